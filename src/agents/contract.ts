@@ -1,0 +1,49 @@
+import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
+import type { Agent } from "../workflow/settings.ts";
+import type { Fault, Usage } from "../workflow/usage.ts";
+
+/** What a session tells the run while it is live. */
+export type SessionEvent =
+  /** Usage since the last such event; they add up. */
+  | ({ type: "usage" } & Usage)
+  | { type: "tool"; name: string; input: string }
+  | { type: "text"; text: string }
+  | { type: "warning"; text: string };
+
+export interface SessionRequest {
+  /** Its `fallback` is the caller's business. */
+  agent: Agent;
+  brief: string;
+  /** A judge or reviewer: it must load no settings, instructions or skills from the tree. */
+  impartial: boolean;
+  sandbox: Sandbox;
+  /** Has an empty `home`. The session adds the agent's own variables, hosts, ports and readable paths. */
+  policy: Policy;
+  /** The user's environment, where the PATH, keys and logins are found. Never `process.env` directly. */
+  env: NodeJS.ProcessEnv;
+  /** A folder that outlasts the run, for what a CLI would otherwise unpack in every session. */
+  cache: string;
+  /** The file to write, capped and with no key in it. */
+  transcript: string;
+  /** In milliseconds; `Infinity` when lifted. */
+  sessionTime: number;
+  silence: number;
+  /** Aborted at a limit or a stop, possibly from inside `onEvent`. From then on the gateway forwards nothing new. */
+  signal: AbortSignal;
+  onEvent: (event: SessionEvent) => void;
+}
+
+export type Ending =
+  /** The agent ended by itself. `said` is the end of its stderr, or else of its output. */
+  | { how: "finished"; exitCode: number; said: string }
+  /** `signal` was aborted. */
+  | { how: "interrupted" }
+  /** A watchdog or a full context ended it; its work is judged. */
+  | { how: "cut"; why: string }
+  | { how: "fault"; fault: Fault };
+
+export interface SessionResult {
+  ending: Ending;
+  /** The agent's final message; for a command, the last 64 KB of stdout that were not protocol lines. */
+  reply: string;
+}

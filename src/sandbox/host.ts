@@ -1,0 +1,39 @@
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+
+export interface HostOptions {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+  input?: string | Buffer;
+  timeout?: number;
+  signal?: AbortSignal;
+}
+
+export interface HostResult {
+  /** 127 when the program cannot start, 128 + n after signal n. */
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export function exitCode(code: number | null, signal: NodeJS.Signals | null): number {
+  return code ?? 128 + (signal ? constants.signals[signal] : 0);
+}
+
+/** Runs a short, trusted command outside any sandbox and collects its output. Never rejects. */
+export function runOnHost(program: string, args: string[], options: HostOptions = {}): Promise<HostResult> {
+  const { input, ...rest } = options;
+  return new Promise((resolve) => {
+    // Its own process group, so that Ctrl-C reaches pawl alone and pawl ends its steps in order.
+    const child = spawn(program, args, { ...rest, detached: true, killSignal: "SIGKILL" });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.stdout?.on("data", (chunk: Buffer) => stdout.push(chunk));
+    child.stderr?.on("data", (chunk: Buffer) => stderr.push(chunk));
+    child.stdin?.on("error", () => {}).end(input);
+    child.on("error", (error) => resolve({ code: 127, stdout: Buffer.alloc(0), stderr: error.message }));
+    child.on("close", (code, signal) =>
+      resolve({ code: exitCode(code, signal), stdout: Buffer.concat(stdout), stderr: `${Buffer.concat(stderr)}` }),
+    );
+  });
+}

@@ -1,0 +1,82 @@
+import type { Readable, Writable } from "node:stream";
+import type { SandboxKind, Service } from "../workflow/settings.ts";
+
+/** A folder of pawl's own that a process needs. `Sandbox.inside` says where it appears. */
+export interface Share {
+  name: string;
+  path: string;
+  writable: boolean;
+}
+
+/** A folder or file that appears at `at`, relative to the tree, or to the home when it starts with `~/`. */
+export interface Insert {
+  path: string;
+  at: string;
+  writable: boolean;
+}
+
+export type Network =
+  /** A loopback of its own and nothing else. */
+  | { kind: "none" }
+  /** The listed hosts, through a proxy that reports each `host:port` it refuses. */
+  | { kind: "hosts"; allow: string[]; onRefused: (host: string, port: number) => void }
+  | { kind: "open" };
+
+/** All that one process may see and do, beyond the system and the toolchains on the PATH. Paths are the host's. */
+export interface Policy {
+  tree: string;
+  /** Where the process starts, relative to the tree. */
+  cwd: string;
+  home: string;
+  /** What becomes of writes to the tree and the home. Only a sandbox with `discardsWrites` honours `discarded`. */
+  writes: "kept" | "discarded";
+  shares: Share[];
+  inserts: Insert[];
+  /** Absolute paths that appear at the same place inside. */
+  read: string[];
+  write: string[];
+  /** Invisible even under a readable path: the user's checkout and `$PAWL_HOME`. A deeper `read` or `write` wins. */
+  hide: string[];
+  /** Set on top of the sandbox's own allow-list (PATH, HOME, locale, toolchain roots). */
+  env: Record<string, string>;
+  network: Network;
+  /** The host's loopback ports, reachable at the same number on the loopback inside. */
+  ports: number[];
+  services: Record<string, Service>;
+  gpu: boolean;
+}
+
+export interface Exit {
+  /** As a shell reports it: 126 or 127 when the program cannot start, 128 + n after signal n. */
+  code: number;
+  /** Set when the sandbox or a service failed to start, so that the command never ran. */
+  problem?: string;
+}
+
+export interface Child {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Settles once the command has exited and nothing that it started is left. Never rejects. */
+  exit: Promise<Exit>;
+  /** Sends SIGINT to the command. */
+  interrupt(): void;
+  /** Ends the command and everything that it started. */
+  kill(): void;
+}
+
+export interface Sandbox {
+  kind: SandboxKind;
+  /** When false, the caller restores the tree after a process whose writes should not last. */
+  discardsWrites: boolean;
+  /** Where a process sees the host's `path`, given as the `tree`, the `home` or the share of that name. */
+  inside(name: string, path: string): string;
+  /** The process dies with pawl, even when pawl is killed. */
+  start(argv: string[], policy: Policy): Promise<Child>;
+}
+
+/** Why something cannot work on this machine, and what to type. */
+export interface Problem {
+  problem: string;
+  fix: string;
+}

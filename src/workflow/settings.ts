@@ -1,0 +1,89 @@
+/** What a user may set, in the shape they write it: the same fields in pawl.yaml and in pawl.ts. */
+
+/** A number and a unit, or several: `90s`, `20m`, `1h30m`. */
+export type Duration = string;
+
+/** `none` lifts a limit. */
+export type Limit<T> = T | "none";
+
+/** The limits that bind every workflow. A role may have its own. */
+export interface SpendLimits {
+  sessions?: Limit<number>;
+  /** Input, output and cache writes. Cache reads are counted apart. */
+  tokens?: Limit<number>;
+  dollars?: Limit<number>;
+  toolCalls?: Limit<number>;
+  /** Leaves out waiting for people and quotas. */
+  time?: Limit<Duration>;
+  sessionTime?: Limit<Duration>;
+  sessionTokens?: Limit<number>;
+  sessionDollars?: Limit<number>;
+  sessionToolCalls?: Limit<number>;
+  /** How long a session may say nothing outside a tool call. */
+  silence?: Limit<Duration>;
+}
+
+export interface Limits extends SpendLimits {
+  laps?: Limit<number>;
+  /** Laps in a row that were unchanged, rolled back, or back at an earlier tree. */
+  stall?: Limit<number>;
+  /** Laps in a row without a better verdict. */
+  plateau?: Limit<number>;
+  /** How many times a reviewer may hold back a passing result before a person decides. */
+  reviews?: Limit<number>;
+  /** How long a provider may be down before the run is blocked. */
+  outage?: Limit<Duration>;
+}
+
+/** Exactly one of `name`, `command` and `acp` says what to run. */
+export interface Agent {
+  /** A CLI that pawl has an adapter for. */
+  name?: string;
+  /** Any program, run through `sh -c` with the brief on stdin. */
+  command?: string;
+  /** A command that speaks the Agent Client Protocol. */
+  acp?: string;
+  model?: string;
+  effort?: string;
+  args?: string[];
+  /** Who takes over, in order, while this agent is rate-limited or down. */
+  fallback?: (string | Agent)[];
+}
+
+export type SandboxKind = "bubblewrap" | "srt" | "none";
+
+export interface SandboxSettings {
+  kind?: SandboxKind;
+  /** Hosts that agents may reach: `example.com`, `*.example.com` or `example.com:8443`. */
+  network?: string[];
+  /** This machine's TCP ports, for agents and checks. */
+  ports?: number[];
+  read?: string[];
+  write?: string[];
+  /** Names of variables to pass in. */
+  env?: string[];
+  gpu?: boolean;
+}
+
+/** A server started fresh inside each sandbox. `ready` is run until it exits 0. */
+export interface Service {
+  run: string;
+  ready?: string;
+}
+
+/** What the run holds, out of the workflow's reach. */
+export interface Settings {
+  goal?: string;
+  agent?: string | Agent;
+  /** A command, or `none`. Found from the lockfile when absent. */
+  setup?: string;
+  build?: string;
+  services?: Record<string, Service>;
+  /** Patterns to protect; `!pattern` lifts a default. */
+  protect?: string[];
+  scope?: string[];
+  limits?: Limits;
+  sandbox?: SandboxKind | SandboxSettings;
+  /** Lets rubrics alone satisfy the run. */
+  trust?: "opinion";
+}
