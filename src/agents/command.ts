@@ -1,0 +1,48 @@
+import { amount, parseJson, text } from "./json.ts";
+import { type Launch, type Session, shell } from "./launch.ts";
+import type { Report } from "./report.ts";
+
+/** A program has no way to say that a tool call is over, so its next line does. */
+const TOOL_CALL = "tool";
+
+/** Any program as an agent. It gets no model key and no host but those that the policy gives it. */
+export async function launchCommand({ agent, policy, brief, monitor }: Session): Promise<Launch> {
+  const env = {
+    ...policy.env,
+    ...(agent.model && { PAWL_MODEL: agent.model }),
+    ...(agent.effort && { PAWL_EFFORT: agent.effort }),
+  };
+  return {
+    label: "the agent's command",
+    argv: shell(agent.command ?? "", agent.args),
+    policy: { ...policy, env },
+    begin: (stdin) => stdin.end(brief),
+    read(line) {
+      monitor.report({ type: "idle", id: TOOL_CALL });
+      monitor.report(meaning(line));
+    },
+  };
+}
+
+function meaning(line: string): Report {
+  const said = parseJson(line);
+  switch (said?.type) {
+    case "usage":
+      return {
+        type: "usage",
+        tokens: Math.ceil(amount(said.tokens)),
+        cacheReads: Math.ceil(amount(said.cacheReads)),
+        dollars: amount(said.dollars),
+      };
+    case "tool":
+      return { type: "tool", id: TOOL_CALL, name: text(said.name) || "tool", input: said.input };
+    case "rate_limit": {
+      const message = text(said.message) || "the agent reported a rate limit";
+      const known = Number.isFinite(said.retryAfter) && said.retryAfter >= 0;
+      const reset = known && { resetsAt: Date.now() + amount(said.retryAfter * 1000) };
+      return { type: "result", ending: { how: "fault", fault: { kind: "rate_limit", message, ...reset } } };
+    }
+    default:
+      return { type: "text", text: line, as: "line" };
+  }
+}

@@ -1,0 +1,31 @@
+/**
+ * JSON from an agent or a provider. Its shape changes between versions and can be forged, so it is read with
+ * optional chaining, and every value that matters passes through `amount`, `text` or `list`.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: see above
+export type Json = any;
+
+/** The object or array in `source`, if that is what it holds. */
+export function parseJson(source: string): Json | undefined {
+  if (!/^\s*[[{]/.test(source)) return undefined;
+  try {
+    return JSON.parse(source);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Never negative and always finite, so that no claim can refund what was spent. */
+export function amount(value: unknown): number {
+  return typeof value === "number" && value > 0 && Number.isFinite(value)
+    ? Math.min(value, Number.MAX_SAFE_INTEGER)
+    : 0;
+}
+
+export function text(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+export function list(value: unknown): Json[] {
+  return Array.isArray(value) ? value : [];
+}

@@ -1,0 +1,68 @@
+export type ProviderName = "anthropic" | "openai" | "google";
+
+interface Provider {
+  /** The variables that may hold its key; the first one set wins. */
+  keys: [string, ...string[]];
+  baseVariable: string;
+  base: string;
+  /** The header that carries a key as it is. Without one, the key is a bearer token. */
+  header?: string;
+}
+
+export const providers: Record<ProviderName, Provider> = {
+  anthropic: {
+    keys: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
+    baseVariable: "ANTHROPIC_BASE_URL",
+    base: "https://api.anthropic.com",
+    header: "x-api-key",
+  },
+  openai: { keys: ["OPENAI_API_KEY"], baseVariable: "OPENAI_BASE_URL", base: "https://api.openai.com/v1" },
+  google: {
+    keys: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
+    baseVariable: "GOOGLE_GEMINI_BASE_URL",
+    base: "https://generativelanguage.googleapis.com",
+    header: "x-goog-api-key",
+  },
+};
+
+/** Every variable that holds a model provider's key or an agent's login token. */
+export const secretNames: string[] = [
+  ...Object.values(providers).flatMap((provider) => provider.keys),
+  "CLAUDE_CODE_OAUTH_TOKEN",
+  "CODEX_API_KEY",
+  "COPILOT_PROVIDER_API_KEY",
+  "COPILOT_PROVIDER_BEARER_TOKEN",
+  "COPILOT_GITHUB_TOKEN",
+];
+
+/** A user's API key and where it is good. It stays outside the sandbox. */
+export interface Key {
+  billing: "key";
+  provider: ProviderName;
+  secret: string;
+  /** Where it was found, for messages. */
+  source: string;
+  base: string;
+  header: string | undefined;
+}
+
+export function keyOf(name: ProviderName, env: NodeJS.ProcessEnv, secret: string, source: string): Key {
+  const { base, baseVariable, header } = providers[name];
+  return {
+    billing: "key",
+    provider: name,
+    secret: secret.trim(),
+    source,
+    base: env[baseVariable] || base,
+    header: source.endsWith("_TOKEN") ? undefined : header,
+  };
+}
+
+export function keyIn(
+  env: NodeJS.ProcessEnv,
+  name: ProviderName,
+  variables: string[] = providers[name].keys,
+): Key | undefined {
+  const source = variables.find((variable) => env[variable]?.trim());
+  return source === undefined ? undefined : keyOf(name, env, env[source] ?? "", source);
+}

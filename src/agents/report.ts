@@ -1,0 +1,37 @@
+import type { Usage } from "../workflow/usage.ts";
+import type { Ending } from "./contract.ts";
+
+/** The four kinds of token that providers price apart. No token is in two of them. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheReads: number;
+  cacheWrites: number;
+}
+
+/** One fact about a live session, from a line of the agent's output or from the gateway. */
+export type Report =
+  | ({ type: "usage" } & Usage)
+  /** With an `id`, the call stays open until an `idle` with the same id. */
+  | { type: "tool"; name: string; input: unknown; id?: string }
+  /** Something is under way that may rightly be silent. */
+  | { type: "busy"; id: string }
+  | { type: "idle"; id: string }
+  /** The reply so far: a `message` replaces it, a `fragment` continues it, a `line` continues it past tool calls. */
+  | { type: "text"; text: string; as: "message" | "fragment" | "line" }
+  | { type: "warning"; text: string }
+  /** A model call failed and the agent may try again. `ending` applies if it does not get past this. */
+  | { type: "setback"; ending: Ending }
+  | { type: "recovered" }
+  /** The agent's last word, after which it should exit. It failed if there is an `ending`. */
+  | { type: "result"; reply?: string; ending?: Ending }
+  /** Going on is pointless. */
+  | { type: "end"; ending: Ending };
+
+/** What a CLI says that it used. It counts only when no gateway meters the session. */
+export type Claim =
+  | { type: "model"; model: string }
+  /** One model call's tokens so far; the same `id` may come again. */
+  | { type: "call"; id: string; tokens: Tokens; model?: string | undefined; dollars?: number }
+  /** The whole session's tokens so far. */
+  | { type: "total"; tokens: Tokens; dollars?: number };

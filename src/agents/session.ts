@@ -1,0 +1,115 @@
+import type { Readable } from "node:stream";
+import { CappedFile } from "../sandbox/capped-file.ts";
+import { Lines } from "../sandbox/lines.ts";
+import type { Child, Exit, Problem } from "../sandbox/sandbox.ts";
+import type { Agent } from "../workflow/settings.ts";
+import { launchCommand } from "./command.ts";
+import type { Ending, SessionRequest, SessionResult } from "./contract.ts";
+import type { Launch, Launcher, Session } from "./launch.ts";
+import { Monitor } from "./monitor.ts";
+import { secretNames } from "./providers.ts";
+import { Secrets } from "./secrets.ts";
+import { Tail } from "./tail.ts";
+
+/** Between the polite interrupt and the kill. */
+const GRACE = 2_000;
+const LINE_LIMIT = 8 * 1024 * 1024;
+const SAID_LIMIT = 2_000;
+
+/** Runs one fresh process of one agent. Rejects only for pawl's own failure, such as a full disk. */
+export async function runSession(request: SessionRequest): Promise<SessionResult> {
+  const transcript = new CappedFile(request.transcript);
+  if (request.signal.aborted) {
+    transcript.close();
+    return { ending: { how: "interrupted" }, reply: "" };
+  }
+  const monitor = new Monitor(request);
+  const secrets = new Secrets().add(...secretNames.flatMap((name) => [request.env[name], request.policy.env[name]]));
+  const deferred: (() => void | Promise<void>)[] = [() => transcript.close()];
+  const session: Session = { ...request, monitor, secrets, defer: (action) => deferred.unshift(action) };
+  try {
+    const launch = await (await launcherFor(request.agent))(session);
+    const ending = "problem" in launch ? blocked(launch) : await supervise(session, launch, transcript);
+    return { ending, reply: monitor.reply };
+  } finally {
+    monitor.stop();
+    for (const action of deferred) await (async () => action())().catch((error) => monitor.fail(error));
+    monitor.rethrow();
+  }
+}
+
+/** Loaded on demand, so that a plain command never pays for the gateway, the price list or the ACP library. */
+async function launcherFor(agent: Agent): Promise<Launcher> {
+  if (agent.command !== undefined) return launchCommand;
+  throw new Error("only command agents can run");
+}
+
+async function supervise(session: Session, launch: Launch, transcript: CappedFile): Promise<Ending> {
+  const { monitor, secrets } = session;
+  if (monitor.over.aborted) return monitor.ending(0) ?? { how: "interrupted" };
+  const child = await session.sandbox.start(launch.argv, launch.policy);
+  const wasEnded = endWhen(monitor.over, child);
+
+  const record = async (stream: Readable, lines?: Lines): Promise<string> => {
+    const tail = new Tail(SAID_LIMIT);
+    for await (const chunk of secrets.hideIn(stream)) {
+      monitor.heard();
+      transcript.write(chunk);
+      tail.add(chunk.subarray(-SAID_LIMIT).toString());
+      lines?.write(chunk);
+    }
+    lines?.end();
+    return tail.text;
+  };
+  const failed = (error: unknown): string => {
+    monitor.fail(error);
+    return "";
+  };
+  const output = [record(child.stdout, new Lines(launch.read, LINE_LIMIT)), record(child.stderr)];
+  // A program need not read its brief.
+  child.stdin.on("error", () => {});
+  launch.begin(child.stdin);
+
+  const [exit, stdout = "", stderr = ""] = await Promise.all([child.exit, ...output.map((text) => text.catch(failed))]);
+  if (wasEnded() && monitor.concluded) exit.code = 0;
+  return monitor.ending(exit.code) ?? byExit(launch, exit, { stdout, stderr });
+}
+
+/** Interrupts, and kills after a grace. The returned function says whether it came to that before the exit. */
+function endWhen(over: AbortSignal, child: Child): () => boolean {
+  let kill: NodeJS.Timeout | undefined;
+  const end = (): void => {
+    child.interrupt();
+    kill = setTimeout(() => child.kill(), GRACE);
+  };
+  if (over.aborted) end();
+  else over.addEventListener("abort", end);
+  void child.exit.then(() => {
+    over.removeEventListener("abort", end);
+    clearTimeout(kill);
+  });
+  return () => kill !== undefined;
+}
+
+function byExit({ label, ifMute }: Launch, exit: Exit, output: { stdout: string; stderr: string }): Ending {
+  const said = output.stderr || output.stdout;
+  if (exit.problem) {
+    return blocked({ problem: exit.problem, fix: "Run `pawl doctor`, and check `sandbox` and `services`." });
+  }
+  if (exit.code === 126 || exit.code === 127) {
+    const fix =
+      exit.code === 126
+        ? "Make the program executable with `chmod +x`."
+        : "Check its spelling and that it is installed. A program outside the project and the PATH needs `sandbox.read`.";
+    return blocked({ problem: `${label} could not start (exit ${exit.code})${said && `: ${said}`}`, fix });
+  }
+  if (ifMute && !output.stdout) {
+    const message = `${label} exited ${exit.code} with no output${said && ` but: ${said}`}`;
+    return { how: "fault", fault: { kind: "unknown", message, fix: ifMute } };
+  }
+  return { how: "finished", exitCode: exit.code, said };
+}
+
+function blocked({ problem, fix }: Problem): Ending {
+  return { how: "fault", fault: { kind: "blocked", message: problem, fix } };
+}

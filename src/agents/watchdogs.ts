@@ -1,0 +1,63 @@
+import { createHash } from "node:crypto";
+
+/** Above what polling a slow build takes; far below what a night of it costs. */
+const REPEATS = 25;
+
+/** A longer delay overflows Node's timers and fires at once. */
+const LONGEST_DELAY = 2 ** 31 - 1;
+
+export function after(milliseconds: number, action: () => void): NodeJS.Timeout {
+  return setTimeout(action, Math.min(milliseconds, LONGEST_DELAY));
+}
+
+export function span(milliseconds: number): string {
+  if (milliseconds % 3_600_000 === 0) return `${milliseconds / 3_600_000}h`;
+  if (milliseconds % 60_000 === 0) return `${milliseconds / 60_000}m`;
+  return `${Math.round(milliseconds / 100) / 10}s`;
+}
+
+type Bark = (why: string) => void;
+
+/** Notices a session that runs too long, says nothing, or goes round in a circle. */
+export class Watchdogs {
+  readonly #bark: Bark;
+  readonly #deadline: NodeJS.Timeout;
+  readonly #silence: NodeJS.Timeout;
+  readonly #open = new Set<string>();
+  #lastCall = "";
+  #repeats = 0;
+
+  constructor({ sessionTime, silence }: { sessionTime: number; silence: number }, bark: Bark) {
+    this.#bark = bark;
+    this.#deadline = after(sessionTime, () => bark(`it reached sessionTime (${span(sessionTime)})`));
+    this.#silence = after(silence, () => {
+      if (this.#open.size === 0) bark(`it reached silence (${span(silence)}) with no output`);
+    });
+  }
+
+  heard(): void {
+    this.#silence.refresh();
+  }
+
+  busy(id: string): void {
+    this.#open.add(id);
+  }
+
+  idle(id: string): void {
+    if (this.#open.delete(id)) this.heard();
+  }
+
+  called(name: string, input: unknown): void {
+    const call = createHash("sha256")
+      .update(JSON.stringify([name, input]))
+      .digest("hex");
+    this.#repeats = call === this.#lastCall ? this.#repeats + 1 : 1;
+    this.#lastCall = call;
+    if (this.#repeats === REPEATS) this.#bark(`it repeated the same ${name} call ${REPEATS} times`);
+  }
+
+  stop(): void {
+    clearTimeout(this.#deadline);
+    clearTimeout(this.#silence);
+  }
+}
