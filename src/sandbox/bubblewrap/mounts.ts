@@ -1,0 +1,128 @@
+/** What a policy makes of the file system, as bubblewrap's arguments. */
+import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { authorities, hiddenBy } from "../environment.ts";
+import { locate } from "../inserts.ts";
+import { real, within } from "../paths.ts";
+import type { Policy } from "../sandbox.ts";
+import { SYSTEM, type Toolchains } from "../toolchains.ts";
+import { gpuPaths, NAME_RESOLUTION, systemSettings } from "./system.ts";
+
+interface Mount {
+  at: string;
+  args: string[];
+  /** The host's path, links resolved, when the mount shows it at its own name. */
+  shows?: string | undefined;
+}
+
+/** What is the same for every process of one sandbox, worked out once. */
+export interface Machine {
+  system: Mount[];
+  toolchains: Toolchains;
+  authorities: string[];
+  overlays: boolean;
+}
+
+export function inside(name: string): string {
+  return name === "tree" ? "/workspace" : `/pawl/${name}`;
+}
+
+export function surveyMachine(env: NodeJS.ProcessEnv, toolchains: Toolchains, overlays: boolean): Machine {
+  const folders = SYSTEM.filter((path) => existsSync(path)).map((at) =>
+    lstatSync(at).isSymbolicLink() ? { at, args: ["--symlink", readlinkSync(at), at] } : show(at),
+  );
+  const system = [...folders, ...systemSettings().map((path) => show(path))];
+  return { system, toolchains, authorities: [...new Set(Object.values(authorities(env)))], overlays };
+}
+
+/** `files` are the arguments that write files into the root, before it is made read-only. */
+export function mountArguments(policy: Policy, machine: Machine, files: string[]): string[] {
+  const shown = withoutRepeats([...machine.system, ...implied(policy, machine)]);
+  const asked = [...policy.read.map((path) => show(path)), ...policy.write.map((path) => show(path, "--bind"))];
+  const granted = withoutRepeats(asked, shown);
+  const secrets = machine.toolchains.secrets.filter((file) => !asked.some(({ shows }) => shows === real(file)));
+  const masks = [...policy.hide, ...secrets].flatMap((path) => mask(path, [...shown, ...granted]));
+  const devices = policy.gpu ? gpuPaths().devices.map((at) => ({ at, args: ["--dev-bind", at, at] })) : [];
+  // A later mount covers an earlier one: so the deeper wins, and at the same depth the later in this list.
+  const mounts = [...scratch(), ...shown, ...devices, ...granted, ...masks, ...own(policy, machine.overlays)];
+  mounts.sort((one, other) => depth(one.at) - depth(other.at));
+  const sealed = [...masks.filter(({ args }) => args[0] === "--tmpfs").map(({ at }) => at), "/"];
+  return [...files, ...mounts.flatMap(({ args }) => args), ...sealed.flatMap((at) => ["--remount-ro", at])];
+}
+
+/** What a process gets without its policy naming it. */
+function implied(policy: Policy, machine: Machine): Mount[] {
+  const hidden = hiddenBy(policy);
+  const reserved = (path: string): boolean => within(path, inside("tree")) || within(path, "/pawl");
+  const paths = [
+    ...machine.toolchains.read.filter((path) => !hidden(path) && !reserved(path)),
+    ...(policy.network.kind === "none" ? [] : machine.authorities),
+    ...(policy.network.kind === "open" ? NAME_RESOLUTION : []),
+    ...(policy.gpu ? gpuPaths().read : []),
+  ];
+  return paths.filter((path) => existsSync(path)).map((path) => show(path));
+}
+
+function scratch(): Mount[] {
+  // Debian's PostgreSQL, among others, insists on its folder under /var/run.
+  const temporary = ["/tmp", "/var/tmp", "/run"].map((at) => ({ at, args: ["--tmpfs", at] }));
+  return [
+    { at: "/proc", args: ["--proc", "/proc"] },
+    { at: "/dev", args: ["--dev", "/dev"] },
+    ...temporary,
+    { at: "/var/run", args: ["--symlink", "../run", "/var/run"] },
+    { at: "/run/postgresql", args: ["--dir", "/run/postgresql"] },
+  ];
+}
+
+/** The tree, the home, the shares and the inserts. */
+function own(policy: Policy, overlays: boolean): Mount[] {
+  const bind = (path: string, at: string, writable: boolean): Mount => ({
+    at,
+    args: [writable ? "--bind" : "--ro-bind", path, at],
+  });
+  const roots = (["tree", "home"] as const).map((name) =>
+    overlays && policy.writes === "discarded"
+      ? { at: inside(name), args: ["--overlay-src", policy[name], "--tmp-overlay", inside(name)] }
+      : bind(policy[name], inside(name), true),
+  );
+  const inserts = policy.inserts.map((insert) => {
+    const { root, relative } = locate(insert);
+    return bind(insert.path, join(inside(root), relative), insert.writable);
+  });
+  return [...roots, ...policy.shares.map(({ name, path, writable }) => bind(path, inside(name), writable)), ...inserts];
+}
+
+function show(path: string, how = "--ro-bind"): Mount {
+  const at = resolve(path);
+  return { at, args: [how, at, at], shows: real(at) };
+}
+
+/**
+ * bubblewrap cannot mount on a link. A link that a mount above already shows is left as it is, and
+ * what it leads to is mounted instead.
+ */
+function withoutRepeats(mounts: Mount[], earlier: Mount[] = []): Mount[] {
+  const all = [...earlier, ...mounts];
+  const moved = mounts.map((mount) => {
+    const { at, shows, args } = mount;
+    const linked = shows && shows !== at && all.some((above) => above.at !== at && within(at, above.at));
+    return linked ? show(shows, args[0]) : mount;
+  });
+  return [...new Map(moved.map((mount) => [mount.at, mount])).values()];
+}
+
+/** Covers `path` wherever a mount would show it, under whatever name. */
+function mask(path: string, mounts: Mount[]): Mount[] {
+  const target = real(path);
+  if (!target) return [];
+  const places = mounts.flatMap(({ at, shows }) =>
+    shows && within(target, shows) ? [join(at, relative(shows, target))] : [],
+  );
+  const folder = statSync(target).isDirectory();
+  return [...new Set(places)].map((at) => ({ at, args: folder ? ["--tmpfs", at] : ["--dev-bind", "/dev/null", at] }));
+}
+
+function depth(path: string): number {
+  return path === "/" ? 0 : path.split("/").length;
+}

@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
+import { authorities, pick } from "./environment.ts";
+import { isLoopback } from "./host-patterns.ts";
+import { findProgram, real } from "./paths.ts";
+import { findRegistries, read } from "./registries.ts";
+import type { Insert } from "./sandbox.ts";
+
+export interface PackageManagerAccess {
+  /** For agents: the registries of the package managers that the project's manifests call for. */
+  hosts: string[];
+  /** For agents: the ports of those registries that are on this machine's loopback, which no proxy is asked for. */
+  ports: number[];
+  /** For agents: the registries' addresses, with no credentials. */
+  agentEnv: Record<string, string>;
+  /** For `setup` alone, like `files` and `read`: these may hold a registry's token. */
+  env: Record<string, string>;
+  files: Insert[];
+  read: string[];
+}
+
+/** Named one by one: under `npm run`, the environment is full of npm_config_ paths that mean nothing inside. */
+const SETTINGS = [
+  /^(https?|no|all)_proxy$/i,
+  /^npm_config_(registry|(https_|no)?proxy|cafile|strict_ssl|nodedir|globalconfig|_auth\w*)$/i,
+  /^(YARN_(NPM_\w+|REGISTRY)|COREPACK_(NPM_\w+|INTEGRITY_KEYS))$/,
+  /^PIP_((EXTRA_)?INDEX_URL|TRUSTED_HOST|CONFIG_FILE|CLIENT_CERT|PROXY)$/,
+  /^UV_(DEFAULT_INDEX|(EXTRA_)?INDEX\w*|CONFIG_FILE|NATIVE_TLS|INSECURE_HOST|PYTHON_INSTALL_MIRROR)$/,
+  /^CARGO_(REGISTRIES|HTTP|NET)_\w+$/,
+  /^GO(PROXY|PRIVATE|NOPROXY|SUMDB|NOSUMDB|INSECURE)$/,
+];
+const MODEL_KEY = /ANTHROPIC|CLAUDE|OPENAI|CODEX|COPILOT|GEMINI|GOOGLE_API|OPENCODE|OPENROUTER/i;
+const SYSTEM_FILES = ["/etc/npmrc", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml"];
+
+export async function packageManagerAccess(env: NodeJS.ProcessEnv, projectDir: string): Promise<PackageManagerAccess> {
+  const registries = await findRegistries(env, projectDir);
+  const urls = [...new Set(registries.urls)].flatMap((url) => URL.parse(url) ?? []);
+  const local = urls.filter(({ hostname, port }) => isLoopback(hostname) && port);
+  const files = settingsFiles(env);
+  const texts = [...files.map(({ path }) => path), join(projectDir, ".npmrc"), join(projectDir, ".yarnrc.yml")].map(
+    read,
+  );
+  const mentioned = matches(/\$\{(\w+)/g, texts);
+  const wanted = (name: string): boolean => mentioned.includes(name) || SETTINGS.some((setting) => setting.test(name));
+  const settings = {
+    ...pick(env, (name) => wanted(name) && !MODEL_KEY.test(name) && !/^(HOME|PATH)$/.test(name)),
+    ...authorities(env),
+  };
+  const named = [
+    ...Object.values(pick(settings, (name) => /(config(_file)?|ca(file|info)|cert)$/i.test(name))),
+    ...matches(/^\s*(?:cafile|cainfo|cert)\s*=\s*"?([^"\n]+)/gm, [...texts, ...SYSTEM_FILES.map(read)]),
+  ];
+  return {
+    hosts: [...new Set(urls.filter(({ hostname }) => !isLoopback(hostname)).map(({ host }) => host))],
+    ports: [...new Set(local.map(({ port }) => Number(port)))],
+    agentEnv: registries.env,
+    env: settings,
+    files,
+    read: [...new Set([...SYSTEM_FILES, ...globalNpmrc(env), ...named])].filter(
+      (path) => isAbsolute(path) && existsSync(path),
+    ),
+  };
+}
+
+/**
+ * Only caches that nothing needs once `setup` is over. Cargo's registry and Go's modules are read by
+ * every build, so they stay in the private home. Nothing is linked out of the cache, or an agent's edit
+ * of an installed file would change the cached one.
+ */
+export function downloadCacheEnv(insidePath: string): Record<string, string> {
+  const pnpm = { store_dir: join(insidePath, "pnpm"), package_import_method: "copy" };
+  return {
+    npm_config_cache: join(insidePath, "npm"),
+    ...Object.fromEntries(
+      Object.entries(pnpm).flatMap(([name, value]) =>
+        [`npm_config_${name}`, `pnpm_config_${name}`].map((variable) => [variable, value]),
+      ),
+    ),
+    // Yarn 2 and later run packages straight from their cache, so theirs stays in the tree with a mirror here.
+    YARN_GLOBAL_FOLDER: join(insidePath, "yarn"),
+    YARN_ENABLE_GLOBAL_CACHE: "false",
+    PIP_CACHE_DIR: join(insidePath, "pip"),
+    UV_CACHE_DIR: join(insidePath, "uv"),
+    UV_LINK_MODE: "copy",
+  };
+}
+
+function settingsFiles(env: NodeJS.ProcessEnv): Insert[] {
+  const home = env.HOME ?? homedir();
+  const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
+  const cargo = env.CARGO_HOME ?? join(home, ".cargo");
+  const from = (folder: string, at: string, names: string[]): [string, string][] =>
+    names.map((name) => [join(folder, name), `${at}/${name}`]);
+  const places = [
+    [env.NPM_CONFIG_USERCONFIG ?? env.npm_config_userconfig ?? join(home, ".npmrc"), "~/.npmrc"] as const,
+    ...from(home, "~", [".yarnrc", ".yarnrc.yml", ".pip/pip.conf", ".m2/settings.xml", ".bundle/config"]),
+    ...from(config, "~/.config", ["pnpm/rc", "pip/pip.conf", "uv/uv.toml", "go/env"]),
+    ...from(cargo, "~/.cargo", ["config.toml", "config"]),
+  ];
+  return places.filter(([path]) => existsSync(path)).map(([path, at]) => ({ path, at, writable: false }));
+}
+
+function globalNpmrc(env: NodeJS.ProcessEnv): string[] {
+  const node = real(findProgram("node", env) ?? process.execPath);
+  return node ? [join(dirname(dirname(node)), "etc/npmrc")] : [];
+}
+
+function matches(pattern: RegExp, texts: string[]): string[] {
+  return texts.flatMap((text) => [...text.matchAll(pattern)].flatMap((match) => match[1]?.trim() ?? []));
+}
