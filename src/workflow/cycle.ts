@@ -1,0 +1,34 @@
+import { describeReviews, sections } from "./brief.ts";
+import type { Review, Role, Session, Snapshot } from "./nouns.ts";
+import type { Run } from "./run.ts";
+import { union } from "./sessions.ts";
+
+export interface Cycled extends Session {
+  reviews: Review[];
+}
+
+/** One session of each role in turn, each on the work of the one before. */
+export async function cycle(
+  run: Run,
+  roles: Role[],
+  snapshot: Snapshot,
+  { lap, context }: { lap: number; context: string },
+): Promise<Cycled> {
+  let work: Cycled = { snapshot, changed: [], tampered: [], reply: "", reviews: [] };
+  for (const role of roles) {
+    // The loop's evidence is about the work before this lap, and would mislead a reviewer of the work after it.
+    const told = role.review ? undefined : sections(context, describeReviews(work.reviews));
+    const { review, ...session } = await run.agent(role, work.snapshot, { lap, context: told });
+    work = review
+      ? { ...work, question: session.question, reviews: [...work.reviews, review] }
+      : {
+          ...work,
+          ...session,
+          changed: union(work.changed, session.changed),
+          tampered: union(work.tampered, session.tampered),
+        };
+    // What has been paid for is judged before the run parks for a limit or a person.
+    if (session.last || session.question) break;
+  }
+  return work;
+}

@@ -1,0 +1,40 @@
+import type { Check, Role } from "./nouns.ts";
+import type { Declaration } from "./protocol.ts";
+import type { Body, Run } from "./run.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Workflow {
+  kind: "workflow";
+  /** `args` are what pawl.yaml and the flags gave; a workflow file has none. */
+  body: (run: Run, args?: unknown) => Promise<unknown>;
+  declare: (args?: unknown) => Declaration;
+}
+
+/** What the file defined as it loaded. The run protects and prints it before anything is spent. */
+const defined: Pick<Declaration, "checks" | "roles"> = { checks: [], roles: [] };
+let loading = true;
+
+/** Called once the file has loaded, so that a loop that defines a check at each step leaks nothing. */
+export function endOfDefinitions(): void {
+  loading = false;
+}
+
+export function role<const Fields extends Role>(
+  fields: Fields & Record<Exclude<keyof Fields, keyof Role>, never>,
+): Fields {
+  if (loading) defined.roles.push(fields);
+  return fields;
+}
+
+export function check(fields: Check): Check {
+  if (loading) defined.checks.push(fields);
+  return fields;
+}
+
+export function workflow(body: Body): Workflow;
+export function workflow(settings: Settings, body: Body): Workflow;
+export function workflow(first: Settings | Body, second?: Body): Workflow {
+  const [settings, body] = typeof first === "function" ? [{}, first] : [first, second];
+  if (typeof body !== "function") throw new TypeError("workflow takes a function: workflow(async (run) => { ... })");
+  return { kind: "workflow", body: (run) => body(run), declare: () => ({ settings, ...defined, acts: [] }) };
+}

@@ -1,0 +1,46 @@
+import type { Check, Snapshot, Verdict } from "./nouns.ts";
+
+/** Rules on a snapshot check by check, paying for none whose `after` has not passed. */
+export async function judge(
+  checks: Check[],
+  snapshot: Snapshot,
+  rule: (check: Check) => Promise<Verdict>,
+): Promise<Verdict[]> {
+  const verdicts = new Map<string, Promise<Verdict>>();
+  const once = (check: Check): Promise<Verdict> => {
+    const verdict = verdicts.get(check.name) ?? ruleAfter(check);
+    verdicts.set(check.name, verdict);
+    return verdict;
+  };
+  const ruleAfter = async (check: Check): Promise<Verdict> => {
+    for (const earlier of checks.filter(({ name }) => check.after?.includes(name))) {
+      if ((await once(earlier)).status !== "pass") return skipped(check, snapshot, earlier.name);
+    }
+    return rule(check);
+  };
+  const all: Verdict[] = [];
+  for (const check of checks) all.push(await once(check));
+  return all;
+}
+
+/** The names on a cycle of `after`, if there is one. */
+export function circularAfter(checks: Pick<Check, "name" | "after">[]): string[] | undefined {
+  const cleared = new Set<string>();
+  const visit = (name: string, path: string[]): string[] | undefined => {
+    if (path.includes(name)) return [...path.slice(path.indexOf(name)), name];
+    if (cleared.has(name)) return undefined;
+    for (const earlier of checks.find((check) => check.name === name)?.after ?? []) {
+      const cycle = visit(earlier, [...path, name]);
+      if (cycle) return cycle;
+    }
+    cleared.add(name);
+    return undefined;
+  };
+  return checks.map(({ name }) => visit(name, [])).find(Boolean);
+}
+
+function skipped(check: Check, { commit, tree }: Snapshot, waitsFor: string): Verdict {
+  const basis = check.rubric ? "opinion" : "command";
+  const reason = `waits for ${waitsFor}`;
+  return { kind: "verdict", id: "", check: check.name, commit, tree, status: "skipped", basis, reason, evidence: "" };
+}

@@ -1,0 +1,32 @@
+import { Channel } from "./channel.ts";
+import { endOfDefinitions, type Workflow } from "./define.ts";
+import { askOpenQuestions } from "./people.ts";
+import type { Beginning, Delivery, Program, World } from "./protocol.ts";
+import { Scope } from "./scope.ts";
+import { ScopedRun } from "./scoped-run.ts";
+
+/** Wraps a workflow as the program that an engine drives. */
+export function programOf(workflow: Workflow, world: World): Program {
+  if (workflow?.kind !== "workflow") {
+    throw new TypeError("the file must have a default export: export default workflow(async (run) => { ... })");
+  }
+  endOfDefinitions();
+  let channel: Channel | undefined;
+  return {
+    declare: (args) => JSON.stringify(workflow.declare(JSON.parse(args))),
+    begin(port, text) {
+      const beginning = JSON.parse(text) as Beginning;
+      channel = new Channel(port, world, beginning);
+      const scope = Scope.root(channel);
+      const run = async (): Promise<void> => {
+        await workflow.body(new ScopedRun(scope), beginning.args);
+        await askOpenQuestions(scope);
+      };
+      run().then(
+        () => port.end(),
+        (error: unknown) => port.end(error ?? new Error("the workflow threw nothing but undefined")),
+      );
+    },
+    deliver: (delivery) => channel?.deliver(JSON.parse(delivery) as Delivery),
+  };
+}

@@ -1,0 +1,147 @@
+/**
+ * The boundary between a pinned workflow bundle and the pawl that runs it. A stored run keeps its old
+ * bundle, so everything here is a stored format: fields may be added, never changed or removed.
+ */
+import type { Condition } from "./condition.ts";
+import type { Check, LapOutcome, Role, Session, Snapshot, StopReason, Verdict, Work } from "./nouns.ts";
+import type { Ratcheted, RatchetRules, Standing } from "./ratchet.ts";
+import type { Limits, Settings, SpendLimits } from "./settings.ts";
+
+/** A child's own limits, named by its path. */
+export interface Allowance {
+  path: string;
+  limits: SpendLimits;
+}
+
+export type Executed = Work & { exitCode: number; output: string };
+export type Merged = { outcome: "merged"; snapshot: Snapshot } | { outcome: "conflict"; paths: string[] };
+export type Acted = { outcome: "ran"; exitCode: number; output: string } | { outcome: "unknown" };
+
+export interface Request {
+  kind: "approval" | "question";
+  text: string;
+  /** An approval is void for any other commit. */
+  commit?: string;
+  /** The command that an approval lets run outside the sandbox. */
+  command?: string;
+  /** In milliseconds. */
+  deadline?: number;
+}
+
+/** `text` is the answer, or the reason for a rejection. */
+export interface Reply {
+  outcome: "approved" | "answered" | "rejected" | "expired";
+  text: string;
+}
+
+/** What a workflow adds to the log. */
+export type Milestone =
+  | { type: "start"; verdicts: Summary[] }
+  | {
+      type: "lap";
+      lap: number;
+      outcome: LapOutcome;
+      commit: string;
+      tampered: string[];
+      why?: string;
+      verdicts: Summary[];
+    }
+  | { type: "node"; node: string; outcome: string; next?: string }
+  | { type: "note"; text: string };
+
+/** A verdict without its bulk. */
+export type Summary = Pick<Verdict, "id" | "check" | "status" | "basis" | "reason" | "score" | "tests" | "flaky">;
+
+export function summarise({ id, check, status, basis, reason, score, tests, flaky }: Verdict): Summary {
+  return { id, check, status, basis, reason, score, tests, flaky };
+}
+
+/** Every effect: its JSON input and output. */
+export interface Effects {
+  session: {
+    input: { role: Role; snapshot: Snapshot; context: string; lap?: number; allowances: Allowance[] };
+    /** `spent` names the allowance that had no room for the session. */
+    output: Session | { spent: string; detail: string };
+  };
+  check: { input: { check: Check; snapshot: Snapshot; best?: Snapshot; clean?: boolean }; output: Verdict };
+  exec: { input: { command: string; snapshot: Snapshot; timeout?: string }; output: Executed };
+  merge: { input: { ours: Snapshot; theirs: Snapshot }; output: Merged };
+  /** With `over`, the candidate is compared with a child's own best, and the branch stays. */
+  keep: {
+    input: { snapshot: Snapshot; rules: RatchetRules; over?: Standing };
+    output: Ratcheted & { standing: Standing };
+  };
+  vouch: { input: { verdicts: Verdict[]; when?: Condition }; output: { snapshot: Snapshot; needsPerson: boolean } };
+  /** With `over`, a child is done: the verdicts are verified and the run goes on. */
+  done: {
+    input: { verdicts: Verdict[]; when?: Condition; over?: Standing };
+    output: { outcome: "satisfied"; snapshot: Snapshot } | { outcome: "refused"; why: string } | { outcome: "opinion" };
+  };
+  stop: {
+    input: { reason: Exclude<StopReason, "satisfied">; detail: string; at?: string; flags?: string };
+    output: null;
+  };
+  request: { input: Request; output: Reply };
+  /** `approval` is the step in which a person approved this command on this commit. */
+  act: { input: { command: string; snapshot: Snapshot; approval: string }; output: Acted };
+  sleep: { input: { milliseconds: number }; output: null };
+  record: { input: Milestone; output: null };
+  /** The engine's own: ends every effect under these paths. */
+  cancel: { input: { paths: string[] }; output: null };
+  /** The engine's own: opens a `run.iterate`. After an epoch, its output is where to go on from. */
+  iterate: { input: null; output: { checkpoint: string } | null };
+}
+
+export type EffectName = keyof Effects;
+export type Input<Name extends EffectName> = Effects[Name]["input"];
+export type Output<Name extends EffectName> = Effects[Name]["output"];
+
+export interface Beginning {
+  run: string;
+  start: Snapshot;
+  limits: Limits;
+  args: unknown;
+}
+
+/** What reaches a workflow, one at a time, in the journal's order. */
+export type Delivery =
+  | { type: "result"; key: string; time: number; output?: unknown; error?: string }
+  | { type: "resumed"; time: number; limits: Limits };
+
+/** What the engine offers a bundle. JSON crosses as text, so that no object is shared. */
+export interface Port {
+  call(key: string, name: EffectName, input: string): void;
+  /** Called between the steps of an iterate. True means that a new epoch takes over. */
+  boundary(key: string, checkpoint: () => string): boolean;
+  /** The workflow returned, or threw. */
+  end(error?: unknown): void;
+}
+
+/** What a workflow declares before it runs. */
+export interface Declaration {
+  settings: Settings;
+  checks: Check[];
+  roles: Role[];
+  /** Commands that may run outside the sandbox. */
+  acts: string[];
+  drawing?: Drawing;
+}
+
+export interface Drawing {
+  start: string;
+  nodes: { name: string; kind: string; detail: string }[];
+  edges: { from: string; to: string; label: string }[];
+}
+
+/** The workflow's clock and random state: the two things that its globals read. */
+export interface World {
+  time: number;
+  random: number;
+}
+
+/** What a bundle offers the engine. */
+export interface Program {
+  declare(args: string): string;
+  begin(port: Port, beginning: string): void;
+  deliver(delivery: string): void;
+}

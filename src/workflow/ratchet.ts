@@ -1,0 +1,116 @@
+import type { Check, LapOutcome, Snapshot, Verdict } from "./nouns.ts";
+import { count, listed } from "./words.ts";
+
+/** The best snapshot so far, and each check's best score ever kept, so that a score cannot slide lap by lap. */
+export interface Standing {
+  snapshot: Snapshot;
+  records: Record<string, number>;
+}
+
+export interface RatchetRules {
+  /** `better`: an equal candidate is rolled back too. */
+  keep?: "not-worse" | "better";
+  /** Checks that are meant to fail. */
+  reversed?: string[];
+}
+
+export interface Ratcheted {
+  outcome: LapOutcome;
+  /** Whether a check, a test or a score improved. */
+  better: boolean;
+  /** Why it was rolled back. */
+  why?: string;
+}
+
+/** One check's verdicts on the best snapshot and on the candidate. */
+export interface Pair {
+  check: Check;
+  before: Verdict;
+  after: Verdict;
+}
+
+type Change = { worse: string } | "better" | "equal";
+
+/** Worse is rolled back; equal is kept, unless the rules ask for better. */
+export function ratchet(pairs: Pair[], records: Standing["records"], rules: RatchetRules): Ratcheted {
+  const changes = pairs.flatMap((pair) => compare(pair, records, rules.reversed?.includes(pair.check.name) ?? false));
+  const worse = changes.find((change) => typeof change === "object");
+  if (worse) return { outcome: "rolled_back", better: false, why: worse.worse };
+  const better = changes.includes("better");
+  if (!better && rules.keep === "better") return { outcome: "rolled_back", better, why: "nothing improved" };
+  return { outcome: "kept", better };
+}
+
+/** The records once the candidate is kept. */
+export function raiseRecords(pairs: Pair[], records: Standing["records"], rules: RatchetRules): Standing["records"] {
+  const raised = { ...records };
+  for (const { check, before, after } of pairs) {
+    const scores = [records[check.name], before.score, after.score].filter((score) => score !== undefined);
+    const up = direction(check, rules.reversed?.includes(check.name) ?? false) > 0;
+    if (scores.length > 0 && !check.against) raised[check.name] = up ? Math.max(...scores) : Math.min(...scores);
+  }
+  return raised;
+}
+
+/** 1 when `score` beats `other` by more than the check's tolerance, -1 when it loses by more, else 0. */
+export function compareScores(check: Check, score: number, other: number, reversed = false): number {
+  const { tolerance = 0 } = check;
+  const percent = typeof tolerance === "string" && tolerance.trim().endsWith("%");
+  const margin = Number.parseFloat(String(tolerance)) * (percent ? Math.abs(other) / 100 : 1);
+  // The slack keeps a difference of exactly the tolerance from depending on how floats round.
+  if (Math.abs(score - other) <= margin * (1 + 1e-9)) return 0;
+  return Math.sign(score - other) * direction(check, reversed);
+}
+
+function direction(check: Check, reversed: boolean): number {
+  return (check.score === "lower") === reversed ? 1 : -1;
+}
+
+function compare(pair: Pair, records: Standing["records"], reversed: boolean): Change[] {
+  const { check, before, after } = pair;
+  if (after.status === "error" && before.status !== "error") {
+    return [{ worse: `${check.name} could not rule: ${after.reason}` }];
+  }
+  if (check.against) return [compareDuel(pair)];
+  const record = records[check.name] ?? before.score;
+  return [compareTests(pair, reversed), compareStatus(pair, reversed), compareScore(pair, record, reversed)];
+}
+
+function compareStatus({ check, before, after }: Pair, reversed: boolean): Change {
+  const good = reversed ? "fail" : "pass";
+  if (before.status === after.status) return "equal";
+  if (before.status === good) return { worse: `${check.name} went from ${good} to ${after.status}` };
+  return after.status === good ? "better" : "equal";
+}
+
+function compareTests({ before, after }: Pair, reversed: boolean): Change {
+  const [harm, gain] = reversed ? [after.fixed, after.broke] : [after.broke, after.fixed];
+  if (harm?.count) {
+    return {
+      worse: reversed ? `${count(harm.count, "test")} began to pass` : `${count(harm.count, "passing test")} broke`,
+    };
+  }
+  if (after.lost && after.lost.count > (before.lost?.count ?? 0)) {
+    const names = after.lost.names.length > 0 ? `: ${listed(after.lost.names, 2, after.lost.count)}` : "";
+    return { worse: `${count(after.lost.count, "protected test")} no longer ran${names}` };
+  }
+  return gain?.count ? "better" : "equal";
+}
+
+function compareScore({ check, after }: Pair, record: number | undefined, reversed: boolean): Change {
+  if (record === undefined) return after.score === undefined ? "equal" : "better";
+  if (after.score === undefined) return { worse: `${check.name} gave no score` };
+  const sign = compareScores(check, after.score, record, reversed);
+  if (sign < 0) return { worse: `${check.name} scored ${after.score}, and the best is ${record}` };
+  return sign > 0 ? "better" : "equal";
+}
+
+/** A duel's score is relative to the best, so it has no record. With no target, the bar is the best against itself. */
+function compareDuel({ check, before, after }: Pair): Change {
+  if (after.status === "skipped" && before.status === "skipped") return "equal";
+  const { score } = after;
+  const beatsSelfPlay =
+    score !== undefined && (before.score === undefined || compareScores(check, score, before.score) > 0);
+  const won = after.status === "pass" && (check.target !== undefined || beatsSelfPlay);
+  return won ? "better" : { worse: `${check.name} did not beat the best${score === undefined ? "" : ` (${score})`}` };
+}
