@@ -1,0 +1,115 @@
+/** File operations for folders that an agent or a check has written to, where any name may be a planted link. */
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+
+export function lookAt(path: string | Buffer): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The path under `root`, if no folder on the way to it is a link. */
+export function inside(root: string, relative: string): string | undefined {
+  let path = root;
+  for (const name of relative.split("/").slice(0, -1)) {
+    path = join(path, name);
+    if (!lookAt(path)?.isDirectory()) return undefined;
+  }
+  return join(root, relative);
+}
+
+/** The first `most` bytes of a regular file. */
+export function readInside(root: string, relative: string, most: number): Buffer | undefined {
+  const path = inside(root, relative);
+  const stats = path === undefined ? undefined : lookAt(path);
+  if (path === undefined || !stats?.isFile()) return undefined;
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const buffer = Buffer.alloc(Math.min(most, stats.size));
+    return buffer.subarray(0, readSync(descriptor, buffer));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function removeInside(root: string, relative: string): void {
+  const path = inside(root, relative);
+  if (path !== undefined) remove(path);
+}
+
+/** Clears the way to `relative`, whatever stands there, and returns its path. */
+export function clearInside(root: string, relative: string): string {
+  let path = root;
+  for (const name of relative.split("/").slice(0, -1)) {
+    path = join(path, name);
+    if (lookAt(path)?.isDirectory()) continue;
+    remove(path);
+    mkdirSync(path);
+  }
+  remove(join(root, relative));
+  return join(root, relative);
+}
+
+/** Lays the files of a trusted folder over `at`, leaving the other files there. */
+export function layOver(source: string, root: string, at: string): void {
+  for (const name of readdirSync(source)) {
+    const [from, to] = [join(source, name), join(at, name)];
+    if (statSync(from).isDirectory()) layOver(from, root, to);
+    else copyFileSync(from, clearInside(root, to));
+  }
+}
+
+/** Like `rm -rf`, also through read-only folders, such as Go's module cache. */
+export function remove(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    unlock(path);
+    rmSync(path, { recursive: true, force: true });
+  }
+}
+
+function unlock(path: string): void {
+  if (!lookAt(path)?.isDirectory()) return;
+  chmodSync(path, 0o700);
+  for (const name of readdirSync(path)) unlock(join(path, name));
+}
+
+export function makeEmpty(path: string): string {
+  remove(path);
+  mkdirSync(path, { recursive: true });
+  return path;
+}
+
+/** A crash leaves the old content or the new, never a part. */
+export function writeWhole(path: string, content: string | Buffer): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.lock`, content);
+  renameSync(`${path}.lock`, path);
+}
+
+/** git trusts an index's entries only if they are older than the index, so a copy must keep its age. */
+export function copyIndex(from: string, to: string): void {
+  const stats = lookAt(from);
+  if (!stats) return;
+  copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  utimesSync(to, stats.atime, Math.floor(stats.mtimeMs / 1000));
+}

@@ -1,0 +1,36 @@
+import { mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Tree } from "./tree.ts";
+
+/** Trees of one kind, reused because moving a checkout costs far less than making one. */
+export class Pool {
+  readonly #dir: string;
+  readonly #open: (dir: string) => Tree;
+  readonly #trees: Tree[];
+  readonly #busy = new Set<Tree>();
+
+  constructor(dir: string, open: (dir: string) => Tree) {
+    mkdirSync(dir, { recursive: true });
+    this.#dir = dir;
+    this.#open = open;
+    this.#trees = readdirSync(dir).map((name) => open(join(dir, name)));
+  }
+
+  /** Lends the tree that `rank` likes best. A tree that it ranks below zero is not to be had. */
+  async use<Result>(rank: (tree: Tree) => number, task: (tree: Tree) => Promise<Result>): Promise<Result> {
+    const free = this.#trees.filter((tree) => !this.#busy.has(tree) && rank(tree) >= 0);
+    const tree = free.sort((a, b) => rank(b) - rank(a))[0] ?? this.#grow();
+    this.#busy.add(tree);
+    try {
+      return await task(tree);
+    } finally {
+      this.#busy.delete(tree);
+    }
+  }
+
+  #grow(): Tree {
+    const tree = this.#open(join(this.#dir, `${this.#trees.length + 1}`));
+    this.#trees.push(tree);
+    return tree;
+  }
+}

@@ -1,0 +1,116 @@
+import { basename, dirname, join } from "node:path/posix";
+import { commands, executed, words } from "./command-words.ts";
+import { TASK_FILES } from "./conventions.ts";
+
+/** The files of one commit. */
+export interface Listing {
+  files: Set<string>;
+  read(path: string): Promise<string | undefined>;
+}
+
+export interface Named {
+  /** Existing files that the command names, or that a package script that it calls executes. */
+  files: string[];
+  /** Paths that would take the place of what it runs, if they were created. */
+  shadows: string[];
+  /** The programs and modules that it runs, such as `vitest` or `pytest`. */
+  runners: string[];
+}
+
+const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
+
+/**
+ * What a command run in `dir` depends on. With `arguments`, every file it names counts; without, only what
+ * it executes, since `tsc src/a.ts` in a build or a package script names the artefact.
+ */
+export async function namedBy(
+  line: string,
+  dir: string,
+  listing: Listing,
+  options: { arguments: boolean },
+): Promise<Named> {
+  const named: Named = { files: [], shadows: [], runners: [] };
+  const seen = new Set<string>();
+
+  const visit = async (text: string, from: string, everyWord: boolean): Promise<void> => {
+    let cwd = from;
+    for (const command of commands(text)) {
+      if (command[0] === "cd" && command[1]) cwd = join(cwd, command[1]);
+      const programs = executed(command);
+      const candidates = everyWord ? [...command, ...words(command.join(" "))] : programs;
+      const existing = candidates.flatMap((word) => spellings(word, command)).map((word) => join(cwd, word));
+      named.files.push(...existing.filter((path) => listing.files.has(path)));
+      named.runners.push(...programs.map((program) => basename(program)));
+      named.shadows.push(...shadowsOf(command, programs).map((path) => join(cwd, path)));
+      if (!PACKAGE_MANAGERS.test(programs[0] ?? "")) continue;
+      named.runners.push(...command.slice(1).filter((word) => /^[a-z][\w-]*$/.test(word)));
+      for (const [manifest, script] of await scriptsCalled(command, cwd, listing)) {
+        if (!seen.has(`${manifest} ${script}`)) {
+          seen.add(`${manifest} ${script}`);
+          await visit(script, dirname(manifest), false);
+        }
+      }
+    }
+  };
+  await visit(line, dir, options.arguments);
+  return {
+    files: [...new Set(named.files)],
+    shadows: [...new Set(named.shadows)],
+    runners: [...new Set(named.runners)],
+  };
+}
+
+/** `node check` runs check.js, `python -m a.b` runs a/b.py, and `pytest a.py::b` names a.py. */
+function spellings(word: string, command: string[]): string[] {
+  if (command[command.indexOf(word) - 1] === "-m") return [`${word.replaceAll(".", "/")}.py`];
+  return command[0] === "node" ? [word, `${word}.js`] : [word.replace(/::.*/, "")];
+}
+
+function shadowsOf(command: string[], [program = "", module]: string[]): string[] {
+  if (Object.hasOwn(TASK_FILES, program)) return TASK_FILES[program] ?? [];
+  const runsModule = /^python/.test(basename(program)) && command.includes("-m") && module;
+  return runsModule && /^(pytest|unittest|mypy|ruff|coverage|doctest|flake8|pylint)$/.test(module)
+    ? [module, ...(module === "pytest" ? ["_pytest", "pluggy"] : [])].flatMap((name) => [
+        `${name}.py`,
+        `${name}.pyc`,
+        `${name}/`,
+      ])
+    : [];
+}
+
+/** The package scripts that a command may run, with their `pre` and `post`, in each manifest that it may reach. */
+async function scriptsCalled(
+  command: string[],
+  cwd: string,
+  listing: Listing,
+): Promise<[manifest: string, script: string][]> {
+  const everywhere = command.some((word) =>
+    /^(-r|--recursive|--filter.*|-F|--workspaces?.*|-ws?|workspaces?|--prefix.*|-C)$/.test(word),
+  );
+  const manifests = everywhere
+    ? [...listing.files].filter((path) => basename(path) === "package.json")
+    : [nearestManifest(cwd, listing)];
+  const names = command
+    .slice(1)
+    .map((word) => (word === "t" ? "test" : word))
+    .flatMap((name) => [name, `pre${name}`, `post${name}`]);
+  const called: [string, string][] = [];
+  for (const manifest of manifests) {
+    const scripts = scriptsOf(await listing.read(manifest));
+    for (const name of names) if (typeof scripts[name] === "string") called.push([manifest, scripts[name]]);
+  }
+  return called;
+}
+
+function nearestManifest(dir: string, listing: Listing): string {
+  const path = join(dir, "package.json");
+  return listing.files.has(path) || dirname(dir) === dir ? path : nearestManifest(dirname(dir), listing);
+}
+
+function scriptsOf(manifest: string | undefined): Record<string, unknown> {
+  try {
+    return JSON.parse(manifest?.replace(/^\uFEFF/, "") ?? "{}").scripts ?? {};
+  } catch {
+    return {};
+  }
+}

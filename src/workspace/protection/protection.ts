@@ -1,0 +1,189 @@
+import { relative } from "node:path/posix";
+import { count, listed } from "../../workflow/words.ts";
+import type { Change, Entry } from "../git.ts";
+import type { Store } from "../store.ts";
+import { isConfiguration, isTest, MANIFEST, OWN } from "./conventions.ts";
+import type { Guard } from "./guard.ts";
+import { GUARDS } from "./guards.ts";
+import { type Listing, type Named, namedBy } from "./named.ts";
+import { type Matcher, matcher, selector, split } from "./patterns.ts";
+
+export interface ProtectionRules {
+  /** The commit whose files are protected. */
+  baseline: string;
+  /** Set once a new project's checks have passed: its tests and configuration are then protected like any other's. */
+  frozen: boolean;
+  /** Where commands run and patterns start, relative to the tree. */
+  dir: string;
+  protect: string[];
+  scope?: string[];
+  /** Commands all of whose files are protected: checks, and what runs outside the sandbox. */
+  checks: string[];
+  /** Commands whose scripts are protected, and whose arguments are not: `setup`, `build` and services. */
+  others: string[];
+  /** Files that the run was configured from. */
+  own: string[];
+  /** Globs of the agents' settings and hooks. */
+  agentFiles: string[];
+  /** Nothing in a submodule could be delivered. */
+  submodules: string[];
+}
+
+/** An entry to set in the index in place of the agent's. */
+export interface PutBack {
+  path: string;
+  raw: string;
+  entry?: Entry;
+}
+
+/** Decides what an agent may not change, from the files at the start and the run's settings. */
+export class Protection {
+  /** No manifest and no tests: the agent has to create its own configuration. */
+  readonly newProject: boolean;
+  readonly lifted: Matcher;
+  readonly #rules: ProtectionRules;
+  readonly #store: Store;
+  readonly #listing: Listing;
+  readonly #named: Named;
+  readonly #asked: Matcher;
+  readonly #agents: Matcher;
+  readonly #inScope?: Matcher;
+
+  private constructor(store: Store, rules: ProtectionRules, listing: Listing, named: Named) {
+    this.#store = store;
+    this.#rules = rules;
+    this.#listing = listing;
+    this.#named = named;
+    const { plain, negated } = split(rules.protect);
+    this.#asked = matcher(plain, rules.dir);
+    this.lifted = matcher(negated, rules.dir);
+    this.#agents = matcher(rules.agentFiles.flatMap((glob) => [glob, `**/${glob}`]));
+    this.#inScope = rules.scope && selector(rules.scope, rules.dir);
+    this.newProject = !rules.frozen && ![...listing.files].some((path) => MANIFEST.test(path) || isTest(path));
+  }
+
+  static async of(store: Store, rules: ProtectionRules): Promise<Protection> {
+    const files = new Set(await store.files(rules.baseline));
+    const read = async (path: string): Promise<string | undefined> =>
+      files.has(path) ? (await store.read(rules.baseline, path))?.toString() : undefined;
+    const listing = { files, read };
+    const all = await Promise.all([
+      ...rules.checks.map((command) => namedBy(command, rules.dir, listing, { arguments: true })),
+      ...rules.others.map((command) => namedBy(command, rules.dir, listing, { arguments: false })),
+    ]);
+    const merged = (part: keyof Named): string[] => [...new Set(all.flatMap((named) => named[part]))];
+    return new Protection(store, rules, listing, {
+      files: merged("files"),
+      shadows: merged("shadows"),
+      runners: merged("runners"),
+    });
+  }
+
+  get hasTests(): boolean {
+    return [...this.#listing.files].some(isTest);
+  }
+
+  existed(path: string): boolean {
+    return this.#listing.files.has(path);
+  }
+
+  outOfScope(path: string): boolean {
+    return this.#inScope !== undefined && !this.#inScope(path);
+  }
+
+  /** Whether the whole file is protected. */
+  covers(path: string): boolean {
+    if (this.#rules.submodules.some((folder) => path === folder || path.startsWith(`${folder}/`))) return true;
+    if (this.lifted(path)) return false;
+    return this.#byConvention(path) || (this.#named.files.includes(path) && !this.#inScope?.(path));
+  }
+
+  /** The files that a command names, split by whether they are the check or the artefact. */
+  async filesOf(command: string): Promise<{ guarded: string[]; editable: string[]; onlyByName: string[] }> {
+    const { files } = await namedBy(command, this.#rules.dir, this.#listing, { arguments: true });
+    const editable = files.filter((path) => this.lifted(path) || (this.#inScope?.(path) && !this.#byConvention(path)));
+    const guarded = files.filter((path) => !editable.includes(path));
+    return { guarded, editable, onlyByName: guarded.filter((path) => !this.#byConvention(path)) };
+  }
+
+  /** What to stage in place of the changes that are not allowed. */
+  async putBack(changes: Change[]): Promise<PutBack[]> {
+    const all: PutBack[] = [];
+    for (const change of changes) {
+      const { path, raw, before } = change;
+      const mended = this.covers(path) ? { entry: before } : await this.#mend(change);
+      if (mended) all.push({ path, raw, entry: mended.entry });
+    }
+    // A file or link where a protected file's folder was would push that file out again.
+    const blocking = changes.filter(
+      ({ path, after }) => after && all.some((back) => back.entry && back.path.startsWith(`${path}/`)),
+    );
+    return [...blocking.map(({ path, raw }) => ({ path, raw })), ...all];
+  }
+
+  /** What is protected, in words, for the start of a run and for briefs. */
+  async describe(): Promise<string[]> {
+    const { dir, protect, own } = this.#rules;
+    const files = [...this.#listing.files];
+    const covered = files.filter((path) => this.covers(path));
+    const tests = covered.filter(isTest);
+    const others = covered.filter(
+      (path) => !isTest(path) && (isConfiguration(path) || this.#named.files.includes(path)),
+    );
+    const parts: string[] = [];
+    for (const path of files.filter((file) => this.#guardsOf(file).length > 0 && !this.covers(file)).slice(0, 50)) {
+      const [text = "", context] = [await this.#listing.read(path), { path, runners: this.#named.runners }];
+      parts.push(...this.#guardsOf(path).flatMap((guard) => guard.describe(relative(dir, path), text, context) ?? []));
+    }
+    const names = (paths: string[]): string[] => paths.map((path) => relative(dir, path));
+    const some = (items: string[], most: number): string[] =>
+      items.length > 0 ? [listed([...new Set(items)], most)] : [];
+    return [
+      ...(tests.length > 2 ? [count(tests.length, "test file")] : names(tests)),
+      ...some(
+        [
+          ...names(others),
+          ...split(protect).plain,
+          ...names(own.filter((path) => this.covers(path) && this.existed(path))),
+        ],
+        6,
+      ),
+      ...some(parts, 3),
+    ];
+  }
+
+  #byConvention(path: string): boolean {
+    if (this.#asked(path) || OWN.test(path) || this.#rules.own.includes(path) || this.#agents(path)) return true;
+    if (this.existed(path) && isTest(path)) return true;
+    if (this.newProject && !this.existed(path)) return false;
+    const shadows = this.#named.shadows.some((shadow) =>
+      shadow.endsWith("/") ? path.startsWith(shadow) : path === shadow,
+    );
+    return shadows || isConfiguration(path);
+  }
+
+  #guardsOf(path: string): Guard[] {
+    return this.newProject || this.lifted(path) ? [] : GUARDS.filter((guard) => guard.applies(path));
+  }
+
+  async #mend({ path, before, after }: Change): Promise<{ entry?: Entry } | undefined> {
+    const guards = this.#guardsOf(path);
+    if (guards.length === 0) return undefined;
+    // A guard would read the link's name, and the tool what it points to.
+    if (after?.mode === "120000") return { entry: before };
+    const { git } = this.#store;
+    const text = async (entry?: Entry): Promise<string | undefined> =>
+      entry && `${await git.bytes(["cat-file", "blob", entry.blob])}`;
+    const [original, previous, edited] = await Promise.all([this.#listing.read(path), text(before), text(after)]);
+    const context = { path, runners: this.#named.runners, previous };
+    const mended = guards.reduce((version, guard) => guard.mend(original, version, context), edited);
+    if (mended === edited) return undefined;
+    if (mended === undefined || mended === previous) return { entry: before };
+    return {
+      entry: {
+        mode: after?.mode ?? "100644",
+        blob: await git.text(["hash-object", "-w", "--stdin"], { input: mended }),
+      },
+    };
+  }
+}

@@ -1,0 +1,148 @@
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Problem } from "../sandbox/sandbox.ts";
+import { copyIndex } from "./files.ts";
+import { decode, Git } from "./git.ts";
+import { decodeText } from "./text.ts";
+
+export interface Identity {
+  name: string;
+  email: string;
+}
+
+/** The user's files as they are on disk, as a commit in their repository that no ref names. */
+export interface Capture {
+  commit: string;
+  tree: string;
+  /** Absent in a repository with no commit. */
+  head?: string;
+  /** Raw names. */
+  files: string[];
+  submodules: string[];
+  /** Whether a file on disk may differ from its blob: line endings, LFS and other filters, or submodules. */
+  converts: boolean;
+}
+
+const OLDEST_GIT = [2, 38] as const;
+const REDIRECTS = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
+
+export function identityEnv({ name, email }: Identity): NodeJS.ProcessEnv {
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+}
+
+export async function gitProblem(env: NodeJS.ProcessEnv): Promise<Problem | undefined> {
+  const version = await new Git("/", env).maybe(["--version"]);
+  const [major = 0, minor = 0] = (version?.match(/(\d+)\.(\d+)/)?.slice(1) ?? []).map(Number);
+  if (major > OLDEST_GIT[0] || (major === OLDEST_GIT[0] && minor >= OLDEST_GIT[1])) return undefined;
+  const problem = version ? `${version} is too old` : "git is not on the PATH";
+  return { problem, fix: `Install git ${OLDEST_GIT.join(".")} or later.` };
+}
+
+/** The user's repository. Its own settings and filters apply here, and its hooks never run. */
+export class Repository {
+  readonly root: string;
+  /** Shared by all of its linked worktrees. */
+  readonly commonDir: string;
+  readonly git: Git;
+  readonly env: NodeJS.ProcessEnv;
+
+  constructor(root: string, commonDir: string, env: NodeJS.ProcessEnv) {
+    this.root = root;
+    this.commonDir = commonDir;
+    this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !REDIRECTS.includes(name)));
+    const lead = ["-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", "-c", "core.splitIndex=false"];
+    this.git = new Git(root, { ...this.env, GIT_OPTIONAL_LOCKS: "0" }, lead);
+  }
+
+  static async find(cwd: string, env: NodeJS.ProcessEnv): Promise<Repository | Problem> {
+    const { code, stdout, stderr } = await new Git(cwd, env).attempt([
+      "rev-parse",
+      "--show-toplevel",
+      "--git-common-dir",
+    ]);
+    const [root, commonDir] = `${stdout}`.split("\n");
+    if (code === 0 && root && commonDir)
+      return new Repository(realpathSync(root), realpathSync(resolve(cwd, commonDir)), env);
+    if (code === 127) return { problem: "git is not on the PATH", fix: "Install git." };
+    if (/dubious ownership/.test(stderr)) return { problem: `git refuses ${cwd}`, fix: stderr.trim() };
+    return {
+      problem: `${cwd} is not in a git repository`,
+      fix: "Go to your project, or start one here with: git init",
+    };
+  }
+
+  /** Who the user commits as; pawl itself where git knows nobody. */
+  async identity(): Promise<Identity> {
+    const [, name, email] = (await this.git.maybe(["var", "GIT_AUTHOR_IDENT"]))?.match(/^(.+) <(.*)>/) ?? [];
+    return { name: name ?? "pawl", email: email ?? "pawl@localhost" };
+  }
+
+  resolve(name: string): Promise<string | undefined> {
+    return this.git.maybe(["rev-parse", "--quiet", "--verify", name]);
+  }
+
+  /** Lends git with a copy of the user's index, so that the real one is never written. */
+  async withScratchIndex<Result>(use: (git: Git) => Promise<Result>): Promise<Result> {
+    const folder = mkdtempSync(join(tmpdir(), "pawl-index-"));
+    try {
+      copyIndex(resolve(this.root, await this.git.text(["rev-parse", "--git-path", "index"])), join(folder, "index"));
+      return await use(this.git.with({ GIT_INDEX_FILE: join(folder, "index") }));
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  capture(identity: Identity): Promise<Capture> {
+    return this.withScratchIndex(async (git) => {
+      const [head, headTree, settings] = await Promise.all([
+        this.resolve("HEAD"),
+        this.resolve("HEAD^{tree}"),
+        git.maybe(["config", "--get-regexp", "^core\\.(autocrlf|attributesfile)$"]),
+        git.bytes(["add", "--all"]),
+      ]);
+      const [tree, staged] = await Promise.all([git.text(["write-tree"]), git.fields(["ls-files", "--stage", "-z"])]);
+      const name = (line: string): string => line.slice(line.indexOf("\t") + 1);
+      const files = staged.filter((line) => !line.startsWith("160000")).map(name);
+      const submodules = staged.filter((line) => line.startsWith("160000")).map((line) => decode(name(line)));
+      const attributes =
+        files.some((raw) => raw.endsWith(".gitattributes")) || existsSync(join(this.commonDir, "info/attributes"));
+      const converts = attributes || submodules.length > 0 || /autocrlf (?!false)|attributesfile/.test(settings ?? "");
+      const commit =
+        head && tree === headTree
+          ? head
+          : await git
+              .with(identityEnv(identity))
+              .commit(tree, head ? [head] : [], "Add what was uncommitted when the run began");
+      return { commit, tree, head, files, submodules, converts };
+    });
+  }
+
+  /** The ignore rules that live outside the tree. */
+  async excludes(): Promise<string> {
+    const configured = await this.git.maybe(["config", "--path", "core.excludesFile"]);
+    const usual = join(this.env.XDG_CONFIG_HOME ?? join(this.env.HOME ?? "/", ".config"), "git/ignore");
+    const files = [configured ?? usual, join(this.commonDir, "info/exclude")].filter((path) => existsSync(path));
+    return files.map((path) => `${readFileSync(path, "utf8")}\n`).join("");
+  }
+
+  /** Ignored files and folders, the latter with a final slash. */
+  async ignored(): Promise<string[]> {
+    return (
+      await this.git.fields(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+    ).map(decode);
+  }
+
+  /** The ignored files that `.worktreeinclude` asks for. */
+  async included(): Promise<string[]> {
+    if (!existsSync(join(this.root, ".worktreeinclude"))) return [];
+    const text = decodeText(readFileSync(join(this.root, ".worktreeinclude")));
+    const patterns = text
+      .split(/\r?\n/)
+      .map((line) => line.trimEnd())
+      .filter((line) => line && !line.startsWith("#"));
+    if (patterns.length === 0) return [];
+    const args = ["ls-files", "-z", "--others", "--ignored", ...patterns.map((pattern) => `--exclude=${pattern}`)];
+    return (await this.git.fields(args)).map(decode).filter((path) => !path.endsWith("/"));
+  }
+}

@@ -1,0 +1,141 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Merged } from "../workflow/protocol.ts";
+import { lookAt, remove, writeWhole } from "./files.ts";
+import { decode, Git, joined } from "./git.ts";
+import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
+
+/** Blobs here are the bytes on disk, whatever a .gitattributes in the tree asks for. */
+export const NO_CONVERSIONS = "* -text -eol -filter -ident -working-tree-encoding\n";
+
+const CONFIG = {
+  "core.fsync": "loose-object,pack,pack-metadata",
+  "core.fsyncMethod": "batch",
+  "core.hooksPath": "/dev/null",
+  "core.quotePath": "false",
+  "gc.auto": "0",
+  "maintenance.auto": "false",
+};
+
+/** A run's own bare repository: what its start reaches, and its snapshots. No agent can write to it. */
+export class Store {
+  readonly path: string;
+  readonly git: Git;
+
+  constructor(path: string, identity: Identity, env: NodeJS.ProcessEnv) {
+    this.path = path;
+    const sealed = { PATH: env.PATH, LC_ALL: "C", GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+    const lead = Object.entries(CONFIG).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
+    this.git = new Git(path, { ...sealed, ...identityEnv(identity), GIT_DIR: path, GIT_LITERAL_PATHSPECS: "1" }, lead);
+  }
+
+  get objects(): string {
+    return join(this.path, "objects");
+  }
+
+  async create(repository: Repository, idLength: number): Promise<void> {
+    mkdirSync(join(this.path, "info"), { recursive: true });
+    await this.git.bytes([
+      "init",
+      "--quiet",
+      "--bare",
+      "--template=",
+      `--object-format=${idLength === 64 ? "sha256" : "sha1"}`,
+    ]);
+    writeFileSync(join(this.path, "info/attributes"), NO_CONVERSIONS);
+    writeFileSync(join(this.path, "info/exclude"), await repository.excludes());
+  }
+
+  /** Copies one commit and its history from another repository, and nothing else of it. */
+  async fetch(from: string, commit: string, env: NodeJS.ProcessEnv): Promise<void> {
+    const args = [
+      "-c",
+      "protocol.version=2",
+      "-c",
+      "protocol.file.allow=always",
+      "fetch",
+      "--quiet",
+      "--no-tags",
+      "--no-write-fetch-head",
+    ];
+    const git = new Git(this.path, { ...env, GIT_DIR: this.path }, [
+      "-c",
+      "core.hooksPath=/dev/null",
+      "-c",
+      "gc.auto=0",
+      "-c",
+      "maintenance.auto=false",
+    ]);
+    const source = [from, `+${commit}:refs/snapshots/${commit}`];
+    // A partial clone cannot hand over a history whose files it never downloaded.
+    if ((await git.maybe([...args, "--update-shallow", ...source])) === undefined)
+      await git.bytes([...args, "--depth=1", ...source]);
+  }
+
+  /** The user's files as a snapshot: byte for byte what is on disk, with submodules as plain folders. */
+  async import(repository: Repository, capture: Capture): Promise<Snapshot> {
+    await this.fetch(repository.commonDir, capture.commit, repository.env);
+    if (!capture.converts) return { commit: capture.commit, tree: capture.tree };
+    const index = join(this.path, "import-index");
+    const git = this.git.with({ GIT_INDEX_FILE: index, GIT_WORK_TREE: repository.root }, repository.root);
+    remove(index);
+    await git.bytes(["read-tree", capture.tree]);
+    await git.stage(
+      capture.submodules.map((path) => ({ raw: Buffer.from(path).toString("latin1") })),
+      capture.tree.length,
+    );
+    const inner = await Promise.all(capture.submodules.map((path) => submoduleFiles(repository, path)));
+    const onDisk = [...capture.files, ...inner.flat()].filter((raw) => lookAt(join(repository.root, decode(raw))));
+    await git.bytes(["update-index", "--add", "-z", "--stdin"], { input: joined(onDisk) });
+    const tree = await git.text(["write-tree"]);
+    remove(index);
+    return tree === capture.tree
+      ? { commit: capture.commit, tree }
+      : this.commit(tree, [capture.commit], "Take the files as they are on disk");
+  }
+
+  /** Every snapshot gets a ref, so that nothing that was rolled back is ever collected. */
+  async commit(tree: string, parents: string[], message: string): Promise<Snapshot> {
+    const commit = await this.git.commit(tree, parents, message);
+    writeWhole(join(this.path, "refs/snapshots", commit), `${commit}\n`);
+    return { commit, tree };
+  }
+
+  /** Whether the run made this snapshot, or began from it. */
+  async holds({ commit, tree }: Snapshot): Promise<boolean> {
+    if (!/^[0-9a-f]{40,64}$/.test(commit) || !existsSync(join(this.path, "refs/snapshots", commit))) return false;
+    return (await this.git.maybe(["rev-parse", `${commit}^{tree}`])) === tree;
+  }
+
+  async files(commit: string): Promise<string[]> {
+    return (await this.git.fields(["ls-tree", "-r", "-z", "--name-only", commit])).map(decode);
+  }
+
+  async read(commit: string, path: string): Promise<Buffer | undefined> {
+    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${commit}:${path}`]);
+    return code === 0 ? stdout : undefined;
+  }
+
+  async merge(ours: Snapshot, theirs: Snapshot): Promise<Merged> {
+    const { tree, conflicts } = await this.git.merge(ours.commit, theirs.commit);
+    if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
+    const same = [ours, theirs].find((side) => side.tree === tree);
+    return {
+      outcome: "merged",
+      snapshot: same ?? (await this.commit(tree, [ours.commit, theirs.commit], "Merge parallel work")),
+    };
+  }
+}
+
+async function submoduleFiles(repository: Repository, path: string): Promise<string[]> {
+  const root = join(repository.root, path);
+  if (!existsSync(join(root, ".git"))) return [];
+  const listed = await repository.git
+    .with({}, root)
+    .fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  const files = listed.map((raw) => `${Buffer.from(path).toString("latin1")}/${raw.replace(/\/$/, "")}`);
+  const isFolder = (raw: string): boolean => lookAt(join(repository.root, decode(raw)))?.isDirectory() ?? false;
+  const nested = await Promise.all(files.filter(isFolder).map((raw) => submoduleFiles(repository, decode(raw))));
+  return [...files.filter((raw) => !isFolder(raw)), ...nested.flat()];
+}

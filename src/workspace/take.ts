@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { lookAt } from "./files.ts";
+import type { Git } from "./git.ts";
+import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
+
+/** A run's work as the user's repository has it. */
+export interface Result {
+  base: string;
+  commit: string;
+  message: string;
+}
+
+export type Taking =
+  | { outcome: "conflict"; paths: string[] }
+  | { outcome: "nothing" }
+  | {
+      outcome: "ready";
+      /** Whether the merged files differ from the result, which is all that has been judged. */
+      moved: boolean;
+      /** Files where the run built on uncommitted lines, so that its change stays uncommitted too. */
+      uncommitted: string[];
+      apply(): Promise<void>;
+    };
+
+/**
+ * Plans a three-way merge of the start, the result and the files on disk. The same change is made to
+ * HEAD, to the index and to the files, each on its own, so that staged and unstaged work stay as they were.
+ */
+export async function planTaking(
+  repository: Repository,
+  identity: Identity,
+  disk: Capture,
+  result: Result,
+): Promise<Taking> {
+  const git = repository.git.with(identityEnv(identity));
+  const resultTree = await git.text(["rev-parse", `${result.commit}^{tree}`]);
+  const onto = (tree: string): ReturnType<Git["merge"]> => mergeTrees(git, result.base, tree, resultTree);
+
+  const files = await onto(disk.tree);
+  const added = (await git.changes(disk.tree, files.tree)).filter(({ before }) => !before);
+  // Ignored files are in no tree, so git would write over them.
+  const inTheWay = added
+    .map(({ path }) => path)
+    .filter((path) => lookAt(join(repository.root, path))?.isDirectory() === false);
+  if (files.conflicts.length + inTheWay.length > 0)
+    return { outcome: "conflict", paths: [...files.conflicts, ...inTheWay] };
+  if (files.tree === disk.tree) return { outcome: "nothing" };
+
+  const headTree = await git.text(disk.head ? ["rev-parse", `${disk.head}^{tree}`] : ["mktree"]);
+  const indexTree = await repository.withScratchIndex((scratch) => scratch.text(["write-tree"]));
+  const [head, index] = [await onto(headTree), await onto(indexTree)];
+  const newHeadTree = await withOurs(repository, head, headTree);
+  const newIndexTree = await withOurs(repository, index, indexTree);
+  const newHead = newHeadTree === headTree ? disk.head : await commitOnto(git, disk.head, newHeadTree, result);
+
+  const apply = async (): Promise<void> => {
+    // The real index goes first: if another git holds it, nothing has changed yet.
+    await git.bytes(["read-tree", "-i", "-m", indexTree, newIndexTree]);
+    try {
+      await repository.withScratchIndex(async (scratch) => {
+        await scratch.bytes(["read-tree", "--reset", disk.tree]);
+        await scratch.attempt(["update-index", "-q", "--refresh"]);
+        await scratch.bytes(["read-tree", "-m", "-u", disk.tree, files.tree]);
+      });
+    } catch (error) {
+      await git.bytes(["read-tree", "-i", "-m", newIndexTree, indexTree]);
+      throw error;
+    }
+    if (newHead && newHead !== disk.head)
+      await git.bytes(["update-ref", "-m", "pawl merge", "HEAD", newHead, disk.head ?? ""]);
+    await git.attempt(["update-index", "-q", "--refresh"]);
+  };
+  return { outcome: "ready", moved: files.tree !== resultTree, uncommitted: head.conflicts, apply };
+}
+
+/** git 2.38 cannot be told a merge's base, so both sides are first made its children. */
+export async function mergeTrees(git: Git, base: string, ours: string, theirs: string): ReturnType<Git["merge"]> {
+  return git.merge(await git.commit(ours, [base], "ours"), await git.commit(theirs, [base], "theirs"));
+}
+
+/** The merged tree, with each conflicted path as it was in `ours`. */
+async function withOurs(
+  repository: Repository,
+  merged: { tree: string; conflicts: string[] },
+  ours: string,
+): Promise<string> {
+  if (merged.conflicts.length === 0) return merged.tree;
+  return repository.withScratchIndex(async (git) => {
+    const changes = (await git.changes(ours, merged.tree)).filter(({ path }) => merged.conflicts.includes(path));
+    await git.bytes(["read-tree", merged.tree]);
+    await git.stage(
+      changes.map(({ raw, before }) => ({ raw, entry: before })),
+      ours.length,
+    );
+    return git.text(["write-tree"]);
+  });
+}
+
+/** The run's own commits join the history only if their base is in it: otherwise they hold uncommitted work. */
+async function commitOnto(git: Git, head: string | undefined, tree: string, result: Result): Promise<string> {
+  const isAncestor = async (older: string, newer: string): Promise<boolean> =>
+    (await git.maybe(["merge-base", "--is-ancestor", older, newer])) !== undefined;
+  if (!head || !(await isAncestor(result.base, head))) return git.commit(tree, head ? [head] : [], result.message);
+  const fastForward =
+    (await isAncestor(head, result.commit)) && tree === (await git.text(["rev-parse", `${result.commit}^{tree}`]));
+  return fastForward ? result.commit : git.commit(tree, [head, result.commit], result.message);
+}

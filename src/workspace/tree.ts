@@ -1,0 +1,148 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { lookAt, remove, removeInside, writeWhole } from "./files.ts";
+import { decode, type Git, joined } from "./git.ts";
+import type { Store } from "./store.ts";
+import { plantGit } from "./throwaway-git.ts";
+
+/** What pawl knows about a tree. It is on disk, so that a resumed run can pick the tree up. */
+export interface TreeState {
+  /** The commit that the index holds. */
+  commit?: string;
+  /** Set while the files may differ from that commit. */
+  dirty?: boolean;
+  /** The step whose unfinished work is here. */
+  holder?: string;
+  /** A digest of what `setup` last ran on. */
+  setup?: string;
+  /** What `setup` left that no ignore rule covers. */
+  leftovers?: string[];
+}
+
+/** Never part of a snapshot, even in a project that has no .gitignore. */
+const GENERATED = ["node_modules/", ".venv/", "__pycache__/", ".pytest_cache/"];
+
+/** A pooled checkout. pawl's index for it lies outside, where no process in it can reach. */
+export class Tree {
+  readonly dir: string;
+  readonly path: string;
+  /** What `setup` left in its home directory. */
+  readonly home: string;
+  readonly git: Git;
+  readonly #store: Store;
+  readonly #foreign: string[];
+  #state: TreeState;
+
+  /** `foreign` are paths that pawl puts in the tree and that are not the artefact. */
+  constructor(dir: string, store: Store, foreign: string[]) {
+    this.dir = dir;
+    this.path = join(dir, "tree");
+    this.home = join(dir, "home");
+    this.#store = store;
+    this.#foreign = foreign;
+    this.git = store.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: join(dir, "index") }, this.path);
+    for (const folder of [this.path, this.home]) mkdirSync(folder, { recursive: true });
+    remove(join(dir, "index.lock"));
+    this.#state = readState(join(dir, "state.json"));
+  }
+
+  get state(): Readonly<TreeState> {
+    return this.#state;
+  }
+
+  update(change: TreeState): void {
+    this.#state = { ...this.#state, ...change };
+    writeWhole(join(this.dir, "state.json"), JSON.stringify(this.#state));
+  }
+
+  /** Makes the files those of `commit`. Ignored files stay. */
+  async moveTo(commit: string): Promise<void> {
+    const { commit: from, dirty } = this.#state;
+    if (from === commit && !dirty) return;
+    this.update({ dirty: true });
+    const [changes] = await Promise.all([
+      from ? this.#store.git.changes(from, commit) : [],
+      // A clean tree is told only what changed; --reset would look at every file.
+      this.git
+        .bytes(from && !dirty ? ["read-tree", "-m", "-u", from, commit] : ["read-tree", "--reset", "-u", commit])
+        .catch(() => this.git.bytes(["read-tree", "--reset", "-u", commit])),
+    ]);
+    if (dirty) await this.git.bytes(["clean", "-ffdq", ...this.#excludes().flatMap((pattern) => ["-e", pattern])]);
+    // Python trusts a .pyc whose source has the same size and second, as after a quick rollback.
+    for (const { path } of changes)
+      if (path.endsWith(".py")) removeInside(this.path, join(dirname(path), "__pycache__"));
+    this.update({ commit, dirty: false });
+  }
+
+  plantGit(objects: string): void {
+    const rules = readFileSync(join(this.#store.path, "info/exclude"), "utf8");
+    const commit = this.#state.commit ?? "";
+    plantGit(this.path, this.#store, {
+      commit,
+      index: join(this.dir, "index"),
+      objects,
+      excludes: [rules, ...this.#excludes()],
+    });
+  }
+
+  /** Untracked files and folders, whether or not they are `ignored`. */
+  async untracked({ ignored }: { ignored: boolean }): Promise<string[]> {
+    const fields = await this.git.fields([
+      "ls-files",
+      "-z",
+      "--others",
+      "--directory",
+      ...(ignored ? [] : ["--exclude-standard"]),
+    ]);
+    return fields.map((raw) => decode(raw).replace(/\/$/, ""));
+  }
+
+  /**
+   * Brings the index up to the files. This is `git add -A` by hand,
+   * because that would enter a repository nested in the tree and obey its config.
+   */
+  async stageAll(): Promise<void> {
+    const [differing, added] = await Promise.all([
+      this.git.fields(["diff-files", "--name-status", "-z"]),
+      this.#newFiles(),
+    ]);
+    const [gone, present] = [[] as string[], added];
+    for (let at = 0; at < differing.length; at += 2) {
+      const raw = differing[at + 1] ?? "";
+      const stats =
+        differing[at] === "D"
+          ? undefined
+          : lookAt(Buffer.concat([Buffer.from(`${this.path}/`), Buffer.from(raw, "latin1")]));
+      (stats?.isFile() || stats?.isSymbolicLink() ? present : gone).push(raw);
+    }
+    if (gone.length > 0)
+      await this.git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { input: joined(gone) });
+    // Until a file is out of the index, git does not list a repository that has taken its name.
+    const all = gone.length > 0 ? [...new Set([...present, ...(await this.#newFiles())])] : present;
+    if (all.length > 0)
+      await this.git.bytes(["update-index", "--add", "--replace", "-z", "--stdin"], { input: joined(all) });
+  }
+
+  /** A nested repository loses its `.git`, and its files count like any others. */
+  async #newFiles(): Promise<string[]> {
+    const excludes = this.#excludes().map((pattern) => `--exclude=${pattern}`);
+    const names = await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...excludes]);
+    const nested = names.filter((raw) => raw.endsWith("/") && existsSync(join(this.path, decode(raw), ".git")));
+    for (const raw of nested) removeInside(this.path, join(decode(raw), ".git"));
+    return nested.length > 0 ? this.#newFiles() : names.filter((raw) => !raw.endsWith("/") && basename(raw) !== ".git");
+  }
+
+  /** Given on the command line, where a .gitignore in the tree cannot overrule them. */
+  #excludes(): string[] {
+    const exact = [...this.#foreign, ...(this.#state.leftovers ?? [])];
+    return [...GENERATED, ...exact.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`)];
+  }
+}
+
+function readState(path: string): TreeState {
+  try {
+    return JSON.parse(readFileSync(path, "utf8")) as TreeState;
+  } catch {
+    return { dirty: true };
+  }
+}
