@@ -1,30 +1,42 @@
 import type { Policy, Problem, Sandbox } from "../sandbox/sandbox.ts";
 import type { Agent } from "../workflow/settings.ts";
 import type { Billing } from "../workflow/usage.ts";
+import { adapters } from "./adapters.ts";
+import { locateAcp, locateCli, locateProgram } from "./locate.ts";
+import { findProgram } from "./program.ts";
+import { askVersion } from "./version.ts";
 
 export { secretNames } from "./providers.ts";
 
-export const agentNames: string[] = [];
-export const agentFiles: string[] = [];
-export const instructionFiles: string[] = [];
+export const agentNames: string[] = adapters.map(({ name }) => name);
 
-export function firstInstalled(_env: NodeJS.ProcessEnv): string | undefined {
-  return agentNames[0];
+/** Globs of the settings, hooks, plugins and MCP servers that some agent loads from a tree. */
+export const agentFiles: string[] = [...new Set(adapters.flatMap(({ inTree }) => inTree.settings))];
+
+/** Globs of the instructions, rules, skills and variables in a tree that reach some agent's prompt. */
+export const instructionFiles: string[] = [...new Set(adapters.flatMap(({ inTree }) => inTree.instructions))];
+
+export function firstInstalled(env: NodeJS.ProcessEnv): string | undefined {
+  return agentNames.find((name) => findProgram(name, env));
 }
 
-export function inspectAgent(agent: Agent, _env: NodeJS.ProcessEnv): { label: string; billing: Billing } | Problem {
-  return agent.command === undefined ? unknown(agent.name) : { label: agent.command, billing: "self-reported" };
+/** What would run and who would pay, or why nothing can. Starts nothing. */
+export function inspectAgent(agent: Agent, env: NodeJS.ProcessEnv): { label: string; billing: Billing } | Problem {
+  if (agent.command !== undefined) return { label: agent.command, billing: "self-reported" };
+  const found = agent.acp === undefined ? locateCli(agent.name ?? "", agent, env) : locateAcp(agent, env);
+  if ("problem" in found) return found;
+  const name = agent.acp ?? agent.name ?? "";
+  const label = agent.model ? `${name} (${agent.model})` : name;
+  if ("access" in found) return { label, billing: found.access.billing };
+  return { label, billing: found.keys.length > 0 ? "key" : "self-reported" };
 }
 
 export async function agentVersion(
   name: string,
-  _env: NodeJS.ProcessEnv,
-  _sandbox: Sandbox,
-  _policy: Policy,
+  env: NodeJS.ProcessEnv,
+  sandbox: Sandbox,
+  policy: Policy,
 ): Promise<string | Problem> {
-  return unknown(name);
-}
-
-function unknown(name: string | undefined): Problem {
-  return { problem: `pawl has no adapter for "${name}"`, fix: "Use --agent-command." };
+  const found = locateProgram(name, env);
+  return "problem" in found ? found : askVersion(found, sandbox, policy);
 }

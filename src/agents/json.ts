@@ -29,3 +29,20 @@ export function text(value: unknown): string {
 export function list(value: unknown): Json[] {
   return Array.isArray(value) ? value : [];
 }
+
+/** A settings file, which may have comments and trailing commas. Empty when it is missing or malformed. */
+export function parseSettings(source = ""): Record<string, Json> {
+  const keepStrings = (_match: string, string?: string): string => string ?? "";
+  const bare = source
+    .replace(/("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\/|^\uFEFF/g, keepStrings)
+    .replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, keepStrings);
+  return parseJson(bare) ?? {};
+}
+
+export function only(object: Json, wanted: (key: string) => boolean): Record<string, Json> {
+  return Object.fromEntries(Object.entries(object ?? {}).filter(([key]) => wanted(key)));
+}
+
+export function without(object: Json, keys: string[]): Record<string, Json> {
+  return only(object, (key) => !keys.includes(key));
+}

@@ -17,6 +17,8 @@ const TEXTS_A_SECOND = 50;
 
 /** Folds one session's reports into events, a reply and the decision to end it. */
 export class Monitor {
+  /** What silence means, while it would be more than a slow agent. */
+  ifSilent: Ending | undefined;
   readonly #request: SessionRequest;
   readonly #watchdogs: Watchdogs;
   readonly #over = new AbortController();
@@ -31,7 +33,9 @@ export class Monitor {
 
   constructor(request: SessionRequest) {
     this.#request = request;
-    this.#watchdogs = new Watchdogs(request, (why) => this.#end(this.#setback?.ending ?? { how: "cut", why }));
+    this.#watchdogs = new Watchdogs(request, (why, silent) => {
+      this.#end((silent && (this.#setback?.ending ?? this.ifSilent)) ?? { how: "cut", why });
+    });
     request.signal.addEventListener("abort", this.#interrupt);
   }
 

@@ -1,3 +1,5 @@
+import type { Problem } from "../sandbox/sandbox.ts";
+
 export type ProviderName = "anthropic" | "openai" | "google";
 
 interface Provider {
@@ -65,4 +67,31 @@ export function keyIn(
 ): Key | undefined {
   const source = variables.find((variable) => env[variable]?.trim());
   return source === undefined ? undefined : keyOf(name, env, env[source] ?? "", source);
+}
+
+/** Says what is wrong with a key that no request could carry. Never quotes the key. */
+export function problemWith({ provider, base, secret, source }: Key): Problem | undefined {
+  if (!URL.canParse(base) || !/^https?:/i.test(base)) {
+    const { baseVariable, base: usual } = providers[provider];
+    return {
+      problem: `the base URL for ${source} is not an http or https URL`,
+      fix: `Set ${baseVariable} like ${usual}.`,
+    };
+  }
+  if (/[^ -~]/.test(secret)) {
+    return { problem: `${source} holds a line break or another stray character`, fix: "Copy the key again." };
+  }
+  return undefined;
+}
+
+/** What a session gets in place of a key: the gateway's address, and a placeholder that is good only there. */
+export interface Gate {
+  provider: ProviderName;
+  url: string;
+  port: number;
+  placeholder: string;
+}
+
+export function isLoopback(url: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
 }

@@ -12,6 +12,11 @@ export class Secrets {
     return this;
   }
 
+  /** Only the secrets too long to be ordinary words, for text that has to stay intact, such as a model's code. */
+  unmistakable(): Secrets {
+    return new Secrets().add(...[...this.#values].filter((value) => value.length >= 2 * SHORTEST));
+  }
+
   hide(text: string): string {
     let hidden = text;
     for (const value of this.#values) hidden = hidden.replaceAll(value, MASK);

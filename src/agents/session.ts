@@ -5,6 +5,7 @@ import type { Child, Exit, Problem } from "../sandbox/sandbox.ts";
 import type { Agent } from "../workflow/settings.ts";
 import { launchCommand } from "./command.ts";
 import type { Ending, SessionRequest, SessionResult } from "./contract.ts";
+import { fault } from "./faults.ts";
 import type { Launch, Launcher, Session } from "./launch.ts";
 import { Monitor } from "./monitor.ts";
 import { secretNames } from "./providers.ts";
@@ -41,7 +42,8 @@ export async function runSession(request: SessionRequest): Promise<SessionResult
 /** Loaded on demand, so that a plain command never pays for the gateway, the price list or the ACP library. */
 async function launcherFor(agent: Agent): Promise<Launcher> {
   if (agent.command !== undefined) return launchCommand;
-  throw new Error("only command agents can run");
+  if (agent.acp !== undefined) return (await import("./acp.ts")).launchAcp;
+  return (await import("./cli.ts")).launchCli;
 }
 
 async function supervise(session: Session, launch: Launch, transcript: CappedFile): Promise<Ending> {
@@ -65,14 +67,19 @@ async function supervise(session: Session, launch: Launch, transcript: CappedFil
     monitor.fail(error);
     return "";
   };
-  const output = [record(child.stdout, new Lines(launch.read, LINE_LIMIT)), record(child.stderr)];
+  monitor.ifSilent = mute(launch, "printed nothing");
+  const lines = new Lines((line) => {
+    monitor.ifSilent = undefined;
+    launch.read(line);
+  }, LINE_LIMIT);
+  const output = [record(child.stdout, lines), record(child.stderr)];
   // A program need not read its brief.
   child.stdin.on("error", () => {});
   launch.begin(child.stdin);
 
   const [exit, stdout = "", stderr = ""] = await Promise.all([child.exit, ...output.map((text) => text.catch(failed))]);
-  if (wasEnded() && monitor.concluded) exit.code = 0;
-  return monitor.ending(exit.code) ?? byExit(launch, exit, { stdout, stderr });
+  const code = wasEnded() && monitor.concluded ? 0 : exit.code;
+  return monitor.ending(code) ?? byExit(launch, { ...exit, code }, { stdout, stderr });
 }
 
 /** Interrupts, and kills after a grace. The returned function says whether it came to that before the exit. */
@@ -91,7 +98,7 @@ function endWhen(over: AbortSignal, child: Child): () => boolean {
   return () => kill !== undefined;
 }
 
-function byExit({ label, ifMute }: Launch, exit: Exit, output: { stdout: string; stderr: string }): Ending {
+function byExit(launch: Launch, exit: Exit, output: { stdout: string; stderr: string }): Ending {
   const said = output.stderr || output.stdout;
   if (exit.problem) {
     return blocked({ problem: exit.problem, fix: "Run `pawl doctor`, and check `sandbox` and `services`." });
@@ -101,15 +108,16 @@ function byExit({ label, ifMute }: Launch, exit: Exit, output: { stdout: string;
       exit.code === 126
         ? "Make the program executable with `chmod +x`."
         : "Check its spelling and that it is installed. A program outside the project and the PATH needs `sandbox.read`.";
-    return blocked({ problem: `${label} could not start (exit ${exit.code})${said && `: ${said}`}`, fix });
+    return blocked({ problem: `${launch.label} could not start (exit ${exit.code})${said && `: ${said}`}`, fix });
   }
-  if (ifMute && !output.stdout) {
-    const message = `${label} exited ${exit.code} with no output${said && ` but: ${said}`}`;
-    return { how: "fault", fault: { kind: "unknown", message, fix: ifMute } };
-  }
-  return { how: "finished", exitCode: exit.code, said };
+  const muted = output.stdout ? undefined : mute(launch, `exited ${exit.code} with no output${said && `: ${said}`}`);
+  return muted ?? { how: "finished", exitCode: exit.code, said };
+}
+
+function mute({ label, ifMute: fix }: Launch, what: string): Ending | undefined {
+  return fix === undefined ? undefined : fault({ kind: "unknown", message: `${label} ${what}`, fix });
 }
 
 function blocked({ problem, fix }: Problem): Ending {
-  return { how: "fault", fault: { kind: "blocked", message: problem, fix } };
+  return fault({ kind: "blocked", message: problem, fix });
 }

@@ -16,7 +16,7 @@ export function span(milliseconds: number): string {
   return `${Math.round(milliseconds / 100) / 10}s`;
 }
 
-type Bark = (why: string) => void;
+type Bark = (why: string, silent?: true) => void;
 
 /** Notices a session that runs too long, says nothing, or goes round in a circle. */
 export class Watchdogs {
@@ -31,7 +31,7 @@ export class Watchdogs {
     this.#bark = bark;
     this.#deadline = after(sessionTime, () => bark(`it reached sessionTime (${span(sessionTime)})`));
     this.#silence = after(silence, () => {
-      if (this.#open.size === 0) bark(`it reached silence (${span(silence)}) with no output`);
+      if (this.#open.size === 0) bark(`it reached silence (${span(silence)}) with no output`, true);
     });
   }
 

@@ -1,0 +1,83 @@
+import type { Problem } from "../sandbox/sandbox.ts";
+import type { Agent } from "../workflow/settings.ts";
+import type { Json } from "./json.ts";
+import type { Gate, Key, ProviderName } from "./providers.ts";
+import type { Claim, Report } from "./report.ts";
+
+/** All that pawl knows about one agent CLI. Paths in a home are relative to it. */
+export interface Adapter {
+  /** Also the program's name. */
+  name: string;
+  /** The command that installs it. */
+  install: string;
+  /** What to do when it has no key or login that works. */
+  signIn: string;
+  /** The variables with which a user may have moved a folder out of the home. */
+  moved: Record<string, string>;
+  /** The user's own instructions and skills. */
+  personal: string[];
+  /** Globs of what it loads from a tree: `settings` can run code, `instructions` reach the prompt. */
+  inTree: { settings: string[]; instructions: string[] };
+  /** Folders of a tree that no flag stops it from loading. */
+  masked?: string[];
+  /** The variable that says where it unpacks itself on first start. */
+  unpacksTo?: string;
+  /** Who pays, by the CLI's own order of preference. */
+  access(user: User): Key | Account | Problem | undefined;
+  start(start: Start): Command;
+  /** What one line of its output means. */
+  read(event: Json): (Report | Claim)[];
+  /** Where it logs each model call as JSON lines, when its output has no usage until the end. */
+  records?: { folder: string; read(record: Json): Claim[] };
+}
+
+export interface User {
+  agent: Agent;
+  env: NodeJS.ProcessEnv;
+  /** A file of the user's home. */
+  file(path: string): string | undefined;
+}
+
+/** A way to a model that passes no gateway, so that the session itself holds the credential. */
+export interface Account {
+  billing: "subscription" | "self-reported";
+  /** Whose highest price applies to a model with no known one. */
+  provider: ProviderName;
+  hosts: string[];
+  /** The server that the user has put in place of the provider's. */
+  base?: string | undefined;
+  env?: Record<string, string>;
+  login?: Login;
+}
+
+/** A JSON file that holds a login. Fields are paths of keys. */
+export interface Login {
+  file: string;
+  /** The top-level keys that a session needs. The file may hold other credentials too. */
+  keys: string[];
+  tokens: string[][];
+  /** A time that every refresh moves forward. Absent where tokens are never refreshed. */
+  stamp?: string[];
+}
+
+export interface Start extends User {
+  impartial: boolean;
+  /** Exactly one of these two is set. */
+  gate?: Gate;
+  account?: Account;
+  /** The tree, as the session sees it. */
+  tree: string;
+}
+
+export interface Command {
+  /** Unset flags are left out. The user's `args` come after these. */
+  args: (string | string[] | false | undefined)[];
+  env: Record<string, string | undefined>;
+  /** Written into the private home. */
+  files: Record<string, string>;
+  warning?: string | undefined;
+}
+
+export function flag(name: string, value: string | undefined): string[] {
+  return value ? [name, value] : [];
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { parseJson, text } from "../json.ts";
+import type { Session } from "../launch.ts";
+import type { Gate, Key } from "../providers.ts";
+import { Tally } from "../tally.ts";
+import { route } from "./endpoints.ts";
+import { type Call, collect, exchange, type Line, refuse } from "./exchange.ts";
+import { decoded, KEY_HEADERS, Upstream } from "./upstream.ts";
+
+const REQUEST_LIMIT = 64 * 1024 * 1024;
+/** How long a reply in flight may outlast its session. After that it is cut off and charged by its size. */
+const DRAIN = 3_000;
+
+type Host = Pick<Session, "env" | "silence" | "monitor" | "secrets" | "defer">;
+
+interface Refusal {
+  status: number;
+  why: string;
+}
+
+/** Stands between one session and one provider: holds the key, counts the usage and sees the faults. */
+export async function openGateway(key: Key, session: Host): Promise<Gate> {
+  const { monitor } = session;
+  const placeholder = `pawl-${randomUUID()}`;
+  const report: Line["report"] = (report) => monitor.report(report);
+  const line: Line = {
+    key,
+    report,
+    upstream: new Upstream(key, session.env),
+    tally: new Tally(key.provider, report),
+    secrets: session.secrets.add(key.secret),
+    silence: session.silence,
+    answeredAt: 0,
+  };
+  const inFlight = new Map<AbortController, Promise<void>>();
+
+  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const call = await admit(key, placeholder, request).catch((error) => ({ status: 400, why: error.message }));
+    if ("why" in call) return refuse(response, call.status, call.why);
+    if (monitor.over.aborted) return refuse(response, 400, "the session is over");
+    const cancel = new AbortController();
+    const done = exchange(line, call, response, cancel).catch((error) => monitor.fail(error));
+    inFlight.set(cancel, done);
+    await done;
+    inFlight.delete(cancel);
+  };
+  // A CLI reuses its connection after a long tool call; closing it first would cost that call a retry.
+  const server = createServer({ keepAliveTimeout: 0 }, serve).listen(0, "127.0.0.1");
+  await once(server, "listening");
+
+  session.defer(async () => {
+    server.close().closeAllConnections();
+    const cutOff = setTimeout(() => {
+      for (const cancel of inFlight.keys()) cancel.abort();
+    }, DRAIN);
+    await Promise.all(inFlight.values());
+    clearTimeout(cutOff);
+    line.upstream.close();
+  });
+  const { port } = server.address() as AddressInfo;
+  return { provider: key.provider, port, url: `http://127.0.0.1:${port}`, placeholder };
+}
+
+async function admit(key: Key, placeholder: string, request: IncomingMessage): Promise<Call | Refusal> {
+  const { method = "", url = "", headers } = request;
+  if (!KEY_HEADERS.some((name) => text(headers[name]).replace(/^Bearer /i, "") === placeholder)) {
+    return { status: 401, why: "this is not the session's key" };
+  }
+  const found = route(key, method, url);
+  if (!found) return { status: 404, why: "only the provider's model endpoints are forwarded" };
+
+  const sent = await collect(decoded(request), REQUEST_LIMIT);
+  const asked = parseJson(sent.toString());
+  if (found.wire && !asked) return { status: 400, why: "the request is not JSON" };
+  const changed = found.wire?.insistOnUsage?.(asked);
+  const body = changed ? Buffer.from(JSON.stringify(changed)) : sent;
+  return { ...found, id: randomUUID(), model: found.model ?? text(asked?.model), method, headers, body };
+}
