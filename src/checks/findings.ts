@@ -1,0 +1,80 @@
+import { isAbsolute, relative, resolve } from "node:path";
+import type { Found, Report } from "./format.ts";
+import { InventoryWriter } from "./inventory-file.ts";
+import { refusePast } from "./limits.ts";
+import { noTests, STATUSES, type TestCounts } from "./tests.ts";
+
+const LONGEST_NAME = 1000;
+
+/** What differs from one run to the next in a name that a test builds for itself. */
+const UNSTABLE: [RegExp, string][] = [
+  [/(?<![\w.])(\/private)?\/(tmp|var\/tmp|var\/folders)\/[^\s'"`)\]]+/g, "<temporary>"],
+  [/\b(localhost|127\.0\.0\.1):\d{5}\b/g, "$1:<port>"],
+  [/\p{Cc}/gu, " "],
+];
+
+/** All that the parsers of one check have reported. */
+export class Findings {
+  readonly inventory: InventoryWriter;
+  readonly formats = new Set<string>();
+  readonly root: string;
+  named = true;
+  incomplete: string | undefined;
+
+  constructor(inventory: string, root: string) {
+    this.inventory = new InventoryWriter(inventory);
+    this.root = resolve(root);
+  }
+
+  /** `folder` says where the runner is, relative to the root: a workspace runs it in each package. */
+  reportFor(format: string, folder: () => string = () => "."): Report {
+    let added = noTests();
+    const recognised = (): void => void this.formats.add(format);
+    const add = ({ file, suites = [], name, status, kind }: Found): void => {
+      recognised();
+      if (!kind) added[status]++;
+      const suite = this.#stable(suites.filter(Boolean).join(" > "));
+      this.inventory.add({ format, ...(file && { file }), suite, name, status, ...(kind && { kind }) });
+    };
+    const addNameless = (counts: TestCounts, file?: string): void => {
+      recognised();
+      for (const status of STATUSES) {
+        refusePast("tests", counts[status], "tests");
+        if (counts[status] > 0) this.named = false;
+        for (let left = counts[status]; left > 0; left--) add({ file, name: "", status });
+      }
+    };
+    return {
+      recognised,
+      addNameless,
+      add: (test) => add({ ...test, name: this.#stable(test.name) || "(no name)" }),
+      settle(totals) {
+        const { passed, failed, skipped } = added;
+        addNameless({
+          passed: totals.passed - passed,
+          failed: totals.failed - failed,
+          skipped: totals.skipped - skipped,
+        });
+        added = noTests();
+      },
+      coarse: () => {
+        this.named = false;
+      },
+      incomplete: (why) => {
+        recognised();
+        this.incomplete ??= why;
+      },
+      locate: (file, runnersFolder = folder()) => this.#locate(file, runnersFolder),
+    };
+  }
+
+  #locate(file: string, folder: string): string {
+    const inRoot = !isAbsolute(folder) || `${folder}/`.startsWith(`${this.root}/`);
+    return this.#stable(relative(this.root, resolve(this.root, inRoot ? folder : ".", file)));
+  }
+
+  #stable(text: string): string {
+    const local = text.slice(0, LONGEST_NAME).replaceAll(`${this.root}/`, "");
+    return UNSTABLE.reduce((name, [pattern, steady]) => name.replace(pattern, steady), local).trim();
+  }
+}

@@ -1,0 +1,48 @@
+/** An inventory on disk: one JSON `Entry` a line, in the order the runner reported them. */
+import { appendFileSync, createReadStream, existsSync, rmSync } from "node:fs";
+import { refusePast } from "./limits.ts";
+import { addToSample, type Entry, noTests, type Sample } from "./tests.ts";
+
+const BUFFER = 256 * 1024;
+
+/** Makes no file until there is something to put in it. */
+export class InventoryWriter {
+  readonly counts = noTests();
+  readonly failing: Sample = { count: 0, names: [] };
+  readonly #path: string;
+  #pending = "";
+  #entries = 0;
+  #bytes = 0;
+
+  constructor(path: string) {
+    this.#path = path;
+    rmSync(path, { force: true });
+  }
+
+  add(entry: Entry): void {
+    refusePast("tests", ++this.#entries, "tests");
+    if (entry.kind !== "group") this.counts[entry.status]++;
+    if (entry.kind !== "group" && entry.status === "failed" && entry.name) addToSample(this.failing, entry);
+    this.#pending += `${JSON.stringify(entry)}\n`;
+    if (this.#pending.length > BUFFER) this.flush();
+  }
+
+  flush(): void {
+    if (this.#pending === "") return;
+    this.#bytes += Buffer.byteLength(this.#pending);
+    refusePast("inventoryBytes", this.#bytes, "bytes of test names");
+    appendFileSync(this.#path, this.#pending, { mode: 0o600 });
+    this.#pending = "";
+  }
+}
+
+/** A missing file reads as empty. */
+export async function eachEntry(path: string, visit: (entry: Entry) => void): Promise<void> {
+  if (!existsSync(path)) return;
+  let unfinished = "";
+  for await (const chunk of createReadStream(path, "utf8")) {
+    const lines = `${unfinished}${chunk}`.split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) visit(JSON.parse(line));
+  }
+}

@@ -1,0 +1,91 @@
+/**
+ * Compares the tests of two runs. Tests of the same name are compared by how many pass, not by position,
+ * so that adding one in front of the others changes nothing.
+ */
+import { Bag } from "./bag.ts";
+import { eachEntry } from "./inventory-file.ts";
+import { addToSample, type Entry, type Sample, type Test } from "./tests.ts";
+
+export type { Sample };
+
+/** `broke` passed before and fails now; `fixed` failed before and passes now. */
+export async function compareInventories(before: string, after: string): Promise<{ broke: Sample; fixed: Sample }> {
+  const poolOf = await findPools(before, after);
+  return { broke: await turnedRed(before, after, poolOf), fixed: await turnedRed(after, before, poolOf) };
+}
+
+/**
+ * The tests that ran before, are now absent or skipped, and may not go. Where the runner only counted,
+ * `mayGo` is asked about a test with no name, and with no file unless the counts were for one.
+ */
+export async function lostTests(before: string, after: string, mayGo: (test: Test) => boolean): Promise<Sample> {
+  const poolOf = await findPools(before, after);
+  const [owed, present] = [new Bag(), new Bag()];
+  const pooled = (entry: Entry): Entry => poolOf(entry) ?? entry;
+  await eachEntry(before, (entry) => ran(entry) && owed.add(pooled(entry)));
+  await eachEntry(
+    after,
+    (entry) => (entry.kind === "group" || entry.status !== "skipped") && present.add(pooled(entry)),
+  );
+  const lost: Sample = { count: 0, names: [] };
+  await eachEntry(before, (entry) => {
+    if (!ran(entry)) return;
+    const test = pooled(entry);
+    const occurrence = owed.take(test);
+    if (present.take(test)) return;
+    const { format: _, ...described } = test;
+    if (!mayGo({ ...described, occurrence })) addToSample(lost, test);
+  });
+  return lost;
+}
+
+/** The tests that pass in `green` and fail in `red`. */
+async function turnedRed(green: string, red: string, poolOf: PoolOf): Promise<Sample> {
+  const [passed, failed, newcomers] = [new Bag(), new Bag(), new Bag()];
+  await eachEntry(green, (entry) => {
+    if (entry.status !== "skipped") (entry.status === "passed" ? passed : failed).add(entry);
+  });
+  await eachEntry(red, (entry) => {
+    if (entry.status === "passed") passed.take(entry);
+    if (ran(entry)) inPool(poolOf(entry), (pool) => newcomers.add(pool));
+  });
+  if (poolOf !== noPools)
+    await eachEntry(green, (entry) => ran(entry) && inPool(poolOf(entry), (pool) => newcomers.take(pool)));
+  const turned: Sample = { count: 0, names: [] };
+  await eachEntry(red, (entry) => {
+    if (entry.status !== "failed" || failed.take(entry)) return;
+    const pool = poolOf(entry);
+    // In a pool, a failure that `green` lacks may be a test that it lacks: as many as the pool grew by are taken to be.
+    if (pool ? !newcomers.take(pool) : passed.take(entry)) addToSample(turned, entry);
+  });
+  return turned;
+}
+
+/**
+ * A runner that names a test only while it fails leaves nothing to match by. So where either run has
+ * nameless tests, all the tests of that file, or of that runner, form a pool and are compared by number.
+ */
+type PoolOf = (entry: Entry) => Entry | undefined;
+
+const noPools: PoolOf = () => undefined;
+
+async function findPools(...inventories: string[]): Promise<PoolOf> {
+  const pools = new Set<string>();
+  for (const path of inventories) {
+    await eachEntry(path, ({ format, file = "", name }) => name === "" && pools.add(`${format} ${file}`));
+  }
+  if (pools.size === 0) return noPools;
+  return ({ format, file, status, kind }) => {
+    if (kind) return undefined;
+    if (pools.has(`${format} `)) return { format, suite: "", name: "", status };
+    return file && pools.has(`${format} ${file}`) ? { format, file, suite: "", name: "", status } : undefined;
+  };
+}
+
+function inPool(pool: Entry | undefined, act: (pool: Entry) => void): void {
+  if (pool) act(pool);
+}
+
+function ran({ kind, status }: Entry): boolean {
+  return kind === undefined && status !== "skipped";
+}

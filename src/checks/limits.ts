@@ -1,0 +1,21 @@
+/** What the readers take before they refuse. Output itself may be of any length. */
+export const LIMITS = {
+  tests: 2_000_000,
+  inventoryBytes: 512 * 1024 * 1024,
+  /** Held in memory until the runner says more: a Go package's tests, a run's files. */
+  held: 200_000,
+  /** Not a refusal: where failures have to be held, those past this many are counted and not named. */
+  namedFailures: 10_000,
+  /** One attribute or comment in XML, and one line of XML on a stream. */
+  xmlValue: 1024 * 1024,
+  depth: 100,
+  packages: 5000,
+};
+
+/** A report that will not be read. Its message is for the user. */
+export class Refusal extends Error {}
+
+export function refusePast(limit: keyof typeof LIMITS, amount: number, what: string): void {
+  if (amount <= LIMITS[limit]) return;
+  throw new Refusal(`the report has more than ${LIMITS[limit].toLocaleString("en-US")} ${what}, which is pawl's limit`);
+}
