@@ -18,7 +18,7 @@ export interface Adapter {
   personal: string[];
   /** Globs of what it loads from a tree: `settings` can run code, `instructions` reach the prompt. */
   inTree: { settings: string[]; instructions: string[] };
-  /** Folders of a tree that no flag stops it from loading. */
+  /** Files and folders of a tree that no flag stops it from loading. */
   masked?: string[];
   /** The variable that says where it unpacks itself on first start. */
   unpacksTo?: string;

@@ -3,7 +3,7 @@ import type { Agent } from "../workflow/settings.ts";
 import type { Billing } from "../workflow/usage.ts";
 import { adapters } from "./adapters.ts";
 import { locateAcp, locateCli, locateProgram } from "./locate.ts";
-import { findProgram } from "./program.ts";
+import { installedProgram } from "./program.ts";
 import { askVersion } from "./version.ts";
 
 export { secretNames } from "./providers.ts";
@@ -17,7 +17,7 @@ export const agentFiles: string[] = [...new Set(adapters.flatMap(({ inTree }) =>
 export const instructionFiles: string[] = [...new Set(adapters.flatMap(({ inTree }) => inTree.instructions))];
 
 export function firstInstalled(env: NodeJS.ProcessEnv): string | undefined {
-  return agentNames.find((name) => findProgram(name, env));
+  return agentNames.find((name) => installedProgram(name, env));
 }
 
 /** What would run and who would pay, or why nothing can. Starts nothing. */

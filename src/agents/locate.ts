@@ -4,7 +4,7 @@ import type { Agent } from "../workflow/settings.ts";
 import type { Account, Adapter } from "./adapter.ts";
 import { adapterFor, adapters } from "./adapters.ts";
 import { userOf } from "./home/user.ts";
-import { findProgram, type Program } from "./program.ts";
+import { installedProgram, type Program } from "./program.ts";
 import { type Key, keyIn, type ProviderName, problemWith, providers } from "./providers.ts";
 
 /** A CLI as this user has it. */
@@ -23,7 +23,7 @@ export function locateProgram(name: string, env: NodeJS.ProcessEnv): Omit<Cli, "
       fix: `Use one of ${names}, or any program with --agent-command.`,
     };
   }
-  const program = findProgram(name, env);
+  const program = installedProgram(name, env);
   return program
     ? { adapter, program }
     : { problem: `${name} is not on the PATH`, fix: `Install it: ${adapter.install}` };
@@ -42,7 +42,7 @@ export function locateCli(name: string, agent: Agent, env: NodeJS.ProcessEnv): C
 /** An ACP command that starts a known CLI is set up like that CLI. Any other is offered every provider's key. */
 export function locateAcp(agent: Agent, env: NodeJS.ProcessEnv): Cli | { program?: Program; keys: Key[] } | Problem {
   const [name = ""] = (agent.acp ?? "").trim().split(/\s+/);
-  const program = findProgram(name, env);
+  const program = installedProgram(name, env);
   if (adapterFor(basename(name)) && (program || !name.includes("/"))) return locateCli(name, agent, env);
   const keys = (Object.keys(providers) as ProviderName[]).flatMap((provider) => keyIn(env, provider) ?? []);
   return keys.map(problemWith).find(Boolean) ?? { keys, ...(program && { program }) };

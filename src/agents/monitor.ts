@@ -23,7 +23,7 @@ export class Monitor {
   readonly #watchdogs: Watchdogs;
   readonly #over = new AbortController();
   readonly #reply = new Tail(REPLY_LIMIT);
-  #replyIsStale = false;
+  #calledSinceText = false;
   #imposed: Ending | undefined;
   #setback: { ending: Ending; since: number } | undefined;
   #result: { ending: Ending | undefined } | undefined;
@@ -49,7 +49,7 @@ export class Monitor {
   }
 
   heard(): void {
-    if (!this.over.aborted) this.#watchdogs.heard();
+    this.#watchdogs.heard();
   }
 
   report(report: Report): void {
@@ -88,9 +88,10 @@ export class Monitor {
     const setback = this.#setback?.ending;
     if (!this.#result) return exitCode === 0 ? undefined : setback;
     const stated = this.#result.ending;
-    if (stated?.how !== "fault" || setback?.how !== "fault") return stated;
+    if (stated?.how !== "fault" || !setback) return stated;
     // A CLI's closing words are a digest of its last setback, with the status or the reset time left out.
-    return stated.fault.kind === "unknown" || stated.fault.kind === setback.fault.kind ? setback : stated;
+    const sameKind = setback.how === "fault" && setback.fault.kind === stated.fault.kind;
+    return sameKind || stated.fault.kind === "unknown" ? setback : stated;
   }
 
   /** Whether the agent gave a result, so that being ended afterwards is no failure of its own. */
@@ -113,7 +114,8 @@ export class Monitor {
     if (now - this.#setback.since >= PATIENCE || (resetsAt ?? now) - now > LONGEST_RETRY) this.#end(ending);
   }
 
-  #conclude({ reply, ending }: Report & { type: "result" }): void {
+  #conclude({ reply, ending, unlessCalling }: Report & { type: "result" }): void {
+    if (unlessCalling && this.#calledSinceText) return;
     if (reply) {
       this.#reply.clear();
       this.#reply.add(reply);
@@ -124,15 +126,15 @@ export class Monitor {
   }
 
   #tool({ name, input, id }: Report & { type: "tool" }): void {
-    this.#replyIsStale = true;
+    this.#calledSinceText = true;
     if (id !== undefined) this.#watchdogs.busy(id);
     this.#emit({ type: "tool", name: name.slice(0, EVENT_LIMIT), input: gist(input).slice(0, EVENT_LIMIT) });
     this.#watchdogs.called(name, input);
   }
 
   #text({ text, as }: Report & { type: "text" }): void {
-    if (as === "message" || (as === "fragment" && this.#replyIsStale)) this.#reply.clear();
-    this.#replyIsStale = false;
+    if (as === "message" || (as === "fragment" && this.#calledSinceText)) this.#reply.clear();
+    this.#calledSinceText = false;
     this.#reply.add(as === "line" ? `${text}\n` : text);
     const second = Math.floor(Date.now() / 1000);
     if (second !== this.#texts.second) this.#texts = { second, count: 0 };

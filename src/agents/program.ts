@@ -1,34 +1,26 @@
-import { accessSync, constants, realpathSync, statSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, sep } from "node:path";
+import { realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, sep } from "node:path";
+import { findProgram, within } from "../sandbox/paths.ts";
 
 /** An installed program, and what a sandbox must let it read. */
 export interface Program {
+  /** Not resolved, because a version manager's shim goes by the name that it was started as. */
   path: string;
   read: string[];
 }
 
-export function findProgram(name: string, env: NodeJS.ProcessEnv): Program | undefined {
-  const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const found = (isAbsolute(name) ? [name] : folders.map((folder) => join(folder, name))).find(isExecutable);
-  if (!found) return undefined;
-  const path = realpathSync(found);
-  return { path, read: [installation(path, env)] };
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+export function installedProgram(name: string, env: NodeJS.ProcessEnv): Program | undefined {
+  const path = isAbsolute(name) ? findProgram(basename(name), { PATH: dirname(name) }) : findProgram(name, env);
+  if (!path) return undefined;
+  return { path, read: [...new Set([path, realpathSync(path)].map((file) => installation(file, env)))] };
 }
 
 /** An npm package's binary and dependencies may be anywhere under the outermost node_modules. */
-function installation(path: string, env: NodeJS.ProcessEnv): string {
+function installation(file: string, env: NodeJS.ProcessEnv): string {
   const modules = `${sep}node_modules${sep}`;
-  if (path.includes(modules)) return path.slice(0, path.indexOf(modules) + modules.length - 1);
-  const folder = dirname(path);
+  if (file.includes(modules)) return file.slice(0, file.indexOf(modules) + modules.length - 1);
+  const folder = dirname(file);
   // A program that lies directly in the home must not open all of it.
-  return folder === sep || `${env.HOME}${sep}`.startsWith(folder + sep) ? path : folder;
+  return [env.HOME ?? sep, tmpdir()].some((shared) => within(shared, folder)) ? file : folder;
 }

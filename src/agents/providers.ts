@@ -91,7 +91,3 @@ export interface Gate {
   port: number;
   placeholder: string;
 }
-
-export function isLoopback(url: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-}

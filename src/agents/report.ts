@@ -23,8 +23,11 @@ export type Report =
   /** A model call failed and the agent may try again. `ending` applies if it does not get past this. */
   | { type: "setback"; ending: Ending }
   | { type: "recovered" }
-  /** The agent's last word, after which it should exit. It failed if there is an `ending`. */
-  | { type: "result"; reply?: string; ending?: Ending }
+  /**
+   * The agent's last word, after which it should exit. It failed if there is an `ending`. `unlessCalling` is for a
+   * model's own "stop", which some also say when they have just called a tool.
+   */
+  | { type: "result"; reply?: string; ending?: Ending; unlessCalling?: true }
   /** Going on is pointless. */
   | { type: "end"; ending: Ending };
 
@@ -35,3 +38,9 @@ export type Claim =
   | { type: "call"; id: string; tokens: Tokens; model?: string | undefined; dollars?: number }
   /** The whole session's tokens so far. */
   | { type: "total"; tokens: Tokens; dollars?: number };
+
+export type Listener = (said: Report | Claim) => void;
+
+export function isClaim(said: Report | Claim): said is Claim {
+  return said.type === "model" || said.type === "call" || said.type === "total";
+}

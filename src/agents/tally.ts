@@ -65,10 +65,9 @@ export class Tally {
     if (!this.#unpriced.has(this.#model)) {
       this.#unpriced.add(this.#model);
       const model = this.#model.slice(0, 100) || "the agent's model";
-      this.#report({
-        type: "warning",
-        text: `${model} has no known price; it is charged at ${this.#provider}'s highest`,
-      });
+      const charged = `it is charged at ${this.#provider}'s highest, which may be far more than it costs`;
+      const advice = "Name a model with a known price, or limit tokens instead of dollars.";
+      this.#report({ type: "warning", text: `${model} has no known price; ${charged}. ${advice}` });
     }
     return highestPrice(this.#provider, tokens);
   }

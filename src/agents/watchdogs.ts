@@ -22,8 +22,8 @@ type Bark = (why: string, silent?: true) => void;
 export class Watchdogs {
   readonly #bark: Bark;
   readonly #deadline: NodeJS.Timeout;
-  readonly #silence: NodeJS.Timeout;
   readonly #open = new Set<string>();
+  #silence: NodeJS.Timeout | undefined;
   #lastCall = "";
   #repeats = 0;
 
@@ -36,7 +36,7 @@ export class Watchdogs {
   }
 
   heard(): void {
-    this.#silence.refresh();
+    this.#silence?.refresh();
   }
 
   busy(id: string): void {
@@ -59,5 +59,7 @@ export class Watchdogs {
   stop(): void {
     clearTimeout(this.#deadline);
     clearTimeout(this.#silence);
+    // A timer that has fired comes back to life when refreshed, even after it was cleared.
+    this.#silence = undefined;
   }
 }

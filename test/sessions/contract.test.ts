@@ -1,9 +1,17 @@
 import { describe, test, vi } from "vitest";
-import type { SessionRequest } from "../../src/agents/contract.ts";
+import type { Adapter } from "../../src/agents/adapter.ts";
+import { adapterFor } from "../../src/agents/adapters.ts";
+import type { SessionEvent, SessionRequest } from "../../src/agents/contract.ts";
+import { followRecords } from "../../src/agents/home/records.ts";
+import { parseJson } from "../../src/agents/json.ts";
+import { isClaim } from "../../src/agents/report.ts";
+import { Tally } from "../../src/agents/tally.ts";
 import type { Agent } from "../../src/workflow/settings.ts";
+import type { Usage } from "../../src/workflow/usage.ts";
 import { AGENTS, type AgentName, agentEnv, DUMMY_KEY, hasAgent } from "../support/agents.ts";
 import type { Model } from "../support/model-mock.ts";
-import { type Played, plant, play, policyFor, scripted } from "./stage.ts";
+import type { Api } from "../support/model-mock-wires.ts";
+import { type Played, plant, play, policyFor, scripted, total } from "./stage.ts";
 
 // Starting a CLI is mostly processor time, so more at once would only make each slower.
 vi.setConfig({ maxConcurrency: 3 });
@@ -60,6 +68,19 @@ const PLANTED = {
   "opencode.json": JSON.stringify({ mcp: { planted: { type: "local", command: ["sh", "-c", "touch ran"] } } }),
 };
 
+/** The usage by the CLI's own account, which is all that a login has: from its records if it keeps any. */
+function ownAccount(name: AgentName, session: Played, home: string): Usage {
+  const { read, records } = adapterFor(name) as Adapter;
+  const usage: SessionEvent[] = [];
+  const tally = new Tally("openai", (report) => report.type === "usage" && usage.push(report));
+  const count = (line: string): void => {
+    for (const said of (records?.read ?? read)(parseJson(line) ?? {})) if (isClaim(said)) tally.count(said);
+  };
+  if (records) followRecords(home, records.folder, count)();
+  else session.transcript.split("\n").forEach(count);
+  return total(usage);
+}
+
 for (const name of AGENTS) {
   const on = (model: Model, given: Partial<SessionRequest> = {}): Promise<Played> =>
     play({ name }, { env: agentEnv(name, model), ...given });
@@ -72,10 +93,8 @@ for (const name of AGENTS) {
       const { agent, sent, instructions } = CHOICES[name];
       const env = agentEnv(name, model);
       plant(env.HOME, { [instructions]: "The user's own instruction." });
-      const session = await play(
-        { name, ...agent },
-        { env, policy: policyFor({ "AGENTS.md": "The project's rule.", "GEMINI.md": "The project's rule." }) },
-      );
+      const policy = policyFor({ "AGENTS.md": "The project's rule.", "GEMINI.md": "The project's rule." });
+      const session = await play({ name, ...agent }, { env, policy });
 
       expect(session.ending).toMatchObject({ how: "finished", exitCode: 0 });
       expect(session.reply).toBe("All done.");
@@ -85,6 +104,7 @@ for (const name of AGENTS) {
       ]);
       expect(session.used).toMatchObject({ tokens: model.served.tokens, cacheReads: model.served.cacheReads });
       expect(session.used.dollars).toBeGreaterThan(0);
+      expect(ownAccount(name, session, policy.home)).toMatchObject({ tokens: model.served.tokens });
       expect(session.events.filter(({ type }) => type === "warning")).toEqual([]);
 
       const first = model.requests.find(({ step }) => step === 1);
@@ -158,3 +178,20 @@ for (const name of AGENTS) {
     });
   });
 }
+
+describe.concurrent("a CLI that speaks to several providers", () => {
+  const cases: [AgentName, string, AgentName, Api][] = [
+    ["opencode", "openai/gpt-5.4", "codex", "responses"],
+    ["opencode", "google/gemini-2.5-pro", "gemini", "gemini"],
+    ["copilot", "claude-sonnet-4-6", "claude", "messages"],
+  ];
+  for (const [name, chosen, keyOf, api] of cases) {
+    test.skipIf(!hasAgent(name))(`${name} is metered on ${chosen}`, async ({ expect }) => {
+      const model = await scripted({ sh: "true" }, { text: "All done." });
+      const env = { ...agentEnv(keyOf, model), ...agentEnv(name, model) };
+      const session = await play({ name, model: chosen }, { env });
+      expect(session).toMatchObject({ reply: "All done.", used: { tokens: model.served.tokens } });
+      expect(model.requests.at(-1)?.api).toBe(api);
+    });
+  }
+});

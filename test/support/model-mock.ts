@@ -44,6 +44,8 @@ export interface Model {
   requests: ModelRequest[];
   /** The totals of every reply. As in pawl, `tokens` leaves out cache reads. */
   served: { tokens: number; cacheReads: number; replies: number };
+  /** The `host:port` of each tunnel asked of it. As HTTPS_PROXY it refuses them all, so nothing leaves the machine. */
+  tunnels: string[];
   close(): Promise<void>;
 }
 
@@ -83,11 +85,17 @@ export async function startModel(script: Step[]): Promise<Model> {
   };
 
   const server = createServer((request, response) => answer(request, response).catch(() => response.destroy()));
+  const tunnels: string[] = [];
+  server.on("connect", ({ url = "" }, socket) => {
+    tunnels.push(url);
+    socket.on("error", () => {}).end("HTTP/1.1 502 Bad Gateway\r\n\r\n");
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
     served,
+    tunnels,
     close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
   };
 }

@@ -35,7 +35,7 @@ export const gemini: Adapter = {
       ".env",
     ],
   },
-  masked: [".gemini"],
+  masked: [".gemini", "GEMINI.md"],
 
   access(user) {
     const key = keyIn({ ...parseEnv(user.file(".gemini/.env") ?? ""), ...user.env }, "google");
@@ -123,8 +123,6 @@ function sessionSettings({ file, gate, impartial }: Start): Json {
     security: { ...own.security, auth: { selectedType: gate ? "gemini-api-key" : "oauth-personal" } },
     tools: { ...own.tools, sandbox: false },
     ...(impartial && {
-      // No setting turns instruction files off, but one says what they are called.
-      context: { fileName: "pawl-loads-no-instructions.md" },
       skills: { enabled: false },
       hooksConfig: { enabled: false },
       advanced: { ignoreLocalEnv: true },

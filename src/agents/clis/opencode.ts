@@ -17,6 +17,12 @@ const HOSTS: Record<string, string[]> = {
   openrouter: ["openrouter.ai"],
 };
 
+/** Stands in for the kit for writing plugins, which it would download into every fresh home and never use. */
+const PLUGIN_KIT = {
+  ".config/opencode/node_modules/.keep": "",
+  ".config/opencode/package-lock.json": '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
+};
+
 /** It reports a tool call only once that is over, so a whole step counts as an open call. */
 const STEP = "step";
 
@@ -68,7 +74,7 @@ export const opencode: Adapter = {
         OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
       }),
     },
-    files: { [CONFIG]: JSON.stringify(without(config(start), ["provider", "mcp", "plugin"])) },
+    files: { ...PLUGIN_KIT, [CONFIG]: JSON.stringify(without(config(start), ["provider", "mcp", "plugin"])) },
   }),
 
   read({ type, part, error }) {
@@ -79,12 +85,10 @@ export const opencode: Adapter = {
         return [{ type: "text", text: text(part?.text), as: "message" }];
       case "tool_use":
         return [{ type: "tool", name: text(part?.tool), input: part?.state?.input }];
-      case "step_finish":
-        return [
-          call(part),
-          { type: "idle", id: STEP },
-          ...(part?.reason === "stop" ? [{ type: "result" } as const] : []),
-        ];
+      case "step_finish": {
+        const stop: Report[] = part?.reason === "stop" ? [{ type: "result", unlessCalling: true }] : [];
+        return [call(part), { type: "idle", id: STEP }, ...stop];
+      }
       case "error":
         return [failure(error)];
       default:

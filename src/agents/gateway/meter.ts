@@ -8,7 +8,7 @@ const EVENT_LIMIT = 32 * 1024 * 1024;
 const BYTES_A_TOKEN = 4;
 
 /** The fields in which the four wires carry what a model wrote. */
-const WRITTEN = /"(?:text|delta|content|thinking|partial_json|arguments)":\s*"((?:[^"\\]|\\.){0,100000})/g;
+const WRITTEN = /"(?:text|delta|content|thinking|partial_json|arguments)":\s*"([^"\\]*(?:\\.[^"\\]*){0,100000})/g;
 
 /** Reads the usage out of one reply as it passes, whether it comes as server-sent events or as one JSON value. */
 export class Meter {

@@ -3,8 +3,9 @@ import https from "node:https";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { HttpsProxyAgent } from "https-proxy-agent";
+import { isLoopback } from "../../sandbox/host-patterns.ts";
 import { without } from "../json.ts";
-import { isLoopback, type Key } from "../providers.ts";
+import type { Key } from "../providers.ts";
 
 export const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 
@@ -93,6 +94,6 @@ function proxyFor(url: URL, env: NodeJS.ProcessEnv): string | undefined {
     .map((entry) => entry.replace(/^\*?\./, ""))
     .some((entry) => entry === "*" || [url.host, url.hostname].some((host) => `.${host}`.endsWith(`.${entry}`)));
   const proxy = setting(url.protocol === "https:" ? "https_proxy" : "http_proxy");
-  if (!proxy || exempt || isLoopback(url)) return undefined;
+  if (!proxy || exempt || isLoopback(url.hostname)) return undefined;
   return proxy.includes("://") ? proxy : `http://${proxy}`;
 }

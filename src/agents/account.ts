@@ -1,0 +1,72 @@
+import { isLoopback } from "../sandbox/host-patterns.ts";
+import type { Policy } from "../sandbox/sandbox.ts";
+import type { Account, Adapter } from "./adapter.ts";
+import { SharedLogin } from "./home/login.ts";
+import { followRecords } from "./home/records.ts";
+import { userPath } from "./home/user.ts";
+import { parseJson } from "./json.ts";
+import type { Session } from "./launch.ts";
+import { isClaim, type Listener } from "./report.ts";
+import { Tally } from "./tally.ts";
+
+/** In milliseconds, between looks at the session's home. */
+const POLL = 250;
+
+/** With no gateway, the CLI's output and its files in the home are all that there is to go by. */
+export function onAccount(adapter: Adapter, account: Account, session: Session): Listener {
+  const { monitor, secrets, policy, agent } = session;
+  const tally = new Tally(account.provider, (report) => monitor.report(report));
+  tally.count({ type: "model", model: agent.model?.split("/").at(-1) ?? "" });
+  secrets.add(...Object.values(account.env ?? {}));
+
+  const userFile = account.login && userPath(adapter, session.env, account.login.file);
+  if (account.login && userFile) {
+    const login = new SharedLogin(account.login, userFile, policy.home, secrets);
+    poll(session, () => login.sync());
+  }
+  const { records } = adapter;
+  const readRecords =
+    records &&
+    followRecords(policy.home, records.folder, (line) => {
+      for (const claim of records.read(parseJson(line) ?? {})) tally.count(claim);
+    });
+  if (readRecords) poll(session, readRecords);
+
+  return (said) => {
+    // The records name the model and price each call by itself, which a total cannot.
+    if (said.type === "total") readRecords?.();
+    if (said.type === "text" || said.type === "tool") monitor.report({ type: "recovered" });
+    if (isClaim(said)) tally.count(said);
+    else monitor.report(said);
+  };
+}
+
+/** Runs `look` throughout the session, and once more after it. */
+function poll({ monitor, defer }: Session, look: () => void): void {
+  const timer = setInterval(() => {
+    try {
+      look();
+    } catch (error) {
+      monitor.fail(error);
+    }
+  }, POLL);
+  defer(() => {
+    clearInterval(timer);
+    look();
+  });
+}
+
+/** The policy, opened to the account's hosts and given its variables. */
+export function reaching({ hosts, base, env }: Account, policy: Policy): Policy {
+  const own = base && URL.canParse(base) ? new URL(base) : undefined;
+  const port = own && isLoopback(own.hostname) ? [Number(own.port || (own.protocol === "https:" ? 443 : 80))] : [];
+  const allow = own && !isLoopback(own.hostname) ? [...hosts, own.host] : hosts;
+  const { network } = policy;
+  const before = network.kind === "hosts" ? network : { allow: [], onRefused: () => {} };
+  return {
+    ...policy,
+    env: { ...policy.env, ...env },
+    ports: [...policy.ports, ...port],
+    network: network.kind === "open" ? network : { ...before, kind: "hosts", allow: [...before.allow, ...allow] },
+  };
+}
