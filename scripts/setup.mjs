@@ -16,8 +16,6 @@ const FOR_DEMO = { bubblewrap: () => process.platform !== "linux" || onPath("bwr
 const FOR_TESTS = {
   ...FOR_DEMO,
   curl: () => onPath("curl"),
-  socat: () => onPath("socat"),
-  ripgrep: () => onPath("rg"),
   postgresql: () =>
     list("/usr/lib/postgresql").some((version) => existsSync(`/usr/lib/postgresql/${version}/bin/initdb`)),
   "python3-pytest": () => onPath("pytest"),

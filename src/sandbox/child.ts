@@ -20,7 +20,7 @@ export interface Launch {
   /** The descriptors after STDERR. */
   descriptors?: ("pipe" | "ipc" | "ignore" | number)[];
   /** Called as soon as there is a process. May return a better way to end it than killing its group. */
-  attach?: (process: ChildProcess) => () => void;
+  attach?: (process: ChildProcess) => (() => void) | undefined;
   /** Called once, when nothing is left running. */
   release: () => void | Promise<void>;
 }

@@ -5,7 +5,7 @@ import type { Problem, Sandbox } from "./sandbox.ts";
 
 const SANDBOXES: Record<SandboxKind, (env: NodeJS.ProcessEnv) => Promise<Sandbox | Problem>> = {
   bubblewrap: openBubblewrap,
-  srt: async () => ({ problem: "the srt sandbox is not built yet", fix: "Use bubblewrap." }),
+  srt: async (env) => (await import("./srt/srt.ts")).openSrt(env),
   none: async (env) => openNone(env),
 };
 

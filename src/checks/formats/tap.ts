@@ -45,6 +45,7 @@ class TapParser implements Parser {
     if (indent % INDENT !== 0) return;
     const depth = indent / INDENT;
     const point = POINT.exec(text);
+    if (point && this.#isStray(text)) return;
     if (point) this.#point(depth, point);
     else if (text.startsWith("# Subtest")) this.#nesting.open(depth, unescaped(text.slice("# Subtest: ".length)));
     else if (/^1\.\.\d+( |$)/.test(text)) this.#plan(depth, Number.parseInt(text.slice(3), 10));
@@ -65,6 +66,13 @@ class TapParser implements Parser {
     }
     this.#document = undefined;
     this.#comment = "";
+  }
+
+  /** With no version line or plan to vouch for it, a result is believed only in its turn. */
+  #isStray(text: string): boolean {
+    const number = Number(/\d+/.exec(text)?.[0]);
+    const { planned = 0, seen = 0 } = this.#document ?? {};
+    return !this.busy && planned <= seen && number !== 1 && number !== seen + 1;
   }
 
   #heading(comment: string): void {

@@ -18,7 +18,7 @@ export interface BubblewrapOptions {
   /** False behaves like a build that has no `--tmp-overlay`. */
   overlays?: boolean;
   /** In milliseconds, for each service. */
-  readyTimeout?: number;
+  readyTimeout?: number | undefined;
 }
 
 interface Host extends Machine {

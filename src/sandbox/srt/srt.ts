@@ -1,0 +1,162 @@
+/**
+ * Anthropic's sandbox-runtime: Seatbelt on macOS, bubblewrap on Linux. Only its confinement is used.
+ * Its proxy has one allow-list for a whole process and takes over signals, so pawl's own serves instead.
+ */
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import { join } from "node:path";
+import { type Bridge, planBridge } from "../bubblewrap/bridge.ts";
+import { inheritedDescriptors } from "../bubblewrap/descriptors.ts";
+import { probe } from "../bubblewrap/probe.ts";
+import { type Launch, neverRan, startChild } from "../child.ts";
+import { baseEnvironment, pick, proxyEnvironment } from "../environment.ts";
+import { furnish } from "../furnish.ts";
+import { runOnHost } from "../host.ts";
+import { launcher, quote, SPARE } from "../launcher.ts";
+import { egressProxy } from "../proxy.ts";
+import type { Policy, Problem, Sandbox } from "../sandbox.ts";
+import { findToolchains, type Toolchains } from "../toolchains.ts";
+import { rules } from "./rules.ts";
+
+/** The part of its `SandboxManager` in use, written out so that pawl's types do not need the package. */
+interface Manager {
+  updateConfig(config: object): void;
+  wrapWithSandbox(command: string, shell: string): Promise<string>;
+  cleanupAfterCommand(): void;
+}
+
+const PACKAGE = "@anthropic-ai/sandbox-runtime";
+
+const NOT_INSTALLED: Problem = {
+  problem: `the srt sandbox needs ${PACKAGE}, which is not installed`,
+  fix: `Install it beside pawl (with -g if pawl is global):\n  npm install ${PACKAGE}@0.0.78`,
+};
+
+export async function openSrt(env: NodeJS.ProcessEnv, readyTimeout?: number): Promise<Sandbox | Problem> {
+  const manager: Manager | undefined = await import(PACKAGE).then(
+    (module) => module.SandboxManager,
+    () => undefined,
+  );
+  if (!manager) return NOT_INSTALLED;
+  const problem = process.platform === "linux" ? await probe(env) : await probeSeatbelt();
+  if (problem && "problem" in problem) return problem;
+  const toolchains = findToolchains(env);
+  return {
+    kind: "srt",
+    discardsWrites: false,
+    inside: (_name, path) => path,
+    start: (argv, policy) =>
+      plan(argv, policy, { manager, toolchains, env }).then(
+        (launch) => startChild({ ...launch, readyTimeout }),
+        neverRan,
+      ),
+  };
+}
+
+async function probeSeatbelt(): Promise<Problem | undefined> {
+  const { code, stderr } = await runOnHost("/usr/bin/sandbox-exec", [
+    "-p",
+    "(version 1)(allow default)",
+    "/usr/bin/true",
+  ]);
+  if (code === 0) return undefined;
+  return {
+    problem: `sandbox-exec cannot start a sandbox: ${stderr.trim()}`,
+    fix: "It cannot run inside another sandbox: start pawl from a plain terminal, or pass --sandbox none.",
+  };
+}
+
+interface Host {
+  manager: Manager;
+  toolchains: Toolchains;
+  env: NodeJS.ProcessEnv;
+}
+
+async function plan(argv: string[], policy: Policy, { manager, toolchains, env }: Host): Promise<Launch> {
+  if (policy.gpu && process.platform === "linux") throw new Error("srt shows no GPU on Linux; use bubblewrap");
+  const furnished = furnish(policy);
+  let route: Route | undefined;
+  const release = (): Promise<void> => {
+    route?.close();
+    manager.cleanupAfterCommand();
+    return furnished.release();
+  };
+  try {
+    route = await (process.platform === "linux" ? planBridge : listenOnLoopback)(policy, env);
+    const variables = {
+      ...baseEnvironment(env, toolchains, policy),
+      ...pick(env, (name) => name === "USER" || name === "LOGNAME"),
+      ...furnished.variables,
+      ...policy.env,
+      ...route?.env,
+    };
+    const script = join(furnished.variables.TMPDIR, "start");
+    writeFileSync(script, startScript(launcher(argv, policy.services, route?.helper), policy, variables), {
+      mode: 0o600,
+    });
+    const config = rules(policy, furnished.variables.TMPDIR, toolchains, env);
+    return {
+      argv: ["/bin/sh", "-c", await wrap(manager, config, `exec /usr/bin/env -i /bin/sh ${quote(script)}`)],
+      env: { PATH: "/usr/bin:/bin" },
+      services: Object.keys(policy.services),
+      descriptors: [route?.helper ? "ipc" : "ignore", ...coverInherited()],
+      attach: (process) => void route?.serve?.(process),
+      release,
+    };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+/** The variables go in a file that deletes itself: sandbox-runtime adds its own, and shows its command in `ps`. */
+function startScript(argv: string[], policy: Policy, variables: Record<string, string>): string {
+  return [
+    `command -p rm "$0"`,
+    `cd ${quote(join(policy.tree, policy.cwd))} || exit`,
+    "unset OLDPWD",
+    ...Object.entries(variables).map(([name, value]) => `command export ${quote(`${name}=${value}`)}`),
+    `exec ${argv.map(quote).join(" ")}`,
+  ].join("\n");
+}
+
+let wrapping: Promise<unknown> = Promise.resolve();
+
+/** One at a time, since the manager's settings are global. */
+function wrap(manager: Manager, config: object, command: string): Promise<string> {
+  const wrapped = wrapping.then(() => {
+    manager.updateConfig(config);
+    return manager.wrapWithSandbox(command, "/bin/sh");
+  });
+  wrapping = wrapped.catch(() => {});
+  return wrapped;
+}
+
+/** Puts an idle socket in place of each descriptor that would leak in. On macOS, Node closes them itself. */
+function coverInherited(): ("pipe" | "ignore")[] {
+  const inherited = process.platform === "linux" ? inheritedDescriptors() : [];
+  const length = Math.max(SPARE, ...inherited) - SPARE;
+  return Array.from({ length }, (_, index) => (inherited.includes(SPARE + 1 + index) ? "pipe" : "ignore"));
+}
+
+type Route = Pick<Bridge, "env" | "close"> & Partial<Bridge>;
+
+/** macOS has one loopback for everything, so the host's ports need no bridge and the proxy listens on one of them. */
+export async function listenOnLoopback({ network }: Policy, env: NodeJS.ProcessEnv): Promise<Route | undefined> {
+  if (network.kind !== "hosts") return undefined;
+  const serve = egressProxy(network, env);
+  const clients = new Set<Socket>();
+  const server = createServer({ allowHalfOpen: true }, (client) => {
+    clients.add(client.on("error", () => {}).on("close", () => clients.delete(client)));
+    serve(client);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    env: proxyEnvironment((server.address() as AddressInfo).port),
+    close() {
+      server.close();
+      for (const client of clients) client.destroy();
+    },
+  };
+}
