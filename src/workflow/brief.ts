@@ -74,7 +74,7 @@ export function describeVerdicts(
   const unmet = verdicts.filter(({ check, status }) => status !== (reversed.includes(check) ? "fail" : "pass"));
   const described = verdicts.map((verdict) => {
     const check = checks.find(({ name }) => name === verdict.check);
-    const heading = `## ${verdict.check}: ${[verdict.status, measure(verdict)].filter(Boolean).join(", ")}`;
+    const heading = `## ${verdict.check}: ${[verdict.status, measure(verdict.hidden ? { tests: verdict.tests } : verdict)].filter(Boolean).join(", ")}`;
     const wanted = reversed.includes(verdict.check) ? "This check is meant to fail." : check && aim(check);
     if (verdict.hidden) return sections(heading, wanted, "This check is hidden: only its status and counts are shown.");
     const command = check?.run && `Command: ${excerpt(check.run, 500)}`;

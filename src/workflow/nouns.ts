@@ -63,6 +63,8 @@ export interface Verdict extends Snapshot {
   reason: string;
   /** A bounded excerpt of the output. Empty for a hidden check. */
   evidence: string;
+  /** The file that holds its whole output, for `pawl show`. */
+  output?: string;
   hidden?: boolean;
   score?: number;
   tests?: { passed: number; failed: number; skipped: number };

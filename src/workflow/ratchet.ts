@@ -101,7 +101,11 @@ function compareScore({ check, after }: Pair, record: number | undefined, revers
   if (record === undefined) return after.score === undefined ? "equal" : "better";
   if (after.score === undefined) return { worse: `${check.name} gave no score` };
   const sign = compareScores(check, after.score, record, reversed);
-  if (sign < 0) return { worse: `${check.name} scored ${after.score}, and the best is ${record}` };
+  // The reason goes into briefs, which get no more of a hidden check than its status and counts.
+  if (sign < 0)
+    return {
+      worse: `${check.name} scored ${check.hidden ? "worse than the best" : `${after.score}, and the best is ${record}`}`,
+    };
   return sign > 0 ? "better" : "equal";
 }
 
@@ -112,5 +116,7 @@ function compareDuel({ check, before, after }: Pair): Change {
   const beatsSelfPlay =
     score !== undefined && (before.score === undefined || compareScores(check, score, before.score) > 0);
   const won = after.status === "pass" && (check.target !== undefined || beatsSelfPlay);
-  return won ? "better" : { worse: `${check.name} did not beat the best${score === undefined ? "" : ` (${score})`}` };
+  return won
+    ? "better"
+    : { worse: `${check.name} did not beat the best${score === undefined || check.hidden ? "" : ` (${score})`}` };
 }

@@ -84,6 +84,8 @@ export interface Settings {
   scope?: string[];
   limits?: Limits;
   sandbox?: SandboxKind | SandboxSettings;
+  /** Each role's limits, where `pawl resume --reload` has replaced those that the workflow holds. */
+  roleLimits?: Record<string, SpendLimits>;
   /** Lets rubrics alone satisfy the run. */
   trust?: "opinion";
 }

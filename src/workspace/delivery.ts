@@ -49,7 +49,7 @@ export class Delivery {
   }
 
   /** Moves the run's branch by compare-and-swap. It never moves under a user who is on it or has added to it. */
-  async moveBranch(branch: string, commit: string, isOurs: (tip: string) => boolean): Promise<Problem | undefined> {
+  async moveBranch(branch: string, commit: string, expected: string): Promise<Problem | undefined> {
     const ref = `refs/heads/${branch}`;
     const { git } = this.#repository;
     const [tip = "", worktree] = (
@@ -61,7 +61,7 @@ export class Delivery {
         problem: `${branch} is checked out in ${worktree}, so pawl leaves it alone`,
         fix: "Switch to another branch there.",
       };
-    if (tip && !isOurs(tip)) {
+    if (tip && tip !== expected) {
       return {
         problem: `${branch} was moved by someone else`,
         fix: `Keep that work under another name: git branch -m ${branch} NAME`,

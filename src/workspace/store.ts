@@ -102,10 +102,17 @@ export class Store {
     return { commit, tree };
   }
 
-  /** Whether the run made this snapshot, or began from it. */
+  /** Whether the run made this commit, or began from it. */
+  has(commit: string): boolean {
+    return /^[0-9a-f]{40,64}$/.test(commit) && existsSync(join(this.path, "refs/snapshots", commit));
+  }
+
   async holds({ commit, tree }: Snapshot): Promise<boolean> {
-    if (!/^[0-9a-f]{40,64}$/.test(commit) || !existsSync(join(this.path, "refs/snapshots", commit))) return false;
-    return (await this.git.maybe(["rev-parse", `${commit}^{tree}`])) === tree;
+    return this.has(commit) && (await this.git.maybe(["rev-parse", `${commit}^{tree}`])) === tree;
+  }
+
+  async snapshot(commit: string): Promise<Snapshot> {
+    return { commit, tree: await this.git.text(["rev-parse", `${commit}^{tree}`]) };
   }
 
   async files(commit: string): Promise<string[]> {

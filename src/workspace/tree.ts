@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { lookAt, remove, removeInside, writeWhole } from "./files.ts";
+import { lookAt, makeEmpty, remove, removeInside, writeWhole } from "./files.ts";
 import { decode, type Git, joined } from "./git.ts";
 import type { Store } from "./store.ts";
 import { plantGit } from "./throwaway-git.ts";
@@ -11,6 +11,8 @@ export interface TreeState {
   commit?: string;
   /** Set while the files may differ from that commit. */
   dirty?: boolean;
+  /** Set while ignored files, too, may differ from what `setup` left. */
+  soiled?: boolean;
   /** The step whose unfinished work is here. */
   holder?: string;
   /** A digest of what `setup` last ran on. */
@@ -72,6 +74,12 @@ export class Tree {
     for (const { path } of changes)
       if (path.endsWith(".py")) removeInside(this.path, join(dirname(path), "__pycache__"));
     this.update({ commit, dirty: false });
+  }
+
+  /** Removes every file that is not in the commit, and empties the home. */
+  async wipe(): Promise<void> {
+    for (const path of await this.untracked({ ignored: true })) removeInside(this.path, path);
+    makeEmpty(this.home);
   }
 
   plantGit(objects: string): void {

@@ -40,6 +40,7 @@ export interface PutBack {
 export class Protection {
   /** No manifest and no tests: the agent has to create its own configuration. */
   readonly newProject: boolean;
+  readonly hasTests: boolean;
   readonly lifted: Matcher;
   readonly #rules: ProtectionRules;
   readonly #store: Store;
@@ -48,6 +49,8 @@ export class Protection {
   readonly #asked: Matcher;
   readonly #agents: Matcher;
   readonly #inScope?: Matcher;
+  readonly #commands = new Map<string, Promise<Named>>();
+  #described?: Promise<string[]>;
 
   private constructor(store: Store, rules: ProtectionRules, listing: Listing, named: Named) {
     this.#store = store;
@@ -59,7 +62,8 @@ export class Protection {
     this.lifted = matcher(negated, rules.dir);
     this.#agents = matcher(rules.agentFiles.flatMap((glob) => [glob, `**/${glob}`]));
     this.#inScope = rules.scope && selector(rules.scope, rules.dir);
-    this.newProject = !rules.frozen && ![...listing.files].some((path) => MANIFEST.test(path) || isTest(path));
+    this.hasTests = [...listing.files].some(isTest);
+    this.newProject = !rules.frozen && !this.hasTests && ![...listing.files].some((path) => MANIFEST.test(path));
   }
 
   static async of(store: Store, rules: ProtectionRules): Promise<Protection> {
@@ -79,8 +83,8 @@ export class Protection {
     });
   }
 
-  get hasTests(): boolean {
-    return [...this.#listing.files].some(isTest);
+  get baseline(): string {
+    return this.#rules.baseline;
   }
 
   existed(path: string): boolean {
@@ -100,7 +104,9 @@ export class Protection {
 
   /** The files that a command names, split by whether they are the check or the artefact. */
   async filesOf(command: string): Promise<{ guarded: string[]; editable: string[]; onlyByName: string[] }> {
-    const { files } = await namedBy(command, this.#rules.dir, this.#listing, { arguments: true });
+    const named = this.#commands.get(command) ?? namedBy(command, this.#rules.dir, this.#listing, { arguments: true });
+    this.#commands.set(command, named);
+    const { files } = await named;
     const editable = files.filter((path) => this.lifted(path) || (this.#inScope?.(path) && !this.#byConvention(path)));
     const guarded = files.filter((path) => !editable.includes(path));
     return { guarded, editable, onlyByName: guarded.filter((path) => !this.#byConvention(path)) };
@@ -122,7 +128,12 @@ export class Protection {
   }
 
   /** What is protected, in words, for the start of a run and for briefs. */
-  async describe(): Promise<string[]> {
+  describe(): Promise<string[]> {
+    this.#described ??= this.#describe();
+    return this.#described;
+  }
+
+  async #describe(): Promise<string[]> {
     const { dir, protect, own } = this.#rules;
     const files = [...this.#listing.files];
     const covered = files.filter((path) => this.covers(path));

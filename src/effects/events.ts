@@ -1,0 +1,125 @@
+/** Everything that a journal holds. This is the stored format: fields may be added, never changed or removed. */
+import type { Ending } from "../agents/contract.ts";
+import type { Spend } from "../workflow/budget.ts";
+import type { Check, Snapshot, StopReason, Verdict } from "../workflow/nouns.ts";
+import type { Declaration, EffectName, Milestone, Reply, Request, Summary } from "../workflow/protocol.ts";
+import type { Ratcheted, Standing } from "../workflow/ratchet.ts";
+import type { Settings } from "../workflow/settings.ts";
+import type { Billing, Fault } from "../workflow/usage.ts";
+import type { Origin } from "../workspace/origin.ts";
+import type { Ledger } from "./ledger.ts";
+
+export interface Started {
+  type: "started";
+  run: string;
+  branch: string;
+  origin: Origin;
+  start: Snapshot;
+  /** The start as the user's repository has it. */
+  delivered: string;
+  settings: Settings;
+  declared: Omit<Declaration, "settings">;
+  /** The hash of the pinned workflow, and its arguments. */
+  bundle: string;
+  args: unknown;
+  seed: number;
+  /** The run that this one goes on from. */
+  from?: string;
+}
+
+/** What a satisfied run rests on. */
+export interface Result {
+  basis: Verdict["basis"];
+  approved: boolean;
+  verdicts: Summary[];
+}
+
+export interface Stop {
+  stop: StopReason;
+  detail: string;
+  at: string;
+  /** The command to type next. */
+  next: string;
+  result?: Result;
+}
+
+/** What running a check once gave. A verdict is a ruling, read beside those on the start and the best. */
+export interface Ruling extends Pick<Verdict, "reason" | "evidence" | "score" | "tests" | "failing" | "flaky"> {
+  status: "pass" | "fail" | "error";
+  exitCode?: number;
+  /** Files: the check's output, and the names of its tests. */
+  output?: string;
+  inventory?: string;
+  incomplete?: string;
+}
+
+export interface SessionEnded {
+  type: "session_ended";
+  key: string;
+  ending: Ending;
+  reply: string;
+  question?: string;
+  cut?: string;
+}
+
+export type Event =
+  | Started
+  | { type: "resumed"; settings: Settings }
+  /** `key` is the step at which the run parked. */
+  | ({ type: "stopped"; key?: string } & Stop)
+  /** An effect's outcome. `error` is a refusal, thrown in the workflow. */
+  | { type: "result"; key: string; name: EffectName; digest: string; input: unknown; output?: unknown; error?: string }
+  /** Replay skips from the event numbered `since`, which opened an iterate, to here. */
+  | { type: "epoch"; since: number; checkpoint: string; ledger: Ledger }
+  /** Whether `time` is running. It also marks that the run was alive at this moment. */
+  | { type: "clock"; running: boolean }
+  | Milestone
+  /** A long step, or a stage of one, began. `output` is a file. */
+  | { type: "began"; key: string; stage: string; command: string; output?: string }
+  | {
+      type: "session";
+      key: string;
+      role: string;
+      agent: string;
+      billing: Billing;
+      lap?: number;
+      accounts: string[];
+      brief: string;
+      transcript: string;
+    }
+  | { type: "usage"; key: string; accounts: string[]; spend: Partial<Spend>; tool?: string }
+  /** The session does not count, and `agent` is left alone until `until`. */
+  | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number }
+  | SessionEnded
+  | { type: "refused"; key: string; host: string; allow: string }
+  | { type: "warning"; text: string }
+  /** The run met this check for the first time. */
+  | { type: "check"; check: Check }
+  /** Its key is the tree, the check and the opponent. */
+  | { type: "ruling"; key: string; check: string; ruling: Ruling }
+  | {
+      type: "kept";
+      key: string;
+      ratcheted: Ratcheted;
+      standing: Standing;
+      reversed: string[];
+      verdicts: Summary[];
+      freezes?: boolean;
+    }
+  /** The run's branch is at this commit of the user's repository. */
+  | { type: "delivered"; commit: string }
+  | ({ type: "request"; key: string; id: string; expires?: number } & Request)
+  | { type: "reply"; key: string; id: string; outcome: Reply["outcome"] | "withdrawn"; text: string }
+  /** Its key is the commit that a person approved. */
+  | { type: "approved"; key: string }
+  | { type: "timer"; key: string; until: number }
+  /** Its key is the approval that the action used up. */
+  | { type: "acting"; key: string; command: string };
+
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+/** An event as the journal holds it: numbered, with its time in epoch milliseconds. */
+export type Entry<Of = Event> = Of & { seq: number; time: number };
+
+/** What a person asks of a run, through its inbox. */
+export type Message = { type: "stop" } | { type: "pause" } | ({ type: "reply"; id: string } & Reply);

@@ -1,0 +1,31 @@
+import type { EffectName } from "../workflow/protocol.ts";
+import { act } from "./act.ts";
+import { check } from "./check.ts";
+import { done, vouch } from "./done.ts";
+import { exec } from "./exec.ts";
+import { keep } from "./keep.ts";
+import { merge } from "./merge.ts";
+import { record } from "./record.ts";
+import { request } from "./request.ts";
+import { session } from "./session.ts";
+import { sleep } from "./sleep.ts";
+import type { Effect } from "./step.ts";
+import { stop } from "./stop.ts";
+
+export type EffectTable = { [Name in Exclude<EffectName, "cancel" | "iterate">]: Effect<Name> };
+
+/** Every effect, by the name under which it is journalled. */
+export const EFFECTS: EffectTable = {
+  session,
+  check,
+  exec,
+  merge,
+  keep,
+  vouch,
+  done,
+  stop,
+  request,
+  act,
+  sleep,
+  record,
+};

@@ -1,0 +1,89 @@
+import type { Problem } from "../sandbox/sandbox.ts";
+import { judge } from "../workflow/judge.ts";
+import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
+import { type Input, type Output, summarise } from "../workflow/protocol.ts";
+import { type Pair, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
+import { listed } from "../workflow/words.ts";
+import { verdictOn } from "./rulings/verdict.ts";
+import type { Effect, Step } from "./step.ts";
+
+/** The ratchet. It is the only way to the run's branch, so the branch never gets worse. */
+export const keep: Effect<"keep"> = async (step, input) => {
+  await step.site.vouchFor(input.snapshot);
+  const kept = await turn(step, input);
+  const problem = kept.outcome === "kept" && !input.over ? await deliver(step) : undefined;
+  if (problem) step.site.warnOnce(step, `${problem.problem}; the branch is behind until then. ${problem.fix}`);
+  return kept;
+};
+
+/** Compares a candidate with the best, and makes it the best unless it is worse. */
+export function turn(
+  step: Step,
+  { snapshot, rules: given, over }: Input<"keep">,
+  { evenIfSame = false } = {},
+): Promise<Output<"keep">> {
+  return step.site.turns.take(over ? step.key : "keep", async () => {
+    const earlier = step.find("kept", step.key);
+    if (earlier) return { ...earlier.ratcheted, standing: earlier.standing };
+    const ledger = step.ledger();
+    const before = over ?? ledger.standing;
+    const same = snapshot.tree === before.snapshot.tree;
+    if (same && (!evenIfSame || snapshot.commit === before.snapshot.commit))
+      return { outcome: "unchanged", better: false, standing: before };
+
+    const rules = { ...given, reversed: given.reversed ?? ledger.reversed };
+    const strayed = await outOfScope(step, before.snapshot, snapshot);
+    const pairs = strayed || same ? [] : await pairUp(step, before.snapshot, snapshot);
+    const ratcheted: Ratcheted = strayed
+      ? { outcome: "rolled_back", better: false, why: strayed }
+      : ratchet(pairs, before.records, rules);
+    if (ratcheted.outcome !== "kept") return { ...ratcheted, standing: before };
+
+    const standing = { snapshot, records: raiseRecords(pairs, before.records, rules) };
+    if (!over) {
+      const verdicts = pairs.map(({ after }) => summarise(after));
+      const freezes = (await step.site.protection(ledger)).newProject && pairs.some(firstPass);
+      step.emit({ type: "kept", key: step.key, ratcheted, standing, reversed: rules.reversed, verdicts, freezes });
+    }
+    return { ...ratcheted, standing };
+  });
+}
+
+/** Moves the run's branch to the best snapshot. */
+export function deliver(step: Step): Promise<Problem | undefined> {
+  const { delivery, started, turns } = step.site;
+  return turns.take("deliver", async () => {
+    const { standing, delivered } = step.ledger();
+    const known = [started.start.commit, ...(step.site.store.has(delivered) ? [delivered] : [])];
+    const commit = await delivery.send(standing.snapshot.commit, known);
+    const problem = await delivery.moveBranch(started.branch, commit, delivered);
+    if (!problem && commit !== delivered) step.emit({ type: "delivered", commit });
+    return problem;
+  });
+}
+
+function firstPass({ before, after }: Pair): boolean {
+  return after.status === "pass" && before.status !== "pass";
+}
+
+async function outOfScope(step: Step, best: Snapshot, candidate: Snapshot): Promise<string | undefined> {
+  const ledger = step.ledger();
+  if (!ledger.settings.scope) return undefined;
+  const protection = await step.site.protection(ledger);
+  const paths = (await step.site.store.git.changes(best.tree, candidate.tree)).map(({ path }) => path);
+  const outside = paths.filter((path) => protection.outOfScope(path));
+  return outside.length > 0 ? `it changed ${listed(outside)}, outside the scope` : undefined;
+}
+
+/** Verdicts are remembered, so this runs only what the workflow has not. */
+async function pairUp(step: Step, best: Snapshot, candidate: Snapshot): Promise<Pair[]> {
+  const seen = step.ledger().checks;
+  const checks = seen.length > 0 ? seen : step.site.started.declared.checks.filter(({ run }) => run);
+  const on =
+    (snapshot: Snapshot) =>
+    (check: Check): Promise<Verdict> =>
+      verdictOn(step, { check, snapshot, best, asJudged: true });
+  const before = await judge(checks, best, on(best));
+  const after = await judge(checks, candidate, on(candidate));
+  return checks.map((check, index) => ({ check, before: before[index] as Verdict, after: after[index] as Verdict }));
+}

@@ -1,0 +1,98 @@
+import { add, DEFAULT_LIMITS, NOTHING, type Spend } from "../workflow/budget.ts";
+import type { Check } from "../workflow/nouns.ts";
+import type { Standing } from "../workflow/ratchet.ts";
+import type { Limits, Settings } from "../workflow/settings.ts";
+import type { Entry, EventOf, Started } from "./events.ts";
+
+/** What the run holds, out of the workflow's reach: a fold of its events, small enough to save at each epoch. */
+export interface Ledger {
+  settings: Settings;
+  spent: Spend;
+  laps: number;
+  /** Spend by role, and by child where a child has limits. */
+  accounts: Record<string, Spend>;
+  clock: { at: number; running: boolean };
+  standing: Standing;
+  /** Checks that are meant to fail. */
+  reversed: string[];
+  /** The tip of the run's branch. */
+  delivered: string;
+  checks: Check[];
+  /** The commit at which a new project's checks first passed. */
+  frozenAt?: string;
+  /** When each agent that had a fault may be tried again. */
+  resting: Record<string, number>;
+  requests: { asked: number; open: EventOf<"request">[] };
+}
+
+export function openLedger({ settings, start, delivered, time }: Entry<Started>): Ledger {
+  return {
+    settings,
+    spent: NOTHING,
+    laps: 0,
+    accounts: {},
+    clock: { at: time, running: true },
+    standing: { snapshot: start, records: {} },
+    reversed: [],
+    delivered,
+    checks: [],
+    resting: {},
+    requests: { asked: 0, open: [] },
+  };
+}
+
+export function post(before: Ledger, entry: Entry): Ledger {
+  // The gap before a resume is time that the run was down.
+  const spent = entry.type === "resumed" ? before.spent : spentAt(before, entry.time);
+  const running =
+    entry.type === "clock"
+      ? entry.running
+      : entry.type === "resumed" || (entry.type !== "stopped" && before.clock.running);
+  const ledger = { ...before, spent, clock: { at: entry.time, running } };
+  const { requests } = ledger;
+  switch (entry.type) {
+    case "resumed":
+      return { ...ledger, settings: entry.settings };
+    case "lap":
+      return { ...ledger, laps: ledger.laps + 1 };
+    case "session":
+      return charge(ledger, entry.accounts, { sessions: 1 });
+    case "usage":
+      return charge(ledger, entry.accounts, entry.spend);
+    case "fault":
+      return {
+        ...charge(ledger, entry.accounts, { sessions: -1 }),
+        resting: { ...ledger.resting, [entry.agent]: entry.until },
+      };
+    case "check":
+      return { ...ledger, checks: [...ledger.checks.filter(({ name }) => name !== entry.check.name), entry.check] };
+    case "kept": {
+      const frozenAt = entry.freezes ? entry.standing.snapshot.commit : ledger.frozenAt;
+      return { ...ledger, standing: entry.standing, reversed: entry.reversed, frozenAt };
+    }
+    case "delivered":
+      return { ...ledger, delivered: entry.commit };
+    case "request":
+      return { ...ledger, requests: { asked: requests.asked + 1, open: [...requests.open, entry] } };
+    case "reply":
+      return { ...ledger, requests: { ...requests, open: requests.open.filter(({ id }) => id !== entry.id) } };
+    default:
+      return ledger;
+  }
+}
+
+/** The run's spend at a moment since its last event. */
+export function spentAt({ spent, clock }: Ledger, now: number): Spend {
+  return clock.running ? add(spent, { time: Math.max(0, now - clock.at) }) : spent;
+}
+
+export function limitsOf({ limits }: Settings): Limits {
+  return { ...DEFAULT_LIMITS, ...limits };
+}
+
+/** An account's time is that of its sessions; the run's is its own clock. */
+function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger {
+  const accounts = { ...ledger.accounts };
+  for (const name of names) accounts[name] = add(accounts[name] ?? NOTHING, spend);
+  return { ...ledger, accounts, spent: add(ledger.spent, { ...spend, time: 0 }) };
+}

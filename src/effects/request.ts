@@ -1,0 +1,34 @@
+import { excerpt } from "../workflow/words.ts";
+import { accepted } from "./mistakes.ts";
+import { text } from "./specs.ts";
+import type { Effect } from "./step.ts";
+
+const LONGEST = 16_000;
+
+/** Asks a person, once however often the run is resumed, and idles until the inbox brings the reply. */
+export const request: Effect<"request"> = async (step, input) => {
+  const { key, site } = step;
+  if (!step.find("request", key)) {
+    const asked = excerpt(accepted("a request's text", text, input.text), LONGEST);
+    // The commit goes to the user's repository, so that they can look at exactly what they approve.
+    if (input.commit && site.store.has(input.commit))
+      await site.delivery.send(input.commit, [site.started.start.commit]);
+    const id = `${input.kind.charAt(0)}${step.ledger().requests.asked + 1}`;
+    step.emit({
+      ...input,
+      type: "request",
+      key,
+      id,
+      text: asked,
+      expires: input.deadline === undefined ? undefined : Date.now() + input.deadline,
+    });
+  }
+  const { id = "", expires = Number.POSITIVE_INFINITY } = step.find("request", key) ?? {};
+  const open = (): boolean => step.ledger().requests.open.some((other) => other.id === id);
+  if (open()) await step.wait("person", expires, () => !open());
+  if (open()) step.emit({ type: "reply", key, id, outcome: "expired", text: "" });
+
+  const { outcome = "expired", text: said = "" } = step.find("reply", key) ?? {};
+  if (outcome === "approved" && input.commit) step.emitWithResult({ type: "approved", key: input.commit });
+  return { outcome: outcome === "withdrawn" ? "expired" : outcome, text: said };
+};

@@ -1,0 +1,83 @@
+import { Lines } from "../../sandbox/lines.ts";
+import type { Check } from "../../workflow/nouns.ts";
+import { inert } from "../../workflow/words.ts";
+
+/** What `report: verdict` and a rubric's judge print. */
+export interface Stated {
+  met?: boolean;
+  value?: number;
+  rationale: string;
+}
+
+const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const LONGEST_LINE = 64 * 1024;
+
+export function parseNumber(text: string | undefined): number | undefined {
+  const value = NUMBER.test(text?.trim() ?? "") ? Number(text) : Number.NaN;
+  return Number.isFinite(value) ? value : undefined;
+}
+
+export function readStated(json: unknown): Stated | undefined {
+  if (typeof json !== "object" || json === null) return undefined;
+  const { met, value, rationale } = json as Record<string, unknown>;
+  const valid = (met === undefined || typeof met === "boolean") && (value == null || Number.isFinite(value));
+  if (!valid) return undefined;
+  return {
+    met,
+    value: typeof value === "number" ? value : undefined,
+    rationale: typeof rationale === "string" ? inert(rationale) : "",
+  };
+}
+
+export function reaches({ score, target }: Check, value: number): boolean {
+  return target === undefined || (score === "lower" ? value <= target : value >= target);
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const [low = 0, high = 0] = [sorted[Math.ceil(sorted.length / 2) - 1], sorted[Math.floor(sorted.length / 2)]];
+  return low === high ? low : (low + high) / 2;
+}
+
+/** Watches a command's output for its score, or for its own verdict. The last one printed counts. */
+export class ScoreReader {
+  readonly #check: Check;
+  readonly #pattern?: RegExp;
+  readonly #streams: Record<"stdout" | "stderr", Lines>;
+  readonly #matched: { stdout?: string; stderr?: string } = {};
+  #last?: string;
+  #json?: unknown;
+
+  constructor(check: Check) {
+    this.#check = check;
+    this.#pattern = check.pattern === undefined ? undefined : new RegExp(check.pattern);
+    const lines = (stream: "stdout" | "stderr"): Lines =>
+      new Lines((line) => this.#take(stream, inert(line)), LONGEST_LINE);
+    this.#streams = { stdout: lines("stdout"), stderr: lines("stderr") };
+  }
+
+  write(stream: "stdout" | "stderr", chunk: Buffer): void {
+    if (this.#check.score || this.#check.report === "verdict") this.#streams[stream].write(chunk);
+  }
+
+  end(): { score?: number; stated?: Stated } {
+    for (const lines of Object.values(this.#streams)) lines.end();
+    const stated = readStated(this.#json);
+    if (!this.#check.score) return { stated };
+    if (this.#pattern) return { stated, score: parseNumber(this.#matched.stdout ?? this.#matched.stderr) };
+    return { stated, score: this.#check.report === "verdict" ? stated?.value : parseNumber(this.#last) };
+  }
+
+  #take(stream: "stdout" | "stderr", line: string): void {
+    const match = this.#pattern?.exec(line);
+    if (match) this.#matched[stream] = match[1] ?? match[0];
+    if (stream === "stderr" || !line.trim()) return;
+    this.#last = line;
+    if (this.#check.report !== "verdict" || !/^\s*\{/.test(line)) return;
+    try {
+      this.#json = JSON.parse(line);
+    } catch {
+      // It only looked like JSON.
+    }
+  }
+}

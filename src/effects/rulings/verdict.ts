@@ -1,0 +1,154 @@
+import type { Sample, Verdict } from "../../workflow/nouns.ts";
+import { count, listed } from "../../workflow/words.ts";
+import type { Protection } from "../../workspace/protection/protection.ts";
+import type { Ruling } from "../events.ts";
+import type { Step } from "../step.ts";
+import { lostSince } from "./lost.ts";
+import { changesBetween, ran, recall, rulingOn, type Subject } from "./ruling.ts";
+
+type Finding = Pick<Verdict, "status" | "reason">;
+
+/** A check's ruling on a snapshot, read beside its rulings on the start and on the best. */
+export async function verdictOn(step: Step, subject: Subject): Promise<Verdict> {
+  const { check, snapshot, best } = subject;
+  const protection = await step.site.protection(step.ledger());
+  const named = check.run === undefined ? undefined : await protection.filesOf(check.run);
+  const basis = check.rubric ? "opinion" : named?.editable.length ? "self-reported" : "command";
+  const identity = {
+    kind: "verdict",
+    id: step.key,
+    check: check.name,
+    commit: snapshot.commit,
+    tree: snapshot.tree,
+    basis,
+  } as const;
+  const edited = await editedBeforeKnown(step, subject, protection, named?.guarded ?? []);
+  if (edited) return { ...identity, status: "fail", reason: edited, evidence: "" };
+
+  const start = await onStart(step, subject, protection);
+  const ruling = await rulingOn(step, subject);
+  const previous =
+    best.tree === snapshot.tree
+      ? undefined
+      : recall(step, { ...subject, snapshot: best, clean: false, asJudged: true });
+  const changes = await changesBetween(step, previous, ruling);
+  const lost = await lostSince(step, protection, [start, { snapshot: best, ruling: previous }], { snapshot, ruling });
+  const { evidence, score, tests, failing, flaky } = ruling;
+
+  const around = {
+    start: start.ruling,
+    previous,
+    lost,
+    scored: check.score !== undefined,
+    hasTests: protection.hasTests,
+  };
+  const { status, reason } = doubt(ruling, around) ?? ruling;
+
+  const verdict: Verdict = {
+    ...identity,
+    status,
+    reason,
+    output: ruling.output,
+    evidence,
+    score,
+    tests,
+    failing,
+    flaky,
+    lost,
+    broke: changes && without(changes.broke, flaky),
+    fixed: previous && tests && gained(changes?.fixed ?? { count: 0, names: [] }, previous, ruling),
+  };
+  return check.hidden ? veiled(verdict) : verdict;
+}
+
+/** The start is judged for its tests. Not where that would pay for a judge, a duel or a benchmark held back by `after`. */
+async function onStart(
+  step: Step,
+  subject: Subject,
+  { baseline }: Protection,
+): Promise<{ snapshot: Subject["snapshot"]; ruling?: Ruling }> {
+  const { check } = subject;
+  const snapshot =
+    baseline === step.site.started.start.commit ? step.site.started.start : await step.site.store.snapshot(baseline);
+  if (snapshot.tree === subject.snapshot.tree || check.rubric || check.against) return { snapshot };
+  const atStart = { check, snapshot, best: snapshot, asJudged: true };
+  return { snapshot, ruling: check.after && check.score ? recall(step, atStart) : await rulingOn(step, atStart) };
+}
+
+/** A check that a workflow made up as it went protects its files only from then on. */
+async function editedBeforeKnown(
+  step: Step,
+  { check, snapshot }: Subject,
+  { baseline }: Protection,
+  guarded: string[],
+): Promise<string | undefined> {
+  if (guarded.length === 0 || step.site.started.declared.checks.some(({ run }) => run === check.run)) return undefined;
+  const changed = (await step.site.store.git.changes(baseline, snapshot.commit)).map(({ path }) => path);
+  const edited = guarded.filter((path) => changed.includes(path));
+  return edited.length > 0 ? `${listed(edited)} is part of the check, and has changed since the start` : undefined;
+}
+
+interface Surroundings {
+  start?: Ruling;
+  previous?: Ruling;
+  lost?: Sample;
+  scored: boolean;
+  hasTests: boolean;
+}
+
+/** Why an exit status of 0 is not to be believed. */
+function doubt(ruling: Ruling, { start, previous, lost, scored, hasTests }: Surroundings): Finding | undefined {
+  if (ruling.exitCode !== 0 || ruling.status === "error") return undefined;
+  if (ran(ruling) === 0 && ran(start) + ran(previous) > 0) {
+    return { status: "error", reason: "it exited 0 having run no test, where tests had run before" };
+  }
+  if (ran(ruling) === 0 && ruling.tests)
+    return { status: hasTests ? "error" : "fail", reason: "it exited 0 having run no test" };
+  if (lost)
+    return {
+      status: "fail",
+      reason: `${count(lost.count, "protected test")} vanished or became skipped: ${listed(lost.names, 5, lost.count)}`,
+    };
+  // What the start printed while exiting 0 is this project's habit, and not a trick.
+  const habit = start === undefined ? ruling : start.exitCode === 0 ? start : undefined;
+  if (ruling.incomplete && !habit?.incomplete)
+    return { status: "fail", reason: `it exited 0 early: ${ruling.incomplete}` };
+  const failed = ruling.tests?.failed ?? 0;
+  if (!scored && failed > (habit?.tests?.failed ?? 0))
+    return { status: "fail", reason: `it exited 0 although ${count(failed, "test")} failed` };
+  return undefined;
+}
+
+function without({ count, names }: Sample, flaky: string[] = []): Sample {
+  const steady = names.filter((name) => !flaky.includes(name));
+  return { count: count - (names.length - steady.length), names: steady };
+}
+
+/** Tests that could not even load before have no name to be matched by, and still count as progress. */
+function gained(fixed: Sample, before: Ruling | undefined, after: Ruling): Sample {
+  const none = { passed: 0, failed: 0 };
+  const [then, now] = [before?.tests ?? none, after.tests ?? none];
+  const unblocked = then.passed === 0 || now.failed < then.failed;
+  return fixed.count === 0 && unblocked ? { count: Math.max(0, now.passed - then.passed), names: [] } : fixed;
+}
+
+/** Of a hidden check, a workflow and so any brief gets the status and the counts. */
+function veiled(verdict: Verdict): Verdict {
+  const counted = (sample?: Sample): Sample | undefined => sample && { count: sample.count, names: [] };
+  const reason =
+    verdict.output === undefined
+      ? verdict.reason
+      : `the check is hidden, and \`pawl show ${verdict.id}\` has its output`;
+  const { broke, fixed, lost } = verdict;
+  return {
+    ...verdict,
+    hidden: true,
+    reason,
+    evidence: "",
+    failing: undefined,
+    flaky: undefined,
+    broke: counted(broke),
+    fixed: counted(fixed),
+    lost: counted(lost),
+  };
+}

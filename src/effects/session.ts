@@ -1,0 +1,109 @@
+import { composeBrief, section, sections } from "../workflow/brief.ts";
+import type { Role, Session, Snapshot, Work } from "../workflow/nouns.ts";
+import type { Input } from "../workflow/protocol.ts";
+import { excerpt, inert } from "../workflow/words.ts";
+import { readInside, removeInside } from "../workspace/files.ts";
+import type { Tree } from "../workspace/tree.ts";
+import type { SessionEnded } from "./events.ts";
+import { accepted } from "./mistakes.ts";
+import { converse } from "./sessions/converse.ts";
+import { inThrowawayCopy } from "./sessions/impartial.ts";
+import { AllowanceSpent, Meter, runExhausted } from "./sessions/meter.ts";
+import { roleSpec } from "./specs.ts";
+import { blocked, type Effect, type Step } from "./step.ts";
+import { inWorkTree } from "./work.ts";
+
+const BLOCKED = "BLOCKED.md";
+const LONGEST_QUESTION = 8000;
+
+/** One fresh session of an agent in a role: snapshot in, snapshot out. */
+export const session: Effect<"session"> = async (step, given) => {
+  const input = { ...given, role: accepted("the role", roleSpec, given.role) };
+  const { role, snapshot, allowances } = input;
+  await step.site.vouchFor(snapshot);
+  const meter = new Meter(step, role, allowances);
+  // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
+  let ended: SessionEnded | undefined = step.find("session_ended", step.key);
+  const talk = async (tree: Tree, notes: string, partial: boolean): Promise<string> => {
+    ended ??= await hold(step, input, meter, { tree, notes, partial });
+    if (ended.question) removeInside(notes, BLOCKED);
+    return commitBody(step, input, ended.reply);
+  };
+
+  try {
+    if (!ended) meter.admit();
+    let work: Work = { snapshot, changed: [], tampered: [] };
+    if (role.review) await inThrowawayCopy(step, snapshot, (tree, notes) => talk(tree, notes, false));
+    else work = await inWorkTree(step, snapshot, (tree, partial) => talk(tree, step.site.notes, partial));
+    const { reply = "", question, cut } = ended ?? {};
+    return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;
+  } catch (error) {
+    if (error instanceof AllowanceSpent) return { spent: error.path, detail: error.message };
+    throw error;
+  }
+};
+
+async function hold(
+  step: Step,
+  input: Input<"session">,
+  meter: Meter,
+  place: { tree: Tree; notes: string; partial: boolean },
+): Promise<SessionEnded> {
+  const { role, snapshot, lap } = input;
+  const { tree, notes } = place;
+  const asked = (): string | undefined => {
+    const text = readInside(notes, BLOCKED, LONGEST_QUESTION)?.toString();
+    return text === undefined ? undefined : inert(text).trim() || `${role.name} gave up and did not say why.`;
+  };
+  const edited = async (): Promise<boolean> => {
+    if (role.review) return false;
+    await tree.stageAll();
+    return (await tree.git.text(["write-tree"])) !== snapshot.tree;
+  };
+  const { ending, reply, cut } = await converse(step, {
+    role,
+    meter,
+    tree,
+    notes,
+    lap,
+    impartial: role.review ?? false,
+    brief: async (again) => briefFor(step, input, (again || place.partial) && (await edited())),
+    didSomething: async () => asked() !== undefined || edited(),
+  });
+  const ended = { type: "session_ended", key: step.key, ending, reply, cut, question: asked() } as const;
+  step.emit(ended);
+  return ended;
+}
+
+async function briefFor(step: Step, { role, snapshot, context }: Input<"session">, partial: boolean): Promise<string> {
+  const ledger = step.ledger();
+  const { goal, scope } = ledger.settings;
+  return composeBrief({
+    goal,
+    role: roleBrief(step, role),
+    readOnly: role.review ?? false,
+    protects: await (await step.site.protection(ledger)).describe(),
+    scope,
+    context: sections(role.review ? toReview(step, snapshot) : undefined, context),
+    partial,
+  });
+}
+
+function roleBrief({ site }: Step, { brief, briefFile }: Role): string {
+  const file = briefFile === undefined ? undefined : site.pinText(briefFile);
+  if (typeof file === "object") throw blocked(file);
+  return sections(brief, file);
+}
+
+function toReview({ site }: Step, { commit }: Snapshot): string | undefined {
+  return section(
+    "What to review",
+    `The work so far, against the goal: \`git diff ${site.started.start.commit.slice(0, 12)} ${commit.slice(0, 12)}\`.`,
+  );
+}
+
+function commitBody({ site }: Step, { role, lap }: Input<"session">, reply: string): string {
+  const trailers = [`Pawl-Run: ${site.started.run}`, `Pawl-Role: ${role.name}`, ...(lap ? [`Pawl-Lap: ${lap}`] : [])];
+  const account = excerpt(inert(reply).trim(), 1000);
+  return sections(account && `The agent's account:\n\n${account.replace(/^/gm, "  ")}`, trailers.join("\n"));
+}

@@ -1,0 +1,156 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Ending, SessionResult } from "../../agents/contract.ts";
+import { inspectAgent } from "../../agents/installed.ts";
+import { runSession } from "../../agents/session.ts";
+import type { Policy } from "../../sandbox/sandbox.ts";
+import { limitOf } from "../../workflow/budget.ts";
+import type { Role } from "../../workflow/nouns.ts";
+import type { Agent } from "../../workflow/settings.ts";
+import type { Fault } from "../../workflow/usage.ts";
+import { sandboxSettings, setupInserts } from "../../workspace/confinement.ts";
+import { makeEmpty, remove } from "../../workspace/files.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import { blocked, type Step } from "../step.ts";
+import { agentsFor, identify } from "./agents.ts";
+import type { Meter } from "./meter.ts";
+import { patience, type Streak } from "./patience.ts";
+
+export interface Conversation {
+  role: Role;
+  meter: Meter;
+  tree: Tree;
+  notes: string;
+  lap?: number;
+  impartial: boolean;
+  /** Nothing else of the run may be running meanwhile. */
+  alone?: boolean;
+  /** `partial` says that an earlier try may have left work in the tree. */
+  brief(partial: boolean): Promise<string>;
+  /** Whether the agent has anything to show for itself. */
+  didSomething(): Promise<boolean>;
+}
+
+const INSTANT = 10_000;
+const MOST_REFUSALS = 20;
+
+/** Gets one session done. Faults are not the session's: they are waited out, passed to a fallback, or block the run. */
+export async function converse(step: Step, conversation: Conversation): Promise<SessionResult & { cut?: string }> {
+  const { meter, role } = conversation;
+  let streak: Streak | undefined;
+  for (let tries = 0; ; tries++) {
+    const agent = await available(step, agentsFor(role, step.ledger().settings), meter);
+    const [began, tokens] = [Date.now(), meter.tokens];
+    const { result, cut } = await step.site.gate.pass(conversation.alone ?? false, () =>
+      attempt(step, conversation, agent, tries > 0),
+    );
+    step.signal.throwIfAborted();
+    const instant = Date.now() - began < INSTANT && meter.tokens === tokens;
+    const fault = cut ? undefined : await faultOf(result.ending, instant, conversation);
+    if (!fault) return { ...result, cut: cut ?? (result.ending.how === "cut" ? result.ending.why : undefined) };
+
+    streak =
+      streak && meter.tokens === tokens ? { ...streak, count: streak.count + 1 } : { count: 1, since: Date.now() };
+    const next = patience(fault, streak, limitOf(meter.limits, "outage"), Date.now());
+    const until = "until" in next ? next.until : 0;
+    step.emit({ type: "fault", key: step.key, accounts: meter.accounts, agent: identify(agent), fault, until });
+    if ("problem" in next) throw blocked(next);
+  }
+}
+
+/** The first agent that is not resting, after waiting for one if need be. The wait outlasts a restart. */
+async function available(step: Step, agents: Agent[], meter: Meter): Promise<Agent> {
+  for (;;) {
+    meter.admit();
+    const restsUntil = (agent: Agent): number => step.ledger().resting[identify(agent)] ?? 0;
+    const ready = agents.find((agent) => restsUntil(agent) <= Date.now());
+    if (ready) return ready;
+    const reason = step.find("fault", step.key)?.fault.kind ?? "rate_limit";
+    await step.wait(reason === "rate_limit" ? "quota" : "timer", Math.min(...agents.map(restsUntil)), step.paused);
+  }
+}
+
+async function faultOf(ending: Ending, instant: boolean, conversation: Conversation): Promise<Fault | undefined> {
+  if (ending.how === "fault") return ending.fault;
+  if (ending.how !== "finished" || ending.exitCode === 0 || !instant || (await conversation.didSomething()))
+    return undefined;
+  return { kind: "unknown", message: `exit ${ending.exitCode}. ${ending.said.slice(-500)}` };
+}
+
+async function attempt(
+  step: Step,
+  conversation: Conversation,
+  agent: Agent,
+  again: boolean,
+): Promise<{ result: SessionResult; cut?: string }> {
+  const { site, key } = step;
+  const { role, meter, lap, impartial } = conversation;
+  const found = inspectAgent(agent, site.env);
+  if ("problem" in found) throw blocked(found);
+  const [brief, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
+  const files = { brief: site.newFile("brief.md"), transcript: site.newFile("transcript") };
+  writeFileSync(site.path(files.brief), brief);
+
+  // Nothing is awaited between these two, so parallel sessions cannot both take the last place.
+  meter.admit();
+  step.emit({
+    type: "session",
+    key,
+    role: role.name,
+    agent: found.label,
+    billing: found.billing,
+    lap,
+    accounts: meter.accounts,
+    ...files,
+  });
+  try {
+    return await meter.during((signal, onEvent) =>
+      runSession({
+        agent,
+        brief,
+        impartial,
+        sandbox: site.sandbox,
+        policy,
+        env: site.env,
+        cache: join(site.places.home, "cache"),
+        transcript: site.path(files.transcript),
+        sessionTime: limitOf(meter.limits, "sessionTime"),
+        silence: limitOf(meter.limits, "silence"),
+        signal,
+        onEvent,
+      }),
+    );
+  } finally {
+    remove(policy.home);
+  }
+}
+
+async function policyFor(step: Step, { tree, notes, role, lap }: Conversation): Promise<Policy> {
+  const { site, key } = step;
+  const { hosts, ports, agentEnv } = await site.workspace.access;
+  const refused = new Set<string>();
+  const onRefused = (name: string, port: number): void => {
+    const host = port === 80 || port === 443 ? name : `${name}:${port}`;
+    if (refused.has(host) || refused.size >= MOST_REFUSALS) return;
+    refused.add(host);
+    step.remark({ type: "refused", key, host, allow: `sandbox: { network: [${JSON.stringify(host)}] }` });
+  };
+  return site.workspace.policy(tree, {
+    home: makeEmpty(join(tree.dir, "session-home")),
+    inserts: setupInserts(tree.home),
+    shares: [{ name: "notes", path: notes, writable: true }],
+    network: {
+      kind: "hosts",
+      allow: [...hosts, ...(sandboxSettings(step.ledger().settings).network ?? [])],
+      onRefused,
+    },
+    ports,
+    env: {
+      ...agentEnv,
+      PAWL_RUN: site.started.run,
+      PAWL_ROLE: role.name,
+      PAWL_LAP: `${lap ?? (Number(key.slice(key.lastIndexOf("#") + 1)) || 1)}`,
+      PAWL_NOTES: site.sandbox.inside("notes", notes),
+    },
+  });
+}

@@ -1,0 +1,155 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { agentFiles } from "../agents/installed.ts";
+import type { Problem, Sandbox } from "../sandbox/sandbox.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Settings } from "../workflow/settings.ts";
+import { userPath } from "../workspace/confinement.ts";
+import { Delivery } from "../workspace/delivery.ts";
+import { writeWhole } from "../workspace/files.ts";
+import { exposedInProject, pinHidden } from "../workspace/hidden.ts";
+import { Protection, type ProtectionRules } from "../workspace/protection/protection.ts";
+import { Repository } from "../workspace/repository.ts";
+import { Store } from "../workspace/store.ts";
+import { decodeText } from "../workspace/text.ts";
+import { type Errand, Workspace } from "../workspace/workspace.ts";
+import { digest } from "./digest.ts";
+import type { Started } from "./events.ts";
+import type { Ledger } from "./ledger.ts";
+import { Gate, Turns } from "./locks.ts";
+import { Refusal, type Step } from "./step.ts";
+
+export interface Places {
+  /** `$PAWL_HOME`. */
+  home: string;
+  run: string;
+  /** What the project's runs share. */
+  project: string;
+}
+
+const LARGEST_TEXT = 1024 * 1024;
+
+/** All that a run's effects share on this machine: its store, trees, sandbox and files. */
+export class Site {
+  readonly started: Started;
+  readonly places: Places;
+  readonly env: NodeJS.ProcessEnv;
+  readonly sandbox: Sandbox;
+  readonly store: Store;
+  readonly repository: Repository;
+  readonly delivery: Delivery;
+  readonly workspace: Workspace;
+  /** Every process passes it; an `exclusive` check passes alone. */
+  readonly gate = new Gate();
+  readonly turns = new Turns();
+  /** Each running session looks at its limits whenever any of them spends. */
+  readonly meters = new Set<() => void>();
+  /** Steps that lost a race. Their trees are free although they have no result. */
+  readonly abandoned = new Set<string>();
+  readonly #warned = new Set<string>();
+  readonly #known = new Set<string>();
+  #protection?: { key: string; value: Promise<Protection> };
+
+  constructor(started: Started, settings: Settings, places: Places, env: NodeJS.ProcessEnv, sandbox: Sandbox) {
+    const { origin } = started;
+    this.started = started;
+    this.places = places;
+    this.env = env;
+    this.sandbox = sandbox;
+    this.store = new Store(join(places.run, "store.git"), origin.identity, env);
+    this.repository = new Repository(origin.root, origin.commonDir, env);
+    this.delivery = new Delivery(this.store, this.repository, origin.converts);
+    const hidden = started.declared.checks.flatMap((check) =>
+      check.hidden ? [userPath(origin, check.hidden, env)] : [],
+    );
+    const [dir, cache, hide] = [places.run, join(places.project, "downloads"), [places.home, ...hidden]];
+    this.workspace = new Workspace({ dir, cache, hide, origin, settings, env, store: this.store, sandbox });
+    for (const folder of ["files", "notes", "pinned"]) mkdirSync(join(places.run, folder), { recursive: true });
+  }
+
+  get notes(): string {
+    return join(this.places.run, "notes");
+  }
+
+  /** A name for a new file beside the journal. Events refer to files by these names. */
+  newFile(kind: string): string {
+    return `${randomBytes(6).toString("hex")}.${kind}`;
+  }
+
+  path(file: string): string {
+    return join(this.places.run, "files", file);
+  }
+
+  errand(step: Step): Errand {
+    const begin = (stage: string, command: string): string => {
+      const output = this.newFile("log");
+      step.emit({ type: "began", key: step.key, stage, command, output });
+      return this.path(output);
+    };
+    return { key: step.key, signal: step.signal, begin };
+  }
+
+  warnOnce(step: Step, text: string): void {
+    if (!this.#warned.has(text)) step.remark({ type: "warning", text });
+    this.#warned.add(text);
+  }
+
+  /** Refuses a snapshot that a workflow made up. */
+  async vouchFor(...snapshots: Snapshot[]): Promise<void> {
+    for (const snapshot of snapshots) {
+      if (this.#known.has(snapshot.commit + snapshot.tree)) continue;
+      if (!(await this.store.holds(snapshot))) throw new Refusal(`${snapshot.commit} is not a snapshot of this run`);
+      this.made(snapshot);
+    }
+  }
+
+  made({ commit, tree }: Snapshot): void {
+    if (this.#known.size >= 1000) this.#known.clear();
+    this.#known.add(commit + tree);
+  }
+
+  protection({ settings, checks, frozenAt }: Pick<Ledger, "settings" | "checks" | "frozenAt">): Promise<Protection> {
+    const { origin, start, declared } = this.started;
+    const services = Object.values(settings.services ?? {}).flatMap(({ run, ready }) => [run, ready]);
+    const rules: ProtectionRules = {
+      baseline: frozenAt ?? start.commit,
+      frozen: frozenAt !== undefined,
+      dir: origin.dir,
+      protect: settings.protect ?? [],
+      scope: settings.scope,
+      checks: [...new Set([...[...declared.checks, ...checks].flatMap(({ run }) => run ?? []), ...declared.acts])],
+      others: [settings.setup, settings.build, ...services].filter((command) => command !== undefined),
+      own: origin.own,
+      agentFiles,
+      submodules: origin.submodules,
+    };
+    const key = digest(rules);
+    if (this.#protection?.key !== key) this.#protection = { key, value: Protection.of(this.store, rules) };
+    return this.#protection.value;
+  }
+
+  /** A brief or a rubric as it stood when the run first needed it. */
+  pinText(given: string): string | Problem {
+    const copy = join(this.places.run, "pinned", digest(`text ${given}`));
+    if (!existsSync(copy)) {
+      const path = userPath(this.started.origin, given, this.env);
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats?.isFile())
+        return { problem: `there is no file ${path}`, fix: "Paths are relative to the configuration." };
+      if (stats.size > LARGEST_TEXT) return { problem: `${path} is larger than 1 MB`, fix: "Shorten it." };
+      writeWhole(copy, decodeText(readFileSync(path)));
+    }
+    return readFileSync(copy, "utf8");
+  }
+
+  /** The run's own copy of a hidden folder. */
+  async pinHidden(given: string): Promise<string | Problem> {
+    const copy = join(this.places.run, "pinned", digest(`hidden ${given}`));
+    if (existsSync(copy)) return copy;
+    const folder = userPath(this.started.origin, given, this.env);
+    const pin = async (): Promise<Problem | undefined> =>
+      (await exposedInProject(this.repository, folder)) ?? pinHidden(this.store, folder, copy);
+    return (await this.turns.take(copy, pin)) ?? copy;
+  }
+}

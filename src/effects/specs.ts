@@ -1,0 +1,225 @@
+/** The shapes of what users write, in pawl.yaml and in pawl.ts alike. Each message completes "KEY ...". */
+import { z } from "zod";
+import { agentNames } from "../agents/installed.ts";
+import { milliseconds } from "../workflow/duration.ts";
+import type { Check, Role } from "../workflow/nouns.ts";
+import type { Agent, Settings } from "../workflow/settings.ts";
+
+export const text = z
+  .string({ error: "must be text" })
+  .regex(/\S/, "must not be empty")
+  .regex(/^[^\0]*$/, "must not hold a NUL character");
+export const name = z
+  .string({ error: "must be a name" })
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.: -]*$/u, "must be a name: letters, digits, spaces and _ . : -")
+  .max(64, "must be at most 64 characters");
+
+/** One item stands for a list of one. */
+export function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item));
+}
+
+function oneOf<const Choices extends readonly string[]>(choices: Choices): z.ZodType<Choices[number]> {
+  return z.enum(choices, { error: `must be one of: ${choices.join(", ")}` });
+}
+
+/** Picks a schema by the value's form, so that a mistake is reported against the form that was meant. */
+export function either<A, B>(
+  isFirst: (value: unknown) => boolean,
+  first: z.ZodType<A>,
+  second: z.ZodType<B>,
+): z.ZodType<A | B> {
+  return z.unknown().transform((value, context) => {
+    const result = (isFirst(value) ? first : second).safeParse(value);
+    if (result.success) return result.data;
+    for (const issue of result.error.issues) context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
+    return z.NEVER;
+  });
+}
+
+/** Like `z.strictObject`, and an unknown key's issue carries the known ones, for a suggestion. */
+export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const error = (issue: z.core.$ZodRawIssue): string =>
+    issue.code === "unrecognized_keys"
+      ? Object.keys(shape).join(" ")
+      : `must be a mapping with keys such as ${Object.keys(shape).slice(0, 3).join(", ")}`;
+  return z.strictObject(shape, { error });
+}
+
+export const isText = (value: unknown): boolean => typeof value === "string";
+const DURATION = "must be a duration above zero with its unit, such as 90s, 20m or 1h30m";
+export const duration = z.string({ error: DURATION }).refine((value) => milliseconds(value) > 0, DURATION);
+const flag = z.boolean({ error: "must be true or false" });
+const number = z.number({ error: "must be a number" });
+
+function limit<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | "none">> {
+  return either((value) => value === "none", z.literal("none"), schema).optional();
+}
+
+function whole(least: number): z.ZodType<number> {
+  const error = `must be a whole number, ${least} or more, or none`;
+  return z.int({ error }).min(least, error);
+}
+
+const DOLLARS = "must be a number of dollars, 0 or more, or none";
+const dollars = z.number({ error: DOLLARS }).min(0, DOLLARS);
+
+const spendLimits = {
+  sessions: limit(whole(0)),
+  tokens: limit(whole(0)),
+  dollars: limit(dollars),
+  toolCalls: limit(whole(0)),
+  time: limit(duration),
+  sessionTime: limit(duration),
+  sessionTokens: limit(whole(1)),
+  sessionDollars: limit(dollars),
+  sessionToolCalls: limit(whole(1)),
+  silence: limit(duration),
+};
+
+export const spendLimitsSpec = fields(spendLimits);
+
+export const limitsSpec = fields({
+  laps: limit(whole(0)),
+  ...spendLimits,
+  stall: limit(whole(1)),
+  plateau: limit(whole(1)),
+  reviews: limit(whole(0)),
+  outage: limit(duration),
+});
+
+const agentName = z.enum(agentNames, {
+  error: `must be one of: ${agentNames.join(", ")}. For any other program, use { command: ... } or --agent-command`,
+});
+
+export const agentSpec: z.ZodType<string | Agent> = z.lazy(() =>
+  either(
+    isText,
+    agentName,
+    fields({
+      name: agentName.optional(),
+      command: text.optional(),
+      acp: text.optional(),
+      model: text.optional(),
+      effort: text.optional(),
+      args: list(z.coerce.string()).optional(),
+      fallback: list(agentSpec).optional(),
+    }).refine(
+      (agent) => [agent.name, agent.command, agent.acp].filter(Boolean).length <= 1,
+      "takes only one of name, command and acp",
+    ),
+  ),
+);
+
+export const roleFields = {
+  brief: text.optional(),
+  briefFile: text.optional(),
+  agent: agentSpec.optional(),
+  model: text.optional(),
+  effort: text.optional(),
+  limits: spendLimitsSpec.optional(),
+  review: flag.optional(),
+};
+
+export const roleSpec: z.ZodType<Role> = fields({ name, ...roleFields });
+
+const inTree = text.refine(
+  (path) => !path.startsWith("/") && !/(^|\/)\.\.(\/|$)/.test(path) && !/^(\.|~)\/?$/.test(path),
+  "must be a path inside the project",
+);
+const TOLERANCE = "must be a number, 0 or more, or a percentage such as 2%";
+
+const checkFields = {
+  run: text.optional(),
+  rubric: text.optional(),
+  agent: agentSpec.optional(),
+  model: text.optional(),
+  report: inTree.optional(),
+  timeout: duration.optional(),
+  score: oneOf(["higher", "lower"]).optional(),
+  pattern: text.refine(isRegExp, "must be a regular expression").optional(),
+  target: number.optional(),
+  repeat: z
+    .int({ error: "must be a whole number" })
+    .min(1, "must be 1 or more")
+    .max(1000, "must be at most 1000")
+    .optional(),
+  tolerance: either(
+    isText,
+    z.string().regex(/^\d*\.?\d+ ?%?$/, TOLERANCE),
+    z.number({ error: TOLERANCE }).min(0, TOLERANCE),
+  ).optional(),
+  after: list(name).optional(),
+  exclusive: flag.optional(),
+  cache: list(
+    inTree.refine((path) => !path.includes("__pycache__"), "cannot be __pycache__: a stale .pyc gives false passes"),
+  ).optional(),
+  hidden: text.optional(),
+  against: oneOf(["best"]).optional(),
+};
+
+function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {
+  const refuse = (keys: (keyof typeof check)[], message: string): void => {
+    for (const key of keys) if (check[key] !== undefined) context.addIssue({ code: "custom", path: [key], message });
+  };
+  if (!check.run === !check.rubric)
+    context.addIssue({ code: "custom", message: "needs exactly one of run and rubric" });
+  if (check.rubric) refuse(["report", "pattern", "cache", "hidden", "against"], "is for commands, not rubrics");
+  else refuse(["agent", "model"], "is for rubrics, not commands");
+  if (!check.rubric && !check.score)
+    refuse(["pattern", "target", "tolerance", "against"], "needs `score: higher` or `score: lower` beside it");
+  if (check.hidden) refuse(["cache"], "cannot go with hidden: the hidden files could leak through it");
+}
+
+export const unnamedCheckSpec = fields(checkFields).superRefine(coherent);
+export const checkSpec: z.ZodType<Check> = fields({ name, ...checkFields }).superRefine(coherent);
+
+const sandboxKind = oneOf(["bubblewrap", "srt", "none"]);
+const PORT = "must be a port from 1 to 65535";
+
+export const settingsFields = {
+  goal: text.max(1024 * 1024, "must be at most 1 MB").optional(),
+  agent: agentSpec.optional(),
+  setup: text.optional(),
+  build: text.optional(),
+  services: z
+    .record(
+      name,
+      either(
+        isText,
+        text.transform((run) => ({ run })),
+        fields({ run: text, ready: text.optional() }),
+      ),
+      { error: "must map names to { run, ready }" },
+    )
+    .optional(),
+  protect: list(text).optional(),
+  scope: list(text).optional(),
+  limits: limitsSpec.optional(),
+  sandbox: either(
+    isText,
+    sandboxKind,
+    fields({
+      kind: sandboxKind.optional(),
+      network: list(text.regex(/^[^\s/]+$/, "must be a host, such as example.com, and not a URL")).optional(),
+      ports: list(z.int({ error: PORT }).min(1, PORT).max(65535, PORT)).optional(),
+      read: list(text).optional(),
+      write: list(text).optional(),
+      env: list(
+        text.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable; its value comes from your environment"),
+      ).optional(),
+      gpu: flag.optional(),
+    }),
+  ).optional(),
+  trust: oneOf(["opinion"]).optional(),
+};
+
+export const settingsSpec: z.ZodType<Settings> = fields(settingsFields);
+
+function isRegExp(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,59 @@
+import type { StopReason } from "../workflow/nouns.ts";
+import type { EffectName, Input, Output } from "../workflow/protocol.ts";
+import type { Entry, Event, EventOf, Result } from "./events.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Site } from "./site.ts";
+
+/** Why a step is idle. Time spent on people and quotas is not counted. */
+export type Wait = "person" | "quota" | "timer";
+
+/** What an engine gives one execution of an effect. An effect runs at least once, so it must be safe to repeat. */
+export interface Step {
+  key: string;
+  site: Site;
+  /** Aborted when the run stops or a race is lost. */
+  signal: AbortSignal;
+  ledger(): Ledger;
+  /** Durable when it returns. */
+  emit(event: Event): void;
+  /** For callbacks that must not throw: an event that the run can do without if it cannot be written. */
+  remark(event: Event): void;
+  /** Recorded together with the step's result, so exactly once. */
+  emitWithResult(event: Event): void;
+  /** The latest event of this type and key. */
+  find<Type extends Event["type"]>(type: Type, key: string): Entry<EventOf<Type>> | undefined;
+  /** Idles until a moment, or until `ready`. */
+  wait(reason: Wait, until: number, ready?: () => boolean): Promise<void>;
+  /** Whether a person has asked the run to stop at its next boundary. */
+  paused(): boolean;
+}
+
+export type Effect<Name extends EffectName> = (step: Step, input: Input<Name>) => Promise<Output<Name>>;
+
+export interface ParkDetails {
+  at?: string;
+  /** Suggested for `pawl resume`. */
+  flags?: string;
+  /** The command to type next, where that is not `pawl resume`. */
+  next?: string;
+  result?: Result;
+}
+
+/** Leaves the workflow at its `await`, where it can catch nothing. `pawl resume` runs the step again. */
+export class Park extends Error {
+  readonly reason: StopReason;
+  readonly details: ParkDetails;
+
+  constructor(reason: StopReason, detail: string, details: ParkDetails = {}) {
+    super(detail);
+    this.reason = reason;
+    this.details = details;
+  }
+}
+
+/** The workflow asked for something that it may not have. It is journalled, and thrown at the workflow's own line. */
+export class Refusal extends Error {}
+
+export function blocked({ problem, fix }: { problem: string; fix?: string }): Park {
+  return new Park("blocked", [problem.replace(/\.?\s*$/, "."), fix].filter(Boolean).join(" "));
+}

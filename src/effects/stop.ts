@@ -1,0 +1,17 @@
+import { describeReached, raiseFlag } from "../workflow/budget.ts";
+import { runExhausted } from "./sessions/meter.ts";
+import { type Effect, Park, Refusal } from "./step.ts";
+
+const REASONS = ["error", "no_progress", "budget_exceeded", "blocked", "needs_human", "stopped"];
+
+/** Parks the run. The step returns when the run is resumed. */
+export const stop: Effect<"stop"> = async (step, { reason, detail, at, flags }) => {
+  if (!REASONS.includes(reason))
+    throw new Refusal(`run.stop takes one of ${REASONS.join(", ")}; only run.done satisfies a run`);
+  if (step.find("stopped", step.key)) return null;
+  // A spent limit comes before no progress: it may well be the cause.
+  const reached = reason === "no_progress" ? runExhausted(step) : undefined;
+  if (reached)
+    throw new Park("budget_exceeded", `${describeReached(reached)} (and ${detail})`, { at, flags: raiseFlag(reached) });
+  throw new Park(reason, String(detail), { at, flags });
+};

@@ -1,0 +1,20 @@
+import type { Event } from "../../effects/events.ts";
+import type { Posted } from "./journal.ts";
+import type { Recorder } from "./recorder.ts";
+
+/** Moves people's replies into the journal, each exactly once, and returns what else they asked for. */
+export function drainInbox(recorder: Recorder): Set<"stop" | "pause"> {
+  const asked = new Set<"stop" | "pause">();
+  for (const posted of recorder.journal.unread()) {
+    recorder.append(eventsOf(posted, recorder), posted.id);
+    if (posted.message.type !== "reply") asked.add(posted.message.type);
+  }
+  return asked;
+}
+
+function eventsOf({ message, time }: Posted, { ledger }: Recorder): Event[] {
+  if (message.type !== "reply") return [];
+  const request = ledger.requests.open.find(({ id }) => id === message.id);
+  const late = request?.expires !== undefined && time > request.expires;
+  return request && !late ? [{ ...message, key: request.key }] : [];
+}

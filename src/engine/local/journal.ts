@@ -1,0 +1,154 @@
+import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
+import type { Entry, Event, EventOf, Message, Started } from "../../effects/events.ts";
+import { UsageError } from "../usage-error.ts";
+
+/** The version of the stored format. */
+export const FORMAT = 1;
+
+const SCHEMA = `
+  CREATE TABLE events (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, key TEXT, data TEXT NOT NULL);
+  CREATE INDEX events_by_key ON events (type, key);
+  CREATE TRIGGER never_changed BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  CREATE TABLE inbox (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, once TEXT UNIQUE, data TEXT NOT NULL, read INTEGER NOT NULL DEFAULT 0);
+  PRAGMA user_version = ${FORMAT};
+`;
+
+type Database = InstanceType<typeof DatabaseSync>;
+type Statement = ReturnType<Database["prepare"]>;
+type Row = { seq: number; time: number; data: string };
+
+export interface Posted {
+  id: number;
+  time: number;
+  message: Message;
+}
+
+/** A run's events, append-only with one writer, and its inbox, to which anyone may post. */
+export class Journal {
+  readonly #db: Database;
+  readonly #statements = new Map<string, Statement>();
+  #last?: number;
+
+  private constructor(dir: string) {
+    this.#db = new DatabaseSync(join(dir, "journal.db"));
+    this.#db.exec("PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL");
+  }
+
+  static create(dir: string, started: Started): Journal {
+    const journal = new Journal(dir);
+    journal.#db.exec("PRAGMA journal_mode = WAL");
+    journal.#transaction(() => {
+      journal.#db.exec(SCHEMA);
+      journal.#insert([started]);
+    });
+    journal.#last = 1;
+    return journal;
+  }
+
+  static open(dir: string): Journal {
+    const journal = new Journal(dir);
+    const { user_version: format } = journal.#db.prepare("PRAGMA user_version").get() as { user_version: number };
+    if (format === FORMAT) return journal;
+    journal.close();
+    if (format === 0) throw new UsageError(`the run in ${dir} never started. Delete that folder, and start it again.`);
+    throw new UsageError(
+      `the run in ${dir} was stored by a newer pawl (format ${format}; this one reads ${FORMAT}). Upgrade pawl.`,
+    );
+  }
+
+  get started(): Entry<Started> {
+    return this.latest("started") as Entry<Started>;
+  }
+
+  /** Durable when it returns. `read` marks an inbox message as dealt with, in the same transaction. */
+  append(events: Event[], read?: number): Entry[] {
+    const write = (): Entry[] => {
+      if (read !== undefined) this.#statement("UPDATE inbox SET read = 1 WHERE id = ?").run(read);
+      return this.#insert(events);
+    };
+    const entries = events.length === 1 && read === undefined ? write() : this.#transaction(write);
+    this.#last = entries.at(-1)?.seq ?? this.#last;
+    return entries;
+  }
+
+  find<Type extends Event["type"]>(type: Type, key: string): Entry<EventOf<Type>> | undefined {
+    const row = this.#statement(
+      "SELECT seq, time, data FROM events WHERE type = ? AND key = ? ORDER BY seq DESC LIMIT 1",
+    ).get(type, key);
+    return row ? entryOf(row as Row) : undefined;
+  }
+
+  /** The latest event of a type that has no key, up to the event numbered `upTo`. */
+  latest<Type extends Event["type"]>(type: Type, upTo = Number.MAX_SAFE_INTEGER): Entry<EventOf<Type>> | undefined {
+    const sql =
+      "SELECT seq, time, data FROM events WHERE type = ? AND key IS NULL AND seq <= ? ORDER BY seq DESC LIMIT 1";
+    const row = this.#statement(sql).get(type, upTo);
+    return row ? entryOf(row as Row) : undefined;
+  }
+
+  /** The events after `after`, up to and including `upTo`, read a page at a time. */
+  *read(after = 0, upTo = Number.MAX_SAFE_INTEGER): Generator<Entry> {
+    const page = this.#statement(
+      "SELECT seq, time, data FROM events WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT 500",
+    );
+    for (
+      let rows = page.all(after, upTo) as Row[];
+      rows.length > 0;
+      rows = page.all(rows.at(-1)?.seq ?? upTo, upTo) as Row[]
+    ) {
+      for (const row of rows) yield entryOf(row);
+    }
+  }
+
+  /** False if the request that this replies to already has a reply in the inbox. */
+  post(message: Message): boolean {
+    const once = message.type === "reply" ? message.id : null;
+    const insert = this.#statement("INSERT OR IGNORE INTO inbox (time, once, data) VALUES (?, ?, ?)");
+    return insert.run(Date.now(), once, JSON.stringify(message)).changes > 0;
+  }
+
+  unread(): Posted[] {
+    const rows = this.#statement("SELECT id, time, data FROM inbox WHERE read = 0 ORDER BY id").all() as (Row & {
+      id: number;
+    })[];
+    return rows.map(({ id, time, data }) => ({ id, time, message: JSON.parse(data) as Message }));
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  /** The writer numbers its own events, so a second one collides with it instead of interleaving. */
+  #insert(events: Event[]): Entry[] {
+    this.#last ??= (this.#statement("SELECT coalesce(max(seq), 0) AS last FROM events").get() as { last: number }).last;
+    const insert = this.#statement("INSERT INTO events VALUES (?, ?, ?, ?, ?)");
+    return events.map((event, index) => {
+      const [seq, time] = [(this.#last ?? 0) + index + 1, Date.now()];
+      insert.run(seq, time, event.type, ("key" in event && event.key) || null, JSON.stringify(event));
+      return { ...event, seq, time };
+    });
+  }
+
+  #transaction<Result>(work: () => Result): Result {
+    this.#db.exec("BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      this.#db.exec("COMMIT");
+      return result;
+    } catch (error) {
+      if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
+      throw error;
+    }
+  }
+
+  #statement(sql: string): Statement {
+    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}
+
+function entryOf<Of>({ seq, time, data }: Row): Entry<Of> {
+  return { ...JSON.parse(data), seq, time };
+}

@@ -1,0 +1,38 @@
+import type { Entry, Event } from "../../effects/events.ts";
+import { type Ledger, openLedger, post } from "../../effects/ledger.ts";
+import type { Journal } from "./journal.ts";
+
+/** The ledger as the journal has it, from the latest epoch on. */
+export function readLedger(journal: Journal): Ledger {
+  const epoch = journal.latest("epoch");
+  let ledger = epoch?.ledger ?? openLedger(journal.started);
+  for (const entry of journal.read(epoch?.seq ?? 1)) ledger = post(ledger, entry);
+  return ledger;
+}
+
+/** The journal's one writer. It keeps the ledger in step, and tells a display of each event. */
+export class Recorder {
+  readonly journal: Journal;
+  readonly #onEntry?: (entry: Entry) => void;
+  #ledger: Ledger;
+
+  constructor(journal: Journal, onEntry?: (entry: Entry) => void) {
+    this.journal = journal;
+    this.#onEntry = onEntry;
+    this.#ledger = readLedger(journal);
+  }
+
+  get ledger(): Ledger {
+    return this.#ledger;
+  }
+
+  /** All of the events or none. `read` is the inbox message that they came from. */
+  append(events: Event[], read?: number): Entry[] {
+    const entries = this.journal.append(events, read);
+    for (const entry of entries) {
+      this.#ledger = post(this.#ledger, entry);
+      this.#onEntry?.(entry);
+    }
+    return entries;
+  }
+}

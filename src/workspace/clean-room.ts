@@ -1,0 +1,82 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { Baseline } from "./baseline.ts";
+import type { Outcome } from "./command.ts";
+import type { Tree } from "./tree.ts";
+
+/** Why a tree could not be made ready. */
+export interface Unready extends Outcome {
+  stage: "setup" | "build";
+}
+
+export interface Stages {
+  /** Runs `setup` if the tree's lockfiles call for it. */
+  setUp(): Promise<Unready | undefined>;
+  build?: () => Promise<Unready | undefined>;
+}
+
+/** A tree that holds one commit, the output of `setup` and `build`, and nothing that any other process wrote. */
+export class CleanRoom {
+  readonly tree: Tree;
+  readonly #fragile = new Set<string>();
+  #cacheSettles = 0;
+  #afterSetup?: { baseline: Baseline; setup?: string };
+  #built?: { commit: string; failure?: Unready; baseline?: Baseline; touched?: boolean };
+
+  constructor(tree: Tree) {
+    this.tree = tree;
+  }
+
+  async prepare(commit: string, stages: Stages): Promise<Unready | undefined> {
+    const built = this.#built;
+    if (built?.commit === commit && (!built.touched || (await built.baseline?.restore()))) {
+      built.touched = false;
+      return built.failure;
+    }
+    this.#built = undefined;
+    // Some tools compare whole seconds, and a changed file must be newer than all that a cache was built from.
+    const wait = this.tree.state.commit === commit ? 0 : this.#cacheSettles - Date.now();
+    if (wait > 0) await setTimeout(wait);
+    await this.#wash();
+    await this.tree.moveTo(commit);
+    const unready = await stages.setUp();
+    if (unready || !stages.build) return unready;
+    await this.soil();
+    this.#built = { commit, failure: await stages.build() };
+    return this.#built.failure;
+  }
+
+  usedCache(): void {
+    this.#cacheSettles = Math.ceil(Date.now() / 1000) * 1000 + 20;
+  }
+
+  /** Called before anything writes to the tree for real, so that the next `prepare` can undo it. */
+  async soil(): Promise<void> {
+    const { tree } = this;
+    if (this.#built) {
+      const everything = async (): Promise<string[]> =>
+        this.#roots(readdirSync(tree.path).filter((name) => name !== ".git"));
+      this.#built.baseline ??= await Baseline.take(everything, this.#fragile);
+      this.#built.touched = true;
+    } else if (!this.#afterSetup || this.#afterSetup.setup !== tree.state.setup) {
+      const untracked = async (): Promise<string[]> => this.#roots(await tree.untracked({ ignored: true }));
+      this.#afterSetup = { baseline: await Baseline.take(untracked, this.#fragile), setup: tree.state.setup };
+    }
+    tree.update({ soiled: true, dirty: true });
+  }
+
+  /** Back to what `setup` left. If that was changed, or a crash lost track of it, `setup` runs again. */
+  async #wash(): Promise<void> {
+    if (!this.tree.state.soiled) return;
+    if (!(await this.#afterSetup?.baseline.restore())) {
+      this.#afterSetup = undefined;
+      this.tree.update({ setup: undefined });
+    }
+    this.tree.update({ soiled: false });
+  }
+
+  #roots(names: string[]): string[] {
+    return [...names.map((name) => join(this.tree.path, name)), this.tree.home];
+  }
+}

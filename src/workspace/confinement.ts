@@ -1,0 +1,89 @@
+import { existsSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import type { Insert, Policy } from "../sandbox/sandbox.ts";
+import type { SandboxSettings, Settings } from "../workflow/settings.ts";
+import { lookAt } from "./files.ts";
+import type { Origin } from "./origin.ts";
+import type { Tree } from "./tree.ts";
+
+export function sandboxSettings({ sandbox = {} }: Settings): SandboxSettings {
+  return typeof sandbox === "string" ? { kind: sandbox } : sandbox;
+}
+
+/** A path as the user wrote it: relative to the configuration, or to the home directory after `~`. */
+export function userPath(origin: Pick<Origin, "root" | "dir">, path: string, env: NodeJS.ProcessEnv): string {
+  return resolve(origin.root, origin.dir, path.replace(/^~(?=\/|$)/, env.HOME ?? homedir()));
+}
+
+export function inProject(origin: Pick<Origin, "root">, path: string): string | undefined {
+  const inner = relative(origin.root, path);
+  return inner === ".." || inner.startsWith("../") ? undefined : inner;
+}
+
+/** Turns the user's sandbox settings into the policy that every process starts from. */
+export class Confinement {
+  /** The user's `read` and `write` paths that lie in the project, and so appear in each tree. */
+  readonly inserts: Insert[];
+  readonly #common: Omit<Policy, "tree" | "home">;
+
+  constructor(origin: Origin, settings: Settings, env: NodeJS.ProcessEnv, hide: string[]) {
+    const { read = [], write = [], ports = [], gpu = false, env: names = [] } = sandboxSettings(settings);
+    const paths = [read, write].flatMap((list) =>
+      list.map((given) => ({ path: userPath(origin, given, env), writable: list === write })),
+    );
+    this.inserts = paths.flatMap((entry) => {
+      const at = inProject(origin, entry.path);
+      return at ? [{ ...entry, at }] : [];
+    });
+    const outside = (writable: boolean): string[] =>
+      paths
+        .filter((entry) => entry.writable === writable && inProject(origin, entry.path) === undefined)
+        .map(({ path }) => path);
+    this.#common = {
+      cwd: origin.dir,
+      writes: "kept",
+      shares: [],
+      inserts: this.inserts,
+      read: outside(false),
+      write: outside(true),
+      hide: [origin.root, origin.commonDir, ...hide],
+      env: Object.fromEntries(names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]))),
+      network: { kind: "none" },
+      ports,
+      services: settings.services ?? {},
+      gpu,
+    };
+  }
+
+  /** The common policy in a tree. Lists and variables in `more` add to it; the rest replaces. */
+  policy(tree: Pick<Tree, "path" | "home">, more: Partial<Policy> = {}): Policy {
+    const common = this.#common;
+    return {
+      ...common,
+      tree: tree.path,
+      home: tree.home,
+      ...more,
+      inserts: [...common.inserts, ...(more.inserts ?? [])],
+      read: [...common.read, ...(more.read ?? [])],
+      hide: [...common.hide, ...(more.hide ?? [])],
+      ports: [...new Set([...common.ports, ...(more.ports ?? [])])],
+      env: { ...more.env, ...common.env },
+    };
+  }
+}
+
+/** Shared by many tools, and by the agents' own logins, so only their subfolders are lent. */
+const COMMON_FOLDERS = [".cache", ".config", ".local", ".local/share", ".local/state"];
+
+/** What `setup` left in its home, such as Go's modules, for a session whose own home is fresh. */
+export function setupInserts(home: string, within = ""): Insert[] {
+  if (!existsSync(join(home, within))) return [];
+  return readdirSync(join(home, within)).flatMap((name) => {
+    const at = join(within, name);
+    if (!lookAt(join(home, at))?.isDirectory()) return [];
+    return COMMON_FOLDERS.includes(at)
+      ? setupInserts(home, at)
+      : [{ path: join(home, at), at: `~/${at}`, writable: true }];
+  });
+}

@@ -1,0 +1,20 @@
+import type { Identity } from "./repository.ts";
+
+/** Where a run came from. It is recorded once, at the start. */
+export interface Origin {
+  root: string;
+  commonDir: string;
+  /** Where commands run, relative to `root`: the folder of the configuration. */
+  dir: string;
+  identity: Identity;
+  /** What `pawl merge` takes as the start, in the user's repository and in the store. */
+  base: { delivered: string; commit: string };
+  converts: boolean;
+  submodules: string[];
+  /** Ignored files that `.worktreeinclude` copies into every tree. */
+  included: string[];
+  /** The files that the run was configured from, relative to `root`. */
+  own: string[];
+  /** The configuration file, if there was one. */
+  file?: string;
+}
