@@ -5,7 +5,7 @@ import type { Policy, Problem } from "../sandbox/sandbox.ts";
 import { prepareCli } from "./cli.ts";
 import type { Ending } from "./contract.ts";
 import { endingFor, fault } from "./faults.ts";
-import { openGateway } from "./gateway/gateway.ts";
+import { openGateway, throughGates } from "./gateway/gateway.ts";
 import { amount, type Json, parseJson, text } from "./json.ts";
 import { type Launch, type Session, shell } from "./launch.ts";
 import { locateAcp } from "./locate.ts";
@@ -43,7 +43,7 @@ export async function launchAcp(session: Session): Promise<Launch | Problem> {
 
   return {
     label: "the ACP agent",
-    argv: shell(`exec ${agent.acp}`, agent.args),
+    argv: shell(agent.acp ?? "", agent.args),
     policy,
     begin(stdin) {
       void converse(session, stdin, readable)
@@ -64,15 +64,13 @@ export async function launchAcp(session: Session): Promise<Launch | Problem> {
 async function withGateways({ program, keys }: { program?: Program; keys: Key[] }, session: Session): Promise<Policy> {
   const { policy } = session;
   const env = { ...policy.env };
-  const ports = [...policy.ports];
-  for (const key of keys) {
-    const { url, port, placeholder } = await openGateway(key, session);
-    const { keys: variables, baseVariable } = providers[key.provider];
+  const gates = await Promise.all(keys.map((key) => openGateway(key, session)));
+  for (const { provider, url, placeholder } of gates) {
+    const { keys: variables, baseVariable } = providers[provider];
     for (const variable of variables) if (variable.endsWith("_KEY")) env[variable] = placeholder;
-    env[baseVariable] = key.provider === "openai" ? `${url}/v1` : url;
-    ports.push(port);
+    env[baseVariable] = provider === "openai" ? `${url}/v1` : url;
   }
-  return { ...policy, env, ports, read: [...policy.read, ...(program?.read ?? [])] };
+  return throughGates(gates, { ...policy, env, read: [...policy.read, ...(program?.read ?? [])] }, session);
 }
 
 function converse(

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Insert, Policy, Problem } from "../sandbox/sandbox.ts";
 import { onAccount, reaching } from "./account.ts";
 import type { Adapter } from "./adapter.ts";
-import { openGateway } from "./gateway/gateway.ts";
+import { openGateway, throughGates } from "./gateway/gateway.ts";
 import { copyPersonal, writeInto } from "./home/furnish.ts";
 import { userOf } from "./home/user.ts";
 import { only, parseJson } from "./json.ts";
@@ -53,7 +53,7 @@ export async function prepareCli(
   };
   const args = command.args.flatMap((arg) => arg || []);
   return way.gate
-    ? { args, policy: { ...policy, ports: [...policy.ports, way.gate.port] }, listen: besideGateway(session) }
+    ? { args, policy: throughGates([way.gate], policy, session), listen: besideGateway(session) }
     : { args, policy: reaching(way.account, policy), listen: onAccount(adapter, way.account, session) };
 }
 

@@ -15,11 +15,13 @@ const EVENT_LIMIT = 2_000;
 /** Text events feed a live display; the transcript has whatever a flood leaves out. */
 const TEXTS_A_SECOND = 50;
 
+type Watched = Pick<SessionRequest, "sessionTime" | "silence" | "signal" | "onEvent">;
+
 /** Folds one session's reports into events, a reply and the decision to end it. */
 export class Monitor {
   /** What silence means, while it would be more than a slow agent. */
   ifSilent: Ending | undefined;
-  readonly #request: SessionRequest;
+  readonly #request: Watched;
   readonly #watchdogs: Watchdogs;
   readonly #over = new AbortController();
   readonly #reply = new Tail(REPLY_LIMIT);
@@ -31,7 +33,7 @@ export class Monitor {
   #texts = { second: 0, count: 0 };
   #failure: { error: unknown } | undefined;
 
-  constructor(request: SessionRequest) {
+  constructor(request: Watched) {
     this.#request = request;
     this.#watchdogs = new Watchdogs(request, (why, silent) => {
       this.#end((silent && (this.#setback?.ending ?? this.ifSilent)) ?? { how: "cut", why });

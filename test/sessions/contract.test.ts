@@ -6,6 +6,7 @@ import { followRecords } from "../../src/agents/home/records.ts";
 import { parseJson } from "../../src/agents/json.ts";
 import { isClaim } from "../../src/agents/report.ts";
 import { Tally } from "../../src/agents/tally.ts";
+import { openNone } from "../../src/sandbox/none.ts";
 import type { Agent } from "../../src/workflow/settings.ts";
 import type { Usage } from "../../src/workflow/usage.ts";
 import { AGENTS, type AgentName, agentEnv, DUMMY_KEY, hasAgent } from "../support/agents.ts";
@@ -194,4 +195,12 @@ describe.concurrent("a CLI that speaks to several providers", () => {
       expect(model.requests.at(-1)?.api).toBe(api);
     });
   }
+});
+
+test.skipIf(!hasAgent("claude"))("with no sandbox and the user's proxy, a CLI is still metered", async ({ expect }) => {
+  const model = await scripted({ sh: "env > seen.txt" }, { text: "All done." });
+  const env = { ...agentEnv("claude", model), HTTPS_PROXY: model.url };
+  const session = await play({ name: "claude" }, { env, sandbox: openNone(env) });
+  expect(session).toMatchObject({ reply: "All done.", used: { tokens: model.served.tokens } });
+  expect(session.file("seen.txt")).toContain("ANTHROPIC_API_KEY=pawl-");
 });

@@ -135,7 +135,7 @@ describe("forwarding", () => {
     const [model, twin] = [await scripted({ text: "héllo ✓" }), await scripted({ text: "héllo ✓" })];
     const { ask } = await gatewayTo(`${model.url}/prefix/`);
     const direct = await fetch(`${twin.url}/v1/messages`, { method: "POST", body: JSON.stringify(MESSAGE) });
-    expect(await ask("/v1/messages?beta=true")).toBe(await direct.text());
+    expect(await ask("/v1/messages?beta=true&alt=proto&fields=content")).toBe(await direct.text());
     expect(model.requests).toMatchObject([
       { url: "/prefix/v1/messages?beta=true", headers: { "x-api-key": DUMMY_KEY } },
     ]);

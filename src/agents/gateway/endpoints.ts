@@ -19,6 +19,9 @@ const endpoints: Record<ProviderName, Endpoint[]> = {
 
 const VERSION = /\/v1(beta|alpha)?(?=\/|$)/;
 
+/** Others can ask for a reply in a format, or with a choice of fields, that leaves the meter nothing to read. */
+const PARAMETER = /^(alt=(sse|json)$|(beta|api-version|client_version|limit|after_id|pageSize|pageToken)=)/;
+
 export interface Route {
   url: URL;
   wire: Wire | undefined;
@@ -40,6 +43,7 @@ export function route(key: Key, method: string, target: string): Route | undefin
   const prefix = url.pathname.replace(/\/+$/, "");
   const versioned = key.provider === "openai" || new RegExp(`${VERSION.source}$`).test(prefix);
   url.pathname = prefix + (versioned ? "" : version || (key.provider === "google" ? "/v1beta" : "/v1")) + path;
-  for (const [name, value] of asked.searchParams) if (name !== "key") url.searchParams.set(name, value);
+  for (const [name, value] of asked.searchParams)
+    if (PARAMETER.test(`${name}=${value}`)) url.searchParams.set(name, value);
   return { url, wire, model: pattern.exec(`${method} ${path}`)?.groups?.model };
 }

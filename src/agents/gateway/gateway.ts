@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Policy } from "../../sandbox/sandbox.ts";
 import { parseJson, text } from "../json.ts";
 import type { Session } from "../launch.ts";
 import type { Gate, Key } from "../providers.ts";
@@ -62,6 +63,15 @@ export async function openGateway(key: Key, session: Host): Promise<Gate> {
   });
   const { port } = server.address() as AddressInfo;
   return { provider: key.provider, port, url: `http://127.0.0.1:${port}`, placeholder };
+}
+
+/** The policy, with a direct way to these gateways. */
+export function throughGates(gates: Gate[], policy: Policy, { sandbox, env }: Session): Policy {
+  const ports = [...policy.ports, ...gates.map(({ port }) => port)];
+  if (sandbox.kind !== "none" && policy.network.kind !== "open") return { ...policy, ports };
+  // Here the session inherits the user's proxy, to which a CLI would send even a call to the loopback.
+  const direct = [env.no_proxy || env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
+  return { ...policy, ports, env: { ...policy.env, NO_PROXY: direct, no_proxy: direct } };
 }
 
 async function admit(key: Key, placeholder: string, request: IncomingMessage): Promise<Call | Refusal> {
