@@ -12,6 +12,7 @@ const UNSTABLE: [RegExp, string][] = [
   [/\b(localhost|127\.0\.0\.1):\d{5}\b/g, "$1:<port>"],
   [/\p{Cc}/gu, " "],
 ];
+const MAY_BE_UNSTABLE = /[/:\p{Cc}]/u;
 
 /** All that the parsers of one check have reported. */
 export class Findings {
@@ -74,7 +75,9 @@ export class Findings {
   }
 
   #stable(text: string): string {
-    const local = text.slice(0, LONGEST_NAME).replaceAll(`${this.root}/`, "");
+    const short = text.slice(0, LONGEST_NAME);
+    if (!MAY_BE_UNSTABLE.test(short)) return short.trim();
+    const local = short.replaceAll(`${this.root}/`, "");
     return UNSTABLE.reduce((name, [pattern, steady]) => name.replace(pattern, steady), local).trim();
   }
 }

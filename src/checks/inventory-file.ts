@@ -36,13 +36,14 @@ export class InventoryWriter {
   }
 }
 
-/** A missing file reads as empty. */
-export async function eachEntry(path: string, visit: (entry: Entry) => void): Promise<void> {
+/** A missing file reads as empty. With `only`, the entries that lack that one field's value are not even parsed. */
+export async function eachEntry(path: string, visit: (entry: Entry) => void, only: Partial<Entry> = {}): Promise<void> {
   if (!existsSync(path)) return;
+  const field = JSON.stringify(only).slice(1, -1);
   let unfinished = "";
   for await (const chunk of createReadStream(path, "utf8")) {
     const lines = `${unfinished}${chunk}`.split("\n");
     unfinished = lines.pop() ?? "";
-    for (const line of lines) visit(JSON.parse(line));
+    for (const line of lines) if (line.includes(field)) visit(JSON.parse(line));
   }
 }

@@ -41,23 +41,22 @@ export async function lostTests(before: string, after: string, mayGo: (test: Tes
 
 /** The tests that pass in `green` and fail in `red`. */
 async function turnedRed(green: string, red: string, poolOf: PoolOf): Promise<Sample> {
-  const [passed, failed, newcomers] = [new Bag(), new Bag(), new Bag()];
-  await eachEntry(green, (entry) => {
-    if (entry.status !== "skipped") (entry.status === "passed" ? passed : failed).add(entry);
-  });
-  await eachEntry(red, (entry) => {
-    if (entry.status === "passed") passed.take(entry);
-    if (ran(entry)) inPool(poolOf(entry), (pool) => newcomers.add(pool));
-  });
-  if (poolOf !== noPools)
-    await eachEntry(green, (entry) => ran(entry) && inPool(poolOf(entry), (pool) => newcomers.take(pool)));
+  const [failedBefore, stoppedPassing, newcomers] = [new Bag(), new Bag(), new Bag()];
+  await eachEntry(green, (entry) => failedBefore.add(entry), { status: "failed" });
+  await eachEntry(green, (entry) => stoppedPassing.add(entry), { status: "passed" });
+  await eachEntry(red, (entry) => stoppedPassing.take(entry), { status: "passed" });
+  if (poolOf !== noPools) {
+    await eachPooledRun(red, poolOf, (pool) => newcomers.add(pool));
+    await eachPooledRun(green, poolOf, (pool) => newcomers.take(pool));
+  }
   const turned: Sample = { count: 0, names: [] };
-  await eachEntry(red, (entry) => {
-    if (entry.status !== "failed" || failed.take(entry)) return;
-    const pool = poolOf(entry);
-    // In a pool, a failure that `green` lacks may be a test that it lacks: as many as the pool grew by are taken to be.
-    if (pool ? !newcomers.take(pool) : passed.take(entry)) addToSample(turned, entry);
-  });
+  const consider = (failure: Entry): void => {
+    if (failedBefore.take(failure)) return;
+    const pool = poolOf(failure);
+    // In a pool, a new failure may be a new test: as many as the pool grew by are taken to be.
+    if (pool ? !newcomers.take(pool) : stoppedPassing.take(failure)) addToSample(turned, failure);
+  };
+  await eachEntry(red, consider, { status: "failed" });
   return turned;
 }
 
@@ -72,7 +71,7 @@ const noPools: PoolOf = () => undefined;
 async function findPools(...inventories: string[]): Promise<PoolOf> {
   const pools = new Set<string>();
   for (const path of inventories) {
-    await eachEntry(path, ({ format, file = "", name }) => name === "" && pools.add(`${format} ${file}`));
+    await eachEntry(path, ({ format, file = "" }) => pools.add(`${format} ${file}`), { name: "" });
   }
   if (pools.size === 0) return noPools;
   return ({ format, file, status, kind }) => {
@@ -82,8 +81,11 @@ async function findPools(...inventories: string[]): Promise<PoolOf> {
   };
 }
 
-function inPool(pool: Entry | undefined, act: (pool: Entry) => void): void {
-  if (pool) act(pool);
+function eachPooledRun(path: string, poolOf: PoolOf, visit: (pool: Entry) => void): Promise<void> {
+  return eachEntry(path, (entry) => {
+    const pool = poolOf(entry);
+    if (pool && ran(entry)) visit(pool);
+  });
 }
 
 function ran({ kind, status }: Entry): boolean {

@@ -77,6 +77,8 @@ export function downloadCacheEnv(insidePath: string): Record<string, string> {
         [`npm_config_${name}`, `pnpm_config_${name}`].map((variable) => [variable, value]),
       ),
     ),
+    // Yarn 1 reads this. Its own YARN_CACHE_FOLDER would move the cache of later versions too.
+    npm_config_cache_folder: join(insidePath, "yarn-1"),
     // Yarn 2 and later run packages straight from their cache, so theirs stays in the tree with a mirror here.
     YARN_GLOBAL_FOLDER: join(insidePath, "yarn"),
     YARN_ENABLE_GLOBAL_CACHE: "false",

@@ -14,7 +14,7 @@ const INDENT = 4;
 
 /** Assertions that exist only to report that something else went wrong, by their name or their YAML. */
 const INVENTED_NAME =
-  /^(plan != count|test exited without ending|\.end\(\) already called|test count !== plan|test unfinished|timeout!)/;
+  /^(plan != count|test exited without ending|\.end\(\) already called|test count(\(\d+\))? !==? plan|test unfinished|timeout!)/;
 const INVENTED_FIELD = /^(operator: (error|fail)$|tapCaught:|exitCode:)/;
 
 class TapParser implements Parser {

@@ -64,14 +64,14 @@ function implied(policy: Policy, machine: Machine): Mount[] {
 }
 
 function scratch(): Mount[] {
-  // Debian's PostgreSQL, among others, insists on its folder under /var/run.
   const temporary = ["/tmp", "/var/tmp", "/run"].map((at) => ({ at, args: ["--tmpfs", at] }));
   return [
     { at: "/proc", args: ["--proc", "/proc"] },
     { at: "/dev", args: ["--dev", "/dev"] },
     ...temporary,
     { at: "/var/run", args: ["--symlink", "../run", "/var/run"] },
-    { at: "/run/postgresql", args: ["--dir", "/run/postgresql"] },
+    // Debian's PostgreSQL expects its package to have made these.
+    ...["/run/postgresql", "/var/log/postgresql"].map((at) => ({ at, args: ["--dir", at] })),
   ];
 }
 
