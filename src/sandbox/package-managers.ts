@@ -33,8 +33,20 @@ const SETTINGS = [
 const MODEL_KEY = /ANTHROPIC|CLAUDE|OPENAI|CODEX|COPILOT|GEMINI|GOOGLE_API|OPENCODE|OPENROUTER/i;
 const SYSTEM_FILES = ["/etc/npmrc", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml"];
 
-export async function packageManagerAccess(env: NodeJS.ProcessEnv, projectDir: string): Promise<PackageManagerAccess> {
-  const registries = await findRegistries(env, projectDir);
+/**
+ * Left to itself, an agent's pnpm would make a store in the tree, and would wait for a terminal before
+ * it replaced the node_modules that `setup` made from another store. `ci` stops that, and would freeze the lockfile.
+ */
+const AGENTS_PNPM = pnpmSettings({ store_dir: "~/.pnpm-store", ci: "true", frozen_lockfile: "false" });
+
+/** A `newProject` has no manifest yet, so every package manager on the PATH is asked. */
+export async function packageManagerAccess(
+  env: NodeJS.ProcessEnv,
+  projectDir: string,
+  { newProject = false } = {},
+): Promise<PackageManagerAccess> {
+  const registries = await findRegistries(env, projectDir, newProject);
+  const usesPnpm = newProject ? findProgram("pnpm", env) : existsSync(join(projectDir, "pnpm-lock.yaml"));
   const urls = [...new Set(registries.urls)].flatMap((url) => URL.parse(url) ?? []);
   const local = urls.filter(({ hostname, port }) => isLoopback(hostname) && port);
   const files = settingsFiles(env);
@@ -54,7 +66,7 @@ export async function packageManagerAccess(env: NodeJS.ProcessEnv, projectDir: s
   return {
     hosts: [...new Set(urls.filter(({ hostname }) => !isLoopback(hostname)).map(({ host }) => host))],
     ports: [...new Set(local.map(({ port }) => Number(port)))],
-    agentEnv: registries.env,
+    agentEnv: { ...registries.env, ...(usesPnpm && AGENTS_PNPM) },
     env: settings,
     files,
     read: [...new Set([...SYSTEM_FILES, ...globalNpmrc(env), ...named])].filter(
@@ -69,14 +81,9 @@ export async function packageManagerAccess(env: NodeJS.ProcessEnv, projectDir: s
  * of an installed file would change the cached one.
  */
 export function downloadCacheEnv(insidePath: string): Record<string, string> {
-  const pnpm = { store_dir: join(insidePath, "pnpm"), package_import_method: "copy" };
   return {
     npm_config_cache: join(insidePath, "npm"),
-    ...Object.fromEntries(
-      Object.entries(pnpm).flatMap(([name, value]) =>
-        [`npm_config_${name}`, `pnpm_config_${name}`].map((variable) => [variable, value]),
-      ),
-    ),
+    ...pnpmSettings({ store_dir: join(insidePath, "pnpm"), package_import_method: "copy" }),
     // Yarn 1 reads this. Its own YARN_CACHE_FOLDER would move the cache of later versions too.
     npm_config_cache_folder: join(insidePath, "yarn-1"),
     // Yarn 2 and later run packages straight from their cache, so theirs stays in the tree with a mirror here.
@@ -86,6 +93,13 @@ export function downloadCacheEnv(insidePath: string): Record<string, string> {
     UV_CACHE_DIR: join(insidePath, "uv"),
     UV_LINK_MODE: "copy",
   };
+}
+
+/** Under the prefix that pnpm 10 reads and the one that later versions do. */
+function pnpmSettings(settings: Record<string, string>): Record<string, string> {
+  const prefixed = (prefix: string): string[][] =>
+    Object.entries(settings).map(([name, value]) => [prefix + name, value]);
+  return Object.fromEntries(["npm_config_", "pnpm_config_"].flatMap(prefixed));
 }
 
 function settingsFiles(env: NodeJS.ProcessEnv): Insert[] {

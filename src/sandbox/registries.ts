@@ -20,8 +20,8 @@ const ECOSYSTEMS: { manifests: string[]; ask: Ask }[] = [
   { manifests: ["go.mod", "go.work"], ask: askGo },
 ];
 
-export async function findRegistries(env: NodeJS.ProcessEnv, project: string): Promise<Registries> {
-  const used = ECOSYSTEMS.filter(({ manifests }) => manifests.some((name) => existsSync(join(project, name))));
+export async function findRegistries(env: NodeJS.ProcessEnv, project: string, all: boolean): Promise<Registries> {
+  const used = ECOSYSTEMS.filter(({ manifests }) => all || manifests.some((name) => existsSync(join(project, name))));
   const answers = await Promise.all(used.map(({ ask }) => ask(env, project)));
   return { urls: answers.flatMap(({ urls }) => urls), env: Object.assign({}, ...answers.map(({ env }) => env)) };
 }

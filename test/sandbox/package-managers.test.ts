@@ -19,6 +19,14 @@ describe("the registries that agents may reach", () => {
     expect(JSON.stringify(agentEnv)).not.toContain("hunter2");
   });
 
+  test("are asked of every package manager in a new project", async () => {
+    const site = new Site("none");
+    site.file("user/.npmrc", "registry=https://npm.mirror.test/\n");
+    expect((await packageManagerAccess(site.env, site.checkout, { newProject: true })).hosts).toContain(
+      "npm.mirror.test",
+    );
+  });
+
   test.skipIf(!has("python3") || !has("go"))(
     "are those of pip, uv, cargo and Go where the project uses them",
     async () => {
@@ -112,6 +120,49 @@ describe.runIf(process.platform === "linux").each([
       expect(downloads()).toBe(1);
       expect(readFileSync(join(site.tree, "node_modules/answer/index.js"), "utf8")).toBe("module.exports = 42;");
       expect((await site.run(`node -p 'require("answer")'; grep -rl hunter2 . "$HOME"`)).stdout).toBe("42\n");
+
+      const { agentEnv } = await packageManagerAccess(site.env, site.tree);
+      const agent = { ...setup, shares: [], env: { ...agentEnv, REGISTRY: `http:${address}` } };
+      const before = readdirSync(site.tree);
+      site.file("user/.pawl/tree/package.json", '{ "dependencies": { "answer": "^1.0.0" } }');
+      expect(await site.run(install, agent)).toMatchObject({ code: 0 });
+      expect(readdirSync(site.tree)).toEqual(before);
     },
   );
 });
+
+test.runIf(process.platform === "linux" && has("uv"))(
+  "uv installs from the user's index into an environment that needs no cache",
+  async () => {
+    const site = new Site("bubblewrap");
+    const [info, wheel] = ["answer-1.0.dist-info", "answer-1.0-py3-none-any.whl"];
+    site.file("wheel/answer.py", "value = 42\n");
+    site.file(`wheel/${info}/METADATA`, "Metadata-Version: 2.1\nName: answer\nVersion: 1.0\n");
+    site.file(`wheel/${info}/WHEEL`, "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+    site.file(`wheel/${info}/RECORD`, "");
+    execFileSync("python3", ["-m", "zipfile", "-c", wheel, "answer.py", info], {
+      cwd: join(site.top, "wheel"),
+      env: site.env,
+    });
+    const { port } = await serve(({ url }, response) => {
+      if (url?.endsWith(".whl")) response.end(readFileSync(join(site.top, "wheel", wheel)));
+      else response.setHeader("content-type", "text/html").end(`<a href="/${wheel}">${wheel}</a>`);
+    });
+    site.file("user/.config/uv/uv.toml", `index-url = "http://127.0.0.1:${port}/simple"\n`);
+    site.file(
+      "user/.pawl/tree/pyproject.toml",
+      '[project]\nname = "sample"\nversion = "1"\ndependencies = ["answer"]\n',
+    );
+    const { ports, files, env } = await packageManagerAccess(site.env, site.tree);
+    const path = site.folder("user/.pawl/downloads");
+    const shares = [{ name: "downloads", path, writable: true }];
+    const cache = downloadCacheEnv((await site.sandbox()).inside("downloads", path));
+
+    expect(await site.run("uv sync", { ports, inserts: files, shares, env: { ...env, ...cache } })).toMatchObject({
+      code: 0,
+    });
+    expect(readdirSync(path)).toEqual(["uv"]);
+    const check = await site.run("uv run python -c 'import answer; print(answer.value)'", { writes: "discarded" });
+    expect(check).toMatchObject({ code: 0, stdout: "42\n" });
+  },
+);

@@ -22,7 +22,7 @@ import { findProgram } from "../../src/sandbox/paths.ts";
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
 const SHELL = `[ awk base64 basename bash cat chmod cmp comm cp cut date dd df diff dirname du echo env expr false find flock
-  getconf getent getopt grep gzip head hostname id kill ln locale ls mkdir mkfifo mktemp mv nohup nproc od paste perl printenv
+  getconf getent getopt grep gzip head hostname id kill ln locale ls md5sum mkdir mkfifo mktemp mv nohup nproc od paste perl printenv
   printf ps pwd readlink realpath rm rmdir script sed seq setsid sh sha256sum sleep sort stat stty sync tac tail tar tee test
   timeout touch tr true truncate uname uniq wc which whoami xargs yes`;
 const TOOLS = `git bwrap curl make cc gcc g++ as ld ar npm npx python3 pytest uv go gofmt cargo rustc rustdoc
