@@ -25,7 +25,7 @@ export const act: Effect<"act"> = async (step, { command, snapshot, approval }) 
   const host = await openSandbox("none", site.env);
   if ("problem" in host) throw blocked(host);
 
-  const { run, branch, start } = site.started;
+  const { run, branch = "", start } = site.started;
   const commit = await site.delivery.send(snapshot.commit, [start.commit]);
   return site.workspace.clean("check", site.errand(step), snapshot.commit, async (room, unready) => {
     if (unready) throw blocked({ problem: unready.failure ?? "" });

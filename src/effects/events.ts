@@ -1,23 +1,38 @@
 /** Everything that a journal holds. This is the stored format: fields may be added, never changed or removed. */
 import type { Ending } from "../agents/contract.ts";
+import type { Problem } from "../sandbox/sandbox.ts";
 import type { Spend } from "../workflow/budget.ts";
 import type { Check, Snapshot, StopReason, Verdict } from "../workflow/nouns.ts";
 import type { Declaration, EffectName, Milestone, Reply, Request, Summary } from "../workflow/protocol.ts";
 import type { Ratcheted, Standing } from "../workflow/ratchet.ts";
-import type { Settings } from "../workflow/settings.ts";
+import type { RunSettings, SandboxKind } from "../workflow/settings.ts";
 import type { Billing, Fault } from "../workflow/usage.ts";
 import type { Origin } from "../workspace/origin.ts";
+import type { Setup } from "../workspace/setup.ts";
 import type { Ledger } from "./ledger.ts";
+
+/** What a person is told before anything is spent. */
+export interface Terms {
+  agents: ({ label: string; billing: Billing } | Problem)[];
+  sandbox: SandboxKind;
+  setup?: Setup;
+  protects: string[];
+  /** Nothing that exists can vouch for the work. */
+  writesOwnChecks: boolean;
+  /** Ignored files that a check might need and will not find. */
+  ignored: string[];
+}
 
 export interface Started {
   type: "started";
   run: string;
-  branch: string;
+  /** Absent for a scratch run, which leaves no ref in the user's repository. */
+  branch?: string;
   origin: Origin;
   start: Snapshot;
   /** The start as the user's repository has it. */
   delivered: string;
-  settings: Settings;
+  settings: RunSettings;
   declared: Omit<Declaration, "settings">;
   /** The hash of the pinned workflow, and its arguments. */
   bundle: string;
@@ -64,7 +79,8 @@ export interface SessionEnded {
 
 export type Event =
   | Started
-  | { type: "resumed"; settings: Settings }
+  | { type: "resumed"; settings: RunSettings }
+  | ({ type: "terms" } & Terms)
   /** `key` is the step at which the run parked. */
   | ({ type: "stopped"; key?: string } & Stop)
   /** An effect's outcome. `error` is a refusal, thrown in the workflow. */

@@ -53,6 +53,7 @@ export function turn(
 export function deliver(step: Step): Promise<Problem | undefined> {
   const { delivery, started, turns } = step.site;
   return turns.take("deliver", async () => {
+    if (!started.branch) return undefined;
     const { standing, delivered } = step.ledger();
     const known = [started.start.commit, ...(step.site.store.has(delivered) ? [delivered] : [])];
     const commit = await delivery.send(standing.snapshot.commit, known);

@@ -1,12 +1,12 @@
 import { add, DEFAULT_LIMITS, NOTHING, type Spend } from "../workflow/budget.ts";
 import type { Check } from "../workflow/nouns.ts";
 import type { Standing } from "../workflow/ratchet.ts";
-import type { Limits, Settings } from "../workflow/settings.ts";
+import type { Limits, RunSettings } from "../workflow/settings.ts";
 import type { Entry, EventOf, Started } from "./events.ts";
 
 /** What the run holds, out of the workflow's reach: a fold of its events, small enough to save at each epoch. */
 export interface Ledger {
-  settings: Settings;
+  settings: RunSettings;
   spent: Spend;
   laps: number;
   /** Spend by role, and by child where a child has limits. */
@@ -86,8 +86,8 @@ export function spentAt({ spent, clock }: Ledger, now: number): Spend {
   return clock.running ? add(spent, { time: Math.max(0, now - clock.at) }) : spent;
 }
 
-export function limitsOf({ limits }: Settings): Limits {
-  return { ...DEFAULT_LIMITS, ...limits };
+export function limitsOf({ limits, subscribed }: RunSettings): Limits {
+  return { ...DEFAULT_LIMITS, ...(subscribed && { dollars: "none" }), ...limits };
 }
 
 /** An account's time is that of its sessions; the run's is its own clock. */

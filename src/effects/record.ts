@@ -11,7 +11,7 @@ export const record: Effect<"record"> = async (step, milestone) => {
     return null;
   }
   const { delivery, started } = step.site;
-  if (milestone.outcome === "rolled_back" && step.site.store.has(milestone.commit)) {
+  if (milestone.outcome === "rolled_back" && started.branch && step.site.store.has(milestone.commit)) {
     const sent = await delivery.send(milestone.commit, [started.start.commit, step.ledger().standing.snapshot.commit]);
     await delivery.setRef(`refs/pawl/${started.run}/lap-${step.ledger().laps + 1}`, sent);
   }

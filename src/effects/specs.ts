@@ -56,13 +56,20 @@ function limit<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value |
   return either((value) => value === "none", z.literal("none"), schema).optional();
 }
 
+/** A flag's value is always text, and people write `$5` and `1_000_000`. */
+function numeric(value: unknown): unknown {
+  return typeof value === "string" && /^\$?-?[\d_]*\.?\d+(e\d+)?$/.test(value)
+    ? Number(value.replace(/[$_]/g, ""))
+    : value;
+}
+
 function whole(least: number): z.ZodType<number> {
   const error = `must be a whole number, ${least} or more, or none`;
-  return z.int({ error }).min(least, error);
+  return z.preprocess(numeric, z.int({ error }).min(least, error));
 }
 
 const DOLLARS = "must be a number of dollars, 0 or more, or none";
-const dollars = z.number({ error: DOLLARS }).min(0, DOLLARS);
+const dollars = z.preprocess(numeric, z.number({ error: DOLLARS }).min(0, DOLLARS));
 
 const spendLimits = {
   sessions: limit(whole(0)),

@@ -26,8 +26,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
   };
 
   await run.iterate(first, async (before) => {
-    let state =
-      before.resumes === run.resumes ? before : { ...before, history: forgive(before.history), resumes: run.resumes };
+    let state = before.resumes === run.resumes ? before : await afterResume(run, plan, before);
     const stall = stalled(state.history, run.limits);
     const helper = stall ? plan.onStall[state.rung] : undefined;
     const laps = { meter: "laps", used: state.history.laps, limit: limitOf(run.limits, "laps") } as const;
@@ -107,6 +106,16 @@ async function judgeStart(run: Run, plan: Plan): Promise<Verdict[]> {
     else if (plan.abort !== undefined && holds(plan.abort, verdicts)) await stopForAbort(run, plan, "start");
     else return verdicts;
   }
+}
+
+/** A resume resets the stall, and may have brought a sandbox in which the best is judged otherwise. */
+async function afterResume(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
+  const { resumes } = run;
+  const { snapshot } = state.best;
+  const verdicts = plan.checks.some(({ against }) => against)
+    ? state.best.verdicts
+    : await judgeAll(run, plan, snapshot);
+  return { ...state, resumes, best: { snapshot, verdicts }, history: forgive(state.history) };
 }
 
 /** Verdicts that could satisfy the run are confirmed without any cache. */

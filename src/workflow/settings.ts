@@ -84,8 +84,14 @@ export interface Settings {
   scope?: string[];
   limits?: Limits;
   sandbox?: SandboxKind | SandboxSettings;
-  /** Each role's limits, where `pawl resume --reload` has replaced those that the workflow holds. */
-  roleLimits?: Record<string, SpendLimits>;
   /** Lets rubrics alone satisfy the run. */
   trust?: "opinion";
+}
+
+/** A run's settings, with what pawl adds to them. */
+export interface RunSettings extends Settings {
+  /** Each role's limits, where `pawl resume --reload` has replaced those that the workflow holds. */
+  roleLimits?: Record<string, SpendLimits>;
+  /** Every agent is on a subscription, so dollars are an estimate and have no default limit. */
+  subscribed?: boolean;
 }

@@ -21,6 +21,12 @@ export function inProject(origin: Pick<Origin, "root">, path: string): string | 
   return inner === ".." || inner.startsWith("../") ? undefined : inner;
 }
 
+/** A tree and a home, and nothing else. */
+export function barePolicy(tree: string, home: string, hide: string[]): Policy {
+  const nothing = { shares: [], inserts: [], read: [], write: [], env: {}, ports: [], services: {}, gpu: false };
+  return { ...nothing, tree, home, hide, cwd: ".", writes: "kept", network: { kind: "none" } };
+}
+
 /** Turns the user's sandbox settings into the policy that every process starts from. */
 export class Confinement {
   /** The user's `read` and `write` paths that lie in the project, and so appear in each tree. */

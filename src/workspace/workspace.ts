@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { downloadCacheEnv, type PackageManagerAccess, packageManagerAccess } from "../sandbox/package-managers.ts";
 import type { Policy, Sandbox, Share } from "../sandbox/sandbox.ts";
@@ -59,7 +59,10 @@ export class Workspace {
 
   get access(): Promise<PackageManagerAccess> {
     const { env, origin } = this.#options;
-    this.#access ??= packageManagerAccess(env, join(origin.root, origin.dir));
+    const folder = join(origin.root, origin.dir);
+    this.#access ??= packageManagerAccess(env, folder, {
+      newProject: !readdirSync(folder).some((name) => !name.startsWith(".") && !/\.(md|ya?ml)$/.test(name)),
+    });
     return this.#access;
   }
 

@@ -1,7 +1,8 @@
+import { agentNames, inspectAgent } from "../../agents/installed.ts";
 import type { Role } from "../../workflow/nouns.ts";
 import type { Agent, Settings } from "../../workflow/settings.ts";
 
-function inFull(agent: string | Agent | undefined): Agent {
+export function inFull(agent: string | Agent | undefined): Agent {
   return typeof agent === "string" ? { name: agent } : (agent ?? {});
 }
 
@@ -28,4 +29,12 @@ export function agentsFor(
 /** Limits are per model, so a fallback to another model of the same CLI is another agent. */
 export function identify({ name, command, acp, model }: Agent): string {
   return [name ?? command ?? acp, model].filter(Boolean).join(" ");
+}
+
+export function inspect(agent: Agent, env: NodeJS.ProcessEnv): ReturnType<typeof inspectAgent> {
+  if (isNamed(agent)) return inspectAgent(agent, env);
+  return {
+    problem: "no coding agent is installed",
+    fix: `Install one of ${agentNames.join(", ")}, or pass --agent-command.`,
+  };
 }

@@ -1,7 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Ending, SessionResult } from "../../agents/contract.ts";
-import { inspectAgent } from "../../agents/installed.ts";
 import { runSession } from "../../agents/session.ts";
 import type { Policy } from "../../sandbox/sandbox.ts";
 import { limitOf } from "../../workflow/budget.ts";
@@ -12,7 +11,7 @@ import { sandboxSettings, setupInserts } from "../../workspace/confinement.ts";
 import { makeEmpty, remove } from "../../workspace/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { blocked, type Step } from "../step.ts";
-import { agentsFor, identify } from "./agents.ts";
+import { agentsFor, identify, inspect } from "./agents.ts";
 import type { Meter } from "./meter.ts";
 import { patience, type Streak } from "./patience.ts";
 
@@ -85,7 +84,7 @@ async function attempt(
 ): Promise<{ result: SessionResult; cut?: string }> {
   const { site, key } = step;
   const { role, meter, lap, impartial } = conversation;
-  const found = inspectAgent(agent, site.env);
+  const found = inspect(agent, site.env);
   if ("problem" in found) throw blocked(found);
   const [brief, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
   const files = { brief: site.newFile("brief.md"), transcript: site.newFile("transcript") };

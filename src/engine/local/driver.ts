@@ -77,7 +77,7 @@ export class Driver {
     const { started } = recorder.journal;
     const pump = new Pump(realm, started, epochLength, log);
     this.#pump = pump;
-    pump.live = recorder.journal.latest("resumed") === undefined && recorder.journal.latest("epoch") === undefined;
+    pump.live = replayable(recorder.journal).next().done === true;
     await pump.begin(started);
     for (const entry of replayable(recorder.journal)) {
       const mismatch = pump.mismatch(entry);

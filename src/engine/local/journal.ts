@@ -28,7 +28,7 @@ export interface Posted {
 export class Journal {
   readonly #db: Database;
   readonly #statements = new Map<string, Statement>();
-  #last?: number;
+  #last = 0;
 
   private constructor(dir: string) {
     this.#db = new DatabaseSync(join(dir, "journal.db"));
@@ -115,16 +115,20 @@ export class Journal {
     return rows.map(({ id, time, data }) => ({ id, time, message: JSON.parse(data) as Message }));
   }
 
+  /** Called on taking the lock: another driver may have written since this one last did. */
+  catchUp(): void {
+    this.#last = (this.#statement("SELECT coalesce(max(seq), 0) AS last FROM events").get() as { last: number }).last;
+  }
+
   close(): void {
     this.#db.close();
   }
 
   /** The writer numbers its own events, so a second one collides with it instead of interleaving. */
   #insert(events: Event[]): Entry[] {
-    this.#last ??= (this.#statement("SELECT coalesce(max(seq), 0) AS last FROM events").get() as { last: number }).last;
     const insert = this.#statement("INSERT INTO events VALUES (?, ?, ?, ?, ?)");
     return events.map((event, index) => {
-      const [seq, time] = [(this.#last ?? 0) + index + 1, Date.now()];
+      const [seq, time] = [this.#last + index + 1, Date.now()];
       insert.run(seq, time, event.type, ("key" in event && event.key) || null, JSON.stringify(event));
       return { ...event, seq, time };
     });

@@ -17,6 +17,7 @@ export class Recorder {
   #ledger: Ledger;
 
   constructor(journal: Journal, onEntry?: (entry: Entry) => void) {
+    journal.catchUp();
     this.journal = journal;
     this.#onEntry = onEntry;
     this.#ledger = readLedger(journal);

@@ -1,0 +1,19 @@
+// Compiles src to dist, and bundles the built-in loop so that an ordinary run need not start esbuild.
+// PAWL_DIST names another folder beside dist, for this and for the tests, so that two test runs can share a checkout.
+import { execFileSync } from "node:child_process";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const manifest = createRequire(import.meta.url).resolve("typescript/package.json");
+const tsc = join(dirname(manifest), JSON.parse(readFileSync(manifest, "utf8")).bin.tsc);
+
+const out = join(root, process.env.PAWL_DIST ?? "dist");
+rmSync(out, { recursive: true, force: true });
+execFileSync(process.execPath, [tsc, "--noCheck", "--outDir", out], { cwd: root, stdio: "inherit" });
+chmodSync(join(out, "cli.js"), 0o755);
+
+const { loopBundle, PREBUILT_LOOP } = await import(pathToFileURL(join(out, "engine/bundle.js")));
+writeFileSync(PREBUILT_LOOP, (await loopBundle()).code);

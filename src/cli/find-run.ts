@@ -1,0 +1,26 @@
+import { Home } from "../engine/home.ts";
+import { StoredRun } from "../engine/stored-run.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import { Repository } from "../workspace/repository.ts";
+
+export async function repositoryHere(): Promise<Repository> {
+  const repository = await Repository.find(process.cwd(), process.env);
+  if ("problem" in repository) throw UsageError.of(repository);
+  return repository;
+}
+
+/** The named run, or this repository's latest. A branch's name will do for its run's. */
+export async function findRun(name?: string): Promise<StoredRun> {
+  const home = new Home(process.env);
+  const found = name?.replace(/^pawl\//, "") ?? home.runsOf((await repositoryHere()).commonDir).at(-1);
+  if (found === undefined)
+    throw new UsageError('this repository has no run yet. Start one: pawl "GOAL" --check "COMMAND"');
+  return new StoredRun(home, found);
+}
+
+/** For commands whose words may come with or without a run's name: the run, and the other words. */
+export async function findRunAmong(words: string[], name?: string): Promise<[StoredRun, string[]]> {
+  const home = new Home(process.env);
+  const index = name === undefined ? words.findIndex((word) => home.has(word)) : -1;
+  return [await findRun(name ?? words[index]), words.filter((_, at) => at !== index)];
+}

@@ -1,0 +1,33 @@
+import { openRequests, reply } from "../engine/replies.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import type { Reply } from "../workflow/protocol.ts";
+import { findRunAmong } from "./find-run.ts";
+import { print } from "./terminal.ts";
+
+interface Options {
+  run?: string;
+  reason?: string;
+}
+
+export const approve = (words: string[], options: Options): Promise<number> => send("approved", words, options);
+export const reject = (words: string[], options: Options): Promise<number> => send("rejected", words, options);
+export const answer = (words: string[], options: Options): Promise<number> => send("answered", words, options);
+
+async function send(outcome: Reply["outcome"], words: string[], options: Options): Promise<number> {
+  // Inside a sandbox the journal is out of reach. This stops an agent that runs without one from doing it by habit.
+  if (process.env.PAWL_ROLE)
+    throw new UsageError("only a person can reply to a request, and this is an agent's session.");
+  const [run, rest] = await findRunAmong(words, options.run);
+  const named = /^[aq]\d+$/.test(rest[0] ?? "") ? rest.shift() : undefined;
+  if (outcome === "approved" && rest.length > 0)
+    throw new UsageError(`"${rest[0]}" is not a request's id, such as a1. See: pawl status`);
+  const open = openRequests(run).map(({ id }) => id);
+  if (!named && open.length > 1)
+    throw new UsageError(`${open.length} requests are open, so name one: ${open.join(", ")}. See: pawl status`);
+  const id = named ?? open[0];
+  if (!id) throw new UsageError(`${run.name} has no open request.`);
+
+  reply(run, id, { outcome, text: options.reason ?? rest.join(" ") });
+  print(`${id} is ${outcome}. ${run.live ? `${run.name} goes on.` : `Go on with: pawl resume ${run.name}`}`);
+  return 0;
+}

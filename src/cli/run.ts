@@ -1,0 +1,111 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { applyFlags, type Flags } from "../config/flags.ts";
+import { reloaded, specOf } from "../config/spec.ts";
+import type { Stop } from "../effects/events.ts";
+import { createRun } from "../engine/create.ts";
+import { amendRun, type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { detach, stayAwake } from "../sandbox/background.ts";
+import { EXIT_CODES, statusOf } from "../view/status.ts";
+import type { RunSettings } from "../workflow/settings.ts";
+import { inert } from "../workflow/words.ts";
+import { findRun } from "./find-run.ts";
+import { Progress } from "./progress.ts";
+import { interruption, isInteractive, print, printJson } from "./terminal.ts";
+
+export interface RunOptions extends Flags {
+  json?: boolean;
+  wait?: boolean;
+  detach?: boolean;
+  reload?: boolean;
+  inBackground?: boolean;
+}
+
+export async function run(file: string | undefined, options: RunOptions): Promise<number> {
+  const { env } = process;
+  const spec = await specOf({ cwd: process.cwd(), env, file, flags: options });
+  const created = await createRun(spec, { env, isCheck: isInteractive() ? askIsCheck : undefined });
+  if (options.detach) return inBackground(created.run, (settings) => settings, options);
+  return follow(created.run, options, (driving) => startRun(created.run, created.site, driving));
+}
+
+export async function resume(name: string | undefined, options: RunOptions): Promise<number> {
+  const stored = await findRun(name);
+  const progress = new Progress(stored, outputOf(options));
+  progress.close();
+  if (progress.state.stop?.stop === "satisfied") {
+    print(progress.narrator.ending(), outputOf(options));
+    if (options.json) printJson(statusOf(progress.state, false));
+    return 0;
+  }
+  const reload = options.reload ? await reloaded(stored) : (settings: RunSettings) => settings;
+  const amend = (settings: RunSettings): RunSettings => applyFlags(reload(settings), options);
+  if (options.detach) return inBackground(stored, amend, options);
+  if (options.inBackground) stayAwake(process.env);
+  return follow(stored, options, (driving) => resumeRun(stored, process.env, amend, driving));
+}
+
+function outputOf({ json }: RunOptions): NodeJS.WriteStream {
+  return json ? process.stderr : process.stdout;
+}
+
+async function follow(
+  stored: StoredRun,
+  options: RunOptions,
+  drive: (options: DriveOptions) => Promise<Stop>,
+): Promise<number> {
+  const progress = new Progress(stored, outputOf(options));
+  const { onEntry, log, state } = progress;
+  const stop = await drive({ onEntry, log, signal: interruption(), wait: options.wait ?? isInteractive() }).finally(
+    () => progress.close(),
+  );
+  if (!state.stop) {
+    // The disk had no room for the stop itself.
+    state.stop = stop;
+    print(progress.narrator.ending(), outputOf(options));
+  }
+  if (options.json) printJson(statusOf(state, false));
+  return EXIT_CODES[stop.stop];
+}
+
+/** Prints the terms here, and returns once another process has taken the run over. */
+async function inBackground(
+  stored: StoredRun,
+  amend: (settings: RunSettings) => RunSettings,
+  options: RunOptions,
+): Promise<number> {
+  const progress = new Progress(stored, outputOf(options));
+  progress.close();
+  await amendRun(stored, process.env, amend, progress.onEntry);
+  const before = stored.journal.latest("resumed")?.seq;
+  const log = join(stored.places.run, "background.log");
+  const cli = fileURLToPath(new URL("../cli.js", import.meta.url));
+  const child = detach([process.execPath, cli, "resume", stored.name, "--in-background", "--wait"], process.env, log);
+  while (stored.journal.latest("resumed")?.seq === before) {
+    if (child.exited() && stored.journal.latest("resumed")?.seq === before)
+      throw new Error(`the run did not start: ${readFileSync(log, "utf8").slice(-1000)}`);
+    await setTimeout(25);
+  }
+  print(
+    `Running in the background.  Follow it: pawl log -f ${stored.name}   End it: pawl stop ${stored.name}`,
+    outputOf(options),
+  );
+  if (options.json) printJson(statusOf(progress.state, true));
+  return 0;
+}
+
+async function askIsCheck(path: string): Promise<boolean> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    const answer = await prompt.question(
+      `Both the goal and a check name ${inert(path)}. May the agent edit it? [y/N] `,
+    );
+    return !/^y/i.test(answer.trim());
+  } finally {
+    prompt.close();
+  }
+}

@@ -1,0 +1,79 @@
+import { existsSync, readFileSync } from "node:fs";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import { type StepRecord, stepsOf } from "../view/steps.ts";
+import type { Session, Verdict } from "../workflow/nouns.ts";
+import type { Output } from "../workflow/protocol.ts";
+import { inert, listed, oneLine } from "../workflow/words.ts";
+import { findRunAmong } from "./find-run.ts";
+import { painter, print, printJson } from "./terminal.ts";
+
+export async function show(words: string[], { json }: { json?: boolean }): Promise<number> {
+  const [run, rest] = await findRunAmong(words);
+  const asked = rest.join(" ");
+  const lap = asked === "start" ? 0 : Number(asked.match(/^(?:lap[ /-]?)?(\d+)$/)?.[1]);
+  const steps = stepsOf(
+    run.journal.read(),
+    (key, inLap) => !asked || inLap === lap || key === asked || key.endsWith(`/${asked}`),
+  );
+  if (asked && steps.length === 0)
+    throw new UsageError(`${run.name} has no step or lap "${asked}". List its steps with: pawl show ${run.name}`);
+  if (json) for (const entry of steps.flatMap(({ entries }) => entries)) printJson(entry);
+  else if (asked) for (const step of steps) print(inFull(run, step));
+  else {
+    const width = Math.max(0, ...steps.map(({ key }) => key.length));
+    const looped = steps.some((step) => step.lap > 0);
+    print(
+      steps.map((step) =>
+        inert(
+          `${looped ? (step.lap ? `lap ${step.lap}` : "start").padEnd(10) : ""}${step.key.padEnd(width)}  ${oneLine(inShort(step), 80)}`,
+        ),
+      ),
+    );
+    print("See one: pawl show STEP   or a whole lap: pawl show 3");
+  }
+  return 0;
+}
+
+function inShort({ result }: StepRecord): string {
+  if (!result || result.error) return result?.error ?? "not finished";
+  if (result.name === "check") return `${(result.output as Verdict).status}: ${(result.output as Verdict).reason}`;
+  if (result.name === "keep") return (result.output as Output<"keep">).why ?? (result.output as Output<"keep">).outcome;
+  const { changed } = result.output as Partial<Session>;
+  return changed ? `changed ${listed(changed) || "nothing"}` : JSON.stringify(result.output);
+}
+
+function inFull(run: StoredRun, { key, entries, result }: StepRecord): string[] {
+  const paint = painter(process.stdout);
+  const block = (title: string, text: string): string[] => [
+    paint("bold", inert(`--- ${key}: ${oneLine(title, 200)}`)),
+    inert(text).trimEnd(),
+    "",
+  ];
+  const shown = new Set<string>();
+  const file = (title: string, name?: string): string[] => {
+    if (!name || shown.has(name) || !existsSync(run.file(name))) return [];
+    shown.add(name);
+    return block(title, readFileSync(run.file(name), "utf8"));
+  };
+  const parts = entries.flatMap((entry) => {
+    if (entry.type === "session")
+      return [...file(`the brief, as sent to ${entry.agent}`, entry.brief), ...file("transcript", entry.transcript)];
+    if (entry.type === "began") return file(`output of ${entry.command}`, entry.output);
+    if (entry.type === "fault") return block("fault", entry.fault.message);
+    return entry.type === "request" ? block(entry.kind, entry.text) : [];
+  });
+  if (!result) return parts;
+  const { context: _, ...input } = (result.input ?? {}) as Record<string, unknown>;
+  const { evidence: __, ...output } = (result.output ?? {}) as Record<string, unknown>;
+  const remembered =
+    result.name === "check"
+      ? file("output, from when this tree was first judged", (result.output as Verdict | undefined)?.output)
+      : [];
+  return [
+    ...parts,
+    ...remembered,
+    ...block("input", JSON.stringify(input, null, 2)),
+    ...block("result", result.error ?? JSON.stringify(output, null, 2)),
+  ];
+}

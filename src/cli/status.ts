@@ -1,0 +1,66 @@
+import { Home } from "../engine/home.ts";
+import { StoredRun } from "../engine/stored-run.ts";
+import { Narrator } from "../view/narrator.ts";
+import { RunState } from "../view/state.ts";
+import { statusOf } from "../view/status.ts";
+import { formatDuration } from "../workflow/duration.ts";
+import { inert, oneLine } from "../workflow/words.ts";
+import { findRun, repositoryHere } from "./find-run.ts";
+import { painter, print, printJson } from "./terminal.ts";
+
+function read(run: StoredRun): { state: RunState; live: boolean; narrator: Narrator } {
+  // Asked first: a run that stops in between then shows its stop, and not a crash.
+  const driven = run.live;
+  const state = RunState.of(run.started, run.journal.read(1));
+  run.close();
+  return { state, live: driven && !state.stop, narrator: new Narrator(state, painter(process.stdout)) };
+}
+
+export async function status(name: string | undefined, { json }: { json?: boolean }): Promise<number> {
+  const { state, live, narrator } = read(await findRun(name));
+  const { run, branch, goal, verdicts, detail, next } = statusOf(state, live);
+  if (json) printJson(statusOf(state, live));
+  else {
+    const now = live ? [...state.activities.values()].map((activity) => narrator.activity(activity, Date.now())) : [];
+    print([
+      narrator.row("run", `${run}, on branch ${branch}`),
+      ...(goal ? [narrator.row("goal", oneLine(goal, 200))] : []),
+      ...narrator.verdicts("best", verdicts),
+      ...state.ledger.requests.open.flatMap((request) => narrator.request(request)),
+      ...now,
+      ...(state.stop
+        ? narrator.ending()
+        : [`${detail}, after ${narrator.total(live)}.`, ...(next ? [narrator.row("next", next)] : [])]),
+    ]);
+  }
+  return 0;
+}
+
+export async function list({ all, json }: { all?: boolean; json?: boolean }): Promise<number> {
+  const home = new Home(process.env);
+  const names = all ? home.allRuns() : home.runsOf((await repositoryHere()).commonDir);
+  const runs = names
+    .map((name) => read(new StoredRun(home, name)))
+    .sort((a, b) => b.state.started.time - a.state.started.time);
+  if (json) printJson(runs.map(({ state, live }) => statusOf(state, live)));
+  else if (runs.length === 0) print('No runs yet. Start one: pawl "GOAL" --check "COMMAND"');
+  else {
+    const rows = runs.map(({ state, live, narrator }) => [
+      state.started.run,
+      state.stop?.stop ?? (live ? "running" : "interrupted"),
+      narrator.total(live),
+      `${formatDuration(Math.round((Date.now() - state.started.time) / 1000) * 1000)} ago`,
+      oneLine(inert(state.ledger.settings.goal ?? state.started.origin.file ?? ""), 50),
+    ]);
+    const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+    print(
+      rows.map((row) =>
+        row
+          .map((cell, column) => cell.padEnd(width(column)))
+          .join("  ")
+          .trimEnd(),
+      ),
+    );
+  }
+  return 0;
+}

@@ -1,0 +1,187 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+import { type Mistake, mistakesIn, suggest } from "../effects/mistakes.ts";
+import { inFull } from "../effects/sessions/agents.ts";
+import {
+  agentSpec,
+  either,
+  fields,
+  isText,
+  list,
+  name,
+  roleFields,
+  settingsFields,
+  text,
+  unnamedCheckSpec,
+} from "../effects/specs.ts";
+import { type Condition, mentions } from "../workflow/condition.ts";
+import { circularAfter } from "../workflow/judge.ts";
+import type { LoopOptions } from "../workflow/loop-plan.ts";
+import type { Check, Role } from "../workflow/nouns.ts";
+import type { Settings } from "../workflow/settings.ts";
+import { readText, YamlFile } from "./yaml.ts";
+
+/** What pawl.yaml says: the run's settings, and the arguments of its loop. */
+export interface Configuration {
+  settings: Settings;
+  loop: LoopOptions;
+  /** The other files that it names. */
+  inputs: string[];
+}
+
+const conditionSpec: z.ZodType<Condition> = z.lazy(() => {
+  const parts = z.array(conditionSpec, { error: "must be a list" }).min(1, "must not be empty");
+  const compound = fields({
+    all: parts.optional(),
+    any: parts.optional(),
+    not: conditionSpec.optional(),
+    atLeast: z.int({ error: "must be a whole number" }).min(1, "must be 1 or more").optional(),
+    of: parts.optional(),
+  })
+    .refine(
+      ({ all, any, not, atLeast }) => [all, any, not, atLeast].filter(Boolean).length === 1,
+      "takes exactly one of all, any, not and atLeast",
+    )
+    .refine(
+      ({ atLeast, of }) => (atLeast === undefined ? !of : of && atLeast <= of.length),
+      "needs `atLeast` with `of`, a list of at least that many",
+    );
+  return either(
+    isText,
+    name,
+    either(
+      Array.isArray,
+      parts.transform((all) => ({ all })),
+      compound,
+    ),
+  ) as z.ZodType<Condition>;
+});
+
+/** Commands with no names are called check, check2 and so on. */
+export function namedChecks(commands: string[]): Check[] {
+  return commands.map((run, index) => ({ name: index === 0 ? "check" : `check${index + 1}`, run }));
+}
+
+const isScalar = (value: unknown): boolean => typeof value !== "object";
+const command = text.transform((run) => ({ run }));
+
+const checksSpec: z.ZodType<Check[]> = either(
+  (value) => isText(value) || Array.isArray(value),
+  list(text).transform(namedChecks),
+  z
+    .record(name, either(isScalar, command, unnamedCheckSpec), { error: "must map names to commands" })
+    .transform((checks) => Object.entries(checks).map(([name, check]) => ({ name, ...check }))),
+);
+
+const rolesSpec: z.ZodType<Role[]> = z
+  .record(
+    name,
+    either(
+      isText,
+      text.transform((brief) => ({ brief })),
+      fields(roleFields).prefault({}),
+    ),
+    { error: "must map names to roles" },
+  )
+  .transform((roles) => Object.entries(roles).map(([name, role]) => ({ name, ...role })));
+
+const fileSpec = fields({
+  ...settingsFields,
+  goalFile: text.optional(),
+  fallback: list(agentSpec).optional(),
+  checks: checksSpec.optional(),
+  done: conditionSpec.optional(),
+  abort: conditionSpec.optional(),
+  keep: z.enum(["not-worse", "better"], { error: "must be not-worse or better" }).optional(),
+  roles: rolesSpec.optional(),
+  cycle: list(name).optional(),
+  onStall: list(name).optional(),
+  // biome-ignore lint/suspicious/noThenProperty: the key's name is part of the interface
+  then: text.optional(),
+});
+
+export function readConfiguration(path: string, shown: string): Configuration {
+  const yaml = new YamlFile(path, shown);
+  const parsed = fileSpec.safeParse(yaml.value);
+  if (!parsed.success) return yaml.refuse(mistakesIn(parsed.error, yaml.value));
+  const {
+    goalFile,
+    fallback,
+    checks = [],
+    done,
+    abort,
+    keep,
+    roles = [],
+    cycle,
+    onStall = [],
+    then,
+    ...settings
+  } = parsed.data;
+  const files = filesNamed(parsed.data).map(({ at, file }) => ({ at, file, path: resolve(dirname(path), file) }));
+  const missing = files
+    .filter((named) => !existsSync(named.path))
+    .map(({ at, file }) => ({ path: at, message: `there is no file ${file}. Paths are relative to ${shown}.` }));
+  const mistakes = [...crossCheck(parsed.data), ...missing];
+  if (mistakes.length > 0) return yaml.refuse(mistakes);
+
+  const goal = goalFile === undefined ? settings.goal : readText(resolve(dirname(path), goalFile), goalFile);
+  const agent = fallback ? { ...inFull(settings.agent), fallback } : settings.agent;
+  const named = (names: string[]): Role[] => names.flatMap((wanted) => roles.filter((role) => role.name === wanted));
+  const turns = cycle ? named(cycle) : roles.filter((role) => !onStall.includes(role.name));
+  // Reviewers alone would have nothing to review.
+  const workers = turns.some(({ review }) => !review) ? [] : [{ name: "builder" }];
+  const loop = { checks, done, abort, keep, then, cycle: [...workers, ...turns], onStall: named(onStall) };
+  return { settings: { ...settings, goal, agent }, loop, inputs: files.map((file) => file.path) };
+}
+
+function filesNamed({
+  goalFile,
+  roles = [],
+  checks = [],
+}: z.output<typeof fileSpec>): { at: string[]; file: string }[] {
+  const all = [
+    { at: ["goalFile"], file: goalFile },
+    ...roles.map((role) => ({ at: ["roles", role.name, "briefFile"], file: role.briefFile })),
+    ...checks.map((check) => ({ at: ["checks", check.name, "rubric"], file: check.rubric })),
+  ];
+  return all.flatMap(({ at, file }) => (file === undefined ? [] : [{ at, file }]));
+}
+
+/** What no single key shows: names that refer to nothing, and keys that cannot go together. */
+function crossCheck({ goal, goalFile, checks = [], roles = [], ...file }: z.output<typeof fileSpec>): Mistake[] {
+  const unknown = (kind: string, known: { name: string }[], path: string[], names: string[] = []): Mistake[] => {
+    const choices = known.map((item) => item.name);
+    const advice = (wanted: string): string =>
+      choices.length > 0 ? suggest(wanted, choices) : `Define it under ${kind}s.`;
+    return names
+      .filter((wanted) => !choices.includes(wanted))
+      .map((wanted) => ({ path, message: `there is no ${kind} named "${wanted}". ${advice(wanted)}` }));
+  };
+  const checksIn = (condition?: Condition): string[] =>
+    condition === undefined ? [] : mentions(condition).map(({ check }) => check);
+  const circle = circularAfter(checks);
+  const reviewing = roles.find((role) => role.review && file.onStall?.includes(role.name));
+  return [
+    ...(goal && goalFile ? [{ path: ["goalFile"], message: "give goal or goalFile, not both" }] : []),
+    ...(["done", "abort"] as const).flatMap((key) => unknown("check", checks, [key], checksIn(file[key]))),
+    ...(["cycle", "onStall"] as const).flatMap((key) => unknown("role", roles, [key], file[key])),
+    ...checks.flatMap((check) => unknown("check", checks, ["checks", check.name, "after"], check.after)),
+    ...(circle
+      ? [
+          {
+            path: ["checks", circle[0] ?? "", "after"],
+            message: `these checks wait for each other: ${circle.join(" -> ")}`,
+          },
+        ]
+      : []),
+    ...(reviewing
+      ? [
+          {
+            path: ["onStall"],
+            message: `${reviewing.name} only reviews, so it cannot get a loop moving. Name a role that changes files.`,
+          },
+        ]
+      : []),
+  ];
+}

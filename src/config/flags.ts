@@ -1,0 +1,98 @@
+import { mistakesIn } from "../effects/mistakes.ts";
+import { inFull } from "../effects/sessions/agents.ts";
+import { settingsSpec } from "../effects/specs.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import type { Limits, RunSettings, Settings } from "../workflow/settings.ts";
+import { sandboxSettings } from "../workspace/confinement.ts";
+
+/** The flags of `pawl run`, as typed. */
+export interface Flags {
+  goal?: string;
+  check?: string[];
+  agent?: string;
+  agentCommand?: string;
+  model?: string;
+  setup?: string;
+  protect?: string[];
+  unprotect?: string[];
+  sandbox?: string;
+  maxLaps?: string | number;
+  maxSessions?: string | number;
+  maxTokens?: string | number;
+  maxDollars?: string | number;
+  maxToolCalls?: string | number;
+  maxTime?: string;
+  from?: string;
+}
+
+const FLAG_NAMES: [key: RegExp, flag: string][] = [
+  [/^limits\.toolCalls/, "--max-tool-calls"],
+  [/^limits\./, "--max-"],
+  [/^agent\.name/, "--agent"],
+  [/^agent\.command/, "--agent-command"],
+  [/^agent\./, "--"],
+  [/^/, "--"],
+];
+
+export function withoutUndefined<Value extends object>(value: Value): Value {
+  return Object.fromEntries(Object.entries(value).filter(([, inner]) => inner !== undefined)) as Value;
+}
+
+function settingsOf(flags: Flags): Settings {
+  const { goal, setup, sandbox, model, agent: name, agentCommand: command, protect = [], unprotect = [] } = flags;
+  if (name !== undefined && command !== undefined) throw new UsageError("give --agent or --agent-command, not both");
+  if (flags.check?.some((run) => !run.trim())) throw new UsageError("--check must not be empty");
+  const limits = {
+    laps: flags.maxLaps,
+    sessions: flags.maxSessions,
+    tokens: flags.maxTokens,
+    dollars: flags.maxDollars,
+    toolCalls: flags.maxToolCalls,
+    time: flags.maxTime,
+  };
+  const given = {
+    goal,
+    setup,
+    sandbox,
+    agent: { name, command, model },
+    limits,
+    protect: [...protect, ...unprotect.map((pattern) => `!${pattern}`)],
+  };
+  const parsed = settingsSpec.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const asFlag = (message: string): string =>
+    message.replace(...(FLAG_NAMES.find(([key]) => key.test(message)) as [RegExp, string]));
+  throw new UsageError(
+    mistakesIn(parsed.error, given)
+      .map(({ message }) => asFlag(message))
+      .join("\n"),
+  );
+}
+
+/** Flags win over the file. */
+export function applyFlags(settings: RunSettings, flags: Flags): RunSettings {
+  const { goal = settings.goal, setup = settings.setup, ...given } = settingsOf(flags);
+  const [agent, other] = [inFull(settings.agent), withoutUndefined(inFull(given.agent))];
+  // One agent's model and arguments mean nothing to another.
+  const replaced =
+    other.command !== undefined ||
+    (other.name !== undefined && other.name !== (agent.name ?? other.name)) ||
+    (other.name && (agent.command ?? agent.acp));
+  const { protect = [] } = given;
+  return {
+    ...settings,
+    goal,
+    setup,
+    agent: { ...(replaced ? { fallback: agent.fallback } : agent), ...other },
+    limits: { ...withoutUndefined<Limits>(settings.limits ?? {}), ...withoutUndefined<Limits>(given.limits ?? {}) },
+    protect: [
+      ...new Set([
+        ...(settings.protect ?? []).filter(
+          (pattern) => !protect.includes(pattern.slice(1)) || !pattern.startsWith("!"),
+        ),
+        ...protect,
+      ]),
+    ],
+    sandbox: given.sandbox ? { ...sandboxSettings(settings), ...sandboxSettings(given) } : settings.sandbox,
+  };
+}

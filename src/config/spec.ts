@@ -1,0 +1,132 @@
+import { randomInt } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { bundleWorkflow, loopBundle } from "../engine/bundle.ts";
+import type { RunSpec } from "../engine/create.ts";
+import { declarationOf } from "../engine/declaration.ts";
+import { Home } from "../engine/home.ts";
+import { StoredRun } from "../engine/stored-run.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import type { LoopOptions } from "../workflow/loop-plan.ts";
+import type { Role } from "../workflow/nouns.ts";
+import type { RunSettings } from "../workflow/settings.ts";
+import { inProject, userPath } from "../workspace/confinement.ts";
+import { Repository } from "../workspace/repository.ts";
+import { type Configuration, namedChecks, readConfiguration } from "./file.ts";
+import { applyFlags, type Flags, withoutUndefined } from "./flags.ts";
+
+export interface Invocation {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** pawl.yaml or a workflow file. Looked for when absent. */
+  file?: string;
+  flags: Flags;
+  /** For commands that only judge or draw. */
+  goalOptional?: boolean;
+}
+
+const YAML_FILES = ["pawl.yaml", "pawl.yml"];
+const CODE_FILES = ["pawl.ts", "pawl.mts", "pawl.js", "pawl.mjs"];
+
+export function isCode(file: string): boolean {
+  return /\.[cm]?[jt]s$/.test(file);
+}
+
+/** Turns a file and flags into all that a run is started from. */
+export async function specOf(invocation: Invocation): Promise<RunSpec> {
+  const { env, flags } = invocation;
+  const cwd = realpathSync(invocation.cwd);
+  const given = invocation.file === undefined ? undefined : resolve(cwd, invocation.file);
+  if (given !== undefined && !existsSync(given))
+    throw new UsageError(`there is no file ${invocation.file}. To give a goal, use --goal.`);
+  const repository = await repositoryFor(cwd, given, env);
+  const earlier = flags.from === undefined ? undefined : earlierRun(flags.from, repository, env);
+  const found =
+    given ?? nearest(cwd, repository.root, flags.check?.length ? YAML_FILES : [...YAML_FILES, ...CODE_FILES]);
+  const file = found ?? (earlier?.args === undefined && !flags.check?.length ? earlier?.origin.file : undefined);
+
+  const folder = file === undefined ? undefined : inProject(repository, realpathSync(dirname(file)));
+  const dir =
+    (folder ?? (file === undefined ? earlier?.origin.dir : undefined) ?? relative(repository.root, cwd)) || ".";
+  const shown = file === undefined ? "the flags" : relative(cwd, file);
+  const seed = randomInt(2 ** 32);
+  const common = { repository, dir, file, seed, from: flags.from };
+
+  if (file !== undefined && isCode(file)) {
+    if (flags.check?.length) throw new UsageError(`--check cannot go with ${shown}: a workflow names its own checks.`);
+    const bundle = await bundleWorkflow(file);
+    const { settings, ...declared } = declarationOf(bundle, undefined, seed, shown);
+    const texts = [...declared.roles.map(({ briefFile }) => briefFile), ...declared.checks.map(({ rubric }) => rubric)];
+    const inputs = [
+      ...bundle.inputs,
+      ...texts.flatMap((path) => (path ? userPath({ root: repository.root, dir }, path, env) : [])),
+    ];
+    return { ...common, bundle, declared, inputs, settings: applyFlags(settings, flags) };
+  }
+
+  const inherited = {
+    settings: earlier?.settings ?? {},
+    loop: (earlier?.args as LoopOptions | undefined) ?? { checks: [] },
+    inputs: [],
+  };
+  const configuration: Configuration = file === undefined ? inherited : readConfiguration(file, shown);
+  const settings = applyFlags(configuration.settings, flags);
+  const args = flags.check?.length
+    ? { ...configuration.loop, checks: namedChecks(flags.check), done: undefined, abort: undefined }
+    : configuration.loop;
+  const where = file === undefined ? "write a pawl.yaml" : `add it to ${shown}`;
+  if (!settings.goal?.trim() && !invocation.goalOptional)
+    throw new UsageError(`there is no goal. Give one, as in: pawl "fix the parser" --check "npm test", or ${where}.`);
+  if (args.checks.length === 0)
+    throw new UsageError(
+      `there is no check, so nothing could say when the goal is met. Give one, as in --check "npm test", or ${where}.`,
+    );
+  const bundle = await loopBundle();
+  const { settings: _, ...declared } = declarationOf(bundle, args, seed, shown);
+  return { ...common, bundle, args, declared, settings, inputs: [...(file ? [file] : []), ...configuration.inputs] };
+}
+
+/** What `pawl resume --reload` takes from the file. A new goal or new checks need a new run. */
+export async function reloaded({ started, name }: StoredRun): Promise<(settings: RunSettings) => RunSettings> {
+  const { file } = started.origin;
+  if (!file)
+    throw new UsageError(`${name} was started from flags, so there is no file to reload. Give new settings as flags.`);
+  const { settings: fresh, roles } = isCode(file)
+    ? declarationOf(await bundleWorkflow(file), undefined, started.seed, file)
+    : rolesAndSettings(readConfiguration(file, file));
+  const roleLimits = Object.fromEntries(roles.map((role) => [role.name, role.limits ?? {}]));
+  const { limits, agent, sandbox, protect, scope, setup, services } = fresh;
+  // What the file does not set stays as it is, since a flag may have set it.
+  return (settings) => ({
+    ...settings,
+    ...withoutUndefined({ agent, sandbox, protect, scope, setup, services, roleLimits }),
+    limits: { ...settings.limits, ...withoutUndefined(limits ?? {}) },
+  });
+}
+
+function rolesAndSettings({ settings, loop }: Configuration): { settings: RunSettings; roles: Role[] } {
+  return { settings, roles: [loop.cycle ?? [], loop.onStall ?? []].flat() };
+}
+
+/** The repository that pawl was started in, or failing that the one that holds the file. */
+async function repositoryFor(cwd: string, file: string | undefined, env: NodeJS.ProcessEnv): Promise<Repository> {
+  const here = await Repository.find(cwd, env);
+  if (!("problem" in here)) return here;
+  const there = file === undefined ? here : await Repository.find(dirname(file), env);
+  if ("problem" in there) throw UsageError.of(here);
+  return there;
+}
+
+function earlierRun(name: string, repository: Repository, env: NodeJS.ProcessEnv): StoredRun["started"] {
+  const run = new StoredRun(new Home(env), name);
+  const { settings } = run.ledger();
+  run.close();
+  if (run.started.origin.commonDir !== repository.commonDir)
+    throw new UsageError(`${name} is a run of ${run.started.origin.root}. Go there to go on from it.`);
+  return { ...run.started, settings };
+}
+
+function nearest(folder: string, root: string, names: string[]): string | undefined {
+  const found = names.map((name) => join(folder, name)).find((path) => existsSync(path));
+  return found ?? (folder === root || folder === dirname(folder) ? undefined : nearest(dirname(folder), root, names));
+}

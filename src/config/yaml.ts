@@ -1,0 +1,83 @@
+import { readFileSync, statSync } from "node:fs";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import type { Mistake } from "../effects/mistakes.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import { decodeText } from "../workspace/text.ts";
+
+const LARGEST = 1024 * 1024;
+const MOST_MISTAKES = 10;
+
+/** A text file that a user wrote, however their editor saved it. `shown` is its name in messages. */
+export function readText(path: string, shown: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new UsageError(`there is no file ${shown}. Check the path.`);
+  if (stats.size > LARGEST) throw new UsageError(`${shown} is larger than 1 MB, which is the most that pawl reads.`);
+  return decodeText(readFileSync(path));
+}
+
+/** A YAML file's value, and the way back from a key to its line. */
+export class YamlFile {
+  readonly value: unknown;
+  readonly #shown: string;
+  readonly #lines = new LineCounter();
+  readonly #document: Document;
+
+  constructor(path: string, shown: string) {
+    this.#shown = shown;
+    this.#document = parseDocument(readText(path, shown), {
+      lineCounter: this.#lines,
+      merge: true,
+      prettyErrors: false,
+    });
+    // A tag is nearly always an unquoted `!pattern`, which YAML would silently read as empty.
+    const [problem] = [...this.#document.errors, ...this.#document.warnings];
+    if (problem)
+      throw new UsageError(
+        `${this.#place(problem.pos[0])}  ${problem.message.replace(/\.$/, "")}.${HINTS[problem.code] ?? ""}`,
+      );
+    try {
+      this.value = withoutNulls(this.#document.toJS() ?? {});
+    } catch (error) {
+      throw new UsageError(`${shown}  ${(error as Error).message}. Text that starts with * needs quotes.`);
+    }
+  }
+
+  refuse(mistakes: Mistake[]): never {
+    const lines = mistakes
+      .slice(0, MOST_MISTAKES)
+      .map(({ path, message }) => `${this.#place(this.#offset(path))}  ${message}`);
+    throw new UsageError(lines.join("\n"));
+  }
+
+  /** Where the deepest key on the path that exists begins. */
+  #offset(path: PropertyKey[]): number {
+    let [node, offset]: [unknown, number] = [this.#document.contents, 0];
+    for (const part of path) {
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part) : undefined;
+      const found = pair?.key ?? (isSeq(node) && typeof part === "number" ? node.items[part] : undefined);
+      if (!isNode(found)) break;
+      [node, offset] = [pair ? pair.value : found, found.range?.[0] ?? offset];
+    }
+    return offset;
+  }
+
+  #place(offset: number): string {
+    const { line, col } = this.#lines.linePos(offset);
+    return `${this.#shown}:${line}:${col}`;
+  }
+}
+
+const HINTS: Record<string, string> = {
+  BLOCK_AS_IMPLICIT_KEY: ' Text that holds ": " needs quotes.',
+  TAG_RESOLVE_FAILED: ' Text that starts with ! needs quotes, as in "!test/legacy/**".',
+  TAB_AS_INDENT: " Indent with spaces.",
+  DUPLICATE_KEY: " Keep one of the two.",
+  MULTIPLE_DOCS: " Take out the line of dashes.",
+};
+
+/** A key with nothing after it, as when its lines are commented out, is not set. Unknown keys still show. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.filter((item) => item !== null).map(withoutNulls);
+  if (typeof value !== "object" || value === null) return value ?? undefined;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withoutNulls(inner)]));
+}

@@ -1,0 +1,199 @@
+import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { digest } from "../effects/digest.ts";
+import type { Started } from "../effects/events.ts";
+import { Site } from "../effects/site.ts";
+import type { Declaration } from "../workflow/protocol.ts";
+import type { RunSettings } from "../workflow/settings.ts";
+import { quoted } from "../workflow/words.ts";
+import { inProject, userPath } from "../workspace/confinement.ts";
+import { Delivery } from "../workspace/delivery.ts";
+import { remove } from "../workspace/files.ts";
+import { exposedInProject } from "../workspace/hidden.ts";
+import type { Origin } from "../workspace/origin.ts";
+import { gitProblem, type Repository } from "../workspace/repository.ts";
+import { Store } from "../workspace/store.ts";
+import type { Bundle } from "./bundle.ts";
+import { Home } from "./home.ts";
+import { Journal } from "./local/journal.ts";
+import { StoredRun } from "./stored-run.ts";
+import { sandboxFor, settle } from "./terms.ts";
+import { UsageError } from "./usage-error.ts";
+
+/** All that a run is started from. */
+export interface RunSpec {
+  repository: Repository;
+  /** Where commands run, relative to the repository's root. */
+  dir: string;
+  /** The configuration file, and every other file that the run was configured from. */
+  file?: string;
+  inputs: string[];
+  bundle: Bundle;
+  args?: unknown;
+  seed: number;
+  declared: Omit<Declaration, "settings">;
+  settings: RunSettings;
+  /** Starts on this run's best, and not on the files on disk. */
+  from?: string;
+}
+
+export interface CreateOptions {
+  env: NodeJS.ProcessEnv;
+  /** No branch, and not listed among the project's runs. Its maker removes it. */
+  scratch?: boolean;
+  /** Asks whether a file that both the goal and a check name is the check. Without it, that is a usage error. */
+  isCheck?: (path: string) => Promise<boolean>;
+}
+
+const LARGEST_INCLUDED = 1024 ** 3;
+
+/** Makes a run that is ready to be driven, or throws and leaves nothing behind. */
+export async function createRun(spec: RunSpec, options: CreateOptions): Promise<{ run: StoredRun; site: Site }> {
+  const { repository, dir, declared, bundle } = spec;
+  const { env } = options;
+  const place = { root: repository.root, dir };
+  const hidden = declared.checks.flatMap((check) => (check.hidden ? [userPath(place, check.hidden, env)] : []));
+  const [problem] = (
+    await Promise.all([gitProblem(env), ...hidden.map((folder) => exposedInProject(repository, folder))])
+  ).filter(Boolean);
+  if (problem) throw UsageError.of(problem);
+  const sandbox = await sandboxFor(spec.settings, place, env);
+
+  const home = new Home(env).create();
+  const branches = await repository.git.text(["for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/pawl"]);
+  const name = home.claim(new Set(branches.split("\n")));
+  const places = home.places(name, repository.commonDir);
+  try {
+    const beginning = await begin(spec, home, places.run, hidden);
+    const branch = options.scratch ? undefined : `pawl/${name}`;
+    const { args, seed, from } = spec;
+    const settings = settle(spec.settings, declared, env);
+    const started: Started = {
+      type: "started",
+      run: name,
+      branch,
+      ...beginning,
+      settings,
+      declared,
+      bundle: digest(bundle.code),
+      args,
+      seed,
+      from,
+    };
+    writeFileSync(join(places.run, "bundle.js"), bundle.code, { flush: true });
+    if (bundle.map) writeFileSync(join(places.run, "bundle.js.map"), bundle.map);
+
+    const site = new Site(started, settings, places, env, sandbox);
+    await pin(site);
+    started.settings = await disambiguate(site, options);
+    const unmoved = branch && (await site.delivery.moveBranch(branch, started.delivered, ""));
+    if (unmoved) throw UsageError.of(unmoved);
+    Journal.create(places.run, started).close();
+    if (branch) home.enrol(name, repository.commonDir);
+    return { run: new StoredRun(home, name), site };
+  } catch (error) {
+    remove(places.run);
+    throw error;
+  }
+}
+
+/** Fills the store with the start: the files on disk, or an earlier run's best. */
+async function begin(
+  spec: RunSpec,
+  home: Home,
+  runDir: string,
+  hidden: string[],
+): Promise<Pick<Started, "origin" | "start" | "delivered">> {
+  const { repository, dir, file } = spec;
+  const { root, commonDir, env } = repository;
+  const identity = await repository.identity();
+  const store = new Store(join(runDir, "store.git"), identity, env);
+  const own = spec.inputs.flatMap((path) => inProject(repository, path) ?? []);
+  const included = copyIncluded(
+    root,
+    (await repository.included()).filter((path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`))),
+    runDir,
+  );
+  const common = { root, commonDir, dir, identity, included, own, file };
+
+  let beginning: Pick<Started, "origin" | "start" | "delivered">;
+  if (spec.from) {
+    const earlier = new StoredRun(home, spec.from);
+    const { base, converts, submodules }: Origin = earlier.started.origin;
+    const [start, delivered] = [earlier.ledger().standing.snapshot, await earlier.result(env)];
+    earlier.close();
+    await store.create(repository, start.commit.length);
+    await store.fetch(join(home.runDir(spec.from), "store.git"), start.commit, env);
+    beginning = { origin: { ...common, base, converts, submodules }, start, delivered };
+  } else {
+    const capture = await repository.capture(identity).catch((error: Error) => {
+      throw new UsageError(`git cannot read the files in ${root}: ${error.message}`);
+    });
+    await store.create(repository, capture.commit.length);
+    const start = await store.import(repository, capture);
+    const { converts, submodules, commit: delivered } = capture;
+    beginning = {
+      origin: { ...common, base: { delivered, commit: start.commit }, converts, submodules },
+      start,
+      delivered,
+    };
+  }
+  if (dir !== "." && !(await store.git.maybe(["rev-parse", "--verify", `${beginning.start.commit}:${dir}`]))) {
+    throw new UsageError(
+      `${join(root, dir)} holds no file that git would commit, so commands cannot run there. Start from the project's own folder.`,
+    );
+  }
+  new Delivery(store, repository, beginning.origin.converts).markSent(beginning.start.commit, beginning.delivered);
+  return beginning;
+}
+
+function copyIncluded(root: string, paths: string[], runDir: string): string[] {
+  const sizes = new Map(paths.map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })]));
+  const files = paths.filter((path) => sizes.get(path)?.isFile());
+  if (files.reduce((sum, path) => sum + (sizes.get(path)?.size ?? 0), 0) > LARGEST_INCLUDED) {
+    throw new UsageError(
+      ".worktreeinclude names more than 1 GB. List large folders under sandbox.read, which does not copy them.",
+    );
+  }
+  for (const path of files) {
+    mkdirSync(dirname(join(runDir, "included", path)), { recursive: true });
+    copyFileSync(join(root, path), join(runDir, "included", path));
+  }
+  return files;
+}
+
+/** Copies briefs, rubrics and hidden folders, so that the run goes by them as they stand now. */
+async function pin(site: Site): Promise<void> {
+  const { roles, checks } = site.started.declared;
+  const texts = [...roles.map(({ briefFile }) => briefFile), ...checks.map(({ rubric }) => rubric)];
+  const pinned = [
+    ...texts.map((path) => path && site.pinText(path)),
+    ...(await Promise.all(checks.map(({ hidden }) => hidden && site.pinHidden(hidden)))),
+  ];
+  const problem = pinned.find((result) => typeof result === "object");
+  if (problem) throw UsageError.of(problem);
+}
+
+/** A file that a check names is protected. If the goal names it too, it may be the artefact, and only the user knows. */
+async function disambiguate(site: Site, { isCheck }: CreateOptions): Promise<RunSettings> {
+  const { settings, declared, origin } = site.started;
+  const protection = await site.protection({ settings, checks: [] });
+  const named = await Promise.all(
+    declared.checks.map(async ({ run }) => (run ? (await protection.filesOf(run)).onlyByName : [])),
+  );
+  const words = new Set(
+    (settings.goal ?? "").split(/[\s`"'(),;:]+/).map((word) => basename(word.replace(/[.!?]+$/, ""))),
+  );
+  const protect = [...(settings.protect ?? [])];
+  for (const path of new Set(named.flat().filter((file) => words.has(basename(file))))) {
+    const pattern = inProject({ root: join(origin.root, origin.dir) }, join(origin.root, path)) ?? path;
+    if (!isCheck) {
+      throw new UsageError(
+        `both the goal and a check name ${pattern}, so pawl cannot tell whether the agent may edit it.\n` +
+          `  If it is the check:            --protect ${quoted(pattern)}\n  If it is the thing to improve: --unprotect ${quoted(pattern)}`,
+      );
+    }
+    protect.push((await isCheck(pattern)) ? pattern : `!${pattern}`);
+  }
+  return { ...settings, protect };
+}

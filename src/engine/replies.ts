@@ -1,0 +1,31 @@
+import type { EventOf } from "../effects/events.ts";
+import type { Reply } from "../workflow/protocol.ts";
+import type { StoredRun } from "./stored-run.ts";
+import { UsageError } from "./usage-error.ts";
+
+const LONGEST = 64 * 1024;
+
+/** The requests that have no reply, in the journal or on its way there. */
+export function openRequests(run: StoredRun): EventOf<"request">[] {
+  const replied = run.journal.unread().flatMap(({ message }) => (message.type === "reply" ? [message.id] : []));
+  return run.ledger().requests.open.filter(({ id }) => !replied.includes(id));
+}
+
+/** Posts a person's reply. A request takes one, whoever sends it and whether or not the run is live. */
+export function reply(run: StoredRun, id: string, { outcome, text }: Reply): void {
+  const request = openRequests(run).find((open) => open.id === id);
+  const closed = new UsageError(
+    `${run.name} has no open request ${id}: it may already have a reply. See: pawl status ${run.name}`,
+  );
+  if (!request) throw closed;
+  if (request.expires !== undefined && Date.now() > request.expires)
+    throw new UsageError(`${id} is past its deadline. Go on with: pawl resume ${run.name}`);
+  if (request.kind === "question" && outcome === "approved")
+    throw new UsageError(`${id} is a question. Reply with: pawl answer ${id} "..."`);
+  if (request.kind === "approval" && outcome === "answered")
+    throw new UsageError(`${id} is an approval. Reply with: pawl approve ${id}, or pawl reject ${id} "why"`);
+  if (outcome === "answered" && !text.trim())
+    throw new UsageError(`the answer is empty. Reply with: pawl answer ${id} "..."`);
+  if (text.length > LONGEST) throw new UsageError("a reply may be at most 64 KB. Put the rest in a file, and name it.");
+  if (!run.journal.post({ type: "reply", id, outcome, text })) throw closed;
+}

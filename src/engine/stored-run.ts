@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import type { Entry, Started } from "../effects/events.ts";
+import type { Ledger } from "../effects/ledger.ts";
+import type { Places } from "../effects/site.ts";
+import { Delivery } from "../workspace/delivery.ts";
+import { Repository } from "../workspace/repository.ts";
+import { Store } from "../workspace/store.ts";
+import type { Home } from "./home.ts";
+import { Journal } from "./local/journal.ts";
+import { isDriven } from "./local/lock.ts";
+import { readLedger } from "./local/recorder.ts";
+import { UsageError } from "./usage-error.ts";
+
+/** A run as it lies in `$PAWL_HOME`, whether or not anything is driving it. */
+export class StoredRun {
+  readonly name: string;
+  readonly journal: Journal;
+  readonly started: Entry<Started>;
+  readonly places: Places;
+
+  constructor(home: Home, name: string) {
+    if (!home.has(name)) throw new UsageError(`there is no run named "${name}". See: pawl list`);
+    this.name = name;
+    this.journal = Journal.open(home.runDir(name));
+    this.started = this.journal.started;
+    this.places = home.places(name, this.started.origin.commonDir);
+  }
+
+  get live(): boolean {
+    return isDriven(this.places.run);
+  }
+
+  ledger(): Ledger {
+    return readLedger(this.journal);
+  }
+
+  file(name: string): string {
+    return join(this.places.run, "files", name);
+  }
+
+  store(env: NodeJS.ProcessEnv): Store {
+    return new Store(join(this.places.run, "store.git"), this.started.origin.identity, env);
+  }
+
+  /** The best snapshot as a commit in the user's repository. It is sent again, in case its branch was deleted. */
+  result(env: NodeJS.ProcessEnv): Promise<string> {
+    const { origin, start } = this.started;
+    const delivery = new Delivery(this.store(env), new Repository(origin.root, origin.commonDir, env), origin.converts);
+    return delivery.send(this.ledger().standing.snapshot.commit, [start.commit]);
+  }
+
+  close(): void {
+    this.journal.close();
+  }
+}

@@ -1,0 +1,69 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { firstInstalled } from "../agents/installed.ts";
+import type { Started, Terms } from "../effects/events.ts";
+import type { Ledger } from "../effects/ledger.ts";
+import { agentsFor, identify, inFull, inspect, isNamed } from "../effects/sessions/agents.ts";
+import type { Site } from "../effects/site.ts";
+import { openSandbox } from "../sandbox/open.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Agent, RunSettings } from "../workflow/settings.ts";
+import { sandboxSettings, userPath } from "../workspace/confinement.ts";
+import type { Origin } from "../workspace/origin.ts";
+import { findSetup } from "../workspace/setup.ts";
+import { UsageError } from "./usage-error.ts";
+
+/** Ignored files of the kinds that programs read their settings and secrets from. */
+const LOCAL_SETTINGS =
+  /(^|\/)(\.env(\.[\w.-]+)?|\.envrc|\.npmrc|[^/]*(secret|credential|config|settings|\.local)[^/]*)$/i;
+
+function agentsOf(declared: Started["declared"], settings: RunSettings): Agent[] {
+  const users = [...declared.roles, ...declared.checks.filter(({ rubric }) => rubric)];
+  const all = (users.length > 0 ? users : [{}]).flatMap((user) => agentsFor(user, settings));
+  return [...new Map(all.map((agent) => [identify(agent), agent])).values()];
+}
+
+/** Fills in what depends on this machine: the default agent, and how it is billed. */
+export function settle(settings: RunSettings, declared: Started["declared"], env: NodeJS.ProcessEnv): RunSettings {
+  const given = inFull(settings.agent);
+  const settled = { ...settings, agent: isNamed(given) ? given : { ...given, name: firstInstalled(env) } };
+  const found = agentsOf(declared, settled).map((agent) => inspect(agent, env));
+  return { ...settled, subscribed: found.every((agent) => "billing" in agent && agent.billing === "subscription") };
+}
+
+/** Refuses, and never falls back to another sandbox. */
+export async function sandboxFor(
+  settings: RunSettings,
+  origin: Pick<Origin, "root" | "dir">,
+  env: NodeJS.ProcessEnv,
+): Promise<Sandbox> {
+  const { kind, read = [], write = [] } = sandboxSettings(settings);
+  for (const [key, paths] of Object.entries({ read, write })) {
+    const missing = paths.map((path) => userPath(origin, path, env)).find((path) => !existsSync(path));
+    if (missing)
+      throw new UsageError(`sandbox.${key} names ${missing}, which does not exist. Create it, or take it out.`);
+  }
+  const sandbox = await openSandbox(kind, env);
+  if ("problem" in sandbox) throw UsageError.of(sandbox);
+  return sandbox;
+}
+
+export async function termsOf(site: Site, ledger: Ledger): Promise<Terms> {
+  const { origin, declared } = site.started;
+  const protection = await site.protection(ledger);
+  const guarded = await Promise.all(
+    declared.checks.map(async ({ run }) => (run ? (await protection.filesOf(run)).guarded : [])),
+  );
+  const independent = guarded.flat().length > 0 || declared.checks.some(({ hidden, rubric }) => hidden || rubric);
+  const lent = [...origin.included, ...site.workspace.confinement.inserts.map(({ at }) => at)];
+  const ignored = existsSync(join(origin.root, ".git")) ? await site.repository.ignored() : [];
+  return {
+    agents: agentsOf(declared, ledger.settings).map((agent) => inspect(agent, site.env)),
+    sandbox: site.sandbox.kind,
+    setup: findSetup(origin.root, origin.dir, ledger.settings.setup),
+    protects: await protection.describe(),
+    writesOwnChecks:
+      !protection.hasTests && !independent && !ledger.settings.protect?.some((pattern) => !pattern.startsWith("!")),
+    ignored: ignored.filter((path) => LOCAL_SETTINGS.test(path) && !lent.includes(path)).slice(0, 20),
+  };
+}

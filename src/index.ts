@@ -1,0 +1,79 @@
+/** The library: the workflow API, and a way to run a workflow from your own program. */
+import { applyFlags, type Flags } from "./config/flags.ts";
+import { specOf } from "./config/spec.ts";
+import type { Entry, Stop } from "./effects/events.ts";
+import { createRun } from "./engine/create.ts";
+import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
+import { Home } from "./engine/home.ts";
+import { reply } from "./engine/replies.ts";
+import { StoredRun } from "./engine/stored-run.ts";
+import { RunState } from "./view/state.ts";
+import { type Status, statusOf } from "./view/status.ts";
+import type { Reply } from "./workflow/protocol.ts";
+
+export { UsageError } from "./engine/usage-error.ts";
+export * from "./workflow/index.ts";
+export type { Entry, Status };
+
+/** The flags of `pawl run` in camel case, and where and how to run. */
+export interface Options extends Flags {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+  /** Wait for a person's reply, and do not return `needs_human`. */
+  wait?: boolean;
+  /** Stops the run. */
+  signal?: AbortSignal;
+  onEvent?: (event: Entry) => void;
+}
+
+/** Like `pawl run FILE`. A workflow is given as a file, because the run pins its code. */
+export async function start(file: string | undefined, options: Options = {}): Promise<Status> {
+  const { cwd = process.cwd(), env = process.env } = options;
+  const { run, site } = await createRun(await specOf({ cwd, env, file, flags: options }), { env });
+  return finish(run, () => startRun(run, site, driving(options)));
+}
+
+/** Like `pawl resume RUN`. */
+export function resume(name: string, options: Options = {}): Promise<Status> {
+  const { env = process.env } = options;
+  const run = new StoredRun(new Home(env), name);
+  const satisfied = stateOf(run).stop?.stop === "satisfied";
+  return finish(run, async () =>
+    satisfied ? undefined : resumeRun(run, env, (settings) => applyFlags(settings, options), driving(options)),
+  );
+}
+
+/** Like `pawl approve`, `pawl reject` and `pawl answer`. */
+export function respond(
+  name: string,
+  id: string,
+  outcome: Exclude<Reply["outcome"], "expired">,
+  text = "",
+  env = process.env,
+): void {
+  const run = new StoredRun(new Home(env), name);
+  try {
+    reply(run, id, { outcome, text });
+  } finally {
+    run.close();
+  }
+}
+
+function driving({ wait = false, signal, onEvent }: Options): DriveOptions {
+  return { wait, signal, onEntry: onEvent, log: console.log };
+}
+
+function stateOf(run: StoredRun): RunState {
+  return RunState.of(run.started, run.journal.read(1));
+}
+
+async function finish(run: StoredRun, drive: () => Promise<Stop | undefined>): Promise<Status> {
+  try {
+    const stop = await drive();
+    const state = stateOf(run);
+    state.stop ??= stop;
+    return statusOf(state, false);
+  } finally {
+    run.close();
+  }
+}

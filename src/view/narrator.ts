@@ -1,0 +1,217 @@
+import type { Entry, EventOf, Terms } from "../effects/events.ts";
+import { limitsOf } from "../effects/ledger.ts";
+import { measure } from "../workflow/brief.ts";
+import { DEFAULT_LIMITS } from "../workflow/budget.ts";
+import { formatDuration } from "../workflow/duration.ts";
+import type { Session, Verdict } from "../workflow/nouns.ts";
+import type { Input, Summary } from "../workflow/protocol.ts";
+import type { Limits } from "../workflow/settings.ts";
+import { count, dollars, inert, listed, oneLine } from "../workflow/words.ts";
+import type { Activity, RunState } from "./state.ts";
+
+export type Tone = "good" | "bad" | "warn" | "dim" | "bold";
+/** Colours text, or does not. It is given only text that is already inert. */
+export type Paint = (tone: Tone, text: string) => string;
+
+const TONES: Record<string, Tone> = {
+  pass: "good",
+  kept: "good",
+  satisfied: "good",
+  fail: "bad",
+  error: "bad",
+  rolled_back: "warn",
+};
+export const BILLING = {
+  key: "billed to an API key",
+  subscription: "on a subscription (dollars are an estimate)",
+  "self-reported": "reporting its own usage",
+};
+
+/** The text of a run, event by event. `pawl run`, `pawl log` and `pawl status` all print these. */
+export class Narrator {
+  readonly #state: RunState;
+  readonly #paint: Paint;
+
+  constructor(state: RunState, paint: Paint) {
+    this.#state = state;
+    this.#paint = paint;
+  }
+
+  /** Called after the state has taken the entry. */
+  tell(entry: Entry): string[] {
+    switch (entry.type) {
+      case "terms":
+        return this.#terms(entry);
+      case "start":
+        return this.verdicts("start", entry.verdicts);
+      case "lap":
+        return this.#lap(entry);
+      case "result":
+        return this.#state.looping ? [] : this.#result(entry);
+      case "node":
+        return [this.row("node", `${entry.node}: ${entry.outcome}${entry.next ? `, on to ${entry.next}` : ""}`)];
+      case "note":
+        return [this.row("note", entry.text)];
+      case "warning":
+        return [this.row("warning", entry.text, "warn")];
+      case "refused":
+        return [this.row("refused", `${entry.host}. To allow it: ${entry.allow}`, "warn")];
+      case "session_ended":
+        return entry.cut ? [this.row("cut short", entry.cut, "warn")] : [];
+      case "fault": {
+        if (entry.until === 0) return [];
+        const again = `again in ${formatDuration(Math.max(0, entry.until - entry.time))}`;
+        return [
+          this.row("fault", `${oneLine(entry.agent, 40)}: ${oneLine(entry.fault.message, 200)}; ${again}`, "warn"),
+        ];
+      }
+      case "request":
+        return this.request(entry);
+      case "reply":
+        return [this.row(entry.outcome, `${entry.id}${entry.text ? `: ${oneLine(entry.text, 200)}` : ""}`)];
+      case "stopped":
+        return this.ending();
+      default:
+        return [];
+    }
+  }
+
+  row(label: string, text: string, tone: Tone = "dim"): string {
+    return `${this.#paint(tone, inert(label).padEnd(9))} ${inert(text).replaceAll("\n", `\n${" ".repeat(10)}`)}`;
+  }
+
+  verdicts(label: string, verdicts: Summary[], tail = ""): string[] {
+    const width = Math.max(...verdicts.map(({ check }) => check.length));
+    return verdicts.flatMap((verdict, index) => {
+      const { check, status, basis, reason, flaky } = verdict;
+      const figures = tail ? measure(verdict).replace(" tests", "").padEnd(7) : measure(verdict);
+      const notes = [
+        basis !== "command" && `(${basis})`,
+        (status === "error" || status === "skipped") && oneLine(reason, 160),
+      ];
+      const parts = [
+        inert(check).padEnd(width),
+        this.#tinted(status),
+        figures,
+        index === 0 && tail,
+        ...notes.map((note) => note && inert(note)),
+      ];
+      const line = `${this.row(index === 0 ? label : "", "")}${parts.filter(Boolean).join("  ")}`.trimEnd();
+      return flaky?.length ? [line, this.row("", `flaky: ${listed(flaky)}`)] : [line];
+    });
+  }
+
+  request({ id, kind, text, commit }: Pick<EventOf<"request">, "id" | "kind" | "text" | "commit">): string[] {
+    const how = kind === "question" ? `pawl answer ${id} "..."` : `pawl approve ${id}   or   pawl reject ${id} "why"`;
+    const look = commit ? `   See it: pawl diff --commit ${commit.slice(0, 12)}` : "";
+    return [this.row(kind, text, "warn"), this.row("", `Reply with: ${how}${look}`)];
+  }
+
+  activity({ label, detail, since, until }: Activity, now: number): string {
+    const clock = until
+      ? `${formatDuration(Math.max(0, Math.ceil((until - now) / 1000) * 1000))} left`
+      : formatDuration(Math.floor((now - since) / 1000) * 1000);
+    return inert(`${label.padEnd(9)} ${clock}  ${oneLine(detail, 200)}`);
+  }
+
+  /** `3 laps, $1.08, 5m41s`. */
+  total(live = false): string {
+    const { ledger, estimated, looping } = this.#state;
+    const spent = this.#state.spent(live);
+    const work = looping ? count(ledger.laps, "lap") : count(spent.sessions, "session");
+    return `${work}, ${dollars(spent.dollars)}${estimated ? " (estimated)" : ""}, ${formatDuration(spent.time)}`;
+  }
+
+  ending(): string[] {
+    const { stop, unconfined, ledger, started } = this.#state;
+    if (!stop) return [];
+    const headline = `${this.#paint("bold", this.#tinted(stop.stop))} after ${this.total()}${unconfined ? ", with no sandbox" : ""}.`;
+    const changed = ledger.standing.snapshot.commit !== started.origin.base.commit;
+    if (stop.stop !== "satisfied") {
+      const kept = changed ? [this.row("so far", `on ${started.branch}. See it: pawl diff`)] : [];
+      return [headline, this.row("why", stop.detail), this.row("at", stop.at), ...kept, this.row("next", stop.next)];
+    }
+    const basis = stop.result?.basis === "command" ? [] : [this.row("basis", stop.detail, "warn")];
+    return [
+      ...basis,
+      `${headline}  ${changed ? "See it: pawl diff   Take it: pawl merge" : "Nothing needed changing."}`,
+    ];
+  }
+
+  #terms({ agents, sandbox, setup, protects, writesOwnChecks, ignored }: Terms): string[] {
+    const { started, ledger } = this.#state;
+    const where = sandbox === "none" ? "with NO SANDBOX" : `in ${sandbox}`;
+    const agentRows = agents.map((agent) =>
+      "problem" in agent ? agent.problem : `${oneLine(agent.label, 60)}, ${BILLING[agent.billing]}, ${where}`,
+    );
+    const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
+    return [
+      this.row(
+        "run",
+        `${started.run}${started.branch ? `, on branch ${started.branch}` : ""}${started.from ? `, from ${started.from}` : ""}`,
+      ),
+      ...agentRows.map((text) => this.row("agent", text)),
+      ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
+      ...(protects.length > 0 ? [this.row("protects", protects.join(", "))] : []),
+      ...(writesOwnChecks
+        ? [this.row("warning", "no tests to protect: the agent is writing its own checks", "warn")]
+        : []),
+      ...(ignored.length > 0
+        ? [
+            this.row(
+              "ignored",
+              `${listed(ignored)} ${isOne} not copied; if a check needs ${them}, list ${them} in .worktreeinclude`,
+            ),
+          ]
+        : []),
+      this.row("limits", describeLimits(limitsOf(ledger.settings), this.#state.looping)),
+    ];
+  }
+
+  #lap({ lap, outcome, why, tampered, verdicts }: EventOf<"lap">): string[] {
+    const { lapSpend } = this.#state;
+    const remarks = [why, tampered.length > 0 && `put back ${listed(tampered)}`].filter(Boolean).join("; ");
+    const word = outcome.replace("_", " ");
+    const tail = `${this.#paint(TONES[outcome] ?? "dim", word.padEnd(12))} ${dollars(lapSpend.dollars)}  ${formatDuration(lapSpend.time).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
+    return this.verdicts(`lap ${lap}`, verdicts, tail);
+  }
+
+  #result({ name, input, output, key }: EventOf<"result">): string[] {
+    if (output === undefined) return [];
+    if (name === "check") return this.verdicts("check", [output as Verdict]);
+    if (name === "exec" || name === "act")
+      return [
+        this.row(
+          name,
+          `${oneLine((input as Input<"exec">).command, 100)}: exit ${(output as { exitCode?: number }).exitCode ?? "unknown"}`,
+        ),
+      ];
+    if (name !== "session" || !("snapshot" in (output as object))) return [];
+    const { changed, tampered } = output as Session;
+    const did = [
+      changed.length > 0 ? `changed ${listed(changed)}` : "changed nothing",
+      tampered.length > 0 && `put back ${listed(tampered)}`,
+    ];
+    return [this.row("session", `${key.replace("session/", "")}: ${did.filter(Boolean).join("; ")}`)];
+  }
+
+  #tinted(word: string): string {
+    return this.#paint(TONES[word] ?? "warn", word);
+  }
+}
+
+function describeLimits(limits: Limits, looping: boolean): string {
+  const show = <Value>(value: Value | "none" | undefined, words: (value: Value) => string): string[] =>
+    value === undefined || value === "none" ? [] : [words(value)];
+  const parts = [
+    ...(looping ? show(limits.laps, (laps) => count(laps, "lap")) : []),
+    ...(looping && limits.sessions === DEFAULT_LIMITS.sessions
+      ? []
+      : show(limits.sessions, (sessions) => count(sessions, "session"))),
+    ...show(limits.dollars, (amount) => `$${amount}`),
+    ...show(limits.tokens, (tokens) => count(tokens, "token")),
+    ...show(limits.toolCalls, (calls) => count(calls, "tool call")),
+    ...show(limits.time, (time) => time),
+  ];
+  return parts.join(", ") || "none";
+}

@@ -1,0 +1,93 @@
+import type { Entry, EventOf, Started, Stop, Terms } from "../effects/events.ts";
+import { type Ledger, openLedger, post, spentAt } from "../effects/ledger.ts";
+import type { Spend } from "../workflow/budget.ts";
+import type { Summary } from "../workflow/protocol.ts";
+
+/** What a step is doing now. */
+export interface Activity {
+  label: string;
+  detail: string;
+  since: number;
+  /** When a wait ends. */
+  until?: number;
+}
+
+/** The one state that every display shows: a fold over a run's events. */
+export class RunState {
+  readonly started: Entry<Started>;
+  ledger: Ledger;
+  terms?: Terms;
+  /** Absent while the run is live, and after a crash. */
+  stop?: Stop;
+  /** On the best snapshot. */
+  verdicts: Summary[] = [];
+  /** What the latest lap cost. */
+  lapSpend: Pick<Spend, "dollars" | "time"> = { dollars: 0, time: 0 };
+  /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
+  looping: boolean;
+  /** Whether any dollars were estimated for a subscription. */
+  estimated = false;
+  /** Whether any part of the run went without a sandbox. */
+  unconfined = false;
+  readonly activities = new Map<string, Activity>();
+  #lapStart = { dollars: 0, time: 0 };
+
+  constructor(started: Entry<Started>) {
+    this.started = started;
+    this.ledger = openLedger(started);
+    this.looping = started.args !== undefined;
+  }
+
+  static of(started: Entry<Started>, entries: Iterable<Entry>): RunState {
+    const state = new RunState(started);
+    for (const entry of entries) state.apply(entry);
+    return state;
+  }
+
+  spent(live: boolean): Spend {
+    return live ? spentAt(this.ledger, Date.now()) : this.ledger.spent;
+  }
+
+  apply(entry: Entry): void {
+    this.ledger = post(this.ledger, entry);
+    this.#track(entry);
+    const { spent } = this.ledger;
+    if (entry.type === "stopped") this.stop = entry;
+    if (entry.type === "resumed") this.stop = undefined;
+    if (entry.type === "terms") [this.terms, this.unconfined] = [entry, this.unconfined || entry.sandbox === "none"];
+    if (entry.type === "session") this.estimated ||= entry.billing === "subscription";
+    if (entry.type === "start") [this.looping, this.#lapStart] = [true, spent];
+    if (entry.type === "start" || (entry.type === "kept" && entry.verdicts.length > 0)) {
+      this.verdicts = entry.verdicts;
+    }
+    if (entry.type === "lap") {
+      this.lapSpend = { dollars: spent.dollars - this.#lapStart.dollars, time: spent.time - this.#lapStart.time };
+      this.#lapStart = spent;
+    }
+  }
+
+  #track(entry: Entry): void {
+    const since = entry.time;
+    if (entry.type === "began") this.activities.set(entry.key, { label: entry.stage, detail: entry.command, since });
+    if (entry.type === "session") this.activities.set(entry.key, { label: labelOf(entry), detail: "working", since });
+    if (entry.type === "fault")
+      this.activities.set(entry.key, { label: "waiting", detail: entry.fault.message, since, until: entry.until });
+    if (entry.type === "timer")
+      this.activities.set(entry.key, { label: "sleeping", detail: entry.key, since, until: entry.until });
+    if (entry.type === "usage" && entry.tool)
+      Object.assign(this.activities.get(entry.key) ?? {}, { detail: entry.tool });
+    if (entry.type === "result") this.activities.delete(entry.key);
+    if (entry.type === "result" && entry.name === "cancel") {
+      const { paths } = entry.input as { paths: string[] };
+      for (const key of this.activities.keys())
+        if (paths.some((path) => key.startsWith(path))) this.activities.delete(key);
+    }
+    // A wait for a quota goes on after a restart; all else starts again.
+    if (entry.type === "resumed" || entry.type === "stopped")
+      for (const [key, { until }] of this.activities) if (!until) this.activities.delete(key);
+  }
+}
+
+function labelOf({ role, lap }: EventOf<"session">): string {
+  return lap ? `lap ${lap} ${role}` : role;
+}

@@ -1,0 +1,82 @@
+import type { StopReason } from "../workflow/nouns.ts";
+import type { Summary } from "../workflow/protocol.ts";
+import type { RunState } from "./state.ts";
+
+/** What `--json` prints, and what the library returns. */
+export interface Status {
+  run: string;
+  /** Null while the run is live, and after a crash. */
+  stop: StopReason | null;
+  live: boolean;
+  detail: string;
+  at: string | null;
+  next: string | null;
+  goal?: string;
+  branch?: string;
+  commit: string;
+  spent: {
+    laps: number;
+    sessions: number;
+    tokens: number;
+    cacheReads: number;
+    dollars: number;
+    toolCalls: number;
+    seconds: number;
+  };
+  /** Set when dollars are an estimate for a subscription. */
+  estimated?: true;
+  sandbox?: string;
+  /** What a satisfied run rests on. */
+  basis?: Summary["basis"];
+  verdicts: Summary[];
+  requests?: { id: string; kind: string; text: string; commit?: string; expires?: string }[];
+  /** When a wait for a quota or a timer ends. */
+  waitingUntil?: string;
+  from?: string;
+}
+
+export const EXIT_CODES: Record<StopReason, number> = {
+  satisfied: 0,
+  error: 1,
+  no_progress: 3,
+  budget_exceeded: 4,
+  blocked: 5,
+  needs_human: 6,
+  stopped: 130,
+};
+
+export function statusOf(state: RunState, live: boolean): Status {
+  const { started, ledger, stop } = state;
+  const { time, ...spent } = state.spent(live);
+  const date = (moment?: number): string | undefined =>
+    moment === undefined ? undefined : new Date(moment).toISOString();
+  const requests = ledger.requests.open.map(({ id, kind, text, commit, expires }) => ({
+    id,
+    kind,
+    text,
+    commit,
+    expires: date(expires),
+  }));
+  const activities = [...state.activities];
+  return {
+    run: started.run,
+    stop: stop?.stop ?? null,
+    live,
+    detail: stop?.detail ?? (live ? "running" : "interrupted: pawl was killed, or the machine went down"),
+    at: stop?.at ?? activities[0]?.[0] ?? null,
+    next: stop?.next ?? (live ? null : `pawl resume ${started.run}`),
+    goal: ledger.settings.goal,
+    branch: started.branch,
+    commit: ledger.delivered,
+    spent: { laps: ledger.laps, ...spent, seconds: Math.round(time / 100) / 10 },
+    estimated: state.estimated || undefined,
+    sandbox: state.unconfined ? "none" : state.terms?.sandbox,
+    basis: stop?.result?.basis,
+    verdicts: stop?.result?.verdicts ?? state.verdicts,
+    requests: requests.length > 0 ? requests : undefined,
+    waitingUntil: date(
+      activities.map(([, { until }]) => until).find((until) => until !== undefined && until > Date.now()),
+    ),
+    from: started.from,
+  };
+}
