@@ -15,6 +15,7 @@ const list = (folder) => (existsSync(folder) ? readdirSync(folder) : []);
 const FOR_DEMO = { bubblewrap: () => process.platform !== "linux" || onPath("bwrap") };
 const FOR_TESTS = {
   ...FOR_DEMO,
+  "git-lfs": () => onPath("git-lfs"),
   curl: () => onPath("curl"),
   postgresql: () =>
     list("/usr/lib/postgresql").some((version) => existsSync(`/usr/lib/postgresql/${version}/bin/initdb`)),

@@ -25,7 +25,7 @@ const SHELL = `[ awk base64 basename bash cat chmod cmp comm cp cut date dd df d
   getconf getent getopt grep gzip head hostname id kill ln locale ls md5sum mkdir mkfifo mktemp mv nohup nproc od paste perl printenv
   printf ps pwd readlink realpath rm rmdir script sed seq setsid sh sha256sum sleep sort stat stty sync tac tail tar tee test
   timeout touch tr true truncate uname uniq wc which whoami xargs yes`;
-const TOOLS = `git bwrap curl make cc gcc g++ as ld ar npm npx python3 pytest uv go gofmt cargo rustc rustdoc
+const TOOLS = `git git-lfs bwrap curl make cc gcc g++ as ld ar npm npx python3 pytest uv go gofmt cargo rustc rustdoc
   psql pg_isready pg_config pg_virtualenv pg_createcluster pg_ctlcluster pg_dropcluster pg_lsclusters pg_conftool createdb
   node24 pnpm yarn jest mocha tape tap vitest`;
 
