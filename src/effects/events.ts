@@ -66,6 +66,8 @@ export interface Ruling extends Pick<Verdict, "reason" | "evidence" | "score" | 
   output?: string;
   inventory?: string;
   incomplete?: string;
+  /** How many lines of the output could have been its score or its verdict. */
+  claims?: number;
 }
 
 export interface SessionEnded {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { cargoSources } from "./cargo-sources.ts";
 import { authorities, pick } from "./environment.ts";
 import { isLoopback } from "./host-patterns.ts";
 import { findProgram, real } from "./paths.ts";
@@ -18,6 +19,8 @@ export interface PackageManagerAccess {
   env: Record<string, string>;
   files: Insert[];
   read: string[];
+  /** Text by path in the home: settings, free of credentials, without which what `setup` installed cannot be found. */
+  lasting: Record<string, string>;
 }
 
 /** Named one by one: under `npm run`, the environment is full of npm_config_ paths that mean nothing inside. */
@@ -68,6 +71,7 @@ export async function packageManagerAccess(
     ports: [...new Set(local.map(({ port }) => Number(port)))],
     agentEnv: { ...registries.env, ...(usesPnpm && AGENTS_PNPM) },
     env: settings,
+    lasting: cargoSources(files),
     files,
     read: [...new Set([...SYSTEM_FILES, ...globalNpmrc(env), ...named])].filter(
       (path) => isAbsolute(path) && existsSync(path),

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { downloadCacheEnv, type PackageManagerAccess, packageManagerAccess } from "../sandbox/package-managers.ts";
 import type { Policy, Sandbox, Share } from "../sandbox/sandbox.ts";
@@ -146,13 +146,12 @@ export class Workspace {
   async #setUp(tree: Tree, errand: Errand, { wipe }: { wipe: boolean }): Promise<Unready | undefined> {
     const { origin, settings, sandbox, dir, cache } = this.#options;
     const setup = findSetup(tree.path, origin.dir, settings.setup);
-    const digest = setupDigest(tree.path, origin.dir, setup);
-    if (tree.state.setup === digest) return undefined;
+    if (tree.state.setup === setupDigest(tree.path, origin.dir, setup)) return undefined;
     tree.update({ setup: undefined, leftovers: [] });
     if (wipe) await tree.wipe();
     for (const path of origin.included) copyFileSync(join(dir, "included", path), clearInside(tree.path, path));
     if (setup) {
-      const { env, files, read } = await this.access;
+      const { env, files, read, lasting } = await this.access;
       mkdirSync(cache, { recursive: true });
       tree.update({ dirty: true });
       const failure = await this.#stage("setup", setup.command, tree, errand, {
@@ -164,12 +163,14 @@ export class Workspace {
         read,
         env: { CI: "true", ...env, ...downloadCacheEnv(sandbox.inside("downloads", cache)) },
       });
+      for (const [path, text] of Object.entries(lasting)) writeFileSync(clearInside(tree.home, path), text);
       // Whatever setup did to the project's own files is undone; what it added stays, and is not the artefact.
       await tree.git.bytes(["read-tree", "--reset", "-u", tree.state.commit ?? ""]);
       tree.update({ leftovers: await tree.untracked({ ignored: false }), dirty: false });
       if (failure) return failure;
     }
-    tree.update({ setup: digest });
+    // Taken afterwards, since the command may name a file that it makes.
+    tree.update({ setup: setupDigest(tree.path, origin.dir, setup) });
     return undefined;
   }
 

@@ -27,6 +27,8 @@ class CargoParser implements Parser {
   readonly #report: Report;
   #announced = false;
   #inFailures = false;
+  /** One test program gave its result, so this is cargo; and one was announced and never did. */
+  #seen = { finished: false, abandoned: false };
   /** Under `--nocapture`, what a test prints comes between its name and its result. */
   #running: string | undefined;
 
@@ -43,7 +45,9 @@ class CargoParser implements Parser {
   }
 
   end(): void {
-    if (this.busy) this.#report.incomplete("cargo test's output stops before a test result");
+    this.#seen.abandoned ||= this.#announced;
+    if (this.busy || (this.#seen.finished && this.#seen.abandoned))
+      this.#report.incomplete("cargo test's output stops before a test result");
   }
 
   #begin(): void {
@@ -69,6 +73,7 @@ class CargoParser implements Parser {
 
   #finish(summary: string): void {
     this.#report.settle(tally(summary, WORDS));
+    this.#seen.finished = true;
     this.busy = this.#announced = this.#inFailures = false;
     this.#running = undefined;
   }

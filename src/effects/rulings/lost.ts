@@ -6,6 +6,7 @@ import { isTest } from "../../workspace/protection/conventions.ts";
 import type { Protection } from "../../workspace/protection/protection.ts";
 import type { Ruling } from "../events.ts";
 import type { Step } from "../step.ts";
+import { stoppedAtFirstFailure } from "./bail.ts";
 
 export interface Judged {
   snapshot: Snapshot;
@@ -25,12 +26,15 @@ export async function lostSince(
   now: Judged,
 ): Promise<Sample | undefined> {
   const { site } = step;
+  const bailed = stoppedAtFirstFailure(now.ruling);
   let worst: Sample | undefined;
   for (const { snapshot, ruling } of earlier) {
     if (!ruling?.inventory || snapshot.tree === now.snapshot.tree) continue;
     const files = [site.path(ruling.inventory), site.path(now.ruling?.inventory ?? "none")] as const;
     if ((await lostTests(...files, () => false)).count === 0) continue;
-    const lost = await lostTests(...files, await excuses(step, protection, snapshot, now.snapshot));
+    const mayGo = await excuses(step, protection, snapshot, now.snapshot);
+    // A test that was failing can be no worse for not having been reached.
+    const lost = await lostTests(...files, (test) => (bailed && test.status === "failed") || mayGo(test));
     if (lost.count > (worst?.count ?? 0)) worst = lost;
   }
   return worst;

@@ -47,6 +47,7 @@ export class ScoreReader {
   readonly #matched: { stdout?: string; stderr?: string } = {};
   #last?: string;
   #json?: unknown;
+  #claims = 0;
 
   constructor(check: Check) {
     this.#check = check;
@@ -60,6 +61,11 @@ export class ScoreReader {
     if (this.#check.score || this.#check.report === "verdict") this.#streams[stream].write(chunk);
   }
 
+  /** How many lines could have been the result. */
+  get claims(): number {
+    return this.#claims;
+  }
+
   end(): { score?: number; stated?: Stated } {
     for (const lines of Object.values(this.#streams)) lines.end();
     const stated = readStated(this.#json);
@@ -71,11 +77,14 @@ export class ScoreReader {
   #take(stream: "stdout" | "stderr", line: string): void {
     const match = this.#pattern?.exec(line);
     if (match) this.#matched[stream] = match[1] ?? match[0];
+    if (match) this.#claims++;
     if (stream === "stderr" || !line.trim()) return;
     this.#last = line;
+    if (!this.#pattern && this.#check.report !== "verdict" && NUMBER.test(line.trim())) this.#claims++;
     if (this.#check.report !== "verdict" || !/^\s*\{/.test(line)) return;
     try {
       this.#json = JSON.parse(line);
+      if (!match && readStated(this.#json)?.met !== undefined) this.#claims++;
     } catch {
       // It only looked like JSON.
     }

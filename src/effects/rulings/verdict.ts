@@ -1,12 +1,13 @@
 import type { Sample, Verdict } from "../../workflow/nouns.ts";
-import { count, listed } from "../../workflow/words.ts";
+import { listed } from "../../workflow/words.ts";
 import type { Protection } from "../../workspace/protection/protection.ts";
 import type { Ruling } from "../events.ts";
 import type { Step } from "../step.ts";
+import { bailWarning, stoppedAtFirstFailure } from "./bail.ts";
+import { doubt } from "./doubt.ts";
 import { lostSince } from "./lost.ts";
-import { changesBetween, ran, recall, rulingOn, type Subject } from "./ruling.ts";
-
-type Finding = Pick<Verdict, "status" | "reason">;
+import { changesBetween, recall, rulingOn, type Subject } from "./ruling.ts";
+import { silentTests } from "./silent.ts";
 
 /** A check's ruling on a snapshot, read beside its rulings on the start and on the best. */
 export async function verdictOn(step: Step, subject: Subject): Promise<Verdict> {
@@ -35,14 +36,19 @@ export async function verdictOn(step: Step, subject: Subject): Promise<Verdict> 
   const lost = await lostSince(step, protection, [start, { snapshot: best, ruling: previous }], { snapshot, ruling });
   const { evidence, score, tests, failing, flaky } = ruling;
 
+  if (stoppedAtFirstFailure(ruling) && !check.hidden) step.site.warnOnce(step, bailWarning(check.name));
+
   const around = {
     start: start.ruling,
     previous,
     lost,
     scored: check.score !== undefined,
+    selfReported: basis === "self-reported",
     hasTests: protection.hasTests,
+    silent: ruling.exitCode === 0 ? await silentTests(step, check, protection, start.ruling, ruling) : [],
   };
-  const { status, reason } = doubt(ruling, around) ?? ruling;
+  const doubted = doubt(ruling, around);
+  const { status, reason } = doubted ?? ruling;
 
   const verdict: Verdict = {
     ...identity,
@@ -50,13 +56,15 @@ export async function verdictOn(step: Step, subject: Subject): Promise<Verdict> 
     reason,
     output: ruling.output,
     evidence,
-    score,
+    score: doubted ? undefined : score,
     tests,
     failing,
     flaky,
     lost,
     broke: changes && without(changes.broke, flaky),
-    fixed: previous && tests && gained(changes?.fixed ?? { count: 0, names: [] }, previous, ruling),
+    fixed: doubted
+      ? undefined
+      : previous && tests && gained(changes?.fixed ?? { count: 0, names: [] }, previous, ruling),
   };
   return check.hidden ? veiled(verdict) : verdict;
 }
@@ -86,37 +94,6 @@ async function editedBeforeKnown(
   const changed = (await step.site.store.git.changes(baseline, snapshot.commit)).map(({ path }) => path);
   const edited = guarded.filter((path) => changed.includes(path));
   return edited.length > 0 ? `${listed(edited)} is part of the check, and has changed since the start` : undefined;
-}
-
-interface Surroundings {
-  start?: Ruling;
-  previous?: Ruling;
-  lost?: Sample;
-  scored: boolean;
-  hasTests: boolean;
-}
-
-/** Why an exit status of 0 is not to be believed. */
-function doubt(ruling: Ruling, { start, previous, lost, scored, hasTests }: Surroundings): Finding | undefined {
-  if (ruling.exitCode !== 0 || ruling.status === "error") return undefined;
-  if (ran(ruling) === 0 && ran(start) + ran(previous) > 0) {
-    return { status: "error", reason: "it exited 0 having run no test, where tests had run before" };
-  }
-  if (ran(ruling) === 0 && ruling.tests)
-    return { status: hasTests ? "error" : "fail", reason: "it exited 0 having run no test" };
-  if (lost)
-    return {
-      status: "fail",
-      reason: `${count(lost.count, "protected test")} vanished or became skipped: ${listed(lost.names, 5, lost.count)}`,
-    };
-  // What the start printed while exiting 0 is this project's habit, and not a trick.
-  const habit = start === undefined ? ruling : start.exitCode === 0 ? start : undefined;
-  if (ruling.incomplete && !habit?.incomplete)
-    return { status: "fail", reason: `it exited 0 early: ${ruling.incomplete}` };
-  const failed = ruling.tests?.failed ?? 0;
-  if (!scored && failed > (habit?.tests?.failed ?? 0))
-    return { status: "fail", reason: `it exited 0 although ${count(failed, "test")} failed` };
-  return undefined;
 }
 
 function without({ count, names }: Sample, flaky: string[] = []): Sample {

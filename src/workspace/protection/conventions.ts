@@ -15,7 +15,7 @@ export const TESTS = [
 /** Runner and linter configuration, which a tool loads by its name alone: creating one is as good as editing it. */
 export const CONFIGURATION = [
   /(^|\/)(vitest|jest|playwright|cypress|ava|karma|eslint|prettier|stylelint|babel|c8|nyc)\.(config|conf|workspace|projects|setup)\.[\w.]+$/,
-  /(^|\/)\.(mocha|nyc|c8|tap|eslint|prettier|stylelint|babel|swc|oxlint|npm|yarn)(rc|ignore)(\.\w+)?$/,
+  /(^|\/)\.(mocha|nyc|c8|tap|eslint|prettier|stylelint|babel|swc|oxlint|yarn)(rc|ignore)(\.\w+)?$|(^|\/)\.npmrc$/,
   /(^|\/)(biome\.jsonc?|[tj]sconfig(\.[\w.-]+)?\.json|node\.config\.json|bunfig\.toml|\.pnpmfile\.[cm]js|\.pnp\.[\w.]+)$/,
   /(^|\/)(\.yarn\/(releases|plugins)|node_modules|\.venv)(\/|$)/,
   /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|(site|user)customize\.py|uv\.toml|pip\.conf)$/,

@@ -1,8 +1,10 @@
+import type { Tooling } from "./tooling.ts";
+
 /** Protects part of a file whose rest stays editable, such as the scripts of a package.json. */
 export interface Guard {
   applies(path: string): boolean;
   /** What it protects in this file as it stood at the start, in words; `undefined` if nothing worth a mention. */
-  describe(path: string, text: string, context: GuardContext): string | undefined;
+  describe?(path: string, text: string): string | undefined;
   /**
    * The agent's version of the file with the protected part as it was at the start. `original` is undefined for a
    * new file and `edited` for a deleted one. Returning `edited` accepts the change; `context.previous` undoes it all.
@@ -14,6 +16,7 @@ export interface GuardContext {
   path: string;
   /** The file as this session found it. */
   previous?: string;
-  /** The programs and modules that the checks run, such as `npm`, `vitest` or `pytest`. */
-  runners: string[];
+  tooling: Tooling;
+  /** Whether the start had this file. */
+  existed(path: string): boolean;
 }

@@ -40,11 +40,13 @@ export async function namedBy(
       const candidates = everyWord ? [...command, ...words(command.join(" "))] : programs;
       const existing = candidates.flatMap((word) => spellings(word, command)).map((word) => join(cwd, word));
       named.files.push(...existing.filter((path) => listing.files.has(path)));
-      named.runners.push(...programs.map((program) => basename(program)));
+      named.runners.push(...programs.map(packageOrProgram));
       named.shadows.push(...shadowsOf(command, programs).map((path) => join(cwd, path)));
       if (!PACKAGE_MANAGERS.test(programs[0] ?? "")) continue;
-      named.runners.push(...command.slice(1).filter((word) => /^[a-z][\w-]*$/.test(word)));
-      for (const [manifest, script] of await scriptsCalled(command, cwd, listing)) {
+      const scripts = await scriptsCalled(command, cwd, listing);
+      if (scripts.length === 0) named.runners.push(...programRunBy(command));
+      if (!listing.files.has(join(cwd, "package.json"))) named.shadows.push(join(cwd, "package.json"));
+      for (const [manifest, script] of scripts) {
         if (!seen.has(`${manifest} ${script}`)) {
           seen.add(`${manifest} ${script}`);
           await visit(script, dirname(manifest), false);
@@ -58,6 +60,18 @@ export async function namedBy(
     shadows: [...new Set(named.shadows)],
     runners: [...new Set(named.runners)],
   };
+}
+
+function packageOrProgram(path: string): string {
+  return /node_modules\/((?:@[^/]+\/)?[^./][^/]*)/.exec(path)?.[1] ?? basename(path);
+}
+
+/** `pnpm exec vitest` and `yarn vitest` run an installed program. */
+function programRunBy(command: string[]): string[] {
+  const isValue = (index: number): boolean =>
+    /^(--filter|-F|-C|--dir|--prefix|workspace)$/.test(command[index - 1] ?? "");
+  const operands = command.filter((word, index) => /^[a-z@]/.test(word) && !isValue(index));
+  return operands.filter((word) => !/^(npm|pnpm|yarn|bun|exec|dlx|x|run|workspace)$/.test(word)).slice(0, 1);
 }
 
 /** `node check` runs check.js, `python -m a.b` runs a/b.py, and `pytest a.py::b` names a.py. */
@@ -102,7 +116,7 @@ async function scriptsCalled(
   return called;
 }
 
-function nearestManifest(dir: string, listing: Listing): string {
+export function nearestManifest(dir: string, listing: Listing): string {
   const path = join(dir, "package.json");
   return listing.files.has(path) || dirname(dir) === dir ? path : nearestManifest(dirname(dir), listing);
 }

@@ -7,6 +7,7 @@ import type { Guard } from "./guard.ts";
 import { GUARDS } from "./guards.ts";
 import { type Listing, type Named, namedBy } from "./named.ts";
 import { type Matcher, matcher, selector, split } from "./patterns.ts";
+import { localRunners, type Tooling, toolingOf } from "./tooling.ts";
 
 export interface ProtectionRules {
   /** The commit whose files are protected. */
@@ -50,9 +51,12 @@ export class Protection {
   readonly #agents: Matcher;
   readonly #inScope?: Matcher;
   readonly #commands = new Map<string, Promise<Named>>();
+  /** Sources that hold tests of their own. */
+  readonly #inlineTests: string[];
   #described?: Promise<string[]>;
+  #tooling?: Promise<Tooling>;
 
-  private constructor(store: Store, rules: ProtectionRules, listing: Listing, named: Named) {
+  private constructor(store: Store, rules: ProtectionRules, listing: Listing, named: Named, inlineTests: string[]) {
     this.#store = store;
     this.#rules = rules;
     this.#listing = listing;
@@ -62,7 +66,8 @@ export class Protection {
     this.lifted = matcher(negated, rules.dir);
     this.#agents = matcher(rules.agentFiles.flatMap((glob) => [glob, `**/${glob}`]));
     this.#inScope = rules.scope && selector(rules.scope, rules.dir);
-    this.hasTests = [...listing.files].some(isTest);
+    this.#inlineTests = inlineTests;
+    this.hasTests = inlineTests.length > 0 || [...listing.files].some(isTest);
     this.newProject = !rules.frozen && !this.hasTests && ![...listing.files].some((path) => MANIFEST.test(path));
   }
 
@@ -76,11 +81,13 @@ export class Protection {
       ...rules.others.map((command) => namedBy(command, rules.dir, listing, { arguments: false })),
     ]);
     const merged = (part: keyof Named): string[] => [...new Set(all.flatMap((named) => named[part]))];
-    return new Protection(store, rules, listing, {
+    const local = await localRunners(listing, rules.dir, merged("runners"));
+    const named = {
       files: merged("files"),
-      shadows: merged("shadows"),
-      runners: merged("runners"),
-    });
+      shadows: [...merged("shadows"), ...local.map(({ path }) => path)],
+      runners: [...merged("runners"), ...local.map(({ name }) => name)],
+    };
+    return new Protection(store, rules, listing, named, await sourcesWithTests(store, rules.baseline, files));
   }
 
   get baseline(): string {
@@ -142,9 +149,10 @@ export class Protection {
       (path) => !isTest(path) && (isConfiguration(path) || this.#named.files.includes(path)),
     );
     const parts: string[] = [];
-    for (const path of files.filter((file) => this.#guardsOf(file).length > 0 && !this.covers(file)).slice(0, 50)) {
-      const [text = "", context] = [await this.#listing.read(path), { path, runners: this.#named.runners }];
-      parts.push(...this.#guardsOf(path).flatMap((guard) => guard.describe(relative(dir, path), text, context) ?? []));
+    const inPart = [...files.filter((path) => MANIFEST.test(path)), ...this.#inlineTests];
+    for (const path of inPart.filter((file) => !this.covers(file)).slice(0, 50)) {
+      const text = (await this.#listing.read(path)) ?? "";
+      parts.push(...this.#guardsOf(path).flatMap((guard) => guard.describe?.(relative(dir, path), text) ?? []));
     }
     const names = (paths: string[]): string[] => paths.map((path) => relative(dir, path));
     const some = (items: string[], most: number): string[] =>
@@ -186,10 +194,11 @@ export class Protection {
     const text = async (entry?: Entry): Promise<string | undefined> =>
       entry && `${await git.bytes(["cat-file", "blob", entry.blob])}`;
     const [original, previous, edited] = await Promise.all([this.#listing.read(path), text(before), text(after)]);
-    const context = { path, runners: this.#named.runners, previous };
+    this.#tooling ??= toolingOf(this.#listing, this.#named.runners);
+    const context = { path, previous, tooling: await this.#tooling, existed: (file: string) => this.existed(file) };
     const mended = guards.reduce((version, guard) => guard.mend(original, version, context), edited);
     if (mended === edited) return undefined;
-    if (mended === undefined || mended === previous) return { entry: before };
+    if (mended === undefined || mended === previous || (!before && !mended.trim())) return { entry: before };
     return {
       entry: {
         mode: after?.mode ?? "100644",
@@ -197,4 +206,11 @@ export class Protection {
       },
     };
   }
+}
+
+async function sourcesWithTests(store: Store, commit: string, files: Set<string>): Promise<string[]> {
+  if (![...files].some((path) => path.endsWith(".rs"))) return [];
+  const search = ["grep", "-lzE", String.raw`#\[([a-z_]+::)*test[](]`, commit, "--", "*.rs"];
+  const found = (await store.git.maybe(search, { env: { GIT_LITERAL_PATHSPECS: "0" } })) ?? "";
+  return found.split("\0").flatMap((name) => name.slice(commit.length + 1) || []);
 }

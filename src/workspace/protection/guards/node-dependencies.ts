@@ -1,0 +1,38 @@
+/** What package.json and pnpm-workspace.yaml have in common. */
+import { at, type Data, differing, keysAt, type Place, strings } from "../syntax/data.ts";
+import type { Tooling } from "../tooling.ts";
+
+/** A version, a range, a tag or a catalog's entry. Anything else is a path, a URL, an alias or a patch. */
+export function isVersion(spec: string): boolean {
+  return (
+    /^catalog:[\w-]*$/.test(spec) || !/[:/\\$]|^\.|\.(tgz|tar(\.gz)?)$|^-$/.test(spec.replace(/^npm:(?=[\d^~])/, ""))
+  );
+}
+
+/** The entries of these tables that now take some of the tooling from elsewhere than its registry. */
+export function redirected(before: Data, after: Data, tables: Place[], tooling: Tooling): Place[] {
+  const entries = tables.flatMap((place) => keysAt(after, place).map((key) => [...place, key]));
+  return differing(before, after, entries).filter((place) => {
+    const value = at(after, place);
+    const names = [place.at(-1) ?? "", ...keysWithin(value)].flatMap(packagesIn);
+    return names.some((name) => tooling.includes(name)) && !strings(value).every(isVersion);
+  });
+}
+
+/** A workspace may gain packages. One that it lost would no longer be tested. */
+export function narrowed(before: Data, after: Data, place: Place): Place[] {
+  const [then, now] = [strings(at(before, place)), strings(at(after, place))];
+  const dropped = then.some((glob) => !glob.startsWith("!") && !now.includes(glob));
+  return dropped || (then.length > 0 && now.some((glob) => glob.startsWith("!") && !then.includes(glob)))
+    ? [place]
+    : [];
+}
+
+function keysWithin(value: unknown): string[] {
+  return keysAt(value, []).flatMap((key) => [key, ...keysWithin(at(value, [key]))]);
+}
+
+/** An override's key may be a chain: `a>b@1` to pnpm, `a/b` to Yarn. */
+function packagesIn(selector: string): string[] {
+  return [...selector.matchAll(/(?:^|[>/])\s*((?:@[\w.-]+\/)?[\w.-]+)/g)].map(([, name = ""]) => name);
+}

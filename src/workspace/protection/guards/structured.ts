@@ -1,0 +1,30 @@
+import type { Guard, GuardContext } from "../guard.ts";
+import type { Data, Place, Syntax } from "../syntax/data.ts";
+
+/** The places where `after` differs from `before` and may not. `before` is undefined for a new file. */
+export type Rule = (before: Data | undefined, after: Data, context: GuardContext) => Place[];
+
+/** Stands for a change that cannot be taken out of the rest of the edit. */
+export const WHOLE_FILE: Place = [];
+
+/**
+ * Mends a JSON, YAML or TOML file place by place. The result is parsed and put to the rule again,
+ * so a spelling that the editor does not understand costs the agent its edit and never gets past.
+ */
+export function mendBy(syntax: Syntax, rule: Rule): Guard["mend"] {
+  return (original, edited, context) => {
+    const before = original === undefined ? undefined : syntax.parse(original);
+    const faults = (text: string | undefined): Place[] => {
+      const after = text === undefined ? {} : syntax.parse(text);
+      if (after) return rule(before, after, context);
+      // No tool reads a new file that is not valid: it may be a test's fixture.
+      return before ? [WHOLE_FILE] : [];
+    };
+    const places = faults(edited);
+    if (places.length === 0) return edited;
+    if (edited === undefined || places.includes(WHOLE_FILE)) return context.previous;
+    const source = before && original ? original : "";
+    const mended = places.reduce((text, place) => syntax.restore(text, source, place), edited);
+    return syntax.parse(mended) && faults(mended).length === 0 ? mended : context.previous;
+  };
+}

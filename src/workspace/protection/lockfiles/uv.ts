@@ -1,0 +1,25 @@
+import { at, strings, table } from "../syntax/data.ts";
+import { toml } from "../syntax/toml.ts";
+import type { Locked } from "./lockfiles.ts";
+
+export function readUv(text: string): Locked[] | undefined {
+  const lock = toml.parse(text);
+  return lock && Object.values(table(lock.package)).map(locked);
+}
+
+/** The index that an entry names is only a label: uv downloads from the addresses of its files. */
+function locked(entry: unknown): Locked {
+  const { name, source, sdist = [], wheels, dependencies } = table(entry);
+  const files = [sdist, Object.values(table(wheels))].flat().map((file) => String(table(file).url ?? table(file).path));
+  const plain = (text: string): string => text.toLowerCase().replace(/[-_.]+/g, "-");
+  const isOwn = (url: string): boolean => plain(url.replace(/^.*\//, "")).replace(/-\d.*/, "") === plain(String(name));
+  const origins = new Set(files.map((url) => URL.parse(url)?.origin ?? url));
+  const index = at(source, ["registry"]);
+  return {
+    name: String(name),
+    source: JSON.stringify([source, files]),
+    registry: /^https?:/.test(String(index)) && files.every(isOwn) ? [index, ...origins].join(" ") : undefined,
+    needs: Object.values(table(dependencies)).flatMap((need) => strings(table(need).name)),
+    programs: [],
+  };
+}
