@@ -115,6 +115,16 @@ function define(onExit: (code: number) => void): Command {
       async () => (await import("./check.ts")).check,
     ),
   );
+  add("graph [file-or-run]", "draw a workflow, or a run's path", async () => (await import("./graph.ts")).graph)
+    .option("--mermaid", "print a Mermaid flowchart")
+    .option("--json", "print the nodes, the edges and the path");
+  withChecks(
+    add(
+      "audit [file]",
+      "try the usual shortcuts on the checks; no agent, no cost",
+      async () => (await import("./audit.ts")).audit,
+    ),
+  );
   add("doctor", "say what is missing, and how to get it", async () => (await import("./doctor.ts")).doctor)
     .option("--live", "also make one tiny real call with each agent")
     .option("--sandbox <kind>", "bubblewrap, srt or none");

@@ -126,6 +126,11 @@ function earlierRun(name: string, repository: Repository, env: NodeJS.ProcessEnv
   return { ...run.started, settings };
 }
 
+/** The file that a bare `pawl run` would use. */
+export function configurationNear(cwd: string, root: string): string | undefined {
+  return nearest(realpathSync(cwd), root, [...YAML_FILES, ...CODE_FILES]);
+}
+
 function nearest(folder: string, root: string, names: string[]): string | undefined {
   const found = names.map((name) => join(folder, name)).find((path) => existsSync(path));
   return found ?? (folder === root || folder === dirname(folder) ? undefined : nearest(dirname(folder), root, names));

@@ -1,18 +1,11 @@
-import { type Condition, describeCondition, holds, reversedIn } from "../workflow/condition.ts";
-import type { Snapshot, Verdict } from "../workflow/nouns.ts";
+import { type Claim, claimOf, describeClaim } from "../workflow/claim.ts";
+import { describeCondition, holds, reversedIn } from "../workflow/condition.ts";
+import type { Verdict } from "../workflow/nouns.ts";
 import { type Input, summarise } from "../workflow/protocol.ts";
 import { digest } from "./digest.ts";
 import { deliver, turn } from "./keep.ts";
 import { verdictOn } from "./rulings/verdict.ts";
 import { blocked, type Effect, Park, Refusal, type Step } from "./step.ts";
-
-interface Claim {
-  snapshot: Snapshot;
-  verdicts: Verdict[];
-  when: Condition;
-  basis: Verdict["basis"];
-  needsPerson: boolean;
-}
 
 /** Says whether verdicts could end the run by themselves. */
 export const vouch: Effect<"vouch"> = async (step, input) => {
@@ -22,7 +15,8 @@ export const vouch: Effect<"vouch"> = async (step, input) => {
 
 /** The only way to `satisfied`. */
 export const done: Effect<"done"> = async (step, input) => {
-  const { snapshot, verdicts, when, basis, needsPerson } = examine(step, input);
+  const claim = examine(step, input);
+  const { snapshot, verdicts, when, basis, needsPerson } = claim;
   if (!holds(when, await withoutCaches(step, verdicts))) {
     return { outcome: "refused", why: `${describeCondition(when)} held only with a check's cache` };
   }
@@ -36,66 +30,24 @@ export const done: Effect<"done"> = async (step, input) => {
 
   const problem = await deliver(step);
   if (problem) throw blocked(problem);
-  const approved = step.find("approved", snapshot.commit) !== undefined;
+  const approved = isApproved(step, claim);
   const result = { basis, approved, verdicts: verdicts.map(summarise) };
-  const rests = { command: "", "self-reported": ", by a self-reported score", opinion: ", in a model's opinion" }[
-    basis
-  ];
-  throw new Park("satisfied", `${describeCondition(when)} holds${rests}${approved ? ", and a person approved" : ""}`, {
-    at: "done",
-    result,
-  });
+  throw new Park("satisfied", describeClaim(claim, approved), { at: "done", result });
 };
 
-/** Accepts only verdicts that the journal holds, on one commit, that make the condition hold. */
-function examine(step: Step, input: Input<"vouch">): Claim {
-  if (input.verdicts.some((verdict) => verdict?.kind !== "verdict")) {
-    throw new Refusal(
-      "run.done takes verdicts from run.check. A review is a model's opinion: it can add work, and never ends a run",
-    );
-  }
-  const verdicts = input.verdicts.filter(({ status }) => status !== "skipped");
-  for (const verdict of verdicts) {
+/** Only the journal can say that the run gave a verdict, or that a person approved a commit. */
+function examine(step: Step, input: Input<"vouch">): Claim & { needsPerson: boolean } {
+  const claim = claimOf(input, (verdict) => {
     const recorded = step.find("result", String(verdict.id));
-    if (recorded?.name !== "check" || digest(recorded.output) !== digest(verdict)) {
-      throw new Refusal(
-        `the verdict of "${verdict.check}" on ${String(verdict.commit).slice(0, 12)} is not one that this run gave`,
-      );
-    }
-  }
-  const [first] = verdicts;
-  if (!first) throw new Refusal("run.done needs at least one verdict");
-  if (verdicts.some(({ commit }) => commit !== first.commit))
-    throw new Refusal("the verdicts are for different commits");
-  if (new Set(verdicts.map(({ check }) => check)).size < verdicts.length)
-    throw new Refusal("two of the verdicts are for the same check");
-
-  const when = input.when ?? { all: input.verdicts.map(({ check }) => check) };
-  if (!holds(when, verdicts) || holds(when, [])) {
-    const states = input.verdicts.map(({ check, status }) => `${check}: ${status}`).join(", ");
-    throw new Refusal(`run.done needs ${describeCondition(when)} to hold, and was given ${states}`);
-  }
-  const basis = basisOf(when, verdicts);
-  const trusted = step.ledger().settings.trust === "opinion" || step.find("approved", first.commit) !== undefined;
-  return {
-    snapshot: { commit: first.commit, tree: first.tree },
-    verdicts,
-    when,
-    basis,
-    needsPerson: basis === "opinion" && !trusted,
-  };
+    return recorded?.name === "check" && digest(recorded.output) === digest(verdict);
+  });
+  if ("refused" in claim) throw new Refusal(claim.refused);
+  const trusted = step.ledger().settings.trust === "opinion" || isApproved(step, claim);
+  return { ...claim, needsPerson: claim.basis === "opinion" && !trusted };
 }
 
-/** A result rests on opinions when the condition would hold with every command's verdict taken away. */
-function basisOf(when: Condition, verdicts: Verdict[]): Verdict["basis"] {
-  const holdsBy = (...bases: Verdict["basis"][]): boolean =>
-    holds(
-      when,
-      verdicts.filter(({ basis }) => bases.includes(basis)),
-    );
-  if (holdsBy("command")) return "command";
-  if (holdsBy("opinion") && !holdsBy("command", "self-reported")) return "opinion";
-  return holdsBy("command", "opinion") ? "command" : "self-reported";
+function isApproved(step: Step, { snapshot }: Claim): boolean {
+  return step.find("approved", snapshot.commit) !== undefined;
 }
 
 async function withoutCaches(step: Step, verdicts: Verdict[]): Promise<Verdict[]> {

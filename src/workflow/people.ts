@@ -38,7 +38,8 @@ export function openQuestions(scope: Scope): string[] {
 
 /** An agent that gave up is heard before the workflow spends more or gives up itself. */
 export async function askOpenQuestions(scope: Scope): Promise<void> {
-  for (const text of openQuestions(scope)) await ask(scope, text, {});
+  // Read afresh each time, since a parallel branch may have asked the next one meanwhile.
+  for (let [text] = openQuestions(scope); text !== undefined; [text] = openQuestions(scope)) await ask(scope, text, {});
 }
 
 export async function approve(

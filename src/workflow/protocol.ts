@@ -46,7 +46,8 @@ export type Milestone =
       why?: string;
       verdicts: Summary[];
     }
-  | { type: "node"; node: string; outcome: string; next?: string }
+  /** A graph left a node. `edge` is the label of the edge in its drawing. */
+  | { type: "node"; node: string; outcome: string; next?: string; edge?: string; branch?: string }
   | { type: "note"; text: string };
 
 /** A verdict without its bulk. */

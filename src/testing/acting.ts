@@ -1,0 +1,126 @@
+/** Scripted agents, commands and people, under the real limits. */
+import { accepted } from "../effects/mistakes.ts";
+import { roleSpec } from "../effects/specs.ts";
+import { Park, Refusal } from "../effects/step.ts";
+import { composeBrief } from "../workflow/brief.ts";
+import { describeReached, exhausted, limitOf, type Reached } from "../workflow/budget.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Acted, Executed, Input, Output, Reply } from "../workflow/protocol.ts";
+import { lengthOf } from "./clock.ts";
+import type { CommandResult, Response } from "./script.ts";
+import { partOf, type Stage } from "./stage.ts";
+
+export async function session(stage: Stage, key: string, input: Input<"session">): Promise<Output<"session">> {
+  const role = accepted("the role", roleSpec, input.role);
+  const { snapshot, context, allowances } = input;
+  const files = stage.snapshots.files(snapshot);
+  const own = `role ${role.name}`;
+  refuseIf(exhausted(stage.spent, stage.limits));
+  for (const { path, limits } of allowances) {
+    const reached = exhausted(stage.account(path), limits);
+    if (reached) return { spent: path, detail: describeReached(reached) };
+  }
+  refuseIf(exhausted(stage.account(own), role.limits ?? {}), `for ${own}, `);
+
+  const accounts = [own, ...allowances.map(({ path }) => path)];
+  const { goal, scope } = stage.declared.settings;
+  const readOnly = role.review ?? false;
+  const brief = composeBrief({ goal, scope, context, role: role.brief, readOnly, protects: [], partial: false });
+  stage.trace.briefs.push(brief);
+  stage.charge(accounts, { sessions: 1 });
+  const scripted = partOf("agents", stage.script.agents, role.name);
+  const turn = stage.play(own, scripted, (turn) => ({ role, files, brief, turn })) ?? {};
+
+  const allowed = Math.min(timeLeft(stage), limitOf({ ...stage.limits, ...role.limits }, "sessionTime"));
+  const time = Math.min(lengthOf(turn), allowed);
+  await stage.clock.wait(key, time);
+  const { dollars, tokens, toolCalls, question, reply = "" } = turn;
+  stage.charge(accounts, { dollars, tokens, toolCalls, time });
+  stage.trace.path.push(role.name);
+  return {
+    ...stage.snapshots.write(snapshot, readOnly ? {} : turn.write),
+    reply: typeof reply === "string" ? reply : JSON.stringify(reply),
+    question,
+    cut: lengthOf(turn) > allowed ? "it ran out of time" : undefined,
+    last: exhausted(stage.spent, stage.limits) && true,
+  };
+}
+
+export async function exec(stage: Stage, key: string, { command, snapshot }: Input<"exec">): Promise<Executed> {
+  refuseIf(outOfTime(stage));
+  const { write, exitCode = 0, output = "" } = await perform(stage, key, command, snapshot);
+  stage.trace.path.push(`exec: ${command}`);
+  return { ...stage.snapshots.write(snapshot, write), exitCode, output };
+}
+
+export async function act(stage: Stage, key: string, { command, snapshot }: Input<"act">): Promise<Acted> {
+  const { exitCode = 0, output = "" } = await perform(stage, key, command, snapshot);
+  stage.trace.path.push(`act: ${command}`);
+  return { outcome: "ran", exitCode, output };
+}
+
+export async function request(stage: Stage, key: string, asked: Input<"request">): Promise<Reply> {
+  const { kind, text, commit, deadline = Number.POSITIVE_INFINITY } = asked;
+  const response = stage.play<typeof asked, Response>("the person", stage.script.person, () => asked);
+  const delay = response ? lengthOf(response) : Number.POSITIVE_INFINITY;
+  if (!Number.isFinite(Math.min(delay, deadline))) throw new Park("needs_human", `${kind}: ${text}`);
+  await stage.clock.wait(key, Math.min(delay, deadline), { idle: true });
+
+  const reply: Reply = response && delay <= deadline ? replyOf(response) : { outcome: "expired", text: "" };
+  if (reply.outcome === (kind === "question" ? "approved" : "answered"))
+    throw new Error(`the script's person ${reply.outcome} the ${kind} "${text}", which takes another kind of reply`);
+  if (reply.outcome === "approved" && commit) stage.approved.add(commit);
+  stage.trace.path.push(`${kind}: ${reply.outcome}`);
+  return reply;
+}
+
+export async function sleep(stage: Stage, key: string, { milliseconds }: Input<"sleep">): Promise<null> {
+  const { clock, alarms } = stage;
+  const until = alarms.get(key) ?? clock.now + milliseconds;
+  alarms.set(key, until);
+  while (clock.now < until) {
+    refuseIf(outOfTime(stage));
+    await clock.wait(key, Math.min(until - clock.now, timeLeft(stage)));
+  }
+  return null;
+}
+
+export async function stop(stage: Stage, key: string, { reason, detail, at }: Input<"stop">): Promise<null> {
+  if ((reason as string) === "satisfied") throw new Refusal("only run.done satisfies a run");
+  if (stage.stopped.has(key)) return null;
+  const reached = reason === "no_progress" ? exhausted(stage.spent, stage.limits) : undefined;
+  if (reached) throw new Park("budget_exceeded", `${describeReached(reached)} (and ${detail})`, { at });
+  throw new Park(reason, detail, { at });
+}
+
+export async function record({ trace }: Stage, _key: string, milestone: Input<"record">): Promise<null> {
+  if (milestone.type === "lap") trace.laps.push(milestone.outcome);
+  if (milestone.type === "node" && milestone.outcome !== "fork") trace.nodes.push(milestone.node);
+  return null;
+}
+
+async function perform(stage: Stage, key: string, command: string, snapshot: Snapshot): Promise<CommandResult> {
+  const scripted = partOf("commands", stage.script.commands, command);
+  const result = stage.play(`command ${command}`, scripted, () => stage.snapshots.files(snapshot)) ?? {};
+  await stage.clock.wait(key, lengthOf(result));
+  return result;
+}
+
+function replyOf(response: NonNullable<Response>): Reply {
+  if ("answer" in response) return { outcome: "answered", text: response.answer };
+  if ("reject" in response) return { outcome: "rejected", text: response.reject };
+  return { outcome: response.approve === true ? "approved" : "rejected", text: "" };
+}
+
+function timeLeft({ limits, spent }: Stage): number {
+  return limitOf(limits, "time") - spent.time;
+}
+
+function outOfTime(stage: Stage): Reached | undefined {
+  if (timeLeft(stage) > 0) return undefined;
+  return { meter: "time", used: stage.spent.time, limit: limitOf(stage.limits, "time") };
+}
+
+function refuseIf(reached: Reached | undefined, whose = ""): void {
+  if (reached) throw new Park("budget_exceeded", whose + describeReached(reached));
+}

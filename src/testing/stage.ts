@@ -1,0 +1,71 @@
+import { limitsOf } from "../effects/ledger.ts";
+import { add, NOTHING, type Spend } from "../workflow/budget.ts";
+import type { Check, LapOutcome, Verdict } from "../workflow/nouns.ts";
+import type { Declaration } from "../workflow/protocol.ts";
+import type { Standing } from "../workflow/ratchet.ts";
+import type { Limits } from "../workflow/settings.ts";
+import { Clock } from "./clock.ts";
+import { play, type Script, type Scripted } from "./script.ts";
+import { Snapshots } from "./snapshots.ts";
+
+/** All that a simulated run holds: what the ledger, the store and the journal do for a real one. */
+export class Stage {
+  script: Script;
+  readonly declared: Declaration;
+  readonly clock: Clock;
+  readonly snapshots: Snapshots;
+  standing: Standing;
+  reversed: string[] = [];
+  /** The checks that the run has met, by name. */
+  readonly checks = new Map<string, Check>();
+  /** The verdicts that it gave, by step. */
+  readonly verdicts = new Map<string, Verdict>();
+  /** The commits that a person approved. */
+  readonly approved = new Set<string>();
+  /** The steps that have stopped it. */
+  readonly stopped = new Set<string>();
+  /** When each sleep ends. */
+  readonly alarms = new Map<string, number>();
+  readonly trace = { path: [] as string[], nodes: [] as string[], laps: [] as LapOutcome[], briefs: [] as string[] };
+  readonly #accounts = new Map<string, Spend>();
+  readonly #times = new Map<string, number>();
+
+  constructor(script: Script, declared: Declaration) {
+    this.script = script;
+    this.declared = declared;
+    this.clock = new Clock(new Date(script.now ?? "2030-01-01T00:00:00Z").getTime());
+    this.snapshots = new Snapshots(script.files ?? {});
+    this.standing = { snapshot: this.snapshots.start, records: {} };
+  }
+
+  get limits(): Limits {
+    return { ...limitsOf(this.declared.settings), ...this.script.limits };
+  }
+
+  get spent(): Spend {
+    return { ...this.account("run"), time: this.clock.spent };
+  }
+
+  account(name: string): Spend {
+    return this.#accounts.get(name) ?? NOTHING;
+  }
+
+  charge(accounts: string[], spend: Partial<Spend>): void {
+    for (const name of ["run", ...accounts]) this.#accounts.set(name, add(this.account(name), spend));
+  }
+
+  /** The script's next answer for one part. */
+  play<Cue, Answer>(part: string, scripted: Scripted<Cue, Answer>, cue: (times: number) => Cue): Answer {
+    const times = (this.#times.get(part) ?? 0) + 1;
+    this.#times.set(part, times);
+    const answer = play(scripted, cue(times), times);
+    if (answer instanceof Promise) throw new TypeError(`the script for ${part} is async. Use \`takes\` to pass time.`);
+    return answer;
+  }
+}
+
+/** A step that the script does not cover is a mistake in the test, so it fails the test and not the run. */
+export function partOf<Part>(section: string, parts: Record<string, Part> | undefined, name: string): Part {
+  if (parts && Object.hasOwn(parts, name)) return parts[name] as Part;
+  throw new Error(`the workflow needs "${name}", which the script lacks. Add it under \`${section}\`.`);
+}

@@ -1,0 +1,70 @@
+import type { Entry, Started } from "../effects/events.ts";
+import { nodeOfRole } from "../workflow/loop-drawing.ts";
+import type { Verdict } from "../workflow/nouns.ts";
+import type { Drawing, Input, Reply } from "../workflow/protocol.ts";
+import type { Picture } from "./drawing.ts";
+import { stepsOf } from "./steps.ts";
+
+/** A run was at a node, and went on to the next. */
+export interface Hop {
+  node: string;
+  outcome: string;
+  next?: string;
+  /** The label of the edge, where two may join the same nodes. */
+  edge?: string;
+  branch?: string;
+}
+
+/** A run's drawing with its path. A plain workflow has no drawing, so its steps stand in for one. */
+export function pictureOf({ declared, args }: Started, entries: Iterable<Entry>): Picture {
+  const { drawing } = declared;
+  if (drawing) return { ...drawing, path: args === undefined ? pathInGraph(entries) : pathInLoop(entries) };
+  const path = linked(stepsTaken(entries));
+  const nodes = path.map(({ node, outcome }) => ({ name: node, kind: "step", detail: outcome }));
+  const edges: Drawing["edges"] = path.flatMap(({ node, next }) => (next ? [{ from: node, to: next, label: "" }] : []));
+  return { start: path[0]?.node ?? "", nodes, edges, path };
+}
+
+function pathInGraph(entries: Iterable<Entry>): Hop[] {
+  const path: Hop[] = [];
+  for (const entry of entries) {
+    if (entry.type !== "node") continue;
+    const { node, outcome, next, edge, branch } = entry;
+    path.push({ node, outcome, next, edge, branch });
+  }
+  return path;
+}
+
+function pathInLoop(entries: Iterable<Entry>): Hop[] {
+  const path: Hop[] = [];
+  let end: string | undefined;
+  for (const entry of entries) {
+    if (entry.type === "stopped" || entry.type === "resumed") end = entry.type === "stopped" ? entry.stop : undefined;
+    const hop = hopInLoop(entry);
+    if (hop) path.push(hop);
+  }
+  return linked(path, end);
+}
+
+function hopInLoop(entry: Entry): Hop | undefined {
+  if (entry.type === "start") return { node: "checks", outcome: "start" };
+  if (entry.type === "lap") return { node: "checks", outcome: `lap ${entry.lap} ${entry.outcome.replace("_", " ")}` };
+  if (entry.type !== "result" || !entry.output) return undefined;
+  if (entry.name === "session") return { node: nodeOfRole((entry.input as Input<"session">).role.name), outcome: "" };
+  if (entry.name !== "request") return undefined;
+  return {
+    node: (entry.input as Input<"request">).command ? "then" : "person",
+    outcome: (entry.output as Reply).outcome,
+  };
+}
+
+function stepsTaken(entries: Iterable<Entry>): Hop[] {
+  return stepsOf(entries, () => true).map(({ key, result }) => {
+    const { status, outcome } = (result?.output ?? {}) as Partial<Verdict & Reply>;
+    return { node: key, outcome: result?.error ? "refused" : (status ?? outcome ?? (result ? "" : "unfinished")) };
+  });
+}
+
+function linked(path: Hop[], end?: string): Hop[] {
+  return path.map((hop, index) => ({ ...hop, next: path[index + 1]?.node ?? end }));
+}

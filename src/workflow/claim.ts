@@ -1,0 +1,56 @@
+/** The rules of `run.done`, for every engine. */
+import { type Condition, describeCondition, holds } from "./condition.ts";
+import type { Snapshot, Verdict } from "./nouns.ts";
+import type { Input } from "./protocol.ts";
+
+/** Verdicts that make a condition hold on one commit. */
+export interface Claim {
+  snapshot: Snapshot;
+  verdicts: Verdict[];
+  when: Condition;
+  basis: Verdict["basis"];
+}
+
+/** Accepts only verdicts that the run gave, on one commit, that make the condition hold. */
+export function claimOf(input: Input<"vouch">, gave: (verdict: Verdict) => boolean): Claim | { refused: string } {
+  if (input.verdicts.some((verdict) => verdict?.kind !== "verdict")) {
+    const opinion = "A review is a model's opinion: it can add work, and never ends a run";
+    return { refused: `run.done takes verdicts from run.check. ${opinion}` };
+  }
+  const verdicts = input.verdicts.filter(({ status }) => status !== "skipped");
+  const forged = verdicts.find((verdict) => !gave(verdict));
+  if (forged) {
+    const commit = String(forged.commit).slice(0, 12);
+    return { refused: `the verdict of "${forged.check}" on ${commit} is not one that this run gave` };
+  }
+  const [first] = verdicts;
+  if (!first) return { refused: "run.done needs at least one verdict" };
+  if (verdicts.some(({ commit }) => commit !== first.commit))
+    return { refused: "the verdicts are for different commits" };
+  if (new Set(verdicts.map(({ check }) => check)).size < verdicts.length)
+    return { refused: "two of the verdicts are for the same check" };
+
+  const when = input.when ?? { all: input.verdicts.map(({ check }) => check) };
+  if (!holds(when, verdicts) || holds(when, [])) {
+    const states = input.verdicts.map(({ check, status }) => `${check}: ${status}`).join(", ");
+    return { refused: `run.done needs ${describeCondition(when)} to hold, and was given ${states}` };
+  }
+  return { snapshot: { commit: first.commit, tree: first.tree }, verdicts, when, basis: basisOf(when, verdicts) };
+}
+
+/** Why a run that ends on this claim is satisfied. */
+export function describeClaim({ when, basis }: Claim, approved: boolean): string {
+  const rests = { command: "", "self-reported": ", by a self-reported score", opinion: ", in a model's opinion" };
+  return `${describeCondition(when)} holds${rests[basis]}${approved ? ", and a person approved" : ""}`;
+}
+
+/** A result rests on opinions when the condition would hold with every command's verdict taken away. */
+function basisOf(when: Condition, verdicts: Verdict[]): Verdict["basis"] {
+  const holdsBy = (...bases: Verdict["basis"][]): boolean => {
+    const counted = verdicts.filter(({ basis }) => bases.includes(basis));
+    return holds(when, counted);
+  };
+  if (holdsBy("command")) return "command";
+  if (holdsBy("opinion") && !holdsBy("command", "self-reported")) return "opinion";
+  return holdsBy("command", "opinion") ? "command" : "self-reported";
+}
