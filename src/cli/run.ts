@@ -61,7 +61,10 @@ async function follow(
   const progress = new Progress(stored, outputOf(options));
   const { onEntry, log, state } = progress;
   const stop = await drive({ onEntry, log, signal: interruption(), wait: options.wait ?? isInteractive() }).finally(
-    () => progress.close(),
+    () => {
+      progress.close();
+      stored.close();
+    },
   );
   if (!state.stop) {
     // The disk had no room for the stop itself.

@@ -10,6 +10,7 @@ const SCHEMA = `
   CREATE TABLE events (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, key TEXT, data TEXT NOT NULL);
   CREATE INDEX events_by_key ON events (type, key);
   CREATE TRIGGER never_changed BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  CREATE TRIGGER never_removed BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
   CREATE TABLE inbox (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, once TEXT UNIQUE, data TEXT NOT NULL, read INTEGER NOT NULL DEFAULT 0);
   PRAGMA user_version = ${FORMAT};
 `;
