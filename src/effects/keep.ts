@@ -42,7 +42,7 @@ export function turn(
     const standing = { snapshot, records: raiseRecords(pairs, before.records, rules) };
     if (!over) {
       const verdicts = pairs.map(({ after }) => summarise(after));
-      const freezes = (await step.site.protection(ledger)).newProject && pairs.some(firstPass);
+      const freezes = (await step.site.protection(ledger)).newProject && settles(pairs);
       step.emit({ type: "kept", key: step.key, ratcheted, standing, reversed: rules.reversed, verdicts, freezes });
     }
     return { ...ratcheted, standing };
@@ -63,8 +63,12 @@ export function deliver(step: Step): Promise<Problem | undefined> {
   });
 }
 
-function firstPass({ before, after }: Pair): boolean {
-  return after.status === "pass" && before.status !== "pass";
+/** A new project's tests freeze once they pass. A check that runs none, passing first, says nothing of them. */
+function settles(pairs: Pair[]): boolean {
+  const passing = pairs.filter(({ after }) => after.status === "pass");
+  return passing.some(
+    ({ before, after }) => before.status !== "pass" && (after.tests || passing.length === pairs.length),
+  );
 }
 
 async function outOfScope(step: Step, best: Snapshot, candidate: Snapshot): Promise<string | undefined> {
@@ -78,8 +82,10 @@ async function outOfScope(step: Step, best: Snapshot, candidate: Snapshot): Prom
 
 /** Verdicts are remembered, so this runs only what the workflow has not. */
 async function pairUp(step: Step, best: Snapshot, candidate: Snapshot): Promise<Pair[]> {
-  const seen = step.ledger().checks;
-  const checks = seen.length > 0 ? seen : step.site.started.declared.checks.filter(({ run }) => run);
+  // Until the workflow has run a check, those that it declared stand in, and from then on they hold too.
+  if (step.ledger().checks.length === 0)
+    for (const check of step.site.started.declared.checks) if (check.run) step.emit({ type: "check", check });
+  const { checks } = step.ledger();
   const on =
     (snapshot: Snapshot) =>
     (check: Check): Promise<Verdict> =>

@@ -9,7 +9,7 @@ import { accepted } from "./mistakes.ts";
 import { converse } from "./sessions/converse.ts";
 import { inThrowawayCopy } from "./sessions/impartial.ts";
 import { AllowanceSpent, Meter, runExhausted } from "./sessions/meter.ts";
-import { roleSpec } from "./specs.ts";
+import { roleSpec, spendLimitsSpec } from "./specs.ts";
 import { blocked, type Effect, type Step } from "./step.ts";
 import { inWorkTree } from "./work.ts";
 
@@ -20,6 +20,7 @@ const LONGEST_QUESTION = 8000;
 export const session: Effect<"session"> = async (step, given) => {
   const input = { ...given, role: accepted("the role", roleSpec, given.role) };
   const { role, snapshot, allowances } = input;
+  for (const { limits } of allowances) accepted("the limits of run.child", spendLimitsSpec, limits);
   await step.site.vouchFor(snapshot);
   const meter = new Meter(step, role, allowances);
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.

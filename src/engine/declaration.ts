@@ -1,6 +1,7 @@
+import type { z } from "zod";
 import { accepted } from "../effects/mistakes.ts";
 import { checkSpec, roleSpec, settingsSpec } from "../effects/specs.ts";
-import type { Declaration } from "../workflow/protocol.ts";
+import type { Declaration, Defined } from "../workflow/protocol.ts";
 import type { Bundle } from "./bundle.ts";
 import { Realm } from "./realm.ts";
 import { UsageError } from "./usage-error.ts";
@@ -11,11 +12,18 @@ export function declarationOf(bundle: Bundle, args: unknown, seed: number, file:
   try {
     const { program } = realm.load({ time: Date.now(), random: seed }, () => {});
     const declared = JSON.parse(program.declare(JSON.stringify(args ?? null))) as Declaration;
+    const valid = <Value>(kind: Defined, spec: z.ZodType<Value>, value: Value, name?: string): Value => {
+      try {
+        return accepted(kind === "settings" ? "in the workflow's settings" : `in the ${kind} "${name}"`, spec, value);
+      } catch (error) {
+        throw Object.assign(error as Error, { stack: program.traceOf(kind, name)?.stack });
+      }
+    };
     return {
       ...declared,
-      settings: accepted("in the workflow's settings", settingsSpec, declared.settings),
-      checks: declared.checks.map((check) => accepted(`in the check "${check?.name}"`, checkSpec, check)),
-      roles: declared.roles.map((role) => accepted(`in the role "${role?.name}"`, roleSpec, role)),
+      settings: valid("settings", settingsSpec, declared.settings),
+      checks: declared.checks.map((check) => valid("check", checkSpec, check, check?.name)),
+      roles: declared.roles.map((role) => valid("role", roleSpec, role, role?.name)),
     };
   } catch (error) {
     const { message, at = file } = realm.explain(error);

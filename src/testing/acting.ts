@@ -1,6 +1,6 @@
 /** Scripted agents, commands and people, under the real limits. */
 import { accepted } from "../effects/mistakes.ts";
-import { roleSpec } from "../effects/specs.ts";
+import { roleSpec, spendLimitsSpec } from "../effects/specs.ts";
 import { Park, Refusal } from "../effects/step.ts";
 import { composeBrief } from "../workflow/brief.ts";
 import { describeReached, exhausted, limitOf, type Reached } from "../workflow/budget.ts";
@@ -17,7 +17,7 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   const own = `role ${role.name}`;
   refuseIf(exhausted(stage.spent, stage.limits));
   for (const { path, limits } of allowances) {
-    const reached = exhausted(stage.account(path), limits);
+    const reached = exhausted(stage.account(path), accepted("the limits of run.child", spendLimitsSpec, limits));
     if (reached) return { spent: path, detail: describeReached(reached) };
   }
   refuseIf(exhausted(stage.account(own), role.limits ?? {}), `for ${own}, `);

@@ -72,10 +72,11 @@ async function turn(stage: Stage, input: Input<"keep">): Promise<Output<"keep">>
   return { ...ratcheted, standing };
 }
 
-/** Before a workflow has run any check, the ratchet goes by those that it has. */
+/** Until the workflow has run a check, the scripted ones stand in, and from then on they hold too. */
 function checksOf({ checks, declared, script }: Stage): Check[] {
-  if (checks.size > 0) return [...checks.values()];
-  return Object.keys(script.checks ?? {}).map((name) => declared.checks.find((one) => one.name === name) ?? { name });
+  const standIns = checks.size === 0 ? Object.keys(script.checks ?? {}) : [];
+  for (const name of standIns) checks.set(name, declared.checks.find((one) => one.name === name) ?? { name });
+  return [...checks.values()];
 }
 
 function findingOn({ script, snapshots }: Stage, { name }: Check, snapshot: Snapshot): Finding {

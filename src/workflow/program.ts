@@ -1,5 +1,5 @@
 import { Channel } from "./channel.ts";
-import { endOfDefinitions, type Workflow } from "./define.ts";
+import { endOfDefinitions, traceOf, type Workflow } from "./define.ts";
 import { askOpenQuestions } from "./people.ts";
 import type { Beginning, Delivery, Program, World } from "./protocol.ts";
 import { Scope } from "./scope.ts";
@@ -14,6 +14,7 @@ export function programOf(workflow: Workflow, world: World): Program {
   let channel: Channel | undefined;
   return {
     declare: (args) => JSON.stringify(workflow.declare(JSON.parse(args))),
+    traceOf,
     begin(port, text) {
       const beginning = JSON.parse(text) as Beginning;
       channel = new Channel(port, world, beginning);

@@ -140,9 +140,13 @@ export interface World {
   random: number;
 }
 
+export type Defined = "settings" | "role" | "check";
+
 /** What a bundle offers the engine. */
 export interface Program {
   declare(args: string): string;
+  /** An error whose stack holds the line of a definition. */
+  traceOf(kind: Defined, name?: string): Error | undefined;
   begin(port: Port, beginning: string): void;
   deliver(delivery: string): void;
 }

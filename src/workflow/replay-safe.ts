@@ -47,3 +47,20 @@ export function makeReplaySafe(realm: typeof globalThis, world: World): void {
     Object.assign(realm, { [name]: ["process", "performance", "crypto"].includes(name) ? stub : callable });
   }
 }
+
+/** The other ways to the machine's clock. This changes prototypes, so it is only for a realm that no other code uses. */
+export function closeSideDoors(realm: typeof globalThis, world: World): void {
+  // Date libraries clone through it.
+  realm.Date.prototype.constructor = realm.Date;
+  const { prototype } = realm.Intl.DateTimeFormat;
+  const { formatToParts } = prototype;
+  const format = Object.getOwnPropertyDescriptor(prototype, "format")?.get;
+  prototype.formatToParts = function (date = world.time) {
+    return formatToParts.call(this, date);
+  };
+  Object.defineProperty(prototype, "format", {
+    get(): (date?: Date | number) => string {
+      return (date = world.time) => format?.call(this)(date);
+    },
+  });
+}

@@ -1,6 +1,7 @@
 import { never } from "./channel.ts";
 import type { Condition } from "./condition.ts";
 import { milliseconds } from "./duration.ts";
+import { copyState } from "./json.ts";
 import type { Check, Role, Snapshot, Verdict } from "./nouns.ts";
 import { act, approve, ask, askOpenQuestions } from "./people.ts";
 import type { Executed, Merged, Milestone } from "./protocol.ts";
@@ -108,12 +109,12 @@ export class ScopedRun implements Run {
 
   async iterate<State>(initial: State, step: (state: State) => Promise<State | undefined>): Promise<State> {
     const { channel } = this.#scope;
+    const first = copyState(initial);
     const { key, output } = this.#scope.begin("iterate", null);
     const epoch = await output;
-    // A copy at every step, so that a state that is not JSON shows at once and not in the first epoch.
-    let state = epoch ? channel.restore<State>(epoch.checkpoint) : copy(initial);
+    let state = epoch ? channel.restore<State>(epoch.checkpoint) : first;
     for (let next = await step(state); next !== undefined; next = await step(state)) {
-      state = copy(next);
+      state = copyState(next);
       await channel.boundary(key, state);
     }
     return state;
@@ -160,8 +161,4 @@ function bare(snapshot: Snapshot): Snapshot {
     return { commit: snapshot.commit, tree: snapshot.tree };
   }
   throw new TypeError("expected a snapshot, such as run.start or (await run.agent(...)).snapshot");
-}
-
-function copy<Value>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value ?? null)) as Value;
 }
