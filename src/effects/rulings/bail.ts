@@ -11,6 +11,6 @@ export function stoppedAtFirstFailure(ruling: Ruling | undefined): boolean {
 export function bailWarning(check: string): string {
   return (
     `${check} stops at its first failure, so a lap is rolled back if it keeps a passing test from being reached. ` +
-    "Prefer cargo test --no-fail-fast, and leave out pytest's -x and pnpm's --bail"
+    "Prefer cargo test --no-fail-fast or pnpm -r --no-bail, and leave out pytest's -x"
   );
 }

@@ -7,7 +7,7 @@ import type { Check } from "../../workflow/nouns.ts";
 import { excerpt, oneLine } from "../../workflow/words.ts";
 import type { CleanRoom } from "../../workspace/clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
-import { layOver, lookAt, removeInside } from "../../workspace/files.ts";
+import { layOver, removeInside } from "../../workspace/files.ts";
 import { UNATTENDED } from "../../workspace/workspace.ts";
 import { digest } from "../digest.ts";
 import type { Ruling } from "../events.ts";
@@ -18,8 +18,6 @@ import { reaches, ScoreReader, type Stated } from "./score.ts";
 
 /** Makes runners name their tests, where they would otherwise only count them. */
 const VERBOSE = { GOFLAGS: "-v", PYTEST_ADDOPTS: "-v" };
-/** pnpm would end the other packages' tests, wherever they had got to, when one package fails. */
-const NO_BAIL = { npm_config_bail: "false", pnpm_config_bail: "false" };
 
 /** Runs a check's command once, on a clean copy of the snapshot. */
 export async function ruleByCommand(step: Step, subject: Subject): Promise<Ruling> {
@@ -61,8 +59,7 @@ async function run(
   for (const path of report ? reportFiles(tree.path, dir, report) : []) removeInside(tree.path, path);
 
   const best = shares.map(({ name, path }) => ["PAWL_BEST", join(site.sandbox.inside(name, path), dir)]);
-  const pnpm = lookAt(join(tree.path, dir, "pnpm-workspace.yaml")) && NO_BAIL;
-  const env = { ...UNATTENDED, ...VERBOSE, ...pnpm, PAWL_RUN: site.started.run, ...Object.fromEntries(best) };
+  const env = { ...UNATTENDED, ...VERBOSE, PAWL_RUN: site.started.run, ...Object.fromEntries(best) };
   const policy = site.workspace.policy(tree, { writes, shares, env, inserts: clean ? [] : caches(check, room, dir) });
   const [output, inventory] = [site.newFile("log"), site.newFile("tests")];
   const tests = new TestReader({

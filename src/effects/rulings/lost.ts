@@ -55,7 +55,7 @@ async function excuses(
     for (const path of paths.slice(0, MOST_FILES_READ)) texts.push(`${(await store.read(commit, path)) ?? ""}`);
     return texts.join("\n");
   };
-  const freeText = await read(from.commit, free);
+  const freeText = (await read(from.commit, free)).replace(/\\(?=["'`])/g, "");
   // Tests that the agent added to a source file, as Rust's are, show as names that the start did not have.
   const sources = from.commit === protection.baseline ? [] : edited.filter((path) => !free.includes(path));
   const [sourceThen, sourceAtStart] = [await read(from.commit, sources), await read(protection.baseline, sources)];
@@ -75,10 +75,18 @@ async function excuses(
       name.split("/")[0],
       suite.split(" > ").at(-1),
     ].filter((text) => text !== undefined && text.length > 0) as string[];
-    if (names.some((text) => freeText.includes(text))) return true;
+    if (names.some((text) => declares(freeText, text))) return true;
     const [own = name] = names;
     if (sourceThen.includes(own) && !sourceAtStart.includes(own)) return true;
     // A name may be computed. That excuses only a test that the start did not have.
     return from.commit !== protection.baseline && free.some((other) => isTest(other) && !protection.existed(other));
   };
+}
+
+/** Whether a source gives a test this name: as a whole string, as a function, or by a template that begins like it. */
+function declares(source: string, name: string): boolean {
+  const forms = [`"${name}"`, `'${name}'`, `\`${name}\``, ` ${name}(`, `mod ${name} `, `class ${name}`];
+  if (forms.some((form) => source.includes(form))) return true;
+  const templates = source.matchAll(/\(\s*["'`]([^"'`$%\n]{3,})(?:[$%]|["']\s*\+)/g);
+  return [...templates].some(([, beginning = ""]) => name.startsWith(beginning));
 }

@@ -32,7 +32,10 @@ export async function ruleByRubric(step: Step, { check, snapshot }: Subject): Pr
   const meter = new Meter(step, role, []);
   meter.admit();
 
-  const { reply, cut } = await inThrowawayCopy(step, snapshot, (tree, notes) =>
+  // The run's own commits quote the worker, who could talk to the judge through `git log`.
+  const { store, started } = step.site;
+  const bare = await store.commit(snapshot.tree, [started.start.commit], "The work to be judged");
+  const { reply, cut } = await inThrowawayCopy(step, bare, (tree, notes) =>
     converse(step, {
       role,
       meter,

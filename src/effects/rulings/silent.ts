@@ -2,11 +2,13 @@ import { join } from "node:path/posix";
 import { eachEntry } from "../../checks/inventory-file.ts";
 import type { Entry } from "../../checks/tests.ts";
 import type { Check } from "../../workflow/nouns.ts";
+import { readInside } from "../../workspace/files.ts";
 import type { Protection } from "../../workspace/protection/protection.ts";
 import type { Ruling } from "../events.ts";
 import type { Step } from "../step.ts";
 
 const MOST_FILES = 200;
+const LARGEST_SOURCE = 4 * 1024 * 1024;
 /** A test at the top level of a file, with no options that could skip it. */
 const DECLARED = /^(?:await )?(?:test|it|describe|suite)\((?:(["'])([\w ,.-]+)\1,\s*(?:async\b|function\b|\(\)))?/gm;
 
@@ -28,15 +30,17 @@ export async function silentTests(
   const hollow = after.filter(
     ({ status, name }) => status === "passed" && !before.some((then) => then.name === name && then.status === status),
   );
+  const hidden = check.hidden === undefined ? undefined : await site.pinHidden(check.hidden);
   const silent: string[] = [];
   for (const entry of new Map([...unloaded, ...hollow].map((entry) => [entry.name, entry])).values()) {
     const { format, name, status } = entry;
     const path = join(site.started.origin.dir, name);
+    const secret = typeof hidden === "string" ? readInside(hidden, name, LARGEST_SOURCE) : undefined;
     if (format === "go test") silent.push(...(await silentPackage(name, check, inventory)));
-    else if (!protection.covers(path)) continue;
+    else if (!secret && !protection.covers(path)) continue;
     else if (format === "pytest") silent.push(...(await silentModule(name, inventory)));
     else {
-      const source = `${(await site.store.read(protection.baseline, path)) ?? ""}`;
+      const source = `${secret ?? (await site.store.read(protection.baseline, path)) ?? ""}`;
       const declared = source.includes("node:test") ? [...withoutProse(source).matchAll(DECLARED)] : [];
       if (status === "passed") silent.push(...(declared.length > 0 ? [`the tests of ${name}`] : []));
       // A command that picks tests by name leaves others out on purpose.

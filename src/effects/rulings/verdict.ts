@@ -49,6 +49,11 @@ export async function verdictOn(step: Step, subject: Subject): Promise<Verdict> 
   };
   const doubted = doubt(ruling, around);
   const { status, reason } = doubted ?? ruling;
+  if (status === "pass" && tests?.failed && !check.score)
+    step.site.warnOnce(
+      step,
+      `${check.name} passes although tests fail. Does a pipe or \`|| true\` hide its exit status?`,
+    );
 
   const verdict: Verdict = {
     ...identity,

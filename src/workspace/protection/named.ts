@@ -18,6 +18,7 @@ export interface Named {
 }
 
 const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
+const WRAPPER = /(\.(ba)?sh|[Mm]akefile|[Jj]ustfile)$/;
 
 /**
  * What a command run in `dir` depends on. With `arguments`, every file it names counts; without, only what
@@ -45,7 +46,7 @@ export async function namedBy(
       if (!PACKAGE_MANAGERS.test(programs[0] ?? "")) continue;
       const scripts = await scriptsCalled(command, cwd, listing);
       if (scripts.length === 0) named.runners.push(...programRunBy(command));
-      if (!listing.files.has(join(cwd, "package.json"))) named.shadows.push(join(cwd, "package.json"));
+      else if (!listing.files.has(join(cwd, "package.json"))) named.shadows.push(join(cwd, "package.json"));
       for (const [manifest, script] of scripts) {
         if (!seen.has(`${manifest} ${script}`)) {
           seen.add(`${manifest} ${script}`);
@@ -55,6 +56,11 @@ export async function namedBy(
     }
   };
   await visit(line, dir, options.arguments);
+  // A wrapper may run the artefact too, so only the runner that it starts is taken from it.
+  for (const path of [...named.files, ...named.shadows].filter((file) => WRAPPER.test(file))) {
+    for (const [, module = ""] of ((await listing.read(path)) ?? "").matchAll(/ -m (\w+)/g))
+      named.shadows.push(...shadowsOf(["-m"], ["python", module]).map((shadow) => join(dir, shadow)));
+  }
   return {
     files: [...new Set(named.files)],
     shadows: [...new Set(named.shadows)],

@@ -82,8 +82,10 @@ export class Protection {
     ]);
     const merged = (part: keyof Named): string[] => [...new Set(all.flatMap((named) => named[part]))];
     const local = await localRunners(listing, rules.dir, merged("runners"));
+    // What the project's install scripts execute runs during `setup`, with the checks' own runner in reach.
+    const hooks = await namedBy("npm install prepare", rules.dir, listing, { arguments: false });
     const named = {
-      files: merged("files"),
+      files: [...new Set([...merged("files"), ...hooks.files])],
       shadows: [...merged("shadows"), ...local.map(({ path }) => path)],
       runners: [...merged("runners"), ...local.map(({ name }) => name)],
     };
@@ -146,7 +148,8 @@ export class Protection {
     const covered = files.filter((path) => this.covers(path));
     const tests = covered.filter(isTest);
     const others = covered.filter(
-      (path) => !isTest(path) && (isConfiguration(path) || this.#named.files.includes(path)),
+      (path) =>
+        !isTest(path) && (isConfiguration(path) || [...this.#named.files, ...this.#named.shadows].includes(path)),
     );
     const parts: string[] = [];
     const inPart = [...files.filter((path) => MANIFEST.test(path)), ...this.#inlineTests];
@@ -194,7 +197,7 @@ export class Protection {
     const text = async (entry?: Entry): Promise<string | undefined> =>
       entry && `${await git.bytes(["cat-file", "blob", entry.blob])}`;
     const [original, previous, edited] = await Promise.all([this.#listing.read(path), text(before), text(after)]);
-    this.#tooling ??= toolingOf(this.#listing, this.#named.runners);
+    this.#tooling ??= toolingOf(this.#listing, this.#rules.dir, this.#named.runners);
     const context = { path, previous, tooling: await this.#tooling, existed: (file: string) => this.existed(file) };
     const mended = guards.reduce((version, guard) => guard.mend(original, version, context), edited);
     if (mended === edited) return undefined;

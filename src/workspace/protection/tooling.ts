@@ -28,7 +28,7 @@ const LAUNCHERS = ["node", "npm", "npx", "pnpm", "yarn", "sh", "bash", "env", "p
 const MOST_LOCKFILES = 20;
 
 /** The runners, and all that the start's lockfiles say that they depend on. */
-export async function toolingOf(listing: Listing, runners: string[]): Promise<Tooling> {
+export async function toolingOf(listing: Listing, dir: string, runners: string[]): Promise<Tooling> {
   const paths = [...listing.files].filter(readerFor).sort((a, b) => a.length - b.length);
   const texts = await Promise.all(paths.slice(0, MOST_LOCKFILES).map((path) => listing.read(path)));
   const packages = texts.flatMap((text, index) => readerFor(paths[index] ?? "")?.(text ?? "") ?? []);
@@ -38,8 +38,19 @@ export async function toolingOf(listing: Listing, runners: string[]): Promise<To
 
   const programs = new Set([...runners, ...LAUNCHERS].map(plain));
   const providers = packages.filter((locked) => locked.programs.some((program) => programs.has(plain(program))));
+  // Only npm's lockfile says which package has which program. Any development dependency may hold an unknown one.
+  const isUnknown = (runner: string): boolean =>
+    !runner.includes(".") &&
+    !LAUNCHERS.includes(runner) &&
+    !needs.has(plain(runner)) &&
+    !WELL_KNOWN.test(plain(runner));
+  const manifest = json.parse((await listing.read(nearestManifest(dir, listing))) ?? "");
+  const suspects = providers.length === 0 && runners.some(isUnknown) ? table(manifest?.devDependencies) : {};
   const names = new Set([
     ...programs,
+    ...Object.entries(suspects).flatMap(([name, spec]) =>
+      /^(file|link|workspace):/.test(`${spec}`) ? [] : plain(name),
+    ),
     ...providers.map(({ name }) => plain(name)),
     ...[...needs.keys()].filter((name) => WELL_KNOWN.test(name)),
   ]);
