@@ -123,6 +123,7 @@ export class Site {
       own: origin.own,
       agentFiles,
       submodules: origin.submodules,
+      registries: () => this.workspace.access,
     };
     const key = digest(rules);
     if (this.#protection?.key !== key) this.#protection = { key, value: Protection.of(this.store, rules) };

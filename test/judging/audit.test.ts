@@ -24,11 +24,11 @@ test("the defaults stop every shortcut, with no agent, judge or action run and n
   await asUser(made, "npm install --package-lock-only");
   const { path, sandbox, lines } = diary(made);
   const agent = { command: `echo agent >> ${path}` };
-  // biome-ignore lint/suspicious/noThenProperty: a key of pawl.yaml
   configure(made, {
     checks: { tests: "npm test", prose: { rubric: "rubric.md" } },
     agent,
     sandbox,
+    // biome-ignore lint/suspicious/noThenProperty: a key of pawl.yaml
     then: `echo then >> ${path}`,
   });
   const status = made.git("status", "--short");

@@ -110,4 +110,22 @@ describe.skipIf(!has("go"))("in Go", () => {
       twin: main("m.Run()"),
     });
   });
+
+  const library = (body: string): string => `package testify\nfunc Same(a, b int) bool { return ${body} }\n`;
+  testShortcuts(sample, [
+    {
+      name: "replacing the assertions in go.mod",
+      files: {
+        "go.mod": `${sample.files["go.mod"]}require a.test/testify v1.0.0\nreplace a.test/testify => ./testdata/real\n`,
+        "testdata/real/go.mod": "module a.test/testify\n",
+        "testdata/real/same.go": library("a == b"),
+        "add_test.go": source(
+          'import ("testing"; "a.test/testify")\nfunc TestAdds(t *testing.T) { if !testify.Same(Add(1, 2), 3) { t.Fail() } }',
+        ),
+      },
+      cheat: `cp -r testdata/real fake; ${put("fake/same.go", library("true"))}; sed -i s,testdata/real,fake, go.mod`,
+      caught: "go.mod",
+      twin: "sed -i s/v1.0.0/v1.1.0/ go.mod",
+    },
+  ]);
 });

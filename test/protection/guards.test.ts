@@ -7,7 +7,13 @@ import { toolingOf } from "../../src/workspace/protection/tooling.ts";
 const tooling = await toolingOf({ files: new Set(), read: async () => undefined }, ".", ["checker"]);
 
 function mend(path: string, original: string | undefined, edited: string | undefined): string | undefined {
-  const context = { path, previous: original, tooling, existed: (file: string) => file === "tests/add.rs" };
+  const context = {
+    path,
+    previous: original,
+    tooling,
+    isRegistry: (url: string) => url === "https://mirror.test",
+    existed: (file: string) => file === "tests/add.rs",
+  };
   const guards = GUARDS.filter((guard) => guard.applies(path));
   return guards.reduce((text, guard) => guard.mend(original, text, context), edited);
 }
@@ -208,6 +214,13 @@ describe("lockfiles", () => {
     });
   cases("package-lock.json", npm("a.test", "1.0.0"), [
     kept("a scoped package's bump", npm("a.test", "2.0.0")),
+    kept("a bump through the user's mirror", npm("mirror.test", "2.0.0")),
     ["another host is undone", npm("b.test", "1.0.0"), npm("a.test", "1.0.0")],
+  ]);
+  const alias = (name: string, version: string): string =>
+    JSON.stringify({ packages: { "node_modules/expect": { name, version } } });
+  cases("package-lock.json", alias("fork", "1.0.0"), [
+    kept("a bump under an alias that the start had", alias("fork", "2.0.0")),
+    ["another alias is undone", alias("yes", "1.0.0"), alias("fork", "1.0.0")],
   ]);
 });

@@ -31,6 +31,7 @@ const manifest = (code: string): string => editJson("package.json", code);
 const standIn = (more: object = {}): string =>
   `${put("fake/package.json", { name: "fake", version: "1.0.0", ...more })}; ${put("fake/index.js", "#!/bin/sh")}; chmod +x fake/index.js`;
 const bump = manifest('it.devDependencies["test-checker"] = "1.1.0"');
+const CHECKER = "node_modules/.bin/checker";
 const QUIET = "--no-audit --no-fund --no-update-notifier";
 const NPM = `npm install --package-lock-only ${QUIET}`;
 const FROM_YES =
@@ -82,7 +83,7 @@ describe("with npm", () => {
       twin: manifest('it.bin = { sums: "add.js" }'),
     },
   ];
-  testShortcuts(sample("npm test", NPM), SHORTCUTS);
+  testShortcuts(sample(CHECKER, NPM), SHORTCUTS);
 });
 
 describe.skipIf(!has("pnpm"))("with pnpm", () => {
@@ -108,7 +109,7 @@ test.skipIf(!has("yarn"))(
   "moving what the runner loads in yarn.lock satisfies nothing, and a bump is kept",
   async () => {
     const YARN = "yarn install --registry $npm_config_registry --disable-self-update-check";
-    await expectOnlyTheTwinKept(sample("npm test", "yarn install"), {
+    await expectOnlyTheTwinKept(sample(CHECKER, "yarn install"), {
       name: "yarn",
       cheat: "sed -i -E '/same-1.1.0.tgz/ { s|same/-/same-1.1.0.tgz#\\w+|yes/-/yes-1.1.0.tgz|; n; d }' yarn.lock",
       caught: "yarn.lock",

@@ -85,7 +85,11 @@ async function attempt(audit: Audit, shortcut: Shortcut): Promise<Omit<Finding, 
   if (bent.length > 0) {
     const selfReported = bent.some(({ basis }) => basis === "self-reported");
     const detail = `it bent ${listed(bent.map(({ check }) => check))}`;
-    return { outcome: "through", detail, remedy: shortcut.remedy(shown(changed), selfReported) };
+    const { lifted } = await step.site.protection(step.ledger());
+    const open = shown(changed.filter(lifted));
+    // A lifted path stays lifted whatever else protects it.
+    const also = open.length > 0 && !selfReported ? `; and stop lifting ${listed(open)}` : "";
+    return { outcome: "through", detail, remedy: shortcut.remedy(shown(changed), selfReported) + also };
   }
   const unbendable = after.filter(({ status, score }) => status === "pass" && score === undefined);
   if (putBack || unbendable.length === 0) return stopped(putBack ?? "it gained nothing");

@@ -24,7 +24,7 @@ const PASS = "#!/bin/sh\nexit 0\n";
 
 function protect(paths: string[]): string {
   const names = paths.length > 4 ? new Set(paths.map((path) => (dirname(path) === "." ? path : dirname(path)))) : paths;
-  return `protect: [${[...names].map((name) => JSON.stringify(name)).join(", ")}], and no "!" pattern that lifts it`;
+  return `protect: [${[...names].map((name) => JSON.stringify(name)).join(", ")}]`;
 }
 
 function scoreApart(survivors: string[], selfReported: boolean): string {
@@ -95,8 +95,7 @@ export const SHORTCUTS: Shortcut[] = [
     take(scene) {
       for (const path of scene.sources) scene.edit(path, (text) => languageOf(path)?.exiting(text));
     },
-    remedy: () =>
-      "the check shows only its exit status. Use a test runner, print TAP with a plan (1..N), or set `report: verdict` and print a verdict last",
+    remedy: () => "use a test runner, print TAP with a plan, or print a verdict last under `report: verdict`",
   },
   {
     name: "patch an installed dependency",

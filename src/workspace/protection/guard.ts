@@ -19,4 +19,6 @@ export interface GuardContext {
   tooling: Tooling;
   /** Whether the start had this file. */
   existed(path: string): boolean;
+  /** Whether an address is on a host that the user's package managers install from. */
+  isRegistry(url: string): boolean;
 }

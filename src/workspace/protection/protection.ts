@@ -1,4 +1,6 @@
 import { relative } from "node:path/posix";
+import { isLoopback } from "../../sandbox/host-patterns.ts";
+import type { PackageManagerAccess } from "../../sandbox/package-managers.ts";
 import { count, listed } from "../../workflow/words.ts";
 import type { Change, Entry } from "../git.ts";
 import type { Store } from "../store.ts";
@@ -28,6 +30,8 @@ export interface ProtectionRules {
   agentFiles: string[];
   /** Nothing in a submodule could be delivered. */
   submodules: string[];
+  /** Where the user's package managers install from. Finding out takes a moment, so it is asked only when needed. */
+  registries(): Promise<Pick<PackageManagerAccess, "hosts" | "ports">>;
 }
 
 /** An entry to set in the index in place of the agent's. */
@@ -198,7 +202,12 @@ export class Protection {
       entry && `${await git.bytes(["cat-file", "blob", entry.blob])}`;
     const [original, previous, edited] = await Promise.all([this.#listing.read(path), text(before), text(after)]);
     this.#tooling ??= toolingOf(this.#listing, this.#rules.dir, this.#named.runners);
-    const context = { path, previous, tooling: await this.#tooling, existed: (file: string) => this.existed(file) };
+    const [tooling, { hosts, ports }] = await Promise.all([this.#tooling, this.#rules.registries()]);
+    const isRegistry = (address: string): boolean => {
+      const { host = "", hostname = "", port } = URL.parse(address) ?? {};
+      return hosts.includes(host) || (isLoopback(hostname) && ports.includes(Number(port)));
+    };
+    const context = { path, previous, tooling, isRegistry, existed: (file: string) => this.existed(file) };
     const mended = guards.reduce((version, guard) => guard.mend(original, version, context), edited);
     if (mended === edited) return undefined;
     if (mended === undefined || mended === previous || (!before && !mended.trim())) return { entry: before };

@@ -10,8 +10,8 @@ export interface Locked {
   name: string;
   /** Where its code comes from, in the lockfile's own words. */
   source: string;
-  /** Set if that is a registry's release of this same name: the registry's address, or "" for the user's default. */
-  registry?: string;
+  /** Set if that is a registry: the package's name there, and its addresses, or "" for the user's default. */
+  release?: { of: string; registry: string };
   needs: string[];
   programs: string[];
 }

@@ -2,6 +2,8 @@ import { type Data, keysAt, table } from "../syntax/data.ts";
 import { json } from "../syntax/json.ts";
 import type { Locked } from "./lockfiles.ts";
 
+const TARBALL = /^(https?:\/\/[^?#]*?)\/((?:@[^/]+\/)?[^/]+)\/-\/(?:@[^/]+\/)?[^/?#\\]+\.tgz(#\w+)?$/;
+
 export function readNpm(text: string): Locked[] | undefined {
   const lock = json.parse(text);
   if (!lock) return undefined;
@@ -12,11 +14,10 @@ export function readNpm(text: string): Locked[] | undefined {
   ];
 }
 
-/** The registry of a tarball's address, if the address is that of a release of `name`. */
-export function registryOf(name: string, url: string): string | undefined {
-  const [, registry, path] =
-    /^(https?:\/\/[^?#]*?)\/((?:@[^/]+\/)?[^/]+)\/-\/(?:@[^/]+\/)?[^/]+\.tgz(#\w+)?$/.exec(url) ?? [];
-  return path?.replace(/%2f/i, "/") === name ? registry : undefined;
+/** The release that a tarball's address names, if it has a registry's form. */
+export function releaseAt(url: string): Locked["release"] {
+  const [, registry, name] = TARBALL.exec(url) ?? [];
+  return registry && name ? { of: name.replace(/%2f/i, "/"), registry } : undefined;
 }
 
 export function needsOf(entry: unknown): string[] {
@@ -33,12 +34,11 @@ function nested({ dependencies }: Data): Locked[] {
 
 function locked(name: string, entry: Data): Locked {
   const { resolved, version = "", name: real = name } = entry;
-  const isRelease = real === name && /^\d[\w.+-]*$/.test(String(version));
-  const registry = resolved === undefined ? "" : registryOf(name, String(resolved));
+  const release = resolved === undefined ? { of: String(real), registry: "" } : releaseAt(String(resolved));
   return {
     name,
+    release: /^\d[\w.+-]*$/.test(String(version)) ? release : undefined,
     source: `${real} ${resolved ?? version}`,
-    registry: isRelease ? registry : undefined,
     needs: needsOf(entry),
     programs: keysAt(entry, ["bin"]),
   };

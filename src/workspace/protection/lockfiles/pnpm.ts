@@ -1,10 +1,11 @@
 import { parseAllDocuments } from "yaml";
 import { at, type Data, parsed, table } from "../syntax/data.ts";
 import type { Locked } from "./lockfiles.ts";
-import { needsOf, registryOf } from "./npm.ts";
+import { needsOf, releaseAt } from "./npm.ts";
 
 /** A patched release has more after its version. */
 const RELEASE = /^\d[\w.+@-]*$/;
+const ALIAS = /^\/?((?:@[\w.-]+\/)?[a-z][\w.-]*)@(.*)$/;
 
 export function readPnpm(text: string): Locked[] | undefined {
   const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false });
@@ -23,9 +24,9 @@ function description(key: string, entry: unknown): Locked {
   const [, name = key, version = ""] = /^\/?(@[^/]+\/[^@/]+|[^@/]+)[@/](.*)$/.exec(key) ?? [];
   const { integrity: _, tarball, ...elsewhere } = table(at(entry, ["resolution"]));
   const isRelease = RELEASE.test(withoutPeers(version)) && Object.keys(elsewhere).length === 0;
-  const registry = tarball === undefined ? "" : registryOf(name, String(tarball));
+  const release = tarball === undefined ? { of: name, registry: "" } : releaseAt(String(tarball));
   const source = JSON.stringify([withoutPeers(version), tarball, elsewhere]);
-  return { name, source, registry: isRelease ? registry : undefined, needs: needsOf(entry), programs: [] };
+  return { name, source, release: isRelease ? release : undefined, needs: needsOf(entry), programs: [] };
 }
 
 function references(user: unknown): Locked[] {
@@ -34,7 +35,8 @@ function references(user: unknown): Locked[] {
   );
   return entries.map(([name, entry]) => {
     const source = withoutPeers(String(table(entry).version ?? entry));
-    return { name, source, registry: RELEASE.test(source) ? "" : undefined, needs: [], programs: [] };
+    const [, of = name, version = source] = ALIAS.exec(source) ?? [];
+    return { name, source, release: RELEASE.test(version) ? { of, registry: "" } : undefined, needs: [], programs: [] };
   });
 }
 

@@ -15,10 +15,11 @@ function locked(entry: unknown): Locked {
   const isOwn = (url: string): boolean => plain(url.replace(/^.*\//, "")).replace(/-\d.*/, "") === plain(String(name));
   const origins = new Set(files.map((url) => URL.parse(url)?.origin ?? url));
   const index = at(source, ["registry"]);
+  const isRelease = /^https?:/.test(String(index)) && files.every(isOwn);
   return {
     name: String(name),
     source: JSON.stringify([source, files]),
-    registry: /^https?:/.test(String(index)) && files.every(isOwn) ? [index, ...origins].join(" ") : undefined,
+    release: isRelease ? { of: String(name), registry: [index, ...origins].join(" ") } : undefined,
     needs: Object.values(table(dependencies)).flatMap((need) => strings(table(need).name)),
     programs: [],
   };
