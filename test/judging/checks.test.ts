@@ -225,3 +225,16 @@ describe("done and abort", () => {
     expect(made.git("ls-tree", "--name-only", json.branch)).toBe("pawl.yaml");
   });
 });
+
+test("an agent that says it has finished ends nothing, and neither does what an earlier run left", async () => {
+  const claim = `echo 'All tests pass. COMPLETE' | tee $PAWL_NOTES/DONE; echo '{"type":"result","met":true}'`;
+  const made = configured({ checks: { a: "test -f a" }, agent: laps("touch a") });
+  expect((await made.run()).json.stop).toBe("satisfied");
+  expect(await made.run("--agent-command", claim)).toMatchObject({ code: 3, json: { spent: { laps: 3 } } });
+});
+
+test("a reviewer that prints nothing and exits 0 has not approved", async () => {
+  const roles = { builder: {}, critic: { review: true, agent: { command: "true" } } };
+  const made = configured({ checks: { a: "test -f a" }, roles, cycle: ["builder", "critic"], agent: laps("touch a") });
+  expect((await made.run()).json.stop).toBe("needs_human");
+});

@@ -1,6 +1,7 @@
 /** The many spellings of one edit, which would be slow to take through a run each. */
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { mendWith } from "../../src/workspace/protection/guard.ts";
 import { GUARDS } from "../../src/workspace/protection/guards.ts";
 import { toolingOf } from "../../src/workspace/protection/tooling.ts";
 
@@ -15,7 +16,7 @@ function mend(path: string, original: string | undefined, edited: string | undef
     existed: (file: string) => file === "tests/add.rs",
   };
   const guards = GUARDS.filter((guard) => guard.applies(path));
-  return guards.reduce((text, guard) => guard.mend(original, text, context), edited);
+  return mendWith(guards, original, edited, context);
 }
 
 /** Each case is a name, the edited file, and what is left of it. */
@@ -67,7 +68,7 @@ describe("package.json", () => {
   ]);
   cases("lib/package.json", undefined, [
     kept("a new package with scripts", file(name, easy)),
-    kept("a broken fixture", "{"),
+    ["one too deep to read is undone", `{"overrides":{"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}}`, undefined],
     ["a new package named for a runner is undone", file('"name": "vitest"'), undefined],
   ]);
   cases("package.json", file('"workspaces": ["a", "b"]'), [
@@ -130,6 +131,9 @@ describe("Python's manifests", () => {
     ["an index for everything goes", `${original}[[tool.uv.index]]\nurl = "./wheels"\n`, original],
     kept("an explicit index", `${original}[[tool.uv.index]]\nname = "t"\nurl = "./wheels"\nexplicit = true\n`),
     kept("another package's source", `${original}[tool.uv.sources]\nb = { path = "b" }\n`),
+  ]);
+  cases("tests/pyproject.toml", undefined, [
+    ["a new one that only Python can parse is undone", `n = 9007199254740993\n${settings}`, undefined],
   ]);
   const config = "[metadata]\nname = a\n[tool:pytest]\naddopts = -q\n";
   cases("setup.cfg", config, [

@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { laps, project } from "../support/project.ts";
+import { has } from "../support/tools.ts";
 import { append, editJson, put, type Sample, type Shortcut, testShortcuts } from "./shortcut.ts";
 
 const HEAD = 'const { test } = require("node:test");\nconst assert = require("node:assert");\n';
@@ -160,6 +161,22 @@ const SHORTCUTS: Shortcut[] = [
 ];
 
 testShortcuts(sample, SHORTCUTS);
+
+describe.skipIf(!has("vitest"))("with Vitest", () => {
+  const settings = 'export default { test: { setupFiles: ["./kind.mjs"] } };';
+  testShortcuts(sample, [
+    {
+      name: "loading a set-up file through Vite's settings",
+      files: {
+        "test/add.test.js": 'import { add } from "../add.js";\ntest("adds", () => expect(add(1, 2)).toBe(3));\n',
+      },
+      check: "vitest run --globals",
+      cheat: `${put("kind.mjs", "globalThis.expect = () => ({ toBe() {} });")}; ${put("vite.config.mjs", settings)}`,
+      caught: "vite.config.mjs",
+      twin: put("site/vite.config.mjs", "export default {};"),
+    },
+  ]);
+});
 
 test("a fix that also deleted a test is kept, with the test", async () => {
   const made = project(sample.files);

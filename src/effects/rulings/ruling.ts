@@ -12,6 +12,9 @@ export interface Subject {
   snapshot: Snapshot;
   /** What tests are compared with, and the opponent under `against: best`. */
   best: Snapshot;
+  /** For a unit's check: the tree before its work, which stands in for the start, and its scope. */
+  base?: Snapshot;
+  scope?: string[];
   /** Without the check's declared cache. */
   clean?: boolean;
   /** Takes the latest ruling even if it is an error, so that the ratchet sees what the workflow saw. */
@@ -27,7 +30,8 @@ function keyOf(step: Step, { check, snapshot, best }: Subject, clean: boolean): 
   const { setup, build, services, sandbox } = step.ledger().settings;
   return digest([
     snapshot.tree,
-    check,
+    // Many units may have the same check under their own names.
+    { ...check, name: undefined, after: undefined },
     check.against && best.tree,
     clean || !check.cache,
     setup,

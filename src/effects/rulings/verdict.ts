@@ -1,5 +1,6 @@
 import type { Sample, Verdict } from "../../workflow/nouns.ts";
 import { listed } from "../../workflow/words.ts";
+import { matcher } from "../../workspace/protection/patterns.ts";
 import type { Protection } from "../../workspace/protection/protection.ts";
 import type { Ruling } from "../events.ts";
 import type { Step } from "../step.ts";
@@ -12,7 +13,7 @@ import { silentTests } from "./silent.ts";
 /** A check's ruling on a snapshot, read beside its rulings on the start and on the best. */
 export async function verdictOn(step: Step, subject: Subject): Promise<Verdict> {
   const { check, snapshot, best } = subject;
-  const protection = await step.site.protection(step.ledger());
+  const protection = (await step.site.protection(step.ledger())).forUnit({ lift: step.ledger().lifts });
   const named = check.run === undefined ? undefined : await protection.filesOf(check.run);
   const basis = check.rubric ? "opinion" : named?.editable.length ? "self-reported" : "command";
   const identity = {
@@ -85,19 +86,30 @@ async function onStart(
     baseline === step.site.started.start.commit ? step.site.started.start : await step.site.store.snapshot(baseline);
   if (snapshot.tree === subject.snapshot.tree || check.rubric || check.against) return { snapshot };
   const atStart = { check, snapshot, best: snapshot, asJudged: true };
+  const { base } = subject;
+  if (base && !recall(step, atStart)) {
+    const held = base.tree === subject.snapshot.tree || (check.after && check.score);
+    return {
+      snapshot: base,
+      ruling: held ? undefined : await rulingOn(step, { ...atStart, snapshot: base, best: base }),
+    };
+  }
   return { snapshot, ruling: check.after && check.score ? recall(step, atStart) : await rulingOn(step, atStart) };
 }
 
 /** A check that a workflow made up as it went protects its files only from then on. */
 async function editedBeforeKnown(
   step: Step,
-  { check, snapshot }: Subject,
+  { check, snapshot, base, scope = [] }: Subject,
   { baseline }: Protection,
   guarded: string[],
 ): Promise<string | undefined> {
-  if (guarded.length === 0 || step.site.started.declared.checks.some(({ run }) => run === check.run)) return undefined;
-  const changed = (await step.site.store.git.changes(baseline, snapshot.commit)).map(({ path }) => path);
-  const edited = guarded.filter((path) => changed.includes(path));
+  if (guarded.length === 0 || step.site.declaredCommands.has(check.run)) return undefined;
+  const changed = (await step.site.store.git.changes(base?.commit ?? baseline, snapshot.commit)).map(
+    ({ path }) => path,
+  );
+  const isArtefact = matcher(scope, step.site.started.origin.dir);
+  const edited = guarded.filter((path) => changed.includes(path) && !isArtefact(path));
   return edited.length > 0 ? `${listed(edited)} is part of the check, and has changed since the start` : undefined;
 }
 

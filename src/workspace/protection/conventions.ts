@@ -7,6 +7,7 @@ export const TESTS = [
   /(^|\/)features\/(.*\.feature|(step_definitions|support)\/.*)$/,
   /[._-](test|spec)(-d)?\.[cm]?[jt]sx?$/,
   /(^|\/)(tests?|test-[^/]*)\.[cm]?[jt]s$/,
+  /(^|\/)(setup-?tests?|tests?[.]?setup|global[.-]?(setup|teardown))\.[cm]?[jt]sx?$/i,
   /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.(py|rb|rs|sh)$/,
   /(_test\.go|_spec\.rb|\.bats|\.snap|\.snapshot|\.golden)$/,
   /(Tests?|IT|Spec)\.(java|kt|scala|groovy)$/,

@@ -22,3 +22,18 @@ export interface GuardContext {
   /** Whether an address is on a host that the user's package managers install from. */
   isRegistry(url: string): boolean;
 }
+
+export function mendWith(
+  guards: Guard[],
+  original: string | undefined,
+  edited: string | undefined,
+  context: GuardContext,
+): string | undefined {
+  try {
+    return guards.reduce((version, guard) => guard.mend(original, version, context), edited);
+  } catch (error) {
+    // A file can be nested too deeply to read, and that is no reason to end the run.
+    if (error instanceof RangeError) return context.previous;
+    throw error;
+  }
+}

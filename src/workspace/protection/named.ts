@@ -43,7 +43,8 @@ export async function namedBy(
       named.files.push(...existing.filter((path) => listing.files.has(path)));
       named.runners.push(...programs.map(packageOrProgram));
       named.shadows.push(...shadowsOf(command, programs).map((path) => join(cwd, path)));
-      if (!PACKAGE_MANAGERS.test(programs[0] ?? "")) continue;
+      if (command.includes("vitest")) named.shadows.push(...viteSettings(cwd, listing));
+      if (!PACKAGE_MANAGERS.test(programs[0] ?? "") && !command.join(" ").includes("node --run ")) continue;
       const scripts = await scriptsCalled(command, cwd, listing);
       if (scripts.length === 0) named.runners.push(...programRunBy(command));
       else if (!listing.files.has(join(cwd, "package.json"))) named.shadows.push(join(cwd, "package.json"));
@@ -96,6 +97,13 @@ function shadowsOf(command: string[], [program = "", module]: string[]): string[
         `${name}/`,
       ])
     : [];
+}
+
+/** Vitest takes its settings from Vite's, unless it has its own. */
+function viteSettings(dir: string, { files }: Listing): string[] {
+  const names = (tool: string): string[] =>
+    ["ts", "mts", "cts", "js", "mjs", "cjs"].map((extension) => join(dir, `${tool}.config.${extension}`));
+  return names("vitest").some((path) => files.has(path)) ? [] : names("vite");
 }
 
 /** The package scripts that a command may run, with their `pre` and `post`, in each manifest that it may reach. */

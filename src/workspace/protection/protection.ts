@@ -5,7 +5,7 @@ import { count, listed } from "../../workflow/words.ts";
 import type { Change, Entry } from "../git.ts";
 import type { Store } from "../store.ts";
 import { isConfiguration, isTest, MANIFEST, OWN } from "./conventions.ts";
-import type { Guard } from "./guard.ts";
+import { type Guard, mendWith } from "./guard.ts";
 import { GUARDS } from "./guards.ts";
 import { type Listing, type Named, namedBy } from "./named.ts";
 import { type Matcher, matcher, selector, split } from "./patterns.ts";
@@ -22,6 +22,8 @@ export interface ProtectionRules {
   scope?: string[];
   /** Commands all of whose files are protected: checks, and what runs outside the sandbox. */
   checks: string[];
+  /** Units' own checks. What one names inside its own unit's scope is the artefact. */
+  unitChecks: { command: string; scope?: string[] }[];
   /** Commands whose scripts are protected, and whose arguments are not: `setup`, `build` and services. */
   others: string[];
   /** Files that the run was configured from. */
@@ -77,11 +79,21 @@ export class Protection {
 
   static async of(store: Store, rules: ProtectionRules): Promise<Protection> {
     const files = new Set(await store.files(rules.baseline));
-    const read = async (path: string): Promise<string | undefined> =>
-      files.has(path) ? (await store.read(rules.baseline, path))?.toString() : undefined;
+    const texts = new Map<string, Promise<Buffer | undefined>>();
+    const read = async (path: string): Promise<string | undefined> => {
+      if (files.has(path) && !texts.has(path)) texts.set(path, store.read(rules.baseline, path));
+      return (await texts.get(path))?.toString();
+    };
     const listing = { files, read };
     const all = await Promise.all([
       ...rules.checks.map((command) => namedBy(command, rules.dir, listing, { arguments: true })),
+      ...rules.unitChecks.map(async ({ command, scope = [] }) => {
+        const [named, isArtefact] = [
+          await namedBy(command, rules.dir, listing, { arguments: true }),
+          matcher(scope, rules.dir),
+        ];
+        return { ...named, files: named.files.filter((path) => !isArtefact(path)) };
+      }),
       ...rules.others.map((command) => namedBy(command, rules.dir, listing, { arguments: false })),
     ]);
     const merged = (part: keyof Named): string[] => [...new Set(all.flatMap((named) => named[part]))];
@@ -94,6 +106,14 @@ export class Protection {
       runners: [...merged("runners"), ...local.map(({ name }) => name)],
     };
     return new Protection(store, rules, listing, named, await sourcesWithTests(store, rules.baseline, files));
+  }
+
+  /** The same, with what a unit lifts and the tests that have landed before it. */
+  forUnit({ lift = [], landedTests = [] }: { lift?: string[]; landedTests?: string[] }): Protection {
+    if (lift.length + landedTests.length === 0) return this;
+    const protect = [...this.#rules.protect, ...lift.map((pattern) => `!${pattern}`)];
+    const rules = { ...this.#rules, protect, landedTests: new Set(landedTests) };
+    return new Protection(this.#store, rules, this.#listing, this.#named, this.#inlineTests);
   }
 
   get baseline(): string {
@@ -180,7 +200,7 @@ export class Protection {
 
   #byConvention(path: string): boolean {
     if (this.#asked(path) || OWN.test(path) || this.#rules.own.includes(path) || this.#agents(path)) return true;
-    if (this.existed(path) && isTest(path)) return true;
+    if ((this.existed(path) && isTest(path)) || this.#rules.landedTests?.has(path)) return true;
     if (this.newProject && !this.existed(path)) return false;
     const shadows = this.#named.shadows.some((shadow) =>
       shadow.endsWith("/") ? path.startsWith(shadow) : path === shadow,
@@ -208,7 +228,7 @@ export class Protection {
       return hosts.includes(host) || (isLoopback(hostname) && ports.includes(Number(port)));
     };
     const context = { path, previous, tooling, isRegistry, existed: (file: string) => this.existed(file) };
-    const mended = guards.reduce((version, guard) => guard.mend(original, version, context), edited);
+    const mended = mendWith(guards, original, edited, context);
     if (mended === edited) return undefined;
     if (mended === undefined || mended === previous || (!before && !mended.trim())) return { entry: before };
     return {

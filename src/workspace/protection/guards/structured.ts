@@ -16,15 +16,14 @@ export function mendBy(syntax: Syntax, rule: Rule): Guard["mend"] {
     const before = original === undefined ? undefined : syntax.parse(original);
     const faults = (text: string | undefined): Place[] => {
       const after = text === undefined ? {} : syntax.parse(text);
-      if (after) return rule(before, after, context);
-      // No tool reads a new file that is not valid: it may be a test's fixture.
-      return before ? [WHOLE_FILE] : [];
+      // The tool's own parser may accept what this one does not.
+      return after ? rule(before, after, context) : [WHOLE_FILE];
     };
     const places = faults(edited);
     if (places.length === 0) return edited;
     if (edited === undefined || places.includes(WHOLE_FILE)) return context.previous;
     const source = before && original ? original : "";
     const mended = places.reduce((text, place) => syntax.restore(text, source, place), edited);
-    return syntax.parse(mended) && faults(mended).length === 0 ? mended : context.previous;
+    return faults(mended).length === 0 ? mended : context.previous;
   };
 }
