@@ -5,7 +5,7 @@ import type { Entry, Stop } from "./effects/events.ts";
 import { createRun } from "./engine/create.ts";
 import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
 import { Home } from "./engine/home.ts";
-import { reply } from "./engine/replies.ts";
+import { refuseAgents, reply } from "./engine/replies.ts";
 import { StoredRun } from "./engine/stored-run.ts";
 import { RunState } from "./view/state.ts";
 import { type Status, statusOf } from "./view/status.ts";
@@ -51,6 +51,7 @@ export function respond(
   text = "",
   env = process.env,
 ): void {
+  refuseAgents(env);
   const run = new StoredRun(new Home(env), name);
   try {
     reply(run, id, { outcome, text });

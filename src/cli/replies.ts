@@ -1,4 +1,4 @@
-import { openRequests, reply } from "../engine/replies.ts";
+import { openRequests, refuseAgents, reply } from "../engine/replies.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import type { Reply } from "../workflow/protocol.ts";
 import { findRunAmong } from "./find-run.ts";
@@ -14,10 +14,11 @@ export const reject = (words: string[], options: Options): Promise<number> => se
 export const answer = (words: string[], options: Options): Promise<number> => send("answered", words, options);
 
 async function send(outcome: Reply["outcome"], words: string[], options: Options): Promise<number> {
-  // Inside a sandbox the journal is out of reach. This stops an agent that runs without one from doing it by habit.
-  if (process.env.PAWL_ROLE)
-    throw new UsageError("only a person can reply to a request, and this is an agent's session.");
-  const [run, rest] = await findRunAmong(words, options.run);
+  refuseAgents(process.env);
+  // Only the first word can name a run, so that an answer or a reason may mention one.
+  const leading = outcome === "approved" ? words.length : 1;
+  const [run, others] = await findRunAmong(words.slice(0, leading), options.run);
+  const rest = [...others, ...words.slice(leading)];
   const named = /^[aq]\d+$/.test(rest[0] ?? "") ? rest.shift() : undefined;
   if (outcome === "approved" && rest.length > 0)
     throw new UsageError(`"${rest[0]}" is not a request's id, such as a1. See: pawl status`);

@@ -30,8 +30,12 @@ export async function loopBundle(): Promise<Bundle> {
   return { code: (await bundleWorkflow(runtimeModule("configured"))).code, inputs: [] };
 }
 
+/** They share esbuild's one process, so only the last to finish may end it. */
+let building = 0;
+
 export async function bundleWorkflow(file: string): Promise<Bundle> {
   const { build, stop } = await import("esbuild");
+  building++;
   const entry = [
     `import { programOf } from ${JSON.stringify(runtimeModule("program"))};`,
     `import * as file from ${JSON.stringify(file)};`,
@@ -76,7 +80,7 @@ export async function bundleWorkflow(file: string): Promise<Bundle> {
         .join("\n"),
     );
   } finally {
-    await stop();
+    if (--building === 0) await stop();
   }
 }
 

@@ -4,11 +4,17 @@ import type { StoredRun } from "./stored-run.ts";
 import { UsageError } from "./usage-error.ts";
 
 const LONGEST = 64 * 1024;
+const OUTCOMES = ["approved", "rejected", "answered"];
 
 /** The requests that have no reply, in the journal or on its way there. */
 export function openRequests(run: StoredRun): EventOf<"request">[] {
   const replied = run.journal.unread().flatMap(({ message }) => (message.type === "reply" ? [message.id] : []));
   return run.ledger().requests.open.filter(({ id }) => !replied.includes(id));
+}
+
+/** Inside a sandbox the journal is out of reach. This stops an agent that runs without one from replying by habit. */
+export function refuseAgents(env: NodeJS.ProcessEnv): void {
+  if (env.PAWL_ROLE) throw new UsageError("only a person can reply to a request, and this is an agent's session.");
 }
 
 /** Posts a person's reply. A request takes one, whoever sends it and whether or not the run is live. */
@@ -18,6 +24,7 @@ export function reply(run: StoredRun, id: string, { outcome, text }: Reply): voi
     `${run.name} has no open request ${id}: it may already have a reply. See: pawl status ${run.name}`,
   );
   if (!request) throw closed;
+  if (!OUTCOMES.includes(outcome)) throw new UsageError(`a reply is one of ${OUTCOMES.join(", ")}, not "${outcome}".`);
   if (request.expires !== undefined && Date.now() > request.expires)
     throw new UsageError(`${id} is past its deadline. Go on with: pawl resume ${run.name}`);
   if (request.kind === "question" && outcome === "approved")

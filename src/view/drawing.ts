@@ -23,14 +23,16 @@ const HOPS_SHOWN = 60;
 
 /** Each node with its edges beneath it. For a run, `x2` is how often it went that way. */
 export function asText({ start, nodes, edges, path }: Picture): string[] {
-  const width = Math.max(0, ...edges.map(({ to }) => plain(to).length));
+  // A plain workflow's steps would only say what its path does.
+  if (path && nodes.every(({ kind }) => kind === "step")) return pathAsText(path);
+  const width = Math.max(...edges.map(({ to }) => plain(to).length));
   const drawn = nodes.flatMap(({ name, kind, detail }) => [
     `${plain(name)}  (${[kind, plain(detail)].filter(Boolean).join(": ")})${name === start ? "  start" : ""}`,
     ...edges
       .filter(({ from }) => from === name)
       .map((edge) => `  -> ${plain(edge.to).padEnd(width)}  ${labelOf(edge, path)}`.trimEnd()),
   ]);
-  return path ? [...drawn, ...(drawn.length > 0 ? [""] : []), ...pathAsText(path)] : drawn;
+  return path ? [...drawn, "", ...pathAsText(path)] : drawn;
 }
 
 function pathAsText(path: Hop[]): string[] {
@@ -79,5 +81,8 @@ function plain(text: string): string {
 }
 
 function escaped(text: string): string {
-  return plain(text).replace(/[^\p{L}\p{N} .,/-]/gu, (character) => `#${character.codePointAt(0)};`);
+  return plain(text).replace(
+    /[^\p{L}\p{N} .,/?_-]|(?<![a-z\d])_|_(?![a-z\d])/giu,
+    (character) => `#${character.codePointAt(0)};`,
+  );
 }

@@ -39,8 +39,15 @@ export function lastJson(text: string): unknown {
   return parse(text);
 }
 
+/** A schema may ask for a number or one of a few words, which then stands on the last line. */
+function lastScalar(text: string): unknown {
+  const line = text.split("\n").findLast((candidate) => !/^\s*(```\s*)?$/.test(candidate));
+  const value = parse(line ?? "");
+  return typeof value === "object" ? undefined : value;
+}
+
 export async function parseReply<Output>(reply: string, schema: StandardSchema<Output>): Promise<Parsed<Output>> {
-  const json = lastJson(reply);
+  const json = lastScalar(reply) ?? lastJson(reply);
   if (json === undefined) return { problem: "it held no JSON" };
   const result = await schema["~standard"].validate(json);
   if (!result.issues) return { value: result.value };

@@ -3,12 +3,14 @@ import type { Snapshot } from "./nouns.ts";
 import type { Allowance, EffectName, Input, Output } from "./protocol.ts";
 import type { Standing } from "./ratchet.ts";
 import type { ChildResult } from "./run.ts";
-import type { SpendLimits } from "./settings.ts";
+import type { Limits } from "./settings.ts";
+
+const LOOP_LIMITS = ["laps", "stall", "plateau", "reviews"];
 
 interface Child {
   path: string;
   start: Snapshot;
-  limits?: SpendLimits;
+  limits?: Limits;
   finish(result: ChildResult): void;
 }
 
@@ -39,6 +41,13 @@ export class Scope {
   get standing(): Standing | undefined {
     const child = this.#children.at(-1);
     return child && this.#standingOf(child);
+  }
+
+  /** The run's limits. A child may give its loops others; what it may spend is an allowance, within the run's. */
+  get limits(): Limits {
+    const own = this.#children.flatMap(({ limits = {} }) => Object.entries(limits));
+    const forLoops = own.filter(([name, limit]) => LOOP_LIMITS.includes(name) && limit !== undefined);
+    return { ...this.channel.memory.limits, ...Object.fromEntries(forLoops) };
   }
 
   get allowances(): Allowance[] {
@@ -75,7 +84,7 @@ export class Scope {
     return new Scope(this.channel, path, children, [...this.#lives, { over: false }]);
   }
 
-  openChild(name: string, start: Snapshot, limits?: SpendLimits): { scope: Scope; result: Promise<ChildResult> } {
+  openChild(name: string, start: Snapshot, limits?: Limits): { scope: Scope; result: Promise<ChildResult> } {
     let finish: Child["finish"] = () => {};
     const result = new Promise<ChildResult>((resolve) => {
       finish = resolve;

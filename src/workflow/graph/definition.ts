@@ -2,7 +2,7 @@
 import type { LoopOptions } from "../loop-plan.ts";
 import type { Check, Role, Snapshot, Verdict } from "../nouns.ts";
 import type { Run } from "../run.ts";
-import type { Duration, Settings, SpendLimits } from "../settings.ts";
+import type { Duration, Limits, Settings } from "../settings.ts";
 
 export const ENDS = ["satisfied", "no_progress", "blocked"] as const;
 export type End = (typeof ENDS)[number];
@@ -67,7 +67,7 @@ export type PersonNode<Name extends string = string> = Exits<Name> & { deadline?
 /** A whole loop on the work. It fails if the loop stops unsatisfied, and then hands on its best. */
 export interface LoopNode<Name extends string = string> extends Exits<Name> {
   loop: LoopOptions;
-  limits?: SpendLimits;
+  limits?: Limits;
 }
 
 /** Walks from each of these nodes at once, until each comes to the join that `next` names. */

@@ -52,10 +52,14 @@ export function given(verdicts: Facts["verdicts"]): Verdict[] {
   return Object.values(verdicts).filter((verdict) => verdict !== undefined);
 }
 
-async function agent(run: Run, node: AgentNode, { work, verdicts, said }: Arrival): Promise<Visit> {
+function describeSaid(said: Facts["said"]): string | undefined {
   const words = Object.entries(said).map(([name, text]) => text && `## ${name}\n\n${text}`);
+  return section("What earlier steps said", sections(...words));
+}
+
+async function agent(run: Run, node: AgentNode, { work, verdicts, said }: Arrival): Promise<Visit> {
   // A reviewer judges the work, and not its author's account of it.
-  const context = node.agent.review ? undefined : section("What earlier steps said", sections(...words));
+  const context = node.agent.review ? undefined : describeSaid(said);
   const { snapshot, reply, question, cut, review } = await run.agent(node.agent, work, {
     context,
     feedback: given(verdicts),
@@ -107,8 +111,9 @@ function ofCommand(command: string, exitCode: number, output: string): Visit {
   return exitCode === 0 ? { passed: true } : { passed: false, said: `\`${command}\` exited ${exitCode}\n${output}` };
 }
 
-async function subLoop(run: Run, node: LoopNode, { work }: Arrival): Promise<Visit> {
-  const result = await run.child((child) => loop(child, node.loop), { name: "loop", start: work, limits: node.limits });
+async function subLoop(run: Run, node: LoopNode, { work, said }: Arrival): Promise<Visit> {
+  const options = { ...node.loop, goal: sections(node.loop.goal, describeSaid(said)) };
+  const result = await run.child((child) => loop(child, options), { name: "loop", start: work, limits: node.limits });
   const { done: when, rules } = planOf(node.loop);
   return result.stop === "satisfied"
     ? { passed: true, work: result.snapshot, judged: { verdicts: result.verdicts, when, rules } }
