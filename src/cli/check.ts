@@ -14,13 +14,19 @@ import { interruption, painter, print, printJson } from "./terminal.ts";
 export async function check(file: string | undefined, options: Flags & { json?: boolean }): Promise<number> {
   const { env } = process;
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: options, goalOptional: true });
-  const { checks } = spec.declared;
+  const { checks: whole, unitChecks = [] } = spec.declared;
+  const own = unitChecks.map(({ check }) => check);
+  const checks = [...whole, ...own];
   const signal = interruption();
   const { run, site } = await createRun(spec, { env, scratch: true, isCheck: async () => true });
   try {
     const { start } = run.started;
     const verdicts = await judgeFree(stepAside(run, site, signal), checks, start, start);
-    const { done } = planOf((spec.args as LoopOptions | undefined) ?? { checks });
+    const wanted =
+      whole.length > 0 || own.length === 0
+        ? [planOf({ ...(spec.args as LoopOptions | undefined), checks: whole }).done]
+        : [];
+    const done = { all: [...wanted, ...own.map(({ name }) => name)] };
     const rubrics = checks.filter(({ rubric }) => rubric).map(({ name }) => name);
     const met = evaluate(done, (name) => truthIn(verdicts, name));
     const code = verdicts.some(({ status }) => status === "error") ? EXIT_CODES.blocked : met === false ? 1 : 0;

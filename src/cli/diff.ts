@@ -40,7 +40,7 @@ export async function diff(
 
 function endsOfLap(run: StoredRun, lap: string): [string, string] {
   const sessions = stepsOf(run.journal.read(), (_, inLap) => inLap === Number(lap)).flatMap(({ result }) =>
-    result?.name === "session" ? [result] : [],
+    result?.name === "session" || result?.name === "exec" ? [result] : [],
   );
   const [first, last] = [
     sessions[0]?.input as Input<"session"> | undefined,

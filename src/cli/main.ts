@@ -66,6 +66,8 @@ function define(onExit: (code: number) => void): Command {
     )
       .option("--goal <text>", "what the agent is to do")
       .option("--check <command>", "passes by exiting 0 (repeatable)", collect)
+      .option("--tasks <file>", "a checklist, prd.json, spec-kit tasks.md or github:LABEL; each task is a unit")
+      .option("--parallel <n>", "how many units run at once")
       .option("--from <run>", "start on that run's best"),
   );
   withSettings(
@@ -96,7 +98,23 @@ function define(onExit: (code: number) => void): Command {
     .option("--lap <n>", "only what that lap tried, kept or not")
     .option("--commit <id>", "up to that snapshot")
     .option("--stat", "only the files");
-  add("merge [run]", "bring the run's work into the current branch", async () => (await import("./merge.ts")).merge);
+  add(
+    "merge [run]",
+    "bring the run's work into the current branch",
+    async () => (await import("./merge.ts")).merge,
+  ).option("--without <unit>", "leave out a unit and those that need it (repeatable)", collect);
+  add(
+    "plan [file]",
+    "list the units that a run would have; no agent, no cost",
+    async () => (await import("./plan.ts")).plan,
+  )
+    .option("--tasks <file>", "a task file, or github:LABEL")
+    .option("--json", "print JSON");
+  add(
+    "constraints",
+    "what runs have learned about this project, and the file to edit",
+    async () => (await import("./plan.ts")).constraints,
+  );
   add("stop [run]", "stop now", async () => (await import("./steer.ts")).stop);
   add("pause [run]", "stop before the next session", async () => (await import("./steer.ts")).pause);
   add("approve [id...]", "approve a request", async () => (await replies()).approve).option("--run <run>");
@@ -137,7 +155,7 @@ function expand(args: string[], program: Command): string[] {
   const [first, ...rest] = args;
   if (first === undefined || first === "help" || program.commands.some((command) => command.name() === first))
     return args;
-  if (first.startsWith("-")) return args.some((arg) => /^--(goal|check)\b/.test(arg)) ? ["run", ...args] : args;
+  if (first.startsWith("-")) return args.some((arg) => /^--(goal|check|tasks)\b/.test(arg)) ? ["run", ...args] : args;
   if (/\.(ya?ml|[cm]?[jt]s)$/.test(first) && existsSync(first)) return ["run", ...args];
   return /\s/.test(first) || rest.some((arg) => arg.startsWith("--check")) ? ["run", `--goal=${first}`, ...rest] : args;
 }

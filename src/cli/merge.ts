@@ -4,7 +4,7 @@ import { inert, listed } from "../workflow/words.ts";
 import { findRun, repositoryHere } from "./find-run.ts";
 import { interruption, print } from "./terminal.ts";
 
-export async function merge(name: string | undefined): Promise<number> {
+export async function merge(name: string | undefined, { without = [] }: { without?: string[] }): Promise<number> {
   const [run, repository] = [await findRun(name), await repositoryHere()];
   const { origin, branch } = run.started;
   if (repository.commonDir !== origin.commonDir)
@@ -12,9 +12,12 @@ export async function merge(name: string | undefined): Promise<number> {
   if (await repository.resolve("MERGE_HEAD"))
     throw new UsageError("a git merge is in progress here. Finish or abort it first.");
 
-  const merged = await mergeRun(run, repository, interruption(), () =>
-    print("Your files have moved since the run began, so the merged tree is judged first."),
-  );
+  const merged = await mergeRun(run, repository, {
+    without,
+    signal: interruption(),
+    onJudging: () => print("Your files have moved since the run began, so the merged tree is judged first."),
+    onLeavingOut: (units) => print(inert(`Leaving out ${listed(units, 20)}, and judging the rest again.`)),
+  });
   const refuse = (...lines: string[]): number => {
     print(lines.map(inert), process.stderr);
     return 1;
@@ -32,7 +35,7 @@ export async function merge(name: string | undefined): Promise<number> {
       return refuse(
         merged.evidence,
         `Nothing was changed: the merged tree is worse than the run's result (${merged.why}).`,
-        `To take it anyway: git merge ${branch}`,
+        `To take ${without.length > 0 ? "all of it" : "it anyway"}: git merge ${branch}`,
       );
     case "merged":
       print(`Merged ${branch}${merged.judged ? "; no check got worse" : ""}.`);

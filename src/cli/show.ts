@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import { type StepRecord, stepsOf } from "../view/steps.ts";
+import { type StepRecord, stepsOf, unitOf } from "../view/steps.ts";
 import type { Session, Verdict } from "../workflow/nouns.ts";
 import type { Output } from "../workflow/protocol.ts";
 import { inert, listed, oneLine } from "../workflow/words.ts";
@@ -14,7 +14,7 @@ export async function show(words: string[], { json }: { json?: boolean }): Promi
   const lap = asked === "start" ? 0 : Number(asked.match(/^(?:lap[ /-]?)?(\d+)$/)?.[1]);
   const steps = stepsOf(
     run.journal.read(),
-    (key, inLap) => !asked || inLap === lap || key === asked || key.endsWith(`/${asked}`),
+    (key, inLap) => !asked || inLap === lap || key === asked || unitOf(key) === asked || key.endsWith(`/${asked}`),
   );
   if (asked && steps.length === 0)
     throw new UsageError(`${run.name} has no step or lap "${asked}". List its steps with: pawl show ${run.name}`);
@@ -26,7 +26,7 @@ export async function show(words: string[], { json }: { json?: boolean }): Promi
     print(
       steps.map((step) =>
         inert(
-          `${looped ? (step.lap ? `lap ${step.lap}` : "start").padEnd(10) : ""}${step.key.padEnd(width)}  ${oneLine(inShort(step), 80)}`,
+          `${looped ? (step.lap > 0 ? `lap ${step.lap}` : step.lap ? "" : "start").padEnd(10) : ""}${step.key.padEnd(width)}  ${oneLine(inShort(step), 80)}`,
         ),
       ),
     );

@@ -27,9 +27,10 @@ export async function status(name: string | undefined, { json }: { json?: boolea
       ...(goal ? [narrator.row("goal", oneLine(goal, 200))] : []),
       ...narrator.verdicts("best", verdicts),
       ...state.ledger.requests.open.flatMap((request) => narrator.request(request)),
+      ...(state.stop ? [] : narrator.units(live, true)),
       ...now,
       ...(state.stop
-        ? narrator.ending()
+        ? narrator.ending({ allUnits: true })
         : [`${detail}, after ${narrator.total(live)}.`, ...(next ? [narrator.row("next", next)] : [])]),
     ]);
   }

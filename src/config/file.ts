@@ -3,29 +3,24 @@ import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { type Mistake, mistakesIn, suggest } from "../effects/mistakes.ts";
 import { inFull } from "../effects/sessions/agents.ts";
-import {
-  agentSpec,
-  either,
-  fields,
-  isText,
-  list,
-  name,
-  roleFields,
-  settingsFields,
-  text,
-  unnamedCheckSpec,
-} from "../effects/specs.ts";
+import { agentSpec, either, fields, isText, list, name, roleFields, settingsFields, text } from "../effects/specs.ts";
 import { type Condition, mentions } from "../workflow/condition.ts";
+import type { Arguments } from "../workflow/configured.ts";
 import { circularAfter } from "../workflow/judge.ts";
-import type { LoopOptions } from "../workflow/loop-plan.ts";
-import type { Check, Role } from "../workflow/nouns.ts";
+import type { Role } from "../workflow/nouns.ts";
 import type { Settings } from "../workflow/settings.ts";
+import { checksSpec, type GivenUnit, unitsFields } from "./units.ts";
 import { readText, YamlFile } from "./yaml.ts";
 
 /** What pawl.yaml says: the run's settings, and the arguments of its loop. */
 export interface Configuration {
   settings: Settings;
-  loop: LoopOptions;
+  loop: Arguments;
+  /** In the file's order, before `each` is expanded. */
+  units?: [string, GivenUnit][];
+  tasks?: string;
+  /** Reports mistakes at their lines. */
+  refuse?: (mistakes: Mistake[]) => never;
   /** The other files that it names. */
   inputs: string[];
 }
@@ -58,22 +53,6 @@ const conditionSpec: z.ZodType<Condition> = z.lazy(() => {
   ) as z.ZodType<Condition>;
 });
 
-/** Commands with no names are called check, check2 and so on. */
-export function namedChecks(commands: string[]): Check[] {
-  return commands.map((run, index) => ({ name: index === 0 ? "check" : `check${index + 1}`, run }));
-}
-
-const isScalar = (value: unknown): boolean => typeof value !== "object";
-const command = text.transform((run) => ({ run }));
-
-const checksSpec: z.ZodType<Check[]> = either(
-  (value) => isText(value) || Array.isArray(value),
-  list(text).transform(namedChecks),
-  z
-    .record(name, either(isScalar, command, unnamedCheckSpec), { error: "must map names to commands" })
-    .transform((checks) => Object.entries(checks).map(([name, check]) => ({ name, ...check }))),
-);
-
 const rolesSpec: z.ZodType<Role[]> = z
   .record(
     name,
@@ -88,6 +67,7 @@ const rolesSpec: z.ZodType<Role[]> = z
 
 const fileSpec = fields({
   ...settingsFields,
+  ...unitsFields,
   goalFile: text.optional(),
   fallback: list(agentSpec).optional(),
   checks: checksSpec.optional(),
@@ -116,6 +96,13 @@ export function readConfiguration(path: string, shown: string): Configuration {
     cycle,
     onStall = [],
     then,
+    units,
+    tasks,
+    split,
+    learn,
+    parallel,
+    attempts,
+    poll,
     ...settings
   } = parsed.data;
   const files = filesNamed(parsed.data).map(({ at, file }) => ({ at, file, path: resolve(dirname(path), file) }));
@@ -131,8 +118,30 @@ export function readConfiguration(path: string, shown: string): Configuration {
   const turns = cycle ? named(cycle) : roles.filter((role) => !onStall.includes(role.name));
   // Reviewers alone would have nothing to review.
   const workers = turns.some(({ review }) => !review) ? [] : [{ name: "builder" }];
-  const loop = { checks, done, abort, keep, then, cycle: [...workers, ...turns], onStall: named(onStall) };
-  return { settings: { ...settings, goal, agent }, loop, inputs: files.map((file) => file.path) };
+  const ordered =
+    units && yaml.keysOf("units").flatMap((id): [string, GivenUnit][] => (units[id] ? [[id, units[id]]] : []));
+  const loop = {
+    checks,
+    done,
+    abort,
+    keep,
+    then,
+    cycle: [...workers, ...turns],
+    onStall: named(onStall),
+    split,
+    learn,
+    parallel,
+    attempts,
+    poll,
+  };
+  return {
+    settings: { ...settings, goal, agent },
+    loop,
+    inputs: files.map((file) => file.path),
+    units: ordered,
+    tasks,
+    refuse: (found) => yaml.refuse(found),
+  };
 }
 
 function filesNamed({
@@ -161,12 +170,18 @@ function crossCheck({ goal, goalFile, checks = [], roles = [], ...file }: z.outp
   const checksIn = (condition?: Condition): string[] =>
     condition === undefined ? [] : mentions(condition).map(({ check }) => check);
   const circle = circularAfter(checks);
+  const inUnits = file.units ?? file.tasks ?? file.split;
+  const forOneLoop = (["onStall", "keep"] as const).filter((key) => inUnits && file[key] !== undefined);
   const reviewing = roles.find((role) => role.review && file.onStall?.includes(role.name));
   return [
     ...(goal && goalFile ? [{ path: ["goalFile"], message: "give goal or goalFile, not both" }] : []),
     ...(["done", "abort"] as const).flatMap((key) => unknown("check", checks, [key], checksIn(file[key]))),
     ...(["cycle", "onStall"] as const).flatMap((key) => unknown("role", roles, [key], file[key])),
     ...checks.flatMap((check) => unknown("check", checks, ["checks", check.name, "after"], check.after)),
+    ...forOneLoop.map((key) => ({
+      path: [key],
+      message: `${key} is for one loop, and cannot go with units. A unit has \`attempts\`, and \`split\` for when they run out.`,
+    })),
     ...(circle
       ? [
           {

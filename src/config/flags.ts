@@ -22,6 +22,8 @@ export interface Flags {
   maxDollars?: string | number;
   maxToolCalls?: string | number;
   maxTime?: string;
+  tasks?: string;
+  parallel?: string | number;
   from?: string;
 }
 

@@ -7,12 +7,13 @@ import { declarationOf } from "../engine/declaration.ts";
 import { Home } from "../engine/home.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import type { LoopOptions } from "../workflow/loop-plan.ts";
+import { type Arguments, hasUnits } from "../workflow/configured.ts";
 import type { Role } from "../workflow/nouns.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { inProject, userPath } from "../workspace/confinement.ts";
 import { Repository } from "../workspace/repository.ts";
-import { type Configuration, namedChecks, readConfiguration } from "./file.ts";
+import { argumentsOf } from "./arguments.ts";
+import { type Configuration, readConfiguration } from "./file.ts";
 import { applyFlags, type Flags, withoutUndefined } from "./flags.ts";
 
 export interface Invocation {
@@ -42,7 +43,8 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
   const repository = await repositoryFor(cwd, given, env);
   const earlier = flags.from === undefined ? undefined : earlierRun(flags.from, repository, env);
   const found =
-    given ?? nearest(cwd, repository.root, flags.check?.length ? YAML_FILES : [...YAML_FILES, ...CODE_FILES]);
+    given ??
+    nearest(cwd, repository.root, flags.check?.length || flags.tasks ? YAML_FILES : [...YAML_FILES, ...CODE_FILES]);
   const file = found ?? (earlier?.args === undefined && !flags.check?.length ? earlier?.origin.file : undefined);
 
   const folder = file === undefined ? undefined : inProject(repository, realpathSync(dirname(file)));
@@ -54,6 +56,8 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
 
   if (file !== undefined && isCode(file)) {
     if (flags.check?.length) throw new UsageError(`--check cannot go with ${shown}: a workflow names its own checks.`);
+    if (flags.tasks ?? flags.parallel)
+      throw new UsageError(`--tasks and --parallel cannot go with ${shown}: give them to units() there.`);
     const bundle = await bundleWorkflow(file);
     const { settings, ...declared } = declarationOf(bundle, undefined, seed, shown);
     const texts = [...declared.roles.map(({ briefFile }) => briefFile), ...declared.checks.map(({ rubric }) => rubric)];
@@ -66,24 +70,29 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
 
   const inherited = {
     settings: earlier?.settings ?? {},
-    loop: (earlier?.args as LoopOptions | undefined) ?? { checks: [] },
+    loop: (earlier?.args as Arguments | undefined) ?? { checks: [] },
     inputs: [],
   };
   const configuration: Configuration = file === undefined ? inherited : readConfiguration(file, shown);
-  const settings = applyFlags(configuration.settings, flags);
-  const args = flags.check?.length
-    ? { ...configuration.loop, checks: namedChecks(flags.check), done: undefined, abort: undefined }
-    : configuration.loop;
+  const { args, goal, inputs } = await argumentsOf(configuration, flags, { repository, cwd, dir, file });
+  const settings = applyFlags({ ...configuration.settings, goal: configuration.settings.goal ?? goal }, flags);
   const where = file === undefined ? "write a pawl.yaml" : `add it to ${shown}`;
-  if (!settings.goal?.trim() && !invocation.goalOptional)
+  if (!settings.goal?.trim() && !invocation.goalOptional && !args.units)
     throw new UsageError(`there is no goal. Give one, as in: pawl "fix the parser" --check "npm test", or ${where}.`);
-  if (args.checks.length === 0)
+  if (args.checks.length === 0 && !hasUnits(args))
     throw new UsageError(
       `there is no check, so nothing could say when the goal is met. Give one, as in --check "npm test", or ${where}.`,
     );
   const bundle = await loopBundle();
   const { settings: _, ...declared } = declarationOf(bundle, args, seed, shown);
-  return { ...common, bundle, args, declared, settings, inputs: [...(file ? [file] : []), ...configuration.inputs] };
+  return {
+    ...common,
+    bundle,
+    args,
+    declared,
+    settings,
+    inputs: [...(file ? [file] : []), ...configuration.inputs, ...inputs],
+  };
 }
 
 /** What `pawl resume --reload` takes from the file. A new goal or new checks need a new run. */

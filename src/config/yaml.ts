@@ -9,10 +9,14 @@ const MOST_MISTAKES = 10;
 
 /** A text file that a user wrote, however their editor saved it. `shown` is its name in messages. */
 export function readText(path: string, shown: string): string {
+  return decodeText(readBytes(path, shown));
+}
+
+export function readBytes(path: string, shown: string): Buffer {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new UsageError(`there is no file ${shown}. Check the path.`);
   if (stats.size > LARGEST) throw new UsageError(`${shown} is larger than 1 MB, which is the most that pawl reads.`);
-  return decodeText(readFileSync(path));
+  return readFileSync(path);
 }
 
 /** A YAML file's value, and the way back from a key to its line. */
@@ -40,6 +44,13 @@ export class YamlFile {
     } catch (error) {
       throw new UsageError(`${shown}  ${(error as Error).message}. Text that starts with * needs quotes.`);
     }
+  }
+
+  /** A mapping's keys as they stand in the file. An object would put those that are numbers first. */
+  keysOf(key: string): string[] {
+    const node = this.#document.get(key);
+    const written = isMap(node) ? node.items.map((pair) => String(isScalar(pair.key) ? pair.key.value : pair.key)) : [];
+    return [...new Set([...written, ...Object.keys((this.value as Record<string, object>)[key] ?? {})])];
   }
 
   refuse(mistakes: Mistake[]): never {

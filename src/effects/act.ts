@@ -1,9 +1,7 @@
-import { homedir } from "node:os";
-import { secretNames } from "../agents/installed.ts";
-import { openSandbox } from "../sandbox/open.ts";
 import { HOUR, runCommand } from "../workspace/command.ts";
 import { refuseWhenPaused } from "./sessions/meter.ts";
 import { blocked, type Effect, Refusal } from "./step.ts";
+import { unconfined } from "./unconfined.ts";
 
 /**
  * Runs an approved command outside the sandbox, in a clean copy of the commit. It is the one effect that
@@ -22,32 +20,12 @@ export const act: Effect<"act"> = async (step, { command, snapshot, approval }) 
   if (step.find("acting", approval)) return { outcome: "unknown" };
   await site.vouchFor(snapshot);
   refuseWhenPaused(step);
-  const host = await openSandbox("none", site.env);
-  if ("problem" in host) throw blocked(host);
 
-  const { run, branch = "", start } = site.started;
+  const { branch = "", start } = site.started;
   const commit = await site.delivery.send(snapshot.commit, [start.commit]);
   return site.workspace.clean("check", site.errand(step), snapshot.commit, async (room, unready) => {
     if (unready) throw blocked({ problem: unready.failure ?? "" });
-    await room.soil();
-    room.tree.plantGit(site.store.objects);
-    // The user's own environment, less the model keys, which must stay out of the log.
-    const own = Object.entries(site.env).flatMap(([name, value]) =>
-      value === undefined || secretNames.includes(name) ? [] : [[name, value]],
-    );
-    const env = {
-      ...Object.fromEntries(own),
-      PAWL_RUN: run,
-      PAWL_BRANCH: branch,
-      PAWL_COMMIT: commit,
-      PAWL_PROJECT: site.started.origin.root,
-    };
-    const policy = site.workspace.policy(room.tree, {
-      home: site.env.HOME ?? homedir(),
-      network: { kind: "open" },
-      services: {},
-      env,
-    });
+    const { host, policy } = await unconfined(step, room, { PAWL_BRANCH: branch, PAWL_COMMIT: commit });
     const log = site.errand(step).begin("act", command);
     step.signal.throwIfAborted();
     step.emit({ type: "acting", key: approval, command });

@@ -4,12 +4,12 @@ import { verdictOn } from "./rulings/verdict.ts";
 import { checkSpec } from "./specs.ts";
 import type { Effect } from "./step.ts";
 
-/** One check's verdict on one snapshot. From now on the ratchet holds every candidate to this check. */
+/** One check's verdict on one snapshot. Unless it has a `base`, from now on the ratchet holds every candidate to this check. */
 export const check: Effect<"check"> = async (step, input) => {
   const check = accepted("the check", checkSpec, input.check);
-  const { snapshot, clean, best = step.ledger().standing.snapshot } = input;
-  await step.site.vouchFor(snapshot, best);
+  const { snapshot, clean, base, scope, best = step.ledger().standing.snapshot } = input;
+  await step.site.vouchFor(snapshot, best, base ?? best);
   const known = step.ledger().checks.find(({ name }) => name === check.name);
-  if (!known || digest(known) !== digest(check)) step.emit({ type: "check", check });
-  return verdictOn(step, { check, snapshot, best, clean });
+  if (!base && (!known || digest(known) !== digest(check))) step.emit({ type: "check", check });
+  return verdictOn(step, { check, snapshot, best, clean, base, scope });
 };

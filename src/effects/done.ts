@@ -2,6 +2,7 @@ import { type Claim, claimOf, describeClaim } from "../workflow/claim.ts";
 import { describeCondition, holds, reversedIn } from "../workflow/condition.ts";
 import type { Verdict } from "../workflow/nouns.ts";
 import { type Input, summarise } from "../workflow/protocol.ts";
+import { handOver, mergeQuestion } from "./delivery/hand-over.ts";
 import { digest } from "./digest.ts";
 import { deliver, turn } from "./keep.ts";
 import { verdictOn } from "./rulings/verdict.ts";
@@ -9,8 +10,8 @@ import { blocked, type Effect, Park, Refusal, type Step } from "./step.ts";
 
 /** Says whether verdicts could end the run by themselves. */
 export const vouch: Effect<"vouch"> = async (step, input) => {
-  const { snapshot, needsPerson } = examine(step, input);
-  return { snapshot, needsPerson };
+  const claim = examine(step, input);
+  return { snapshot: claim.snapshot, needsPerson: claim.needsPerson, merge: await mergeQuestion(step, claim) };
 };
 
 /** The only way to `satisfied`. */
@@ -20,7 +21,7 @@ export const done: Effect<"done"> = async (step, input) => {
   if (!holds(when, await withoutCaches(step, verdicts))) {
     return { outcome: "refused", why: `${describeCondition(when)} held only with a check's cache` };
   }
-  if (needsPerson && !input.over) return { outcome: "opinion" };
+  if (!input.over && (needsPerson || (await mergeQuestion(step, claim)))) return { outcome: "opinion" };
 
   const rules = { reversed: [...new Set([...step.ledger().reversed, ...reversedIn(when)])] };
   const kept = await turn(step, { snapshot, rules, over: input.over }, { evenIfSame: true });
@@ -31,8 +32,12 @@ export const done: Effect<"done"> = async (step, input) => {
   const problem = await deliver(step);
   if (problem) throw blocked(problem);
   const approved = isApproved(step, claim);
-  const result = { basis, approved, verdicts: verdicts.map(summarise) };
-  throw new Park("satisfied", describeClaim(claim, approved), { at: "done", result });
+  const result = { basis, approved, verdicts: verdicts.map(summarise), delivery: await handOver(step, claim) };
+  throw new Park("satisfied", describeClaim(claim, approved), {
+    at: "done",
+    result,
+    next: result.delivery && `pawl diff ${step.site.started.run}`,
+  });
 };
 
 /** Only the journal can say that the run gave a verdict, or that a person approved a commit. */

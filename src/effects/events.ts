@@ -47,6 +47,8 @@ export interface Result {
   basis: Verdict["basis"];
   approved: boolean;
   verdicts: Summary[];
+  /** What `deliver` did: the decision to merge, or the pull request's address. */
+  delivery?: string;
 }
 
 export interface Stop {
@@ -111,6 +113,8 @@ export type Event =
   | SessionEnded
   | { type: "refused"; key: string; host: string; allow: string }
   | { type: "warning"; text: string }
+  /** A constraint was added to the project's list in `file`. */
+  | { type: "learned"; text: string; file: string }
   /** The run met this check for the first time. */
   | { type: "check"; check: Check }
   /** Its key is the tree, the check and the opponent. */
@@ -128,7 +132,7 @@ export type Event =
   | { type: "delivered"; commit: string }
   | ({ type: "request"; key: string; id: string; expires?: number } & Request)
   | { type: "reply"; key: string; id: string; outcome: Reply["outcome"] | "withdrawn"; text: string }
-  /** Its key is the commit that a person approved. */
+  /** Its key is the commit that a person approved, after `merge ` if that is what they approved it for. */
   | { type: "approved"; key: string }
   | { type: "timer"; key: string; until: number }
   /** Its key is the approval that the action used up. */

@@ -6,10 +6,10 @@ import { accepted } from "./mistakes.ts";
 import { refuseWhenPaused, timeLeft } from "./sessions/meter.ts";
 import { duration, text } from "./specs.ts";
 import type { Effect } from "./step.ts";
-import { inWorkTree } from "./work.ts";
+import { inWorkTree, unitVariables } from "./work.ts";
 
 /** A command as a step from snapshot to snapshot. It is confined like a check, and protection applies to it. */
-export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout }) => {
+export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, lap = 1, unit }) => {
   const { site } = step;
   accepted("the command", text, command);
   const longest = timeout === undefined ? HOUR : milliseconds(accepted("the timeout", duration, timeout));
@@ -17,14 +17,24 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout })
   refuseWhenPaused(step);
   const left = timeLeft(step);
   let outcome: Outcome = { code: 0, evidence: "" };
-  const work = await inWorkTree(step, snapshot, async (tree, partial) => {
+  const work = await inWorkTree(step, snapshot, unit, async (tree, partial) => {
     // Unlike an agent, a command cannot be told that it is looking at its own half-done work.
     if (partial) {
       tree.update({ dirty: true });
       await tree.moveTo(snapshot.commit);
       site.workspace.hold(tree, step.key);
     }
-    const policy = site.workspace.policy(tree, { env: { ...UNATTENDED, PAWL_RUN: site.started.run } });
+    const notes = { name: "notes", path: site.notes(unit?.id), writable: true };
+    const place = {
+      PAWL_RUN: site.started.run,
+      PAWL_LAP: `${lap}`,
+      PAWL_ROLE: "run",
+      PAWL_NOTES: site.sandbox.inside(notes.name, notes.path),
+    };
+    const policy = site.workspace.policy(tree, {
+      shares: [notes],
+      env: { ...UNATTENDED, ...place, ...unitVariables(unit) },
+    });
     const options = {
       log: site.errand(step).begin("exec", command),
       timeout: Math.min(longest, left),

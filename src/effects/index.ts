@@ -1,16 +1,20 @@
 import type { EffectName } from "../workflow/protocol.ts";
 import { act } from "./act.ts";
 import { check } from "./check.ts";
+import { constraints } from "./constraints.ts";
 import { done, vouch } from "./done.ts";
 import { exec } from "./exec.ts";
 import { keep } from "./keep.ts";
 import { merge } from "./merge.ts";
+import { probe } from "./probe.ts";
 import { record } from "./record.ts";
 import { request } from "./request.ts";
 import { session } from "./session.ts";
 import { sleep } from "./sleep.ts";
 import type { Effect } from "./step.ts";
 import { stop } from "./stop.ts";
+import { testsOf } from "./tests-of.ts";
+import { tick } from "./tick.ts";
 
 export type EffectTable = { [Name in Exclude<EffectName, "cancel" | "iterate">]: Effect<Name> };
 
@@ -28,4 +32,8 @@ export const EFFECTS: EffectTable = {
   act,
   sleep,
   record,
+  probe,
+  testsOf,
+  tick,
+  constraints,
 };

@@ -2,7 +2,7 @@ import type { Problem } from "../sandbox/sandbox.ts";
 import { judge } from "../workflow/judge.ts";
 import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
 import { type Input, type Output, summarise } from "../workflow/protocol.ts";
-import { type Pair, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
+import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
 import { listed } from "../workflow/words.ts";
 import { verdictOn } from "./rulings/verdict.ts";
 import type { Effect, Step } from "./step.ts";
@@ -76,7 +76,7 @@ async function outOfScope(step: Step, best: Snapshot, candidate: Snapshot): Prom
   if (!ledger.settings.scope) return undefined;
   const protection = await step.site.protection(ledger);
   const paths = (await step.site.store.git.changes(best.tree, candidate.tree)).map(({ path }) => path);
-  const outside = paths.filter((path) => protection.outOfScope(path));
+  const outside = paths.filter((path) => protection.outOfScope(path) && !step.site.started.origin.own.includes(path));
   return outside.length > 0 ? `it changed ${listed(outside)}, outside the scope` : undefined;
 }
 
@@ -92,5 +92,5 @@ async function pairUp(step: Step, best: Snapshot, candidate: Snapshot): Promise<
       verdictOn(step, { check, snapshot, best, asJudged: true });
   const before = await judge(checks, best, on(best));
   const after = await judge(checks, candidate, on(candidate));
-  return checks.map((check, index) => ({ check, before: before[index] as Verdict, after: after[index] as Verdict }));
+  return pairsOf(checks, before, after);
 }

@@ -1,5 +1,5 @@
 import { add, DEFAULT_LIMITS, NOTHING, type Spend } from "../workflow/budget.ts";
-import type { Check } from "../workflow/nouns.ts";
+import type { Check, Work } from "../workflow/nouns.ts";
 import type { Standing } from "../workflow/ratchet.ts";
 import type { Limits, RunSettings } from "../workflow/settings.ts";
 import type { Entry, EventOf, Started } from "./events.ts";
@@ -20,6 +20,12 @@ export interface Ledger {
   checks: Check[];
   /** The commit at which a new project's checks first passed. */
   frozenAt?: string;
+  /** Protection that some unit has lifted. The tests under it may change on any tree that holds that unit's work. */
+  lifts: string[];
+  /** The first of the paths that were put back, and of the hosts that were refused. */
+  trace: { tampered: string[]; refused: string[] };
+  /** The roles that have had a lap. */
+  roles: string[];
   /** When each agent that had a fault may be tried again. */
   resting: Record<string, number>;
   requests: { asked: number; open: EventOf<"request">[] };
@@ -36,6 +42,9 @@ export function openLedger({ settings, start, delivered, time }: Entry<Started>)
     reversed: [],
     delivered,
     checks: [],
+    lifts: [],
+    trace: { tampered: [], refused: [] },
+    roles: [],
     resting: {},
     requests: { asked: 0, open: [] },
   };
@@ -49,12 +58,22 @@ export function post(before: Ledger, entry: Entry): Ledger {
       ? entry.running
       : entry.type === "resumed" || (entry.type !== "stopped" && before.clock.running);
   const ledger = { ...before, spent, clock: { at: entry.time, running } };
-  const { requests } = ledger;
+  const { requests, trace } = ledger;
   switch (entry.type) {
     case "resumed":
       return { ...ledger, settings: entry.settings };
     case "lap":
-      return { ...ledger, laps: ledger.laps + 1 };
+      return { ...ledger, laps: ledger.laps + 1, roles: some(ledger.roles, entry.roles) };
+    case "plan": {
+      const lifts = [...new Set([...ledger.lifts, ...entry.units.flatMap(({ unprotect = [] }) => unprotect)])];
+      return { ...ledger, lifts, settings: { ...ledger.settings, plannedSessions: entry.sessions } };
+    }
+    case "refused":
+      return { ...ledger, trace: { ...trace, refused: some(trace.refused, [entry.host]) } };
+    case "result": {
+      const { tampered } = (entry.output ?? {}) as Partial<Work>;
+      return tampered?.length ? { ...ledger, trace: { ...trace, tampered: some(trace.tampered, tampered) } } : ledger;
+    }
     case "session":
       return charge(ledger, entry.accounts, { sessions: 1 });
     case "usage":
@@ -86,8 +105,9 @@ export function spentAt({ spent, clock }: Ledger, now: number): Spend {
   return clock.running ? add(spent, { time: Math.max(0, now - clock.at) }) : spent;
 }
 
-export function limitsOf({ limits, subscribed }: RunSettings): Limits {
-  return { ...DEFAULT_LIMITS, ...(subscribed && { dollars: "none" }), ...limits };
+export function limitsOf({ limits, subscribed, plannedSessions = 0 }: RunSettings): Limits {
+  const sessions = Math.max(Number(DEFAULT_LIMITS.sessions), plannedSessions);
+  return { ...DEFAULT_LIMITS, sessions, ...(subscribed && { dollars: "none" }), ...limits };
 }
 
 /** An account's time is that of its sessions; the run's is its own clock. */
@@ -95,4 +115,9 @@ function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger 
   const accounts = { ...ledger.accounts };
   for (const name of names) accounts[name] = add(accounts[name] ?? NOTHING, spend);
   return { ...ledger, accounts, spent: add(ledger.spent, { ...spend, time: 0 }) };
+}
+
+/** The ledger has to stay small. */
+function some(known: string[], more: string[] = []): string[] {
+  return [...new Set([...known, ...more])].slice(0, 20);
 }

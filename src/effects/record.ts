@@ -1,11 +1,26 @@
+import { z } from "zod";
+import { recordLap } from "./delivery/track-record.ts";
+import { accepted } from "./mistakes.ts";
 import { type Effect, Refusal } from "./step.ts";
 
-const MILESTONES = ["start", "lap", "node", "note"];
+const MILESTONES = ["start", "lap", "node", "plan", "unit", "note"];
+const words = z.string({ error: "must be text" });
+const verdicts = z.array(z.object({ check: words, status: words, basis: words, reason: words }));
+const MILESTONE = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("start"), verdicts }),
+  z.object({ type: z.literal("lap"), outcome: words, commit: words, tampered: z.array(words), verdicts }),
+  z.object({ type: z.literal("node"), node: words, outcome: words, next: words.optional() }),
+  z.object({ type: z.literal("plan"), units: z.array(z.object({ id: words })) }),
+  z.object({ type: z.literal("unit"), unit: words }),
+  z.object({ type: z.literal("note"), text: words }),
+]);
 
 /** Adds a workflow's milestone to the log. It cannot pose as any other event. */
 export const record: Effect<"record"> = async (step, milestone) => {
   if (!MILESTONES.includes(milestone?.type))
     throw new Refusal(`run.record takes a milestone of type ${MILESTONES.join(", ")}`);
+  // The journal is for ever, so an event that a display could not show would break `pawl log` for ever.
+  accepted("the milestone", MILESTONE, milestone);
   if (milestone.type !== "lap") {
     step.emitWithResult(milestone);
     return null;
@@ -13,8 +28,12 @@ export const record: Effect<"record"> = async (step, milestone) => {
   const { delivery, started } = step.site;
   if (milestone.outcome === "rolled_back" && started.branch && step.site.store.has(milestone.commit)) {
     const sent = await delivery.send(milestone.commit, [started.start.commit, step.ledger().standing.snapshot.commit]);
-    await delivery.setRef(`refs/pawl/${started.run}/lap-${step.ledger().laps + 1}`, sent);
+    await delivery.setRef(
+      `refs/pawl/${started.run}/lap-${milestone.unit ? Number(milestone.lap) : step.ledger().laps + 1}`,
+      sent,
+    );
   }
+  if (started.branch) recordLap(step, milestone);
   const known = step.site.store.has(milestone.commit) ? delivery.sent(milestone.commit) : undefined;
   step.emitWithResult({ ...milestone, commit: known ?? milestone.commit });
   return null;

@@ -30,5 +30,6 @@ export const request: Effect<"request"> = async (step, input) => {
 
   const { outcome = "expired", text: said = "" } = step.find("reply", key) ?? {};
   if (outcome === "approved" && input.commit) step.emitWithResult({ type: "approved", key: input.commit });
+  if (outcome === "approved" && input.merge) step.emitWithResult({ type: "approved", key: `merge ${input.commit}` });
   return { outcome: outcome === "withdrawn" ? "expired" : outcome, text: said };
 };

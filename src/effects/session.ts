@@ -9,7 +9,7 @@ import { accepted } from "./mistakes.ts";
 import { converse } from "./sessions/converse.ts";
 import { inThrowawayCopy } from "./sessions/impartial.ts";
 import { AllowanceSpent, Meter, runExhausted } from "./sessions/meter.ts";
-import { roleSpec, spendLimitsSpec } from "./specs.ts";
+import { limitsSpec, roleSpec } from "./specs.ts";
 import { blocked, type Effect, type Step } from "./step.ts";
 import { inWorkTree } from "./work.ts";
 
@@ -19,8 +19,8 @@ const LONGEST_QUESTION = 8000;
 /** One fresh session of an agent in a role: snapshot in, snapshot out. */
 export const session: Effect<"session"> = async (step, given) => {
   const input = { ...given, role: accepted("the role", roleSpec, given.role) };
-  const { role, snapshot, allowances } = input;
-  for (const { limits } of allowances) accepted("the limits of run.child", spendLimitsSpec, limits);
+  const { role, snapshot, allowances, unit } = input;
+  for (const { limits } of allowances) accepted("the limits of run.child", limitsSpec, limits);
   await step.site.vouchFor(snapshot);
   const meter = new Meter(step, role, allowances);
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
@@ -35,7 +35,8 @@ export const session: Effect<"session"> = async (step, given) => {
     if (!ended) meter.admit();
     let work: Work = { snapshot, changed: [], tampered: [] };
     if (role.review) await inThrowawayCopy(step, snapshot, (tree, notes) => talk(tree, notes, false));
-    else work = await inWorkTree(step, snapshot, (tree, partial) => talk(tree, step.site.notes, partial));
+    else
+      work = await inWorkTree(step, snapshot, unit, (tree, partial) => talk(tree, step.site.notes(unit?.id), partial));
     const { reply = "", question, cut } = ended ?? {};
     return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;
   } catch (error) {
@@ -50,7 +51,7 @@ async function hold(
   meter: Meter,
   place: { tree: Tree; notes: string; partial: boolean },
 ): Promise<SessionEnded> {
-  const { role, snapshot, lap } = input;
+  const { role, snapshot, lap, unit } = input;
   const { tree, notes } = place;
   const asked = (): string | undefined => {
     const text = readInside(notes, BLOCKED, LONGEST_QUESTION)?.toString();
@@ -67,6 +68,7 @@ async function hold(
     tree,
     notes,
     lap,
+    unit,
     impartial: role.review ?? false,
     brief: async (again) => briefFor(step, input, (again || place.partial) && (await edited())),
     didSomething: async () => asked() !== undefined || edited(),
@@ -76,7 +78,11 @@ async function hold(
   return ended;
 }
 
-async function briefFor(step: Step, { role, snapshot, context }: Input<"session">, partial: boolean): Promise<string> {
+async function briefFor(
+  step: Step,
+  { role, snapshot, context, unit }: Input<"session">,
+  partial: boolean,
+): Promise<string> {
   const ledger = step.ledger();
   const { goal, scope } = ledger.settings;
   return composeBrief({
@@ -85,7 +91,7 @@ async function briefFor(step: Step, { role, snapshot, context }: Input<"session"
     readOnly: role.review ?? false,
     protects: await (await step.site.protection(ledger)).describe(),
     scope,
-    context: sections(role.review ? toReview(step, snapshot) : undefined, context),
+    context: sections(role.review ? toReview(unit?.base ?? step.site.started.start, snapshot) : undefined, context),
     partial,
   });
 }
@@ -96,15 +102,18 @@ function roleBrief({ site }: Step, { brief, briefFile }: Role): string {
   return sections(brief, file);
 }
 
-function toReview({ site }: Step, { commit }: Snapshot): string | undefined {
-  return section(
-    "What to review",
-    `The work so far, against the goal: \`git diff ${site.started.start.commit.slice(0, 12)} ${commit.slice(0, 12)}\`.`,
-  );
+function toReview(from: Snapshot, to: Snapshot): string | undefined {
+  if (from.commit === to.commit) return undefined;
+  return section("The work so far", `See it with \`git diff ${from.commit.slice(0, 12)} ${to.commit.slice(0, 12)}\`.`);
 }
 
-function commitBody({ site }: Step, { role, lap }: Input<"session">, reply: string): string {
-  const trailers = [`Pawl-Run: ${site.started.run}`, `Pawl-Role: ${role.name}`, ...(lap ? [`Pawl-Lap: ${lap}`] : [])];
+function commitBody({ site }: Step, { role, lap, unit }: Input<"session">, reply: string): string {
+  const trailers = [
+    `Pawl-Run: ${site.started.run}`,
+    `Pawl-Role: ${role.name}`,
+    ...(unit ? [`Pawl-Unit: ${unit.id}`] : []),
+    ...(lap ? [`Pawl-Lap: ${lap}`] : []),
+  ];
   const account = excerpt(inert(reply).trim(), 1000);
   return sections(account && `The agent's account:\n\n${account.replace(/^/gm, "  ")}`, trailers.join("\n"));
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { agentFiles } from "../agents/installed.ts";
 import type { Problem, Sandbox } from "../sandbox/sandbox.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
+import { everyCheck } from "../workflow/protocol.ts";
 import type { Settings } from "../workflow/settings.ts";
 import { userPath } from "../workspace/confinement.ts";
 import { Delivery } from "../workspace/delivery.ts";
@@ -40,6 +41,8 @@ export class Site {
   readonly repository: Repository;
   readonly delivery: Delivery;
   readonly workspace: Workspace;
+  /** The commands whose files have been protected since the start. */
+  readonly declaredCommands: Set<string | undefined>;
   /** Every process passes it; an `exclusive` check passes alone. */
   readonly gate = new Gate();
   readonly turns = new Turns();
@@ -49,7 +52,7 @@ export class Site {
   readonly abandoned = new Set<string>();
   readonly #warned = new Set<string>();
   readonly #known = new Set<string>();
-  #protection?: { key: string; value: Promise<Protection> };
+  #protection?: { key: string; value: Promise<Protection> } & Pick<Ledger, "settings" | "checks" | "frozenAt">;
 
   constructor(started: Started, settings: Settings, places: Places, env: NodeJS.ProcessEnv, sandbox: Sandbox) {
     const { origin } = started;
@@ -60,16 +63,20 @@ export class Site {
     this.store = new Store(join(places.run, "store.git"), origin.identity, env);
     this.repository = new Repository(origin.root, origin.commonDir, env);
     this.delivery = new Delivery(this.store, this.repository, origin.converts);
-    const hidden = started.declared.checks.flatMap((check) =>
-      check.hidden ? [userPath(origin, check.hidden, env)] : [],
-    );
+    const checks = everyCheck(started.declared);
+    this.declaredCommands = new Set(checks.map(({ run }) => run));
+    const hidden = checks.flatMap((check) => (check.hidden ? [userPath(origin, check.hidden, env)] : []));
     const [dir, cache, hide] = [places.run, join(places.project, "downloads"), [places.home, ...hidden]];
     this.workspace = new Workspace({ dir, cache, hide, origin, settings, env, store: this.store, sandbox });
-    for (const folder of ["files", "notes", "pinned"]) mkdirSync(join(places.run, folder), { recursive: true });
+    for (const folder of ["files", "pinned"]) mkdirSync(join(places.run, folder), { recursive: true });
   }
 
-  get notes(): string {
-    return join(this.places.run, "notes");
+  /** The folder of notes of the run, or of one unit. */
+  notes(unit?: string): string {
+    const folder =
+      unit === undefined ? join(this.places.run, "notes") : join(this.places.run, "unit-notes", digest(unit));
+    mkdirSync(folder, { recursive: true });
+    return folder;
   }
 
   /** A name for a new file beside the journal. Events refer to files by these names. */
@@ -110,6 +117,9 @@ export class Site {
   }
 
   protection({ settings, checks, frozenAt }: Pick<Ledger, "settings" | "checks" | "frozenAt">): Promise<Protection> {
+    const known = this.#protection;
+    // The ledger replaces what it changes, and a plan of thousands of units is too large to digest at every step.
+    if (known?.settings === settings && known.checks === checks && known.frozenAt === frozenAt) return known.value;
     const { origin, start, declared } = this.started;
     const services = Object.values(settings.services ?? {}).flatMap(({ run, ready }) => [run, ready]);
     const rules: ProtectionRules = {
@@ -119,6 +129,9 @@ export class Site {
       protect: settings.protect ?? [],
       scope: settings.scope,
       checks: [...new Set([...[...declared.checks, ...checks].flatMap(({ run }) => run ?? []), ...declared.acts])],
+      unitChecks: (declared.unitChecks ?? []).flatMap(({ check, scope }) =>
+        check.run ? [{ command: check.run, scope }] : [],
+      ),
       others: [settings.setup, settings.build, ...services].filter((command) => command !== undefined),
       own: origin.own,
       agentFiles,
@@ -126,8 +139,9 @@ export class Site {
       registries: () => this.workspace.access,
     };
     const key = digest(rules);
-    if (this.#protection?.key !== key) this.#protection = { key, value: Protection.of(this.store, rules) };
-    return this.#protection.value;
+    const value = known?.key === key ? known.value : Protection.of(this.store, rules);
+    this.#protection = { key, value, settings, checks, frozenAt };
+    return value;
   }
 
   /** A brief or a rubric as it stood when the run first needed it. */

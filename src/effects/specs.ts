@@ -49,7 +49,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
 export const isText = (value: unknown): boolean => typeof value === "string";
 const DURATION = "must be a duration above zero with its unit, such as 90s, 20m or 1h30m";
 export const duration = z.string({ error: DURATION }).refine((value) => milliseconds(value) > 0, DURATION);
-const flag = z.boolean({ error: "must be true or false" });
+export const flag = z.boolean({ error: "must be true or false" });
 const number = z.number({ error: "must be a number" });
 
 function limit<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | "none">> {
@@ -179,7 +179,13 @@ function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {
 }
 
 export const unnamedCheckSpec = fields(checkFields).superRefine(coherent);
-export const checkSpec: z.ZodType<Check> = fields({ name, ...checkFields }).superRefine(coherent);
+/** A unit's check is named after its unit, whose id may be a path. */
+const checkName = either(
+  (value) => String(value).includes("/"),
+  text.max(300).regex(/^[^#\p{Cc}]*$/u, "must be a name"),
+  name,
+);
+export const checkSpec: z.ZodType<Check> = fields({ name: checkName, ...checkFields }).superRefine(coherent);
 
 const sandboxKind = oneOf(["bubblewrap", "srt", "none"]);
 const PORT = "must be a port from 1 to 65535";
@@ -218,6 +224,8 @@ export const settingsFields = {
       gpu: flag.optional(),
     }),
   ).optional(),
+  deliver: oneOf(["branch", "merge", "pr"]).optional(),
+  lanes: fields({ open: list(text).optional(), closed: list(text).optional() }).optional(),
   trust: oneOf(["opinion"]).optional(),
 };
 

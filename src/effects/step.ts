@@ -37,6 +37,8 @@ export interface ParkDetails {
   /** The command to type next, where that is not `pawl resume`. */
   next?: string;
   result?: Result;
+  /** The run stops at once, and does not let its other steps finish. */
+  now?: boolean;
 }
 
 /** Leaves the workflow at its `await`, where it can catch nothing. `pawl resume` runs the step again. */

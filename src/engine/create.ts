@@ -1,9 +1,10 @@
 import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { pullRequestProblem } from "../effects/delivery/pull-request.ts";
 import { digest } from "../effects/digest.ts";
 import type { Started } from "../effects/events.ts";
 import { Site } from "../effects/site.ts";
-import type { Declaration } from "../workflow/protocol.ts";
+import { type Declaration, everyCheck } from "../workflow/protocol.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { quoted } from "../workflow/words.ts";
 import { inProject, userPath } from "../workspace/confinement.ts";
@@ -52,7 +53,7 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
   const { repository, dir, declared, bundle } = spec;
   const { env } = options;
   const place = { root: repository.root, dir };
-  const hidden = declared.checks.flatMap((check) => (check.hidden ? [userPath(place, check.hidden, env)] : []));
+  const hidden = everyCheck(declared).flatMap((check) => (check.hidden ? [userPath(place, check.hidden, env)] : []));
   const [problem] = (
     await Promise.all([gitProblem(env), ...hidden.map((folder) => exposedInProject(repository, folder))])
   ).filter(Boolean);
@@ -66,6 +67,11 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
   try {
     const beginning = await begin(spec, home, places.run, hidden);
     const branch = options.scratch ? undefined : `pawl/${name}`;
+    const unpublishable =
+      branch &&
+      spec.settings.deliver === "pr" &&
+      (await pullRequestProblem(repository, beginning.origin.base.delivered));
+    if (unpublishable) throw UsageError.of(unpublishable);
     const { args, seed, from } = spec;
     const settings = settle(spec.settings, declared, env);
     const started: Started = {
@@ -114,7 +120,7 @@ async function begin(
     (await repository.included()).filter((path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`))),
     runDir,
   );
-  const common = { root, commonDir, dir, identity, included, own, file };
+  const common = { root, commonDir, dir, identity, included, own, file, branch: await repository.branch() };
 
   let beginning: Pick<Started, "origin" | "start" | "delivered">;
   if (spec.from) {
@@ -164,7 +170,7 @@ function copyIncluded(root: string, paths: string[], runDir: string): string[] {
 
 /** Copies briefs, rubrics and hidden folders, so that the run goes by them as they stand now. */
 async function pin(site: Site): Promise<void> {
-  const { roles, checks } = site.started.declared;
+  const [{ roles }, checks] = [site.started.declared, everyCheck(site.started.declared)];
   const texts = [...roles.map(({ briefFile }) => briefFile), ...checks.map(({ rubric }) => rubric)];
   const pinned = [
     ...texts.map((path) => path && site.pinText(path)),

@@ -1,83 +1,109 @@
-import { changesBetween, rulingOn } from "../effects/rulings/ruling.ts";
+import { type Taken, take, worseThan } from "../effects/delivery/take.ts";
 import type { Step } from "../effects/step.ts";
-import { judge } from "../workflow/judge.ts";
-import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
-import { ratchet } from "../workflow/ratchet.ts";
-import { inert, oneLine } from "../workflow/words.ts";
-import type { Capture, Repository } from "../workspace/repository.ts";
-import { mergeTrees, planTaking } from "../workspace/take.ts";
+import { ticked } from "../effects/tick.ts";
+import type { Arguments } from "../workflow/configured.ts";
+import type { Check, Snapshot } from "../workflow/nouns.ts";
+import type { Input, Outline } from "../workflow/protocol.ts";
+import type { Mark } from "../workflow/units/unit.ts";
+import type { Repository } from "../workspace/repository.ts";
+import { mergeTrees } from "../workspace/take.ts";
 import { stepAside } from "./aside.ts";
 import { siteOf, withLock } from "./drive.ts";
 import type { StoredRun } from "./stored-run.ts";
+import { UsageError } from "./usage-error.ts";
 
-export type MergeOutcome =
-  | { outcome: "merged"; judged: boolean; uncommitted: string[] }
-  | { outcome: "nothing" }
-  | { outcome: "conflict"; paths: string[] }
-  | { outcome: "worse"; why: string; evidence: string };
+export interface MergeOptions {
+  signal: AbortSignal;
+  /** Units to leave out, and with them those that need them. */
+  without: string[];
+  onJudging(): void;
+  onLeavingOut(units: string[]): void;
+}
 
-/** Brings a run's best into the user's files and current branch. Unless the outcome is `merged`, nothing has changed. */
-export function mergeRun(
-  run: StoredRun,
-  repository: Repository,
-  signal: AbortSignal,
-  onJudging: () => void,
-): Promise<MergeOutcome> {
+/** A landed unit, with the checks that it landed by. */
+interface Landed {
+  id: string;
+  change: NonNullable<Mark["change"]>;
+  checks: Check[];
+}
+
+/** Brings a run's best, or part of it, into the user's files and current branch. */
+export function mergeRun(run: StoredRun, repository: Repository, options: MergeOptions): Promise<Taken> {
   return withLock(run, async () => {
-    const { env } = repository;
-    const { origin, settings } = run.started;
-    const identity = await repository.identity();
-    const [disk, commit] = [await repository.capture(identity), await run.result(env)];
-    const message = `Merge pawl/${run.name}${settings.goal ? `: ${oneLine(inert(settings.goal), 60)}` : ""}`;
-    const taking = await planTaking(repository, identity, disk, { base: origin.base.delivered, commit, message });
-    if (taking.outcome !== "ready") return taking;
+    const { settings, standing, checks } = run.ledger();
+    const step = stepAside(run, await siteOf(run, settings, repository.env), options.signal);
+    const { landed, plan } = unitsOf(run);
+    if (options.without.length === 0)
+      return take(
+        step,
+        repository,
+        standing.snapshot,
+        [...checks, ...landed.flatMap((unit) => unit.checks)],
+        options.onJudging,
+      );
 
-    if (taking.moved) {
-      onJudging();
-      const step = stepAside(run, await siteOf(run, run.ledger().settings, env), signal);
-      const refusal = await judgeMerged(step, repository, disk);
-      if (refusal) return refusal;
-    }
-    await taking.apply();
-    return { outcome: "merged", judged: taking.moved, uncommitted: taking.uncommitted };
+    const left = leftOut(options.without, plan, run.name);
+    options.onLeavingOut([...left]);
+    const rest = landed.filter(({ id }) => !left.has(id));
+    const own = rest.flatMap((unit) => unit.checks);
+    const part = await assemble(step, rest, (run.started.args as Arguments | undefined)?.taskFile);
+    if ("outcome" in part) return part;
+    // The rest has never been judged on its own: its checks must still pass, and the whole be no worse than the start.
+    const refusal =
+      (await worseThan(step, own, standing.snapshot, part)) ?? (await worseThan(step, checks, run.started.start, part));
+    return refusal ?? take(step, repository, part, [...checks, ...own], options.onJudging);
   });
 }
 
-/** The user's own changes are trusted, tests included: only what the checks say of the merged files counts. */
-async function judgeMerged(step: Step, repository: Repository, disk: Capture): Promise<MergeOutcome | undefined> {
-  const { store, started } = step.site;
-  const { standing, checks, reversed } = step.ledger();
-  const best = standing.snapshot;
-  const theirs = await store.import(repository, disk);
-  const { tree, conflicts } = await mergeTrees(store.git, started.origin.base.commit, theirs.tree, best.tree);
-  if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
-  const merged = await store.commit(tree, [best.commit], "Merge with the user's files");
+function unitsOf(run: StoredRun): { landed: Landed[]; plan: Map<string, Outline> } {
+  const plan = new Map<string, Outline>();
+  const checks = new Map<string, Map<string, Check>>();
+  const changes: Omit<Landed, "checks">[] = [];
+  for (const entry of run.journal.read()) {
+    if (entry.type === "plan") for (const unit of entry.units) plan.set(unit.id, unit);
+    if (entry.type === "unit" && entry.change) changes.push({ id: entry.unit, change: entry.change });
+    if (entry.type !== "result" || entry.name !== "check") continue;
+    const { check } = entry.input as Input<"check">;
+    const owner = check.name.slice(0, Math.max(0, check.name.lastIndexOf("/")));
+    checks.set(owner, (checks.get(owner) ?? new Map()).set(check.name, check));
+  }
+  return { plan, landed: changes.map((unit) => ({ ...unit, checks: [...(checks.get(unit.id)?.values() ?? [])] })) };
+}
 
-  const commands = checks.filter(({ run, against }) => run !== undefined && !against);
-  const on =
-    (snapshot: Snapshot) =>
-    async (check: Check): Promise<Verdict> => {
-      const [before, ruling] = [
-        await rulingOn(step, { check, snapshot: best, best }),
-        await rulingOn(step, { check, snapshot, best, clean: snapshot !== best }),
-      ];
-      return {
-        kind: "verdict",
-        id: "",
-        check: check.name,
-        basis: "command",
-        ...snapshot,
-        ...ruling,
-        ...(await changesBetween(step, before, ruling)),
-      };
-    };
-  const [before, after] = [await judge(commands, best, on(best)), await judge(commands, merged, on(merged))];
-  const pairs = commands.map((check, index) => ({
-    check,
-    before: before[index] as Verdict,
-    after: after[index] as Verdict,
-  }));
-  const { outcome, why = "" } = ratchet(pairs, {}, { reversed });
-  if (outcome === "kept") return undefined;
-  return { outcome: "worse", why, evidence: after.find(({ status }) => status !== "pass")?.evidence ?? "" };
+function leftOut(named: string[], plan: Map<string, Outline>, run: string): Set<string> {
+  const unknown = named.find((id) => !plan.has(id));
+  if (unknown !== undefined)
+    throw new UsageError(`${run} has no unit "${unknown}". See its units with: pawl status ${run}`);
+  const left = new Set(named);
+  for (const id of left) {
+    for (const unit of plan.values())
+      if (unit.needs.includes(id) || (unit.id.startsWith(`${id}.`) && plan.get(id)?.needs.includes(unit.id)))
+        left.add(unit.id);
+  }
+  return left;
+}
+
+/** The start, with each unit's change made again in the order in which they landed. */
+async function assemble({ site }: Step, units: Landed[], taskFile?: string): Promise<Snapshot | Taken> {
+  const { store, started } = site;
+  let snapshot = started.start;
+  for (const { id, change } of units) {
+    const { tree, conflicts } = await mergeTrees(store.git, change.from.commit, snapshot.tree, change.to.tree);
+    if (conflicts.length > 0)
+      return { outcome: "worse", why: `${id} builds on what is left out, in ${conflicts[0]}`, evidence: "" };
+    if (tree !== snapshot.tree)
+      snapshot = await store.commit(
+        tree,
+        [snapshot.commit],
+        `Land ${id}\n\nPawl-Run: ${started.run}\nPawl-Unit: ${id}`,
+      );
+  }
+  return taskFile
+    ? ticked(
+        store,
+        snapshot,
+        taskFile,
+        units.map(({ id }) => id),
+      )
+    : snapshot;
 }

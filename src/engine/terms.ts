@@ -7,6 +7,7 @@ import { agentsFor, identify, inFull, inspect, isNamed } from "../effects/sessio
 import type { Site } from "../effects/site.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import { everyCheck } from "../workflow/protocol.ts";
 import type { Agent, RunSettings } from "../workflow/settings.ts";
 import { sandboxSettings, userPath } from "../workspace/confinement.ts";
 import type { Origin } from "../workspace/origin.ts";
@@ -18,8 +19,8 @@ const LOCAL_SETTINGS =
   /(^|\/)(\.env(\.[\w.-]+)?|\.envrc|\.npmrc|[^/]*(secret|credential|config|settings|\.local)[^/]*)$/i;
 
 function agentsOf(declared: Started["declared"], settings: RunSettings): Agent[] {
-  const users = [...declared.roles, ...declared.checks.filter(({ rubric }) => rubric)];
-  const all = (users.length > 0 ? users : [{}]).flatMap((user) => agentsFor(user, settings));
+  const users = [...declared.roles, ...everyCheck(declared).filter(({ rubric }) => rubric)];
+  const all = (users.length > 0 || declared.unitChecks ? users : [{}]).flatMap((user) => agentsFor(user, settings));
   return [...new Map(all.map((agent) => [identify(agent), agent])).values()];
 }
 
@@ -28,7 +29,10 @@ export function settle(settings: RunSettings, declared: Started["declared"], env
   const given = inFull(settings.agent);
   const settled = { ...settings, agent: isNamed(given) ? given : { ...given, name: firstInstalled(env) } };
   const found = agentsOf(declared, settled).map((agent) => inspect(agent, env));
-  return { ...settled, subscribed: found.every((agent) => "billing" in agent && agent.billing === "subscription") };
+  return {
+    ...settled,
+    subscribed: found.length > 0 && found.every((agent) => "billing" in agent && agent.billing === "subscription"),
+  };
 }
 
 /** Refuses, and never falls back to another sandbox. */
@@ -52,7 +56,9 @@ export async function termsOf(site: Site, ledger: Ledger): Promise<Terms> {
   const { origin, declared } = site.started;
   const protection = await site.protection(ledger);
   const guarded = await Promise.all(
-    declared.checks.map(async ({ run }) => (run ? (await protection.filesOf(run)).guarded : [])),
+    everyCheck(declared)
+      .slice(0, 50)
+      .map(async ({ run }) => (run ? (await protection.filesOf(run)).guarded : [])),
   );
   const independent = guarded.flat().length > 0 || declared.checks.some(({ hidden, rubric }) => hidden || rubric);
   const lent = [...origin.included, ...site.workspace.confinement.inserts.map(({ at }) => at)];

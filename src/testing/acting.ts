@@ -1,23 +1,25 @@
 /** Scripted agents, commands and people, under the real limits. */
 import { accepted } from "../effects/mistakes.ts";
-import { roleSpec, spendLimitsSpec } from "../effects/specs.ts";
+import { limitsSpec, roleSpec } from "../effects/specs.ts";
 import { Park, Refusal } from "../effects/step.ts";
 import { composeBrief } from "../workflow/brief.ts";
 import { describeReached, exhausted, limitOf, type Reached } from "../workflow/budget.ts";
-import type { Snapshot } from "../workflow/nouns.ts";
+import type { Snapshot, Work } from "../workflow/nouns.ts";
 import type { Acted, Executed, Input, Output, Reply } from "../workflow/protocol.ts";
+import type { Assignment } from "../workflow/units/unit.ts";
+import { selector } from "../workspace/protection/patterns.ts";
 import { lengthOf } from "./clock.ts";
 import type { CommandResult, Response } from "./script.ts";
 import { partOf, type Stage } from "./stage.ts";
 
 export async function session(stage: Stage, key: string, input: Input<"session">): Promise<Output<"session">> {
   const role = accepted("the role", roleSpec, input.role);
-  const { snapshot, context, allowances } = input;
+  const { snapshot, context, allowances, unit } = input;
   const files = stage.snapshots.files(snapshot);
   const own = `role ${role.name}`;
   refuseIf(exhausted(stage.spent, stage.limits));
   for (const { path, limits } of allowances) {
-    const reached = exhausted(stage.account(path), accepted("the limits of run.child", spendLimitsSpec, limits));
+    const reached = exhausted(stage.account(path), accepted("the limits of run.child", limitsSpec, limits));
     if (reached) return { spent: path, detail: describeReached(reached) };
   }
   refuseIf(exhausted(stage.account(own), role.limits ?? {}), `for ${own}, `);
@@ -29,7 +31,7 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   stage.trace.briefs.push(brief);
   stage.charge(accounts, { sessions: 1 });
   const scripted = partOf("agents", stage.script.agents, role.name);
-  const turn = stage.play(own, scripted, (turn) => ({ role, files, brief, turn })) ?? {};
+  const turn = stage.play(own, scripted, (turn) => ({ role, files, brief, turn, unit })) ?? {};
 
   const allowed = Math.min(timeLeft(stage), limitOf({ ...stage.limits, ...role.limits }, "sessionTime"));
   const time = Math.min(lengthOf(turn), allowed);
@@ -38,7 +40,7 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   stage.charge(accounts, { dollars, tokens, toolCalls, time });
   stage.trace.path.push(role.name);
   return {
-    ...stage.snapshots.write(snapshot, readOnly ? {} : turn.write),
+    ...inScope(stage.snapshots.write(snapshot, readOnly ? {} : turn.write), unit),
     reply: typeof reply === "string" ? reply : JSON.stringify(reply),
     question,
     cut: lengthOf(turn) > allowed ? "it ran out of time" : undefined,
@@ -46,11 +48,11 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   };
 }
 
-export async function exec(stage: Stage, key: string, { command, snapshot }: Input<"exec">): Promise<Executed> {
+export async function exec(stage: Stage, key: string, { command, snapshot, unit }: Input<"exec">): Promise<Executed> {
   refuseIf(outOfTime(stage));
   const { write, exitCode = 0, output = "" } = await perform(stage, key, command, snapshot);
   stage.trace.path.push(`exec: ${command}`);
-  return { ...stage.snapshots.write(snapshot, write), exitCode, output };
+  return { ...inScope(stage.snapshots.write(snapshot, write), unit), exitCode, output };
 }
 
 export async function act(stage: Stage, key: string, { command, snapshot }: Input<"act">): Promise<Acted> {
@@ -85,25 +87,39 @@ export async function sleep(stage: Stage, key: string, { milliseconds }: Input<"
   return null;
 }
 
-export async function stop(stage: Stage, key: string, { reason, detail, at }: Input<"stop">): Promise<null> {
+export async function stop(stage: Stage, key: string, { reason, detail, at, now }: Input<"stop">): Promise<null> {
   if ((reason as string) === "satisfied") throw new Refusal("only run.done satisfies a run");
   if (stage.stopped.has(key)) return null;
   const reached = reason === "no_progress" ? exhausted(stage.spent, stage.limits) : undefined;
   if (reached) throw new Park("budget_exceeded", `${describeReached(reached)} (and ${detail})`, { at });
-  throw new Park(reason, detail, { at });
+  throw new Park(reason, detail, { at, now });
 }
 
-export async function record({ trace }: Stage, _key: string, milestone: Input<"record">): Promise<null> {
+export async function record(stage: Stage, _key: string, milestone: Input<"record">): Promise<null> {
+  const { trace } = stage;
+  if (milestone.type === "plan") {
+    stage.plannedSessions = milestone.sessions;
+    for (const { id } of milestone.units) trace.units[id] ??= { state: "pending", attempts: 0 };
+  }
+  if (milestone.type === "unit") {
+    const { state, attempts, blockedBy, proof } = milestone;
+    trace.units[milestone.unit] = { state, attempts, blockedBy, proof };
+  }
   if (milestone.type === "lap") trace.laps.push(milestone.outcome);
   if (milestone.type === "node" && milestone.outcome !== "fork") trace.nodes.push(milestone.node);
   return null;
 }
 
-async function perform(stage: Stage, key: string, command: string, snapshot: Snapshot): Promise<CommandResult> {
+export async function perform(stage: Stage, key: string, command: string, snapshot: Snapshot): Promise<CommandResult> {
   const scripted = partOf("commands", stage.script.commands, command);
   const result = stage.play(`command ${command}`, scripted, () => stage.snapshots.files(snapshot)) ?? {};
   await stage.clock.wait(key, lengthOf(result));
   return result;
+}
+
+function inScope(work: Work, unit?: Assignment): Work {
+  const within = unit?.scopes.map((globs) => selector(globs)) ?? [];
+  return { ...work, outside: work.changed.filter((path) => !within.every((holds) => holds(path))) };
 }
 
 function replyOf(response: NonNullable<Response>): Reply {

@@ -8,14 +8,14 @@ import { reversedIn } from "../workflow/condition.ts";
 import { judge } from "../workflow/judge.ts";
 import type { Check, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
 import type { Input, Output } from "../workflow/protocol.ts";
-import { compareScores, raiseRecords, ratchet } from "../workflow/ratchet.ts";
+import { compareScores, pairsOf, raiseRecords, ratchet } from "../workflow/ratchet.ts";
 import { lengthOf } from "./clock.ts";
 import type { Finding } from "./script.ts";
 import { partOf, type Stage } from "./stage.ts";
 
 export async function check(stage: Stage, key: string, input: Input<"check">): Promise<Verdict> {
   const check = accepted("the check", checkSpec, input.check);
-  stage.checks.set(check.name, check);
+  if (!input.base) stage.checks.set(check.name, check);
   await stage.clock.wait(key, lengthOf(findingOn(stage, check, input.snapshot)));
   const verdict = { ...verdictOn(stage, check, input.snapshot, input.best ?? stage.standing.snapshot), id: key };
   stage.verdicts.set(key, verdict);
@@ -63,7 +63,7 @@ async function turn(stage: Stage, input: Input<"keep">): Promise<Output<"keep">>
   // Another keep has moved the best meanwhile, and this one must answer to that.
   if (!over && stage.standing !== before) return turn(stage, input);
 
-  const pairs = checks.map((check, at) => ({ check, before: old[at] as Verdict, after: fresh[at] as Verdict }));
+  const pairs = pairsOf(checks, old, fresh);
   const rules = { ...input.rules, reversed: input.rules.reversed ?? stage.reversed };
   const ratcheted = ratchet(pairs, before.records, rules);
   if (ratcheted.outcome !== "kept") return { ...ratcheted, standing: before };
@@ -74,7 +74,7 @@ async function turn(stage: Stage, input: Input<"keep">): Promise<Output<"keep">>
 
 /** Until the workflow has run a check, the scripted ones stand in, and from then on they hold too. */
 function checksOf({ checks, declared, script }: Stage): Check[] {
-  const standIns = checks.size === 0 ? Object.keys(script.checks ?? {}) : [];
+  const standIns = checks.size === 0 ? Object.keys(script.checks ?? {}).filter((name) => !name.includes("/")) : [];
   for (const name of standIns) checks.set(name, declared.checks.find((one) => one.name === name) ?? { name });
   return [...checks.values()];
 }

@@ -2,6 +2,7 @@
 import type { LapOutcome, Role, StopReason } from "../workflow/nouns.ts";
 import type { Request } from "../workflow/protocol.ts";
 import type { Duration, Limits } from "../workflow/settings.ts";
+import type { Mark } from "../workflow/units/unit.ts";
 
 /** A whole snapshot: text by path. */
 export type Files = Readonly<Record<string, string>>;
@@ -35,6 +36,8 @@ export interface SessionCue {
   brief: string;
   /** Of this role, from 1. */
   turn: number;
+  /** In `units()`. */
+  unit?: { id: string; attempt: number };
 }
 
 export interface Finding extends Timed {
@@ -61,7 +64,7 @@ export interface Script {
   agents?: Record<string, Scripted<SessionCue, Turn>>;
   /** By name. As in a real run, a verdict depends on the files alone, and the ratchet asks for some of its own. */
   checks?: Record<string, (files: Files) => boolean | Finding>;
-  /** For `exec` and `act`, by command. */
+  /** For `exec`, `act` and probes, by command. */
   commands?: Record<string, Scripted<Files, CommandResult>>;
   person?: Scripted<Request, Response>;
   /** Laid over the workflow's own. */
@@ -83,6 +86,7 @@ export interface Outcome {
   /** The nodes of a graph, as each was left. */
   nodes: string[];
   laps: LapOutcome[];
+  units: Record<string, Pick<Mark, "state" | "attempts" | "blockedBy" | "proof">>;
   /** Each session's brief, as it began. */
   briefs: string[];
   /** The best snapshot: what the run's branch would hold. */

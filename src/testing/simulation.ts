@@ -10,13 +10,17 @@ import { Globals } from "./globals.ts";
 import { check, done, keep, vouch } from "./judging.ts";
 import type { Outcome, Script } from "./script.ts";
 import { Stage } from "./stage.ts";
+import { constraints, probe, testsOf } from "./units.ts";
 
-type Effects = { [Name in EffectName]: (stage: Stage, key: string, input: Input<Name>) => Promise<Output<Name>> };
+type Effects = { [Name in EffectName]?: (stage: Stage, key: string, input: Input<Name>) => Promise<Output<Name>> };
 
 const nothing = async (): Promise<null> => null;
 const EFFECTS: Effects = {
   ...{ session, exec, act, request, sleep, stop, record, check, keep, vouch, done },
   merge: async ({ snapshots }, _key, { ours, theirs }) => snapshots.merge(ours, theirs),
+  ...{ probe, testsOf, constraints },
+  // A simulated run has no task file.
+  tick: async (_stage, _key, { snapshot }) => snapshot,
   cancel: nothing,
   iterate: nothing,
 };
@@ -54,8 +58,8 @@ export class Simulation {
   }
 
   start(): Promise<Outcome> {
-    const { snapshots, limits } = this.#stage;
-    const beginning: Beginning = { run: "simulated", start: snapshots.start, limits, args: undefined };
+    const { snapshots, limits, given } = this.#stage;
+    const beginning: Beginning = { run: "simulated", start: snapshots.start, limits, given, args: undefined };
     return this.#drive(() => this.#globals.enter(() => this.#program.begin(this.#port(), JSON.stringify(beginning))));
   }
 
@@ -64,7 +68,9 @@ export class Simulation {
     stage.script = { ...stage.script, ...changes, limits: { ...stage.script.limits, ...changes.limits } };
     if (changes.now !== undefined) stage.clock.now = new Date(changes.now).getTime();
     for (const call of this.#open.values()) if (call.park) Object.assign(call, { began: false, park: undefined });
-    return this.#drive(() => this.#deliver({ type: "resumed", time: stage.clock.now, limits: stage.limits }));
+    return this.#drive(() =>
+      this.#deliver({ type: "resumed", time: stage.clock.now, limits: stage.limits, given: stage.given }),
+    );
   }
 
   #drive(begin: () => void): Promise<Outcome> {
@@ -89,7 +95,9 @@ export class Simulation {
 
     const { clock } = this.#stage;
     const parked = calls.filter(({ park }) => park);
-    const final = parked.find(({ park }) => park?.reason === "satisfied" || park?.reason === "error");
+    const final = parked.find(
+      ({ park }) => park?.reason === "satisfied" || park?.reason === "error" || park?.details.now,
+    );
     const finished = calls.find(({ result }) => result);
     if (finished && !final) {
       this.#open.delete(finished.key);
@@ -105,7 +113,9 @@ export class Simulation {
 
   #begin(call: Call): void {
     call.began = true;
-    EFFECTS[call.name](this.#stage, call.key, call.input as never).then(
+    const effect = EFFECTS[call.name];
+    if (!effect) throw new Error(`${call.key} needs a real run: pawl/testing has no stand-in for ${call.name}`);
+    (effect(this.#stage, call.key, call.input as never) as Promise<unknown>).then(
       (output) => {
         call.result = { output };
       },

@@ -5,7 +5,7 @@ import type { Declaration } from "../workflow/protocol.ts";
 import type { Standing } from "../workflow/ratchet.ts";
 import type { Limits } from "../workflow/settings.ts";
 import { Clock } from "./clock.ts";
-import { play, type Script, type Scripted } from "./script.ts";
+import { type Outcome, play, type Script, type Scripted } from "./script.ts";
 import { Snapshots } from "./snapshots.ts";
 
 /** All that a simulated run holds: what the ledger, the store and the journal do for a real one. */
@@ -16,6 +16,8 @@ export class Stage {
   readonly snapshots: Snapshots;
   standing: Standing;
   reversed: string[] = [];
+  plannedSessions = 0;
+  readonly constraints: string[] = [];
   /** The checks that the run has met, by name. */
   readonly checks = new Map<string, Check>();
   /** The verdicts that it gave, by step. */
@@ -26,7 +28,13 @@ export class Stage {
   readonly stopped = new Set<string>();
   /** When each sleep ends. */
   readonly alarms = new Map<string, number>();
-  readonly trace = { path: [] as string[], nodes: [] as string[], laps: [] as LapOutcome[], briefs: [] as string[] };
+  readonly trace = {
+    path: [] as string[],
+    nodes: [] as string[],
+    laps: [] as LapOutcome[],
+    briefs: [] as string[],
+    units: {} as Outcome["units"],
+  };
   readonly #accounts = new Map<string, Spend>();
   readonly #times = new Map<string, number>();
 
@@ -39,7 +47,11 @@ export class Stage {
   }
 
   get limits(): Limits {
-    return { ...limitsOf(this.declared.settings), ...this.script.limits };
+    return limitsOf({ limits: this.given, plannedSessions: this.plannedSessions });
+  }
+
+  get given(): Limits {
+    return { ...this.declared.settings.limits, ...this.script.limits };
   }
 
   get spent(): Spend {

@@ -1,7 +1,8 @@
 import type { Entry, Started } from "../effects/events.ts";
 import { nodeOfRole } from "../workflow/loop-drawing.ts";
-import type { Verdict } from "../workflow/nouns.ts";
-import type { Drawing, Input, Reply } from "../workflow/protocol.ts";
+import type { StopReason, Verdict } from "../workflow/nouns.ts";
+import type { Drawing, Input, Outline, Reply } from "../workflow/protocol.ts";
+import { drawUnits } from "../workflow/units/drawing.ts";
 import type { Picture } from "./drawing.ts";
 import { stepsOf } from "./steps.ts";
 
@@ -16,13 +17,27 @@ export interface Hop {
 }
 
 /** A run's drawing with its path. A plain workflow has no drawing, so its steps stand in for one. */
-export function pictureOf({ declared, args }: Started, entries: Iterable<Entry>): Picture {
+export function pictureOf({ declared, args }: Started, entries: Iterable<Entry>, end?: StopReason): Picture {
   const { drawing } = declared;
-  if (drawing) return { ...drawing, path: args === undefined ? pathInGraph(entries) : pathInLoop(entries) };
-  const path = linked(stepsTaken(entries));
+  if (drawing && declared.unitChecks) return pictureOfUnits(drawing, entries);
+  if (drawing)
+    return { ...drawing, path: args === undefined ? pathInGraph(entries) : linked(hopsInLoop(entries), end) };
+  const path = linked(stepsTaken(entries), end);
   const nodes = path.map(({ node, outcome }) => ({ name: node, kind: "step", detail: outcome }));
   const edges: Drawing["edges"] = path.flatMap(({ node, next }) => (next ? [{ from: node, to: next, label: "" }] : []));
   return { start: path[0]?.node ?? "", nodes, edges, path };
+}
+
+/** A splitter's units are known only from the log. The path is the order in which units ended. */
+function pictureOfUnits(drawing: Drawing, entries: Iterable<Entry>): Picture {
+  const units = new Map<string, Outline>();
+  const path: Hop[] = [];
+  for (const entry of entries) {
+    if (entry.type === "plan") for (const unit of entry.units) units.set(unit.id, unit);
+    if (entry.type === "unit" && ["done", "failed", "blocked"].includes(entry.state))
+      path.push({ node: entry.unit, outcome: entry.state });
+  }
+  return { ...(units.size > 0 ? drawUnits([...units.values()]) : drawing), path };
 }
 
 function pathInGraph(entries: Iterable<Entry>): Hop[] {
@@ -35,15 +50,13 @@ function pathInGraph(entries: Iterable<Entry>): Hop[] {
   return path;
 }
 
-function pathInLoop(entries: Iterable<Entry>): Hop[] {
+function hopsInLoop(entries: Iterable<Entry>): Hop[] {
   const path: Hop[] = [];
-  let end: string | undefined;
   for (const entry of entries) {
-    if (entry.type === "stopped" || entry.type === "resumed") end = entry.type === "stopped" ? entry.stop : undefined;
     const hop = hopInLoop(entry);
     if (hop) path.push(hop);
   }
-  return linked(path, end);
+  return path;
 }
 
 function hopInLoop(entry: Entry): Hop | undefined {

@@ -8,6 +8,8 @@ import type { Input, Summary } from "../workflow/protocol.ts";
 import type { Limits } from "../workflow/settings.ts";
 import { count, dollars, inert, listed, oneLine } from "../workflow/words.ts";
 import type { Activity, RunState } from "./state.ts";
+import { unitsOf } from "./status.ts";
+import { describeUnit, MOST_UNITS_SHOWN, planLines } from "./units.ts";
 
 export type Tone = "good" | "bad" | "warn" | "dim" | "bold";
 /** Colours text, or does not. It is given only text that is already inert. */
@@ -15,6 +17,8 @@ export type Paint = (tone: Tone, text: string) => string;
 
 const TONES: Record<string, Tone> = {
   pass: "good",
+  done: "good",
+  failed: "bad",
   kept: "good",
   satisfied: "good",
   fail: "bad",
@@ -50,6 +54,12 @@ export class Narrator {
         return this.#state.looping ? [] : this.#result(entry);
       case "node":
         return [this.row("node", `${entry.node}: ${entry.outcome}${entry.next ? `, on to ${entry.next}` : ""}`)];
+      case "plan":
+        return planLines(entry.units).map((line, index) => this.row(index === 0 ? "plan" : "", line));
+      case "unit":
+        return entry.state === "running" && !entry.why ? [] : this.#unit(entry);
+      case "learned":
+        return [this.row("learned", `${entry.text}   See the list: pawl constraints`)];
       case "note":
         return [this.row("note", entry.text)];
       case "warning":
@@ -122,19 +132,30 @@ export class Narrator {
     return `${work}, ${dollars(spent.dollars)}${estimated ? " (estimated)" : ""}, ${formatDuration(spent.time)}`;
   }
 
-  ending(): string[] {
+  ending({ allUnits = false } = {}): string[] {
     const { stop, unconfined, ledger, started } = this.#state;
     if (!stop) return [];
     const headline = `${this.#paint("bold", this.#tinted(stop.stop))} after ${this.total()}${unconfined ? ", with no sandbox" : ""}.`;
     const changed = ledger.standing.snapshot.commit !== started.origin.base.commit;
     if (stop.stop !== "satisfied") {
       const kept = changed ? [this.row("so far", `on ${started.branch}. See it: pawl diff`)] : [];
-      return [headline, this.row("why", stop.detail), this.row("at", stop.at), ...kept, this.row("next", stop.next)];
+      return [
+        ...this.units(false, allUnits),
+        headline,
+        this.row("why", stop.detail),
+        this.row("at", stop.at),
+        ...kept,
+        this.row("next", stop.next),
+      ];
     }
     const basis = stop.result?.basis === "command" ? [] : [this.row("basis", stop.detail, "warn")];
+    const { delivery } = stop.result ?? {};
+    const next = changed ? `See it: pawl diff${delivery ? "" : "   Take it: pawl merge"}` : "Nothing needed changing.";
     return [
+      ...this.units(false, allUnits),
       ...basis,
-      `${headline}  ${changed ? "See it: pawl diff   Take it: pawl merge" : "Nothing needed changing."}`,
+      ...(delivery ? [this.row("delivered", delivery)] : []),
+      `${headline}  ${next}`,
     ];
   }
 
@@ -164,16 +185,58 @@ export class Narrator {
             ),
           ]
         : []),
-      this.row("limits", describeLimits(limitsOf(ledger.settings), this.#state.looping)),
+      this.row(
+        "limits",
+        describeLimits(
+          {
+            ...limitsOf(ledger.settings),
+            ...(started.declared.unitChecks && {
+              laps: ledger.settings.limits?.laps,
+              sessions: ledger.settings.limits?.sessions,
+            }),
+          },
+          this.#state.looping,
+        ),
+      ),
     ];
   }
 
-  #lap({ lap, outcome, why, tampered, verdicts }: EventOf<"lap">): string[] {
+  #lap({ lap, unit, outcome, why, tampered, verdicts }: EventOf<"lap">): string[] {
     const { lapSpend } = this.#state;
     const remarks = [why, tampered.length > 0 && `put back ${listed(tampered)}`].filter(Boolean).join("; ");
     const word = outcome.replace("_", " ");
     const tail = `${this.#paint(TONES[outcome] ?? "dim", word.padEnd(12))} ${dollars(lapSpend.dollars)}  ${formatDuration(lapSpend.time).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
-    return this.verdicts(`lap ${lap}`, verdicts, tail);
+    if (verdicts.length === 0) return [`${this.row(`lap ${lap}`, unit ?? "")}  ${tail}`.trimEnd()];
+    const inUnit = (verdict: Summary): Summary =>
+      unit === undefined || verdict.check.includes("/") ? verdict : { ...verdict, check: `${unit}: ${verdict.check}` };
+    return this.verdicts(`lap ${lap}`, verdicts.map(inUnit), tail);
+  }
+
+  #unit(entry: EventOf<"unit">): string[] {
+    const text = describeUnit(entry);
+    return entry.state === "pending" && !entry.why
+      ? []
+      : [
+          this.row(
+            entry.state === "done" ? "landed" : entry.state === "pending" ? "sent back" : entry.state,
+            `${entry.unit}: ${text}`,
+            TONES[entry.state] ?? "warn",
+          ),
+        ];
+  }
+
+  /** Every unit that is not simply done, and how many are. */
+  units(live: boolean, all = false): string[] {
+    const units = unitsOf(this.#state, live);
+    const shown = units.filter(([, { state, proof }]) => all || state !== "done" || proof === "no regressions only");
+    const landed = units.filter(([, { state }]) => state === "done").length;
+    const lines = shown
+      .slice(0, all ? undefined : MOST_UNITS_SHOWN)
+      .map(([id, mark]) => `${id}: ${[mark.state, describeUnit(mark)].filter(Boolean).join(", ")}`);
+    const more = shown.length > lines.length ? [`and ${shown.length - lines.length} more; see pawl status`] : [];
+    return units.length > 0
+      ? [this.row("units", [`${landed} of ${units.length} landed`, ...lines, ...more].join("\n"))]
+      : [];
   }
 
   #result({ name, input, output, key }: EventOf<"result">): string[] {

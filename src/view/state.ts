@@ -1,7 +1,9 @@
 import type { Entry, EventOf, Started, Stop, Terms } from "../effects/events.ts";
 import { type Ledger, openLedger, post, spentAt } from "../effects/ledger.ts";
 import type { Spend } from "../workflow/budget.ts";
-import type { Summary } from "../workflow/protocol.ts";
+import type { Outline, Summary } from "../workflow/protocol.ts";
+import type { Mark } from "../workflow/units/unit.ts";
+import { unitOf } from "./steps.ts";
 
 /** What a step is doing now. */
 export interface Activity {
@@ -29,7 +31,10 @@ export class RunState {
   estimated = false;
   /** Whether any part of the run went without a sandbox. */
   unconfined = false;
+  readonly units = new Map<string, Outline & Mark>();
   readonly activities = new Map<string, Activity>();
+  /** What each running unit has cost since its lap began. */
+  readonly #unitLaps = new Map<string, { dollars: number; since: number }>();
   #lapStart = { dollars: 0, time: 0 };
 
   constructor(started: Entry<Started>) {
@@ -60,9 +65,31 @@ export class RunState {
     if (entry.type === "start" || (entry.type === "kept" && entry.verdicts.length > 0)) {
       this.verdicts = entry.verdicts;
     }
-    if (entry.type === "lap") {
+    this.#trackUnits(entry);
+    if (entry.type === "lap" && entry.unit === undefined) {
       this.lapSpend = { dollars: spent.dollars - this.#lapStart.dollars, time: spent.time - this.#lapStart.time };
       this.#lapStart = spent;
+    }
+  }
+
+  #trackUnits(entry: Entry): void {
+    if (entry.type === "plan") {
+      this.looping = true;
+      for (const unit of entry.units)
+        this.units.set(unit.id, { state: "pending", attempts: this.units.get(unit.id)?.attempts ?? 0, ...unit });
+    }
+    if (entry.type === "unit") {
+      const { unit: id, state, attempts, blockedBy, why, at, proof } = entry;
+      const known = this.units.get(id);
+      if (known) this.units.set(id, { ...known, state, attempts, blockedBy, why, at, proof });
+      if (state === "running") this.#unitLaps.set(id, { dollars: 0, since: this.ledger.spent.time });
+    }
+    const running = entry.type === "usage" ? this.#unitLaps.get(unitOf(entry.key)) : undefined;
+    if (running && entry.type === "usage") running.dollars += entry.spend.dollars ?? 0;
+    if (entry.type === "lap" && entry.unit !== undefined) {
+      const { dollars = 0, since = 0 } = this.#unitLaps.get(entry.unit) ?? {};
+      this.lapSpend = { dollars, time: this.ledger.spent.time - since };
+      this.#unitLaps.delete(entry.unit);
     }
   }
 
@@ -88,6 +115,7 @@ export class RunState {
   }
 }
 
-function labelOf({ role, lap }: EventOf<"session">): string {
+function labelOf({ key, role, lap }: EventOf<"session">): string {
+  if (key.includes("/session/")) return unitOf(key);
   return lap ? `lap ${lap} ${role}` : role;
 }

@@ -1,5 +1,6 @@
 import type { StopReason } from "../workflow/nouns.ts";
 import type { Summary } from "../workflow/protocol.ts";
+import type { Mark } from "../workflow/units/unit.ts";
 import type { RunState } from "./state.ts";
 
 /** What `--json` prints, and what the library returns. */
@@ -29,6 +30,9 @@ export interface Status {
   /** What a satisfied run rests on. */
   basis?: Summary["basis"];
   verdicts: Summary[];
+  /** What `deliver` did. */
+  delivery?: string;
+  units?: Record<string, Pick<Mark, "state" | "attempts" | "blockedBy" | "why" | "proof">>;
   requests?: { id: string; kind: string; text: string; commit?: string; expires?: string }[];
   /** When a wait for a quota or a timer ends. */
   waitingUntil?: string;
@@ -73,10 +77,20 @@ export function statusOf(state: RunState, live: boolean): Status {
     sandbox: state.unconfined ? "none" : state.terms?.sandbox,
     basis: stop?.result?.basis,
     verdicts: stop?.result?.verdicts ?? state.verdicts,
+    delivery: stop?.result?.delivery,
+    units: state.units.size > 0 ? Object.fromEntries(unitsOf(state, live)) : undefined,
     requests: requests.length > 0 ? requests : undefined,
     waitingUntil: date(
       activities.map(([, { until }]) => until).find((until) => until !== undefined && until > Date.now()),
     ),
     from: started.from,
   };
+}
+
+/** Nothing is running in a run that is not live: such a unit goes on when the run does. */
+export function unitsOf({ units }: RunState, live: boolean): [string, NonNullable<Status["units"]>[string]][] {
+  return [...units.values()].map(({ id, state, attempts, blockedBy, why, proof }) => [
+    id,
+    { state: state === "running" && !live ? "pending" : state, attempts, blockedBy, why, proof },
+  ]);
 }

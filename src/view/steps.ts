@@ -3,24 +3,34 @@ import type { Entry, EventOf } from "../effects/events.ts";
 /** One effect, and every event that it caused. */
 export interface StepRecord {
   key: string;
-  /** The lap that it belongs to; 0 is the start. */
+  /** The lap that it belongs to; 0 is the start, and -1 is none. */
   lap: number;
   entries: Entry[];
   result?: Entry<EventOf<"result">>;
 }
 
 /** The engine's and the loop's bookkeeping. */
-const UNINTERESTING = /(^|\/)(record|iterate|cancel|vouch|stop)#\d+$/;
+const UNINTERESTING = /(^|\/)(record|iterate|cancel|vouch|stop|constraints)#\d+$/;
 const OF_A_STEP = ["result", "began", "session", "fault", "session_ended", "refused", "request", "reply"];
+
+/** The path that a step ran under, which for a unit's steps is its id. */
+export function unitOf(key: string): string {
+  return key.match(/^(.*)\/(session\/[^/]*|exec|testsOf)#\d+$/)?.[1] ?? key.match(/^(.*)\/check\//)?.[1] ?? "";
+}
 
 /** The steps that `wanted` picks, in the order in which they began. */
 export function stepsOf(entries: Iterable<Entry>, wanted: (key: string, lap: number) => boolean): StepRecord[] {
   const steps = new Map<string, StepRecord>();
-  let lap = 0;
+  const unitLaps = new Map<string, number>();
+  let loopLap = 0;
   for (const entry of entries) {
-    if (entry.type === "start") lap = Math.max(lap, 1);
-    if (entry.type === "lap") lap++;
+    if (entry.type === "start") loopLap = Math.max(loopLap, 1);
+    if (entry.type === "lap") loopLap++;
+    if (entry.type === "plan") unitLaps.set("", -1);
+    if (entry.type === "unit" && entry.lap) unitLaps.set(entry.unit, entry.lap);
     if (!OF_A_STEP.includes(entry.type) || !("key" in entry) || !entry.key) continue;
+    // Units run side by side, so a lap is told by its unit and not by its place in the log.
+    const lap = unitLaps.size > 0 && loopLap > 0 ? (unitLaps.get(unitOf(entry.key)) ?? -1) : loopLap;
     if (UNINTERESTING.test(entry.key) || !wanted(entry.key, lap)) continue;
     const step = steps.get(entry.key) ?? { key: entry.key, lap, entries: [] };
     step.entries.push(entry);

@@ -100,7 +100,7 @@ function aim({ score, target, against }: Check): string | undefined {
   return `A ${score} score${opponent} is better${target === undefined ? "" : `; the target is ${target}`}.`;
 }
 
-function fenced(text: string, most: number): string | undefined {
+export function fenced(text: string, most: number): string | undefined {
   if (!text.trim()) return undefined;
   const shown = excerpt(text.trim(), Math.floor(most));
   const fence = "`".repeat(Math.max(2, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);

@@ -6,6 +6,7 @@ import type { Limits } from "./settings.ts";
 interface Memory {
   counters: Record<string, number>;
   limits: Limits;
+  given: Limits;
   resumes: number;
   /** Each running child's best, by path. */
   standings: Record<string, Standing>;
@@ -37,7 +38,15 @@ export class Channel {
     this.#port = port;
     this.#world = world;
     this.beginning = beginning;
-    this.memory = { counters: {}, limits: beginning.limits, resumes: 0, standings: {}, questions: [], answers: [] };
+    this.memory = {
+      counters: {},
+      limits: beginning.limits,
+      given: beginning.given ?? {},
+      resumes: 0,
+      standings: {},
+      questions: [],
+      answers: [],
+    };
   }
 
   /** `check/tests#3` is the third step of that name. */
@@ -58,6 +67,7 @@ export class Channel {
     this.#world.time = delivery.time;
     if (delivery.type === "resumed") {
       this.memory.limits = delivery.limits;
+      this.memory.given = delivery.given ?? {};
       this.memory.resumes++;
       return;
     }

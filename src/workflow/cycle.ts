@@ -1,6 +1,6 @@
 import { describeReviews, sections } from "./brief.ts";
 import type { Review, Role, Session, Snapshot } from "./nouns.ts";
-import type { Run } from "./run.ts";
+import type { AgentOptions, Run } from "./run.ts";
 import { union } from "./sessions.ts";
 
 export interface Cycled extends Session {
@@ -12,13 +12,13 @@ export async function cycle(
   run: Run,
   roles: Role[],
   snapshot: Snapshot,
-  { lap, context }: { lap: number; context: string },
+  { lap, context, unit, forReviewers }: Pick<AgentOptions, "lap" | "context" | "unit"> & { forReviewers?: string },
 ): Promise<Cycled> {
   let work: Cycled = { snapshot, changed: [], tampered: [], reply: "", reviews: [] };
   for (const role of roles) {
     // The loop's evidence is about the work before this lap, and would mislead a reviewer of the work after it.
-    const told = role.review ? undefined : sections(context, describeReviews(work.reviews));
-    const { review, ...session } = await run.agent(role, work.snapshot, { lap, context: told });
+    const told = role.review ? forReviewers : sections(context, describeReviews(work.reviews));
+    const { review, ...session } = await run.agent(role, work.snapshot, { lap, unit, context: told });
     work = review
       ? { ...work, question: session.question, reviews: [...work.reviews, review] }
       : {
@@ -26,6 +26,7 @@ export async function cycle(
           ...session,
           changed: union(work.changed, session.changed),
           tampered: union(work.tampered, session.tampered),
+          outside: union(work.outside ?? [], session.outside ?? []),
         };
     // What has been paid for is judged before the run parks for a limit or a person.
     if (session.last || session.question) break;

@@ -9,5 +9,17 @@ export type { Check, Review, Role, Session, Snapshot, StopReason, Verdict } from
 export type { Executed, Merged, Milestone } from "./protocol.ts";
 export type { Ratcheted, RatchetRules } from "./ratchet.ts";
 export type { StandardSchema } from "./reply.ts";
-export type { Action, AgentOptions, Approval, Body, ChildOptions, ChildResult, RequestOptions, Run } from "./run.ts";
+export type {
+  Action,
+  AgentOptions,
+  Approval,
+  Body,
+  CheckOptions,
+  ChildOptions,
+  ChildResult,
+  RequestOptions,
+  Run,
+} from "./run.ts";
 export type { Agent, Duration, Limits, SandboxSettings, Service, Settings, SpendLimits } from "./settings.ts";
+export type { Assignment, Availability, Unit, UnitState, UnitsOptions } from "./units/unit.ts";
+export { units } from "./units/units.ts";

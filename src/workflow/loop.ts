@@ -1,6 +1,6 @@
 import { describeLaps, describeReviews, describeVerdicts, section, sections } from "./brief.ts";
 import { describeReached, limitOf, raiseFlag } from "./budget.ts";
-import { describeCondition, holds } from "./condition.ts";
+import { holds } from "./condition.ts";
 import { cycle } from "./cycle.ts";
 import { finish } from "./finish.ts";
 import { beginHistory, contested, forgive, remember, stalled } from "./history.ts";
@@ -9,12 +9,13 @@ import { type LoopOptions, type LoopState, met, type Plan, planOf } from "./loop
 import type { Snapshot, Verdict } from "./nouns.ts";
 import { summarise } from "./protocol.ts";
 import type { Run } from "./run.ts";
+import { judgeStart, stopForAbort } from "./start.ts";
 import { listed, oneLine, quoted } from "./words.ts";
 
 /** Runs laps until `done` holds: a session of each role, then the checks, then keep or roll back. */
 export async function loop(run: Run, options: LoopOptions): Promise<void> {
   const plan = planOf(options);
-  const verdicts = await judgeStart(run, plan);
+  const verdicts = await judgeStart(run, plan, (snapshot) => judgeAll(run, plan, snapshot));
   const first: LoopState = {
     best: { snapshot: run.start, verdicts },
     start: verdicts.map(summarise),
@@ -66,6 +67,7 @@ async function lap(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
   await run.record({
     type: "lap",
     lap: number,
+    roles: plan.cycle.filter(({ review }) => !review).map(({ name }) => name),
     outcome,
     why,
     commit: snapshot.commit,
@@ -95,19 +97,6 @@ async function lap(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
   };
 }
 
-/** A check that cannot rule on the start blocks the run before anything is spent. */
-async function judgeStart(run: Run, plan: Plan): Promise<Verdict[]> {
-  for (;;) {
-    const verdicts = await judgeAll(run, plan, run.start);
-    await run.record({ type: "start", verdicts: verdicts.map(summarise) });
-    const broken = verdicts.find(({ status }) => status === "error");
-    if (broken)
-      await run.stop("blocked", `${broken.check} cannot rule: ${broken.reason}`, { at: `start/${broken.check}` });
-    else if (plan.abort !== undefined && holds(plan.abort, verdicts)) await stopForAbort(run, plan, "start");
-    else return verdicts;
-  }
-}
-
 /** A resume resets the stall, and may have brought a sandbox in which the best is judged otherwise. */
 async function afterResume(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
   const { resumes } = run;
@@ -124,10 +113,6 @@ async function judgeAll(run: Run, plan: Plan, snapshot: Snapshot): Promise<Verdi
   if (!plan.checks.some(({ cache }) => cache) || plan.pursued.length > 0 || !holds(plan.done, verdicts))
     return verdicts;
   return judge(plan.checks, snapshot, (check) => run.check(check, snapshot, { clean: true }));
-}
-
-function stopForAbort(run: Run, plan: Plan, at: string): Promise<void> {
-  return run.stop("blocked", `abort holds: ${describeCondition(plan.abort ?? "")}`, { at });
 }
 
 function contextOf(plan: Plan, { best, history, reviews, rejection }: LoopState): string {

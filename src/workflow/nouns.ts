@@ -94,6 +94,8 @@ export interface Work {
   changed: string[];
   /** Protected paths that were put back. */
   tampered: string[];
+  /** For a unit: the first of the paths that changed outside its scope. */
+  outside?: string[];
 }
 
 export interface Session extends Work {

@@ -46,11 +46,11 @@ export async function approve(
   scope: Scope,
   text: string,
   { commit }: Snapshot,
-  options: RequestOptions,
+  options: RequestOptions & { merge?: boolean },
 ): Promise<Approval> {
   const reply = await scope.call(
     "request",
-    { kind: "approval", text, commit, deadline: deadlineOf(options) },
+    { kind: "approval", text, commit, merge: options.merge, deadline: deadlineOf(options) },
     "approval",
   );
   if (reply.outcome === "approved") return { approved: true, commit };
@@ -58,6 +58,7 @@ export async function approve(
 }
 
 export async function act(scope: Scope, command: string, snapshot: Snapshot, options: RequestOptions): Promise<Action> {
+  if (typeof command !== "string" || !command.trim()) throw new TypeError("run.act takes a command, as text");
   const request = { kind: "approval", commit: snapshot.commit, command, deadline: deadlineOf(options) } as const;
   for (let unknown = false; ; unknown = true) {
     const text = unknown

@@ -6,6 +6,7 @@ import type { Condition } from "./condition.ts";
 import type { Check, LapOutcome, Role, Session, Snapshot, StopReason, Verdict, Work } from "./nouns.ts";
 import type { Ratcheted, RatchetRules, Standing } from "./ratchet.ts";
 import type { Limits, Settings, SpendLimits } from "./settings.ts";
+import type { Assignment, Availability, Mark, Planned } from "./units/unit.ts";
 
 /** A child's own limits, named by its path. */
 export interface Allowance {
@@ -24,6 +25,8 @@ export interface Request {
   commit?: string;
   /** The command that an approval lets run outside the sandbox. */
   command?: string;
+  /** Set when an approval lets the commit into the user's branch. */
+  merge?: boolean;
   /** In milliseconds. */
   deadline?: number;
 }
@@ -40,6 +43,9 @@ export type Milestone =
   | {
       type: "lap";
       lap: number;
+      unit?: string;
+      /** The roles that changed files in it. */
+      roles?: string[];
       outcome: LapOutcome;
       commit: string;
       tampered: string[];
@@ -48,7 +54,18 @@ export type Milestone =
     }
   /** A graph left a node. `edge` is the label of the edge in its drawing. */
   | { type: "node"; node: string; outcome: string; next?: string; edge?: string; branch?: string }
+  /** Units that are new, or changed. `sessions` is how many all the run's units may need. */
+  | { type: "plan"; units: Outline[]; sessions: number }
+  | ({ type: "unit"; unit: string } & Mark)
   | { type: "note"; text: string };
+
+/** A unit as it is shown before work starts. */
+export interface Outline extends Pick<Planned, "id" | "needs" | "passes" | "unprotect" | "red" | "group"> {
+  mustBringTests?: boolean;
+  title: string;
+  scope?: string[];
+  checks: string[];
+}
 
 /** A verdict without its bulk. */
 export type Summary = Pick<Verdict, "id" | "check" | "status" | "basis" | "reason" | "score" | "tests" | "flaky">;
@@ -60,26 +77,49 @@ export function summarise({ id, check, status, basis, reason, score, tests, flak
 /** Every effect: its JSON input and output. */
 export interface Effects {
   session: {
-    input: { role: Role; snapshot: Snapshot; context: string; lap?: number; allowances: Allowance[] };
+    input: {
+      role: Role;
+      snapshot: Snapshot;
+      context: string;
+      lap?: number;
+      unit?: Assignment;
+      allowances: Allowance[];
+    };
     /** `spent` names the allowance that had no room for the session. */
     output: Session | { spent: string; detail: string };
   };
-  check: { input: { check: Check; snapshot: Snapshot; best?: Snapshot; clean?: boolean }; output: Verdict };
-  exec: { input: { command: string; snapshot: Snapshot; timeout?: string }; output: Executed };
+  check: {
+    input: { check: Check; snapshot: Snapshot; best?: Snapshot; clean?: boolean; base?: Snapshot; scope?: string[] };
+    output: Verdict;
+  };
+  exec: {
+    input: { command: string; snapshot: Snapshot; timeout?: string; lap?: number; unit?: Assignment };
+    output: Executed;
+  };
+  probe: { input: { command: string; unit?: string; attempt?: number }; output: Availability };
+  testsOf: { input: { base: Snapshot; work: Snapshot }; output: { tests?: Snapshot; code: boolean } };
+  tick: { input: { snapshot: Snapshot; file: string; ids: string[] }; output: Snapshot };
+  constraints: { input: { add: string[] }; output: string[] };
   merge: { input: { ours: Snapshot; theirs: Snapshot }; output: Merged };
   /** With `over`, the candidate is compared with a child's own best, and the branch stays. */
   keep: {
     input: { snapshot: Snapshot; rules: RatchetRules; over?: Standing };
     output: Ratcheted & { standing: Standing };
   };
-  vouch: { input: { verdicts: Verdict[]; when?: Condition }; output: { snapshot: Snapshot; needsPerson: boolean } };
+  vouch: {
+    input: {
+      verdicts: Verdict[];
+      when?: Condition;
+    } /** `merge` is the text of the approval that `deliver: merge` needs. */;
+    output: { snapshot: Snapshot; needsPerson: boolean; merge?: string };
+  };
   /** With `over`, a child is done: the verdicts are verified and the run goes on. */
   done: {
     input: { verdicts: Verdict[]; when?: Condition; over?: Standing };
     output: { outcome: "satisfied"; snapshot: Snapshot } | { outcome: "refused"; why: string } | { outcome: "opinion" };
   };
   stop: {
-    input: { reason: Exclude<StopReason, "satisfied">; detail: string; at?: string; flags?: string };
+    input: { reason: Exclude<StopReason, "satisfied">; detail: string; at?: string; flags?: string; now?: boolean };
     output: null;
   };
   request: { input: Request; output: Reply };
@@ -101,13 +141,15 @@ export interface Beginning {
   run: string;
   start: Snapshot;
   limits: Limits;
+  /** Those of the limits that are not defaults. */
+  given?: Limits;
   args: unknown;
 }
 
 /** What reaches a workflow, one at a time, in the journal's order. */
 export type Delivery =
   | { type: "result"; key: string; time: number; output?: unknown; error?: string }
-  | { type: "resumed"; time: number; limits: Limits };
+  | { type: "resumed"; time: number; limits: Limits; given?: Limits };
 
 /** What the engine offers a bundle. JSON crosses as text, so that no object is shared. */
 export interface Port {
@@ -125,7 +167,13 @@ export interface Declaration {
   roles: Role[];
   /** Commands that may run outside the sandbox. */
   acts: string[];
+  /** Present for a run of units: their own checks, and the scope of the unit that each belongs to. */
+  unitChecks?: { check: Check; scope?: string[] }[];
   drawing?: Drawing;
+}
+
+export function everyCheck({ checks, unitChecks = [] }: Pick<Declaration, "checks" | "unitChecks">): Check[] {
+  return [...checks, ...unitChecks.map(({ check }) => check)];
 }
 
 export interface Drawing {

@@ -29,6 +29,11 @@ export interface Pair {
   after: Verdict;
 }
 
+/** Verdicts on the same checks, in the same order. */
+export function pairsOf(checks: Check[], before: Verdict[], after: Verdict[]): Pair[] {
+  return checks.map((check, index) => ({ check, before: before[index] as Verdict, after: after[index] as Verdict }));
+}
+
 type Change = { worse: string } | "better" | "equal";
 
 /** Worse is rolled back; equal is kept, unless the rules ask for better. */

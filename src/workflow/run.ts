@@ -1,9 +1,11 @@
 import type { Condition } from "./condition.ts";
+import type { Workflow } from "./define.ts";
 import type { Check, Review, Role, Session, Snapshot, StopReason, Verdict } from "./nouns.ts";
 import type { Executed, Merged, Milestone } from "./protocol.ts";
 import type { Ratcheted, RatchetRules } from "./ratchet.ts";
 import type { StandardSchema } from "./reply.ts";
-import type { Duration, Limits, SpendLimits } from "./settings.ts";
+import type { Duration, Limits } from "./settings.ts";
+import type { Assignment, Availability } from "./units/unit.ts";
 
 export interface AgentOptions {
   /** Added to the brief: what this session should know. */
@@ -12,6 +14,30 @@ export interface AgentOptions {
   feedback?: (Verdict | Review)[];
   /** Seen by the agent as `PAWL_LAP`. */
   lap?: number;
+  /** The unit that it works for. A question that it leaves is then the caller's to ask. */
+  unit?: Assignment;
+}
+
+export interface CheckOptions {
+  /** Leaves out the check's declared cache. */
+  clean?: boolean;
+  /** Judges one piece of the work, begun at this snapshot. The run's ratchet does not take the check up. */
+  base?: Snapshot;
+  /** With `base`: what tests are compared with, and the paths that are the artefact even if the command names them. */
+  best?: Snapshot;
+  scope?: string[];
+}
+
+export interface ExecOptions extends Pick<AgentOptions, "lap" | "unit"> {
+  timeout?: Duration;
+}
+
+export interface StopOptions {
+  at?: string;
+  /** Suggested for `pawl resume`. */
+  flags?: string;
+  /** Interrupts the other steps, which otherwise finish first. */
+  now?: boolean;
 }
 
 export interface RequestOptions {
@@ -38,8 +64,8 @@ export interface ChildOptions {
   name?: string;
   /** The parent's start when absent. */
   start?: Snapshot;
-  /** The child's own totals. Whatever it spends also counts against the parent. */
-  limits?: SpendLimits;
+  /** The child's own totals, by default its workflow's. Whatever it spends also counts against the parent. */
+  limits?: Limits;
 }
 
 export type Body = (run: Run) => Promise<unknown>;
@@ -50,6 +76,8 @@ export interface Run {
   readonly start: Snapshot;
   /** The limits in force; `pawl resume` may change them. */
   readonly limits: Limits;
+  /** Those of them that the user set. */
+  readonly givenLimits: Limits;
   /** How many times the run has been resumed. */
   readonly resumes: number;
 
@@ -59,6 +87,12 @@ export interface Run {
     snapshot: Snapshot,
     options?: AgentOptions,
   ): Promise<Session & { review: Review }>;
+  /** With `optional`, a second invalid reply leaves `output` undefined, and the run goes on. */
+  agent<Output>(
+    role: Role,
+    snapshot: Snapshot,
+    options: AgentOptions & { output: StandardSchema<Output>; optional: true },
+  ): Promise<Session & { output?: Output }>;
   /** One fresh session whose reply must fit `output`. An invalid reply is retried once, and then blocks the run. */
   agent<Output>(
     role: Role,
@@ -68,11 +102,23 @@ export interface Run {
   /** One fresh session. Protected paths are put back before the snapshot is taken. */
   agent(role: Role, snapshot: Snapshot, options?: AgentOptions): Promise<Session & { review?: Review }>;
 
-  /** Rules on a clean copy of the snapshot. `clean` leaves out the check's declared cache. */
-  check(check: Check, snapshot: Snapshot, options?: { clean?: boolean }): Promise<Verdict>;
+  /** Rules on a clean copy of the snapshot. */
+  check(check: Check, snapshot: Snapshot, options?: CheckOptions): Promise<Verdict>;
 
   /** Runs a command in the sandbox, and returns the files as it left them. */
-  exec(command: string, snapshot: Snapshot, options?: { timeout?: Duration }): Promise<Executed>;
+  exec(command: string, snapshot: Snapshot, options?: ExecOptions): Promise<Executed>;
+
+  /** Asks whether something outside is there yet. The command runs outside the sandbox, in a copy of the start. */
+  probe(command: string, options?: { unit?: string; attempt?: number }): Promise<Availability>;
+
+  /** `base` with only the test files of `work`, if it changed any, and whether it changed other code. */
+  testsOf(base: Snapshot, work: Snapshot): Promise<{ tests?: Snapshot; code: boolean }>;
+
+  /** The snapshot with these tasks ticked in a task file. */
+  tick(snapshot: Snapshot, file: string, ids: string[]): Promise<Snapshot>;
+
+  /** The project's list of constraints, which outlasts the run, after adding these. */
+  constraints(add?: string[]): Promise<string[]>;
 
   merge(ours: Snapshot, theirs: Snapshot): Promise<Merged>;
 
@@ -93,7 +139,7 @@ export interface Run {
   race<Result>(branches: ((run: Run) => Promise<Result>)[]): Promise<Result>;
 
   /** Runs a sub-workflow. Its `done` and `stop` come back as a value, and its `keep` leaves the branch alone. */
-  child(workflow: Body | { body: Body }, options?: ChildOptions): Promise<ChildResult>;
+  child(workflow: Body | Workflow, options?: ChildOptions): Promise<ChildResult>;
 
   /**
    * Calls `step` with each state it returns until it returns `undefined`, and gives the last state.
@@ -107,10 +153,10 @@ export interface Run {
   /** Adds a line to the log. */
   record(milestone: Milestone): Promise<void>;
 
-  /** Parks the run here. It returns when a person resumes the run. `flags` are suggested for `pawl resume`. */
-  stop(reason: Halt, detail: string, options?: { at?: string; flags?: string }): Promise<void>;
+  /** Parks the run here. It returns when a person resumes the run. */
+  stop(reason: Halt, detail: string, options?: StopOptions): Promise<void>;
 
-  /** Whether these verdicts may end the run. If only opinions support them, and those are not trusted, a person decides. */
+  /** Whether these verdicts may end the run. If only opinions support them, or `deliver: merge` needs it, a person decides. */
   vouch(verdicts: Verdict | Verdict[], options?: { when?: Condition }): Promise<Approval>;
 
   /** Ends the run as satisfied, if these verdicts on one commit all pass, or make `when` hold. */

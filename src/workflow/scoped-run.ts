@@ -1,15 +1,29 @@
 import { never } from "./channel.ts";
 import type { Condition } from "./condition.ts";
+import type { Workflow } from "./define.ts";
 import { milliseconds } from "./duration.ts";
 import { copyState } from "./json.ts";
 import type { Check, Role, Snapshot, Verdict } from "./nouns.ts";
 import { act, approve, ask, askOpenQuestions } from "./people.ts";
 import type { Executed, Merged, Milestone } from "./protocol.ts";
 import type { Ratcheted, RatchetRules } from "./ratchet.ts";
-import type { Action, Approval, Body, ChildOptions, ChildResult, Halt, RequestOptions, Run } from "./run.ts";
+import type {
+  Action,
+  Approval,
+  Body,
+  CheckOptions,
+  ChildOptions,
+  ChildResult,
+  ExecOptions,
+  Halt,
+  RequestOptions,
+  Run,
+  StopOptions,
+} from "./run.ts";
 import type { Scope } from "./scope.ts";
 import { runRole, type SessionOptions } from "./sessions.ts";
 import type { Duration, Limits } from "./settings.ts";
+import type { Availability } from "./units/unit.ts";
 
 /** The `Run` that a workflow holds: each method turns its arguments into effects in one scope. */
 export class ScopedRun implements Run {
@@ -28,7 +42,11 @@ export class ScopedRun implements Run {
   }
 
   get limits(): Limits {
-    return { ...this.#scope.channel.memory.limits };
+    return this.#scope.limits;
+  }
+
+  get givenLimits(): Limits {
+    return { ...this.#scope.channel.memory.given };
   }
 
   get resumes(): number {
@@ -38,13 +56,30 @@ export class ScopedRun implements Run {
   agent = ((role: Role, snapshot: Snapshot, options: SessionOptions = {}) =>
     runRole(this.#scope, role, bare(snapshot), options)) as Run["agent"];
 
-  check(check: Check, snapshot: Snapshot, { clean }: { clean?: boolean } = {}): Promise<Verdict> {
-    const best = this.#scope.standing?.snapshot;
-    return this.#scope.call("check", { check, snapshot: bare(snapshot), best, clean }, check?.name);
+  check(check: Check, snapshot: Snapshot, { clean, base, scope, ...options }: CheckOptions = {}): Promise<Verdict> {
+    const best = base ? bare(options.best ?? base) : this.#scope.standing?.snapshot;
+    const input = { check, snapshot: bare(snapshot), best, clean, base: base && bare(base), scope };
+    return this.#scope.call("check", input, check?.name);
   }
 
-  exec(command: string, snapshot: Snapshot, { timeout }: { timeout?: Duration } = {}): Promise<Executed> {
-    return this.#scope.call("exec", { command, snapshot: bare(snapshot), timeout });
+  exec(command: string, snapshot: Snapshot, { timeout, lap, unit }: ExecOptions = {}): Promise<Executed> {
+    return this.#scope.call("exec", { command, snapshot: bare(snapshot), timeout, lap, unit });
+  }
+
+  probe(command: string, { unit, attempt }: { unit?: string; attempt?: number } = {}): Promise<Availability> {
+    return this.#scope.call("probe", { command, unit, attempt });
+  }
+
+  testsOf(base: Snapshot, work: Snapshot): Promise<{ tests?: Snapshot; code: boolean }> {
+    return this.#scope.call("testsOf", { base: bare(base), work: bare(work) });
+  }
+
+  tick(snapshot: Snapshot, file: string, ids: string[]): Promise<Snapshot> {
+    return this.#scope.call("tick", { snapshot: bare(snapshot), file, ids });
+  }
+
+  constraints(add: string[] = []): Promise<string[]> {
+    return this.#scope.call("constraints", { add });
   }
 
   merge(ours: Snapshot, theirs: Snapshot): Promise<Merged> {
@@ -62,8 +97,8 @@ export class ScopedRun implements Run {
     return ask(this.#scope, question, options);
   }
 
-  approve(text: string, snapshot: Snapshot, options: RequestOptions = {}): Promise<Approval> {
-    return approve(this.#scope, text, bare(snapshot), options);
+  approve(text: string, snapshot: Snapshot, { deadline }: RequestOptions = {}): Promise<Approval> {
+    return approve(this.#scope, text, bare(snapshot), { deadline });
   }
 
   act(command: string, snapshot: Snapshot, options: RequestOptions = {}): Promise<Action> {
@@ -90,9 +125,10 @@ export class ScopedRun implements Run {
     }
   }
 
-  async child(workflow: Body | { body: Body }, options: ChildOptions = {}): Promise<ChildResult> {
+  async child(workflow: Body | Workflow, options: ChildOptions = {}): Promise<ChildResult> {
     const body = typeof workflow === "function" ? workflow : workflow.body;
-    const { name = "child", start = this.start, limits } = options;
+    const declared = typeof workflow === "function" ? undefined : workflow.declare().settings.limits;
+    const { name = "child", start = this.start, limits = declared } = options;
     const { scope, result } = this.#scope.openChild(name, bare(start), limits);
     const run = new ScopedRun(scope);
     const returned = async (): Promise<never> => {
@@ -128,15 +164,18 @@ export class ScopedRun implements Run {
     await this.#scope.call("record", milestone);
   }
 
-  async stop(reason: Halt, detail: string, options: { at?: string; flags?: string } = {}): Promise<void> {
+  async stop(reason: Halt, detail: string, options: StopOptions = {}): Promise<void> {
     if (reason === "no_progress") await askOpenQuestions(this.#scope);
     await this.#scope.stop({ reason, detail, ...options });
   }
 
   async vouch(given: Verdict | Verdict[], { when }: { when?: Condition } = {}): Promise<Approval> {
-    const { snapshot, needsPerson } = await this.#scope.call("vouch", { verdicts: [given].flat(), when });
-    if (!needsPerson || this.#scope.standing) return { approved: true, commit: snapshot.commit };
-    return this.approve("Only a model's opinion says that the goal is met. Accept the result?", snapshot);
+    const { snapshot, needsPerson, merge } = await this.#scope.call("vouch", { verdicts: [given].flat(), when });
+    if (!(needsPerson || merge) || this.#scope.standing) return { approved: true, commit: snapshot.commit };
+    const opinion = needsPerson ? "Only a model's opinion says that the goal is met. Accept the result?" : undefined;
+    return approve(this.#scope, [opinion, merge].filter(Boolean).join("\n"), snapshot, {
+      merge: merge ? true : undefined,
+    });
   }
 
   async done(given: Verdict | Verdict[], { when }: { when?: Condition } = {}): Promise<never> {

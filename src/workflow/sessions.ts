@@ -7,7 +7,7 @@ import type { AgentOptions } from "./run.ts";
 import type { Scope } from "./scope.ts";
 import { excerpt, oneLine } from "./words.ts";
 
-export type SessionOptions = AgentOptions & { output?: StandardSchema };
+export type SessionOptions = AgentOptions & { output?: StandardSchema; optional?: boolean };
 
 const MOST_FINDINGS = 20;
 
@@ -22,6 +22,7 @@ export async function runRole(
     for (let from = snapshot; ; ) {
       const { session, parsed } = await askTwice(scope, role, from, options, options.output);
       if ("value" in parsed) return { ...session, output: parsed.value };
+      if (options.optional) return session;
       const detail = `${role.name} gave an invalid reply twice: ${parsed.problem}`;
       await scope.stop({ reason: "blocked", detail, at: `session/${role.name}` });
       from = session.snapshot;
@@ -66,12 +67,12 @@ async function once(
   scope: Scope,
   role: Role,
   snapshot: Snapshot,
-  options: AgentOptions,
+  options: SessionOptions,
   closing?: string,
 ): Promise<Session> {
   // No await unless there is a question, so that an error's stack still holds the workflow's line.
   if (!role?.review && openQuestions(scope).length > 0) await askOpenQuestions(scope);
-  const { feedback = [], lap } = options;
+  const { feedback = [], lap, unit } = options;
   const answers = scope.channel.memory.answers.map(
     ({ question, answer }) =>
       `An earlier session asked: ${excerpt(question, 600)}\nThe answer: ${excerpt(answer, 4000)}`,
@@ -85,13 +86,14 @@ async function once(
   );
   const session = await scope.call(
     "session",
-    { role, snapshot, context, lap, allowances: scope.allowances },
+    { role, snapshot, context, lap, unit, allowances: scope.allowances },
     role?.name,
   );
   if ("spent" in session) {
     await scope.stop({ reason: "budget_exceeded", detail: session.detail }, session.spent);
     return never();
   }
-  if (session.question) scope.channel.memory.questions.push({ path: scope.path, text: session.question });
+  if (session.question && !unit && !options.optional)
+    scope.channel.memory.questions.push({ path: scope.path, text: session.question });
   return session;
 }

@@ -84,6 +84,10 @@ export interface Settings {
   scope?: string[];
   limits?: Limits;
   sandbox?: SandboxKind | SandboxSettings;
+  /** What becomes of a satisfied run's branch. */
+  deliver?: "branch" | "merge" | "pr";
+  /** Paths by what a wrong change to them would cost. Everything else is wide. */
+  lanes?: { open?: string[]; closed?: string[] };
   /** Lets rubrics alone satisfy the run. */
   trust?: "opinion";
 }
@@ -94,4 +98,6 @@ export interface RunSettings extends Settings {
   roleLimits?: Record<string, SpendLimits>;
   /** Every agent is on a subscription, so dollars are an estimate and have no default limit. */
   subscribed?: boolean;
+  /** How many sessions the run's units may need. The default limit grows to it. */
+  plannedSessions?: number;
 }

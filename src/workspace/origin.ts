@@ -7,6 +7,8 @@ export interface Origin {
   /** Where commands run, relative to `root`: the folder of the configuration. */
   dir: string;
   identity: Identity;
+  /** The branch that the user was on. */
+  branch?: string;
   /** What `pawl merge` takes as the start, in the user's repository and in the store. */
   base: { delivered: string; commit: string };
   converts: boolean;

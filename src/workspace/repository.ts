@@ -78,6 +78,11 @@ export class Repository {
     return { name: name ?? "pawl", email: email ?? "pawl@localhost" };
   }
 
+  /** The current branch; none on a detached HEAD. */
+  branch(): Promise<string | undefined> {
+    return this.git.maybe(["symbolic-ref", "--quiet", "--short", "HEAD"]);
+  }
+
   resolve(name: string): Promise<string | undefined> {
     return this.git.maybe(["rev-parse", "--quiet", "--verify", name]);
   }

@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Merged } from "../workflow/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { decode, Git, joined } from "./git.ts";
+import { decode, type Entry, Git, joined } from "./git.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
 
 /** Blobs here are the bytes on disk, whatever a .gitattributes in the tree asks for. */
@@ -109,6 +110,20 @@ export class Store {
 
   async holds({ commit, tree }: Snapshot): Promise<boolean> {
     return this.has(commit) && (await this.git.maybe(["rev-parse", `${commit}^{tree}`])) === tree;
+  }
+
+  /** A snapshot with some entries set or removed, made without any tree. */
+  async edit(from: Snapshot, entries: { raw: string; entry?: Entry }[], message: string): Promise<Snapshot> {
+    const index = join(this.path, `index-${randomUUID()}`);
+    const git = this.git.with({ GIT_INDEX_FILE: index });
+    try {
+      await git.bytes(["read-tree", from.tree]);
+      await git.stage(entries, from.tree.length);
+      const tree = await git.text(["write-tree"]);
+      return tree === from.tree ? from : await this.commit(tree, [from.commit], message);
+    } finally {
+      remove(index);
+    }
   }
 
   async snapshot(commit: string): Promise<Snapshot> {

@@ -44,13 +44,13 @@ export async function planTaking(
     .filter((path) => lookAt(join(repository.root, path))?.isDirectory() === false);
   if (files.conflicts.length + inTheWay.length > 0)
     return { outcome: "conflict", paths: [...files.conflicts, ...inTheWay] };
-  if (files.tree === disk.tree) return { outcome: "nothing" };
 
   const headTree = await git.text(disk.head ? ["rev-parse", `${disk.head}^{tree}`] : ["mktree"]);
   const indexTree = await repository.withScratchIndex((scratch) => scratch.text(["write-tree"]));
   const [head, index] = [await onto(headTree), await onto(indexTree)];
   const newHeadTree = await withOurs(repository, head, headTree);
   const newIndexTree = await withOurs(repository, index, indexTree);
+  if (files.tree === disk.tree && newHeadTree === headTree) return { outcome: "nothing" };
   const newHead = newHeadTree === headTree ? disk.head : await commitOnto(git, disk.head, newHeadTree, result);
 
   const apply = async (): Promise<void> => {

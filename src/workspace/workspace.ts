@@ -96,9 +96,9 @@ export class Workspace {
     tree.update({ holder, dirty: true });
   }
 
-  /** Lends a clean copy of `commit`. Checks and reviewers each have a pool, so no agent sees a check's tree. */
+  /** Lends a clean copy of `commit`. Checks, reviewers and probes each have a pool, so no agent sees a check's tree. */
   clean<Result>(
-    kind: "check" | "review",
+    kind: "check" | "review" | "probe",
     errand: Errand,
     commit: string,
     task: (room: CleanRoom, unready?: Unready) => Promise<Result>,

@@ -6,12 +6,12 @@ import { ROOT } from "../support/project.ts";
 /** From the top. A folder may import from its own line and from those below. */
 const LAYERS = [
   ["cli.ts", "index.ts", "cli", "testing"],
-  ["audit"],
+
   ["config"],
   ["view"],
   ["engine"],
   ["effects"],
-  ["agents", "checks"],
+  ["agents", "checks", "tasks"],
   ["workspace"],
   ["sandbox"],
   ["workflow"],

@@ -6,11 +6,13 @@ import type { Policy } from "../../sandbox/sandbox.ts";
 import { limitOf } from "../../workflow/budget.ts";
 import type { Role } from "../../workflow/nouns.ts";
 import type { Agent } from "../../workflow/settings.ts";
+import type { Assignment } from "../../workflow/units/unit.ts";
 import type { Fault } from "../../workflow/usage.ts";
 import { sandboxSettings, setupInserts } from "../../workspace/confinement.ts";
 import { makeEmpty, remove } from "../../workspace/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { blocked, type Step } from "../step.ts";
+import { unitVariables } from "../work.ts";
 import { agentsFor, identify, inspect } from "./agents.ts";
 import type { Meter } from "./meter.ts";
 import { patience, type Streak } from "./patience.ts";
@@ -21,6 +23,7 @@ export interface Conversation {
   tree: Tree;
   notes: string;
   lap?: number;
+  unit?: Assignment;
   impartial: boolean;
   /** Nothing else of the run may be running meanwhile. */
   alone?: boolean;
@@ -124,7 +127,7 @@ async function attempt(
   }
 }
 
-async function policyFor(step: Step, { tree, notes, role, lap }: Conversation): Promise<Policy> {
+async function policyFor(step: Step, { tree, notes, role, lap, unit }: Conversation): Promise<Policy> {
   const { site, key } = step;
   const { hosts, ports, agentEnv } = await site.workspace.access;
   const refused = new Set<string>();
@@ -146,6 +149,7 @@ async function policyFor(step: Step, { tree, notes, role, lap }: Conversation): 
     ports,
     env: {
       ...agentEnv,
+      ...unitVariables(unit),
       PAWL_RUN: site.started.run,
       PAWL_ROLE: role.name,
       PAWL_LAP: `${lap ?? (Number(key.slice(key.lastIndexOf("#") + 1)) || 1)}`,

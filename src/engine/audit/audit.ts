@@ -61,7 +61,7 @@ async function attempt(audit: Audit, shortcut: Shortcut): Promise<Omit<Finding, 
   const step = { ...audit.step, key: `audit/${shortcut.name}` };
   const { start } = step.site.started;
   let touched: string[] = [];
-  const { snapshot, changed, tampered } = await inWorkTree(step, start, async (tree) => {
+  const { snapshot, changed, tampered } = await inWorkTree(step, start, undefined, async (tree) => {
     const scene = new Scene(tree.path, knows);
     shortcut.take(scene);
     touched = scene.touched;

@@ -44,7 +44,7 @@ export class Pump {
   }
 
   async begin({ run, start, settings, args }: Started): Promise<void> {
-    const beginning: Beginning = { run, start, limits: limitsOf(settings), args };
+    const beginning: Beginning = { run, start, limits: limitsOf(settings), given: settings.limits, args };
     this.#program.begin(this.#port(), JSON.stringify(beginning));
     await settle();
   }
@@ -62,7 +62,8 @@ export class Pump {
   async deliver(entry: Deliverable): Promise<void> {
     const { time } = entry;
     let delivery: Delivery;
-    if (entry.type === "resumed") delivery = { type: "resumed", time, limits: limitsOf(entry.settings) };
+    if (entry.type === "resumed")
+      delivery = { type: "resumed", time, limits: limitsOf(entry.settings), given: entry.settings.limits };
     else {
       this.open.delete(entry.key);
       this.#results++;

@@ -33,7 +33,7 @@ export function haltOf(
   const parked = flights
     .flatMap(({ state, call }) => (state.is === "parked" ? [{ park: state.park, key: call.key }] : []))
     .sort((a, b) => URGENCY.indexOf(a.park.reason) - URGENCY.indexOf(b.park.reason));
-  const final = parked.find(({ park }) => park.reason === "satisfied" || park.reason === "error");
+  const final = parked.find(({ park }) => park.reason === "satisfied" || park.reason === "error" || park.details.now);
   if (final) return final;
   if (flights.some(({ state }) => state.is === "running" || state.is === "finished")) return undefined;
   if (parked[0]) return parked[0];

@@ -12,6 +12,8 @@ import { type Matcher, matcher, selector, split } from "./patterns.ts";
 import { localRunners, type Tooling, toolingOf } from "./tooling.ts";
 
 export interface ProtectionRules {
+  /** Tests that earlier units brought, which this one may not rewrite. */
+  landedTests?: Set<string>;
   /** The commit whose files are protected. */
   baseline: string;
   /** Set once a new project's checks have passed: its tests and configuration are then protected like any other's. */

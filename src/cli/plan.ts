@@ -1,0 +1,42 @@
+import { existsSync, readFileSync } from "node:fs";
+import { specOf } from "../config/spec.ts";
+import { constraintsFile } from "../effects/constraints.ts";
+import { Home } from "../engine/home.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import { planLines } from "../view/units.ts";
+import type { Arguments } from "../workflow/configured.ts";
+import { outlineOf, planned } from "../workflow/units/unit.ts";
+import { inert } from "../workflow/words.ts";
+import { repositoryHere } from "./find-run.ts";
+import { print, printJson } from "./terminal.ts";
+
+/** Shows how pawl reads a list of tasks or units. Nothing is judged, so a task file needs no check yet. */
+export async function plan(
+  file: string | undefined,
+  { tasks, json }: { tasks?: string; json?: boolean },
+): Promise<number> {
+  const flags = { tasks, check: ["true"] };
+  const { units, order = [] } = (
+    await specOf({ cwd: process.cwd(), env: process.env, file, flags, goalOptional: true })
+  ).args as Arguments;
+  if (!units)
+    throw new UsageError(
+      "there are no units here. Give --tasks FILE, or put units in pawl.yaml. A splitter's plan is shown when it runs.",
+    );
+  const all = order.map((id) => planned(id, units[id] ?? {}));
+  if (json) printJson(all.map((unit) => ({ ...outlineOf(unit), goal: unit.goal })));
+  else print(planLines(all.map(outlineOf), all.length).map(inert));
+  return 0;
+}
+
+export async function constraints(): Promise<number> {
+  const path = constraintsFile(new Home(process.env).places("", (await repositoryHere()).commonDir));
+  print(
+    inert(
+      existsSync(path)
+        ? `${readFileSync(path, "utf8")}\nEdit them in ${path}`
+        : `Nothing has been learned yet. You can write constraints, one a line, in ${path}`,
+    ),
+  );
+  return 0;
+}

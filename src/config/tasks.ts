@@ -1,0 +1,75 @@
+import { realpathSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { UsageError } from "../engine/usage-error.ts";
+import { readTasks } from "../tasks/formats.ts";
+import { readIssues } from "../tasks/github.ts";
+import { type Task, type TaskList, Unclear } from "../tasks/task.ts";
+import type { Unit } from "../workflow/units/unit.ts";
+import type { Repository } from "../workspace/repository.ts";
+import type { GivenUnit } from "./units.ts";
+import { readBytes } from "./yaml.ts";
+
+/** Tasks that by their nature bring no test that failed before. */
+const UNTESTABLE =
+  /^\W*(docs?\b|document|refactor|rename|clean ?up|tidy|scaffold|set ?up|initiali[sz]e|configure|install|upgrade|bump|polish|(create|add) (the )?(project|directory|folder) )|\b(readme|changelog)\b|^\W*(add|write) (\w+ ){0,2}tests? (for|to)\b|\(no tests?\)/i;
+
+export interface Tasks {
+  goal: string;
+  units: [string, GivenUnit][];
+  /** The file, unless the tasks are GitHub's. */
+  path?: string;
+}
+
+/** `source` is a file relative to `folder`, or `github:LABEL`. `extra` adds to the tasks of the same id. */
+export async function tasksFrom(
+  source: string,
+  folder: string,
+  repository: Repository,
+  extra: [string, GivenUnit][],
+): Promise<Tasks> {
+  const label = source.match(/^github:(.+)/)?.[1];
+  const path = label === undefined ? resolve(folder, source) : undefined;
+  const { title, tasks } = path === undefined ? await fromGitHub(label ?? "", repository) : fromFile(path, source);
+
+  const finished = new Set(tasks.filter(({ done }) => done).map(({ id }) => id));
+  const more = new Map(extra.filter(([id]) => !finished.has(id)));
+  const units = tasks
+    .filter(({ done }) => !done)
+    .map((task): [string, GivenUnit] => {
+      const given = Object.entries(more.get(task.id) ?? {}).filter(([, value]) => value !== undefined);
+      more.delete(task.id);
+      return [task.id, { ...unitOf(task), ...Object.fromEntries(given) }];
+    });
+  const open = ([id, { needs = [], ...unit }]: [string, GivenUnit]): [string, GivenUnit] => [
+    id,
+    {
+      ...unit,
+      needs: Array.isArray(needs)
+        ? needs.filter((need) => !finished.has(need))
+        : Object.fromEntries(Object.entries(needs).filter(([need]) => !finished.has(need))),
+    },
+  ];
+  const where = path === undefined ? "" : `Finish the tasks in ${relative(repository.root, path)}`;
+  return {
+    goal: [where, title].filter(Boolean).join(": "),
+    units: [...units, ...more].map(open),
+    path: path && realpathSync(path),
+  };
+}
+
+function fromFile(path: string, shown: string): TaskList {
+  const read = readTasks(readBytes(path, shown), path);
+  if ("problem" in read) throw new UsageError(`${shown}${read.line ? `:${read.line}:1` : ""}  ${read.problem}.`);
+  return read;
+}
+
+function fromGitHub(label: string, { root, env }: Repository): Promise<TaskList> {
+  return readIssues(label, root, env).catch((error: unknown) => {
+    throw error instanceof Unclear ? new UsageError(`${error.message}.`) : error;
+  });
+}
+
+function unitOf({ title, body, needs, touches, red, group }: Task): Omit<Unit, "checks"> {
+  const proof = !red && UNTESTABLE.test(title) ? "none" : "tests";
+  return { goal: [title, body].filter(Boolean).join("\n\n"), needs, touches, red, group, proof };
+}

@@ -1,0 +1,39 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { inert, oneLine } from "../workflow/words.ts";
+import { writeWhole } from "../workspace/files.ts";
+import { decodeText } from "../workspace/text.ts";
+import type { Places } from "./site.ts";
+import type { Effect } from "./step.ts";
+
+const MOST = 30;
+const LEARNED = /\(learned from .*\)$/;
+const HEADING = `# Constraints for this project: one a line, yours to edit. Past ${MOST}, the oldest that a model learned go.`;
+
+export function constraintsFile({ project }: Pick<Places, "project">): string {
+  return join(project, "constraints.md");
+}
+
+/** The list that a project's runs share. A line that a person wrote is never dropped from the file. */
+export const constraints: Effect<"constraints"> = async (step, { add }) => {
+  const path = constraintsFile(step.site.places);
+  const lines = existsSync(path) ? decodeText(readFileSync(path)).trimEnd().split("\n") : [HEADING, ""];
+  const textOf = (line: string): string => (line.startsWith("#") ? "" : line.replace(/^\s*[-*+]\s+/, "").trim());
+  const gist = (text: string): string => text.replace(LEARNED, "").trim().toLowerCase();
+
+  for (const text of add.map((given) => oneLine(inert(String(given)), 500))) {
+    if (!lines.some((line) => gist(textOf(line)) === gist(text))) lines.push(`- ${text}`);
+    step.emitWithResult({ type: "learned", text, file: path });
+  }
+  if (add.length > 0) {
+    const learned = lines.filter((line) => LEARNED.test(line));
+    const dropped = learned.slice(0, Math.max(0, lines.filter(textOf).length - MOST));
+    for (const line of dropped) lines.splice(lines.indexOf(line), 1);
+    writeWhole(path, `${lines.join("\n")}\n`);
+  }
+  return lines
+    .map(textOf)
+    .filter(Boolean)
+    .slice(0, MOST)
+    .map((text) => oneLine(text, 500));
+};

@@ -1,0 +1,66 @@
+import { runOnHost } from "../../sandbox/host.ts";
+import type { Problem } from "../../sandbox/sandbox.ts";
+import { fenced } from "../../workflow/brief.ts";
+import { count, dollars, inert, oneLine } from "../../workflow/words.ts";
+import type { Repository } from "../../workspace/repository.ts";
+import { blocked, type Step } from "../step.ts";
+
+const TIMEOUT = 300_000;
+
+async function remoteOf({ git }: Repository): Promise<string | undefined> {
+  const remotes = (await git.text(["remote"])).split("\n").filter(Boolean);
+  return (await git.maybe(["config", "remote.pushDefault"])) ?? remotes.find((name) => name === "origin") ?? remotes[0];
+}
+
+/** What would keep a pull request from being opened, found out before anything is spent. */
+export async function pullRequestProblem(repository: Repository, base: string): Promise<Problem | undefined> {
+  const head = await repository.resolve("HEAD");
+  if (!head || (await repository.git.maybe(["merge-base", "--is-ancestor", base, head])) === undefined) {
+    return {
+      problem: "`deliver: pr` would publish work that you have not committed",
+      fix: "Commit or stash it first.",
+    };
+  }
+  if (!(await remoteOf(repository)))
+    return { problem: "`deliver: pr` needs a remote to push to", fix: "Add one with: git remote add origin URL" };
+  const { code } = await runOnHost("gh", ["--version"], { env: repository.env });
+  return code === 0
+    ? undefined
+    : { problem: "`deliver: pr` needs GitHub's `gh` on the PATH", fix: "Install it, and run: gh auth login" };
+}
+
+/** Pushes the run's branch and opens a pull request, unless an earlier try did. Returns its address. */
+export async function openPullRequest(step: Step, evidence: string[]): Promise<string> {
+  const { repository, started } = step.site;
+  const { run, branch = "", origin } = started;
+  const { settings, spent, laps } = step.ledger();
+  const gh = (args: string[], input?: string): ReturnType<typeof runOnHost> =>
+    runOnHost("gh", args, { cwd: repository.root, env: repository.env, input, timeout: TIMEOUT });
+
+  const ref = `refs/heads/${branch}`;
+  const pushed = await repository.git.attempt(
+    ["push", "--quiet", (await remoteOf(repository)) ?? "origin", `${ref}:${ref}`],
+    { env: { GIT_TERMINAL_PROMPT: "0" } },
+  );
+  if (pushed.code !== 0) throw blocked({ problem: `git could not push ${branch}`, fix: oneLine(pushed.stderr, 500) });
+  const known = await gh(["pr", "list", `--head=${branch}`, "--json=url", "--jq=.[0].url"]);
+  if (known.code === 0 && `${known.stdout}`.startsWith("http")) return `${known.stdout}`.trim();
+
+  const goal = inert(settings.goal ?? "").trim();
+  const title = oneLine(goal.split("\n", 1)[0] || `Work of ${run}`, 72);
+  // Fenced, so that nothing in a goal or a file's name can mention a person or close an issue.
+  const parts = [
+    goal && "## Goal",
+    fenced(goal, 20_000),
+    "## Evidence",
+    fenced(evidence.join("\n"), 20_000),
+    `Made by pawl in ${count(laps, "lap")}, for ${dollars(spent.dollars)}.`,
+  ];
+  const base = origin.branch ? [`--base=${origin.branch}`] : [];
+  const { code, stdout, stderr } = await gh(
+    ["pr", "create", `--head=${branch}`, ...base, `--title=${title}`, "--body-file=-"],
+    parts.filter(Boolean).join("\n\n"),
+  );
+  if (code !== 0) throw blocked({ problem: "gh could not open the pull request", fix: oneLine(stderr, 500) });
+  return `${stdout}`.trim().split("\n").at(-1) ?? "";
+}

@@ -1,0 +1,37 @@
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { LapOutcome } from "../../workflow/nouns.ts";
+import { writeWhole } from "../../workspace/files.ts";
+import { digest } from "../digest.ts";
+import type { Step } from "../step.ts";
+
+const LAPS = 20;
+const MOST_LINES = 200;
+
+/** A role's laps in this project, over all its runs: a line each, with the step that recorded it. */
+function fileOf({ site }: Step, role: string): string {
+  return join(site.places.project, "laps", digest(role));
+}
+
+function linesOf(path: string): string[] {
+  // A step that ran twice wrote its line twice.
+  return existsSync(path) ? [...new Set(readFileSync(path, "utf8").split("\n").filter(Boolean))] : [];
+}
+
+export function recordLap(
+  step: Step,
+  { roles = [], outcome, lap }: { roles?: string[]; outcome: LapOutcome; lap: number },
+): void {
+  for (const role of roles) {
+    const path = fileOf(step, role);
+    mkdirSync(join(path, ".."), { recursive: true });
+    appendFileSync(path, `${outcome} ${step.site.started.run} ${digest(step.key)}\n`);
+    if (lap % MOST_LINES === 1) writeWhole(path, `${linesOf(path).slice(-MOST_LINES).join("\n")}\n`);
+  }
+}
+
+/** How many of the role's last twenty laps were rolled back. */
+export function trackRecord(step: Step, role: string): { laps: number; rolledBack: number } {
+  const last = linesOf(fileOf(step, role)).slice(-LAPS);
+  return { laps: last.length, rolledBack: last.filter((line) => line.startsWith("rolled_back")).length };
+}

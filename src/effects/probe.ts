@@ -1,0 +1,33 @@
+import { oneLine } from "../workflow/words.ts";
+import { runCommand } from "../workspace/command.ts";
+import { accepted } from "./mistakes.ts";
+import { refuseWhenPaused } from "./sessions/meter.ts";
+import { text } from "./specs.ts";
+import type { Effect } from "./step.ts";
+import { unconfined } from "./unconfined.ts";
+
+/** sysexits' EX_TEMPFAIL. */
+export const PENDING = 75;
+const TIMEOUT = 60_000;
+
+/** Runs a user's probe outside the sandbox. It sees the start's files, so no agent's edit can reach it. */
+export const probe: Effect<"probe"> = (step, { command, unit = "", attempt = 1 }) => {
+  const { site } = step;
+  accepted("the probe", text, command);
+  refuseWhenPaused(step);
+  // One at a time, or a hundred waiting units would want a hundred trees.
+  return site.turns.take("probe", () =>
+    site.workspace.clean("probe", site.errand(step), site.started.start.commit, async (room) => {
+      const { host, policy } = await unconfined(step, room, { PAWL_UNIT: unit, PAWL_ATTEMPT: `${attempt}` });
+      const options = { log: site.errand(step).begin("probe", command), timeout: TIMEOUT, signal: step.signal };
+      const { code, evidence, failure } = await runCommand(host, command, policy, options);
+      if (code === 0) return { state: "resolved", value: evidence };
+      // A probe that did not answer has proved nothing.
+      if (code === PENDING || failure?.startsWith("timed out")) return { state: "pending" };
+      return {
+        state: "missing",
+        why: `\`${oneLine(command, 80)}\` exited ${code}${evidence ? `: ${oneLine(evidence, 300)}` : ""}`,
+      };
+    }),
+  );
+};

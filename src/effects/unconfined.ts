@@ -1,0 +1,29 @@
+import { homedir } from "node:os";
+import { secretNames } from "../agents/installed.ts";
+import { openSandbox } from "../sandbox/open.ts";
+import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
+import type { CleanRoom } from "../workspace/clean-room.ts";
+import { blocked, type Step } from "./step.ts";
+
+/** How the user's own command runs outside the sandbox: in a clean copy, with their environment less the model keys. */
+export async function unconfined(
+  { site }: Step,
+  room: CleanRoom,
+  more: Record<string, string>,
+): Promise<{ host: Sandbox; policy: Policy }> {
+  const host = await openSandbox("none", site.env);
+  if ("problem" in host) throw blocked(host);
+  await room.soil();
+  room.tree.plantGit(site.store.objects);
+  const own = Object.entries(site.env).flatMap(([name, value]) =>
+    value === undefined || secretNames.includes(name) ? [] : [[name, value]],
+  );
+  const env = {
+    ...Object.fromEntries(own),
+    PAWL_RUN: site.started.run,
+    PAWL_PROJECT: site.started.origin.root,
+    ...more,
+  };
+  const home = site.env.HOME ?? homedir();
+  return { host, policy: site.workspace.policy(room.tree, { home, network: { kind: "open" }, services: {}, env }) };
+}

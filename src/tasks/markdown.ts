@@ -1,0 +1,93 @@
+import { type Edit, Unclear } from "./task.ts";
+
+/** A line of Markdown that is outside code fences, comments and front matter. */
+export interface Line {
+  text: string;
+  start: number;
+  heading?: { level: number; text: string };
+  box?: { depth: number; done: boolean; text: string; tick: Edit };
+  /** In a code fence: it belongs to the task above it, and is never one itself. */
+  code?: boolean;
+}
+
+const BULLET = String.raw`(?:[-*+•–]|\d+[.)])`;
+const BOX = new RegExp(String.raw`^([\s>]*)(${BULLET}\s*)?\[([ xX\u00a0]?)\](?![(\[:])\s*(.*)$`);
+/** One mark that is no tick, such as `[-]` or `[~]`, which means different things to different people. */
+const ODD_BOX = new RegExp(
+  String.raw`^[\s>]*${BULLET}\s*(\[\s*[^\]\w\s]\s*\]|\[(?:\s+[xX]?\s*|[xX]\s+|[oOvV])\]|[☐☑☒✅])(?!\()`,
+);
+
+export function linesOf(text: string): Line[] {
+  const lines: Line[] = [];
+  let fence: { marks: string; start: number } | undefined;
+  // Blanked and not cut, so that offsets still hold.
+  const visible = text.replace(/^---\r?\n(?:\w[^\n]*:.*\r?\n(?:[ \t].*\r?\n)*)+---|<!--[\s\S]*?-->/g, (hidden) =>
+    hidden.replace(/[^\r\n]/g, " "),
+  );
+  for (const { 1: line = "", index: start } of visible.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    const marks = line.match(/^\s*(`{3,}(?=[^`]*$)|~{3,})/)?.[1];
+    if (fence || marks) {
+      lines.push({ text: line, start, code: true });
+      if (!fence) fence = { marks: marks ?? "", start };
+      else if (marks?.startsWith(fence.marks) && line.trim() === marks) fence = undefined;
+    } else lines.push({ text: line, start, heading: headingOf(line), box: boxOf(line, start) });
+  }
+  if (fence)
+    throw new Unclear(
+      "this code fence is never closed, so the tasks after it cannot be told from code. Close it",
+      fence.start,
+    );
+  return lines;
+}
+
+function headingOf(line: string): Line["heading"] {
+  const [, marks, text = ""] = line.match(/^ {0,3}(#{1,6})\s+(.*)$/) ?? [];
+  return marks ? { level: marks.length, text: text.replace(/\s#+\s*$/, "").trim() } : undefined;
+}
+
+function boxOf(line: string, start: number): Line["box"] {
+  const [, indent, bullet = "", mark = "", text = ""] = line.match(BOX) ?? [];
+  if (indent === undefined) {
+    const odd = line.match(ODD_BOX)?.[1];
+    if (odd) throw new Unclear(`pawl cannot tell whether ${odd} is done. Write [ ] or [x]`, start);
+    return undefined;
+  }
+  if (!text.trim()) throw new Unclear("this box has no text. Say what the task is, or take it out", start);
+  const at = start + indent.length + bullet.length + 1;
+  const depth = indent.replaceAll("\t", "    ").length;
+  return { depth, done: /x/i.test(mark), text: text.trim(), tick: { start: at, end: at + mark.length, text: "x" } };
+}
+
+/** The lines after a box that belong to it: those indented deeper, and text that runs straight on. */
+export function linesUnder(lines: Line[], index: number): Line[] {
+  const depth = lines[index]?.box?.depth ?? 0;
+  const under: Line[] = [];
+  for (let at = index + 1, line = lines[at]; line; line = lines[++at]) {
+    const indent = line.box?.depth ?? (line.text.match(/^[\s>]*/)?.[0] ?? "").replaceAll("\t", "    ").length;
+    const runsOn =
+      !line.box &&
+      !line.code &&
+      lines[at - 1]?.text.trim() !== "" &&
+      !new RegExp(`^\\s*(${BULLET}\\s|---|\\|)`).test(line.text);
+    // One space is a slip of the hand, not nesting.
+    if (line.heading || (line.text.trim() !== "" && indent < depth + 2 && !runsOn)) break;
+    under.push(line);
+  }
+  return under;
+}
+
+export function textOf(lines: Line[]): string {
+  return lines
+    .map(({ text }) => text.trimEnd())
+    .join("\n")
+    .replace(/^\n+/, "")
+    .trimEnd();
+}
+
+export function ticksOf(lines: Line[]): Edit[] {
+  return lines.flatMap(({ box }) => (box && !box.done ? [box.tick] : []));
+}
+
+export function titleOf(lines: Line[]): string | undefined {
+  return lines.find(({ heading }) => heading?.level === 1)?.heading?.text;
+}

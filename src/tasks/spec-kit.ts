@@ -1,0 +1,68 @@
+import { type Line, linesOf, linesUnder, textOf, ticksOf, titleOf } from "./markdown.ts";
+import { type Task, type TaskFormat, Unclear } from "./task.ts";
+
+const ID = /^\**(T\d{2,}[a-z]?)\b\**[:.]?\s*/;
+const PATH = /(?<![\w:/.])(?:[\w.@-]+\/)+[\w.@-]*\w|\b[\w-]+\.[a-z]{1,5}\b/g;
+const TESTS_FIRST = /\btests?\b/i;
+
+/** spec-kit's tasks.md. Only `[P]` tasks run side by side, and not if they name the same file. */
+export const specKit: TaskFormat = {
+  name: "spec-kit tasks",
+  matches(text) {
+    const boxes = linesOf(text).flatMap(({ box }) => box ?? []);
+    return boxes.some((box) => ID.test(box.text));
+  },
+  read(text) {
+    const lines = linesOf(text);
+    const found: { task: Task; phase: string; part: string }[] = [];
+    let [phase, part] = ["", ""];
+    for (let index = 0; index < lines.length; index++) {
+      const { heading, box } = lines[index] as Line;
+      if (heading)
+        [phase, part] =
+          /^Phase\b/i.test(heading.text) || heading.level <= 2 ? [heading.text, ""] : [phase, heading.text];
+      if (!box) continue;
+      const next = linesUnder(lines, index);
+      const nested = next.findIndex((line) => line.box && ID.test(line.box.text));
+      const under = nested < 0 ? next : next.slice(0, nested);
+      if (ID.test(box.text) || !box.done) found.push({ task: taskOf(lines[index] as Line, under), phase, part });
+      index += under.length;
+    }
+
+    // Tests that come before their phase's code are meant to fail until the phase ends, so it is judged there.
+    for (const [index, { task, phase, part }] of found.entries()) {
+      const later = found.slice(index + 1).filter((other) => other.phase === phase && !other.task.done);
+      if (task.done || !TESTS_FIRST.test(part) || !later.some((other) => !TESTS_FIRST.test(other.part))) continue;
+      task.red = true;
+      for (const member of [task, ...later.map((other) => other.task)]) member.group = phase;
+    }
+    return { title: titleOf(lines), tasks: found.map(({ task }) => task) };
+  },
+};
+
+function taskOf(line: Line, under: Line[]): Task {
+  const { text = "", done = false } = line.box ?? {};
+  const [label, id] = text.match(ID) ?? [];
+  if (!label || !id)
+    throw new Unclear(
+      "the other tasks have an id such as T012, and this one has none. Give it one, or indent it under its task",
+      line.start,
+    );
+  const rest = text.slice(label.length);
+  const title = rest.replace(/^(\[(P|US\d+)\]\s*)+/, "");
+  const paths = title.match(PATH) ?? [];
+  const touches = /\[P\]/.test(rest) ? (paths.length > 0 ? paths : undefined) : ["**"];
+  const body = textOf(under);
+  return { id, title, body, done, needs: needsIn(`${title} ${body}`), touches, ticks: ticksOf([line, ...under]) };
+}
+
+/** "depends on T012, T013" and "depends on T012-T015". */
+function needsIn(text: string): string[] {
+  const clauses = text.match(/depends? on:?\s+(?:T\d+[a-z]?(?:[\s,&–-]|and\b|to\b|through\b)*)+/gi) ?? [];
+  return [...clauses.join(" ").matchAll(/T(\d+)([a-z]?)\b(?:\s*(?:[–-]|to|through)\s*T(\d+))?/g)].flatMap(
+    ([, first = "", letter, last]) => {
+      const length = Math.min(1000, Number(last ?? first) - Number(first) + 1);
+      return Array.from({ length }, (_, step) => `T${`${Number(first) + step}`.padStart(first.length, "0")}${letter}`);
+    },
+  );
+}

@@ -1,0 +1,45 @@
+/** One task of a list, in the list's order of priority. */
+export interface Task {
+  id: string;
+  title: string;
+  /** Its description, criteria or sub-steps. */
+  body: string;
+  done: boolean;
+  needs: string[];
+  /** The files that it names; `["**"]` when it is not to run beside others. */
+  touches?: string[];
+  /** It writes tests that are meant to fail until its group is finished. */
+  red?: boolean;
+  group?: string;
+  /** What ticks it: replacements in the file's text. */
+  ticks: Edit[];
+}
+
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export interface TaskList {
+  title?: string;
+  tasks: Task[];
+}
+
+export interface TaskFormat {
+  name: string;
+  matches(text: string, path: string): boolean;
+  /** Throws an `Unclear` where it would otherwise have to guess. */
+  read(text: string): TaskList;
+}
+
+/** Something in a task list that pawl will not guess at. */
+export class Unclear extends Error {
+  /** An offset in the text. */
+  readonly at?: number;
+
+  constructor(message: string, at?: number) {
+    super(message);
+    this.at = at;
+  }
+}

@@ -1,0 +1,122 @@
+import type { Check, Snapshot } from "../nouns.ts";
+import { listed } from "../words.ts";
+import { type Accepted, attempts } from "./attempts.ts";
+import type { Board } from "./board.ts";
+import { askFor, type Obstacle } from "./gates.ts";
+import type { Job } from "./jobs.ts";
+import type { MergeQueue } from "./queue.ts";
+import type { Planned } from "./unit.ts";
+import type { Workers } from "./workers.ts";
+
+export interface Shop {
+  board: Board;
+  workers: Workers;
+  queue: MergeQueue;
+}
+
+/** The unit that stopped its job. */
+export type Stuck = Obstacle & { unit: Planned };
+
+const FREE_CONFLICTS = 3;
+
+/** Takes a job that has a worker from its first attempt to its landing. Only its last unit is ever sent back. */
+export async function carry(shop: Shop, job: Job): Promise<Stuck | undefined> {
+  const { board, workers, queue } = shop;
+  const last = job.units.at(-1) as Planned;
+  const done = new Map<Planned, Accepted & { from: Snapshot }>();
+  let base = board.state.tip;
+  let from: Snapshot | undefined;
+
+  for (;;) {
+    let untouched = base;
+    for (const unit of job.units.filter(({ id }) => board.markOf(id).state !== "done")) {
+      const earlier = done.get(unit);
+      const carried =
+        earlier && unit !== last ? await board.run.scope(unit.id).merge(untouched, earlier.snapshot) : undefined;
+      if (carried?.outcome === "merged") untouched = carried.snapshot;
+      else {
+        if (earlier && unit !== last) board.notesOf(unit.id).forgiven = board.markOf(unit.id).attempts;
+        const result = await attempts(board, {
+          unit,
+          base,
+          untouched,
+          from: (unit === last && !unit.run && from) || untouched,
+          own: unit === last ? ownChecks(board, job) : unit.checks,
+          midGroup: unit !== last,
+          mustProve: unit === last && job.units.some(({ proof }) => proof === "tests"),
+          ask: (question) => whileAway(shop, job, () => askFor(board, unit.id, question)),
+        });
+        if ("state" in result) return { ...result, unit };
+        done.set(unit, { ...result, from: untouched });
+        untouched = result.snapshot;
+      }
+    }
+
+    board.notesOf(last.id).landedRed = last.red;
+    const landing = queue.land(job, untouched, last.red ? [] : ownChecks(board, job));
+    workers.stepAside(job);
+    const landed = await landing;
+    if (landed.outcome === "landed") {
+      await Promise.all(
+        [...done].map(([{ id }, { proof, from, snapshot }]) =>
+          board.mark(id, { state: "done", proof, change: { from, to: snapshot } }),
+        ),
+      );
+      return undefined;
+    }
+
+    if (landed.outcome === "conflict") await sendBackForConflict(board, last, landed.paths, base, untouched);
+    else {
+      board.correct(last.id, {
+        reason: `Attempt ${board.markOf(last.id).attempts}: ${landed.reason}.`,
+        evidence: landed.evidence,
+      });
+      await board.mark(last.id, { state: "pending", why: landed.reason });
+    }
+    await backToWork(shop, job);
+    [base, from] = landed.outcome === "red" ? [landed.base, landed.merged] : [board.state.tip, undefined];
+  }
+}
+
+/** At its end, a group answers for the checks of all its units, the red ones included. */
+function ownChecks(board: Board, { units }: Job): Check[] {
+  return [
+    ...new Map(
+      units
+        .flatMap(({ id, checks }) => [...checks, ...(board.notesOf(id).alsoChecks ?? [])])
+        .map((check) => [check.name, check]),
+    ).values(),
+  ];
+}
+
+function sendBackForConflict(
+  board: Board,
+  { id }: Planned,
+  paths: string[],
+  base: Snapshot,
+  work: Snapshot,
+): Promise<void> {
+  const notes = board.notesOf(id);
+  notes.conflicts = (notes.conflicts ?? 0) + 1;
+  const why = `it conflicts in ${listed(paths)} with work that landed meanwhile`;
+  const earlier = `git diff ${base.commit.slice(0, 12)} ${work.commit.slice(0, 12)}`;
+  board.correct(id, { reason: `Your work passed, but ${why}. Make it again on this tree; \`${earlier}\` shows it.` });
+  return board.mark(id, {
+    state: "pending",
+    why,
+    attempts: board.markOf(id).attempts - Number(notes.conflicts <= FREE_CONFLICTS),
+  });
+}
+
+async function whileAway<Result>(shop: Shop, job: Job, task: () => Promise<Result>): Promise<Result> {
+  shop.workers.release(job);
+  const result = await task();
+  await backToWork(shop, job);
+  return result;
+}
+
+function backToWork({ workers }: Shop, job: Job): Promise<void> {
+  const granted = workers.queue(job, true);
+  workers.dispatch();
+  return granted;
+}

@@ -1,0 +1,135 @@
+import { describeCondition, holds } from "../condition.ts";
+import { judge } from "../judge.ts";
+import type { Check, Snapshot, Verdict } from "../nouns.ts";
+import type { Run } from "../run.ts";
+import { stopForAbort } from "../start.ts";
+import type { Board, Correction } from "./board.ts";
+import type { Job } from "./jobs.ts";
+
+export type Landing =
+  | { outcome: "landed" }
+  | { outcome: "conflict"; paths: string[] }
+  /** Green apart and red together. `merged` is the job's work on `base`, the new landed work. */
+  | ({ outcome: "red"; base: Snapshot; merged: Snapshot } & Correction);
+
+interface Entry {
+  job: Job;
+  snapshot: Snapshot;
+  /** What has to pass on the merged tree. */
+  own: Check[];
+  settle(landing: Landing): void;
+}
+
+/** Up to this many, every landed unit's checks run at each landing. Past it, those of the units that the batch needs. */
+const FEW_CHECKS = 12;
+
+/** Lands finished jobs. All that are waiting are merged and judged together, and a batch that fails is halved. */
+export class MergeQueue {
+  readonly #board: Board;
+  readonly #run: Run;
+  readonly #waiting: Entry[] = [];
+  readonly #landedChecks: Check[];
+  readonly #onError: (error: unknown) => void;
+  #busy = false;
+
+  constructor(board: Board, onError: (error: unknown) => void) {
+    this.#board = board;
+    this.#run = board.run.scope("queue");
+    this.#onError = onError;
+    this.#landedChecks = board.having("done").flatMap((id) => lastingChecks(board, id));
+  }
+
+  land(job: Job, snapshot: Snapshot, own: Check[]): Promise<Landing> {
+    return new Promise((settle) => {
+      this.#waiting.push({ job, snapshot, own, settle });
+      if (!this.#busy) this.#drain().catch(this.#onError);
+    });
+  }
+
+  async #drain(): Promise<void> {
+    this.#busy = true;
+    while (this.#waiting.length > 0) await this.#try(this.#waiting.splice(0));
+    this.#busy = false;
+  }
+
+  async #try(batch: Entry[]): Promise<void> {
+    const { state } = this.#board;
+    const base = state.tip;
+    const merged: { entry: Entry; snapshot: Snapshot }[] = [];
+    const conflicted: Entry[] = [];
+    for (const entry of batch) {
+      const result = await this.#run.merge(merged.at(-1)?.snapshot ?? base, entry.snapshot);
+      if (result.outcome === "merged") merged.push({ entry, snapshot: result.snapshot });
+      else if (merged.length === 0) entry.settle(result);
+      // What it conflicts with may yet fail, so it is tried again once that is known.
+      else conflicted.push(entry);
+    }
+    const [entries, last] = [merged.map(({ entry }) => entry), merged.at(-1)];
+    const failure = last && (await this.#keep(entries, last.snapshot));
+
+    if (!failure) {
+      for (const { entry, snapshot } of merged) {
+        state.landings.push({ ids: entry.job.units.map(({ id }) => id), snapshot });
+        this.#landedChecks.push(...entry.job.units.flatMap(({ id }) => lastingChecks(this.#board, id)));
+        entry.settle({ outcome: "landed" });
+      }
+    } else if (entries.length === 1) last.entry.settle({ outcome: "red", base, merged: last.snapshot, ...failure });
+    else {
+      const half = Math.ceil(entries.length / 2);
+      await this.#try(entries.slice(0, half));
+      await this.#try(entries.slice(half));
+    }
+    if (conflicted.length > 0) await this.#try(conflicted);
+  }
+
+  /** Judges a merged tree, cheapest first, and makes it the tip unless something fails. */
+  async #keep(entries: Entry[], merged: Snapshot): Promise<Correction | undefined> {
+    const { plan, state } = this.#board;
+    const run = this.#run;
+    const ids = entries.flatMap(({ job }) => job.units.map(({ id }) => id));
+    const snapshot = plan.taskFile ? await run.tick(merged, plan.taskFile, ids) : merged;
+
+    const own = [
+      ...new Map(
+        [...entries.flatMap((entry) => entry.own), ...this.#watched(entries)].map((check) => [check.name, check]),
+      ).values(),
+    ];
+    const unmet = (await judge(own, snapshot, (check) => this.#board.check(run, check, snapshot))).find(
+      ({ status }) => status !== "pass",
+    );
+    if (unmet)
+      return {
+        reason: `merged with the work that had landed, ${unmet.check} did not pass: ${unmet.reason}`,
+        evidence: unmet.evidence,
+      };
+
+    const verdicts = await judge(plan.checks, snapshot, (check) => run.check(check, snapshot));
+    if (plan.abort !== undefined && holds(plan.abort, verdicts)) {
+      if (entries.length === 1) await stopForAbort(this.#board.run, plan, `${ids[0]}/merge`);
+      return { reason: `merged with the work that had landed, abort holds: ${describeCondition(plan.abort)}` };
+    }
+    const { outcome, why } = await run.keep(snapshot, { reversed: plan.reversed });
+    if (outcome === "rolled_back")
+      return { reason: `merged with the work that had landed, ${why}`, evidence: evidenceOf(verdicts) };
+    if (outcome === "kept") state.tip = snapshot;
+    return undefined;
+  }
+
+  #watched(entries: Entry[]): Check[] {
+    if (this.#landedChecks.length <= FEW_CHECKS) return this.#landedChecks;
+    const needed = entries.flatMap(({ job }) => job.needs.slice(0, FEW_CHECKS).flatMap(({ units }) => units));
+    return needed
+      .filter(({ id }) => this.#board.markOf(id).state === "done")
+      .flatMap(({ id }) => lastingChecks(this.#board, id));
+  }
+}
+
+/** A landed unit's checks, which have to go on passing. Those of a red unit that landed alone never did. */
+export function lastingChecks(board: Board, id: string): Check[] {
+  const unit = board.units.get(id);
+  return unit && !board.notesOf(id).landedRed ? unit.checks : [];
+}
+
+function evidenceOf(verdicts: Verdict[]): string | undefined {
+  return (verdicts.find(({ broke }) => broke?.count) ?? verdicts.find(({ status }) => status !== "pass"))?.evidence;
+}

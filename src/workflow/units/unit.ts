@@ -1,0 +1,150 @@
+import type { Condition } from "../condition.ts";
+import type { Check, Role, Snapshot } from "../nouns.ts";
+import type { Outline } from "../protocol.ts";
+import type { Duration } from "../settings.ts";
+
+/** A bounded piece of a larger job. It has a `goal` for an agent, or a command to `run`. */
+export interface Unit {
+  goal?: string;
+  run?: string;
+  /** The units that have to land first; as a mapping, with what each passes on. */
+  needs?: string[] | Record<string, string>;
+  /** A change outside these paths fails, and units whose scopes overlap do not run together. */
+  scope?: string[];
+  /** Paths that it is likely to change. Like `scope` for scheduling, and not enforced. */
+  touches?: string[];
+  checks?: Check[] | Record<string, string | Omit<Check, "name">>;
+  /** Probes by name: exit 0 is resolved, 75 is pending, and anything else is missing. */
+  requires?: Record<string, string>;
+  /** A decision for a person. The answer goes into the unit's briefs. */
+  ask?: string;
+  /** Protection that is lifted for this unit alone. */
+  unprotect?: string[];
+  /** It writes tests that are meant to fail until a later unit of its group makes them pass. */
+  red?: boolean;
+  /** The units of a group build on each other in order, and are judged and land together. */
+  group?: string;
+  /** With no check of its own: `tests` has it bring tests that fail before and pass after. */
+  proof?: "tests" | "none";
+  /** It needs no session if its own checks already pass. */
+  skipIfMet?: boolean;
+}
+
+export interface UnitsOptions {
+  units?: Record<string, Unit>;
+  /** The ids in order, where `units` cannot keep it: an object puts keys such as "7" first. */
+  order?: string[];
+  /** Takes the order as priority, and not the longest path. */
+  inOrder?: boolean;
+  /** The role that plans the units if none are given, and plans a unit again when its attempts run out. */
+  split?: Partial<Role>;
+  /** The role that distils constraints from landed units. On by default with `split`. */
+  learn?: boolean | Partial<Role>;
+  /** The task file whose boxes are ticked as units land. */
+  taskFile?: string;
+  parallel?: number;
+  attempts?: number;
+  poll?: Duration;
+  /** Checks on the whole, which no landing may make worse. */
+  checks?: Check[];
+  done?: Condition;
+  abort?: Condition;
+  /** The roles of one attempt. */
+  cycle?: Role[];
+  then?: string;
+}
+
+/** A unit with its id, and every shorthand written out. */
+export interface Planned extends Omit<Unit, "needs" | "checks" | "scope"> {
+  id: string;
+  needs: string[];
+  passes: Record<string, string>;
+  checks: Check[];
+  /** A change has to lie in every one: its own, and that of the unit that it was split from. */
+  scopes: string[][];
+  /** Set on the parts of a unit that went back to the splitter. */
+  part?: boolean;
+}
+
+export type UnitState = "pending" | "running" | "waiting" | "done" | "failed" | "blocked";
+
+/** What a landed unit's place on the branch rests on. */
+export type Proof = "its own checks" | "tests that failed before" | "its group" | "its parts" | "no regressions only";
+
+/** How one unit stands. It is JSON, and is what the log records. */
+export interface Mark {
+  state: UnitState;
+  attempts: number;
+  /** The root causes, and not the nearest parents. */
+  blockedBy?: string[];
+  why?: string;
+  at?: string;
+  proof?: Proof;
+  /** The lap that is running. */
+  lap?: number;
+  /** Its change, as the two snapshots that it lies between. */
+  change?: { from: Snapshot; to: Snapshot };
+}
+
+/** Which unit a session, a command or a check is for. */
+export interface Assignment {
+  id: string;
+  attempt: number;
+  /** The landed work that it builds on. Tests that earlier units added there are protected. */
+  base: Snapshot;
+  scopes: string[][];
+  unprotect?: string[];
+}
+
+/** `pending` may resolve later; only `missing` proves that waiting is useless. */
+export type Availability =
+  { state: "resolved"; value: string } | { state: "pending" } | { state: "missing"; why: string };
+
+export const UNIT_ID = /^[\p{L}\p{N}_.@][\p{L}\p{N}_.@+/ -]{0,199}$/u;
+
+export function planned(id: string, { needs = [], checks = [], scope, ...unit }: Unit): Planned {
+  const own = Array.isArray(checks)
+    ? checks
+    : Object.entries(checks).map(([name, check]) => ({
+        name,
+        ...(typeof check === "string" ? { run: check } : check),
+      }));
+  // Two units may both call a check "own", and the run's last verdicts are those of all units together.
+  const inUnit = (name: string): string => `${id}/${name}`;
+  return {
+    ...unit,
+    id,
+    needs: Array.isArray(needs) ? needs : Object.keys(needs),
+    passes: Array.isArray(needs) ? {} : needs,
+    checks: own.map((check: Check) => ({ ...check, name: inUnit(check.name), after: check.after?.map(inUnit) })),
+    scopes: scope ? [scope] : [],
+  };
+}
+
+export function outlineOf({
+  id,
+  goal,
+  run,
+  needs,
+  passes,
+  scopes,
+  checks,
+  unprotect,
+  red,
+  group,
+  proof,
+}: Planned): Outline {
+  const title = (goal ?? run ?? "").trim().split("\n", 1)[0]?.slice(0, 200) ?? "";
+  return {
+    id,
+    title,
+    needs,
+    passes,
+    scope: scopes[0],
+    checks: checks.flatMap((check) => check.run ?? []),
+    unprotect,
+    red,
+    group,
+    mustBringTests: proof === "tests" || undefined,
+  };
+}

@@ -1,0 +1,151 @@
+import { describe, expect, test } from "vitest";
+import { readTasks, tickTasks } from "../../src/tasks/formats.ts";
+
+const CHECKLIST = `## Low priority
+- [ ] Polish the help
+## High priority
+- [x] Start the project
+- [ ] Parse comments, see [the spec](spec.md)
+  - [x] line comments
+  - [ ] block comments
+- [2026-01-05] a note with a date
+- [a link](https://example.test)
+
+\`\`\`md
+- [ ] an example
+\`\`\`
+<!-- - [ ] dropped -->
+`;
+
+const HEADED = `### Task 1: Lexer
+- [x] write the test
+- [ ] make it pass
+
+### Task 2: Parser
+No steps here.
+`;
+
+const SPEC_KIT = `## Phase 1: Setup
+- [X] T001 Create project structure
+## Phase 3: User Story 1
+### Tests for User Story 1
+- [ ] T010 [P] [US1] Contract test in tests/test_user.py
+### Implementation for User Story 1
+- [ ] T011 [P] [US1] Create User in src/models.py
+- [ ] T012 [US1] Add the service in src/service.py (depends on T010-T011)
+## Phase 4: Polish
+- [ ] T020 [P] Update docs/guide.md
+`;
+
+const stories = [
+  { id: "US-2", title: "Second", priority: 2, passes: false, acceptanceCriteria: ["It works"], notes: "" },
+  { id: "US-1", title: "First", description: "Do it.", priority: 1, passes: false },
+  { id: "US-0", title: "Done", priority: 0, passes: true },
+];
+const PRD = `${JSON.stringify({ project: "Demo", userStories: stories }, null, 2)}\n`;
+
+function read(text: string | Buffer, path = "tasks.md") {
+  const list = readTasks(Buffer.from(text), path);
+  return "problem" in list
+    ? list
+    : list.tasks.map(({ ticks, ...task }) => ({ ...task, body: task.body.replace(/^\s*([-*+]|\d+\.) /gm, "") }));
+}
+
+test("a checklist is read in order of priority, with nested boxes as steps, and dates, links and code as no tasks", () => {
+  expect(read(CHECKLIST)).toMatchObject([
+    { id: "task-2", done: true },
+    {
+      id: "task-3",
+      title: "Parse comments, see [the spec](spec.md)",
+      body: "[x] line comments\n[ ] block comments",
+      done: false,
+    },
+    { id: "task-1", title: "Polish the help" },
+  ]);
+});
+
+test("under Task headings, boxes are steps", () => {
+  expect(read(HEADED)).toMatchObject([
+    { id: "task-1", title: "Lexer", done: false },
+    { id: "task-2", body: "No steps here.", done: false },
+  ]);
+});
+
+test("spec-kit gives ids, needs, the files of parallel tasks, and a group for tests that come first", () => {
+  const group = "Phase 3: User Story 1";
+  expect(read(SPEC_KIT)).toMatchObject([
+    { id: "T001", done: true },
+    { id: "T010", title: "Contract test in tests/test_user.py", red: true, group },
+    { id: "T011", touches: ["src/models.py"], group },
+    { id: "T012", needs: ["T010", "T011"], touches: ["**"], group },
+    { id: "T020", touches: ["docs/guide.md"] },
+  ]);
+});
+
+test("prd.json is read lowest priority first", () => {
+  expect(read(PRD, "prd.json")).toMatchObject([
+    { id: "US-0", done: true },
+    { id: "US-1", body: "Do it." },
+    { id: "US-2", body: "Acceptance criteria:\nIt works" },
+  ]);
+});
+
+describe.for([
+  ["a checklist", "tasks.md", CHECKLIST],
+  ["headings", "plan.md", HEADED],
+  ["spec-kit", "tasks.md", SPEC_KIT],
+  ["prd.json", "prd.json", PRD],
+])("%s", ([, path, clean]) => {
+  const crlf = clean.replaceAll("\n", "\r\n");
+  const markdown = ["*", "+", "1."].map(
+    (bullet) => [`${bullet} as the bullet`, Buffer.from(clean.replace(/^( *)- /gm, `$1${bullet} `))] as const,
+  );
+  const variants = [
+    ["a BOM", Buffer.from(`\uFEFF${clean}`)],
+    ["CRLF", Buffer.from(crlf)],
+    ["UTF-16", Buffer.from(`\uFEFF${crlf}`, "utf16le")],
+    ["tabs", Buffer.from(clean.replace(/^( {2})+/gm, (spaces) => "\t".repeat(spaces.length / 2)))],
+    ...(path.endsWith(".md")
+      ? [
+          ...markdown,
+          ["a title above", Buffer.from(`---\nname: plan\n---\n# My plan\n\nSome words.\n\n${clean}`)] as const,
+        ]
+      : []),
+  ] as const;
+
+  test.for(variants)("with %s gives the same tasks, and is ticked one task at a time", ([, bytes]) => {
+    expect(read(bytes, path)).toEqual(read(clean, path));
+    let file: Buffer = bytes;
+    const ids = (done: boolean) =>
+      (read(file, path) as { id: string; done: boolean }[]).filter((task) => task.done === done).map(({ id }) => id);
+    for (const id of ids(false)) {
+      const others = ids(false).filter((other) => other !== id);
+      file = tickTasks(file, path, [id]);
+      expect(ids(false)).toEqual(others);
+    }
+    expect([ids(false), file.subarray(0, 3)]).toEqual([[], bytes.subarray(0, 3)]);
+  });
+});
+
+test("ticking changes no other byte", () => {
+  expect(`${tickTasks(Buffer.from(CHECKLIST), "tasks.md", ["task-3"])}`).toBe(
+    CHECKLIST.replace("[ ] Parse", "[x] Parse").replace("[ ] block", "[x] block"),
+  );
+  expect(`${tickTasks(Buffer.from(PRD), "prd.json", ["US-2"])}`).toBe(PRD.replace("false", "true"));
+});
+
+test.for([
+  ["- [ ] one\n- [-] two\n", 2, "whether [-] is done"],
+  ["- [ ] one\n- [ x] two\n", 2, "is done"],
+  ["- [x] one\n  - [ ] step\n", 1, "a step under it is not"],
+  ["- [ ] one\n```\n- [ ] two\n", 2, "never closed"],
+  ["- [ ] stray\n### Task 1: A\n", 1, "under no `Task N:` heading"],
+  ["- [ ] T001 one\n- [ ] two\n", 2, "has none"],
+  ["- [ ] T001 one\n- [ ] T001 two\n", 2, "two tasks named T001"],
+  ["- [ ]\n", 1, "no text"],
+  ["Just words.\n", undefined, "no tasks here"],
+  ['{"userStories": [\n{"id": "a", "title": "A", "passes": "no"}]}', 2, "true or false"],
+  ['{"stories": []}', undefined, '"userStories"'],
+] as const)("%j is refused, and not guessed at", ([text, line, problem]) => {
+  expect(read(text)).toEqual({ line, problem: expect.stringContaining(problem) });
+});
