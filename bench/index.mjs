@@ -2,8 +2,9 @@
 import { availableParallelism, cpus } from "node:os";
 import { lapOverhead } from "./lap.mjs";
 import { durableSteps } from "./steps.mjs";
+import { unitsAtScale } from "./units.mjs";
 
-const BENCHMARKS = { lap: lapOverhead, steps: durableSteps };
+const BENCHMARKS = { lap: lapOverhead, steps: durableSteps, units: unitsAtScale };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 
 console.log(`${availableParallelism()} cores, ${cpus()[0]?.model}, Node ${process.version}\n`);

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const CLI = fileURLToPath(new URL(`../${process.env.PAWL_DIST ?? "dist"}/cli.js`, import.meta.url));
+export const DIST = new URL(`../${process.env.PAWL_DIST ?? "dist"}/`, import.meta.url);
+const CLI = fileURLToPath(new URL("cli.js", DIST));
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 /** A repository of these files, with a home of its own. */
