@@ -50,6 +50,12 @@ function boxOf(line: string, start: number): Line["box"] {
   if (indent === undefined) {
     const odd = line.match(ODD_BOX)?.[1];
     if (odd) throw new Unclear(`pawl cannot tell whether ${odd} is done. Write [ ] or [x]`, start);
+    if (/(?<![\w\])])\[ \](?![([])/.test(line.replace(/`[^`]*`/g, "")) || line.includes("\x1b")) {
+      throw new Unclear(
+        "this line holds a box or an escape code, and is not a task. Begin it with `- [ ]`, or put the box in backticks",
+        start,
+      );
+    }
     return undefined;
   }
   if (!text.trim()) throw new Unclear("this box has no text. Say what the task is, or take it out", start);

@@ -6,8 +6,11 @@ export const prd: TaskFormat = {
   name: "prd.json",
   matches: (text, path) => path.endsWith(".json") || /^\s*\{/.test(text),
   read(text) {
-    // YAML allows no tab as indentation, and JSON has none anywhere else.
-    const document = parseDocument(text.replaceAll("\t", " "), { prettyErrors: false });
+    // Tabs, lone CRs and comment lines are more than YAML takes. Blanking them keeps every offset.
+    const plain = text.replace(/\r(?!\n)/g, "\n").replace(/\t|^ *\/\/.*/gm, (blank) => " ".repeat(blank.length));
+    if (!/^\s*(\{|$)/.test(plain))
+      throw new Unclear("this is not a JSON object. Take out all that comes before its first {", 0);
+    const document = parseDocument(plain, { prettyErrors: false });
     const [error] = document.errors;
     if (error) throw new Unclear(`this is not valid JSON: ${error.message}`, error.pos[0]);
     const stories = isMap(document.contents) ? document.contents.get("userStories") : undefined;

@@ -82,6 +82,15 @@ test.for([
   expect(await withUnits({ units }).run()).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
 });
 
+test("an agent that dies at once on one unit fails that unit, in its own words, and no other", async () => {
+  const command = `if [ $PAWL_UNIT = a ]; then echo 'cannot parse a' >&2; exit 1; fi; ${WRITE}`;
+  const { json } = await withUnits({ agent: { command }, parallel: 1, units: { a: unit("a"), b: unit("b") } }).run();
+  expect(json.units).toMatchObject({
+    a: { state: "failed", why: expect.stringContaining("cannot parse a") },
+    b: { state: "done" },
+  });
+});
+
 test("a probe runs outside the sandbox, from the start's files, whatever has landed since", async () => {
   const agent = { command: `${WRITE}; echo 'touch $OUT/bent' > probe.sh` };
   const repo = withUnits(

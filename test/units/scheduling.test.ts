@@ -301,6 +301,11 @@ describe("the splitter", () => {
       { "big.one": "ok" },
       2,
     ]);
+    const unplanned = await split(
+      { agents: { splitter: { reply: "no idea" }, builder }, checks: { "big/own": () => false } },
+      given,
+    );
+    expect(unplanned.units.big.state).toBe("failed");
     const unsolved = await split({ agents: { splitter, builder }, checks: { "big/own": () => false } }, given);
     expect([unsolved.stop, unsolved.units.big.state, unsolved.path.filter((step) => step === "splitter")]).toEqual([
       "blocked",

@@ -102,6 +102,7 @@ describe.for([
   );
   const variants = [
     ["a BOM", Buffer.from(`\uFEFF${clean}`)],
+    ["CR", Buffer.from(clean.replaceAll("\n", "\r"))],
     ["CRLF", Buffer.from(crlf)],
     ["UTF-16", Buffer.from(`\uFEFF${crlf}`, "utf16le")],
     ["tabs", Buffer.from(clean.replace(/^( {2})+/gm, (spaces) => "\t".repeat(spaces.length / 2)))],
@@ -142,6 +143,8 @@ test.for([
   ["- [ ] stray\n### Task 1: A\n", 1, "under no `Task N:` heading"],
   ["- [ ] T001 one\n- [ ] two\n", 2, "has none"],
   ["- [ ] T001 one\n- [ ] T001 two\n", 2, "two tasks named T001"],
+  ["- [ ] one\n| [ ] | two |\n", 2, "is not a task"],
+  ["- [ ] one\n- **[ ]** two\n", 2, "is not a task"],
   ["- [ ]\n", 1, "no text"],
   ["Just words.\n", undefined, "no tasks here"],
   ['{"userStories": [\n{"id": "a", "title": "A", "passes": "no"}]}', 2, "true or false"],

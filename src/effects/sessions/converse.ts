@@ -8,6 +8,7 @@ import type { Role } from "../../workflow/nouns.ts";
 import type { Agent } from "../../workflow/settings.ts";
 import type { Assignment } from "../../workflow/units/unit.ts";
 import type { Fault } from "../../workflow/usage.ts";
+import { oneLine } from "../../workflow/words.ts";
 import { sandboxSettings, setupInserts } from "../../workspace/confinement.ts";
 import { makeEmpty, remove } from "../../workspace/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
@@ -49,6 +50,9 @@ export async function converse(step: Step, conversation: Conversation): Promise<
     step.signal.throwIfAborted();
     const instant = Date.now() - began < INSTANT && meter.tokens === tokens;
     const fault = cut ? undefined : await faultOf(result.ending, instant, conversation);
+    // In a unit, such an exit may be that unit's own trouble: it costs an attempt, and does not hold up the rest.
+    if (fault && conversation.unit && result.ending.how === "finished")
+      return { ...result, cut: oneLine(fault.message, 300) };
     if (!fault) return { ...result, cut: cut ?? (result.ending.how === "cut" ? result.ending.why : undefined) };
 
     streak =

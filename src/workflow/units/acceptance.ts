@@ -4,7 +4,6 @@ import type { Check, LapOutcome, Snapshot, Verdict } from "../nouns.ts";
 import { pairsOf, ratchet } from "../ratchet.ts";
 import { listed } from "../words.ts";
 import type { Board, Correction } from "./board.ts";
-import type { Obstacle } from "./gates.ts";
 import { isRed, prove } from "./proof.ts";
 import type { Planned, Proof } from "./unit.ts";
 import { reviewBrief } from "./unit-brief.ts";
@@ -23,8 +22,8 @@ export interface Turn {
   /** More of its group is to come, so the top-level checks wait. */
   midGroup: boolean;
   mustProve: boolean;
-  /** Gives up the worker while a person answers. */
-  ask(question: string): Promise<Obstacle | undefined>;
+  /** Gives up the worker while a person replies. */
+  away<Result>(wait: () => Promise<Result>): Promise<Result>;
 }
 
 export type Best = { snapshot: Snapshot; verdicts: Verdict[] };
@@ -88,7 +87,7 @@ export async function rule(board: Board, turn: Turn, best: Best, work: Attempted
 }
 
 /** A reviewer can send passing work back while attempts are left. After that, a person decides. */
-async function reviewed(board: Board, { unit }: Turn, work: Cycled, accepted: Ruled): Promise<Ruled> {
+async function reviewed(board: Board, { unit, away }: Turn, work: Cycled, accepted: Ruled): Promise<Ruled> {
   const run = board.run.scope(unit.id);
   const findings: string[] = [];
   for (const role of unit.run ? [] : board.plan.cycle.filter(({ review }) => review)) {
@@ -101,9 +100,8 @@ async function reviewed(board: Board, { unit }: Turn, work: Cycled, accepted: Ru
   const { outcome, better, verdicts } = accepted;
   const held = { outcome, better, verdicts, reason: "a reviewer held it back", evidence: findings.join("\n") };
   if (board.attemptsLeft(unit.id) > 0) return held;
-  const approval = await run.approve(
-    `${unit.id} passes its checks, but a reviewer has not approved. Accept it?\n${held.evidence}`,
-    work.snapshot,
-  );
+  const question = `${unit.id} passes its checks, but a reviewer has not approved. Accept it?\n${held.evidence}`;
+  await board.mark(unit.id, { state: "waiting", why: "for an approval" });
+  const approval = await away(() => run.approve(question, work.snapshot));
   return approval.approved ? accepted : { ...held, reason: `a person rejected it: ${approval.reason}` };
 }

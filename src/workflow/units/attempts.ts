@@ -7,7 +7,7 @@ import type { Run } from "../run.ts";
 import { listed, oneLine } from "../words.ts";
 import { type Attempted, type Best, judgeFor, judgesOf, rule, type Turn } from "./acceptance.ts";
 import type { Board } from "./board.ts";
-import type { Obstacle } from "./gates.ts";
+import { askFor, type Obstacle } from "./gates.ts";
 import type { Assignment, Proof } from "./unit.ts";
 import { reviewBrief, unitBrief } from "./unit-brief.ts";
 
@@ -55,7 +55,10 @@ export async function attempts(board: Board, turn: Turn): Promise<Accepted | Obs
     if ("proof" in ruled) return { snapshot, proof: ruled.proof };
 
     const putBack = tampered.length > 0 ? ` Protected, so put back: ${listed(tampered)}.` : "";
-    board.correct(id, { reason: `Attempt ${attempt}: ${ruled.reason}.${putBack}`, evidence: ruled.evidence });
+    board.correct(id, {
+      reason: `Attempt ${attempt}: ${ruled.reason}.${putBack}${work.cut ? ` Its session ended early: ${work.cut}` : ""}`,
+      evidence: ruled.evidence,
+    });
     if (outcome === "kept" && !turn.unit.run) best = { snapshot, verdicts };
     history = remember(
       history,
@@ -63,10 +66,11 @@ export async function attempts(board: Board, turn: Turn): Promise<Accepted | Obs
       snapshot.tree,
       ruled.better,
     );
-    const declined = work.question === undefined ? undefined : await turn.ask(work.question);
+    const { question } = work;
+    const declined = question === undefined ? undefined : await turn.away(() => askFor(board, id, question));
     if (declined) return declined;
     // An answer that came after the last attempt is worth one more.
-    if (work.question !== undefined && board.attemptsLeft(id) === 0) notes.forgiven = (notes.forgiven ?? 0) + 1;
+    if (question !== undefined && board.attemptsLeft(id) === 0) notes.forgiven = (notes.forgiven ?? 0) + 1;
   }
   return {
     state: "failed",

@@ -2,7 +2,7 @@ import type { Check, Snapshot } from "../nouns.ts";
 import { listed } from "../words.ts";
 import { type Accepted, attempts } from "./attempts.ts";
 import type { Board } from "./board.ts";
-import { askFor, type Obstacle } from "./gates.ts";
+import type { Obstacle } from "./gates.ts";
 import type { Job } from "./jobs.ts";
 import type { MergeQueue } from "./queue.ts";
 import type { Planned } from "./unit.ts";
@@ -44,7 +44,7 @@ export async function carry(shop: Shop, job: Job): Promise<Stuck | undefined> {
           own: unit === last ? ownChecks(board, job) : unit.checks,
           midGroup: unit !== last,
           mustProve: unit === last && job.units.some(({ proof }) => proof === "tests"),
-          ask: (question) => whileAway(shop, job, () => askFor(board, unit.id, question)),
+          away: (wait) => whileAway(shop, job, wait),
         });
         if ("state" in result) return { ...result, unit };
         done.set(unit, { ...result, from: untouched });

@@ -43,6 +43,8 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
     part: true,
   }));
 
+  if (parts.length === 0) return false;
+
   // The unit stays, behind its parts, so that a model's plan can never drop the checks that it was given.
   await board.add([...parts, { ...unit, needs: [...unit.needs, ...parts.map(({ id }) => id)], skipIfMet: true }]);
   for (const part of parts) board.notesOf(part.id).told = notes.told;
@@ -56,7 +58,9 @@ async function ask(board: Board, task: string, parent?: Planned): Promise<Planne
   const context = sections(describeConstraints(state.constraints), section("Your task", task));
   const role = { name: "splitter", ...plan.splitter };
   const schema = planSchema(parent ? `${parent.id}.` : "", [...board.units.keys()]);
-  return (await (parent ? run.scope(parent.id) : run).agent(role, state.tip, { context, output: schema })).output;
+  if (!parent) return (await run.agent(role, state.tip, { context, output: schema })).output;
+  // With no valid plan for its parts, the unit fails and the others go on.
+  return (await run.scope(parent.id).agent(role, state.tip, { context, output: schema, optional: true })).output ?? [];
 }
 
 /** A plan has ids, goals, scopes, needs and checks. It has no key that could loosen the user's checks, protection or sandbox. */
