@@ -15,6 +15,7 @@ export interface Bundle {
 }
 
 const LARGEST = 2 * 1024 * 1024;
+const TOP_LEVEL_AWAIT = "a workflow file cannot await as it loads. Move this into the workflow's function.";
 const here = fileURLToPath(import.meta.url);
 
 /** A module of pawl's workflow layer: source in a checkout under test, and compiled otherwise. */
@@ -76,7 +77,10 @@ export async function bundleWorkflow(file: string): Promise<Bundle> {
     throw new UsageError(
       errors
         .slice(0, 10)
-        .map((problem) => `${place(problem)}  ${problem.text}`)
+        .map(
+          (problem) =>
+            `${place(problem)}  ${problem.text.startsWith("Top-level await") ? TOP_LEVEL_AWAIT : problem.text}`,
+        )
         .join("\n"),
     );
   } finally {

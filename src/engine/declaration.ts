@@ -3,6 +3,7 @@ import { accepted } from "../effects/mistakes.ts";
 import { checkSpec, roleSpec, settingsSpec } from "../effects/specs.ts";
 import type { Declaration, Defined } from "../workflow/protocol.ts";
 import type { Bundle } from "./bundle.ts";
+import { claimRejections } from "./local/rejections.ts";
 import { Realm } from "./realm.ts";
 import { UsageError } from "./usage-error.ts";
 
@@ -10,7 +11,9 @@ import { UsageError } from "./usage-error.ts";
 export function declarationOf(bundle: Bundle, args: unknown, seed: number, file: string): Declaration {
   const realm = new Realm(bundle);
   try {
-    const { program } = realm.load({ time: Date.now(), random: seed }, () => {});
+    const { program, owns } = realm.load({ time: Date.now(), random: seed }, () => {});
+    // A rejection that the file drops as it loads comes again in the run, which reports it.
+    setImmediate(claimRejections((_, promise) => owns(promise)));
     const declared = JSON.parse(program.declare(JSON.stringify(args ?? null))) as Declaration;
     const valid = <Value>(kind: Defined, spec: z.ZodType<Value>, value: Value, name?: string): Value => {
       try {

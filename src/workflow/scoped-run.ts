@@ -180,6 +180,8 @@ export class ScopedRun implements Run {
 
   async done(given: Verdict | Verdict[], { when }: { when?: Condition } = {}): Promise<never> {
     const verdicts = [given].flat();
+    if (verdicts.some((verdict) => verdict instanceof Promise))
+      throw new TypeError("run.done was given a promise. Write: run.done(await run.check(...))");
     for (;;) {
       const ruled = await this.#scope.call("done", { verdicts, when, over: this.#scope.standing });
       if (ruled.outcome === "satisfied")

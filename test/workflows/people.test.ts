@@ -207,3 +207,29 @@ test("a user's own program starts a run, replies to it and resumes it", async ()
     true,
   ]);
 });
+
+test("a rejection that a workflow drops ends that run, and neither another run nor the program around them", async () => {
+  const repo = projectWith(flow("await run.sleep('1h');"), {
+    "drops.ts": `import { workflow } from "pawl";
+      void Promise.reject(new Error("dropped"));
+      export default workflow((run) => run.sleep("1h"));`,
+  });
+  const program = `
+    import { start } from "pawl";
+    const stop = new AbortController();
+    let sleeper;
+    await new Promise((begun) => {
+      sleeper = start("pawl.ts", { signal: stop.signal, onEvent: ({ type }) => type === "terms" && begun() });
+    });
+    const { detail } = await start("drops.ts");
+    const heard = new Promise((hear) => process.once("unhandledRejection", hear));
+    void Promise.reject("mine");
+    const mine = await heard;
+    stop.abort();
+    console.log(JSON.stringify([detail, mine, (await sleeper).stop]));`;
+  expect(JSON.parse(await runProgram(repo, program))).toEqual([
+    expect.stringMatching(/drops\.ts:2:\d+ {2}dropped/),
+    "mine",
+    "stopped",
+  ]);
+});

@@ -10,6 +10,7 @@ import { Flight, failure } from "./flight.ts";
 import { drainInbox } from "./inbox.ts";
 import { type Call, Pump } from "./pump.ts";
 import type { Recorder } from "./recorder.ts";
+import { claimRejections } from "./rejections.ts";
 import { type Deliverable, replayable } from "./replay.ts";
 import { type Halt, haltOf, stopOf } from "./stops.ts";
 
@@ -50,15 +51,15 @@ export class Driver {
   }
 
   async drive(): Promise<Stop> {
-    const onRejection = (error: unknown, promise: Promise<unknown>): void => {
-      if (!this.#pump?.owns(promise)) throw error;
-      this.#pump.ended = { error };
+    const release = claimRejections((error, promise) => {
+      if (!this.#pump?.owns(promise)) return false;
+      this.#pump.ended = { error: error ?? new Error("a promise was rejected with no reason, and nothing awaited it") };
       this.#wake();
-    };
-    process.on("unhandledRejection", onRejection);
+      return true;
+    });
     const halt = await this.#run().catch((error: unknown) => ({ park: failure(error) }));
     await Promise.all([...[...this.#flights.values()].map((flight) => flight.abort()), ...this.#losers]);
-    process.off("unhandledRejection", onRejection);
+    release();
     return this.#stop(halt);
   }
 
