@@ -137,6 +137,15 @@ describe.each(CONFINING)("confinement in %s", (name) => {
     expect(await readable(site, paths, { read: [alias] })).toBe("open end\n");
   });
 
+  test("a readable folder may reach its programs through a link", async () => {
+    const site = new Site(name);
+    site.file("store/modules/.bin/tool", "#!/bin/sh\necho ran\n", 0o755);
+    const library = site.folder("library");
+    symlinkSync(join(site.top, "store/modules"), join(library, "node_modules"));
+    site.env.PATH = `${join(library, "node_modules/.bin")}:${site.env.PATH}`;
+    expect(await site.run("tool", { read: [library] })).toEqual({ code: 0, stdout: "ran\n", stderr: "" });
+  });
+
   test("only what the policy makes writable can be changed", async () => {
     const site = new Site(name);
     const [shown, open, share, insert] = ["shown", "open", "share", "insert"].map((folder) => site.folder(folder)) as [

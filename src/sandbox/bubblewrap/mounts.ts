@@ -37,8 +37,8 @@ export function surveyMachine(env: NodeJS.ProcessEnv, toolchains: Toolchains, ov
 
 /** `files` are the arguments that write files into the root, before it is made read-only. */
 export function mountArguments(policy: Policy, machine: Machine, files: string[]): string[] {
-  const shown = withoutRepeats([...machine.system, ...implied(policy, machine)]);
   const asked = [...policy.read.map((path) => show(path)), ...policy.write.map((path) => show(path, "--bind"))];
+  const shown = withoutRepeats([...machine.system, ...implied(policy, machine)], asked);
   const granted = withoutRepeats(asked, shown);
   const secrets = machine.toolchains.secrets.filter((file) => !asked.some(({ shows }) => shows === real(file)));
   const masks = [...policy.hide, ...secrets].flatMap((path) => mask(path, [...shown, ...granted]));
@@ -102,8 +102,8 @@ function show(path: string, how = "--ro-bind"): Mount {
  * bubblewrap cannot mount on a link. A link that a mount above already shows is left as it is, and
  * what it leads to is mounted instead.
  */
-function withoutRepeats(mounts: Mount[], earlier: Mount[] = []): Mount[] {
-  const all = [...earlier, ...mounts];
+function withoutRepeats(mounts: Mount[], others: Mount[]): Mount[] {
+  const all = [...others, ...mounts];
   const moved = mounts.map((mount) => {
     const { at, shows, args } = mount;
     const linked = shows && shows !== at && all.some((above) => above.at !== at && within(at, above.at));
