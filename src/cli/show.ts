@@ -30,7 +30,7 @@ export async function show(words: string[], { json }: { json?: boolean }): Promi
         ),
       ),
     );
-    print("See one: pawl show STEP   or a whole lap: pawl show 3");
+    print(`See one: pawl show STEP${looped ? "   or a whole lap: pawl show 1" : ""}`);
   }
   return 0;
 }

@@ -35,12 +35,16 @@ const conditionSpec: z.ZodType<Condition> = z.lazy(() => {
     of: parts.optional(),
   })
     .refine(
-      ({ all, any, not, atLeast }) => [all, any, not, atLeast].filter(Boolean).length === 1,
+      ({ all, any, not, atLeast }) => [all, any, not, atLeast].filter((part) => part !== undefined).length === 1,
       "takes exactly one of all, any, not and atLeast",
     )
     .refine(
       ({ atLeast, of }) => (atLeast === undefined ? !of : of && atLeast <= of.length),
       "needs `atLeast` with `of`, a list of at least that many",
+    )
+    .refine(
+      ({ of = [] }) => new Set(of.map((part) => JSON.stringify(part))).size === of.length,
+      "names the same thing twice under `of`, which would count it twice",
     );
   return either(
     isText,

@@ -1,6 +1,6 @@
 import { mistakesIn } from "../effects/mistakes.ts";
 import { inFull } from "../effects/sessions/agents.ts";
-import { settingsSpec } from "../effects/specs.ts";
+import { maskedStatus, settingsSpec } from "../effects/specs.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import type { Limits, RunSettings, Settings } from "../workflow/settings.ts";
 import { sandboxSettings } from "../workspace/confinement.ts";
@@ -44,6 +44,8 @@ function settingsOf(flags: Flags): Settings {
   const { goal, setup, sandbox, model, agent: name, agentCommand: command, protect = [], unprotect = [] } = flags;
   if (name !== undefined && command !== undefined) throw new UsageError("give --agent or --agent-command, not both");
   if (flags.check?.some((run) => !run.trim())) throw new UsageError("--check must not be empty");
+  const masked = flags.check?.map(maskedStatus).find(Boolean);
+  if (masked) throw new UsageError(`--check ${masked}.`);
   const limits = {
     laps: flags.maxLaps,
     sessions: flags.maxSessions,

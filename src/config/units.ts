@@ -1,5 +1,6 @@
 import { z } from "zod";
 import {
+  checkCommand,
   duration,
   either,
   fields,
@@ -20,11 +21,11 @@ export function namedChecks(commands: string[]): Check[] {
 }
 
 const isList = (value: unknown): boolean => typeof value !== "object" || Array.isArray(value);
-const command = text.transform((run) => ({ run }));
+const command = checkCommand.transform((run) => ({ run }));
 
 export const checksSpec: z.ZodType<Check[]> = either(
   isList,
-  list(text).transform(namedChecks),
+  list(checkCommand).transform(namedChecks),
   z
     .record(
       name,

@@ -14,6 +14,7 @@ export function readText(path: string, shown: string): string {
 
 export function readBytes(path: string, shown: string): Buffer {
   const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) throw new UsageError(`${shown} is a folder. Name a file in it.`);
   if (!stats?.isFile()) throw new UsageError(`there is no file ${shown}. Check the path.`);
   if (stats.size > LARGEST) throw new UsageError(`${shown} is larger than 1 MB, which is the most that pawl reads.`);
   return readFileSync(path);
@@ -28,17 +29,21 @@ export class YamlFile {
 
   constructor(path: string, shown: string) {
     this.#shown = shown;
-    this.#document = parseDocument(readText(path, shown), {
+    const text = readText(path, shown);
+    this.#document = parseDocument(text, {
       lineCounter: this.#lines,
       merge: true,
       prettyErrors: false,
     });
     // A tag is nearly always an unquoted `!pattern`, which YAML would silently read as empty.
     const [problem] = [...this.#document.errors, ...this.#document.warnings];
-    if (problem)
+    if (problem) {
+      const pasted = PASTED.find(([sign]) => sign.test(text));
+      if (pasted) throw new UsageError(`${this.#place(text.search(pasted[0]))}  ${pasted[1]}`);
       throw new UsageError(
         `${this.#place(problem.pos[0])}  ${problem.message.replace(/\.$/, "")}.${HINTS[problem.code] ?? ""}`,
       );
+    }
     try {
       this.value = withoutNulls(this.#document.toJS() ?? {});
     } catch (error) {
@@ -78,7 +83,14 @@ export class YamlFile {
   }
 }
 
+/** What comes along from a web page or a chat, and gets a message from the parser that points elsewhere. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "this is a Markdown fence, and not YAML. Take it out."],
+  [/(?<=^ *(?:[\w-]+:|-)?)\u00a0/m, "this is a no-break space. Type a plain space in its place."],
+];
+
 const HINTS: Record<string, string> = {
+  MULTILINE_IMPLICIT_KEY: ' A key needs ": " after it, with the space.',
   BLOCK_AS_IMPLICIT_KEY: ' Text that holds ": " needs quotes.',
   TAG_RESOLVE_FAILED: ' Text that starts with ! needs quotes, as in "!test/legacy/**".',
   TAB_AS_INDENT: " Indent with spaces.",

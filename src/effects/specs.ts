@@ -176,7 +176,26 @@ function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {
   if (!check.rubric && !check.score)
     refuse(["pattern", "target", "tolerance", "against"], "needs `score: higher` or `score: lower` beside it");
   if (check.hidden) refuse(["cache"], "cannot go with hidden: the hidden files could leak through it");
+  const masked = check.score || check.report === "verdict" ? undefined : maskedStatus(check.run ?? "");
+  if (masked) refuse(["run"], masked);
 }
+
+/** A pipeline's exit status is that of its last program, and these succeed whatever they are fed. */
+export function maskedStatus(command: string): string | undefined {
+  if (command.includes("pipefail")) return undefined;
+  const unquoted = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>&\d/gs, "_").trim();
+  const filter = /(?<!\|)\|\s*(tee|tail|head|cat)(?:[ \t][^|;&()`\n]*)?$/.exec(unquoted)?.[1];
+  return (
+    filter &&
+    `ends in "| ${filter}", which exits 0 even when the command before it fails. Leave that out: pawl keeps the output`
+  );
+}
+
+/** A check that is only a command. */
+export const checkCommand = text.superRefine((run, context) => {
+  const message = maskedStatus(run);
+  if (message) context.addIssue({ code: "custom", message });
+});
 
 export const unnamedCheckSpec = fields(checkFields).superRefine(coherent);
 /** A unit's check is named after its unit, whose id may be a path. */

@@ -41,12 +41,19 @@ export async function sandboxFor(
   origin: Pick<Origin, "root" | "dir">,
   env: NodeJS.ProcessEnv,
 ): Promise<Sandbox> {
-  const { kind, read = [], write = [] } = sandboxSettings(settings);
+  const { kind, read = [], write = [], ports = [] } = sandboxSettings(settings);
   for (const [key, paths] of Object.entries({ read, write })) {
     const missing = paths.map((path) => userPath(origin, path, env)).find((path) => !existsSync(path));
     if (missing)
       throw new UsageError(`sandbox.${key} names ${missing}, which does not exist. Create it, or take it out.`);
+    if (kind !== "none" && paths.some((path) => userPath(origin, path, env) === "/"))
+      throw new UsageError(`sandbox.${key} cannot be the whole file system. Name the folders that are needed.`);
   }
+  const privileged = kind === "none" || process.platform !== "linux" ? undefined : ports.find((port) => port < 1024);
+  if (privileged)
+    throw new UsageError(
+      `sandbox.ports names ${privileged}, and a sandbox cannot listen below 1024. Serve it on a higher port.`,
+    );
   const sandbox = await openSandbox(kind, env);
   if ("problem" in sandbox) throw UsageError.of(sandbox);
   return sandbox;

@@ -97,7 +97,7 @@ export class Narrator {
       const figures = tail ? measure(verdict).replace(" tests", "").padEnd(7) : measure(verdict);
       const notes = [
         basis !== "command" && `(${basis})`,
-        (status === "error" || status === "skipped") && oneLine(reason, 160),
+        (status === "error" || status === "skipped") && !tail.includes(oneLine(reason, 300)) && oneLine(reason, 160),
       ];
       const parts = [
         inert(check).padEnd(width),

@@ -65,6 +65,8 @@ export async function runCommand(
     if (problem) return { ...outcome, code: code || 1, failure: problem, unable: true };
     const missing = code === 127 ? missingProgram(outcome.evidence) : undefined;
     if (missing) return { ...outcome, unable: true, failure: notOnPath(missing) };
+    if (code === 2 && NO_PIPEFAIL.test(outcome.evidence))
+      return { ...outcome, unable: true, failure: bashOnly("pipefail") };
     return code === 0 ? outcome : { ...outcome, failure: `exited ${code}` };
   } finally {
     log.close();
@@ -79,6 +81,16 @@ function missingProgram(output: string): string | undefined {
   return program?.includes("/") ? undefined : program;
 }
 
+const BASH_WORDS = ["source", "[[", "pushd", "popd", "shopt", "declare", "mapfile", "let", "function"];
+/** dash's words for its own command line, and not for a script in the tree. */
+const NO_PIPEFAIL = /^sh: \d+: set: Illegal option -o pipefail$/m;
+
+function bashOnly(word: string): string {
+  const fix = word === "source" ? 'Write "." in its place' : "Wrap the command in bash -c '...'";
+  return `"${word}" needs bash, and commands run in sh. ${fix}`;
+}
+
 function notOnPath(program: string): string {
+  if (BASH_WORDS.includes(program)) return bashOnly(program);
   return `"${program}" is not on the PATH in the sandbox. Install it, have \`setup\` install it, or add its folder to the PATH`;
 }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, renameSync, statSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, realpathSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { quoted } from "../workflow/words.ts";
@@ -16,6 +16,12 @@ export async function exposedInProject(repository: Repository, folder: string): 
     return {
       problem: `the hidden folder ${folder} does not exist`,
       fix: "Give the path of a folder, relative to the configuration.",
+    };
+  }
+  if (inProject({ root: realpathSync(folder) }, repository.root) !== undefined) {
+    return {
+      problem: `the hidden folder ${folder} holds the project`,
+      fix: "Give a folder that holds only the hidden files.",
     };
   }
   const inner = inProject(repository, folder);

@@ -61,7 +61,7 @@ test("a test that fails once and then passes is named as flaky, and costs no lap
 });
 
 test("a check that passes with failing tests from the start is warned of", async () => {
-  const { text } = await configured({ checks: { a: `(${tap("a")}) | cat` } }).run();
+  const { text } = await configured({ checks: { a: `(${tap("a")}) || true` } }).run();
   expect(text).toContain("a passes although tests fail");
 });
 

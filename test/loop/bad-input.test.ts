@@ -38,10 +38,26 @@ describe("a mistake in pawl.yaml is named with its place and its fix", () => {
     ["protect: [*.js]", "needs quotes"],
     ["goal: again", "pawl.yaml:4:1  Map keys must be unique"],
     ["limits:\n\tlaps: 3", "Indent with spaces"],
+    ["  more: npm test 2>&1 | tail -20", 'pawl.yaml:4:3  checks.more ends in "| tail", which exits 0'],
+    ["  more: { run: pytest | tee 'a b' 2>&1, report: out.xml }", 'ends in "| tee"'],
+    ["done: { atLeast: 2, of: [tests, tests] }", "would count it twice"],
+    ["```", "pawl.yaml:4:1  this is a Markdown fence"],
+    ["setup:\u00a0none\nbuild: make", "pawl.yaml:4:7  this is a no-break space"],
     [`# ${"x".repeat(2 ** 20)}`, "larger than 1 MB"],
   ])("%#", ([extra, message]) => {
     expect(() => read(GOOD + extra)).toThrow(message);
   });
+});
+
+test.for([
+  { run: "grep -E 'dog|cat' a" },
+  { run: 'test "$(ls | head -1)" = a' },
+  { run: "make || cat log" },
+  { run: "make | tee log | grep -q ok" },
+  { run: "make | tail-check" },
+  { run: "node bench.js | tail -1", score: "lower" },
+])("a pipe that loses no verdict is accepted: %j", (check) => {
+  expect(() => read(`${GOOD}  more: ${JSON.stringify(check)}`)).not.toThrow();
 });
 
 describe("a file as Windows saves it reads like a clean one", () => {
@@ -74,13 +90,25 @@ test.for([
   [["run", "empty.yaml"], "there is no goal"],
   [["run", "empty.yaml", "--goal", "Fix it."], "there is no check"],
   [["run", "unreadable.yaml"], "which does not exist"],
+  [["run", "--check", "sh check.sh | tee log"], 'ends in "| tee"'],
+  [["run", "root.yaml"], "cannot be the whole file system"],
+  [["run", "port.yaml"], "cannot listen below 1024"],
+  [["run", "above.yaml"], "holds the project"],
+  [["run", "."], "is a folder"],
   [["stauts"], "Did you mean status"],
   [["status"], "has no run yet"],
   [["resume", "../x"], "there is no run named"],
 ] as const)("pawl %j exits 2 and starts nothing", async ([args, message]) => {
   const repo = threeFiles(
     { agent: laps(FIX_ALL) },
-    { "bad.yaml": "gaol: x\n", "empty.yaml": "", "unreadable.yaml": `${GOOD}sandbox: { read: /no/such/folder }` },
+    {
+      "bad.yaml": "gaol: x\n",
+      "empty.yaml": "",
+      "unreadable.yaml": `${GOOD}sandbox: { read: /no/such/folder }`,
+      "root.yaml": `${GOOD}sandbox: { read: / }`,
+      "port.yaml": `${GOOD}sandbox: { ports: 80 }`,
+      "above.yaml": `${GOOD}  more: { run: x, hidden: .. }`,
+    },
   );
   expect(await repo.pawl(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
   const runs = join(repo.home, "runs");
@@ -117,6 +145,14 @@ test("a check whose program is missing is an error, and one whose file is missin
     detail: expect.stringContaining('"no-such-runner" is not on the PATH'),
   });
   expect((await repo.run("--check", "./later.sh")).json).toMatchObject({ stop: "satisfied", spent: { laps: 1 } });
+});
+
+test("a check that is written for bash says so, where sh is not bash", async () => {
+  const { json } = await threeFiles({ agent: laps(FIX_ALL) }).run(
+    "--check",
+    "echo 'sh: 1: source: not found'; exit 127",
+  );
+  expect(json).toMatchObject({ stop: "blocked", detail: expect.stringContaining('"source" needs bash') });
 });
 
 test("a goal and an agent's words stay text: no shell runs them, and no control character reaches the terminal", async () => {
