@@ -93,6 +93,18 @@ function unlock(path: string): void {
   for (const name of readdirSync(path)) unlock(join(path, name));
 }
 
+/** Gives the owner back the right to read each file and to change each folder. Returns whether any had been taken. */
+export function regainAccess(path: Buffer): boolean {
+  const stats = lookAt(path);
+  if (!stats?.isDirectory() && !stats?.isFile()) return false;
+  const needed = stats.isDirectory() ? 0o700 : 0o400;
+  const locked = (stats.mode & needed) !== needed;
+  if (locked) chmodSync(path, stats.mode | needed);
+  const names = stats.isDirectory() ? readdirSync(path, "buffer") : [];
+  const below = names.map((name) => regainAccess(Buffer.concat([path, Buffer.from("/"), name])));
+  return locked || below.includes(true);
+}
+
 export function makeEmpty(path: string): string {
   remove(path);
   mkdirSync(path, { recursive: true });

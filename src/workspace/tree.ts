@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { lookAt, makeEmpty, remove, removeInside, writeWhole } from "./files.ts";
+import { lookAt, makeEmpty, regainAccess, remove, removeInside, writeWhole } from "./files.ts";
 import { decode, type Git, joined } from "./git.ts";
 import type { Store } from "./store.ts";
 import { plantGit } from "./throwaway-git.ts";
@@ -58,7 +58,11 @@ export class Tree {
   }
 
   /** Makes the files those of `commit`. Ignored files stay. */
-  async moveTo(commit: string): Promise<void> {
+  moveTo(commit: string): Promise<void> {
+    return this.#despiteModes(() => this.#moveTo(commit));
+  }
+
+  async #moveTo(commit: string): Promise<void> {
     const { commit: from, dirty } = this.#state;
     if (from === commit && !dirty) return;
     this.update({ dirty: true });
@@ -78,7 +82,9 @@ export class Tree {
 
   /** Removes every file that is not in the commit, and empties the home. */
   async wipe(): Promise<void> {
-    for (const path of await this.untracked({ ignored: true })) removeInside(this.path, path);
+    await this.#despiteModes(async () => {
+      for (const path of await this.untracked({ ignored: true })) removeInside(this.path, path);
+    });
     makeEmpty(this.home);
   }
 
@@ -109,7 +115,21 @@ export class Tree {
    * Brings the index up to the files. This is `git add -A` by hand,
    * because that would enter a repository nested in the tree and obey its config.
    */
-  async stageAll(): Promise<void> {
+  stageAll(): Promise<void> {
+    return this.#despiteModes(() => this.#stageAll());
+  }
+
+  /** A process may have left a file unreadable or a folder read-only. Looking costs a walk, so it waits for a failure. */
+  async #despiteModes(task: () => Promise<void>): Promise<void> {
+    try {
+      await task();
+    } catch (error) {
+      if (!regainAccess(Buffer.from(this.path))) throw error;
+      await task();
+    }
+  }
+
+  async #stageAll(): Promise<void> {
     const [differing, added] = await Promise.all([
       this.git.fields(["diff-files", "--name-status", "-z"]),
       this.#newFiles(),

@@ -153,3 +153,10 @@ test("a brief holds the goal, a bounded excerpt with the failure in it, and why 
     expect(brief).toContain(part);
   expect(brief.length).toBeLessThan(10_000);
 });
+
+test("files that an agent made unreadable, and folders that it made read-only, are judged and rolled back", async () => {
+  const lock = "mkdir d; echo x > d/f; chmod 000 d/f; chmod 555 d .";
+  const repo = threeFiles({ scope: ["a", "b", "c"], agent: laps(lock, FIX_ALL) });
+  expect((await repo.run()).json.stop).toBe("satisfied");
+  expect(await repo.outcomes()).toEqual(["rolled_back", "kept"]);
+});
