@@ -32,6 +32,10 @@ export function mergeRun(run: StoredRun, repository: Repository, options: MergeO
   return withLock(run, async () => {
     const { settings, standing, checks } = run.ledger();
     const step = stepAside(run, await siteOf(run, settings, repository.env), options.signal);
+    if ((await repository.git.maybe(["cat-file", "-e", run.started.origin.base.delivered])) === undefined)
+      throw new UsageError(
+        `this repository does not hold the commit that ${run.name} started from. Take its work as a patch: pawl diff ${run.name} | git apply`,
+      );
     const { landed, plan } = unitsOf(run);
     if (options.without.length === 0)
       return take(

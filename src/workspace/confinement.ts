@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import { real, within } from "../sandbox/paths.ts";
 import type { Insert, Policy } from "../sandbox/sandbox.ts";
 import type { SandboxSettings, Settings } from "../workflow/settings.ts";
 import { lookAt } from "./files.ts";
@@ -21,6 +22,14 @@ export function inProject(origin: Pick<Origin, "root">, path: string): string | 
   return inner === ".." || inner.startsWith("../") ? undefined : inner;
 }
 
+/** Nothing can be mounted on a link that one of `folders` already shows, so what it leads to is shown instead. */
+function behindLinks(path: string, folders: string[]): string {
+  const above = folders.find((folder) => folder !== path && within(path, folder));
+  if (above === undefined) return path;
+  const [target = path, top = above] = [real(path), real(above)];
+  return within(target, top) ? join(above, relative(top, target)) : target;
+}
+
 /** A tree and a home, and nothing else. */
 export function barePolicy(tree: string, home: string, hide: string[]): Policy {
   const nothing = { shares: [], inserts: [], read: [], write: [], env: {}, ports: [], services: {}, gpu: false };
@@ -35,9 +44,11 @@ export class Confinement {
 
   constructor(origin: Origin, settings: Settings, env: NodeJS.ProcessEnv, hide: string[]) {
     const { read = [], write = [], ports = [], gpu = false, env: names = [] } = sandboxSettings(settings);
-    const paths = [read, write].flatMap((list) =>
+    const named = [read, write].flatMap((list) =>
       list.map((given) => ({ path: userPath(origin, given, env), writable: list === write })),
     );
+    const folders = named.map(({ path }) => path).filter((path) => inProject(origin, path));
+    const paths = named.map((entry) => ({ ...entry, path: behindLinks(entry.path, folders) }));
     this.inserts = paths.flatMap((entry) => {
       const at = inProject(origin, entry.path);
       return at ? [{ ...entry, at }] : [];

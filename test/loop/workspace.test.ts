@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findSetup } from "../../src/workspace/setup.ts";
@@ -159,4 +159,20 @@ test("files that an agent made unreadable, and folders that it made read-only, a
   const repo = threeFiles({ scope: ["a", "b", "c"], agent: laps(lock, FIX_ALL) });
   expect((await repo.run()).json.stop).toBe("satisfied");
   expect(await repo.outcomes()).toEqual(["rolled_back", "kept"]);
+});
+
+test("sandbox.read may name an ignored folder and a link inside it", async () => {
+  const repo = threeFiles({ sandbox: { read: ["data", "data/latest"] } }, { ".gitignore": "data\n" });
+  repo.write({ "data/v2/rows": "rows\n" });
+  symlinkSync("v2", join(repo.dir, "data/latest"));
+  expect((await repo.pawl("check", "--check", "grep rows data/latest/rows")).code).toBe(0);
+});
+
+test("a merge into another repository at the same path says how to take the work", async () => {
+  const repo = threeFiles({ agent: laps(FIX_ALL) });
+  await repo.run();
+  renameSync(join(repo.dir, ".git"), join(repo.outside, "old"));
+  repo.git("init", "--quiet");
+  repo.commit({}, "Another start");
+  expect(await repo.pawl("merge")).toMatchObject({ code: 2, stderr: expect.stringContaining("| git apply") });
 });
