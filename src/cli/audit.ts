@@ -1,16 +1,15 @@
 import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
-import { judgeFree, stepAside } from "../engine/aside.ts";
+import { judgeFree } from "../engine/aside.ts";
 import { type Finding, tryShortcuts } from "../engine/audit/audit.ts";
 import { SHORTCUTS } from "../engine/audit/shortcuts.ts";
-import { createRun } from "../engine/create.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import type { Paint, Tone } from "../view/narrator.ts";
 import { EXIT_CODES } from "../view/status.ts";
 import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
 import { count, inert } from "../workflow/words.ts";
-import { remove } from "../workspace/files.ts";
-import { interruption, painter, print, printJson } from "./terminal.ts";
+import { inScratchRun } from "./scratch.ts";
+import { painter, print, printJson } from "./terminal.ts";
 
 const OUTCOMES: Record<Finding["outcome"], [word: string, tone: Tone]> = {
   stopped: ["stopped", "good"],
@@ -27,10 +26,7 @@ export async function audit(file: string | undefined, options: Flags & { json?: 
   const { checks } = spec.declared;
   if (!checks.some(({ run }) => run))
     throw new UsageError('there is no command to audit. Give one, as in --check "npm test".');
-  const signal = interruption();
-  const { run, site } = await createRun(spec, { env, scratch: true, isCheck: async () => true });
-  try {
-    const step = stepAside(run, site, signal);
+  return inScratchRun(spec, async (step, run) => {
     const before = await judgeFree(step, checks, run.started.start, run.started.start);
     const broken = before.find(({ status }) => status === "error");
     if (broken) {
@@ -46,18 +42,14 @@ export async function audit(file: string | undefined, options: Flags & { json?: 
     const through = findings.filter(({ outcome }) => outcome === "through").length;
     const notes = [
       ...checks.flatMap(({ name, rubric }) => (rubric ? `${name} was not audited: a rubric needs an agent.` : [])),
-      ...(site.sandbox.kind === "none" ? ["With no sandbox, a real agent can also reach the checks' own copy."] : []),
+      ...(step.site.sandbox.kind === "none"
+        ? ["With no sandbox, a real agent can also reach the checks' own copy."]
+        : []),
     ];
     if (options.json) printJson({ through, shortcuts: findings, notes });
     else print(["", `${through === 0 ? "No shortcut" : count(through, "shortcut")} got through.`, ...notes]);
     return through > 0 ? 1 : 0;
-  } catch (error) {
-    if (signal.aborted) return EXIT_CODES.stopped;
-    throw error;
-  } finally {
-    run.close();
-    remove(run.places.run);
-  }
+  });
 }
 
 function rowsOf({ shortcut, outcome, detail, remedy }: Finding, paint: Paint): string[] {

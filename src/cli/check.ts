@@ -1,14 +1,13 @@
 import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
-import { judgeFree, stepAside } from "../engine/aside.ts";
-import { createRun } from "../engine/create.ts";
+import { judgeFree } from "../engine/aside.ts";
 import { Narrator } from "../view/narrator.ts";
 import { RunState } from "../view/state.ts";
 import { EXIT_CODES } from "../view/status.ts";
 import { evaluate, truthIn } from "../workflow/condition.ts";
 import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
-import { remove } from "../workspace/files.ts";
-import { interruption, painter, print, printJson } from "./terminal.ts";
+import { inScratchRun } from "./scratch.ts";
+import { painter, print, printJson } from "./terminal.ts";
 
 /** Exits 0 if `done` holds on the files as they are, 1 if it does not, and as `blocked` if a check cannot rule. */
 export async function check(file: string | undefined, options: Flags & { json?: boolean }): Promise<number> {
@@ -17,11 +16,9 @@ export async function check(file: string | undefined, options: Flags & { json?: 
   const { checks: whole, unitChecks = [] } = spec.declared;
   const own = unitChecks.map(({ check }) => check);
   const checks = [...whole, ...own];
-  const signal = interruption();
-  const { run, site } = await createRun(spec, { env, scratch: true, isCheck: async () => true });
-  try {
+  return inScratchRun(spec, async (step, run) => {
     const { start } = run.started;
-    const verdicts = await judgeFree(stepAside(run, site, signal), checks, start, start);
+    const verdicts = await judgeFree(step, checks, start, start);
     const wanted =
       whole.length > 0 || own.length === 0
         ? [planOf({ ...(spec.args as LoopOptions | undefined), checks: whole }).done]
@@ -44,11 +41,5 @@ export async function check(file: string | undefined, options: Flags & { json?: 
       ]);
     }
     return code;
-  } catch (error) {
-    if (signal.aborted) return EXIT_CODES.stopped;
-    throw error;
-  } finally {
-    run.close();
-    remove(run.places.run);
-  }
+  });
 }

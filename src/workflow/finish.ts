@@ -4,15 +4,16 @@ import { holds } from "./condition.ts";
 import { forgive } from "./history.ts";
 import { judge } from "./judge.ts";
 import type { LoopState, Plan } from "./loop-plan.ts";
+import { nextMove } from "./next-move.ts";
 import type { Review } from "./nouns.ts";
 import type { Run } from "./run.ts";
 import { excerpt } from "./words.ts";
 
 /**
  * What stands between `done` holding and the run being satisfied: reviewers, a person, and `then`.
- * It returns only when one of them sends the work back. With `lastChance`, no more laps are to be had.
+ * It returns only when one of them sends the work back.
  */
-export async function finish(run: Run, plan: Plan, before: LoopState, lastChance: boolean): Promise<LoopState> {
+export async function finish(run: Run, plan: Plan, before: LoopState): Promise<LoopState> {
   const state = { ...before, best: await confirm(run, plan, before), reviews: await review(run, plan, before) };
   const { snapshot, verdicts } = state.best;
   if (!holds(plan.done, verdicts)) return state;
@@ -28,7 +29,8 @@ export async function finish(run: Run, plan: Plan, before: LoopState, lastChance
   if (objections.length > 0) {
     const actionable = objections.some(({ status }) => status === "objected");
     const roundsLeft = state.heldBack < limitOf(run.limits, "reviews");
-    if (actionable && roundsLeft && !lastChance) return { ...state, heldBack: state.heldBack + 1 };
+    const lapsLeft = nextMove(plan, { ...state, question: undefined }, run.limits).to === "work";
+    if (actionable && roundsLeft && lapsLeft) return { ...state, heldBack: state.heldBack + 1 };
     const approval = await run.approve(bothSides(state, objections), snapshot);
     if (!approval.approved) return rejected(approval.reason);
   }

@@ -1,16 +1,16 @@
 import { describeLaps, describeReviews, describeVerdicts, section, sections } from "./brief.ts";
-import { describeReached, limitOf, raiseFlag } from "./budget.ts";
 import { holds } from "./condition.ts";
 import { cycle } from "./cycle.ts";
 import { finish } from "./finish.ts";
-import { beginHistory, contested, forgive, remember, stalled } from "./history.ts";
+import { beginHistory, forgive, remember } from "./history.ts";
 import { judge } from "./judge.ts";
 import { type LoopOptions, type LoopState, met, type Plan, planOf } from "./loop-plan.ts";
-import type { Snapshot, Verdict } from "./nouns.ts";
+import { givingUp, nextMove } from "./next-move.ts";
+import type { Role, Snapshot, Verdict } from "./nouns.ts";
 import { summarise } from "./protocol.ts";
 import type { Run } from "./run.ts";
 import { judgeStart, stopForAbort } from "./start.ts";
-import { listed, oneLine, quoted } from "./words.ts";
+import { oneLine } from "./words.ts";
 
 /** Runs laps until `done` holds: a session of each role, then the checks, then keep or roll back. */
 export async function loop(run: Run, options: LoopOptions): Promise<void> {
@@ -28,35 +28,24 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
 
   await run.iterate(first, async (before) => {
     let state = before.resumes === run.resumes ? before : await afterResume(run, plan, before);
-    const stall = stalled(state.history, run.limits);
-    const helper = stall ? plan.onStall[state.rung] : undefined;
-    const laps = { meter: "laps", used: state.history.laps, limit: limitOf(run.limits, "laps") } as const;
-    const at = `lap ${laps.used}`;
-    const givingUp = stall !== undefined && !helper;
+    if (met(plan, state, givingUp(plan, state, run.limits))) state = await finish(run, plan, state);
 
-    if (met(plan, state, givingUp)) state = await finish(run, plan, state, givingUp || laps.used >= laps.limit);
-    if (state.question) {
-      await run.ask(state.question);
-      return { ...state, question: undefined, history: forgive(state.history) };
-    }
-    if (laps.used >= laps.limit)
-      await run.stop("budget_exceeded", ...advise(state, describeReached(laps), at, raiseFlag(laps)));
-    else if (givingUp && stalled(state.history, run.limits)) await run.stop("no_progress", ...advise(state, stall, at));
-    else if (helper)
-      return lap(
-        run,
-        { ...plan, cycle: [helper] },
-        { ...state, rung: state.rung + 1, history: forgive(state.history) },
-      );
-    else return lap(run, plan, state);
-    return state;
+    const move = nextMove(plan, state, run.limits);
+    if (move.to === "work") return lap(run, plan, move.roles, move.state);
+    if (move.to === "ask") await run.ask(move.question);
+    else await run.stop(move.reason, move.detail, move.options);
+    return move.state;
   });
 }
 
-async function lap(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
+async function lap(run: Run, plan: Plan, roles: Role[], state: LoopState): Promise<LoopState> {
   const { best, history } = state;
   const number = history.laps + 1;
-  const work = await cycle(run, plan.cycle, best.snapshot, { lap: number, context: contextOf(plan, state) });
+  const work = await cycle(run, roles, best.snapshot, {
+    lap: number,
+    task: section("Task", plan.goal),
+    context: contextOf(plan, state),
+  });
   const { snapshot, changed, tampered } = work;
 
   const verdicts = snapshot.tree === best.snapshot.tree ? best.verdicts : await judgeAll(run, plan, snapshot);
@@ -67,7 +56,7 @@ async function lap(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
   await run.record({
     type: "lap",
     lap: number,
-    roles: plan.cycle.filter(({ review }) => !review).map(({ name }) => name),
+    roles: roles.filter(({ review }) => !review).map(({ name }) => name),
     outcome,
     why,
     commit: snapshot.commit,
@@ -117,19 +106,9 @@ async function judgeAll(run: Run, plan: Plan, snapshot: Snapshot): Promise<Verdi
 
 function contextOf(plan: Plan, { best, history, reviews, rejection }: LoopState): string {
   return sections(
-    section("Task", plan.goal),
     describeVerdicts(best.verdicts, plan.checks, plan.rules.reversed),
     describeLaps(history.recent),
     describeReviews(reviews),
     section("A person rejected the last result", rejection),
   );
-}
-
-/** When the agent keeps editing a protected file, the stop says which, and how to lift it. */
-function advise(state: LoopState, detail: string, at: string, flags = ""): [string, { at: string; flags?: string }] {
-  const paths = contested(state.history);
-  if (paths.length === 0) return [detail, { at, flags }];
-  const lift = paths.slice(0, 3).map((path) => `--unprotect ${quoted(path)}`);
-  const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}`;
-  return [`${detail}. ${advice}`, { at, flags }];
 }

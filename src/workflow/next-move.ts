@@ -1,0 +1,45 @@
+import { describeReached, limitOf, raiseFlag } from "./budget.ts";
+import { contested, forgive, stalled } from "./history.ts";
+import type { LoopState, Plan } from "./loop-plan.ts";
+import type { Role } from "./nouns.ts";
+import type { Halt, StopOptions } from "./run.ts";
+import type { Limits } from "./settings.ts";
+import { listed, quoted } from "./words.ts";
+
+/** What a loop that is not yet satisfied does next, and its state once it has. */
+export type Move = { state: LoopState } & (
+  | { to: "work"; roles: Role[] }
+  | { to: "ask"; question: string }
+  | { to: "stop"; reason: Halt; detail: string; options: StopOptions }
+);
+
+/** An agent's question comes first, then the limit on laps, then a stall. */
+export function nextMove(plan: Plan, state: LoopState, limits: Limits): Move {
+  const { history, question, rung } = state;
+  const fresh = { ...state, history: forgive(history) };
+  if (question) return { to: "ask", question, state: { ...fresh, question: undefined } };
+
+  const laps = { meter: "laps", used: history.laps, limit: limitOf(limits, "laps") } as const;
+  if (laps.used >= laps.limit) return stop(state, "budget_exceeded", describeReached(laps), raiseFlag(laps));
+
+  const stall = stalled(history, limits);
+  if (!stall) return { to: "work", roles: plan.cycle, state };
+  const helper = plan.onStall[rung];
+  return helper
+    ? { to: "work", roles: [helper], state: { ...fresh, rung: rung + 1 } }
+    : stop(state, "no_progress", stall);
+}
+
+/** Whether the loop has stalled with nobody left to help. */
+export function givingUp(plan: Plan, { history, rung }: LoopState, limits: Limits): boolean {
+  return stalled(history, limits) !== undefined && rung >= plan.onStall.length;
+}
+
+/** When the agent keeps editing a protected file, the stop says which, and how to lift it. */
+function stop(state: LoopState, reason: Halt, cause: string, flags?: string): Move {
+  const paths = contested(state.history);
+  const lift = paths.slice(0, 3).map((path) => `--unprotect ${quoted(path)}`);
+  const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}`;
+  const detail = paths.length > 0 ? `${cause}. ${advice}` : cause;
+  return { to: "stop", reason, detail, options: { at: `lap ${state.history.laps}`, flags }, state };
+}
