@@ -23,6 +23,8 @@ export interface TreeState {
 
 /** Never part of a snapshot, even in a project that has no .gitignore. */
 const GENERATED = ["node_modules/", ".venv/", "__pycache__/", ".pytest_cache/"];
+/** Marks a folder as generated too. Cargo puts one in `target`, a name that other projects use for source. */
+const CACHE_TAG = "CACHEDIR.TAG";
 
 /** A pooled checkout. pawl's index for it lies outside, where no process in it can reach. */
 export class Tree {
@@ -157,7 +159,11 @@ export class Tree {
     const names = await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...excludes]);
     const nested = names.filter((raw) => raw.endsWith("/") && existsSync(join(this.path, decode(raw), ".git")));
     for (const raw of nested) removeInside(this.path, join(decode(raw), ".git"));
-    return nested.length > 0 ? this.#newFiles() : names.filter((raw) => !raw.endsWith("/") && basename(raw) !== ".git");
+    if (nested.length > 0) return this.#newFiles();
+    const caches = names.filter((raw) => raw.endsWith(`/${CACHE_TAG}`)).map((raw) => `${dirname(raw)}/`);
+    return names.filter(
+      (raw) => !raw.endsWith("/") && basename(raw) !== ".git" && !caches.some((folder) => raw.startsWith(folder)),
+    );
   }
 
   /** Given on the command line, where a .gitignore in the tree cannot overrule them. */

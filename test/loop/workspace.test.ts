@@ -176,3 +176,10 @@ test("a merge into another repository at the same path says how to take the work
   repo.commit({}, "Another start");
   expect(await repo.pawl("merge")).toMatchObject({ code: 2, stderr: expect.stringContaining("| git apply") });
 });
+
+test("a build folder that tags itself as a cache is not delivered, though nothing ignores it", async () => {
+  const build = "mkdir -p target/debug targets; touch target/CACHEDIR.TAG target/debug/app targets/x";
+  const repo = threeFiles({ agent: laps(`${FIX_ALL}; ${build}`) });
+  const { json } = await repo.run();
+  expect(repo.git("ls-tree", "-r", "--name-only", json.branch, "target", "targets")).toBe("targets/x");
+});
