@@ -8,6 +8,9 @@ export const DIST = new URL(`../${process.env.PAWL_DIST ?? "dist"}/`, import.met
 const CLI = fileURLToPath(new URL("cli.js", DIST));
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
+const SAMPLE =
+  'data:text/javascript,import{appendFileSync as add}from"node:fs";setInterval(()=>add(process.env.HOME+"/samples",JSON.stringify([Date.now(),process.memoryUsage.rss()])+"\\n"),250).unref()';
+
 /** A repository of these files, with a home of its own. */
 export function stage(files) {
   const root = mkdtempSync(join(tmpdir(), "pawl-bench-"));
@@ -22,9 +25,16 @@ export function stage(files) {
   sh("git init -q; git add -A; git commit -qm start; git gc -q; sync");
 
   const cli = (args) =>
-    spawnSync(process.execPath, ["--import", PEAK, CLI, ...args], { cwd, env, encoding: "utf8", maxBuffer: 2 ** 30 });
+    spawnSync(process.execPath, ["--import", PEAK, "--import", SAMPLE, CLI, ...args], {
+      cwd,
+      env,
+      encoding: "utf8",
+      maxBuffer: 2 ** 30,
+    });
   return {
     root,
+    /** A file with a line of `[time, bytes]` for pawl's resident memory, four times a second. */
+    samples: join(root, "samples"),
     sh,
     /** Runs pawl, and gives the run's events and the controller's peak memory in MB. */
     pawl(...args) {

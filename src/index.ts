@@ -7,6 +7,7 @@ import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
 import { Home } from "./engine/home.ts";
 import { refuseAgents, reply } from "./engine/replies.ts";
 import { StoredRun } from "./engine/stored-run.ts";
+import { reportOf } from "./view/report/report.ts";
 import { RunState } from "./view/state.ts";
 import { type Status, statusOf } from "./view/status.ts";
 import type { Reply } from "./workflow/protocol.ts";
@@ -30,7 +31,7 @@ export interface Options extends Flags {
 export async function start(file: string | undefined, options: Options = {}): Promise<Status> {
   const { cwd = process.cwd(), env = process.env } = options;
   const { run, site } = await createRun(await specOf({ cwd, env, file, flags: options }), { env });
-  return finish(run, () => startRun(run, site, driving(options)));
+  return finish(run, () => startRun(run, site, driving(run, options)));
 }
 
 /** Like `pawl resume RUN`. */
@@ -39,7 +40,7 @@ export function resume(name: string, options: Options = {}): Promise<Status> {
   const run = new StoredRun(new Home(env), name);
   const satisfied = stateOf(run).stop?.stop === "satisfied";
   return finish(run, async () =>
-    satisfied ? undefined : resumeRun(run, env, (settings) => applyFlags(settings, options), driving(options)),
+    satisfied ? undefined : resumeRun(run, env, (settings) => applyFlags(settings, options), driving(run, options)),
   );
 }
 
@@ -60,8 +61,8 @@ export function respond(
   }
 }
 
-function driving({ wait = false, signal, onEvent }: Options): DriveOptions {
-  return { wait, signal, onEntry: onEvent, log: console.log };
+function driving(run: StoredRun, { wait = false, signal, onEvent, env = process.env }: Options): DriveOptions {
+  return { wait, signal, onEntry: onEvent, log: console.log, report: (ending) => reportOf(run, env, ending) };
 }
 
 function stateOf(run: StoredRun): RunState {

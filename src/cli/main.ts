@@ -68,7 +68,7 @@ function define(onExit: (code: number) => void): Command {
       .option("--check <command>", "passes by exiting 0 (repeatable)", collect)
       .option("--tasks <file>", "a checklist, prd.json, spec-kit tasks.md or github:LABEL; each task is a unit")
       .option("--parallel <n>", "how many units run at once")
-      .option("--from <run>", "start on that run's best"),
+      .option("--from <run>", "start on that run's best, with its notes; RUN@3 is its best after lap 3"),
   );
   withSettings(
     add(
@@ -115,6 +115,33 @@ function define(onExit: (code: number) => void): Command {
     "what runs have learned about this project, and the file to edit",
     async () => (await import("./plan.ts")).constraints,
   );
+  add("report [run]", "the run as Markdown; no agent, no cost", async () => (await import("./report.ts")).report);
+  add("notes [run]", "the wiki that its sessions keep", async () => (await import("./report.ts")).notes).option(
+    "--lap <n>",
+    "as it stood after that lap",
+  );
+  add(
+    "explain [run]",
+    "a model's retrospective of what was built, and why",
+    async () => (await import("./explain.ts")).explain,
+  )
+    .option("--again", "ask again, although the result has an explanation")
+    .option("--agent <name>", "default: the run's")
+    .option("--agent-command <command>", "any program as the agent")
+    .option("--model <model>", "the agent's model")
+    .option("--max-dollars <n>", "for this session; default 5");
+  withSettings(
+    add(
+      "rebuild [run]",
+      "build it again from only the goal and the explanation, and compare",
+      async () => (await import("./explain.ts")).rebuild,
+    ),
+  );
+  add("say [text...]", "steer the next session", async () => (await import("./say.ts")).say)
+    .option("--keep", "for every later session")
+    .option("--unit <id>", "only for that unit's sessions")
+    .option("--clear", "withdraw every kept and unread message")
+    .option("--run <run>");
   add("stop [run]", "stop now", async () => (await import("./steer.ts")).stop);
   add("pause [run]", "stop before the next session", async () => (await import("./steer.ts")).pause);
   add("approve [id...]", "approve a request", async () => (await replies()).approve).option("--run <run>");

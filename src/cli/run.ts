@@ -10,6 +10,8 @@ import { createRun } from "../engine/create.ts";
 import { amendRun, type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { detach, stayAwake } from "../sandbox/background.ts";
+import { comparisonLines, comparisonOf } from "../view/report/comparison.ts";
+import { reportOf } from "../view/report/report.ts";
 import { EXIT_CODES, statusOf } from "../view/status.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { inert } from "../workflow/words.ts";
@@ -29,6 +31,11 @@ export async function run(file: string | undefined, options: RunOptions): Promis
   const { env } = process;
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: options });
   const created = await createRun(spec, { env, isCheck: isInteractive() ? askIsCheck : undefined });
+  return launch(created, options);
+}
+
+/** Drives a run that has just been made, here or in the background. */
+export function launch(created: Awaited<ReturnType<typeof createRun>>, options: RunOptions): Promise<number> {
   if (options.detach) return inBackground(created.run, (settings) => settings, options);
   return follow(created.run, options, (driving) => startRun(created.run, created.site, driving));
 }
@@ -60,18 +67,18 @@ async function follow(
 ): Promise<number> {
   const progress = new Progress(stored, outputOf(options));
   const { onEntry, log, state } = progress;
-  const stop = await drive({ onEntry, log, signal: interruption(), wait: options.wait ?? isInteractive() }).finally(
-    () => {
-      progress.close();
-      stored.close();
-    },
-  );
+  const report = (ending: Stop): Promise<string> => reportOf(stored, process.env, ending);
+  const wait = options.wait ?? isInteractive();
+  const stop = await drive({ onEntry, log, report, wait, signal: interruption() }).finally(() => progress.close());
+  const comparison = await comparisonOf(stored, process.env).finally(() => stored.close());
   if (!state.stop) {
     // The disk had no room for the stop itself.
     state.stop = stop;
     print(progress.narrator.ending(), outputOf(options));
   }
-  if (options.json) printJson(statusOf(state, false));
+  for (const [label, text] of comparison ? comparisonLines(comparison) : [])
+    print(progress.narrator.row(label, text), outputOf(options));
+  if (options.json) printJson({ ...statusOf(state, false), comparison });
   return EXIT_CODES[stop.stop];
 }
 

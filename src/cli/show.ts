@@ -35,7 +35,10 @@ export async function show(words: string[], { json }: { json?: boolean }): Promi
   return 0;
 }
 
-function inShort({ result }: StepRecord): string {
+function inShort({ result, entries }: StepRecord): string {
+  // pawl's own sessions, such as the curator's, are no steps of the workflow and so have no result.
+  const ended = entries.findLast((entry) => entry.type === "session_ended");
+  if (!result && ended) return ended.cut ?? (ended.reply || "ended");
   if (!result || result.error) return result?.error ?? "not finished";
   if (result.name === "check") return `${(result.output as Verdict).status}: ${(result.output as Verdict).reason}`;
   if (result.name === "keep") return (result.output as Output<"keep">).why ?? (result.output as Output<"keep">).outcome;

@@ -26,6 +26,7 @@ export async function status(name: string | undefined, { json }: { json?: boolea
       narrator.row("run", `${run}, on branch ${branch}`),
       ...(goal ? [narrator.row("goal", oneLine(goal, 200))] : []),
       ...narrator.verdicts("best", verdicts),
+      ...(state.reflection ? narrator.reflection(state.reflection) : []),
       ...state.ledger.requests.open.flatMap((request) => narrator.request(request)),
       ...(state.stop ? [] : narrator.units(live, true)),
       ...now,

@@ -41,7 +41,8 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
   if (given !== undefined && !existsSync(given))
     throw new UsageError(`there is no file ${invocation.file}. To give a goal, use --goal.`);
   const repository = await repositoryFor(cwd, given, env);
-  const earlier = flags.from === undefined ? undefined : earlierRun(flags.from, repository, env);
+  const source = flags.from === undefined ? undefined : sourceOf(flags.from);
+  const earlier = source && earlierRun(source.from, repository, env);
   const found =
     given ??
     nearest(cwd, repository.root, flags.check?.length || flags.tasks ? YAML_FILES : [...YAML_FILES, ...CODE_FILES]);
@@ -52,7 +53,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     (folder ?? (file === undefined ? earlier?.origin.dir : undefined) ?? relative(repository.root, cwd)) || ".";
   const shown = file === undefined ? "the flags" : relative(cwd, file);
   const seed = randomInt(2 ** 32);
-  const common = { repository, dir, file, seed, from: flags.from };
+  const common = { repository, dir, file, seed, ...source };
 
   if (file !== undefined && isCode(file)) {
     if (flags.check?.length) throw new UsageError(`--check cannot go with ${shown}: a workflow names its own checks.`);
@@ -104,11 +105,11 @@ export async function reloaded({ started, name }: StoredRun): Promise<(settings:
     ? declarationOf(await bundleWorkflow(file), undefined, started.seed, file)
     : rolesAndSettings(readConfiguration(file, file));
   const roleLimits = Object.fromEntries(roles.map((role) => [role.name, role.limits ?? {}]));
-  const { limits, agent, sandbox, protect, scope, setup, services } = fresh;
+  const { limits, agent, sandbox, protect, scope, setup, services, reflect, curator } = fresh;
   // What the file does not set stays as it is, since a flag may have set it.
   return (settings) => ({
     ...settings,
-    ...withoutUndefined({ agent, sandbox, protect, scope, setup, services, roleLimits }),
+    ...withoutUndefined({ agent, sandbox, protect, scope, setup, services, reflect, curator, roleLimits }),
     limits: { ...settings.limits, ...withoutUndefined(limits ?? {}) },
   });
 }
@@ -124,6 +125,13 @@ async function repositoryFor(cwd: string, file: string | undefined, env: NodeJS.
   const there = file === undefined ? here : await Repository.find(dirname(file), env);
   if ("problem" in there) throw UsageError.of(here);
   return there;
+}
+
+/** `RUN`, or `RUN@3` for how it stood after lap 3. */
+function sourceOf(given: string): { from: string; fromLap?: number } {
+  const [, from, lap] = given.match(/^(?:pawl\/)?([^@]+)(?:@(\d+))?$/) ?? [];
+  if (!from) throw new UsageError(`--from takes a run, or a run and a lap such as calm-otter@3 (found ${given})`);
+  return { from, fromLap: lap === undefined ? undefined : Number(lap) };
 }
 
 function earlierRun(name: string, repository: Repository, env: NodeJS.ProcessEnv): StoredRun["started"] {

@@ -16,7 +16,7 @@ export function constraintsFile({ project }: Pick<Places, "project">): string {
 
 /** The list that a project's runs share. A line that a person wrote is never dropped from the file. */
 export const constraints: Effect<"constraints"> = async (step, { add }) => {
-  const path = constraintsFile(step.site.places);
+  const path = constraintsFile({ project: step.site.common });
   const lines = existsSync(path) ? decodeText(readFileSync(path)).trimEnd().split("\n") : [HEADING, ""];
   const textOf = (line: string): string => (line.startsWith("#") ? "" : line.replace(/^\s*[-*+]\s+/, "").trim());
   const gist = (text: string): string => text.replace(LEARNED, "").trim().toLowerCase();

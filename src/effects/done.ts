@@ -32,8 +32,10 @@ export const done: Effect<"done"> = async (step, input) => {
   const problem = await deliver(step);
   if (problem) throw blocked(problem);
   const approved = isApproved(step, claim);
-  const result = { basis, approved, verdicts: verdicts.map(summarise), delivery: await handOver(step, claim) };
-  throw new Park("satisfied", describeClaim(claim, approved), {
+  const [detail, found] = [describeClaim(claim, approved), { basis, approved, verdicts: verdicts.map(summarise) }];
+  const delivery = await handOver(step, claim, { stop: "satisfied", detail, at: "done", next: "", result: found });
+  const result = { ...found, delivery };
+  throw new Park("satisfied", detail, {
     at: "done",
     result,
     next: result.delivery && `pawl diff ${step.site.started.run}`,

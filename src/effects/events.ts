@@ -40,6 +40,13 @@ export interface Started {
   seed: number;
   /** The run that this one goes on from. */
   from?: string;
+  fromLap?: number;
+  /** Every run that led to this one, oldest first, with what each had spent. */
+  line?: { run: string; laps: number; spent: Spend }[];
+  /** The version of the wiki that it begins with. */
+  notes?: string;
+  /** The run that this one builds again, and all that it is told of it. */
+  rebuilds?: { run: string; explanation: string };
 }
 
 /** What a satisfied run rests on. */
@@ -81,6 +88,13 @@ export interface SessionEnded {
   cut?: string;
 }
 
+/** A person's message to the next session, or with `keep` to all later ones. */
+export interface Saying {
+  text: string;
+  keep?: boolean;
+  unit?: string;
+}
+
 export type Event =
   | Started
   | { type: "resumed"; settings: RunSettings }
@@ -115,6 +129,28 @@ export type Event =
   | { type: "warning"; text: string }
   /** A constraint was added to the project's list in `file`. */
   | { type: "learned"; text: string; file: string }
+  /** A step's copy of the wiki, `desk`, held the version `own`, and was merged into `version`. */
+  | {
+      type: "notes";
+      key: string;
+      desk: string;
+      own: string;
+      version: string;
+      changed: string[];
+      pages: number;
+      bytes: number;
+    }
+  /** `before` and `after` are the wiki's size in bytes. */
+  | { type: "curated"; key: string; before: number; after: number; underCap: boolean }
+  /** A model's account, after so many laps or sessions. It is empty if the model gave none. */
+  | { type: "reflection"; key: string; after: number; of: "lap" | "session"; text: string }
+  /** Its key is the commit that a model explained. */
+  | { type: "explained"; key: string; agent: string; text: string }
+  | ({ type: "said"; id: string } & Saying)
+  /** Its key is the session that got the message. */
+  | { type: "heard"; key: string; id: string }
+  /** A person withdrew every kept and unread message. */
+  | { type: "unsaid" }
   /** The run met this check for the first time. */
   | { type: "check"; check: Check }
   /** Its key is the tree, the check and the opponent. */
@@ -144,4 +180,9 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 export type Entry<Of = Event> = Of & { seq: number; time: number };
 
 /** What a person asks of a run, through its inbox. */
-export type Message = { type: "stop" } | { type: "pause" } | ({ type: "reply"; id: string } & Reply);
+export type Message =
+  | { type: "stop" }
+  | { type: "pause" }
+  | ({ type: "say" } & Saying)
+  | { type: "unsay" }
+  | ({ type: "reply"; id: string } & Reply);

@@ -1,7 +1,9 @@
 import { milliseconds } from "../workflow/duration.ts";
 import { inert, oneLine } from "../workflow/words.ts";
 import { HOUR, type Outcome, runCommand } from "../workspace/command.ts";
+import type { Tree } from "../workspace/tree.ts";
 import { UNATTENDED } from "../workspace/workspace.ts";
+import { withNotes } from "./memory/notes.ts";
 import { accepted } from "./mistakes.ts";
 import { refuseWhenPaused, timeLeft } from "./sessions/meter.ts";
 import { duration, text } from "./specs.ts";
@@ -17,14 +19,14 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
   refuseWhenPaused(step);
   const left = timeLeft(step);
   let outcome: Outcome = { code: 0, evidence: "" };
-  const work = await inWorkTree(step, snapshot, unit, async (tree, partial) => {
+  const perform = async (tree: Tree, partial: boolean, folder: string): Promise<string> => {
     // Unlike an agent, a command cannot be told that it is looking at its own half-done work.
     if (partial) {
       tree.update({ dirty: true });
       await tree.moveTo(snapshot.commit);
       site.workspace.hold(tree, step.key);
     }
-    const notes = { name: "notes", path: site.notes(unit?.id), writable: true };
+    const notes = { name: "notes", path: folder, writable: true };
     const place = {
       PAWL_RUN: site.started.run,
       PAWL_LAP: `${lap}`,
@@ -43,6 +45,9 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
     outcome = await site.gate.pass(false, () => runCommand(site.sandbox, command, policy, options));
     if (outcome.failure) timeLeft(step);
     return `Made by: ${oneLine(inert(command), 500)}\n\nPawl-Run: ${site.started.run}`;
-  });
+  };
+  const work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
+    withNotes(step, (folder) => perform(tree, partial, folder)),
+  );
   return { ...work, exitCode: outcome.code, output: outcome.evidence };
 };

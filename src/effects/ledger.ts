@@ -3,6 +3,7 @@ import type { Check, Work } from "../workflow/nouns.ts";
 import type { Standing } from "../workflow/ratchet.ts";
 import type { Limits, RunSettings } from "../workflow/settings.ts";
 import type { Entry, EventOf, Started } from "./events.ts";
+import { type Memory, memorise, openMemory } from "./memory/memory.ts";
 
 /** What the run holds, out of the workflow's reach: a fold of its events, small enough to save at each epoch. */
 export interface Ledger {
@@ -29,9 +30,10 @@ export interface Ledger {
   /** When each agent that had a fault may be tried again. */
   resting: Record<string, number>;
   requests: { asked: number; open: EventOf<"request">[] };
+  memory: Memory;
 }
 
-export function openLedger({ settings, start, delivered, time }: Entry<Started>): Ledger {
+export function openLedger({ settings, start, delivered, time, notes }: Entry<Started>): Ledger {
   return {
     settings,
     spent: NOTHING,
@@ -47,6 +49,7 @@ export function openLedger({ settings, start, delivered, time }: Entry<Started>)
     roles: [],
     resting: {},
     requests: { asked: 0, open: [] },
+    memory: openMemory(notes),
   };
 }
 
@@ -57,7 +60,7 @@ export function post(before: Ledger, entry: Entry): Ledger {
     entry.type === "clock"
       ? entry.running
       : entry.type === "resumed" || (entry.type !== "stopped" && before.clock.running);
-  const ledger = { ...before, spent, clock: { at: entry.time, running } };
+  const ledger = { ...before, spent, clock: { at: entry.time, running }, memory: memorise(before.memory, entry) };
   const { requests, trace } = ledger;
   switch (entry.type) {
     case "resumed":

@@ -1,19 +1,23 @@
-import { composeBrief, section, sections } from "../workflow/brief.ts";
-import type { Role, Session, Snapshot, Work } from "../workflow/nouns.ts";
+import { sections } from "../workflow/brief.ts";
+import type { Session, Work } from "../workflow/nouns.ts";
 import type { Input } from "../workflow/protocol.ts";
 import { excerpt, inert } from "../workflow/words.ts";
-import { readInside, removeInside } from "../workspace/files.ts";
+import { readInside } from "../workspace/files.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { BLOCKED } from "../workspace/wiki/desk.ts";
 import type { SessionEnded } from "./events.ts";
+import { withNotes } from "./memory/notes.ts";
+import { updateRecord } from "./memory/scribe.ts";
+import { upkeep } from "./memory/upkeep.ts";
 import { accepted } from "./mistakes.ts";
+import { briefFor } from "./sessions/briefing.ts";
 import { converse } from "./sessions/converse.ts";
 import { inThrowawayCopy } from "./sessions/impartial.ts";
 import { AllowanceSpent, Meter, runExhausted } from "./sessions/meter.ts";
 import { limitsSpec, roleSpec } from "./specs.ts";
-import { blocked, type Effect, type Step } from "./step.ts";
+import type { Effect, Step } from "./step.ts";
 import { inWorkTree } from "./work.ts";
 
-const BLOCKED = "BLOCKED.md";
 const LONGEST_QUESTION = 8000;
 
 /** One fresh session of an agent in a role: snapshot in, snapshot out. */
@@ -27,7 +31,6 @@ export const session: Effect<"session"> = async (step, given) => {
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
   const talk = async (tree: Tree, notes: string, partial: boolean): Promise<string> => {
     ended ??= await hold(step, input, meter, { tree, notes, partial });
-    if (ended.question) removeInside(notes, BLOCKED);
     return commitBody(step, input, ended.reply);
   };
 
@@ -35,8 +38,14 @@ export const session: Effect<"session"> = async (step, given) => {
     if (!ended) meter.admit();
     let work: Work = { snapshot, changed: [], tampered: [] };
     if (role.review) await inThrowawayCopy(step, snapshot, (tree, notes) => talk(tree, notes, false));
-    else
-      work = await inWorkTree(step, snapshot, unit, (tree, partial) => talk(tree, step.site.notes(unit?.id), partial));
+    else {
+      // A step that is being repeated goes straight back to its work.
+      if (!step.find("session", step.key)) await upkeep(step, input);
+      await updateRecord(step);
+      work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
+        withNotes(step, (notes) => talk(tree, notes, partial)),
+      );
+    }
     const { reply = "", question, cut } = ended ?? {};
     return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;
   } catch (error) {
@@ -70,41 +79,13 @@ async function hold(
     lap,
     unit,
     impartial: role.review ?? false,
-    brief: async (again) => briefFor(step, input, (again || place.partial) && (await edited())),
+    seesRecord: !role.review,
+    brief: async (again) => briefFor(step, input, notes, (again || place.partial) && (await edited())),
     didSomething: async () => asked() !== undefined || edited(),
   });
   const ended = { type: "session_ended", key: step.key, ending, reply, cut, question: asked() } as const;
   step.emit(ended);
   return ended;
-}
-
-async function briefFor(
-  step: Step,
-  { role, snapshot, context, unit }: Input<"session">,
-  partial: boolean,
-): Promise<string> {
-  const ledger = step.ledger();
-  const { goal, scope } = ledger.settings;
-  return composeBrief({
-    goal,
-    role: roleBrief(step, role),
-    readOnly: role.review ?? false,
-    protects: await (await step.site.protection(ledger)).describe(),
-    scope,
-    context: sections(role.review ? toReview(unit?.base ?? step.site.started.start, snapshot) : undefined, context),
-    partial,
-  });
-}
-
-function roleBrief({ site }: Step, { brief, briefFile }: Role): string {
-  const file = briefFile === undefined ? undefined : site.pinText(briefFile);
-  if (typeof file === "object") throw blocked(file);
-  return sections(brief, file);
-}
-
-function toReview(from: Snapshot, to: Snapshot): string | undefined {
-  if (from.commit === to.commit) return undefined;
-  return section("The work so far", `See it with \`git diff ${from.commit.slice(0, 12)} ${to.commit.slice(0, 12)}\`.`);
 }
 
 function commitBody({ site }: Step, { role, lap, unit }: Input<"session">, reply: string): string {

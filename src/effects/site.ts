@@ -12,11 +12,13 @@ import { writeWhole } from "../workspace/files.ts";
 import { exposedInProject, pinHidden } from "../workspace/hidden.ts";
 import { Protection, type ProtectionRules } from "../workspace/protection/protection.ts";
 import { Repository } from "../workspace/repository.ts";
+import { pinSkill, type Skill, skillFolders } from "../workspace/skills.ts";
 import { Store } from "../workspace/store.ts";
 import { decodeText } from "../workspace/text.ts";
+import { Wiki } from "../workspace/wiki/wiki.ts";
 import { type Errand, Workspace } from "../workspace/workspace.ts";
 import { digest } from "./digest.ts";
-import type { Started } from "./events.ts";
+import type { Started, Stop } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import { Gate, Turns } from "./locks.ts";
 import { Refusal, type Step } from "./step.ts";
@@ -41,6 +43,12 @@ export class Site {
   readonly repository: Repository;
   readonly delivery: Delivery;
   readonly workspace: Workspace;
+  readonly wiki: Wiki;
+  /** Folders that sessions may read: the record, and the skills as they were pinned. */
+  readonly record: string;
+  readonly skills: string;
+  /** The run's report, were it to stop so. It comes from a layer above, which knows how to show a run. */
+  report?: (ending: Stop) => Promise<string>;
   /** The commands whose files have been protected since the start. */
   readonly declaredCommands: Set<string | undefined>;
   /** Every process passes it; an `exclusive` check passes alone. */
@@ -66,17 +74,17 @@ export class Site {
     const checks = everyCheck(started.declared);
     this.declaredCommands = new Set(checks.map(({ run }) => run));
     const hidden = checks.flatMap((check) => (check.hidden ? [userPath(origin, check.hidden, env)] : []));
-    const [dir, cache, hide] = [places.run, join(places.project, "downloads"), [places.home, ...hidden]];
+    const [dir, cache, hide] = [places.run, join(this.common, "downloads"), [places.home, ...hidden]];
     this.workspace = new Workspace({ dir, cache, hide, origin, settings, env, store: this.store, sandbox });
-    for (const folder of ["files", "pinned"]) mkdirSync(join(places.run, folder), { recursive: true });
+    this.wiki = new Wiki(places.run);
+    this.record = join(places.run, "record");
+    this.skills = join(places.run, "pinned", "skills");
+    for (const folder of [this.path(""), this.record, this.skills]) mkdirSync(folder, { recursive: true });
   }
 
-  /** The folder of notes of the run, or of one unit. */
-  notes(unit?: string): string {
-    const folder =
-      unit === undefined ? join(this.places.run, "notes") : join(this.places.run, "unit-notes", digest(unit));
-    mkdirSync(folder, { recursive: true });
-    return folder;
+  /** Where constraints and downloads are kept. A rebuild has its own, since the first result may show in the project's. */
+  get common(): string {
+    return this.started.rebuilds ? this.places.run : this.places.project;
   }
 
   /** A name for a new file beside the journal. Events refer to files by these names. */
@@ -156,6 +164,10 @@ export class Site {
       writeWhole(copy, decodeText(readFileSync(path)));
     }
     return readFileSync(copy, "utf8");
+  }
+
+  pinSkill(name: string): Skill | Problem {
+    return pinSkill(name, skillFolders(this.started.origin, this.env), this.skills);
   }
 
   /** The run's own copy of a hidden folder. */

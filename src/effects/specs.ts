@@ -118,13 +118,18 @@ export const agentSpec: z.ZodType<string | Agent> = z.lazy(() =>
   ),
 );
 
-export const roleFields = {
-  brief: text.optional(),
-  briefFile: text.optional(),
+const helperFields = {
   agent: agentSpec.optional(),
   model: text.optional(),
   effort: text.optional(),
   limits: spendLimitsSpec.optional(),
+};
+
+export const roleFields = {
+  brief: text.optional(),
+  briefFile: text.optional(),
+  skills: list(name).optional(),
+  ...helperFields,
   review: flag.optional(),
 };
 
@@ -207,6 +212,7 @@ const checkName = either(
 export const checkSpec: z.ZodType<Check> = fields({ name: checkName, ...checkFields }).superRefine(coherent);
 
 const sandboxKind = oneOf(["bubblewrap", "srt", "none"]);
+const EVERY = "must be a number of laps, 1 or more";
 const PORT = "must be a port from 1 to 65535";
 
 export const settingsFields = {
@@ -245,6 +251,12 @@ export const settingsFields = {
   ).optional(),
   deliver: oneOf(["branch", "merge", "pr"]).optional(),
   lanes: fields({ open: list(text).optional(), closed: list(text).optional() }).optional(),
+  reflect: either(
+    (value) => typeof value === "object",
+    fields({ every: z.int({ error: EVERY }).min(1, EVERY), ...helperFields }),
+    limit(whole(1)),
+  ).optional(),
+  curator: limit(fields(helperFields)),
   trust: oneOf(["opinion"]).optional(),
 };
 

@@ -22,6 +22,8 @@ export interface Step {
   emitWithResult(event: Event): void;
   /** The latest event of this type and key. */
   find<Type extends Event["type"]>(type: Type, key: string): Entry<EventOf<Type>> | undefined;
+  /** The events after the one of this number. */
+  read(after: number): Iterable<Entry>;
   /** Idles until a moment, or until `ready`. */
   wait(reason: Wait, until: number, ready?: () => boolean): Promise<void>;
   /** Whether a person has asked the run to stop at its next boundary. */

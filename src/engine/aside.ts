@@ -1,5 +1,5 @@
 import type { Entry, Event, EventOf } from "../effects/events.ts";
-import { post } from "../effects/ledger.ts";
+import { type Ledger, post } from "../effects/ledger.ts";
 import { verdictOn } from "../effects/rulings/verdict.ts";
 import type { Site } from "../effects/site.ts";
 import type { Step } from "../effects/step.ts";
@@ -8,8 +8,8 @@ import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
 import type { StoredRun } from "./stored-run.ts";
 
 /** A step outside the workflow, for `pawl check` and `pawl merge`. It reads the journal and writes nothing to it. */
-export function stepAside(run: StoredRun, site: Site, signal: AbortSignal): Step {
-  let ledger = run.ledger();
+export function stepAside(run: StoredRun, site: Site, signal: AbortSignal, changes: Partial<Ledger> = {}): Step {
+  let ledger = { ...run.ledger(), ...changes };
   const entries: Entry[] = [];
   const emit = (event: Event): void => {
     const entry = { ...event, seq: 0, time: Date.now() };
@@ -29,6 +29,7 @@ export function stepAside(run: StoredRun, site: Site, signal: AbortSignal): Step
     remark: emit,
     emitWithResult: emit,
     find,
+    read: (after) => run.journal.read(after),
     wait,
     paused: () => false,
   };

@@ -11,11 +11,11 @@ import { inProject, userPath } from "../workspace/confinement.ts";
 import { Delivery } from "../workspace/delivery.ts";
 import { remove } from "../workspace/files.ts";
 import { exposedInProject } from "../workspace/hidden.ts";
-import type { Origin } from "../workspace/origin.ts";
 import { gitProblem, type Repository } from "../workspace/repository.ts";
 import { Store } from "../workspace/store.ts";
 import type { Bundle } from "./bundle.ts";
 import { Home } from "./home.ts";
+import { type Beginning, goOnFrom, startOver } from "./lineage.ts";
 import { Journal } from "./local/journal.ts";
 import { StoredRun } from "./stored-run.ts";
 import { sandboxFor, settle } from "./terms.ts";
@@ -29,13 +29,15 @@ export interface RunSpec {
   /** The configuration file, and every other file that the run was configured from. */
   file?: string;
   inputs: string[];
-  bundle: Bundle;
+  bundle: Pick<Bundle, "code" | "map">;
   args?: unknown;
   seed: number;
   declared: Omit<Declaration, "settings">;
   settings: RunSettings;
   /** Starts on this run's best, and not on the files on disk. */
   from?: string;
+  fromLap?: number;
+  rebuilds?: Started["rebuilds"];
 }
 
 export interface CreateOptions {
@@ -72,7 +74,7 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
       spec.settings.deliver === "pr" &&
       (await pullRequestProblem(repository, beginning.origin.base.delivered));
     if (unpublishable) throw UsageError.of(unpublishable);
-    const { args, seed, from } = spec;
+    const { args, seed, from, fromLap, rebuilds } = spec;
     const settings = settle(spec.settings, declared, env);
     const started: Started = {
       type: "started",
@@ -85,6 +87,8 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
       args,
       seed,
       from,
+      fromLap,
+      rebuilds,
     };
     writeFileSync(join(places.run, "bundle.js"), bundle.code, { flush: true });
     if (bundle.map) writeFileSync(join(places.run, "bundle.js.map"), bundle.map);
@@ -104,12 +108,7 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
 }
 
 /** Fills the store with the start: the files on disk, or an earlier run's best. */
-async function begin(
-  spec: RunSpec,
-  home: Home,
-  runDir: string,
-  hidden: string[],
-): Promise<Pick<Started, "origin" | "start" | "delivered">> {
+async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]): Promise<Beginning> {
   const { repository, dir, file } = spec;
   const { root, commonDir, env } = repository;
   const identity = await repository.identity();
@@ -117,20 +116,21 @@ async function begin(
   const own = spec.inputs.flatMap((path) => inProject(repository, path) ?? []);
   const included = copyIncluded(
     root,
-    (await repository.included()).filter((path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`))),
+    (spec.rebuilds ? [] : await repository.included()).filter(
+      (path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`)),
+    ),
     runDir,
   );
   const common = { root, commonDir, dir, identity, included, own, file, branch: await repository.branch() };
 
-  let beginning: Pick<Started, "origin" | "start" | "delivered">;
-  if (spec.from) {
-    const earlier = new StoredRun(home, spec.from);
-    const { base, converts, submodules }: Origin = earlier.started.origin;
-    const [start, delivered] = [earlier.ledger().standing.snapshot, await earlier.result(env)];
-    earlier.close();
-    await store.create(repository, start.commit.length);
-    await store.fetch(join(home.runDir(spec.from), "store.git"), start.commit, env);
-    beginning = { origin: { ...common, base, converts, submodules }, start, delivered };
+  let beginning: Beginning;
+  const source = spec.rebuilds?.run ?? spec.from;
+  if (source) {
+    const earlier = new StoredRun(home, source);
+    const taking = spec.rebuilds
+      ? startOver(earlier, spec, store, runDir)
+      : goOnFrom(earlier, spec, common, store, runDir);
+    beginning = await taking.finally(() => earlier.close());
   } else {
     const capture = await repository.capture(identity).catch((error: Error) => {
       throw new UsageError(`git cannot read the files in ${root}: ${error.message}`);
@@ -168,15 +168,16 @@ function copyIncluded(root: string, paths: string[], runDir: string): string[] {
   return files;
 }
 
-/** Copies briefs, rubrics and hidden folders, so that the run goes by them as they stand now. */
+/** Copies briefs, rubrics, skills and hidden folders, so that the run goes by them as they stand now. */
 async function pin(site: Site): Promise<void> {
   const [{ roles }, checks] = [site.started.declared, everyCheck(site.started.declared)];
   const texts = [...roles.map(({ briefFile }) => briefFile), ...checks.map(({ rubric }) => rubric)];
   const pinned = [
     ...texts.map((path) => path && site.pinText(path)),
+    ...roles.flatMap(({ skills = [] }) => skills.map((name) => site.pinSkill(name))),
     ...(await Promise.all(checks.map(({ hidden }) => hidden && site.pinHidden(hidden)))),
   ];
-  const problem = pinned.find((result) => typeof result === "object");
+  const problem = pinned.find((result) => typeof result === "object" && "problem" in result);
   if (problem) throw UsageError.of(problem);
 }
 

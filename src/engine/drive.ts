@@ -15,6 +15,8 @@ import { UsageError } from "./usage-error.ts";
 
 export interface DriveOptions extends Pick<DriverOptions, "wait" | "signal" | "log" | "epochLength"> {
   onEntry?: (entry: Entry) => void;
+  /** The body of a pull request. */
+  report?: Site["report"];
 }
 
 export type Amend = (settings: RunSettings) => RunSettings;
@@ -86,6 +88,7 @@ async function drive(run: StoredRun, site: Site, recorder: Recorder, options: Dr
       `${path} is not the workflow that the run began with. Go on with: pawl run --from ${run.name}`,
     );
   const realm = new Realm({ code, map: existsSync(`${path}.map`) ? readFileSync(`${path}.map`, "utf8") : undefined });
+  site.report = options.report;
   recorder.append([{ type: "terms", ...(await termsOf(site, recorder.ledger)) }]);
   return new Driver({ ...options, recorder, realm, site, effects: EFFECTS }).drive();
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Entry, Started } from "../effects/events.ts";
 import type { Ledger } from "../effects/ledger.ts";
 import type { Places } from "../effects/site.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
 import { Delivery } from "../workspace/delivery.ts";
 import { Repository } from "../workspace/repository.ts";
 import { Store } from "../workspace/store.ts";
@@ -43,10 +44,10 @@ export class StoredRun {
   }
 
   /** The best snapshot as a commit in the user's repository. It is sent again, in case its branch was deleted. */
-  result(env: NodeJS.ProcessEnv): Promise<string> {
+  result(env: NodeJS.ProcessEnv, { commit }: Snapshot = this.ledger().standing.snapshot): Promise<string> {
     const { origin, start } = this.started;
     const delivery = new Delivery(this.store(env), new Repository(origin.root, origin.commonDir, env), origin.converts);
-    return delivery.send(this.ledger().standing.snapshot.commit, [start.commit]);
+    return delivery.send(commit, [start.commit]);
   }
 
   close(): void {

@@ -14,7 +14,7 @@ import { partOf, type Stage } from "./stage.ts";
 
 export async function session(stage: Stage, key: string, input: Input<"session">): Promise<Output<"session">> {
   const role = accepted("the role", roleSpec, input.role);
-  const { snapshot, context, allowances, unit } = input;
+  const { snapshot, task, context, allowances, unit } = input;
   const files = stage.snapshots.files(snapshot);
   const own = `role ${role.name}`;
   refuseIf(exhausted(stage.spent, stage.limits));
@@ -27,7 +27,7 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   const accounts = [own, ...allowances.map(({ path }) => path)];
   const { goal, scope } = stage.declared.settings;
   const readOnly = role.review ?? false;
-  const brief = composeBrief({ goal, scope, context, role: role.brief, readOnly, protects: [], partial: false });
+  const brief = composeBrief({ goal, task, scope, context, role: role.brief, readOnly, protects: [], partial: false });
   stage.trace.briefs.push(brief);
   stage.charge(accounts, { sessions: 1 });
   const scripted = partOf("agents", stage.script.agents, role.name);

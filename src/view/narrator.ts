@@ -1,4 +1,4 @@
-import type { Entry, EventOf, Terms } from "../effects/events.ts";
+import type { Entry, EventOf, Started, Terms } from "../effects/events.ts";
 import { limitsOf } from "../effects/ledger.ts";
 import { measure } from "../workflow/brief.ts";
 import { DEFAULT_LIMITS } from "../workflow/budget.ts";
@@ -7,6 +7,7 @@ import type { Session, Verdict } from "../workflow/nouns.ts";
 import type { Input, Summary } from "../workflow/protocol.ts";
 import type { Limits } from "../workflow/settings.ts";
 import { count, dollars, inert, listed, oneLine } from "../workflow/words.ts";
+import { describeLine } from "./line.ts";
 import type { Activity, RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
 import { describeUnit, MOST_UNITS_SHOWN, planLines } from "./units.ts";
@@ -62,6 +63,20 @@ export class Narrator {
         return [this.row("learned", `${entry.text}   See the list: pawl constraints`)];
       case "note":
         return [this.row("note", entry.text)];
+      case "said": {
+        const readers = `${entry.keep ? "every later session" : "the next session"}${entry.unit ? ` of ${entry.unit}` : ""}`;
+        return [this.row("said", `${entry.id}, for ${readers}: ${oneLine(entry.text, 200)}`)];
+      }
+      case "heard":
+        return [this.row("heard", `${entry.id}, by ${entry.key}`)];
+      case "unsaid":
+        return [this.row("said", "every kept and unread message is withdrawn")];
+      case "curated": {
+        const sizes = [entry.before, entry.after].map((bytes) => `${Math.ceil(bytes / 1000)} KB`).join(" to ");
+        return [this.row("curator", `took the notes from ${sizes}${entry.underCap ? "" : ", still over their cap"}`)];
+      }
+      case "reflection":
+        return this.reflection(entry);
       case "warning":
         return [this.row("warning", entry.text, "warn")];
       case "refused":
@@ -117,6 +132,13 @@ export class Narrator {
     return [this.row(kind, text, "warn"), this.row("", `Reply with: ${how}${look}`)];
   }
 
+  reflection({ after, of, text }: EventOf<"reflection">): string[] {
+    const told = text
+      ? `a model's, unchecked, after ${of} ${after}:\n${text}`
+      : `the model gave none after ${of} ${after}`;
+    return [this.row("account", told)];
+  }
+
   activity({ label, detail, since, until }: Activity, now: number): string {
     const clock = until
       ? `${formatDuration(Math.max(0, Math.ceil((until - now) / 1000) * 1000))} left`
@@ -137,10 +159,12 @@ export class Narrator {
     if (!stop) return [];
     const headline = `${this.#paint("bold", this.#tinted(stop.stop))} after ${this.total()}${unconfined ? ", with no sandbox" : ""}.`;
     const changed = ledger.standing.snapshot.commit !== started.origin.base.commit;
+    const line = describeLine(this.#state, false);
+    const above = [...this.units(false, allUnits), ...(line ? [this.row("in all", line)] : [])];
     if (stop.stop !== "satisfied") {
       const kept = changed ? [this.row("so far", `on ${started.branch}. See it: pawl diff`)] : [];
       return [
-        ...this.units(false, allUnits),
+        ...above,
         headline,
         this.row("why", stop.detail),
         this.row("at", stop.at),
@@ -151,12 +175,7 @@ export class Narrator {
     const basis = stop.result?.basis === "command" ? [] : [this.row("basis", stop.detail, "warn")];
     const { delivery } = stop.result ?? {};
     const next = changed ? `See it: pawl diff${delivery ? "" : "   Take it: pawl merge"}` : "Nothing needed changing.";
-    return [
-      ...this.units(false, allUnits),
-      ...basis,
-      ...(delivery ? [this.row("delivered", delivery)] : []),
-      `${headline}  ${next}`,
-    ];
+    return [...above, ...basis, ...(delivery ? [this.row("delivered", delivery)] : []), `${headline}  ${next}`];
   }
 
   #terms({ agents, sandbox, setup, protects, writesOwnChecks, ignored }: Terms): string[] {
@@ -167,10 +186,7 @@ export class Narrator {
     );
     const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
-      this.row(
-        "run",
-        `${started.run}${started.branch ? `, on branch ${started.branch}` : ""}${started.from ? `, from ${started.from}` : ""}`,
-      ),
+      this.row("run", `${started.run}${started.branch ? `, on branch ${started.branch}` : ""}${ancestry(started)}`),
       ...agentRows.map((text) => this.row("agent", text)),
       ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
       ...(protects.length > 0 ? [this.row("protects", protects.join(", "))] : []),
@@ -261,6 +277,11 @@ export class Narrator {
   #tinted(word: string): string {
     return this.#paint(TONES[word] ?? "warn", word);
   }
+}
+
+function ancestry({ from, fromLap, rebuilds }: Started): string {
+  if (rebuilds) return `, rebuilding ${rebuilds.run}`;
+  return from ? `, from ${from}${fromLap === undefined ? "" : ` after lap ${fromLap}`}` : "";
 }
 
 function describeLimits(limits: Limits, looping: boolean): string {

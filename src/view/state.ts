@@ -23,6 +23,8 @@ export class RunState {
   stop?: Stop;
   /** On the best snapshot. */
   verdicts: Summary[] = [];
+  /** The latest account that a model gave. */
+  reflection?: EventOf<"reflection">;
   /** What the latest lap cost. */
   lapSpend: Pick<Spend, "dollars" | "time"> = { dollars: 0, time: 0 };
   /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
@@ -57,6 +59,7 @@ export class RunState {
     this.ledger = post(this.ledger, entry);
     this.#track(entry);
     const { spent } = this.ledger;
+    if (entry.type === "reflection" && entry.text) this.reflection = entry;
     if (entry.type === "stopped") this.stop = entry;
     if (entry.type === "resumed") this.stop = undefined;
     if (entry.type === "terms") [this.terms, this.unconfined] = [entry, this.unconfined || entry.sandbox === "none"];
@@ -103,7 +106,8 @@ export class RunState {
       this.activities.set(entry.key, { label: "sleeping", detail: entry.key, since, until: entry.until });
     if (entry.type === "usage" && entry.tool)
       Object.assign(this.activities.get(entry.key) ?? {}, { detail: entry.tool });
-    if (entry.type === "result") this.activities.delete(entry.key);
+    if (["result", "curated", "reflection"].includes(entry.type) && "key" in entry)
+      this.activities.delete(entry.key ?? "");
     if (entry.type === "result" && entry.name === "cancel") {
       const { paths } = entry.input as { paths: string[] };
       for (const key of this.activities.keys())

@@ -1,6 +1,8 @@
+import type { Spend } from "../workflow/budget.ts";
 import type { StopReason } from "../workflow/nouns.ts";
 import type { Summary } from "../workflow/protocol.ts";
 import type { Mark } from "../workflow/units/unit.ts";
+import { lineOf } from "./line.ts";
 import type { RunState } from "./state.ts";
 
 /** What `--json` prints, and what the library returns. */
@@ -37,6 +39,10 @@ export interface Status {
   /** When a wait for a quota or a timer ends. */
   waitingUntil?: string;
   from?: string;
+  /** This run and those that it went on from, oldest first, and what they spent together. */
+  line?: { runs: string[]; spent: Status["spent"] };
+  /** The run that this one builds again. */
+  rebuilds?: string;
 }
 
 export const EXIT_CODES: Record<StopReason, number> = {
@@ -51,7 +57,7 @@ export const EXIT_CODES: Record<StopReason, number> = {
 
 export function statusOf(state: RunState, live: boolean): Status {
   const { started, ledger, stop } = state;
-  const { time, ...spent } = state.spent(live);
+  const line = lineOf(state, live);
   const date = (moment?: number): string | undefined =>
     moment === undefined ? undefined : new Date(moment).toISOString();
   const requests = ledger.requests.open.map(({ id, kind, text, commit, expires }) => ({
@@ -72,7 +78,7 @@ export function statusOf(state: RunState, live: boolean): Status {
     goal: ledger.settings.goal,
     branch: started.branch,
     commit: ledger.delivered,
-    spent: { laps: ledger.laps, ...spent, seconds: Math.round(time / 100) / 10 },
+    spent: shown(ledger.laps, state.spent(live)),
     estimated: state.estimated || undefined,
     sandbox: state.unconfined ? "none" : state.terms?.sandbox,
     basis: stop?.result?.basis,
@@ -84,7 +90,13 @@ export function statusOf(state: RunState, live: boolean): Status {
       activities.map(([, { until }]) => until).find((until) => until !== undefined && until > Date.now()),
     ),
     from: started.from,
+    line: line && { runs: line.runs, spent: shown(line.laps, line.spent) },
+    rebuilds: started.rebuilds?.run,
   };
+}
+
+function shown(laps: number, { time, ...spent }: Spend): Status["spent"] {
+  return { laps, ...spent, seconds: Math.round(time / 100) / 10 };
 }
 
 /** Nothing is running in a run that is not live: such a unit goes on when the run does. */

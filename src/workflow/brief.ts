@@ -1,14 +1,29 @@
+import { bytesIn, fitted } from "./fit.ts";
 import type { LapSummary } from "./history.ts";
 import type { Check, Review, Verdict } from "./nouns.ts";
 import { count, excerpt, listed } from "./words.ts";
 
 /** The most that a brief says about one lap's evidence, over all checks. */
 const EVIDENCE = 10_000;
+/** In bytes. */
+const BESIDE_GOAL = 24_000;
+const STABLE_SHARE = 14_000;
+const MESSAGES_SHARE = 5000;
+const MOST_SECTIONS = 16;
+const SHORTENED = "Parts of this brief were left out to keep it short. All of it is in $PAWL_NOTES/BRIEF.md.";
 
 export interface BriefParts {
   goal?: string;
+  /** This session's part of the goal, under its own heading. */
+  task?: string;
   /** The role's own brief. */
   role?: string;
+  skills?: { name: string; description: string }[];
+  /** In a rebuild: all that is told of the first result. */
+  explanation?: string;
+  /** Sections on the wiki, and on what a person has said. */
+  notes?: string;
+  messages?: string;
   readOnly: boolean;
   /** What is protected, in words. */
   protects: string[];
@@ -19,16 +34,53 @@ export interface BriefParts {
   partial: boolean;
 }
 
-/** The whole text that a session is given. Stable parts come first, so that providers can cache them. */
+/** The text that a session is given: its goal and its task whole, and at most 24 KB beside them. */
 export function composeBrief(parts: BriefParts): string {
-  const partial = "An earlier session was interrupted. Its unfinished work is in the tree: see `git status`.";
-  return sections(
-    section("Goal", parts.goal),
+  const [stable, changing] = [stableParts(parts), changingParts(parts)];
+  const all = [...stable, ...changing];
+  // The rest of the 24 KB is for the goal's heading and the blank lines between sections.
+  const room = BESIDE_GOAL - 2 * all.length - 20;
+  if (bytesIn(all.join("")) <= room) return wholeBrief(parts);
+  // The stable parts have a share of their own, so that they stay the same from lap to lap.
+  const first = fitted(stable, STABLE_SHARE);
+  const left = room - bytesIn(first.join("")) - SHORTENED.length - 2;
+  // A person's message is read only once, so it is not shortened with the rest.
+  const [messages = ""] = fitted([parts.messages ?? ""], MESSAGES_SHARE);
+  const rest = fitted(changingParts({ ...parts, messages: undefined }), left - bytesIn(messages));
+  return sections(section("Goal", parts.goal), ...first, parts.task, messages, ...rest, SHORTENED);
+}
+
+/** A brief with nothing left out. Stable parts come first, so that providers can cache them. */
+export function wholeBrief(parts: BriefParts): string {
+  return sections(section("Goal", parts.goal), ...stableParts(parts), parts.task, ...changingParts(parts));
+}
+
+function stableParts(parts: BriefParts): string[] {
+  const { explanation, skills = [] } = parts;
+  const rebuild =
+    "This goal was met once before. That result is out of your reach, and this is a model's account of it. Build it afresh.";
+  const offered = skills.map(({ name, description }) => `- $PAWL_SKILLS/${name}/SKILL.md: ${description}`);
+  return [
     section("Your role", parts.role),
     section("How this works", rules(parts).join("\n")),
-    parts.context,
-    parts.partial ? section("Unfinished work", partial) : undefined,
-  );
+    section(
+      "Skills",
+      offered.length > 0 ? sections("Read each one before the work that it covers.", offered.join("\n")) : "",
+    ),
+    section("How it was built before", explanation && sections(rebuild, explanation)),
+  ].filter((part) => part !== undefined);
+}
+
+function changingParts({ notes, context = "", partial, messages }: BriefParts): string[] {
+  const unfinished = "An earlier session was interrupted. Its unfinished work is in the tree: see `git status`.";
+  // Section by section, so that a long one cannot crowd out the others.
+  const split = context.split(/\n\n(?=# )/);
+  return [
+    messages,
+    notes,
+    ...(split.length <= MOST_SECTIONS ? split : [context]),
+    partial ? section("Unfinished work", unfinished) : undefined,
+  ].filter((part): part is string => Boolean(part));
 }
 
 function rules({ readOnly, protects, scope }: BriefParts): string[] {
@@ -42,7 +94,8 @@ function rules({ readOnly, protects, scope }: BriefParts): string[] {
     "- Work that makes a check, a test or a score worse is undone. A partial step forward is kept.",
     ...(protects.length > 0 ? [`- Changes to these are undone: ${listed(protects, 12)}. New tests are welcome.`] : []),
     ...(scope ? [`- Change nothing outside ${listed(scope, 12)}, or all of this session's work is undone.`] : []),
-    "- The folder $PAWL_NOTES is kept between sessions. Read it first, and leave there what the next session should know.",
+    "- $PAWL_NOTES is a wiki for later sessions, kept even when your work is undone: small Markdown pages, linked from index.md. Read what bears on your work first. Leave what you learn there: revise, correct and delete rather than append.",
+    "- $PAWL_RECORD/log.md lists every earlier session, verdict and dead end, with its diff. Search it before you try an idea.",
     giveUp,
     "- End with two or three sentences on what you tried.",
   ];

@@ -12,13 +12,21 @@ export async function cycle(
   run: Run,
   roles: Role[],
   snapshot: Snapshot,
-  { lap, context, unit, forReviewers }: Pick<AgentOptions, "lap" | "context" | "unit"> & { forReviewers?: string },
+  {
+    lap,
+    task,
+    context,
+    unit,
+    forReviewers,
+  }: Pick<AgentOptions, "lap" | "task" | "context" | "unit"> & { forReviewers?: string },
 ): Promise<Cycled> {
   let work: Cycled = { snapshot, changed: [], tampered: [], reply: "", reviews: [] };
   for (const role of roles) {
     // The loop's evidence is about the work before this lap, and would mislead a reviewer of the work after it.
-    const told = role.review ? forReviewers : sections(context, describeReviews(work.reviews));
-    const { review, ...session } = await run.agent(role, work.snapshot, { lap, unit, context: told });
+    const told = role.review
+      ? { task: forReviewers }
+      : { task, context: sections(context, describeReviews(work.reviews)) };
+    const { review, ...session } = await run.agent(role, work.snapshot, { lap, unit, ...told });
     work = review
       ? { ...work, question: session.question, reviews: [...work.reviews, review] }
       : {

@@ -10,6 +10,8 @@ export interface Role {
   name: string;
   brief?: string;
   briefFile?: string;
+  /** Names of SKILL.md folders, found where agents keep them and pinned at the start. */
+  skills?: string[];
   /** The run's agent when absent. */
   agent?: string | Agent;
   model?: string;

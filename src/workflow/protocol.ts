@@ -80,6 +80,7 @@ export interface Effects {
     input: {
       role: Role;
       snapshot: Snapshot;
+      task?: string;
       context: string;
       lap?: number;
       unit?: Assignment;

@@ -8,6 +8,8 @@ import type { Duration, Limits } from "./settings.ts";
 import type { Assignment, Availability } from "./units/unit.ts";
 
 export interface AgentOptions {
+  /** This session's part of the goal. Like the goal, and unlike `context`, it is never shortened. */
+  task?: string;
   /** Added to the brief: what this session should know. */
   context?: string;
   /** Verdicts and reviews whose evidence goes into the brief. */

@@ -72,7 +72,7 @@ async function once(
 ): Promise<Session> {
   // No await unless there is a question, so that an error's stack still holds the workflow's line.
   if (!role?.review && openQuestions(scope).length > 0) await askOpenQuestions(scope);
-  const { feedback = [], lap, unit } = options;
+  const { feedback = [], task, lap, unit } = options;
   const answers = scope.channel.memory.answers.map(
     ({ question, answer }) =>
       `An earlier session asked: ${excerpt(question, 600)}\nThe answer: ${excerpt(answer, 4000)}`,
@@ -86,7 +86,7 @@ async function once(
   );
   const session = await scope.call(
     "session",
-    { role, snapshot, context, lap, unit, allowances: scope.allowances },
+    { role, snapshot, task, context, lap, unit, allowances: scope.allowances },
     role?.name,
   );
   if ("spent" in session) {

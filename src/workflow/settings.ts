@@ -71,6 +71,14 @@ export interface Service {
   ready?: string;
 }
 
+/** Who does one of pawl's own sessions. The run's agent when absent. */
+export interface Helper {
+  agent?: string | Agent;
+  model?: string;
+  effort?: string;
+  limits?: SpendLimits;
+}
+
 /** What the run holds, out of the workflow's reach. */
 export interface Settings {
   goal?: string;
@@ -88,6 +96,10 @@ export interface Settings {
   deliver?: "branch" | "merge" | "pr";
   /** Paths by what a wrong change to them would cost. Everything else is wide. */
   lanes?: { open?: string[]; closed?: string[] };
+  /** A model's short account of the run, every so many laps. */
+  reflect?: Limit<number> | (Helper & { every: number });
+  /** Tidies the notes when they pass their cap. */
+  curator?: Helper | "none";
   /** Lets rubrics alone satisfy the run. */
   trust?: "opinion";
 }

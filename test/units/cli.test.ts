@@ -51,7 +51,7 @@ test.for([[["aac3", "a3Mf", "c2cf"]], [["fU2c", "cf2c", "Mccc"]]])(
   },
 );
 
-test("units are shown first, have notes of their own, and a run: unit is code on their work", async () => {
+test("units are shown first, share their notes, and a run: unit is code on their work", async () => {
   const command = `ls $PAWL_NOTES >> $SHARED/notes; touch $PAWL_NOTES/$PAWL_UNIT; [ $PAWL_ATTEMPT = 1 ] || echo ok > $PAWL_UNIT`;
   const index = { needs: ["a", "b"], run: "cat a b > index; echo $PAWL_UNIT $PAWL_ATTEMPT >> index" };
   const repo = withUnits({ agent: { command }, units: { a: unit("a"), b: unit("b", { needs: ["a"] }), index } });
@@ -62,7 +62,7 @@ test("units are shown first, have notes of their own, and a run: unit is code on
   expect([json.stop, json.spent.sessions, heard(repo, "notes"), repo.git("show", `${json.branch}:index`)]).toEqual([
     "satisfied",
     4,
-    ["a", "b"],
+    ["a", "a", "a", "b"],
     "ok\nok\nindex 1",
   ]);
   expect((await repo.pawl("diff", "--lap", "4")).stdout).toContain("+++ b/b");
@@ -435,6 +435,8 @@ describe("delivery", () => {
       "opened https://example.test/pull/1",
       `${json.commit}\trefs/heads/${json.branch}`,
     ]);
-    expect(repo.read("../request")).toMatch(/--base=main --title=Do it\.[\s\S]*checks: check pass/);
+    expect(repo.read("../request")).toMatch(
+      /--base=main --title=Do it\.[\s\S]*satisfied after 1 lap[\s\S]*## Verdicts[\s\S]*checks: check pass/,
+    );
   });
 });

@@ -1,6 +1,7 @@
 import type { Claim } from "../../workflow/claim.ts";
 import type { Input } from "../../workflow/protocol.ts";
 import { listed } from "../../workflow/words.ts";
+import type { Stop } from "../events.ts";
 import { blocked, type Step } from "../step.ts";
 import { decide } from "./lanes.ts";
 import { openPullRequest } from "./pull-request.ts";
@@ -19,12 +20,12 @@ function isApprovedToMerge(step: Step, { snapshot }: Claim): boolean {
 }
 
 /** Does what `deliver` asks with a satisfied run's branch, and says what that was. */
-export async function handOver(step: Step, claim: Claim): Promise<string | undefined> {
+export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<string | undefined> {
   const { deliver = "branch" } = step.ledger().settings;
   const { repository, started } = step.site;
   if (deliver === "branch" || !started.branch || claim.snapshot.commit === started.origin.base.commit) return undefined;
   const { evidence } = await decide(step, claim);
-  if (deliver === "pr") return `opened ${await openPullRequest(step, evidence)}`;
+  if (deliver === "pr") return `opened ${await openPullRequest(step, ending, evidence)}`;
 
   const into = started.origin.branch;
   const byHand = `Or take it yourself with: pawl merge ${started.run}`;

@@ -1,11 +1,14 @@
 import { runOnHost } from "../../sandbox/host.ts";
 import type { Problem } from "../../sandbox/sandbox.ts";
-import { fenced } from "../../workflow/brief.ts";
-import { count, dollars, inert, oneLine } from "../../workflow/words.ts";
+import { fenced, sections } from "../../workflow/brief.ts";
+import { inert, oneLine } from "../../workflow/words.ts";
 import type { Repository } from "../../workspace/repository.ts";
+import type { Stop } from "../events.ts";
 import { blocked, type Step } from "../step.ts";
 
 const TIMEOUT = 300_000;
+/** GitHub takes a body of 65,536 characters. */
+const LONGEST_REPORT = 60_000;
 
 async function remoteOf({ git }: Repository): Promise<string | undefined> {
   const remotes = (await git.text(["remote"])).split("\n").filter(Boolean);
@@ -29,11 +32,16 @@ export async function pullRequestProblem(repository: Repository, base: string): 
     : { problem: "`deliver: pr` needs GitHub's `gh` on the PATH", fix: "Install it, and run: gh auth login" };
 }
 
+/** Whole sections go, since half a fence would let loose what it held. */
+function shortened(report: string): string {
+  return report.length > LONGEST_REPORT ? report.slice(0, report.lastIndexOf("\n\n## ", LONGEST_REPORT)) : report;
+}
+
 /** Pushes the run's branch and opens a pull request, unless an earlier try did. Returns its address. */
-export async function openPullRequest(step: Step, evidence: string[]): Promise<string> {
+export async function openPullRequest(step: Step, ending: Stop, evidence: string[]): Promise<string> {
   const { repository, started } = step.site;
   const { run, branch = "", origin } = started;
-  const { settings, spent, laps } = step.ledger();
+  const { settings } = step.ledger();
   const gh = (args: string[], input?: string): ReturnType<typeof runOnHost> =>
     runOnHost("gh", args, { cwd: repository.root, env: repository.env, input, timeout: TIMEOUT });
 
@@ -48,18 +56,13 @@ export async function openPullRequest(step: Step, evidence: string[]): Promise<s
 
   const goal = inert(settings.goal ?? "").trim();
   const title = oneLine(goal.split("\n", 1)[0] || `Work of ${run}`, 72);
-  // Fenced, so that nothing in a goal or a file's name can mention a person or close an issue.
-  const parts = [
-    goal && "## Goal",
-    fenced(goal, 20_000),
-    "## Evidence",
-    fenced(evidence.join("\n"), 20_000),
-    `Made by pawl in ${count(laps, "lap")}, for ${dollars(spent.dollars)}.`,
-  ];
+  // The evidence is fenced, so that nothing in a file's name can mention a person or close an issue.
+  const report = shortened((await step.site.report?.(ending)) ?? "");
+  const body = sections(report, "## Evidence for merging", fenced(evidence.join("\n"), 4000));
   const base = origin.branch ? [`--base=${origin.branch}`] : [];
   const { code, stdout, stderr } = await gh(
     ["pr", "create", `--head=${branch}`, ...base, `--title=${title}`, "--body-file=-"],
-    parts.filter(Boolean).join("\n\n"),
+    body,
   );
   if (code !== 0) throw blocked({ problem: "gh could not open the pull request", fix: oneLine(stderr, 500) });
   return `${stdout}`.trim().split("\n").at(-1) ?? "";

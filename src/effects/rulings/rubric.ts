@@ -43,7 +43,7 @@ export async function ruleByRubric(step: Step, { check, snapshot }: Subject): Pr
       notes,
       impartial: true,
       alone: check.exclusive,
-      brief: async () => brief,
+      brief: async () => () => brief,
       didSomething: async () => false,
     }),
   );

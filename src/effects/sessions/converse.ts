@@ -28,8 +28,13 @@ export interface Conversation {
   impartial: boolean;
   /** Nothing else of the run may be running meanwhile. */
   alone?: boolean;
-  /** `partial` says that an earlier try may have left work in the tree. */
-  brief(partial: boolean): Promise<string>;
+  /** Judges and reviewers do not: it quotes the work's author. */
+  seesRecord?: boolean;
+  /**
+   * `partial` says that an earlier try may have left work in the tree.
+   * The text is asked for only once the session is sure to start, since writing it uses up a person's messages.
+   */
+  brief(partial: boolean): Promise<() => string>;
   /** Whether the agent has anything to show for itself. */
   didSomething(): Promise<boolean>;
 }
@@ -93,12 +98,13 @@ async function attempt(
   const { role, meter, lap, impartial } = conversation;
   const found = inspect(agent, site.env);
   if ("problem" in found) throw blocked(found);
-  const [brief, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
+  const [compose, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
   const files = { brief: site.newFile("brief.md"), transcript: site.newFile("transcript") };
-  writeFileSync(site.path(files.brief), brief);
 
-  // Nothing is awaited between these two, so parallel sessions cannot both take the last place.
+  // Nothing is awaited from here to the event, so parallel sessions cannot both take the last place.
   meter.admit();
+  const brief = compose();
+  writeFileSync(site.path(files.brief), brief);
   step.emit({
     type: "session",
     key,
@@ -131,7 +137,7 @@ async function attempt(
   }
 }
 
-async function policyFor(step: Step, { tree, notes, role, lap, unit }: Conversation): Promise<Policy> {
+async function policyFor(step: Step, { tree, notes, role, lap, unit, seesRecord }: Conversation): Promise<Policy> {
   const { site, key } = step;
   const { hosts, ports, agentEnv } = await site.workspace.access;
   const refused = new Set<string>();
@@ -141,10 +147,16 @@ async function policyFor(step: Step, { tree, notes, role, lap, unit }: Conversat
     refused.add(host);
     step.remark({ type: "refused", key, host, allow: `sandbox: { network: [${JSON.stringify(host)}] }` });
   };
+  const shares = [
+    { name: "notes", path: notes, writable: true },
+    ...(seesRecord ? [{ name: "record", path: site.record, writable: false }] : []),
+    ...(role.skills?.length ? [{ name: "skills", path: site.skills, writable: false }] : []),
+  ];
+  const folders = shares.map(({ name, path }) => [`PAWL_${name.toUpperCase()}`, site.sandbox.inside(name, path)]);
   return site.workspace.policy(tree, {
     home: makeEmpty(join(tree.dir, "session-home")),
     inserts: setupInserts(tree.home),
-    shares: [{ name: "notes", path: notes, writable: true }],
+    shares,
     network: {
       kind: "hosts",
       allow: [...hosts, ...(sandboxSettings(step.ledger().settings).network ?? [])],
@@ -157,7 +169,7 @@ async function policyFor(step: Step, { tree, notes, role, lap, unit }: Conversat
       PAWL_RUN: site.started.run,
       PAWL_ROLE: role.name,
       PAWL_LAP: `${lap ?? (Number(key.slice(key.lastIndexOf("#") + 1)) || 1)}`,
-      PAWL_NOTES: site.sandbox.inside("notes", notes),
+      ...Object.fromEntries(folders),
     },
   });
 }

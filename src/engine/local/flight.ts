@@ -71,6 +71,7 @@ export class Flight {
       },
       emitWithResult: (event) => void events.push(event),
       find: (type, key) => recorder.journal.find(type, key),
+      read: (after) => recorder.journal.read(after),
       wait: async (reason, until, ready = () => false) => {
         this.#abort.signal.throwIfAborted();
         await new Promise<void>((resolve) => {

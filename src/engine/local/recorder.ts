@@ -5,7 +5,8 @@ import type { Journal } from "./journal.ts";
 /** The ledger as the journal has it, from the latest epoch on. */
 export function readLedger(journal: Journal): Ledger {
   const epoch = journal.latest("epoch");
-  let ledger = epoch?.ledger ?? openLedger(journal.started);
+  // An epoch that an older pawl saved lacks the parts that were added since.
+  let ledger = { ...openLedger(journal.started), ...epoch?.ledger };
   for (const entry of journal.read(epoch?.seq ?? 1)) ledger = post(ledger, entry);
   return ledger;
 }

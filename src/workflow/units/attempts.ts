@@ -106,10 +106,10 @@ async function doWork(board: Board, turn: Turn, best: Best, lap: number, attempt
         exitCode === 0 ? undefined : { reason: `\`${oneLine(command, 100)}\` exited ${exitCode}`, evidence: output },
     };
   }
-  const context = unitBrief(board, turn.unit, judgesOf(board, turn), best.verdicts, turn.mustProve);
+  const brief = unitBrief(board, turn.unit, judgesOf(board, turn), best.verdicts, turn.mustProve);
   const work = await cycle(run, board.plan.cycle, best.snapshot, {
+    ...brief,
     lap,
-    context,
     unit,
     forReviewers: reviewBrief(turn.unit),
   });

@@ -18,7 +18,7 @@ export function unitBrief(
   checks: Check[],
   verdicts: Verdict[],
   mustProve: boolean,
-): string {
+): { task?: string; context: string } {
   const { told = [], corrections = [] } = board.notesOf(unit.id);
   const given = unit.needs
     .slice(0, 20)
@@ -33,9 +33,8 @@ export function unitBrief(
       "Bring tests that fail without your change and pass with it. They are how this unit is shown to be done.",
   ];
   const latest = corrections.at(-1);
-  return sections(
+  const context = sections(
     board.plan.splitter ? undefined : describeConstraints(board.state.constraints),
-    section(`Your unit: ${unit.id}`, sections(unit.goal, rules.filter(Boolean).join(" "))),
     section("Already in the tree, from the units that it needs", given.join("\n")),
     section("What you need to know", excerpt(sections(...told), 5000)),
     describeVerdicts(verdicts, checks, board.plan.reversed),
@@ -47,6 +46,7 @@ export function unitBrief(
       ),
     ),
   );
+  return { task: section(`Your unit: ${unit.id}`, sections(unit.goal, rules.filter(Boolean).join(" "))), context };
 }
 
 export function reviewBrief({ id, goal }: Planned): string | undefined {

@@ -1,0 +1,47 @@
+import type { Role, Snapshot } from "../../workflow/nouns.ts";
+import { inert } from "../../workflow/words.ts";
+import { layOut } from "../../workspace/wiki/desk.ts";
+import { converse } from "../sessions/converse.ts";
+import { inThrowawayCopy } from "../sessions/impartial.ts";
+import { Meter } from "../sessions/meter.ts";
+import type { Step } from "../step.ts";
+import { currentNotes, withNotes } from "./notes.ts";
+import { updateRecord } from "./scribe.ts";
+
+export interface Chore {
+  role: Role;
+  snapshot: Snapshot;
+  brief(): string;
+  lap?: number;
+  /** Whether what it does to the notes is kept. */
+  editsNotes?: boolean;
+}
+
+/**
+ * A session that pawl itself asks for. It has the notes, the record and a throwaway copy of the files.
+ * It counts as spend, and never as a lap. Returns its final message, or nothing if it failed or was cut short.
+ */
+export async function doChore(step: Step, { role, snapshot, brief, lap, editsNotes }: Chore): Promise<string> {
+  const { key } = step;
+  const meter = new Meter(step, role, []);
+  if (!step.find("session_ended", key)) meter.admit();
+  await updateRecord(step);
+  return inThrowawayCopy(step, snapshot, (tree, scratch) => {
+    const talk = async (notes: string): Promise<string> => {
+      if (!step.find("session_ended", key)) {
+        const { ending, reply, cut } = await converse(step, {
+          ...{ role, meter, tree, notes, lap, impartial: true, seesRecord: true },
+          brief: async () => brief,
+          // Nothing depends on a chore, so one that fails at once is not worth another try.
+          didSomething: async () => true,
+        });
+        step.emit({ type: "session_ended", key, ending, reply, cut });
+      }
+      const { ending, reply = "", cut } = step.find("session_ended", key) ?? {};
+      return ending?.how === "finished" && ending.exitCode === 0 && !cut ? inert(reply).trim() : "";
+    };
+    if (editsNotes) return withNotes(step, talk);
+    layOut(currentNotes(step), scratch);
+    return talk(scratch);
+  });
+}

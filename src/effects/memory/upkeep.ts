@@ -1,0 +1,94 @@
+/** The chores that may be due before a session: an account of the run for its owner, and tidying the notes. */
+import { section, sections } from "../../workflow/brief.ts";
+import { add, exhausted } from "../../workflow/budget.ts";
+import { clipped } from "../../workflow/fit.ts";
+import type { Role } from "../../workflow/nouns.ts";
+import type { Input } from "../../workflow/protocol.ts";
+import type { Helper, RunSettings } from "../../workflow/settings.ts";
+import { CAP, isOverCap } from "../../workspace/wiki/lint.ts";
+import { sizeOf } from "../../workspace/wiki/wiki.ts";
+import { limitsOf } from "../ledger.ts";
+import { agentsFor } from "../sessions/agents.ts";
+import { Park, type Step } from "../step.ts";
+import { type Chore, doChore } from "./chore.ts";
+import { currentNotes, describeNotes } from "./notes.ts";
+import { latestInRecord } from "./scribe.ts";
+
+const CURATE = `The notes in $PAWL_NOTES are what each session on this goal is told by the earlier ones, and they have outgrown their cap. Edit them there, down to under ${CAP.bytes / 2000} KB in at most ${CAP.pages / 2} pages.
+
+- Keep what would change a later session's work: what was tried and why it failed, how things work, what is left.
+- Merge pages that overlap. Delete diaries, pasted output, and whatever the files or $PAWL_RECORD/log.md contradict.
+- Leave index.md with one line and a link for each page, and every page under ${CAP.page / 1000} KB.
+- Do not work on the goal: changes outside $PAWL_NOTES are thrown away.`;
+
+const REFLECT = `Tell the owner of this unattended run how it is going, in under 150 words and three short paragraphs: what is being tried, what changed course, and what is next.
+
+Go by the facts below; $PAWL_RECORD/log.md has all of them, and $PAWL_NOTES the agents' notes. Say so if the run is going in circles. Do not work on the goal. Your final message is the account, and nothing else.`;
+
+/** By the CLIs' own aliases, which outlast any one model. The others keep the run's model. */
+const CHEAP: Record<string, Helper> = {
+  claude: { model: "haiku" },
+  gemini: { model: "flash" },
+  codex: { effort: "low" },
+};
+const LONGEST_ACCOUNT = 2000;
+const FACTS_SHOWN = 12_000;
+
+/** One step at a time does what is due, and the others then find it done. */
+export function upkeep(step: Step, input: Input<"session">): Promise<void> {
+  return step.site.turns.take("upkeep", async () => {
+    await reflect(step, input);
+    await curate(step, input);
+  });
+}
+
+async function reflect(step: Step, { snapshot, lap }: Input<"session">): Promise<void> {
+  const { settings, laps, memory } = step.ledger();
+  if (settings.reflect === undefined || settings.reflect === "none") return;
+  const { every, ...helper } = typeof settings.reflect === "number" ? { every: settings.reflect } : settings.reflect;
+  const [after, of] = lap === undefined && laps === 0 ? [memory.worked, "session" as const] : [laps, "lap" as const];
+  if (after - memory.reflection.after < every) return;
+  const key = `reflector#${memory.reflection.count + 1}`;
+  const brief = (): string =>
+    sections(
+      section("Goal", settings.goal),
+      section("Your task", REFLECT),
+      section("The last account", memory.reflection.text),
+      section("The latest facts", latestInRecord(step.site, FACTS_SHOWN)),
+    );
+  const reply = await ifAffordable({ ...step, key }, { role: reflector(helper, settings), snapshot, lap, brief });
+  if (reply !== undefined) step.emit({ type: "reflection", key, after, of, text: clipped(reply, LONGEST_ACCOUNT) });
+}
+
+function reflector(helper: Helper, settings: RunSettings): Role {
+  const [{ name = "" } = {}] = agentsFor(helper, settings);
+  const chosen = helper.model !== undefined || (typeof helper.agent === "object" && helper.agent.model !== undefined);
+  return { name: "reflector", ...(chosen ? {} : CHEAP[name]), ...helper };
+}
+
+async function curate(step: Step, { snapshot, lap }: Input<"session">): Promise<void> {
+  const { settings, memory } = step.ledger();
+  const before = currentNotes(step);
+  if (settings.curator === "none" || memory.worked < memory.curator.notBefore || !isOverCap(before)) return;
+  const key = `curator#${memory.curator.count + 1}`;
+  const brief = (): string =>
+    sections(section("Goal", settings.goal), section("Your task", CURATE), describeNotes(before));
+  const role = { ...settings.curator, name: "curator" };
+  if ((await ifAffordable({ ...step, key }, { role, snapshot, lap, brief, editsNotes: true })) === undefined) return;
+  const after = currentNotes(step);
+  step.emit({ type: "curated", key, before: sizeOf(before), after: sizeOf(after), underCap: !isOverCap(after) });
+}
+
+/** A chore never stops the run, and never takes its last session. Returns nothing when there is no room for it. */
+async function ifAffordable(step: Step, chore: Chore): Promise<string | undefined> {
+  const { spent, settings } = step.ledger();
+  if (exhausted(add(spent, { sessions: 1 }), limitsOf(settings))) return undefined;
+  try {
+    return await doChore(step, chore);
+  } catch (error) {
+    if (!(error instanceof Park)) throw error;
+    if (error.reason !== "blocked") return undefined;
+    step.site.warnOnce(step, `the ${chore.role.name} could not run: ${error.message}`);
+    return "";
+  }
+}

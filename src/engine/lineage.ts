@@ -1,0 +1,94 @@
+/** What a new run takes from an earlier one. */
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Started } from "../effects/events.ts";
+import { type Ledger, openLedger, post } from "../effects/ledger.ts";
+import type { Arguments } from "../workflow/configured.ts";
+import { count } from "../workflow/words.ts";
+import type { Origin } from "../workspace/origin.ts";
+import { Repository } from "../workspace/repository.ts";
+import type { Store } from "../workspace/store.ts";
+import { Wiki } from "../workspace/wiki/wiki.ts";
+import type { RunSpec } from "./create.ts";
+import type { StoredRun } from "./stored-run.ts";
+import { UsageError } from "./usage-error.ts";
+
+export type Beginning = Pick<Started, "origin" | "start" | "delivered" | "notes" | "line">;
+
+/** The ledger as it stood when a lap ended. Lap 0 is the start. */
+export function ledgerAfter({ name, started, journal }: StoredRun, lap: number): Ledger {
+  let ledger = openLedger(started);
+  if (lap === 0) return ledger;
+  for (const entry of journal.read(1)) {
+    ledger = post(ledger, entry);
+    if (entry.type === "lap" && entry.lap === lap) return ledger;
+  }
+  throw new UsageError(`${name} has no lap ${lap}: it had ${count(ledger.laps, "lap")}. See them: pawl log ${name}`);
+}
+
+/** `--from`: the best snapshot at the end or after a lap, and the latest notes, since notes only move forward. */
+export async function goOnFrom(
+  earlier: StoredRun,
+  { repository, fromLap }: RunSpec,
+  own: Omit<Origin, "base" | "converts" | "submodules">,
+  store: Store,
+  runDir: string,
+): Promise<Beginning> {
+  const { base, converts, submodules } = earlier.started.origin;
+  const ledger = earlier.ledger();
+  const start = (fromLap === undefined ? ledger : ledgerAfter(earlier, fromLap)).standing.snapshot;
+  const delivered = await earlier.result(repository.env, start);
+  await fill(store, earlier, start.commit, repository);
+  const pages = new Wiki(earlier.places.run).read(ledger.memory.notes);
+  copyFolder("record/attic", earlier, runDir);
+  return {
+    origin: { ...own, base, converts, submodules },
+    start,
+    delivered,
+    notes: pages.size > 0 ? new Wiki(runDir).write(pages) : undefined,
+    line: [...(earlier.started.line ?? []), { run: earlier.name, laps: ledger.laps, spent: ledger.spent }],
+  };
+}
+
+/** A rebuild: the start of the whole line, and the checks as they were pinned. Nothing that any session wrote. */
+export async function startOver(
+  first: StoredRun,
+  { repository }: RunSpec,
+  store: Store,
+  runDir: string,
+): Promise<Beginning> {
+  const { origin } = first.started;
+  await fill(store, first, origin.base.commit, repository);
+  for (const folder of ["pinned", "included"]) copyFolder(folder, first, runDir);
+  return { origin, start: await store.snapshot(origin.base.commit), delivered: origin.base.delivered };
+}
+
+/** The same workflow, byte for byte. Its result is for comparing, so it is neither delivered nor deployed. */
+export function rebuildSpec(first: StoredRun, explanation: string, env: NodeJS.ProcessEnv): RunSpec {
+  const { origin, args, seed, declared } = first.started;
+  const path = join(first.places.run, "bundle.js");
+  const map = existsSync(`${path}.map`) ? readFileSync(`${path}.map`, "utf8") : undefined;
+  const { then: _, ...withoutAction } = (args ?? {}) as Arguments;
+  return {
+    repository: new Repository(origin.root, origin.commonDir, env),
+    dir: origin.dir,
+    file: origin.file,
+    inputs: [],
+    bundle: { code: readFileSync(path, "utf8"), map },
+    args: args === undefined ? undefined : withoutAction,
+    seed,
+    declared,
+    settings: { ...first.ledger().settings, deliver: "branch" },
+    rebuilds: { run: first.name, explanation },
+  };
+}
+
+async function fill(store: Store, earlier: StoredRun, commit: string, repository: Repository): Promise<void> {
+  await store.create(repository, commit.length);
+  await store.fetch(join(earlier.places.run, "store.git"), commit, repository.env);
+}
+
+function copyFolder(name: string, { places }: StoredRun, runDir: string): void {
+  if (existsSync(join(places.run, name)))
+    cpSync(join(places.run, name), join(runDir, name), { recursive: true, verbatimSymlinks: true });
+}

@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { clearInside, lookAt, makeEmpty, readInside, remove, writeWhole } from "../files.ts";
+import type { Pages, Wiki } from "./wiki.ts";
+
+/** These two pass between pawl and one session, and are not pages. */
+export const BLOCKED = "BLOCKED.md";
+export const WHOLE_BRIEF = "BRIEF.md";
+
+const MOST_FILES = 2000;
+const MOST_BYTES = 32 * 1024 * 1024;
+const LARGEST_FILE = 4 * 1024 * 1024;
+const DEEPEST = 8;
+
+/** One step's own copy of the wiki. It outlasts a crash, so that the step's next try finds it as it was left. */
+export class Desk {
+  /** What the step sees as `$PAWL_NOTES`. */
+  readonly notes: string;
+  readonly id: string;
+  /** The version that was laid out. */
+  readonly base?: string;
+  readonly #folder: string;
+
+  constructor(folder: string, wiki: Wiki, version: string | undefined) {
+    this.#folder = folder;
+    this.notes = join(folder, "notes");
+    const label = join(folder, "label.json");
+    if (!existsSync(label)) {
+      layOut(wiki.read(version), makeEmpty(this.notes));
+      writeWhole(label, JSON.stringify({ id: randomUUID(), base: version }));
+    }
+    const { id, base } = JSON.parse(readFileSync(label, "utf8")) as { id: string; base?: string };
+    [this.id, this.base] = [id, base];
+  }
+
+  /** The regular files, and the names of all else. Nothing here is trusted: no link is followed, no pipe opened. */
+  gather(): { pages: Pages; refused: string[] } | undefined {
+    if (!lookAt(this.notes)?.isDirectory()) return undefined;
+    const pages = new Map<string, Buffer>();
+    const refused: string[] = [];
+    let room = MOST_BYTES;
+    const visit = (path: string, depth: number): void => {
+      if (path === BLOCKED || path === WHOLE_BRIEF) return;
+      const stats = lookAt(join(this.notes, path));
+      try {
+        if (stats?.isDirectory() && depth <= DEEPEST && !/(^|\/)\.git$/.test(path)) {
+          for (const name of readdirSync(join(this.notes, path)).sort()) visit(join(path, name), depth + 1);
+          return;
+        }
+        const fits = stats && pages.size < MOST_FILES && stats.size <= Math.min(room, LARGEST_FILE);
+        const page = fits ? readInside(this.notes, path, LARGEST_FILE) : undefined;
+        if (page) pages.set(path, page);
+        else refused.push(path);
+        room -= page?.length ?? 0;
+      } catch {
+        // Its permissions were taken away.
+        refused.push(path);
+      }
+    };
+    visit(".", 0);
+    return { pages, refused };
+  }
+
+  clear(): void {
+    // The label goes first: half a desk must never be taken for a session that deleted pages.
+    remove(join(this.#folder, "label.json"));
+    remove(this.#folder);
+  }
+}
+
+export function layOut(pages: Pages, folder: string): void {
+  for (const [path, page] of pages) writeFileSync(clearInside(folder, path), page);
+}
