@@ -1,9 +1,19 @@
 import { randomInt } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { digest } from "../effects/digest.ts";
 import type { Places } from "../effects/site.ts";
+import { UsageError } from "./usage-error.ts";
 
 const ADJECTIVES =
   "amber bold brave brisk calm civil clear clever deft eager fair fleet fond gentle glad hardy keen kind lively loyal lucid merry mild neat nimble patient plain proud quick quiet ready sage sharp shy sober solid spry steady sunny swift tidy true vivid warm wary wise witty young".split(
@@ -25,8 +35,16 @@ export class Home {
 
   /** It ignores itself, so that it can lie inside a repository. */
   create(): Home {
-    mkdirSync(join(this.path, "runs"), { recursive: true, mode: 0o700 });
-    if (!existsSync(join(this.path, ".gitignore"))) writeFileSync(join(this.path, ".gitignore"), "*\n");
+    try {
+      mkdirSync(join(this.path, "runs"), { recursive: true, mode: 0o700 });
+      accessSync(join(this.path, "runs"), constants.W_OK);
+      if (!existsSync(join(this.path, ".gitignore"))) writeFileSync(join(this.path, ".gitignore"), "*\n");
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      throw new UsageError(
+        `pawl cannot keep its runs in ${this.path} (${code}). Set PAWL_HOME to a folder that you can write to.`,
+      );
+    }
     return new Home({ PAWL_HOME: this.path });
   }
 

@@ -160,6 +160,10 @@ export function fenced(text: string, most: number): string | undefined {
   return `${fence}\n${shown}\n${fence}`;
 }
 
+export function describeIgnored(paths?: string[]): string | undefined {
+  return paths && `git ignores ${listed(paths, 5)}, so no check saw what was written there.`;
+}
+
 export function describeLaps(laps: LapSummary[]): string | undefined {
   const lines = laps.map((lap) => {
     const outcome = { kept: "kept", rolled_back: `undone, because ${lap.why}`, unchanged: "changed nothing" }[
@@ -170,6 +174,7 @@ export function describeLaps(laps: LapSummary[]): string | undefined {
       lap.broke.length > 0 && `It broke: ${listed(lap.broke)}.`,
       lap.changed.length > 0 && `It changed ${listed(lap.changed, 5)}.`,
       lap.tampered.length > 0 && `Protected, so put back: ${listed(lap.tampered, 5)}.`,
+      describeIgnored(lap.ignored),
       lap.said && `It said: "${lap.said}"`,
     ];
     return excerpt(facts.filter(Boolean).join(" "), 1200);

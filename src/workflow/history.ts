@@ -10,6 +10,7 @@ export interface LapSummary {
   why?: string;
   changed: string[];
   tampered: string[];
+  ignored?: string[];
   /** The agent's own account, shortened. */
   said: string;
   /** Tests that this lap broke. */

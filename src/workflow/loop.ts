@@ -72,6 +72,7 @@ async function lap(run: Run, plan: Plan, roles: Role[], state: LoopState): Promi
     why,
     changed: changed.slice(0, 6),
     tampered,
+    ignored: work.ignored,
     broke,
     said: oneLine(work.reply, 400),
   };

@@ -1,3 +1,4 @@
+import { describeIgnored } from "./brief.ts";
 import { describeReached, limitOf, raiseFlag } from "./budget.ts";
 import { contested, forgive, stalled } from "./history.ts";
 import type { LoopState, Plan } from "./loop-plan.ts";
@@ -40,6 +41,8 @@ function stop(state: LoopState, reason: Halt, cause: string, flags?: string): Mo
   const paths = contested(state.history);
   const lift = paths.slice(0, 3).map((path) => `--unprotect ${quoted(path)}`);
   const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}`;
-  const detail = paths.length > 0 ? `${cause}. ${advice}` : cause;
+  const detail = [cause, paths.length > 0 && advice, describeIgnored(state.history.recent.at(-1)?.ignored)]
+    .filter(Boolean)
+    .join(". ");
   return { to: "stop", reason, detail, options: { at: `lap ${state.history.laps}`, flags }, state };
 }

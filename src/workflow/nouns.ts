@@ -96,6 +96,8 @@ export interface Work {
   changed: string[];
   /** Protected paths that were put back. */
   tampered: string[];
+  /** Paths that it wrote and git ignores, which are in no snapshot. */
+  ignored?: string[];
   /** For a unit: the first of the paths that changed outside its scope. */
   outside?: string[];
 }

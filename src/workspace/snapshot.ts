@@ -15,7 +15,8 @@ export async function takeSnapshot(
   body: string,
 ): Promise<Work> {
   await tree.stageAll();
-  let written = await tree.git.text(["write-tree"]);
+  const [staged, ignored] = await Promise.all([tree.git.text(["write-tree"]), tree.newlyIgnored()]);
+  let written = staged;
   let changes = written === from.tree ? [] : await store.git.changes(from.tree, written);
   const putBack = await protection.putBack(changes);
   if (putBack.length > 0) {
@@ -27,5 +28,10 @@ export async function takeSnapshot(
     written === from.tree ? from : await store.commit(written, [from.commit], `${subjectOf(changes)}\n\n${body}`);
   tree.update({ commit: snapshot.commit, dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] => items.slice(0, MOST_NAMES).map(({ path }) => path);
-  return { snapshot, changed: names(changes), tampered: names(putBack) };
+  return {
+    snapshot,
+    changed: names(changes),
+    tampered: names(putBack),
+    ignored: ignored.length > 0 ? ignored.slice(0, 10) : undefined,
+  };
 }

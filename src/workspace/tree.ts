@@ -113,6 +113,25 @@ export class Tree {
     return fields.map((raw) => decode(raw).replace(/\/$/, ""));
   }
 
+  /** What the step that holds the tree wrote where git ignores it, and so lost. A folder stands for all that is in it. */
+  async newlyIgnored(): Promise<string[]> {
+    if (!lookAt(join(this.path, ".gitignore"))) return [];
+    const since = lookAt(join(this.dir, "state.json"))?.mtimeMs ?? 0;
+    const fields = await this.git.fields([
+      "ls-files",
+      "-z",
+      "--others",
+      "--ignored",
+      "--exclude-standard",
+      "--directory",
+    ]);
+    const expected = (path: string): boolean =>
+      GENERATED.includes(`${basename(path)}/`) || this.#foreign.includes(path.replace(/\/$/, ""));
+    return fields
+      .map(decode)
+      .filter((path) => !expected(path) && (lookAt(join(this.path, path))?.mtimeMs ?? 0) > since);
+  }
+
   /**
    * Brings the index up to the files. This is `git add -A` by hand,
    * because that would enter a repository nested in the tree and obey its config.

@@ -170,3 +170,9 @@ test("a goal and an agent's words stay text: no shell runs them, and no control 
     expect(text).not.toMatch(/[^\P{Cc}\n\t]/u);
   expect([outputs[0].text.includes("said"), existsSync(marker)]).toEqual([true, false]);
 });
+
+test("a PAWL_HOME that cannot be written is named, with the fix", async () => {
+  const repo = threeFiles();
+  repo.env.PAWL_HOME = join(repo.dir, "a/below-a-file");
+  expect(await repo.run()).toMatchObject({ code: 2, stderr: expect.stringContaining("Set PAWL_HOME") });
+});

@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { appears, laps, type Project, project } from "../support/project.ts";
@@ -164,6 +164,14 @@ describe("the result is the same as in a plain repository", () => {
     expect(repo.git("show", `${branch}:data.bin`)).toMatch(/^version .*\noid sha256:\w+\nsize 13$/);
     await repo.pawl("merge");
     expect([repo.read("data.bin"), repo.git("status", "--porcelain")]).toEqual(["content\nmore\n", ""]);
+
+    repo.git("init", "-q", "--bare", "../remote.git");
+    repo.git("remote", "add", "origin", `file://${repo.outside}/remote.git`);
+    writeFileSync(join(repo.shared("bin"), "gh"), "#!/bin/sh\n", { mode: 0o755 });
+    repo.env.PATH = `${repo.shared("bin")}:${repo.env.PATH}`;
+    repo.commit({ a: "no\n", "pawl.yaml": `${repo.read("pawl.yaml")}deliver: pr\n` });
+    const oid = repo.git("show", `${(await satisfied(repo)).branch}:data.bin`).match(/sha256:(\w+)/)?.[1];
+    expect(readdirSync(join(repo.outside, "remote.git/lfs/objects"), { recursive: true }).join()).toContain(oid);
   });
 
   test("with CRLF on disk and LF in git", async () => {

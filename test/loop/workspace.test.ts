@@ -183,3 +183,27 @@ test("a build folder that tags itself as a cache is not delivered, though nothin
   const { json } = await repo.run();
   expect(repo.git("ls-tree", "-r", "--name-only", json.branch, "target", "targets")).toBe("targets/x");
 });
+
+test("work that git ignores is lost, and the next brief and the stop say so", async () => {
+  const repo = threeFiles(
+    {
+      agent: { command: "mkdir -p src/lib node_modules; echo $PAWL_LAP > src/lib/$PAWL_LAP.js" },
+      limits: { stall: 2 },
+    },
+    { ".gitignore": "lib/\nnode_modules\n", "src/a.js": "" },
+  );
+  const told = "git ignores src/lib/, so no check saw";
+  expect([(await repo.run()).json.detail, (await repo.briefs())[1]]).toEqual([
+    expect.stringContaining(told),
+    expect.stringContaining(told),
+  ]);
+});
+
+test("a new package may bring its tsconfig.json, an old folder may not, and .gitattributes is not the agent's", async () => {
+  const repo = threeFiles(
+    { agent: laps(`mkdir new; touch new/tsconfig.json old/tsconfig.json .gitattributes; ${FIX_ALL}`) },
+    { "old/a.ts": "", "package.json": {} },
+  );
+  await repo.run();
+  expect((await repo.events("lap"))[0].tampered).toEqual([".gitattributes", "old/tsconfig.json"]);
+});

@@ -45,12 +45,7 @@ export async function openPullRequest(step: Step, ending: Stop, evidence: string
   const gh = (args: string[], input?: string): ReturnType<typeof runOnHost> =>
     runOnHost("gh", args, { cwd: repository.root, env: repository.env, input, timeout: TIMEOUT });
 
-  const ref = `refs/heads/${branch}`;
-  const pushed = await repository.git.attempt(
-    ["push", "--quiet", (await remoteOf(repository)) ?? "origin", `${ref}:${ref}`],
-    { env: { GIT_TERMINAL_PROMPT: "0" } },
-  );
-  if (pushed.code !== 0) throw blocked({ problem: `git could not push ${branch}`, fix: oneLine(pushed.stderr, 500) });
+  await push(repository, branch);
   const known = await gh(["pr", "list", `--head=${branch}`, "--json=url", "--jq=.[0].url"]);
   if (known.code === 0 && `${known.stdout}`.startsWith("http")) return `${known.stdout}`.trim();
 
@@ -66,4 +61,15 @@ export async function openPullRequest(step: Step, ending: Stop, evidence: string
   );
   if (code !== 0) throw blocked({ problem: "gh could not open the pull request", fix: oneLine(stderr, 500) });
   return `${stdout}`.trim().split("\n").at(-1) ?? "";
+}
+
+/** pawl runs none of the user's hooks, so it uploads LFS files itself, as the pre-push hook would have. */
+async function push(repository: Repository, branch: string): Promise<void> {
+  const { git } = repository;
+  const [remote, ref] = [(await remoteOf(repository)) ?? "origin", `refs/heads/${branch}`];
+  const uploads = (await git.maybe(["lfs", "ls-files", ref])) ? [["lfs", "push", remote, branch]] : [];
+  for (const args of [...uploads, ["push", "--quiet", remote, `${ref}:${ref}`]]) {
+    const { code, stderr } = await git.attempt(args, { env: { GIT_TERMINAL_PROMPT: "0" } });
+    if (code !== 0) throw blocked({ problem: `git could not push ${branch}`, fix: oneLine(stderr, 500) });
+  }
 }

@@ -1,3 +1,4 @@
+import { describeIgnored } from "../brief.ts";
 import { describeReached, limitOf, raiseFlag } from "../budget.ts";
 import { cycle } from "../cycle.ts";
 import { beginHistory, remember, stalled } from "../history.ts";
@@ -56,7 +57,7 @@ export async function attempts(board: Board, turn: Turn): Promise<Accepted | Obs
 
     const putBack = tampered.length > 0 ? ` Protected, so put back: ${listed(tampered)}.` : "";
     board.correct(id, {
-      reason: `Attempt ${attempt}: ${ruled.reason}.${putBack}${work.cut ? ` Its session ended early: ${work.cut}` : ""}`,
+      reason: `Attempt ${attempt}: ${ruled.reason}.${putBack}${work.ignored ? ` ${describeIgnored(work.ignored)}` : ""}${work.cut ? ` Its session ended early: ${work.cut}` : ""}`,
       evidence: ruled.evidence,
     });
     if (outcome === "kept" && !turn.unit.run) best = { snapshot, verdicts };

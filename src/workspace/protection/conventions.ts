@@ -15,6 +15,8 @@ export const TESTS = [
 
 /** Runner and linter configuration, which a tool loads by its name alone: creating one is as good as editing it. */
 export const CONFIGURATION = [
+  // It decides what git writes to disk, so it could make the merged files differ from those that were judged.
+  /(^|\/)\.gitattributes$/,
   /(^|\/)(vitest|jest|playwright|cypress|ava|karma|eslint|prettier|stylelint|babel|c8|nyc)\.(config|conf|workspace|projects|setup)\.[\w.]+$/,
   /(^|\/)\.(mocha|nyc|c8|tap|eslint|prettier|stylelint|babel|swc|oxlint|yarn)(rc|ignore)(\.\w+)?$|(^|\/)\.npmrc$/,
   /(^|\/)(biome\.jsonc?|[tj]sconfig(\.[\w.-]+)?\.json|node\.config\.json|bunfig\.toml|\.pnpmfile\.[cm]js|\.pnp\.[\w.]+)$/,
@@ -45,6 +47,10 @@ export const TASK_FILES: Record<string, string[]> = {
 
 export function isTest(path: string): boolean {
   return TESTS.some((pattern) => pattern.test(path));
+}
+
+export function isTypeSettings(path: string): boolean {
+  return /(^|\/)[tj]sconfig(\.[\w.-]+)?\.json$/.test(path);
 }
 
 export function isConfiguration(path: string): boolean {

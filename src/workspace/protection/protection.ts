@@ -4,7 +4,7 @@ import type { PackageManagerAccess } from "../../sandbox/package-managers.ts";
 import { count, listed } from "../../workflow/words.ts";
 import type { Change, Entry } from "../git.ts";
 import type { Store } from "../store.ts";
-import { isConfiguration, isTest, MANIFEST, OWN } from "./conventions.ts";
+import { isConfiguration, isTest, isTypeSettings, MANIFEST, OWN } from "./conventions.ts";
 import { type Guard, mendWith } from "./guard.ts";
 import { GUARDS } from "./guards.ts";
 import { type Listing, type Named, namedBy } from "./named.ts";
@@ -204,10 +204,17 @@ export class Protection {
     if (this.#asked(path) || OWN.test(path) || this.#rules.own.includes(path) || this.#agents(path)) return true;
     if ((this.existed(path) && isTest(path)) || this.#rules.landedTests?.has(path)) return true;
     if (this.newProject && !this.existed(path)) return false;
+    if (isTypeSettings(path) && this.#inNewFolder(path)) return false;
     const shadows = this.#named.shadows.some((shadow) =>
       shadow.endsWith("/") ? path.startsWith(shadow) : path === shadow,
     );
     return shadows || isConfiguration(path);
+  }
+
+  /** A new package needs its own compiler settings, and they reach no file that was there at the start. */
+  #inNewFolder(path: string): boolean {
+    const folder = path.slice(0, path.lastIndexOf("/") + 1);
+    return ![...this.#listing.files].some((file) => file.startsWith(folder));
   }
 
   #guardsOf(path: string): Guard[] {
