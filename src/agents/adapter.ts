@@ -67,6 +67,8 @@ export interface Start extends User {
   account?: Account;
   /** The tree, as the session sees it. */
   tree: string;
+  /** The folders outside the tree that its brief names, as it sees them. */
+  folders: string[];
 }
 
 export interface Command {

@@ -40,7 +40,8 @@ export async function prepareCli(
   const unpacked = await withUnpacked(cli, session, given);
   const way = access.billing === "key" ? { gate: await openGateway(access, session) } : { account: access };
   const tree = session.sandbox.inside("tree", given.tree);
-  const command = adapter.start({ ...userOf(adapter, agent, env), ...way, impartial, tree });
+  const folders = ["PAWL_NOTES", "PAWL_RECORD", "PAWL_SKILLS"].flatMap((name) => given.env[name] ?? []);
+  const command = adapter.start({ ...userOf(adapter, agent, env), ...way, impartial, tree, folders });
   if (command.warning) monitor.report({ type: "warning", text: command.warning });
   if (!impartial) await copyPersonal(adapter, session);
   for (const [path, content] of Object.entries(command.files)) writeInto(given.home, path, content);

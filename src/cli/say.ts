@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { say as queue } from "../engine/say.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { RunState } from "../view/state.ts";
+import type { Arguments } from "../workflow/configured.ts";
 import { inert, listed } from "../workflow/words.ts";
 import { findRunAmong } from "./find-run.ts";
 import { print } from "./terminal.ts";
@@ -40,7 +41,9 @@ export async function say(words: string[], { run: name, keep, unit, clear }: Opt
 
 function checkUnit({ units, started }: RunState, id: string): void {
   if (units.get(id)?.state === "done") throw new UsageError(`${id} has landed, so no session of it would read this.`);
-  if (units.has(id)) return;
-  const known = units.size > 0 ? `Its units are ${listed([...units.keys()], 10)}.` : "Leave out --unit.";
+  // A run that has only just begun has not recorded its plan yet.
+  const ids = units.size > 0 ? [...units.keys()] : Object.keys((started.args as Arguments | undefined)?.units ?? {});
+  if (ids.includes(id)) return;
+  const known = ids.length > 0 ? `Its units are ${listed(ids, 10)}.` : "Leave out --unit.";
   throw new UsageError(`${started.run} has no unit "${id}". ${known}`);
 }

@@ -23,7 +23,7 @@ export interface ExplainOptions {
 }
 
 /** A run that ran out of money needs explaining most, so the session has a budget of its own. */
-const OWN_LIMITS: Limits = { dollars: 5, time: "30m" };
+const OWN_LIMITS: Limits = { dollars: 5, sessionTime: "30m" };
 
 /** The explanation of a stopped run's best snapshot. It is paid for once, and journalled with its spend. */
 export async function explanationOf(run: StoredRun, options: ExplainOptions): Promise<EventOf<"explained">> {

@@ -17,7 +17,13 @@ test("a rolled-back lap's lesson changes what a later session does, and the reco
     },
     { a: "ok\n" },
   );
-  repo.write({ "secret/held.sh": "echo 'not ok 1 - SECRET'; grep -q ok b", "secret/key": "SECRET" }, repo.outside);
+  repo.write(
+    {
+      "secret/held.sh": "grep -q ok b || { echo 'not ok 1 - SECRET'; exit 1; }; echo 'ok 1 - SECRET'",
+      "secret/key": "SECRET",
+    },
+    repo.outside,
+  );
   const { json, stderr } = await repo.run();
   expect([json.stop, json.spent.laps]).toEqual(["satisfied", 2]);
   expect(repo.git("diff", "--name-only", "main", json.branch).split("\n")).toEqual(["b", "c"]);
@@ -40,7 +46,9 @@ test("a rolled-back lap's lesson changes what a later session does, and the reco
   const { stdout: report } = await repo.pawl("report");
   expect(report).toMatch(/^# \S+: satisfied after 2 laps, \$0.50/);
   expect(report).toContain("| `tests` | fail (1/3 tests) | **pass (3/3 tests)** | the command `sh check.sh` |");
-  expect(report).toMatch(/Tried, and failed\n\n- \*\*lap 1\*\* changed `a`.*\n.*`I emptied a, @someone. Closes #1`/);
+  expect(report).toMatch(
+    /Tried, and failed\n\n- \*\*lap 1\*\* changed `a`.*\n.*It broke `a`\n.*`I emptied a, @someone. Closes #1`/,
+  );
   expect(report).toContain("- `check.sh`, in lap 1");
   expect(report).not.toContain("SECRET");
 });
@@ -52,6 +60,7 @@ test("parallel units' notes are merged without loss, and a message goes to its o
   const unit = (id: string, needs: string[] = []): object => ({
     goal: `Fix ${id}.`,
     checks: `grep -q ok ${id}`,
+    scope: [id],
     needs,
   });
   const repo = threeFiles({

@@ -56,7 +56,12 @@ export const gemini: Adapter = {
   },
 
   start: (start) => ({
-    args: ["--output-format", "stream-json", "--yolo", "--skip-trust", flag("--model", start.agent.model)],
+    args: [
+      ["--output-format", "stream-json", "--yolo", "--skip-trust"],
+      flag("--model", start.agent.model),
+      // Its file tools refuse every path outside its workspace.
+      start.folders.flatMap((folder) => flag("--include-directories", folder)),
+    ],
     env: {
       ...only(start.env, (name) => /^(GEMINI_MODEL|GOOGLE_CLOUD_PROJECT(_ID)?)$/.test(name)),
       GOOGLE_GEMINI_BASE_URL: start.gate?.url,

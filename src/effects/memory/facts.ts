@@ -21,6 +21,8 @@ export type Fact =
   | ({ kind: "session"; key: string; lap?: number; unit?: string; review: boolean } & Attempt)
   | { kind: "verdict"; verdict: Verdict }
   | ({ kind: "lap"; lap: number; unit?: string; outcome: LapOutcome; why?: string; verdicts: Summary[] } & Attempt)
+  /** One of pawl's own sessions, such as the curator's. */
+  | { kind: "chore"; key: string; dollars: number }
   /** The ratchet's ruling on a snapshot that is no lap's. */
   | { kind: "keep"; outcome: LapOutcome; why?: string; from: string; to: string };
 
@@ -45,9 +47,15 @@ export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
     delete open.laps[lap];
     return { kind: "lap", ...attempt, lap, unit, outcome, why, verdicts, tampered };
   }
-  if (entry.type !== "result") return undefined;
+  if (entry.type !== "result" && entry.type !== "curated" && entry.type !== "reflection") return undefined;
   const dollars = open.dollars[entry.key] ?? 0;
   delete open.dollars[entry.key];
+  if (entry.type !== "result") return { kind: "chore", key: entry.key, dollars };
+  if (entry.name === "cancel") {
+    const { paths } = entry.input as { paths: string[] };
+    for (const key of Object.keys(open.dollars))
+      if (paths.some((path) => key.startsWith(path))) delete open.dollars[key];
+  }
   if (!entry.output) return undefined;
   if (entry.name === "check") return { kind: "verdict", verdict: entry.output as Verdict };
   if (entry.name === "keep") {

@@ -58,6 +58,7 @@ export function latestInRecord({ record }: Site, most: number): string {
 
 async function tell(site: Site, fact: Fact, seq: number): Promise<string> {
   if (fact.kind === "verdict") return tellVerdict(site, fact.verdict, seq);
+  if (fact.kind === "chore") return `${fact.key} ran, for ${dollars(fact.dollars)}`;
   const lap = fact.kind !== "keep" && fact.lap !== undefined && `lap ${fact.lap}${fact.unit ? ` (${fact.unit})` : ""}`;
   if (fact.kind === "session") {
     const { roles, from, to, changed, tampered, said } = fact;
@@ -78,13 +79,15 @@ async function tell(site: Site, fact: Fact, seq: number): Promise<string> {
 }
 
 function tellVerdict(site: Site, verdict: Verdict, seq: number): string {
-  const { check, commit, status, tests, hidden, reason, evidence } = verdict;
+  const { check, commit, status, tests, hidden, reason, evidence, broke } = verdict;
   const figures = measure(hidden ? { tests } : verdict);
   const line = `check ${check} on ${short(commit)}: ${[status, figures].filter(Boolean).join(", ")}`;
   if (hidden) return sentences(line, "It is hidden");
   if (status === "pass" || !evidence) return sentences(line, status !== "pass" && reason);
   writeWhole(join(site.record, `checks/${seq}.txt`), `${evidence}\n`);
-  return sentences(`${line} (${oneLine(reason, 200)})`, `See checks/${seq}.txt`);
+  const broken =
+    broke !== undefined && broke.names.length > 0 && `It broke: ${oneLine(listed(broke.names, 3, broke.count), 600)}`;
+  return sentences(`${line} (${oneLine(reason, 200)})`, broken, `See checks/${seq}.txt`);
 }
 
 function sentences(...parts: (string | false)[]): string {

@@ -52,7 +52,7 @@ export function unitsLeft({ state }: Story, live: boolean): string | undefined {
 }
 
 /** Tries at the same files that failed for the same reason are one dead end, however often it was walked. */
-export function deadEnds({ tries, state }: Story): string | undefined {
+export function deadEnds({ tries, state, broke }: Story): string | undefined {
   const ends = new Map<string, Try[]>();
   const failed = ({ outcome, why, unit }: Try): boolean =>
     outcome === "rolled_back" || outcome === "not_kept" || (unit !== undefined && why !== undefined);
@@ -67,6 +67,7 @@ export function deadEnds({ tries, state }: Story): string | undefined {
     const why = last.why ? code(last.why) : standings(last.verdicts) || "the workflow did not keep it";
     return [
       `**${named(last)}**${again} changed ${names(last.changed) || "nothing"}, and failed: ${why}`,
+      broke.has(last.to) && `It broke ${names(broke.get(last.to) ?? [])}`,
       last.said && `The agent said: ${code(last.said, 300)}`,
       last.from !== last.to && `See it: \`pawl diff ${state.started.run} ${look}\``,
     ]

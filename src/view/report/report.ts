@@ -73,7 +73,7 @@ function opening(state: RunState, live: boolean): string {
   const total = new Narrator(state, (_, text) => text).total(live);
   const kept = state.ledger.standing.snapshot.commit !== state.started.origin.base.commit;
   const lines = [
-    `Why: ${code(detail, 600)}`,
+    stop && `It stopped because ${code(detail, 600)}`,
     stop !== "satisfied" && at && `Where: ${code(at)}`,
     kept
       ? `${stop === "satisfied" ? "Result" : "Best so far"}: \`${branch}\` at ${commit.slice(0, 12)}`

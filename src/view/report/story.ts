@@ -9,7 +9,7 @@ import { RunState } from "../state.ts";
 export interface Try extends Attempt {
   label: string;
   unit?: string;
-  outcome: LapOutcome | "not_kept";
+  outcome: LapOutcome | "not_kept" | "reviewed";
   why?: string;
   verdicts: Summary[];
 }
@@ -22,6 +22,8 @@ export class Story {
   readonly nodes: EventOf<"node">[] = [];
   /** The command of each check, by name. */
   readonly commands = new Map<string, string>();
+  /** Some of the tests that each commit broke. */
+  readonly broke = new Map<string, string[]>();
   atStart: Summary[] = [];
   readonly #laps: Try[] = [];
   readonly #sessions: FactOf<"session">[] = [];
@@ -54,7 +56,7 @@ export class Story {
     return this.#sessions.map((session, index) => ({
       ...session,
       label: `session ${index + 1}`,
-      outcome: outcomeOf(session),
+      outcome: session.review ? "reviewed" : outcomeOf(session),
       why: this.#refusals.get(session.to),
       verdicts: session.from === session.to ? [] : this.#on(session.to),
     }));
@@ -87,7 +89,8 @@ export class Story {
       this.#descend(fact.to, fact.from);
     }
     if (fact?.kind === "verdict") {
-      const { commit, check } = fact.verdict;
+      const { commit, check, broke } = fact.verdict;
+      if (broke?.names.length) this.broke.set(commit, broke.names);
       this.#verdicts.set(commit, (this.#verdicts.get(commit) ?? new Map()).set(check, summarise(fact.verdict)));
     }
   }
