@@ -11,7 +11,7 @@ import { readBytes } from "./yaml.ts";
 
 /** Tasks that by their nature bring no test that failed before. */
 const UNTESTABLE =
-  /^\W*(docs?\b|document|refactor|rename|clean ?up|tidy|scaffold|set ?up|initiali[sz]e|configure|install|upgrade|bump|polish|(create|add) (the )?(project|directory|folder) )|\b(readme|changelog)\b|^\W*(add|write) (\w+ ){0,2}tests? (for|to)\b|\(no tests?\)/i;
+  /^\W*(docs?\b|document|refactor|rename|clean ?up|tidy|scaffold|set ?up|initiali[sz]e|configure|install|upgrade|bump|polish|(create|add) (the )?(project|directory|folder) )|^\W*(\w+ ){0,2}(readme|changelog)\b|^\W*(add|write) (\w+ ){0,2}tests? (for|to)\b|\(no tests?\)/i;
 
 export interface Tasks {
   goal: string;

@@ -1,7 +1,8 @@
-import { type Line, linesOf, linesUnder, textOf, ticksOf, titleOf } from "./markdown.ts";
+import { type Line, linesOf, linesUnder, textOf, ticksOf, ticksOfTask, titleOf } from "./markdown.ts";
 import { type Task, type TaskFormat, Unclear } from "./task.ts";
 
-const TASK_HEADING = /^\**Task\s+(\d+(?:\.\d+)*)\s*[:.)–—-]\**\s*(.*)$/i;
+const TASK_HEADING = /^\**Task\s+(\d+(?:\.\d+)*[a-z]?)\**\s*(?:[:)–—-]|\.(?!\d))\**\s*(.*)$/i;
+const NEAR_HEADING = /^\W*Task\s*#?\d/i;
 const PRIORITIES = [
   /\b(critical|urgent|blocker|p0)\b/i,
   /\b(high|p1)\b/i,
@@ -30,9 +31,7 @@ function boxed(lines: Line[]): Task[] {
     if (heading) ranks.fill(-1, heading.level).splice(heading.level, 1, rankOf(heading.text));
     if (!box) continue;
     const under = linesUnder(lines, index);
-    const ticks = ticksOf([lines[index] as Line, ...under]);
-    if (box.done && ticks.length > 0)
-      throw new Unclear("this task is ticked, and a step under it is not. Tick both, or neither", lines[index]?.start);
+    const ticks = ticksOfTask(lines[index] as Line, under);
     const task = {
       id: `task-${ranked.length + 1}`,
       title: box.text,
@@ -54,6 +53,14 @@ function rankOf(heading: string): number {
 }
 
 function headed(lines: Line[]): Task[] {
+  const odd = lines.find(
+    ({ heading }) => heading && NEAR_HEADING.test(heading.text) && !TASK_HEADING.test(heading.text),
+  );
+  if (odd)
+    throw new Unclear(
+      "pawl cannot tell whether this heading is a task. Write it as `Task N: title`, or reword it",
+      odd.start,
+    );
   const tasks: Task[] = [];
   for (let index = 0; index < lines.length; index++) {
     const { heading, box, start, text } = lines[index] as Line;

@@ -12,6 +12,10 @@ export interface Line {
 
 const BULLET = String.raw`(?:[-*+•–]|\d+[.)])`;
 const BOX = new RegExp(String.raw`^([\s>]*)(${BULLET}\s*)?\[([ xX\u00a0]?)\](?![(\[:])\s*(.*)$`);
+/** A box in all but form: escaped by an export, full-width, with no bullet, or run into what follows it. */
+const NEAR_BOX = new RegExp(
+  String.raw`^[\s>]*(?:${BULLET}\s*)?(?:\\\[\s?\\?\]|[［【]\s*[］】]|[☐⬜]|\[ \][(\[]|\[(?:_|[Tt][Oo] ?[Dd][Oo]|WIP)\]\s)`,
+);
 /** One mark that is no tick, such as `[-]` or `[~]`, which means different things to different people. */
 const ODD_BOX = new RegExp(
   String.raw`^[\s>]*${BULLET}\s*(\[\s*[^\]\w\s]\s*\]|\[(?:\s+[xX]?\s*|[xX]\s+|[oOvV])\]|[☐☑☒✅])(?!\()`,
@@ -21,10 +25,17 @@ export function linesOf(text: string): Line[] {
   const lines: Line[] = [];
   let fence: { marks: string; start: number } | undefined;
   // Blanked and not cut, so that offsets still hold.
-  const visible = text.replace(/^---\r?\n(?:\w[^\n]*:.*\r?\n(?:[ \t].*\r?\n)*)+---|<!--[\s\S]*?-->/g, (hidden) =>
-    hidden.replace(/[^\r\n]/g, " "),
-  );
-  for (const { 1: line = "", index: start } of visible.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+  const visible = text.replace(/^---\r?\n(?:\w[^\n]*:.*\r?\n(?:[ \t].*\r?\n)*)+---/, blank);
+  let commentEnd = 0;
+  for (const { 1: written = "", index: start } of visible.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    const hidden = Math.max(0, commentEnd - start);
+    let line = blank(written.slice(0, hidden)) + written.slice(hidden);
+    // Only a comment that begins its line runs on over others, and none begins in code.
+    if (!fence) {
+      const opened = /^\s*<!--/.test(line) ? visible.indexOf("-->", start + line.indexOf("<!--")) : -1;
+      if (opened >= start + line.length) [commentEnd, line] = [opened + 3, blank(line)];
+      line = line.replace(/`[^`]*`|<!--.*?-->/g, (found) => (found.startsWith("`") ? found : blank(found)));
+    }
     const marks = line.match(/^\s*(`{3,}(?=[^`]*$)|~{3,})/)?.[1];
     if (fence || marks) {
       lines.push({ text: line, start, code: true });
@@ -40,6 +51,10 @@ export function linesOf(text: string): Line[] {
   return lines;
 }
 
+function blank(text: string): string {
+  return text.replace(/[^\r\n]/g, " ");
+}
+
 function headingOf(line: string): Line["heading"] {
   const [, marks, text = ""] = line.match(/^ {0,3}(#{1,6})\s+(.*)$/) ?? [];
   return marks ? { level: marks.length, text: text.replace(/\s#+\s*$/, "").trim() } : undefined;
@@ -49,10 +64,11 @@ function boxOf(line: string, start: number): Line["box"] {
   const [, indent, bullet = "", mark = "", text = ""] = line.match(BOX) ?? [];
   if (indent === undefined) {
     const odd = line.match(ODD_BOX)?.[1];
-    if (odd) throw new Unclear(`pawl cannot tell whether ${odd} is done. Write [ ] or [x]`, start);
-    if (/(?<![\w\])])\[ \](?![([])/.test(line.replace(/`[^`]*`/g, "")) || line.includes("\x1b")) {
+    if (odd && odd !== "[ ]") throw new Unclear(`pawl cannot tell whether ${odd} is done. Write [ ] or [x]`, start);
+    const stray = /(?<![\w\])])\[ \](?![([])/.test(line.replace(/`[^`]*`/g, ""));
+    if (stray || NEAR_BOX.test(line) || line.includes("\x1b")) {
       throw new Unclear(
-        "this line holds a box or an escape code, and is not a task. Begin it with `- [ ]`, or put the box in backticks",
+        "this line holds a box or an escape code, and is not a task. Begin it with `- [ ]` and a space, or put the box in backticks",
         start,
       );
     }
@@ -92,6 +108,13 @@ export function textOf(lines: Line[]): string {
 
 export function ticksOf(lines: Line[]): Edit[] {
   return lines.flatMap(({ box }) => (box && !box.done ? [box.tick] : []));
+}
+
+export function ticksOfTask(line: Line, under: Line[]): Edit[] {
+  const ticks = ticksOf([line, ...under]);
+  if (line.box?.done && ticks.length > 0)
+    throw new Unclear("this task is ticked, and a step under it is not. Tick both, or neither", line.start);
+  return ticks;
 }
 
 export function titleOf(lines: Line[]): string | undefined {

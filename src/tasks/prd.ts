@@ -46,11 +46,11 @@ function read(story: YAMLMap, index: number): { task: Task; priority: number } {
   const rank = priority == null ? Number.MAX_SAFE_INTEGER : Number(priority);
   if (Number.isNaN(rank)) throw refuse(`"priority" must be a number, and not ${JSON.stringify(priority)}`);
 
-  const criteria = [acceptanceCriteria ?? []].flat().map((criterion) => `- ${criterion}`);
+  const criteria = [acceptanceCriteria ?? []].flat().map((criterion) => `- ${inWords(criterion)}`);
   const body = [
-    description,
+    description && inWords(description),
     criteria.length > 0 && `Acceptance criteria:\n${criteria.join("\n")}`,
-    notes && `Notes: ${notes}`,
+    notes && `Notes: ${inWords(notes)}`,
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -58,6 +58,10 @@ function read(story: YAMLMap, index: number): { task: Task; priority: number } {
     task: { id: `${id}`, title, body, done: passes === true, needs: [], ticks: [tickOf(story)] },
     priority: rank,
   };
+}
+
+function inWords(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function tickOf(story: YAMLMap): Edit {

@@ -1,9 +1,10 @@
-import { type Line, linesOf, linesUnder, textOf, ticksOf, titleOf } from "./markdown.ts";
+import { type Line, linesOf, linesUnder, textOf, ticksOfTask, titleOf } from "./markdown.ts";
 import { type Task, type TaskFormat, Unclear } from "./task.ts";
 
 const ID = /^\**(T\d{2,}[a-z]?)\b\**[:.]?\s*/;
 const PATH = /(?<![\w:/.])(?:[\w.@-]+\/)+[\w.@-]*\w|\b[\w-]+\.[a-z]{1,5}\b/g;
 const TESTS_FIRST = /\btests?\b/i;
+const TESTS_PHASE = /^[^:]*:\W*(write )?(\w+ )?tests?\b.*\b(first|TDD)\b/i;
 
 /** spec-kit's tasks.md. Only `[P]` tasks run side by side, and not if they name the same file. */
 export const specKit: TaskFormat = {
@@ -25,8 +26,15 @@ export const specKit: TaskFormat = {
       const next = linesUnder(lines, index);
       const nested = next.findIndex((line) => line.box && ID.test(line.box.text));
       const under = nested < 0 ? next : next.slice(0, nested);
-      if (ID.test(box.text) || !box.done) found.push({ task: taskOf(lines[index] as Line, under), phase, part });
+      const open = ticksOfTask(lines[index] as Line, under).length > 0;
+      if (ID.test(box.text) || open) found.push({ task: taskOf(lines[index] as Line, under), phase, part });
       index += under.length;
+    }
+
+    // A phase of nothing but such tests is the first part of the phase after it.
+    for (const [index, entry] of found.entries()) {
+      const next = TESTS_PHASE.test(entry.phase) && found.slice(index).find((other) => other.phase !== entry.phase);
+      if (next) [entry.phase, entry.part] = [next.phase, "Tests"];
     }
 
     // Tests that come before their phase's code are meant to fail until the phase ends, so it is judged there.
@@ -51,9 +59,10 @@ function taskOf(line: Line, under: Line[]): Task {
   const rest = text.slice(label.length);
   const title = rest.replace(/^(\[(P|US\d+)\]\s*)+/, "");
   const paths = title.match(PATH) ?? [];
-  const touches = /\[P\]/.test(rest) ? (paths.length > 0 ? paths : undefined) : ["**"];
+  // One that names no file still has to keep clear of those that run alone, so its id stands for a path.
+  const touches = /\[P\]/.test(rest) ? (paths.length > 0 ? paths : [id]) : ["**"];
   const body = textOf(under);
-  return { id, title, body, done, needs: needsIn(`${title} ${body}`), touches, ticks: ticksOf([line, ...under]) };
+  return { id, title, body, done, needs: needsIn(`${title} ${body}`), touches, ticks: ticksOfTask(line, under) };
 }
 
 /** "depends on T012, T013" and "depends on T012-T015". */

@@ -82,6 +82,30 @@ test("spec-kit gives ids, needs, the files of parallel tasks, and a group for te
   ]);
 });
 
+test("a spec-kit phase of tests that come first is judged with the phase after it", () => {
+  const text =
+    "## Phase 3.2: Tests First (TDD)\n- [ ] T004 [P] Contract test\n- [ ] T005 [P] Flow test\n" +
+    "## Phase 3.3: Core\n- [ ] T008 Model\n## Phase 3.4: Polish\n- [ ] T009 Tidy\n";
+  const tasks = read(text) as { red?: boolean; group?: string; touches?: string[] }[];
+  expect(tasks.map(({ red, group, touches }) => [red, group, touches])).toEqual([
+    [true, "Phase 3.3: Core", ["T004"]],
+    [true, "Phase 3.3: Core", ["T005"]],
+    [undefined, "Phase 3.3: Core", ["**"]],
+    [undefined, undefined, ["**"]],
+  ]);
+});
+
+test("the marks of a comment hide no task when they are in code", () => {
+  const text =
+    "- [ ] Lex `<!--`\n- [ ] b <!-- why -->\n```\n<!--\n```\n- [ ] Lex `-->`\n<!-- old:\n- [ ] gone\n```\n-->\n- [ ] d\n";
+  expect(read(text)).toMatchObject(["Lex `<!--`", "b", "Lex `-->`", "d"].map((title) => ({ title })));
+});
+
+test("a story's criteria reach its brief when they are objects", () => {
+  const story = { title: "A", acceptanceCriteria: [{ text: "It works" }] };
+  expect(read(JSON.stringify({ userStories: [story] }))).toMatchObject([{ body: expect.stringContaining("It works") }]);
+});
+
 test("prd.json is read lowest priority first", () => {
   expect(read(PRD, "prd.json")).toMatchObject([
     { id: "US-0", done: true },
@@ -145,6 +169,13 @@ test.for([
   ["- [ ] T001 one\n- [ ] T001 two\n", 2, "two tasks named T001"],
   ["- [ ] one\n| [ ] | two |\n", 2, "is not a task"],
   ["- [ ] one\n- **[ ]** two\n", 2, "is not a task"],
+  ["- [ ] one\n- [ ](urgent) two\n", 2, "is not a task"],
+  ["- [ ] one\n- [ ][P] two\n", 2, "is not a task"],
+  ["- [ ] one\n- \\[ \\] two\n", 2, "is not a task"],
+  ["- [ ] one\n- [TODO] two\n", 2, "is not a task"],
+  ["- [ ] one\n\n☐ two\n", 3, "is not a task"],
+  ["### Task 1: A\n### Task 2 B\n", 2, "whether this heading is a task"],
+  ["- [x] T001 one\n  - [ ] step\n", 1, "a step under it is not"],
   ["- [ ]\n", 1, "no text"],
   ["Just words.\n", undefined, "no tasks here"],
   ['{"userStories": [\n{"id": "a", "title": "A", "passes": "no"}]}', 2, "true or false"],
