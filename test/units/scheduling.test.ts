@@ -109,6 +109,8 @@ describe("scheduling", () => {
   test.for([
     [{ a: { needs: ["b"] }, b: { needs: ["c"] }, c: { needs: ["b"] } }, "these units need each other: b -> c -> b"],
     [{ a: { needs: ["a"] } }, "a -> a"],
+    [{ a: {}, b: { red: true, checks: {} } }, '"b" is red, and no unit after it'],
+    [{ a: {}, b: { proof: "tests", checks: {} } }, '"b" has to bring tests, and there is no check'],
     [{ a: { needs: ["nobody"] } }, '"a" needs "nobody"'],
     [{ a: { group: "g" }, b: { needs: ["a"] }, c: { needs: ["b"], group: "g" } }, "A group lands as one"],
   ] as const)("a plan that cannot run is refused by name: %j", async ([given, message]) => {
@@ -253,6 +255,37 @@ describe("the merge queue", () => {
   });
 });
 
+describe("tests that cannot load without their code", () => {
+  /** As with pytest or go, one such test keeps the whole suite from running. */
+  const suite = (old: Record<string, boolean>) => (files) => {
+    const added = Object.keys(files).filter((path) => path.startsWith("test/"));
+    if (added.length > 0 && !files["code.py"]) return { status: "fail", tests: {} };
+    return {
+      tests: { ...old, kept: files["code.py"] !== "bad", ...Object.fromEntries(added.map((path) => [path, true])) },
+    };
+  };
+  const red = { red: true, group: "g", checks: {} };
+  const group = { one: red, two: red, code: { group: "g", proof: "tests", checks: {} } } as const;
+  const writing =
+    (code: string) =>
+    ({ unit }: Cue) => ({ write: unit.id === "code" ? { "code.py": code } : { [`test/${unit.id}.py`]: "x" } });
+
+  test("are red as they should be, and the old tests still have to pass at the group's end", async () => {
+    const checks = { suite: suite({}) };
+    expect((await run(group, SUITE, { checks, builder: writing("good") })).stop).toBe("satisfied");
+    const broken = await run(group, SUITE, { checks, builder: writing("bad") });
+    expect([broken.units.code.state, broken.files]).toEqual(["failed", {}]);
+  });
+
+  test("show a task done, also in a suite that was already red", async () => {
+    const { units } = await run({ a: { proof: "tests", checks: {} } }, SUITE, {
+      checks: { suite: suite({ x: false, y: false }) },
+      builder: () => ({ write: { "code.py": "good", "test/a.py": "x" } }),
+    });
+    expect(units.a).toMatchObject({ state: "done", proof: "tests that failed before" });
+  });
+});
+
 describe("the splitter", () => {
   const plan = (...all: object[]) => ({ reply: { units: all } });
   const writes = (cue) => ({ write: { [cue.unit.id]: "ok" } });
@@ -284,6 +317,24 @@ describe("the splitter", () => {
       detail: expect.stringContaining(why),
       spent: { sessions: 2 },
     });
+  });
+
+  test.for([
+    [{}, "failed"],
+    [{ "code.py": "x" }, "failed"],
+    [{ "code.py": "x", "test/a.py": "x" }, "done"],
+  ] as const)("cannot excuse a task from its tests with a check of its own: %j", async ([write, state]) => {
+    const { units } = await split(
+      {
+        agents: {
+          splitter: plan({ id: "one", goal: "Half.", checks: ["true"] }),
+          builder: ({ unit }) => ({ write: unit.id === "task" ? {} : write }),
+        },
+        checks: { "task.one/own": () => true, suite: (files) => !files["test/a.py"] || Boolean(files["code.py"]) },
+      },
+      { units: { task: { goal: "Add it.", proof: "tests" } }, attempts: 1 },
+    );
+    expect([units["task.one"].state, units.task.state]).toEqual([state, state === "done" ? "done" : "blocked"]);
   });
 
   test("gets a unit back once when its attempts run out, and the parts keep its scope and its check", async () => {

@@ -4,7 +4,7 @@ import type { Check, LapOutcome, Snapshot, Verdict } from "../nouns.ts";
 import { pairsOf, ratchet } from "../ratchet.ts";
 import { listed } from "../words.ts";
 import type { Board, Correction } from "./board.ts";
-import { isRed, prove } from "./proof.ts";
+import { prove, whyNotRed } from "./proof.ts";
 import type { Planned, Proof } from "./unit.ts";
 import { reviewBrief } from "./unit-brief.ts";
 
@@ -43,6 +43,7 @@ export function judgeFor(board: Board, turn: Turn, snapshot: Snapshot, best: Sna
 /** Whether an attempt is kept, and whether the unit may now go to the merge queue. */
 export async function rule(board: Board, turn: Turn, best: Best, work: Attempted): Promise<Ruled> {
   const { unit, own } = turn;
+  const run = board.run.scope(unit.id);
   const { snapshot, outside = [] } = work;
   const refused = { outcome: "rolled_back", better: false } as const;
   if (work.failure) return { ...refused, verdicts: [], ...work.failure };
@@ -63,25 +64,23 @@ export async function rule(board: Board, turn: Turn, best: Best, work: Attempted
   const ruled = { outcome: same ? "unchanged" : "kept", better: turned.better, verdicts } as const;
   const unmet = verdicts.filter(({ status }) => status !== "pass");
   if (unit.red) {
-    const intact = verdicts.every(({ broke, lost }) => !broke?.count && !lost?.count);
-    if (!same && intact && isRed(best.verdicts, verdicts, own.length > 0))
-      return reviewed(board, turn, work, { ...ruled, proof: "its group" });
-    return {
-      ...ruled,
-      outcome: same ? "unchanged" : "rolled_back",
-      reason: intact ? "it brought no test that fails" : "it broke tests that passed",
-    };
+    if (same) return { ...ruled, reason: "it brought no test that fails" };
+    const { tests, code } = await run.testsOf(turn.untouched, snapshot);
+    const reason = whyNotRed(best.verdicts, verdicts, own.length > 0, turn.midGroup && tests !== undefined && !code);
+    if (reason) return { ...ruled, outcome: "rolled_back", reason };
+    return reviewed(board, turn, work, { ...ruled, proof: "its group" });
   }
   if (!same && turned.outcome === "rolled_back")
     return { ...ruled, outcome: "rolled_back", reason: turned.why ?? "", evidence: unmet[0]?.evidence };
   if (own.length > 0) {
     if (unmet.length > 0) return { ...ruled, reason: `${listed(unmet.map(({ check }) => check))} did not pass` };
-    return reviewed(board, turn, work, { ...ruled, proof: "its own checks" });
+    // A model's checks do not stand in for what the unit that was split had to show.
+    if (!(unit.part && unit.proof)) return reviewed(board, turn, work, { ...ruled, proof: "its own checks" });
   }
   if (snapshot.tree === turn.untouched.tree && !unit.run) return { ...ruled, reason: "it changed nothing" };
   if (turn.midGroup) return reviewed(board, turn, work, { ...ruled, proof: "its group" });
   const shown = turn.mustProve
-    ? await prove(board.run.scope(unit.id), board.plan.checks, turn.base, snapshot, verdicts)
+    ? await prove(run, board.plan.checks, turn.base, snapshot, own.length > 0 ? undefined : verdicts)
     : ({ proof: "no regressions only" } as const);
   return "proof" in shown ? reviewed(board, turn, work, { ...ruled, ...shown }) : { ...ruled, ...shown };
 }

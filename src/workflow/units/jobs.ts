@@ -38,10 +38,24 @@ export function flawIn(units: Planned[]): Flaw | undefined {
     ),
   );
   const cycle = alone ?? cycleIn(link(grouped(units), false));
-  if (!cycle) return undefined;
+  if (!cycle) return redAtTheEnd(units);
   const names = cycle.map((job) => job.units.map(({ id }) => id).join(" + "));
   const advice = alone ? "" : ". A group lands as one, so put what lies between its units into it";
   return { unit: cycle[0]?.units[0]?.id ?? "", message: `these units need each other: ${names.join(" -> ")}${advice}` };
+}
+
+/** With no check of its own it has to turn the top-level checks red, and nothing may land that does. */
+function redAtTheEnd(units: Planned[]): Flaw | undefined {
+  if (!units.some(({ red }) => red)) return undefined;
+  const { id } =
+    grouped(units)
+      .map((group) => group.at(-1))
+      .find((unit) => unit?.red && unit.checks.length === 0) ?? {};
+  if (id === undefined) return undefined;
+  return {
+    unit: id,
+    message: `the unit "${id}" is red, and no unit after it makes its tests pass. Add one that needs it`,
+  };
 }
 
 /** The jobs of a plan that has no flaw. The longest path goes first, unless the plan's own order is its priority. */

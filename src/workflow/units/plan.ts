@@ -53,11 +53,19 @@ export function unitsPlanOf(options: UnitsOptions): UnitsPlan {
   const flaw = flawIn(units);
   if (flaw) throw new TypeError(flaw.message);
   if (!options.units && !split) throw new TypeError("there are no units, and no `split` to plan them");
+  if (checks.length === 0 && options.units && units.length === 0)
+    throw new TypeError("there is nothing to do: no unit or task is left, and there is no check for the whole");
   if (checks.length === 0 && units.every((unit) => unit.checks.length === 0)) {
     throw new TypeError(
       "there is no check, so nothing could say that the work is good. Give one for the whole, or give units their own",
     );
   }
+
+  const unprovable = units.find((unit) => unit.proof === "tests" && unit.checks.length === 0 && !unit.group);
+  if (checks.length === 0 && unprovable)
+    throw new TypeError(
+      `"${unprovable.id}" has to bring tests, and there is no check to run them. Give one for the whole`,
+    );
 
   const done = checks.length > 0 ? planOf({ checks, done: options.done, abort, cycle }).done : undefined;
   const reversed = reversedIn({

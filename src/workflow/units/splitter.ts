@@ -33,6 +33,9 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
     ...unit.checks.map(
       ({ name, run, hidden }) => `Its check, which still has to pass: ${hidden ? name : (run ?? name)}`,
     ),
+    unit.proof === "tests" && unit.checks.length === 0
+      ? "Each part that changes code has to bring tests that fail without its change and pass with it."
+      : undefined,
     (notes.corrections ?? [{ reason: why }]).map(({ reason }) => `- ${reason}`).join("\n"),
     excerpt(notes.corrections?.at(-1)?.evidence ?? "", 3000),
   );
@@ -40,6 +43,9 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
     ...part,
     needs: [...part.needs, ...unit.needs],
     scopes: [...part.scopes, ...unit.scopes],
+    unprotect: unit.unprotect,
+    proof: unit.checks.length > 0 ? undefined : (unit.proof ?? "none"),
+    touches: unit.touches,
     part: true,
   }));
 
