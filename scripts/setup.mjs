@@ -49,9 +49,10 @@ function upToDate(folder) {
 
 function installPackage(folder) {
   if (upToDate(folder)) return;
-  console.error(`setup: installing the packages of ${folder} with npm ci`);
-  if (!run("npm", ["ci", "--no-audit", "--no-fund"], { cwd: join(root, folder) })) {
-    missing.push(`the packages of ${folder} (npm ci)`);
+  console.error(`setup: installing the packages of ${folder} with npm`);
+  // This goes by the lockfile too. `npm ci` would refuse one that lacks another platform's optional binary.
+  if (!run("npm", ["install", "--no-save", "--no-audit", "--no-fund"], { cwd: join(root, folder) })) {
+    missing.push(`the packages of ${folder}`);
   }
 }
 

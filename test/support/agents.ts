@@ -32,7 +32,7 @@ afterAll(() => {
 /** For `test.skipIf(!hasAgent("codex"))`. CI has to run every test, so there a missing CLI is an error. */
 export function hasAgent(name: AgentName): boolean {
   if (existsSync(pinned(name))) return true;
-  if (process.env.CI) throw new Error(`${name} is missing, and CI may skip no test. Run: npm ci --prefix test/agents`);
+  if (process.env.CI) throw new Error(`${name} is missing, and CI may skip no test. Run: node scripts/setup.mjs test`);
   return false;
 }
 
