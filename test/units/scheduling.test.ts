@@ -109,6 +109,7 @@ describe("scheduling", () => {
   test.for([
     [{ a: { needs: ["b"] }, b: { needs: ["c"] }, c: { needs: ["b"] } }, "these units need each other: b -> c -> b"],
     [{ a: { needs: ["a"] } }, "a -> a"],
+    [{ a: { checks: { "x/y": "scripted" } } }, "cannot hold a slash"],
     [{ a: {}, b: { red: true, checks: {} } }, '"b" is red, and no unit after it'],
     [{ a: {}, b: { proof: "tests", checks: {} } }, '"b" has to bring tests, and there is no check'],
     [{ a: { needs: ["nobody"] } }, '"a" needs "nobody"'],
@@ -123,6 +124,15 @@ describe("scheduling", () => {
     expect([limited.stop, Object.keys(limited.files)]).toEqual(["budget_exceeded", ["u0", "u1"]]);
     expect((await limited.resume({ limits: { laps: 5 } })).stop).toBe("satisfied");
   });
+
+  test.for([{ laps: 1 }, { sessions: 1 }, { time: "30s" }])(
+    "one resume with a higher limit frees every unit that met %j",
+    async (limits) => {
+      const limited = await run(many(6), {}, { limits });
+      const { stop } = await limited.resume({ limits: { laps: 20, sessions: 20, time: "1h" } });
+      expect([limited.stop, stop]).toEqual(["budget_exceeded", "satisfied"]);
+    },
+  );
 });
 
 describe("waiting", () => {
@@ -376,7 +386,7 @@ describe("learning", () => {
       { parallel: 1, learn: true },
       { builder, agents: { learner: [lesson, { reply: { constraints: [] } }] } },
     );
-    expect(briefs[3]).toMatch(/Say ok\. \(learned from a: attempt 1 said no\)[\s\S]*Your unit: b/);
+    expect(briefs[3]).toMatch(/Your unit: b[\s\S]*Say ok\. \(learned from a: attempt 1 said no\)/);
   });
 
   test("a unit that failed teaches nothing, and a learner's nonsense stops nothing", async () => {
