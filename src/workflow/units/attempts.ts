@@ -81,11 +81,17 @@ export async function attempts(board: Board, turn: Turn): Promise<Accepted | Obs
 }
 
 /** `laps` is off for units unless the user set it. */
-async function nextLap({ state }: Board, run: Run): Promise<number> {
+async function nextLap(board: Board, run: Run): Promise<number> {
+  const { state } = board;
   for (;;) {
     const laps = { meter: "laps", used: state.laps, limit: limitOf(run.givenLimits, "laps") } as const;
     if (laps.used < laps.limit) return ++state.laps;
-    await run.stop("budget_exceeded", describeReached(laps), { at: `lap ${laps.used}`, flags: raiseFlag(laps) });
+    board.outOfLaps ??= run
+      .stop("budget_exceeded", describeReached(laps), { at: `lap ${laps.used}`, flags: raiseFlag(laps) })
+      .then(() => {
+        board.outOfLaps = undefined;
+      });
+    await board.outOfLaps;
   }
 }
 

@@ -56,6 +56,8 @@ export class Board {
   readonly plan: UnitsPlan;
   readonly state: UnitsState;
   readonly units: Map<string, Planned>;
+  /** The one stop that all units wait on, since a resume lifts only one. */
+  outOfLaps?: Promise<void>;
 
   constructor(run: Run, plan: UnitsPlan, state: UnitsState) {
     this.run = run;

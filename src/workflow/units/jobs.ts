@@ -19,11 +19,14 @@ export interface Flaw {
 
 export function flawIn(units: Planned[]): Flaw | undefined {
   const ids = new Set<string>();
-  for (const { id, goal, run } of units) {
+  for (const { id, goal, run, checks } of units) {
     if (!UNIT_ID.test(id))
       return { unit: id, message: `"${id}" cannot be a unit's id: use letters, digits and _ . / -` };
     if (ids.has(id)) return { unit: id, message: `there are two units named "${id}"` };
     if (!goal === !run) return { unit: id, message: `the unit "${id}" needs exactly one of goal and run` };
+    // A check's unit is read from its name, up to the last slash.
+    if (checks.some(({ name }) => name.includes("/", id.length + 1)))
+      return { unit: id, message: `in the unit "${id}", a check's name cannot hold a slash` };
     ids.add(id);
   }
   for (const { id, needs } of units) {
