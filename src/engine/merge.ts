@@ -75,10 +75,13 @@ function unitsOf(run: StoredRun): { landed: Landed[]; plan: Map<string, Outline>
 }
 
 function leftOut(named: string[], plan: Map<string, Outline>, run: string): Set<string> {
-  const unknown = named.find((id) => !plan.has(id));
+  // A unit with `each` is known to the plan only by its items.
+  const meant = (id: string): string[] =>
+    plan.has(id) ? [id] : [...plan.keys()].filter((one) => one.startsWith(`${id}/`));
+  const unknown = named.find((id) => meant(id).length === 0);
   if (unknown !== undefined)
     throw new UsageError(`${run} has no unit "${unknown}". See its units with: pawl status ${run}`);
-  const left = new Set(named);
+  const left = new Set(named.flatMap(meant));
   for (const id of left) {
     for (const unit of plan.values())
       if (unit.needs.includes(id) || (unit.id.startsWith(`${id}.`) && plan.get(id)?.needs.includes(unit.id)))

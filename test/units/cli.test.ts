@@ -151,6 +151,7 @@ describe("fanning out with no model", () => {
       units: { make: { each: { command: "seq 3" }, run: "echo ok > out{}", checks: "grep -qs ok out{}" } },
     });
     expect(filesOn(repo, (await repo.run()).json.branch)).toEqual(["out1", "out2", "out3"]);
+    expect((await repo.pawl("merge", "--without", "make")).stdout).toContain("Leaving out make/1, make/2, make/3");
   });
 });
 
