@@ -31,10 +31,11 @@ export function* longRun() {
   const samples = readFileSync(project.samples, "utf8").trim().split("\n").map(JSON.parse);
   const files = join(project.root, ".pawl/runs", events[0].run, "files");
   const briefs = events.filter(({ type, role }) => type === "session" && role === "builder");
+  const sampleAt = ({ time }) => samples.findLast(([at]) => at <= time);
   const series = [
     ["brief size", "bytes", briefs.map(({ brief }) => statSync(join(files, brief)).size)],
     ["lap time", "ms", [0, ...gaps(laps.map(({ time }) => time))]],
-    ["controller memory", "MB", laps.map(({ time }) => samples.findLast(([at]) => at <= time)?.[1] / 2 ** 20)],
+    ["controller memory", "MB", laps.map((lap) => sampleAt(lap)?.[1] / 2 ** 20)],
   ];
   project.remove();
 
@@ -43,4 +44,12 @@ export function* longRun() {
     const figure = `${late.toFixed(0)} ${unit} beside ${early.toFixed(0)} at lap ${EARLY}, ${(late / early).toFixed(2)}x`;
     yield { what: `${what}, lap ${LAPS}`, figure, target: "1.2x", met: late / early <= 1.2 };
   }
+
+  // The two laps lie minutes apart, so other work on the machine moves their ratio. It moves this one far less.
+  const cpuAt = (lap) => Object.values(sampleAt(laps[lap - 1])[2]).reduce((user, system) => user + system) / 1000;
+  const [early, late] = [EARLY, LAPS].map((lap) => (cpuAt(lap) - cpuAt(lap - WINDOW)) / WINDOW);
+  yield {
+    what: `controller CPU, lap ${LAPS}`,
+    figure: `${late.toFixed(0)} ms beside ${early.toFixed(0)} at lap ${EARLY}, ${(late / early).toFixed(2)}x`,
+  };
 }

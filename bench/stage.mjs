@@ -9,7 +9,7 @@ const CLI = fileURLToPath(new URL("cli.js", DIST));
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 const SAMPLE =
-  'data:text/javascript,import{appendFileSync as add}from"node:fs";setInterval(()=>add(process.env.HOME+"/samples",JSON.stringify([Date.now(),process.memoryUsage.rss()])+"\\n"),250).unref()';
+  'data:text/javascript,import{appendFileSync as add}from"node:fs";setInterval(()=>add(process.env.HOME+"/samples",JSON.stringify([Date.now(),process.memoryUsage.rss(),process.cpuUsage()])+"\\n"),250).unref()';
 
 /** A repository of these files, with a home of its own. */
 export function stage(files) {
@@ -33,7 +33,7 @@ export function stage(files) {
     });
   return {
     root,
-    /** A file with a line of `[time, bytes]` for pawl's resident memory, four times a second. */
+    /** A file with a line of `[time, resident bytes, CPU time]` for pawl's own process, four times a second. */
     samples: join(root, "samples"),
     sh,
     /** Runs pawl, and gives the run's events and the controller's peak memory in MB. */
