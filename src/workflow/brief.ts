@@ -73,12 +73,14 @@ function stableParts(parts: BriefParts): string[] {
 
 function changingParts({ notes, context = "", partial, messages }: BriefParts): string[] {
   const unfinished = "An earlier session was interrupted. Its unfinished work is in the tree: see `git status`.";
+  // With no heading of its own, it would read as part of the notes, or as a person's message.
+  const headed = context.startsWith("# ") ? context : (section("For this session", context) ?? "");
   // Section by section, so that a long one cannot crowd out the others.
-  const split = context.split(/\n\n(?=# )/);
+  const split = headed.split(/\n\n(?=# )/);
   return [
     messages,
     notes,
-    ...(split.length <= MOST_SECTIONS ? split : [context]),
+    ...(split.length <= MOST_SECTIONS ? split : [headed]),
     partial ? section("Unfinished work", unfinished) : undefined,
   ].filter((part): part is string => Boolean(part));
 }

@@ -31,6 +31,12 @@ test("a brief holds its goal and a person's message whole, and at most 24 KB bes
   );
 });
 
+test("a workflow's context is never read as a person's message", () => {
+  const parts = { goal: "Go.", messages: "# From the person\n\nHurry.", readOnly: false, protects: [] };
+  expect(composeBrief({ ...parts, context: "Try caching." })).toContain("Hurry.\n\n# For this session\n\nTry caching.");
+  expect(composeBrief({ ...parts, context: "# Mine\n\nTry." })).toContain("Hurry.\n\n# Mine");
+});
+
 test("lint finds long pages, broken links and orphans, and leaves addresses and code alone", () => {
   const sound = {
     "index.md": "[a](sub/a.md#top) [web](https://example.test/x.md) `f[0](x)` [up](#top)",
