@@ -25,6 +25,8 @@ export async function say(words: string[], { run: name, keep, unit, clear }: Opt
   if (state.stop?.stop === "satisfied")
     throw new UsageError(`${run.name} is satisfied, so no session would read it. Go on: pawl run --from ${run.name}`);
   if (clear && text) throw new UsageError("--clear takes no message. Clear first, and then say the new one.");
+  if (clear && (keep || unit !== undefined))
+    throw new UsageError(`--clear withdraws every kept and unread message. Leave out ${keep ? "--keep" : "--unit"}.`);
   if (unit !== undefined) checkUnit(state, unit);
 
   if (clear) run.journal.post({ type: "unsay" });

@@ -34,6 +34,20 @@ test("a message is read by one session, across a crash, or with --keep by all; s
   ]);
 });
 
+test("--clear withdraws every earlier message and no later one, and cannot be narrowed", async () => {
+  const repo = threeFiles({ agent: laps("echo ok | tee a b c") });
+  await repo.run("--max-laps", "0");
+  await repo.pawl("say", "--keep", "withdrawn");
+  expect(await repo.pawl("say", "--clear", "--unit", "a")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("withdraws every kept and unread message. Leave out --unit."),
+  });
+  await repo.pawl("say", "--clear");
+  await repo.pawl("say", "afterwards");
+  await repo.pawl("resume", "--max-laps", "1");
+  expect((await repo.briefs()).join().match(/withdrawn|afterwards/g)).toEqual(["afterwards"]);
+});
+
 test("a role's skills are found where any agent keeps them, and pinned at the start", async () => {
   const skill = (text: string): string => `---\nname: x\ndescription: Use when: ${text}\n---\n${text}\n`;
   const command = "cat > brief; cat $PAWL_SKILLS/*/* > seen; echo x > $PAWL_SKILLS/mine/SKILL.md; echo ok | tee a b c";
