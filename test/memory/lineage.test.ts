@@ -25,6 +25,16 @@ test("--from starts at any lap, carries the notes, and adds up the whole line", 
   expect(stderr).toMatch(/from \S+ after lap 1[\s\S]*in all +3 laps, \$3.00, \S+ over 2 runs/);
 });
 
+test("an explanation is paid for once, --again replaces it, and a failed try leaves it", async () => {
+  const repo = threeFiles({ agent: { command: FIX_ALL } });
+  await repo.run();
+  const explain = (command: string, ...flags: string[]) => repo.pawl("explain", "--agent-command", command, ...flags);
+  await explain("echo First account.");
+  expect((await explain("echo Second account.", "--again")).stdout).toContain("\nSecond account.");
+  expect((await explain("true", "--again")).stderr).toContain("gave no explanation");
+  expect((await explain("echo Third account.")).stdout).toContain("\nSecond account.");
+});
+
 test("a rebuild has the goal and the explanation, cannot reach the first result, and is compared with it", async () => {
   // Written in halves, so that only what a session made of it holds the whole word.
   const mark = "$(printf 'FIRST%s' RESULT)";
