@@ -83,6 +83,34 @@ test("parallel units' notes are merged without loss, and a message goes to its o
   expect((await repo.pawl("notes")).stdout.match(/from ./g)).toEqual(["from a", "from b", "from c"]);
 });
 
+test("a page that a session leaves unreadable stays as it was", async () => {
+  const write = `cd ${NOTES}; mkdir sub; echo lesson | tee index.md linked.md gone.md sub/page.md`;
+  const spoil = `cd ${NOTES}; truncate -s 5M index.md; rm -r linked.md gone.md sub; ln -s /etc sub; mkfifo linked.md`;
+  const repo = threeFiles({ agent: laps(write, spoil) });
+  await repo.run("--max-laps", "2");
+  expect((await repo.pawl("notes")).stdout.trim()).toBe(
+    ["index.md", "linked.md", "sub/page.md"].map((path) => `--- ${path}\nlesson`).join("\n\n"),
+  );
+});
+
+test("a report tells apart the tries that a workflow passed over", async () => {
+  const repo = threeFiles();
+  repo.write({
+    "flow.ts": `import { check, role, workflow } from "pawl";
+      export default workflow({ goal: "Try twice." }, async (run) => {
+        for (const word of ["bad", "ok"]) {
+          const { snapshot } = await run.agent(role({ name: word, agent: { command: "echo $PAWL_ROLE | tee a" } }), run.start);
+          await run.check(check({ name: "tests", run: "grep -q ok ?" }), snapshot);
+        }
+      });`,
+  });
+  await repo.run("flow.ts");
+  expect((await repo.pawl("report")).stdout.match(/^- \*\*session.*/gm)).toEqual([
+    "- **session 1** changed `a`, and was not kept: `tests` fail",
+    "- **session 2** changed `a`, and was not kept: `tests` pass",
+  ]);
+});
+
 describe("past their cap", () => {
   const hoard = (bytes: number): string => `yes "lap $PAWL_LAP" | head -c ${bytes} > ${NOTES}/lap-$PAWL_LAP.md`;
 

@@ -5,7 +5,7 @@ import { writeWhole } from "../../workspace/files.ts";
 import { underCeiling } from "../../workspace/wiki/ceiling.ts";
 import { Desk } from "../../workspace/wiki/desk.ts";
 import { lint } from "../../workspace/wiki/lint.ts";
-import { changedPages, mergePages } from "../../workspace/wiki/merge.ts";
+import { changedPages, foldersOf, mergePages } from "../../workspace/wiki/merge.ts";
 import { INDEX, type Pages, sizeOf } from "../../workspace/wiki/wiki.ts";
 import { digest } from "../digest.ts";
 import type { Step } from "../step.ts";
@@ -29,7 +29,7 @@ async function save(step: Step, desk: Desk): Promise<void> {
   const { site, key } = step;
   const gathered = desk.gather();
   if (!gathered) return;
-  const { pages: own, refused } = gathered;
+  const { pages, refused } = gathered;
   if (refused.length > 0) {
     const names = oneLine(listed(refused), 300);
     site.warnOnce(step, `left out of the notes, as a link, a special file or over the limits: ${names}`);
@@ -37,6 +37,12 @@ async function save(step: Step, desk: Desk): Promise<void> {
   // What an earlier try of this step saved must not be merged a second time.
   const saved = step.find("notes", key);
   const base = site.wiki.read(saved?.desk === desk.id ? saved.own : desk.base);
+  // A page that could not be read was not deleted, so it stays as it was.
+  const unread = new Set(refused);
+  const own = new Map([
+    ...pages,
+    ...[...base].filter(([path]) => [path, ...foldersOf(path), "."].some((name) => unread.has(name))),
+  ]);
   const changed = changedPages(base, own);
   if (changed.length === 0) return;
 

@@ -51,22 +51,30 @@ export function unitsLeft({ state }: Story, live: boolean): string | undefined {
   return heading("Units", `${landed.length} of ${units.length} landed.`, bullets(lines([...left, ...landed]), 24));
 }
 
-/** Tries at the same files that failed for the same reason are one dead end, however often it was walked. */
+/**
+ * Tries at the same files that failed for the same reason are one dead end, however often it was walked.
+ * Where a workflow passed over a try and gave no reason, its verdicts and its account tell it from the others.
+ */
 export function deadEnds({ tries, state, broke }: Story): string | undefined {
   const ends = new Map<string, Try[]>();
   const failed = ({ outcome, why, unit }: Try): boolean =>
     outcome === "rolled_back" || outcome === "not_kept" || (unit !== undefined && why !== undefined);
   for (const one of tries.filter(failed)) {
-    const key = JSON.stringify([one.unit, one.changed, one.why?.replace(/\d+/g, "")]);
+    const key = JSON.stringify([
+      one.unit,
+      one.changed,
+      one.why?.replace(/\d+/g, "") ?? [standings(one.verdicts), one.said],
+    ]);
     ends.set(key, [...(ends.get(key) ?? []), one]);
   }
   const lines = [...ends.values()].map((same) => {
     const last = same.at(-1) as Try;
     const look = last.label.startsWith("lap") ? `--${last.label}` : `--commit ${last.to.slice(0, 12)}`;
     const again = same.length > 1 ? ` (and ${listed(same.slice(0, -1).map(({ label }) => label))})` : "";
-    const why = last.why ? code(last.why) : standings(last.verdicts) || "the workflow did not keep it";
+    const checks = standings(last.verdicts);
+    const fate = last.why ? `failed: ${code(last.why)}` : `was not kept${checks && `: ${checks}`}`;
     return [
-      `**${named(last)}**${again} changed ${names(last.changed) || "nothing"}, and failed: ${why}`,
+      `**${named(last)}**${again} changed ${names(last.changed) || "nothing"}, and ${fate}`,
       broke.has(last.to) && `It broke ${names(broke.get(last.to) ?? [])}`,
       last.said && `The agent said: ${code(last.said, 300)}`,
       last.from !== last.to && `See it: \`pawl diff ${state.started.run} ${look}\``,

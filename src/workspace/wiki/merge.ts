@@ -40,7 +40,7 @@ export async function mergePages(git: Git, base: Pages, current: Pages, own: Pag
   return merged;
 }
 
-function foldersOf(path: string): string[] {
+export function foldersOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
