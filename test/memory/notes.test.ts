@@ -135,6 +135,15 @@ describe("past their cap", () => {
     );
   });
 
+  test("a curator that fails halfway changes nothing", async () => {
+    const repo = threeFiles({
+      agent: laps(`${hoard(40_000)}; cp ${NOTES}/lap-1.md ${NOTES}/index.md`, `ls ${NOTES} > $SHARED/seen`),
+      curator: { agent: { command: `rm ${NOTES}/*; echo Now to rewrite them; exit 1` } },
+    });
+    expect((await repo.run("--max-laps", "2")).stderr).toMatch(/^curator .*still over their cap/m);
+    expect(repo.read("../shared/seen")).toBe("index.md\nlap-1.md\n");
+  });
+
   test("with a curator that cannot run, any workflow's notes and briefs stay bounded, and nothing is lost", async () => {
     const command = `cat > $SHARED/brief; cp ${NOTES}/BRIEF.md $SHARED/whole; cat ${NOTES}/lap* | wc -c > $SHARED/size; cat $PAWL_RECORD/attic/* | wc -c > $SHARED/attic; for n in 1 2 3 4 5 6; do yes $n | head -c 50000 > ${NOTES}/lap-$PAWL_LAP-$n.md; done; echo $PAWL_LAP > a`;
     const goal = "Go on. ".repeat(5000).trim();

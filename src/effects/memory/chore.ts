@@ -13,7 +13,7 @@ export interface Chore {
   snapshot: Snapshot;
   brief(): string;
   lap?: number;
-  /** Whether what it does to the notes is kept. */
+  /** Whether what it does to the notes is kept, once it has finished. Half done, it may have deleted what it had yet to rewrite. */
   editsNotes?: boolean;
 }
 
@@ -25,6 +25,10 @@ export async function doChore(step: Step, { role, snapshot, brief, lap, editsNot
   const { key } = step;
   const meter = new Meter(step, role, []);
   if (!step.find("session_ended", key)) meter.admit();
+  const finished = (): boolean => {
+    const { ending, cut } = step.find("session_ended", key) ?? {};
+    return ending?.how === "finished" && ending.exitCode === 0 && !cut;
+  };
   await updateRecord(step);
   return inThrowawayCopy(step, snapshot, (tree, scratch) => {
     const talk = async (notes: string): Promise<string> => {
@@ -37,10 +41,9 @@ export async function doChore(step: Step, { role, snapshot, brief, lap, editsNot
         });
         step.emit({ type: "session_ended", key, ending, reply, cut });
       }
-      const { ending, reply = "", cut } = step.find("session_ended", key) ?? {};
-      return ending?.how === "finished" && ending.exitCode === 0 && !cut ? inert(reply).trim() : "";
+      return finished() ? inert(step.find("session_ended", key)?.reply ?? "").trim() : "";
     };
-    if (editsNotes) return withNotes(step, talk);
+    if (editsNotes) return withNotes(step, talk, finished);
     layOut(currentNotes(step), scratch);
     return talk(scratch);
   });

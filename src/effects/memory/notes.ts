@@ -16,11 +16,15 @@ export function currentNotes({ site, ledger }: Step): Pages {
   return site.wiki.read(ledger().memory.notes);
 }
 
-/** Lends a step its own copy of the wiki, and merges it back however the step ends. */
-export async function withNotes<Result>(step: Step, task: (folder: string) => Promise<Result>): Promise<Result> {
+/** Lends a step its own copy of the wiki, and merges it back however the step ends, if it is then `sound`. */
+export async function withNotes<Result>(
+  step: Step,
+  task: (folder: string) => Promise<Result>,
+  sound = (): boolean => true,
+): Promise<Result> {
   const { places, wiki, turns } = step.site;
   const desk = new Desk(join(places.run, "desks", digest(step.key)), wiki, step.ledger().memory.notes);
-  const result = await task(desk.notes).finally(() => turns.take("notes", () => save(step, desk)));
+  const result = await task(desk.notes).finally(() => sound() && turns.take("notes", () => save(step, desk)));
   desk.clear();
   return result;
 }
