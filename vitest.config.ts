@@ -1,10 +1,13 @@
 import { defineConfig } from "vitest/config";
+import { noSkips } from "./test/support/no-skips.ts";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["**/node_modules/**"],
-    maxWorkers: 2,
+    reporters: process.env.CI ? ["default", noSkips] : ["default"],
+    // One more than two cores, because many tests mostly wait.
+    maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -10,7 +10,8 @@ const GOOD = "goal: Fix it.\nchecks:\n  tests: sh check.sh\n";
 function read(text: string | Buffer) {
   const repo = project(null);
   repo.write({ "pawl.yaml": text });
-  return readConfiguration(join(repo.dir, "pawl.yaml"), "pawl.yaml");
+  const { settings, loop } = readConfiguration(join(repo.dir, "pawl.yaml"), "pawl.yaml");
+  return { settings, loop };
 }
 
 describe("a mistake in pawl.yaml is named with its place and its fix", () => {

@@ -131,14 +131,15 @@ describe.each(ALL)("a process in %s", (name) => {
     await expect.poll(() => commandLinesWith(seconds), { timeout: 5000 }).toEqual([]);
   });
 
-  test.runIf(onLinux && confined)("has no descriptor of a file that its parent inherited", async () => {
-    const site = new Site(name);
-    const parent = startParent(site, kind, "ls -l /proc/$$/fd/", [openSync(site.file("inherited", ""), "r")]);
-    const listing = await text(parent.stdout as NodeJS.ReadableStream);
-    expect(listing).toContain(" 2 -> ");
-    expect(listing).not.toContain("inherited");
-    if (kind === "bubblewrap") expect(listing.match(/ -> /g)).toHaveLength(3);
-  });
+  if (confined)
+    test.runIf(onLinux)("has no descriptor of a file that its parent inherited", async () => {
+      const site = new Site(name);
+      const parent = startParent(site, kind, "ls -l /proc/$$/fd/", [openSync(site.file("inherited", ""), "r")]);
+      const listing = await text(parent.stdout as NodeJS.ReadableStream);
+      expect(listing).toContain(" 2 -> ");
+      expect(listing).not.toContain("inherited");
+      if (kind === "bubblewrap") expect(listing.match(/ -> /g)).toHaveLength(3);
+    });
 });
 
 test("with no sandbox, a process that escapes its group does not hold up the step", async () => {
