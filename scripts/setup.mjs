@@ -24,6 +24,9 @@ const FOR_TESTS = {
   "golang-go": () => onPath("go"),
   cargo: () => onPath("cargo"),
   gcc: () => onPath("cc"),
+  chromium: () => onPath("chromium"),
+  tmux: () => onPath("tmux"),
+  z3: () => onPath("z3"),
 };
 
 const missing = [];
@@ -33,7 +36,7 @@ function run(program, args, options = {}) {
 }
 
 function installRoot() {
-  if (existsSync(join(root, "node_modules"))) return;
+  if (upToDate(".")) return;
   console.error("setup: installing pawl's packages with npm ci");
   if (!run("npm", ["ci", "--no-audit", "--no-fund"])) missing.push("pawl's packages (npm ci)");
 }
@@ -97,6 +100,7 @@ installFromDebian(purpose === "demo" ? FOR_DEMO : FOR_TESTS);
 if (purpose === "test") {
   installPackage("test/agents");
   installPackage("test/tools");
+  installFromCondaForge("temporal", "temporalio-cli", "temporal");
   installFromCondaForge("uv", "uv", "uv");
   installFromCondaForge("node24", "nodejs=24", "node");
 }
