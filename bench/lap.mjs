@@ -6,7 +6,7 @@ const AGENT = "echo lap >> src/0/0.txt";
 const CHECK = "test -e done";
 
 /** The same agent and check, which cost next to nothing, under pawl and in a bare shell loop. Every lap is kept. */
-export function* lapOverhead() {
+export default function* lapOverhead() {
   for (const size of [100, 20_000]) {
     const files = Array.from({ length: size }, (_, n) => [
       `src/${Math.floor(n / 100)}/${n}.txt`,

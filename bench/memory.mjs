@@ -16,7 +16,7 @@ const CHECK = `yes "Error: the output of a test that says far too much, on work 
 echo "not ok 2 - never"; echo 1..2; exit 1`;
 
 /** A long run with an agent that hoards notes, a curator that only adds to them, and a check that prints 2 MB. */
-export function* longRun() {
+export default function* longRun() {
   const limits = { laps: LAPS, sessions: "none", stall: "none", plateau: "none" };
   const yaml = JSON.stringify({ goal: "Go on.", agent: { command: AGENT }, checks: "sh check.sh", limits });
   const project = stage([

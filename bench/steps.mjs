@@ -11,7 +11,7 @@ export default workflow({ agent: { command: "true" } }, async (run) => {
 });`;
 
 /** Steps that do nothing but reach the journal, epochs included, beside appends of the same size to the same disk. */
-export function* durableSteps() {
+export default function* durableSteps() {
   const project = stage([["flow.ts", FLOW]]);
   const [bare, pawl] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {

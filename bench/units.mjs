@@ -17,7 +17,7 @@ function randomGraph(size, lengthOf) {
   return Object.fromEntries(Array.from({ length: size }, (_, n) => [`u${n}`, unit(n)]));
 }
 
-export async function* unitsAtScale() {
+export default async function* unitsAtScale() {
   const sleeps = randomGraph(60, (random) => 500 + random(1000));
   const ends = {};
   for (const [id, { run, needs }] of Object.entries(sleeps))

@@ -7,8 +7,8 @@ import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
 import { Home } from "./engine/home.ts";
 import { refuseAgents, reply } from "./engine/replies.ts";
 import { StoredRun } from "./engine/stored-run.ts";
+import { stateOf } from "./view/follow.ts";
 import { reportOf } from "./view/report/report.ts";
-import { RunState } from "./view/state.ts";
 import { type Status, statusOf } from "./view/status.ts";
 import type { Reply } from "./workflow/protocol.ts";
 
@@ -63,10 +63,6 @@ export function respond(
 
 function driving(run: StoredRun, { wait = false, signal, onEvent, env = process.env }: Options): DriveOptions {
   return { wait, signal, onEntry: onEvent, log: console.log, report: (ending) => reportOf(run, env, ending) };
-}
-
-function stateOf(run: StoredRun): RunState {
-  return RunState.of(run.started, run.journal.read(1));
 }
 
 async function finish(run: StoredRun, drive: () => Promise<Stop | undefined>): Promise<Status> {

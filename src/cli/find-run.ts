@@ -15,7 +15,9 @@ export async function findRun(name?: string): Promise<StoredRun> {
   const found = name?.replace(/^pawl\//, "") ?? home.runsOf((await repositoryHere()).commonDir).at(-1);
   if (found === undefined)
     throw new UsageError('this repository has no run yet. Start one: pawl "GOAL" --check "COMMAND"');
-  return new StoredRun(home, found);
+  const run = new StoredRun(home, found);
+  await run.sync();
+  return run;
 }
 
 /** For commands whose words may come with or without a run's name: the run, and the other words. */

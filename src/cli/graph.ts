@@ -3,7 +3,7 @@ import { configurationNear, specOf } from "../config/spec.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { asMermaid, asText, type Picture } from "../view/drawing.ts";
 import { pictureOf } from "../view/drawing-path.ts";
-import { RunState } from "../view/state.ts";
+import { stateOf } from "../view/follow.ts";
 import { findRun, repositoryHere } from "./find-run.ts";
 import { print, printJson } from "./terminal.ts";
 
@@ -37,7 +37,6 @@ async function ofFile(file: string): Promise<Picture> {
 }
 
 async function ofRun(name: string | undefined): Promise<Picture> {
-  const { started, journal } = await findRun(name);
-  const { stop } = RunState.of(started, journal.read(1));
-  return pictureOf(started, journal.read(1), stop?.stop);
+  const run = await findRun(name);
+  return pictureOf(run.started, run.journal.read(1), stateOf(run).stop?.stop);
 }

@@ -1,6 +1,6 @@
 import { mergeRun } from "../engine/merge.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import { RunState } from "../view/state.ts";
+import { stateOf } from "../view/follow.ts";
 import { inert, listed } from "../workflow/words.ts";
 import { findRun, repositoryHere } from "./find-run.ts";
 import { interruption, print } from "./terminal.ts";
@@ -19,7 +19,7 @@ export async function merge(name: string | undefined, { without = [] }: { withou
     onJudging: () => print("Your files have moved since the run began, so the merged tree is judged first."),
     onLeavingOut: (units) => print(inert(`Leaving out ${listed(units, 20)}, and judging the rest again.`)),
   });
-  const stop = RunState.of(run.started, run.journal.read(1)).stop?.stop;
+  const stop = stateOf(run).stop?.stop;
   const refuse = (...lines: string[]): number => {
     print(lines.map(inert), process.stderr);
     return 1;

@@ -1,7 +1,8 @@
 import type { Entry } from "../effects/events.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { stateOf } from "../view/follow.ts";
 import { Narrator } from "../view/narrator.ts";
-import { RunState } from "../view/state.ts";
+import type { RunState } from "../view/state.ts";
 import { inert } from "../workflow/words.ts";
 import { isFancy, painter, print } from "./terminal.ts";
 
@@ -15,7 +16,7 @@ export class Progress {
   readonly #timer?: NodeJS.Timeout;
 
   constructor(run: StoredRun, stream: NodeJS.WriteStream) {
-    this.state = RunState.of(run.started, run.journal.read(1));
+    this.state = stateOf(run);
     this.narrator = new Narrator(this.state, painter(stream));
     this.#stream = stream;
     if (isFancy(stream)) this.#timer = setInterval(() => this.#print([]), 250).unref();

@@ -1,15 +1,12 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
-import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { applyFlags, type Flags } from "../config/flags.ts";
 import { reloaded, specOf } from "../config/spec.ts";
 import type { Stop } from "../effects/events.ts";
+import { resumeInBackground } from "../engine/background.ts";
 import { createRun } from "../engine/create.ts";
-import { amendRun, type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
+import { type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { detach, stayAwake } from "../sandbox/background.ts";
+import { stayAwake } from "../sandbox/background.ts";
 import { comparisonLines, comparisonOf } from "../view/report/comparison.ts";
 import { reportOf } from "../view/report/report.ts";
 import { EXIT_CODES, statusOf } from "../view/status.ts";
@@ -90,16 +87,7 @@ async function inBackground(
 ): Promise<number> {
   const progress = new Progress(stored, outputOf(options));
   progress.close();
-  await amendRun(stored, process.env, amend, progress.onEntry);
-  const before = stored.journal.latest("resumed")?.seq;
-  const log = join(stored.places.run, "background.log");
-  const cli = fileURLToPath(new URL("../cli.js", import.meta.url));
-  const child = detach([process.execPath, cli, "resume", stored.name, "--in-background", "--wait"], process.env, log);
-  while (stored.journal.latest("resumed")?.seq === before) {
-    if (child.exited() && stored.journal.latest("resumed")?.seq === before)
-      throw new Error(`the run did not start: ${readFileSync(log, "utf8").slice(-1000)}`);
-    await setTimeout(25);
-  }
+  await resumeInBackground(stored, process.env, amend, progress.onEntry);
   print(
     `Running in the background.  Follow it: pawl log -f ${stored.name}   End it: pawl stop ${stored.name}`,
     outputOf(options),

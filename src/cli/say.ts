@@ -1,7 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { say as queue } from "../engine/say.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import { RunState } from "../view/state.ts";
+import { stateOf } from "../view/follow.ts";
+import type { RunState } from "../view/state.ts";
 import type { Arguments } from "../workflow/configured.ts";
 import { inert, listed } from "../workflow/words.ts";
 import { findRunAmong } from "./find-run.ts";
@@ -21,7 +22,7 @@ export async function say(words: string[], { run: name, keep, unit, clear }: Opt
   // Only the first word can name a run, so that a message may mention one.
   const [run, first] = await findRunAmong(words.slice(0, 1), name);
   const text = [...first, ...words.slice(1)].join(" ");
-  const state = RunState.of(run.started, run.journal.read(1));
+  const state = stateOf(run);
   if (state.stop?.stop === "satisfied")
     throw new UsageError(`${run.name} is satisfied, so no session would read it. Go on: pawl run --from ${run.name}`);
   if (clear && text) throw new UsageError("--clear takes no message. Clear first, and then say the new one.");

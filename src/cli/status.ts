@@ -1,7 +1,8 @@
 import { Home } from "../engine/home.ts";
 import { StoredRun } from "../engine/stored-run.ts";
+import { look } from "../view/follow.ts";
 import { Narrator } from "../view/narrator.ts";
-import { RunState } from "../view/state.ts";
+import type { RunState } from "../view/state.ts";
 import { statusOf } from "../view/status.ts";
 import { formatDuration } from "../workflow/duration.ts";
 import { inert, oneLine } from "../workflow/words.ts";
@@ -9,11 +10,9 @@ import { findRun, repositoryHere } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
 function read(run: StoredRun): { state: RunState; live: boolean; narrator: Narrator } {
-  // Asked first: a run that stops in between then shows its stop, and not a crash.
-  const driven = run.live;
-  const state = RunState.of(run.started, run.journal.read(1));
+  const { state, live } = look(run);
   run.close();
-  return { state, live: driven && !state.stop, narrator: new Narrator(state, painter(process.stdout)) };
+  return { state, live, narrator: new Narrator(state, painter(process.stdout)) };
 }
 
 export async function status(name: string | undefined, { json }: { json?: boolean }): Promise<number> {

@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import { ask } from "../engine/steer.ts";
 import { findRun } from "./find-run.ts";
 import { print } from "./terminal.ts";
 
@@ -6,8 +7,7 @@ const PATIENCE = 30_000;
 
 export async function stop(name: string | undefined): Promise<number> {
   const run = await findRun(name);
-  if (!run.live) return notRunning(run.name);
-  run.journal.post({ type: "stop" });
+  if (!(await ask(run, "stop"))) return notRunning(run.name);
   for (const began = Date.now(); run.live && Date.now() - began < PATIENCE; ) await setTimeout(50);
   print(
     run.live
@@ -19,8 +19,7 @@ export async function stop(name: string | undefined): Promise<number> {
 
 export async function pause(name: string | undefined): Promise<number> {
   const run = await findRun(name);
-  if (!run.live) return notRunning(run.name);
-  run.journal.post({ type: "pause" });
+  if (!(await ask(run, "pause"))) return notRunning(run.name);
   print(`${run.name} will finish what it is doing, and stop before its next session.`);
   return 0;
 }

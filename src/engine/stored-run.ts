@@ -31,6 +31,9 @@ export class StoredRun {
     return isDriven(this.places.run);
   }
 
+  /** Called before reading and after posting. A run that is driven on this machine is always up to date. */
+  async sync(): Promise<void> {}
+
   ledger(): Ledger {
     return readLedger(this.journal);
   }

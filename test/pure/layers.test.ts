@@ -6,7 +6,7 @@ import { ROOT } from "../support/project.ts";
 /** From the top. A folder may import from its own line and from those below. */
 const LAYERS = [
   ["cli.ts", "index.ts", "cli", "testing"],
-
+  ["web", "mcp", "watch", "schedule", "init"],
   ["config"],
   ["view"],
   ["engine"],
@@ -18,7 +18,7 @@ const LAYERS = [
 ];
 
 const sources = (readdirSync(join(ROOT, "src"), { recursive: true }) as string[])
-  .filter((path) => path.endsWith(".ts"))
+  .filter((path) => /\.tsx?$/.test(path))
   .map((path) => {
     const text = readFileSync(join(ROOT, "src", path), "utf8");
     const imports = [...text.matchAll(/^(?:import|export|\}) [^"\n]*from "([^"]+)";$|\bimport\("([^"]+)"\)/gm)].map(

@@ -62,6 +62,11 @@ export class Journal {
     return this.latest("started") as Entry<Started>;
   }
 
+  /** The number of its last event. */
+  get length(): number {
+    return (this.#statement("SELECT coalesce(max(seq), 0) AS last FROM events").get() as { last: number }).last;
+  }
+
   /** Durable when it returns. `read` marks an inbox message as dealt with, in the same transaction. */
   append(events: Event[], read?: number): Entry[] {
     const write = (): Entry[] => {
@@ -118,7 +123,7 @@ export class Journal {
 
   /** Called on taking the lock: another driver may have written since this one last did. */
   catchUp(): void {
-    this.#last = (this.#statement("SELECT coalesce(max(seq), 0) AS last FROM events").get() as { last: number }).last;
+    this.#last = this.length;
   }
 
   close(): void {

@@ -1,0 +1,33 @@
+import type { Add } from "./options.ts";
+
+/** The commands that print what a run did. */
+export function reading(add: Add): void {
+  add("status [run]", "how a run stands", async () => (await import("../status.ts")).status).option(
+    "--json",
+    "print one JSON object",
+  );
+  add("list", "this repository's runs", async () => (await import("../status.ts")).list)
+    .option("--all", "of every repository")
+    .option("--json", "print a JSON array");
+  add("log [run]", "what happened", async () => (await import("../log.ts")).log)
+    .option("-f, --follow", "until the run stops")
+    .option("--json", "print one event a line");
+  add(
+    "show [run-and-step...]",
+    "one step's or lap's input and output; with none, the steps",
+    async () => (await import("../show.ts")).show,
+  ).option("--json", "print its events");
+  add("diff [run]", "what the run has changed", async () => (await import("../diff.ts")).diff)
+    .option("--lap <n>", "only what that lap tried, kept or not")
+    .option("--commit <id>", "up to that snapshot")
+    .option("--stat", "only the files");
+  add("notes [run]", "the wiki that its sessions keep", async () => (await import("../report.ts")).notes).option(
+    "--lap <n>",
+    "as it stood after that lap",
+  );
+  add(
+    "constraints",
+    "what runs have learned about this project, and the file to edit",
+    async () => (await import("../plan.ts")).constraints,
+  );
+}

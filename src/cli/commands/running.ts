@@ -1,0 +1,44 @@
+import { Option } from "commander";
+import { type Add, collect, withSettings } from "./options.ts";
+
+/** The commands that drive runs. */
+export function running(add: Add): void {
+  withSettings(
+    add(
+      "run [file]",
+      "start a run from pawl.yaml, a workflow file or flags",
+      async () => (await import("../run.ts")).run,
+    )
+      .option("--goal <text>", "what the agent is to do")
+      .option("--check <command>", "passes by exiting 0 (repeatable)", collect)
+      .option("--tasks <file>", "a checklist, prd.json, spec-kit tasks.md or github:LABEL; each task is a unit")
+      .option("--parallel <n>", "how many units run at once")
+      .option("--from <run>", "start on that run's best, with its notes; RUN@3 is its best after lap 3"),
+  );
+  withSettings(
+    add(
+      "resume [run]",
+      "continue a stopped or crashed run; limits are new totals",
+      async () => (await import("../run.ts")).resume,
+    ),
+  )
+    .option("--reload", "take limits, agent, sandbox and protection from the file again")
+    .addOption(new Option("--in-background").hideHelp());
+  add(
+    "explain [run]",
+    "a model's retrospective of what was built, and why",
+    async () => (await import("../explain.ts")).explain,
+  )
+    .option("--again", "ask again, although the result has an explanation")
+    .option("--agent <name>", "default: the run's")
+    .option("--agent-command <command>", "any program as the agent")
+    .option("--model <model>", "the agent's model")
+    .option("--max-dollars <n>", "for this session; default 5");
+  withSettings(
+    add(
+      "rebuild [run]",
+      "build it again from only the goal and the explanation, and compare",
+      async () => (await import("../explain.ts")).rebuild,
+    ),
+  );
+}

@@ -1,0 +1,33 @@
+import { setTimeout } from "node:timers/promises";
+import type { Entry } from "../effects/events.ts";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { RunState } from "./state.ts";
+
+const POLL = 200;
+
+/** How a run stands now. */
+export function stateOf(run: StoredRun): RunState {
+  return RunState.of(run.started, run.journal.read(1));
+}
+
+/** `live` is asked first: a run that stops in between then shows its stop, and not a crash. */
+export function look(run: StoredRun): { state: RunState; live: boolean } {
+  const driven = run.live;
+  const state = stateOf(run);
+  return { state, live: driven && !state.stop };
+}
+
+/** What a run has gained since the event numbered `after`, again and again until the reader leaves. */
+export async function* follow(
+  run: StoredRun,
+  after: number,
+  signal?: AbortSignal,
+): AsyncGenerator<{ entries: Iterable<Entry>; driven: boolean }> {
+  for (let seen = after; !signal?.aborted; await setTimeout(POLL)) {
+    await run.sync();
+    const driven = run.live;
+    const last = run.journal.length;
+    yield { entries: run.journal.read(seen, last), driven };
+    seen = last;
+  }
+}
