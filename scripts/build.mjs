@@ -5,6 +5,7 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { buildWeb } from "./build-web.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const manifest = createRequire(import.meta.url).resolve("typescript/package.json");
@@ -14,6 +15,7 @@ const out = join(root, process.env.PAWL_DIST ?? "dist");
 rmSync(out, { recursive: true, force: true });
 execFileSync(process.execPath, [tsc, "--noCheck", "--outDir", out], { cwd: root, stdio: "inherit" });
 chmodSync(join(out, "cli.js"), 0o755);
+await buildWeb(out);
 
 const { loopBundle, PREBUILT_LOOP } = await import(pathToFileURL(join(out, "engine/bundle.js")));
 writeFileSync(PREBUILT_LOOP, (await loopBundle()).code);
