@@ -24,7 +24,7 @@ export async function launchCommand({ agent, policy, brief, monitor }: Session):
   };
 }
 
-function meaning(line: string): Report {
+export function meaning(line: string): Report {
   const said = parseJson(line);
   switch (said?.type) {
     case "usage":

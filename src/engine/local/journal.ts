@@ -25,6 +25,16 @@ export interface Posted {
   message: Message;
 }
 
+/** Events of some types that lie between two numbers, both left out. `containing` is looked for in their JSON. */
+export interface Selection<Type> {
+  types: readonly Type[];
+  key?: string;
+  containing?: string;
+  after?: number;
+  before?: number;
+  newestFirst?: boolean;
+}
+
 /** A run's events, append-only with one writer, and its inbox, to which anyone may post. */
 export class Journal {
   readonly #db: Database;
@@ -104,6 +114,25 @@ export class Journal {
       rows = page.all(rows.at(-1)?.seq ?? upTo, upTo) as Row[]
     ) {
       for (const row of rows) yield entryOf(row);
+    }
+  }
+
+  /** Like `read`, without the cost of parsing the events that a display has no use for. */
+  *select<Type extends Event["type"]>(selection: Selection<Type>): Generator<Entry<EventOf<Type>>> {
+    const { types, key, containing = "", newestFirst } = selection;
+    let { after = 0, before = Number.MAX_SAFE_INTEGER } = selection;
+    // With no key the index would have every page sorted anew, so `+` keeps SQLite from using it.
+    const page = this.#statement(
+      `SELECT seq, time, data FROM events WHERE ${key === undefined ? "+type" : "key = ? AND type"} IN (${types.map(() => "?")})
+       AND seq > ? AND seq < ? ${containing && "AND instr(data, ?)"} ORDER BY seq ${newestFirst ? "DESC" : ""} LIMIT 500`,
+    );
+    for (let full = true; full; ) {
+      const values = [key ?? [], types, after, before, containing || []].flat();
+      const rows = page.all(...values) as Row[];
+      for (const row of rows) yield entryOf(row);
+      full = rows.length === 500;
+      if (newestFirst) before = rows.at(-1)?.seq ?? 0;
+      else after = rows.at(-1)?.seq ?? 0;
     }
   }
 
