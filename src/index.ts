@@ -7,8 +7,8 @@ import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
 import { Home } from "./engine/home.ts";
 import { refuseAgents, reply } from "./engine/replies.ts";
 import { StoredRun } from "./engine/stored-run.ts";
+import { attended } from "./notify/attended.ts";
 import { stateOf } from "./view/follow.ts";
-import { reportOf } from "./view/report/report.ts";
 import { type Status, statusOf } from "./view/status.ts";
 import type { Reply } from "./workflow/protocol.ts";
 
@@ -31,7 +31,7 @@ export interface Options extends Flags {
 export async function start(file: string | undefined, options: Options = {}): Promise<Status> {
   const { cwd = process.cwd(), env = process.env } = options;
   const { run, site } = await createRun(await specOf({ cwd, env, file, flags: options }), { env });
-  return finish(run, () => startRun(run, site, driving(run, options)));
+  return finish(run, () => drive(run, options, (driving) => startRun(run, site, driving)));
 }
 
 /** Like `pawl resume RUN`. */
@@ -40,7 +40,9 @@ export function resume(name: string, options: Options = {}): Promise<Status> {
   const run = new StoredRun(new Home(env), name);
   const satisfied = stateOf(run).stop?.stop === "satisfied";
   return finish(run, async () =>
-    satisfied ? undefined : resumeRun(run, env, (settings) => applyFlags(settings, options), driving(run, options)),
+    satisfied
+      ? undefined
+      : drive(run, options, (driving) => resumeRun(run, env, (settings) => applyFlags(settings, options), driving)),
   );
 }
 
@@ -61,8 +63,9 @@ export function respond(
   }
 }
 
-function driving(run: StoredRun, { wait = false, signal, onEvent, env = process.env }: Options): DriveOptions {
-  return { wait, signal, onEntry: onEvent, log: console.log, report: (ending) => reportOf(run, env, ending) };
+function drive(run: StoredRun, options: Options, task: (driving: DriveOptions) => Promise<Stop>): Promise<Stop> {
+  const { wait = false, signal, onEvent, env = process.env } = options;
+  return attended(run, env, { wait, signal, onEntry: onEvent, log: console.log }, task);
 }
 
 async function finish(run: StoredRun, drive: () => Promise<Stop | undefined>): Promise<Status> {

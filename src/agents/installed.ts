@@ -4,9 +4,8 @@ import type { Billing } from "../workflow/usage.ts";
 import { adapters } from "./adapters.ts";
 import { locateAcp, locateCli, locateProgram } from "./locate.ts";
 import { installedProgram } from "./program.ts";
+import { secretNames } from "./providers.ts";
 import { askVersion } from "./version.ts";
-
-export { secretNames } from "./providers.ts";
 
 export const agentNames: string[] = adapters.map(({ name }) => name);
 
@@ -39,4 +38,13 @@ export async function agentVersion(
 ): Promise<string | Problem> {
   const found = locateProgram(name, env);
   return "problem" in found ? found : askVersion(found, sandbox, policy);
+}
+
+/** The user's environment, for their own commands, less what would pay for a model. */
+export function withoutKeys(env: NodeJS.ProcessEnv): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) =>
+      value === undefined || secretNames.includes(name) ? [] : [[name, value]],
+    ),
+  );
 }

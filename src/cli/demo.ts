@@ -25,7 +25,7 @@ export async function demo(): Promise<number> {
   ]);
   process.chdir(project);
   process.env.DEMO_AGENT = join(folder, "scripted-agent.mjs");
-  const code = await run(undefined, { wait: false });
+  const code = await run(undefined, { wait: false, plain: true });
   print(["", `To look around, go to ${project} and try pawl log, pawl show 2, pawl diff --lap 2 and pawl merge.`]);
   return code;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../engine/usage-error.ts";
 import { inert } from "../workflow/words.ts";
@@ -9,6 +9,7 @@ import { running } from "./commands/running.ts";
 import { showing } from "./commands/showing.ts";
 import { steering } from "./commands/steering.ts";
 import { print } from "./terminal.ts";
+import { version } from "./version.ts";
 
 const GROUPS: Record<string, (add: Add) => void> = {
   "Run:": running,
@@ -19,15 +20,12 @@ const GROUPS: Record<string, (add: Add) => void> = {
 };
 
 function define(onExit: (code: number) => void): Command {
-  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
-    version: string;
-  };
   const program = new Command("pawl")
     .usage('"GOAL" --check "COMMAND"   or   pawl <command>')
     .description(
       "Runs coding agents unattended until your checks pass. A run's name is optional, and defaults to the latest here.",
     )
-    .version(version)
+    .version(version())
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(inert(text)) });
   for (const [heading, group] of Object.entries(GROUPS)) {

@@ -1,41 +1,88 @@
 import type { Entry } from "../effects/events.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { tellDesktop } from "../notify/desktop.ts";
+import { isNews, noticeOf } from "../notify/notice.ts";
 import { stateOf } from "../view/follow.ts";
 import { Narrator } from "../view/narrator.ts";
+import { SAVE_EVERY, saveState } from "../view/saved-state.ts";
 import type { RunState } from "../view/state.ts";
+import type { Dashboard } from "../watch/dashboard.ts";
 import { inert } from "../workflow/words.ts";
-import { isFancy, painter, print } from "./terminal.ts";
+import { isFancy, ownsTerminal, painter, print } from "./terminal.ts";
 
 const ERASE_LINE = "\r\x1b[2K";
+/** Of the lines that a dashboard stood in for, this many of the first and of the last are printed after it. */
+const [FIRST, LAST] = [30, 2000];
 
-/** Prints a run as it happens, with one line beneath that says what is going on now. */
+/** Shows a run as it happens: as lines, or on a dashboard that leaves those lines behind when it closes. */
 export class Progress {
   readonly state: RunState;
   readonly narrator: Narrator;
+  readonly #run: StoredRun;
   readonly #stream: NodeJS.WriteStream;
-  readonly #timer?: NodeJS.Timeout;
+  readonly #told: string[] = [];
+  #dashboard?: Dashboard;
+  #timer?: NodeJS.Timeout;
 
   constructor(run: StoredRun, stream: NodeJS.WriteStream) {
     this.state = stateOf(run);
     this.narrator = new Narrator(this.state, painter(stream));
+    this.#run = run;
     this.#stream = stream;
-    if (isFancy(stream)) this.#timer = setInterval(() => this.#print([]), 250).unref();
+  }
+
+  /** On a terminal, keeps what is going on now in view: on the dashboard, or else in one line beneath the others. */
+  async animate({ dashboard }: { dashboard: boolean }): Promise<void> {
+    if (!isFancy(this.#stream)) return;
+    if (dashboard && (await ownsTerminal())) {
+      const leave = (): void => void process.kill(process.pid, "SIGINT");
+      await this.openDashboard({ live: () => true, leave, quits: false });
+    } else this.#timer = setInterval(() => this.#print([]), 250).unref();
+  }
+
+  async openDashboard(options: { live(): boolean; leave(): void; quits: boolean }): Promise<void> {
+    const { Dashboard } = await import("../watch/dashboard.ts");
+    const [run, state, told] = [this.#run, this.state, this.#told];
+    this.#dashboard = new Dashboard({ ...options, run, state, told, env: process.env, paint: painter(this.#stream) });
   }
 
   readonly onEntry = (entry: Entry): void => {
+    // Another process may have written between the fold and the lock.
+    for (const missed of entry.seq > this.state.seq + 1 ? this.#run.journal.read(this.state.seq, entry.seq - 1) : [])
+      this.state.apply(missed);
     this.state.apply(entry);
+    if (entry.seq > 0 && entry.seq % SAVE_EVERY === 0) saveState(this.#run, this.state);
     const lines = this.narrator.tell(entry);
     if (lines.length > 0) this.#print(lines);
+    const byThePerson = entry.type === "stopped" && entry.stop === "stopped";
+    if (isNews(entry) && !byThePerson && (this.#dashboard || this.#timer))
+      tellDesktop(noticeOf(entry, this.state).title, this.#stream, process.env);
   };
 
   readonly log = (text: string): void => this.#print([inert(text)]);
 
-  close(): void {
+  /** Fills the dashboard's log with the latest laps. */
+  recall(): void {
+    const { startVerdicts, laps } = this.state;
+    const start = laps[0] && laps[0].lap > 1 ? [] : this.narrator.verdicts("start", startVerdicts);
+    for (const lines of [start, ...laps.map((lap) => this.narrator.lap(lap))]) if (lines.length > 0) this.#keep(lines);
+  }
+
+  /** Gives the terminal back. */
+  close({ leaveLines = true } = {}): void {
     clearInterval(this.#timer);
     if (this.#timer) this.#stream.write(ERASE_LINE);
+    this.#dashboard?.close();
+    [this.#dashboard, this.#timer] = [undefined, undefined];
+    if (leaveLines) print(this.#told.splice(0), this.#stream);
   }
 
   #print(lines: string[]): void {
+    if (this.#dashboard) this.#keep(lines);
+    else this.#write(lines);
+  }
+
+  #write(lines: string[]): void {
     if (this.#timer) this.#stream.write(ERASE_LINE);
     print(lines, this.#stream);
     const [first, ...others] = this.state.activities.values();
@@ -43,5 +90,12 @@ export class Progress {
     const line = `${others.length > 0 ? `(+${others.length}) ` : ""}${this.narrator.activity(first, Date.now())}`;
     // Wrapping is turned off for this line, since one that wraps cannot be erased.
     this.#stream.write(`\x1b[?7l${painter(this.#stream)("dim", line.slice(0, this.#stream.columns || 80))}\x1b[?7h`);
+  }
+
+  #keep(lines: string[]): void {
+    const told = this.#told;
+    for (const line of lines.join("\n").split("\n")) told.push(line);
+    const gap = this.narrator.row("...", `the rest is in: pawl log ${this.#run.name}`);
+    if (told.length > FIRST + LAST) told.splice(FIRST, told.length - FIRST - LAST / 2, gap);
   }
 }

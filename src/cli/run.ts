@@ -6,18 +6,21 @@ import { resumeInBackground } from "../engine/background.ts";
 import { createRun } from "../engine/create.ts";
 import { type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { attended } from "../notify/attended.ts";
 import { stayAwake } from "../sandbox/background.ts";
+import { stateOf } from "../view/follow.ts";
+import { Narrator } from "../view/narrator.ts";
 import { comparisonLines, comparisonOf } from "../view/report/comparison.ts";
-import { reportOf } from "../view/report/report.ts";
 import { EXIT_CODES, statusOf } from "../view/status.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { inert } from "../workflow/words.ts";
 import { findRun } from "./find-run.ts";
 import { Progress } from "./progress.ts";
-import { interruption, isInteractive, print, printJson } from "./terminal.ts";
+import { interruption, isInteractive, painter, print, printJson } from "./terminal.ts";
 
 export interface RunOptions extends Flags {
   json?: boolean;
+  plain?: boolean;
   wait?: boolean;
   detach?: boolean;
   reload?: boolean;
@@ -39,11 +42,10 @@ export function launch(created: Awaited<ReturnType<typeof createRun>>, options: 
 
 export async function resume(name: string | undefined, options: RunOptions): Promise<number> {
   const stored = await findRun(name);
-  const progress = new Progress(stored, outputOf(options));
-  progress.close();
-  if (progress.state.stop?.stop === "satisfied") {
-    print(progress.narrator.ending(), outputOf(options));
-    if (options.json) printJson(statusOf(progress.state, false));
+  const state = stateOf(stored);
+  if (state.stop?.stop === "satisfied") {
+    print(new Narrator(state, painter(outputOf(options))).ending(), outputOf(options));
+    if (options.json) printJson(statusOf(state, false));
     return 0;
   }
   const reload = options.reload ? await reloaded(stored) : (settings: RunSettings) => settings;
@@ -64,9 +66,11 @@ async function follow(
 ): Promise<number> {
   const progress = new Progress(stored, outputOf(options));
   const { onEntry, log, state } = progress;
-  const report = (ending: Stop): Promise<string> => reportOf(stored, process.env, ending);
-  const wait = options.wait ?? isInteractive();
-  const stop = await drive({ onEntry, log, report, wait, signal: interruption() }).finally(() => progress.close());
+  const [wait, signal] = [options.wait ?? isInteractive(), interruption()];
+  await progress.animate({ dashboard: !options.json && !options.plain });
+  const stop = await attended(stored, process.env, { onEntry, log, wait, signal }, (driving) =>
+    drive(driving).finally(() => progress.close()),
+  );
   const comparison = await comparisonOf(stored, process.env).finally(() => stored.close());
   if (!state.stop) {
     // The disk had no room for the stop itself.
@@ -86,7 +90,6 @@ async function inBackground(
   options: RunOptions,
 ): Promise<number> {
   const progress = new Progress(stored, outputOf(options));
-  progress.close();
   await resumeInBackground(stored, process.env, amend, progress.onEntry);
   print(
     `Running in the background.  Follow it: pawl log -f ${stored.name}   End it: pawl stop ${stored.name}`,

@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from "node:fs";
+import { runOnHost } from "../sandbox/host.ts";
 import type { Paint, Tone } from "../view/narrator.ts";
 
 const CODES: Record<Tone, number> = { good: 32, bad: 31, warn: 33, dim: 2, bold: 1 };
@@ -28,6 +30,20 @@ export function printJson(value: unknown): void {
 
 export function isInteractive(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
+/** Whether pawl may take the whole terminal. A background job that tried would be suspended. */
+export async function ownsTerminal(): Promise<boolean> {
+  if (!isInteractive() || process.env.TERM === "dumb") return false;
+  if (existsSync("/proc/self/stat")) {
+    const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8")
+      .replace(/^.*\) /s, "")
+      .split(" ");
+    return group === foreground;
+  }
+  const { stdout } = await runOnHost("ps", ["-o", "pgid=", "-o", "tpgid=", "-p", `${process.pid}`]);
+  const [group, foreground] = `${stdout}`.trim().split(/\s+/);
+  return group === foreground;
 }
 
 /** Aborted by Ctrl-C, a closed terminal or `kill`. A second Ctrl-C ends pawl at once, which is as safe as a crash. */

@@ -5,6 +5,7 @@ import { agentFiles } from "../agents/installed.ts";
 import type { Problem, Sandbox } from "../sandbox/sandbox.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
 import { everyCheck } from "../workflow/protocol.ts";
+import { recipientsOf } from "../workflow/recipients.ts";
 import type { Settings } from "../workflow/settings.ts";
 import { userPath } from "../workspace/confinement.ts";
 import { Delivery } from "../workspace/delivery.ts";
@@ -130,6 +131,7 @@ export class Site {
     if (known?.settings === settings && known.checks === checks && known.frozenAt === frozenAt) return known.value;
     const { origin, start, declared } = this.started;
     const services = Object.values(settings.services ?? {}).flatMap(({ run, ready }) => [run, ready]);
+    const notices = recipientsOf(settings).map(({ command }) => command);
     const rules: ProtectionRules = {
       baseline: frozenAt ?? start.commit,
       frozen: frozenAt !== undefined,
@@ -140,7 +142,7 @@ export class Site {
       unitChecks: (declared.unitChecks ?? []).flatMap(({ check, scope }) =>
         check.run ? [{ command: check.run, scope }] : [],
       ),
-      others: [settings.setup, settings.build, ...services].filter((command) => command !== undefined),
+      others: [settings.setup, settings.build, ...services, ...notices].filter((command) => command !== undefined),
       own: origin.own,
       agentFiles,
       submodules: origin.submodules,

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { agentNames } from "../agents/installed.ts";
 import { milliseconds } from "../workflow/duration.ts";
 import type { Check, Role } from "../workflow/nouns.ts";
+import { isWebhook } from "../workflow/recipients.ts";
 import type { Agent, Settings } from "../workflow/settings.ts";
 
 export const text = z
@@ -212,8 +213,26 @@ const checkName = either(
 export const checkSpec: z.ZodType<Check> = fields({ name: checkName, ...checkFields }).superRefine(coherent);
 
 const sandboxKind = oneOf(["bubblewrap", "srt", "none"]);
+const variable = text.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable; its value comes from your environment");
 const EVERY = "must be a number of laps, 1 or more";
 const PORT = "must be a port from 1 to 65535";
+
+const webhook = text.refine((url) => isWebhook(url) && URL.canParse(url), "must be an http or https URL");
+const recipient = either(
+  isText,
+  either((value) => /^\s*\w+:\/\//.test(String(value)), webhook, text),
+  fields({
+    command: text.optional(),
+    url: webhook.optional(),
+    urlFrom: variable.optional(),
+    format: oneOf(["json", "slack", "ntfy"]).optional(),
+  })
+    .refine(
+      ({ command, url, urlFrom }) => [command, url, urlFrom].filter(Boolean).length === 1,
+      "takes exactly one of command, url and urlFrom",
+    )
+    .refine(({ command, format }) => !(command && format), "has a format, which is for webhooks and not commands"),
+);
 
 export const settingsFields = {
   goal: text.max(1024 * 1024, "must be at most 1 MB").optional(),
@@ -243,9 +262,7 @@ export const settingsFields = {
       ports: list(z.int({ error: PORT }).min(1, PORT).max(65535, PORT)).optional(),
       read: list(text).optional(),
       write: list(text).optional(),
-      env: list(
-        text.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable; its value comes from your environment"),
-      ).optional(),
+      env: list(variable).optional(),
       gpu: flag.optional(),
     }),
   ).optional(),
@@ -257,6 +274,7 @@ export const settingsFields = {
     limit(whole(1)),
   ).optional(),
   curator: limit(fields(helperFields)),
+  notify: list(recipient).optional(),
   trust: oneOf(["opinion"]).optional(),
 };
 

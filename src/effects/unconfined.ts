@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { secretNames } from "../agents/installed.ts";
+import { withoutKeys } from "../agents/installed.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
 import type { CleanRoom } from "../workspace/clean-room.ts";
@@ -15,11 +15,8 @@ export async function unconfined(
   if ("problem" in host) throw blocked(host);
   await room.soil();
   room.tree.plantGit(site.store.objects);
-  const own = Object.entries(site.env).flatMap(([name, value]) =>
-    value === undefined || secretNames.includes(name) ? [] : [[name, value]],
-  );
   const env = {
-    ...Object.fromEntries(own),
+    ...withoutKeys(site.env),
     PAWL_RUN: site.started.run,
     PAWL_PROJECT: site.started.origin.root,
     ...more,

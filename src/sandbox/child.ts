@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { type Duplex, PassThrough, type Readable, type Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
-import { exitCode } from "./host.ts";
+import { exitCode, sendKill } from "./host.ts";
 import { CONTROL, type Progress, STDERR } from "./launcher.ts";
 import { Lines } from "./lines.ts";
 import { takePipe } from "./pipes.ts";
@@ -65,14 +65,6 @@ export function neverRan(cause: unknown): Child {
     interrupt() {},
     kill() {},
   };
-}
-
-export function sendKill(pid: number): void {
-  try {
-    process.kill(pid, "SIGKILL");
-  } catch {
-    // Already gone.
-  }
 }
 
 class Supervised implements Child {

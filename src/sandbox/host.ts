@@ -7,6 +7,8 @@ export interface HostOptions {
   input?: string | Buffer;
   timeout?: number;
   signal?: AbortSignal;
+  /** Whatever it started ends with it. */
+  alone?: boolean;
 }
 
 export interface HostResult {
@@ -20,9 +22,17 @@ export function exitCode(code: number | null, signal: NodeJS.Signals | null): nu
   return code ?? 128 + (signal ? constants.signals[signal] : 0);
 }
 
+export function sendKill(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // Already gone.
+  }
+}
+
 /** Runs a short, trusted command outside any sandbox and collects its output. Never rejects. */
 export function runOnHost(program: string, args: string[], options: HostOptions = {}): Promise<HostResult> {
-  const { input, ...rest } = options;
+  const { input, alone, ...rest } = options;
   return new Promise((resolve) => {
     // Its own process group, so that Ctrl-C reaches pawl alone and pawl ends its steps in order.
     const child = spawn(program, args, { ...rest, detached: true, killSignal: "SIGKILL" });
@@ -32,6 +42,12 @@ export function runOnHost(program: string, args: string[], options: HostOptions 
     child.stderr?.on("data", (chunk: Buffer) => stderr.push(chunk));
     child.stdin?.on("error", () => {}).end(input);
     child.on("error", (error) => resolve({ code: 127, stdout: Buffer.alloc(0), stderr: error.message }));
+    child.on("exit", () => {
+      if (!alone || !child.pid) return;
+      sendKill(-child.pid);
+      // One that left the group could still hold the pipes.
+      for (const pipe of [child.stdout, child.stderr]) setTimeout(() => pipe?.destroy(), 200).unref();
+    });
     child.on("close", (code, signal) =>
       resolve({ code: exitCode(code, signal), stdout: Buffer.concat(stdout), stderr: `${Buffer.concat(stderr)}` }),
     );

@@ -2,9 +2,10 @@ import { createServer, request as httpRequest, type IncomingMessage, type Server
 import { request as httpsRequest } from "node:https";
 import { connect, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { allows, canonical, isLoopback } from "./host-patterns.ts";
+import { allows, canonical } from "./host-patterns.ts";
 import type { Network } from "./sandbox.ts";
 import { splice } from "./splice.ts";
+import { portOf, usersProxy } from "./users-proxy.ts";
 
 type Hosts = Extract<Network, { kind: "hosts" }>;
 
@@ -40,20 +41,6 @@ export function egressProxy(network: Hosts, env: NodeJS.ProcessEnv): (client: So
 
 function refusal(url: URL): string {
   return `pawl's sandbox does not allow ${url.host}. The user can add it to sandbox.network.\n`;
-}
-
-function portOf(url: URL): number {
-  return Number(url.port || (url.protocol === "https:" ? 443 : 80));
-}
-
-function usersProxy(url: URL, env: NodeJS.ProcessEnv): URL | undefined {
-  const address = url.protocol === "https:" ? env.https_proxy || env.HTTPS_PROXY : env.http_proxy || env.HTTP_PROXY;
-  const exempt = (env.no_proxy || env.NO_PROXY || "").split(/[\s,]+/).map((entry) => entry.replace(/^\*?\./, ""));
-  const patterns = exempt.filter(Boolean).flatMap((entry) => [entry, `*.${entry}`]);
-  if (!address || isLoopback(url.hostname) || exempt.includes("*") || allows(patterns, url.hostname, portOf(url))) {
-    return undefined;
-  }
-  return URL.parse(address.includes("://") ? address : `http://${address}`) ?? undefined;
 }
 
 function requestTo(server: URL, method: string, path: string, headers: object): ReturnType<typeof httpRequest> {

@@ -1,13 +1,18 @@
 import { setTimeout } from "node:timers/promises";
 import type { Entry } from "../effects/events.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { RunState } from "./state.ts";
+import { SAVE_EVERY, savedState, saveState } from "./saved-state.ts";
+import type { RunState } from "./state.ts";
 
 const POLL = 200;
 
 /** How a run stands now. */
 export function stateOf(run: StoredRun): RunState {
-  return RunState.of(run.started, run.journal.read(1));
+  const state = savedState(run);
+  const saved = state.seq;
+  for (const entry of run.journal.read(saved)) state.apply(entry);
+  if (state.seq - saved >= SAVE_EVERY) saveState(run, state);
+  return state;
 }
 
 /** `live` is asked first: a run that stops in between then shows its stop, and not a crash. */

@@ -8,7 +8,7 @@ import type { Input, Summary } from "../workflow/protocol.ts";
 import type { Limits } from "../workflow/settings.ts";
 import { count, dollars, inert, listed, oneLine } from "../workflow/words.ts";
 import { describeLine } from "./line.ts";
-import type { Activity, RunState } from "./state.ts";
+import type { Activity, Lap, RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
 import { describeUnit, MOST_UNITS_SHOWN, planLines } from "./units.ts";
 
@@ -26,6 +26,12 @@ const TONES: Record<string, Tone> = {
   error: "bad",
   rolled_back: "warn",
 };
+
+/** For a verdict's status, a lap's outcome, a unit's state or a stop. */
+export function toneOfWord(word: string): Tone {
+  return TONES[word] ?? "warn";
+}
+
 export const BILLING = {
   key: "billed to an API key",
   subscription: "on a subscription (dollars are an estimate)",
@@ -50,7 +56,7 @@ export class Narrator {
       case "start":
         return this.verdicts("start", entry.verdicts);
       case "lap":
-        return this.#lap(entry);
+        return this.lap({ ...entry, cost: this.#state.lapSpend });
       case "result":
         return this.#state.looping ? [] : this.#result(entry);
       case "node":
@@ -217,11 +223,10 @@ export class Narrator {
     ];
   }
 
-  #lap({ lap, unit, outcome, why, tampered, verdicts }: EventOf<"lap">): string[] {
-    const { lapSpend } = this.#state;
+  lap({ lap, unit, outcome, why, tampered, verdicts, cost }: Lap): string[] {
     const remarks = [why, tampered.length > 0 && `put back ${listed(tampered)}`].filter(Boolean).join("; ");
     const word = outcome.replace("_", " ");
-    const tail = `${this.#paint(TONES[outcome] ?? "dim", word.padEnd(12))} ${dollars(lapSpend.dollars)}  ${formatDuration(lapSpend.time).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
+    const tail = `${this.#paint(TONES[outcome] ?? "dim", word.padEnd(12))} ${dollars(cost.dollars)}  ${formatDuration(cost.time).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
     if (verdicts.length === 0) return [`${this.row(`lap ${lap}`, unit ?? "")}  ${tail}`.trimEnd()];
     const inUnit = (verdict: Summary): Summary =>
       unit === undefined || verdict.check.includes("/") ? verdict : { ...verdict, check: `${unit}: ${verdict.check}` };
@@ -236,7 +241,7 @@ export class Narrator {
           this.row(
             entry.state === "done" ? "landed" : entry.state === "pending" ? "sent back" : entry.state,
             `${entry.unit}: ${text}`,
-            TONES[entry.state] ?? "warn",
+            toneOfWord(entry.state),
           ),
         ];
   }
@@ -275,7 +280,7 @@ export class Narrator {
   }
 
   #tinted(word: string): string {
-    return this.#paint(TONES[word] ?? "warn", word);
+    return this.#paint(toneOfWord(word), word);
   }
 }
 

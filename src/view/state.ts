@@ -14,9 +14,18 @@ export interface Activity {
   until?: number;
 }
 
-/** The one state that every display shows: a fold over a run's events. */
+export type Lap = Entry<EventOf<"lap">> & { cost: Pick<Spend, "dollars" | "time"> };
+
+/** Raise it with any change to this fold or to the ledger's, so that saved copies of the old one are not used. */
+export const FOLD_VERSION = 1;
+
+const LAPS_KEPT = 60;
+
+/** The one state that every display shows: a fold over a run's events. It is plain data, and does not grow with laps. */
 export class RunState {
   readonly started: Entry<Started>;
+  /** The number of the last event folded. */
+  seq: number;
   ledger: Ledger;
   terms?: Terms;
   /** Absent while the run is live, and after a crash. */
@@ -25,8 +34,9 @@ export class RunState {
   verdicts: Summary[] = [];
   /** The latest account that a model gave. */
   reflection?: EventOf<"reflection">;
-  /** What the latest lap cost. */
-  lapSpend: Pick<Spend, "dollars" | "time"> = { dollars: 0, time: 0 };
+  /** The verdicts on the start, and the latest laps, oldest first. */
+  startVerdicts: Summary[] = [];
+  laps: Lap[] = [];
   /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
   looping: boolean;
   /** Whether any dollars were estimated for a subscription. */
@@ -36,11 +46,12 @@ export class RunState {
   readonly units = new Map<string, Outline & Mark>();
   readonly activities = new Map<string, Activity>();
   /** What each running unit has cost since its lap began. */
-  readonly #unitLaps = new Map<string, { dollars: number; since: number }>();
-  #lapStart = { dollars: 0, time: 0 };
+  private readonly unitLaps = new Map<string, { dollars: number; since: number }>();
+  private lapStart = { dollars: 0, time: 0 };
 
   constructor(started: Entry<Started>) {
     this.started = started;
+    this.seq = started.seq;
     this.ledger = openLedger(started);
     this.looping = started.args !== undefined;
   }
@@ -55,7 +66,13 @@ export class RunState {
     return live ? spentAt(this.ledger, Date.now()) : this.ledger.spent;
   }
 
+  /** What the latest lap cost. */
+  get lapSpend(): Lap["cost"] {
+    return this.laps.at(-1)?.cost ?? { dollars: 0, time: 0 };
+  }
+
   apply(entry: Entry): void {
+    this.seq = Math.max(this.seq, entry.seq);
     this.ledger = post(this.ledger, entry);
     this.#track(entry);
     const { spent } = this.ledger;
@@ -64,15 +81,19 @@ export class RunState {
     if (entry.type === "resumed") this.stop = undefined;
     if (entry.type === "terms") [this.terms, this.unconfined] = [entry, this.unconfined || entry.sandbox === "none"];
     if (entry.type === "session") this.estimated ||= entry.billing === "subscription";
-    if (entry.type === "start") [this.looping, this.#lapStart] = [true, spent];
+    if (entry.type === "start") [this.looping, this.lapStart, this.startVerdicts] = [true, spent, entry.verdicts];
     if (entry.type === "start" || (entry.type === "kept" && entry.verdicts.length > 0)) {
       this.verdicts = entry.verdicts;
     }
     this.#trackUnits(entry);
     if (entry.type === "lap" && entry.unit === undefined) {
-      this.lapSpend = { dollars: spent.dollars - this.#lapStart.dollars, time: spent.time - this.#lapStart.time };
-      this.#lapStart = spent;
+      this.#addLap(entry, { dollars: spent.dollars - this.lapStart.dollars, time: spent.time - this.lapStart.time });
+      this.lapStart = spent;
     }
+  }
+
+  #addLap(entry: Entry<EventOf<"lap">>, cost: Lap["cost"]): void {
+    if (this.laps.push({ ...entry, cost }) > LAPS_KEPT) this.laps.shift();
   }
 
   #trackUnits(entry: Entry): void {
@@ -85,14 +106,14 @@ export class RunState {
       const { unit: id, state, attempts, blockedBy, why, at, proof } = entry;
       const known = this.units.get(id);
       if (known) this.units.set(id, { ...known, state, attempts, blockedBy, why, at, proof });
-      if (state === "running") this.#unitLaps.set(id, { dollars: 0, since: this.ledger.spent.time });
+      if (state === "running") this.unitLaps.set(id, { dollars: 0, since: this.ledger.spent.time });
     }
-    const running = entry.type === "usage" ? this.#unitLaps.get(unitOf(entry.key)) : undefined;
+    const running = entry.type === "usage" ? this.unitLaps.get(unitOf(entry.key)) : undefined;
     if (running && entry.type === "usage") running.dollars += entry.spend.dollars ?? 0;
     if (entry.type === "lap" && entry.unit !== undefined) {
-      const { dollars = 0, since = 0 } = this.#unitLaps.get(entry.unit) ?? {};
-      this.lapSpend = { dollars, time: this.ledger.spent.time - since };
-      this.#unitLaps.delete(entry.unit);
+      const { dollars = 0, since = 0 } = this.unitLaps.get(entry.unit) ?? {};
+      this.#addLap(entry, { dollars, time: this.ledger.spent.time - since });
+      this.unitLaps.delete(entry.unit);
     }
   }
 

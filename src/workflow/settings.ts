@@ -79,6 +79,16 @@ export interface Helper {
   limits?: SpendLimits;
 }
 
+/** Where news of a stop or a request goes: exactly one of `command`, `url` and `urlFrom`. */
+export interface Recipient {
+  command?: string;
+  url?: string;
+  /** The name of a variable that holds the URL, which keeps it out of the repository and the journal. */
+  urlFrom?: string;
+  /** Told from the URL's host when absent. */
+  format?: "json" | "slack" | "ntfy";
+}
+
 /** What the run holds, out of the workflow's reach. */
 export interface Settings {
   goal?: string;
@@ -100,6 +110,8 @@ export interface Settings {
   reflect?: Limit<number> | (Helper & { every: number });
   /** Tidies the notes when they pass their cap. */
   curator?: Helper | "none";
+  /** Text is a URL if it begins like one, and otherwise a command. */
+  notify?: string | Recipient | (string | Recipient)[];
   /** Lets rubrics alone satisfy the run. */
   trust?: "opinion";
 }

@@ -7,6 +7,7 @@ import { ROOT } from "../support/project.ts";
 const LAYERS = [
   ["cli.ts", "index.ts", "cli", "testing"],
   ["web", "mcp", "watch", "schedule", "init"],
+  ["notify"],
   ["config"],
   ["view"],
   ["engine"],

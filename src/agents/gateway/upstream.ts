@@ -3,7 +3,7 @@ import https from "node:https";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { isLoopback } from "../../sandbox/host-patterns.ts";
+import { usersProxy } from "../../sandbox/users-proxy.ts";
 import { without } from "../json.ts";
 import type { Key } from "../providers.ts";
 
@@ -59,7 +59,7 @@ export class Upstream {
 
   constructor(key: Key, env: NodeJS.ProcessEnv) {
     const base = new URL(key.base);
-    const proxy = proxyFor(base, env);
+    const proxy = usersProxy(base, env);
     this.#key = key;
     this.#transport = base.protocol === "https:" ? https : http;
     this.#agent = proxy ? new HttpsProxyAgent(proxy) : new this.#transport.Agent({ keepAlive: true });
@@ -84,16 +84,4 @@ export class Upstream {
   close(): void {
     this.#agent.destroy();
   }
-}
-
-function proxyFor(url: URL, env: NodeJS.ProcessEnv): string | undefined {
-  const setting = (name: string): string => env[name] || env[name.toUpperCase()] || "";
-  const exempt = setting("no_proxy")
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\./, ""))
-    .some((entry) => entry === "*" || [url.host, url.hostname].some((host) => `.${host}`.endsWith(`.${entry}`)));
-  const proxy = setting(url.protocol === "https:" ? "https_proxy" : "http_proxy");
-  if (!proxy || exempt || isLoopback(url.hostname)) return undefined;
-  return proxy.includes("://") ? proxy : `http://${proxy}`;
 }

@@ -23,6 +23,7 @@ export function withSettings(command: Command): Command {
     .option("--max-tool-calls <n>", "over all sessions")
     .option("--max-time <duration>", "such as 90m; default 8h")
     .option("--detach", "run in the background, and keep the machine awake")
+    .option("--plain", "print lines on a terminal too, and not the dashboard")
     .option("--wait", "wait for a person's reply instead of exiting")
     .option("--json", "print one JSON object; progress goes to stderr");
 }

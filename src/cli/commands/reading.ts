@@ -9,6 +9,7 @@ export function reading(add: Add): void {
   add("list", "this repository's runs", async () => (await import("../status.ts")).list)
     .option("--all", "of every repository")
     .option("--json", "print a JSON array");
+  add("watch [run]", "a live dashboard in the terminal", async () => (await import("../watch.ts")).watch);
   add("log [run]", "what happened", async () => (await import("../log.ts")).log)
     .option("-f, --follow", "until the run stops")
     .option("--json", "print one event a line");

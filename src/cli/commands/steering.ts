@@ -19,6 +19,9 @@ export function steering(add: Add): void {
     .option("--reason <text>")
     .option("--run <run>");
   add("answer <id-and-text...>", "answer a question", async () => (await replies()).answer).option("--run <run>");
+  add("mcp", "serve these commands to a chat agent, over stdio", async () => (await import("../mcp.ts")).mcp)
+    .option("--allow-start", "let it start and resume runs, which spends money")
+    .option("--allow-approve", "let it approve, reject and answer requests");
   add(
     "merge [run]",
     "bring the run's work into the current branch",

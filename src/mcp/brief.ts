@@ -1,0 +1,47 @@
+/** Runs in few words, since a chat agent pays for every one. */
+import type { Home } from "../engine/home.ts";
+import { StoredRun } from "../engine/stored-run.ts";
+import { look } from "../view/follow.ts";
+import { Narrator } from "../view/narrator.ts";
+import type { RunState } from "../view/state.ts";
+import { statusOf } from "../view/status.ts";
+import { excerpt, oneLine } from "../workflow/words.ts";
+
+const MOST = 20;
+
+/** The status, with a bound on every text and list. Units are counted, and only those in trouble are named. */
+export function brief({ state, live }: { state: RunState; live: boolean }): object {
+  const { goal, verdicts, units, requests, detail, ...status } = statusOf(state, live);
+  const marks = Object.entries(units ?? {});
+  const counts: Record<string, number> = {};
+  for (const [, mark] of marks) counts[mark.state] = (counts[mark.state] ?? 0) + 1;
+  const stuck = marks.filter(([, mark]) => mark.state === "failed" || mark.state === "waiting").slice(0, MOST);
+  const narrator = new Narrator(state, (_, text) => text);
+  return {
+    ...status,
+    detail: oneLine(detail, 600),
+    goal: goal && oneLine(goal, 200),
+    verdicts: verdicts.slice(0, MOST).map(({ check, status, score, tests }) => ({ check, status, score, tests })),
+    units: units && { ...counts, stuck: stuck.map(([id, { why = "" }]) => `${id}: ${oneLine(why, 200)}`) },
+    requests: requests?.slice(0, MOST).map((request) => ({ ...request, text: excerpt(request.text, 1000) })),
+    now: live
+      ? [...state.activities.values()].slice(0, MOST).map((it) => narrator.activity(it, Date.now()))
+      : undefined,
+  };
+}
+
+export async function listing(home: Home): Promise<string> {
+  const rows = [];
+  for (const name of home.allRuns()) {
+    const run = new StoredRun(home, name);
+    await run.sync();
+    const { state, live } = look(run);
+    run.close();
+    const standing = state.stop?.stop ?? (live ? "running" : "interrupted");
+    const asks = state.ledger.requests.open.map(({ kind, id }) => `${kind} ${id} open`);
+    const facts = [standing, ...asks, new Narrator(state, (_, text) => text).total(live), state.started.origin.root];
+    rows.push({ time: state.started.time, text: `${name}: ${facts.join("; ")}` });
+  }
+  const latest = rows.sort((a, b) => b.time - a.time).slice(0, MOST);
+  return latest.map(({ text }) => text).join("\n") || "No runs yet.";
+}

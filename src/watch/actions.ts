@@ -1,0 +1,105 @@
+/** What each key does. Every one is a message to the run's inbox, or only reads. */
+import wrap from "wrap-ansi";
+import type { EventOf } from "../effects/events.ts";
+import { resumeInBackground } from "../engine/background.ts";
+import { refuseAgents, reply } from "../engine/replies.ts";
+import { ask } from "../engine/steer.ts";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { diffOf, toneOf } from "../view/diff.ts";
+import type { Paint } from "../view/narrator.ts";
+import type { RunState } from "../view/state.ts";
+import { tell } from "../view/tell.ts";
+import type { Reply } from "../workflow/protocol.ts";
+import { confirm, type Mode, pager, prompt } from "./modes.ts";
+import { wrapped } from "./panels.ts";
+
+export interface Moment {
+  run: StoredRun;
+  state: RunState;
+  live: boolean;
+  /** The one on the screen. A reply is bound to it, whatever opens or closes meanwhile. */
+  request?: EventOf<"request">;
+  env: NodeJS.ProcessEnv;
+  paint: Paint;
+}
+
+/** It leads to a mode, or to a remark for the footer. */
+export interface Action {
+  key: string;
+  label: string;
+  act(): Mode | Promise<Mode | string>;
+}
+
+const LONGEST_DIFF = 20_000;
+
+export function actionsAt(moment: Moment): Action[] {
+  const { run, state, live, request, env, paint } = moment;
+  const over = state.stop?.stop === "satisfied";
+  const send = async (id: string, outcome: Reply["outcome"], text = ""): Promise<string> => {
+    refuseAgents(env);
+    reply(run, id, { outcome, text });
+    await run.sync();
+    return `${id} is ${outcome}.${run.live ? "" : " Press c to go on."}`;
+  };
+  const actions: (Action | false | undefined)[] = [
+    request?.kind === "approval" && {
+      key: "a",
+      label: "approve",
+      act: async () =>
+        pager(await diffText(moment), paint, {
+          label: `approve ${request.id}`,
+          yes: () => send(request.id, "approved"),
+        }),
+    },
+    request?.kind === "question" && {
+      key: "a",
+      label: "answer",
+      act: () => prompt(`Answer ${request.id}:`, paint, (text) => send(request.id, "answered", text)),
+    },
+    request && {
+      key: "r",
+      label: "reject",
+      act: () => prompt(`Why reject ${request.id}?`, paint, (text) => send(request.id, "rejected", text)),
+    },
+    { key: "d", label: "diff", act: async () => pager(await diffText(moment), paint) },
+    !over && { key: "s", label: "say", act: () => prompt("Say:", paint, (text) => tell(run, env, { text })) },
+    live && {
+      key: "p",
+      label: "pause",
+      act: () => ask(run, "pause").then(() => "It will stop before its next session."),
+    },
+    live && {
+      key: "x",
+      label: "stop",
+      act: () => confirm("Stop the run now?", paint, () => ask(run, "stop").then(() => "Stopping.")),
+    },
+    !live &&
+      !over && {
+        key: "c",
+        label: "resume",
+        act: () => resumeInBackground(run, env, (settings) => settings).then(() => "Resumed in the background."),
+      },
+  ];
+  return actions.filter((action) => typeof action === "object");
+}
+
+/** The whole of the request on the screen and the diff of its exact commit, or else all that the run has kept. */
+async function diffText({ run, request, env, paint }: Moment): Promise<(width: number) => string[]> {
+  const diff = await diffOf(run, env, { commit: request?.commit });
+  const rest = `pawl diff ${run.name}${request?.commit ? ` --commit ${request.commit.slice(0, 12)}` : ""}`;
+  const more = diff.length > LONGEST_DIFF ? [paint("warn", `This is only the beginning. See all of it: ${rest}`)] : [];
+  const painted = (line: string, width: number): string[] => {
+    const tone = toneOf(line);
+    const text = line.replaceAll("\t", "    ");
+    const parts =
+      text.length * 2 <= width ? [text] : wrap(text, width, { hard: true, trim: false, wordWrap: false }).split("\n");
+    return tone ? parts.map((part) => paint(tone, part)) : parts;
+  };
+  return (width) => [
+    ...(request ? [...wrapped(request.text, width).map((line) => paint("warn", line)), ""] : []),
+    ...(diff.length > 0
+      ? diff.slice(0, LONGEST_DIFF).flatMap((line) => painted(line, width))
+      : ["Nothing has changed."]),
+    ...more,
+  ];
+}

@@ -1,0 +1,16 @@
+/** Numbers as shapes. Each reads without colour. */
+
+const LEVELS = "▁▂▃▄▅▆▇█";
+
+export function bar(share: number, width: number): string {
+  const full = Math.round(Math.min(1, Math.max(0, share)) * width);
+  return "█".repeat(full) + "░".repeat(width - full);
+}
+
+/** One cell for each value, from the lowest to the highest. A missing value is a dot. */
+export function sparkline(values: (number | undefined)[]): string {
+  const known = values.filter((value) => value !== undefined);
+  const [low, high] = [Math.min(...known), Math.max(...known)];
+  const level = (value: number): number => (high === low ? 3 : Math.round(((value - low) / (high - low)) * 7));
+  return values.map((value) => (value === undefined ? "·" : LEVELS[level(value)])).join("");
+}

@@ -1,0 +1,141 @@
+/** The parts of the terminal dashboard, each as the lines that it would like to show, most important first. */
+import truncate from "cli-truncate";
+import wrap from "wrap-ansi";
+import type { EventOf } from "../effects/events.ts";
+import { limitsOf } from "../effects/ledger.ts";
+import { Narrator, type Paint, type Tone, toneOfWord } from "../view/narrator.ts";
+import type { RunState } from "../view/state.ts";
+import { statusOf, unitsOf } from "../view/status.ts";
+import { describeUnit } from "../view/units.ts";
+import { measure } from "../workflow/brief.ts";
+import { limitOf, type Meter } from "../workflow/budget.ts";
+import { formatDuration } from "../workflow/duration.ts";
+import type { Summary } from "../workflow/protocol.ts";
+import { dollars, inert, oneLine } from "../workflow/words.ts";
+import { bar, sparkline } from "./figures.ts";
+
+export interface Scene {
+  state: RunState;
+  live: boolean;
+  now: number;
+  /** The room beside the labels. */
+  width: number;
+  paint: Paint;
+}
+
+const line = (text: string, most = 300): string => oneLine(inert(text), most);
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
+
+export function wrapped(text: string, width: number): string[] {
+  return wrap(inert(text).replaceAll("\t", "  "), Math.max(1, width), { hard: true }).split("\n");
+}
+
+/** Did it work, what did it cost, does it need me. */
+export function headline({ state, live, paint }: Scene): string {
+  const asks = state.ledger.requests.open.length > 0;
+  const word = state.stop?.stop ?? (live ? (asks ? "needs you" : "running") : "interrupted");
+  const standing = paint(word === "running" ? "good" : toneOfWord(word), word.replace("_", " "));
+  return [paint("bold", state.started.run), paint("bold", standing), new Narrator(state, paint).total(live)].join("  ");
+}
+
+export function goal({ state }: Scene): string[] {
+  const text = state.ledger.settings.goal ?? state.started.origin.file;
+  return text ? [line(text.slice(0, 2000))] : [];
+}
+
+export function outcome({ state, live, width }: Scene): string[] {
+  if (live) return [];
+  const { detail, next } = statusOf(state, live);
+  return [...wrapped(line(detail), width).slice(0, 2), ...wrapped(`Next: ${next}`, width).slice(0, 2)];
+}
+
+export function checks({ state, width, paint }: Scene): string[] {
+  const { verdicts, laps, startVerdicts } = state;
+  const names = verdicts.map(({ check }) => truncate(line(check), 18));
+  const figures = verdicts.map((verdict) => measure(verdict));
+  const [nameWidth, figureWidth] = [longest(names), longest(figures)];
+  const history = [startVerdicts, ...laps.map((lap) => lap.verdicts)];
+  const room = Math.max(0, width - nameWidth - figureWidth - 23);
+  return verdicts.map(({ check, status, tests }, index) => {
+    const share = tests ? tests.passed / Math.max(1, tests.passed + tests.failed) : Number(status === "pass");
+    const trend = history.flatMap((lap) => lap.filter((verdict) => verdict.check === check).map(heightOf));
+    return [
+      names[index]?.padEnd(nameWidth),
+      paint(toneOfWord(status), status.padEnd(7)),
+      paint(status === "pass" ? "good" : "dim", bar(share, 10)),
+      figures[index]?.padEnd(figureWidth),
+      trend.length > 1 && room > 0 ? sparkline(trend.slice(-room)) : "",
+    ].join(" ");
+  });
+}
+
+function heightOf({ score, tests, status }: Summary): number | undefined {
+  return status === "error" || status === "skipped" ? undefined : (score ?? tests?.passed ?? Number(status === "pass"));
+}
+
+const METERS: [Meter, string, (amount: number) => string][] = [
+  ["dollars", "dollars", dollars],
+  ["time", "time", formatDuration],
+  ["laps", "laps", String],
+  ["sessions", "sessions", String],
+  ["tokens", "tokens", compact],
+  ["toolCalls", "tools", compact],
+];
+
+export function budget({ state, live, width, paint }: Scene): string[] {
+  const { ledger, looping, units } = state;
+  const used = { ...state.spent(live), laps: ledger.laps };
+  const lapsBind = units.size > 0 ? ledger.settings.limits?.laps !== undefined : looping;
+  const across = width >= 68 ? 2 : 1;
+  const cellWidth = Math.min(44, Math.floor(width / across));
+  const cells = METERS.flatMap(([meter, name, show]) => {
+    const limit = limitOf(limitsOf(ledger.settings), meter);
+    if (!Number.isFinite(limit) || (meter === "laps" && !lapsBind)) return [];
+    const share = limit === 0 ? 1 : used[meter] / limit;
+    const tone: Tone = share >= 1 ? "bad" : share >= 0.8 ? "warn" : "dim";
+    const amounts = `${show(used[meter])}/${show(limit)}`.padEnd(15);
+    return [`${name.padEnd(8)} ${paint(tone, bar(share, Math.max(4, cellWidth - 26)))} ${amounts} `];
+  });
+  return Array.from({ length: Math.ceil(cells.length / across) }, (_, row) =>
+    cells.slice(row * across, (row + 1) * across).join(""),
+  );
+}
+
+const URGENCY = ["failed", "waiting", "running", "blocked", "pending", "done"];
+
+export function units({ state, live, paint }: Scene): string[] {
+  const all = unitsOf(state, live);
+  if (all.length === 0) return [];
+  const groups = URGENCY.map((word) => ({ word, members: all.filter(([, mark]) => mark.state === word) }));
+  const landed = groups.at(-1)?.members.length ?? 0;
+  const others = groups.slice(0, -1).filter(({ members }) => members.length > 0);
+  const tally = [
+    `${landed} of ${all.length} landed`,
+    ...others.map(({ word, members }) => `${members.length} ${word}`),
+  ];
+  const shown = others.flatMap(({ members }) => members).slice(0, 200);
+  return [
+    `${paint("good", bar(landed / all.length, 10))} ${tally.join(", ")}`,
+    ...shown.map(([id, mark]) => {
+      const tone = mark.state === "running" || mark.state === "pending" ? "dim" : toneOfWord(mark.state);
+      return `${paint(tone, mark.state.padEnd(7))} ${line(id)}  ${paint("dim", line(describeUnit(mark)))}`;
+    }),
+  ];
+}
+
+export function activities({ state, live, now, paint }: Scene): string[] {
+  const narrator = new Narrator(state, paint);
+  return live ? [...state.activities.values()].map((activity) => narrator.activity(activity, now)) : [];
+}
+
+export function request({ state, width, paint }: Scene, shown?: EventOf<"request">): string[] {
+  if (!shown) return [];
+  const { open } = state.ledger.requests;
+  const among = open.length > 1 ? `, ${open.indexOf(shown) + 1} of ${open.length}` : "";
+  const title = `${shown.kind} ${shown.id}${shown.commit ? ` of commit ${shown.commit.slice(0, 12)}` : ""}${among}`;
+  return [paint("bold", title), ...wrapped(shown.text.slice(0, 4000), width).filter(Boolean)];
+}
+
+function longest(texts: string[]): number {
+  return Math.max(0, ...texts.map((text) => text.length));
+}
