@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { buildWeb } from "./build-web.mjs";
+import { bundleCli } from "./bundle-cli.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const manifest = createRequire(import.meta.url).resolve("typescript/package.json");
@@ -14,6 +15,7 @@ const tsc = join(dirname(manifest), JSON.parse(readFileSync(manifest, "utf8")).b
 const out = join(root, process.env.PAWL_DIST ?? "dist");
 rmSync(out, { recursive: true, force: true });
 execFileSync(process.execPath, [tsc, "--noCheck", "--outDir", out], { cwd: root, stdio: "inherit" });
+await bundleCli(out);
 chmodSync(join(out, "cli.js"), 0o755);
 await buildWeb(out);
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type Mistake, mistakesIn, suggest } from "../effects/mistakes.ts";
 import { inFull } from "../effects/sessions/agents.ts";
 import { agentSpec, either, fields, isText, list, name, roleFields, settingsFields, text } from "../effects/specs.ts";

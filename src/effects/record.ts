@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { recordLap } from "./delivery/track-record.ts";
 import { accepted } from "./mistakes.ts";
 import { type Effect, Refusal } from "./step.ts";

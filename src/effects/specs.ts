@@ -1,5 +1,5 @@
 /** The shapes of what users write, in pawl.yaml and in pawl.ts alike. Each message completes "KEY ...". */
-import { z } from "zod";
+import * as z from "zod";
 import { agentNames } from "../agents/installed.ts";
 import { milliseconds } from "../workflow/duration.ts";
 import type { Check, Role } from "../workflow/nouns.ts";

@@ -1,5 +1,5 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { z } from "zod";
+import * as z from "zod";
 import { applyFlags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
 import { resumeInBackground } from "../engine/background.ts";
