@@ -9,7 +9,7 @@ import { openGateway, throughGates } from "./gateway/gateway.ts";
 import { amount, type Json, parseJson, text } from "./json.ts";
 import { type Launch, type Session, shell } from "./launch.ts";
 import { locateAcp } from "./locate.ts";
-import type { Program } from "./program.ts";
+import { type Program, seenIn } from "./program.ts";
 import { type Key, providers } from "./providers.ts";
 import type { Report } from "./report.ts";
 
@@ -70,7 +70,11 @@ async function withGateways({ program, keys }: { program?: Program; keys: Key[] 
     for (const variable of variables) if (variable.endsWith("_KEY")) env[variable] = placeholder;
     env[baseVariable] = provider === "openai" ? `${url}/v1` : url;
   }
-  return throughGates(gates, { ...policy, env, read: [...policy.read, ...(program?.read ?? [])] }, session);
+  return throughGates(
+    gates,
+    { ...policy, env, read: [...policy.read, ...(program ? seenIn(session.sandbox, program).read : [])] },
+    session,
+  );
 }
 
 function converse(

@@ -9,6 +9,7 @@ import { userOf } from "./home/user.ts";
 import { only, parseJson } from "./json.ts";
 import type { Launch, Session } from "./launch.ts";
 import { type Cli, locateCli } from "./locate.ts";
+import { seenIn } from "./program.ts";
 import { isClaim, type Listener } from "./report.ts";
 import { withUnpacked } from "./version.ts";
 
@@ -19,7 +20,7 @@ export async function launchCli(session: Session): Promise<Launch | Problem> {
   const { args, policy, listen } = await prepareCli(cli, session);
   return {
     label: adapter.name,
-    argv: [program.path, ...args, ...(session.agent.args ?? [])],
+    argv: [seenIn(session.sandbox, program).path, ...args, ...(session.agent.args ?? [])],
     policy,
     begin: (stdin) => stdin.end(session.brief),
     read(line) {
@@ -48,7 +49,7 @@ export async function prepareCli(
 
   const policy: Policy = {
     ...unpacked,
-    read: [...given.read, ...program.read],
+    read: [...given.read, ...seenIn(session.sandbox, program).read],
     inserts: [...given.inserts, ...(impartial ? masks(adapter, session) : [])],
     env: { ...unpacked.env, ...only(command.env, (name) => command.env[name] !== undefined) },
   };
@@ -65,9 +66,9 @@ function besideGateway({ monitor }: Session): Listener {
   };
 }
 
-/** Something empty over each thing that the CLI would load regardless. Only bubblewrap leaves the tree unchanged by it. */
+/** Something empty over each thing that the CLI would load regardless. Only a mount leaves the tree unchanged by it. */
 function masks({ masked = [] }: Adapter, { sandbox, policy, cache }: Session): Insert[] {
-  if (sandbox.kind !== "bubblewrap" || masked.length === 0) return [];
+  if (!["bubblewrap", "container"].includes(sandbox.kind) || masked.length === 0) return [];
   const empty = { folder: join(cache, "empty-folder"), file: join(cache, "empty-file") };
   mkdirSync(empty.folder, { recursive: true });
   writeFileSync(empty.file, "");

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, sep } from "node:path";
 import { findProgram, within } from "../sandbox/paths.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 
 /** An installed program, and what a sandbox must let it read. */
 export interface Program {
@@ -23,4 +24,9 @@ function installation(file: string, env: NodeJS.ProcessEnv): string {
   const folder = dirname(file);
   // A program that lies directly in the home must not open all of it.
   return [env.HOME ?? sep, tmpdir()].some((shared) => within(shared, folder)) ? file : folder;
+}
+
+/** A container has its image's programs, and none of this machine's. */
+export function seenIn({ kind }: Sandbox, program: Program): Program {
+  return kind === "container" ? { path: basename(program.path), read: [] } : program;
 }

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import type { Policy, Problem, Sandbox } from "../sandbox/sandbox.ts";
 import type { SessionRequest } from "./contract.ts";
 import type { Cli } from "./locate.ts";
+import { seenIn } from "./program.ts";
 
 const TIMEOUT = 60_000;
 const UNPACKED = "unpacked";
@@ -18,10 +19,10 @@ export async function askVersion(
   sandbox: Sandbox,
   policy: Policy,
 ): Promise<string | Problem> {
-  const read = [...policy.read, ...program.read];
-  const child = await sandbox.start([program.path, "--version"], {
+  const { path, read } = seenIn(sandbox, program);
+  const child = await sandbox.start([path, "--version"], {
     ...policy,
-    read,
+    read: [...policy.read, ...read],
     network: { kind: "none" },
     services: {},
   });

@@ -212,7 +212,7 @@ const checkName = either(
 );
 export const checkSpec: z.ZodType<Check> = fields({ name: checkName, ...checkFields }).superRefine(coherent);
 
-const sandboxKind = oneOf(["bubblewrap", "srt", "none"]);
+const sandboxKind = oneOf(["bubblewrap", "srt", "container", "none"]);
 const variable = text.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable; its value comes from your environment");
 const EVERY = "must be a number of laps, 1 or more";
 const PORT = "must be a port from 1 to 65535";
@@ -258,6 +258,8 @@ export const settingsFields = {
     sandboxKind,
     fields({
       kind: sandboxKind.optional(),
+      image: text.regex(/^\w[\w./:@-]*$/, "must be the name of an image, such as node:22").optional(),
+      engine: text.optional(),
       network: list(text.regex(/^[^\s/]+$/, "must be a host, such as example.com, and not a URL")).optional(),
       ports: list(z.int({ error: PORT }).min(1, PORT).max(65535, PORT)).optional(),
       read: list(text).optional(),

@@ -54,7 +54,7 @@ export async function sandboxFor(
     throw new UsageError(
       `sandbox.ports names ${privileged}, and a sandbox cannot listen below 1024. Serve it on a higher port.`,
     );
-  const sandbox = await openSandbox(kind, env);
+  const sandbox = await openSandbox(kind, env, sandboxSettings(settings));
   if ("problem" in sandbox) throw UsageError.of(sandbox);
   return sandbox;
 }

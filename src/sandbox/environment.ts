@@ -4,7 +4,8 @@ import { real, within } from "./paths.ts";
 import type { Policy } from "./sandbox.ts";
 import type { Toolchains } from "./toolchains.ts";
 
-const PASSED = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV|GOENV)_VERSION|DEVELOPER_DIR)$/;
+const LOCALE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/;
+const PASSED = /^(RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV|GOENV)_VERSION|DEVELOPER_DIR)$/;
 
 const AUTHORITIES =
   /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|PIP_CERT|(CARGO_HTTP|GIT_SSL)_CAINFO)$/;
@@ -26,6 +27,10 @@ export function hiddenBy(policy: Policy): (path: string) => boolean {
   return (path) => [path, real(path) ?? path].some((name) => hidden.some((folder) => within(name, folder)));
 }
 
+export function localeOf(env: NodeJS.ProcessEnv): Record<string, string> {
+  return { LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8", ...pick(env, (name) => LOCALE.test(name)) };
+}
+
 /** The allow-list: all that a process inherits before its policy's own variables are added. */
 export function baseEnvironment(
   env: NodeJS.ProcessEnv,
@@ -34,7 +39,7 @@ export function baseEnvironment(
 ): Record<string, string> {
   const hidden = hiddenBy(policy);
   return {
-    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    ...localeOf(env),
     TERM: "dumb",
     SHELL: existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh",
     ...pick(env, (name) => PASSED.test(name)),

@@ -11,6 +11,9 @@ export const STDERR = 4;
 /** Open for a sandbox's own `prepare` line, and closed after it. */
 export const SPARE = 5;
 
+/** `Progress` goes out by a copy of CONTROL, unless the sandbox has opened another way. */
+export const PROGRESS = 8;
+
 /** Each is followed by the service's number, where there is one. */
 export type Progress = "waiting" | "failed" | "started";
 
@@ -20,13 +23,18 @@ const PARENT = `exec 9<&0; { command -p cat <&9 & } | /bin/sh -c "$@" 9<&-; exit
 /** CONTROL ends when pawl does, however it dies. Forked twice, so that the command has no child it never made. */
 const WATCHDOG = `( { while read -r _; do kill -INT $$; done; kill -KILL 0; } <&${CONTROL} >/dev/null & )`;
 
-const PRIVATE = `${CONTROL}>&- ${STDERR}>&-`;
+const PRIVATE = `${CONTROL}>&- ${STDERR}>&- ${PROGRESS}>&-`;
 
-export function launcher(argv: string[], services: Record<string, Service>, prepare = ":"): string[] {
+export function launcher(
+  argv: string[],
+  services: Record<string, Service>,
+  prepare = ":",
+  progress = `&${CONTROL}`,
+): string[] {
   const script = [
     WATCHDOG,
     `{ ${prepare}; } </dev/null >&2 || exit`,
-    `exec ${SPARE}>&-`,
+    `exec ${SPARE}>&- ${PROGRESS}>${progress}`,
     ...Object.values(services).flatMap(startService),
     `${report("started")} || exit`,
     `exec "$@" 2>&${STDERR} ${PRIVATE}`,
@@ -45,7 +53,7 @@ function startService({ run, ready }: Service, index: number): string[] {
 }
 
 function report(progress: Progress, service?: number): string {
-  return `echo ${progress} ${service ?? ""} >&${CONTROL}`;
+  return `echo ${progress} ${service ?? ""} >&${PROGRESS}`;
 }
 
 export function quote(word: string): string {

@@ -1,21 +1,29 @@
-import type { SandboxKind } from "../workflow/settings.ts";
+import type { SandboxKind, SandboxSettings } from "../workflow/settings.ts";
 import { openBubblewrap } from "./bubblewrap/bubblewrap.ts";
 import { openNone } from "./none.ts";
 import type { Problem, Sandbox } from "./sandbox.ts";
 
-const SANDBOXES: Record<SandboxKind, (env: NodeJS.ProcessEnv) => Promise<Sandbox | Problem>> = {
-  bubblewrap: openBubblewrap,
+const SANDBOXES: Record<
+  SandboxKind,
+  (env: NodeJS.ProcessEnv, settings: SandboxSettings) => Promise<Sandbox | Problem>
+> = {
+  bubblewrap: (env) => openBubblewrap(env),
+  container: async (env, settings) => (await import("./container/container.ts")).openContainer(env, settings),
   srt: async (env) => (await import("./srt/srt.ts")).openSrt(env),
   none: async (env) => openNone(env),
 };
 
 /** Opens the sandbox asked for, or this system's default, having seen it run a process. Never falls back to another. */
-export async function openSandbox(kind: SandboxKind | undefined, env: NodeJS.ProcessEnv): Promise<Sandbox | Problem> {
+export async function openSandbox(
+  kind: SandboxKind | undefined,
+  env: NodeJS.ProcessEnv,
+  settings: SandboxSettings = {},
+): Promise<Sandbox | Problem> {
   if (process.platform === "win32") {
     return {
       problem: "pawl does not run on Windows itself",
       fix: "Run it inside WSL 2: type `wsl --install`, then install Node, git and bubblewrap there.",
     };
   }
-  return SANDBOXES[kind ?? (process.platform === "darwin" ? "srt" : "bubblewrap")](env);
+  return SANDBOXES[kind ?? (process.platform === "darwin" ? "srt" : "bubblewrap")](env, settings);
 }

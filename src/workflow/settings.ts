@@ -50,10 +50,13 @@ export interface Agent {
   fallback?: (string | Agent)[];
 }
 
-export type SandboxKind = "bubblewrap" | "srt" | "none";
+export type SandboxKind = "bubblewrap" | "srt" | "container" | "none";
 
 export interface SandboxSettings {
   kind?: SandboxKind;
+  /** For `container`: the image, which holds the tools and the agent, and `docker`, `podman` or a path to either. */
+  image?: string;
+  engine?: string;
   /** Hosts that agents may reach: `example.com`, `*.example.com` or `example.com:8443`. */
   network?: string[];
   /** This machine's TCP ports, for agents and checks. */

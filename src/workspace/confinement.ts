@@ -9,7 +9,8 @@ import type { Origin } from "./origin.ts";
 import type { Tree } from "./tree.ts";
 
 export function sandboxSettings({ sandbox = {} }: Settings): SandboxSettings {
-  return typeof sandbox === "string" ? { kind: sandbox } : sandbox;
+  if (typeof sandbox === "string") return { kind: sandbox };
+  return sandbox.image && !sandbox.kind ? { ...sandbox, kind: "container" } : sandbox;
 }
 
 /** A path as the user wrote it: relative to the configuration, or to the home directory after `~`. */

@@ -137,14 +137,16 @@ describe.each(CONFINING)("confinement in %s", (name) => {
     expect(await readable(site, paths, { read: [alias] })).toBe("open end\n");
   });
 
-  test("a readable folder may reach its programs through a link", async () => {
-    const site = new Site(name);
-    site.file("store/modules/.bin/tool", "#!/bin/sh\necho ran\n", 0o755);
-    const library = site.folder("library");
-    symlinkSync(join(site.top, "store/modules"), join(library, "node_modules"));
-    site.env.PATH = `${join(library, "node_modules/.bin")}:${site.env.PATH}`;
-    expect(await site.run("tool", { read: [library] })).toEqual({ code: 0, stdout: "ran\n", stderr: "" });
-  });
+  // A container has only its image's programs.
+  if (name !== "container")
+    test("a readable folder may reach its programs through a link", async () => {
+      const site = new Site(name);
+      site.file("store/modules/.bin/tool", "#!/bin/sh\necho ran\n", 0o755);
+      const library = site.folder("library");
+      symlinkSync(join(site.top, "store/modules"), join(library, "node_modules"));
+      site.env.PATH = `${join(library, "node_modules/.bin")}:${site.env.PATH}`;
+      expect(await site.run("tool", { read: [library] })).toEqual({ code: 0, stdout: "ran\n", stderr: "" });
+    });
 
   test("only what the policy makes writable can be changed", async () => {
     const site = new Site(name);
@@ -167,39 +169,47 @@ describe.each(CONFINING)("confinement in %s", (name) => {
     expect(changed).toEqual([open]);
   });
 
-  test("toolchains under the home run, and the credentials beside them are invisible", async () => {
-    const site = new Site(name);
-    const program = (path: string, body: string): string => site.file(`user/${path}`, `#!/bin/sh\n${body}\n`, 0o755);
-    site.file("user/.pyenv/versions/3/name", "pyenv\n");
-    site.file("user/.rustup/toolchains/name", "rustup\n");
-    site.file("user/.nvm/v20/lib/node_modules/tool/name", "nvm\n");
-    site.file("user/.local/share/uv/tools/lint/pyvenv.cfg", "uv\n");
-    program(".pyenv/shims/snake", 'cat "$PYENV_ROOT/versions/3/name"');
-    program(".cargo/bin/rustup", 'cat "$RUSTUP_HOME/toolchains/name"');
-    program(".nvm/v20/bin/tool", 'cat "$(dirname "$0")/../lib/node_modules/tool/name"');
-    const lint = program(".local/share/uv/tools/lint/bin/lint", 'cat "$(dirname "$(realpath "$0")")/../pyvenv.cfg"');
-    symlinkSync(lint, join(site.folder("user/.local/bin"), "lint"));
-    symlinkSync(program("downloads/single", "echo single"), join(site.user, ".local/bin/single"));
-    program("bin/own", "echo own");
-    const theirs = program("checkout/bin/theirs", "echo checkout");
-    const secrets = [".cargo/credentials.toml", ".nvm/v20/etc/npmrc", ".local/share/keyring", "downloads/tax", "diary"];
-    const paths = secrets.map((path) => site.file(`user/${path}`, `${path} `));
-    const folders = [".pyenv/shims", ".cargo/bin", ".nvm/v20/bin", ".local/bin", "bin", "checkout/bin", "."];
-    site.env.PATH = [...folders.map((folder) => join(site.user, folder)), site.env.PATH].join(":");
+  if (name !== "container")
+    test("toolchains under the home run, and the credentials beside them are invisible", async () => {
+      const site = new Site(name);
+      const program = (path: string, body: string): string => site.file(`user/${path}`, `#!/bin/sh\n${body}\n`, 0o755);
+      site.file("user/.pyenv/versions/3/name", "pyenv\n");
+      site.file("user/.rustup/toolchains/name", "rustup\n");
+      site.file("user/.nvm/v20/lib/node_modules/tool/name", "nvm\n");
+      site.file("user/.local/share/uv/tools/lint/pyvenv.cfg", "uv\n");
+      program(".pyenv/shims/snake", 'cat "$PYENV_ROOT/versions/3/name"');
+      program(".cargo/bin/rustup", 'cat "$RUSTUP_HOME/toolchains/name"');
+      program(".nvm/v20/bin/tool", 'cat "$(dirname "$0")/../lib/node_modules/tool/name"');
+      const lint = program(".local/share/uv/tools/lint/bin/lint", 'cat "$(dirname "$(realpath "$0")")/../pyvenv.cfg"');
+      symlinkSync(lint, join(site.folder("user/.local/bin"), "lint"));
+      symlinkSync(program("downloads/single", "echo single"), join(site.user, ".local/bin/single"));
+      program("bin/own", "echo own");
+      const theirs = program("checkout/bin/theirs", "echo checkout");
+      const secrets = [
+        ".cargo/credentials.toml",
+        ".nvm/v20/etc/npmrc",
+        ".local/share/keyring",
+        "downloads/tax",
+        "diary",
+      ];
+      const paths = secrets.map((path) => site.file(`user/${path}`, `${path} `));
+      const folders = [".pyenv/shims", ".cargo/bin", ".nvm/v20/bin", ".local/bin", "bin", "checkout/bin", "."];
+      site.env.PATH = [...folders.map((folder) => join(site.user, folder)), site.env.PATH].join(":");
 
-    const { stdout } = await site.run("snake; rustup; tool; lint; single; own; theirs");
-    expect(stdout).toBe("pyenv\nrustup\nnvm\nuv\nsingle\nown\n");
-    expect(await readable(site, [...paths, theirs])).toBe("end\n");
-  });
+      const { stdout } = await site.run("snake; rustup; tool; lint; single; own; theirs");
+      expect(stdout).toBe("pyenv\nrustup\nnvm\nuv\nsingle\nown\n");
+      expect(await readable(site, [...paths, theirs])).toBe("end\n");
+    });
 
-  test.runIf(process.platform === "linux")(
-    "the system shows a passwd entry and certificates, and no more of /etc",
-    async () => {
-      const probe =
-        "whoami >/dev/null && ls /etc/ssl/certs >/dev/null && grep CapEff /proc/self/status && ls /etc /etc/ssl";
-      const { code, stdout } = await new Site(name).run(probe);
-      expect([code, stdout]).toEqual([0, expect.stringMatching(/^CapEff:\t0+\n/)]);
-      expect(stdout).not.toMatch(/^(shadow|ssh|private|npmrc|pip\.conf)$/m);
-    },
-  );
+  if (name !== "container")
+    test.runIf(process.platform === "linux")(
+      "the system shows a passwd entry and certificates, and no more of /etc",
+      async () => {
+        const probe =
+          "whoami >/dev/null && ls /etc/ssl/certs >/dev/null && grep CapEff /proc/self/status && ls /etc /etc/ssl";
+        const { code, stdout } = await new Site(name).run(probe);
+        expect([code, stdout]).toEqual([0, expect.stringMatching(/^CapEff:\t0+\n/)]);
+        expect(stdout).not.toMatch(/^(shadow|ssh|private|npmrc|pip\.conf)$/m);
+      },
+    );
 });

@@ -5,25 +5,34 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { openBubblewrap } from "../../src/sandbox/bubblewrap/bubblewrap.ts";
+import { openContainer } from "../../src/sandbox/container/container.ts";
 import { openNone } from "../../src/sandbox/none.ts";
+import { findProgram } from "../../src/sandbox/paths.ts";
 import type { Child, Exit, Policy, Problem, Sandbox } from "../../src/sandbox/sandbox.ts";
 import { openSrt } from "../../src/sandbox/srt/srt.ts";
 import { PATH } from "../support/tools.ts";
 
 type Open = (env: NodeJS.ProcessEnv, readyTimeout?: number) => Promise<Sandbox | Problem>;
 
+/** Set PAWL_TEST_IMAGE to an image with node and curl, and the suite runs on Docker or Podman. */
+export const CONTAINER = process.env.PAWL_TEST_IMAGE
+  ? { image: process.env.PAWL_TEST_IMAGE, engine: findProgram(process.env.PAWL_TEST_ENGINE ?? "docker", process.env) }
+  : { image: "stand-in", engine: fileURLToPath(new URL("stand-in-engine.mjs", import.meta.url)) };
+
 export const SANDBOXES = {
   bubblewrap: (env, readyTimeout) => openBubblewrap(env, { readyTimeout }),
   "bubblewrap without overlays": (env, readyTimeout) => openBubblewrap(env, { readyTimeout, overlays: false }),
   srt: openSrt,
+  container: (env, readyTimeout) => openContainer(env, CONTAINER, readyTimeout),
   none: async (env, readyTimeout) => openNone(env, readyTimeout),
 } satisfies Record<string, Open>;
 
 export type Name = keyof typeof SANDBOXES;
 export const ALL = Object.keys(SANDBOXES).filter(
-  (name) => process.platform === "linux" || !name.startsWith("bubblewrap"),
+  (name) => process.platform === "linux" || name === "srt" || name === "none",
 ) as Name[];
 export const CONFINING = ALL.filter((name) => name !== "none");
 

@@ -15,7 +15,7 @@ export function withSettings(command: Command): Command {
     .option("--setup <command>", "installs dependencies; none turns it off (default: from the lockfile)")
     .option("--protect <pattern>", "paths that the agent may not change (repeatable)", collect)
     .option("--unprotect <pattern>", "lifts a default protection (repeatable)", collect)
-    .option("--sandbox <kind>", "bubblewrap, srt or none")
+    .option("--sandbox <kind>", "bubblewrap, srt, container or none")
     .option("--max-laps <n>", "default 30; none lifts any limit")
     .option("--max-sessions <n>", "default 200")
     .option("--max-tokens <n>", "leaves out cache reads")
@@ -34,6 +34,6 @@ export function withChecks(command: Command): Command {
     .option("--setup <command>", "installs dependencies; none turns it off")
     .option("--protect <pattern>", "paths that an agent may not change (repeatable)", collect)
     .option("--unprotect <pattern>", "lifts a default protection (repeatable)", collect)
-    .option("--sandbox <kind>", "bubblewrap, srt or none")
+    .option("--sandbox <kind>", "bubblewrap, srt, container or none")
     .option("--json", "print JSON");
 }

@@ -3,11 +3,10 @@
  * namespace, hands the listening sockets over IPC and exits; pawl then serves them from outside.
  */
 import type { ChildProcess } from "node:child_process";
-import { connect, type Server, type Socket } from "node:net";
-import { proxyEnvironment } from "../environment.ts";
+import type { Server, Socket } from "node:net";
 import { quote, SPARE } from "../launcher.ts";
+import { routesOf } from "../routes.ts";
 import type { Policy } from "../sandbox.ts";
-import { splice } from "../splice.ts";
 
 export interface Bridge {
   /** The shell line that runs the helper. */
@@ -17,38 +16,28 @@ export interface Bridge {
   close(): void;
 }
 
-/** Below the range that the kernel hands out, and nothing's usual port. */
-const PROXY_PORT = 31280;
-
 const HELPER =
   'for(const p of process.argv.slice(1)){const s=require("net").createServer().listen(+p,"127.0.0.1",()=>process.send(+p,s))' +
   '.on("error",e=>{console.error(e.message);process.exit(1)})}process.on("disconnect",()=>process.reallyExit(0))';
 
 /** Undefined when the policy needs none, which saves starting Node. */
 export async function planBridge(policy: Policy, env: NodeJS.ProcessEnv): Promise<Bridge | undefined> {
-  if (policy.network.kind === "open") return undefined;
-  const routes = new Map(policy.ports.map((port) => [port, forwardTo(port)]));
-  let proxyPort = PROXY_PORT;
-  while (routes.has(proxyPort)) proxyPort++;
-  if (policy.network.kind === "hosts") {
-    const { egressProxy } = await import("../proxy.ts");
-    routes.set(proxyPort, egressProxy(policy.network, env));
-  }
-  if (routes.size === 0) return undefined;
+  const routes = await routesOf(policy, env);
+  if (!routes) return undefined;
 
   const open = new Set<{ close(): void } | Socket>();
   const node = `/usr/bin/env -i NODE_CHANNEL_FD=${SPARE} ${quote(process.execPath)}`;
   return {
-    helper: `${node} -e ${quote(HELPER)} ${[...routes.keys()].join(" ")}`,
-    env: routes.has(proxyPort) ? proxyEnvironment(proxyPort) : {},
+    helper: `${node} -e ${quote(HELPER)} ${[...routes.ports.keys()].join(" ")}`,
+    env: routes.env,
     serve(process) {
-      let awaited = routes.size;
+      let awaited = routes.ports.size;
       process.on("message", (port: number, server: Server) => {
         open.add(server.on("error", () => {}));
         server.on("connection", (client) => {
           client.allowHalfOpen = true;
           open.add(client.on("error", () => {}).on("close", () => open.delete(client)));
-          routes.get(port)?.(client.setNoDelay());
+          routes.ports.get(port)?.(client.setNoDelay());
         });
         // The channel is closed before any code from the tree runs.
         if (--awaited === 0 && process.connected) process.disconnect();
@@ -58,8 +47,4 @@ export async function planBridge(policy: Policy, env: NodeJS.ProcessEnv): Promis
       for (const each of open) "destroy" in each ? each.destroy() : each.close();
     },
   };
-}
-
-function forwardTo(port: number): (client: Socket) => void {
-  return (client) => splice(client, connect({ host: "localhost", port, allowHalfOpen: true, noDelay: true }));
 }

@@ -3,15 +3,16 @@ import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { type Launch, neverRan, startChild } from "../child.ts";
+import { inheritedDescriptors } from "../descriptors.ts";
 import { baseEnvironment } from "../environment.ts";
 import { sendKill } from "../host.ts";
 import { placeInserts } from "../inserts.ts";
 import { launcher, SPARE } from "../launcher.ts";
+import { inside } from "../places.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox.ts";
 import { findToolchains } from "../toolchains.ts";
 import { planBridge } from "./bridge.ts";
-import { inheritedDescriptors } from "./descriptors.ts";
-import { inside, type Machine, mountArguments, surveyMachine } from "./mounts.ts";
+import { type Machine, mountArguments, surveyMachine } from "./mounts.ts";
 import { CONFINEMENT, probe } from "./probe.ts";
 import { generatedFiles, USER } from "./system.ts";
 

@@ -1,9 +1,9 @@
 /** What a policy makes of the file system, as bubblewrap's arguments. */
-import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { resolve } from "node:path";
 import { authorities, hiddenBy } from "../environment.ts";
-import { locate } from "../inserts.ts";
 import { real, within } from "../paths.ts";
+import { hiddenUnder, inside, placesOf } from "../places.ts";
 import type { Policy } from "../sandbox.ts";
 import { SYSTEM, type Toolchains } from "../toolchains.ts";
 import { gpuPaths, NAME_RESOLUTION, systemSettings } from "./system.ts";
@@ -21,10 +21,6 @@ export interface Machine {
   toolchains: Toolchains;
   authorities: string[];
   overlays: boolean;
-}
-
-export function inside(name: string): string {
-  return name === "tree" ? "/workspace" : `/pawl/${name}`;
 }
 
 export function surveyMachine(env: NodeJS.ProcessEnv, toolchains: Toolchains, overlays: boolean): Machine {
@@ -75,22 +71,14 @@ function scratch(): Mount[] {
   ];
 }
 
-/** The tree, the home, the shares and the inserts. */
 function own(policy: Policy, overlays: boolean): Mount[] {
-  const bind = (path: string, at: string, writable: boolean): Mount => ({
+  const discarded = overlays && policy.writes === "discarded" ? [inside("tree"), inside("home")] : [];
+  return placesOf(policy).map(({ path, at, writable }) => ({
     at,
-    args: [writable ? "--bind" : "--ro-bind", path, at],
-  });
-  const roots = (["tree", "home"] as const).map((name) =>
-    overlays && policy.writes === "discarded"
-      ? { at: inside(name), args: ["--overlay-src", policy[name], "--tmp-overlay", inside(name)] }
-      : bind(policy[name], inside(name), true),
-  );
-  const inserts = policy.inserts.map((insert) => {
-    const { root, relative } = locate(insert);
-    return bind(insert.path, join(inside(root), relative), insert.writable);
-  });
-  return [...roots, ...policy.shares.map(({ name, path, writable }) => bind(path, inside(name), writable)), ...inserts];
+    args: discarded.includes(at)
+      ? ["--overlay-src", path, "--tmp-overlay", at]
+      : [writable ? "--bind" : "--ro-bind", path, at],
+  }));
 }
 
 function show(path: string, how = "--ro-bind"): Mount {
@@ -112,15 +100,11 @@ function withoutRepeats(mounts: Mount[], others: Mount[]): Mount[] {
   return [...new Map(moved.map((mount) => [mount.at, mount])).values()];
 }
 
-/** Covers `path` wherever a mount would show it, under whatever name. */
 function mask(path: string, mounts: Mount[]): Mount[] {
-  const target = real(path);
-  if (!target) return [];
-  const places = mounts.flatMap(({ at, shows }) =>
-    shows && within(target, shows) ? [join(at, relative(shows, target))] : [],
-  );
-  const folder = statSync(target).isDirectory();
-  return [...new Set(places)].map((at) => ({ at, args: folder ? ["--tmpfs", at] : ["--dev-bind", "/dev/null", at] }));
+  return hiddenUnder(path, mounts).map(({ at, folder }) => ({
+    at,
+    args: folder ? ["--tmpfs", at] : ["--dev-bind", "/dev/null", at],
+  }));
 }
 
 function depth(path: string): number {

@@ -7,13 +7,13 @@ import { writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { type Bridge, planBridge } from "../bubblewrap/bridge.ts";
-import { inheritedDescriptors } from "../bubblewrap/descriptors.ts";
 import { probe } from "../bubblewrap/probe.ts";
 import { type Launch, neverRan, startChild } from "../child.ts";
+import { coverInherited } from "../descriptors.ts";
 import { baseEnvironment, pick, proxyEnvironment } from "../environment.ts";
 import { furnish } from "../furnish.ts";
 import { runOnHost } from "../host.ts";
-import { launcher, quote, SPARE } from "../launcher.ts";
+import { launcher, quote } from "../launcher.ts";
 import { egressProxy } from "../proxy.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox.ts";
 import { findToolchains, type Toolchains } from "../toolchains.ts";
@@ -131,13 +131,6 @@ function wrap(manager: Manager, config: object, command: string): Promise<string
   });
   wrapping = wrapped.catch(() => {});
   return wrapped;
-}
-
-/** Puts an idle socket in place of each descriptor that would leak in. On macOS, Node closes them itself. */
-function coverInherited(): ("pipe" | "ignore")[] {
-  const inherited = process.platform === "linux" ? inheritedDescriptors() : [];
-  const length = Math.max(SPARE, ...inherited) - SPARE;
-  return Array.from({ length }, (_, index) => (inherited.includes(SPARE + 1 + index) ? "pipe" : "ignore"));
 }
 
 type Route = Pick<Bridge, "env" | "close"> & Partial<Bridge>;

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { SPARE } from "./launcher.ts";
 
 const CLOSE_ON_EXEC = 0o2000000;
 
@@ -7,6 +8,13 @@ export function inheritedDescriptors(): number[] {
   return readdirSync("/proc/self/fd")
     .map(Number)
     .filter((fd) => fd > 2 && survivesExec(fd));
+}
+
+/** Puts an idle socket in place of each descriptor that would leak in. On macOS, Node closes them itself. */
+export function coverInherited(): ("pipe" | "ignore")[] {
+  const inherited = process.platform === "linux" ? inheritedDescriptors() : [];
+  const length = Math.max(SPARE, ...inherited) - SPARE;
+  return Array.from({ length }, (_, index) => (inherited.includes(SPARE + 1 + index) ? "pipe" : "ignore"));
 }
 
 function survivesExec(fd: number): boolean {
