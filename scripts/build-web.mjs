@@ -1,2 +1,18 @@
 // Bundles the dashboard's browser code, so that the package needs none of its libraries at run time.
-export async function buildWeb(_out) {}
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+export async function buildWeb(out) {
+  await build({
+    absWorkingDir: fileURLToPath(new URL("../src/web/app", import.meta.url)),
+    entryPoints: [{ in: "main.tsx", out: "app" }, { in: "styles/app.css", out: "app" }, "index.html", "icon.svg"],
+    outdir: join(out, "web/assets"),
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: ["chrome111", "firefox120", "safari17.5"],
+    logLevel: "warning",
+  });
+}

@@ -1,14 +1,29 @@
+import { writeFileSync } from "node:fs";
 import { ledgerAfter } from "../engine/lineage.ts";
 import { UsageError } from "../engine/usage-error.ts";
+import { htmlReportOf } from "../view/report/html.ts";
 import { reportOf } from "../view/report/report.ts";
 import { inert } from "../workflow/words.ts";
 import { INDEX, Wiki } from "../workspace/wiki/wiki.ts";
 import { findRun } from "./find-run.ts";
 import { painter, print } from "./terminal.ts";
 
-export async function report(name: string | undefined): Promise<number> {
-  print(await reportOf(await findRun(name), process.env));
+export async function report(name: string | undefined, { html, out }: { html?: boolean; out?: string }): Promise<number> {
+  const run = await findRun(name);
+  const text = await (html ? htmlReportOf : reportOf)(run, process.env);
+  // Nobody wants to read a page's source on a terminal.
+  const file = out ?? (html && process.stdout.isTTY ? `${run.name}.html` : undefined);
+  print(file === undefined ? text : save(file, text));
   return 0;
+}
+
+function save(file: string, text: string): string {
+  try {
+    writeFileSync(file, `${text}\n`);
+    return inert(`Wrote ${file}.`);
+  } catch (error) {
+    throw new UsageError(`cannot write ${file} (${(error as NodeJS.ErrnoException).code}). Name another with --out.`);
+  }
 }
 
 export async function notes(name: string | undefined, { lap }: { lap?: string }): Promise<number> {

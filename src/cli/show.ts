@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import { type StepRecord, stepsOf, unitOf } from "../view/steps.ts";
-import type { Session, Verdict } from "../workflow/nouns.ts";
-import type { Output } from "../workflow/protocol.ts";
-import { inert, listed, oneLine } from "../workflow/words.ts";
+import { inShort, type StepRecord, stepsOf, unitOf } from "../view/steps.ts";
+import type { Verdict } from "../workflow/nouns.ts";
+import { inert, oneLine } from "../workflow/words.ts";
 import { findRunAmong } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
@@ -33,17 +32,6 @@ export async function show(words: string[], { json }: { json?: boolean }): Promi
     print(`See one: pawl show STEP${looped ? "   or a whole lap: pawl show 1" : ""}`);
   }
   return 0;
-}
-
-function inShort({ result, entries }: StepRecord): string {
-  // pawl's own sessions, such as the curator's, are no steps of the workflow and so have no result.
-  const ended = entries.findLast((entry) => entry.type === "session_ended");
-  if (!result && ended) return ended.cut ?? (ended.reply || "ended");
-  if (!result || result.error) return result?.error ?? "not finished";
-  if (result.name === "check") return `${(result.output as Verdict).status}: ${(result.output as Verdict).reason}`;
-  if (result.name === "keep") return (result.output as Output<"keep">).why ?? (result.output as Output<"keep">).outcome;
-  const { changed } = result.output as Partial<Session>;
-  return changed ? `changed ${listed(changed) || "nothing"}` : JSON.stringify(result.output);
 }
 
 function inFull(run: StoredRun, { key, entries, result }: StepRecord): string[] {

@@ -59,7 +59,7 @@ function hopsInLoop(entries: Iterable<Entry>): Hop[] {
   return path;
 }
 
-function hopInLoop(entry: Entry): Hop | undefined {
+export function hopInLoop(entry: Entry): Hop | undefined {
   if (entry.type === "start") return { node: "checks", outcome: "start" };
   if (entry.type === "lap") return { node: "checks", outcome: `lap ${entry.lap} ${entry.outcome.replace("_", " ")}` };
   if (entry.type !== "result" || !entry.output) return undefined;

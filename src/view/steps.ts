@@ -1,4 +1,7 @@
-import type { Entry, EventOf } from "../effects/events.ts";
+import type { Entry, Event, EventOf } from "../effects/events.ts";
+import type { Session, Verdict } from "../workflow/nouns.ts";
+import type { Output } from "../workflow/protocol.ts";
+import { listed } from "../workflow/words.ts";
 
 /** One effect, and every event that it caused. */
 export interface StepRecord {
@@ -10,8 +13,8 @@ export interface StepRecord {
 }
 
 /** The engine's and the loop's bookkeeping. */
-const UNINTERESTING = /(^|\/)(record|iterate|cancel|vouch|stop|constraints)#\d+$/;
-const OF_A_STEP = ["result", "began", "session", "fault", "session_ended", "refused", "request", "reply"];
+export const UNINTERESTING = /(^|\/)(record|iterate|cancel|vouch|stop|constraints)#\d+$/;
+export const OF_A_STEP: Event["type"][] = ["result", "began", "session", "fault", "session_ended", "refused", "request", "reply"];
 
 /** The path that a step ran under, which for a unit's steps is its id. */
 export function unitOf(key: string): string {
@@ -38,4 +41,16 @@ export function stepsOf(entries: Iterable<Entry>, wanted: (key: string, lap: num
     steps.set(entry.key, step);
   }
   return [...steps.values()];
+}
+
+/** How a step came out. */
+export function inShort({ result, entries }: Pick<StepRecord, "result" | "entries">): string {
+  // pawl's own sessions, such as the curator's, are no steps of the workflow and so have no result.
+  const ended = entries.findLast((entry) => entry.type === "session_ended");
+  if (!result && ended) return ended.cut ?? (ended.reply || "ended");
+  if (!result || result.error) return result?.error ?? "not finished";
+  if (result.name === "check") return `${(result.output as Verdict).status}: ${(result.output as Verdict).reason}`;
+  if (result.name === "keep") return (result.output as Output<"keep">).why ?? (result.output as Output<"keep">).outcome;
+  const { changed } = (result.output ?? {}) as Partial<Session>;
+  return changed ? `changed ${listed(changed) || "nothing"}` : JSON.stringify(result.output);
 }

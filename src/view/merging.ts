@@ -1,0 +1,61 @@
+import type { Taken } from "../effects/delivery/take.ts";
+import { type MergeOptions, mergeRun } from "../engine/merge.ts";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import { inert, listed } from "../workflow/words.ts";
+import type { Repository } from "../workspace/repository.ts";
+import { stateOf } from "./follow.ts";
+
+export interface Merging {
+  outcome: Taken["outcome"];
+  /** What to tell the person. */
+  lines: string[];
+}
+
+/** Merges a run for a person, and says how it went. `tell` hears of what may take a while. */
+export async function mergeAndTell(
+  run: StoredRun,
+  repository: Repository,
+  { without, signal, tell }: Pick<MergeOptions, "without" | "signal"> & { tell(line: string): void },
+): Promise<Merging> {
+  const { origin } = run.started;
+  if (repository.commonDir !== origin.commonDir)
+    throw new UsageError(`${run.name} is a run of ${origin.root}. Go there to merge it.`);
+  if (await repository.resolve("MERGE_HEAD"))
+    throw new UsageError("a git merge is in progress here. Finish or abort it first.");
+  const merged = await mergeRun(run, repository, {
+    without,
+    signal,
+    onJudging: () => tell("Your files have moved since the run began, so the merged tree is judged first."),
+    onLeavingOut: (units) => tell(inert(`Leaving out ${listed(units, 20)}, and judging the rest again.`)),
+  });
+  return { outcome: merged.outcome, lines: linesOf(run, merged, without.length > 0).map(inert) };
+}
+
+function linesOf(run: StoredRun, merged: Taken, inPart: boolean): string[] {
+  const { branch } = run.started;
+  switch (merged.outcome) {
+    case "nothing":
+      return [`Nothing to merge: your files already hold all that ${run.name} kept.`];
+    case "conflict":
+      return [
+        `Nothing was changed: your work and the run's conflict in ${listed(merged.paths, 10)}.`,
+        `Commit your work, and resolve it by hand with: git merge ${branch}`,
+      ];
+    case "worse":
+      return [
+        merged.evidence,
+        `Nothing was changed: the merged tree is worse than the run's result (${merged.why}).`,
+        `To take ${inPart ? "all of it" : "it anyway"}: git merge ${branch}`,
+      ];
+    case "merged": {
+      const stop = stateOf(run).stop?.stop;
+      return [
+        `Merged ${branch}${merged.judged ? "; no check got worse" : ""}.`,
+        stop !== "satisfied" && `This was its best so far: the run ${stop ? `stopped as ${stop}` : "was interrupted"}.`,
+        merged.uncommitted.length > 0 &&
+          `The run built on your uncommitted work in ${listed(merged.uncommitted, 10)}, so its change there is uncommitted too.`,
+      ].filter((line) => line !== false);
+    }
+  }
+}

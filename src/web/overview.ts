@@ -1,0 +1,141 @@
+/** A run as the API tells it. Every list is bounded, and the long ones have routes of their own. */
+import type { EventOf, Saying } from "../effects/events.ts";
+import { limitsOf } from "../effects/ledger.ts";
+import { openRequests } from "../engine/replies.ts";
+import type { Activity } from "../view/state.ts";
+import { type Status, statusOf, unitsOf } from "../view/status.ts";
+import { verdictsOn } from "../view/step-details.ts";
+import { limitOf, type Meter } from "../workflow/budget.ts";
+import type { StopReason } from "../workflow/nouns.ts";
+import { type Outline, type Summary, summarise } from "../workflow/protocol.ts";
+import type { Mark, UnitState } from "../workflow/units/unit.ts";
+import { excerpt, oneLine } from "../workflow/words.ts";
+import type { Pending, Watched } from "./watched.ts";
+
+export interface RunSummary extends Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated"> {
+  /** `needs_human` whenever a request is open, even while the run goes on. */
+  phase: StopReason | "running" | "interrupted";
+  title: string;
+  /** The folder of its project. */
+  root: string;
+  started: number;
+  updated: number;
+  looping: boolean;
+  /** What it asks of a person, or is doing, or why it stopped. */
+  line: string;
+  checks: { passing: number; total: number };
+  units?: Partial<Record<UnitState, number>> & { total: number };
+}
+
+export interface Overview extends RunSummary, Omit<Status, "units" | "requests" | "line"> {
+  seq: number;
+  /** Snapshots in the run's store: what it began from, and its best. */
+  base: string;
+  best: string;
+  /** `time` is in milliseconds. */
+  budgets: { meter: Meter; used: number; limit?: number }[];
+  requests: Pick<EventOf<"request">, "id" | "kind" | "text" | "commit" | "command" | "merge" | "expires">[];
+  activities: (Activity & { key: string })[];
+  /** What a person has said, and no session has finished with. */
+  messages: Saying[];
+  reflection?: EventOf<"reflection">;
+  writesOwnChecks?: boolean;
+  tampered: string[];
+  refused: string[];
+  pending?: Pending;
+  failure?: string;
+}
+
+export type UnitRow = Pick<Outline, "id" | "title" | "needs" | "scope"> &
+  Pick<Mark, "state" | "attempts" | "why" | "proof"> & {
+    /** The root causes, each with what went wrong there. */
+    causes: { id: string; why?: string }[];
+  };
+
+const MOST_VERDICTS = 50;
+const METERS: Meter[] = ["dollars", "laps", "time", "sessions", "tokens", "toolCalls"];
+export const UNIT_STATES = ["failed", "waiting", "running", "blocked", "pending", "done"] as const;
+
+export function summaryOf(watched: Watched, status = statusOf(watched.state, watched.live)): RunSummary {
+  const { state, live, run, pending } = watched;
+  const { stop, detail, spent, estimated, verdicts, goal } = status;
+  const { origin, time } = state.started;
+  const [request] = state.ledger.requests.open.length > 0 && stop !== "satisfied" ? openRequests(run) : [];
+  const [activity] = live ? state.activities.values() : [];
+  const states = Object.values(status.units ?? {}).map((unit) => unit.state);
+  const counts = UNIT_STATES.map((name) => [name, states.filter((one) => one === name).length]);
+  const going = live || pending === "resuming";
+  return {
+    run: run.name,
+    phase: request ? "needs_human" : going ? "running" : (stop ?? "interrupted"),
+    live,
+    stop,
+    detail,
+    title: oneLine(goal?.trim().split("\n", 1)[0]?.replace(/^#+ /, "") || origin.file || run.name, 160),
+    root: origin.root,
+    started: time,
+    updated: state.ledger.clock.at,
+    looping: state.looping,
+    line: oneLine(request?.text ?? (activity ? `${activity.label}: ${activity.detail}` : going ? "" : detail), 200),
+    spent,
+    estimated,
+    checks: { passing: verdicts.filter((verdict) => verdict.status === "pass").length, total: verdicts.length },
+    units: states.length > 0 ? { ...Object.fromEntries(counts), total: states.length } : undefined,
+  };
+}
+
+export function overviewOf(watched: Watched): Overview {
+  const { state, live, run, pending, failure } = watched;
+  const { ledger, started } = state;
+  const status = statusOf(state, live);
+  const best = ledger.standing.snapshot.commit;
+  // A workflow that has kept nothing yet has still judged its start.
+  if (status.verdicts.length === 0 && !state.looping) status.verdicts = verdictsOn(run, best).map(summarise);
+  const queued = run.journal.unread().flatMap(({ message }) => (message.type === "say" ? [message] : []));
+  return {
+    ...status,
+    ...summaryOf(watched, status),
+    goal: status.goal && excerpt(status.goal, 20_000),
+    verdicts: worstFirst(status.verdicts),
+    seq: state.seq,
+    base: started.origin.base.commit,
+    best,
+    budgets: budgetsOf(watched),
+    requests: (status.stop === "satisfied" ? [] : openRequests(run))
+      .slice(0, 20)
+      .map(({ id, kind, text, commit, command, merge, expires }) => ({ id, kind, text, commit, command, merge, expires })),
+    activities: live ? [...state.activities].slice(0, 50).map(([key, activity]) => ({ key, ...activity })) : [],
+    messages: [...ledger.memory.messages.pending, ...queued].map(({ text, keep, unit }) => ({ text, keep, unit })),
+    reflection: state.reflection,
+    writesOwnChecks: state.terms?.writesOwnChecks,
+    ...ledger.trace,
+    pending,
+    failure,
+  };
+}
+
+export function worstFirst<Verdict extends Summary>(verdicts: Verdict[]): Verdict[] {
+  return verdicts.toSorted((a, b) => Number(a.status === "pass") - Number(b.status === "pass")).slice(0, MOST_VERDICTS);
+}
+
+/** Those that are stuck come first. */
+export function unitRowsOf({ state, live }: Watched): UnitRow[] {
+  return unitsOf(state, live)
+    .map(([id, { blockedBy = [], ...mark }]) => {
+      const { title = "", needs = [], scope } = state.units.get(id) ?? {};
+      const causes = blockedBy.slice(0, 10).map((cause) => ({ id: cause, why: state.units.get(cause)?.why }));
+      return { id, title, needs, scope, ...mark, causes };
+    })
+    .sort((a, b) => UNIT_STATES.indexOf(a.state) - UNIT_STATES.indexOf(b.state));
+}
+
+function budgetsOf({ state, live }: Watched): Overview["budgets"] {
+  const { settings, laps } = state.ledger;
+  // Only a loop is held to the default number of laps.
+  const limits = { ...limitsOf(settings), ...((state.units.size > 0 || !state.looping) && { laps: settings.limits?.laps }) };
+  const used = { ...state.spent(live), laps };
+  return METERS.filter((meter) => meter !== "laps" || state.looping).map((meter) => {
+    const limit = limitOf(limits, meter);
+    return { meter, used: used[meter], limit: Number.isFinite(limit) ? limit : undefined };
+  });
+}

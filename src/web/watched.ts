@@ -1,0 +1,137 @@
+import type { Entry, Event } from "../effects/events.ts";
+import type { Home } from "../engine/home.ts";
+import { StoredRun } from "../engine/stored-run.ts";
+import { Trail } from "../view/drawing-live.ts";
+import { stateOf } from "../view/follow.ts";
+import { Laps } from "../view/laps.ts";
+import type { RunState } from "../view/state.ts";
+
+/** What the server has set going and the journal does not show yet. */
+export type Pending = "pausing" | "stopping" | "raising" | "resuming" | "merging";
+
+/** A fold that reads only the events that it has not seen, and only when it is asked for. */
+class Lazy<Fold extends { take(entry: Entry): void }> {
+  readonly #fold: Fold;
+  readonly #types: readonly Event["type"][];
+  #seen = 0;
+
+  constructor(fold: Fold, types: readonly Event["type"][]) {
+    this.#fold = fold;
+    this.#types = types;
+  }
+
+  upTo({ journal }: StoredRun, last: number): Fold {
+    for (const entry of journal.select({ types: this.#types, after: this.#seen, before: last + 1 }))
+      this.#fold.take(entry);
+    this.#seen = last;
+    return this.#fold;
+  }
+}
+
+/** A run that the server has open. It holds folds of the journal, and never the events. */
+export class Watched {
+  readonly run: StoredRun;
+  readonly state: RunState;
+  live = false;
+  pending?: Pending;
+  /** Why something that went on after its reply came to nothing. */
+  failure?: string;
+  #folds?: { laps: Lazy<Laps>; trail: Lazy<Trail> };
+
+  constructor(run: StoredRun) {
+    this.run = run;
+    this.state = stateOf(run);
+  }
+
+  /** `live` is asked first: a run that stops in between then shows its stop, and not a crash. */
+  async refresh(): Promise<this> {
+    const { run, state } = this;
+    await run.sync();
+    const driven = run.live;
+    for (const entry of run.journal.read(state.seq)) state.apply(entry);
+    this.live = driven && !state.stop;
+    if (!this.live && (this.pending === "pausing" || this.pending === "stopping")) this.pending = undefined;
+    return this;
+  }
+
+  /** Changes whenever what is shown of the run would. */
+  get version(): string {
+    return [this.state.seq, this.run.journal.unread().length, this.live, this.pending, Boolean(this.failure)].join();
+  }
+
+  get laps(): Laps {
+    return this.#lazy().laps.upTo(this.run, this.state.seq);
+  }
+
+  get trail(): Trail {
+    return this.#lazy().trail.upTo(this.run, this.state.seq);
+  }
+
+  /** Drops the folds that grow with the run. */
+  forget(): void {
+    this.#folds = undefined;
+  }
+
+  #lazy(): { laps: Lazy<Laps>; trail: Lazy<Trail> } {
+    this.#folds ??= {
+      laps: new Lazy(new Laps(), Laps.types),
+      trail: new Lazy(new Trail(this.run.started.args !== undefined), Trail.types),
+    };
+    return this.#folds;
+  }
+}
+
+const MOST_IN_DETAIL = 8;
+
+/** Every run of a home. */
+export class Runs {
+  readonly #home: Home;
+  readonly #open = new Map<string, Watched>();
+  readonly #recent = new Set<Watched>();
+
+  constructor(home: Home) {
+    this.#home = home;
+  }
+
+  async named(name: string): Promise<Watched | undefined> {
+    if (!this.#home.has(name)) return undefined;
+    const watched = await this.#watch(name);
+    this.#recent.delete(watched);
+    this.#recent.add(watched);
+    for (const old of [...this.#recent].slice(0, -MOST_IN_DETAIL)) {
+      old.forget();
+      this.#recent.delete(old);
+    }
+    return watched.refresh();
+  }
+
+  /** One run that cannot be read does not hide the others. */
+  async all(): Promise<{ runs: Watched[]; unreadable: { run: string; why: string }[] }> {
+    const names = new Set(this.#home.allRuns());
+    for (const name of this.#open.keys()) if (!names.has(name)) this.#close(name);
+    const found: Awaited<ReturnType<Runs["all"]>> = { runs: [], unreadable: [] };
+    for (const name of names) {
+      try {
+        const watched = await this.#watch(name);
+        const asleep = watched.state.stop && watched.run.journal.length === watched.state.seq;
+        found.runs.push(asleep ? watched : await watched.refresh());
+      } catch (error) {
+        found.unreadable.push({ run: name, why: (error as Error).message });
+      }
+    }
+    return found;
+  }
+
+  async #watch(name: string): Promise<Watched> {
+    const known = this.#open.get(name);
+    if (known) return known;
+    const watched = new Watched(new StoredRun(this.#home, name));
+    this.#open.set(name, watched);
+    return watched.refresh();
+  }
+
+  #close(name: string): void {
+    this.#open.get(name)?.run.close();
+    this.#open.delete(name);
+  }
+}
