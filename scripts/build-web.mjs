@@ -12,7 +12,7 @@ export async function buildWeb(out) {
     bundle: true,
     minify: true,
     format: "esm",
-    target: ["chrome111", "firefox120", "safari17.5"],
+    target: ["chrome126", "firefox126", "safari18"],
     logLevel: "warning",
   });
 }

@@ -91,9 +91,10 @@ export function overviewOf(watched: Watched): Overview {
   const best = ledger.standing.snapshot.commit;
   // A workflow that has kept nothing yet has still judged its start.
   if (status.verdicts.length === 0 && !state.looping) status.verdicts = verdictsOn(run, best).map(summarise);
+  const { units: _, ...rest } = status;
   const queued = run.journal.unread().flatMap(({ message }) => (message.type === "say" ? [message] : []));
   return {
-    ...status,
+    ...rest,
     ...summaryOf(watched, status),
     goal: status.goal && excerpt(status.goal, 20_000),
     verdicts: worstFirst(status.verdicts),

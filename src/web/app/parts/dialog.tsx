@@ -1,0 +1,61 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Action } from "../api.ts";
+import { Problem } from "./basics.tsx";
+import { Icon } from "./icon.tsx";
+
+interface Props {
+  title: string;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, onClose, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("[data-first]")?.focus();
+  }, []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <div class="section-head">
+        <h2>{title}</h2>
+        <button type="button" class="quiet" aria-label="Close" onClick={() => dialog.current?.close()}>
+          <Icon name="close" />
+        </button>
+      </div>
+      {children}
+    </dialog>
+  );
+}
+
+/** A dialog that sends one thing, and stays open with what was typed if that is refused. */
+export function FormDialog(props: Props & { verb: string; action: Action; submit(form: FormData): Promise<boolean> }) {
+  const { verb, action, submit, children, ...dialog } = props;
+  return (
+    <Dialog {...dialog}>
+      <form
+        onKeyDown={submitOnControlEnter}
+        onSubmit={async (event) => {
+          event.preventDefault();
+          if (!action.busy && (await submit(new FormData(event.currentTarget)))) dialog.onClose();
+        }}
+      >
+        {children}
+        <Problem text={action.error} />
+        <div class="buttons">
+          <button type="button" onClick={dialog.onClose}>
+            Cancel
+          </button>
+          <button type="submit" class="primary" disabled={action.busy} aria-busy={action.busy}>
+            {verb}
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+export function submitOnControlEnter(event: KeyboardEvent): void {
+  if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) (event.currentTarget as HTMLFormElement).requestSubmit();
+}
