@@ -79,6 +79,7 @@ const unit = (id, goal, needs = []) => [
 
 const SCENES = {
   /** A scored loop with kept and rolled-back laps, notes and reflections. It ends at an approval. */
+  // biome-ignore lint/suspicious/noThenProperty: a key of pawl.yaml
   approval: speed("Make the JSON parser take under 250 ms on the benchmark", { reflect: 5, then: "echo published" }),
   budget: speed("Cut the cold start of the CLI", { limits: { dollars: 1.5 } }),
   units: {
@@ -127,7 +128,9 @@ export default graph({
   },
   satisfied: {
     "test.sh": "test -e src/dates.js\n",
-    "agent.mjs": agent(`write("src/dates.js", "export const zone = 'UTC';\\n"); spend(0.37); console.log("Dates are now UTC.");`),
+    "agent.mjs": agent(
+      `write("src/dates.js", "export const zone = 'UTC';\\n"); spend(0.37); console.log("Dates are now UTC.");`,
+    ),
     "pawl.yaml": stringify({
       goal: "Fix the date tests that fail after midnight",
       agent: { command: "node agent.mjs" },

@@ -8,7 +8,10 @@ import { INDEX, Wiki } from "../workspace/wiki/wiki.ts";
 import { findRun } from "./find-run.ts";
 import { painter, print } from "./terminal.ts";
 
-export async function report(name: string | undefined, { html, out }: { html?: boolean; out?: string }): Promise<number> {
+export async function report(
+  name: string | undefined,
+  { html, out }: { html?: boolean; out?: string },
+): Promise<number> {
   const run = await findRun(name);
   const text = await (html ? htmlReportOf : reportOf)(run, process.env);
   // Nobody wants to read a page's source on a terminal.

@@ -19,7 +19,8 @@ const USUAL_PORT = 7295;
 /** It opens no browser: the link holds the token, and any process can read another's arguments. */
 export async function ui(name: string | undefined, options: Options): Promise<number> {
   const { port, host = "127.0.0.1", allowHost: names = [], json } = options;
-  if (process.env.PAWL_ROLE) throw new UsageError("only a person can open the dashboard, and this is an agent's session.");
+  if (process.env.PAWL_ROLE)
+    throw new UsageError("only a person can open the dashboard, and this is an agent's session.");
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65535))
     throw new UsageError(`--port must be a number up to 65535, or 0 for any that is free (found ${port})`);
   if (!host.trim()) throw new UsageError("--host must be an address of this machine, such as 127.0.0.1");
@@ -27,7 +28,10 @@ export async function ui(name: string | undefined, options: Options): Promise<nu
   run?.close();
 
   const stopped = once(interruption(), "abort");
-  const { address, token, close } = await listen({ env: process.env, host, names, port: Number(port ?? USUAL_PORT) }, !port);
+  const { address, token, close } = await listen(
+    { env: process.env, host, names, port: Number(port ?? USUAL_PORT) },
+    !port,
+  );
   const origins = addressesOf(address.address).map((one) => `http://${isIPv6(one) ? `[${one}]` : one}:${address.port}`);
   const links = origins.map((origin) => `${origin}/?token=${token}${run ? `#/runs/${run.name}` : ""}`);
   if (!isLoopback(address.address))
@@ -39,7 +43,14 @@ export async function ui(name: string | undefined, options: Options): Promise<nu
       process.stderr,
     );
   if (json) printJson({ url: links[0], origin: origins[0], token });
-  else print(["pawl's dashboard is at", "", ...links.map((link) => `  ${link}`), "", "Keep the link to yourself. Ctrl-C closes the dashboard; runs go on."]);
+  else
+    print([
+      "pawl's dashboard is at",
+      "",
+      ...links.map((link) => `  ${link}`),
+      "",
+      "Keep the link to yourself. Ctrl-C closes the dashboard; runs go on.",
+    ]);
   await stopped;
   close();
   return 0;
@@ -52,7 +63,8 @@ async function listen(options: ServeOptions, orAnother: boolean): Promise<Dashbo
     const { code, syscall } = error as NodeJS.ErrnoException;
     if (syscall !== "listen" && syscall !== "getaddrinfo") throw error;
     if (code === "EADDRINUSE" && orAnother) return listen({ ...options, port: 0 }, false);
-    const fix = code === "EADDRINUSE" || code === "EACCES" ? "Choose another --port" : "Give --host an address of this machine";
+    const fix =
+      code === "EADDRINUSE" || code === "EACCES" ? "Choose another --port" : "Give --host an address of this machine";
     throw new UsageError(`cannot listen on ${options.host}:${options.port} (${code}). ${fix}.`);
   }
 }

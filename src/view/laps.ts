@@ -82,7 +82,9 @@ export class Laps {
 
 /** Whether a step is a unit's own. Every step is in no unit at all. */
 export function isIn(unit: string | undefined, key: string): boolean {
-  return unit === undefined || unitOf(key) === unit || key.replace(/\/(requires\/.*|request\/\w+|\w+)#\d+$/, "") === unit;
+  return (
+    unit === undefined || unitOf(key) === unit || key.replace(/\/(requires\/.*|request\/\w+|\w+)#\d+$/, "") === unit
+  );
 }
 
 function readingOf({ check, status, score, tests }: Summary): Reading {

@@ -14,7 +14,16 @@ export interface StepRecord {
 
 /** The engine's and the loop's bookkeeping. */
 export const UNINTERESTING = /(^|\/)(record|iterate|cancel|vouch|stop|constraints)#\d+$/;
-export const OF_A_STEP: Event["type"][] = ["result", "began", "session", "fault", "session_ended", "refused", "request", "reply"];
+export const OF_A_STEP: Event["type"][] = [
+  "result",
+  "began",
+  "session",
+  "fault",
+  "session_ended",
+  "refused",
+  "request",
+  "reply",
+];
 
 /** The path that a step ran under, which for a unit's steps is its id. */
 export function unitOf(key: string): string {

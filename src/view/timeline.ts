@@ -56,7 +56,8 @@ export function timelineOf(steps: StepSummary[], now: number): Timeline {
   return {
     rows: [...rows].map(([label, lanes]) => ({ label, lanes })),
     gaps,
-    timeAt: (place) => gaps.reduce((at, gap) => (place > gap.left ? at + gap.length - drawn : at), start + place * total),
+    timeAt: (place) =>
+      gaps.reduce((at, gap) => (place > gap.left ? at + gap.length - drawn : at), start + place * total),
     peak: Math.max(0, ...sessions.map(({ from }) => during(from))),
   };
 }

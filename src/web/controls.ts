@@ -5,10 +5,10 @@ import { z } from "zod";
 import { applyFlags, type Flags } from "../config/flags.ts";
 import { resumeInBackground } from "../engine/background.ts";
 import { openRequests, reply } from "../engine/replies.ts";
-import { say } from "../engine/say.ts";
 import { ask } from "../engine/steer.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { mergeAndTell } from "../view/merging.ts";
+import { tell } from "../view/tell.ts";
 import { Repository } from "../workspace/repository.ts";
 import { refusal } from "./guard.ts";
 import { bodyOf, type OfRun } from "./input.ts";
@@ -47,15 +47,7 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       if (goOn && !(await watched.refresh()).live && !watched.pending) await resume(watched, env, {});
       return c.json({ message: `${id} is ${outcome}.` });
     })
-    .post("/say", async (c) => {
-      const { run, state } = unfinished(c.var.watched);
-      const message = await bodyOf(c, saying);
-      if (message.unit !== undefined && (state.units.get(message.unit)?.state ?? "done") === "done")
-        throw new UsageError(`${run.name} has no unit "${message.unit}" that has yet to land.`);
-      say(run, message);
-      await run.sync();
-      return c.json({ message: `${message.keep ? "Every later session" : "The next session"} will read it.` });
-    })
+    .post("/say", async (c) => c.json({ message: await tell(c.var.watched.run, env, await bodyOf(c, saying)) }))
     .delete("/say", async (c) => {
       const { run } = c.var.watched;
       run.journal.post({ type: "unsay" });

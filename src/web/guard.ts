@@ -37,7 +37,10 @@ export function guard(token: string, names: string[]): MiddlewareHandler {
     // Another site can point its own name at this machine, and cannot do so with an address.
     const name = URL.parse(`http://${host}`)?.hostname.replace(/^\[|\]$/g, "") ?? "";
     if (!isIP(name) && !names.includes(name))
-      throw refusal(403, "this server does not answer to that name. Use the link that pawl ui printed, or --allow-host.");
+      throw refusal(
+        403,
+        "this server does not answer to that name. Use the link that pawl ui printed, or --allow-host.",
+      );
     if (origin !== undefined && URL.parse(origin)?.host !== host)
       throw refusal(403, "this server does not answer other sites.");
 

@@ -104,7 +104,15 @@ export function overviewOf(watched: Watched): Overview {
     budgets: budgetsOf(watched),
     requests: (status.stop === "satisfied" ? [] : openRequests(run))
       .slice(0, 20)
-      .map(({ id, kind, text, commit, command, merge, expires }) => ({ id, kind, text, commit, command, merge, expires })),
+      .map(({ id, kind, text, commit, command, merge, expires }) => ({
+        id,
+        kind,
+        text,
+        commit,
+        command,
+        merge,
+        expires,
+      })),
     activities: live ? [...state.activities].slice(0, 50).map(([key, activity]) => ({ key, ...activity })) : [],
     messages: [...ledger.memory.messages.pending, ...queued].map(({ text, keep, unit }) => ({ text, keep, unit })),
     reflection: state.reflection,
@@ -133,7 +141,10 @@ export function unitRowsOf({ state, live }: Watched): UnitRow[] {
 function budgetsOf({ state, live }: Watched): Overview["budgets"] {
   const { settings, laps } = state.ledger;
   // Only a loop is held to the default number of laps.
-  const limits = { ...limitsOf(settings), ...((state.units.size > 0 || !state.looping) && { laps: settings.limits?.laps }) };
+  const limits = {
+    ...limitsOf(settings),
+    ...((state.units.size > 0 || !state.looping) && { laps: settings.limits?.laps }),
+  };
   const used = { ...state.spent(live), laps };
   return METERS.filter((meter) => meter !== "laps" || state.looping).map((meter) => {
     const limit = limitOf(limits, meter);

@@ -98,7 +98,9 @@ function missing({ run }: Watched, what: string): never {
 function lapOf(watched: Watched, number: string): LapDetail {
   const lap = watched.laps.all.findLast((one) => `${one.lap}` === number) ?? missing(watched, `lap ${number}`);
   const steps = stepsPage(watched, { after: lap.after, before: lap.seq, unit: lap.unit, limit: 200 }).steps.reverse();
-  const changes = steps.flatMap(({ kind, change }) => (change && (kind === "session" || kind === "exec") ? change : []));
+  const changes = steps.flatMap(({ kind, change }) =>
+    change && (kind === "session" || kind === "exec") ? change : [],
+  );
   const [first, last] = [changes[0], changes.at(-1)];
   return { ...lap, steps, change: first && last && { from: first.from, to: last.to } };
 }

@@ -75,7 +75,12 @@ function figures(series: Series): string[] {
 }
 
 function svg(series: Series, axis: Axis): string {
-  const { left, right, bottom, xTicks, yTicks, line, area, target, radius, marks } = chartOf(series, axis, WIDTH, HEIGHT);
+  const { left, right, bottom, xTicks, yTicks, line, area, target, radius, marks } = chartOf(
+    series,
+    axis,
+    WIDTH,
+    HEIGHT,
+  );
   const caption = escaped(`${titleOf(series)}, by ${axis === "lap" ? series.of : "spend"}`);
   const shapes = [
     ...yTicks.map(

@@ -40,7 +40,11 @@ export function stayConnected(): void {
       const missed = connection.value === "lost";
       connection.set("live");
       if (first || Object.keys(changed).length > 0)
-        versions.set({ connections: connections + Number(missed), changes: changes + 1, runs: { ...runs, ...changed } });
+        versions.set({
+          connections: connections + Number(missed),
+          changes: changes + 1,
+          runs: { ...runs, ...changed },
+        });
       first = false;
       againIn(SILENCE);
     };

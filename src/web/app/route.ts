@@ -18,7 +18,12 @@ addEventListener("hashchange", () => {
 function parse(hash: string): Route {
   const [path = "", search] = hash.split("?");
   const [, , run, tab, item] = path.split("/").map(decoded);
-  return { run: run || undefined, tab: tab || "overview", item, options: Object.fromEntries(new URLSearchParams(search)) };
+  return {
+    run: run || undefined,
+    tab: tab || "overview",
+    item,
+    options: Object.fromEntries(new URLSearchParams(search)),
+  };
 }
 
 function decoded(part: string): string {

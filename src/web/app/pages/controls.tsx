@@ -34,7 +34,11 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
       )}
       {live && (
         <>
-          <button type="button" disabled={busy || pending === "pausing" || pending === "stopping"} onClick={() => send("pause")}>
+          <button
+            type="button"
+            disabled={busy || pending === "pausing" || pending === "stopping"}
+            onClick={() => send("pause")}
+          >
             Pause
           </button>
           <button type="button" disabled={pending === "stopping"} onClick={() => open("stop")}>
@@ -68,7 +72,14 @@ function Say({ run, onClose }: Props) {
   return (
     <FormDialog title="Say something to the agent" verb="Send" {...{ action, submit, onClose }}>
       <p class="soft">It goes into the next session's brief. A session that is at work is not interrupted.</p>
-      <textarea name="text" rows={4} required data-first aria-label="Message" placeholder="Try a table-driven parser." />
+      <textarea
+        name="text"
+        rows={4}
+        required
+        data-first
+        aria-label="Message"
+        placeholder="Try a table-driven parser."
+      />
       {run.units && (
         <label class="field">
           Only for unit
@@ -103,7 +114,8 @@ function Limits({ run, onClose }: Props) {
       {budgets.map(({ meter, used, limit, offer }) => (
         <label key={meter} class="field">
           <span>
-            {METERS[meter].name} <span class={offer ? "warn small" : "soft small"}>{METERS[meter].show(used)} used</span>
+            {METERS[meter].name}{" "}
+            <span class={offer ? "warn small" : "soft small"}>{METERS[meter].show(used)} used</span>
           </span>
           <input
             name={METERS[meter].flag}
@@ -122,7 +134,12 @@ function Limits({ run, onClose }: Props) {
 function Stop({ run, onClose }: Props) {
   const action = useAction(run.run);
   return (
-    <FormDialog title={`Stop ${run.run} now?`} verb="Stop now" submit={() => action.send("stop")} {...{ action, onClose }}>
+    <FormDialog
+      title={`Stop ${run.run} now?`}
+      verb="Stop now"
+      submit={() => action.send("stop")}
+      {...{ action, onClose }}
+    >
       <p class="soft">Running sessions are ended. What they have written is saved, and a resume goes on from it.</p>
     </FormDialog>
   );
@@ -133,7 +150,12 @@ function Merge({ run, onClose }: Props) {
   const [commit] = useState(run.best);
   const total = usePatch({ run: run.run, from: run.base, to: commit }).data?.total;
   return (
-    <FormDialog title="Merge into your files" verb="Merge" submit={() => action.send("merge", { commit })} {...{ action, onClose }}>
+    <FormDialog
+      title="Merge into your files"
+      verb="Merge"
+      submit={() => action.send("merge", { commit })}
+      {...{ action, onClose }}
+    >
       <p>
         This brings <code>{short(commit)}</code>
         {total && ` (${count(total.files, "file")}, +${total.added} −${total.removed})`} into the branch that is checked

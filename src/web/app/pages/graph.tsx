@@ -11,7 +11,7 @@ import type { TabProps } from "./run.tsx";
 
 type Point = { x: number; y: number };
 
-const [WIDTH, HEIGHT] = [168, 54];
+const [WIDTH, HEIGHT] = [164, 54];
 /** Below this, labels cannot be read, and the drawing scrolls instead. */
 const SMALLEST = 0.72;
 
@@ -42,7 +42,7 @@ const captionOf = (label: string): string => oneLine(inert(label), 26);
 
 function arrange({ nodes, edges }: LiveDrawing, rankdir: "LR" | "TB") {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ rankdir, nodesep: 24, ranksep: 44, edgesep: 18, marginx: 20, marginy: 28 });
+  graph.setGraph({ rankdir, nodesep: 24, ranksep: 40, edgesep: 18, marginx: 20, marginy: 28 });
   // By number, since a node may be called "constructor".
   const ids = new Map(nodes.map(({ name }, at) => [name, `n${at}`]));
   const ends = edges.map(({ from, to }, at) => ({ v: ids.get(from) ?? "", w: ids.get(to) ?? "", name: `e${at}` }));
@@ -67,7 +67,7 @@ function Canvas({ run, drawing, around }: { run: string; drawing: LiveDrawing; a
   const shape = JSON.stringify([nodes.map(({ name }) => name), edges.map(({ from, to }) => [from, to])]);
   const { width, height, places, routes } = useMemo(() => {
     const across = arrange(drawing, "LR");
-    if (across.width * 0.85 <= room) return across;
+    if (across.width * 0.8 <= room) return across;
     const down = arrange(drawing, "TB");
     return down.width < across.width ? down : across;
   }, [shape, room]);
@@ -85,12 +85,27 @@ function Canvas({ run, drawing, around }: { run: string; drawing: LiveDrawing; a
       <div class="drawing" style={{ width: `${width}px`, height: `${height}px`, zoom: scale }}>
         <svg width={width} height={height} aria-hidden="true">
           {["taken", "untaken"].map((id) => (
-            <marker key={id} id={id} viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto">
+            <marker
+              key={id}
+              id={id}
+              viewBox="0 0 8 8"
+              refX="7"
+              refY="4"
+              markerWidth="8"
+              markerHeight="8"
+              markerUnits="userSpaceOnUse"
+              orient="auto"
+            >
               <path d="M0 .5 8 4 0 7.5z" />
             </marker>
           ))}
           {edges.map(({ taken }, at) => (
-            <path key={at} class={taken ? "edge taken" : "edge"} d={curve(routes[at] ?? [])} marker-end={`url(#${taken ? "taken" : "untaken"})`} />
+            <path
+              key={at}
+              class={taken ? "edge taken" : "edge"}
+              d={curve(routes[at] ?? [])}
+              marker-end={`url(#${taken ? "taken" : "untaken"})`}
+            />
           ))}
         </svg>
         {edges.map(({ label, taken }, at) => {
@@ -99,14 +114,25 @@ function Canvas({ run, drawing, around }: { run: string; drawing: LiveDrawing; a
           const text = [captionOf(label), taken > 1 && `×${figure(taken)}`].filter(Boolean).join(" ");
           return (
             text && (
-              <span key={at} class={taken ? "caption taken" : "caption"} title={inert(label)} style={{ left: `${x}px`, top: `${y}px` }}>
+              <span
+                key={at}
+                class={taken ? "caption taken" : "caption"}
+                title={inert(label)}
+                style={{ left: `${x}px`, top: `${y}px` }}
+              >
                 {text}
               </span>
             )
           );
         })}
         {nodes.map((node, at) => (
-          <Node key={node.name} run={run} node={node} place={places[at] ?? { x: 0, y: 0 }} chosen={node.name === around} />
+          <Node
+            key={node.name}
+            run={run}
+            node={node}
+            place={places[at] ?? { x: 0, y: 0 }}
+            chosen={node.name === around}
+          />
         ))}
       </div>
     </div>

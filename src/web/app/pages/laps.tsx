@@ -32,7 +32,15 @@ function AllLaps({ run: { run }, here: { options } }: TabProps) {
       <div class="toolbar">
         <Choice option="outcome" choices={OUTCOMES} />
         <form class="wide-only" onSubmit={jump}>
-          <input name="lap" inputMode="numeric" pattern="\d+" required placeholder="Go to lap" aria-label="Go to lap" data-key="/" />
+          <input
+            name="lap"
+            inputMode="numeric"
+            pattern="\d+"
+            required
+            placeholder="Go to lap"
+            aria-label="Go to lap"
+            data-key="/"
+          />
         </form>
       </div>
       <Loaded from={page}>
@@ -92,7 +100,10 @@ function OneLap({ run: { run, spent }, here }: TabProps) {
           <div>
             <div class="toolbar">
               <DetailHead up={href(run, "laps")} label="All laps" title={`Lap ${lap}`} status={outcome} />
-              <Pager back={lap > 1 ? href(run, "laps", lap - 1) : undefined} on={lap < spent.laps ? href(run, "laps", lap + 1) : undefined} />
+              <Pager
+                back={lap > 1 ? href(run, "laps", lap - 1) : undefined}
+                on={lap < spent.laps ? href(run, "laps", lap + 1) : undefined}
+              />
             </div>
             <p class="facts under">
               {unit !== undefined && <a href={href(run, "units", unit)}>{unit}</a>}

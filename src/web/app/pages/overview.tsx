@@ -73,7 +73,13 @@ function Figures({ run }: { run: Overview }) {
   const [good, all] = units ? [units.done ?? 0, units.total] : [checks.passing, checks.total];
   return (
     <div class="figures">
-      <Figure name={units ? "Units landed" : "Checks passing"} value={all ? figure(good) : "–"} of={all ? figure(all) : undefined} share={good / all} tone="good" />
+      <Figure
+        name={units ? "Units landed" : "Checks passing"}
+        value={all ? figure(good) : "–"}
+        of={all ? figure(all) : undefined}
+        share={good / all}
+        tone="good"
+      />
       {budgets
         .filter(({ meter, used, limit = Number.POSITIVE_INFINITY }) => usual.includes(meter) || used >= 0.8 * limit)
         .sort((a, b) => Number(a.meter === "time") - Number(b.meter === "time"))
@@ -95,7 +101,19 @@ function Figures({ run }: { run: Overview }) {
   );
 }
 
-function Figure({ name, value, of, share, tone }: { name: string; value: string; of?: string; share: number; tone: string }) {
+function Figure({
+  name,
+  value,
+  of,
+  share,
+  tone,
+}: {
+  name: string;
+  value: string;
+  of?: string;
+  share: number;
+  tone: string;
+}) {
   return (
     <div class="figure">
       <span class="soft">{name}</span>
@@ -124,7 +142,8 @@ function Callout({ status, text, children }: { status: string; text: string; chi
 function Ending({ run, open }: Omit<TabProps, "here">) {
   const { live, phase, detail, delivery, base, best, requests } = run;
   if (live || requests.length > 0) return null;
-  if (phase === "needs_human") return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
+  if (phase === "needs_human")
+    return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
   if (phase !== "satisfied")
     return (
       <Callout status={phase} text={capital(detail).replace(/[^.]$/, "$&.")}>
@@ -135,7 +154,11 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
         )}
       </Callout>
     );
-  const fate = delivery ? capital(delivery) : base === best ? "Nothing needed changing." : `The result is on ${run.branch}.`;
+  const fate = delivery
+    ? capital(delivery)
+    : base === best
+      ? "Nothing needed changing."
+      : `The result is on ${run.branch}.`;
   return (
     <Callout status={phase} text={`It worked. ${fate}`}>
       {base !== best && (

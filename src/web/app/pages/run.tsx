@@ -63,7 +63,11 @@ function Run({ run, here }: Omit<TabProps, "open">) {
             <span class="facts">
               <span title={run.root}>{folderOf(run.root)}</span>
               {run.branch && <span>{run.branch}</span>}
-              <span>{run.live ? `started ${ago(run.started, now)}` : `ended ${ago(run.updated, now)}`}</span>
+              <span>
+                {run.live
+                  ? `started ${ago(run.started, now)}`
+                  : `${run.phase === "satisfied" ? "finished" : "stopped"} ${ago(run.updated, now)}`}
+              </span>
             </span>
           </p>
         </div>
@@ -73,7 +77,12 @@ function Run({ run, here }: Omit<TabProps, "open">) {
         {Object.entries(TABS)
           .filter(([, { count }]) => count?.(run) !== 0)
           .map(([tab, { count }], index) => (
-            <a key={tab} href={index ? href(run.run, tab) : href(run.run)} aria-current={tab === here.tab} data-key={index + 1}>
+            <a
+              key={tab}
+              href={index ? href(run.run, tab) : href(run.run)}
+              aria-current={tab === here.tab}
+              data-key={index + 1}
+            >
               {capital(tab)}
               {count && <span class="count">{figure(count(run))}</span>}
               {tab === "overview" && run.requests.length > 0 && <span class="count ask">{run.requests.length}</span>}
@@ -89,6 +98,7 @@ function Run({ run, here }: Omit<TabProps, "open">) {
 }
 
 function ChangesTab({ run: { run, base, best } }: TabProps) {
-  if (base === best) return <Empty title="Nothing is kept yet">Work appears here once the checks let it through.</Empty>;
+  if (base === best)
+    return <Empty title="Nothing is kept yet">Work appears here once the checks let it through.</Empty>;
   return <Diff run={run} from={base} to={best} />;
 }

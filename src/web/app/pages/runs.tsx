@@ -41,7 +41,11 @@ function Runs({ runs, unreadable }: Listing) {
     <>
       <div class="page-head">
         <div>
-          <h1>{waiting ? `${count(waiting, "run")} ${waiting === 1 ? "needs" : "need"} you` : "Nothing is waiting for you"}</h1>
+          <h1>
+            {waiting
+              ? `${count(waiting, "run")} ${waiting === 1 ? "needs" : "need"} you`
+              : "Nothing is waiting for you"}
+          </h1>
           <p class="facts">
             <span>{count(runs.length, "run")}</span>
             <span>{having("running")} running</span>
@@ -99,7 +103,13 @@ function Group({ title, runs }: { title: string; runs: RunSummary[] }) {
   );
 }
 
-function Row({ run: { run, phase, title, root, line, spent, estimated, updated, checks, units }, now }: { run: RunSummary; now: number }) {
+function Row({
+  run: { run, phase, title, root, line, spent, estimated, updated, checks, units },
+  now,
+}: {
+  run: RunSummary;
+  now: number;
+}) {
   return (
     <a class="row run" href={href(run)}>
       <span class="what">
@@ -120,7 +130,9 @@ function Row({ run: { run, phase, title, root, line, spent, estimated, updated, 
         <Badge status={phase} />
       </span>
       <span class="number result soft">
-        {units ? `${figure(units.done ?? 0)}/${figure(units.total)} units` : checks.total > 0 && `${checks.passing}/${checks.total} checks`}
+        {units
+          ? `${figure(units.done ?? 0)}/${figure(units.total)} units`
+          : checks.total > 0 && `${checks.passing}/${checks.total} checks`}
       </span>
       <span class="number cost">
         {estimated && "~"}

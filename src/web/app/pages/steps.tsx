@@ -156,7 +156,9 @@ function File({ excerpt, whole }: { excerpt: Excerpt; whole: string }) {
   return (
     <>
       <Omission excerpt={excerpt} whole={whole} />
-      <pre class="card pad">{excerpt.text ? <Text>{excerpt.text}</Text> : <span class="soft">It printed nothing.</span>}</pre>
+      <pre class="card pad">
+        {excerpt.text ? <Text>{excerpt.text}</Text> : <span class="soft">It printed nothing.</span>}
+      </pre>
     </>
   );
 }

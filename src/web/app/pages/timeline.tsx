@@ -58,7 +58,12 @@ function Timeline({ run, steps }: { run: string; steps: StepSummary[] }) {
             </span>
             <div class="track">
               {gaps.map(({ left, width, length }) => (
-                <i key={left} class="gap" title={`Nothing ran for ${formatDuration(length)}`} style={{ left: percent(left), width: percent(width) }} />
+                <i
+                  key={left}
+                  class="gap"
+                  title={`Nothing ran for ${formatDuration(length)}`}
+                  style={{ left: percent(left), width: percent(width) }}
+                />
               ))}
               {lanes.map((bars, lane) => (
                 <div key={lane} class="lane">
@@ -70,7 +75,9 @@ function Timeline({ run, steps }: { run: string; steps: StepSummary[] }) {
                       title={describe(step)}
                       style={{ left: percent(left), width: percent(width) }}
                     >
-                      <span>{step.kind === "session" && step.lap !== undefined ? `Lap ${step.lap}` : inert(titleOf(step))}</span>
+                      <span>
+                        {step.kind === "session" && step.lap !== undefined ? `Lap ${step.lap}` : inert(titleOf(step))}
+                      </span>
                     </a>
                   ))}
                 </div>

@@ -53,7 +53,14 @@ export function StuckUnits({ run: { run } }: { run: Overview }) {
   const stuck = data?.items.filter(({ state }) => ["failed", "blocked", "waiting"].includes(state)) ?? [];
   if (stuck.length === 0) return null;
   return (
-    <Section title="Held up" aside={<a class="small" href={href(run, "units")}>All units</a>}>
+    <Section
+      title="Held up"
+      aside={
+        <a class="small" href={href(run, "units")}>
+          All units
+        </a>
+      }
+    >
       <Rows run={run} units={stuck} />
     </Section>
   );

@@ -52,7 +52,12 @@ export function Progress({ run }: { run: string }) {
 function Plot({ run, series, axis }: { run: string; series: Series; axis: Axis }) {
   const [box, width] = useWidth();
   const [near, setNear] = useState<Chart["marks"][number]>();
-  const { left, right, top, bottom, xTicks, yTicks, line, area, target, radius, marks } = chartOf(series, axis, width, HEIGHT);
+  const { left, right, top, bottom, xTicks, yTicks, line, area, target, radius, marks } = chartOf(
+    series,
+    axis,
+    width,
+    HEIGHT,
+  );
   const caption = `By ${axis === "lap" ? series.of : "spend"}`;
   const point = (event: PointerEvent): void => {
     const x = event.clientX - (box.current?.getBoundingClientRect().left ?? 0);

@@ -57,5 +57,6 @@ export function FormDialog(props: Props & { verb: string; action: Action; submit
 }
 
 export function submitOnControlEnter(event: KeyboardEvent): void {
-  if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) (event.currentTarget as HTMLFormElement).requestSubmit();
+  if (event.key === "Enter" && (event.metaKey || event.ctrlKey))
+    (event.currentTarget as HTMLFormElement).requestSubmit();
 }
