@@ -1,4 +1,6 @@
 /** The library: the workflow API, and a way to run a workflow from your own program. */
+
+import { attended } from "./attended.ts";
 import { applyFlags, type Flags } from "./config/flags.ts";
 import { specOf } from "./config/spec.ts";
 import type { Entry, Stop } from "./effects/events.ts";
@@ -7,7 +9,6 @@ import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
 import { Home } from "./engine/home.ts";
 import { refuseAgents, reply } from "./engine/replies.ts";
 import { StoredRun } from "./engine/stored-run.ts";
-import { attended } from "./notify/attended.ts";
 import { stateOf } from "./view/follow.ts";
 import { type Status, statusOf } from "./view/status.ts";
 import type { Reply } from "./workflow/protocol.ts";

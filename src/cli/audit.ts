@@ -8,7 +8,7 @@ import type { Paint, Tone } from "../view/narrator.ts";
 import { EXIT_CODES } from "../view/status.ts";
 import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
 import { count, inert } from "../workflow/words.ts";
-import { inScratchRun } from "./scratch.ts";
+import { judging } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
 const OUTCOMES: Record<Finding["outcome"], [word: string, tone: Tone]> = {
@@ -26,7 +26,7 @@ export async function audit(file: string | undefined, options: Flags & { json?: 
   const { checks } = spec.declared;
   if (!checks.some(({ run }) => run))
     throw new UsageError('there is no command to audit. Give one, as in --check "npm test".');
-  return inScratchRun(spec, async (step, run) => {
+  return judging(spec, async (step, run) => {
     const before = await judgeFree(step, checks, run.started.start, run.started.start);
     const broken = before.find(({ status }) => status === "error");
     if (broken) {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../engine/usage-error.ts";
 import { inert } from "../workflow/words.ts";
+import { operating } from "./commands/operating.ts";
 import type { Add } from "./commands/options.ts";
 import { preparing } from "./commands/preparing.ts";
 import { reading } from "./commands/reading.ts";
@@ -17,6 +18,7 @@ const GROUPS: Record<string, (add: Add) => void> = {
   "Read:": reading,
   "Show:": showing,
   "Steer:": steering,
+  "Operate:": operating,
 };
 
 function define(onExit: (code: number) => void): Command {

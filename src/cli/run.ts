@@ -1,12 +1,13 @@
 import { createInterface } from "node:readline/promises";
+import { attended } from "../attended.ts";
 import { applyFlags, type Flags } from "../config/flags.ts";
 import { reloaded, specOf } from "../config/spec.ts";
+import { diskCap } from "../disk/cap.ts";
 import type { Stop } from "../effects/events.ts";
 import { resumeInBackground } from "../engine/background.ts";
 import { createRun } from "../engine/create.ts";
 import { type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { attended } from "../notify/attended.ts";
 import { stayAwake } from "../sandbox/background.ts";
 import { stateOf } from "../view/follow.ts";
 import { Narrator } from "../view/narrator.ts";
@@ -29,6 +30,8 @@ export interface RunOptions extends Flags {
 
 export async function run(file: string | undefined, options: RunOptions): Promise<number> {
   const { env } = process;
+  // A mistyped cap is refused before there is a run.
+  diskCap(env);
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: options });
   const created = await createRun(spec, { env, isCheck: isInteractive() ? askIsCheck : undefined });
   return launch(created, options);

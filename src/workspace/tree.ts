@@ -47,7 +47,7 @@ export class Tree {
     this.git = store.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: join(dir, "index") }, this.path);
     for (const folder of [this.path, this.home]) mkdirSync(folder, { recursive: true });
     remove(join(dir, "index.lock"));
-    this.#state = readState(join(dir, "state.json"));
+    this.#state = readState(dir);
   }
 
   get state(): Readonly<TreeState> {
@@ -192,9 +192,9 @@ export class Tree {
   }
 }
 
-function readState(path: string): TreeState {
+export function readState(dir: string): TreeState {
   try {
-    return JSON.parse(readFileSync(path, "utf8")) as TreeState;
+    return JSON.parse(readFileSync(join(dir, "state.json"), "utf8")) as TreeState;
   } catch {
     return { dirty: true };
   }

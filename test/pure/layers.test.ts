@@ -7,7 +7,8 @@ import { ROOT } from "../support/project.ts";
 const LAYERS = [
   ["cli.ts", "index.ts", "cli", "testing"],
   ["web", "mcp", "watch", "schedule", "init"],
-  ["notify"],
+  ["attended.ts"],
+  ["notify", "disk"],
   ["config"],
   ["view"],
   ["engine"],

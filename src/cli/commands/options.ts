@@ -7,7 +7,7 @@ export type Add = (usage: string, description: string, load: Load) => Command;
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-export function withSettings(command: Command): Command {
+export function withRunSettings(command: Command): Command {
   return command
     .option("--agent <name>", "claude, codex, copilot, gemini or opencode (default: the first one installed)")
     .option("--agent-command <command>", "any program as the agent; it gets the brief on stdin")
@@ -21,7 +21,11 @@ export function withSettings(command: Command): Command {
     .option("--max-tokens <n>", "leaves out cache reads")
     .option("--max-dollars <n>", "default 25, or none on a subscription")
     .option("--max-tool-calls <n>", "over all sessions")
-    .option("--max-time <duration>", "such as 90m; default 8h")
+    .option("--max-time <duration>", "such as 90m; default 8h");
+}
+
+export function withSettings(command: Command): Command {
+  return withRunSettings(command)
     .option("--detach", "run in the background, and keep the machine awake")
     .option("--plain", "print lines on a terminal too, and not the dashboard")
     .option("--wait", "wait for a person's reply instead of exiting")

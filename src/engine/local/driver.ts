@@ -21,7 +21,7 @@ export interface DriverOptions {
   effects: EffectTable;
   /** Whether to stay alive while only a person can move the run. */
   wait: boolean;
-  /** Stops the run now. */
+  /** Stops the run now: as a person's doing, unless its reason is a `Park`. */
   signal?: AbortSignal;
   /** Gets the workflow's `console.log`. */
   log?: (text: string) => void;
@@ -99,6 +99,7 @@ export class Driver {
     const pump = this.#pump as Pump;
     for (;;) {
       if (Date.now() - this.#polled >= POLL) this.#poll();
+      if (signal?.reason instanceof Park) return { park: signal.reason, key: [...pump.open.keys()][0] };
       if (signal?.aborted || this.#asked.has("stop")) {
         return { park: new Park("stopped", "stopped by a person", { at: [...pump.open.keys()][0] }) };
       }

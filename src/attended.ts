@@ -1,0 +1,28 @@
+import { watchDisk } from "./disk/cap.ts";
+import type { Entry, Stop } from "./effects/events.ts";
+import type { DriveOptions } from "./engine/drive.ts";
+import type { StoredRun } from "./engine/stored-run.ts";
+import { Notifier } from "./notify/notifier.ts";
+import { reportOf } from "./view/report/report.ts";
+
+/** Drives a run with what every way in owes it: its notices sent, its disk watched, and a report for its pull request. */
+export async function attended(
+  run: StoredRun,
+  env: NodeJS.ProcessEnv,
+  options: DriveOptions,
+  drive: (options: DriveOptions) => Promise<Stop>,
+): Promise<Stop> {
+  const notifier = new Notifier(run, env, options.log ?? console.error);
+  const onEntry = (entry: Entry): void => {
+    options.onEntry?.(entry);
+    notifier.onEntry(entry);
+  };
+  const disk = await watchDisk(run.name, env);
+  const signal = AbortSignal.any([disk.signal, ...(options.signal ? [options.signal] : [])]);
+  try {
+    return await drive({ ...options, signal, onEntry, report: (ending) => reportOf(run, env, ending) });
+  } finally {
+    disk.end();
+    await notifier.settled();
+  }
+}

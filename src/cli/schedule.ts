@@ -1,0 +1,91 @@
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Flags } from "../config/flags.ts";
+import { specOf } from "../config/spec.ts";
+import { digest } from "../effects/digest.ts";
+import type { RunSpec } from "../engine/create.ts";
+import { Home } from "../engine/home.ts";
+import { lock } from "../engine/local/lock.ts";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import { pick } from "../sandbox/environment.ts";
+import { Book } from "../schedule/book.ts";
+import { Clock } from "../schedule/clock.ts";
+import { keepTime } from "../schedule/keep-time.ts";
+import { SERVICES } from "../schedule/service.ts";
+import { Ticker } from "../schedule/ticker.ts";
+import { dollars, inert } from "../workflow/words.ts";
+import { Progress } from "./progress.ts";
+import { interruption, print } from "./terminal.ts";
+
+interface Options extends Flags {
+  tz?: string;
+  dailyDollars: string;
+  once?: boolean;
+  unit?: keyof typeof SERVICES;
+}
+
+/** What a service needs of this environment. None of it is secret. */
+const CARRIED = /^(PATH|LANG|PAWL_(HOME|MAX_DISK)|TEMPORAL_(ADDRESS|NAMESPACE))$/;
+
+export async function schedule(cron: string, file: string | undefined, options: Options): Promise<number> {
+  const [{ env }, cwd] = [process, process.cwd()];
+  const clock = new Clock(cron, options.tz);
+  const dailyDollars = amountOf(options.dailyDollars);
+  const spec = (): Promise<RunSpec> => specOf({ cwd, env, file, flags: options });
+  const name = nameOf(await spec());
+  if (options.unit) {
+    const given = process.argv.slice(2).filter((arg, at, all) => !/^--unit(=|$)/.test(arg) && all[at - 1] !== "--unit");
+    const argv = [process.execPath, fileURLToPath(new URL("../cli.js", import.meta.url)), ...given];
+    if (!options.tz) argv.push("--tz", clock.zone);
+    print(SERVICES[options.unit]({ name, argv, cwd, env: pick(env, (variable) => CARRIED.test(variable)) }));
+    return 0;
+  }
+
+  const folder = join(new Home(env).create().path, "schedules", name);
+  const [book, release] = [new Book(folder), lock(folder)];
+  if (!release) throw new UsageError(`this workflow already has a schedule running (${name}). End that one first.`);
+  const signal = interruption();
+  const display = (run: StoredRun): Progress => new Progress(run, process.stdout);
+  const ticker = new Ticker({ book, spec, dailyDollars, env, signal, display });
+  const say = (text: string): void => print(inert(`${clock.show(Date.now())}  ${text}`));
+  /** A bad edit of the file, or a sandbox that will not start, costs one tick and not the schedule. */
+  const logged = async (task: Promise<string | undefined>): Promise<boolean> => {
+    try {
+      const text = await task;
+      if (text) say(text);
+      return true;
+    } catch (error) {
+      if (!signal.aborted) say(`the tick failed: ${(error as Error).message}`);
+      return false;
+    }
+  };
+  try {
+    if (options.once) return (await logged(ticker.tick())) ? 0 : 1;
+    const budget = Number.isFinite(dailyDollars) ? `${dollars(dailyDollars)} in any 24 hours` : "no daily budget";
+    say(`${name}: ${clock.expression} in ${clock.zone}, with ${budget}. Next: ${clock.show(clock.after(Date.now()))}`);
+    await logged(ticker.carryOn({ starting: true }));
+    const tick = async (): Promise<void> => void (await logged(ticker.tick()));
+    const between = async (): Promise<void> => void (await logged(ticker.carryOn({ starting: false })));
+    await keepTime({ clock, book, signal, tick, between });
+    return 0;
+  } finally {
+    release();
+  }
+}
+
+/** A schedule is known by its project and its workflow, so that a new cron expression keeps the day's spend. */
+function nameOf({ repository, file, dir, settings }: RunSpec): string {
+  const project =
+    basename(repository.root)
+      .replace(/[^A-Za-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "") || "project";
+  return `pawl-${project}-${digest([repository.root, dir, file ?? settings.goal]).slice(0, 8)}`;
+}
+
+function amountOf(text: string): number {
+  if (text === "none") return Number.POSITIVE_INFINITY;
+  if (!/^\$?\d*\.?\d+$/.test(text))
+    throw new UsageError(`--daily-dollars must be a number of dollars, or none (found "${text}").`);
+  return Number(text.replace("$", ""));
+}

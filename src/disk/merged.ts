@@ -1,0 +1,24 @@
+import { existsSync } from "node:fs";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { identityEnv, Repository } from "../workspace/repository.ts";
+import { mergeTrees } from "../workspace/take.ts";
+
+/** Whether the user has all that a run kept: in a branch or a tag of their own, or squashed into HEAD. In doubt, not. */
+export async function isMerged(run: StoredRun, env: NodeJS.ProcessEnv): Promise<boolean> {
+  const { root, commonDir, base, identity } = run.started.origin;
+  const { standing, delivered } = run.ledger();
+  if (standing.snapshot.commit === base.commit) return true;
+  if (!existsSync(root)) return false;
+  const git = new Repository(root, commonDir, env).git.with(identityEnv(identity));
+  try {
+    // The branch lags behind the best snapshot while the user has it checked out.
+    const result = standing.snapshot.commit === delivered ? delivered : await run.result(env);
+    const holders = await git.text(["for-each-ref", "--format=%(refname)", "--contains", result]);
+    if (holders.split("\n").some((ref) => /^refs\/(heads|tags|remotes\/[^/]+)\/(?!pawl\/)/.test(ref))) return true;
+    const [head = "", theirs = ""] = (await git.text(["rev-parse", "HEAD^{tree}", `${result}^{tree}`])).split("\n");
+    const { tree, conflicts } = await mergeTrees(git, base.delivered, head, theirs);
+    return conflicts.length === 0 && tree === head;
+  } catch {
+    return false;
+  }
+}

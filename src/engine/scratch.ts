@@ -1,0 +1,36 @@
+import type { Step } from "../effects/step.ts";
+import { evaluate, truthIn } from "../workflow/condition.ts";
+import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
+import type { Verdict } from "../workflow/nouns.ts";
+import { everyCheck } from "../workflow/protocol.ts";
+import { remove } from "../workspace/files.ts";
+import { judgeFree, stepAside } from "./aside.ts";
+import { createRun, type RunSpec } from "./create.ts";
+import type { StoredRun } from "./stored-run.ts";
+
+/** Lends a run that has no branch and no driver, and removes it afterwards. */
+export async function inScratchRun<Result>(
+  spec: RunSpec,
+  signal: AbortSignal,
+  task: (step: Step, run: StoredRun) => Promise<Result>,
+): Promise<Result> {
+  const { run, site } = await createRun(spec, { env: spec.repository.env, scratch: true, isCheck: async () => true });
+  try {
+    return await task(stepAside(run, site, signal), run);
+  } finally {
+    run.close();
+    remove(run.places.run);
+  }
+}
+
+/** The verdicts on a scratch run's start, and whether `done` holds by them. It is undefined where a rubric would decide. */
+export async function judgeAsItIs(step: Step): Promise<{ verdicts: Verdict[]; done: boolean | undefined }> {
+  const { start, declared, args } = step.site.started;
+  const verdicts = await judgeFree(step, everyCheck(declared), start, start);
+  const own = (declared.unitChecks ?? []).map(({ check }) => check.name);
+  const whole =
+    declared.checks.length > 0 || own.length === 0
+      ? [planOf({ ...(args as LoopOptions | undefined), checks: declared.checks }).done]
+      : [];
+  return { verdicts, done: evaluate({ all: [...whole, ...own] }, (name) => truthIn(verdicts, name)) };
+}

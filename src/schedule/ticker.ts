@@ -1,0 +1,157 @@
+import { attended } from "../attended.ts";
+import { isMerged } from "../disk/merged.ts";
+import type { Stop } from "../effects/events.ts";
+import { limitsOf } from "../effects/ledger.ts";
+import { createRun, type RunSpec } from "../engine/create.ts";
+import { type DriveOptions, resumeRun } from "../engine/drive.ts";
+import { Home } from "../engine/home.ts";
+import { openRequests } from "../engine/replies.ts";
+import { StoredRun } from "../engine/stored-run.ts";
+import { look } from "../view/follow.ts";
+import type { RunSettings } from "../workflow/settings.ts";
+import { dollars } from "../workflow/words.ts";
+import type { Book } from "./book.ts";
+import { examine } from "./failure.ts";
+
+export interface TickerOptions {
+  book: Book;
+  /** Read afresh at each tick, so that an edit of the file counts. */
+  spec(): Promise<RunSpec>;
+  /** For any 24 hours, over all the schedule's runs. */
+  dailyDollars: number;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  /** Where the events of a run go. */
+  display(run: StoredRun): Pick<DriveOptions, "onEntry" | "log">;
+}
+
+/** How the schedule's latest run stands. */
+type Latest = "over" | "running" | "waiting" | "resumable";
+
+/** Less than this buys no session worth starting. */
+const CENT = 0.01;
+
+/** Decides what each tick does, and does it. Each method answers with a line for the log. */
+export class Ticker {
+  readonly #options: TickerOptions;
+  readonly #home: Home;
+
+  constructor(options: TickerOptions) {
+    this.#options = options;
+    this.#home = new Home(options.env);
+  }
+
+  async tick(): Promise<string> {
+    const { book, signal, env } = this.#options;
+    const [latest, name] = [await this.#latest(), book.entries.latest?.run];
+    if (latest === "running") return `${name} is still running`;
+    if (latest === "resumable" && this.#room >= CENT) return this.#drive();
+
+    const spec = await this.#options.spec();
+    const finding = await examine(spec, signal);
+    if (finding.holds) {
+      book.update({ tried: [] });
+      return "the checks hold, so nothing was spent";
+    }
+    if (latest === "waiting") return `${name} is waiting for a reply. See: pawl status ${name}`;
+    const repeat = await this.#repeat(finding.failure);
+    if (repeat) return repeat;
+    if (this.#room < CENT) return `${dollars(book.spent)} was spent in the last 24 hours, which leaves no room`;
+
+    const { run } = await createRun(spec, { env });
+    const ownLimit = limitsOf(run.started.settings).dollars ?? "none";
+    run.close();
+    book.update({
+      latest: { run: run.name, charged: 0, ownLimit },
+      tried: [...book.entries.tried, { failure: finding.failure, run: run.name }],
+    });
+    return this.#drive();
+  }
+
+  /** Between ticks: goes on with a run that crashed or has had its reply. One that was cut short waits for a tick. */
+  async carryOn({ starting }: { starting: boolean }): Promise<string | undefined> {
+    const resumable = (await this.#latest()) === "resumable" && this.#room >= CENT;
+    return resumable && (starting || !this.#options.book.entries.latest?.cutShort) ? this.#drive() : undefined;
+  }
+
+  get #room(): number {
+    return this.#options.dailyDollars - this.#options.book.spent;
+  }
+
+  async #latest(): Promise<Latest> {
+    const { book } = this.#options;
+    const { latest } = book.entries;
+    const standing = await this.#with(latest?.run, async (run): Promise<Latest> => {
+      book.charge(run);
+      const { state, live } = look(run);
+      const stop = state.stop?.stop;
+      if (live) return "running";
+      if (stop === "needs_human")
+        return openRequests(run).length < state.ledger.requests.open.length ? "resumable" : "waiting";
+      return stop === undefined || (latest?.cutShort && stop !== "satisfied") ? "resumable" : "over";
+    });
+    return standing ?? "over";
+  }
+
+  /** Why a failure is not worth another run. One whose fix was merged has come back, and one that cost nothing was never tried. */
+  #repeat(failure: string): Promise<string | undefined> {
+    const name = this.#options.book.entries.tried.findLast((tried) => tried.failure === failure)?.run;
+    const unchanged = `the failure is unchanged since ${name}, so it is not paid for again`;
+    if (name && !this.#home.has(name)) return Promise.resolve(unchanged);
+    return this.#with(name, async (run) => {
+      const { stop, ledger, started } = look(run).state;
+      if (stop?.stop !== "satisfied") {
+        const untried = ledger.spent.sessions === 0 && ledger.spent.dollars === 0;
+        return untried ? undefined : `${unchanged}. Next: ${stop?.next ?? `pawl resume ${name}`}`;
+      }
+      if (ledger.standing.snapshot.commit === started.start.commit)
+        return ledger.spent.sessions > 0 ? unchanged : undefined;
+      return (await isMerged(run, this.#options.env))
+        ? undefined
+        : `${name} has mended this. Take it: pawl merge ${name}`;
+    });
+  }
+
+  /** Drives the latest run, under the lower of its own limit and what the day has left. */
+  async #drive(): Promise<string> {
+    const { book, env, signal, display } = this.#options;
+    const { run: name = "", charged = 0, ownLimit = "none" } = book.entries.latest ?? {};
+    const ceiling = Number((charged + this.#room).toFixed(6));
+    const byTheDay = ownLimit === "none" || ceiling < ownLimit;
+    const limit = byTheDay ? (Number.isFinite(ceiling) ? ceiling : "none") : ownLimit;
+    const amend = (settings: RunSettings): RunSettings => ({
+      ...settings,
+      limits: { ...settings.limits, dollars: limit },
+    });
+
+    const run = new StoredRun(this.#home, name);
+    let stop: Stop | undefined;
+    try {
+      stop = await attended(run, env, { ...display(run), wait: false, signal }, (driving) =>
+        resumeRun(run, env, amend, driving),
+      );
+      return `${name} ended as ${stop.stop}; ${dollars(book.spent + run.ledger().spent.dollars - charged)} in the last 24 hours`;
+    } finally {
+      book.charge(run);
+      const outOfRoom = stop?.stop === "budget_exceeded" && byTheDay && this.#room < CENT;
+      // A run that could not even be driven is tried again at the next tick, and not every few seconds.
+      const cutShort = !stop || signal.aborted || outOfRoom;
+      book.update({ latest: { run: name, ownLimit, charged: run.ledger().spent.dollars, cutShort } });
+      run.close();
+    }
+  }
+
+  async #with<Result>(
+    name: string | undefined,
+    task: (run: StoredRun) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    if (!name || !this.#home.has(name)) return undefined;
+    const run = new StoredRun(this.#home, name);
+    try {
+      await run.sync();
+      return await task(run);
+    } finally {
+      run.close();
+    }
+  }
+}
