@@ -46,6 +46,9 @@ function resumeAt(laps) {
   return {
     took: median(rounds.map(({ took }) => took)),
     megabytes: median(rounds.map(({ megabytes }) => megabytes)),
-    driving: printed.trim().split("\n").map((line) => JSON.parse(line)[1]),
+    driving: printed
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line)[1]),
   };
 }

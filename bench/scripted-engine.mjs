@@ -2,9 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { DIST } from "./stage.mjs";
-
-const load = (module) => import(new URL(module, DIST));
+import { load } from "./stage.mjs";
 
 /**
  * Runs the built-in workflow on the real driver and journal, with every process and git call scripted away.
@@ -20,10 +18,7 @@ export async function onScriptedEngine(args) {
     "effects/index",
     "effects/step",
   ];
-  const { loopBundle, Driver, Journal, Recorder, Realm, EFFECTS, Park } = Object.assign(
-    {},
-    ...(await Promise.all(modules.map((name) => load(`${name}.js`)))),
-  );
+  const { loopBundle, Driver, Journal, Recorder, Realm, EFFECTS, Park } = await load(...modules);
   let made = 0;
   const fresh = () => ({ commit: `${++made}`, tree: `${made}` });
   const effects = {

@@ -25,7 +25,8 @@ const effects = {
     if (lap % 100 === 0) console.log(JSON.stringify([lap, process.memoryUsage.rss() / 2 ** 20]));
     return like("session");
   },
-  check: async (step, input) => (input.snapshot.commit === like("check").commit ? like("check") : EFFECTS.check(step, input)),
+  check: async (step, input) =>
+    input.snapshot.commit === like("check").commit ? like("check") : EFFECTS.check(step, input),
   keep: async () => like("keep"),
   record: async (step, milestone) => step.emitWithResult(milestone) ?? null,
 };

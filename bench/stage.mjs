@@ -6,6 +6,13 @@ import { fileURLToPath } from "node:url";
 
 export const DIST = new URL(`../${process.env.PAWL_DIST ?? "dist"}/`, import.meta.url);
 const CLI = fileURLToPath(new URL("cli.js", DIST));
+
+/** The exports of these compiled modules, together. */
+export async function load(...modules) {
+  return Object.assign({}, ...(await Promise.all(modules.map((name) => import(new URL(`${name}.js`, DIST))))));
+}
+
+const { Journal } = await load("engine/local/journal");
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 const SAMPLE =
@@ -15,7 +22,7 @@ const SAMPLE =
 export function stage(files) {
   const root = mkdtempSync(join(tmpdir(), "pawl-bench-"));
   const cwd = join(root, "project");
-  const env = { PATH: process.env.PATH, HOME: root };
+  const env = { PATH: process.env.PATH, HOME: root, PAWL_DIST: process.env.PAWL_DIST };
   const sh = (script) => execFileSync("sh", ["-ec", script], { cwd, env, encoding: "utf8" });
   for (const [name, text] of files) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
@@ -24,24 +31,33 @@ export function stage(files) {
   writeFileSync(join(root, ".gitconfig"), "[user]\nname = bench\nemail = bench@localhost\n[gc]\nauto = 0\n");
   sh("git init -q; git add -A; git commit -qm start; git gc -q; sync");
 
-  const cli = (args) =>
-    spawnSync(process.execPath, ["--import", PEAK, "--import", SAMPLE, CLI, ...args], {
+  /** Runs pawl, and gives what it printed and its peak memory in MB. */
+  const cli = (...args) => {
+    const argv = ["--import", PEAK, "--import", SAMPLE, CLI, ...args];
+    const { status, stdout, stderr } = spawnSync(process.execPath, argv, {
       cwd,
       env,
       encoding: "utf8",
       maxBuffer: 2 ** 30,
     });
+    if (status === 1 || status === 2 || status === 5) throw new Error(`pawl exited ${status}: ${stdout}${stderr}`);
+    return { stdout, megabytes: Number(stderr.match(/peak (\d+)/)[1]) / 1024 };
+  };
   return {
     root,
     /** A file with a line of `[time, resident bytes, CPU time]` for pawl's own process, four times a second. */
     samples: join(root, "samples"),
     sh,
-    /** Runs pawl, and gives the run's events and the controller's peak memory in MB. */
-    pawl(...args) {
-      const { status, stderr } = cli(args);
-      if (status === 1 || status === 2 || status === 5) throw new Error(`pawl exited ${status}: ${stderr}`);
-      const events = cli(["log", "--json"]).stdout.trim().split("\n").map(JSON.parse);
-      return { events, megabytes: Number(stderr.match(/peak (\d+)/)[1]) / 1024 };
+    cwd,
+    env,
+    cli,
+    /** Like `cli`, with the run's events. */
+    pawl: (...args) => ({ ...cli(...args), events: cli("log", "--json").stdout.trim().split("\n").map(JSON.parse) }),
+    latest(run, type) {
+      const journal = Journal.open(join(root, ".pawl/runs", run));
+      const [entry] = journal.select({ types: [type], newestFirst: true });
+      journal.close();
+      return entry;
     },
     remove: () => rmSync(root, { recursive: true }),
   };

@@ -1,10 +1,12 @@
 /** Numbers as shapes. Each reads without colour. */
+import type { Paint, Tone } from "../view/narrator.ts";
 
 const LEVELS = "▁▂▃▄▅▆▇█";
 
-export function bar(share: number, width: number): string {
-  const full = Math.round(Math.min(1, Math.max(0, share)) * width);
-  return "█".repeat(full) + "░".repeat(width - full);
+/** It is full only when the whole is reached. */
+export function bar(share: number, width: number, tone: Tone, paint: Paint): string {
+  const full = Math.floor(Math.min(1, Math.max(0, share)) * width);
+  return paint(tone, "━".repeat(full)) + paint("dim", "╌".repeat(width - full));
 }
 
 /** One cell for each value, from the lowest to the highest. A missing value is a dot. */

@@ -43,7 +43,7 @@ export function frameOf(given: Omit<panels.Scene, "width">, size: Size, { reques
   const top = all.flatMap(({ label, lines, tone = "dim" }, index) =>
     abridged(lines, heights[index] ?? 0).map((text, row) => `${paint(tone, (row ? "" : label).padEnd(LABEL))}${text}`),
   );
-  const room = body - top.length;
+  const room = body - top.length - 1;
   const log = room > 0 ? told.slice(-room) : [];
   const rule = paint("dim", "─".repeat(size.columns));
   return fitted([panels.headline(scene), rule, ...top, rule, ...log], footer, size);

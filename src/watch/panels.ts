@@ -52,21 +52,37 @@ export function outcome({ state, live, width }: Scene): string[] {
 export function checks({ state, width, paint }: Scene): string[] {
   const { verdicts, laps, startVerdicts } = state;
   const names = verdicts.map(({ check }) => truncate(line(check), 18));
-  const figures = verdicts.map((verdict) => measure(verdict));
+  const figures = verdicts.map((verdict) => {
+    const target = targetOf(verdict, state);
+    return `${measure(verdict)}${target === undefined ? "" : `, target ${target}`}`;
+  });
   const [nameWidth, figureWidth] = [longest(names), longest(figures)];
   const history = [startVerdicts, ...laps.map((lap) => lap.verdicts)];
   const room = Math.max(0, width - nameWidth - figureWidth - 23);
-  return verdicts.map(({ check, status, tests }, index) => {
-    const share = tests ? tests.passed / Math.max(1, tests.passed + tests.failed) : Number(status === "pass");
-    const trend = history.flatMap((lap) => lap.filter((verdict) => verdict.check === check).map(heightOf));
+  return verdicts.map((verdict, index) => {
+    const { check, status } = verdict;
+    const trend = history.flatMap((lap) => lap.filter((earlier) => earlier.check === check).map(heightOf));
     return [
       names[index]?.padEnd(nameWidth),
       paint(toneOfWord(status), status.padEnd(7)),
-      paint(status === "pass" ? "good" : "dim", bar(share, 10)),
+      bar(shareOf(verdict, state), 10, "good", paint),
       figures[index]?.padEnd(figureWidth),
       trend.length > 1 && room > 0 ? sparkline(trend.slice(-room)) : "",
     ].join(" ");
   });
+}
+
+function targetOf({ check, score }: Summary, { ledger }: RunState): number | undefined {
+  return score === undefined ? undefined : ledger.checks.find(({ name }) => name === check)?.target;
+}
+
+/** How much of the way a check has come: by its tests, or from its score at the start to its target. */
+function shareOf(verdict: Summary, state: RunState): number {
+  const { check, status, score, tests } = verdict;
+  const [from, to] = [state.startVerdicts.find((first) => first.check === check)?.score, targetOf(verdict, state)];
+  if (status === "pass") return 1;
+  if (score !== undefined && from !== undefined && to !== undefined && from !== to) return (score - from) / (to - from);
+  return tests ? tests.passed / Math.max(1, tests.passed + tests.failed) : 0;
 }
 
 function heightOf({ score, tests, status }: Summary): number | undefined {
@@ -92,9 +108,9 @@ export function budget({ state, live, width, paint }: Scene): string[] {
     const limit = limitOf(limitsOf(ledger.settings), meter);
     if (!Number.isFinite(limit) || (meter === "laps" && !lapsBind)) return [];
     const share = limit === 0 ? 1 : used[meter] / limit;
-    const tone: Tone = share >= 1 ? "bad" : share >= 0.8 ? "warn" : "dim";
+    const tone: Tone = share >= 1 ? "bad" : share >= 0.8 ? "warn" : "bold";
     const amounts = `${show(used[meter])}/${show(limit)}`.padEnd(15);
-    return [`${name.padEnd(8)} ${paint(tone, bar(share, Math.max(4, cellWidth - 26)))} ${amounts} `];
+    return [`${name.padEnd(8)} ${bar(share, Math.max(4, cellWidth - 26), tone, paint)} ${amounts} `];
   });
   return Array.from({ length: Math.ceil(cells.length / across) }, (_, row) =>
     cells.slice(row * across, (row + 1) * across).join(""),
@@ -115,7 +131,7 @@ export function units({ state, live, paint }: Scene): string[] {
   ];
   const shown = others.flatMap(({ members }) => members).slice(0, 200);
   return [
-    `${paint("good", bar(landed / all.length, 10))} ${tally.join(", ")}`,
+    `${bar(landed / all.length, 10, "good", paint)} ${tally.join(", ")}`,
     ...shown.map(([id, mark]) => {
       const tone = mark.state === "running" || mark.state === "pending" ? "dim" : toneOfWord(mark.state);
       return `${paint(tone, mark.state.padEnd(7))} ${line(id)}  ${paint("dim", line(describeUnit(mark)))}`;

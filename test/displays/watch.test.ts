@@ -12,7 +12,12 @@ const UNTIL_GO = "until [ -e $SHARED/go ]; do sleep 0.05; done";
 const SETS_TITLE = "\x1b]0;owned\x07\x1b[41m";
 
 test("bars and sparklines keep their width, whatever the numbers", () => {
-  expect([bar(-1, 4), bar(0.5, 4), bar(7, 4)]).toEqual(["░░░░", "██░░", "████"]);
+  expect([-1, 0.5, 0.99, 7].map((share) => bar(share, 4, "good", (_, text) => text))).toEqual([
+    "╌╌╌╌",
+    "━━╌╌",
+    "━━━╌",
+    "━━━━",
+  ]);
   expect([sparkline([0, 7, undefined, 3]), sparkline([5, 5]), sparkline([undefined])]).toEqual(["▁█·▄", "▄▄", "·"]);
 });
 
@@ -28,8 +33,8 @@ inTerminal(
 
     const working = await shows(/lap 2 builder .* shell make magic/);
     expect(working).toMatch(/running {2}1 lap, \$5\.00/);
-    expect(working).toMatch(/checks +tests fail +███░{7} 1\/3 tests ▁█/);
-    expect(working).toMatch(/dollars +█+░+ \$5\.00\/\$10\.00/);
+    expect(working).toMatch(/checks +tests fail +━━━╌{7} 1\/3 tests ▁█/);
+    expect(working).toMatch(/dollars +━+╌+ \$5\.00\/\$10\.00/);
     press("s");
     await shows("Say:");
     press("mind the gap", "Enter");
