@@ -1,7 +1,11 @@
 // Bundles the dashboard's browser code, so that the package needs none of its libraries at run time.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { licenceOf } from "./bundle-cli.mjs";
+
+const INLINED = ["preact", "@dagrejs/dagre", "@dagrejs/graphlib"];
 
 export async function buildWeb(out) {
   await build({
@@ -15,4 +19,5 @@ export async function buildWeb(out) {
     target: ["chrome126", "firefox126", "safari18"],
     logLevel: "warning",
   });
+  writeFileSync(join(out, "web/assets/LICENSES.txt"), INLINED.map((name) => licenceOf(name, out)).join("\n\n"));
 }

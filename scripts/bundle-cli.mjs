@@ -39,7 +39,7 @@ export async function bundleCli(out) {
   writeFileSync(join(out, "cli.LICENSES.txt"), INLINED.map((name) => licenceOf(name, out)).join("\n\n"));
 }
 
-function licenceOf(name, out) {
+export function licenceOf(name, out) {
   const folder = join(out, "../node_modules", name);
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
   return `${name}\n\n${readFileSync(join(folder, file), "utf8").trim()}`;

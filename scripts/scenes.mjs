@@ -42,6 +42,7 @@ export function parse(text) {
 
 const SPEED = {
   "src/parse.js": parser(940, "A first, plain version"),
+  "release.sh": "echo released\n",
   "bench.sh": "sed -n 's/.*COST = \\([0-9]*\\).*/\\1/p' src/parse.js\n",
   "test.sh": 'echo "TAP version 13"; for n in $(seq 48); do echo "ok $n - parses case $n"; done; echo 1..48\n',
   "agent.mjs": agent(`const ideas = ${JSON.stringify(IDEAS)};
@@ -77,10 +78,13 @@ const unit = (id, goal, needs = []) => [
   { goal, needs, scope: [`src/${id}.ts`], checks: { own: `grep -q ported src/${id}.ts` } },
 ];
 
+const FASTER = "Make the JSON parser take under 250 ms on the benchmark";
+
 const SCENES = {
-  /** A scored loop with kept and rolled-back laps, notes and reflections. It ends at an approval. */
+  /** A scored loop with kept and rolled-back laps, notes and reflections. */
+  scored: speed(FASTER, { reflect: 5 }),
   // biome-ignore lint/suspicious/noThenProperty: a key of pawl.yaml
-  approval: speed("Make the JSON parser take under 250 ms on the benchmark", { reflect: 5, then: "echo published" }),
+  approval: speed(FASTER, { reflect: 5, then: "sh release.sh" }),
   budget: speed("Cut the cold start of the CLI", { limits: { dollars: 1.5 } }),
   units: {
     "agent.mjs": agent(`tool("Read", "lib/" + unit + ".js");

@@ -19,17 +19,23 @@ export interface Chart {
   marks: (Point & { x: number; y: number })[];
 }
 
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
-const PLAIN = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 7 });
+const PLAIN = new Intl.NumberFormat("en", { maximumSignificantDigits: 7 });
 
 export function figure(value: number): string {
   const size = Math.abs(value);
   if (size >= 1e15 || (size > 0 && size < 1e-4)) return value.toExponential(2);
-  return (size >= 1e5 ? COMPACT : PLAIN).format(value);
+  return (size >= 1e6 ? COMPACT : PLAIN).format(value);
 }
 
 export function titleOf({ name, measure }: Series): string {
-  return measure === "score" || measure === "tests passing" ? `${name}: ${measure}` : measure;
+  const titles = {
+    score: `Score of ${name}`,
+    "tests passing": `Tests passing in ${name}`,
+    "checks passing": "Checks passing",
+    "units landed": "Units landed",
+  };
+  return titles[measure];
 }
 
 export function chartOf({ points, target, measure }: Series, axis: Axis, width: number, height: number): Chart {
@@ -64,11 +70,13 @@ export function chartOf({ points, target, measure }: Series, axis: Axis, width: 
 
 /** Round numbers that enclose a range, in about so many steps. */
 function ticks(low: number, high: number, steps: number, whole: boolean): number[] {
-  const rough = (high - low || Math.abs(high) || 1) / steps;
+  // A range that the labels could not tell apart is drawn as flat.
+  const least = Math.max(Math.abs(high) * 1e-5, 1e-12);
+  const rough = (high - low > least ? high - low : Math.abs(high) > least ? Math.abs(high) : 1) / steps;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max(whole ? 1 : 0, power * ([1, 2, 5].find((times) => times * power >= rough) ?? 10));
   const first = Math.floor(low / step);
-  const length = Math.min(12, Math.max(2, Math.ceil(high / step) - first + 1)) || 2;
+  const length = Math.max(2, Math.ceil(high / step) - first + 1);
   return Array.from({ length }, (_, index) => Number(((first + index) * step).toPrecision(15)));
 }
 

@@ -42,7 +42,7 @@ export function timelineOf(steps: StepSummary[], now: number): Timeline {
 
   const rows = new Map<string, Bar[][]>();
   for (const { step, from, to } of spans) {
-    const label = step.unit ?? (step.kind === "session" ? (step.name ?? step.kind) : `${step.kind}s`);
+    const label = labelOf(step);
     const lanes = rows.get(label) ?? [];
     const bar = { step, left: placeOf(from), width: placeOf(to) - placeOf(from) };
     const free = lanes.find((lane) => lane.every(({ left, width }) => left + width <= bar.left + 1e-9));
@@ -60,4 +60,10 @@ export function timelineOf(steps: StepSummary[], now: number): Timeline {
       gaps.reduce((at, gap) => (place > gap.left ? at + gap.length - drawn : at), start + place * total),
     peak: Math.max(0, ...sessions.map(({ from }) => during(from))),
   };
+}
+
+function labelOf({ key, unit, kind, name }: StepSummary): string {
+  if (unit !== undefined) return unit;
+  if (key.startsWith("queue/")) return "merge queue";
+  return kind === "session" ? (name ?? kind) : kind === "check" ? "checks" : "commands";
 }

@@ -14,6 +14,7 @@ const SILENCE = 25_000;
 export async function call<Reply>(path: string, method = "GET", body?: object): Promise<Reply> {
   const headers = { Authorization: `Bearer ${token}`, ...(body && { "Content-Type": "application/json" }) };
   const response = await fetch(`/api${path}`, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
+    if (connection.value === "live") connection.set("lost");
     throw new Error("pawl ui cannot be reached. Is it still running?");
   });
   if (response.status === 401) connection.set("expired");

@@ -56,7 +56,12 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
           Resume
         </button>
       )}
-      <a class="button" href={`/api/runs/${run.run}/report.html?token=${token}`} title="Download a report to share">
+      <a
+        class="button"
+        href={`/api/runs/${run.run}/report.html?token=${token}`}
+        download
+        title="Download a report to share"
+      >
         <Icon name="download" />
         <span class="wide-only">Report</span>
       </a>

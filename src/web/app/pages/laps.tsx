@@ -5,7 +5,7 @@ import { useResource } from "../api.ts";
 import { Badge, Choice, DetailHead, Empty, Loaded, Mark, OffsetPager, Pager, Section, Text } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, query } from "../route.ts";
-import { capital, figuresOf } from "../words.ts";
+import { figuresOf } from "../words.ts";
 import type { TabProps } from "./run.tsx";
 import { StepRows } from "./steps.tsx";
 
@@ -113,7 +113,7 @@ function OneLap({ run: { run, spent }, here }: TabProps) {
           </div>
           {why && (
             <p class="notice">
-              <Text>{capital(why)}</Text>
+              <Text>{why}</Text>
             </p>
           )}
           <Section title="Steps">

@@ -2,8 +2,8 @@ import { useState } from "preact/hooks";
 import type { Summary } from "../../../workflow/protocol.ts";
 import type { Overview } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
-import { type Action, useAction, useResource } from "../api.ts";
-import { Loaded, Problem, Text } from "../parts/basics.tsx";
+import { useAction, useResource } from "../api.ts";
+import { Loaded, Text } from "../parts/basics.tsx";
 import { submitOnControlEnter } from "../parts/dialog.tsx";
 import { PatchView, usePatch } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -73,10 +73,10 @@ function OnCommit({ run, request, commit }: Props & { commit: string }) {
 }
 
 function Reply({ run, request: { id, kind, commit }, ready }: Props & { ready: boolean }) {
-  const action: Action = useAction(run.run, { toastErrors: true });
+  const action = useAction(run.run, { toastErrors: true });
   const [text, setText] = useState("");
   const question = kind === "question";
-  // With other requests open, a resume would be for them to decide too.
+  // A run with another request open would only go on to wait for that one.
   const resume = !run.live && run.requests.length === 1;
   const send = (outcome: string) => action.send(`requests/${id}`, { outcome, text, commit, resume });
   return (
@@ -88,7 +88,6 @@ function Reply({ run, request: { id, kind, commit }, ready }: Props & { ready: b
         if (question && !action.busy) send("answered");
       }}
     >
-      <Problem text={action.error} />
       <textarea
         rows={question ? 2 : 1}
         data-key="a"

@@ -62,7 +62,7 @@ function Run({ run, here }: Omit<TabProps, "open">) {
             <Badge status={run.phase} />
             <span class="facts">
               <span title={run.root}>{folderOf(run.root)}</span>
-              {run.branch && <span>{run.branch}</span>}
+              {run.branch && <span class="wide-only">{run.branch}</span>}
               <span>
                 {run.live
                   ? `started ${ago(run.started, now)}`

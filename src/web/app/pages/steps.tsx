@@ -26,7 +26,8 @@ export function titleOf({ kind, name }: StepSummary): string {
 }
 
 export function lengthOf({ spans }: StepSummary): string {
-  return spans.length > 0 ? formatDuration(spans.reduce((sum, { from, to = Date.now() }) => sum + to - from, 0)) : "";
+  const length = spans.reduce((sum, { from, to = Date.now() }) => sum + to - from, 0);
+  return spans.length === 0 ? "" : length < 100 ? "<0.1s" : formatDuration(length);
 }
 
 export function Steps({ run, unit, before }: { run: string; unit?: string; before?: string }) {

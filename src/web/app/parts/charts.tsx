@@ -4,7 +4,7 @@ import type { Series } from "../../../view/series.ts";
 import { dollars } from "../../../workflow/words.ts";
 import { useResource } from "../api.ts";
 import { href, route } from "../route.ts";
-import { capital } from "../words.ts";
+
 import { Choice, Section, useWidth } from "./basics.tsx";
 
 const HEIGHT = 200;
@@ -22,7 +22,7 @@ export function Progress({ run }: { run: string }) {
       <div class="card">
         <div class="chart-head">
           <p>
-            <span class="soft">{capital(titleOf(series))}</span>
+            <span class="soft">{titleOf(series)}</span>
             <strong>
               {figure(points[0]?.value ?? 0)} <span class="soft">→</span> {figure(points.at(-1)?.best ?? 0)}
             </strong>
