@@ -8,6 +8,7 @@ import { createRun } from "./engine/create.ts";
 import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
 import { Home } from "./engine/home.ts";
 import { refuseAgents, reply } from "./engine/replies.ts";
+import { send } from "./engine/steer.ts";
 import { StoredRun } from "./engine/stored-run.ts";
 import { stateOf } from "./view/follow.ts";
 import { type Status, statusOf } from "./view/status.ts";
@@ -39,29 +40,30 @@ export async function start(file: string | undefined, options: Options = {}): Pr
 export function resume(name: string, options: Options = {}): Promise<Status> {
   const { env = process.env } = options;
   const run = new StoredRun(new Home(env), name);
-  const satisfied = stateOf(run).stop?.stop === "satisfied";
-  return finish(run, async () =>
-    satisfied
-      ? undefined
-      : drive(run, options, (driving) => resumeRun(run, env, (settings) => applyFlags(settings, options), driving)),
-  );
+  return finish(run, async () => {
+    await run.sync();
+    if (stateOf(run).stop?.stop === "satisfied") return undefined;
+    return drive(run, options, (driving) => resumeRun(run, env, (settings) => applyFlags(settings, options), driving));
+  });
 }
 
-/** Like `pawl approve`, `pawl reject` and `pawl answer`. */
+/** Like `pawl approve`, `pawl reject` and `pawl answer`. The reply is kept at once; the promise is of its reaching Temporal. */
 export function respond(
   name: string,
   id: string,
   outcome: Exclude<Reply["outcome"], "expired">,
   text = "",
   env = process.env,
-): void {
+): Promise<void> {
   refuseAgents(env);
   const run = new StoredRun(new Home(env), name);
   try {
     reply(run, id, { outcome, text });
-  } finally {
+  } catch (error) {
     run.close();
+    throw error;
   }
+  return send(run).finally(() => run.close());
 }
 
 function drive(run: StoredRun, options: Options, task: (driving: DriveOptions) => Promise<Stop>): Promise<Stop> {

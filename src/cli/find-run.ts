@@ -1,7 +1,9 @@
 import { Home } from "../engine/home.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
+import { inert } from "../workflow/words.ts";
 import { Repository } from "../workspace/repository.ts";
+import { print } from "./terminal.ts";
 
 export async function repositoryHere(): Promise<Repository> {
   const repository = await Repository.find(process.cwd(), process.env);
@@ -17,6 +19,7 @@ export async function findRun(name?: string): Promise<StoredRun> {
     throw new UsageError('this repository has no run yet. Start one: pawl "GOAL" --check "COMMAND"');
   const run = new StoredRun(home, found);
   await run.sync();
+  if (run.trouble) print(inert(`pawl: ${run.trouble}`), process.stderr);
   return run;
 }
 

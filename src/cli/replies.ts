@@ -1,4 +1,5 @@
 import { openRequests, refuseAgents, reply } from "../engine/replies.ts";
+import { send as sendPosted } from "../engine/steer.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import type { Reply } from "../workflow/protocol.ts";
 import { findRunAmong } from "./find-run.ts";
@@ -29,6 +30,7 @@ async function send(outcome: Reply["outcome"], words: string[], options: Options
   if (!id) throw new UsageError(`${run.name} has no open request.`);
 
   reply(run, id, { outcome, text: options.reason ?? rest.join(" ") });
+  await sendPosted(run);
   print(`${id} is ${outcome}. ${run.live ? `${run.name} goes on.` : `Go on with: pawl resume ${run.name}`}`);
   return 0;
 }

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { say as queue } from "../engine/say.ts";
+import { send } from "../engine/steer.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { stateOf } from "../view/follow.ts";
 import type { RunState } from "../view/state.ts";
@@ -32,9 +33,10 @@ export async function say(words: string[], { run: name, keep, unit, clear }: Opt
 
   if (clear) run.journal.post({ type: "unsay" });
   else queue(run, { text, keep, unit });
+  await send(run);
   // Once the driver has taken it, "the next session" holds to the letter.
   for (const began = Date.now(); run.live && run.journal.unread().length > 0 && Date.now() - began < PATIENCE; )
-    await setTimeout(25);
+    await setTimeout(25).then(() => run.sync());
 
   const readers = `${keep ? "Every later session" : "The next session"} of ${unit === undefined ? run.name : inert(unit)}`;
   const done = clear ? `${run.name} has no message left.` : `${readers} will read it.`;

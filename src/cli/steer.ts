@@ -8,7 +8,8 @@ const PATIENCE = 30_000;
 export async function stop(name: string | undefined): Promise<number> {
   const run = await findRun(name);
   if (!(await ask(run, "stop"))) return notRunning(run.name);
-  for (const began = Date.now(); run.live && Date.now() - began < PATIENCE; ) await setTimeout(50);
+  for (const began = Date.now(); run.live && Date.now() - began < PATIENCE; )
+    await setTimeout(50).then(() => run.sync());
   print(
     run.live
       ? `${run.name} has been asked to stop, and is still ending its work.`

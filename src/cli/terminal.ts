@@ -49,6 +49,9 @@ export async function ownsTerminal(): Promise<boolean> {
 /** Aborted by Ctrl-C, a closed terminal or `kill`. A second Ctrl-C ends pawl at once, which is as safe as a crash. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.once(signal, () => controller.abort());
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+    process.once(signal, () =>
+      controller.abort(Object.assign(new DOMException("This operation was aborted", "AbortError"), { signal })),
+    );
   return controller.signal;
 }

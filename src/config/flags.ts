@@ -25,6 +25,15 @@ export interface Flags {
   tasks?: string;
   parallel?: string | number;
   from?: string;
+  /** `local` or `temporal`. */
+  engine?: string;
+}
+
+/** The local engine is the one with no name. */
+export function engineOf({ engine = "local" }: Flags): "temporal" | undefined {
+  if (engine !== "local" && engine !== "temporal")
+    throw new UsageError(`--engine must be local or temporal (found ${engine})`);
+  return engine === "local" ? undefined : engine;
 }
 
 const FLAG_NAMES: [key: RegExp, flag: string][] = [

@@ -14,7 +14,7 @@ import { inProject, userPath } from "../workspace/confinement.ts";
 import { Repository } from "../workspace/repository.ts";
 import { argumentsOf } from "./arguments.ts";
 import { type Configuration, readConfiguration } from "./file.ts";
-import { applyFlags, type Flags, withoutUndefined } from "./flags.ts";
+import { applyFlags, engineOf, type Flags, withoutUndefined } from "./flags.ts";
 
 export interface Invocation {
   cwd: string;
@@ -53,7 +53,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     (folder ?? (file === undefined ? earlier?.origin.dir : undefined) ?? relative(repository.root, cwd)) || ".";
   const shown = file === undefined ? "the flags" : relative(cwd, file);
   const seed = randomInt(2 ** 32);
-  const common = { repository, dir, file, seed, ...source };
+  const common = { repository, dir, file, seed, engine: engineOf(flags), ...source };
 
   if (file !== undefined && isCode(file)) {
     if (flags.check?.length) throw new UsageError(`--check cannot go with ${shown}: a workflow names its own checks.`);

@@ -29,6 +29,7 @@ export const act: Effect<"act"> = async (step, { command, snapshot, approval }) 
     const log = site.errand(step).begin("act", command);
     step.signal.throwIfAborted();
     step.emit({ type: "acting", key: approval, command });
+    await step.fleet?.flush();
     const { code, evidence } = await runCommand(host, command, policy, {
       log,
       timeout: 24 * HOUR,

@@ -14,18 +14,22 @@ export function constraintsFile({ project }: Pick<Places, "project">): string {
   return join(project, "constraints.md");
 }
 
-/** The list that a project's runs share. A line that a person wrote is never dropped from the file. */
+/** The list that a project's runs share. */
 export const constraints: Effect<"constraints"> = async (step, { add }) => {
-  const path = constraintsFile({ project: step.site.common });
+  const file = constraintsFile({ project: step.site.common });
+  const texts = add.map((given) => oneLine(inert(String(given)), 500));
+  for (const text of texts) step.emitWithResult({ type: "learned", text, file });
+  return addConstraints(file, texts);
+};
+
+/** Returns the list as it then is. A line that a person wrote is never dropped from the file. */
+export function addConstraints(path: string, texts: string[]): string[] {
   const lines = existsSync(path) ? decodeText(readFileSync(path)).trimEnd().split("\n") : [HEADING, ""];
   const textOf = (line: string): string => (line.startsWith("#") ? "" : line.replace(/^\s*[-*+]\s+/, "").trim());
   const gist = (text: string): string => text.replace(LEARNED, "").trim().toLowerCase();
 
-  for (const text of add.map((given) => oneLine(inert(String(given)), 500))) {
-    if (!lines.some((line) => gist(textOf(line)) === gist(text))) lines.push(`- ${text}`);
-    step.emitWithResult({ type: "learned", text, file: path });
-  }
-  if (add.length > 0) {
+  for (const text of texts) if (!lines.some((line) => gist(textOf(line)) === gist(text))) lines.push(`- ${text}`);
+  if (texts.length > 0) {
     const learned = lines.filter((line) => LEARNED.test(line));
     const dropped = learned.slice(0, Math.max(0, lines.filter(textOf).length - MOST));
     for (const line of dropped) lines.splice(lines.indexOf(line), 1);
@@ -36,4 +40,4 @@ export const constraints: Effect<"constraints"> = async (step, { add }) => {
     .filter(Boolean)
     .slice(0, MOST)
     .map((text) => oneLine(text, 500));
-};
+}

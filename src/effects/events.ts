@@ -10,6 +10,7 @@ import type { Billing, Fault } from "../workflow/usage.ts";
 import type { Origin } from "../workspace/origin.ts";
 import type { Setup } from "../workspace/setup.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Streak } from "./sessions/patience.ts";
 
 /** What a person is told before anything is spent. */
 export interface Terms {
@@ -38,6 +39,8 @@ export interface Started {
   bundle: string;
   args: unknown;
   seed: number;
+  /** Absent for the local engine. */
+  engine?: "temporal";
   /** The run that this one goes on from. */
   from?: string;
   fromLap?: number;
@@ -123,7 +126,7 @@ export type Event =
     }
   | { type: "usage"; key: string; accounts: string[]; spend: Partial<Spend>; tool?: string }
   /** The session does not count, and `agent` is left alone until `until`. */
-  | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number }
+  | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number; streak?: Streak }
   | SessionEnded
   | { type: "refused"; key: string; host: string; allow: string }
   | { type: "warning"; text: string }

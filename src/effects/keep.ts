@@ -5,7 +5,7 @@ import { type Input, type Output, summarise } from "../workflow/protocol.ts";
 import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
 import { listed } from "../workflow/words.ts";
 import { verdictOn } from "./rulings/verdict.ts";
-import type { Effect, Step } from "./step.ts";
+import { type Effect, inTurn, type Step } from "./step.ts";
 
 /** The ratchet. It is the only way to the run's branch, so the branch never gets worse. */
 export const keep: Effect<"keep"> = async (step, input) => {
@@ -22,7 +22,7 @@ export function turn(
   { snapshot, rules: given, over }: Input<"keep">,
   { evenIfSame = false } = {},
 ): Promise<Output<"keep">> {
-  return step.site.turns.take(over ? step.key : "keep", async () => {
+  const compare = async (): Promise<Output<"keep">> => {
     const earlier = step.find("kept", step.key);
     if (earlier) return { ...earlier.ratcheted, standing: earlier.standing };
     const ledger = step.ledger();
@@ -46,13 +46,14 @@ export function turn(
       step.emit({ type: "kept", key: step.key, ratcheted, standing, reversed: rules.reversed, verdicts, freezes });
     }
     return { ...ratcheted, standing };
-  });
+  };
+  return over ? compare() : inTurn(step, "keep", compare);
 }
 
 /** Moves the run's branch to the best snapshot. */
 export function deliver(step: Step): Promise<Problem | undefined> {
-  const { delivery, started, turns } = step.site;
-  return turns.take("deliver", async () => {
+  const { delivery, started } = step.site;
+  return inTurn(step, "deliver", async () => {
     if (!started.branch) return undefined;
     const { standing, delivered } = step.ledger();
     const known = [started.start.commit, ...(step.site.store.has(delivered) ? [delivered] : [])];

@@ -1,5 +1,7 @@
 import * as z from "zod";
-import { recordLap } from "./delivery/track-record.ts";
+import { type Filing, recordLap } from "./delivery/track-record.ts";
+import type { EventOf } from "./events.ts";
+import type { Ledger } from "./ledger.ts";
 import { accepted } from "./mistakes.ts";
 import { type Effect, Refusal } from "./step.ts";
 
@@ -25,16 +27,22 @@ export const record: Effect<"record"> = async (step, milestone) => {
     step.emitWithResult(milestone);
     return null;
   }
-  const { delivery, started } = step.site;
-  if (milestone.outcome === "rolled_back" && started.branch && step.site.store.has(milestone.commit)) {
-    const sent = await delivery.send(milestone.commit, [started.start.commit, step.ledger().standing.snapshot.commit]);
-    await delivery.setRef(
-      `refs/pawl/${started.run}/lap-${milestone.unit ? Number(milestone.lap) : step.ledger().laps + 1}`,
-      sent,
-    );
-  }
-  if (started.branch) recordLap(step, milestone);
-  const known = step.site.store.has(milestone.commit) ? delivery.sent(milestone.commit) : undefined;
-  step.emitWithResult({ ...milestone, commit: known ?? milestone.commit });
+  const commit = await fileLap(step, milestone, step.ledger());
+  step.emitWithResult({ ...milestone, commit });
   return null;
 };
+
+/** Leaves a lap's trace in the project, and returns its commit as the user's repository has it. */
+export async function fileLap(
+  step: Filing,
+  lap: EventOf<"lap">,
+  { standing, laps }: Pick<Ledger, "standing" | "laps">,
+): Promise<string> {
+  const { delivery, started, store } = step.site;
+  if (lap.outcome === "rolled_back" && started.branch && store.has(lap.commit)) {
+    const sent = await delivery.send(lap.commit, [started.start.commit, standing.snapshot.commit]);
+    await delivery.setRef(`refs/pawl/${started.run}/lap-${lap.unit ? Number(lap.lap) : laps + 1}`, sent);
+  }
+  if (started.branch) recordLap(step, lap);
+  return (store.has(lap.commit) ? delivery.sent(lap.commit) : undefined) ?? lap.commit;
+}

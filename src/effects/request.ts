@@ -13,15 +13,12 @@ export const request: Effect<"request"> = async (step, input) => {
     // The commit goes to the user's repository, so that they can look at exactly what they approve.
     if (input.commit && site.store.has(input.commit))
       await site.delivery.send(input.commit, [site.started.start.commit]);
-    const id = `${input.kind.charAt(0)}${step.ledger().requests.asked + 1}`;
-    step.emit({
-      ...input,
-      type: "request",
-      key,
-      id,
-      text: asked,
-      expires: input.deadline === undefined ? undefined : Date.now() + input.deadline,
-    });
+    const expires = input.deadline === undefined ? undefined : Date.now() + input.deadline;
+    const ask = async (): Promise<void> => {
+      const id = `${input.kind.charAt(0)}${step.ledger().requests.asked + 1}`;
+      step.emit({ ...input, type: "request", key, id, text: asked, expires });
+    };
+    await (step.fleet ? step.fleet.turn("request", ask) : ask());
   }
   const { id = "", expires = Number.POSITIVE_INFINITY } = step.find("request", key) ?? {};
   const open = (): boolean => step.ledger().requests.open.some((other) => other.id === id);

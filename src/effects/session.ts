@@ -30,7 +30,17 @@ export const session: Effect<"session"> = async (step, given) => {
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
   const talk = async (tree: Tree, notes: string, partial: boolean): Promise<string> => {
-    ended ??= await hold(step, input, meter, { tree, notes, partial });
+    const own = role.review ? undefined : tree;
+    const restored = own !== undefined && (await step.fleet?.unshelve(own));
+    if (!ended) {
+      // However it goes, the step's next try may be on another machine.
+      try {
+        ended = await hold(step, input, meter, { tree, notes, partial: restored || partial });
+      } finally {
+        await step.fleet?.shelve(own, ended);
+      }
+      step.emit(ended);
+    }
     return commitBody(step, input, ended.reply);
   };
 
@@ -83,9 +93,7 @@ async function hold(
     brief: async (again) => briefFor(step, input, notes, (again || place.partial) && (await edited())),
     didSomething: async () => asked() !== undefined || edited(),
   });
-  const ended = { type: "session_ended", key: step.key, ending, reply, cut, question: asked() } as const;
-  step.emit(ended);
-  return ended;
+  return { type: "session_ended", key: step.key, ending, reply, cut, question: asked() };
 }
 
 function commitBody({ site }: Step, { role, lap, unit }: Input<"session">, reply: string): string {

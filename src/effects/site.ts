@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { agentFiles } from "../agents/installed.ts";
+import { real, within } from "../sandbox/paths.ts";
 import type { Problem, Sandbox } from "../sandbox/sandbox.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
 import { everyCheck } from "../workflow/protocol.ts";
@@ -30,7 +31,19 @@ export interface Places {
   run: string;
   /** What the project's runs share. */
   project: string;
+  /** On a machine that does not have the project: a copy of the start, which stands in for it. */
+  standIn?: string;
 }
+
+type Carrier = Pick<Delivery, "send" | "sent" | "setRef" | "moveBranch">;
+
+/** Far from the user's repository nothing is carried into it. Their machine does that as it reads the journal. */
+const LEFT_TO_THE_USER: Carrier = {
+  send: async (commit) => commit,
+  sent: () => undefined,
+  setRef: async () => {},
+  moveBranch: async () => undefined,
+};
 
 const LARGEST_TEXT = 1024 * 1024;
 
@@ -42,7 +55,7 @@ export class Site {
   readonly sandbox: Sandbox;
   readonly store: Store;
   readonly repository: Repository;
-  readonly delivery: Delivery;
+  readonly delivery: Carrier;
   readonly workspace: Workspace;
   readonly wiki: Wiki;
   /** Folders that sessions may read: the record, and the skills as they were pinned. */
@@ -71,12 +84,13 @@ export class Site {
     this.sandbox = sandbox;
     this.store = new Store(join(places.run, "store.git"), origin.identity, env);
     this.repository = new Repository(origin.root, origin.commonDir, env);
-    this.delivery = new Delivery(this.store, this.repository, origin.converts);
+    this.delivery = places.standIn ? LEFT_TO_THE_USER : new Delivery(this.store, this.repository, origin.converts);
     const checks = everyCheck(started.declared);
     this.declaredCommands = new Set(checks.map(({ run }) => run));
     const hidden = checks.flatMap((check) => (check.hidden ? [userPath(origin, check.hidden, env)] : []));
     const [dir, cache, hide] = [places.run, join(this.common, "downloads"), [places.home, ...hidden]];
-    this.workspace = new Workspace({ dir, cache, hide, origin, settings, env, store: this.store, sandbox });
+    const { standIn } = places;
+    this.workspace = new Workspace({ dir, cache, hide, origin, standIn, settings, env, store: this.store, sandbox });
     this.wiki = new Wiki(places.run);
     this.record = join(places.run, "record");
     this.skills = join(places.run, "pinned", "skills");
@@ -159,17 +173,20 @@ export class Site {
     const copy = join(this.places.run, "pinned", digest(`text ${given}`));
     if (!existsSync(copy)) {
       const path = userPath(this.started.origin, given, this.env);
-      const stats = statSync(path, { throwIfNoEntry: false });
+      const source = this.#sourceOf(path);
+      if (source === undefined) return notBroughtAlong(path);
+      const stats = statSync(source, { throwIfNoEntry: false });
       if (!stats?.isFile())
         return { problem: `there is no file ${path}`, fix: "Paths are relative to the configuration." };
       if (stats.size > LARGEST_TEXT) return { problem: `${path} is larger than 1 MB`, fix: "Shorten it." };
-      writeWhole(copy, decodeText(readFileSync(path)));
+      writeWhole(copy, decodeText(readFileSync(source)));
     }
     return readFileSync(copy, "utf8");
   }
 
   pinSkill(name: string): Skill | Problem {
-    return pinSkill(name, skillFolders(this.started.origin, this.env), this.skills);
+    const folders = skillFolders(this.started.origin, this.env).flatMap((folder) => this.#sourceOf(folder) ?? []);
+    return pinSkill(name, folders, this.skills);
   }
 
   /** The run's own copy of a hidden folder. */
@@ -177,8 +194,24 @@ export class Site {
     const copy = join(this.places.run, "pinned", digest(`hidden ${given}`));
     if (existsSync(copy)) return copy;
     const folder = userPath(this.started.origin, given, this.env);
+    if (this.places.standIn) return notBroughtAlong(folder);
     const pin = async (): Promise<Problem | undefined> =>
       (await exposedInProject(this.repository, folder)) ?? pinHidden(this.store, folder, copy);
     return (await this.turns.take(copy, pin)) ?? copy;
   }
+
+  /** Where to read a file of the user's. Another machine has those of the start, and lends none of its own. */
+  #sourceOf(path: string): string | undefined {
+    const { standIn } = this.places;
+    if (!standIn) return path;
+    const source = real(join(standIn, relative(this.started.origin.root, path)));
+    return source !== undefined && within(source, standIn) ? source : undefined;
+  }
+}
+
+function notBroughtAlong(path: string): Problem {
+  return {
+    problem: `${path} is not on the workers`,
+    fix: "Name it in a role or a check at the top level of the workflow file.",
+  };
 }

@@ -1,6 +1,8 @@
+import type { Spend } from "../workflow/budget.ts";
 import type { StopReason } from "../workflow/nouns.ts";
 import type { EffectName, Input, Output } from "../workflow/protocol.ts";
-import type { Entry, Event, EventOf, Result } from "./events.ts";
+import type { Tree } from "../workspace/tree.ts";
+import type { Entry, Event, EventOf, Result, SessionEnded } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Site } from "./site.ts";
 
@@ -14,7 +16,7 @@ export interface Step {
   /** Aborted when the run stops or a race is lost. */
   signal: AbortSignal;
   ledger(): Ledger;
-  /** Durable when it returns. */
+  /** Durable when it returns; in a fleet, once it has been flushed. */
   emit(event: Event): void;
   /** For callbacks that must not throw: an event that the run can do without if it cannot be written. */
   remark(event: Event): void;
@@ -28,6 +30,29 @@ export interface Step {
   wait(reason: Wait, until: number, ready?: () => boolean): Promise<void>;
   /** Whether a person has asked the run to stop at its next boundary. */
   paused(): boolean;
+  /** Present when other machines run the steps beside this one. */
+  fleet?: Fleet;
+}
+
+/** What one process gets for nothing, and steps on several machines have to ask for. */
+export interface Fleet {
+  /** No other step of the run has this turn meanwhile. `task` sees all that its earlier holders emitted. */
+  turn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;
+  /** Returns once all that the step has emitted is durable. Throws if the step has been given to another machine. */
+  flush(): Promise<void>;
+  /** Says what is left of the budgets that a running session draws on, so that it can be held to its share. */
+  lease(room: Spend): void;
+  /** Puts a session's files, and its end if it has had one, where the step's next try will find them. */
+  shelve(tree: Tree | undefined, ended?: SessionEnded): Promise<void>;
+  /** Lays out what an earlier try shelved, and says whether there was anything. */
+  unshelve(tree: Tree): Promise<boolean>;
+  /** A wait frees its machine, and the effect begins again after it. This is set when it has. */
+  waited: boolean;
+}
+
+/** One step of the run at a time, for each name. */
+export function inTurn<Result>({ site, fleet }: Step, name: string, task: () => Promise<Result>): Promise<Result> {
+  return site.turns.take(name, fleet ? () => fleet.turn(name, task) : task);
 }
 
 export type Effect<Name extends EffectName> = (step: Step, input: Input<Name>) => Promise<Output<Name>>;

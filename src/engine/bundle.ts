@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { builtinModules } from "node:module";
-import { dirname, extname, resolve } from "node:path";
+import { dirname, extname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { BuildFailure, Plugin } from "esbuild";
+import { digest } from "../effects/digest.ts";
+import type { Started } from "../effects/events.ts";
 import { UsageError } from "./usage-error.ts";
 
 /** A workflow with all that it imports, pawl's own runtime included, as one script. */
@@ -29,6 +31,15 @@ export const PREBUILT_LOOP = resolve(dirname(here), "loop.bundle.js");
 export async function loopBundle(): Promise<Bundle> {
   if (existsSync(PREBUILT_LOOP)) return { code: readFileSync(PREBUILT_LOOP, "utf8"), inputs: [] };
   return { code: (await bundleWorkflow(runtimeModule("configured"))).code, inputs: [] };
+}
+
+/** The bundle in a run's folder. */
+export function pinnedBundle(dir: string, { bundle, run }: Started): Pick<Bundle, "code" | "map"> {
+  const path = join(dir, "bundle.js");
+  const code = readFileSync(path, "utf8");
+  if (digest(code) !== bundle)
+    throw new UsageError(`${path} is not the workflow that the run began with. Go on with: pawl run --from ${run}`);
+  return { code, map: existsSync(`${path}.map`) ? readFileSync(`${path}.map`, "utf8") : undefined };
 }
 
 /** They share esbuild's one process, so only the last to finish may end it. */

@@ -34,6 +34,7 @@ export interface RunSpec {
   seed: number;
   declared: Omit<Declaration, "settings">;
   settings: RunSettings;
+  engine?: Started["engine"];
   /** Starts on this run's best, and not on the files on disk. */
   from?: string;
   fromLap?: number;
@@ -54,13 +55,14 @@ const LARGEST_INCLUDED = 1024 ** 3;
 export async function createRun(spec: RunSpec, options: CreateOptions): Promise<{ run: StoredRun; site: Site }> {
   const { repository, dir, declared, bundle } = spec;
   const { env } = options;
+  const engine = options.scratch ? undefined : spec.engine;
   const place = { root: repository.root, dir };
   const hidden = everyCheck(declared).flatMap((check) => (check.hidden ? [userPath(place, check.hidden, env)] : []));
   const [problem] = (
     await Promise.all([gitProblem(env), ...hidden.map((folder) => exposedInProject(repository, folder))])
   ).filter(Boolean);
   if (problem) throw UsageError.of(problem);
-  const sandbox = await sandboxFor(spec.settings, place, env);
+  const sandbox = await sandboxFor(spec.settings, place, env, engine);
 
   const home = new Home(env).create();
   const branches = await repository.git.text(["for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/pawl"]);
@@ -75,7 +77,7 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
       (await pullRequestProblem(repository, beginning.origin.base.delivered));
     if (unpublishable) throw UsageError.of(unpublishable);
     const { args, seed, from, fromLap, rebuilds } = spec;
-    const settings = settle(spec.settings, declared, env);
+    const settings = settle(spec.settings, declared, env, engine);
     const started: Started = {
       type: "started",
       run: name,
@@ -89,6 +91,7 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
       from,
       fromLap,
       rebuilds,
+      engine,
     };
     writeFileSync(join(places.run, "bundle.js"), bundle.code, { flush: true });
     if (bundle.map) writeFileSync(join(places.run, "bundle.js.map"), bundle.map);
@@ -96,6 +99,7 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
     const site = new Site(started, settings, places, env, sandbox);
     await pin(site);
     started.settings = await disambiguate(site, options);
+    if (engine) await (await import("./temporal/client/launch.ts")).enlist(site);
     const unmoved = branch && (await site.delivery.moveBranch(branch, started.delivered, ""));
     if (unmoved) throw UsageError.of(unmoved);
     Journal.create(places.run, started).close();

@@ -1,10 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { digest } from "../effects/digest.ts";
+import { existsSync } from "node:fs";
 import type { Entry, Stop } from "../effects/events.ts";
 import { EFFECTS } from "../effects/index.ts";
 import { Site } from "../effects/site.ts";
 import type { RunSettings } from "../workflow/settings.ts";
+import { pinnedBundle } from "./bundle.ts";
 import { Driver, type DriverOptions } from "./local/driver.ts";
 import { lock } from "./local/lock.ts";
 import { Recorder } from "./local/recorder.ts";
@@ -49,8 +48,9 @@ export function amendRun(
 }
 
 async function reopen(run: StoredRun, recorder: Recorder, env: NodeJS.ProcessEnv, amend: Amend): Promise<Site> {
-  const settings = settle(amend(recorder.ledger.settings), run.started.declared, env);
+  const settings = settle(amend(recorder.ledger.settings), run.started.declared, env, run.started.engine);
   const site = await siteOf(run, settings, env);
+  if (run.started.engine === "temporal") await (await run.link()).reach();
   recorder.append([{ type: "resumed", settings }]);
   return site;
 }
@@ -63,12 +63,14 @@ export async function siteOf(
   const { origin } = started;
   if (!existsSync(origin.root))
     throw new UsageError(`the project of ${started.run} is no longer at ${origin.root}. Put it back there.`);
-  return new Site(started, settings, places, env, await sandboxFor(settings, origin, env));
+  return new Site(started, settings, places, env, await sandboxFor(settings, origin, env, started.engine));
 }
 
 /** A run has one driver at a time. */
 export async function withLock<Result>(run: StoredRun, task: () => Promise<Result>): Promise<Result> {
-  const release = lock(run.places.run);
+  await run.sync();
+  if (run.away && run.trouble) throw new UsageError(`${run.name} may still be running: ${run.trouble}`);
+  const release = run.away ? undefined : lock(run.places.run);
   if (!release)
     throw new UsageError(
       `${run.name} is running. Follow it with \`pawl log -f ${run.name}\`, or end it with \`pawl stop ${run.name}\`.`,
@@ -81,14 +83,12 @@ export async function withLock<Result>(run: StoredRun, task: () => Promise<Resul
 }
 
 async function drive(run: StoredRun, site: Site, recorder: Recorder, options: DriveOptions): Promise<Stop> {
-  const path = join(run.places.run, "bundle.js");
-  const code = readFileSync(path, "utf8");
-  if (digest(code) !== run.started.bundle)
-    throw new UsageError(
-      `${path} is not the workflow that the run began with. Go on with: pawl run --from ${run.name}`,
-    );
-  const realm = new Realm({ code, map: existsSync(`${path}.map`) ? readFileSync(`${path}.map`, "utf8") : undefined });
+  const bundle = pinnedBundle(run.places.run, run.started);
   site.report = options.report;
+  if (run.started.engine === "temporal") {
+    const { driveOnTemporal } = await import("./temporal/client/follow.ts");
+    return driveOnTemporal(run, site, options);
+  }
   recorder.append([{ type: "terms", ...(await termsOf(site, recorder.ledger)) }]);
-  return new Driver({ ...options, recorder, realm, site, effects: EFFECTS }).drive();
+  return new Driver({ ...options, recorder, realm: new Realm(bundle), site, effects: EFFECTS }).drive();
 }

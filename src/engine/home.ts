@@ -27,8 +27,10 @@ const ANIMALS =
 /** `$PAWL_HOME`: a folder for each run, and one for each project that lists its runs. */
 export class Home {
   readonly path: string;
+  readonly env: NodeJS.ProcessEnv;
 
   constructor(env: NodeJS.ProcessEnv) {
+    this.env = env;
     const path = resolve(env.PAWL_HOME || join(env.HOME ?? homedir(), ".pawl"));
     this.path = existsSync(path) ? realpathSync(path) : path;
   }
@@ -45,7 +47,7 @@ export class Home {
         `pawl cannot keep its runs in ${this.path} (${code}). Set PAWL_HOME to a folder that you can write to.`,
       );
     }
-    return new Home({ PAWL_HOME: this.path });
+    return new Home({ ...this.env, PAWL_HOME: this.path });
   }
 
   runDir(run: string): string {

@@ -79,6 +79,7 @@ export function rebuildSpec(first: StoredRun, explanation: string, env: NodeJS.P
     seed,
     declared,
     settings: { ...first.ledger().settings, deliver: "branch" },
+    engine: first.started.engine,
     rebuilds: { run: first.name, explanation },
   };
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Entry, Started } from "../effects/events.ts";
 import type { Ledger } from "../effects/ledger.ts";
@@ -10,6 +11,7 @@ import type { Home } from "./home.ts";
 import { Journal } from "./local/journal.ts";
 import { isDriven } from "./local/lock.ts";
 import { readLedger } from "./local/recorder.ts";
+import type { Link } from "./temporal/client/link.ts";
 import { UsageError } from "./usage-error.ts";
 
 /** A run as it lies in `$PAWL_HOME`, whether or not anything is driving it. */
@@ -18,21 +20,46 @@ export class StoredRun {
   readonly journal: Journal;
   readonly started: Entry<Started>;
   readonly places: Places;
+  /** What went wrong in the latest `sync`. */
+  trouble?: string;
+  readonly #env: NodeJS.ProcessEnv;
+  #link?: Promise<Link>;
 
   constructor(home: Home, name: string) {
     if (!home.has(name)) throw new UsageError(`there is no run named "${name}". See: pawl list`);
     this.name = name;
+    this.#env = home.env;
     this.journal = Journal.open(home.runDir(name));
     this.started = this.journal.started;
     this.places = home.places(name, this.started.origin.commonDir);
   }
 
   get live(): boolean {
-    return isDriven(this.places.run);
+    return this.away || isDriven(this.places.run);
   }
 
-  /** Called before reading and after posting. A run that is driven on this machine is always up to date. */
-  async sync(): Promise<void> {}
+  /** Whether Temporal was driving it, when any process last looked. */
+  get away(): boolean {
+    return this.started.engine !== undefined && existsSync(this.awayMark);
+  }
+
+  get awayMark(): string {
+    return join(this.places.run, "away");
+  }
+
+  /**
+   * Called before reading and after posting. A run that is driven on this machine is always up to date.
+   * It never throws: what can be read is then as it last was, and `trouble` says why.
+   */
+  async sync(): Promise<void> {
+    if (this.started.engine) this.trouble = await (await this.link()).sync();
+  }
+
+  /** For a run on Temporal. */
+  link(): Promise<Link> {
+    this.#link ??= import("./temporal/client/link.ts").then(({ Link }) => new Link(this, this.#env));
+    return this.#link;
+  }
 
   ledger(): Ledger {
     return readLedger(this.journal);
@@ -55,5 +82,6 @@ export class StoredRun {
 
   close(): void {
     this.journal.close();
+    void this.#link?.then((link) => link.close());
   }
 }

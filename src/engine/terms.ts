@@ -25,9 +25,23 @@ function agentsOf(declared: Started["declared"], settings: RunSettings): Agent[]
 }
 
 /** Fills in what depends on this machine: the default agent, and how it is billed. */
-export function settle(settings: RunSettings, declared: Started["declared"], env: NodeJS.ProcessEnv): RunSettings {
+export function settle(
+  settings: RunSettings,
+  declared: Started["declared"],
+  env: NodeJS.ProcessEnv,
+  engine?: Started["engine"],
+): RunSettings {
   const given = inFull(settings.agent);
   const settled = { ...settings, agent: isNamed(given) ? given : { ...given, name: firstInstalled(env) } };
+  if (engine) {
+    const needsOne = declared.roles.length > 0 || everyCheck(declared).some(({ rubric }) => rubric);
+    if (needsOne && !agentsOf(declared, settled).every(isNamed))
+      throw new UsageError(
+        "no agent is installed here, so pawl cannot tell which the workers are to run. Name it with --agent.",
+      );
+    // Workers pay in their own ways, so a login here does not lift the limit on dollars.
+    return { ...settled, subscribed: false };
+  }
   const found = agentsOf(declared, settled).map((agent) => inspect(agent, env));
   return {
     ...settled,
@@ -40,11 +54,13 @@ export async function sandboxFor(
   settings: RunSettings,
   origin: Pick<Origin, "root" | "dir">,
   env: NodeJS.ProcessEnv,
+  engine?: Started["engine"],
 ): Promise<Sandbox> {
   const { kind, read = [], write = [], ports = [] } = sandboxSettings(settings);
   for (const [key, paths] of Object.entries({ read, write })) {
     const missing = paths.map((path) => userPath(origin, path, env)).find((path) => !existsSync(path));
-    if (missing)
+    // With another engine, the paths are those of its workers.
+    if (missing && !engine)
       throw new UsageError(`sandbox.${key} names ${missing}, which does not exist. Create it, or take it out.`);
     if (kind !== "none" && paths.some((path) => userPath(origin, path, env) === "/"))
       throw new UsageError(`sandbox.${key} cannot be the whole file system. Name the folders that are needed.`);
@@ -59,6 +75,10 @@ export async function sandboxFor(
   return sandbox;
 }
 
+export function agentsOn({ started, env }: Site, { settings }: Ledger): Terms["agents"] {
+  return agentsOf(started.declared, settings).map((agent) => inspect(agent, env));
+}
+
 export async function termsOf(site: Site, ledger: Ledger): Promise<Terms> {
   const { origin, declared } = site.started;
   const protection = await site.protection(ledger);
@@ -71,7 +91,8 @@ export async function termsOf(site: Site, ledger: Ledger): Promise<Terms> {
   const lent = [...origin.included, ...site.workspace.confinement.inserts.map(({ at }) => at)];
   const ignored = existsSync(join(origin.root, ".git")) ? await site.repository.ignored() : [];
   return {
-    agents: agentsOf(declared, ledger.settings).map((agent) => inspect(agent, site.env)),
+    // With another engine, only a worker can say.
+    agents: site.started.engine ? [] : agentsOn(site, ledger),
     sandbox: site.sandbox.kind,
     setup: findSetup(origin.root, origin.dir, ledger.settings.setup),
     protects: await protection.describe(),

@@ -35,7 +35,7 @@ export class Store {
     return join(this.path, "objects");
   }
 
-  async create(repository: Repository, idLength: number): Promise<void> {
+  async create(repository: Pick<Repository, "excludes">, idLength: number): Promise<void> {
     mkdirSync(join(this.path, "info"), { recursive: true });
     await this.git.bytes([
       "init",

@@ -21,6 +21,8 @@ export interface WorkspaceOptions {
   /** More that no process may see. */
   hide: string[];
   origin: Origin;
+  /** A copy of the project, on a machine that does not have it. */
+  standIn?: string;
   settings: Settings;
   env: NodeJS.ProcessEnv;
   store: Store;
@@ -58,8 +60,8 @@ export class Workspace {
   }
 
   get access(): Promise<PackageManagerAccess> {
-    const { env, origin } = this.#options;
-    const folder = join(origin.root, origin.dir);
+    const { env, origin, standIn = origin.root } = this.#options;
+    const folder = join(standIn, origin.dir);
     this.#access ??= packageManagerAccess(env, folder, {
       newProject: !readdirSync(folder).some((name) => !name.startsWith(".") && !/\.(md|ya?ml)$/.test(name)),
     });

@@ -13,7 +13,8 @@ export function running(add: Add): void {
       .option("--check <command>", "passes by exiting 0 (repeatable)", collect)
       .option("--tasks <file>", "a checklist, prd.json, spec-kit tasks.md or github:LABEL; each task is a unit")
       .option("--parallel <n>", "how many units run at once")
-      .option("--from <run>", "start on that run's best, with its notes; RUN@3 is its best after lap 3"),
+      .option("--from <run>", "start on that run's best, with its notes; RUN@3 is its best after lap 3")
+      .option("--engine <name>", "local (the default), or temporal to run it on `pawl worker`s"),
   );
   withSettings(
     add(
@@ -41,4 +42,13 @@ export function running(add: Add): void {
       async () => (await import("../explain.ts")).rebuild,
     ),
   );
+  add(
+    "worker",
+    "do the work of runs that were started with --engine temporal",
+    async () => (await import("../worker.ts")).worker,
+  )
+    .option("--allow-read <path>", "a folder that a run's sandbox.read may name (repeatable)", collect)
+    .option("--allow-write <path>", "a folder that a run's sandbox.write may name (repeatable)", collect)
+    .option("--allow-unconfined", "allow `sandbox: none`, and probes")
+    .option("--sessions <n>", "how many run here at once; default 4");
 }

@@ -3,13 +3,20 @@ import { join } from "node:path";
 import type { LapOutcome } from "../../workflow/nouns.ts";
 import { writeWhole } from "../../workspace/files.ts";
 import { digest } from "../digest.ts";
+import type { Site } from "../site.ts";
 import type { Step } from "../step.ts";
+
+/** As much of a step as it takes to file a lap in the project. */
+export interface Filing {
+  key: string;
+  site: Pick<Site, "started" | "places" | "store" | "delivery">;
+}
 
 const LAPS = 20;
 const MOST_LINES = 200;
 
 /** A role's laps in this project, over all its runs: a line each, with the step that recorded it. */
-function fileOf({ site }: Step, role: string): string {
+function fileOf({ site }: Filing, role: string): string {
   return join(site.places.project, "laps", digest(role));
 }
 
@@ -19,7 +26,7 @@ function linesOf(path: string): string[] {
 }
 
 export function recordLap(
-  step: Step,
+  step: Filing,
   { roles = [], outcome, lap }: { roles?: string[]; outcome: LapOutcome; lap: number },
 ): void {
   for (const role of roles) {

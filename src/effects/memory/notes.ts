@@ -8,7 +8,7 @@ import { lint } from "../../workspace/wiki/lint.ts";
 import { changedPages, foldersOf, mergePages } from "../../workspace/wiki/merge.ts";
 import { INDEX, type Pages, sizeOf } from "../../workspace/wiki/wiki.ts";
 import { digest } from "../digest.ts";
-import type { Step } from "../step.ts";
+import { inTurn, type Step } from "../step.ts";
 
 const INDEX_SHOWN = 3000;
 
@@ -22,9 +22,9 @@ export async function withNotes<Result>(
   task: (folder: string) => Promise<Result>,
   sound = (): boolean => true,
 ): Promise<Result> {
-  const { places, wiki, turns } = step.site;
+  const { places, wiki } = step.site;
   const desk = new Desk(join(places.run, "desks", digest(step.key)), wiki, step.ledger().memory.notes);
-  const result = await task(desk.notes).finally(() => sound() && turns.take("notes", () => save(step, desk)));
+  const result = await task(desk.notes).finally(() => sound() && save(step, desk));
   desk.clear();
   return result;
 }
@@ -48,8 +48,15 @@ async function save(step: Step, desk: Desk): Promise<void> {
     ...[...base].filter(([path]) => [path, ...foldersOf(path), "."].some((name) => unread.has(name))),
   ]);
   const changed = changedPages(base, own);
-  if (changed.length === 0) return;
+  if (changed.length > 0) await inTurn(step, "notes", () => mergeBack(step, desk, { base, own, changed }));
+}
 
+async function mergeBack(
+  step: Step,
+  desk: Desk,
+  { base, own, changed }: { base: Pages; own: Pages; changed: string[] },
+): Promise<void> {
+  const { site, key } = step;
   const shelved: string[] = [];
   const merged = underCeiling(await mergePages(site.store.git, base, currentNotes(step), own), (path, page) => {
     const name = `attic/${digest(page.toString("latin1")).slice(0, 8)}-${path.replace(/[^\w.-]+/g, "-").slice(-100)}`;

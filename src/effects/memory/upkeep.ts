@@ -9,7 +9,7 @@ import { CAP, isOverCap } from "../../workspace/wiki/lint.ts";
 import { sizeOf } from "../../workspace/wiki/wiki.ts";
 import { limitsOf } from "../ledger.ts";
 import { agentsFor } from "../sessions/agents.ts";
-import { Park, type Step } from "../step.ts";
+import { inTurn, Park, type Step } from "../step.ts";
 import { type Chore, doChore } from "./chore.ts";
 import { currentNotes, describeNotes } from "./notes.ts";
 import { latestInRecord } from "./scribe.ts";
@@ -35,19 +35,34 @@ const LONGEST_ACCOUNT = 2000;
 const FACTS_SHOWN = 12_000;
 
 /** One step at a time does what is due, and the others then find it done. */
-export function upkeep(step: Step, input: Input<"session">): Promise<void> {
-  return step.site.turns.take("upkeep", async () => {
+export async function upkeep(step: Step, input: Input<"session">): Promise<void> {
+  if (!dueReflection(step, input) && !isCurationDue(step)) return;
+  await inTurn(step, "upkeep", async () => {
     await reflect(step, input);
     await curate(step, input);
   });
 }
 
-async function reflect(step: Step, { snapshot, lap }: Input<"session">): Promise<void> {
+function dueReflection(
+  step: Step,
+  { lap }: Input<"session">,
+): { helper: Helper; after: number; of: "lap" | "session" } | undefined {
   const { settings, laps, memory } = step.ledger();
-  if (settings.reflect === undefined || settings.reflect === "none") return;
+  if (settings.reflect === undefined || settings.reflect === "none") return undefined;
   const { every, ...helper } = typeof settings.reflect === "number" ? { every: settings.reflect } : settings.reflect;
   const [after, of] = lap === undefined && laps === 0 ? [memory.worked, "session" as const] : [laps, "lap" as const];
-  if (after - memory.reflection.after < every) return;
+  return after - memory.reflection.after < every ? undefined : { helper, after, of };
+}
+
+function isCurationDue(step: Step): boolean {
+  const { settings, memory } = step.ledger();
+  return settings.curator !== "none" && memory.worked >= memory.curator.notBefore && isOverCap(currentNotes(step));
+}
+
+async function reflect(step: Step, input: Input<"session">): Promise<void> {
+  const due = dueReflection(step, input);
+  if (!due) return;
+  const [{ settings, memory }, { snapshot, lap }, { helper, after, of }] = [step.ledger(), input, due];
   const key = `reflector#${memory.reflection.count + 1}`;
   const brief = (): string =>
     sections(
@@ -69,7 +84,7 @@ function reflector(helper: Helper, settings: RunSettings): Role {
 async function curate(step: Step, { snapshot, lap }: Input<"session">): Promise<void> {
   const { settings, memory } = step.ledger();
   const before = currentNotes(step);
-  if (settings.curator === "none" || memory.worked < memory.curator.notBefore || !isOverCap(before)) return;
+  if (settings.curator === "none" || !isCurationDue(step)) return;
   const key = `curator#${memory.curator.count + 1}`;
   const brief = (): string =>
     sections(section("Goal", settings.goal), section("Your task", CURATE), describeNotes(before));

@@ -2,7 +2,7 @@ import { compareInventories } from "../../checks/inventory.ts";
 import type { Check, Sample, Snapshot } from "../../workflow/nouns.ts";
 import { digest } from "../digest.ts";
 import type { Ruling } from "../events.ts";
-import type { Step } from "../step.ts";
+import { inTurn, type Step } from "../step.ts";
 import { ruleByCommand, scored } from "./command.ts";
 import { ruleByRubric } from "./rubric.ts";
 import { median } from "./score.ts";
@@ -51,7 +51,7 @@ export function recall(step: Step, subject: Subject): Ruling | undefined {
 
 export function rulingOn(step: Step, subject: Subject): Promise<Ruling> {
   const key = keyOf(step, subject, subject.clean ?? false);
-  return step.site.turns.take(key, async () => {
+  const rule = async (): Promise<Ruling> => {
     const known = recall(step, subject);
     if (known) return known;
     const { check } = subject;
@@ -59,8 +59,11 @@ export function rulingOn(step: Step, subject: Subject): Promise<Ruling> {
       ? repeated(check, () => ruleByRubric(step, subject))
       : step.site.gate.pass(check.exclusive ?? false, () => steadied(step, subject)));
     step.emit({ type: "ruling", key, check: check.name, ruling });
+    await step.fleet?.flush();
     return ruling;
-  });
+  };
+  // Two machines that run the same command lose only time. Two that ask a judge pay twice.
+  return subject.check.rubric ? inTurn(step, key, rule) : step.site.turns.take(key, rule);
 }
 
 /** Tests that changed between two rulings. */

@@ -12,7 +12,7 @@ import { oneLine } from "../../workflow/words.ts";
 import { sandboxSettings, setupInserts } from "../../workspace/confinement.ts";
 import { makeEmpty, remove } from "../../workspace/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { blocked, type Step } from "../step.ts";
+import { blocked, inTurn, type Step } from "../step.ts";
 import { unitVariables } from "../work.ts";
 import { agentsFor, identify, inspect } from "./agents.ts";
 import type { Meter } from "./meter.ts";
@@ -45,7 +45,7 @@ const MOST_REFUSALS = 20;
 /** Gets one session done. Faults are not the session's: they are waited out, passed to a fallback, or block the run. */
 export async function converse(step: Step, conversation: Conversation): Promise<SessionResult & { cut?: string }> {
   const { meter, role } = conversation;
-  let streak: Streak | undefined;
+  let streak: Streak | undefined = step.fleet?.waited ? step.find("fault", step.key)?.streak : undefined;
   for (let tries = 0; ; tries++) {
     const agent = await available(step, agentsFor(role, step.ledger().settings), meter);
     const [began, tokens] = [Date.now(), meter.tokens];
@@ -64,7 +64,7 @@ export async function converse(step: Step, conversation: Conversation): Promise<
       streak && meter.tokens === tokens ? { ...streak, count: streak.count + 1 } : { count: 1, since: Date.now() };
     const next = patience(fault, streak, limitOf(meter.limits, "outage"), Date.now());
     const until = "until" in next ? next.until : 0;
-    step.emit({ type: "fault", key: step.key, accounts: meter.accounts, agent: identify(agent), fault, until });
+    step.emit({ type: "fault", key: step.key, accounts: meter.accounts, agent: identify(agent), fault, until, streak });
     if ("problem" in next) throw blocked(next);
   }
 }
@@ -101,20 +101,25 @@ async function attempt(
   const [compose, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
   const files = { brief: site.newFile("brief.md"), transcript: site.newFile("transcript") };
 
-  // Nothing is awaited from here to the event, so parallel sessions cannot both take the last place.
-  meter.admit();
-  const brief = compose();
-  writeFileSync(site.path(files.brief), brief);
-  step.emit({
-    type: "session",
-    key,
-    role: role.name,
-    agent: found.label,
-    billing: found.billing,
-    lap,
-    accounts: meter.accounts,
-    ...files,
+  // In turn, so that parallel sessions cannot both take the last place, or the same message.
+  const brief = await inTurn(step, "admission", async () => {
+    meter.admit();
+    const text = compose();
+    writeFileSync(site.path(files.brief), text);
+    const { label, billing } = found;
+    step.emit({
+      type: "session",
+      key,
+      role: role.name,
+      agent: label,
+      billing,
+      lap,
+      accounts: meter.accounts,
+      ...files,
+    });
+    return text;
   });
+  await step.fleet?.flush();
   try {
     return await meter.during((signal, onEvent) =>
       runSession({

@@ -122,6 +122,7 @@ export class Meter {
     const look = (): void => {
       const reached = this.#reached(pending, Date.now() - since);
       if (reached && !limit.signal.aborted) limit.abort(reached);
+      step.fleet?.lease(this.#room());
     };
     const onEvent = (event: SessionEvent): void => {
       if (event.type === "warning") step.site.warnOnce(step, event.text);
@@ -146,6 +147,18 @@ export class Meter {
       clearInterval(timer);
       step.site.meters.delete(look);
     }
+  }
+
+  /** What the tightest budget has left, meter by meter. */
+  #room(): Spend {
+    const { spent, settings, accounts } = this.#step.ledger();
+    const budgets = [
+      { used: spent, limits: limitsOf(settings) },
+      ...this.#budgets.map(({ account, limits }) => ({ used: accounts[account] ?? NOTHING, limits })),
+    ];
+    const left = (meter: "tokens" | "dollars" | "toolCalls"): number =>
+      Math.min(...budgets.map(({ used, limits }) => limitOf(limits, meter) - used[meter]));
+    return { ...NOTHING, tokens: left("tokens"), dollars: left("dollars"), toolCalls: left("toolCalls") };
   }
 
   #reached(pending: Spend, elapsed: number): string | undefined {

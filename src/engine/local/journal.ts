@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import type { Entry, Event, EventOf, Message, Started } from "../../effects/events.ts";
+import type { Posted } from "../conduct/messages.ts";
 import { UsageError } from "../usage-error.ts";
 
 /** The version of the stored format. */
@@ -18,12 +19,6 @@ const SCHEMA = `
 type Database = InstanceType<typeof DatabaseSync>;
 type Statement = ReturnType<Database["prepare"]>;
 type Row = { seq: number; time: number; data: string };
-
-export interface Posted {
-  id: number;
-  time: number;
-  message: Message;
-}
 
 /** Events of some types that lie between two numbers, both left out. `containing` is looked for in their JSON. */
 export interface Selection<Type> {
@@ -46,12 +41,12 @@ export class Journal {
     this.#db.exec("PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL");
   }
 
-  static create(dir: string, started: Started): Journal {
+  static create(dir: string, started: Started, time = Date.now()): Journal {
     const journal = new Journal(dir);
     journal.#db.exec("PRAGMA journal_mode = WAL");
     journal.#transaction(() => {
       journal.#db.exec(SCHEMA);
-      journal.#insert([started]);
+      journal.#put(started, 1, time);
     });
     journal.#last = 1;
     return journal;
@@ -86,6 +81,15 @@ export class Journal {
     const entries = events.length === 1 && read === undefined ? write() : this.#transaction(write);
     this.#last = entries.at(-1)?.seq ?? this.#last;
     return entries;
+  }
+
+  /** Takes entries that were numbered elsewhere, less those that it has, and marks the inbox as read up to `read`. */
+  copy(entries: Entry[], read = 0): void {
+    this.#transaction(() => {
+      const { length } = this;
+      for (const { seq, time, ...event } of entries) if (seq > length) this.#put(event, seq, time);
+      this.#statement("UPDATE inbox SET read = 1 WHERE id <= ? AND read = 0").run(read);
+    });
   }
 
   find<Type extends Event["type"]>(type: Type, key: string): Entry<EventOf<Type>> | undefined {
@@ -161,12 +165,13 @@ export class Journal {
 
   /** The writer numbers its own events, so a second one collides with it instead of interleaving. */
   #insert(events: Event[]): Entry[] {
+    return events.map((event, index) => this.#put(event, this.#last + index + 1, Date.now()));
+  }
+
+  #put(event: Event, seq: number, time: number): Entry {
     const insert = this.#statement("INSERT INTO events VALUES (?, ?, ?, ?, ?)");
-    return events.map((event, index) => {
-      const [seq, time] = [this.#last + index + 1, Date.now()];
-      insert.run(seq, time, event.type, ("key" in event && event.key) || null, JSON.stringify(event));
-      return { ...event, seq, time };
-    });
+    insert.run(seq, time, event.type, ("key" in event && event.key) || null, JSON.stringify(event));
+    return { ...event, seq, time };
   }
 
   #transaction<Result>(work: () => Result): Result {

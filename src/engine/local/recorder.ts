@@ -3,11 +3,11 @@ import { type Ledger, openLedger, post } from "../../effects/ledger.ts";
 import type { Journal } from "./journal.ts";
 
 /** The ledger as the journal has it, from the latest epoch on. */
-export function readLedger(journal: Journal): Ledger {
-  const epoch = journal.latest("epoch");
+export function readLedger(journal: Journal, upTo?: number): Ledger {
+  const epoch = journal.latest("epoch", upTo);
   // An epoch that an older pawl saved lacks the parts that were added since.
   let ledger = { ...openLedger(journal.started), ...epoch?.ledger };
-  for (const entry of journal.read(epoch?.seq ?? 1)) ledger = post(ledger, entry);
+  for (const entry of journal.read(epoch?.seq ?? 1, upTo)) ledger = post(ledger, entry);
   return ledger;
 }
 

@@ -1,5 +1,5 @@
 import type { Entry, EventOf } from "../../effects/events.ts";
-import type { Journal } from "./journal.ts";
+import type { Journal } from "../local/journal.ts";
 
 export type Deliverable = Entry<EventOf<"result" | "resumed">>;
 

@@ -1,5 +1,3 @@
-import { setImmediate as settle } from "node:timers/promises";
-import { digest } from "../../effects/digest.ts";
 import type { Entry, Started } from "../../effects/events.ts";
 import { limitsOf } from "../../effects/ledger.ts";
 import type { Beginning, Delivery, EffectName, Input, Port, Program } from "../../workflow/protocol.ts";
@@ -12,6 +10,17 @@ export interface Call {
   name: EffectName;
   input: unknown;
   digest: string;
+}
+
+/** What an engine lends a pump. */
+export interface Fittings {
+  realm: Pick<Realm, "load">;
+  /** Returns once the workflow has run as far as it can. */
+  settle(): Promise<unknown>;
+  digest(input: string): string;
+  /** How many effects an epoch holds. */
+  epochLength?: number;
+  log?(text: string): void;
 }
 
 /**
@@ -28,25 +37,25 @@ export class Pump {
   live = false;
   readonly owns: (promise: unknown) => boolean;
   readonly #program: Program;
-  readonly #epochLength: number;
+  readonly #fittings: Fittings;
   /** Iterates that opened with nothing else in flight, so that all since is their doing. */
   readonly #sole = new Map<string, number>();
   #results = 0;
 
-  constructor(realm: Realm, started: Entry<Started>, epochLength: number, log: (text: string) => void) {
-    const { program, owns } = realm.load(
+  constructor(started: Entry<Started>, fittings: Fittings) {
+    const { program, owns } = fittings.realm.load(
       { time: started.time, random: started.seed },
-      (text) => this.live && log(text),
+      (text) => this.live && fittings.log?.(text),
     );
     this.#program = program;
-    this.#epochLength = epochLength;
+    this.#fittings = fittings;
     this.owns = owns;
   }
 
   async begin({ run, start, settings, args }: Started): Promise<void> {
     const beginning: Beginning = { run, start, limits: limitsOf(settings), given: settings.limits, args };
     this.#program.begin(this.#port(), JSON.stringify(beginning));
-    await settle();
+    await this.#fittings.settle();
   }
 
   /** Why a recorded event does not fit what the workflow is doing, if it does not. */
@@ -71,7 +80,7 @@ export class Pump {
       delivery = { type: "result", key: entry.key, time, output: entry.output, error: entry.error };
     }
     this.#program.deliver(JSON.stringify(delivery));
-    await settle();
+    await this.#fittings.settle();
   }
 
   #opened({ key, seq, output }: Deliverable & { type: "result" }): void {
@@ -80,6 +89,7 @@ export class Pump {
   }
 
   #port(): Port {
+    const { digest, epochLength = 300 } = this.#fittings;
     return {
       call: (key, name, text) => {
         const input: unknown = JSON.parse(text);
@@ -90,7 +100,7 @@ export class Pump {
       },
       boundary: (key, checkpoint) => {
         const since = this.#sole.get(key);
-        if (!this.live || since === undefined || this.open.size > 0 || this.#results < this.#epochLength) return false;
+        if (!this.live || since === undefined || this.open.size > 0 || this.#results < epochLength) return false;
         this.epoch = { since, checkpoint: checkpoint() };
         return true;
       },

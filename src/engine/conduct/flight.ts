@@ -1,0 +1,45 @@
+import type { Event } from "../../effects/events.ts";
+import { Park, Refusal, type Wait } from "../../effects/step.ts";
+import type { Call } from "./pump.ts";
+
+export type FlightState =
+  | { is: "running" }
+  | { is: "waiting"; reason: Wait; until: number; ready: () => boolean; wake: () => void }
+  | { is: "parked"; park: Park }
+  /** `events` end with the result, and are not yet in the journal. */
+  | { is: "finished"; events: Event[] };
+
+/** One execution of one effect, wherever it runs. */
+export interface Flight {
+  readonly call: Call;
+  readonly state: FlightState;
+  /** Settles once nothing of the effect is left running. */
+  abort(): Promise<void>;
+}
+
+/** How a flight stands once `work` has ended. `events` are those that go with its result. */
+export async function landing(
+  { key, name, digest, input }: Call,
+  work: (events: Event[]) => Promise<unknown>,
+): Promise<FlightState> {
+  const result = { type: "result", key, name, digest, input } as const;
+  const events: Event[] = [];
+  try {
+    const output = await work(events);
+    return { is: "finished", events: [...events, { ...result, output }] };
+  } catch (error) {
+    if (error instanceof Refusal) return { is: "finished", events: [{ ...result, error: error.message }] };
+    return { is: "parked", park: error instanceof Park ? error : failure(error) };
+  }
+}
+
+const DISK_FULL = /ENOSPC|EDQUOT|No space left|disk is full|[Dd]isk quota|Out of diskspace/;
+
+/** pawl's own failure parks the run like any other stop, so that it can be resumed. */
+export function failure(error: unknown): Park {
+  const message = error instanceof Error ? error.message : String(error);
+  return new Park(
+    "error",
+    DISK_FULL.test(message) ? `the disk is full (${message}). Free some space, and resume` : message,
+  );
+}

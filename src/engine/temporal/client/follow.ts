@@ -1,0 +1,89 @@
+import { writeFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import type { Stop } from "../../../effects/events.ts";
+import type { Site } from "../../../effects/site.ts";
+import type { DriveOptions } from "../../drive.ts";
+import type { StoredRun } from "../../stored-run.ts";
+import { temporal } from "../packages.ts";
+import { type Activities, homeQueue, type Told } from "../protocol.ts";
+import type { Replica } from "../replica.ts";
+import { perform } from "../worker/perform.ts";
+import { beating, workerOptions } from "../worker/runtime.ts";
+import { prepare } from "./launch.ts";
+
+const POLL = 400;
+
+/** Starts a run's workflow, and tells of it until it stops. The run goes on if this process does not. */
+export async function driveOnTemporal(run: StoredRun, site: Site, options: DriveOptions): Promise<Stop> {
+  const { signal, onEntry, log } = options;
+  const link = await run.link();
+  const replica = await link.replica;
+  if (!(await link.reach()))
+    log?.(`No worker serves the queue "${replica.line.whereabouts.queue}" yet. Start one with: pawl worker`);
+  const launch = await prepare(run, site, options);
+  // First, so that a crash cannot leave a workflow that this machine does not know of.
+  writeFileSync(run.awayMark, "");
+  link.following = true;
+  await replica.line.start(launch);
+
+  let [seen, told, stopping] = [launch.length, undefined as string | undefined, false];
+  let stop: Stop | undefined;
+  let closeHome: (() => Promise<void>) | undefined;
+  try {
+    for (;;) {
+      if (signal?.aborted && isHangUp(signal)) return left(run);
+      if (signal?.aborted && !stopping) stopping = run.journal.post({ type: "stop" });
+      await run.sync();
+      if (run.trouble && run.trouble !== told) log?.(`pawl: ${run.trouble}`);
+      told = run.trouble;
+      const away = run.away;
+      for (const entry of run.journal.read(seen)) {
+        for (const text of (entry as Told).printed ?? []) log?.(text);
+        onEntry?.(entry);
+        seen = entry.seq;
+        if (entry.type === "stopped") stop = entry;
+      }
+      if (!away) return stop ?? left(run);
+      if (replica.news?.wantedAtHome) closeHome ??= await serveAtHome(replica, site);
+      await setTimeout(stop ? 50 : POLL);
+    }
+  } finally {
+    link.following = false;
+    await closeHome?.();
+  }
+}
+
+/** Ctrl-C stops a run on either engine. A closed terminal or `kill` ends only this process. */
+function isHangUp({ reason }: AbortSignal): boolean {
+  return ["SIGHUP", "SIGTERM"].includes(reason?.signal);
+}
+
+function left({ name }: StoredRun): Stop {
+  return {
+    stop: "stopped",
+    detail: "no longer followed here, and still running on its workers",
+    at: "workflow",
+    next: `pawl log -f ${name}`,
+  };
+}
+
+/** Makes this process the worker for the steps that need the user's repository. Returns the function that ends that. */
+async function serveAtHome(replica: Replica, site: Site): Promise<() => Promise<void>> {
+  const { Worker } = await temporal.worker();
+  const options = await workerOptions(replica.line, site.env);
+  const activities = await beating<Pick<Activities, "perform">>((cancellation) => ({
+    // Whoever can reach Temporal can put anything on a queue.
+    perform: async (order) =>
+      ["act", "vouch", "done"].includes(order.call.name)
+        ? perform(order, { replica, site }, cancellation())
+        : { outcome: { is: "failed", why: `${order.call.name} does not run on the user's machine` } },
+  }));
+  const worker = await Worker.create({ ...options, activities, taskQueue: homeQueue(replica.id) });
+  // If it fails, its steps time out, and the run says so.
+  const running = worker.run().catch(() => {});
+  return async () => {
+    if (worker.getState() === "RUNNING") worker.shutdown();
+    await running;
+    await options.connection.close();
+  };
+}

@@ -1,0 +1,86 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { constraintsFile } from "../../../effects/constraints.ts";
+import type { Site } from "../../../effects/site.ts";
+import { milliseconds } from "../../../workflow/duration.ts";
+import { askedBy } from "../../conduct/messages.ts";
+import type { StoredRun } from "../../stored-run.ts";
+import { termsOf } from "../../terms.ts";
+import { UsageError } from "../../usage-error.ts";
+import { Line } from "../line.ts";
+import { HEARTBEAT_TIMEOUT, type Launch } from "../protocol.ts";
+import { Depot } from "../store/depot.ts";
+import { filesUnder, type Item, itemAt } from "../store/parcels.ts";
+import { pushSegment, storedLength } from "../store/segments.ts";
+import { whereaboutsOf } from "../whereabouts.ts";
+import { writePosting } from "./link.ts";
+
+const SHORTEST_HEARTBEAT = 3000;
+
+/** Puts a new run's start in the store, with all that was pinned for it. Refuses if it could not run on Temporal. */
+export async function enlist({ started, places, env, store, common }: Site): Promise<void> {
+  const [dir, whereabouts] = [places.run, await whereaboutsOf(env)];
+  tuningOf(env);
+  if (started.start.commit.length !== 40)
+    throw new UsageError("the Temporal engine does not take a SHA-256 repository. Use the local engine.");
+  const id = `pawl-${started.run}-${randomBytes(4).toString("hex")}`;
+  const seed = (name: string, path: string): Item[] =>
+    existsSync(path) ? [{ path: `seed/${name}`, content: readFileSync(path) }] : [];
+  const kit = [
+    ...["bundle.js", "bundle.js.map", "pinned", "included"]
+      .flatMap((path) => filesUnder(dir, path))
+      .map((path) => itemAt(dir, path)),
+    ...seed("exclude", join(store.path, "info/exclude")),
+    ...seed("constraints.md", constraintsFile({ project: common })),
+  ];
+  const line = await Line.to(whereabouts, dir, env);
+  try {
+    await line.reach();
+    await new Depot(id, dir, whereabouts.store, env).push({ kit }, { notes: true }).catch((error: Error) => {
+      throw UsageError.of({ problem: error.message, fix: "Check PAWL_STORE." });
+    });
+  } finally {
+    await line.close();
+  }
+  writePosting(dir, { id, ...whereabouts });
+}
+
+/**
+ * Puts the journal in the store, and returns the input of a workflow that drives the run on from there. That workflow
+ * needs nothing more of this process, so it may as well be started as the child of another.
+ */
+export async function prepare(
+  run: StoredRun,
+  site: Site,
+  { wait, epochLength }: Pick<Launch, "wait" | "epochLength">,
+): Promise<Launch> {
+  const { journal, places } = run;
+  const { id, depot } = await (await run.link()).replica;
+  const terms = await termsOf(site, run.ledger());
+  // A stop that was meant for an earlier workflow does not stop this one.
+  for (const posted of journal.unread()) if (askedBy(posted).length > 0) journal.append([], posted.id);
+  await pushSegment(depot, places.run, { entries: [...journal.read(storedLength(places.run))], read: 0 });
+  const { length } = journal;
+  return {
+    drive: { id, since: length },
+    length,
+    read: 0,
+    inbox: journal.unread(),
+    asked: [],
+    terms,
+    wait,
+    epochLength,
+    ...tuningOf(site.env),
+  };
+}
+
+export function tuningOf(env: NodeJS.ProcessEnv): Pick<Launch, "heartbeatTimeout" | "historyLength"> {
+  const { PAWL_HEARTBEAT_TIMEOUT: heartbeat, PAWL_HISTORY_LENGTH: history } = env;
+  const heartbeatTimeout = heartbeat ? milliseconds(heartbeat) : HEARTBEAT_TIMEOUT;
+  if (!(heartbeatTimeout >= SHORTEST_HEARTBEAT))
+    throw new UsageError(`PAWL_HEARTBEAT_TIMEOUT must be a duration of 3s or more, such as 45s (found ${heartbeat})`);
+  if (history && !/^[1-9]\d+$/.test(history))
+    throw new UsageError(`PAWL_HISTORY_LENGTH must be a number of events, such as 5000 (found ${history})`);
+  return { heartbeatTimeout, historyLength: history ? Number(history) : undefined };
+}

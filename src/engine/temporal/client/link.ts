@@ -1,0 +1,148 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Turns } from "../../../effects/locks.ts";
+import { oneLine } from "../../../workflow/words.ts";
+import { remove, writeWhole } from "../../../workspace/files.ts";
+import { startAfresh } from "../../conduct/conductor.ts";
+import { isDriven, lock } from "../../local/lock.ts";
+import type { StoredRun } from "../../stored-run.ts";
+import { Closed, Line, Unreachable } from "../line.ts";
+import { POST } from "../protocol.ts";
+import { Replica } from "../replica.ts";
+import { Depot } from "../store/depot.ts";
+import type { Whereabouts } from "../whereabouts.ts";
+import { Homecoming } from "./homecoming.ts";
+
+/** What a run's folder says of where the run is. */
+export interface Posting extends Whereabouts {
+  id: string;
+}
+
+/** Failures of the workflow's own code, which Temporal would try again for ever. */
+const HOPELESS = /Unhandled Promise rejection|TMPRL1101/;
+
+/** A process may have several links to one run, and the lock that they share would block it whole. */
+const turns = new Turns();
+
+export function writePosting(dir: string, posting: Posting): void {
+  writeWhole(join(dir, "temporal.json"), `${JSON.stringify(posting, null, 2)}\n`);
+}
+
+/** Keeps a stored run up to date with its workflow, on the machine that started it. Any number of processes may. */
+export class Link {
+  /** Set by the process that started the workflow, while it holds the run's lock. */
+  following = false;
+  /** The last message that Temporal has taken. */
+  sent = 0;
+  readonly #run: StoredRun;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #homecoming: Homecoming;
+  #replica?: Promise<Replica>;
+
+  constructor(run: StoredRun, env: NodeJS.ProcessEnv) {
+    this.#run = run;
+    this.#env = env;
+    this.#homecoming = new Homecoming(run, env);
+  }
+
+  get replica(): Promise<Replica> {
+    this.#replica ??= this.#connect();
+    return this.#replica;
+  }
+
+  /** Refuses unless Temporal answers. Says whether it knows of a worker. */
+  async reach(): Promise<boolean> {
+    return (await this.replica).line.reach();
+  }
+
+  /** Sends the inbox and fetches what is new. Returns what is wrong, if the run may not be up to date. */
+  async sync(): Promise<string | undefined> {
+    let trouble: string | undefined;
+    try {
+      if (this.#run.away) await this.#exchange(await this.replica);
+    } catch (error) {
+      trouble = (error as Error).message;
+    }
+    const behind = await this.#guard(() => this.#homecoming.moveBranch(this.#run.ledger())).catch(String);
+    return trouble ?? behind;
+  }
+
+  close(): void {
+    this.#replica?.then(({ line }) => line.close()).catch(() => {});
+  }
+
+  async #connect(): Promise<Replica> {
+    const { places, journal } = this.#run;
+    const dir = places.run;
+    const { id, ...whereabouts } = JSON.parse(readFileSync(join(dir, "temporal.json"), "utf8")) as Posting;
+    return new Replica({
+      id,
+      dir,
+      journal,
+      depot: new Depot(id, dir, whereabouts.store, this.#env),
+      line: await Line.to(whereabouts, dir, this.#env),
+      lanes: ["snapshots", "shared", "files"],
+      adopt: (entries, before) => this.#homecoming.adopt(entries, before),
+      guard: (task) => this.#guard(task),
+    });
+  }
+
+  async #exchange(replica: Replica): Promise<void> {
+    const { line, id, journal } = replica;
+    try {
+      const unread = journal.unread();
+      const last = unread.at(-1)?.id ?? 0;
+      if (last > this.sent) await line.signal(id, POST, unread);
+      this.sent = Math.max(this.sent, last);
+      await replica.sync();
+    } catch (error) {
+      if (error instanceof Closed) return this.#conclude(replica);
+      if (!(error instanceof Unreachable)) throw error;
+      const standing = await line.standing(id);
+      if (standing.is === "running") throw error;
+      if (standing.is === "stuck" && !HOPELESS.test(standing.why))
+        throw new Error(`its workflow is stuck: ${oneLine(standing.why, 300)}`);
+      if (standing.is === "stuck") await line.terminate(id, oneLine(standing.why, 300));
+      await this.#conclude(replica);
+    }
+  }
+
+  /** The workflow is over. One that did not end by itself left no stop, and gets one here. */
+  async #conclude(replica: Replica): Promise<void> {
+    const [run, { line, id, journal }] = [this.#run, replica];
+    const stopped = (): boolean => {
+      const [latest] = journal.select({ types: ["stopped", "resumed"], newestFirst: true });
+      return latest?.type === "stopped";
+    };
+    await replica.pull();
+    // Whoever holds the lock may be about to start a workflow, and will see to the end of it.
+    if (!this.following && isDriven(run.places.run)) return;
+    if (!stopped()) {
+      const standing = await line.standing(id);
+      // A query can meet an execution just as it makes way for the next.
+      if (standing.is === "running" || standing.is === "stuck") return;
+      const why = standing.is === "closed" ? standing.why : "Temporal no longer has its workflow";
+      const hopeless = HOPELESS.test(why);
+      if (standing.is === "closed")
+        await replica.salvage().catch((error) => (hopeless ? undefined : Promise.reject(error)));
+      await this.#guard(async () => {
+        if (stopped()) return;
+        const next = hopeless ? startAfresh(run.started) : `pawl resume ${run.name}`;
+        const stop = { type: "stopped", stop: "error", detail: oneLine(why, 600), at: "workflow", next } as const;
+        // The run's clock stops at the last that was heard of it.
+        journal.copy([{ ...stop, seq: journal.length + 1, time: run.ledger().clock.at }]);
+      });
+    }
+    remove(run.awayMark);
+  }
+
+  #guard<Result>(task: () => Promise<Result>): Promise<Result> {
+    const dir = join(this.#run.places.run, "sync");
+    return turns.take(dir, async () => {
+      mkdirSync(dir, { recursive: true });
+      let release = lock(dir);
+      while (!release) release = await new Promise((again) => setTimeout(() => again(lock(dir)), 10));
+      return task().finally(release);
+    });
+  }
+}

@@ -1,0 +1,146 @@
+import { setTimeout } from "node:timers/promises";
+import type { Client, Connection, WorkflowHandle } from "@temporalio/client";
+import { UsageError } from "../usage-error.ts";
+import { temporal } from "./packages.ts";
+import { type Launch, NEWS, type News, WORKFLOW } from "./protocol.ts";
+import { Codec } from "./store/codec.ts";
+import { connectionTo, type Whereabouts } from "./whereabouts.ts";
+
+/** The workflow has ended, or Temporal has never heard of it. */
+export class Closed extends Error {}
+
+/** Temporal, or a worker to answer for it, could not be reached. */
+export class Unreachable extends Error {}
+
+export type Standing =
+  | { is: "running" | "unknown" }
+  /** Its workflow task fails again and again. */
+  | { is: "stuck"; why: string }
+  | { is: "closed"; why: string };
+
+const DEADLINE = 5000;
+const GRPC = { deadlineExceeded: 4, notFound: 5, resourceExhausted: 8, failedPrecondition: 9 };
+
+/** A process's line to Temporal. Nothing here is tried for longer than a few seconds. */
+export class Line {
+  readonly whereabouts: Whereabouts;
+  readonly codec: Codec;
+  readonly #connection: Connection;
+  readonly #client: Client;
+  /** This one also asks a workflow that has ended. */
+  readonly #coroner: Client;
+
+  /** `dir` is for the payloads that go by the store. */
+  static async to(whereabouts: Whereabouts, dir: string, env: NodeJS.ProcessEnv): Promise<Line> {
+    const [{ Client, Connection }, options] = [await temporal.client(), await connectionTo(whereabouts, env)];
+    const { address, tls, apiKey, metadata } = options;
+    const channelArgs = { "grpc.initial_reconnect_backoff_ms": 250, "grpc.max_reconnect_backoff_ms": 1000 };
+    const connection = Connection.lazy({ address, tls, apiKey, metadata, channelArgs, interceptors: [] });
+    return new Line(whereabouts, connection, new Codec(dir, whereabouts.store, env), Client);
+  }
+
+  private constructor(whereabouts: Whereabouts, connection: Connection, codec: Codec, Kind: typeof Client) {
+    const options = { connection, namespace: whereabouts.namespace, dataConverter: { payloadCodecs: [codec] } };
+    this.whereabouts = whereabouts;
+    this.codec = codec;
+    this.#connection = connection;
+    this.#client = new Kind({ ...options, workflow: { queryRejectCondition: "NOT_OPEN" } });
+    this.#coroner = new Kind(options);
+  }
+
+  /** Refuses unless the namespace can be reached. Says whether a worker has lately asked the queue for work. */
+  async reach(): Promise<boolean> {
+    const { namespace, queue } = this.whereabouts;
+    const request = { namespace, taskQueue: { name: queue }, taskQueueType: 1 };
+    const { pollers } = await this.#call(() => this.#connection.workflowService.describeTaskQueue(request)).catch(
+      (error: Error) => {
+        throw UsageError.of({ problem: error.message, fix: "Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE." });
+      },
+    );
+    return pollers.length > 0;
+  }
+
+  async start(launch: Launch): Promise<void> {
+    const options = {
+      workflowId: launch.drive.id,
+      taskQueue: this.whereabouts.queue,
+      // A lost worker may have held the workflow's own task, and not a step.
+      workflowTaskTimeout: Math.min(launch.heartbeatTimeout, 120_000),
+    };
+    await this.#call(() => this.#client.workflow.start(WORKFLOW, { ...options, args: [launch] }), 60_000);
+  }
+
+  /** Durable when it returns, whether or not any worker is up. */
+  signal(id: string, name: string, value: unknown): Promise<void> {
+    return this.#call(() => this.#handle(id).signal(name, value));
+  }
+
+  news(id: string, after: number, tokens: string[], { evenIfClosed = false } = {}): Promise<News> {
+    const handle = (evenIfClosed ? this.#coroner : this.#client).workflow.getHandle(id);
+    return this.#call(() => handle.query<News, [number, string[]]>(NEWS, after, tokens));
+  }
+
+  async standing(id: string): Promise<Standing> {
+    const handle = this.#handle(id);
+    try {
+      const { status, raw } = await this.#call(() => handle.describe());
+      const running = status.name === "RUNNING";
+      if (running && (raw.pendingWorkflowTask?.attempt ?? 0) < 2) return { is: "running" };
+      const why = await this.#lastFailure(id);
+      if (running) return why ? { is: "stuck", why } : { is: "running" };
+      return { is: "closed", why: why ?? `its workflow is ${status.name.toLowerCase().replace("_", " ")}` };
+    } catch (error) {
+      if (error instanceof Closed) return { is: "unknown" };
+      throw error;
+    }
+  }
+
+  async terminate(id: string, reason: string): Promise<void> {
+    await this.#call(() => this.#handle(id).terminate(reason));
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  #handle(id: string): WorkflowHandle {
+    return this.#client.workflow.getHandle(id);
+  }
+
+  /** What the history says went wrong since the last workflow task that succeeded. */
+  async #lastFailure(workflowId: string): Promise<string | undefined> {
+    const request = { namespace: this.whereabouts.namespace, execution: { workflowId }, maximumPageSize: 100 };
+    const { history } = await this.#call(() =>
+      this.#connection.workflowService.getWorkflowExecutionHistoryReverse(request),
+    );
+    for (const event of history?.events ?? []) {
+      if (event.workflowTaskCompletedEventAttributes) return undefined;
+      // An activity's failure is wrapped in one that says only that it failed.
+      const failure = event.workflowExecutionFailedEventAttributes?.failure;
+      const reason = event.workflowExecutionTerminatedEventAttributes?.reason;
+      const why = (failure?.cause ?? failure ?? event.workflowTaskFailedEventAttributes?.failure)?.message;
+      if (reason || why) return why ?? `its workflow was terminated: ${reason}`;
+    }
+    return undefined;
+  }
+
+  async #call<Result>(request: () => Promise<Result>, patience = DEADLINE): Promise<Result> {
+    const { address, queue, namespace } = this.whereabouts;
+    for (const deadline = Date.now() + patience; ; await setTimeout(5 + 30 * Math.random())) {
+      try {
+        return await this.#connection.withDeadline(deadline, request);
+      } catch (error) {
+        const { name, message, cause = error } = error as Error;
+        const { code, details = message } = cause as { code?: number; details?: string };
+        if (name === "NamespaceNotFoundError" || (code === GRPC.notFound && /namespace/i.test(details)))
+          throw new Unreachable(`Temporal at ${address} has no namespace "${namespace}"`);
+        if (name === "WorkflowNotFoundError" || name === "QueryRejectedError") throw new Closed(message);
+        // A busy workflow takes one waiting query at a time.
+        if (code === GRPC.resourceExhausted && Date.now() < deadline) continue;
+        if (code === GRPC.deadlineExceeded || code === GRPC.failedPrecondition)
+          throw new Unreachable(`no worker answers on the queue "${queue}" of Temporal at ${address}`);
+        throw new Unreachable(`Temporal at ${address} cannot be reached: ${details}`);
+      }
+    }
+  }
+}

@@ -1,0 +1,144 @@
+import { setTimeout } from "node:timers/promises";
+import type { Entry, Event, EventOf } from "../../../effects/events.ts";
+import { EFFECTS, type EffectTable } from "../../../effects/index.ts";
+import { post } from "../../../effects/ledger.ts";
+import type { Site } from "../../../effects/site.ts";
+import { Park, Refusal, type Step, type Wait } from "../../../effects/step.ts";
+import { failure } from "../../conduct/flight.ts";
+import type { Activities, Order, Outcome } from "../protocol.ts";
+import type { Replica } from "../replica.ts";
+import { Shelf } from "../store/shelf.ts";
+import { Lease } from "./lease.ts";
+import { Fenced, Outbox } from "./outbox.ts";
+
+/** Ends a try that has nothing to do but wait. The workflow does that, and sends the step out again. */
+class Idle extends Error {
+  readonly outcome: Outcome;
+
+  constructor(reason: Wait, until: number) {
+    super(`waiting for a ${reason}`);
+    this.outcome = { is: "waiting", reason, until: Number.isFinite(until) ? until : undefined };
+  }
+}
+
+/** A wait that is shorter than this is not worth giving up a slot for. */
+const SHORT_WAIT = 1000;
+const POLL = 1000;
+/** How long a cancelled try goes on telling Temporal what it has spent. */
+const LAST_WORDS = 10_000;
+
+/** Runs one try of an effect on this machine, under a step whose journal is elsewhere. */
+export async function perform(
+  order: Order,
+  { replica, site }: { replica: Replica; site: Site },
+  cancelled: AbortSignal,
+): ReturnType<Activities["perform"]> {
+  const [interrupt, patience] = [new AbortController(), new AbortController()];
+  const signal = AbortSignal.any([cancelled, interrupt.signal]);
+  cancelled.addEventListener(
+    "abort",
+    () => void setTimeout(LAST_WORDS, undefined, { ref: false }).then(() => patience.abort()),
+  );
+  const outbox = new Outbox(replica, site.places.run, order.token, patience.signal);
+  replica.tokens.add(order.token);
+  // Other machines spend too, and a person may pause the run.
+  const poll = setInterval(() => {
+    replica.sync().then(
+      ({ tries }) => tries[order.token] ?? interrupt.abort(),
+      () => {},
+    );
+  }, POLL);
+  try {
+    const events: Event[] = [];
+    const outcome = await run(order, {
+      replica,
+      site,
+      outbox,
+      signal,
+      events,
+      interrupt: () => interrupt.abort(),
+    }).then(
+      (output): Outcome => ({ is: "finished", events, output }),
+      (error: unknown) => outcomeOf(error, signal),
+    );
+    // Temporal takes no result from a try that it has given up on, and what that try spent still has to count.
+    if (outbox.hasSpent) await outbox.flush().catch(() => {});
+    return { report: await outbox.close(), outcome };
+  } finally {
+    clearInterval(poll);
+    patience.abort();
+    replica.tokens.delete(order.token);
+  }
+}
+
+interface Surroundings {
+  replica: Replica;
+  site: Site;
+  outbox: Outbox;
+  signal: AbortSignal;
+  /** Those that go with the result. */
+  events: Event[];
+  interrupt(): void;
+}
+
+async function run({ call, waited }: Order, around: Surroundings): Promise<unknown> {
+  const { replica, site, outbox, signal, events, interrupt } = around;
+  const { journal, depot } = replica;
+  const { key, name, input } = call;
+  const [shelf, lease] = [new Shelf(depot, site.store, key), new Lease(() => outbox.flush(), interrupt)];
+  const asEntry = (event: Event): Entry => ({ ...event, seq: 0, time: Date.now() });
+  const step: Step = {
+    key,
+    site,
+    signal,
+    // The clocks of two machines differ, so only the workflow's own entries move the run's.
+    ledger: () =>
+      outbox.pending.reduce(
+        (ledger, event) => post(ledger, { ...asEntry(event), time: ledger.clock.at }),
+        replica.ledger,
+      ),
+    emit: (event) => outbox.add(event),
+    remark: (event) => outbox.add(event),
+    emitWithResult: (event) => void events.push(event),
+    find<Type extends Event["type"]>(type: Type, wanted: string) {
+      const own = outbox.pending.findLast((event) => event.type === type && "key" in event && event.key === wanted);
+      return own ? (asEntry(own) as Entry<EventOf<Type>>) : journal.find(type, wanted);
+    },
+    read: (after) => journal.read(after),
+    async wait(reason, until, ready) {
+      signal.throwIfAborted();
+      if (ready?.()) return;
+      if (until - Date.now() > SHORT_WAIT) throw new Idle(reason, until);
+      await setTimeout(Math.max(0, until - Date.now()), undefined, { signal });
+      // A reply may have beaten its deadline.
+      await outbox.hear();
+    },
+    paused: () => replica.news?.paused ?? false,
+    fleet: {
+      turn: (turn, task) => outbox.turn(turn, task),
+      flush: () => outbox.flush(),
+      lease: (room) => lease.check(room, outbox.pending, replica.news?.out ?? 1),
+      shelve: (tree, ended) => shelf.put(tree, ended),
+      unshelve: (tree) => shelf.layOut(tree),
+      waited,
+    },
+  };
+
+  await outbox.hear();
+  const ended = name === "session" && step.find("session", key) ? await shelf.look() : undefined;
+  if (ended && !step.find("session_ended", key)) step.emit(ended);
+  signal.throwIfAborted();
+  return EFFECTS[name as keyof EffectTable](step, input as never);
+}
+
+function outcomeOf(error: unknown, signal: AbortSignal): Outcome {
+  if (signal.aborted || error instanceof Fenced) return { is: "interrupted" };
+  if (error instanceof Idle) return error.outcome;
+  if (error instanceof Refusal) return { is: "finished", events: [], error: error.message };
+  if (error instanceof Park) return parked(error);
+  return { is: "failed", why: failure(error).message };
+}
+
+export function parked({ reason, message, details }: Park): Outcome {
+  return { is: "parked", reason, detail: message, details };
+}

@@ -1,0 +1,130 @@
+import { condition, workflowInfo } from "@temporalio/workflow";
+import type { Stop } from "../../../effects/events.ts";
+import { blocked } from "../../../effects/step.ts";
+import { Conductor } from "../../conduct/conductor.ts";
+import { type Flight, failure } from "../../conduct/flight.ts";
+import type { Asked } from "../../conduct/messages.ts";
+import { type Call, Pump } from "../../conduct/pump.ts";
+import type { Halt } from "../../conduct/stops.ts";
+import type { Activities, Launch, Opening } from "../protocol.ts";
+import type { Book } from "./book.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { RemoteFlight } from "./flight.ts";
+import type { Mailbox } from "./mailbox.ts";
+import { portable, realmOf } from "./realm.ts";
+import type { Tries } from "./tries.ts";
+
+export interface DriverOptions {
+  launch: Launch;
+  opening: Opening;
+  book: Book;
+  mailbox: Mailbox;
+  tries: Tries;
+  activities: Activities;
+  /** Whether Temporal has been asked to cancel the workflow. */
+  cancelled(): boolean;
+}
+
+/**
+ * Temporal ends a workflow at 51,200 events, 50 MB or 10,000 signals, each of which makes about four events.
+ * At these the run lets its steps finish and starts no more. At twice these it interrupts them.
+ */
+const LONG_HISTORY = 15_000;
+const LARGE_HISTORY = 15 * 1024 * 1024;
+const MANY_SIGNALS = 4000;
+
+/** Drives a run for one execution of the Temporal workflow. */
+export class Driver extends Conductor {
+  /** Temporal's history shows that the run is alive. */
+  protected readonly heartbeat = Number.POSITIVE_INFINITY;
+  readonly #options: DriverOptions;
+  readonly #dispatcher: Dispatcher;
+  /** So that an execution always gets something done, however short its history is to be. */
+  #flown = false;
+  #changed = false;
+
+  constructor(options: DriverOptions) {
+    const { launch, opening, book, tries } = options;
+    super(opening.started, book, launch.wait);
+    this.#options = options;
+    this.#dispatcher = new Dispatcher(launch, opening.started, book, tries);
+    for (const asked of launch.asked) this.asked.add(asked);
+  }
+
+  get paused(): boolean {
+    return this.asked.has("pause");
+  }
+
+  /** Returns the stop, or else what people have asked for, which the next execution has to know. */
+  async drive(): Promise<Stop | Asked[]> {
+    const halt = await this.#run().catch((error: unknown) => ({ park: failure(error) }));
+    await this.ground();
+    return halt ? this.stop(halt) : [...this.asked];
+  }
+
+  async #run(): Promise<Halt | undefined> {
+    const { launch, opening, book } = this.#options;
+    const { started, code, replay, terms } = opening;
+    if (terms && "problem" in terms) return { park: blocked(terms) };
+    if (terms) book.append([{ type: "terms", ...terms }]);
+    // The sandbox has no hash function. Inputs are compared whole, and a journal adds the digest as it takes a result.
+    const pump = new Pump(started, {
+      realm: realmOf(code),
+      settle,
+      digest: (input) => input,
+      epochLength: launch.epochLength,
+      log: (text) => book.print(text),
+    });
+    const whole = replay.map((one) => (one.type === "result" ? { ...one, digest: JSON.stringify(one.input) } : one));
+    return this.conduct(pump, () => whole);
+  }
+
+  protected fly(call: Call, instead?: () => Promise<null>): Flight {
+    this.#flown ||= !instead;
+    const around = {
+      dispatcher: this.#dispatcher,
+      writer: this.#options.book,
+      paused: () => this.paused,
+      changed: () => {
+        this.#changed = true;
+      },
+    };
+    return new RemoteFlight({ ...call, digest: "" }, around, instead);
+  }
+
+  protected listen(): void {
+    const { mailbox, book, cancelled } = this.#options;
+    for (const asked of mailbox.drain(book)) this.asked.add(asked);
+    if (cancelled()) this.asked.add("stop");
+  }
+
+  protected override windingDown(): "when idle" | "now" | undefined {
+    const { historyLength, historySize } = workflowInfo();
+    const { launch, tries } = this.#options;
+    const full = Math.max(historyLength / LONG_HISTORY, historySize / LARGE_HISTORY, tries.signals / MANY_SIGNALS);
+    if (full >= 2) return "now";
+    return this.#flown && (full >= 1 || historyLength >= (launch.historyLength ?? LONG_HISTORY))
+      ? "when idle"
+      : undefined;
+  }
+
+  protected async nap(milliseconds: number): Promise<void> {
+    const { mailbox, cancelled } = this.#options;
+    const winding = this.windingDown();
+    const roused = (): boolean =>
+      this.#changed || mailbox.unread.length > 0 || cancelled() || this.windingDown() !== winding;
+    await (Number.isFinite(milliseconds) ? condition(roused, Math.max(1, milliseconds)) : condition(roused));
+    this.#changed = false;
+  }
+
+  protected explain(error: unknown): Promise<{ message: string; at?: string }> {
+    const { activities, launch } = this.#options;
+    return activities.explain(launch.drive, portable(error));
+  }
+}
+
+/** Temporal looks at a condition once at once, and again only when no promise has anything left to run. */
+function settle(): Promise<void> {
+  let looks = 0;
+  return condition(() => looks++ > 0);
+}

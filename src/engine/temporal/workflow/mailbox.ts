@@ -1,0 +1,26 @@
+import type { Writer } from "../../conduct/conductor.ts";
+import { type Asked, askedBy, eventsOf, type Posted } from "../../conduct/messages.ts";
+import type { Launch } from "../protocol.ts";
+
+/** People's messages. They are numbered, and sent until the journal has them, so each is dealt with exactly once. */
+export class Mailbox {
+  /** The last message that the journal has dealt with. */
+  read: number;
+  readonly unread: Posted[] = [];
+
+  constructor({ read, inbox }: Pick<Launch, "read" | "inbox">) {
+    this.read = read;
+    this.post(inbox);
+  }
+
+  post(messages: Posted[]): void {
+    for (const posted of messages) if (posted.id > (this.unread.at(-1)?.id ?? this.read)) this.unread.push(posted);
+  }
+
+  drain(writer: Writer): Asked[] {
+    const messages = this.unread.splice(0);
+    for (const posted of messages) writer.append(eventsOf(posted, writer.ledger));
+    this.read = messages.at(-1)?.id ?? this.read;
+    return messages.flatMap(askedBy);
+  }
+}

@@ -1,0 +1,183 @@
+/** What only several machines can get wrong. */
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { appears, eventually, type Files, type Project, project, say } from "../support/project.ts";
+import { Cluster, end } from "../support/temporal.ts";
+import { has, PATH } from "../support/tools.ts";
+
+const cluster = new Cluster();
+afterAll(() => cluster.dispose());
+
+const stage = (files: Files, env = {}): Project => project(files, { env: { ...cluster.env, ...env } });
+const linesOf = (path: string): string[] => (existsSync(path) ? readFileSync(path, "utf8").trim().split("\n") : []);
+const unitsOf = (size: number): Record<string, object> =>
+  Object.fromEntries(
+    Array.from({ length: size }, (_, n) => [
+      `u${n}`,
+      {
+        goal: `Write u${n}.`,
+        scope: [`u${n}`],
+        checks: { own: `test -s u${n}` },
+        needs: n >= 16 ? [`u${n - 16}`] : [],
+      },
+    ]),
+  );
+const idOf = (repo: Project, run: string): string =>
+  JSON.parse(readFileSync(join(repo.home, "runs", run, "temporal.json"), "utf8")).id;
+const stopped = (repo: Project) =>
+  eventually(async () => {
+    const { json } = await repo.pawl("status", "--json");
+    return json.detail !== "running" && json;
+  });
+
+describe.skipIf(!has("temporal"))("on three workers", () => {
+  beforeAll(async () => {
+    await cluster.start();
+    await Promise.all([1, 2, 3].map(() => cluster.addWorker(["--sessions", "2"])));
+  });
+
+  test("the budget holds across workers, for sessions and for dollars", async () => {
+    const shared = cluster.shared();
+    const spend = `for n in $(seq 40); do echo $WORKER >> ${shared}/calls; ${say({ type: "usage", dollars: 0.1 })}; sleep 0.5; done`;
+    const config = {
+      agent: { command: spend },
+      sandbox: { write: [shared], env: ["WORKER"] },
+      parallel: 6,
+      units: unitsOf(8),
+    };
+    const repo = stage({ "pawl.yaml": config });
+    const { json } = await repo.run("--engine=temporal", "--max-dollars=3", "--max-sessions=5");
+    const calls = linesOf(join(shared, "calls"));
+    expect([json.stop, new Set(calls).size, (await repo.events("session")).length]).toEqual(["budget_exceeded", 3, 5]);
+    // Left alone they would make 200. Each session may have made one call before it hears of the limit, and be making another.
+    expect(calls.length).toBeGreaterThanOrEqual(30);
+    expect(calls.length).toBeLessThanOrEqual(30 + 2 * 5);
+    const counted = (await repo.events("usage")).reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0);
+    expect(calls.length - Math.round(counted * 10)).toBeLessThanOrEqual(1);
+  });
+
+  test("epochs are continue-as-new, and neither files nor a large input go through Temporal's history", async () => {
+    const secret = `hidden-${randomBytes(16).toString("hex")}`;
+    const repo = stage({
+      "pawl.ts": `
+        import { check, role, workflow } from "pawl";
+        const worker = role({ name: "worker", agent: { command: "echo in-a-snap''shot > a; echo in-a-no''te > $PAWL_NOTES/n.md; echo in-a-trans''cript; seq 9000" } });
+        const hidden = check({ name: "hidden", run: "sh secret.sh", hidden: "../hidden" });
+        export default workflow(async (run) => {
+          const noise = () => Array.from({ length: 500_000 }, () => Math.random().toString(36).slice(2, 8)).join("");
+          const { count, bulk } = await run.iterate({ count: 0, bulk: noise() }, async (state) => {
+            if (state.count === 2) return undefined;
+            if (state.count === 0) for (let n = 0; n < 300; n++) await run.iterate(0, async () => undefined);
+            return { ...state, count: state.count + 1 };
+          });
+          const { snapshot } = await run.agent(worker, run.start);
+          console.log("carried", count, bulk.length > 2_900_000);
+          return run.done(await run.check(hidden, snapshot));
+        });`,
+    });
+    repo.write({ "hidden/secret.sh": `test -e a # ${secret}` }, repo.outside);
+    const { json, text } = await repo.run("--engine=temporal");
+    expect([json.stop, text.includes("carried 2 true")], text).toEqual(["satisfied", true]);
+    expect(await repo.events("epoch")).toHaveLength(1);
+
+    const id = idOf(repo, json.run);
+    const { events } = JSON.parse(cluster.temporal("workflow", "show", "-w", id, "-o", "json"));
+    expect(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId).toBeTruthy();
+    const scheduled = events.flatMap((event) => event.activityTaskScheduledEventAttributes ?? []);
+    expect(new Set(scheduled.map(({ heartbeatTimeout }) => heartbeatTimeout))).toEqual(new Set(["20s"]));
+    const history = payloadsIn(events).join();
+    expect(history).toContain("session_ended");
+    for (const word of ["in-a-snapshot", "in-a-note", "in-a-transcript", secret]) expect(history).not.toContain(word);
+
+    const objects = (dir: string): string =>
+      `${execFileSync("git", ["--git-dir", dir, "cat-file", "--batch-all-objects", "--batch"], { env: { PATH }, maxBuffer: 2 ** 28 })}`;
+    for (const word of ["in-a-snapshot", "in-a-note", "in-a-transcript", secret])
+      expect(objects(cluster.store).includes(word), word).toBe(true);
+    const agentsStores = cluster.workers
+      .map(({ home }) => join(home, "worker/runs", id, "store.git"))
+      .filter(existsSync);
+    expect(agentsStores.some((dir) => objects(dir).includes("in-a-snapshot"))).toBe(true);
+    expect(agentsStores.filter((dir) => objects(dir).includes(secret))).toEqual([]);
+  });
+
+  test("a worker opens only what it allows, even through a link", async () => {
+    const shared = cluster.shared();
+    symlinkSync(cluster.store, join(shared, "link"));
+    const repo = stage({
+      "pawl.yaml": {
+        goal: "Go.",
+        agent: { command: "touch a" },
+        checks: "test -e a",
+        sandbox: { read: [join(shared, "link")] },
+      },
+    });
+    const { json } = await repo.run("--engine=temporal");
+    expect([json.stop, json.detail]).toEqual(["blocked", expect.stringContaining(`--allow-read ${cluster.store}`)]);
+    expect((await repo.pawl("resume", "--json", "--sandbox=none")).json.detail).toContain("--allow-unconfined");
+    expect(await repo.events("session")).toEqual([]);
+  });
+
+  test("twenty units reach the local engine's tree although the CLI and a worker are killed and the server restarts", async () => {
+    const shared = cluster.shared();
+    const hang = `if [ $PAWL_UNIT = u3 ] && mkdir ${shared}/hung; then echo $WORKER > ${shared}/victim; sleep 300; fi`;
+    const outlast = `if [ $PAWL_UNIT = u9 ]; then touch ${shared}/waiting; until [ -e ${shared}/down ]; do sleep 0.1; done; fi`;
+    const hold = `while [ -e ${shared}/hung ] && [ ! -e ${shared}/killed ]; do sleep 0.1; done`;
+    const command = `${hang}; ${hold}; ${outlast}; echo "work of $PAWL_UNIT" > $PAWL_UNIT; echo $PAWL_UNIT > $PAWL_NOTES/$PAWL_UNIT.md; ${say({ type: "usage", dollars: 0.1 })}; echo $PAWL_UNIT $WORKER >> ${shared}/finished`;
+    const config = {
+      agent: { command },
+      sandbox: { write: [shared], env: ["WORKER"] },
+      parallel: 5,
+      units: unitsOf(20),
+    };
+    const repo = stage({ "pawl.yaml": config }, { PAWL_HEARTBEAT_TIMEOUT: "6s", PAWL_HISTORY_LENGTH: "1500" });
+
+    const cli = repo.spawn("run", "--engine=temporal");
+    const [victim] = await eventually(() => linesOf(join(shared, "victim"))[0] && linesOf(join(shared, "victim")));
+    await end(cli.child);
+    // A session is finished once pawl has seen it end, which is a moment after its last command.
+    await eventually(
+      async () => (await repo.events("session_ended")).length === linesOf(join(shared, "finished")).length,
+    );
+    await end(cluster.workers[Number(victim.at(-1)) - 1].child);
+    writeFileSync(join(shared, "killed"), "");
+    await appears(join(shared, "waiting"));
+    await cluster.killServer();
+    writeFileSync(join(shared, "down"), "");
+    await eventually(() => linesOf(join(shared, "finished")).some((line) => line.startsWith("u9 ")));
+    const unsent = await repo.pawl("say", "--keep", "sent late");
+    expect([unsent.code, unsent.stderr]).toEqual([1, expect.stringContaining("The message is kept")]);
+    await cluster.startServer();
+    await eventually(() => linesOf(join(shared, "finished")).length >= 20);
+    const status = await stopped(repo);
+    expect(status.stop, status.detail).toBe("satisfied");
+
+    const finished = linesOf(join(shared, "finished")).map((line) => line.split(" "));
+    expect(finished.map(([unit]) => unit).sort()).toEqual(Object.keys(config.units).sort());
+    const events = await repo.events();
+    const ofType = (type: string) => events.filter((event) => event.type === type);
+    expect(ofType("warning").map(({ text }) => text)).toContainEqual(
+      expect.stringMatching(/^u3.* its worker was lost/),
+    );
+    expect(ofType("said").map(({ text }) => text)).toEqual(["sent late"]);
+    expect(ofType("usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0)).toBeCloseTo(2);
+    expect(ofType("notes").at(-1).pages).toBeGreaterThan(10);
+    expect(cluster.workers.every(({ text }) => text.includes(status.run))).toBe(true);
+    expect(readdirSync(join(repo.home, "runs", status.run, "journal")).length).toBeGreaterThan(2);
+
+    const local = await repo.run();
+    expect(repo.git("rev-parse", `${status.branch}^{tree}`)).toBe(repo.git("rev-parse", `${local.json.branch}^{tree}`));
+  });
+});
+
+/** Every payload of a history as text, unzipped where pawl zipped it. */
+function payloadsIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  const { metadata, data } = value as { metadata?: object; data?: string };
+  if (!metadata || !data) return Object.values(value).flatMap(payloadsIn);
+  const bytes = Buffer.from(data, "base64");
+  return [`${bytes[0] === 0x1f ? gunzipSync(bytes) : bytes}`];
+}
