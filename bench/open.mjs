@@ -18,8 +18,7 @@ async function lengthened(configuration, more) {
   const folder = join(project.root, ".pawl/runs", events[0].run);
   const journal = Journal.open(folder);
   journal.catchUp();
-  for (const batch of more(events)) journal.append(batch);
-  journal.append([events.at(-1)]);
+  journal.append([...more(events), events.at(-1)].flat());
   const { length } = journal;
   journal.close();
   return { ...project, run: events[0].run, folder, length };
@@ -27,7 +26,7 @@ async function lengthened(configuration, more) {
 
 const rewritten = (events, change) => JSON.parse(change(JSON.stringify(events)));
 
-export function longLoop() {
+function longLoop() {
   const checks = { speed: { run: "cat n", score: "higher", target: 1e6 } };
   const agent = { command: `${SPEND}; echo 1 > n` };
   return lengthened({ goal: "Count up.", agent, checks, scope: ["n"], limits: { laps: 1 } }, function* (events) {
@@ -47,7 +46,7 @@ export function longLoop() {
   });
 }
 
-export function largePlan() {
+function largePlan() {
   const units = { u0: { goal: "Write a file.", checks: { own: "test -e made" } } };
   return lengthened({ agent: { command: `${SPEND}; touch made` }, units }, function* (events) {
     const plan = events.find(({ type }) => type === "plan");

@@ -7,9 +7,9 @@ const LONGEST = 64 * 1024;
 const OUTCOMES = ["approved", "rejected", "answered"];
 
 /** The requests that have no reply, in the journal or on its way there. */
-export function openRequests(run: StoredRun): EventOf<"request">[] {
+export function openRequests(run: StoredRun, ledger = run.ledger()): EventOf<"request">[] {
   const replied = run.journal.unread().flatMap(({ message }) => (message.type === "reply" ? [message.id] : []));
-  return run.ledger().requests.open.filter(({ id }) => !replied.includes(id));
+  return ledger.requests.open.filter(({ id }) => !replied.includes(id));
 }
 
 /** Inside a sandbox the journal is out of reach. This stops an agent that runs without one from replying by habit. */

@@ -39,7 +39,7 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       const [{ watched }, id] = [c.var, c.req.param("id")];
       const { run } = watched;
       const { outcome, text, commit, resume: goOn } = await bodyOf(c, replying);
-      const request = openRequests(run).find((open) => open.id === id);
+      const request = openRequests(run, watched.state.ledger).find((open) => open.id === id);
       if (outcome === "approved" && request && request.commit !== commit)
         throw refusal(409, `${id} is about commit ${request.commit}. Look at that one, and send it as "commit".`);
       reply(run, id, { outcome, text });

@@ -60,7 +60,7 @@ export function summaryOf(watched: Watched, status = statusOf(watched.state, wat
   const { state, live, run, pending } = watched;
   const { stop, detail, spent, estimated, verdicts, goal } = status;
   const { origin, time } = state.started;
-  const [request] = state.ledger.requests.open.length > 0 && stop !== "satisfied" ? openRequests(run) : [];
+  const [request] = stop === "satisfied" ? [] : openRequests(run, state.ledger);
   const [activity] = live ? state.activities.values() : [];
   const states = Object.values(status.units ?? {}).map((unit) => unit.state);
   const counts = UNIT_STATES.map((name) => [name, states.filter((one) => one === name).length]);
@@ -102,7 +102,7 @@ export function overviewOf(watched: Watched): Overview {
     base: started.origin.base.commit,
     best,
     budgets: budgetsOf(watched),
-    requests: (status.stop === "satisfied" ? [] : openRequests(run))
+    requests: (status.stop === "satisfied" ? [] : openRequests(run, ledger))
       .slice(0, 20)
       .map(({ id, kind, text, commit, command, merge, expires }) => ({
         id,
