@@ -51,7 +51,7 @@ function largePlan() {
   return lengthened({ agent: { command: `${SPEND}; touch made` }, units }, function* (events) {
     const plan = events.find(({ type }) => type === "plan");
     const outline = (n) => ({ ...plan.units[0], id: `u${n}`, needs: n < 8 ? [] : [`u${n - 8}`, `u${n - 3}`] });
-    yield [{ ...plan, units: Array.from({ length: UNITS }, (_, n) => outline(n)) }];
+    yield [{ ...plan, units: Array.from({ length: UNITS - 1 }, (_, n) => outline(n + 1)) }];
     const template = events.slice(
       events.findIndex(({ type }) => type === "unit"),
       events.findLastIndex(({ type }) => type === "unit") + 2,

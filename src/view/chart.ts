@@ -38,9 +38,14 @@ export function titleOf({ name, measure }: Series): string {
   return titles[measure];
 }
 
-export function chartOf({ points, target, measure }: Series, axis: Axis, width: number, height: number): Chart {
-  const values = [...points.map(({ value }) => value), ...(target === undefined ? [] : [target])];
+export function chartOf({ points, target: goal, measure }: Series, axis: Axis, width: number, height: number): Chart {
+  const values = points.map(({ value }) => value);
   const counts = measure !== "score";
+  // A target that is still far off would flatten all the progress made so far.
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const reach = 2 * (most - least) || Number.POSITIVE_INFINITY;
+  const target = goal !== undefined && goal >= least - reach && goal <= most + reach ? goal : undefined;
+  if (target !== undefined) values.push(target);
   const ys = ticks(counts ? 0 : Math.min(...values), Math.max(...values), 4, counts);
   const widest = Math.max(...ys.map((value) => figure(value).length));
   const [left, right, top, bottom] = [widest * 7 + 14, width - 16, 10, height - 26];

@@ -67,6 +67,8 @@ function measuresOf({ units, ledger, started }: RunState, samples: Sample[]): Me
   });
   if (measures.length > 0)
     return measures.sort((a, b) => Number(b.measure === "score") - Number(a.measure === "score")).slice(0, MOST_SERIES);
+  // One check that only passes or fails makes no picture.
+  if (checks.size < 2) return [];
   const passing = ({ verdicts }: Sample): number | undefined =>
     verdicts.length > 0 ? verdicts.filter(({ status }) => status === "pass").length : undefined;
   return [{ name: "checks", measure: "checks passing", better: "higher", target: checks.size, read: passing }];

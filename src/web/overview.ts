@@ -1,4 +1,5 @@
 /** A run as the API tells it. Every list is bounded, and the long ones have routes of their own. */
+import { basename } from "node:path";
 import type { EventOf, Saying } from "../effects/events.ts";
 import { limitsOf } from "../effects/ledger.ts";
 import { openRequests } from "../engine/replies.ts";
@@ -9,7 +10,7 @@ import { limitOf, type Meter } from "../workflow/budget.ts";
 import type { StopReason } from "../workflow/nouns.ts";
 import { type Outline, type Summary, summarise } from "../workflow/protocol.ts";
 import type { Mark, UnitState } from "../workflow/units/unit.ts";
-import { excerpt, oneLine } from "../workflow/words.ts";
+import { count, excerpt, oneLine } from "../workflow/words.ts";
 import type { Pending, Watched } from "./watched.ts";
 
 export interface RunSummary extends Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated"> {
@@ -64,6 +65,7 @@ export function summaryOf(watched: Watched, status = statusOf(watched.state, wat
   const [activity] = live ? state.activities.values() : [];
   const states = Object.values(status.units ?? {}).map((unit) => unit.state);
   const counts = UNIT_STATES.map((name) => [name, states.filter((one) => one === name).length]);
+  const untitled = `${states.length > 0 ? count(states.length, "unit") : basename(origin.file ?? "A run")} of ${basename(origin.root)}`;
   const going = live || pending === "resuming";
   return {
     run: run.name,
@@ -71,7 +73,7 @@ export function summaryOf(watched: Watched, status = statusOf(watched.state, wat
     live,
     stop,
     detail,
-    title: oneLine(goal?.trim().split("\n", 1)[0]?.replace(/^#+ /, "") || origin.file || run.name, 160),
+    title: oneLine(goal?.trim().split("\n", 1)[0]?.replace(/^#+ /, "") || untitled, 160),
     root: origin.root,
     started: time,
     updated: state.ledger.clock.at,

@@ -6,7 +6,7 @@ import type { Lap } from "../view/laps.ts";
 import { patchOf } from "../view/patch.ts";
 import { htmlReportOf } from "../view/report/html.ts";
 import { reportOf } from "../view/report/report.ts";
-import { Story } from "../view/report/story.ts";
+
 import { seriesOf } from "../view/series.ts";
 import { type StepSummary, stepDetail, stepsPage, verdictsOn } from "../view/step-details.ts";
 import { INDEX, Wiki } from "../workspace/wiki/wiki.ts";
@@ -40,8 +40,8 @@ export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
   return new Hono<OfRun>()
     .get("/", (c) => c.json(overviewOf(c.var.watched)))
     .get("/series", (c) => {
-      const { state, laps, run } = c.var.watched;
-      return c.json(seriesOf(state, laps, () => new Story(run)));
+      const { watched } = c.var;
+      return c.json(seriesOf(watched.state, watched.laps, () => watched.story));
     })
     .get("/laps", (c) => {
       const outcome = z.enum(["kept", "rolled_back", "unchanged"]).optional();

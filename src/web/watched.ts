@@ -4,6 +4,7 @@ import { StoredRun } from "../engine/stored-run.ts";
 import { Trail } from "../view/drawing-live.ts";
 import { stateOf } from "../view/follow.ts";
 import { Laps } from "../view/laps.ts";
+import { Story } from "../view/report/story.ts";
 import type { RunState } from "../view/state.ts";
 
 /** What the server has set going and the journal does not show yet. */
@@ -37,6 +38,7 @@ export class Watched {
   /** Why something that went on after its reply came to nothing. */
   failure?: string;
   #folds?: { laps: Lazy<Laps>; trail: Lazy<Trail> };
+  #story?: { story: Story; seq: number; restsUntil: number };
 
   constructor(run: StoredRun) {
     this.run = run;
@@ -67,9 +69,18 @@ export class Watched {
     return this.#lazy().trail.upTo(this.run, this.state.seq);
   }
 
+  /** It takes a pass over the whole journal, so a live run's may use a twentieth of the server's time, and no more. */
+  get story(): Story {
+    const [known, began] = [this.#story, Date.now()];
+    if (known && (known.seq === this.state.seq || (this.live && began < known.restsUntil))) return known.story;
+    const story = new Story(this.run);
+    this.#story = { story, seq: this.state.seq, restsUntil: began + 20 * (Date.now() - began) };
+    return story;
+  }
+
   /** Drops the folds that grow with the run. */
   forget(): void {
-    this.#folds = undefined;
+    [this.#folds, this.#story] = [undefined, undefined];
   }
 
   #lazy(): { laps: Lazy<Laps>; trail: Lazy<Trail> } {

@@ -189,6 +189,27 @@ describe("reading", () => {
     });
   });
 
+  test("a workflow with no laps is charted by its sessions, and drawn as its steps", async () => {
+    const flow = `import { check, role, workflow } from "pawl";
+      const size = check({ name: "size", run: "cat n", score: "higher" });
+      export default workflow({ agent: { command: "grep -o 'write [0-9]' | cut -c7 > n" }, scope: ["n"] }, async (run) => {
+        for (const n of [5, 2]) {
+          const { snapshot } = await run.agent(role({ name: "writer" }), run.start, { task: "write " + n });
+          await run.check(size, snapshot);
+          await run.keep(snapshot);
+        }
+      });`;
+    const { run } = await site.run({ n: "1\n", "pawl.ts": flow });
+    const [{ of, points }] = await site.get(`/runs/${run}/series`);
+    expect([of, ...points.slice(-2).map(({ value, kept }) => [value, kept])]).toEqual([
+      "session",
+      [5, true],
+      [2, false],
+    ]);
+    const { nodes } = await site.get(`/runs/${run}/graph`);
+    expect(nodes.at(-1)).toMatchObject({ name: "keep#2", status: "rolled_back" });
+  });
+
   test("the event stream goes on from the last event that a client saw", async () => {
     const { origin, token } = site.dashboard;
     const events = await scored.project.events();

@@ -16,7 +16,7 @@ li.nested { margin-left: 20px; list-style: circle; color: var(--soft) }
 code, pre { font: 12.5px/1.6 ui-monospace, "SF Mono", Menlo, Consolas, monospace; background: var(--well); border-radius: 5px }
 code { padding: 2px 5px } pre { padding: 14px 16px; white-space: pre-wrap }
 .table { overflow-x: auto; border: 1px solid var(--line); border-radius: 10px }
-table { width: 100%; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums }
+table { width: 100%; min-width: 600px; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums }
 th, td { padding: 8px 14px; text-align: left; vertical-align: top } td { border-top: 1px solid var(--line) }
 th, td:first-child { white-space: nowrap } th, figcaption, .legend { color: var(--soft); font-size: 12.5px; font-weight: 500 }
 .charts { display: grid; gap: 16px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)); margin-bottom: 12px }

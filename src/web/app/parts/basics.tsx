@@ -123,7 +123,7 @@ export function DetailHead({ up, label, title, status }: { up: string; label: st
   return (
     <div class="detail-head">
       <a class="button" href={up} data-key="u" aria-label={label}>
-        <Icon name="back" />
+        <Icon name="up" />
       </a>
       <h2>
         <Text>{title}</Text>

@@ -12,8 +12,7 @@ const HEIGHT = 200;
 export function Progress({ run }: { run: string }) {
   const { data: all = [] } = useResource<Series[]>(`/runs/${run}/series`);
   const series = all.find(({ name }) => name === route.value.options.measure) ?? all[0];
-  // A check that only passes or fails has nothing to draw until it has moved.
-  if (!series || (series.measure === "checks passing" && series.points.every(({ value }) => value === 0))) return null;
+  if (!series) return null;
   const { points, total, better, target, measure } = series;
   const axes: Axis[] = points.some(({ spent }) => spent > 0) ? ["lap", "spent"] : ["lap"];
   const choices = all.map(({ name }): [string, string] => [name, name]);
