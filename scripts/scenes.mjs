@@ -1,4 +1,4 @@
-// Small projects with scripted agents, whose runs show every state of the dashboard. For screenshots and tests.
+// Small projects with scripted agents, for the dashboard's screenshots and tests.
 import { stringify } from "yaml";
 
 /** An agent that reports tool calls and spend as a real one does. `body` is JavaScript. */
@@ -85,7 +85,6 @@ const SCENES = {
   scored: speed(FASTER, { reflect: 5 }),
   // biome-ignore lint/suspicious/noThenProperty: a key of pawl.yaml
   approval: speed(FASTER, { reflect: 5, then: "sh release.sh" }),
-  budget: speed("Cut the cold start of the CLI", { limits: { dollars: 1.5 } }),
   units: {
     "agent.mjs": agent(`tool("Read", "lib/" + unit + ".js");
 await think(500 + unit.length * 170);
@@ -139,16 +138,6 @@ export default graph({
       goal: "Fix the date tests that fail after midnight",
       agent: { command: "node agent.mjs" },
       checks: { tests: "sh test.sh" },
-    }),
-  },
-  /** It works until it is stopped. */
-  running: {
-    "test.sh": "false\n",
-    "agent.mjs": agent(`spend(0.62); tool("Bash", "npm run migrate -- --dry-run"); setInterval(() => {}, 1000);`),
-    "pawl.yaml": stringify({
-      goal: "Move the orders table to the new schema",
-      agent: { command: "node agent.mjs" },
-      checks: { migration: "sh test.sh" },
     }),
   },
 };

@@ -8,8 +8,8 @@ import { scene } from "./scenes.mjs";
 
 const IMAGES = fileURLToPath(new URL("../docs/images", import.meta.url));
 const PICTURES = [
-  ["dashboard.png", "scored", ".plot circle", { viewport: { width: 1200, height: 900 }, colorScheme: "light" }],
-  ["dashboard-phone.png", "approval", ".patch", { viewport: { width: 390, height: 900 }, colorScheme: "dark" }],
+  ["dashboard.png", "scored", ".plot circle", { viewport: { width: 1200, height: 925 }, colorScheme: "light" }],
+  ["dashboard-phone.png", "approval", ".patch", { viewport: { width: 390, height: 925 }, colorScheme: "dark" }],
 ];
 
 mkdirSync(IMAGES, { recursive: true });

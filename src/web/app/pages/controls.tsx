@@ -19,6 +19,7 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
   const { busy, send } = useAction(run.run, { toastErrors: true });
   const { live, pending, phase } = run;
   const over = phase === "satisfied";
+  const awaited = run.requests.some(({ expires }) => expires === undefined || expires > Date.now());
   const settled = !live && !pending;
   return (
     <div class="buttons">
@@ -51,7 +52,7 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
           Merge
         </button>
       )}
-      {settled && !over && run.requests.length === 0 && phase !== "budget_exceeded" && (
+      {settled && !over && !awaited && phase !== "budget_exceeded" && (
         <button type="button" class="primary" disabled={busy} onClick={() => send("resume")}>
           Resume
         </button>

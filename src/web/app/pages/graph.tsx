@@ -181,7 +181,7 @@ function curve([first, ...rest]: Point[]): string {
 
 function Path({ path }: Pick<LiveDrawing, "path">) {
   return (
-    <Section title="The path taken" aside={<span class="soft small">the last {path.length} hops, oldest first</span>}>
+    <Section title="The path taken" aside={<span class="soft small">the latest hops, oldest first</span>}>
       <ol class="path-taken">
         {path.map(({ node, outcome, branch }, at) => (
           <li key={at}>

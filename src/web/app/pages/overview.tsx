@@ -144,10 +144,17 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
   if (live || requests.length > 0) return null;
   if (phase === "needs_human")
     return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
+  // What the page's own buttons cannot do.
+  const advice = /^pawl resume [\w-]+( --max-\S+ \S+)*$/.test(run.next ?? "") ? undefined : run.next;
   if (phase !== "satisfied")
     return (
       <Callout status={phase} text={capital(detail).replace(/[^.]$/, "$&.")}>
-        {phase === "budget_exceeded" && (
+        {advice && (
+          <code class="command">
+            <Text>{advice}</Text>
+          </code>
+        )}
+        {phase === "budget_exceeded" && !advice && (
           <button type="button" class="primary" onClick={() => open("limits")}>
             Raise the limit
           </button>
