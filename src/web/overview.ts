@@ -121,7 +121,7 @@ export function overviewOf(watched: Watched): Overview {
     writesOwnChecks: state.terms?.writesOwnChecks,
     ...ledger.trace,
     pending,
-    failure,
+    failure: failure ?? run.trouble,
   };
 }
 

@@ -58,7 +58,8 @@ export class Watched {
 
   /** Changes whenever what is shown of the run would. */
   get version(): string {
-    return [this.state.seq, this.run.journal.unread().length, this.live, this.pending, Boolean(this.failure)].join();
+    const { state, run, live, pending, failure = run.trouble } = this;
+    return [state.seq, run.journal.unread().length, live, pending, Boolean(failure)].join();
   }
 
   get laps(): Laps {
