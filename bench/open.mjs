@@ -1,10 +1,9 @@
-import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { launchChromium, startDashboard } from "../scripts/browser.mjs";
 import { DIST, median, stage } from "./stage.mjs";
 
-const [LAPS, UNITS, ROUNDS] = [10_000, 1000, 5];
+const [UNITS, ROUNDS] = [1000, 5];
 const SPEND = `echo '{"type":"tool","name":"edit","input":"n"}'; echo '{"type":"usage","tokens":900,"dollars":0.01}'`;
 
 /** A real run of one lap or one unit, whose journal is then lengthened by `more`, from the events that it recorded. */
@@ -21,18 +20,18 @@ async function lengthened(configuration, more) {
   journal.append([...more(events), events.at(-1)].flat());
   const { length } = journal;
   journal.close();
-  return { ...project, run: events[0].run, folder, length };
+  return { ...project, run: events[0].run, length };
 }
 
 const rewritten = (events, change) => JSON.parse(change(JSON.stringify(events)));
 
-function longLoop() {
+function loopOf(laps) {
   const checks = { speed: { run: "cat n", score: "higher", target: 1e6 } };
   const agent = { command: `${SPEND}; echo 1 > n` };
   return lengthened({ goal: "Count up.", agent, checks, scope: ["n"], limits: { laps: 1 } }, function* (events) {
     const first = events.findIndex(({ type }) => type === "session");
     const template = events.slice(first, events.findIndex(({ type }) => type === "lap") + 2);
-    for (let lap = 2; lap <= LAPS; lap++) {
+    for (let lap = 2; lap <= laps; lap++) {
       const lost = lap % 3 === 0;
       const score = Math.round(100 * Math.sqrt(lap) * (lost ? 0.6 + (lap % 37) / 100 : 1));
       yield rewritten(template, (text) =>
@@ -76,25 +75,28 @@ async function timeToOpen(browser, { root, run }, tab, what) {
   }
 }
 
+/** A run's driver saves its state as it goes. These journals had no driver, so the first reader does that. */
 export default async function* opening() {
+  const [short, long, wide] = [await loopOf(1), await loopOf(10_000), await largePlan()];
   const browser = await launchChromium();
+  const chart = ["overview", ".plot circle"];
   try {
-    for (const [name, make, tab, what] of [
-      ["10,000 laps", longLoop, "overview", ".plot circle"],
-      ["1,000 units", largePlan, "units", ".row.unit"],
+    for (const [name, project, page] of [
+      ["10,000 laps", long, chart],
+      ["1,000 units", wide, ["units", ".row.unit"]],
     ]) {
-      const project = await make();
-      const [unsaved, saved] = [[], []];
+      const unsaved = await timeToOpen(browser, project, ...page);
+      const [times, baseline] = [[], []];
       for (let round = 0; round < ROUNDS; round++) {
-        for (const file of readdirSync(project.folder)) if (file.endsWith(".cache")) rmSync(join(project.folder, file));
-        unsaved.push(await timeToOpen(browser, project, tab, what));
-        saved.push(await timeToOpen(browser, project, tab, what));
+        times.push(await timeToOpen(browser, project, ...page));
+        baseline.push(await timeToOpen(browser, short, ...chart));
       }
-      project.remove();
-      const figure = `${median(saved).toFixed(0)} ms; ${median(unsaved).toFixed(0)} ms with no saved state (${project.length} events)`;
-      yield { what: `${name} open in Chromium`, figure, target: "1 s", met: median(saved) < 1000 };
+      const [time, beside, first] = [median(times), median(baseline), unsaved].map((ms) => `${ms.toFixed(0)} ms`);
+      const figure = `${time} beside ${beside} for one lap; ${first} with no saved state of its ${project.length} events`;
+      yield { what: `${name} open in Chromium`, figure, target: "1 s", met: median(times) < 1000 };
     }
   } finally {
     await browser.close();
+    for (const project of [short, long, wide]) project.remove();
   }
 }
