@@ -22,7 +22,7 @@ class Lazy<Fold extends { take(entry: Entry): void }> {
   }
 
   upTo({ journal }: StoredRun, last: number): Fold {
-    for (const entry of journal.select({ types: this.#types, after: this.#seen, before: last + 1 }))
+    for (const entry of journal.select({ types: this.#types, paid: true, after: this.#seen, before: last + 1 }))
       this.#fold.take(entry);
     this.#seen = last;
     return this.#fold;

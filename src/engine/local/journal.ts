@@ -25,6 +25,8 @@ export interface Selection<Type> {
   types: readonly Type[];
   key?: string;
   containing?: string;
+  /** Leaves out the `usage` events that cost nothing, of which there is one for each tool call. */
+  paid?: boolean;
   after?: number;
   before?: number;
   newestFirst?: boolean;
@@ -123,12 +125,13 @@ export class Journal {
 
   /** Like `read`, without the cost of parsing the events that a display has no use for. */
   *select<Type extends Event["type"]>(selection: Selection<Type>): Generator<Entry<EventOf<Type>>> {
-    const { types, key, containing = "", newestFirst } = selection;
+    const { types, key, containing = "", paid, newestFirst } = selection;
     let { after = 0, before = Number.MAX_SAFE_INTEGER } = selection;
     // With no key the index would have every page sorted anew, so `+` keeps SQLite from using it.
     const page = this.#statement(
       `SELECT seq, time, data FROM events WHERE ${key === undefined ? "+type" : "key = ? AND type"} IN (${types.map(() => "?")})
-       AND seq > ? AND seq < ? ${containing && "AND instr(data, ?)"} ORDER BY seq ${newestFirst ? "DESC" : ""} LIMIT 500`,
+       AND seq > ? AND seq < ? ${containing && "AND instr(data, ?)"}
+       ${paid ? `AND (type != 'usage' OR instr(data, '"dollars"'))` : ""} ORDER BY seq ${newestFirst ? "DESC" : ""} LIMIT 500`,
     );
     for (let full = true; full; ) {
       const values = [key ?? [], types, after, before, containing || []].flat();
@@ -194,5 +197,5 @@ export class Journal {
 }
 
 function entryOf<Of>({ seq, time, data }: Row): Entry<Of> {
-  return { ...JSON.parse(data), seq, time };
+  return Object.assign(JSON.parse(data), { seq, time });
 }

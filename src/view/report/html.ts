@@ -16,7 +16,7 @@ export async function htmlReportOf(run: StoredRun, env: NodeJS.ProcessEnv): Prom
   const blocks = blocksOf(await reportOf(run, env));
   const { state, live } = look(run);
   const laps = new Laps();
-  for (const entry of run.journal.select({ types: Laps.types })) laps.take(entry);
+  for (const entry of run.journal.select({ types: Laps.types, paid: true })) laps.take(entry);
   const charts = seriesOf(state, laps, () => new Story(run)).flatMap(figures);
 
   const parts = blocks.map(html);

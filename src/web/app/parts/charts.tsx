@@ -85,9 +85,10 @@ function Plot({ run, series, axis }: { run: string; series: Series; axis: Axis }
             {near && <path class="cursor" d={`M${near.x} ${top}V${bottom}`} />}
             <path class="area" d={area} />
             <path class="best" d={line} />
-            {marks.map(({ lap, x, y, kept }) => (
-              <circle key={lap} class={kept ? "kept" : "lost"} cx={x} cy={y} r={lap === near?.lap ? 5 : radius} />
-            ))}
+            {width > 0 &&
+              marks.map(({ lap, x, y, kept }) => (
+                <circle key={lap} class={kept ? "kept" : "lost"} cx={x} cy={y} r={lap === near?.lap ? 5 : radius} />
+              ))}
           </svg>
         </a>
         {near && (
