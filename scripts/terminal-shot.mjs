@@ -27,7 +27,8 @@ const FILES = {
   passing: `${PASSING[0]}`,
   took: `${MILLISECONDS[0]}`,
 };
-const COLOURS = { 2: "#8b949e", 31: "#ff7b72", 32: "#56d364", 33: "#e3b341" };
+const WEIGHTS = { 1: ' font-weight="bold"', 2: ' opacity="0.55"' };
+const COLOURS = { 31: "#ff7b72", 32: "#56d364", 33: "#e3b341" };
 const [CELL, ROW, MARGIN] = [8.4, 19, 16];
 
 async function capture() {
@@ -51,7 +52,7 @@ async function capture() {
 
 /** Every word is placed by its column, so that the picture holds in any monospace font. */
 function draw(screen) {
-  let [fill, bold] = [undefined, false];
+  let [fill, weight] = [undefined, "0"];
   const rows = screen
     .trimEnd()
     .split("\n")
@@ -60,14 +61,14 @@ function draw(screen) {
       return line.split("\x1b[").map((piece, index) => {
         const end = index === 0 ? -1 : piece.indexOf("m");
         for (const code of index === 0 ? [] : piece.slice(0, end).split(";")) {
-          if (code === "1") bold = true;
-          else [fill, bold] = [COLOURS[code], code !== "0" && bold];
+          if (code.length === 1) weight = code;
+          if (code.length > 1 || code === "0") fill = COLOURS[code];
         }
         const [text, from] = [piece.slice(end + 1), column];
         column += text.length;
         return [...text.matchAll(/\S+/g)].map(({ 0: word, index: at }) => {
           const place = `x="${(MARGIN + (from + at) * CELL).toFixed(1)}" y="${MARGIN + 14 + row * ROW}"`;
-          const style = `${fill ? ` fill="${fill}"` : ""}${bold ? ' font-weight="bold"' : ""}`;
+          const style = `${fill ? ` fill="${fill}"` : ""}${WEIGHTS[weight] ?? ""}`;
           const safe = word.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
           return `<text ${place} textLength="${(word.length * CELL).toFixed(1)}"${style}>${safe}</text>`;
         });

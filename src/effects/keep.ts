@@ -56,12 +56,20 @@ export function deliver(step: Step): Promise<Problem | undefined> {
   return inTurn(step, "deliver", async () => {
     if (!started.branch) return undefined;
     const { standing, delivered } = step.ledger();
-    const known = [started.start.commit, ...(step.site.store.has(delivered) ? [delivered] : [])];
-    const commit = await delivery.send(standing.snapshot.commit, known);
+    const commit = await delivery.send(standing.snapshot.commit, alreadySent(step));
     const problem = await delivery.moveBranch(started.branch, commit, delivered);
     if (!problem && commit !== delivered) step.emit({ type: "delivered", commit });
     return problem;
   });
+}
+
+export function deliverAhead(step: Step, { commit }: Snapshot): void {
+  if (step.site.started.branch) step.site.delivery.sendAhead(commit, alreadySent(step));
+}
+
+function alreadySent({ site, ledger }: Step): string[] {
+  const { delivered } = ledger();
+  return [site.started.start.commit, ...(site.store.has(delivered) ? [delivered] : [])];
 }
 
 /** A new project's tests freeze once they pass. A check that runs none, passing first, says nothing of them. */

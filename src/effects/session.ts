@@ -6,6 +6,7 @@ import { readInside } from "../workspace/files.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { BLOCKED } from "../workspace/wiki/desk.ts";
 import type { SessionEnded } from "./events.ts";
+import { deliverAhead } from "./keep.ts";
 import { withNotes } from "./memory/notes.ts";
 import { updateRecord } from "./memory/scribe.ts";
 import { upkeep } from "./memory/upkeep.ts";
@@ -56,6 +57,7 @@ export const session: Effect<"session"> = async (step, given) => {
         withNotes(step, (notes) => talk(tree, notes, partial)),
       );
     }
+    if (input.lap && !unit && work.snapshot !== snapshot) deliverAhead(step, work.snapshot);
     const { reply = "", question, cut } = ended ?? {};
     return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;
   } catch (error) {

@@ -35,11 +35,12 @@ export interface Places {
   standIn?: string;
 }
 
-type Carrier = Pick<Delivery, "send" | "sent" | "setRef" | "moveBranch">;
+type Carrier = Pick<Delivery, "send" | "sendAhead" | "sent" | "setRef" | "moveBranch">;
 
 /** Far from the user's repository nothing is carried into it. Their machine does that as it reads the journal. */
 const LEFT_TO_THE_USER: Carrier = {
   send: async (commit) => commit,
+  sendAhead: () => {},
   sent: () => undefined,
   setRef: async () => {},
   moveBranch: async () => undefined,

@@ -14,6 +14,7 @@ export class Delivery {
   readonly #store: Store;
   readonly #repository: Repository;
   readonly #converts: boolean;
+  #ahead?: { commit: string; sent: Promise<string | undefined> };
 
   constructor(store: Store, repository: Repository, converts: boolean) {
     this.#store = store;
@@ -34,6 +35,17 @@ export class Delivery {
 
   /** Sends a snapshot, given some that the repository already has. */
   async send(commit: string, known: string[]): Promise<string> {
+    const ahead = this.#ahead;
+    this.#ahead = undefined;
+    return (ahead?.commit === commit && (await ahead.sent)) || this.#send(commit, known);
+  }
+
+  /** Starts sending a lap's snapshot while it is judged. Kept or rolled back, it is going to be sent. */
+  sendAhead(commit: string, known: string[]): void {
+    if (!this.#converts) this.#ahead = { commit, sent: this.#send(commit, known).catch(() => undefined) };
+  }
+
+  async #send(commit: string, known: string[]): Promise<string> {
     if (this.#converts) return this.sent(commit) ?? this.#convert(commit);
     if (known.includes(commit)) return commit;
     const input = `${[commit, ...known.map((other) => `^${other}`)].join("\n")}\n`;

@@ -118,6 +118,16 @@ export function writeWhole(path: string, content: string | Buffer): void {
   renameSync(`${path}.lock`, path);
 }
 
+const SECTOR = 512;
+
+/** Like `writeWhole`, for JSON that changes often. One sector is written whole anyway, and a rename would flush it. */
+export function writeOver(path: string, json: string): void {
+  const padded = Buffer.alloc(Math.max(SECTOR, Buffer.byteLength(json)), " ");
+  padded.write(json);
+  if (padded.length === SECTOR && lookAt(path)?.size === SECTOR) writeFileSync(path, padded, { flag: "r+" });
+  else writeWhole(path, padded);
+}
+
 /** git trusts an index's entries only if they are older than the index, so a copy must keep its age. */
 export function copyIndex(from: string, to: string): void {
   const stats = lookAt(from);

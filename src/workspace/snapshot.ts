@@ -14,19 +14,13 @@ export async function takeSnapshot(
   protection: Protection,
   body: string,
 ): Promise<Work> {
-  await tree.stageAll();
-  const [staged, ignored] = await Promise.all([tree.git.text(["write-tree"]), tree.newlyIgnored()]);
-  let written = staged;
-  let changes = written === from.tree ? [] : await store.git.changes(from.tree, written);
-  const putBack = await protection.putBack(changes);
-  if (putBack.length > 0) {
-    await tree.git.stage(putBack, written.length);
-    written = await tree.git.text(["write-tree"]);
-    changes = await store.git.changes(from.tree, written);
-  }
+  const [captured, ignored] = await Promise.all([tree.capture(from), tree.newlyIgnored()]);
+  const putBack = await protection.putBack(captured.changes);
+  await tree.git.stage(putBack, from.tree.length);
+  const { tree: written, changes } = putBack.length > 0 ? await tree.written(from) : captured;
   const snapshot =
-    written === from.tree ? from : await store.commit(written, [from.commit], `${subjectOf(changes)}\n\n${body}`);
-  tree.update({ commit: snapshot.commit, dirty: putBack.length > 0 });
+    written === from.tree ? from : await store.step(from, written, changes, `${subjectOf(changes)}\n\n${body}`);
+  tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] => items.slice(0, MOST_NAMES).map(({ path }) => path);
   return {
     snapshot,

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Merged } from "../workflow/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { decode, type Entry, Git, joined } from "./git.ts";
+import { type Change, decode, type Entry, Git, joined } from "./git.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
+import { commitBody, LooseObjects } from "./small-change/objects.ts";
 
 /** Blobs here are the bytes on disk, whatever a .gitattributes in the tree asks for. */
 export const NO_CONVERSIONS = "* -text -eol -filter -ident -working-tree-encoding\n";
@@ -23,9 +24,14 @@ const CONFIG = {
 export class Store {
   readonly path: string;
   readonly git: Git;
+  readonly #identity: Identity;
+  #plain?: boolean;
+  /** The next thing asked is nearly always how the latest snapshot differs from its parent. */
+  #latestStep?: { from: string; to: string; changes: Change[] };
 
   constructor(path: string, identity: Identity, env: NodeJS.ProcessEnv) {
     this.path = path;
+    this.#identity = identity;
     const sealed = { PATH: env.PATH, LC_ALL: "C", GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
     const lead = Object.entries(CONFIG).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
     this.git = new Git(path, { ...sealed, ...identityEnv(identity), GIT_DIR: path, GIT_LITERAL_PATHSPECS: "1" }, lead);
@@ -33,6 +39,13 @@ export class Store {
 
   get objects(): string {
     return join(this.path, "objects");
+  }
+
+  /** Whether the file system keeps names and modes as they are given. git found that out when it made the store. */
+  get isPlain(): boolean {
+    const oddity = /filemode = false|symlinks = false|ignorecase = true|precomposeunicode = true/;
+    this.#plain ??= !oddity.test(readFileSync(join(this.path, "config"), "utf8"));
+    return this.#plain;
   }
 
   async create(repository: Pick<Repository, "excludes">, idLength: number): Promise<void> {
@@ -98,9 +111,23 @@ export class Store {
 
   /** Every snapshot gets a ref, so that nothing that was rolled back is ever collected. */
   async commit(tree: string, parents: string[], message: string): Promise<Snapshot> {
-    const commit = await this.git.commit(tree, parents, message);
+    const objects = new LooseObjects(this.objects, tree.length);
+    const commit = objects.add("commit", commitBody(tree, parents, this.#identity, message));
+    await objects.flush();
     writeWhole(join(this.path, "refs/snapshots", commit), `${commit}\n`);
     return { commit, tree };
+  }
+
+  /** Commits a tree whose changes from its one parent are known. */
+  async step(from: Snapshot, tree: string, changes: Change[], message: string): Promise<Snapshot> {
+    const snapshot = await this.commit(tree, [from.commit], message);
+    this.#latestStep = { from: from.commit, to: snapshot.commit, changes };
+    return snapshot;
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    const known = this.#latestStep;
+    return known?.from === from && known.to === to ? known.changes : this.git.changes(from, to);
   }
 
   /** Whether the run made this commit, or began from it. */

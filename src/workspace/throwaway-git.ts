@@ -9,10 +9,12 @@ export interface Throwaway {
   /** Where the process sees the store's objects. */
   objects: string;
   excludes: string[];
+  /** False where the last one is known to be untouched, so that only its commit and its index need replacing. */
+  afresh: boolean;
 }
 
 /** Gives a tree a `.git` for its process to use. It borrows the store's objects, and pawl never reads it. */
-export function plantGit(tree: string, store: Store, { commit, index, objects, excludes }: Throwaway): void {
+export function plantGit(tree: string, store: Store, { commit, index, objects, excludes, afresh }: Throwaway): void {
   const dir = join(tree, ".git");
   const format =
     commit.length === 64
@@ -27,11 +29,13 @@ export function plantGit(tree: string, store: Store, { commit, index, objects, e
     "info/attributes": NO_CONVERSIONS,
     "info/exclude": `${excludes.join("\n")}\n`,
   };
-  remove(dir);
-  for (const [name, content] of Object.entries(files)) {
+  const stale = ["refs/heads/work", "index"];
+  for (const path of afresh ? [dir] : stale.map((name) => join(dir, name))) remove(path);
+  for (const [name, content] of Object.entries(files).filter(([name]) => afresh || stale.includes(name))) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), content);
   }
   copyIndex(index, join(dir, "index"));
-  if (existsSync(join(store.path, "shallow"))) copyFileSync(join(store.path, "shallow"), join(dir, "shallow"));
+  if (afresh && existsSync(join(store.path, "shallow")))
+    copyFileSync(join(store.path, "shallow"), join(dir, "shallow"));
 }

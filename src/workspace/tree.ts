@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { lookAt, makeEmpty, regainAccess, remove, removeInside, writeWhole } from "./files.ts";
-import { decode, type Git, joined } from "./git.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
+import { lookAt, makeEmpty, regainAccess, remove, removeInside, writeOver } from "./files.ts";
+import { type Change, decode, type Git, joined } from "./git.ts";
+import { type Checkout, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
 import type { Store } from "./store.ts";
 import { plantGit } from "./throwaway-git.ts";
 
@@ -36,6 +38,10 @@ export class Tree {
   readonly #store: Store;
   readonly #foreign: string[];
   #state: TreeState;
+  /** The commit that the index holds to the letter, if this process has seen to it. */
+  #indexed?: string;
+  /** Set while the `.git` is as pawl planted it, and no process has been able to change it. */
+  #planted = false;
 
   /** `foreign` are paths that pawl puts in the tree and that are not the artefact. */
   constructor(dir: string, store: Store, foreign: string[]) {
@@ -55,8 +61,23 @@ export class Tree {
   }
 
   update(change: TreeState): void {
+    if (change.dirty) this.#planted = false;
+    this.#record(change);
+  }
+
+  /** The index now holds this commit, and unless `dirty` so do the files. */
+  settle(commit: string, { dirty }: { dirty: boolean }): void {
+    this.#record({ commit, dirty });
+    this.#indexed = commit;
+  }
+
+  #record(change: TreeState): void {
     this.#state = { ...this.#state, ...change };
-    writeWhole(join(this.dir, "state.json"), JSON.stringify(this.#state));
+    writeOver(join(this.dir, "state.json"), JSON.stringify(this.#state));
+  }
+
+  get #checkout(): Checkout {
+    return { store: this.#store, path: this.path, index: join(this.dir, "index") };
   }
 
   /** Makes the files those of `commit`. Ignored files stay. */
@@ -67,19 +88,23 @@ export class Tree {
   async #moveTo(commit: string): Promise<void> {
     const { commit: from, dirty } = this.#state;
     if (from === commit && !dirty) return;
-    this.update({ dirty: true });
-    const [changes] = await Promise.all([
-      from ? this.#store.git.changes(from, commit) : [],
-      // A clean tree is told only what changed; --reset would look at every file.
-      this.git
-        .bytes(from && !dirty ? ["read-tree", "-m", "-u", from, commit] : ["read-tree", "--reset", "-u", commit])
-        .catch(() => this.git.bytes(["read-tree", "--reset", "-u", commit])),
-    ]);
-    if (dirty) await this.git.bytes(["clean", "-ffdq", ...this.#excludes().flatMap((pattern) => ["-e", pattern])]);
+    const indexed = this.#indexed;
+    this.#indexed = undefined;
+    this.#record({ dirty: true });
+    const changes = from ? await this.#store.changes(from, commit) : [];
+    const small =
+      from && !dirty && indexed === from ? laySmallChange(this.#checkout, changes, commit.length) : "untouched";
+    const reset = (): Promise<Buffer> => this.git.bytes(["read-tree", "--reset", "-u", commit]);
+    // A clean tree is told only what changed; --reset would look at every file.
+    if (small === "untouched" && from && !dirty)
+      await this.git.bytes(["read-tree", "-m", "-u", from, commit]).catch(reset);
+    else if (small !== "laid") await reset();
+    if (dirty || small === "spoiled")
+      await this.git.bytes(["clean", "-ffdq", ...this.#excludes().flatMap((pattern) => ["-e", pattern])]);
     // Python trusts a .pyc whose source has the same size and second, as after a quick rollback.
     for (const { path } of changes)
       if (path.endsWith(".py")) removeInside(this.path, join(dirname(path), "__pycache__"));
-    this.update({ commit, dirty: false });
+    this.settle(commit, { dirty: false });
   }
 
   /** Removes every file that is not in the commit, and empties the home. */
@@ -98,7 +123,9 @@ export class Tree {
       index: join(this.dir, "index"),
       objects,
       excludes: [rules, ...this.#excludes()],
+      afresh: !this.#planted,
     });
+    this.#planted = !this.#state.dirty;
   }
 
   /** Untracked files and folders, whether or not they are `ignored`. */
@@ -137,20 +164,41 @@ export class Tree {
    * because that would enter a repository nested in the tree and obey its config.
    */
   stageAll(): Promise<void> {
-    return this.#despiteModes(() => this.#stageAll());
+    this.#indexed = undefined;
+    return this.#despiteModes(async () => this.#stage(await this.#scan()));
+  }
+
+  /** The files as a git tree, and how that differs from a snapshot. The index is brought up to them. */
+  capture(from: Snapshot): Promise<{ tree: string; changes: Change[] }> {
+    return this.#despiteModes(async () => {
+      const indexed = this.#indexed;
+      this.#indexed = undefined;
+      const found = await this.#scan();
+      const small = indexed === from.commit ? await takeSmallChange(this.#checkout, from.tree, found) : undefined;
+      if (small) return small;
+      await this.#stage(found);
+      return this.written(from);
+    });
+  }
+
+  /** The index as a git tree, and how that differs from a snapshot. */
+  async written(from: Snapshot): Promise<{ tree: string; changes: Change[] }> {
+    const tree = await this.git.text(["write-tree"]);
+    return { tree, changes: tree === from.tree ? [] : await this.#store.git.changes(from.tree, tree) };
   }
 
   /** A process may have left a file unreadable or a folder read-only. Looking costs a walk, so it waits for a failure. */
-  async #despiteModes(task: () => Promise<void>): Promise<void> {
+  async #despiteModes<Result>(task: () => Promise<Result>): Promise<Result> {
     try {
-      await task();
+      return await task();
     } catch (error) {
       if (!regainAccess(Buffer.from(this.path))) throw error;
-      await task();
+      return task();
     }
   }
 
-  async #stageAll(): Promise<void> {
+  /** The raw names that may differ from the index. */
+  async #scan(): Promise<{ present: string[]; gone: string[] }> {
     const [differing, added] = await Promise.all([
       this.git.fields(["diff-files", "--name-status", "-z"]),
       this.#newFiles(),
@@ -164,6 +212,10 @@ export class Tree {
           : lookAt(Buffer.concat([Buffer.from(`${this.path}/`), Buffer.from(raw, "latin1")]));
       (stats?.isFile() || stats?.isSymbolicLink() ? present : gone).push(raw);
     }
+    return { present, gone };
+  }
+
+  async #stage({ present, gone }: { present: string[]; gone: string[] }): Promise<void> {
     if (gone.length > 0)
       await this.git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { input: joined(gone) });
     // Until a file is out of the index, git does not list a repository that has taken its name.
