@@ -8,35 +8,66 @@ const INLINED = ["commander", "picomatch", "smol-toml", "yaml", "zod"];
 const REQUIRE =
   'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
 
-/** The entry and its chunks lie side by side in `out`, and each module still finds files from its own compiled place. */
+/** Prompts and scripts call `status` in a loop, so it has a bundle of its own, in the format that Node loads fastest. */
+const ENTRY = `#!/usr/bin/env node
+if (process.argv[2] === "status") process.getBuiltinModule("module").createRequire(import.meta.url)("./cli-status.cjs");
+else import("./cli-main.js");
+`;
+
+/** The entry and its bundles lie side by side in `out`. */
 export async function bundleCli(out) {
-  const inlining = {
+  const common = { entryPoints: [join(out, "cli.js")], absWorkingDir: join(out, ".."), bundle: true, platform: "node" };
+  await Promise.all([
+    build({
+      ...common,
+      outdir: out,
+      entryNames: "cli-main",
+      chunkNames: "cli-[name]-[hash]",
+      format: "esm",
+      splitting: true,
+      banner: { js: REQUIRE },
+      plugins: [inlining(out, "import.meta.url")],
+    }),
+    build({
+      ...common,
+      outfile: join(out, "cli-status.cjs"),
+      format: "cjs",
+      minifyWhitespace: true,
+      plugins: [onlyStatus(out), inlining(out, 'require("node:url").pathToFileURL(__filename)')],
+    }),
+  ]);
+  writeFileSync(join(out, "cli.js"), ENTRY);
+  writeFileSync(join(out, "cli.LICENSES.txt"), INLINED.map((name) => licenceOf(name, out)).join("\n\n"));
+}
+
+/** Each module still finds files from its own compiled place. `here` is the code for the bundle's address. */
+function inlining(out, here) {
+  return {
     name: "inlining",
     setup(build) {
       build.onResolve({ filter: /^[^./]/ }, ({ path }) => (INLINED.includes(path) ? undefined : { external: true }));
       build.onLoad({ filter: /\.js$/ }, ({ path }) => {
         if (!path.startsWith(`${out}/`)) return undefined;
-        const url = `new URL(${JSON.stringify(relative(out, path))}, import.meta.url).href`;
+        const url = `new URL(${JSON.stringify(relative(out, path))}, ${here}).href`;
         return { contents: readFileSync(path, "utf8").replaceAll("import.meta.url", url) };
       });
     },
   };
-  await build({
-    entryPoints: [join(out, "cli.js")],
-    absWorkingDir: join(out, ".."),
-    outdir: out,
-    chunkNames: "cli-[name]-[hash]",
-    allowOverwrite: true,
-    bundle: true,
-    splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20",
-    banner: { js: REQUIRE },
-    plugins: [inlining],
-    logLevel: "warning",
-  });
-  writeFileSync(join(out, "cli.LICENSES.txt"), INLINED.map((name) => licenceOf(name, out)).join("\n\n"));
+}
+
+/** Whatever else is loaded on demand stays in its compiled file. */
+function onlyStatus(out) {
+  return {
+    name: "only status",
+    setup(build) {
+      build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+        const file = relative(out, join(resolveDir, path));
+        return kind === "dynamic-import" && file !== "cli/status.js"
+          ? { path: `./${file}`, external: true }
+          : undefined;
+      });
+    },
+  };
 }
 
 export function licenceOf(name, out) {

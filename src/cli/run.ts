@@ -16,6 +16,7 @@ import { EXIT_CODES, statusOf } from "../view/status.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { inert } from "../workflow/words.ts";
 import { findRun } from "./find-run.ts";
+import { stayLean } from "./lean.ts";
 import { Progress } from "./progress.ts";
 import { interruption, isInteractive, painter, print, printJson } from "./terminal.ts";
 
@@ -67,6 +68,7 @@ async function follow(
   options: RunOptions,
   drive: (options: DriveOptions) => Promise<Stop>,
 ): Promise<number> {
+  stayLean();
   const progress = new Progress(stored, outputOf(options));
   const { onEntry, log, state } = progress;
   const [wait, signal] = [options.wait ?? isInteractive(), interruption()];

@@ -15,6 +15,7 @@ import { keepTime } from "../schedule/keep-time.ts";
 import { SERVICES } from "../schedule/service.ts";
 import { Ticker } from "../schedule/ticker.ts";
 import { dollars, inert } from "../workflow/words.ts";
+import { stayLean } from "./lean.ts";
 import { Progress } from "./progress.ts";
 import { interruption, print } from "./terminal.ts";
 
@@ -45,6 +46,7 @@ export async function schedule(cron: string, file: string | undefined, options: 
   const folder = join(new Home(env).create().path, "schedules", name);
   const [book, release] = [new Book(folder), lock(folder)];
   if (!release) throw new UsageError(`this workflow already has a schedule running (${name}). End that one first.`);
+  stayLean();
   const signal = interruption();
   const display = (run: StoredRun): Progress => new Progress(run, process.stdout);
   const ticker = new Ticker({ book, spec, dailyDollars, env, signal, display });

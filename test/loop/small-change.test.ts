@@ -78,7 +78,9 @@ test("a small change starts git only to find it, and a name that git refuses is 
   const { tree, changes } = await work.capture(start);
   const made = await store.step(start, tree, changes, "A lap");
   await check.moveTo(made.commit);
-  expect(new Set(started.mock.calls.map(([[command]]) => command))).toEqual(new Set(["diff-files", "ls-files", "cat-file"]));
+  expect(new Set(started.mock.calls.map(([[command]]) => command))).toEqual(
+    new Set(["diff-files", "ls-files", "cat-file"]),
+  );
   expect(readFileSync(join(check.path, "a/b"), "utf8")).toBe("changed");
   started.mockRestore();
 
