@@ -20,4 +20,6 @@ chmodSync(join(out, "cli.js"), 0o755);
 await buildWeb(out);
 
 const { loopBundle, PREBUILT_LOOP } = await import(pathToFileURL(join(out, "engine/bundle.js")));
+const { jsonSchema } = await import(pathToFileURL(join(out, "config/json-schema.js")));
+writeFileSync(join(out, "pawl.schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`);
 writeFileSync(PREBUILT_LOOP, (await loopBundle()).code);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../engine/usage-error.ts";
+import { EXIT_CODES } from "../view/status.ts";
 import { inert } from "../workflow/words.ts";
 import { operating } from "./commands/operating.ts";
 import type { Add } from "./commands/options.ts";
@@ -9,6 +10,7 @@ import { reading } from "./commands/reading.ts";
 import { running } from "./commands/running.ts";
 import { showing } from "./commands/showing.ts";
 import { steering } from "./commands/steering.ts";
+import { Cancelled } from "./questions.ts";
 import { print } from "./terminal.ts";
 import { version } from "./version.ts";
 
@@ -33,7 +35,7 @@ function define(onExit: (code: number) => void): Command {
   for (const [heading, group] of Object.entries(GROUPS)) {
     group((usage, description, load) =>
       program
-        .command(usage)
+        .command(usage, { hidden: description === "" })
         .helpGroup(heading)
         .description(description)
         .action(async (...args) => onExit(await (await load())(...(args as never[])))),
@@ -64,6 +66,7 @@ export async function main(args: string[]): Promise<number> {
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (error instanceof Cancelled) return EXIT_CODES.stopped;
     const usage = error instanceof UsageError;
     const { message, stack } = error as Error;
     print(

@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import { attended } from "../attended.ts";
 import { applyFlags, type Flags } from "../config/flags.ts";
 import { reloaded, specOf } from "../config/spec.ts";
@@ -8,16 +7,19 @@ import { resumeInBackground } from "../engine/background.ts";
 import { createRun } from "../engine/create.ts";
 import { type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { UsageError } from "../engine/usage-error.ts";
 import { stayAwake } from "../sandbox/background.ts";
 import { stateOf } from "../view/follow.ts";
 import { Narrator } from "../view/narrator.ts";
 import { comparisonLines, comparisonOf } from "../view/report/comparison.ts";
 import { EXIT_CODES, statusOf } from "../view/status.ts";
 import type { RunSettings } from "../workflow/settings.ts";
-import { inert } from "../workflow/words.ts";
+import { quoted } from "../workflow/words.ts";
+import type { Repository } from "../workspace/repository.ts";
 import { findRun } from "./find-run.ts";
 import { stayLean } from "./lean.ts";
 import { Progress } from "./progress.ts";
+import { questions } from "./questions.ts";
 import { interruption, isInteractive, painter, print, printJson } from "./terminal.ts";
 
 export interface RunOptions extends Flags {
@@ -33,7 +35,7 @@ export async function run(file: string | undefined, options: RunOptions): Promis
   const { env } = process;
   // A mistyped cap is refused before there is a run.
   diskCap(env);
-  const spec = await specOf({ cwd: process.cwd(), env, file, flags: options });
+  const spec = await specOf({ cwd: process.cwd(), env, file, flags: options, offerTests });
   const created = await createRun(spec, { env, isCheck: isInteractive() ? askIsCheck : undefined });
   return launch(created, options);
 }
@@ -105,13 +107,19 @@ async function inBackground(
 }
 
 async function askIsCheck(path: string): Promise<boolean> {
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    const answer = await prompt.question(
-      `Both the goal and a check name ${inert(path)}. May the agent edit it? [y/N] `,
-    );
-    return !/^y/i.test(answer.trim());
-  } finally {
-    prompt.close();
-  }
+  const ask = await questions({ silent: false });
+  return !(await ask.confirm(`Both the goal and a check name ${path}. May the agent edit it?`, false));
+}
+
+/** A script is only told of the project's own tests: what ends a run is nothing to guess at. */
+async function offerTests(repository: Repository, dir: string): Promise<{ check: string; setup?: string } | undefined> {
+  const { tests, setup } = await (await import("../init/survey.ts")).survey(repository, dir);
+  if (!tests) return undefined;
+  const flags = `--check ${quoted(tests)}${setup ? ` --setup ${quoted(setup)}` : ""}`;
+  const ask = await questions({ silent: !isInteractive() });
+  if (await ask.confirm(`There is no check. Use the project's tests, with ${flags}?`, isInteractive()))
+    return { check: tests, setup };
+  throw new UsageError(
+    `there is no check, so nothing could say when the goal is met. For the project's tests, add: ${flags}`,
+  );
 }

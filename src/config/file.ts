@@ -69,7 +69,7 @@ const rolesSpec: z.ZodType<Role[]> = z
   )
   .transform((roles) => Object.entries(roles).map(([name, role]) => ({ name, ...role })));
 
-const fileSpec = fields({
+export const fileSpec = fields({
   ...settingsFields,
   ...unitsFields,
   goalFile: text.optional(),

@@ -24,6 +24,8 @@ export interface Invocation {
   flags: Flags;
   /** For commands that only judge or draw. */
   goalOptional?: boolean;
+  /** Asked when there is a goal and no check. */
+  offerTests?(repository: Repository, dir: string): Promise<{ check: string; setup?: string } | undefined>;
 }
 
 const YAML_FILES = ["pawl.yaml", "pawl.yml"];
@@ -80,10 +82,17 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
   const where = file === undefined ? "write a pawl.yaml" : `add it to ${shown}`;
   if (!settings.goal?.trim() && !invocation.goalOptional && !args.units)
     throw new UsageError(`there is no goal. Give one, as in: pawl "fix the parser" --check "npm test", or ${where}.`);
-  if (args.checks.length === 0 && !hasUnits(args))
+  if (args.checks.length === 0 && !hasUnits(args)) {
+    const offered = await invocation.offerTests?.(repository, dir);
+    if (offered)
+      return specOf({
+        ...invocation,
+        flags: { ...flags, check: [offered.check], setup: settings.setup ?? offered.setup },
+      });
     throw new UsageError(
       `there is no check, so nothing could say when the goal is met. Give one, as in --check "npm test", or ${where}.`,
     );
+  }
   const bundle = await loopBundle();
   const { settings: _, ...declared } = declarationOf(bundle, args, seed, shown);
   return {

@@ -15,9 +15,21 @@ export const name = z
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.: -]*$/u, "must be a name: letters, digits, spaces and _ . : -")
   .max(64, "must be at most 64 characters");
 
+/** The forms that a schema below stands for, which zod cannot see through. The JSON Schema is made from them. */
+export const FORMS = new WeakMap<z.core.$ZodType, z.ZodType[]>();
+
+function standingFor<Schema extends z.ZodType>(forms: z.ZodType[], schema: Schema): Schema {
+  FORMS.set(schema, forms);
+  return schema;
+}
+
 /** One item stands for a list of one. */
 export function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
-  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item));
+  const items = z.array(item);
+  return standingFor(
+    [item, items],
+    z.preprocess((value) => (Array.isArray(value) ? value : [value]), items),
+  );
 }
 
 function oneOf<const Choices extends readonly string[]>(choices: Choices): z.ZodType<Choices[number]> {
@@ -30,12 +42,13 @@ export function either<A, B>(
   first: z.ZodType<A>,
   second: z.ZodType<B>,
 ): z.ZodType<A | B> {
-  return z.unknown().transform((value, context) => {
+  const picked = z.unknown().transform((value, context) => {
     const result = (isFirst(value) ? first : second).safeParse(value);
     if (result.success) return result.data;
     for (const issue of result.error.issues) context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
     return z.NEVER;
   });
+  return standingFor([first, second], picked);
 }
 
 /** Like `z.strictObject`, and an unknown key's issue carries the known ones, for a suggestion. */

@@ -184,16 +184,10 @@ export class Narrator {
     return [...above, ...basis, ...(delivery ? [this.row("delivered", delivery)] : []), `${headline}  ${next}`];
   }
 
-  #terms({ agents, sandbox, setup, protects, writesOwnChecks, ignored }: Terms): string[] {
-    const { started, ledger } = this.#state;
-    const where = sandbox === "none" ? "with NO SANDBOX" : `in ${sandbox}`;
-    const agentRows = agents.map((agent) =>
-      "problem" in agent ? agent.problem : `${oneLine(agent.label, 60)}, ${BILLING[agent.billing]}, ${where}`,
-    );
+  /** What is installed, protected and left behind. */
+  guards({ setup, protects, writesOwnChecks, ignored }: Terms): string[] {
     const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
-      this.row("run", `${started.run}${started.branch ? `, on branch ${started.branch}` : ""}${ancestry(started)}`),
-      ...agentRows.map((text) => this.row("agent", text)),
       ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
       ...(protects.length > 0 ? [this.row("protects", protects.join(", "))] : []),
       ...(writesOwnChecks
@@ -207,6 +201,20 @@ export class Narrator {
             ),
           ]
         : []),
+    ];
+  }
+
+  #terms(terms: Terms): string[] {
+    const { agents, sandbox } = terms;
+    const { started, ledger } = this.#state;
+    const where = sandbox === "none" ? "with NO SANDBOX" : `in ${sandbox}`;
+    const agentRows = agents.map((agent) =>
+      "problem" in agent ? agent.problem : `${oneLine(agent.label, 60)}, ${BILLING[agent.billing]}, ${where}`,
+    );
+    return [
+      this.row("run", `${started.run}${started.branch ? `, on branch ${started.branch}` : ""}${ancestry(started)}`),
+      ...agentRows.map((text) => this.row("agent", text)),
+      ...this.guards(terms),
       this.row(
         "limits",
         describeLimits(

@@ -3,6 +3,7 @@ import type { Command } from "commander";
 /** A command's code is loaded only when it runs, so that `pawl status` starts at once. */
 export type Load = () => Promise<(...args: never[]) => Promise<number>>;
 
+/** A command with no description is left out of the help. */
 export type Add = (usage: string, description: string, load: Load) => Command;
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -1,7 +1,13 @@
-import { type Add, withChecks } from "./options.ts";
+import { type Add, collect, withChecks } from "./options.ts";
 
 /** The commands that come before a run, and cost nothing. */
 export function preparing(add: Add): void {
+  add("init", "write a pawl.yaml for this project, and try it", async () => (await import("../init.ts")).init)
+    .option("--recipe [name]", "start from a recipe; with no name, list them")
+    .option("--set <name=value>", "answer one of its questions (repeatable)", collect)
+    .option("--goal <text>", "what the agent is to do")
+    .option("-y, --yes", "ask nothing, and take what the project suggests")
+    .option("--force", "replace a pawl.yaml that is there");
   withChecks(
     add(
       "check [file]",
@@ -30,4 +36,11 @@ export function preparing(add: Add): void {
   )
     .option("--tasks <file>", "a task file, or github:LABEL")
     .option("--json", "print JSON");
+  add("schema", "print the JSON Schema of pawl.yaml, for editors", async () => (await import("../schema.ts")).schema);
+  add(
+    "completion <shell>",
+    "print a completion script for bash, zsh or fish",
+    async () => (await import("../completion.ts")).completion,
+  );
+  add("complete [words...]", "", async () => (await import("../completion.ts")).complete);
 }

@@ -1,0 +1,133 @@
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { relative } from "node:path";
+import { readText } from "../config/yaml.ts";
+import { suggest } from "../effects/mistakes.ts";
+import { UsageError } from "../engine/usage-error.ts";
+import { type Proposal, plainFile } from "../init/plain.ts";
+import { BLANKS, blanksIn, FORMS, filled, RECIPES, templateOf } from "../init/recipes.ts";
+import { type Survey, survey } from "../init/survey.ts";
+import { type Trial, tryFile } from "../init/trial.ts";
+import { EXIT_CODES } from "../view/status.ts";
+import { repositoryHere } from "./find-run.ts";
+import { type Questions, questions } from "./questions.ts";
+import { interruption, isInteractive, painter, print } from "./terminal.ts";
+
+interface Options {
+  yes?: boolean;
+  force?: boolean;
+  goal?: string;
+  recipe?: string | true;
+  set?: string[];
+}
+
+const FILE = "pawl.yaml";
+
+/** Exits as `blocked` if a check that it wrote cannot rule. The file then stays, to be mended. */
+export async function init({ yes, force, goal, recipe, set = [] }: Options): Promise<number> {
+  if (recipe === true) {
+    print(Object.entries(RECIPES).map(([name, does]) => `${name.padEnd(14)}${does}`));
+    return 0;
+  }
+  if (recipe !== undefined && !Object.hasOwn(RECIPES, recipe))
+    throw new UsageError(`there is no recipe named "${recipe}". ${suggest(recipe, Object.keys(RECIPES))}`);
+  if (recipe && goal)
+    throw new UsageError("a recipe has its own goal. Leave out --goal, and edit the file afterwards.");
+  const repository = await repositoryHere();
+  const taken = [FILE, "pawl.yml", "pawl.ts"].find((name) => existsSync(name));
+  if (taken && !force) throw new UsageError(`there is already a ${taken} here. To write ${FILE} anyway, add --force.`);
+  if (!yes && !isInteractive()) throw new UsageError("pawl init asks questions, and this is no terminal. Add --yes.");
+
+  const found = await survey(repository, relative(repository.root, process.cwd()) || ".");
+  const [ask, signal] = [await questions({ silent: yes ?? false }), interruption()];
+  const before = existsSync(FILE) ? readText(FILE, FILE) : undefined;
+  const attempt = (text: string): Promise<Trial> => {
+    writeFileSync(FILE, text);
+    print("Running the setup and the checks once, in the sandbox...", process.stderr);
+    return tryFile(FILE, process.env, signal, painter(process.stdout));
+  };
+  try {
+    const { lines, verdicts, hasGoal } = recipe
+      ? { ...(await attempt(await fromRecipe(recipe, found, set, ask))), hasGoal: true }
+      : await plain(found, await answers(["tests"], found, set, ask), goal, ask, attempt);
+    const broken = verdicts.find(({ status }) => status === "error");
+    const next = broken
+      ? `${broken.check} cannot rule. Mend it there, and try again with: pawl check`
+      : `Start with: pawl run${hasGoal ? "" : ' --goal "..."'}`;
+    print([...lines, `Wrote ${FILE}. ${next}`]);
+    return broken ? EXIT_CODES.blocked : 0;
+  } catch (error) {
+    if (before === undefined) rmSync(FILE, { force: true });
+    else writeFileSync(FILE, before);
+    if (signal.aborted) return EXIT_CODES.stopped;
+    throw error;
+  }
+}
+
+async function fromRecipe(recipe: string, found: Survey, set: string[], ask: Questions): Promise<string> {
+  const template = templateOf(recipe);
+  return filled(template, await answers(blanksIn(template), found, set, ask), found.setup);
+}
+
+/** A check beside the tests stays only if it passes today. Otherwise every run would first have to mend that. */
+async function plain(
+  found: Survey,
+  { tests = "" }: Record<string, string>,
+  given: string | undefined,
+  ask: Questions,
+  attempt: (text: string) => Promise<Trial>,
+): Promise<Trial & { hasGoal: boolean }> {
+  const others = (["types", "lint"] as const).flatMap((name) => (found[name] ? [{ name, run: found[name] }] : []));
+  const chosen = await ask.choose("Which other checks have to hold?", others, ({ run }) => run);
+  const goal =
+    given ?? (await ask.text("What is the agent to do? Leave it empty to say so at each run.", { optional: true }));
+  const proposal: Proposal = {
+    goal,
+    setup: found.setup,
+    checks: [{ name: "tests", run: tests }, ...chosen],
+    protects: [],
+  };
+  const trial = await attempt(plainFile(proposal));
+
+  const verdictOf = (name: string): Trial["verdicts"][number] | undefined =>
+    trial.verdicts.find(({ check }) => check === name);
+  const leftOut = (name: string): boolean => name !== "tests" && verdictOf(name)?.status !== "pass";
+  const checks = proposal.checks.map((check) => ({
+    ...check,
+    leftOut: leftOut(check.name) ? "does not pass today" : undefined,
+  }));
+  writeFileSync(
+    FILE,
+    plainFile({ ...proposal, checks, protects: trial.terms.protects, foundSetup: trial.terms.setup?.command }),
+  );
+  const remarks = checks
+    .filter((check) => check.leftOut)
+    .map(({ name }) => `${name} does not pass today, so it is commented out.`);
+  return {
+    ...trial,
+    lines: [...trial.lines, ...remarks],
+    verdicts: trial.verdicts.filter(({ check }) => !leftOut(check)),
+    hasGoal: Boolean(goal),
+  };
+}
+
+/** Each blank from `--set`, or else from a person, who is offered a guess, or else that guess. */
+async function answers(
+  blanks: string[],
+  found: Survey,
+  set: string[],
+  ask: Questions,
+): Promise<Record<string, string>> {
+  const given = Object.fromEntries(set.map((pair) => pair.split(/=(.*)/s))) as Record<string, string | undefined>;
+  const unknown = Object.keys(given).find((name) => !blanks.includes(name) || !given[name]?.trim());
+  if (unknown !== undefined)
+    throw new UsageError(`--set takes NAME=VALUE, and here NAME is one of ${blanks.join(", ")} (found "${unknown}").`);
+  const values: Record<string, string> = {};
+  for (const name of blanks) {
+    const { question = "", guess } = BLANKS[name] ?? {};
+    const value = given[name] ?? (await ask.text(question, { guess: guess?.(found, values) }));
+    if (!value) throw new UsageError(`${question} pawl cannot tell. Add: --set ${name}=...`);
+    if (FORMS[name]?.test(value) === false) throw new UsageError(`"${value}" will not do for ${name}. ${question}`);
+    values[name] = value;
+  }
+  return values;
+}

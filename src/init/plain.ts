@@ -1,0 +1,46 @@
+import { stringify } from "yaml";
+
+export interface Proposal {
+  goal?: string;
+  setup?: string;
+  /** What pawl would run if the file had no `setup`. */
+  foundSetup?: string;
+  /** A check with `leftOut` is written as a comment, with that reason. */
+  checks: { name: string; run: string; leftOut?: string }[];
+  /** What is protected without being asked for. */
+  protects: string[];
+}
+
+/** A short pawl.yaml that says what it leaves to the defaults. */
+export function plainFile({ goal, setup, foundSetup, checks, protects }: Proposal): string {
+  const entry = (key: string, value: string): string => stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+  const indented = (text: string, mark = ""): string => text.replace(/^/gm, `  ${mark}`);
+  const comment = (text: string): string => `# ${text.replace(/\s+/g, " ")}`;
+  return `${[
+    [
+      "# What the agent is to do. `pawl run --goal` wins over it.",
+      goal ? entry("goal", goal) : "# goal: Make the parser accept comments.",
+    ],
+    setup || foundSetup
+      ? [
+          "# Installs dependencies, with the network.",
+          setup ? entry("setup", setup) : comment(`setup: ${foundSetup}   (the default here)`),
+        ]
+      : [],
+    [
+      "# The run is satisfied when all of these pass, on a clean copy with no network.",
+      "checks:",
+      ...checks.map(({ name, run, leftOut }) =>
+        leftOut ? `${indented(entry(name, run), "# ")}   ${comment(leftOut)}` : indented(entry(name, run)),
+      ),
+    ],
+    [
+      comment(`An agent's changes to these are put back: ${protects.join(", ") || "this file"}.`),
+      "# protect: [data/**]",
+    ],
+    ["# The run stops at the first of these.", "# limits: { dollars: 25, time: 8h, laps: 30 }"],
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
+}
