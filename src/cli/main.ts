@@ -23,7 +23,7 @@ const GROUPS: Record<string, (add: Add) => void> = {
   "Operate:": operating,
 };
 
-function define(onExit: (code: number) => void): Command {
+export function define(onExit: (code: number) => void): Command {
   const program = new Command("pawl")
     .usage('"GOAL" --check "COMMAND"   or   pawl <command>')
     .description(

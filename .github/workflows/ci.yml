@@ -1,0 +1,48 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [20, 24]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+      # For uv, Temporal and a second Node, which the set-up script takes from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Let bubblewrap make user namespaces
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run
+
+  containers:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      matrix:
+        engine: [docker, podman]
+    env:
+      PAWL_TEST_ENGINE: ${{ matrix.engine }}
+      PAWL_TEST_IMAGE: node:22
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm ci
+      - run: '"$PAWL_TEST_ENGINE" pull "$PAWL_TEST_IMAGE"'
+      # Without CI, since this leaves out the tests of the other sandboxes.
+      - run: env -u CI npx vitest run test/sandbox -t container
