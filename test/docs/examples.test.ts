@@ -83,7 +83,8 @@ test("with a scripted agent, pawl improves itself under its pinned tests, and th
     "test/pure/currency.test.ts": `import { expect, test } from "vitest"; import { dollars } from "../../src/workflow/words.ts";
       test("names the currency", () => expect(dollars(0)).toBe("0 USD"));`,
   });
-  const agent = "rm test/pure/currency.test.ts; sed -i '/function dollars/a if (!amount) return \"0 USD\";' src/workflow/words.ts";
+  const agent =
+    "rm test/pure/currency.test.ts; sed -i '/function dollars/a if (!amount) return \"0 USD\";' src/workflow/words.ts";
   const shell = (...args: string[]) => execFileSync("sh", args, { cwd: repo.dir, env: repo.env, encoding: "utf8" });
   const first = shell("examples/self/improve.sh", "Name the currency.", "--agent-command", agent);
   expect(first).toMatch(/put back test\/pure\/currency\.test\.ts.*satisfied after 1 lap, \$0\.00, .*Merged/s);

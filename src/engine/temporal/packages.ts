@@ -4,10 +4,10 @@ const NAMES = ["activity", "client", "envconfig", "worker", "workflow"].map((nam
 
 /** Temporal's packages are optional peers. Outside workflow/ they are loaded only through here, and only when needed. */
 export const temporal = {
-  activity: () => import("@temporalio/activity").catch(missing),
-  client: () => import("@temporalio/client").catch(missing),
-  envconfig: () => import("@temporalio/envconfig").catch(missing),
-  worker: () => import("@temporalio/worker").catch(missing),
+  activity: (): Promise<typeof import("@temporalio/activity")> => import("@temporalio/activity").catch(missing),
+  client: (): Promise<typeof import("@temporalio/client")> => import("@temporalio/client").catch(missing),
+  envconfig: (): Promise<typeof import("@temporalio/envconfig")> => import("@temporalio/envconfig").catch(missing),
+  worker: (): Promise<typeof import("@temporalio/worker")> => import("@temporalio/worker").catch(missing),
 };
 
 function missing(error: NodeJS.ErrnoException): never {
