@@ -1,4 +1,4 @@
-import { gaps, median, stage } from "./stage.mjs";
+import { gaps, manyFiles, median, stage } from "./stage.mjs";
 
 const LAPS = 30;
 const ROUNDS = 3;
@@ -8,17 +8,13 @@ const CHECK = "test -e done";
 /** The same agent and check, which cost next to nothing, under pawl and in a bare shell loop. Every lap is kept. */
 export default function* lapOverhead() {
   for (const size of [100, 20_000]) {
-    const files = Array.from({ length: size }, (_, n) => [
-      `src/${Math.floor(n / 100)}/${n}.txt`,
-      `file ${n}\n`.repeat(40),
-    ]);
     const yaml = JSON.stringify({
       goal: "Go on.",
       agent: { command: AGENT },
       checks: CHECK,
       limits: { laps: LAPS, plateau: "none" },
     });
-    const project = stage([...files, ["pawl.yaml", yaml]]);
+    const project = stage([...manyFiles(size), ["pawl.yaml", yaml]]);
     const [bare, pawl, memory] = [[], [], []];
     for (let round = 0; round < ROUNDS; round++) {
       const loop = `for i in $(seq ${LAPS}); do sh -c '${AGENT}'; git add -A; git commit -qm lap; sh -c '${CHECK}' || true; date +%s%N; done`;
@@ -42,7 +38,8 @@ export default function* lapOverhead() {
     const ratio = median(pawl) / median(bare);
     const figure = `${median(pawl)} ms beside ${median(bare).toFixed(0)} ms, ${ratio.toFixed(2)}x`;
     const peak = Math.max(...memory);
-    yield { what: `one lap, ${size} files`, figure, ...(size === 20_000 && { target: "3x", met: ratio <= 3 }) };
+    const [target, met] = size === 100 ? ["60 ms more", median(pawl) - median(bare) <= 60] : ["1.25x", ratio <= 1.25];
+    yield { what: `one lap, ${size} files`, figure, target, met };
     yield {
       what: `controller memory, ${size} files`,
       figure: `${peak.toFixed(0)} MB`,

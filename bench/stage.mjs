@@ -63,6 +63,10 @@ export function stage(files) {
   };
 }
 
+export function manyFiles(count) {
+  return Array.from({ length: count }, (_, n) => [`src/${Math.floor(n / 100)}/${n}.txt`, `file ${n}\n`.repeat(40)]);
+}
+
 export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
