@@ -13,6 +13,8 @@ export async function load(...modules) {
 }
 
 const { Journal } = await load("engine/local/journal");
+/** Each toolchain on the PATH is one more mount in every sandbox, so figures would depend on what is installed. */
+const PATH = [...new Set([dirname(process.execPath), "/usr/bin", "/bin"])].join(":");
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 const SAMPLE =
@@ -22,7 +24,7 @@ const SAMPLE =
 export function stage(files) {
   const root = mkdtempSync(join(tmpdir(), "pawl-bench-"));
   const cwd = join(root, "project");
-  const env = { PATH: process.env.PATH, HOME: root, PAWL_DIST: process.env.PAWL_DIST };
+  const env = { PATH, HOME: root, PAWL_DIST: process.env.PAWL_DIST };
   const sh = (script) => execFileSync("sh", ["-ec", script], { cwd, env, encoding: "utf8" });
   for (const [name, text] of files) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });

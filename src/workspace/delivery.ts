@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { HostResult } from "../sandbox/host.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { writeWhole } from "./files.ts";
 import type { Change, Entry } from "./git.ts";
@@ -64,6 +65,8 @@ export class Delivery {
   async moveBranch(branch: string, commit: string, expected: string): Promise<Problem | undefined> {
     const ref = `refs/heads/${branch}`;
     const { git } = this.#repository;
+    const move = (from: string): Promise<HostResult> => git.attempt(["update-ref", "-m", "pawl", ref, commit, from]);
+    if (!this.#repository.mayHaveCheckedOut(ref) && (await move(expected)).code === 0) return undefined;
     const [tip = "", worktree] = (
       await git.text(["for-each-ref", "--format=%(objectname)%00%(worktreepath)", ref])
     ).split("\0");
@@ -79,7 +82,7 @@ export class Delivery {
         fix: `Keep that work under another name: git branch -m ${branch} NAME`,
       };
     }
-    const { code, stderr } = await git.attempt(["update-ref", "-m", "pawl", ref, commit, tip]);
+    const { code, stderr } = await move(tip);
     return code === 0 ? undefined : { problem: `git cannot move ${branch}`, fix: stderr.trim() };
   }
 

@@ -1,8 +1,8 @@
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
-import { copyIndex } from "./files.ts";
+import { copyIndex, lookAt } from "./files.ts";
 import { decode, Git } from "./git.ts";
 import { decodeText } from "./text.ts";
 
@@ -81,6 +81,26 @@ export class Repository {
   /** The current branch; none on a detached HEAD. */
   branch(): Promise<string | undefined> {
     return this.git.maybe(["symbolic-ref", "--quiet", "--short", "HEAD"]);
+  }
+
+  /** False only where each worktree's HEAD is a plain file that names something else. Asking git would take a process. */
+  mayHaveCheckedOut(ref: string): boolean {
+    const linked = join(this.commonDir, "worktrees");
+    try {
+      const folders = [
+        this.commonDir,
+        ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : []),
+      ];
+      return (
+        existsSync(join(this.commonDir, "reftable")) ||
+        folders.some(
+          (folder) =>
+            !lookAt(join(folder, "HEAD"))?.isFile() || readFileSync(join(folder, "HEAD"), "utf8").includes(ref),
+        )
+      );
+    } catch {
+      return true;
+    }
   }
 
   resolve(name: string): Promise<string | undefined> {
