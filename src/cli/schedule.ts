@@ -11,7 +11,7 @@ import { UsageError } from "../engine/usage-error.ts";
 import { pick } from "../sandbox/environment.ts";
 import { Book } from "../schedule/book.ts";
 import { Clock } from "../schedule/clock.ts";
-import { keepTime } from "../schedule/keep-time.ts";
+import { keepTemporalTime, keepTime } from "../schedule/keep-time.ts";
 import { SERVICES } from "../schedule/service.ts";
 import { Ticker } from "../schedule/ticker.ts";
 import { dollars, inert } from "../workflow/words.ts";
@@ -27,14 +27,15 @@ interface Options extends Flags {
 }
 
 /** What a service needs of this environment. None of it is secret. */
-const CARRIED = /^(PATH|LANG|PAWL_(HOME|MAX_DISK)|TEMPORAL_(ADDRESS|NAMESPACE))$/;
+const CARRIED = /^(PATH|LANG|PAWL_(HOME|MAX_DISK)|TEMPORAL_(ADDRESS|NAMESPACE|TASK_QUEUE))$/;
 
 export async function schedule(cron: string, file: string | undefined, options: Options): Promise<number> {
   const [{ env }, cwd] = [process, process.cwd()];
   const clock = new Clock(cron, options.tz);
   const dailyDollars = amountOf(options.dailyDollars);
   const spec = (): Promise<RunSpec> => specOf({ cwd, env, file, flags: options });
-  const name = nameOf(await spec());
+  const first = await spec();
+  const name = nameOf(first);
   if (options.unit) {
     const given = process.argv.slice(2).filter((arg, at, all) => !/^--unit(=|$)/.test(arg) && all[at - 1] !== "--unit");
     const argv = [process.execPath, fileURLToPath(new URL("../cli.js", import.meta.url)), ...given];
@@ -52,24 +53,23 @@ export async function schedule(cron: string, file: string | undefined, options: 
   const ticker = new Ticker({ book, spec, dailyDollars, env, signal, display });
   const say = (text: string): void => print(inert(`${clock.show(Date.now())}  ${text}`));
   /** A bad edit of the file, or a sandbox that will not start, costs one tick and not the schedule. */
-  const logged = async (task: Promise<string | undefined>): Promise<boolean> => {
-    try {
-      const text = await task;
-      if (text) say(text);
-      return true;
-    } catch (error) {
-      if (!signal.aborted) say(`the tick failed: ${(error as Error).message}`);
-      return false;
-    }
+  let failed = false;
+  const logged = async (task: Promise<string | undefined>): Promise<string> => {
+    const text = await task.catch((error: Error) => {
+      failed = true;
+      return signal.aborted ? undefined : `the tick failed: ${error.message}`;
+    });
+    if (text) say(text);
+    return text ?? "";
   };
+  const [tick, between] = [() => logged(ticker.tick()), () => logged(ticker.carryOn({ starting: false }))];
   try {
-    if (options.once) return (await logged(ticker.tick())) ? 0 : 1;
+    if (options.once) return await tick().then(() => Number(failed));
     const budget = Number.isFinite(dailyDollars) ? `${dollars(dailyDollars)} in any 24 hours` : "no daily budget";
     say(`${name}: ${clock.expression} in ${clock.zone}, with ${budget}. Next: ${clock.show(clock.after(Date.now()))}`);
     await logged(ticker.carryOn({ starting: true }));
-    const tick = async (): Promise<void> => void (await logged(ticker.tick()));
-    const between = async (): Promise<void> => void (await logged(ticker.carryOn({ starting: false })));
-    await keepTime({ clock, book, signal, tick, between });
+    const keeping = { clock, book, signal, tick, between };
+    await (first.engine ? keepTemporalTime(keeping, { id: name, dir: folder, env }) : keepTime(keeping));
     return 0;
   } finally {
     release();

@@ -3,6 +3,7 @@ import { serve } from "../engine/temporal/worker/worker.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { real } from "../sandbox/paths.ts";
 import { count, inert } from "../workflow/words.ts";
+import { stayLean } from "./lean.ts";
 import { interruption, print } from "./terminal.ts";
 
 interface Options {
@@ -25,6 +26,7 @@ export async function worker({
     write: existing("--allow-write", allowWrite),
     unconfined: allowUnconfined,
   };
+  stayLean();
   await serve({
     env: process.env,
     allowed,

@@ -130,12 +130,13 @@ export class Ticker {
       stop = await attended(run, env, { ...display(run), wait: false, signal }, (driving) =>
         resumeRun(run, env, amend, driving),
       );
+      if (run.away) return `${name} goes on, on its workers`;
       return `${name} ended as ${stop.stop}; ${dollars(book.spent + run.ledger().spent.dollars - charged)} in the last 24 hours`;
     } finally {
       book.charge(run);
       const outOfRoom = stop?.stop === "budget_exceeded" && byTheDay && this.#room < CENT;
       // A run that could not even be driven is tried again at the next tick, and not every few seconds.
-      const cutShort = !stop || signal.aborted || outOfRoom;
+      const cutShort = !stop || (signal.aborted && !run.away) || outOfRoom;
       book.update({ latest: { run: name, ownLimit, charged: run.ledger().spent.dollars, cutShort } });
       run.close();
     }

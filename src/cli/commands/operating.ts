@@ -11,6 +11,7 @@ export function operating(add: Add): void {
     )
       .option("--tz <zone>", "such as Europe/Paris (default: this machine's)")
       .option("--daily-dollars <n>", "over all its runs in any 24 hours, or none", "25")
+      .option("--engine <name>", "local (the default), or temporal for a Temporal Schedule and workers")
       .option("--once", "tick now, and exit")
       .addOption(new Option("--unit <system>", "print a service that keeps it alive").choices(["systemd", "launchd"]))
       .option("--goal <text>", "what the agent is to do")

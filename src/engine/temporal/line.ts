@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Client, Connection, WorkflowHandle } from "@temporalio/client";
 import { UsageError } from "../usage-error.ts";
 import { temporal } from "./packages.ts";
-import { type Launch, NEWS, type News, WORKFLOW } from "./protocol.ts";
+import { type Launch, NEWS, type News, TICK, WORKFLOW } from "./protocol.ts";
 import { Codec } from "./store/codec.ts";
 import { connectionTo, type Whereabouts } from "./whereabouts.ts";
 
@@ -68,6 +68,22 @@ export class Line {
       workflowTaskTimeout: Math.min(launch.heartbeatTimeout, 120_000),
     };
     await this.#call(() => this.#client.workflow.start(WORKFLOW, { ...options, args: [launch] }), 60_000);
+  }
+
+  /** Makes a schedule of ticks, or gives one that exists its new times. Whether it is paused stays as it is. */
+  async schedule(scheduleId: string, cron: string, timezone: string, ticks: string): Promise<void> {
+    const { ScheduleAlreadyRunning } = await temporal.client();
+    const schedule = {
+      spec: { cronExpressions: [cron], timezone },
+      policies: { overlap: "BUFFER_ONE" as const, catchupWindow: "365 days" as const },
+      action: { type: "startWorkflow" as const, workflowType: TICK, taskQueue: this.whereabouts.queue, args: [ticks] },
+    };
+    try {
+      await this.#client.schedule.create({ scheduleId, ...schedule });
+    } catch (error) {
+      if (!(error instanceof ScheduleAlreadyRunning)) throw (error as Error).cause ?? error;
+      await this.#client.schedule.getHandle(scheduleId).update(({ state }) => ({ ...schedule, state }));
+    }
   }
 
   /** Durable when it returns, whether or not any worker is up. */

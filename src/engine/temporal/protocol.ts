@@ -9,6 +9,7 @@ import type { Call } from "../conduct/pump.ts";
 import type { Deliverable } from "../conduct/replay.ts";
 
 export const WORKFLOW = "pawlRun";
+export const TICK = "pawlTick";
 /** Signals: a step's `Report`, and a person's messages. */
 export const REPORT = "report";
 export const POST = "post";
@@ -124,4 +125,10 @@ export interface Activities {
   explain(drive: Drive, error: { message: string; stack?: string }): Promise<{ message: string; at?: string }>;
   /** Moves the execution's events to the store. */
   archive(drive: Drive): Promise<void>;
+}
+
+/** Served by `pawl schedule`. */
+export interface Ticks {
+  /** `due` is when the schedule meant it to begin. It says what it did. */
+  tick(due: number): Promise<string>;
 }

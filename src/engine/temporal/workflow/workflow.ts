@@ -16,6 +16,8 @@ import { Driver } from "./driver.ts";
 import { Mailbox } from "./mailbox.ts";
 import { Tries } from "./tries.ts";
 
+export { pawlTick } from "./tick.ts";
+
 /** About ten minutes of a store that cannot be reached. */
 const STORE_TRIES = 15;
 
