@@ -12,9 +12,14 @@ export async function attended(
   options: DriveOptions,
   drive: (options: DriveOptions) => Promise<Stop>,
 ): Promise<Stop> {
-  const notifier = new Notifier(run, env, options.log ?? console.error);
+  const warn = options.log ?? console.error;
+  const notifier = new Notifier(run, env, warn);
   const onEntry = (entry: Entry): void => {
-    options.onEntry?.(entry);
+    try {
+      options.onEntry?.(entry);
+    } catch (error) {
+      warn(`event ${entry.seq} could not be shown, and the run goes on: ${error}`);
+    }
     notifier.onEntry(entry);
   };
   const disk = await watchDisk(run.name, env);

@@ -1,18 +1,22 @@
 import { Home } from "../engine/home.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { look } from "../view/follow.ts";
+import { readEach } from "../view/listing.ts";
 import { Narrator } from "../view/narrator.ts";
 import type { RunState } from "../view/state.ts";
-import { statusOf } from "../view/status.ts";
+import { phaseOf, statusOf } from "../view/status.ts";
 import { formatDuration } from "../workflow/duration.ts";
 import { inert, oneLine } from "../workflow/words.ts";
 import { findRun, repositoryHere } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
 function read(run: StoredRun): { state: RunState; live: boolean; narrator: Narrator } {
-  const { state, live } = look(run);
-  run.close();
-  return { state, live, narrator: new Narrator(state, painter(process.stdout)) };
+  try {
+    const { state, live } = look(run);
+    return { state, live, narrator: new Narrator(state, painter(process.stdout)) };
+  } finally {
+    run.close();
+  }
 }
 
 export async function status(name: string | undefined, { json }: { json?: boolean }): Promise<number> {
@@ -40,15 +44,14 @@ export async function status(name: string | undefined, { json }: { json?: boolea
 export async function list({ all, json }: { all?: boolean; json?: boolean }): Promise<number> {
   const home = new Home(process.env);
   const names = all ? home.allRuns() : home.runsOf((await repositoryHere()).commonDir);
-  const runs = names
-    .map((name) => read(new StoredRun(home, name)))
-    .sort((a, b) => b.state.started.time - a.state.started.time);
+  const { runs, unreadable } = await readEach(home, names, (name) => read(new StoredRun(home, name)));
+  runs.sort((a, b) => b.state.started.time - a.state.started.time);
   if (json) printJson(runs.map(({ state, live }) => statusOf(state, live)));
-  else if (runs.length === 0) print('No runs yet. Start one: pawl "GOAL" --check "COMMAND"');
+  else if (names.length === 0) print('No runs yet. Start one: pawl "GOAL" --check "COMMAND"');
   else {
     const rows = runs.map(({ state, live, narrator }) => [
       state.started.run,
-      state.stop?.stop ?? (live ? "running" : "interrupted"),
+      phaseOf(state, live),
       narrator.total(live),
       `${formatDuration(Math.round((Date.now() - state.started.time) / 1000) * 1000)} ago`,
       oneLine(inert(state.ledger.settings.goal ?? state.started.origin.file ?? ""), 50),
@@ -63,5 +66,6 @@ export async function list({ all, json }: { all?: boolean; json?: boolean }): Pr
       ),
     );
   }
+  for (const { run, why } of unreadable) print(inert(`pawl: ${run} cannot be read: ${why}`), process.stderr);
   return 0;
 }

@@ -2,9 +2,10 @@
 import type { Home } from "../engine/home.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { look } from "../view/follow.ts";
+import { readEach } from "../view/listing.ts";
 import { Narrator } from "../view/narrator.ts";
 import type { RunState } from "../view/state.ts";
-import { statusOf } from "../view/status.ts";
+import { phaseOf, statusOf } from "../view/status.ts";
 import { excerpt, oneLine } from "../workflow/words.ts";
 
 const MOST = 20;
@@ -16,7 +17,7 @@ export function brief({ state, live }: { state: RunState; live: boolean }): obje
   const counts: Record<string, number> = {};
   for (const [, mark] of marks) counts[mark.state] = (counts[mark.state] ?? 0) + 1;
   const stuck = marks.filter(([, mark]) => mark.state === "failed" || mark.state === "waiting").slice(0, MOST);
-  const narrator = new Narrator(state, (_, text) => text);
+  const narrator = new Narrator(state);
   return {
     ...status,
     detail: oneLine(detail, 600),
@@ -31,17 +32,20 @@ export function brief({ state, live }: { state: RunState; live: boolean }): obje
 }
 
 export async function listing(home: Home): Promise<string> {
-  const rows = [];
-  for (const name of home.allRuns()) {
-    const run = new StoredRun(home, name);
+  const { runs, unreadable } = await readEach(home, home.allRuns(), (name) => rowOf(new StoredRun(home, name)));
+  const latest = runs.sort((a, b) => b.time - a.time).slice(0, MOST);
+  const others = unreadable.slice(0, MOST).map(({ run, why }) => `${run}: cannot be read; ${why}`);
+  return [...latest.map(({ text }) => text), ...others].join("\n") || "No runs yet.";
+}
+
+async function rowOf(run: StoredRun): Promise<{ time: number; text: string }> {
+  try {
     await run.sync();
     const { state, live } = look(run);
-    run.close();
-    const standing = state.stop?.stop ?? (live ? "running" : "interrupted");
     const asks = state.ledger.requests.open.map(({ kind, id }) => `${kind} ${id} open`);
-    const facts = [standing, ...asks, new Narrator(state, (_, text) => text).total(live), state.started.origin.root];
-    rows.push({ time: state.started.time, text: `${name}: ${facts.join("; ")}` });
+    const facts = [phaseOf(state, live), ...asks, new Narrator(state).total(live), state.started.origin.root];
+    return { time: state.started.time, text: `${run.name}: ${facts.join("; ")}` };
+  } finally {
+    run.close();
   }
-  const latest = rows.sort((a, b) => b.time - a.time).slice(0, MOST);
-  return latest.map(({ text }) => text).join("\n") || "No runs yet.";
 }

@@ -6,7 +6,7 @@ import { resumeInBackground } from "../engine/background.ts";
 import { createRun } from "../engine/create.ts";
 import { Home } from "../engine/home.ts";
 import { openRequests, reply } from "../engine/replies.ts";
-import { ask } from "../engine/steer.ts";
+import { ask, send } from "../engine/steer.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { diffOf } from "../view/diff.ts";
@@ -74,7 +74,7 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
     on(async (stored) => `${stored.name} ${(await ask(stored, type)) ? done : "is not running"}.`);
   const replying = async (stored: StoredRun, request: string, answer: Reply): Promise<string> => {
     reply(stored, request, answer);
-    await stored.sync();
+    await send(stored);
     return `${request} is ${answer.outcome}. ${stored.name} ${stored.live ? "goes on" : "has to be resumed"}.`;
   };
 

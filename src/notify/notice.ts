@@ -1,5 +1,6 @@
 import type { Entry, EventOf } from "../effects/events.ts";
 import { Narrator } from "../view/narrator.ts";
+import { replyCommand } from "../view/requests.ts";
 import type { RunState } from "../view/state.ts";
 import { type Status, statusOf } from "../view/status.ts";
 import { excerpt, inert } from "../workflow/words.ts";
@@ -31,7 +32,7 @@ export function noticeOf(news: News, state: RunState): Notice {
   const common = { id: `${run}/${news.seq}`, run, status: statusOf(state, news.type === "request") };
   const told = (text: string, next: string): string => `${excerpt(inert(text), LONGEST)}\nNext: ${next}`;
   if (news.type === "stopped") {
-    const total = new Narrator(state, (_, text) => text).total();
+    const total = new Narrator(state).total();
     return {
       ...common,
       event: "stop",
@@ -40,12 +41,11 @@ export function noticeOf(news: News, state: RunState): Notice {
     };
   }
   const { id, kind, text } = news;
-  const [needs, next] = kind === "approval" ? ["approval", `approve ${id}`] : ["answer", `answer ${id} "..."`];
   return {
     ...common,
     event: "request",
-    title: `${run} needs your ${needs}`,
-    text: told(text, `pawl ${next} --run ${run}`),
+    title: `${run} needs your ${kind === "approval" ? "approval" : "answer"}`,
+    text: told(text, replyCommand(run, news)),
     request: { id, kind },
   };
 }

@@ -87,7 +87,7 @@ export class Ticker {
       const stop = state.stop?.stop;
       if (live) return "running";
       if (stop === "needs_human")
-        return openRequests(run).length < state.ledger.requests.open.length ? "resumable" : "waiting";
+        return openRequests(run).length < run.ledger().requests.open.length ? "resumable" : "waiting";
       return stop === undefined || (latest?.cutShort && stop !== "satisfied") ? "resumable" : "over";
     });
     return standing ?? "over";

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Entry } from "../effects/events.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { withReplies } from "./requests.ts";
 import { SAVE_EVERY, savedState, saveState } from "./saved-state.ts";
 import type { RunState } from "./state.ts";
 
@@ -18,7 +19,7 @@ export function stateOf(run: StoredRun): RunState {
 /** `live` is asked first: a run that stops in between then shows its stop, and not a crash. */
 export function look(run: StoredRun): { state: RunState; live: boolean } {
   const driven = run.live;
-  const state = stateOf(run);
+  const state = withReplies(run, stateOf(run));
   return { state, live: driven && !state.stop };
 }
 

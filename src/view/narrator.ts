@@ -43,7 +43,7 @@ export class Narrator {
   readonly #state: RunState;
   readonly #paint: Paint;
 
-  constructor(state: RunState, paint: Paint) {
+  constructor(state: RunState, paint: Paint = (_, text) => text) {
     this.#state = state;
     this.#paint = paint;
   }

@@ -55,6 +55,14 @@ export const EXIT_CODES: Record<StopReason, number> = {
   stopped: 130,
 };
 
+export type Phase = StopReason | "running" | "interrupted";
+
+/** How a run stands, in a word. It needs a person whenever a request is open, even while it goes on. */
+export function phaseOf({ stop, ledger }: RunState, live: boolean): Phase {
+  if (stop || !live) return stop?.stop ?? "interrupted";
+  return ledger.requests.open.length > 0 ? "needs_human" : "running";
+}
+
 export function statusOf(state: RunState, live: boolean): Status {
   const { started, ledger, stop } = state;
   const line = lineOf(state, live);

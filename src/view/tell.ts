@@ -1,5 +1,6 @@
 import type { Saying } from "../effects/events.ts";
 import { say } from "../engine/say.ts";
+import { send } from "../engine/steer.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import type { Arguments } from "../workflow/configured.ts";
@@ -13,7 +14,7 @@ export async function tell(run: StoredRun, env: NodeJS.ProcessEnv, saying: Sayin
   const state = steerable(run, env);
   if (unit !== undefined) checkUnit(state, unit);
   say(run, saying);
-  await run.sync();
+  await send(run);
   const readers = `${keep ? "Every later session" : "The next session"} of ${inert(unit ?? run.name)}`;
   return `${readers} will read it.${run.live ? "" : ` Go on with: pawl resume ${run.name}`}`;
 }

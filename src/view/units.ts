@@ -3,6 +3,8 @@ import type { Mark } from "../workflow/units/unit.ts";
 import { count, listed, oneLine } from "../workflow/words.ts";
 
 export const MOST_UNITS_SHOWN = 50;
+/** The most urgent first. */
+export const UNIT_STATES = ["failed", "waiting", "running", "blocked", "pending", "done"] as const;
 
 /** A plan as a person reads it before work starts: each unit, what it waits for, and what it will be judged by. */
 export function planLines(units: Outline[], most = MOST_UNITS_SHOWN): string[] {

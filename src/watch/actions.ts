@@ -3,11 +3,12 @@ import wrap from "wrap-ansi";
 import type { EventOf } from "../effects/events.ts";
 import { resumeInBackground } from "../engine/background.ts";
 import { refuseAgents, reply } from "../engine/replies.ts";
-import { ask } from "../engine/steer.ts";
+import { ask, send } from "../engine/steer.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { diffOf, toneOf } from "../view/diff.ts";
-import type { Paint } from "../view/narrator.ts";
+import { Narrator, type Paint } from "../view/narrator.ts";
 import type { RunState } from "../view/state.ts";
+import { verdictsOn } from "../view/step-details.ts";
 import { tell } from "../view/tell.ts";
 import type { Reply } from "../workflow/protocol.ts";
 import { confirm, type Mode, pager, prompt } from "./modes.ts";
@@ -35,10 +36,10 @@ const LONGEST_DIFF = 20_000;
 export function actionsAt(moment: Moment): Action[] {
   const { run, state, live, request, env, paint } = moment;
   const over = state.stop?.stop === "satisfied";
-  const send = async (id: string, outcome: Reply["outcome"], text = ""): Promise<string> => {
+  const respond = async (id: string, outcome: Reply["outcome"], text = ""): Promise<string> => {
     refuseAgents(env);
     reply(run, id, { outcome, text });
-    await run.sync();
+    await send(run);
     return `${id} is ${outcome}.${run.live ? "" : " Press c to go on."}`;
   };
   const actions: (Action | false | undefined)[] = [
@@ -48,18 +49,18 @@ export function actionsAt(moment: Moment): Action[] {
       act: async () =>
         pager(await diffText(moment), paint, {
           label: `approve ${request.id}`,
-          yes: () => send(request.id, "approved"),
+          yes: () => respond(request.id, "approved"),
         }),
     },
     request?.kind === "question" && {
       key: "a",
       label: "answer",
-      act: () => prompt(`Answer ${request.id}:`, paint, (text) => send(request.id, "answered", text)),
+      act: () => prompt(`Answer ${request.id}:`, paint, (text) => respond(request.id, "answered", text)),
     },
     request && {
       key: "r",
       label: "reject",
-      act: () => prompt(`Why reject ${request.id}?`, paint, (text) => send(request.id, "rejected", text)),
+      act: () => prompt(`Why reject ${request.id}?`, paint, (text) => respond(request.id, "rejected", text)),
     },
     { key: "d", label: "diff", act: async () => pager(await diffText(moment), paint) },
     !over && { key: "s", label: "say", act: () => prompt("Say:", paint, (text) => tell(run, env, { text })) },
@@ -83,11 +84,15 @@ export function actionsAt(moment: Moment): Action[] {
   return actions.filter((action) => typeof action === "object");
 }
 
-/** The whole of the request on the screen and the diff of its exact commit, or else all that the run has kept. */
-async function diffText({ run, request, env, paint }: Moment): Promise<(width: number) => string[]> {
+/** The whole of the request on the screen and the verdicts and diff of its exact commit, or else all that the run has kept. */
+async function diffText({ run, state, request, env, paint }: Moment): Promise<(width: number) => string[]> {
   const diff = await diffOf(run, env, { commit: request?.commit });
   const rest = `pawl diff ${run.name}${request?.commit ? ` --commit ${request.commit.slice(0, 12)}` : ""}`;
   const more = diff.length > LONGEST_DIFF ? [paint("warn", `This is only the beginning. See all of it: ${rest}`)] : [];
+  const verdicts = request?.commit ? verdictsOn(run, request.commit) : [];
+  const ruling =
+    verdicts.length > 0 ? new Narrator(state, paint).verdicts("verdicts", verdicts) : ["No check has ruled on it."];
+  const evidence = request?.commit ? [paint("bold", `commit ${request.commit}`), ...ruling, ""] : [];
   const painted = (line: string, width: number): string[] => {
     const tone = toneOf(line);
     const text = line.replaceAll("\t", "    ");
@@ -97,6 +102,7 @@ async function diffText({ run, request, env, paint }: Moment): Promise<(width: n
   };
   return (width) => [
     ...(request ? [...wrapped(request.text, width).map((line) => paint("warn", line)), ""] : []),
+    ...evidence,
     ...(diff.length > 0
       ? diff.slice(0, LONGEST_DIFF).flatMap((line) => painted(line, width))
       : ["Nothing has changed."]),

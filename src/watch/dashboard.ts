@@ -1,5 +1,6 @@
 import type { StoredRun } from "../engine/stored-run.ts";
 import type { Paint } from "../view/narrator.ts";
+import { withReplies } from "../view/requests.ts";
 import type { RunState } from "../view/state.ts";
 import { inert, oneLine } from "../workflow/words.ts";
 import { actionsAt, type Moment } from "./actions.ts";
@@ -49,7 +50,8 @@ export class Dashboard {
   }
 
   get #moment(): Moment {
-    const { run, state, env, paint, live } = this.#options;
+    const { run, env, paint, live } = this.#options;
+    const state = withReplies(run, this.#options.state);
     const { open } = state.ledger.requests;
     return { run, state, env, paint, live: live() && !state.stop, request: open[this.#requestShown % open.length] };
   }
@@ -84,10 +86,10 @@ export class Dashboard {
   readonly #draw = (): void => {
     if (!this.#open) return;
     const { size } = this.#screen;
-    const [moment, now] = [this.#moment, Date.now()];
-    const frame = (footer: string): string[] =>
-      frameOf({ ...moment, now }, size, { request: moment.request, told: this.#options.told, footer });
     try {
+      const [moment, now] = [this.#moment, Date.now()];
+      const frame = (footer: string): string[] =>
+        frameOf({ ...moment, now }, size, { request: moment.request, told: this.#options.told, footer });
       this.#screen.draw(this.#mode ? this.#mode.lines(size, frame) : frame(this.#footer(moment, now)));
     } catch (error) {
       this.#screen.draw([inert(`The dashboard cannot be drawn: ${(error as Error).message}`)]);
@@ -101,6 +103,9 @@ export class Dashboard {
       ...(moment.state.ledger.requests.open.length > 1 ? [["tab", "next"]] : []),
       ...(this.#options.quits ? [["q", "quit"]] : []),
     ];
+    // The way out stays in view on a narrow screen.
+    const width = (): number => hints(keys, (_, text) => text).length;
+    while (keys.length > 2 && width() > this.#screen.size.columns) keys.splice(-2, 1);
     return hints(keys, moment.paint);
   }
 }

@@ -13,6 +13,8 @@ export interface Mode {
 }
 
 const CANCELLED = (): void => {};
+/** An approval is on the screen for this long before y counts, so that typing "okay" at the dashboard approves nothing. */
+const GLANCE = 600;
 
 export function prompt(label: string, paint: Paint, submit: (text: string) => unknown): Mode {
   let typed = "";
@@ -20,7 +22,7 @@ export function prompt(label: string, paint: Paint, submit: (text: string) => un
     press({ name, ctrl, text, pasted }) {
       if (name === "escape") return CANCELLED;
       if (!pasted && (name === "return" || name === "enter")) return () => submit(typed);
-      if (name === "backspace") typed = [...typed].slice(0, -1).join("");
+      if (name === "backspace") typed = typed.slice(0, [...new Intl.Segmenter().segment(typed)].at(-1)?.index);
       else if (ctrl && name === "u") typed = "";
       else if (ctrl && name === "w") typed = typed.replace(/\S*\s*$/, "");
       else typed += inert(text.replace(/[\r\n\t]/g, " "));
@@ -47,10 +49,12 @@ export function pager(
   accept?: { label: string; yes(): unknown },
 ): Mode {
   let [top, width, all] = [0, 0, [] as string[]];
+  const opened = Date.now();
+  const offered = (): typeof accept => (Date.now() - opened >= GLANCE ? accept : undefined);
   return {
     press({ name, text: typed, pasted }, { rows }) {
       if (pasted) return undefined;
-      if (accept && typed === "y") return accept.yes;
+      if (typed === "y") return offered()?.yes;
       if (name === "escape" || typed === "q" || typed === "n") return CANCELLED;
       const [page, far] = [rows - 2, all.length];
       const moves: Record<string, number> = { j: 1, k: -1, " ": page, b: -page, g: -far, G: far };
@@ -62,8 +66,9 @@ export function pager(
       if (width !== size.columns) [width, all] = [size.columns, text(size.columns)];
       top = Math.max(0, Math.min(top, all.length - size.rows + 1));
       const shown = all.slice(top, top + size.rows - 1);
+      const offer = offered();
       const keys = hints(
-        [...(accept ? [["y", accept.label]] : []), ["j k", "line"], ["space b", "page"], ["q", "back"]],
+        [...(offer ? [["y", offer.label]] : []), ["q", "back"], ["j k", "line"], ["space b", "page"]],
         paint,
       );
       return fitted(shown, `${keys}   ${paint("dim", `${top + shown.length}/${all.length}`)}`, size);

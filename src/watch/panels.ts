@@ -2,13 +2,13 @@
 import truncate from "cli-truncate";
 import wrap from "wrap-ansi";
 import type { EventOf } from "../effects/events.ts";
-import { limitsOf } from "../effects/ledger.ts";
+import { budgetsOf } from "../view/budgets.ts";
 import { Narrator, type Paint, type Tone, toneOfWord } from "../view/narrator.ts";
 import type { RunState } from "../view/state.ts";
-import { statusOf, unitsOf } from "../view/status.ts";
-import { describeUnit } from "../view/units.ts";
+import { phaseOf, statusOf, unitsOf } from "../view/status.ts";
+import { describeUnit, UNIT_STATES } from "../view/units.ts";
 import { measure } from "../workflow/brief.ts";
-import { limitOf, type Meter } from "../workflow/budget.ts";
+import type { Meter } from "../workflow/budget.ts";
 import { formatDuration } from "../workflow/duration.ts";
 import type { Summary } from "../workflow/protocol.ts";
 import { dollars, inert, oneLine } from "../workflow/words.ts";
@@ -32,9 +32,9 @@ export function wrapped(text: string, width: number): string[] {
 
 /** Did it work, what did it cost, does it need me. */
 export function headline({ state, live, paint }: Scene): string {
-  const asks = state.ledger.requests.open.length > 0;
-  const word = state.stop?.stop ?? (live ? (asks ? "needs you" : "running") : "interrupted");
-  const standing = paint(word === "running" ? "good" : toneOfWord(word), word.replace("_", " "));
+  const phase = phaseOf(state, live);
+  const word = phase === "needs_human" ? "needs you" : phase.replace("_", " ");
+  const standing = paint(phase === "running" ? "good" : toneOfWord(phase), word);
   return [paint("bold", state.started.run), paint("bold", standing), new Narrator(state, paint).total(live)].join("  ");
 }
 
@@ -44,7 +44,8 @@ export function goal({ state }: Scene): string[] {
 }
 
 export function outcome({ state, live, width }: Scene): string[] {
-  if (live) return [];
+  // An open request has a panel of its own, which says the same.
+  if (live || (state.stop?.stop === "needs_human" && state.ledger.requests.open.length > 0)) return [];
   const { detail, next } = statusOf(state, live);
   return [...wrapped(line(detail), width).slice(0, 2), ...wrapped(`Next: ${next}`, width).slice(0, 2)];
 }
@@ -89,27 +90,24 @@ function heightOf({ score, tests, status }: Summary): number | undefined {
   return status === "error" || status === "skipped" ? undefined : (score ?? tests?.passed ?? Number(status === "pass"));
 }
 
-const METERS: [Meter, string, (amount: number) => string][] = [
-  ["dollars", "dollars", dollars],
-  ["time", "time", formatDuration],
-  ["laps", "laps", String],
-  ["sessions", "sessions", String],
-  ["tokens", "tokens", compact],
-  ["toolCalls", "tools", compact],
-];
+const METERS: Record<Meter, [string, (amount: number) => string]> = {
+  dollars: ["dollars", dollars],
+  time: ["time", formatDuration],
+  laps: ["laps", String],
+  sessions: ["sessions", String],
+  tokens: ["tokens", compact],
+  toolCalls: ["tools", compact],
+};
 
 export function budget({ state, live, width, paint }: Scene): string[] {
-  const { ledger, looping, units } = state;
-  const used = { ...state.spent(live), laps: ledger.laps };
-  const lapsBind = units.size > 0 ? ledger.settings.limits?.laps !== undefined : looping;
   const across = width >= 68 ? 2 : 1;
   const cellWidth = Math.min(44, Math.floor(width / across));
-  const cells = METERS.flatMap(([meter, name, show]) => {
-    const limit = limitOf(limitsOf(ledger.settings), meter);
-    if (!Number.isFinite(limit) || (meter === "laps" && !lapsBind)) return [];
-    const share = limit === 0 ? 1 : used[meter] / limit;
+  const cells = budgetsOf(state, live).flatMap(({ meter, used, limit }) => {
+    if (limit === undefined) return [];
+    const [name, show] = METERS[meter];
+    const share = limit === 0 ? 1 : used / limit;
     const tone: Tone = share >= 1 ? "bad" : share >= 0.8 ? "warn" : "bold";
-    const amounts = `${show(used[meter])}/${show(limit)}`.padEnd(15);
+    const amounts = `${show(used)}/${show(limit)}`.padEnd(15);
     return [`${name.padEnd(8)} ${bar(share, Math.max(4, cellWidth - 26), tone, paint)} ${amounts} `];
   });
   return Array.from({ length: Math.ceil(cells.length / across) }, (_, row) =>
@@ -117,12 +115,10 @@ export function budget({ state, live, width, paint }: Scene): string[] {
   );
 }
 
-const URGENCY = ["failed", "waiting", "running", "blocked", "pending", "done"];
-
 export function units({ state, live, paint }: Scene): string[] {
   const all = unitsOf(state, live);
   if (all.length === 0) return [];
-  const groups = URGENCY.map((word) => ({ word, members: all.filter(([, mark]) => mark.state === word) }));
+  const groups = UNIT_STATES.map((word) => ({ word, members: all.filter(([, mark]) => mark.state === word) }));
   const landed = groups.at(-1)?.members.length ?? 0;
   const others = groups.slice(0, -1).filter(({ members }) => members.length > 0);
   const tally = [

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { applyFlags, type Flags } from "../config/flags.ts";
 import { resumeInBackground } from "../engine/background.ts";
 import { openRequests, reply } from "../engine/replies.ts";
-import { ask } from "../engine/steer.ts";
+import { ask, send } from "../engine/steer.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { mergeAndTell } from "../view/merging.ts";
 import { tell } from "../view/tell.ts";
@@ -40,10 +40,10 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       const { run } = watched;
       const { outcome, text, commit, resume: goOn } = await bodyOf(c, replying);
       const request = openRequests(run, watched.state.ledger).find((open) => open.id === id);
-      if (outcome === "approved" && request && request.commit !== commit)
+      if (outcome === "approved" && request?.commit && request.commit !== commit)
         throw refusal(409, `${id} is about commit ${request.commit}. Look at that one, and send it as "commit".`);
       reply(run, id, { outcome, text });
-      await run.sync();
+      await send(run);
       if (goOn && !(await watched.refresh()).live && !watched.pending) await resume(watched, env, {});
       return c.json({ message: `${id} is ${outcome}.` });
     })
@@ -51,7 +51,7 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
     .delete("/say", async (c) => {
       const { run } = c.var.watched;
       run.journal.post({ type: "unsay" });
-      await run.sync();
+      await send(run);
       return c.json({ message: "Every kept and unread message is withdrawn." });
     })
     .post("/pause", async (c) => {

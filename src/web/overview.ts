@@ -1,13 +1,12 @@
 /** A run as the API tells it. Every list is bounded, and the long ones have routes of their own. */
 import { basename } from "node:path";
 import type { EventOf, Saying } from "../effects/events.ts";
-import { limitsOf } from "../effects/ledger.ts";
-import { openRequests } from "../engine/replies.ts";
+import { type Budget, budgetsOf } from "../view/budgets.ts";
+import { withReplies } from "../view/requests.ts";
 import type { Activity } from "../view/state.ts";
-import { type Status, statusOf, unitsOf } from "../view/status.ts";
+import { type Phase, phaseOf, type Status, statusOf, unitsOf } from "../view/status.ts";
 import { verdictsOn } from "../view/step-details.ts";
-import { limitOf, type Meter } from "../workflow/budget.ts";
-import type { StopReason } from "../workflow/nouns.ts";
+import { UNIT_STATES } from "../view/units.ts";
 import { type Outline, type Summary, summarise } from "../workflow/protocol.ts";
 import type { Mark, UnitState } from "../workflow/units/unit.ts";
 import { count, excerpt, oneLine } from "../workflow/words.ts";
@@ -15,7 +14,7 @@ import type { Pending, Watched } from "./watched.ts";
 
 export interface RunSummary extends Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated"> {
   /** `needs_human` whenever a request is open, even while the run goes on. */
-  phase: StopReason | "running" | "interrupted";
+  phase: Phase;
   title: string;
   /** The folder of its project. */
   root: string;
@@ -33,8 +32,7 @@ export interface Overview extends RunSummary, Omit<Status, "units" | "requests" 
   /** Snapshots in the run's store: what it began from, and its best. */
   base: string;
   best: string;
-  /** `time` is in milliseconds. */
-  budgets: { meter: Meter; used: number; limit?: number }[];
+  budgets: Budget[];
   requests: Pick<EventOf<"request">, "id" | "kind" | "text" | "commit" | "command" | "merge" | "expires">[];
   activities: (Activity & { key: string })[];
   /** What a person has said, and no session has finished with. */
@@ -54,14 +52,14 @@ export type UnitRow = Pick<Outline, "id" | "title" | "needs" | "scope"> &
   };
 
 const MOST_VERDICTS = 50;
-const METERS: Meter[] = ["dollars", "laps", "time", "sessions", "tokens", "toolCalls"];
-export const UNIT_STATES = ["failed", "waiting", "running", "blocked", "pending", "done"] as const;
 
-export function summaryOf(watched: Watched, status = statusOf(watched.state, watched.live)): RunSummary {
-  const { state, live, run, pending } = watched;
+export function summaryOf(watched: Watched): RunSummary {
+  const { live, run, pending } = watched;
+  const state = withReplies(run, watched.state);
+  const status = statusOf(state, live);
   const { stop, detail, spent, estimated, verdicts, goal } = status;
   const { origin, time } = state.started;
-  const [request] = stop === "satisfied" ? [] : openRequests(run, state.ledger);
+  const [request] = state.ledger.requests.open;
   const [activity] = live ? state.activities.values() : [];
   const states = Object.values(status.units ?? {}).map((unit) => unit.state);
   const counts = UNIT_STATES.map((name) => [name, states.filter((one) => one === name).length]);
@@ -69,7 +67,7 @@ export function summaryOf(watched: Watched, status = statusOf(watched.state, wat
   const going = live || pending === "resuming";
   return {
     run: run.name,
-    phase: request ? "needs_human" : going ? "running" : (stop ?? "interrupted"),
+    phase: request ? "needs_human" : going ? "running" : phaseOf(state, live),
     live,
     stop,
     detail,
@@ -87,7 +85,8 @@ export function summaryOf(watched: Watched, status = statusOf(watched.state, wat
 }
 
 export function overviewOf(watched: Watched): Overview {
-  const { state, live, run, pending, failure } = watched;
+  const { live, run, pending, failure } = watched;
+  const state = withReplies(run, watched.state);
   const { ledger, started } = state;
   const status = statusOf(state, live);
   const best = ledger.standing.snapshot.commit;
@@ -97,24 +96,22 @@ export function overviewOf(watched: Watched): Overview {
   const queued = run.journal.unread().flatMap(({ message }) => (message.type === "say" ? [message] : []));
   return {
     ...rest,
-    ...summaryOf(watched, status),
+    ...summaryOf(watched),
     goal: status.goal && excerpt(status.goal, 20_000),
     verdicts: worstFirst(status.verdicts),
     seq: state.seq,
     base: started.origin.base.commit,
     best,
-    budgets: budgetsOf(watched),
-    requests: (status.stop === "satisfied" ? [] : openRequests(run, ledger))
-      .slice(0, 20)
-      .map(({ id, kind, text, commit, command, merge, expires }) => ({
-        id,
-        kind,
-        text,
-        commit,
-        command,
-        merge,
-        expires,
-      })),
+    budgets: budgetsOf(state, live),
+    requests: ledger.requests.open.slice(0, 20).map(({ id, kind, text, commit, command, merge, expires }) => ({
+      id,
+      kind,
+      text,
+      commit,
+      command,
+      merge,
+      expires,
+    })),
     activities: live ? [...state.activities].slice(0, 50).map(([key, activity]) => ({ key, ...activity })) : [],
     messages: [...ledger.memory.messages.pending, ...queued].map(({ text, keep, unit }) => ({ text, keep, unit })),
     reflection: state.reflection,
@@ -138,18 +135,4 @@ export function unitRowsOf({ state, live }: Watched): UnitRow[] {
       return { id, title, needs, scope, ...mark, causes };
     })
     .sort((a, b) => UNIT_STATES.indexOf(a.state) - UNIT_STATES.indexOf(b.state));
-}
-
-function budgetsOf({ state, live }: Watched): Overview["budgets"] {
-  const { settings, laps } = state.ledger;
-  // Only a loop is held to the default number of laps.
-  const limits = {
-    ...limitsOf(settings),
-    ...((state.units.size > 0 || !state.looping) && { laps: settings.limits?.laps }),
-  };
-  const used = { ...state.spent(live), laps };
-  return METERS.filter((meter) => meter !== "laps" || state.looping).map((meter) => {
-    const limit = limitOf(limits, meter);
-    return { meter, used: used[meter], limit: Number.isFinite(limit) ? limit : undefined };
-  });
 }

@@ -6,13 +6,13 @@ import type { Lap } from "../view/laps.ts";
 import { patchOf } from "../view/patch.ts";
 import { htmlReportOf } from "../view/report/html.ts";
 import { reportOf } from "../view/report/report.ts";
-
 import { seriesOf } from "../view/series.ts";
 import { type StepSummary, stepDetail, stepsPage, verdictsOn } from "../view/step-details.ts";
+import { UNIT_STATES } from "../view/units.ts";
 import { INDEX, Wiki } from "../workspace/wiki/wiki.ts";
 import { refusal } from "./guard.ts";
 import { type OfRun, queryOf } from "./input.ts";
-import { overviewOf, UNIT_STATES, unitRowsOf, worstFirst } from "./overview.ts";
+import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
 import type { Watched } from "./watched.ts";
 
 export interface Page<Item> {

@@ -5,7 +5,6 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { Home } from "../engine/home.ts";
 import { UsageError } from "../engine/usage-error.ts";
@@ -34,7 +33,6 @@ export interface Dashboard {
   close(): void;
 }
 
-const LARGEST_BODY = 128 * 1024;
 const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml" };
 const URGENCY: RunSummary["phase"][] = ["running", "needs_human"];
 
@@ -76,18 +74,12 @@ function pages(token: string): Hono {
 }
 
 function api(runs: Runs, env: NodeJS.ProcessEnv, closing: AbortSignal): Hono<OfRun> {
-  const tooLarge = (): never => {
-    throw refusal(413, "a request's body may be at most 128 KB.");
-  };
   return new Hono<OfRun>()
-    .use(bodyLimit({ maxSize: LARGEST_BODY, onError: tooLarge }))
     .get("/events", (c) => changes(c, runs, closing))
     .get("/runs", async (c) => {
-      const { runs: all, unreadable } = await runs.all();
-      const sorted = all
-        .map((watched) => summaryOf(watched))
-        .sort((a, b) => URGENCY.indexOf(b.phase) - URGENCY.indexOf(a.phase) || b.started - a.started);
-      return c.json({ runs: sorted, unreadable });
+      const listing = await runs.all(summaryOf);
+      listing.runs.sort((a, b) => URGENCY.indexOf(b.phase) - URGENCY.indexOf(a.phase) || b.started - a.started);
+      return c.json(listing);
     })
     .use("/runs/:run/*", async (c, next) => {
       const watched = await runs.named(c.req.param("run"));

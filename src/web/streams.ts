@@ -16,7 +16,7 @@ export function changes(context: Context, runs: Runs, signal: AbortSignal): Resp
   return streamSSE(context, async (stream) => {
     let [known, sentAt] = [new Map<string, string>(), 0];
     while (!stream.aborted && !signal.aborted) {
-      const now = new Map((await runs.all()).runs.map(({ run, version }) => [run.name, version]));
+      const now = new Map((await runs.all(({ run, version }) => [run.name, version] as const)).runs);
       const changed = [...new Set([...known.keys(), ...now.keys()])].filter((run) => known.get(run) !== now.get(run));
       if (changed.length > 0 || Date.now() - sentAt > HEARTBEAT) {
         const data = JSON.stringify(Object.fromEntries(changed.map((run) => [run, now.get(run) ?? null])));

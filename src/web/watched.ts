@@ -4,6 +4,7 @@ import { StoredRun } from "../engine/stored-run.ts";
 import { Trail } from "../view/drawing-live.ts";
 import { stateOf } from "../view/follow.ts";
 import { Laps } from "../view/laps.ts";
+import { type Listing, readEach } from "../view/listing.ts";
 import { Story } from "../view/report/story.ts";
 import type { RunState } from "../view/state.ts";
 
@@ -117,29 +118,29 @@ export class Runs {
     return watched.refresh();
   }
 
-  /** One run that cannot be read does not hide the others. */
-  async all(): Promise<{ runs: Watched[]; unreadable: { run: string; why: string }[] }> {
+  /** What `read` makes of each run, as it stands now. */
+  all<Read>(read: (watched: Watched) => Read): Promise<Listing<Read>> {
     const names = new Set(this.#home.allRuns());
     for (const name of this.#open.keys()) if (!names.has(name)) this.#close(name);
-    const found: Awaited<ReturnType<Runs["all"]>> = { runs: [], unreadable: [] };
-    for (const name of names) {
-      try {
-        const watched = await this.#watch(name);
-        const asleep = watched.state.stop && watched.run.journal.length === watched.state.seq;
-        found.runs.push(asleep ? watched : await watched.refresh());
-      } catch (error) {
-        found.unreadable.push({ run: name, why: (error as Error).message });
-      }
-    }
-    return found;
+    return readEach(this.#home, names, async (name) => {
+      const watched = await this.#watch(name);
+      const asleep = watched.state.stop && watched.run.journal.length === watched.state.seq;
+      return read(asleep ? watched : await watched.refresh());
+    });
   }
 
   async #watch(name: string): Promise<Watched> {
     const known = this.#open.get(name);
     if (known) return known;
-    const watched = new Watched(new StoredRun(this.#home, name));
-    this.#open.set(name, watched);
-    return watched.refresh();
+    const run = new StoredRun(this.#home, name);
+    try {
+      const watched = new Watched(run);
+      this.#open.set(name, watched);
+      return watched.refresh();
+    } catch (error) {
+      run.close();
+      throw error;
+    }
   }
 
   #close(name: string): void {

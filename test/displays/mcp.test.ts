@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFinished, test } from "vitest";
 import { appears, DIST, eventually, laps, type Project } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
@@ -48,7 +49,19 @@ test("a chat agent reads, steers, pauses and stops a run, and can neither start 
   expect((await repo.briefs())[1]).toContain("mind the gap");
   expect(await call("report")).toContain("Make each file say ok.");
   expect(await call("diff")).toContain("+ok");
-  expect(await call("list")).toContain(`${run}: stopped; 1 lap`);
+
+  const journalOf = (name: string) => {
+    mkdirSync(join(repo.home, "runs", name));
+    return join(repo.home, "runs", name, "journal.db");
+  };
+  writeFileSync(journalOf("damaged"), "This is no database.".repeat(100));
+  const newer = new DatabaseSync(journalOf("newer"));
+  newer.exec("PRAGMA user_version = 99");
+  newer.close();
+  const unreadable = /damaged.*not a database.*restore or delete.*\n.*newer.*Upgrade pawl/;
+  expect(await call("list")).toMatch(new RegExp(`^${run}: stopped; 1 lap.*\n${unreadable.source}`));
+  const listed = await repo.pawl("list", "--all", "--json");
+  expect(listed).toMatchObject({ code: 0, json: [{ run }], stderr: expect.stringMatching(unreadable) });
 });
 
 test("when allowed, it starts and resumes runs, and approves only the commit that it names", async () => {

@@ -3,9 +3,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { formatOf } from "../../src/notify/webhook.ts";
-import { eventually, laps } from "../support/project.ts";
+import { DIST, eventually, laps } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 
 const QUESTION = "<!channel> $(touch pwned) `touch pwned` é & more?";
@@ -100,6 +100,20 @@ test("a request whose notice a crash cut off is sent on resuming", async () => {
   await repo.pawl("resume");
   const taken = at("/hook").filter(({ status }) => status === 200);
   expect(taken.map(({ body }) => JSON.parse(body).event)).toEqual(["request", "stop"]);
+});
+
+test("a run that the library drives sends its notices, and a listener that throws does not fail it", async () => {
+  const { url, at } = await receiver();
+  const repo = threeFiles({ agent: laps(FIX_ALL), notify: `${url}/hook` });
+  const { start } = await import(join(DIST, "index.js"));
+  const onEvent = ({ type }: { type: string }) => {
+    if (type === "lap" || type === "stopped") throw new Error("no screen");
+  };
+  const warned = vi.spyOn(console, "log").mockImplementation(() => {});
+  onTestFinished(() => warned.mockRestore());
+  expect((await start(undefined, { cwd: repo.dir, env: repo.env, onEvent })).stop).toBe("satisfied");
+  expect(at("/hook").map(({ body }) => JSON.parse(body).status.stop)).toEqual(["satisfied"]);
+  expect(warned.mock.calls.join()).toContain("the run goes on: Error: no screen");
 });
 
 test("a recipient that cannot work is refused at its line", async () => {

@@ -42,8 +42,8 @@ inTerminal(
     repo.write({ go: "" }, repo.shared());
 
     expect(await shows("a approve")).toMatch(/needs you approval a1 of commit [0-9a-f]{12}/);
-    press("a");
-    expect(await shows("y approve a1")).toContain("+ok");
+    press("okay");
+    expect(await shows("y approve a1")).toMatch(/^commit [0-9a-f]{40}\nverdicts +tests +pass +3\/3 tests.*\+ok/ms);
     expect(existsSync(join(repo.shared(), "deployed"))).toBe(false);
     press("y");
     await shows("exit 0");
@@ -96,6 +96,28 @@ inTerminal("units in trouble come first, with their causes, and the desktop is t
   expect(screen).toMatch(/0 of 31 landed, 1 failed, 30 blocked\n +failed +bad .*\n +blocked u0 +by bad/);
   expect(screen).toMatch(/… \d+ more lines/);
   expect(readFileSync(join(repo.shared(), "told"), "utf8")).toMatch(/^-- pawl \S+: blocked after 1 lap/);
+});
+
+inTerminal("a request that has its reply is no longer shown as open, though the run has not been resumed", async () => {
+  const unit = (id: string) => [id, { goal: id, scope: [id], checks: { own: `test -e ${id}` } }];
+  const agent = { command: 'echo "Which $PAWL_UNIT?" > $PAWL_NOTES/BLOCKED.md' };
+  const repo = project({ "pawl.yaml": { agent, parallel: 2, units: Object.fromEntries(["a", "b"].map(unit)) } });
+  const { run } = (await repo.run()).json;
+  const status = async () => (await repo.pawl("status", "--json")).json;
+  const { shows, press, tmux } = terminal(repo, "watch");
+  await shows("question q1, 1 of 2");
+  press("a", "this one");
+  await shows("Answer q1: this one█");
+  press("Enter");
+  await shows(/needs you question q2$/m);
+  expect(await status()).toMatchObject({ requests: [{ id: "q2" }], next: expect.stringContaining("pawl answer q2") });
+
+  await repo.pawl("answer", "that one");
+  expect(await shows(`Next: pawl resume ${run}`)).not.toContain("question q");
+  expect(await status()).not.toHaveProperty("requests");
+  tmux("resize-window", "-x", "24", "-y", "8");
+  press("z");
+  await shows(/^d diff {2}s say {2}q quit$/m);
 });
 
 inTerminal("Ctrl-C on the dashboard stops the run, and a background job never takes the terminal", async () => {

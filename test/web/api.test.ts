@@ -95,6 +95,14 @@ describe("who is let in", () => {
     ])
       expect([query, await statusOf(`${run}/${query}`, headers)]).toEqual([query, 400]);
     expect(await site.call(`/runs/${scored.run}/say`, { text: "x".repeat(200_000) })).toMatchObject({ status: 413 });
+    const { origin, token: bearer } = site.dashboard;
+    const ofNoStatedLength = async (text: string) => {
+      const sent = { method: "POST", headers: { Authorization: `Bearer ${bearer}` }, duplex: "half" } as const;
+      const body = new Blob([JSON.stringify({ text, unit: "u" })]).stream();
+      return (await fetch(`${origin}${run}/say`, { ...sent, body })).json();
+    };
+    expect((await ofNoStatedLength("x")).error).toContain('has no unit "u"');
+    expect((await ofNoStatedLength("x".repeat(200_000))).error).toContain("at most 128 KB");
     const lifted = await site.call(`/runs/${scored.run}/resume`, { sandbox: "none" });
     expect(lifted).toEqual({ status: 400, json: { error: 'Unrecognized key: "sandbox"' } });
   });
@@ -289,7 +297,7 @@ describe("steering", () => {
     expect((await inLap(2)).budgets).toContainEqual({ meter: "laps", used: 1, limit: 5 });
 
     await post("pause");
-    await site.call(`/runs/${run}/say`, {}, "DELETE");
+    await site.call(`/runs/${run}/say`, undefined, "DELETE");
     await site.until(run, ({ messages }) => messages.length === 0);
     pass(gate, 2);
     const paused = await site.until(run, ({ live }) => !live);

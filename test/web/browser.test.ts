@@ -110,6 +110,10 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
       "fail",
     ]);
     await page.keyboard.press("1");
+    await page.setViewportSize({ width: 360, height: 600 });
+    const asked = await page.locator(".request").getByText("How should a retry tell?").boundingBox();
+    const form = await page.locator(".reply").boundingBox();
+    expect(form?.y, "the form lies below the question").toBeGreaterThan((asked?.y ?? 0) + (asked?.height ?? 0));
     await page.getByLabel("Your answer").fill("Send an idempotency key.");
     await press(page, "Answer and resume");
     await sees(page, "It worked.");

@@ -72,6 +72,6 @@ function sideOf(run: StoredRun, changes: FileChange[]): Side {
     stop: state.stop?.stop ?? "not finished",
     checks: listed(checks, 5),
     change: extent(changes),
-    spent: new Narrator(state, (_, text) => text).total(),
+    spent: new Narrator(state).total(),
   };
 }

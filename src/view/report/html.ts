@@ -6,6 +6,7 @@ import { look } from "../follow.ts";
 import { Laps } from "../laps.ts";
 import { type Block, blocksOf, type Span } from "../markup.ts";
 import { type Series, seriesOf } from "../series.ts";
+import { phaseOf } from "../status.ts";
 import { reportOf } from "./report.ts";
 import { Story } from "./story.ts";
 import { STYLE } from "./style.ts";
@@ -31,7 +32,7 @@ export async function htmlReportOf(run: StoredRun, env: NodeJS.ProcessEnv): Prom
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${escaped(run.name)} · pawl report</title>
 <style>${STYLE}</style>
-<main class="${state.stop?.stop ?? (live ? "running" : "interrupted")}">
+<main class="${phaseOf(state, live)}">
 ${parts.join("\n")}
 </main>
 </html>`;

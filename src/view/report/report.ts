@@ -9,7 +9,7 @@ import { dollars, inert } from "../../workflow/words.ts";
 import { describeLine } from "../line.ts";
 import { Narrator } from "../narrator.ts";
 import type { RunState } from "../state.ts";
-import { statusOf } from "../status.ts";
+import { phaseOf, statusOf } from "../status.ts";
 import { changesOf, extent, type FileChange } from "./changes.ts";
 import { comparisonLines, comparisonOf } from "./comparison.ts";
 import { abridged, bullets, code, heading, table } from "./markdown.ts";
@@ -70,7 +70,7 @@ function pair([label, text]: [string, string]): string {
 
 function opening(state: RunState, live: boolean): string {
   const { run, stop, detail, at, next, commit, branch } = statusOf(state, live);
-  const total = new Narrator(state, (_, text) => text).total(live);
+  const total = new Narrator(state).total(live);
   const kept = state.ledger.standing.snapshot.commit !== state.started.origin.base.commit;
   const lines = [
     stop && `It stopped because ${code(detail, 600)}`,
@@ -82,10 +82,7 @@ function opening(state: RunState, live: boolean): string {
     state.terms?.writesOwnChecks && "**The agent wrote its own checks**: there were no tests to protect.",
     stop !== "satisfied" && next && `Next: ${code(next, 400)}`,
   ].filter((line) => typeof line === "string");
-  return sections(
-    `# ${run}: ${stop?.replace("_", " ") ?? (live ? "running" : "interrupted")} after ${total}`,
-    bullets(lines, 6),
-  );
+  return sections(`# ${run}: ${phaseOf(state, live).replace("_", " ")} after ${total}`, bullets(lines, 6));
 }
 
 function verdicts({ verdicts: best, atStart, commands }: Story): string | undefined {

@@ -51,7 +51,7 @@ function OnCommit({ run, request, commit }: Props & { commit: string }) {
   const verdicts = useResource<Page<Summary>>(`/runs/${run.run}/verdicts?commit=${commit}`, { fixed: true });
   const shown = patch.data?.to === commit && verdicts.data !== undefined;
   return (
-    <>
+    <div class="on-commit">
       <div class="pad stack evidence">
         <p class="soft small">
           Verdicts on <code>{short(commit)}</code>, the only commit that this approval holds for
@@ -68,7 +68,7 @@ function OnCommit({ run, request, commit }: Props & { commit: string }) {
         <Loaded from={patch}>{(data) => <PatchView run={run.run} patch={data} />}</Loaded>
       </div>
       <Reply run={run} request={request} ready={shown} />
-    </>
+    </div>
   );
 }
 

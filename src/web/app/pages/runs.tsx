@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { figure } from "../../../view/chart.ts";
+import type { Listing } from "../../../view/listing.ts";
 import { count, dollars } from "../../../workflow/words.ts";
 import type { RunSummary } from "../../overview.ts";
 import { useResource } from "../api.ts";
@@ -7,15 +8,13 @@ import { Badge, Empty, Loaded, Mark, Section, Text } from "../parts/basics.tsx";
 import { href } from "../route.ts";
 import { ago, folderOf, labelOf, useNow } from "../words.ts";
 
-type Listing = { runs: RunSummary[]; unreadable: { run: string; why: string }[] };
-
 const GROUPS = { needs_human: "Needs you", running: "Running", other: "Stopped short", satisfied: "Satisfied" };
 const AT_ONCE = 25;
 
 const groupOf = ({ phase }: RunSummary): string => (phase in GROUPS ? phase : "other");
 
 export function RunsPage() {
-  const listing = useResource<Listing>("/runs");
+  const listing = useResource<Listing<RunSummary>>("/runs");
   const waiting = listing.data?.runs.filter(({ phase }) => phase === "needs_human").length;
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}Runs · pawl`;
@@ -23,7 +22,7 @@ export function RunsPage() {
   return <Loaded from={listing}>{(data) => <Runs {...data} />}</Loaded>;
 }
 
-function Runs({ runs, unreadable }: Listing) {
+function Runs({ runs, unreadable }: Listing<RunSummary>) {
   const [filter, setFilter] = useState("");
   if (runs.length + unreadable.length === 0)
     return (

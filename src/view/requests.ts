@@ -1,0 +1,30 @@
+import type { EventOf } from "../effects/events.ts";
+import { openRequests } from "../engine/replies.ts";
+import type { StoredRun } from "../engine/stored-run.ts";
+import { oneLine } from "../workflow/words.ts";
+import { RunState } from "./state.ts";
+
+/** A reply to a stopped run waits in its inbox. This is the state without the requests that those have settled. */
+export function withReplies(run: StoredRun, state: RunState): RunState {
+  const { ledger, stop } = state;
+  if (ledger.requests.open.length === 0) return state;
+  const open = stop?.stop === "satisfied" ? [] : openRequests(run, ledger);
+  if (open.length === ledger.requests.open.length) return state;
+  const seen = Object.assign(new RunState(state.started), state);
+  seen.ledger = { ...ledger, requests: { ...ledger.requests, open } };
+  if (stop?.stop !== "needs_human") return seen;
+  const [first] = open;
+  const resume = `pawl resume ${run.name}`;
+  seen.stop = first
+    ? {
+        ...stop,
+        detail: `${first.kind} ${first.id}: ${oneLine(first.text, 200)}`,
+        next: `${replyCommand(run.name, first)} && ${resume}`,
+      }
+    : { ...stop, detail: "every request has its reply, and the run has yet to be resumed", next: resume };
+  return seen;
+}
+
+export function replyCommand(run: string, { id, kind }: EventOf<"request">): string {
+  return `pawl ${kind === "approval" ? `approve ${id}` : `answer ${id} "..."`} --run ${run}`;
+}
