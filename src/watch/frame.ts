@@ -1,6 +1,7 @@
 import truncate from "cli-truncate";
 import type { EventOf } from "../effects/events.ts";
 import type { Tone } from "../view/narrator.ts";
+import { inert } from "../workflow/words.ts";
 import * as panels from "./panels.ts";
 
 export interface Size {
@@ -44,7 +45,7 @@ export function frameOf(given: Omit<panels.Scene, "width">, size: Size, { reques
     abridged(lines, heights[index] ?? 0).map((text, row) => `${paint(tone, (row ? "" : label).padEnd(LABEL))}${text}`),
   );
   const room = body - top.length - 1;
-  const log = room > 0 ? told.slice(-room) : [];
+  const log = room > 0 ? fromLabel(told.slice(-room)) : [];
   const rule = paint("dim", "─".repeat(size.columns));
   return fitted([panels.headline(scene), rule, ...top, rule, ...log], footer, size);
 }
@@ -62,6 +63,12 @@ function share(all: Panel[], rows: number): number[] {
     for (const [index, { lines }] of all.entries()) if (lines.length > turn && left-- > 0) heights[index] = turn + 1;
   }
   return heights;
+}
+
+/** The tail of a lap whose first line has scrolled off would seem to belong to nothing. */
+function fromLabel(lines: string[]): string[] {
+  const first = lines.findIndex((line) => /^\S/.test(inert(line)));
+  return lines.slice(Math.max(0, first));
 }
 
 function abridged(lines: string[], height: number): string[] {
