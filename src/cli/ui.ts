@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { networkInterfaces } from "node:os";
+import { refuseAgents } from "../engine/replies.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { isLoopback } from "../sandbox/host-patterns.ts";
 import { type Dashboard, type ServeOptions, serve } from "../web/server.ts";
@@ -19,8 +20,7 @@ const USUAL_PORT = 7295;
 /** It opens no browser: the link holds the token, and any process can read another's arguments. */
 export async function ui(name: string | undefined, options: Options): Promise<number> {
   const { port, host = "127.0.0.1", allowHost: names = [], json } = options;
-  if (process.env.PAWL_ROLE)
-    throw new UsageError("only a person can open the dashboard, and this is an agent's session.");
+  refuseAgents(process.env, "open the dashboard");
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65535))
     throw new UsageError(`--port must be a number up to 65535, or 0 for any that is free (found ${port})`);
   if (!host.trim()) throw new UsageError("--host must be an address of this machine, such as 127.0.0.1");

@@ -98,7 +98,7 @@ const spendLimits = {
   silence: limit(duration),
 };
 
-export const spendLimitsSpec = fields(spendLimits);
+const spendLimitsSpec = fields(spendLimits);
 
 export const limitsSpec = fields({
   laps: limit(whole(0)),

@@ -21,7 +21,7 @@ const TOP_LEVEL_AWAIT = "a workflow file cannot await as it loads. Move this int
 const here = fileURLToPath(import.meta.url);
 
 /** A module of pawl's workflow layer: source in a checkout under test, and compiled otherwise. */
-export function runtimeModule(name: string): string {
+function runtimeModule(name: string): string {
   return resolve(dirname(here), "../workflow", name + extname(here));
 }
 

@@ -13,8 +13,8 @@ export function openRequests(run: StoredRun, ledger = run.ledger()): EventOf<"re
 }
 
 /** Inside a sandbox the journal is out of reach. This stops an agent that runs without one from replying by habit. */
-export function refuseAgents(env: NodeJS.ProcessEnv): void {
-  if (env.PAWL_ROLE) throw new UsageError("only a person can reply to a request, and this is an agent's session.");
+export function refuseAgents(env: NodeJS.ProcessEnv, act = "reply to a request"): void {
+  if (env.PAWL_ROLE) throw new UsageError(`only a person can ${act}, and this is an agent's session.`);
 }
 
 /** Posts a person's reply. A request takes one, whoever sends it and whether or not the run is live. */

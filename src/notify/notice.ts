@@ -1,6 +1,6 @@
 import type { Entry, EventOf } from "../effects/events.ts";
+import { replyCommand } from "../engine/conduct/stops.ts";
 import { Narrator } from "../view/narrator.ts";
-import { replyCommand } from "../view/requests.ts";
 import type { RunState } from "../view/state.ts";
 import { type Status, statusOf } from "../view/status.ts";
 import { excerpt, inert } from "../workflow/words.ts";

@@ -1,4 +1,4 @@
-import type { EventOf } from "../effects/events.ts";
+import { replyCommand } from "../engine/conduct/stops.ts";
 import { openRequests } from "../engine/replies.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { oneLine } from "../workflow/words.ts";
@@ -23,8 +23,4 @@ export function withReplies(run: StoredRun, state: RunState): RunState {
       }
     : { ...stop, detail: "every request has its reply, and the run has yet to be resumed", next: resume };
   return seen;
-}
-
-export function replyCommand(run: string, { id, kind }: EventOf<"request">): string {
-  return `pawl ${kind === "approval" ? `approve ${id}` : `answer ${id} "..."`} --run ${run}`;
 }

@@ -1,4 +1,5 @@
 import type { Saying } from "../effects/events.ts";
+import { refuseAgents } from "../engine/replies.ts";
 import { say } from "../engine/say.ts";
 import { send } from "../engine/steer.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
@@ -19,8 +20,15 @@ export async function tell(run: StoredRun, env: NodeJS.ProcessEnv, saying: Sayin
   return `${readers} will read it.${run.live ? "" : ` Go on with: pawl resume ${run.name}`}`;
 }
 
-export function steerable(run: StoredRun, env: NodeJS.ProcessEnv): RunState {
-  if (env.PAWL_ROLE) throw new UsageError("only a person can steer a run, and this is an agent's session.");
+export async function withdraw(run: StoredRun, env: NodeJS.ProcessEnv): Promise<string> {
+  steerable(run, env);
+  run.journal.post({ type: "unsay" });
+  await send(run);
+  return `${run.name} has no message left.`;
+}
+
+function steerable(run: StoredRun, env: NodeJS.ProcessEnv): RunState {
+  refuseAgents(env, "steer a run");
   const state = stateOf(run);
   if (state.stop?.stop === "satisfied")
     throw new UsageError(`${run.name} is satisfied, so no session would read it. Go on: pawl run --from ${run.name}`);

@@ -12,7 +12,7 @@ export interface Stated {
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const LONGEST_LINE = 64 * 1024;
 
-export function parseNumber(text: string | undefined): number | undefined {
+function parseNumber(text: string | undefined): number | undefined {
   const value = NUMBER.test(text?.trim() ?? "") ? Number(text) : Number.NaN;
   return Number.isFinite(value) ? value : undefined;
 }

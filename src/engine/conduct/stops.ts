@@ -1,4 +1,4 @@
-import type { Stop } from "../../effects/events.ts";
+import type { EventOf, Stop } from "../../effects/events.ts";
 import type { Ledger } from "../../effects/ledger.ts";
 import { Park } from "../../effects/step.ts";
 import type { StopReason } from "../../workflow/nouns.ts";
@@ -51,9 +51,11 @@ export function stopOf({ park, key }: Halt, run: string, ledger: Ledger): Stop {
   const { at = key ?? "workflow", flags, result } = park.details;
   const [request] = ledger.requests.open;
   const resume = ["pawl resume", run, flags].filter(Boolean).join(" ");
-  const reply =
-    request && (request.kind === "approval" ? `pawl approve ${request.id}` : `pawl answer ${request.id} "..."`);
-  const usual = park.reason === "needs_human" && reply ? `${reply} --run ${run} && ${resume}` : resume;
+  const usual = park.reason === "needs_human" && request ? `${replyCommand(run, request)} && ${resume}` : resume;
   const next = park.details.next ?? (park.reason === "satisfied" ? `pawl merge ${run}` : usual);
   return { stop: park.reason, detail: park.message, at, next, result };
+}
+
+export function replyCommand(run: string, { id, kind }: EventOf<"request">): string {
+  return `pawl ${kind === "approval" ? `approve ${id}` : `answer ${id} "..."`} --run ${run}`;
 }

@@ -5,7 +5,7 @@ import type { Posted } from "../conduct/messages.ts";
 import { UsageError } from "../usage-error.ts";
 
 /** The version of the stored format. */
-export const FORMAT = 1;
+const FORMAT = 1;
 
 const SCHEMA = `
   CREATE TABLE events (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, key TEXT, data TEXT NOT NULL);
@@ -40,7 +40,16 @@ export class Journal {
 
   private constructor(dir: string) {
     this.#db = new DatabaseSync(join(dir, "journal.db"));
-    this.#db.exec("PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL");
+    try {
+      this.#db.exec("PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL");
+    } catch (error) {
+      this.#db.close();
+      const { message } = error as Error;
+      if (!/not a database|malformed/.test(message)) throw error;
+      throw new UsageError(
+        `the journal in ${dir} is damaged (${message}). The branch is unharmed: restore or delete that folder.`,
+      );
+    }
   }
 
   static create(dir: string, started: Started, time = Date.now()): Journal {

@@ -14,7 +14,7 @@ export const TESTS = [
 ];
 
 /** Runner and linter configuration, which a tool loads by its name alone: creating one is as good as editing it. */
-export const CONFIGURATION = [
+const CONFIGURATION = [
   // It decides what git writes to disk, so it could make the merged files differ from those that were judged.
   /(^|\/)\.gitattributes$/,
   /(^|\/)(vitest|jest|playwright|cypress|ava|karma|eslint|prettier|stylelint|babel|c8|nyc)\.(config|conf|workspace|projects|setup)\.[\w.]+$/,

@@ -3,7 +3,7 @@ import { at, type Data, differing, keysAt, type Place, strings } from "../syntax
 import type { Tooling } from "../tooling.ts";
 
 /** A version, a range, a tag or a catalog's entry. Anything else is a path, a URL, an alias or a patch. */
-export function isVersion(spec: string): boolean {
+function isVersion(spec: string): boolean {
   return (
     /^catalog:[\w-]*$/.test(spec) || !/[:/\\$]|^\.|\.(tgz|tar(\.gz)?)$|^-$/.test(spec.replace(/^npm:(?=[\d^~])/, ""))
   );
