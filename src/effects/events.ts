@@ -184,7 +184,8 @@ export type Entry<Of = Event> = Of & { seq: number; time: number };
 
 /** What a person asks of a run, through its inbox. */
 export type Message =
-  | { type: "stop" }
+  /** `because` is for a stop that is pawl's own doing, on the machine that follows a run. */
+  | { type: "stop"; because?: Pick<Stop, "stop" | "detail"> & { next?: string } }
   | { type: "pause" }
   | ({ type: "say" } & Saying)
   | { type: "unsay" }

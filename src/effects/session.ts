@@ -4,7 +4,7 @@ import type { Input } from "../workflow/protocol.ts";
 import { excerpt, inert } from "../workflow/words.ts";
 import { readInside } from "../workspace/files.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { BLOCKED } from "../workspace/wiki/desk.ts";
+import { BLOCKED, type Desk } from "../workspace/wiki/desk.ts";
 import type { SessionEnded } from "./events.ts";
 import { deliverAhead } from "./keep.ts";
 import { withNotes } from "./memory/notes.ts";
@@ -30,8 +30,8 @@ export const session: Effect<"session"> = async (step, given) => {
   const meter = new Meter(step, role, allowances);
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
-  const talk = async (tree: Tree, notes: string, partial: boolean): Promise<string> => {
-    const own = role.review ? undefined : tree;
+  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: Desk): Promise<string> => {
+    const own = desk && { tree, desk };
     const restored = own !== undefined && (await step.fleet?.unshelve(own));
     if (!ended) {
       // However it goes, the step's next try may be on another machine.
@@ -54,7 +54,7 @@ export const session: Effect<"session"> = async (step, given) => {
       if (!step.find("session", step.key)) await upkeep(step, input);
       await updateRecord(step);
       work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
-        withNotes(step, (notes) => talk(tree, notes, partial)),
+        withNotes(step, (notes, desk) => talk(tree, notes, partial, desk)),
       );
     }
     if (input.lap && !unit && work.snapshot !== snapshot) deliverAhead(step, work.snapshot);

@@ -2,6 +2,7 @@ import type { Spend } from "../workflow/budget.ts";
 import type { StopReason } from "../workflow/nouns.ts";
 import type { EffectName, Input, Output } from "../workflow/protocol.ts";
 import type { Tree } from "../workspace/tree.ts";
+import type { Desk } from "../workspace/wiki/desk.ts";
 import type { Entry, Event, EventOf, Result, SessionEnded } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Site } from "./site.ts";
@@ -34,6 +35,12 @@ export interface Step {
   fleet?: Fleet;
 }
 
+/** What a session changes, unless it is a reviewer's. */
+export interface Workplace {
+  tree: Tree;
+  desk: Desk;
+}
+
 /** What one process gets for nothing, and steps on several machines have to ask for. */
 export interface Fleet {
   /** No other step of the run has this turn meanwhile. `task` sees all that its earlier holders emitted. */
@@ -42,10 +49,10 @@ export interface Fleet {
   flush(): Promise<void>;
   /** Says what is left of the budgets that a running session draws on, so that it can be held to its share. */
   lease(room: Spend): void;
-  /** Puts a session's files, and its end if it has had one, where the step's next try will find them. */
-  shelve(tree: Tree | undefined, ended?: SessionEnded): Promise<void>;
+  /** Puts a session's files and notes, and its end if it has had one, where the step's next try will find them. */
+  shelve(work: Workplace | undefined, ended?: SessionEnded): Promise<void>;
   /** Lays out what an earlier try shelved, and says whether there was anything. */
-  unshelve(tree: Tree): Promise<boolean>;
+  unshelve(work: Workplace): Promise<boolean>;
   /** A wait frees its machine, and the effect begins again after it. This is set when it has. */
   waited: boolean;
 }

@@ -1,10 +1,11 @@
 /** What only several machines can get wrong. */
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { appears, eventually, type Files, type Project, project, say } from "../support/project.ts";
 import { Cluster, end } from "../support/temporal.ts";
 import { has, PATH } from "../support/tools.ts";
@@ -28,11 +29,14 @@ const unitsOf = (size: number): Record<string, object> =>
   );
 const idOf = (repo: Project, run: string): string =>
   JSON.parse(readFileSync(join(repo.home, "runs", run, "temporal.json"), "utf8")).id;
-const stopped = (repo: Project) =>
-  eventually(async () => {
-    const { json } = await repo.pawl("status", "--json");
-    return json.detail !== "running" && json;
-  });
+
+async function stopped(repo: Project) {
+  await repo.pawl("log", "--follow");
+  return (await repo.pawl("status", "--json")).json;
+}
+
+/** For a probe that starts a process each time. */
+const atLength = (probe: () => unknown) => vi.waitUntil(probe, { timeout: 60_000, interval: 500 });
 
 describe.skipIf(!has("temporal"))("on three workers", () => {
   beforeAll(async () => {
@@ -65,9 +69,11 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     const repo = stage({
       "pawl.ts": `
         import { check, role, workflow } from "pawl";
-        const worker = role({ name: "worker", agent: { command: "echo in-a-snap''shot > a; echo in-a-no''te > $PAWL_NOTES/n.md; echo in-a-trans''cript; seq 9000" } });
+        const worker = role({ name: "worker", agent: { command: "echo in-a-snap''shot > a; echo in-a-no''te > $PAWL_NOTES/n.md; seq 20000; echo in-a-trans''cript; seq 20000" } });
         const hidden = check({ name: "hidden", run: "sh secret.sh", hidden: "../hidden" });
         export default workflow(async (run) => {
+          // As many promises at once as a plan of thousands of units makes.
+          await Promise.all(Array.from({ length: 50_000 }, async () => {}));
           const noise = () => Array.from({ length: 500_000 }, () => Math.random().toString(36).slice(2, 8)).join("");
           const { count, bulk } = await run.iterate({ count: 0, bulk: noise() }, async (state) => {
             if (state.count === 2) return undefined;
@@ -79,7 +85,7 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
           return run.done(await run.check(hidden, snapshot));
         });`,
     });
-    repo.write({ "hidden/secret.sh": `test -e a # ${secret}` }, repo.outside);
+    repo.write({ "hidden/secret.sh": `echo ${secret}; test -e a` }, repo.outside);
     const { json, text } = await repo.run("--engine=temporal");
     expect([json.stop, text.includes("carried 2 true")], text).toEqual(["satisfied", true]);
     expect(await repo.events("epoch")).toHaveLength(1);
@@ -121,6 +127,38 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     expect(await repo.events("session")).toEqual([]);
   });
 
+  test("a run outlives its terminal and its project, and a worker that shuts down hands its session on", async () => {
+    const shared = cluster.shared();
+    const command = `if [ -e half ]; then echo $WORKER > done; else touch half ${shared}/began; sleep 300; fi`;
+    const config = {
+      goal: "Go.",
+      agent: { command },
+      checks: "test -e done",
+      sandbox: { write: [shared], env: ["WORKER"] },
+    };
+    const queue = { TEMPORAL_TASK_QUEUE: "elsewhere" };
+    const repo = stage({ "pawl.yaml": config }, queue);
+    const cli = repo.spawn("run", "--engine=temporal");
+    await atLength(() => cluster.temporal("workflow", "list", "--query", "TaskQueue='elsewhere'").includes("Running"));
+    cli.child.kill("SIGHUP");
+    expect((await cli.done).stdout).toMatch(
+      /No worker serves the queue "elsewhere"[\s\S]*still running on its workers/,
+    );
+
+    renameSync(repo.dir, `${repo.dir}.away`);
+    const first = await cluster.addWorker([], queue);
+    await appears(join(shared, "began"));
+    await Promise.all([end(first.child, "SIGTERM"), cluster.addWorker([], queue)]);
+    expect(first.child.exitCode).toBe(0);
+    await atLength(() =>
+      cluster.temporal("workflow", "list", "--query", "TaskQueue='elsewhere'").includes("Completed"),
+    );
+    renameSync(`${repo.dir}.away`, repo.dir);
+    const { stop, branch } = await stopped(repo);
+    expect([stop, repo.git("show", `${branch}:done`)]).toEqual(["satisfied", "worker-5"]);
+    await end(cluster.workers[4].child);
+  });
+
   test("twenty units reach the local engine's tree although the CLI and a worker are killed and the server restarts", async () => {
     const shared = cluster.shared();
     const hang = `if [ $PAWL_UNIT = u3 ] && mkdir ${shared}/hung; then echo $WORKER > ${shared}/victim; sleep 300; fi`;
@@ -139,17 +177,20 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     const [victim] = await eventually(() => linesOf(join(shared, "victim"))[0] && linesOf(join(shared, "victim")));
     await end(cli.child);
     // A session is finished once pawl has seen it end, which is a moment after its last command.
-    await eventually(
+    await atLength(
       async () => (await repo.events("session_ended")).length === linesOf(join(shared, "finished")).length,
     );
     await end(cluster.workers[Number(victim.at(-1)) - 1].child);
     writeFileSync(join(shared, "killed"), "");
     await appears(join(shared, "waiting"));
     await cluster.killServer();
+    const down = Date.now();
     writeFileSync(join(shared, "down"), "");
     await eventually(() => linesOf(join(shared, "finished")).some((line) => line.startsWith("u9 ")));
     const unsent = await repo.pawl("say", "--keep", "sent late");
     expect([unsent.code, unsent.stderr]).toEqual([1, expect.stringContaining("The message is kept")]);
+    // Past the heartbeat timeout, so that Temporal comes back and takes every worker for lost.
+    await setTimeout(Math.max(0, down + 6000 - Date.now()));
     await cluster.startServer();
     await eventually(() => linesOf(join(shared, "finished")).length >= 20);
     const status = await stopped(repo);
@@ -164,8 +205,8 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     );
     expect(ofType("said").map(({ text }) => text)).toEqual(["sent late"]);
     expect(ofType("usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0)).toBeCloseTo(2);
-    expect(ofType("notes").at(-1).pages).toBeGreaterThan(10);
-    expect(cluster.workers.every(({ text }) => text.includes(status.run))).toBe(true);
+    expect(ofType("notes").at(-1).pages).toBe(20);
+    expect(cluster.workers.slice(0, 3).every(({ text }) => text.includes(status.run))).toBe(true);
     expect(readdirSync(join(repo.home, "runs", status.run, "journal")).length).toBeGreaterThan(2);
 
     const local = await repo.run();

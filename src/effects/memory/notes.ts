@@ -19,12 +19,12 @@ export function currentNotes({ site, ledger }: Step): Pages {
 /** Lends a step its own copy of the wiki, and merges it back however the step ends, if it is then `sound`. */
 export async function withNotes<Result>(
   step: Step,
-  task: (folder: string) => Promise<Result>,
+  task: (folder: string, desk: Desk) => Promise<Result>,
   sound = (): boolean => true,
 ): Promise<Result> {
   const { places, wiki } = step.site;
   const desk = new Desk(join(places.run, "desks", digest(step.key)), wiki, step.ledger().memory.notes);
-  const result = await task(desk.notes).finally(() => sound() && save(step, desk));
+  const result = await task(desk.notes, desk).finally(() => sound() && save(step, desk));
   desk.clear();
   return result;
 }

@@ -58,7 +58,9 @@ export function rulingOn(step: Step, subject: Subject): Promise<Ruling> {
     const ruling = await (check.rubric
       ? repeated(check, () => ruleByRubric(step, subject))
       : step.site.gate.pass(check.exclusive ?? false, () => steadied(step, subject)));
-    step.emit({ type: "ruling", key, check: check.name, ruling });
+    // A fleet's events pass through Temporal, and a hidden check's output may quote it. That stays in its log.
+    const veil = step.fleet && check.hidden ? { evidence: "", failing: undefined, flaky: undefined } : {};
+    step.emit({ type: "ruling", key, check: check.name, ruling: { ...ruling, ...veil } });
     await step.fleet?.flush();
     return ruling;
   };

@@ -16,10 +16,14 @@ export type Standing =
   | { is: "running" | "unknown" }
   /** Its workflow task fails again and again. */
   | { is: "stuck"; why: string }
-  | { is: "closed"; why: string };
+  /** With `hung`, its last task never came back, and a worker that replayed it might hang too. */
+  | { is: "closed"; why: string; hung: boolean };
 
+type HistoryEvent = NonNullable<Awaited<ReturnType<WorkflowHandle["fetchHistory"]>>["events"]>[number];
+
+const START_TO_CLOSE = 1;
 const DEADLINE = 5000;
-const GRPC = { deadlineExceeded: 4, notFound: 5, resourceExhausted: 8, failedPrecondition: 9 };
+const GRPC = { cancelled: 1, deadlineExceeded: 4, notFound: 5, resourceExhausted: 8, failedPrecondition: 9 };
 
 /** A process's line to Temporal. Nothing here is tried for longer than a few seconds. */
 export class Line {
@@ -102,9 +106,11 @@ export class Line {
       const { status, raw } = await this.#call(() => handle.describe());
       const running = status.name === "RUNNING";
       if (running && (raw.pendingWorkflowTask?.attempt ?? 0) < 2) return { is: "running" };
-      const why = await this.#lastFailure(id);
+      const events = await this.#sinceLastTask(id);
+      const why = events.map(troubleIn).find(Boolean);
+      const hung = events.some((event) => event.workflowTaskTimedOutEventAttributes?.timeoutType === START_TO_CLOSE);
       if (running) return why ? { is: "stuck", why } : { is: "running" };
-      return { is: "closed", why: why ?? `its workflow is ${status.name.toLowerCase().replace("_", " ")}` };
+      return { is: "closed", hung, why: why ?? `its workflow is ${status.name.toLowerCase().replace("_", " ")}` };
     } catch (error) {
       if (error instanceof Closed) return { is: "unknown" };
       throw error;
@@ -123,21 +129,15 @@ export class Line {
     return this.#client.workflow.getHandle(id);
   }
 
-  /** What the history says went wrong since the last workflow task that succeeded. */
-  async #lastFailure(workflowId: string): Promise<string | undefined> {
+  /** The history since the last workflow task that succeeded, newest first. */
+  async #sinceLastTask(workflowId: string): Promise<HistoryEvent[]> {
     const request = { namespace: this.whereabouts.namespace, execution: { workflowId }, maximumPageSize: 100 };
     const { history } = await this.#call(() =>
       this.#connection.workflowService.getWorkflowExecutionHistoryReverse(request),
     );
-    for (const event of history?.events ?? []) {
-      if (event.workflowTaskCompletedEventAttributes) return undefined;
-      // An activity's failure is wrapped in one that says only that it failed.
-      const failure = event.workflowExecutionFailedEventAttributes?.failure;
-      const reason = event.workflowExecutionTerminatedEventAttributes?.reason;
-      const why = (failure?.cause ?? failure ?? event.workflowTaskFailedEventAttributes?.failure)?.message;
-      if (reason || why) return why ?? `its workflow was terminated: ${reason}`;
-    }
-    return undefined;
+    const events = history?.events ?? [];
+    const last = events.findIndex((event) => event.workflowTaskCompletedEventAttributes);
+    return last < 0 ? events : events.slice(0, last);
   }
 
   async #call<Result>(request: () => Promise<Result>, patience = DEADLINE): Promise<Result> {
@@ -153,10 +153,18 @@ export class Line {
         if (name === "WorkflowNotFoundError" || name === "QueryRejectedError") throw new Closed(message);
         // A busy workflow takes one waiting query at a time.
         if (code === GRPC.resourceExhausted && Date.now() < deadline) continue;
-        if (code === GRPC.deadlineExceeded || code === GRPC.failedPrecondition)
+        if (code === GRPC.deadlineExceeded || code === GRPC.cancelled || code === GRPC.failedPrecondition)
           throw new Unreachable(`no worker answers on the queue "${queue}" of Temporal at ${address}`);
         throw new Unreachable(`Temporal at ${address} cannot be reached: ${details}`);
       }
     }
   }
+}
+
+function troubleIn(event: HistoryEvent): string | undefined {
+  const reason = event.workflowExecutionTerminatedEventAttributes?.reason;
+  if (reason) return `its workflow was terminated: ${reason}`;
+  // An activity's failure is wrapped in one that says only that it failed.
+  const failure = event.workflowExecutionFailedEventAttributes?.failure;
+  return (failure?.cause ?? failure ?? event.workflowTaskFailedEventAttributes?.failure)?.message ?? undefined;
 }

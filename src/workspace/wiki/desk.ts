@@ -17,9 +17,9 @@ const DEEPEST = 8;
 export class Desk {
   /** What the step sees as `$PAWL_NOTES`. */
   readonly notes: string;
-  readonly id: string;
+  id: string;
   /** The version that was laid out. */
-  readonly base?: string;
+  base?: string;
   readonly #folder: string;
 
   constructor(folder: string, wiki: Wiki, version: string | undefined) {
@@ -31,6 +31,15 @@ export class Desk {
       writeWhole(label, JSON.stringify({ id: randomUUID(), base: version }));
     }
     const { id, base } = JSON.parse(readFileSync(label, "utf8")) as { id: string; base?: string };
+    [this.id, this.base] = [id, base];
+  }
+
+  /** Makes this the desk that another machine left, with these pages on it. */
+  become({ id, base }: Pick<Desk, "id" | "base">, pages: Pages): void {
+    const label = join(this.#folder, "label.json");
+    remove(label);
+    layOut(pages, makeEmpty(this.notes));
+    writeWhole(label, JSON.stringify({ id, base }));
     [this.id, this.base] = [id, base];
   }
 

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import type { Stop } from "../../../effects/events.ts";
+import type { Message, Stop } from "../../../effects/events.ts";
 import type { Site } from "../../../effects/site.ts";
+import { Park } from "../../../effects/step.ts";
 import type { DriveOptions } from "../../drive.ts";
 import type { StoredRun } from "../../stored-run.ts";
 import { temporal } from "../packages.ts";
@@ -32,7 +33,7 @@ export async function driveOnTemporal(run: StoredRun, site: Site, options: Drive
   try {
     for (;;) {
       if (signal?.aborted && isHangUp(signal)) return left(run);
-      if (signal?.aborted && !stopping) stopping = run.journal.post({ type: "stop" });
+      if (signal?.aborted && !stopping) stopping = run.journal.post(stopFor(signal));
       await run.sync();
       if (run.trouble && run.trouble !== told) log?.(`pawl: ${run.trouble}`);
       told = run.trouble;
@@ -56,6 +57,11 @@ export async function driveOnTemporal(run: StoredRun, site: Site, options: Drive
 /** Ctrl-C stops a run on either engine. A closed terminal or `kill` ends only this process. */
 function isHangUp({ reason }: AbortSignal): boolean {
   return ["SIGHUP", "SIGTERM"].includes(reason?.signal);
+}
+
+function stopFor({ reason }: AbortSignal): Message {
+  if (!(reason instanceof Park)) return { type: "stop" };
+  return { type: "stop", because: { stop: reason.reason, detail: reason.message, next: reason.details.next } };
 }
 
 function left({ name }: StoredRun): Stop {

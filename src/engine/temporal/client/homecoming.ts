@@ -13,7 +13,7 @@ import type { Told } from "../protocol.ts";
 /** Does to the user's project what the effects would have done, had they run on this machine. */
 export class Homecoming {
   readonly #site: Filing["site"];
-  /** Holds the commit that pawl last moved the branch to. */
+  /** Holds what the ledger said when pawl last moved the branch, and the commit that it moved it to. */
   readonly #mark: string;
 
   constructor(run: StoredRun, env: NodeJS.ProcessEnv) {
@@ -43,11 +43,17 @@ export class Homecoming {
 
   /** Brings the branch up to the ledger, or says what keeps it behind. */
   async moveBranch({ delivered }: Ledger): Promise<string | undefined> {
-    const { started, delivery } = this.#site;
-    const last = existsSync(this.#mark) ? readFileSync(this.#mark, "utf8") : started.delivered;
-    if (!started.branch || last === delivered || !existsSync(started.origin.root)) return undefined;
-    const unmoved = await delivery.moveBranch(started.branch, delivered, last);
-    if (!unmoved) writeWhole(this.#mark, delivered);
+    const { started, store, delivery } = this.#site;
+    const mark = existsSync(this.#mark) ? readFileSync(this.#mark, "utf8").split(" ") : [];
+    const [known = started.delivered, tip = known] = mark;
+    if (!started.branch || known === delivered || !existsSync(started.origin.root)) return undefined;
+    // It has not been sent if the project was away when the journal told of it.
+    const unsent = store.has(delivered) && delivered !== started.delivered;
+    const commit = unsent
+      ? (delivery.sent(delivered) ?? (await delivery.send(delivered, [started.start.commit])))
+      : delivered;
+    const unmoved = await delivery.moveBranch(started.branch, commit, tip);
+    if (!unmoved) writeWhole(this.#mark, `${delivered} ${commit}`);
     return unmoved && `${unmoved.problem}; the branch is behind until then. ${unmoved.fix}`;
   }
 

@@ -123,7 +123,7 @@ export class Link {
       if (standing.is === "running" || standing.is === "stuck") return;
       const why = standing.is === "closed" ? standing.why : "Temporal no longer has its workflow";
       const hopeless = HOPELESS.test(why);
-      if (standing.is === "closed")
+      if (standing.is === "closed" && !standing.hung && !why.includes("TMPRL1101"))
         await replica.salvage().catch((error) => (hopeless ? undefined : Promise.reject(error)));
       await this.#guard(async () => {
         if (stopped()) return;

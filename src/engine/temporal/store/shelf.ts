@@ -1,8 +1,15 @@
 import { digest } from "../../../effects/digest.ts";
 import type { SessionEnded } from "../../../effects/events.ts";
-import type { Store } from "../../../workspace/store.ts";
-import type { Tree } from "../../../workspace/tree.ts";
+import type { Site } from "../../../effects/site.ts";
+import type { Workplace } from "../../../effects/step.ts";
+import { changedPages } from "../../../workspace/wiki/merge.ts";
 import type { Depot } from "./depot.ts";
+
+/** The message of a shelf's commit. `version` is the wiki as the desk had it. */
+interface Label {
+  ended?: SessionEnded;
+  desk?: { id: string; base?: string; version: string };
+}
 
 /**
  * Where one step keeps a session's work between tries, which may be on different machines. A session's end goes here
@@ -10,46 +17,63 @@ import type { Depot } from "./depot.ts";
  */
 export class Shelf {
   readonly #depot: Depot;
-  readonly #store: Store;
+  readonly #site: Site;
   readonly #remote: string;
   /** What the store has, and what this machine last put there or laid out. */
   readonly #found: string;
   readonly #seen: string;
-  #commit?: string;
+  #left?: Label & { commit: string };
 
-  constructor(depot: Depot, store: Store, key: string) {
+  constructor(depot: Depot, site: Site, key: string) {
     this.#depot = depot;
-    this.#store = store;
+    this.#site = site;
     this.#remote = `${depot.prefix}/shelves/${digest(key)}`;
     this.#found = `refs/shelves/${digest(key)}/found`;
     this.#seen = `refs/shelves/${digest(key)}/seen`;
   }
 
-  async put(tree: Tree | undefined, ended?: SessionEnded): Promise<void> {
-    const { git } = this.#store;
+  async put(work: Workplace | undefined, ended?: SessionEnded): Promise<void> {
+    const [{ git }, tree] = [this.#site.store, work?.tree];
     await tree?.stageAll();
     const files = await (tree ? tree.git.text(["write-tree"]) : git.text(["mktree"]));
-    const commit = await git.commit(files, tree?.state.commit ? [tree.state.commit] : [], JSON.stringify({ ended }));
+    const label: Label = { ended, desk: work && (await this.#putNotes(work)) };
+    const commit = await git.commit(files, tree?.state.commit ? [tree.state.commit] : [], JSON.stringify(label));
     await git.bytes(["update-ref", this.#seen, commit]);
     await this.#depot.snapshots.push([`+${commit}:${this.#remote}`]);
   }
 
   /** Fetches what an earlier try left, and returns the end of its session if it had one. */
   async look(): Promise<SessionEnded | undefined> {
-    const { git } = this.#store;
+    const { git } = this.#site.store;
     // As a pattern, it is no error if there is nothing.
     await this.#depot.snapshots.fetch([`+${this.#remote}*:${this.#found}*`]);
-    this.#commit = await git.maybe(["rev-parse", "--verify", "--quiet", this.#found]);
-    return this.#commit ? JSON.parse(await git.text(["log", "-1", "--format=%B", this.#commit])).ended : undefined;
+    const commit = await git.maybe(["rev-parse", "--verify", "--quiet", this.#found]);
+    if (commit) this.#left = { ...JSON.parse(await git.text(["log", "-1", "--format=%B", commit])), commit };
+    return this.#left?.ended;
   }
 
-  async layOut(tree: Tree): Promise<boolean> {
-    const [{ git }, commit] = [this.#store, this.#commit];
+  async layOut({ tree, desk }: Workplace): Promise<boolean> {
+    const [{ store, wiki }, left] = [this.#site, this.#left];
     // If this machine has seen it, the tree holds that work and perhaps more.
-    if (!commit || commit === (await git.maybe(["rev-parse", "--verify", "--quiet", this.#seen]))) return false;
+    if (!left || left.commit === (await store.git.maybe(["rev-parse", "--verify", "--quiet", this.#seen])))
+      return false;
     await tree.stageAll();
-    await tree.git.bytes(["read-tree", "--reset", "-u", commit]);
-    await git.bytes(["update-ref", this.#seen, commit]);
+    await tree.git.bytes(["read-tree", "--reset", "-u", left.commit]);
+    if (left.desk) {
+      await this.#depot.fetch(["shared"]);
+      desk.become(left.desk, wiki.read(left.desk.version));
+    }
+    await store.git.bytes(["update-ref", this.#seen, left.commit]);
     return true;
+  }
+
+  async #putNotes({ desk }: Workplace): Promise<Label["desk"]> {
+    const [{ wiki }, gathered] = [this.#site, desk.gather()];
+    // A page that could not be read would look as if it had been deleted.
+    if (!gathered || gathered.refused.length > 0) return undefined;
+    if (changedPages(wiki.read(desk.base), gathered.pages).length === 0) return undefined;
+    const version = wiki.write(gathered.pages);
+    await this.#depot.push({}, { notes: true });
+    return { id: desk.id, base: desk.base, version };
   }
 }

@@ -85,7 +85,7 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
   const { replica, site, outbox, signal, events, interrupt } = around;
   const { journal, depot } = replica;
   const { key, name, input } = call;
-  const [shelf, lease] = [new Shelf(depot, site.store, key), new Lease(() => outbox.flush(), interrupt)];
+  const [shelf, lease] = [new Shelf(depot, site, key), new Lease(() => outbox.flush(), interrupt)];
   const asEntry = (event: Event): Entry => ({ ...event, seq: 0, time: Date.now() });
   const step: Step = {
     key,
@@ -118,8 +118,8 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
       turn: (turn, task) => outbox.turn(turn, task),
       flush: () => outbox.flush(),
       lease: (room) => lease.check(room, outbox.pending, replica.news?.out ?? 1),
-      shelve: (tree, ended) => shelf.put(tree, ended),
-      unshelve: (tree) => shelf.layOut(tree),
+      shelve: (work, ended) => shelf.put(work, ended),
+      unshelve: (work) => shelf.layOut(work),
       waited,
     },
   };

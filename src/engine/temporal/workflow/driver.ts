@@ -1,9 +1,9 @@
 import { condition, workflowInfo } from "@temporalio/workflow";
 import type { Stop } from "../../../effects/events.ts";
-import { blocked } from "../../../effects/step.ts";
+import { blocked, Park } from "../../../effects/step.ts";
 import { Conductor } from "../../conduct/conductor.ts";
 import { type Flight, failure } from "../../conduct/flight.ts";
-import type { Asked } from "../../conduct/messages.ts";
+import { type Asked, askedBy } from "../../conduct/messages.ts";
 import { type Call, Pump } from "../../conduct/pump.ts";
 import type { Halt } from "../../conduct/stops.ts";
 import type { Activities, Launch, Opening } from "../protocol.ts";
@@ -94,7 +94,11 @@ export class Driver extends Conductor {
 
   protected listen(): void {
     const { mailbox, book, cancelled } = this.#options;
-    for (const asked of mailbox.drain(book)) this.asked.add(asked);
+    for (const posted of mailbox.drain(book)) {
+      for (const asked of askedBy(posted)) this.asked.add(asked);
+      const because = posted.message.type === "stop" && posted.message.because;
+      if (because) this.ordered = new Park(because.stop, because.detail, { next: because.next });
+    }
     if (cancelled()) this.asked.add("stop");
   }
 

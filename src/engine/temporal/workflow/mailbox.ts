@@ -1,5 +1,5 @@
 import type { Writer } from "../../conduct/conductor.ts";
-import { type Asked, askedBy, eventsOf, type Posted } from "../../conduct/messages.ts";
+import { eventsOf, type Posted } from "../../conduct/messages.ts";
 import type { Launch } from "../protocol.ts";
 
 /** People's messages. They are numbered, and sent until the journal has them, so each is dealt with exactly once. */
@@ -17,10 +17,11 @@ export class Mailbox {
     for (const posted of messages) if (posted.id > (this.unread.at(-1)?.id ?? this.read)) this.unread.push(posted);
   }
 
-  drain(writer: Writer): Asked[] {
+  /** Journals the unread messages, and returns them. */
+  drain(writer: Writer): Posted[] {
     const messages = this.unread.splice(0);
     for (const posted of messages) writer.append(eventsOf(posted, writer.ledger));
     this.read = messages.at(-1)?.id ?? this.read;
-    return messages.flatMap(askedBy);
+    return messages;
   }
 }

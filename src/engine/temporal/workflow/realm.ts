@@ -20,10 +20,12 @@ export function realmOf(code: string): Fittings["realm"] {
         Date: Date.prototype.constructor,
         Math: Object.create(Math),
         Intl,
+        Error,
       } as unknown as typeof globalThis;
       makeReplaySafe(own, world);
       closeSideDoors(own, world);
       Error.stackTraceLimit = 30;
+      sparePromisesTheirStacks();
       const globals = Object.create(globalThis, Object.getOwnPropertyDescriptors(own)) as { pawlProgram: Program };
       const source = `(function (globalThis, ${Object.keys(own).join()}) {\n${code}\n})\n//# sourceURL=${FILENAME}`;
       // biome-ignore lint/security/noGlobalEval: running the pinned bundle is this workflow's purpose
@@ -31,6 +33,16 @@ export function realmOf(code: string): Fittings["realm"] {
       return { program: globals.pawlProgram, owns: () => false };
     },
   };
+}
+
+/**
+ * Temporal takes a stack for every promise, by a bare `new Error()`, for a query that pawl has no use for. With a plan
+ * of thousands of units that outlasts the five seconds that a workflow may run for. The bundle keeps the real Error.
+ */
+function sparePromisesTheirStacks(): void {
+  globalThis.Error = new Proxy(Error, {
+    construct: (target, args, derived) => (args.length === 0 ? {} : Reflect.construct(target, args, derived)),
+  });
 }
 
 /** An error as JSON, with its stack counted from the bundle's own first line. */
