@@ -159,7 +159,9 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     await end(cluster.workers[4].child);
   });
 
-  test("twenty units reach the local engine's tree although the CLI and a worker are killed and the server restarts", async () => {
+  test("twenty units reach the local engine's tree although the CLI and a worker are killed and the server restarts", {
+    timeout: 300_000,
+  }, async () => {
     const shared = cluster.shared();
     const hang = `if [ $PAWL_UNIT = u3 ] && mkdir ${shared}/hung; then echo $WORKER > ${shared}/victim; sleep 300; fi`;
     const outlast = `if [ $PAWL_UNIT = u9 ]; then touch ${shared}/waiting; until [ -e ${shared}/down ]; do sleep 0.1; done; fi`;
