@@ -1,9 +1,10 @@
 import { isLoopback } from "../sandbox/host-patterns.ts";
 import type { Policy } from "../sandbox/sandbox.ts";
+import { portOf } from "../sandbox/users-proxy.ts";
 import type { Account, Adapter } from "./adapter.ts";
 import { SharedLogin } from "./home/login.ts";
 import { followRecords } from "./home/records.ts";
-import { userPath } from "./home/user.ts";
+import { inUsersHome } from "./home/user.ts";
 import { parseJson } from "./json.ts";
 import type { Session } from "./launch.ts";
 import { isClaim, type Listener } from "./report.ts";
@@ -19,7 +20,7 @@ export function onAccount(adapter: Adapter, account: Account, session: Session):
   tally.count({ type: "model", model: agent.model?.split("/").at(-1) ?? "" });
   secrets.add(...Object.values(account.env ?? {}));
 
-  const userFile = account.login && userPath(adapter, session.env, account.login.file);
+  const userFile = account.login && inUsersHome(adapter, session.env, account.login.file);
   if (account.login && userFile) {
     const login = new SharedLogin(account.login, userFile, policy.home, secrets);
     poll(session, () => login.sync());
@@ -59,7 +60,7 @@ function poll({ monitor, defer }: Session, look: () => void): void {
 /** The policy, opened to the account's hosts and given its variables. */
 export function reaching({ hosts, base, env }: Account, policy: Policy): Policy {
   const own = base && URL.canParse(base) ? new URL(base) : undefined;
-  const port = own && isLoopback(own.hostname) ? [Number(own.port || (own.protocol === "https:" ? 443 : 80))] : [];
+  const port = own && isLoopback(own.hostname) ? [portOf(own)] : [];
   const allow = own && !isLoopback(own.hostname) ? [...hosts, own.host] : hosts;
   const { network } = policy;
   const before = network.kind === "hosts" ? network : { allow: [], onRefused: () => {} };

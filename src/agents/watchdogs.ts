@@ -1,19 +1,11 @@
 import { createHash } from "node:crypto";
+import { formatDuration, LONGEST_TIMER } from "../workflow/duration.ts";
 
 /** Above what polling a slow build takes; far below what a night of it costs. */
 const REPEATS = 25;
 
-/** A longer delay overflows Node's timers and fires at once. */
-const LONGEST_DELAY = 2 ** 31 - 1;
-
 export function after(milliseconds: number, action: () => void): NodeJS.Timeout {
-  return setTimeout(action, Math.min(milliseconds, LONGEST_DELAY));
-}
-
-export function span(milliseconds: number): string {
-  if (milliseconds % 3_600_000 === 0) return `${milliseconds / 3_600_000}h`;
-  if (milliseconds % 60_000 === 0) return `${milliseconds / 60_000}m`;
-  return `${Math.round(milliseconds / 100) / 10}s`;
+  return setTimeout(action, Math.min(milliseconds, LONGEST_TIMER));
 }
 
 type Bark = (why: string, silent?: true) => void;
@@ -29,9 +21,9 @@ export class Watchdogs {
 
   constructor({ sessionTime, silence }: { sessionTime: number; silence: number }, bark: Bark) {
     this.#bark = bark;
-    this.#deadline = after(sessionTime, () => bark(`it reached sessionTime (${span(sessionTime)})`));
+    this.#deadline = after(sessionTime, () => bark(`it reached sessionTime (${formatDuration(sessionTime)})`));
     this.#silence = after(silence, () => {
-      if (this.#open.size === 0) bark(`it reached silence (${span(silence)}) with no output`, true);
+      if (this.#open.size === 0) bark(`it reached silence (${formatDuration(silence)}) with no output`, true);
     });
   }
 

@@ -1,7 +1,9 @@
 /** An inventory on disk: one JSON `Entry` a line, in the order the runner reported them. */
+
 import { appendFileSync, createReadStream, existsSync, rmSync } from "node:fs";
+import type { Sample } from "../workflow/nouns.ts";
 import { refusePast } from "./limits.ts";
-import { addToSample, type Entry, noTests, type Sample } from "./tests.ts";
+import { addToSample, type Entry, noTests } from "./tests.ts";
 
 const BUFFER = 256 * 1024;
 

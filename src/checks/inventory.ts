@@ -2,9 +2,10 @@
  * Compares the tests of two runs. Tests of the same name are compared by how many pass, not by position,
  * so that adding one in front of the others changes nothing.
  */
+import type { Sample } from "../workflow/nouns.ts";
 import { Bag } from "./bag.ts";
 import { eachEntry } from "./inventory-file.ts";
-import { addToSample, type Entry, type Sample, type Test } from "./tests.ts";
+import { addToSample, type Entry, type Test } from "./tests.ts";
 
 export type { Sample };
 

@@ -13,9 +13,11 @@ export const LIMITS = {
 };
 
 /** A report that will not be read. Its message is for the user. */
-export class Refusal extends Error {}
+export class BadReport extends Error {}
 
 export function refusePast(limit: keyof typeof LIMITS, amount: number, what: string): void {
   if (amount <= LIMITS[limit]) return;
-  throw new Refusal(`the report has more than ${LIMITS[limit].toLocaleString("en-US")} ${what}, which is pawl's limit`);
+  throw new BadReport(
+    `the report has more than ${LIMITS[limit].toLocaleString("en-US")} ${what}, which is pawl's limit`,
+  );
 }

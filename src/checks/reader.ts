@@ -3,7 +3,7 @@ import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import { Findings } from "./findings.ts";
 import { JUnitDocument, junit } from "./formats/junit.ts";
-import { Refusal } from "./limits.ts";
+import { BadReport } from "./limits.ts";
 import { Output, type Stream } from "./output.ts";
 import type { TestCounts } from "./tests.ts";
 
@@ -59,7 +59,7 @@ export class TestReader {
     }
     if (this.#failure) return;
     await readReport(path, this.#findings).catch((error: unknown) => {
-      this.#failure = error instanceof Refusal ? new Refusal(`${basename(path)}: ${error.message}`) : error;
+      this.#failure = error instanceof BadReport ? new BadReport(`${basename(path)}: ${error.message}`) : error;
     });
   }
 
@@ -68,7 +68,7 @@ export class TestReader {
     const { formats, inventory } = this.#findings;
     this.#attempt(() => this.#streams?.end());
     this.#attempt(() => inventory.flush());
-    if (this.#failure instanceof Refusal) return { found: true, refused: this.#failure.message };
+    if (this.#failure instanceof BadReport) return { found: true, refused: this.#failure.message };
     if (this.#failure) throw this.#failure;
     if (formats.size === 0) return { found: false };
     const { named, incomplete } = this.#findings;
@@ -94,10 +94,10 @@ export class TestReader {
 async function readReport(path: string, findings: Findings): Promise<void> {
   // Code under test chose what is at this path: a link could lead anywhere, and a pipe would never end.
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(({ code }) => {
-    throw new Refusal(code === "ELOOP" ? "it is a link, not a file" : `it cannot be opened (${code})`);
+    throw new BadReport(code === "ELOOP" ? "it is a link, not a file" : `it cannot be opened (${code})`);
   });
   try {
-    if (!(await file.stat()).isFile()) throw new Refusal("it is not a plain file");
+    if (!(await file.stat()).isFile()) throw new BadReport("it is not a plain file");
     const { buffer, bytesRead } = await file.read(Buffer.alloc(256), 0, 256, 0);
     const isXml = buffer.toString("utf8", 0, bytesRead).trimStart().startsWith("<");
     const chunks = file.createReadStream({ start: 0, autoClose: false });
@@ -110,7 +110,7 @@ async function readReport(path: string, findings: Findings): Promise<void> {
       for await (const chunk of chunks) output.write("stdout", chunk);
       output.end();
     }
-    if (findings.formats.size === 0) throw new Refusal("it holds no test results in a format that pawl reads");
+    if (findings.formats.size === 0) throw new BadReport("it holds no test results in a format that pawl reads");
   } finally {
     await file.close();
   }

@@ -1,3 +1,5 @@
+import type { Sample } from "../workflow/nouns.ts";
+
 export interface TestCounts {
   passed: number;
   failed: number;
@@ -36,12 +38,6 @@ export function noTests(): TestCounts {
 export function displayName({ file, suite, name }: Omit<Test, "occurrence" | "status">): string {
   if (name === "") return file ? `a test in ${file}` : "a test that the runner does not name";
   return [file === name ? "" : file, suite, name].filter(Boolean).join(" > ");
-}
-
-/** How many, and the names of the first few. */
-export interface Sample {
-  count: number;
-  names: string[];
 }
 
 const SAMPLE_SIZE = 20;

@@ -1,6 +1,7 @@
 import { mistakesIn } from "../effects/mistakes.ts";
 import { inFull } from "../effects/sessions/agents.ts";
-import { maskedStatus, settingsSpec } from "../effects/specs.ts";
+import { maskedStatus } from "../effects/specs/check.ts";
+import { settingsSpec } from "../effects/specs/settings.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import type { Limits, RunSettings, Settings } from "../workflow/settings.ts";
 import { sandboxSettings } from "../workspace/confinement.ts";

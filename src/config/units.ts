@@ -1,17 +1,7 @@
 import * as z from "zod";
-import {
-  checkCommand,
-  duration,
-  either,
-  fields,
-  flag,
-  isText,
-  list,
-  name,
-  roleFields,
-  text,
-  unnamedCheckSpec,
-} from "../effects/specs.ts";
+import { checkCommand, unnamedCheckSpec } from "../effects/specs/check.ts";
+import { duration, either, fields, flag, isText, list, name, text } from "../effects/specs/forms.ts";
+import { roleFields } from "../effects/specs/role.ts";
 import type { Check } from "../workflow/nouns.ts";
 import type { Unit } from "../workflow/units/unit.ts";
 

@@ -1,7 +1,7 @@
 import { digest } from "./digest.ts";
 import { accepted } from "./mistakes.ts";
 import { verdictOn } from "./rulings/verdict.ts";
-import { checkSpec } from "./specs.ts";
+import { checkSpec } from "./specs/check.ts";
 import type { Effect } from "./step.ts";
 
 /** One check's verdict on one snapshot. Unless it has a `base`, from now on the ratchet holds every candidate to this check. */

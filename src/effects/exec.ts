@@ -6,7 +6,7 @@ import { UNATTENDED } from "../workspace/workspace.ts";
 import { withNotes } from "./memory/notes.ts";
 import { accepted } from "./mistakes.ts";
 import { refuseWhenPaused, timeLeft } from "./sessions/meter.ts";
-import { duration, text } from "./specs.ts";
+import { duration, text } from "./specs/forms.ts";
 import type { Effect } from "./step.ts";
 import { inWorkTree, unitVariables } from "./work.ts";
 

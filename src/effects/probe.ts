@@ -2,7 +2,7 @@ import { oneLine } from "../workflow/words.ts";
 import { runCommand } from "../workspace/command.ts";
 import { accepted } from "./mistakes.ts";
 import { refuseWhenPaused } from "./sessions/meter.ts";
-import { text } from "./specs.ts";
+import { text } from "./specs/forms.ts";
 import type { Effect } from "./step.ts";
 import { unconfined } from "./unconfined.ts";
 

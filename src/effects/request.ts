@@ -1,6 +1,6 @@
 import { excerpt } from "../workflow/words.ts";
 import { accepted } from "./mistakes.ts";
-import { text } from "./specs.ts";
+import { text } from "./specs/forms.ts";
 import type { Effect } from "./step.ts";
 
 const LONGEST = 16_000;

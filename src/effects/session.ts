@@ -15,7 +15,8 @@ import { briefFor } from "./sessions/briefing.ts";
 import { converse } from "./sessions/converse.ts";
 import { inThrowawayCopy } from "./sessions/impartial.ts";
 import { AllowanceSpent, Meter, runExhausted } from "./sessions/meter.ts";
-import { limitsSpec, roleSpec } from "./specs.ts";
+import { limitsSpec } from "./specs/limits.ts";
+import { roleSpec } from "./specs/role.ts";
 import type { Effect, Step } from "./step.ts";
 import { inWorkTree } from "./work.ts";
 

@@ -1,6 +1,8 @@
 import type { z } from "zod";
 import { accepted } from "../effects/mistakes.ts";
-import { checkSpec, roleSpec, settingsSpec } from "../effects/specs.ts";
+import { checkSpec } from "../effects/specs/check.ts";
+import { roleSpec } from "../effects/specs/role.ts";
+import { settingsSpec } from "../effects/specs/settings.ts";
 import type { Declaration, Defined } from "../workflow/protocol.ts";
 import type { Bundle } from "./bundle.ts";
 import { claimRejections } from "./local/rejections.ts";

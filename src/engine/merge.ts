@@ -4,6 +4,7 @@ import { ticked } from "../effects/tick.ts";
 import type { Arguments } from "../workflow/configured.ts";
 import type { Check, Snapshot } from "../workflow/nouns.ts";
 import type { Input, Outline } from "../workflow/protocol.ts";
+import { ownerOf } from "../workflow/units/board.ts";
 import type { Mark } from "../workflow/units/unit.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { mergeTrees } from "../workspace/take.ts";
@@ -68,7 +69,7 @@ function unitsOf(run: StoredRun): { landed: Landed[]; plan: Map<string, Outline>
     if (entry.type === "unit" && entry.change) changes.push({ id: entry.unit, change: entry.change });
     if (entry.type !== "result" || entry.name !== "check") continue;
     const { check } = entry.input as Input<"check">;
-    const owner = check.name.slice(0, Math.max(0, check.name.lastIndexOf("/")));
+    const owner = ownerOf(check);
     checks.set(owner, (checks.get(owner) ?? new Map()).set(check.name, check));
   }
   return { plan, landed: changes.map((unit) => ({ ...unit, checks: [...(checks.get(unit.id)?.values() ?? [])] })) };

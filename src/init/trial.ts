@@ -3,8 +3,9 @@ import type { Terms } from "../effects/events.ts";
 import { judgeFree } from "../engine/aside.ts";
 import { inScratchRun } from "../engine/scratch.ts";
 import { termsOf } from "../engine/terms.ts";
-import { Narrator, type Paint } from "../view/narrator.ts";
+import { Narrator } from "../view/narrator.ts";
 import { RunState } from "../view/state.ts";
+import type { Paint } from "../view/tones.ts";
 import type { Verdict } from "../workflow/nouns.ts";
 import { excerpt } from "../workflow/words.ts";
 

@@ -1,6 +1,7 @@
 /** Scripted agents, commands and people, under the real limits. */
 import { accepted } from "../effects/mistakes.ts";
-import { limitsSpec, roleSpec } from "../effects/specs.ts";
+import { limitsSpec } from "../effects/specs/limits.ts";
+import { roleSpec } from "../effects/specs/role.ts";
 import { Park, Refusal } from "../effects/step.ts";
 import { composeBrief } from "../workflow/brief.ts";
 import { describeReached, exhausted, limitOf, type Reached } from "../workflow/budget.ts";

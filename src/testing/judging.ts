@@ -1,7 +1,7 @@
 /** Scripted checks under the real ratchet and the real rules of `done`. */
 import { digest } from "../effects/digest.ts";
 import { accepted } from "../effects/mistakes.ts";
-import { checkSpec } from "../effects/specs.ts";
+import { checkSpec } from "../effects/specs/check.ts";
 import { Park, Refusal } from "../effects/step.ts";
 import { type Claim, claimOf, describeClaim } from "../workflow/claim.ts";
 import { reversedIn } from "../workflow/condition.ts";

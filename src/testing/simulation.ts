@@ -1,6 +1,6 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { accepted } from "../effects/mistakes.ts";
-import { settingsSpec } from "../effects/specs.ts";
+import { settingsSpec } from "../effects/specs/settings.ts";
 import { Park, Refusal } from "../effects/step.ts";
 import type { Workflow } from "../workflow/define.ts";
 import { programOf } from "../workflow/program.ts";

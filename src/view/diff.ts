@@ -2,8 +2,8 @@ import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import type { Session } from "../workflow/nouns.ts";
 import type { Input } from "../workflow/protocol.ts";
-import type { Tone } from "./narrator.ts";
 import { stepsOf } from "./steps.ts";
+import type { Tone } from "./tones.ts";
 
 const TONES: [RegExp, Tone][] = [
   [/^(diff |--- |\+\+\+ )/, "bold"],

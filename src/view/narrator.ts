@@ -10,27 +10,8 @@ import { count, dollars, inert, listed, oneLine } from "../workflow/words.ts";
 import { describeLine } from "./line.ts";
 import type { Activity, Lap, RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
+import { type Paint, TONES, type Tone, toneOfWord } from "./tones.ts";
 import { describeUnit, MOST_UNITS_SHOWN, planLines } from "./units.ts";
-
-export type Tone = "good" | "bad" | "warn" | "dim" | "bold";
-/** Colours text, or does not. It is given only text that is already inert. */
-export type Paint = (tone: Tone, text: string) => string;
-
-const TONES: Record<string, Tone> = {
-  pass: "good",
-  done: "good",
-  failed: "bad",
-  kept: "good",
-  satisfied: "good",
-  fail: "bad",
-  error: "bad",
-  rolled_back: "warn",
-};
-
-/** For a verdict's status, a lap's outcome, a unit's state or a stop. */
-export function toneOfWord(word: string): Tone {
-  return TONES[word] ?? "warn";
-}
 
 export const BILLING = {
   key: "billed to an API key",

@@ -1,7 +1,7 @@
 import type { StoredRun } from "../engine/stored-run.ts";
-import type { Paint } from "../view/narrator.ts";
 import { withReplies } from "../view/requests.ts";
 import type { RunState } from "../view/state.ts";
+import type { Paint } from "../view/tones.ts";
 import { inert, oneLine } from "../workflow/words.ts";
 import { actionsAt, type Moment } from "./actions.ts";
 import { frameOf } from "./frame.ts";

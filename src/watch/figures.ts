@@ -1,5 +1,5 @@
 /** Numbers as shapes. Each reads without colour. */
-import type { Paint, Tone } from "../view/narrator.ts";
+import type { Paint, Tone } from "../view/tones.ts";
 
 const LEVELS = "▁▂▃▄▅▆▇█";
 

@@ -1,6 +1,6 @@
 import truncate from "cli-truncate";
 import type { EventOf } from "../effects/events.ts";
-import type { Tone } from "../view/narrator.ts";
+import type { Tone } from "../view/tones.ts";
 import { inert } from "../workflow/words.ts";
 import * as panels from "./panels.ts";
 

@@ -1,6 +1,6 @@
 /** What takes the keys for a while: a line to type, a yes or no, or a text to page through. */
 import truncate from "cli-truncate";
-import type { Paint } from "../view/narrator.ts";
+import type { Paint } from "../view/tones.ts";
 import { inert } from "../workflow/words.ts";
 import { fitted, type Size } from "./frame.ts";
 import type { Press } from "./screen.ts";

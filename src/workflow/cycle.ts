@@ -1,7 +1,7 @@
 import { describeReviews, sections } from "./brief.ts";
+import { union } from "./lists.ts";
 import type { Review, Role, Session, Snapshot } from "./nouns.ts";
 import type { AgentOptions, Run } from "./run.ts";
-import { union } from "./sessions.ts";
 
 export interface Cycled extends Session {
   reviews: Review[];

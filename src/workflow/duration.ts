@@ -3,6 +3,9 @@ import type { Duration } from "./settings.ts";
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/g;
 
+/** A longer delay overflows Node's timers and fires at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1;
+
 /** `NaN` when the text is not a duration. */
 export function milliseconds(text: Duration): number {
   const parts = [...text.trim().matchAll(PART)];

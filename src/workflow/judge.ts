@@ -1,3 +1,4 @@
+import { findCircle } from "./lists.ts";
 import type { Check, Snapshot, Verdict } from "./nouns.ts";
 
 /** Rules on a snapshot check by check, paying for none whose `after` has not passed. */
@@ -25,18 +26,8 @@ export async function judge(
 
 /** The names on a cycle of `after`, if there is one. */
 export function circularAfter(checks: Pick<Check, "name" | "after">[]): string[] | undefined {
-  const cleared = new Set<string>();
-  const visit = (name: string, path: string[]): string[] | undefined => {
-    if (path.includes(name)) return [...path.slice(path.indexOf(name)), name];
-    if (cleared.has(name)) return undefined;
-    for (const earlier of checks.find((check) => check.name === name)?.after ?? []) {
-      const cycle = visit(earlier, [...path, name]);
-      if (cycle) return cycle;
-    }
-    cleared.add(name);
-    return undefined;
-  };
-  return checks.map(({ name }) => visit(name, [])).find(Boolean);
+  const after = new Map(checks.map((check) => [check.name, check.after]));
+  return findCircle([...after.keys()], (name) => after.get(name) ?? []);
 }
 
 function skipped(check: Check, { commit, tree }: Snapshot, waitsFor: string): Verdict {

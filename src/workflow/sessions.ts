@@ -1,5 +1,6 @@
 import { describeReviews, describeVerdicts, section, sections } from "./brief.ts";
 import { never } from "./channel.ts";
+import { union } from "./lists.ts";
 import type { Review, Role, Session, Snapshot } from "./nouns.ts";
 import { askOpenQuestions, openQuestions } from "./people.ts";
 import { type Parsed, parseReply, replyInstructions, reviewSchema, type StandardSchema } from "./reply.ts";
@@ -57,10 +58,6 @@ async function askTwice<Output>(
     tampered: union(first.tampered, second.tampered),
   };
   return { session, parsed: await parseReply(second.reply, schema) };
-}
-
-export function union(some: string[], others: string[]): string[] {
-  return [...new Set([...some, ...others])];
 }
 
 async function once(

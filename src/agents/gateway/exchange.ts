@@ -1,12 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
+import { formatDuration } from "../../workflow/duration.ts";
 import { endingFor, type Failure, failureIn, fault } from "../faults.ts";
 import { parseJson } from "../json.ts";
 import type { Key } from "../providers.ts";
 import type { Report } from "../report.ts";
 import type { Secrets } from "../secrets.ts";
 import type { Tally } from "../tally.ts";
-import { after, span } from "../watchdogs.ts";
+import { after } from "../watchdogs.ts";
 import { Meter } from "./meter.ts";
 import { decoded, endToEnd, type Outgoing, type Upstream } from "./upstream.ts";
 import type { Wire } from "./wires.ts";
@@ -44,7 +45,7 @@ export async function exchange(
   const silence = after(line.silence, () => {
     // The CLI may have given this request up and got its answer from a later one.
     if (call.wire && line.answeredAt <= askedAt) {
-      const message = `${host} sent nothing for ${span(line.silence)}`;
+      const message = `${host} sent nothing for ${formatDuration(line.silence)}`;
       line.report({ type: "end", ending: fault({ kind: "outage", message }) });
     }
     cancel.abort();

@@ -3,7 +3,7 @@ import { cp } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Adapter } from "../adapter.ts";
 import type { Session } from "../launch.ts";
-import { userPath } from "./user.ts";
+import { inUsersHome } from "./user.ts";
 
 export function writeInto(home: string, path: string, content: string): void {
   mkdirSync(dirname(join(home, path)), { recursive: true });
@@ -13,7 +13,7 @@ export function writeInto(home: string, path: string, content: string): void {
 /** Copies, not mounts, so that nothing a session does to them comes back. */
 export async function copyPersonal(adapter: Adapter, { env, policy, monitor }: Session): Promise<void> {
   for (const path of adapter.personal) {
-    const source = userPath(adapter, env, path);
+    const source = inUsersHome(adapter, env, path);
     if (!source || !existsSync(source)) continue;
     // Dotfile managers keep these as links, whose targets the sandbox would not see.
     const filter = (entry: string): boolean => existsSync(entry) && basename(entry) !== ".git";

@@ -4,7 +4,7 @@ import type { Agent } from "../../workflow/settings.ts";
 import type { Adapter, User } from "../adapter.ts";
 
 /** Where the user keeps what the CLI would find at `path` in a fresh home. */
-export function userPath({ moved }: Adapter, env: NodeJS.ProcessEnv, path: string): string | undefined {
+export function inUsersHome({ moved }: Adapter, env: NodeJS.ProcessEnv, path: string): string | undefined {
   for (const [folder, variable] of Object.entries(moved)) {
     const elsewhere = env[variable];
     if (elsewhere && path.startsWith(folder)) return join(elsewhere, path.slice(folder.length));
@@ -21,5 +21,5 @@ export function readIfThere(path: string | undefined): string | undefined {
 }
 
 export function userOf(adapter: Adapter, agent: Agent, env: NodeJS.ProcessEnv): User {
-  return { agent, env, file: (path) => readIfThere(userPath(adapter, env, path)) };
+  return { agent, env, file: (path) => readIfThere(inUsersHome(adapter, env, path)) };
 }

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import type { SAXParser, Tag } from "sax";
 import type { Format, Found, Report } from "../format.ts";
-import { LIMITS, Refusal, refusePast } from "../limits.ts";
+import { BadReport, LIMITS, refusePast } from "../limits.ts";
 import { isScript } from "./nesting.ts";
 
 export const junit: Format = {
@@ -44,7 +44,7 @@ export class JUnitDocument {
     this.#parser.onclosetag = (name) => this.#close(name);
     this.#parser.onerror = ({ message }) => {
       if (message.startsWith("Max buffer length")) refusePast("xmlValue", Infinity, "characters in one XML value");
-      throw new Refusal(`it is not well-formed XML at line ${this.#parser.line + 1}: ${message.split("\n")[0]}`);
+      throw new BadReport(`it is not well-formed XML at line ${this.#parser.line + 1}: ${message.split("\n")[0]}`);
     };
   }
 
@@ -53,7 +53,7 @@ export class JUnitDocument {
   }
 
   end(): void {
-    if (!this.closed) throw new Refusal("the XML stops before its last tag");
+    if (!this.closed) throw new BadReport("the XML stops before its last tag");
   }
 
   #open({ name, attributes }: Tag): void {

@@ -1,7 +1,8 @@
 /** What happened in a run, in the terms of someone who was not there. The record and the report both tell these. */
+
+import { union } from "../../workflow/lists.ts";
 import type { LapOutcome, Session, Verdict } from "../../workflow/nouns.ts";
 import type { Input, Output, Summary } from "../../workflow/protocol.ts";
-import { union } from "../../workflow/sessions.ts";
 import { inert, oneLine } from "../../workflow/words.ts";
 import type { Entry, EventOf } from "../events.ts";
 

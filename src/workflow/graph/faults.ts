@@ -1,4 +1,5 @@
 /** What can be known to be wrong with a graph before it runs. Each fault names a node, and the fix. */
+import { findCircle } from "../lists.ts";
 import { planOf } from "../loop-plan.ts";
 import { ENDS, type Graph, type Node } from "./definition.ts";
 import { type Exit, exitsOf, isEnd, isPerson, nodeOf } from "./edges.ts";
@@ -109,18 +110,9 @@ function strayBranches(graph: Graph): string[] {
 }
 
 function uncappedCycle(graph: Graph): string[] {
-  const cleared = new Set<string>(ENDS);
-  const search = (name: string, path: string[]): string[] | undefined => {
-    if (path.includes(name)) return [...path.slice(path.indexOf(name)), name];
-    if (cleared.has(name)) return undefined;
-    for (const { to, max } of exitsOf(nodeOf(graph, name))) {
-      const cycle = max === undefined ? search(to, [...path, name]) : undefined;
-      if (cycle) return cycle;
-    }
-    cleared.add(name);
-    return undefined;
-  };
-  const cycle = [graph.start, ...Object.keys(graph.nodes)].map((name) => search(name, [])).find(Boolean);
+  const uncapped = (name: string): string[] =>
+    isEnd(name) ? [] : exitsOf(nodeOf(graph, name)).flatMap(({ to, max }) => (max === undefined ? to : []));
+  const cycle = findCircle([graph.start, ...Object.keys(graph.nodes)], uncapped);
   if (!cycle) return [];
   const fix = `In "${cycle.at(-2)}", write [{ to: "${cycle[0]}", max: 3 }, "no_progress"].`;
   return [`the cycle ${cycle.join(" -> ")} has no cap. ${fix}`];

@@ -104,7 +104,7 @@ export class Board {
 
   /** Judges a unit's own check, or a top-level one for a unit, without making it part of the run's ratchet. */
   check(run: Run, check: Check, snapshot: Snapshot, more: CheckOptions = {}): Promise<Verdict> {
-    const owner = this.units.get(check.name.slice(0, Math.max(0, check.name.lastIndexOf("/"))));
+    const owner = this.units.get(ownerOf(check));
     const base = (owner && this.notesOf(owner.id).base) ?? this.state.tip;
     return run.check(check, snapshot, { base, scope: owner?.scopes[0], ...more });
   }
@@ -123,4 +123,9 @@ export class Board {
     Object.assign(this.notesOf(id), { forgiven: this.markOf(id).attempts, conflicts: 0, declined: false });
     return this.mark(id, { state: "pending" });
   }
+}
+
+/** The id of the unit that a check is named after; empty for a top-level check. */
+export function ownerOf({ name }: Check): string {
+  return name.slice(0, Math.max(0, name.lastIndexOf("/")));
 }
