@@ -1,7 +1,8 @@
 /** What takes the keys for a while: a line to type, a yes or no, or a text to page through. */
 import truncate from "cli-truncate";
+import { UsageError } from "../engine/usage-error.ts";
 import type { Paint } from "../view/tones.ts";
-import { inert } from "../workflow/words.ts";
+import { inert, oneLine } from "../workflow/words.ts";
 import { fitted, type Size } from "./frame.ts";
 import type { Press } from "./screen.ts";
 
@@ -16,12 +17,23 @@ const CANCELLED = (): void => {};
 /** An approval is on the screen for this long before y counts, so that typing "okay" at the dashboard approves nothing. */
 const GLANCE = 600;
 
+/** A line that is refused stays, to be mended. */
 export function prompt(label: string, paint: Paint, submit: (text: string) => unknown): Mode {
-  let typed = "";
-  return {
+  let [typed, refusal] = ["", ""];
+  const send = async (): Promise<unknown> => {
+    try {
+      return await submit(typed);
+    } catch (error) {
+      if (!(error instanceof UsageError) || typed.trim() === "") throw error;
+      refusal = `${oneLine(inert(error.message), 300)} Type on, or press Esc.`;
+      return mode;
+    }
+  };
+  const mode: Mode = {
     press({ name, ctrl, text, pasted }) {
+      refusal = "";
       if (name === "escape") return CANCELLED;
-      if (!pasted && (name === "return" || name === "enter")) return () => submit(typed);
+      if (!pasted && (name === "return" || name === "enter")) return send;
       if (name === "backspace") typed = typed.slice(0, [...new Intl.Segmenter().segment(typed)].at(-1)?.index);
       else if (ctrl && name === "u") typed = "";
       else if (ctrl && name === "w") typed = typed.replace(/\S*\s*$/, "");
@@ -30,9 +42,12 @@ export function prompt(label: string, paint: Paint, submit: (text: string) => un
     },
     lines: ({ columns }, frame) =>
       frame(
-        `${paint("bold", label)} ${truncate(`${typed.slice(-columns)}█`, columns - label.length - 1, { position: "start" })}`,
+        refusal
+          ? paint("warn", refusal)
+          : `${paint("bold", label)} ${truncate(`${typed.slice(-columns)}█`, columns - label.length - 1, { position: "start" })}`,
       ),
   };
+  return mode;
 }
 
 export function confirm(question: string, paint: Paint, yes: () => unknown): Mode {

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { UsageError } from "../../src/engine/usage-error.ts";
 import { bar, sparkline } from "../../src/watch/figures.ts";
+import { prompt } from "../../src/watch/modes.ts";
 import { laps, project, say } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
@@ -10,6 +12,24 @@ import { has } from "../support/tools.ts";
 const inTerminal = test.skipIf(!has("tmux"));
 const UNTIL_GO = "until [ -e $SHARED/go ]; do sleep 0.05; done";
 const SETS_TITLE = "\x1b]0;owned\x07\x1b[41m";
+
+test("a refused line stays, to be mended", async () => {
+  const size = { columns: 80, rows: 24 };
+  const line = prompt(
+    "Say:",
+    (_, text) => text,
+    (text) => {
+      if (text.length > 5) throw new UsageError("Too long.");
+      return `sent ${text}`;
+    },
+  );
+  const enter = () => line.press({ name: "return", text: "\r" }, size)();
+  line.press({ text: "hello!", pasted: true }, size);
+  expect(await enter()).toBe(line);
+  expect(line.lines(size, (footer) => [footer])).toEqual(["Too long. Type on, or press Esc."]);
+  line.press({ name: "backspace", text: "" }, size);
+  expect(await enter()).toBe("sent hello");
+});
 
 test("bars and sparklines keep their width, whatever the numbers", () => {
   expect([-1, 0.5, 0.99, 7].map((share) => bar(share, 4, "good", (_, text) => text))).toEqual([
