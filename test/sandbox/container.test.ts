@@ -43,6 +43,8 @@ test("a comma in a path starts no option, and what is hidden is covered under a 
     `type=tmpfs,target=${site.checkout},tmpfs-mode=0555`,
     `type=tmpfs,target=${site.state},tmpfs-mode=0555`,
   ]);
+  const podman = runArguments({ ...DOCKER, dialect: "podman" }, "n", site.policy({ read: [site.user] }), []);
+  expect(values(podman, "--mount")).toContain(`type=tmpfs,target=${site.state},tmpfs-mode=0555,notmpcopyup`);
 });
 
 test("an image makes a run use containers, and one that is missing is refused with the command to type", async () => {

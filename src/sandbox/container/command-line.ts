@@ -18,6 +18,9 @@ const CONFINEMENT = [
   ...["/tmp", "/var/tmp", "/run"].flatMap((at) => ["--tmpfs", `${at}:exec,mode=1777`]),
 ];
 
+/** Unless told not to, Podman fills a tmpfs with a copy of what it covers. Docker never does, and refuses the option. */
+const EMPTY = { docker: [], podman: ["notmpcopyup"] };
+
 const GPU = { docker: ["--gpus", "all"], podman: ["--device", "nvidia.com/gpu=all"] };
 
 export function runArguments(engine: Engine, name: string, policy: Policy, fittings: Fitting[]): string[] {
@@ -29,12 +32,12 @@ export function runArguments(engine: Engine, name: string, policy: Policy, fitti
     ...(dialect === "podman" && uid !== 0 ? ["--userns", "keep-id"] : []),
     ...["--network", policy.network.kind === "open" ? "host" : "none"],
     ...(policy.gpu ? GPU[dialect] : []),
-    ...mounts(policy, fittings).flatMap((fields) => ["--mount", fields.map(csv).join(",")]),
+    ...mounts(engine, policy, fittings).flatMap((fields) => ["--mount", fields.map(csv).join(",")]),
     ...["--entrypoint", "/bin/sh", image, join(inside("launch"), "start")],
   ];
 }
 
-function mounts(policy: Policy, fittings: Fitting[]): string[][] {
+function mounts({ dialect }: Engine, policy: Policy, fittings: Fitting[]): string[][] {
   const named = [policy.read, policy.write].flatMap((paths) =>
     paths.map((path) => ({ path, at: resolve(path), writable: paths === policy.write })),
   );
@@ -48,7 +51,7 @@ function mounts(policy: Policy, fittings: Fitting[]): string[][] {
   const all = new Map([
     ...named.map(({ path, at, writable }) => bind(path, at, writable)),
     ...masks.map(({ at, folder }): [string, string[]] =>
-      folder ? [at, ["type=tmpfs", `target=${at}`, "tmpfs-mode=0555"]] : bind("/dev/null", at),
+      folder ? [at, ["type=tmpfs", `target=${at}`, "tmpfs-mode=0555", ...EMPTY[dialect]]] : bind("/dev/null", at),
     ),
     ...placesOf(policy).map(({ path, at, writable }) => bind(path, at, writable)),
     ...fittings.map(({ path, at }) => bind(path, at)),
