@@ -18,8 +18,7 @@ export async function watchDisk(run: string, env: NodeJS.ProcessEnv): Promise<{ 
   let timer: NodeJS.Timeout | undefined;
   let watching = cap !== undefined;
   const look = async (): Promise<void> => {
-    if (!watching || cap === undefined) return;
-    if ((await sizeOf(home.path)) > cap) {
+    if (cap !== undefined && (await sizeOf(home.path)) > cap) {
       const { Collector } = await import("./collector.ts");
       const { bytes } = await new Collector(home, env, {
         olderThan: Number.POSITIVE_INFINITY,
@@ -29,9 +28,13 @@ export async function watchDisk(run: string, env: NodeJS.ProcessEnv): Promise<{ 
       const detail = `the limit on disk was reached: ${formatSize(bytes)} of ${formatSize(cap)}, and nothing more may go. Raise PAWL_MAX_DISK, or merge or discard runs`;
       if (bytes > cap) full.abort(new Park("budget_exceeded", detail, { next: "pawl gc --dry-run" }));
     }
-    timer = setTimeout(() => look().catch(() => {}), EVERY).unref();
+  };
+  // A look that fails is no reason to stop looking.
+  const again = (): void => {
+    if (watching) timer = setTimeout(() => look().then(again, again), EVERY).unref();
   };
   await look();
+  again();
   const end = (): void => {
     watching = false;
     clearTimeout(timer);

@@ -27,6 +27,7 @@ export interface Collected {
 }
 
 const DAY = 86_400_000;
+const RUNNING = "it is running";
 
 /** Frees disk in `$PAWL_HOME`. It never takes a live run, a result that is not merged, or work that a resume needs. */
 export class Collector {
@@ -88,7 +89,7 @@ export class Collector {
       // A new run has no driver for a moment.
       const starting = run.journal.length === 1 && Date.now() - run.started.time < DAY;
       release = run.live || starting || name === this.#policy.spare ? undefined : lock(folder);
-      why = release ? await task(run) : "it is running";
+      why = release ? await task(run) : RUNNING;
     } catch (error) {
       why = (error as Error).message;
     } finally {
@@ -120,7 +121,10 @@ export class Collector {
   async #downloads(project: string): Promise<void> {
     const [downloads, list] = [join(project, "downloads"), join(project, "runs")];
     if (!existsSync(downloads) || !this.#isDue(statSync(existsSync(list) ? list : downloads).mtimeMs)) return;
-    const busy = this.#home.allRuns().some((name) => name === this.#policy.spare || isDriven(this.#home.runDir(name)));
+    // A scratch run uses them too, and has no driver.
+    const busy =
+      this.#collected.kept.some(({ why }) => why === RUNNING) ||
+      this.#home.allRuns().some((name) => isDriven(this.#home.runDir(name)));
     if (!busy) await this.#free("downloads", basename(project), [downloads]);
   }
 

@@ -3,6 +3,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { stateOf } from "../view/follow.ts";
+import type { RunState } from "../view/state.ts";
+import type { Work } from "../workflow/nouns.ts";
 import { readState } from "../workspace/tree.ts";
 import { isMerged } from "./merged.ts";
 
@@ -16,7 +18,8 @@ export interface Holdings {
 }
 
 export async function holdingsOf(run: StoredRun, env: NodeJS.ProcessEnv): Promise<Holdings> {
-  const { stop, ledger } = stateOf(run);
+  const state = stateOf(run);
+  const { stop, ledger } = state;
   const pools = listing(join(run.places.run, "trees"));
   const unfinished = (tree: string): boolean => {
     const { holder } = readState(tree);
@@ -24,12 +27,24 @@ export async function holdingsOf(run: StoredRun, env: NodeJS.ProcessEnv): Promis
   };
   const trees = stop?.stop === "satisfied" ? pools : pools.filter((pool) => !listing(pool).some(unfinished));
   const needed = [
-    !stop && "it was interrupted, and can be resumed",
+    // A scratch run is never driven, so one that is still here was left by a crash.
+    !stop && run.started.branch !== undefined && "it was interrupted, and can be resumed",
     ledger.requests.open.length > 0 && "it is waiting for a reply",
     trees.length < pools.length && "it holds the files of an unfinished session",
     !(await isMerged(run, env)) && "its result is not merged",
+    hasLooseEnds(run, state) && "it holds work that a resume would go on with",
   ].find((reason) => typeof reason === "string");
   return { idleSince: ledger.clock.at, trees, needed };
+}
+
+/** Work that is no part of the result, and was not turned down: a unit under way, or a session that no lap has judged. */
+function hasLooseEnds({ journal }: StoredRun, { stop, units }: RunState): boolean {
+  if (stop?.stop === "satisfied") return false;
+  if ([...units.values()].some(({ state }) => state === "running" || state === "waiting")) return true;
+  const [settled] = journal.select({ types: ["start", "lap", "kept", "curated", "reflection"], newestFirst: true });
+  return [...journal.select({ types: ["session"], after: settled?.seq })].some(
+    ({ key }) => (journal.find("result", key)?.output as Work | undefined)?.changed.length !== 0,
+  );
 }
 
 export function listing(folder: string): string[] {

@@ -71,6 +71,26 @@ test("gc takes merged runs once they are old, and never a live one, an unmerged 
   expect([runsIn(repo).includes(unmerged), repo.git("show", `pawl/${unmerged}:b`)]).toEqual([false, "ok"]);
 });
 
+test("gc keeps a result that is only being looked at, a unit under way, and a session that awaits its verdict", async () => {
+  const repo = threeFiles();
+  const lookedAt = await runWith(repo, FIX_ALL);
+  const slowCheck = `[ ! -e new ] || { ${WAITS}; }; false`;
+  const stopping = repo.spawn("run", "--json", "--agent-command", "touch new", "--check", slowCheck);
+  await appears(join(repo.shared(), "at"));
+  await repo.pawl("stop");
+  const unjudged = (await stopping.done).json.run;
+  repo.commit({ "pawl.yaml": { units: { all: { goal: "Mend.", checks: { own: "sh check.sh" } } } } });
+  const underWay = await runWith(repo, "echo ok > a", "--max-sessions", "1");
+
+  repo.git("switch", "--quiet", "--detach", `pawl/${lookedAt}`);
+  const { json } = await repo.pawl("gc", "--older-than", "0", "--json");
+  expect(Object.fromEntries(json.kept.map(({ run, why }) => [run, why]))).toEqual({
+    [lookedAt]: "its result is not merged",
+    [unjudged]: "it holds work that a resume would go on with",
+    [underWay]: "it holds work that a resume would go on with",
+  });
+});
+
 test("under PAWL_MAX_DISK a run first makes room, and stops before it spends when there is none", async () => {
   const big = "head -c 3000000 /dev/urandom > big";
   const repo = threeFiles({ agent: laps(FIX_ALL) });
