@@ -27,7 +27,10 @@ interface Options extends Flags {
 }
 
 /** What a service needs of this environment. None of it is secret. */
-const CARRIED = /^(PATH|LANG|PAWL_(HOME|MAX_DISK)|TEMPORAL_(ADDRESS|NAMESPACE|TASK_QUEUE))$/;
+const CARRIED =
+  /^(PATH|LANG|PAWL_(HOME|MAX_DISK|STORE|HEARTBEAT_TIMEOUT|HISTORY_LENGTH)|TEMPORAL_(ADDRESS|NAMESPACE|TASK_QUEUE|PROFILE|CONFIG_FILE|TLS|TLS_SERVER_NAME|TLS_\w+_PATH))$/;
+/** Except the address of a store, where it has a password or a token in it. */
+const HAS_LOGIN = /^https?:\/\/[^/]*@|:\/\/[^/]*:[^/]*@/;
 
 export async function schedule(cron: string, file: string | undefined, options: Options): Promise<number> {
   const [{ env }, cwd] = [process, process.cwd()];
@@ -37,10 +40,13 @@ export async function schedule(cron: string, file: string | undefined, options: 
   const first = await spec();
   const name = nameOf(first);
   if (options.unit) {
+    if (options.once)
+      throw new UsageError("a service would start --once again as soon as it ended. Leave one of them out.");
     const given = process.argv.slice(2).filter((arg, at, all) => !/^--unit(=|$)/.test(arg) && all[at - 1] !== "--unit");
     const argv = [process.execPath, fileURLToPath(new URL("../cli.js", import.meta.url)), ...given];
     if (!options.tz) argv.push("--tz", clock.zone);
-    print(SERVICES[options.unit]({ name, argv, cwd, env: pick(env, (variable) => CARRIED.test(variable)) }));
+    const carried = pick(env, (variable) => CARRIED.test(variable) && !HAS_LOGIN.test(env[variable] ?? ""));
+    print(SERVICES[options.unit]({ name, argv, cwd, env: carried }));
     return 0;
   }
 
@@ -52,8 +58,8 @@ export async function schedule(cron: string, file: string | undefined, options: 
   const display = (run: StoredRun): Progress => new Progress(run, process.stdout);
   const ticker = new Ticker({ book, spec, dailyDollars, env, signal, display });
   const say = (text: string): void => print(inert(`${clock.show(Date.now())}  ${text}`));
-  /** A bad edit of the file, or a sandbox that will not start, costs one tick and not the schedule. */
   let failed = false;
+  /** A bad edit of the file, or a sandbox that will not start, costs one tick and not the schedule. */
   const logged = async (task: Promise<string | undefined>): Promise<string> => {
     const text = await task.catch((error: Error) => {
       failed = true;

@@ -1,7 +1,7 @@
 import { attended } from "../attended.ts";
 import { isMerged } from "../disk/merged.ts";
 import type { Stop } from "../effects/events.ts";
-import { limitsOf } from "../effects/ledger.ts";
+import { type Ledger, limitsOf } from "../effects/ledger.ts";
 import { createRun, type RunSpec } from "../engine/create.ts";
 import { type DriveOptions, resumeRun } from "../engine/drive.ts";
 import { Home } from "../engine/home.ts";
@@ -25,11 +25,21 @@ export interface TickerOptions {
   display(run: StoredRun): Pick<DriveOptions, "onEntry" | "log">;
 }
 
-/** How the schedule's latest run stands. */
-type Latest = "over" | "running" | "waiting" | "resumable";
+/** How the schedule's latest run stands. One that is `cut off` ran out of the day's budget. */
+type Latest = "over" | "running" | "waiting" | "resumable" | "cut off";
 
 /** Less than this buys no session worth starting. */
 const CENT = 0.01;
+
+function isFree(spent: Ledger["spent"]): boolean {
+  return spent.sessions === 0 && spent.dollars === 0;
+}
+
+/** Read from the run itself, since one on Temporal may reach the limit while no schedule is there to see it. */
+function ranOutOfDay({ settings, spent }: Ledger, ownLimit: number | "none" = "none"): boolean {
+  const { dollars: limit } = limitsOf(settings);
+  return typeof limit === "number" && (ownLimit === "none" || limit < ownLimit) && limit - spent.dollars < CENT;
+}
 
 /** Decides what each tick does, and does it. Each method answers with a line for the log. */
 export class Ticker {
@@ -50,11 +60,13 @@ export class Ticker {
     const spec = await this.#options.spec();
     const finding = await examine(spec, signal);
     if (finding.holds) {
-      book.update({ tried: [] });
+      // What the run that was cut off had been asked for is done, so a later failure gets a run of its own.
+      book.update({ tried: [], ...(latest === "cut off" && { latest: undefined }) });
       return "the checks hold, so nothing was spent";
     }
     if (latest === "waiting") return `${name} is waiting for a reply. See: pawl status ${name}`;
-    const repeat = await this.#repeat(finding.failure);
+    if (latest === "cut off" && this.#room >= CENT) return this.#drive();
+    const repeat = latest === "over" ? await this.#repeat(finding.failure) : undefined;
     if (repeat) return repeat;
     if (this.#room < CENT) return `${dollars(book.spent)} was spent in the last 24 hours, which leaves no room`;
 
@@ -88,6 +100,7 @@ export class Ticker {
       if (live) return "running";
       if (stop === "needs_human")
         return openRequests(run).length < run.ledger().requests.open.length ? "resumable" : "waiting";
+      if (stop === "budget_exceeded") return ranOutOfDay(state.ledger, latest?.ownLimit) ? "cut off" : "over";
       return stop === undefined || (latest?.cutShort && stop !== "satisfied") ? "resumable" : "over";
     });
     return standing ?? "over";
@@ -100,10 +113,8 @@ export class Ticker {
     if (name && !this.#home.has(name)) return Promise.resolve(unchanged);
     return this.#with(name, async (run) => {
       const { stop, ledger, started } = look(run).state;
-      if (stop?.stop !== "satisfied") {
-        const untried = ledger.spent.sessions === 0 && ledger.spent.dollars === 0;
-        return untried ? undefined : `${unchanged}. Next: ${stop?.next ?? `pawl resume ${name}`}`;
-      }
+      if (stop?.stop !== "satisfied")
+        return isFree(ledger.spent) ? undefined : `${unchanged}. Next: ${stop?.next ?? `pawl resume ${name}`}`;
       if (ledger.standing.snapshot.commit === started.start.commit)
         return ledger.spent.sessions > 0 ? unchanged : undefined;
       return (await isMerged(run, this.#options.env))
@@ -134,10 +145,13 @@ export class Ticker {
       return `${name} ended as ${stop.stop}; ${dollars(book.spent + run.ledger().spent.dollars - charged)} in the last 24 hours`;
     } finally {
       book.charge(run);
-      const outOfRoom = stop?.stop === "budget_exceeded" && byTheDay && this.#room < CENT;
       // A run that could not even be driven is tried again at the next tick, and not every few seconds.
-      const cutShort = !stop || (signal.aborted && !run.away) || outOfRoom;
-      book.update({ latest: { run: name, ownLimit, charged: run.ledger().spent.dollars, cutShort } });
+      const cutShort = !stop || (signal.aborted && !run.away);
+      const { spent } = run.ledger();
+      // Once gc has taken a run, nothing can tell that it stopped before its first session, as on a full disk.
+      const untried = !cutShort && !run.away && stop?.stop !== "needs_human" && isFree(spent);
+      const tried = book.entries.tried.filter((entry) => !untried || entry.run !== name);
+      book.update({ latest: { run: name, ownLimit, charged: spent.dollars, cutShort }, tried });
       run.close();
     }
   }

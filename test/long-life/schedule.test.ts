@@ -65,6 +65,15 @@ test("a tick spends nothing on what holds, on a failure that is unchanged, or on
   expect(await tick(repo)).toContain("ended as satisfied");
 });
 
+test("a failure whose run met a full disk is still tried once gc has taken that run", async () => {
+  const repo = threeFiles({ agent: laps(FIX_ALL) });
+  repo.env.PAWL_MAX_DISK = "1KB";
+  expect(await tick(repo)).toContain("ended as budget_exceeded");
+  await repo.pawl("gc");
+  repo.env.PAWL_MAX_DISK = "none";
+  expect([runsIn(repo), await tick(repo)]).toEqual([[], expect.stringContaining("ended as satisfied")]);
+});
+
 test("one daily budget covers every run, and a run that it cut short goes on when the day has rolled", async () => {
   const spend = say({ type: "usage", dollars: 2 });
   const agent = { command: `for f in a b c; do grep -qx ok $f || { echo ok > $f; break; }; done; ${spend}` };
@@ -76,9 +85,18 @@ test("one daily budget covers every run, and a run that it cut short goes on whe
   repo.commit({ c: "ok\n" });
   expect([await daily(), runsIn(repo).length]).toEqual([expect.stringContaining("leaves no room"), 2]);
 
-  const book = bookOf(repo);
-  book.update({ charges: book.entries.charges.map((charge) => ({ ...charge, time: charge.time - DAY })) });
+  const rollTheDay = (): void => {
+    const book = bookOf(repo);
+    book.update({ charges: book.entries.charges.map((charge) => ({ ...charge, time: charge.time - DAY })) });
+  };
+  rollTheDay();
   expect([await daily(), runsIn(repo).length]).toEqual([expect.stringContaining("ended as satisfied; $2.00"), 2]);
+
+  repo.commit({ b: "ok\n", c: "no\n" });
+  expect(await tick(repo, "--daily-dollars", "3")).toContain("ended as budget_exceeded");
+  repo.commit({ a: "ok\n", c: "ok\n" });
+  rollTheDay();
+  expect([await daily(), bookOf(repo).spent]).toEqual([expect.stringContaining("the checks hold"), 0]);
 });
 
 test("ticks never overlap, a second schedule is refused, and a restart resumes the run that crashed", async () => {
@@ -112,6 +130,14 @@ test.skipIf(!has("python3"))("the printed services keep every argument whole, an
   const plist = JSON.parse(execFileSync("python3", ["-c", read], { input, env: repo.env, encoding: "utf8" }));
   expect([plist.WorkingDirectory, plist.ProgramArguments.slice(-args.length)]).toEqual([repo.dir, args]);
   expect([(systemd + input).includes("dummy-key"), existsSync(repo.home)]).toEqual([false, false]);
+
+  const withStore = async (store: string): Promise<string> => {
+    repo.env.PAWL_STORE = store;
+    return (await repo.pawl(...args, "--unit=systemd")).stdout;
+  };
+  expect(await withStore("ssh://git@example.test/store")).toContain('"PAWL_STORE=ssh://git@example.test/store"');
+  expect(await withStore("https://a-token@example.test/store")).not.toContain("a-token");
+  expect((await repo.pawl(...args, "--unit=systemd", "--once")).code).toBe(2);
 });
 
 test("with a scripted agent, the example supervisor gives each item a loop, and a hopeless one holds up no other", async () => {
