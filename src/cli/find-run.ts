@@ -17,7 +17,12 @@ export async function findRun(name?: string): Promise<StoredRun> {
   const found = name?.replace(/^pawl\//, "") ?? home.runsOf((await repositoryHere()).commonDir).at(-1);
   if (found === undefined)
     throw new UsageError('this repository has no run yet. Start one: pawl "GOAL" --check "COMMAND"');
-  const run = new StoredRun(home, found);
+  return openRun(home, found);
+}
+
+/** A run as it stands now, or with a word on why it may not be up to date. */
+export async function openRun(home: Home, name: string): Promise<StoredRun> {
+  const run = new StoredRun(home, name);
   await run.sync();
   if (run.trouble) print(inert(`pawl: ${run.trouble}`), process.stderr);
   return run;

@@ -1,5 +1,5 @@
 import { Home } from "../engine/home.ts";
-import { StoredRun } from "../engine/stored-run.ts";
+import type { StoredRun } from "../engine/stored-run.ts";
 import { look } from "../view/follow.ts";
 import { readEach } from "../view/listing.ts";
 import { Narrator } from "../view/narrator.ts";
@@ -7,7 +7,7 @@ import type { RunState } from "../view/state.ts";
 import { phaseOf, statusOf } from "../view/status.ts";
 import { formatDuration } from "../workflow/duration.ts";
 import { inert, oneLine } from "../workflow/words.ts";
-import { findRun, repositoryHere } from "./find-run.ts";
+import { findRun, openRun, repositoryHere } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
 function read(run: StoredRun): { state: RunState; live: boolean; narrator: Narrator } {
@@ -44,7 +44,7 @@ export async function status(name: string | undefined, { json }: { json?: boolea
 export async function list({ all, json }: { all?: boolean; json?: boolean }): Promise<number> {
   const home = new Home(process.env);
   const names = all ? home.allRuns() : home.runsOf((await repositoryHere()).commonDir);
-  const { runs, unreadable } = await readEach(home, names, (name) => read(new StoredRun(home, name)));
+  const { runs, unreadable } = await readEach(home, names, async (name) => read(await openRun(home, name)));
   runs.sort((a, b) => b.state.started.time - a.state.started.time);
   if (json) printJson(runs.map(({ state, live }) => statusOf(state, live)));
   else if (names.length === 0) print('No runs yet. Start one: pawl "GOAL" --check "COMMAND"');

@@ -131,6 +131,7 @@ async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]
   const source = spec.rebuilds?.run ?? spec.from;
   if (source) {
     const earlier = new StoredRun(home, source);
+    await earlier.sync();
     const taking = spec.rebuilds
       ? startOver(earlier, spec, store, runDir)
       : goOnFrom(earlier, spec, common, store, runDir);
