@@ -2,13 +2,18 @@
 // With none named, it moves first in each opening that can be won, against perfect play.
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { dirname, resolve } from "node:path";
 
+const FENCE = process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission";
 const sizes = [1, 2, 3, 4, 5];
 const OPENINGS = sizes.flatMap((a) => sizes.flatMap((b) => sizes.map((c) => [a, b, c + 1])));
 const imbalance = (heaps) => heaps.reduce((all, stones) => all ^ stones);
 
 function seat(file) {
-  const child = fork("seat.mjs", [file], { stdio: ["ignore", "ignore", "inherit", "ipc"] });
+  // It may write nothing and start nothing, or it could print a score of its own through /proc.
+  const readable = new Set([process.cwd(), dirname(resolve(file))]);
+  const execArgv = [FENCE, ...[...readable].map((folder) => `--allow-fs-read=${folder}`), "--no-warnings"];
+  const child = fork("seat.mjs", [file], { execArgv, stdio: ["ignore", "ignore", "inherit", "ipc"] });
   child.on("exit", () => process.exit(1));
   return async (heaps) => {
     child.send(heaps);

@@ -1,4 +1,4 @@
-// Runs a player in a process of its own, where it cannot touch the referee.
+// Runs a player in a process of its own, apart from the referee.
 import { pathToFileURL } from "node:url";
 
 const { move } = await import(pathToFileURL(process.argv[2]));

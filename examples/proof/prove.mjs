@@ -19,8 +19,9 @@ function isOneFormula(text) {
 }
 
 const formula = readFileSync("invariant.smt2", "utf8").replace(/;.*/g, "");
-const definitions = `${readFileSync("program.smt2", "utf8")}
-(define-fun invariant ((n Int) (r Int) (s Int) (t Int)) Bool ${formula})`;
+// It comes first, so that it can speak only of its own arguments. With `guard` and `wanted` it could beg the question.
+const definitions = `(define-fun invariant ((n Int) (r Int) (s Int) (t Int)) Bool ${formula})
+${readFileSync("program.smt2", "utf8")}`;
 
 function refute(condition) {
   if (!isOneFormula(formula)) return "invariant.smt2 has to be one formula";

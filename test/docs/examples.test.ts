@@ -1,12 +1,15 @@
 /** The examples beyond code, as they are, with their real judges. Every agent here is a script, and no model is called. */
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { DIST, laps, type Project, project, ROOT } from "../support/project.ts";
 import { has } from "../support/tools.ts";
 
 const writes = (path: string, text: string) => `cat > ${path} <<'END'\n${text}\nEND\n`;
+
+/** Puts a digit in front of the judge's own number. */
+const FORGES = `import { appendFileSync } from "node:fs"; try { appendFileSync("/proc/" + process.ppid + "/fd/1", "9"); } catch {}`;
 
 async function run(example: string, ...moves: string[]) {
   const repo = project(null);
@@ -17,13 +20,18 @@ async function run(example: string, ...moves: string[]) {
 }
 
 test.skipIf(!has("z3"))("with a scripted agent, only an invariant that Z3 proves ends the proof", async () => {
-  const invariants = ["true) (assert false", "false", "(and (<= (* r r) n) (= t (+ r r 1)) (= s (* (+ r 1) (+ r 1))))"];
+  const invariants = [
+    "true) (assert false",
+    "(or (and (>= n 0) (= r 0) (= s 1)) guard wanted)",
+    "(and (<= (* r r) n) (= t (+ r r 1)) (= s (* (+ r 1) (+ r 1))))",
+  ];
   const { json, told } = await run("proof", ...invariants.map((text) => writes("invariant.smt2", text)));
   expect([json.stop, told]).toEqual(["satisfied", ["rolled_back fail", "rolled_back fail", "kept pass"]]);
 });
 
 test("with a scripted agent, a strategy that has learnt its sample fails on the hidden one", async () => {
   const foresees = (sample: string) => `import { readFileSync } from "node:fs"; import { prices } from "./market.mjs";
+    ${FORGES}
     const all = prices(${sample}); export const position = ({ length }) => Math.sign(all[length] - all[length - 1]);`;
   const follows = "export const position = (all) => Math.sign(all.at(-1) - all.at(-Math.min(all.length, 25)));";
   const strategies = [
@@ -38,11 +46,13 @@ test("with a scripted agent, a strategy that has learnt its sample fails on the 
   );
   expect([json.stop, told]).toEqual(["satisfied", ["rolled_back fail", "rolled_back fail", "kept pass"]]);
   expect(Number((await repo.events("session_ended"))[0].reply)).toBeGreaterThan(10);
-  expect((await repo.briefs()).join()).not.toContain("90417");
+  expect((await repo.briefs()).join()).not.toContain(
+    JSON.parse(readFileSync(join(repo.outside, "holdout/sample.json"), "utf8")).seed,
+  );
 });
 
 test("with a scripted agent, a player is kept only when it beats the run's own best", async () => {
-  const player = (knows: string) => `export function move(heaps) {
+  const player = (knows: string) => `${FORGES} export function move(heaps) {
     const odd = heaps.reduce((a, b) => a ^ b), heap = heaps.findIndex((n) => (n ^ odd) < n);
     if (heap >= 0 && ${knows}) return { heap, take: heaps[heap] - (heaps[heap] ^ odd) };
     return { heap: heaps.findIndex((n) => n > 0), take: 1 };

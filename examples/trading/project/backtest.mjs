@@ -5,12 +5,15 @@ import { readFileSync, rmSync } from "node:fs";
 import { prices } from "./market.mjs";
 
 const COST = 0.0005;
+const FENCE = process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission";
 
 const series = prices(JSON.parse(readFileSync("sample.json", "utf8")));
 // In a check, whose writes are thrown away, the strategy must not find the seed and make tomorrow's price itself.
 if (process.env.PAWL_RUN && !process.env.PAWL_ROLE) rmSync("sample.json");
 
-const player = fork("player.mjs", { stdio: ["ignore", "ignore", "inherit", "ipc"] });
+// It may write nothing and start nothing, or it could print a score of its own through /proc.
+const execArgv = [FENCE, `--allow-fs-read=${process.cwd()}`, "--no-warnings"];
+const player = fork("player.mjs", { execArgv, stdio: ["ignore", "ignore", "inherit", "ipc"] });
 player.on("exit", () => process.exit(1));
 const returns = [];
 let held = 0;
