@@ -28,7 +28,7 @@ const SETTINGS = [
   /^(https?|no|all)_proxy$/i,
   /^npm_config_(registry|(https_|no)?proxy|cafile|strict_ssl|nodedir|globalconfig|_auth\w*)$/i,
   /^(YARN_(NPM_\w+|REGISTRY)|COREPACK_(NPM_\w+|INTEGRITY_KEYS))$/,
-  /^PIP_((EXTRA_)?INDEX_URL|TRUSTED_HOST|CONFIG_FILE|CLIENT_CERT|PROXY)$/,
+  /^PIP_((EXTRA_)?INDEX_URL|TRUSTED_HOST|CONFIG_FILE|CLIENT_CERT|PROXY|CONSTRAINT)$/,
   /^UV_(DEFAULT_INDEX|(EXTRA_)?INDEX\w*|CONFIG_FILE|NATIVE_TLS|INSECURE_HOST|PYTHON_INSTALL_MIRROR)$/,
   /^CARGO_(REGISTRIES|HTTP|NET)_\w+$/,
   /^GO(PROXY|PRIVATE|NOPROXY|SUMDB|NOSUMDB|INSECURE)$/,
@@ -63,8 +63,8 @@ export async function packageManagerAccess(
     ...authorities(env),
   };
   const named = [
-    ...Object.values(pick(settings, (name) => /(config(_file)?|ca(file|info)|cert)$/i.test(name))),
-    ...matches(/^\s*(?:cafile|cainfo|cert)\s*=\s*"?([^"\n]+)/gm, [...texts, ...SYSTEM_FILES.map(read)]),
+    ...Object.values(pick(settings, (name) => /(config(_file)?|ca(file|info)|cert|constraint)$/i.test(name))),
+    ...matches(/^\s*(?:cafile|cainfo|cert|constraint)\s*=\s*"?([^"\n]+)/gm, [...texts, ...SYSTEM_FILES.map(read)]),
   ];
   return {
     hosts: [...new Set(urls.filter(({ hostname }) => !isLoopback(hostname)).map(({ host }) => host))],

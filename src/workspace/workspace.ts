@@ -42,6 +42,7 @@ export const UNATTENDED = {
   CI: "true",
   NO_COLOR: "1",
   npm_config_update_notifier: "false",
+  npm_config_fetch_retries: "0",
   CARGO_NET_OFFLINE: "true",
   UV_OFFLINE: "1",
 };

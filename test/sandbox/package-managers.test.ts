@@ -62,6 +62,14 @@ test("setup gets the variables that the settings mention, and never a model's ke
   expect(files).toEqual([{ path: join(site.user, ".npmrc"), at: "~/.npmrc", writable: false }]);
 });
 
+test("setup can read the constraints that pip's settings name", async () => {
+  const site = new Site("none");
+  const pins = join(site.user, "pins.txt");
+  site.file("user/pins.txt", "");
+  site.file("user/.pip/pip.conf", `[install]\nconstraint = ${pins}\n`);
+  expect((await packageManagerAccess(site.env, site.checkout)).read).toContain(pins);
+});
+
 /** A registry of one package, which wants a token and counts its downloads. */
 async function registry(site: Site): Promise<{ port: number; downloads: () => number }> {
   site.file("package/package.json", '{ "name": "answer", "version": "1.0.0" }');
