@@ -1,12 +1,11 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
-import { readText } from "../config/yaml.ts";
 import { suggest } from "../effects/mistakes.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { type Proposal, plainFile } from "../init/plain.ts";
 import { BLANKS, blanksIn, FORMS, filled, RECIPES, templateOf } from "../init/recipes.ts";
 import { type Survey, survey } from "../init/survey.ts";
-import { type Trial, tryFile } from "../init/trial.ts";
+import { isSetupFault, type Trial, tryFile } from "../init/trial.ts";
 import { EXIT_CODES } from "../view/status.ts";
 import { repositoryHere } from "./find-run.ts";
 import { type Questions, questions } from "./questions.ts";
@@ -39,7 +38,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
 
   const found = await survey(repository, relative(repository.root, process.cwd()) || ".");
   const [ask, signal] = [await questions({ silent: yes ?? false }), interruption()];
-  const before = existsSync(FILE) ? readText(FILE, FILE) : undefined;
+  const before = existsSync(FILE) ? readFileSync(FILE) : undefined;
   const attempt = (text: string): Promise<Trial> => {
     writeFileSync(FILE, text);
     print("Running the setup and the checks once, in the sandbox...", process.stderr);
@@ -51,7 +50,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
       : await plain(found, await answers(["tests"], found, set, ask), goal, ask, attempt);
     const broken = verdicts.find(({ status }) => status === "error");
     const next = broken
-      ? `${broken.check} cannot rule. Mend it there, and try again with: pawl check`
+      ? `${isSetupFault(broken) ? "The setup failed" : `${broken.check} cannot rule`}. Mend it there, and try again with: pawl check`
       : `Start with: pawl run${hasGoal ? "" : ' --goal "..."'}`;
     print([...lines, `Wrote ${FILE}. ${next}`]);
     return broken ? EXIT_CODES.blocked : 0;
@@ -65,13 +64,14 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
 
 async function fromRecipe(recipe: string, found: Survey, set: string[], ask: Questions): Promise<string> {
   const template = templateOf(recipe);
-  return filled(template, await answers(blanksIn(template), found, set, ask), found.setup);
+  const values = await answers(blanksIn(template), found, set, ask);
+  return filled(template, values, values.setup);
 }
 
 /** A check beside the tests stays only if it passes today. Otherwise every run would first have to mend that. */
 async function plain(
   found: Survey,
-  { tests = "" }: Record<string, string>,
+  { tests = "", setup }: Record<string, string>,
   given: string | undefined,
   ask: Questions,
   attempt: (text: string) => Promise<Trial>,
@@ -82,15 +82,15 @@ async function plain(
     given ?? (await ask.text("What is the agent to do? Leave it empty to say so at each run.", { optional: true }));
   const proposal: Proposal = {
     goal,
-    setup: found.setup,
+    setup,
     checks: [{ name: "tests", run: tests }, ...chosen],
     protects: [],
   };
   const trial = await attempt(plainFile(proposal));
 
-  const verdictOf = (name: string): Trial["verdicts"][number] | undefined =>
-    trial.verdicts.find(({ check }) => check === name);
-  const leftOut = (name: string): boolean => name !== "tests" && verdictOf(name)?.status !== "pass";
+  const leftOut = (name: string): boolean =>
+    name !== "tests" &&
+    trial.verdicts.some((verdict) => verdict.check === name && verdict.status !== "pass" && !isSetupFault(verdict));
   const checks = proposal.checks.map((check) => ({
     ...check,
     leftOut: leftOut(check.name) ? "does not pass today" : undefined,
@@ -110,19 +110,21 @@ async function plain(
   };
 }
 
-/** Each blank from `--set`, or else from a person, who is offered a guess, or else that guess. */
+/** Each blank from `--set`, or else from a person, who is offered a guess, or else that guess. `setup` may stay blank. */
 async function answers(
-  blanks: string[],
+  needed: string[],
   found: Survey,
   set: string[],
   ask: Questions,
 ): Promise<Record<string, string>> {
+  const blanks = ["setup", ...needed];
   const given = Object.fromEntries(set.map((pair) => pair.split(/=(.*)/s))) as Record<string, string | undefined>;
   const unknown = Object.keys(given).find((name) => !blanks.includes(name) || !given[name]?.trim());
   if (unknown !== undefined)
     throw new UsageError(`--set takes NAME=VALUE, and here NAME is one of ${blanks.join(", ")} (found "${unknown}").`);
   const values: Record<string, string> = {};
   for (const name of blanks) {
+    if (name === "setup" && !given.setup && !found.setup) continue;
     const { question = "", guess } = BLANKS[name] ?? {};
     const value = given[name] ?? (await ask.text(question, { guess: guess?.(found, values) }));
     if (!value) throw new UsageError(`${question} pawl cannot tell. Add: --set ${name}=...`);

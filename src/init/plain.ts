@@ -24,7 +24,7 @@ export function plainFile({ goal, setup, foundSetup, checks, protects }: Proposa
     setup || foundSetup
       ? [
           "# Installs dependencies, with the network.",
-          setup ? entry("setup", setup) : comment(`setup: ${foundSetup}   (the default here)`),
+          setup ? entry("setup", setup) : `# ${entry("setup", foundSetup ?? "")}   # the default here`,
         ]
       : [],
     [

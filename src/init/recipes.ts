@@ -19,6 +19,7 @@ export const RECIPES: Record<string, string> = {
 };
 
 export const BLANKS: Record<string, Blank> = {
+  setup: { question: "Which command installs the dependencies? none for none.", guess: ({ setup }) => setup },
   tests: { question: "Which command runs the tests?", guess: ({ tests }) => tests },
   issue: { question: "Which file describes the bug?", guess: () => firstThere("ISSUE.md", "BUG.md") },
   coverage: { question: "Which command prints the coverage?", guess: ({ coverage }) => coverage },

@@ -47,11 +47,11 @@ export async function survey(repository: Repository, dir: string): Promise<Surve
 function node({ read, has, setup = "" }: Project): Survey | undefined {
   const text = read("package.json");
   if (text === undefined) return undefined;
-  const { scripts = {}, dependencies, devDependencies } = manifestOf(text);
+  const { scripts, dependencies, devDependencies } = manifestOf(text);
   const uses = (name: string): boolean => name in { ...dependencies, ...devDependencies };
   const manager = /^(pnpm|yarn)\b/.exec(setup)?.[1] ?? "npm";
   const script = (...names: string[]): string | undefined => {
-    const name = names.find((one) => scripts[one] && !scripts[one].includes("no test specified"));
+    const name = names.find((one) => scripts?.[one] && !`${scripts[one]}`.includes("no test specified"));
     return name && (name === "test" ? `${manager} test` : `${manager} run --silent ${name}`);
   };
   const own = (name: string, args: string): string | undefined => (uses(name) ? `npx --no -- ${args}` : undefined);
@@ -66,7 +66,7 @@ function node({ read, has, setup = "" }: Project): Survey | undefined {
       own("@vitest/coverage-v8", "vitest run --coverage --coverage.reporter=text") ??
       own("jest", "jest --coverage --coverageReporters=text") ??
       own("c8", `c8 --all --reporter=text ${tests}`) ??
-      (/\bnode\b.* --test\b/.test(scripts.test ?? tests ?? "")
+      (/\bnode\b.* --test\b/.test(scripts?.test ?? tests ?? "")
         ? "node --test --experimental-test-coverage"
         : undefined),
     coveragePattern: String.raw`[Aa]ll files\s*\|\s*([\d.]+)`,

@@ -16,6 +16,10 @@ export interface Trial {
   lines: string[];
 }
 
+export function isSetupFault({ status, reason }: Verdict): boolean {
+  return status === "error" && reason.startsWith("setup (");
+}
+
 /** Runs a file's setup and checks once, in the sandbox, as its first run would. Of many units' checks, one stands for all. */
 export async function tryFile(file: string, env: NodeJS.ProcessEnv, signal: AbortSignal, paint: Paint): Promise<Trial> {
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: {}, goalOptional: true });
@@ -24,15 +28,23 @@ export async function tryFile(file: string, env: NodeJS.ProcessEnv, signal: Abor
     const checks = [...declared.checks, ...(declared.unitChecks ?? []).slice(0, 1).map(({ check }) => check)];
     const [verdicts, terms] = [await judgeFree(step, checks, start, start), await termsOf(step.site, step.ledger())];
     const narrator = new Narrator(new RunState(run.started), paint);
-    // A check that fails before any test has run is more often set up wrongly than waiting for work.
+    // A check that fails with no test passing, or with none failing, is more often set up wrongly than waiting for work.
     const suspect = verdicts.filter(
-      ({ status, tests, score }) => status !== "pass" && !tests?.passed && score === undefined,
+      ({ status, tests, score }) => status !== "pass" && !(tests?.passed && tests.failed) && score === undefined,
     );
-    const shown = suspect.filter(({ evidence }, index) => evidence && evidence !== suspect[index - 1]?.evidence);
+    const unready = suspect.find(isSetupFault);
+    const shown = unready ? [{ ...unready, check: "setup" }] : suspect;
     const lines = [
-      ...shown.map(({ check, evidence }) => narrator.row(check, excerpt(evidence.trim(), 1200))),
+      ...shown
+        .filter(({ evidence }, index) => evidence && evidence !== shown[index - 1]?.evidence)
+        .map(({ check, evidence }) => narrator.row(check, excerpt(evidence.trim(), 1200))),
       ...narrator.guards(terms),
       ...narrator.verdicts("checks", verdicts),
+      ...suspect
+        .filter(({ tests }) => tests?.passed)
+        .map(
+          ({ check }) => `${check} fails though no test does. If a step of it needs the network, leave that step out.`,
+        ),
     ];
     return { terms, verdicts, lines };
   });

@@ -5,6 +5,7 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { KEYS } from "../../src/config/keys.ts";
+import { plainFile } from "../../src/init/plain.ts";
 import { survey } from "../../src/init/survey.ts";
 import { Repository } from "../../src/workspace/repository.ts";
 import { DIST, project } from "../support/project.ts";
@@ -36,6 +37,7 @@ test.for([
       tests: ".venv/bin/python -m pytest",
     },
   ],
+  [{ "package.json": { scripts: null }, "a.test.js": "" }, { tests: "node --test" }],
   [{ "Cargo.toml": "" }, { tests: "cargo test --workspace --no-fail-fast" }],
   [{ Makefile: "test := 1\ncheck:\n\ttrue" }, { tests: "make check" }],
 ] as const)("%j suggests its own commands", async ([files, expected]) => {
@@ -73,6 +75,23 @@ test("init says what it cannot tell or run, and a refusal leaves the old file", 
   const awkward = `no-such-runner "a": b # c`;
   expect(await init("--recipe", "fix-tests", "--set", `tests=${awkward}`)).toMatchObject({ code: 5 });
   expect(parse(repo.read("pawl.yaml")).checks.tests).toBe(awkward);
+});
+
+test("init blames a failed setup on the setup, and shows why a check fails when all its tests pass", async () => {
+  const scripts = { test: "echo 'ok 1 - a'; echo 1..1", posttest: "echo no network; exit 1", lint: "true" };
+  const repo = project({ "package.json": { scripts } });
+  const unready = await repo.pawl("init", "--yes", "--set", "setup=exit 3");
+  expect([unready.code, unready.stdout]).toEqual([5, expect.stringContaining("The setup failed.")]);
+  const checks = { tests: "npm test", lint: "npm run --silent lint" };
+  expect(parse(repo.read("pawl.yaml"))).toEqual({ setup: "exit 3", checks });
+  const { stdout } = await repo.pawl("init", "--yes", "--force", "--recipe", "fix-tests", "--set", "setup=none");
+  expect(stdout).toMatch(/no network.*tests fails though no test does/s);
+  expect(parse(repo.read("pawl.yaml")).setup).toBe("none");
+});
+
+test("each key that init comments out is right once its # is gone", () => {
+  const text = plainFile({ foundSetup: "npm ci", checks: [{ name: "tests", run: "x" }], protects: [] });
+  expect(parse(text.replace(/^# (?=\w+:)/gm, ""))).toMatchObject({ setup: "npm ci", limits: { laps: 30 } });
 });
 
 test.skipIf(!has("tmux"))("on a terminal, a goal with no check is offered the tests, and init asks", async () => {
