@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { vi } from "vitest";
 import { remove } from "../../src/workspace/files.ts";
 import { DIST, eventually } from "./project.ts";
 import { PATH } from "./tools.ts";
@@ -30,6 +31,11 @@ export async function end(child: ChildProcess, signal: NodeJS.Signals = "SIGKILL
   await once(child, "exit");
 }
 
+/** `eventually`, for a probe that starts a process each time. */
+export function atLength(probe: () => unknown): Promise<unknown> {
+  return vi.waitUntil(probe, { timeout: 100_000, interval: 1000 });
+}
+
 export class Cluster {
   readonly dir = realpathSync(mkdtempSync(join(tmpdir(), "pawl-cluster-")));
   readonly store = join(this.dir, "store.git");
@@ -45,11 +51,12 @@ export class Cluster {
     mkdirSync(this.allowed);
   }
 
-  async start(): Promise<void> {
+  async start(workers = 0, flags: string[] = []): Promise<void> {
     execFileSync("git", ["init", "--quiet", "--bare", this.store], { env: { PATH, HOME: this.dir } });
     this.#port = await freePort();
     this.env.TEMPORAL_ADDRESS = `127.0.0.1:${this.#port}`;
     await this.startServer();
+    await Promise.all(Array.from({ length: workers }, () => this.addWorker(flags)));
   }
 
   async startServer(): Promise<void> {

@@ -1,24 +1,21 @@
 /** What a user may count on, whichever engine drives the run. */
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { processesWith, uniqueSeconds } from "../support/processes.ts";
 import { appears, DIST, eventually, type Files, laps, type Project, project, say } from "../support/project.ts";
-import { Cluster } from "../support/temporal.ts";
+import { atLength, Cluster } from "../support/temporal.ts";
 import { has } from "../support/tools.ts";
 
 const cluster = new Cluster();
+beforeAll(async () => {
+  if (has("temporal")) await cluster.start(2);
+});
 afterAll(() => cluster.dispose());
 
 for (const engine of ["local", "temporal"]) {
   describe.skipIf(engine === "temporal" && !has("temporal"))(`on the ${engine} engine`, () => {
-    beforeAll(async () => {
-      if (engine === "local") return;
-      await cluster.start();
-      await Promise.all([cluster.addWorker(), cluster.addWorker()]);
-    });
-
     function stage(files: (shared: string) => Files): { repo: Project; shared: string } {
       const shared = cluster.shared();
       return { repo: project(files(shared), { env: engine === "temporal" ? cluster.env : {} }), shared };
@@ -70,6 +67,7 @@ for (const engine of ["local", "temporal"]) {
       expect((await repo.pawl("stop")).stdout).toContain("Stopped");
       expect((await running.done).json.stop).toBe("stopped");
       expect(processesWith(seconds)).toEqual([]);
+      expect((await repo.pawl("gc", "--older-than=0")).stdout).toMatch(/^kept .*: it holds /m);
 
       expect((await repo.pawl("resume", "--json")).json.stop).toBe("budget_exceeded");
       const { json } = await repo.pawl("resume", "--json", "--max-dollars=5");
@@ -169,3 +167,34 @@ for (const engine of ["local", "temporal"]) {
     });
   });
 }
+
+test.skipIf(!has("temporal"))("a Temporal Schedule ticks, pays once for a failure, and takes new times", async () => {
+  const repo = project(
+    { "pawl.yaml": { goal: "Go.", agent: { command: "touch a" }, checks: "test -e a" } },
+    { env: cluster.env },
+  );
+  const schedule = (cron: string) => {
+    const running = { ...repo.spawn("schedule", cron, "--tz", "Asia/Tokyo", "--engine", "temporal"), text: "" };
+    running.child.stdout?.on("data", (text) => {
+      running.text += text;
+    });
+    return running;
+  };
+
+  const often = schedule("*/2 * * * * *");
+  await eventually(() => often.text.includes("has mended this") || often.child.exitCode !== null);
+  often.child.kill("SIGTERM");
+  expect((await often.done).code).toBe(0);
+  // Only now, since each tick judges in a scratch run.
+  const runs = readdirSync(join(repo.home, "runs"));
+  expect([often.text, runs.length]).toEqual([expect.stringContaining("ended as satisfied"), 1]);
+  expect(cluster.workers.map(({ text }) => text).join()).toContain(`${runs[0]}  session`);
+
+  await repo.pawl("merge");
+  const [id] = readdirSync(join(repo.home, "schedules"));
+  const described = () => JSON.parse(cluster.temporal("schedule", "describe", "--schedule-id", id, "--output", "json"));
+  const yearly = schedule("0 3 1 1 *");
+  await atLength(() => described().info.futureActionTimes[0].endsWith("-12-31T18:00:00Z"));
+  cluster.temporal("schedule", "trigger", "--schedule-id", id);
+  await eventually(() => yearly.text.includes("the checks hold"));
+});

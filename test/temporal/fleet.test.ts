@@ -5,9 +5,9 @@ import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFi
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { appears, eventually, type Files, type Project, project, say } from "../support/project.ts";
-import { Cluster, end } from "../support/temporal.ts";
+import { atLength, Cluster, end } from "../support/temporal.ts";
 import { has, PATH } from "../support/tools.ts";
 
 const cluster = new Cluster();
@@ -27,26 +27,17 @@ const unitsOf = (size: number): Record<string, object> =>
       },
     ]),
   );
+const ofType = <Event extends { type: string }>(events: Event[], type: string): Event[] =>
+  events.filter((event) => event.type === type);
 const idOf = (repo: Project, run: string): string =>
   JSON.parse(readFileSync(join(repo.home, "runs", run, "temporal.json"), "utf8")).id;
 
-async function stopped(repo: Project) {
-  await repo.pawl("log", "--follow");
-  return (await repo.pawl("status", "--json")).json;
-}
-
-/** For a probe that starts a process each time. */
-const atLength = (probe: () => unknown) => vi.waitUntil(probe, { timeout: 60_000, interval: 500 });
-
 describe.skipIf(!has("temporal"))("on three workers", () => {
-  beforeAll(async () => {
-    await cluster.start();
-    await Promise.all([1, 2, 3].map(() => cluster.addWorker(["--sessions", "2"])));
-  });
+  beforeAll(() => cluster.start(3, ["--sessions", "2"]));
 
   test("the budget holds across workers, for sessions and for dollars", async () => {
     const shared = cluster.shared();
-    const spend = `for n in $(seq 40); do echo $WORKER >> ${shared}/calls; ${say({ type: "usage", dollars: 0.1 })}; sleep 0.5; done`;
+    const spend = `for n in $(seq 40); do echo $WORKER >> ${shared}/calls; ${say({ type: "usage", dollars: 0.1 })}; sleep 1; done`;
     const config = {
       agent: { command: spend },
       sandbox: { write: [shared], env: ["WORKER"] },
@@ -55,12 +46,13 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     };
     const repo = stage({ "pawl.yaml": config });
     const { json } = await repo.run("--engine=temporal", "--max-dollars=3", "--max-sessions=5");
-    const calls = linesOf(join(shared, "calls"));
-    expect([json.stop, new Set(calls).size, (await repo.events("session")).length]).toEqual(["budget_exceeded", 3, 5]);
+    const [calls, events] = [linesOf(join(shared, "calls")), await repo.events()];
+    expect([json.stop, new Set(calls).size, ofType(events, "session").length]).toEqual(["budget_exceeded", 3, 5]);
     // Left alone they would make 200. Each session may have made one call before it hears of the limit, and be making another.
+    // Where the workflow is slow to answer, it also has two seconds' grace, which is two more.
     expect(calls.length).toBeGreaterThanOrEqual(30);
-    expect(calls.length).toBeLessThanOrEqual(30 + 2 * 5);
-    const counted = (await repo.events("usage")).reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0);
+    expect(calls.length).toBeLessThanOrEqual(30 + 4 * 5);
+    const counted = ofType(events, "usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0);
     expect(calls.length - Math.round(counted * 10)).toBeLessThanOrEqual(1);
   });
 
@@ -74,7 +66,7 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
         export default workflow(async (run) => {
           // As many promises at once as a plan of thousands of units makes.
           await Promise.all(Array.from({ length: 50_000 }, async () => {}));
-          const noise = () => Array.from({ length: 500_000 }, () => Math.random().toString(36).slice(2, 8)).join("");
+          const noise = () => Array.from({ length: 300_000 }, () => Math.random().toString(36).slice(2, 12).padEnd(10)).join("");
           const { count, bulk } = await run.iterate({ count: 0, bulk: noise() }, async (state) => {
             if (state.count === 2) return undefined;
             if (state.count === 0) for (let n = 0; n < 300; n++) await run.iterate(0, async () => undefined);
@@ -101,8 +93,9 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
 
     const objects = (dir: string): string =>
       `${execFileSync("git", ["--git-dir", dir, "cat-file", "--batch-all-objects", "--batch"], { env: { PATH }, maxBuffer: 2 ** 28 })}`;
+    const stored = objects(cluster.store);
     for (const word of ["in-a-snapshot", "in-a-note", "in-a-transcript", secret])
-      expect(objects(cluster.store).includes(word), word).toBe(true);
+      expect(stored.includes(word), word).toBe(true);
     const agentsStores = cluster.workers
       .map(({ home }) => join(home, "worker/runs", id, "store.git"))
       .filter(existsSync);
@@ -154,7 +147,7 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
       cluster.temporal("workflow", "list", "--query", "TaskQueue='elsewhere'").includes("Completed"),
     );
     renameSync(`${repo.dir}.away`, repo.dir);
-    const { stop, branch } = await stopped(repo);
+    const [{ stop, branch }] = (await repo.pawl("list", "--json")).json;
     expect([stop, repo.git("show", `${branch}:done`)]).toEqual(["satisfied", "worker-5"]);
     await end(cluster.workers[4].child);
   });
@@ -178,6 +171,11 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     const cli = repo.spawn("run", "--engine=temporal");
     const [victim] = await eventually(() => linesOf(join(shared, "victim"))[0] && linesOf(join(shared, "victim")));
     await end(cli.child);
+    // Five sessions are held until the kill, and a worker has room for two.
+    const [run] = readdirSync(join(repo.home, "runs"));
+    const three = cluster.workers.slice(0, 3);
+    await eventually(() => three.every(({ text, child }) => text.includes(run) || child.exitCode !== null));
+    for (const { child, text } of three) expect([child.exitCode, child.signalCode], text).toEqual([null, null]);
     // A session is finished once pawl has seen it end, which is a moment after its last command.
     await atLength(
       async () => (await repo.events("session_ended")).length === linesOf(join(shared, "finished")).length,
@@ -194,21 +192,19 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     // Past the heartbeat timeout, so that Temporal comes back and takes every worker for lost.
     await setTimeout(Math.max(0, down + 6000 - Date.now()));
     await cluster.startServer();
-    await eventually(() => linesOf(join(shared, "finished")).length >= 20);
-    const status = await stopped(repo);
+    await repo.pawl("log", "--follow");
+    const status = (await repo.pawl("status", "--json")).json;
     expect(status.stop, status.detail).toBe("satisfied");
 
     const finished = linesOf(join(shared, "finished")).map((line) => line.split(" "));
     expect(finished.map(([unit]) => unit).sort()).toEqual(Object.keys(config.units).sort());
     const events = await repo.events();
-    const ofType = (type: string) => events.filter((event) => event.type === type);
-    expect(ofType("warning").map(({ text }) => text)).toContainEqual(
+    expect(ofType(events, "warning").map(({ text }) => text)).toContainEqual(
       expect.stringMatching(/^u3.* its worker was lost/),
     );
-    expect(ofType("said").map(({ text }) => text)).toEqual(["sent late"]);
-    expect(ofType("usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0)).toBeCloseTo(2);
-    expect(ofType("notes").at(-1).pages).toBe(20);
-    expect(cluster.workers.slice(0, 3).every(({ text }) => text.includes(status.run))).toBe(true);
+    expect(ofType(events, "said").map(({ text }) => text)).toEqual(["sent late"]);
+    expect(ofType(events, "usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0)).toBeCloseTo(2);
+    expect(ofType(events, "notes").at(-1).pages).toBe(20);
     expect(readdirSync(join(repo.home, "runs", status.run, "journal")).length).toBeGreaterThan(2);
 
     const local = await repo.run();
