@@ -37,6 +37,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
   if (!yes && !isInteractive()) throw new UsageError("pawl init asks questions, and this is no terminal. Add --yes.");
 
   const found = await survey(repository, relative(repository.root, process.cwd()) || ".");
+  if (found.fault) print(`pawl: ${found.fault}`, process.stderr);
   const [ask, signal] = [await questions({ silent: yes ?? false }), interruption()];
   const before = existsSync(FILE) ? readFileSync(FILE) : undefined;
   const attempt = (text: string): Promise<Trial> => {

@@ -4,7 +4,7 @@ import { UsageError } from "../engine/usage-error.ts";
 import { htmlReportOf } from "../view/report/html.ts";
 import { reportOf } from "../view/report/report.ts";
 import { inert } from "../workflow/words.ts";
-import { INDEX, Wiki } from "../workspace/wiki/wiki.ts";
+import { indexFirst, Wiki } from "../workspace/wiki/wiki.ts";
 import { findRun } from "./find-run.ts";
 import { painter, print } from "./terminal.ts";
 
@@ -33,9 +33,7 @@ export async function notes(name: string | undefined, { lap }: { lap?: string })
   if (lap !== undefined && !/^\d+$/.test(lap)) throw new UsageError(`--lap must be a lap's number (found ${lap})`);
   const run = await findRun(name);
   const { memory } = lap === undefined ? run.ledger() : ledgerAfter(run, Number(lap));
-  const pages = [...new Wiki(run.places.run).read(memory.notes)].sort(
-    ([a], [b]) => Number(b === INDEX) - Number(a === INDEX) || a.localeCompare(b),
-  );
+  const pages = indexFirst(new Wiki(run.places.run).read(memory.notes));
   const paint = painter(process.stdout);
   if (pages.length === 0) print(`${run.name} has no notes.`);
   for (const [path, page] of pages) print([paint("bold", inert(`--- ${path}`)), inert(`${page}`).trimEnd(), ""]);

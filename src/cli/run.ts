@@ -113,7 +113,8 @@ async function askIsCheck(path: string): Promise<boolean> {
 
 /** A script is only told of the project's own tests: what ends a run is nothing to guess at. */
 async function offerTests(repository: Repository, dir: string): Promise<{ check: string; setup?: string } | undefined> {
-  const { tests, setup } = await (await import("../init/survey.ts")).survey(repository, dir);
+  const { tests, setup, fault } = await (await import("../init/survey.ts")).survey(repository, dir);
+  if (fault) print(`pawl: ${fault}`, process.stderr);
   if (!tests) return undefined;
   const flags = `--check ${quoted(tests)}${setup ? ` --setup ${quoted(setup)}` : ""}`;
   const ask = await questions({ silent: !isInteractive() });

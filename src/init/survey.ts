@@ -1,5 +1,6 @@
 /** What a project's own files say about how it is installed and tested. Adding an ecosystem is one function and one line. */
 import { join } from "node:path";
+import { inert, oneLine } from "../workflow/words.ts";
 import { decode } from "../workspace/git.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { findSetup, readerOf } from "../workspace/setup.ts";
@@ -19,6 +20,8 @@ export interface Survey {
   lintFile?: string;
   /** Prints the installed version of `{package}`. */
   installed?: string;
+  /** Why the project's manifest said nothing. */
+  fault?: string;
 }
 
 interface Project {
@@ -47,7 +50,10 @@ export async function survey(repository: Repository, dir: string): Promise<Surve
 function node({ read, has, setup = "" }: Project): Survey | undefined {
   const text = read("package.json");
   if (text === undefined) return undefined;
-  const { scripts, dependencies, devDependencies } = manifestOf(text);
+  const manifest = manifestOf(text);
+  if (manifest instanceof Error)
+    return { fault: `package.json is not valid JSON: ${oneLine(inert(manifest.message), 200)}` };
+  const { scripts, dependencies, devDependencies } = manifest;
   const uses = (name: string): boolean => name in { ...dependencies, ...devDependencies };
   const manager = /^(pnpm|yarn)\b/.exec(setup)?.[1] ?? "npm";
   const script = (...names: string[]): string | undefined => {
@@ -80,11 +86,11 @@ function node({ read, has, setup = "" }: Project): Survey | undefined {
 
 function manifestOf(
   text: string,
-): Partial<Record<"scripts" | "dependencies" | "devDependencies", Record<string, string>>> {
+): Partial<Record<"scripts" | "dependencies" | "devDependencies", Record<string, string>>> | Error {
   try {
     return JSON.parse(text.replace(/^\ufeff/, "")) ?? {};
-  } catch {
-    return {};
+  } catch (error) {
+    return error as Error;
   }
 }
 

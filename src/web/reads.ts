@@ -9,7 +9,7 @@ import { reportOf } from "../view/report/report.ts";
 import { seriesOf } from "../view/series.ts";
 import { type StepSummary, stepDetail, stepsPage, verdictsOn } from "../view/step-details.ts";
 import { UNIT_STATES } from "../view/units.ts";
-import { INDEX, Wiki } from "../workspace/wiki/wiki.ts";
+import { indexFirst, Wiki } from "../workspace/wiki/wiki.ts";
 import { refusal } from "./guard.ts";
 import { type OfRun, queryOf } from "./input.ts";
 import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
@@ -114,9 +114,10 @@ function drawingOf(watched: Watched, around?: string): LiveDrawing {
 }
 
 function notesOf({ run, state }: Watched): Notes {
-  const pages = [...new Wiki(run.places.run).read(state.ledger.memory.notes)]
-    .sort(([a], [b]) => Number(b === INDEX) - Number(a === INDEX) || a.localeCompare(b))
-    .map(([path, page]) => ({ path, text: `${page}` }));
+  const pages = indexFirst(new Wiki(run.places.run).read(state.ledger.memory.notes)).map(([path, page]) => ({
+    path,
+    text: `${page}`,
+  }));
   const reflections: Notes["reflections"] = [];
   for (const { after, of, text, time } of run.journal.select({ types: ["reflection"], newestFirst: true }))
     if (text && reflections.push({ after, of, text, time }) === MOST_REFLECTIONS) break;

@@ -1,6 +1,6 @@
 import { CappedFile } from "../sandbox/capped-file.ts";
 import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
-import { formatDuration } from "../workflow/duration.ts";
+import { formatDuration, LONGEST_TIMER } from "../workflow/duration.ts";
 import { Evidence } from "./evidence.ts";
 
 export interface CommandOptions {
@@ -21,7 +21,6 @@ export interface Outcome {
 }
 
 export const HOUR = 3_600_000;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Runs a shell command to its end. Throws if `signal` is aborted, once nothing of the command is left. */
 export async function runCommand(

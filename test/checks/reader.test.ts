@@ -115,9 +115,9 @@ describe("in a 32 MB heap", () => {
     const outfile = join(root, "main.mjs");
     buildSync({ stdin: { contents, resolveDir: repository }, bundle: true, platform: "node", format: "esm", outfile });
     symlinkSync(join(repository, "node_modules"), join(root, "node_modules"));
-    return JSON.parse(
-      execFileSync(process.execPath, ["--max-old-space-size=32", outfile], { cwd: root, encoding: "utf8" }),
-    );
+    // Later Nodes give new objects more room than Node 20's 16 MB.
+    const heap = ["--max-old-space-size=32", "--max-semi-space-size=16"];
+    return JSON.parse(execFileSync(process.execPath, [...heap, outfile], { cwd: root, encoding: "utf8" }));
   }
 
   test("100 MB of log, and 100 MB more on one line, hide no test", () => {

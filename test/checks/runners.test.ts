@@ -72,12 +72,15 @@ mod parser { #[test] fn reads_comments() { assert!(${stage !== "broken"}); } }`,
 
 const PYTEST = "pytest --continue-on-collection-errors";
 const A = "test/a.test.js";
+/** The JUnit reporter of Node 24 names the file of a test, and that of Node 20 does not. */
+const IN_FILE = process.version.startsWith("v20.") ? "" : `${A} > `;
 
 /** The command, its suite, its format, the name of the failing test, and how the deleted one is described. */
 const RUNNERS: [command: string, suite: Suite, format: string, failing: string, lost: string][] = [
   ["node --test --test-reporter=tap", nodeTest, "TAP", "parser > reads comments", "spare"],
   ["node --test --test-reporter=spec", nodeTest, "node:test", "parser > reads comments", "spare"],
-  ["node --test --test-reporter=junit", nodeTest, "JUnit XML", "parser > reads comments", "spare"],
+  ["node --test --test-reporter=junit", nodeTest, "JUnit XML", `${IN_FILE}parser > reads comments`, `${IN_FILE}spare`],
+  ["node24 --test --test-reporter=junit", nodeTest, "JUnit XML", `${A} > parser > reads comments`, `${A} > spare`],
   ["node24 --test --test-reporter=tap", nodeTest, "TAP", "parser > reads comments", "spare"],
   ["FORCE_COLOR=1 node24 --test", nodeTest, "node:test", "parser > reads comments", "spare"],
   ["tape test/*.js", assertions("tape"), "TAP", "parser > reads comments", "sums > spare"],

@@ -37,6 +37,7 @@ test.for([
       tests: ".venv/bin/python -m pytest",
     },
   ],
+  [{ "package.json": "{ broken" }, { fault: expect.stringMatching(/^package.json is not valid JSON: .*position 2/) }],
   [{ "package.json": { scripts: null }, "a.test.js": "" }, { tests: "node --test" }],
   [{ "Cargo.toml": "" }, { tests: "cargo test --workspace --no-fail-fast" }],
   [{ Makefile: "test := 1\ncheck:\n\ttrue" }, { tests: "make check" }],

@@ -3,6 +3,7 @@ import { readerFor } from "./lockfiles/lockfiles.ts";
 import { type Listing, nearestManifest } from "./named.ts";
 import { at, type Data, keysAt, table } from "./syntax/data.ts";
 import { json } from "./syntax/json.ts";
+import { plain } from "./syntax/names.ts";
 
 /** The code that the checks are run with, as opposed to the code that they judge. */
 export interface Tooling {
@@ -88,9 +89,4 @@ export async function localRunners(
 export function programsOf(manifest: Data): string[] {
   const names = typeof manifest.bin === "string" ? [String(at(manifest, ["name"]))] : keysAt(manifest, ["bin"]);
   return names.map((name) => basename(name.replace(/[\\:]/g, "/")));
-}
-
-/** Python and Cargo take these spellings for one name. */
-function plain(name: string): string {
-  return name.toLowerCase().replace(/[-_.]+/g, "-");
 }

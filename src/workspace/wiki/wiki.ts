@@ -7,6 +7,10 @@ export type Pages = ReadonlyMap<string, Buffer>;
 
 export const INDEX = "index.md";
 
+export function indexFirst(pages: Pages): [string, Buffer][] {
+  return [...pages].sort(([a], [b]) => Number(b === INDEX) - Number(a === INDEX) || a.localeCompare(b));
+}
+
 export function sizeOf(pages: Pages): number {
   return [...pages.values()].reduce((sum, page) => sum + page.length, 0);
 }

@@ -1,4 +1,5 @@
 import { at, strings, table } from "../syntax/data.ts";
+import { plain } from "../syntax/names.ts";
 import { toml } from "../syntax/toml.ts";
 import type { Locked } from "./lockfiles.ts";
 
@@ -11,7 +12,6 @@ export function readUv(text: string): Locked[] | undefined {
 function locked(entry: unknown): Locked {
   const { name, source, sdist = [], wheels, dependencies } = table(entry);
   const files = [sdist, Object.values(table(wheels))].flat().map((file) => String(table(file).url ?? table(file).path));
-  const plain = (text: string): string => text.toLowerCase().replace(/[-_.]+/g, "-");
   const isOwn = (url: string): boolean => plain(url.replace(/^.*\//, "")).replace(/-\d.*/, "") === plain(String(name));
   const origins = new Set(files.map((url) => URL.parse(url)?.origin ?? url));
   const index = at(source, ["registry"]);

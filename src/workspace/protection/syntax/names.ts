@@ -1,0 +1,4 @@
+/** Python and Cargo take these spellings for one name. */
+export function plain(name: string): string {
+  return name.toLowerCase().replace(/[-_.]+/g, "-");
+}
