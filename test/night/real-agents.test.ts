@@ -48,7 +48,7 @@ for (const name of AGENTS) {
 describe.skipIf(!hasAgent("claude"))("Claude Code with a scripted model", () => {
   test("repairs a published package by its own tests, with setup run in the sandbox", async () => {
     const [sound, broken] = ["this.#schemas[schemaId] !== undefined", "this.#schemas[schemaId] === null"];
-    const fix = `node --test test/has-schema.test.js; sed -i 's/this.#schemas\\[schemaId\\] === null/${sound}/' index.js`;
+    const fix = `node --test --test-reporter=tap test/has-schema.test.js; sed -i 's/this.#schemas\\[schemaId\\] === null/${sound}/' index.js`;
     const { model, env } = await modelFor("claude", [{ sh: fix }, { text: "hasSchema compared with null." }]);
     const registry = await startRegistry();
     const repo = project(null, { env });
