@@ -7,7 +7,7 @@ import { configure, diary, NODE_TEST } from "./stage.ts";
 const SECRET = "zebra-7731";
 const HOLDOUT = `${NODE_TEST}test("${SECRET}", () => assert.equal(require("../add.js")(20, 22), 42, "${SECRET}"));\n`;
 const files = { "add.js": "module.exports = () => 3;\n" };
-const checks = { holdout: { run: "node --test holdout/", hidden: "../secret" } };
+const checks = { holdout: { run: "node --test holdout/*.test.js", hidden: "../secret" } };
 
 test.each(["bubblewrap", "srt"])("in %s, hidden files reach no agent, brief, store or other check", async (kind) => {
   const made = project(files);

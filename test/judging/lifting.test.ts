@@ -34,6 +34,7 @@ test("protect adds a folder, new files included", async () => {
 });
 
 test("a suite that runs no test cannot rule", async () => {
-  const made = configured({ checks: { a: "node --test --test-name-pattern=nothing" } }, files);
+  const skipped = { "test/a.test.js": 'require("node:test").skip("later", () => {});\n' };
+  const made = configured({ checks: { a: "node --test" } }, skipped);
   expect(await made.run()).toMatchObject({ code: 5, json: { detail: expect.stringContaining("no test") } });
 });

@@ -43,6 +43,8 @@ function run() {
       lstatSync(at).isSymbolicLink() ? ["--symlink", readlinkSync(at), at] : ["--ro-bind", at, at],
     ),
     ["--ro-bind", process.execPath, "/opt/bin/node"],
+    // Some builds of Node keep their libraries beside them.
+    ["--ro-bind-try", join(process.execPath, "../../lib"), "/opt/lib"],
     ...values.tmpfs.map((given) => ["--tmpfs", given.split(":")[0]]),
     ...values.mount.map(mount),
   ].sort((a, b) => a.at(-1).split("/").length - b.at(-1).split("/").length);
