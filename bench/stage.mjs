@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const DIST = new URL(`../${process.env.PAWL_DIST ?? "dist"}/`, import.meta.url);
-export const CLI = fileURLToPath(new URL("cli.js", DIST));
+export const CLI = fileURLToPath(new URL("pawl.cjs", DIST));
 
 /** The exports of these compiled modules, together. */
 export async function load(...modules) {

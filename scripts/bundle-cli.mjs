@@ -10,11 +10,11 @@ const REQUIRE =
 
 /** Prompts and scripts call `status` in a loop, so it has a bundle of its own, in the format that Node loads fastest. */
 const ENTRY = `#!/usr/bin/env node
-if (process.argv[2] === "status") process.getBuiltinModule("module").createRequire(import.meta.url)("./cli-status.cjs");
+if (process.argv[2] === "status") require("./cli-status.cjs");
 else import("./cli-main.js");
 `;
 
-/** The entry and its bundles lie side by side in `out`. */
+/** The installed command is `pawl.cjs`. It, `cli.js` and their bundles lie side by side in `out`. */
 export async function bundleCli(out) {
   const common = { entryPoints: [join(out, "cli.js")], absWorkingDir: join(out, ".."), bundle: true, platform: "node" };
   await Promise.all([
@@ -36,7 +36,8 @@ export async function bundleCli(out) {
       plugins: [onlyStatus(out), inlining(out, 'require("node:url").pathToFileURL(__filename)')],
     }),
   ]);
-  writeFileSync(join(out, "cli.js"), ENTRY);
+  writeFileSync(join(out, "pawl.cjs"), ENTRY, { mode: 0o755 });
+  writeFileSync(join(out, "cli.js"), '#!/usr/bin/env node\nimport "./cli-main.js";\n');
   writeFileSync(join(out, "cli.LICENSES.txt"), INLINED.map((name) => licenceOf(name, out)).join("\n\n"));
 }
 

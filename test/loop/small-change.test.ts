@@ -1,4 +1,5 @@
 /** Snapshots and checkouts that are made without git must be those that git would make. */
+import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -65,6 +66,8 @@ test.each([
     expect(await byGit(check)).toBe(tree);
     for (const { git } of [work, check])
       expect([await git.text(["diff-files"]), await git.text(["diff-index", "--cached", tree])]).toEqual(["", ""]);
+    const [index, length] = [readFileSync(join(check.dir, "index")), tree.length / 2];
+    expect(index.subarray(-length)).toEqual(createHash(format).update(index.subarray(0, -length)).digest());
     if (kept) best = made;
   }
   expect(await store.git.attempt(["fsck", "--strict", "--no-dangling"])).toMatchObject({ code: 0 });

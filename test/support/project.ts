@@ -85,7 +85,7 @@ export class Project {
   }
 
   spawn(...args: string[]): Running {
-    const child = spawn(process.execPath, [join(DIST, "cli.js"), ...args], {
+    const child = spawn(process.execPath, [join(DIST, "pawl.cjs"), ...args], {
       cwd: this.cwd,
       env: this.env,
       stdio: ["ignore", "pipe", "pipe"],

@@ -1,5 +1,15 @@
 /** git's index, version 2: a header, the files in order of their names, optional caches, and a hash of all that. */
-import { type BigIntStats, lstatSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import {
+  type BigIntStats,
+  closeSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readSync,
+  renameSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { Entry } from "../git.ts";
 import { hashOf } from "./objects.ts";
@@ -10,21 +20,65 @@ const HEADER = 12;
 const STATS = 40;
 /** The flags hold the name's length, unless it is longer, and above that marks which pawl's own index never has. */
 const LONGEST_NAME = 0xffe;
+const NOTHING = Buffer.alloc(0);
+
+/** These bytes take the place of `replacing` bytes at `at`. */
+interface Splice {
+  at: number;
+  replacing: number;
+  bytes: Buffer;
+}
+
+/** A large index is megabytes. A new buffer for each reading would pile up faster than V8 collects them. */
+let room = Buffer.alloc(0);
 
 /** Enters these files, sorted by path, as they now lie under `root`. The caches are left out, and git makes them again. */
 export function editIndex(path: string, root: string, edits: Edit[], idLength: number): void {
-  const index = readFileSync(path);
+  const file = openSync(path, "r+");
+  try {
+    const { size } = fstatSync(file);
+    if (room.length < size) room = Buffer.alloc(size + (size >> 2));
+    const index = room.subarray(0, readSync(file, room, 0, size, 0));
+    if (index.length < size) throw new NotSimple();
+    const body = index.subarray(0, size - idLength / 2);
+    const splices = splicesFor(body, root, edits, idLength);
+    const parts = spliced(body, splices);
+    const hash = hashOf(idLength, ...parts);
+    // Replacing a large file makes the next fsync on its disk wait for all of it. git checks the hash only in fsck.
+    if (splices.every(({ bytes, replacing }) => bytes.length === replacing)) {
+      for (const { at, bytes } of [...splices, { at: body.length, bytes: hash }])
+        writeSync(file, bytes, 0, bytes.length, at);
+    } else {
+      writeFileSync(`${path}.lock`, "");
+      for (const part of [...parts, hash]) writeFileSync(`${path}.lock`, part, { flag: "a" });
+      renameSync(`${path}.lock`, path);
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+function spliced(body: Buffer, splices: Splice[]): Buffer[] {
+  let copied = 0;
+  const parts = splices.flatMap(({ at, replacing, bytes }) => {
+    const before = body.subarray(copied, at);
+    copied = at + replacing;
+    return [before, bytes];
+  });
+  return [...parts, body.subarray(copied)];
+}
+
+function splicesFor(index: Buffer, root: string, edits: Edit[], idLength: number): Splice[] {
   if (index.toString("latin1", 0, 4) !== "DIRC" || index.readUInt32BE(4) !== 2) throw new NotSimple();
   const nameAt = STATS + idLength / 2 + 2;
   const waiting = edits.map((edit) => ({ ...edit, name: Buffer.from(edit.path) }));
-  const parts: Buffer[] = [];
-  let [count, at, copied] = [index.readUInt32BE(8), HEADER, HEADER];
+  const splices: Splice[] = [];
+  let [count, at] = [index.readUInt32BE(8), HEADER];
 
-  const enter = ({ path: file, after }: Edit, replacing: number): void => {
-    parts.push(index.subarray(copied, at));
-    if (after) parts.push(entryOf(file, after, lstatSync(join(root, file), { bigint: true })));
+  const enter = ({ path, after }: Edit, replacing: number): void => {
+    const bytes = after ? entryOf(path, after, lstatSync(join(root, path), { bigint: true })) : NOTHING;
+    splices.push({ at, replacing, bytes });
     count += Number(after !== undefined) - Number(replacing > 0);
-    copied = at + replacing;
   };
   for (let left = count; left > 0; left--) {
     const length = index.readUInt16BE(at + nameAt - 2);
@@ -40,15 +94,14 @@ export function editIndex(path: string, root: string, edits: Edit[], idLength: n
     at += size;
   }
   for (const edit of waiting) enter(edit, 0);
-  parts.push(index.subarray(copied, at));
+  const caches = { at, replacing: index.length - at, bytes: NOTHING };
   // A cache's name begins with a capital. Anything else there is part of the content.
-  for (; at < index.length - idLength / 2; at += 8 + index.readUInt32BE(at + 4))
+  for (; at < index.length; at += 8 + index.readUInt32BE(at + 4))
     if (!/[A-Z]/.test(index.toString("latin1", at, at + 1))) throw new NotSimple();
 
-  const header = Buffer.from(index.subarray(0, HEADER));
-  header.writeUInt32BE(count, 8);
-  writeFileSync(`${path}.lock`, Buffer.concat([header, ...parts, hashOf(idLength, header, ...parts)]));
-  renameSync(`${path}.lock`, path);
+  const counted = Buffer.alloc(4);
+  counted.writeUInt32BE(count);
+  return [{ at: 8, replacing: 4, bytes: counted }, ...splices, caches];
 }
 
 function entryOf(path: string, { mode, blob }: Entry, stats: BigIntStats): Buffer {
