@@ -2,7 +2,19 @@ import type { Lap } from "../../../view/laps.ts";
 import { count, dollars } from "../../../workflow/words.ts";
 import type { LapDetail, Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import { Badge, Choice, DetailHead, Empty, Loaded, Mark, OffsetPager, Pager, Section, Text } from "../parts/basics.tsx";
+import {
+  Badge,
+  Choice,
+  DetailHead,
+  Empty,
+  Loaded,
+  Mark,
+  Notice,
+  OffsetPager,
+  Pager,
+  Section,
+  Text,
+} from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, query } from "../route.ts";
 import { figuresOf } from "../words.ts";
@@ -111,11 +123,7 @@ function OneLap({ run: { run, spent }, here }: TabProps) {
               <span>{new Date(time).toLocaleString()}</span>
             </p>
           </div>
-          {why && (
-            <p class="notice">
-              <Text>{why}</Text>
-            </p>
-          )}
+          <Notice text={why} />
           <Section title="Steps">
             <StepRows run={run} steps={steps} />
           </Section>

@@ -3,7 +3,18 @@ import { count, listed } from "../../../workflow/words.ts";
 import type { Overview, UnitRow } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import { Badge, Choice, DetailHead, Empty, Loaded, Mark, OffsetPager, Section, Text } from "../parts/basics.tsx";
+import {
+  Badge,
+  Choice,
+  DetailHead,
+  Empty,
+  Loaded,
+  Mark,
+  Notice,
+  OffsetPager,
+  Section,
+  Text,
+} from "../parts/basics.tsx";
 import { href, query, withOptions } from "../route.ts";
 import { labelOf } from "../words.ts";
 import type { TabProps } from "./run.tsx";
@@ -128,11 +139,7 @@ function OneUnit({ run: { run }, here }: TabProps) {
                 ))}
               </p>
             </div>
-            {why && (
-              <p class="notice">
-                <Text>{why}</Text>
-              </p>
-            )}
+            <Notice text={why} />
             {causes.length > 0 && (
               <Section title="Root cause">
                 <div class="list">

@@ -52,6 +52,14 @@ export function Empty({ title, children }: Parent & { title: string }) {
   );
 }
 
+export function Notice({ text }: { text?: string }) {
+  return text ? (
+    <p class="notice">
+      <Text>{text}</Text>
+    </p>
+  ) : null;
+}
+
 export function Problem({ text }: { text?: string }) {
   return text ? (
     <p class="problem" role="alert">
