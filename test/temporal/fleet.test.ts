@@ -1,11 +1,11 @@
 /** What only several machines can get wrong. */
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { appears, eventually, type Files, type Project, project, say } from "../support/project.ts";
 import { atLength, Cluster, end } from "../support/temporal.ts";
 import { has, PATH } from "../support/tools.ts";
@@ -150,6 +150,28 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     const [{ stop, branch }] = (await repo.pawl("list", "--json")).json;
     expect([stop, repo.git("show", `${branch}:done`)]).toEqual(["satisfied", "worker-5"]);
     await end(cluster.workers[4].child);
+  });
+
+  test("a session's notes outlast a try whose report never arrives, when the same worker takes the next", async () => {
+    const shared = cluster.shared();
+    // The store takes the second session's shelf, and then no notes until the step has been given up on.
+    const hook = join(cluster.store, "hooks/pre-receive");
+    const refuse = `case $(cat) in */shelves/*) [ ! -e ${shared}/second ] || touch ${shared}/shut;; */shared/*) [ ! -e ${shared}/shut ];; esac`;
+    writeFileSync(hook, `#!/bin/sh\n${refuse}\n`, { mode: 0o755 });
+    onTestFinished(() => rmSync(hook, { force: true }));
+    const command = `if [ -e z ]; then touch a $PAWL_NOTES/a.md ${shared}/second; else touch z $PAWL_NOTES/z.md; fi`;
+    const queue = { TEMPORAL_TASK_QUEUE: "alone" };
+    const config = { goal: "Go.", agent: { command }, checks: "test -e a", sandbox: { write: [shared] } };
+    const repo = stage({ "pawl.yaml": config }, queue);
+    const worker = await cluster.addWorker([], queue);
+    const running = repo.run("--engine=temporal");
+    await appears(join(shared, "shut"));
+    await atLength(async () => (await repo.events("warning")).length > 0);
+    rmSync(hook);
+    expect((await running).json.stop).toBe("satisfied");
+    await end(worker.child);
+    const events = await repo.events();
+    expect([ofType(events, "session").length, ofType(events, "notes").at(-1).pages]).toEqual([2, 2]);
   });
 
   test("twenty units reach the local engine's tree although the CLI and a worker are killed and the server restarts", {

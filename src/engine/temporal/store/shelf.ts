@@ -54,15 +54,17 @@ export class Shelf {
 
   async layOut({ tree, desk }: Workplace): Promise<boolean> {
     const [{ store, wiki }, left] = [this.#site, this.#left];
-    // If this machine has seen it, the tree holds that work and perhaps more.
-    if (!left || left.commit === (await store.git.maybe(["rev-parse", "--verify", "--quiet", this.#seen])))
-      return false;
-    await tree.stageAll();
-    await tree.git.bytes(["read-tree", "--reset", "-u", left.commit]);
-    if (left.desk) {
+    if (!left) return false;
+    // If this machine has seen it, the tree holds that work and perhaps more. So does the desk, unless it is a new one:
+    // a try clears its desk once it has merged the notes, and the workflow may never have heard of that.
+    const seen = left.commit === (await store.git.maybe(["rev-parse", "--verify", "--quiet", this.#seen]));
+    if (left.desk && !(seen && desk.id === left.desk.id)) {
       await this.#depot.fetch(["shared"]);
       desk.become(left.desk, wiki.read(left.desk.version));
     }
+    if (seen) return false;
+    await tree.stageAll();
+    await tree.git.bytes(["read-tree", "--reset", "-u", left.commit]);
     await store.git.bytes(["update-ref", this.#seen, left.commit]);
     return true;
   }
