@@ -5,6 +5,7 @@ import type { Problem } from "../sandbox/sandbox.ts";
 import { writeWhole } from "./files.ts";
 import type { Change, Entry } from "./git.ts";
 import type { Repository } from "./repository.ts";
+import { linkObjects } from "./small-change/objects.ts";
 import type { Store } from "./store.ts";
 
 /**
@@ -49,6 +50,9 @@ export class Delivery {
   async #send(commit: string, known: string[]): Promise<string> {
     if (this.#converts) return this.sent(commit) ?? this.#convert(commit);
     if (known.includes(commit)) return commit;
+    const objects = this.#store.objectsFor(commit, known);
+    const folder = objects && (await this.#repository.plainObjects());
+    if (objects && folder && linkObjects(objects, this.#store.objects, folder)) return commit;
     const input = `${[commit, ...known.map((other) => `^${other}`)].join("\n")}\n`;
     const pack = await this.#store.git.bytes(["pack-objects", "--revs", "--stdout", "--quiet", "--window=0"], {
       input,

@@ -4,6 +4,7 @@ import {
   closeSync,
   constants,
   copyFileSync,
+  ftruncateSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -128,10 +129,30 @@ export function writeOver(path: string, json: string): void {
   else writeWhole(path, padded);
 }
 
-/** git trusts an index's entries only if they are older than the index, so a copy must keep its age. */
+const chunk = Buffer.allocUnsafe(256 * 1024);
+
+/**
+ * git trusts an index's entries only if they are older than the index, so a copy must keep its age.
+ * `to` is written over and not emptied first, which would make ext4 send megabytes to the disk on every lap.
+ */
 export function copyIndex(from: string, to: string): void {
   const stats = lookAt(from);
   if (!stats) return;
-  copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  const source = openSync(from, "r");
+  try {
+    const target = openSync(to, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW);
+    try {
+      let copied = 0;
+      for (let length = readSync(source, chunk); length > 0; length = readSync(source, chunk)) {
+        writeFileSync(target, chunk.subarray(0, length));
+        copied += length;
+      }
+      ftruncateSync(target, copied);
+    } finally {
+      closeSync(target);
+    }
+  } finally {
+    closeSync(source);
+  }
   utimesSync(to, stats.atime, Math.floor(stats.mtimeMs / 1000));
 }

@@ -46,6 +46,7 @@ export class Repository {
   readonly commonDir: string;
   readonly git: Git;
   readonly env: NodeJS.ProcessEnv;
+  #shared?: Promise<string | undefined>;
 
   constructor(root: string, commonDir: string, env: NodeJS.ProcessEnv) {
     this.root = root;
@@ -101,6 +102,13 @@ export class Repository {
     } catch {
       return true;
     }
+  }
+
+  /** Its folder of objects, unless git is set to keep them elsewhere or to give their files other permissions. */
+  async plainObjects(): Promise<string | undefined> {
+    this.#shared ??= this.git.maybe(["config", "core.sharedRepository"]);
+    const unusual = (await this.#shared) !== undefined || this.env.GIT_OBJECT_DIRECTORY;
+    return unusual ? undefined : join(this.commonDir, "objects");
   }
 
   resolve(name: string): Promise<string | undefined> {

@@ -17,9 +17,10 @@ export async function takeSnapshot(
   const [captured, ignored] = await Promise.all([tree.capture(from), tree.newlyIgnored()]);
   const putBack = await protection.putBack(captured.changes);
   await tree.git.stage(putBack, from.tree.length);
-  const { tree: written, changes } = putBack.length > 0 ? await tree.written(from) : captured;
+  const written = putBack.length > 0 ? await tree.written(from) : captured;
+  const { changes } = written;
   const snapshot =
-    written === from.tree ? from : await store.step(from, written, changes, `${subjectOf(changes)}\n\n${body}`);
+    written.tree === from.tree ? from : await store.step(from, written, `${subjectOf(changes)}\n\n${body}`);
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] => items.slice(0, MOST_NAMES).map(({ path }) => path);
   return {

@@ -20,6 +20,14 @@ const CONFIG = {
   "maintenance.auto": "false",
 };
 
+/** Files as a git tree, and how that differs from a snapshot. */
+export interface Captured {
+  tree: string;
+  changes: Change[];
+  /** Where they are known, loose objects among which are all that the snapshot lacks. */
+  objects?: string[];
+}
+
 /** A run's own bare repository: what its start reaches, and its snapshots. No agent can write to it. */
 export class Store {
   readonly path: string;
@@ -27,7 +35,7 @@ export class Store {
   readonly #identity: Identity;
   #plain?: boolean;
   /** The next thing asked is nearly always how the latest snapshot differs from its parent. */
-  #latestStep?: { from: string; to: string; changes: Change[] };
+  #latestStep?: { from: string; to: string; changes: Change[]; objects?: string[] };
 
   constructor(path: string, identity: Identity, env: NodeJS.ProcessEnv) {
     this.path = path;
@@ -119,15 +127,21 @@ export class Store {
   }
 
   /** Commits a tree whose changes from its one parent are known. */
-  async step(from: Snapshot, tree: string, changes: Change[], message: string): Promise<Snapshot> {
+  async step(from: Snapshot, { tree, changes, objects }: Captured, message: string): Promise<Snapshot> {
     const snapshot = await this.commit(tree, [from.commit], message);
-    this.#latestStep = { from: from.commit, to: snapshot.commit, changes };
+    this.#latestStep = { from: from.commit, to: snapshot.commit, changes, objects };
     return snapshot;
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
     const known = this.#latestStep;
     return known?.from === from && known.to === to ? known.changes : this.git.changes(from, to);
+  }
+
+  /** The loose objects that make `commit` whole for one who has all of `known`, if that takes no search. */
+  objectsFor(commit: string, known: string[]): string[] | undefined {
+    const { from = "", to, objects } = this.#latestStep ?? {};
+    return objects && to === commit && known.includes(from) ? [...objects, commit] : undefined;
   }
 
   /** Whether the run made this commit, or began from it. */

@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
 import { lookAt, makeEmpty, regainAccess, remove, removeInside, writeOver } from "./files.ts";
-import { type Change, decode, type Git, joined } from "./git.ts";
-import { type Checkout, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
-import type { Store } from "./store.ts";
+import { decode, type Git, joined } from "./git.ts";
+import { glance } from "./small-change/glance.ts";
+import { type Checkout, type Found, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
+import type { Captured, Store } from "./store.ts";
 import { plantGit } from "./throwaway-git.ts";
 
 /** What pawl knows about a tree. It is on disk, so that a resumed run can pick the tree up. */
@@ -40,8 +41,6 @@ export class Tree {
   #state: TreeState;
   /** The commit that the index holds to the letter, if this process has seen to it. */
   #indexed?: string;
-  /** Set while the `.git` is as pawl planted it, and no process has been able to change it. */
-  #planted = false;
 
   /** `foreign` are paths that pawl puts in the tree and that are not the artefact. */
   constructor(dir: string, store: Store, foreign: string[]) {
@@ -61,19 +60,14 @@ export class Tree {
   }
 
   update(change: TreeState): void {
-    if (change.dirty) this.#planted = false;
-    this.#record(change);
+    this.#state = { ...this.#state, ...change };
+    writeOver(join(this.dir, "state.json"), JSON.stringify(this.#state));
   }
 
   /** The index now holds this commit, and unless `dirty` so do the files. */
   settle(commit: string, { dirty }: { dirty: boolean }): void {
-    this.#record({ commit, dirty });
+    this.update({ commit, dirty });
     this.#indexed = commit;
-  }
-
-  #record(change: TreeState): void {
-    this.#state = { ...this.#state, ...change };
-    writeOver(join(this.dir, "state.json"), JSON.stringify(this.#state));
   }
 
   get #checkout(): Checkout {
@@ -90,7 +84,7 @@ export class Tree {
     if (from === commit && !dirty) return;
     const indexed = this.#indexed;
     this.#indexed = undefined;
-    this.#record({ dirty: true });
+    this.update({ dirty: true });
     const changes = from ? await this.#store.changes(from, commit) : [];
     const small =
       from && !dirty && indexed === from ? laySmallChange(this.#checkout, changes, commit.length) : "untouched";
@@ -123,9 +117,7 @@ export class Tree {
       index: join(this.dir, "index"),
       objects,
       excludes: [rules, ...this.#excludes()],
-      afresh: !this.#planted,
     });
-    this.#planted = !this.#state.dirty;
   }
 
   /** Untracked files and folders, whether or not they are `ignored`. */
@@ -169,11 +161,13 @@ export class Tree {
   }
 
   /** The files as a git tree, and how that differs from a snapshot. The index is brought up to them. */
-  capture(from: Snapshot): Promise<{ tree: string; changes: Change[] }> {
+  capture(from: Snapshot): Promise<Captured> {
     return this.#despiteModes(async () => {
       const indexed = this.#indexed;
       this.#indexed = undefined;
-      const found = await this.#scan();
+      const excluded = (path: string, isFolder: boolean): boolean =>
+        (isFolder && GENERATED.includes(`${basename(path)}/`)) || this.#notTheArtefact.includes(path);
+      const found = glance(this.#checkout, from.tree.length, excluded) ?? (await this.#scan());
       const small = indexed === from.commit ? await takeSmallChange(this.#checkout, from.tree, found) : undefined;
       if (small) return small;
       await this.#stage(found);
@@ -182,7 +176,7 @@ export class Tree {
   }
 
   /** The index as a git tree, and how that differs from a snapshot. */
-  async written(from: Snapshot): Promise<{ tree: string; changes: Change[] }> {
+  async written(from: Snapshot): Promise<Captured> {
     const tree = await this.git.text(["write-tree"]);
     return { tree, changes: tree === from.tree ? [] : await this.#store.git.changes(from.tree, tree) };
   }
@@ -197,8 +191,7 @@ export class Tree {
     }
   }
 
-  /** The raw names that may differ from the index. */
-  async #scan(): Promise<{ present: string[]; gone: string[] }> {
+  async #scan(): Promise<Found> {
     const [differing, added] = await Promise.all([
       this.git.fields(["diff-files", "--name-status", "-z"]),
       this.#newFiles(),
@@ -215,7 +208,7 @@ export class Tree {
     return { present, gone };
   }
 
-  async #stage({ present, gone }: { present: string[]; gone: string[] }): Promise<void> {
+  async #stage({ present, gone }: Found): Promise<void> {
     if (gone.length > 0)
       await this.git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { input: joined(gone) });
     // Until a file is out of the index, git does not list a repository that has taken its name.
@@ -237,10 +230,13 @@ export class Tree {
     );
   }
 
+  get #notTheArtefact(): string[] {
+    return [...this.#foreign, ...(this.#state.leftovers ?? [])];
+  }
+
   /** Given on the command line, where a .gitignore in the tree cannot overrule them. */
   #excludes(): string[] {
-    const exact = [...this.#foreign, ...(this.#state.leftovers ?? [])];
-    return [...GENERATED, ...exact.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`)];
+    return [...GENERATED, ...this.#notTheArtefact.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`)];
   }
 }
 

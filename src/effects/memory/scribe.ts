@@ -5,7 +5,7 @@ import { measure } from "../../workflow/brief.ts";
 import { clipped } from "../../workflow/fit.ts";
 import type { Verdict } from "../../workflow/nouns.ts";
 import { dollars, inert, listed, oneLine } from "../../workflow/words.ts";
-import { lookAt, writeWhole } from "../../workspace/files.ts";
+import { lookAt, writeOver, writeWhole } from "../../workspace/files.ts";
 import type { Site } from "../site.ts";
 import type { Step } from "../step.ts";
 import { type Fact, factOf, type Unfinished } from "./facts.ts";
@@ -36,13 +36,13 @@ export function updateRecord({ site, read }: Step): Promise<void> {
       mark.seq = entry.seq;
     }
     appendFileSync(log, lines.join(""));
-    writeWhole(path, JSON.stringify({ ...mark, size: lookAt(log)?.size ?? 0 }));
+    writeOver(path, JSON.stringify({ ...mark, size: lookAt(log)?.size ?? 0 }));
   });
 }
 
 /** Neither file is flushed. If a power cut left them out of step, the record is written again from the start. */
 function bookmarkAt(path: string, logSize: number): Bookmark {
-  const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+  const text = existsSync(path) ? readFileSync(path, "utf8").trimEnd() : "";
   const mark = text.endsWith("}") ? (JSON.parse(text) as Bookmark) : undefined;
   return mark && mark.size <= logSize ? mark : { seq: 0, size: 0, open: { dollars: {}, laps: {} } };
 }

@@ -1,4 +1,5 @@
 import type { ChildProcess } from "node:child_process";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -59,8 +60,9 @@ export async function openBubblewrap(
 
 async function plan(argv: string[], policy: Policy, host: Host): Promise<Launch> {
   const bridge = await planBridge(policy, host.env);
-  const files = Object.entries(generatedFiles(inside("home"), policy.network.kind !== "open"));
-  const fileArguments = files.flatMap(([path], index) => ["--file", `${FIRST_FILE + index}`, path]);
+  const generated = Object.entries(generatedFiles(inside("home"), policy.network.kind !== "open"));
+  const files = [...generated.map(([path]) => path), ...host.copied];
+  const fileArguments = files.flatMap((path, index) => ["--file", `${FIRST_FILE + index}`, path]);
   const options = [
     ...confinement(policy),
     ...mountArguments(policy, host, fileArguments),
@@ -70,13 +72,16 @@ async function plan(argv: string[], policy: Policy, host: Host): Promise<Launch>
 
   // bubblewrap reads each input to its end and closes it. An inherited descriptor becomes an empty list of options.
   const inputs = new Map([[OPTIONS, options.map((option) => `${option}\0`).join("")]]);
-  for (const [index, [, content]] of files.entries()) inputs.set(FIRST_FILE + index, content);
+  for (const [index, [, content]] of generated.entries()) inputs.set(FIRST_FILE + index, content);
   const inherited = host.inherited.filter((fd) => fd >= FIRST_FILE + files.length);
   for (const fd of inherited) inputs.set(fd, "");
-  const descriptors: Launch["descriptors"] = [bridge ? "ipc" : "ignore", "pipe"];
-  for (let fd = OPTIONS; fd <= Math.max(...inputs.keys()); fd++) descriptors.push(inputs.has(fd) ? "pipe" : "ignore");
 
   const removeMountPoints = placeInserts(policy, "mount points");
+  const copies = host.copied.map(openOrEmpty);
+  const descriptors: Launch["descriptors"] = [bridge ? "ipc" : "ignore", "pipe", "pipe"];
+  descriptors.push(...generated.map(() => "pipe" as const), ...copies);
+  for (let fd = FIRST_FILE + files.length; fd <= Math.max(...inherited); fd++)
+    descriptors.push(inputs.has(fd) ? "pipe" : "ignore");
   return {
     argv: [
       host.program,
@@ -92,10 +97,16 @@ async function plan(argv: string[], policy: Policy, host: Host): Promise<Launch>
       return namespaceKiller(process);
     },
     release() {
+      for (const fd of copies) closeSync(fd);
       bridge?.close();
       removeMountPoints();
     },
   };
+}
+
+/** An upgrade may have taken the file away since the run began. */
+function openOrEmpty(path: string): number {
+  return openSync(existsSync(path) ? path : "/dev/null", "r");
 }
 
 function confinement(policy: Policy): string[] {

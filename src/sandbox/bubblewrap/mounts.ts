@@ -1,5 +1,5 @@
 /** What a policy makes of the file system, as bubblewrap's arguments. */
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { authorities, hiddenBy } from "../environment.ts";
 import { real, within } from "../paths.ts";
@@ -18,17 +18,28 @@ interface Mount {
 /** What is the same for every process of one sandbox, worked out once. */
 export interface Machine {
   system: Mount[];
+  /** The host's files that are copied in. That takes a tenth of the time of mounting them. */
+  copied: string[];
   toolchains: Toolchains;
   authorities: string[];
   overlays: boolean;
 }
 
+const LARGEST_COPY = 200_000;
+
 export function surveyMachine(env: NodeJS.ProcessEnv, toolchains: Toolchains, overlays: boolean): Machine {
   const folders = SYSTEM.filter((path) => existsSync(path)).map((at) =>
     lstatSync(at).isSymbolicLink() ? { at, args: ["--symlink", readlinkSync(at), at] } : show(at),
   );
-  const system = [...folders, ...systemSettings().map((path) => show(path))];
-  return { system, toolchains, authorities: [...new Set(Object.values(authorities(env)))], overlays };
+  const settings = systemSettings();
+  const copied = settings.filter(isSmallPublicFile);
+  const system = [...folders, ...settings.filter((path) => !copied.includes(path)).map((path) => show(path))];
+  return { system, copied, toolchains, authorities: [...new Set(Object.values(authorities(env)))], overlays };
+}
+
+function isSmallPublicFile(path: string): boolean {
+  const stats = statSync(path);
+  return stats.isFile() && (stats.mode & 0o444) === 0o444 && stats.size < LARGEST_COPY;
 }
 
 /** `files` are the arguments that write files into the root, before it is made read-only. */

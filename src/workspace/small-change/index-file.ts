@@ -20,6 +20,7 @@ const HEADER = 12;
 const STATS = 40;
 /** The flags hold the name's length, unless it is longer, and above that marks which pawl's own index never has. */
 const LONGEST_NAME = 0xffe;
+const SECOND = 1_000_000_000n;
 const NOTHING = Buffer.alloc(0);
 
 /** These bytes take the place of `replacing` bytes at `at`. */
@@ -27,6 +28,46 @@ interface Splice {
   at: number;
   replacing: number;
   bytes: Buffer;
+}
+
+/** What a file's `lstat` was when it was entered. */
+export type Stamp = Pick<BigIntStats, "ctimeNs" | "mtimeNs" | "size">;
+
+/** By raw name. */
+export function stampsIn(index: Buffer, idLength: number): Map<string, Stamp> {
+  const stamps = new Map<string, Stamp>();
+  const number = (at: number): bigint => BigInt(index.readUInt32BE(at));
+  const time = (at: number): bigint => number(at) * SECOND + number(at + 4);
+  walk(index, idLength, (at, _size, name, end) => {
+    stamps.set(index.toString("latin1", name, end), {
+      ctimeNs: time(at),
+      mtimeNs: time(at + 8),
+      size: number(at + 36),
+    });
+  });
+  return stamps;
+}
+
+/** Says where each entry lies, and where its name begins and ends. Returns where the caches begin. */
+function walk(
+  index: Buffer,
+  idLength: number,
+  visit: (at: number, size: number, name: number, end: number) => void,
+): number {
+  if (index.toString("latin1", 0, 4) !== "DIRC" || index.readUInt32BE(4) !== 2) throw new NotSimple();
+  const nameAt = STATS + idLength / 2 + 2;
+  let at = HEADER;
+  for (let left = index.readUInt32BE(8); left > 0; left--) {
+    const length = index.readUInt16BE(at + nameAt - 2);
+    if (length > LONGEST_NAME) throw new NotSimple();
+    const size = padded(nameAt + length);
+    visit(at, size, at + nameAt, at + nameAt + length);
+    at += size;
+  }
+  // A cache's name begins with a capital. Anything else there is part of the content.
+  for (let cache = at; cache < index.length - idLength / 2; cache += 8 + index.readUInt32BE(cache + 4))
+    if (!/[A-Z]/.test(index.toString("latin1", cache, cache + 1))) throw new NotSimple();
+  return at;
 }
 
 /** A large index is megabytes. A new buffer for each reading would pile up faster than V8 collects them. */
@@ -41,7 +82,7 @@ export function editIndex(path: string, root: string, edits: Edit[], idLength: n
     const index = room.subarray(0, readSync(file, room, 0, size, 0));
     if (index.length < size) throw new NotSimple();
     const body = index.subarray(0, size - idLength / 2);
-    const splices = splicesFor(body, root, edits, idLength);
+    const splices = splicesFor(index, root, edits, idLength);
     const parts = spliced(body, splices);
     const hash = hashOf(idLength, ...parts);
     // Replacing a large file makes the next fsync on its disk wait for all of it. git checks the hash only in fsck.
@@ -69,44 +110,35 @@ function spliced(body: Buffer, splices: Splice[]): Buffer[] {
 }
 
 function splicesFor(index: Buffer, root: string, edits: Edit[], idLength: number): Splice[] {
-  if (index.toString("latin1", 0, 4) !== "DIRC" || index.readUInt32BE(4) !== 2) throw new NotSimple();
-  const nameAt = STATS + idLength / 2 + 2;
   const waiting = edits.map((edit) => ({ ...edit, name: Buffer.from(edit.path) }));
   const splices: Splice[] = [];
-  let [count, at] = [index.readUInt32BE(8), HEADER];
+  let count = index.readUInt32BE(8);
 
-  const enter = ({ path, after }: Edit, replacing: number): void => {
+  const enter = ({ path, after }: Edit, at: number, replacing: number): void => {
     const bytes = after ? entryOf(path, after, lstatSync(join(root, path), { bigint: true })) : NOTHING;
     splices.push({ at, replacing, bytes });
     count += Number(after !== undefined) - Number(replacing > 0);
   };
-  for (let left = count; left > 0; left--) {
-    const length = index.readUInt16BE(at + nameAt - 2);
-    if (length > LONGEST_NAME) throw new NotSimple();
-    const size = padded(nameAt + length);
+  const caches = walk(index, idLength, (at, size, name, end) => {
     for (let next = waiting[0]; next; next = waiting[0]) {
-      const order = next.name.compare(index, at + nameAt, at + nameAt + length);
+      const order = next.name.compare(index, name, end);
       if (order > 0) break;
-      enter(next, order === 0 ? size : 0);
+      enter(next, at, order === 0 ? size : 0);
       waiting.shift();
       if (order === 0) break;
     }
-    at += size;
-  }
-  for (const edit of waiting) enter(edit, 0);
-  const caches = { at, replacing: index.length - at, bytes: NOTHING };
-  // A cache's name begins with a capital. Anything else there is part of the content.
-  for (; at < index.length; at += 8 + index.readUInt32BE(at + 4))
-    if (!/[A-Z]/.test(index.toString("latin1", at, at + 1))) throw new NotSimple();
+  });
+  for (const edit of waiting) enter(edit, caches, 0);
 
   const counted = Buffer.alloc(4);
   counted.writeUInt32BE(count);
-  return [{ at: 8, replacing: 4, bytes: counted }, ...splices, caches];
+  const uncached = { at: caches, replacing: index.length - idLength / 2 - caches, bytes: NOTHING };
+  return [{ at: 8, replacing: 4, bytes: counted }, ...splices, uncached];
 }
 
 function entryOf(path: string, { mode, blob }: Entry, stats: BigIntStats): Buffer {
   const { ctimeNs, mtimeNs, dev, ino, uid, gid, size } = stats;
-  const times = [ctimeNs, mtimeNs].flatMap((time) => [time / 1_000_000_000n, time % 1_000_000_000n]);
+  const times = [ctimeNs, mtimeNs].flatMap((time) => [time / SECOND, time % SECOND]);
   const numbers = [...times, dev, ino, BigInt(Number.parseInt(mode, 8)), uid, gid, size];
   const entry = Buffer.alloc(padded(STATS + blob.length / 2 + 2 + path.length));
   for (const [index, number] of numbers.entries()) entry.writeUInt32BE(Number(BigInt.asUintN(32, number)), 4 * index);

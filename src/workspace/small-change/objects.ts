@@ -1,7 +1,17 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import {
+  closeSync,
+  existsSync,
+  fsync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { deflateSync, inflateSync } from "node:zlib";
 import { lookAt } from "../files.ts";
 import type { Identity } from "../repository.ts";
@@ -37,6 +47,8 @@ function offset(): string {
 
 /** A store's loose objects, in git's own format: a header and a body, deflated, in a file named by their hash. */
 export class LooseObjects {
+  /** The ids of all that were added, in order, whether or not the store had them. */
+  readonly added: string[] = [];
   readonly #folder: string;
   readonly #idLength: number;
   readonly #unwritten = new Map<string, Buffer>();
@@ -63,6 +75,7 @@ export class LooseObjects {
     const whole = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
     const id = hashOf(this.#idLength, whole).toString("hex");
     if (!existsSync(this.#pathOf(id))) this.#unwritten.set(id, whole);
+    this.added.push(id);
     return id;
   }
 
@@ -72,7 +85,13 @@ export class LooseObjects {
       const path = this.#pathOf(id);
       const draft = join(dirname(path), `tmp_obj_${randomUUID()}`);
       mkdirSync(dirname(path), { recursive: true });
-      await writeFile(draft, deflateSync(whole, { level: 1 }), { mode: 0o444, flush: true });
+      const file = openSync(draft, "wx", 0o444);
+      try {
+        writeFileSync(file, deflateSync(whole, { level: 1 }));
+        await promisify(fsync)(file);
+      } finally {
+        closeSync(file);
+      }
       return [draft, path] as const;
     });
     this.#unwritten.clear();
@@ -80,6 +99,23 @@ export class LooseObjects {
   }
 
   #pathOf(id: string): string {
-    return join(this.#folder, id.slice(0, 2), id.slice(2));
+    return pathOf(this.#folder, id);
   }
+}
+
+/** Shares loose objects with another repository, as `git clone --local` does. False where links cannot be made. */
+export function linkObjects(ids: string[], from: string, to: string): boolean {
+  try {
+    for (const id of ids.filter((id) => !existsSync(pathOf(to, id)))) {
+      if (!existsSync(dirname(pathOf(to, id)))) mkdirSync(dirname(pathOf(to, id)));
+      linkSync(pathOf(from, id), pathOf(to, id));
+    }
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function pathOf(folder: string, id: string): string {
+  return join(folder, id.slice(0, 2), id.slice(2));
 }

@@ -6,7 +6,7 @@ import { rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { clearInside, inside, lookAt, readInside, removeInside } from "../files.ts";
 import type { Change, Entry } from "../git.ts";
-import type { Store } from "../store.ts";
+import type { Captured, Store } from "../store.ts";
 import { editIndex } from "./index-file.ts";
 import { LARGEST, LooseObjects } from "./objects.ts";
 import { type Edit, editTree } from "./trees.ts";
@@ -16,6 +16,12 @@ export interface Checkout {
   store: Store;
   path: string;
   index: string;
+}
+
+/** The raw names that may differ from an index. */
+export interface Found {
+  present: string[];
+  gone: string[];
 }
 
 const MOST_FILES = 24;
@@ -32,8 +38,8 @@ function isSmall({ store }: Checkout, paths: string[]): boolean {
 export async function takeSmallChange(
   checkout: Checkout,
   from: string,
-  { present, gone }: { present: string[]; gone: string[] },
-): Promise<{ tree: string; changes: Change[] } | undefined> {
+  { present, gone }: Found,
+): Promise<Captured | undefined> {
   if (present.length + gone.length === 0) return { tree: from, changes: [] };
   if (!isSmall(checkout, [...present, ...gone])) return undefined;
   const { store, path: root, index } = checkout;
@@ -53,7 +59,7 @@ export async function takeSmallChange(
     const edited = await editTree({ objects, readPacked }, from, edits);
     await objects.flush();
     editIndex(index, root, edits, from.length);
-    return edited;
+    return { ...edited, objects: objects.added };
   } catch {
     return undefined;
   }
