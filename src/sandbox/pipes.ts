@@ -15,8 +15,9 @@ export interface Pipe {
   read(): Socket;
 }
 
-/** Making pipes takes a process, so they are made several at a time. */
-const BATCH = 16;
+/** Making pipes takes a process, so they are made several at a time, and more for a run that has used up the first. */
+const BATCH = { first: 16, later: 48 };
+let batch = BATCH.first;
 const spare: Pipe[] = [];
 
 /** Undefined where a socket has to do: on macOS, which opens one by name, or when no pipe can be made. */
@@ -28,7 +29,8 @@ export async function takePipe(): Promise<Pipe | undefined> {
 async function refill(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "pawl-pipes-"));
   try {
-    const paths = Array.from({ length: BATCH }, (_, index) => join(folder, `${index}`));
+    const paths = Array.from({ length: batch }, (_, index) => join(folder, `${index}`));
+    batch = BATCH.later;
     await runOnHost("mkfifo", paths, { env: { PATH: "/usr/bin:/bin" } });
     for (const path of paths) spare.push(open(path));
   } finally {

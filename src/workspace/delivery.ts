@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { HostResult } from "../sandbox/host.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { writeWhole } from "./files.ts";
 import type { Change, Entry } from "./git.ts";
 import type { Repository } from "./repository.ts";
-import { linkObjects } from "./small-change/objects.ts";
+import { moveLooseRef } from "./small-change/loose-ref.ts";
+import { linkObjects, signature } from "./small-change/objects.ts";
 import type { Store } from "./store.ts";
 
 /**
@@ -50,15 +50,19 @@ export class Delivery {
   async #send(commit: string, known: string[]): Promise<string> {
     if (this.#converts) return this.sent(commit) ?? this.#convert(commit);
     if (known.includes(commit)) return commit;
-    const objects = this.#store.objectsFor(commit, known);
-    const folder = objects && (await this.#repository.plainObjects());
-    if (objects && folder && linkObjects(objects, this.#store.objects, folder)) return commit;
+    if (await this.#link(commit, known)) return commit;
     const input = `${[commit, ...known.map((other) => `^${other}`)].join("\n")}\n`;
     const pack = await this.#store.git.bytes(["pack-objects", "--revs", "--stdout", "--quiet", "--window=0"], {
       input,
     });
     await this.#repository.git.bytes(["unpack-objects", "-q"], { input: pack });
     return this.markSent(commit, commit);
+  }
+
+  async #link(commit: string, known: string[]): Promise<boolean> {
+    const objects = this.#store.objectsFor(commit, known);
+    if (!objects || !(await this.#repository.isOrdinary())) return false;
+    return linkObjects(objects, this.#store.objects, join(this.#repository.commonDir, "objects"));
   }
 
   async setRef(ref: string, commit: string): Promise<void> {
@@ -69,8 +73,7 @@ export class Delivery {
   async moveBranch(branch: string, commit: string, expected: string): Promise<Problem | undefined> {
     const ref = `refs/heads/${branch}`;
     const { git } = this.#repository;
-    const move = (from: string): Promise<HostResult> => git.attempt(["update-ref", "-m", "pawl", ref, commit, from]);
-    if (!this.#repository.mayHaveCheckedOut(ref) && (await move(expected)).code === 0) return undefined;
+    if (await this.#moveAtOnce(ref, expected, commit)) return undefined;
     const [tip = "", worktree] = (
       await git.text(["for-each-ref", "--format=%(objectname)%00%(worktreepath)", ref])
     ).split("\0");
@@ -86,8 +89,15 @@ export class Delivery {
         fix: `Keep that work under another name: git branch -m ${branch} NAME`,
       };
     }
-    const { code, stderr } = await move(tip);
+    const { code, stderr } = await git.attempt(["update-ref", "-m", "pawl", ref, commit, tip]);
     return code === 0 ? undefined : { problem: `git cannot move ${branch}`, fix: stderr.trim() };
+  }
+
+  async #moveAtOnce(ref: string, from: string, to: string): Promise<boolean> {
+    const [repository, { path, identity }] = [this.#repository, this.#store];
+    if (!(await repository.isOrdinary()) || repository.mayHaveCheckedOut(ref)) return false;
+    const move = { ref, from, to, signature: signature(identity) };
+    return moveLooseRef(repository.commonDir, move, join(path, "next-tip"));
   }
 
   async #convert(commit: string): Promise<string> {

@@ -46,7 +46,7 @@ export class Repository {
   readonly commonDir: string;
   readonly git: Git;
   readonly env: NodeJS.ProcessEnv;
-  #shared?: Promise<string | undefined>;
+  #oddities?: Promise<string | undefined>;
 
   constructor(root: string, commonDir: string, env: NodeJS.ProcessEnv) {
     this.root = root;
@@ -104,11 +104,10 @@ export class Repository {
     }
   }
 
-  /** Its folder of objects, unless git is set to keep them elsewhere or to give their files other permissions. */
-  async plainObjects(): Promise<string | undefined> {
-    this.#shared ??= this.git.maybe(["config", "core.sharedRepository"]);
-    const unusual = (await this.#shared) !== undefined || this.env.GIT_OBJECT_DIRECTORY;
-    return unusual ? undefined : join(this.commonDir, "objects");
+  /** Whether git leaves the place, the permissions and the flushing of its files as they are by default. */
+  async isOrdinary(): Promise<boolean> {
+    this.#oddities ??= this.git.maybe(["config", "--get-regexp", "^core\\.(sharedrepository|fsync)"]);
+    return (await this.#oddities) === undefined && !this.env.GIT_OBJECT_DIRECTORY;
   }
 
   resolve(name: string): Promise<string | undefined> {

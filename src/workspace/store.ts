@@ -32,14 +32,14 @@ export interface Captured {
 export class Store {
   readonly path: string;
   readonly git: Git;
-  readonly #identity: Identity;
+  readonly identity: Identity;
   #plain?: boolean;
   /** The next thing asked is nearly always how the latest snapshot differs from its parent. */
   #latestStep?: { from: string; to: string; changes: Change[]; objects?: string[] };
 
   constructor(path: string, identity: Identity, env: NodeJS.ProcessEnv) {
     this.path = path;
-    this.#identity = identity;
+    this.identity = identity;
     const sealed = { PATH: env.PATH, LC_ALL: "C", GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
     const lead = Object.entries(CONFIG).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
     this.git = new Git(path, { ...sealed, ...identityEnv(identity), GIT_DIR: path, GIT_LITERAL_PATHSPECS: "1" }, lead);
@@ -120,7 +120,7 @@ export class Store {
   /** Every snapshot gets a ref, so that nothing that was rolled back is ever collected. */
   async commit(tree: string, parents: string[], message: string): Promise<Snapshot> {
     const objects = new LooseObjects(this.objects, tree.length);
-    const commit = objects.add("commit", commitBody(tree, parents, this.#identity, message));
+    const commit = objects.add("commit", commitBody(tree, parents, this.identity, message));
     await objects.flush();
     writeWhole(join(this.path, "refs/snapshots", commit), `${commit}\n`);
     return { commit, tree };

@@ -25,10 +25,15 @@ export function hashOf(idLength: number, ...parts: Buffer[]): Buffer {
   return hash.digest();
 }
 
-/** What `git commit-tree` would write. */
-export function commitBody(tree: string, parents: string[], { name, email }: Identity, message: string): Buffer {
+/** A person and the present moment, as commits and reflogs have them. */
+export function signature({ name, email }: Identity): string {
   const [who, address] = [name, email].map((text) => text.replace(/[<>\n\0]/g, ""));
-  const stamp = `${who} <${address}> ${Math.floor(Date.now() / 1000)} ${offset()}`;
+  return `${who} <${address}> ${Math.floor(Date.now() / 1000)} ${offset()}`;
+}
+
+/** What `git commit-tree` would write. */
+export function commitBody(tree: string, parents: string[], identity: Identity, message: string): Buffer {
+  const stamp = signature(identity);
   const lines = [
     `tree ${tree}`,
     ...parents.map((parent) => `parent ${parent}`),
