@@ -1,9 +1,24 @@
-/** Snapshots and checkouts that are made without git must be those that git would make. */
+/** Snapshots, checkouts and deliveries that are made without git must be those that git would make. */
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import type { Snapshot } from "../../src/workflow/nouns.ts";
+import { Delivery } from "../../src/workspace/delivery.ts";
 import { clearInside, lookAt, removeInside } from "../../src/workspace/files.ts";
 import { Git } from "../../src/workspace/git.ts";
 import { Repository } from "../../src/workspace/repository.ts";
@@ -19,7 +34,8 @@ async function workshop(format: string) {
   repo.git("init", "--quiet", `--object-format=${format}`);
   const commit = repo.commit({ "a.b": "1", "a/b": "2", "a-b/c/d": "3", "z/é": "4" });
   const store = new Store(join(repo.outside, "store.git"), WHO, repo.env);
-  await store.create(new Repository(repo.dir, join(repo.dir, ".git"), repo.env), commit.length);
+  const repository = new Repository(repo.dir, join(repo.dir, ".git"), repo.env);
+  await store.create(repository, commit.length);
   await store.fetch(repo.dir, commit, repo.env);
   await store.git.bytes(["repack", "-adq"]);
   const [work, check] = ["work", "check"].map((name) => new Tree(join(repo.outside, name), store, []));
@@ -31,7 +47,17 @@ async function workshop(format: string) {
     await git.bytes(["add", "--all"]);
     return git.text(["write-tree"]);
   };
-  return { store, work, check, byGit, start: await store.snapshot(commit) };
+  const delivery = new Delivery(store, repository, false);
+  repo.git("branch", "run", commit);
+  /** Takes the work tree's files as a snapshot, and sends it to the project. */
+  const lapFrom = async (from: Snapshot) => {
+    const captured = await work.capture(from);
+    const made = await store.step(from, captured, "A lap");
+    work.settle(made.commit, { dirty: false });
+    await delivery.send(made.commit, [from.commit]);
+    return { ...captured, made };
+  };
+  return { repo, store, delivery, work, check, byGit, lapFrom, start: await store.snapshot(commit) };
 }
 
 const path = fc.array(fc.constantFrom("a", "a.b", "a-b", "a0", "b", "c", "z"), { minLength: 1, maxLength: 3 });
@@ -51,44 +77,128 @@ function edit(root: string, [how, names, digit]: [string, string[], number]) {
 test.each([
   ["sha1", 60],
   ["sha256", 15],
-])("with %s, any laps give git's own trees, changes, checkouts and indexes", async (format, numRuns) => {
-  const { store, work, check, byGit, start } = await workshop(format);
+])("with %s, any laps give git's own trees, changes, checkouts, indexes and branch", async (format, numRuns) => {
+  const { repo, store, delivery, work, check, byGit, lapFrom, start } = await workshop(format);
   let best = start;
+  const tips = [start.commit];
   for (const { edits, kept } of fc.sample(lap, { seed: 7, numRuns })) {
     await work.moveTo(best.commit);
     work.update({ dirty: true });
     for (const one of edits) edit(work.path, one);
-    const { tree, changes } = await work.capture(best);
+    const { tree, changes, made } = await lapFrom(best);
     expect([tree, changes]).toEqual([await byGit(work), await store.git.changes(best.tree, tree)]);
-    const made = await store.step(best, tree, changes, "A lap");
-    work.settle(made.commit, { dirty: false });
     await check.moveTo(made.commit);
     expect(await byGit(check)).toBe(tree);
     for (const { git } of [work, check])
       expect([await git.text(["diff-files"]), await git.text(["diff-index", "--cached", tree])]).toEqual(["", ""]);
     const [index, length] = [readFileSync(join(check.dir, "index")), tree.length / 2];
     expect(index.subarray(-length)).toEqual(createHash(format).update(index.subarray(0, -length)).digest());
-    if (kept) best = made;
+    if (!kept) continue;
+    expect(await delivery.moveBranch("run", made.commit, best.commit)).toBeUndefined();
+    tips.unshift(made.commit);
+    best = made;
   }
+  expect(repo.git("reflog", "--format=%H", "run").split("\n")).toEqual(tips);
+  expect([repo.git("fsck", "--strict", "--no-dangling"), repo.git("rev-parse", "run")]).toEqual(["", best.commit]);
   expect(await store.git.attempt(["fsck", "--strict", "--no-dangling"])).toMatchObject({ code: 0 });
   expect(await store.git.text(["log", "-1", "--format=%an %s", best.commit])).toBe("Zoë x A lap");
 });
 
-test("a small change starts git only to find it, and a name that git refuses is left to git", async () => {
-  const { store, work, check, start } = await workshop("sha1");
-  writeFileSync(join(work.path, "a/b"), "changed");
+test("an edit in a small tree starts no git, a new name only to find it, and a name that git refuses is left to git", async () => {
+  const { delivery, work, check, lapFrom, start } = await workshop("sha1");
+  let best = start;
   const started = vi.spyOn(Git.prototype, "attempt");
-  const { tree, changes } = await work.capture(start);
-  const made = await store.step(start, tree, changes, "A lap");
-  await check.moveTo(made.commit);
-  expect(new Set(started.mock.calls.map(([[command]]) => command))).toEqual(
-    new Set(["diff-files", "ls-files", "cat-file"]),
-  );
-  expect(readFileSync(join(check.path, "a/b"), "utf8")).toBe("changed");
-  started.mockRestore();
+  onTestFinished(() => started.mockRestore());
+  const gitsFor = async (name: string, content: string) => {
+    started.mockClear();
+    writeFileSync(clearInside(work.path, name), content);
+    const { made } = await lapFrom(best);
+    await check.moveTo(made.commit);
+    await delivery.moveBranch("run", made.commit, best.commit);
+    best = made;
+    return started.mock.calls.map(([[command]]) => command);
+  };
+  // The first laps read what is packed, and leave the index older than every file.
+  await setTimeout(20);
+  for (const content of ["first", "second"]) await gitsFor("a/b", content);
+  mkdirSync(join(work.path, "a/node_modules"));
+  expect(await gitsFor("a/b", "third")).toEqual([]);
+  expect(await gitsFor("a/new", "fourth")).toEqual(["diff-files", "ls-files"]);
+  expect(["a/b", "a/new"].map((name) => readFileSync(join(check.path, name), "utf8"))).toEqual(["third", "fourth"]);
 
-  work.settle(made.commit, { dirty: false });
-  mkdirSync(join(work.path, "a/.GIT"));
-  writeFileSync(join(work.path, "a/.GIT/config"), "");
-  expect((await work.capture(made)).changes).toEqual([]);
+  writeFileSync(clearInside(work.path, "a/.GIT/config"), "");
+  expect((await work.capture(best)).changes).toEqual([]);
+});
+
+test("an edit that keeps a file's size and puts its time back is still found", async () => {
+  const { work, lapFrom, start } = await workshop("sha1");
+  const file = join(work.path, "a/b");
+  utimesSync(file, 1000, 1000);
+  await setTimeout(20);
+  const { made } = await lapFrom(start);
+  writeFileSync(file, "9");
+  utimesSync(file, 1000, 1000);
+  expect((await work.capture(made)).changes).toMatchObject([{ path: "a/b" }]);
+});
+
+test("the branch waits for another's lock, and not for one that pawl left in a crash, and a packed one moves too", async () => {
+  const { repo, store, delivery, work, lapFrom, start } = await workshop("sha1");
+  writeFileSync(join(work.path, "a/b"), "changed");
+  const { commit } = (await lapFrom(start)).made;
+  const lock = join(repo.dir, ".git/refs/heads/run.lock");
+  const move = async (to: string, from: string) => [
+    (await delivery.moveBranch("run", to, from))?.problem,
+    repo.git("rev-parse", "run"),
+    existsSync(lock),
+  ];
+  writeFileSync(lock, `${commit}\n`);
+  expect(await move(commit, start.commit)).toEqual(["git cannot move run", start.commit, true]);
+  linkSync(lock, join(store.path, "next-tip"));
+  expect(await move(commit, start.commit)).toEqual([undefined, commit, false]);
+  expect(await move(start.commit, start.commit)).toEqual(["run was moved by someone else", commit, false]);
+  repo.git("pack-refs", "--all");
+  expect(await move(start.commit, commit)).toEqual([undefined, start.commit, false]);
+});
+
+test("a shared repository gets its objects and its branch with the permissions that it asks for", async () => {
+  const { repo, delivery, work, lapFrom, start } = await workshop("sha1");
+  repo.git("config", "core.sharedRepository", "0660");
+  await setTimeout(20);
+  const before = (await lapFrom(start)).made;
+  writeFileSync(join(work.path, "a/b"), "changed");
+  const { commit } = (await lapFrom(before)).made;
+  await delivery.moveBranch("run", commit, start.commit);
+  const paths = [`objects/${commit.slice(0, 2)}/${commit.slice(2)}`, "refs/heads/run"];
+  expect(paths.map((path) => lookAt(join(repo.dir, ".git", path)).mode & 0o777)).toEqual([0o440, 0o660]);
+});
+
+test("whatever a process does to its .git is gone for the next, and leads no write elsewhere", async () => {
+  const { repo, work } = await workshop("sha1");
+  const [dir, victim] = [join(work.path, ".git"), join(repo.outside, "victim")];
+  const sh = (script: string) => execFileSync("sh", ["-ec", script], { cwd: dir, env: repo.env, encoding: "utf8" });
+  const contents = () =>
+    ["", ...readdirSync(dir, { recursive: true }).sort()].map((name) => {
+      const stats = lookAt(join(dir, name));
+      return [name, stats.mode, stats.isFile() && readFileSync(join(dir, name), "latin1")];
+    });
+  writeFileSync(victim, `${"v".repeat(40)}\n`);
+  work.plantGit("/objects");
+  const planted = contents();
+  for (const script of [
+    "mkdir hooks; touch hooks/pre-commit",
+    "touch refs/heads/other",
+    "tr a A < config > edited; mv edited config",
+    "rm info/exclude",
+    "echo longer >> index; tr 0-9 a < refs/heads/work > tip; mv tip refs/heads/work",
+    "chmod 400 index",
+    `ln -f ${victim} index`,
+    `ln -f ${victim} refs/heads/work`,
+    `ln -sf ${victim} index`,
+    `mv refs ${repo.outside}/refs; ln -s ${repo.outside}/refs refs`,
+  ]) {
+    sh(script);
+    work.plantGit("/objects");
+    expect(contents(), script).toEqual(planted);
+  }
+  expect(readFileSync(victim, "utf8")).toBe(`${"v".repeat(40)}\n`);
 });

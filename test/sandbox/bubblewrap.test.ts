@@ -1,8 +1,9 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gpuPaths } from "../../src/sandbox/bubblewrap/system.ts";
 import { openSandbox } from "../../src/sandbox/open.ts";
-import { findProgram } from "../../src/sandbox/paths.ts";
+import { findProgram, real } from "../../src/sandbox/paths.ts";
 import { has, PATH } from "../support/tools.ts";
 import { Site } from "./site.ts";
 
@@ -39,6 +40,15 @@ describe.runIf(process.platform === "linux")("bubblewrap", () => {
       "id -un; id -u; cut -d' ' -f6 /proc/self/stat; mkdir /new || echo sealed",
     );
     expect(stdout).toBe("pawl\n1000\n1\nsealed\n");
+  });
+
+  test("shows the system's small files whole and read-only, every time, and leaves none of them open", async () => {
+    const site = new Site("bubblewrap");
+    const script = "cat /etc/os-release; (: >> /etc/os-release) 2>/dev/null || echo sealed";
+    for (let time = 0; time < 2; time++)
+      expect((await site.run(script)).stdout).toBe(`${readFileSync("/etc/os-release", "utf8")}sealed\n`);
+    const open = readdirSync("/proc/self/fd").map((fd) => real(`/proc/self/fd/${fd}`));
+    expect(open).not.toContain(real("/etc/os-release"));
   });
 
   test("gives each process an empty /tmp", async () => {
