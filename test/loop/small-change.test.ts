@@ -22,6 +22,7 @@ import { Delivery } from "../../src/workspace/delivery.ts";
 import { clearInside, lookAt, removeInside } from "../../src/workspace/files.ts";
 import { Git } from "../../src/workspace/git.ts";
 import { Repository } from "../../src/workspace/repository.ts";
+import { glance } from "../../src/workspace/small-change/glance.ts";
 import { Store } from "../../src/workspace/store.ts";
 import { Tree } from "../../src/workspace/tree.ts";
 import { project } from "../support/project.ts";
@@ -141,6 +142,28 @@ test("an edit that keeps a file's size and puts its time back is still found", a
   expect((await work.capture(made)).changes).toMatchObject([{ path: "a/b" }]);
 });
 
+test("a file that is no older than the index is not taken on trust", async () => {
+  const { store, work } = await workshop("sha1");
+  const index = join(work.dir, "index");
+  const doubted = (age: number) => {
+    utimesSync(index, age, age);
+    return glance({ store, path: work.path, index }, 40, () => false).present.length;
+  };
+  expect([doubted(Date.now() / 1000 + 10), doubted(1000)]).toEqual([0, 4]);
+});
+
+test("a snapshot whose parent was never sent arrives whole", async () => {
+  const { repo, store, delivery, work, start } = await workshop("sha1");
+  let made = start;
+  for (const name of ["a.b", "a/b"]) {
+    writeFileSync(join(work.path, name), "changed");
+    made = await store.step(made, await work.capture(made), "A session");
+    work.settle(made.commit, { dirty: false });
+  }
+  await delivery.send(made.commit, [start.commit]);
+  expect(repo.git("show", `${made.commit}:a.b`)).toBe("changed");
+});
+
 test("the branch waits for another's lock, and not for one that pawl left in a crash, and a packed one moves too", async () => {
   const { repo, store, delivery, work, lapFrom, start } = await workshop("sha1");
   writeFileSync(join(work.path, "a/b"), "changed");
@@ -155,6 +178,8 @@ test("the branch waits for another's lock, and not for one that pawl left in a c
   expect(await move(commit, start.commit)).toEqual(["git cannot move run", start.commit, true]);
   linkSync(lock, join(store.path, "next-tip"));
   expect(await move(commit, start.commit)).toEqual([undefined, commit, false]);
+  // A crash just after the move leaves the draft as a second name of the ref.
+  linkSync(join(repo.dir, ".git/refs/heads/run"), join(store.path, "next-tip"));
   expect(await move(start.commit, start.commit)).toEqual(["run was moved by someone else", commit, false]);
   repo.git("pack-refs", "--all");
   expect(await move(start.commit, commit)).toEqual([undefined, start.commit, false]);
