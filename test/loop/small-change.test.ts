@@ -156,12 +156,13 @@ test("a snapshot whose parent was never sent arrives whole", async () => {
   const { repo, store, delivery, work, start } = await workshop("sha1");
   let made = start;
   for (const name of ["a.b", "a/b"]) {
+    await setTimeout(20);
     writeFileSync(join(work.path, name), "changed");
     made = await store.step(made, await work.capture(made), "A session");
     work.settle(made.commit, { dirty: false });
   }
   await delivery.send(made.commit, [start.commit]);
-  expect(repo.git("show", `${made.commit}:a.b`)).toBe("changed");
+  expect(repo.git("show", `${made.commit}~:a.b`)).toBe("changed");
 });
 
 test("the branch waits for another's lock, and not for one that pawl left in a crash, and a packed one moves too", async () => {
