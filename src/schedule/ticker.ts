@@ -26,7 +26,7 @@ export interface TickerOptions {
 }
 
 /** How the schedule's latest run stands. One that is `cut off` ran out of the day's budget. */
-type Latest = "over" | "running" | "waiting" | "resumable" | "cut off";
+type Latest = "over" | "running" | "waiting" | "replied" | "interrupted" | "cut off";
 
 /** Less than this buys no session worth starting. */
 const CENT = 0.01;
@@ -55,17 +55,18 @@ export class Ticker {
     const { book, signal, env } = this.#options;
     const [latest, name] = [await this.#latest(), book.entries.latest?.run];
     if (latest === "running") return `${name} is still running`;
-    if (latest === "resumable" && this.#room >= CENT) return this.#drive();
+    if (latest === "replied" && this.#room >= CENT) return this.#drive();
+    const unfinished = latest === "interrupted" || latest === "cut off";
 
     const spec = await this.#options.spec();
     const finding = await examine(spec, signal);
     if (finding.holds) {
-      // What the run that was cut off had been asked for is done, so a later failure gets a run of its own.
-      book.update({ tried: [], ...(latest === "cut off" && { latest: undefined }) });
+      // What an unfinished run had been asked for is done, so a later failure gets a run of its own.
+      book.update({ tried: [], ...(unfinished && { latest: undefined }) });
       return "the checks hold, so nothing was spent";
     }
     if (latest === "waiting") return `${name} is waiting for a reply. See: pawl status ${name}`;
-    if (latest === "cut off" && this.#room >= CENT) return this.#drive();
+    if (unfinished && this.#room >= CENT) return this.#drive();
     const repeat = latest === "over" ? await this.#repeat(finding.failure) : undefined;
     if (repeat) return repeat;
     if (this.#room < CENT) return `${dollars(book.spent)} was spent in the last 24 hours, which leaves no room`;
@@ -82,8 +83,14 @@ export class Ticker {
 
   /** Between ticks: goes on with a run that crashed or has had its reply. One that was cut short waits for a tick. */
   async carryOn({ starting }: { starting: boolean }): Promise<string | undefined> {
-    const resumable = (await this.#latest()) === "resumable" && this.#room >= CENT;
-    return resumable && (starting || !this.#options.book.entries.latest?.cutShort) ? this.#drive() : undefined;
+    const { book } = this.#options;
+    const [standing, { latest }] = [await this.#latest(), book.entries];
+    if (!latest || (latest.cutShort && !starting) || this.#room < CENT) return undefined;
+    if (standing === "replied") return this.#drive();
+    if (standing !== "interrupted") return undefined;
+    // Someone may have done its work meanwhile. If that cannot be judged now, the next tick tries again.
+    book.update({ latest: { ...latest, cutShort: true } });
+    return this.tick();
   }
 
   get #room(): number {
@@ -99,9 +106,9 @@ export class Ticker {
       const stop = state.stop?.stop;
       if (live) return "running";
       if (stop === "needs_human")
-        return openRequests(run).length < run.ledger().requests.open.length ? "resumable" : "waiting";
+        return openRequests(run).length < run.ledger().requests.open.length ? "replied" : "waiting";
       if (stop === "budget_exceeded") return ranOutOfDay(state.ledger, latest?.ownLimit) ? "cut off" : "over";
-      return stop === undefined || (latest?.cutShort && stop !== "satisfied") ? "resumable" : "over";
+      return stop === undefined || (latest?.cutShort && stop !== "satisfied") ? "interrupted" : "over";
     });
     return standing ?? "over";
   }

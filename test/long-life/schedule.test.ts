@@ -119,6 +119,20 @@ test("ticks never overlap, a second schedule is refused, and a restart resumes t
   expect([(await second.done).code, runsIn(repo).length]).toEqual([0, 1]);
 });
 
+test("a run that crashed is not paid for further once someone else has done its work", async () => {
+  const repo = threeFiles({ agent: { command: "echo . >> $SHARED/sessions; sleep 300" } });
+  const first = repo.spawn("schedule", "@daily", "--once");
+  await appears(join(repo.shared(), "sessions"));
+  first.child.kill("SIGKILL");
+  await first.done;
+  repo.commit({ a: "ok\n", b: "ok\n", c: "ok\n" });
+  const second = repo.spawn("schedule", "0 0 1 1 *");
+  await eventually(() => bookOf(repo).entries.latest === undefined);
+  second.child.kill("SIGTERM");
+  expect((await second.done).text).toContain("the checks hold");
+  expect([readFileSync(join(repo.shared(), "sessions"), "utf8"), runsIn(repo).length]).toEqual([".\n", 1]);
+});
+
 test.skipIf(!has("python3"))("the printed services keep every argument whole, and hold no key", async () => {
   const repo = threeFiles({}, {}, { name: "my 100% <é>", env: { ANTHROPIC_API_KEY: "dummy-key-for-a-test" } });
   const args = ["schedule", "0 3 * * *", "--tz", "UTC", "--goal", 'Save $5 & "more"'];
