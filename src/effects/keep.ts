@@ -4,7 +4,9 @@ import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
 import { type Input, type Output, summarise } from "../workflow/protocol.ts";
 import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
 import { listed } from "../workflow/words.ts";
+import type { Ledger } from "./ledger.ts";
 import { verdictOn } from "./rulings/verdict.ts";
+import type { Site } from "./site.ts";
 import { type Effect, inTurn, type Step } from "./step.ts";
 
 /** The ratchet. It is the only way to the run's branch, so the branch never gets worse. */
@@ -56,7 +58,7 @@ export function deliver(step: Step): Promise<Problem | undefined> {
   return inTurn(step, "deliver", async () => {
     if (!started.branch) return undefined;
     const { standing, delivered } = step.ledger();
-    const commit = await delivery.send(standing.snapshot.commit, alreadySent(step));
+    const commit = await delivery.send(standing.snapshot.commit, alreadySent(step.site, step.ledger()));
     const problem = await delivery.moveBranch(started.branch, commit, delivered);
     if (!problem && commit !== delivered) step.emit({ type: "delivered", commit });
     return problem;
@@ -64,12 +66,11 @@ export function deliver(step: Step): Promise<Problem | undefined> {
 }
 
 export function deliverAhead(step: Step, { commit }: Snapshot): void {
-  if (step.site.started.branch) step.site.delivery.sendAhead(commit, alreadySent(step));
+  if (step.site.started.branch) step.site.delivery.sendAhead(commit, alreadySent(step.site, step.ledger()));
 }
 
-function alreadySent({ site, ledger }: Step): string[] {
-  const { delivered } = ledger();
-  return [site.started.start.commit, ...(site.store.has(delivered) ? [delivered] : [])];
+export function alreadySent({ started, store }: Pick<Site, "started" | "store">, { delivered }: Ledger): string[] {
+  return [started.start.commit, ...(store.has(delivered) ? [delivered] : [])];
 }
 
 /** A new project's tests freeze once they pass. A check that runs none, passing first, says nothing of them. */

@@ -1,10 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { HostResult } from "../sandbox/host.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { writeWhole } from "./files.ts";
 import type { Change, Entry } from "./git.ts";
 import type { Repository } from "./repository.ts";
-import { moveLooseRef } from "./small-change/loose-ref.ts";
+import { LooseRef } from "./small-change/loose-ref.ts";
 import { linkObjects, signature } from "./small-change/objects.ts";
 import type { Store } from "./store.ts";
 
@@ -17,6 +18,8 @@ export class Delivery {
   readonly #repository: Repository;
   readonly #converts: boolean;
   #ahead?: { commit: string; sent: Promise<string | undefined> };
+  /** The last commit that went by links. Only the process that made it can have sent it so. */
+  #linked?: string;
 
   constructor(store: Store, repository: Repository, converts: boolean) {
     this.#store = store;
@@ -62,7 +65,8 @@ export class Delivery {
   async #link(commit: string, known: string[]): Promise<boolean> {
     const objects = this.#store.objectsFor(commit, known);
     if (!objects || !(await this.#repository.isOrdinary())) return false;
-    return linkObjects(objects, this.#store.objects, join(this.#repository.commonDir, "objects"));
+    if (linkObjects(objects, this.#store.objects, join(this.#repository.commonDir, "objects"))) this.#linked = commit;
+    return this.#linked === commit;
   }
 
   async setRef(ref: string, commit: string): Promise<void> {
@@ -72,8 +76,14 @@ export class Delivery {
   /** Moves the run's branch by compare-and-swap. It never moves under a user who is on it or has added to it. */
   async moveBranch(branch: string, commit: string, expected: string): Promise<Problem | undefined> {
     const ref = `refs/heads/${branch}`;
-    const { git } = this.#repository;
-    if (await this.#moveAtOnce(ref, expected, commit)) return undefined;
+    const { git, commonDir } = this.#repository;
+    const loose = new LooseRef(commonDir, ref, join(this.#store.path, "next-tip"));
+    const move = (from: string): Promise<HostResult> => git.attempt(["update-ref", "-m", "pawl", ref, commit, from]);
+    loose.unlock();
+    if (!this.#repository.mayHaveCheckedOut(ref)) {
+      if (commit === this.#linked && loose.move(expected, commit, signature(this.#store.identity))) return undefined;
+      if ((await move(expected)).code === 0) return undefined;
+    }
     const [tip = "", worktree] = (
       await git.text(["for-each-ref", "--format=%(objectname)%00%(worktreepath)", ref])
     ).split("\0");
@@ -89,15 +99,8 @@ export class Delivery {
         fix: `Keep that work under another name: git branch -m ${branch} NAME`,
       };
     }
-    const { code, stderr } = await git.attempt(["update-ref", "-m", "pawl", ref, commit, tip]);
+    const { code, stderr } = await move(tip);
     return code === 0 ? undefined : { problem: `git cannot move ${branch}`, fix: stderr.trim() };
-  }
-
-  async #moveAtOnce(ref: string, from: string, to: string): Promise<boolean> {
-    const [repository, { path, identity }] = [this.#repository, this.#store];
-    if (!(await repository.isOrdinary()) || repository.mayHaveCheckedOut(ref)) return false;
-    const move = { ref, from, to, signature: signature(identity) };
-    return moveLooseRef(repository.commonDir, move, join(path, "next-tip"));
   }
 
   async #convert(commit: string): Promise<string> {

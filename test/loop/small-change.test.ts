@@ -167,8 +167,11 @@ test("a snapshot whose parent was never sent arrives whole", async () => {
 
 test("the branch waits for another's lock, and not for one that pawl left in a crash, and a packed one moves too", async () => {
   const { repo, store, delivery, work, lapFrom, start } = await workshop("sha1");
-  writeFileSync(join(work.path, "a/b"), "changed");
-  const { commit } = (await lapFrom(start)).made;
+  await setTimeout(20);
+  writeFileSync(join(work.path, "a/b"), "first");
+  const before = (await lapFrom(start)).made;
+  writeFileSync(join(work.path, "a/b"), "second");
+  const { commit } = (await lapFrom(before)).made;
   const lock = join(repo.dir, ".git/refs/heads/run.lock");
   const move = async (to: string, from: string) => [
     (await delivery.moveBranch("run", to, from))?.problem,
@@ -179,19 +182,21 @@ test("the branch waits for another's lock, and not for one that pawl left in a c
   expect(await move(commit, start.commit)).toEqual(["git cannot move run", start.commit, true]);
   linkSync(lock, join(store.path, "next-tip"));
   expect(await move(commit, start.commit)).toEqual([undefined, commit, false]);
-  // A crash just after the move leaves the draft as a second name of the ref.
+  repo.git("branch", "--force", "run", before.commit);
+  // A crash just after a move leaves the draft as a second name of the ref.
   linkSync(join(repo.dir, ".git/refs/heads/run"), join(store.path, "next-tip"));
-  expect(await move(start.commit, start.commit)).toEqual(["run was moved by someone else", commit, false]);
+  expect(await move(commit, start.commit)).toEqual(["run was moved by someone else", before.commit, false]);
   repo.git("pack-refs", "--all");
-  expect(await move(start.commit, commit)).toEqual([undefined, start.commit, false]);
+  expect(await move(commit, before.commit)).toEqual([undefined, commit, false]);
 });
 
 test("a shared repository gets its objects and its branch with the permissions that it asks for", async () => {
   const { repo, delivery, work, lapFrom, start } = await workshop("sha1");
   repo.git("config", "core.sharedRepository", "0660");
   await setTimeout(20);
+  writeFileSync(join(work.path, "a/b"), "first");
   const before = (await lapFrom(start)).made;
-  writeFileSync(join(work.path, "a/b"), "changed");
+  writeFileSync(join(work.path, "a/b"), "second");
   const { commit } = (await lapFrom(before)).made;
   await delivery.moveBranch("run", commit, start.commit);
   const paths = [`objects/${commit.slice(0, 2)}/${commit.slice(2)}`, "refs/heads/run"];

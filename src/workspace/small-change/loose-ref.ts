@@ -2,37 +2,43 @@ import { appendFileSync, existsSync, linkSync, renameSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { lookAt, readInside } from "../files.ts";
 
-export interface Move {
-  ref: string;
-  from: string;
-  to: string;
-  /** Who and when, for the reflog. */
-  signature: string;
-}
+/** A ref that is a plain file, moved as `git update-ref` would: under git's own lock, and with a line in its log. */
+export class LooseRef {
+  readonly #gitDir: string;
+  readonly #name: string;
+  readonly #lock: string;
+  readonly #draft: string;
 
-/**
- * Moves a ref that is a plain file, as `git update-ref` would: under git's own lock, and only if it is at `from`.
- * False leaves all as it was. The lock is a link to `draft`, which is how one that a crash left is known for pawl's.
- */
-export function moveLooseRef(gitDir: string, { ref, from, to, signature }: Move, draft: string): boolean {
-  const [path, log] = [join(gitDir, ref), join(gitDir, "logs", ref)];
-  const lock = `${path}.lock`;
-  const unlock = (): void => {
-    const [held, own] = [lookAt(lock), lookAt(draft)];
-    if (held && held.ino === own?.ino && held.dev === own.dev) rmSync(lock);
-    rmSync(draft, { force: true });
-  };
-  unlock();
-  try {
-    writeFileSync(draft, `${to}\n`);
-    linkSync(draft, lock);
-    if (`${readInside(gitDir, ref, 100)}` !== `${from}\n`) return false;
-    if (from !== to && existsSync(log)) appendFileSync(log, `${from} ${to} ${signature}\tpawl\n`);
-    renameSync(lock, path);
-    return true;
-  } catch {
-    return false;
-  } finally {
-    unlock();
+  /** The lock is made as a link to `draft`, so that one which a crash left can be told from another program's. */
+  constructor(gitDir: string, name: string, draft: string) {
+    this.#gitDir = gitDir;
+    this.#name = name;
+    this.#lock = join(gitDir, `${name}.lock`);
+    this.#draft = draft;
+  }
+
+  /** False leaves all as it was: the ref is packed, locked, or not at `from`. */
+  move(from: string, to: string, signature: string): boolean {
+    const log = join(this.#gitDir, "logs", this.#name);
+    try {
+      writeFileSync(this.#draft, `${to}\n`, { flag: "wx" });
+      linkSync(this.#draft, this.#lock);
+      if (`${readInside(this.#gitDir, this.#name, 100)}` !== `${from}\n`) return false;
+      if (from !== to && existsSync(log)) appendFileSync(log, `${from} ${to} ${signature}\tpawl\n`);
+      renameSync(this.#lock, join(this.#gitDir, this.#name));
+      return true;
+    } catch {
+      return false;
+    } finally {
+      this.unlock();
+    }
+  }
+
+  /** Lets go of the lock if it is pawl's own. */
+  unlock(): void {
+    const [held, own] = [lookAt(this.#lock), lookAt(this.#draft)];
+    if (!own) return;
+    if (held?.ino === own.ino && held.dev === own.dev) rmSync(this.#lock);
+    rmSync(this.#draft);
   }
 }

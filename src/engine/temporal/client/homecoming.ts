@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { addConstraints, constraintsFile } from "../../../effects/constraints.ts";
 import type { Filing } from "../../../effects/delivery/track-record.ts";
+import { alreadySent } from "../../../effects/keep.ts";
 import { type Ledger, post } from "../../../effects/ledger.ts";
 import { fileLap } from "../../../effects/record.ts";
 import { Delivery } from "../../../workspace/delivery.ts";
@@ -60,7 +61,7 @@ export class Homecoming {
   async #adopt(entry: Told, ledger: Ledger): Promise<Told> {
     const site = this.#site;
     const { started, places, store, delivery } = site;
-    const known = [started.start.commit, ...(store.has(ledger.delivered) ? [ledger.delivered] : [])];
+    const known = alreadySent(site, ledger);
     const send = async (commit: string): Promise<string> => (store.has(commit) ? delivery.send(commit, known) : commit);
     switch (entry.type) {
       case "delivered":
