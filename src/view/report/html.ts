@@ -1,7 +1,7 @@
 /** The Markdown report as one page with its charts: no script, and nothing to fetch. */
 import type { StoredRun } from "../../engine/stored-run.ts";
 import { inert } from "../../workflow/words.ts";
-import { type Axis, chartOf, titleOf } from "../chart.ts";
+import { type Axis, axesOf, chartOf, titleOf } from "../chart.ts";
 import { look } from "../follow.ts";
 import { Laps } from "../laps.ts";
 import { type Block, blocksOf, type Span } from "../markup.ts";
@@ -71,8 +71,11 @@ function inline(spans: Span[]): string {
 function figures(series: Series): string[] {
   const { points } = series;
   if (points.every(({ value }) => value === points[0]?.value)) return [];
-  const axes: Axis[] = points.some(({ spent }) => spent > 0) ? ["lap", "spent"] : ["lap"];
-  return [`<div class="charts">${axes.map((axis) => svg(series, axis)).join("")}</div>`];
+  return [
+    `<div class="charts">${axesOf(series)
+      .map((axis) => svg(series, axis))
+      .join("")}</div>`,
+  ];
 }
 
 function svg(series: Series, axis: Axis): string {

@@ -1,4 +1,3 @@
-import { useEffect, useState } from "preact/hooks";
 import { figure } from "../../view/chart.ts";
 import type { Reading } from "../../view/laps.ts";
 import type { Meter } from "../../workflow/budget.ts";
@@ -62,13 +61,4 @@ export function ago(time: number, now: number): string {
 
 export function elapsed(ms: number): string {
   return formatDuration(Math.max(0, Math.floor(ms / 1000) * 1000));
-}
-
-export function useNow(every: number): number {
-  const [, setNow] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), every);
-    return () => clearInterval(timer);
-  }, [every]);
-  return Date.now();
 }

@@ -4,12 +4,13 @@ import { figure } from "../../../view/chart.ts";
 import { listed } from "../../../workflow/words.ts";
 import type { Overview } from "../../overview.ts";
 import { useAction } from "../api.ts";
-import { Mark, Problem, Section, Text } from "../parts/basics.tsx";
+import { useNow } from "../hooks.ts";
+import { Mark, Notice, Problem, Section, Text } from "../parts/basics.tsx";
 import { Progress } from "../parts/charts.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Verdicts } from "../parts/verdicts.tsx";
 import { href } from "../route.ts";
-import { capital, elapsed, METERS, toneOf, useNow } from "../words.ts";
+import { capital, elapsed, METERS, toneOf } from "../words.ts";
 import { Reflection } from "./notes.tsx";
 import { Request } from "./request.tsx";
 import type { TabProps } from "./run.tsx";
@@ -34,9 +35,7 @@ export function OverviewTab({ run, open }: TabProps) {
         <Request key={request.id} run={run} request={request} />
       ))}
       {cautionsOf(run).map((text) => (
-        <p key={text} class="notice">
-          <Text>{text}</Text>
-        </p>
+        <Notice key={text} text={text} />
       ))}
       {run.activities.length > 0 && <Now run={run} />}
       {run.messages.length > 0 && <Messages run={run} />}

@@ -3,13 +3,14 @@ import type { Summary } from "../../../workflow/protocol.ts";
 import type { Overview } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
 import { useAction, useResource } from "../api.ts";
+import { useNow } from "../hooks.ts";
 import { Loaded, Text } from "../parts/basics.tsx";
 import { submitOnControlEnter } from "../parts/dialog.tsx";
 import { PatchView, usePatch } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Verdicts } from "../parts/verdicts.tsx";
-import { elapsed, short, useNow } from "../words.ts";
+import { elapsed, short } from "../words.ts";
 
 type Props = { run: Overview; request: Overview["requests"][number] };
 

@@ -4,9 +4,10 @@ import type { Listing } from "../../../view/listing.ts";
 import { count, dollars } from "../../../workflow/words.ts";
 import type { RunSummary } from "../../overview.ts";
 import { useResource } from "../api.ts";
+import { useNow } from "../hooks.ts";
 import { Badge, Empty, Loaded, Mark, Section, Text } from "../parts/basics.tsx";
 import { href } from "../route.ts";
-import { ago, folderOf, labelOf, useNow } from "../words.ts";
+import { ago, folderOf, labelOf } from "../words.ts";
 
 const GROUPS = { needs_human: "Needs you", running: "Running", other: "Stopped short", satisfied: "Satisfied" };
 const AT_ONCE = 25;

@@ -6,7 +6,7 @@ import type { Excerpt, Turn } from "../../../view/transcript.ts";
 import { formatDuration } from "../../../workflow/duration.ts";
 import { dollars, listed, quoted } from "../../../workflow/words.ts";
 import { useResource } from "../api.ts";
-import { Choice, DetailHead, Empty, Loaded, Mark, Text } from "../parts/basics.tsx";
+import { Choice, DetailHead, Empty, Loaded, Mark, Notice, Text } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, query, withOptions } from "../route.ts";
 import { capital } from "../words.ts";
@@ -107,9 +107,7 @@ function OneStep({ run, step, part, running }: { run: string; step: string; part
               </p>
             </div>
             {remarks.map((remark, at) => (
-              <p key={at} class="notice">
-                <Text>{remark}</Text>
-              </p>
+              <Notice key={at} text={remark} />
             ))}
             <section class="stack" key={part}>
               {parts.length > 1 && <Choice option="part" choices={parts.map(([name]) => [name, capital(name)])} />}

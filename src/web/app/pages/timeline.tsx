@@ -3,9 +3,10 @@ import { timelineOf } from "../../../view/timeline.ts";
 import { formatDuration } from "../../../workflow/duration.ts";
 import { dollars, inert } from "../../../workflow/words.ts";
 import { useResource } from "../api.ts";
+import { useNow } from "../hooks.ts";
 import { Empty, Loaded, Text } from "../parts/basics.tsx";
 import { href, query } from "../route.ts";
-import { labelOf, toneOf, useNow } from "../words.ts";
+import { labelOf, toneOf } from "../words.ts";
 import type { TabProps } from "./run.tsx";
 import { CursorPager, lengthOf, type StepPage, titleOf } from "./steps.tsx";
 

@@ -1,5 +1,4 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { figure } from "../../../view/chart.ts";
 import { inert } from "../../../workflow/words.ts";
 import type { Resource } from "../api.ts";
@@ -139,17 +138,4 @@ export function DetailHead({ up, label, title, status }: { up: string; label: st
       <Badge status={status} />
     </div>
   );
-}
-
-export function useWidth() {
-  const box = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    const measure = (): void => setWidth(box.current?.clientWidth ?? 0);
-    const observer = new ResizeObserver(measure);
-    if (box.current) observer.observe(box.current);
-    measure();
-    return () => observer.disconnect();
-  }, []);
-  return [box, width] as const;
 }

@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
-import { type Axis, type Chart, chartOf, figure, titleOf } from "../../../view/chart.ts";
+import { type Axis, axesOf, type Chart, chartOf, figure, titleOf } from "../../../view/chart.ts";
 import type { Series } from "../../../view/series.ts";
 import { dollars } from "../../../workflow/words.ts";
 import { useResource } from "../api.ts";
+import { useWidth } from "../hooks.ts";
 import { href, route } from "../route.ts";
-
-import { Choice, Section, useWidth } from "./basics.tsx";
+import { Choice, Section } from "./basics.tsx";
 
 const HEIGHT = 200;
 
@@ -14,7 +14,6 @@ export function Progress({ run }: { run: string }) {
   const series = all.find(({ name }) => name === route.value.options.measure) ?? all[0];
   if (!series) return null;
   const { points, total, better, target, measure } = series;
-  const axes: Axis[] = points.some(({ spent }) => spent > 0) ? ["lap", "spent"] : ["lap"];
   const choices = all.map(({ name }): [string, string] => [name, name]);
   return (
     <Section title="Progress" aside={all.length > 1 && <Choice option="measure" choices={choices} />}>
@@ -34,7 +33,7 @@ export function Progress({ run }: { run: string }) {
           </p>
         </div>
         <div class="charts">
-          {axes.map((axis) => (
+          {axesOf(series).map((axis) => (
             <Plot key={axis} run={run} series={series} axis={axis} />
           ))}
         </div>
