@@ -149,7 +149,7 @@ export class Site {
     const notices = recipientsOf(settings).map(({ command }) => command);
     const rules: ProtectionRules = {
       baseline: frozenAt ?? start.commit,
-      frozen: frozenAt !== undefined,
+      start: start.commit,
       dir: origin.dir,
       protect: settings.protect ?? [],
       scope: settings.scope,

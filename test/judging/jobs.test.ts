@@ -83,6 +83,18 @@ test("a new project from an empty repository, whose tests freeze as they first p
   ]);
 });
 
+test("in a new project, a document that a check names stays the agent's to revise, and a script does not", async () => {
+  const made = project(null);
+  const agent = laps("echo draft > GUIDE.md; echo true > ok.sh", "echo final > GUIDE.md; echo : > ok.sh");
+  const critic = `grep -q final GUIDE.md && echo '{"approved": true}' || echo '{"approved": false}'`;
+  const roles = { builder: { agent }, critic: { review: true, agent: { command: critic } } };
+  const checks = "test -s GUIDE.md && sh ok.sh";
+  made.commit({ "pawl.yaml": { goal: "Write it.", checks, roles, cycle: ["builder", "critic"] } });
+  const { json, text } = await made.run();
+  expect(json.stop, text).toBe("satisfied");
+  expect((await made.events("lap")).map(({ tampered }) => tampered)).toEqual([[], ["ok.sh"]]);
+});
+
 test("in a new project, another check's first pass does not freeze tests that have yet to pass", async () => {
   const made = project(null);
   const suite = (value: number): string =>

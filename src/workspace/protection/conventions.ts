@@ -45,6 +45,11 @@ export const TASK_FILES: Record<string, string[]> = {
   task: ["Taskfile.yml", "Taskfile.yaml"],
 };
 
+/** Something to read, which no check can be made of. */
+export function isDocument(path: string): boolean {
+  return /\.(mdx?|rst|adoc|tex|txt|html|css|svg)$/i.test(path);
+}
+
 export function isTest(path: string): boolean {
   return TESTS.some((pattern) => pattern.test(path));
 }

@@ -5,6 +5,8 @@ import { TASK_FILES } from "./conventions.ts";
 /** The files of one commit. */
 export interface Listing {
   files: Set<string>;
+  /** Those of them that are the run's own work, whatever command names them. */
+  artefacts?: Set<string>;
   read(path: string): Promise<string | undefined>;
 }
 
@@ -40,7 +42,7 @@ export async function namedBy(
       const programs = executed(command);
       const candidates = everyWord ? [...command, ...words(command.join(" "))] : programs;
       const existing = candidates.flatMap((word) => spellings(word, command)).map((word) => join(cwd, word));
-      named.files.push(...existing.filter((path) => listing.files.has(path)));
+      named.files.push(...existing.filter((path) => listing.files.has(path) && !listing.artefacts?.has(path)));
       named.runners.push(...programs.map(packageOrProgram));
       named.shadows.push(...shadowsOf(command, programs).map((path) => join(cwd, path)));
       if (command.includes("vitest")) named.shadows.push(...viteSettings(cwd, listing));

@@ -4,7 +4,7 @@ import type { PackageManagerAccess } from "../../sandbox/package-managers.ts";
 import { count, listed } from "../../workflow/words.ts";
 import type { Change, Entry } from "../git.ts";
 import type { Store } from "../store.ts";
-import { isConfiguration, isTest, isTypeSettings, MANIFEST, OWN } from "./conventions.ts";
+import { isConfiguration, isDocument, isTest, isTypeSettings, MANIFEST, OWN } from "./conventions.ts";
 import { type Guard, mendWith } from "./guard.ts";
 import { GUARDS } from "./guards.ts";
 import { type Listing, type Named, namedBy } from "./named.ts";
@@ -16,8 +16,8 @@ export interface ProtectionRules {
   landedTests?: Set<string>;
   /** The commit whose files are protected. */
   baseline: string;
-  /** Set once a new project's checks have passed: its tests and configuration are then protected like any other's. */
-  frozen: boolean;
+  /** The run's start. A new project's baseline moves on once its checks pass, which freezes its tests and configuration. */
+  start: string;
   /** Where commands run and patterns start, relative to the tree. */
   dir: string;
   protect: string[];
@@ -76,7 +76,8 @@ export class Protection {
     this.#inScope = rules.scope && selector(rules.scope, rules.dir);
     this.#inlineTests = inlineTests;
     this.hasTests = inlineTests.length > 0 || [...listing.files].some(isTest);
-    this.newProject = !rules.frozen && !this.hasTests && ![...listing.files].some((path) => MANIFEST.test(path));
+    this.newProject =
+      rules.baseline === rules.start && !this.hasTests && ![...listing.files].some((path) => MANIFEST.test(path));
   }
 
   static async of(store: Store, rules: ProtectionRules): Promise<Protection> {
@@ -86,7 +87,9 @@ export class Protection {
       if (files.has(path) && !texts.has(path)) texts.set(path, store.read(rules.baseline, path));
       return (await texts.get(path))?.toString();
     };
-    const listing = { files, read };
+    const atStart = rules.baseline === rules.start ? files : new Set(await store.files(rules.start));
+    const artefacts = new Set([...files].filter((path) => !atStart.has(path) && isDocument(path)));
+    const listing = { files, artefacts, read };
     const all = await Promise.all([
       ...rules.checks.map((command) => namedBy(command, rules.dir, listing, { arguments: true })),
       ...rules.unitChecks.map(async ({ command, scope = [] }) => {
