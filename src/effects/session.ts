@@ -94,7 +94,8 @@ async function hold(
     impartial: role.review ?? false,
     seesRecord: !role.review,
     brief: async (again) => briefFor(step, input, notes, (again || place.partial) && (await edited())),
-    didSomething: async () => asked() !== undefined || edited(),
+    // Where the run can do without the reply, failing at once is one more way to give none.
+    didSomething: async () => input.optional || asked() !== undefined || edited(),
   });
   return { type: "session_ended", key: step.key, ending, reply, cut, question: asked() };
 }

@@ -84,6 +84,8 @@ export interface Effects {
       context: string;
       lap?: number;
       unit?: Assignment;
+      /** The run can do without its reply. */
+      optional?: boolean;
       allowances: Allowance[];
     };
     /** `spent` names the allowance that had no room for the session. */

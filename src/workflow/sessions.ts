@@ -69,7 +69,7 @@ async function once(
 ): Promise<Session> {
   // No await unless there is a question, so that an error's stack still holds the workflow's line.
   if (!role?.review && openQuestions(scope).length > 0) await askOpenQuestions(scope);
-  const { feedback = [], task, lap, unit } = options;
+  const { feedback = [], task, lap, unit, optional } = options;
   const answers = scope.channel.memory.answers.map(
     ({ question, answer }) =>
       `An earlier session asked: ${excerpt(question, 600)}\nThe answer: ${excerpt(answer, 4000)}`,
@@ -83,14 +83,14 @@ async function once(
   );
   const session = await scope.call(
     "session",
-    { role, snapshot, task, context, lap, unit, allowances: scope.allowances },
+    { role, snapshot, task, context, lap, unit, optional, allowances: scope.allowances },
     role?.name,
   );
   if ("spent" in session) {
     await scope.stop({ reason: "budget_exceeded", detail: session.detail }, session.spent);
     return never();
   }
-  if (session.question && !unit && !options.optional)
+  if (session.question && !unit && !optional)
     scope.channel.memory.questions.push({ path: scope.path, text: session.question });
   return session;
 }

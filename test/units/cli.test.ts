@@ -155,6 +155,17 @@ describe("fanning out with no model", () => {
   });
 });
 
+test("a learner that fails at once does not block a run whose units have landed", async () => {
+  const repo = withUnits({
+    agent: { command: "[ $PAWL_ROLE != learner ] && echo ok > a" },
+    learn: true,
+    units: { a: { goal: "Write a.", checks: { own: "grep -qs ok a" } } },
+  });
+  const { json, text } = await repo.run();
+  expect(json.stop, text).toBe("satisfied");
+  expect((await repo.events("session")).map(({ role }) => role)).toEqual(["builder", "learner", "learner"]);
+});
+
 test("a splitter's plan is shown and run, and what was learned reaches its brief in a later run", async () => {
   const plan = JSON.stringify({ units: [{ id: "a", goal: "Write a.", scope: ["a"], checks: ["grep -qs ok a"] }] });
   const lesson = JSON.stringify({
