@@ -63,7 +63,7 @@ export class Ticker {
     if (finding.holds) {
       // What an unfinished run had been asked for is done, so a later failure gets a run of its own.
       book.update({ tried: [], ...(unfinished && { latest: undefined }) });
-      return "the checks hold, so nothing was spent";
+      return `the checks hold, so nothing was spent${unfinished ? `, and ${name} is left unfinished. Drop it: pawl gc --discard ${name}` : ""}`;
     }
     if (latest === "waiting") return `${name} is waiting for a reply. See: pawl status ${name}`;
     if (unfinished && this.#room >= CENT) return this.#drive();

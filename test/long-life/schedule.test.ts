@@ -129,7 +129,7 @@ test("a run that crashed is not paid for further once someone else has done its 
   const second = repo.spawn("schedule", "0 0 1 1 *");
   await eventually(() => bookOf(repo).entries.latest === undefined);
   second.child.kill("SIGTERM");
-  expect((await second.done).text).toContain("the checks hold");
+  expect((await second.done).text).toMatch(/the checks hold.* pawl gc --discard \w+-\w+/);
   expect([readFileSync(join(repo.shared(), "sessions"), "utf8"), runsIn(repo).length]).toEqual([".\n", 1]);
 });
 
