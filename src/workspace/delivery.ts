@@ -18,8 +18,9 @@ export class Delivery {
   readonly #repository: Repository;
   readonly #converts: boolean;
   #ahead?: { commit: string; sent: Promise<string | undefined> };
-  /** The last commit that went by links. Only the process that made it can have sent it so. */
+  /** The commit that has just gone by links. Only the process that made it can have sent it so. */
   #linked?: string;
+  #canLink = true;
 
   constructor(store: Store, repository: Repository, converts: boolean) {
     this.#store = store;
@@ -47,7 +48,9 @@ export class Delivery {
 
   /** Starts sending a lap's snapshot while it is judged. Kept or rolled back, it is going to be sent. */
   sendAhead(commit: string, known: string[]): void {
-    if (!this.#converts) this.#ahead = { commit, sent: this.#send(commit, known).catch(() => undefined) };
+    // Links take no time, and are made last: while no ref leads to them, `git prune` would take them away.
+    if (this.#converts || (this.#canLink && this.#store.objectsFor(commit, known))) return;
+    this.#ahead = { commit, sent: this.#send(commit, known).catch(() => undefined) };
   }
 
   async #send(commit: string, known: string[]): Promise<string> {
@@ -63,10 +66,13 @@ export class Delivery {
   }
 
   async #link(commit: string, known: string[]): Promise<boolean> {
-    const objects = this.#store.objectsFor(commit, known);
-    if (!objects || !(await this.#repository.isOrdinary())) return false;
-    if (linkObjects(objects, this.#store.objects, join(this.#repository.commonDir, "objects"))) this.#linked = commit;
-    return this.#linked === commit;
+    const [store, repository] = [this.#store, this.#repository];
+    const objects = store.objectsFor(commit, known);
+    if (!objects) return false;
+    this.#canLink &&=
+      (await repository.isOrdinary()) && linkObjects(objects, store.objects, join(repository.commonDir, "objects"));
+    if (this.#canLink) this.#linked = commit;
+    return this.#canLink;
   }
 
   async setRef(ref: string, commit: string): Promise<void> {
@@ -80,8 +86,10 @@ export class Delivery {
     const loose = new LooseRef(commonDir, ref, join(this.#store.path, "next-tip"));
     const move = (from: string): Promise<HostResult> => git.attempt(["update-ref", "-m", "pawl", ref, commit, from]);
     loose.unlock();
+    const justLinked = commit === this.#linked;
+    this.#linked = undefined;
     if (!this.#repository.mayHaveCheckedOut(ref)) {
-      if (commit === this.#linked && loose.move(expected, commit, signature(this.#store.identity))) return undefined;
+      if (justLinked && loose.move(expected, commit, signature(this.#store.identity))) return undefined;
       if ((await move(expected)).code === 0) return undefined;
     }
     const [tip = "", worktree] = (

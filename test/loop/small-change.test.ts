@@ -61,6 +61,16 @@ async function workshop(format: string) {
   return { repo, store, delivery, work, check, byGit, lapFrom, start: await store.snapshot(commit) };
 }
 
+/** A lap has been made, which leaves the index newer than the other files, and the next lap's edit is in the tree. */
+async function midRun() {
+  const shop = await workshop("sha1");
+  await setTimeout(20);
+  writeFileSync(join(shop.work.path, "a/b"), "first");
+  const before = (await shop.lapFrom(shop.start)).made;
+  writeFileSync(join(shop.work.path, "a/b"), "second");
+  return { ...shop, before };
+}
+
 const path = fc.array(fc.constantFrom("a", "a.b", "a-b", "a0", "b", "c", "z"), { minLength: 1, maxLength: 3 });
 const kind = fc.constantFrom("write", "write", "write", "write", "chmod", "remove", "remove", "touch", "link");
 const lap = fc.record({ edits: fc.array(fc.tuple(kind, path, fc.nat(9)), { maxLength: 4 }), kept: fc.nat(3) });
@@ -166,15 +176,11 @@ test("a snapshot whose parent was never sent arrives whole", async () => {
 });
 
 test("the branch waits for another's lock, and not for one that pawl left in a crash, and a packed one moves too", async () => {
-  const { repo, store, delivery, work, lapFrom, start } = await workshop("sha1");
-  await setTimeout(20);
-  writeFileSync(join(work.path, "a/b"), "first");
-  const before = (await lapFrom(start)).made;
-  writeFileSync(join(work.path, "a/b"), "second");
+  const { repo, store, delivery, lapFrom, start, before } = await midRun();
   const { commit } = (await lapFrom(before)).made;
   const lock = join(repo.dir, ".git/refs/heads/run.lock");
   const move = async (to: string, from: string) => [
-    (await delivery.moveBranch("run", to, from))?.problem,
+    (await delivery.moveBranch("run", await delivery.send(to, [before.commit]), from))?.problem,
     repo.git("rev-parse", "run"),
     existsSync(lock),
   ];
@@ -190,15 +196,30 @@ test("the branch waits for another's lock, and not for one that pawl left in a c
   expect(await move(commit, before.commit)).toEqual([undefined, commit, false]);
 });
 
-test("a shared repository gets its objects and its branch with the permissions that it asks for", async () => {
-  const { repo, delivery, work, lapFrom, start } = await workshop("sha1");
-  repo.git("config", "core.sharedRepository", "0660");
-  await setTimeout(20);
-  writeFileSync(join(work.path, "a/b"), "first");
-  const before = (await lapFrom(start)).made;
-  writeFileSync(join(work.path, "a/b"), "second");
+test("git prune, while a lap is being judged, leaves its branch whole", async () => {
+  const { repo, store, delivery, work, start, before } = await midRun();
+  await delivery.moveBranch("run", before.commit, start.commit);
+  const { commit } = await store.step(before, await work.capture(before), "A lap");
+  delivery.sendAhead(commit, [before.commit]);
+  await setTimeout(50);
+  repo.git("prune");
+  await delivery.moveBranch("run", await delivery.send(commit, [before.commit]), before.commit);
+  expect([repo.git("show", "run:a/b"), repo.git("fsck")]).toEqual(["second", ""]);
+});
+
+test("a repository whose folders pass on their group gets no link to the store's files", async () => {
+  const { repo, lapFrom, before } = await midRun();
+  chmodSync(join(repo.dir, ".git/objects"), 0o2755);
   const { commit } = (await lapFrom(before)).made;
-  await delivery.moveBranch("run", commit, start.commit);
+  expect(lookAt(join(repo.dir, ".git/objects", commit.slice(0, 2), commit.slice(2))).nlink).toBe(1);
+});
+
+test("a shared repository gets its objects and its branch with the permissions that it asks for", async () => {
+  const { repo, store, work, start, before } = await midRun();
+  repo.git("config", "core.sharedRepository", "0660");
+  const delivery = new Delivery(store, new Repository(repo.dir, join(repo.dir, ".git"), repo.env), false);
+  const { commit } = await store.step(before, await work.capture(before), "A lap");
+  await delivery.moveBranch("run", await delivery.send(commit, [before.commit]), start.commit);
   const paths = [`objects/${commit.slice(0, 2)}/${commit.slice(2)}`, "refs/heads/run"];
   expect(paths.map((path) => lookAt(join(repo.dir, ".git", path)).mode & 0o777)).toEqual([0o440, 0o660]);
 });

@@ -8,6 +8,7 @@ import {
   openSync,
   readFileSync,
   renameSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -108,9 +109,14 @@ export class LooseObjects {
   }
 }
 
-/** Shares loose objects with another repository, as `git clone --local` does. False where links cannot be made. */
+/**
+ * Shares loose objects with another repository, as `git clone --local` does. False where links cannot be made, or
+ * where that repository's files are to have another group or other permissions, which a link would not get.
+ */
 export function linkObjects(ids: string[], from: string, to: string): boolean {
   try {
+    const [source, target] = [statSync(from), statSync(to)];
+    if (source.gid !== target.gid || source.mode !== target.mode) return false;
     for (const id of ids.filter((id) => !existsSync(pathOf(to, id)))) {
       if (!existsSync(dirname(pathOf(to, id)))) mkdirSync(dirname(pathOf(to, id)));
       linkSync(pathOf(from, id), pathOf(to, id));
