@@ -5,7 +5,7 @@ import { type Stamp, stampsIn } from "./index-file.ts";
 import type { Checkout, Found } from "./small-change.ts";
 import { NotSimple } from "./trees.ts";
 
-/** Some 500 files. Past that, git's threads find a change sooner, although git has to be started. */
+/** Some 500 files. A larger tree is left to git, which looks with several threads. */
 const LARGEST_INDEX = 48_000;
 
 /**

@@ -89,14 +89,21 @@ export function editIndex(path: string, root: string, edits: Edit[], idLength: n
     if (splices.every(({ bytes, replacing }) => bytes.length === replacing)) {
       for (const { at, bytes } of [...splices, { at: body.length, bytes: hash }])
         writeSync(file, bytes, 0, bytes.length, at);
-    } else {
-      writeFileSync(`${path}.lock`, "");
-      for (const part of [...parts, hash]) writeFileSync(`${path}.lock`, part, { flag: "a" });
-      renameSync(`${path}.lock`, path);
-    }
+    } else replace(path, [...parts, hash]);
   } finally {
     closeSync(file);
   }
+}
+
+/** Like `writeWhole`, without first copying megabytes into one buffer. */
+function replace(path: string, parts: Buffer[]): void {
+  const draft = openSync(`${path}.lock`, "w");
+  try {
+    for (const part of parts) writeFileSync(draft, part);
+  } finally {
+    closeSync(draft);
+  }
+  renameSync(`${path}.lock`, path);
 }
 
 function spliced(body: Buffer, splices: Splice[]): Buffer[] {

@@ -66,7 +66,7 @@ export class LooseObjects {
 
   /** Undefined for one that is packed, or large. */
   read(id: string): Buffer | undefined {
-    const path = this.#pathOf(id);
+    const path = pathOf(this.#folder, id);
     if ((lookAt(path)?.size ?? Number.POSITIVE_INFINITY) > LARGEST) return undefined;
     try {
       const whole = inflateSync(readFileSync(path), { maxOutputLength: 2 * LARGEST });
@@ -80,7 +80,7 @@ export class LooseObjects {
   add(type: "blob" | "tree" | "commit", body: Buffer): string {
     const whole = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
     const id = hashOf(this.#idLength, whole).toString("hex");
-    if (!existsSync(this.#pathOf(id))) this.#unwritten.set(id, whole);
+    if (!existsSync(pathOf(this.#folder, id))) this.#unwritten.set(id, whole);
     this.added.push(id);
     return id;
   }
@@ -88,7 +88,7 @@ export class LooseObjects {
   /** All reach the disk side by side, and only then get their names, so that no tree is ever there without its files. */
   async flush(): Promise<void> {
     const drafts = [...this.#unwritten].map(async ([id, whole]) => {
-      const path = this.#pathOf(id);
+      const path = pathOf(this.#folder, id);
       const draft = join(dirname(path), `tmp_obj_${randomUUID()}`);
       mkdirSync(dirname(path), { recursive: true });
       const file = openSync(draft, "wx", 0o444);
@@ -102,10 +102,6 @@ export class LooseObjects {
     });
     this.#unwritten.clear();
     for (const [draft, path] of await Promise.all(drafts)) renameSync(draft, path);
-  }
-
-  #pathOf(id: string): string {
-    return pathOf(this.#folder, id);
   }
 }
 

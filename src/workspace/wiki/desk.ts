@@ -26,15 +26,12 @@ export class Desk {
     this.#folder = folder;
     this.notes = join(folder, "notes");
     const label = join(folder, "label.json");
-    if (!existsSync(label)) {
-      layOut(wiki.read(version), makeEmpty(this.notes));
-      writeWhole(label, JSON.stringify({ id: randomUUID(), base: version }));
-    }
+    if (!existsSync(label)) this.become({ id: randomUUID(), base: version }, wiki.read(version));
     const { id, base } = JSON.parse(readFileSync(label, "utf8")) as { id: string; base?: string };
     [this.id, this.base] = [id, base];
   }
 
-  /** Makes this the desk that another machine left, with these pages on it. */
+  /** Makes this a new desk, or the one that another machine left, with these pages on it. */
   become({ id, base }: Pick<Desk, "id" | "base">, pages: Pages): void {
     const label = join(this.#folder, "label.json");
     remove(label);
