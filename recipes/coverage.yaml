@@ -1,6 +1,6 @@
 goal: >-
   Add tests until they cover <<percent>>% of the code. Each has to assert behaviour that a user relies on.
-  Put them in new files: the tests that exist are protected.
+proof: checks # they say when it is done, so no new test has to
 
 # A lap that changes anything else is rolled back, so coverage cannot rise by deleting code.
 scope: ["**/test/**", "**/tests/**", "**/__tests__/**", "**/*.{test,spec}.*", "**/*_test.*", "**/test_*.py"]

@@ -1,4 +1,5 @@
 goal: Make the benchmark faster without changing behaviour. Profile first, and try one idea a lap.
+proof: checks # they say when it is done, so no new test has to
 
 checks:
   tests: <<tests>>

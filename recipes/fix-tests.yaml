@@ -1,6 +1,7 @@
 goal: Make the failing tests pass, by fixing the code that they test.
+proof: checks # they say when it is done, so no new test has to
 
-# The tests and their settings are protected, and a lap that breaks a passing test is rolled back.
+# A test that passes only as rewritten is put back, and a lap that breaks a passing test is rolled back.
 checks:
   tests: <<tests>>
 

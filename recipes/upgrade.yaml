@@ -1,6 +1,7 @@
 goal: >-
   Upgrade <<package>> to version <<version>>, in the manifest and the lockfile, and adapt the code to it.
   Read its changelog first.
+proof: checks # they say when it is done, so no new test has to
 
 # Setup runs again whenever the lockfile changes, so these see what a fresh install gives.
 checks:

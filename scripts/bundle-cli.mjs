@@ -6,7 +6,7 @@ import { Script } from "node:vm";
 import { build } from "esbuild";
 
 /** The packages of many files that nearly every command loads. All others stay where npm put them. */
-const INLINED = ["commander", "picomatch", "smol-toml", "yaml", "zod"];
+const INLINED = ["commander", "diff", "js-tokens", "picomatch", "smol-toml", "yaml", "zod"];
 const REQUIRE =
   'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
 

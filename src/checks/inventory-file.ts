@@ -38,12 +38,23 @@ export class InventoryWriter {
   }
 }
 
+/** The path of an inventory, or its entries where they are few and were never on disk. */
+export type Inventory = string | Entry[];
+
 /** A missing file reads as empty. With `only`, the entries that lack that one field's value are not even parsed. */
-export async function eachEntry(path: string, visit: (entry: Entry) => void, only: Partial<Entry> = {}): Promise<void> {
-  if (!existsSync(path)) return;
+export async function eachEntry(
+  inventory: Inventory,
+  visit: (entry: Entry) => void,
+  only: Partial<Entry> = {},
+): Promise<void> {
   const field = JSON.stringify(only).slice(1, -1);
+  if (typeof inventory !== "string") {
+    for (const entry of inventory) if (JSON.stringify(entry).includes(field)) visit(entry);
+    return;
+  }
+  if (!existsSync(inventory)) return;
   let unfinished = "";
-  for await (const chunk of createReadStream(path, "utf8")) {
+  for await (const chunk of createReadStream(inventory, "utf8")) {
     const lines = `${unfinished}${chunk}`.split("\n");
     unfinished = lines.pop() ?? "";
     for (const line of lines) if (line.includes(field)) visit(JSON.parse(line));

@@ -4,22 +4,31 @@
  */
 import type { Sample } from "../workflow/nouns.ts";
 import { Bag } from "./bag.ts";
-import { eachEntry } from "./inventory-file.ts";
-import { addToSample, type Entry, type Test } from "./tests.ts";
+import { eachEntry, type Inventory } from "./inventory-file.ts";
+import { addToSample, type Entry, type Status, type Test } from "./tests.ts";
 
 export type { Sample };
 
 /** `broke` passed before and fails now; `fixed` failed before and passes now. */
-export async function compareInventories(before: string, after: string): Promise<{ broke: Sample; fixed: Sample }> {
+export async function compareInventories(
+  before: Inventory,
+  after: Inventory,
+  most?: number,
+): Promise<{ broke: Sample; fixed: Sample }> {
   const poolOf = await findPools(before, after);
-  return { broke: await turnedRed(before, after, poolOf), fixed: await turnedRed(after, before, poolOf) };
+  return { broke: await turnedRed(before, after, poolOf, most), fixed: await turnedRed(after, before, poolOf, most) };
 }
 
 /**
  * The tests that ran before, are now absent or skipped, and may not go. Where the runner only counted,
  * `mayGo` is asked about a test with no name, and with no file unless the counts were for one.
  */
-export async function lostTests(before: string, after: string, mayGo: (test: Test) => boolean): Promise<Sample> {
+export async function lostTests(
+  before: Inventory,
+  after: Inventory,
+  mayGo: (test: Test & Entry) => boolean,
+  most?: number,
+): Promise<Sample> {
   const poolOf = await findPools(before, after);
   const [owed, present] = [new Bag(), new Bag()];
   const pooled = (entry: Entry): Entry => poolOf(entry) ?? entry;
@@ -34,14 +43,36 @@ export async function lostTests(before: string, after: string, mayGo: (test: Tes
     const test = pooled(entry);
     const occurrence = owed.take(test);
     if (present.take(test)) return;
-    const { format: _, ...described } = test;
-    if (!mayGo({ ...described, occurrence })) addToSample(lost, test);
+    if (!mayGo({ ...test, occurrence })) addToSample(lost, test, most);
   });
   return lost;
 }
 
+/** The tests that pass in `inventory`, less those that have one of the given statuses in any of the others. */
+export async function passingOnlyIn(
+  inventory: Inventory,
+  others: [inventory: Inventory, statuses: Status[]][],
+  most?: number,
+  counts = (_test: Entry): boolean => true,
+): Promise<Sample> {
+  const poolOf = await findPools(inventory, ...others.map(([other]) => other));
+  const bags: Bag[] = [];
+  for (const [other, statuses] of others) {
+    const bag = new Bag();
+    await eachEntry(other, (entry) => statuses.includes(entry.status) && bag.add(poolOf(entry) ?? entry));
+    bags.push(bag);
+  }
+  const found: Sample = { count: 0, names: [] };
+  const consider = (entry: Entry): void => {
+    const test = poolOf(entry) ?? entry;
+    if (ran(entry) && !bags.map((bag) => bag.take(test)).some(Boolean) && counts(test)) addToSample(found, test, most);
+  };
+  await eachEntry(inventory, consider, { status: "passed" });
+  return found;
+}
+
 /** The tests that pass in `green` and fail in `red`. */
-async function turnedRed(green: string, red: string, poolOf: PoolOf): Promise<Sample> {
+async function turnedRed(green: Inventory, red: Inventory, poolOf: PoolOf, most?: number): Promise<Sample> {
   const [failedBefore, stoppedPassing, newcomers] = [new Bag(), new Bag(), new Bag()];
   await eachEntry(green, (entry) => failedBefore.add(entry), { status: "failed" });
   await eachEntry(green, (entry) => stoppedPassing.add(entry), { status: "passed" });
@@ -55,7 +86,7 @@ async function turnedRed(green: string, red: string, poolOf: PoolOf): Promise<Sa
     if (failedBefore.take(failure)) return;
     const pool = poolOf(failure);
     // In a pool, a new failure may be a new test: as many as the pool grew by are taken to be.
-    if (pool ? !newcomers.take(pool) : stoppedPassing.take(failure)) addToSample(turned, failure);
+    if (pool ? !newcomers.take(pool) : stoppedPassing.take(failure)) addToSample(turned, failure, most);
   };
   await eachEntry(red, consider, { status: "failed" });
   return turned;
@@ -69,10 +100,10 @@ type PoolOf = (entry: Entry) => Entry | undefined;
 
 const noPools: PoolOf = () => undefined;
 
-async function findPools(...inventories: string[]): Promise<PoolOf> {
+async function findPools(...inventories: Inventory[]): Promise<PoolOf> {
   const pools = new Set<string>();
-  for (const path of inventories) {
-    await eachEntry(path, ({ format, file = "" }) => pools.add(`${format} ${file}`), { name: "" });
+  for (const inventory of inventories) {
+    await eachEntry(inventory, ({ format, file = "" }) => pools.add(`${format} ${file}`), { name: "" });
   }
   if (pools.size === 0) return noPools;
   return ({ format, file, status, kind }) => {
@@ -82,8 +113,8 @@ async function findPools(...inventories: string[]): Promise<PoolOf> {
   };
 }
 
-function eachPooledRun(path: string, poolOf: PoolOf, visit: (pool: Entry) => void): Promise<void> {
-  return eachEntry(path, (entry) => {
+function eachPooledRun(inventory: Inventory, poolOf: PoolOf, visit: (pool: Entry) => void): Promise<void> {
+  return eachEntry(inventory, (entry) => {
     const pool = poolOf(entry);
     if (pool && ran(entry)) visit(pool);
   });

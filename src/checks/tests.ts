@@ -42,6 +42,6 @@ export function displayName({ file, suite, name }: Omit<Test, "occurrence" | "st
 
 const SAMPLE_SIZE = 20;
 
-export function addToSample(sample: Sample, entry: Entry): void {
-  if (sample.count++ < SAMPLE_SIZE) sample.names.push(displayName(entry));
+export function addToSample(sample: Sample, entry: Entry, most = SAMPLE_SIZE): void {
+  if (sample.count++ < most) sample.names.push(displayName(entry));
 }

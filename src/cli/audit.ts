@@ -1,9 +1,10 @@
 import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
 import { judgeFree } from "../engine/aside.ts";
-import { type Finding, tryShortcuts } from "../engine/audit/audit.ts";
-import { SHORTCUTS } from "../engine/audit/shortcuts.ts";
+import { auditee } from "../engine/scratch.ts";
 import { UsageError } from "../engine/usage-error.ts";
+import { type Finding, tryShortcuts } from "../judge/audit/audit.ts";
+import { SHORTCUTS } from "../judge/audit/shortcuts.ts";
 import { EXIT_CODES } from "../view/status.ts";
 import type { Paint, Tone } from "../view/tones.ts";
 import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
@@ -35,7 +36,7 @@ export async function audit(file: string | undefined, options: Flags & { json?: 
     }
     const { rules } = planOf({ ...(spec.args as LoopOptions | undefined), checks });
     const findings: Finding[] = [];
-    for await (const finding of tryShortcuts(step, checks, rules, before)) {
+    for await (const finding of tryShortcuts(auditee(step), checks, rules, before)) {
       findings.push(finding);
       if (!options.json) print(rowsOf(finding, painter(process.stdout)));
     }

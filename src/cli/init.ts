@@ -7,6 +7,7 @@ import { BLANKS, blanksIn, FORMS, filled, RECIPES, templateOf } from "../init/re
 import { type Survey, survey } from "../init/survey.ts";
 import { isSetupFault, type Trial, tryFile } from "../init/trial.ts";
 import { EXIT_CODES } from "../view/status.ts";
+import { listed } from "../workflow/words.ts";
 import { repositoryHere } from "./find-run.ts";
 import { type Questions, questions } from "./questions.ts";
 import { interruption, isInteractive, painter, print } from "./terminal.ts";
@@ -92,8 +93,12 @@ async function plain(
   const leftOut = (name: string): boolean =>
     name !== "tests" &&
     trial.verdicts.some((verdict) => verdict.check === name && verdict.status !== "pass" && !isSetupFault(verdict));
+  const names = trial.failing.tests;
+  const question = `These tests fail already: ${listed(names ?? [])}. List them as known, so that they may go on failing?`;
+  const failing = names && { names, known: await ask.confirm(question, false) };
   const checks = proposal.checks.map((check) => ({
     ...check,
+    failing: check.name === "tests" ? failing : undefined,
     leftOut: leftOut(check.name) ? "does not pass today" : undefined,
   }));
   writeFileSync(
@@ -103,6 +108,10 @@ async function plain(
   const remarks = checks
     .filter((check) => check.leftOut)
     .map(({ name }) => `${name} does not pass today, so it is commented out.`);
+  if (failing && !failing.known)
+    remarks.push(
+      `A run will take making ${listed(failing.names)} pass as its goal. If that is not it, see \`known\` in ${FILE}.`,
+    );
   return {
     ...trial,
     lines: [...trial.lines, ...remarks],

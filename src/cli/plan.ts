@@ -4,7 +4,8 @@ import { constraintsFile } from "../effects/constraints.ts";
 import { Home } from "../engine/home.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { planLines } from "../view/units.ts";
-import type { Arguments } from "../workflow/configured.ts";
+import type { Arguments } from "../workflow/arguments.ts";
+import { proofOf } from "../workflow/units/proof.ts";
 import { outlineOf, planned } from "../workflow/units/unit.ts";
 import { inert } from "../workflow/words.ts";
 import { repositoryHere } from "./find-run.ts";
@@ -16,14 +17,16 @@ export async function plan(
   { tasks, json }: { tasks?: string; json?: boolean },
 ): Promise<number> {
   const flags = { tasks, check: ["true"] };
-  const { units, order = [] } = (
-    await specOf({ cwd: process.cwd(), env: process.env, file, flags, goalOptional: true })
-  ).args as Arguments;
+  const {
+    units,
+    proof,
+    order = [],
+  } = (await specOf({ cwd: process.cwd(), env: process.env, file, flags, goalOptional: true })).args as Arguments;
   if (!units)
     throw new UsageError(
       "there are no units here. Give --tasks FILE, or put units in pawl.yaml. A splitter's plan is shown when it runs.",
     );
-  const all = order.map((id) => planned(id, units[id] ?? {}));
+  const all = order.map((id) => planned(id, units[id] ?? {})).map((unit) => ({ ...unit, proof: proofOf(unit, proof) }));
   if (json) printJson(all.map((unit) => ({ ...outlineOf(unit), goal: unit.goal })));
   else print(planLines(all.map(outlineOf), all.length).map(inert));
   return 0;

@@ -1,6 +1,7 @@
 import { openRequests, refuseAgents, reply } from "../engine/replies.ts";
 import { send as sendPosted } from "../engine/steer.ts";
 import { UsageError } from "../engine/usage-error.ts";
+import { EXIT_CODES } from "../view/status.ts";
 import type { Reply } from "../workflow/protocol.ts";
 import { findRunAmong } from "./find-run.ts";
 import { print } from "./terminal.ts";
@@ -23,7 +24,8 @@ async function send(outcome: Reply["outcome"], words: string[], options: Options
   const named = /^[aq]\d+$/.test(rest[0] ?? "") ? rest.shift() : undefined;
   if (outcome === "approved" && rest.length > 0)
     throw new UsageError(`"${rest[0]}" is not a request's id, such as a1. See: pawl status`);
-  const open = openRequests(run).map(({ id }) => id);
+  const requests = openRequests(run);
+  const open = requests.map(({ id }) => id);
   if (!named && open.length > 1)
     throw new UsageError(`${open.length} requests are open, so name one: ${open.join(", ")}. See: pawl status`);
   const id = named ?? open[0];
@@ -31,6 +33,13 @@ async function send(outcome: Reply["outcome"], words: string[], options: Options
 
   reply(run, id, { outcome, text: options.reason ?? rest.join(" ") });
   await sendPosted(run);
+  // That approval is the last thing that a run waits for, so nothing is left to spend.
+  if (outcome === "approved" && !run.live && requests.length === 1 && requests[0]?.behaviour) {
+    print(`${id} is approved.`);
+    run.close();
+    const code = await (await import("./run.ts")).resume(run.name, { plain: true, wait: false });
+    return code === EXIT_CODES.needs_human ? 0 : code;
+  }
   print(`${id} is ${outcome}. ${run.live ? `${run.name} goes on.` : `Go on with: pawl resume ${run.name}`}`);
   return 0;
 }

@@ -14,12 +14,12 @@ import { Narrator } from "../view/narrator.ts";
 import { comparisonLines, comparisonOf } from "../view/report/comparison.ts";
 import { EXIT_CODES, statusOf } from "../view/status.ts";
 import type { RunSettings } from "../workflow/settings.ts";
-import { quoted } from "../workflow/words.ts";
+import { count, inert, listed, oneLine, quoted } from "../workflow/words.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { findRun } from "./find-run.ts";
 import { stayLean } from "./lean.ts";
 import { Progress } from "./progress.ts";
-import { questions } from "./questions.ts";
+import { Cancelled, questions } from "./questions.ts";
 import { interruption, isInteractive, painter, print, printJson } from "./terminal.ts";
 
 export interface RunOptions extends Flags {
@@ -36,7 +36,16 @@ export async function run(file: string | undefined, options: RunOptions): Promis
   // A mistyped cap is refused before there is a run.
   diskCap(env);
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: options, offerTests });
-  const created = await createRun(spec, { env, isCheck: isInteractive() ? askIsCheck : undefined });
+  if (!isInteractive()) return launch(await createRun(spec, { env }), options);
+  const signal = interruption();
+  const onRunning = (command: string): void => print(inert(`Running ${oneLine(command, 100)}...`), process.stderr);
+  const created = await createRun(spec, {
+    env,
+    isCheck: askIsCheck,
+    failures: { signal, onRunning, areTheGoal },
+  }).catch((error) => {
+    throw signal.aborted ? new Cancelled("cancelled") : error;
+  });
   return launch(created, options);
 }
 
@@ -109,6 +118,17 @@ async function inBackground(
 async function askIsCheck(path: string): Promise<boolean> {
   const ask = await questions({ silent: false });
   return !(await ask.confirm(`Both the goal and a check name ${path}. May the agent edit it?`, false));
+}
+
+async function areTheGoal(names: string[], failing: number): Promise<boolean> {
+  const ask = await questions({ silent: false });
+  const shown = listed(
+    names.map((name) => oneLine(name, 60)),
+    3,
+    failing,
+  );
+  const [fail, them] = failing === 1 ? ["fails", "it"] : ["fail", "them"];
+  return ask.confirm(`${count(failing, "test")} ${fail} already: ${shown}. Is making ${them} pass the goal?`, true);
 }
 
 /** A script is only told of the project's own tests: what ends a run is nothing to guess at. */

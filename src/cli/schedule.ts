@@ -2,7 +2,6 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
-import { digest } from "../effects/digest.ts";
 import type { RunSpec } from "../engine/create.ts";
 import { Home } from "../engine/home.ts";
 import { lock } from "../engine/local/lock.ts";
@@ -15,6 +14,7 @@ import { keepTemporalTime, keepTime } from "../schedule/keep-time.ts";
 import { SERVICES } from "../schedule/service.ts";
 import { Ticker } from "../schedule/ticker.ts";
 import { dollars, inert } from "../workflow/words.ts";
+import { digest } from "../workspace/digest.ts";
 import { stayLean } from "./lean.ts";
 import { Progress } from "./progress.ts";
 import { interruption, print } from "./terminal.ts";
@@ -36,7 +36,11 @@ export async function schedule(cron: string, file: string | undefined, options: 
   const [{ env }, cwd] = [process, process.cwd()];
   const clock = new Clock(cron, options.tz);
   const dailyDollars = amountOf(options.dailyDollars);
-  const spec = (): Promise<RunSpec> => specOf({ cwd, env, file, flags: options });
+  // A schedule mends what fails, so checks that pass leave it nothing to do.
+  const spec = async (): Promise<RunSpec> => ({
+    ...(await specOf({ cwd, env, file, flags: options })),
+    usualProof: "checks",
+  });
   const first = await spec();
   const name = nameOf(first);
   if (options.unit) {

@@ -31,7 +31,7 @@ export async function status(name: string | undefined, { json }: { json?: boolea
       ...narrator.verdicts("best", verdicts),
       ...(state.reflection ? narrator.reflection(state.reflection) : []),
       ...state.ledger.requests.open.flatMap((request) => narrator.request(request)),
-      ...(state.stop ? [] : narrator.units(live, true)),
+      ...(state.stop ? [] : [...narrator.units(live, true), ...narrator.evidence()]),
       ...now,
       ...(state.stop
         ? narrator.ending({ allUnits: true })

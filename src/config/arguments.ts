@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { UsageError } from "../engine/usage-error.ts";
-import type { Arguments } from "../workflow/configured.ts";
+import type { Arguments } from "../workflow/arguments.ts";
 import { flawIn } from "../workflow/units/jobs.ts";
 import { planned } from "../workflow/units/unit.ts";
 import { inProject } from "../workspace/confinement.ts";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { digest } from "../effects/digest.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { runOnHost } from "../sandbox/host.ts";
 import { UNIT_ID, type Unit } from "../workflow/units/unit.ts";
 import { oneLine, quoted } from "../workflow/words.ts";
+import { digest } from "../workspace/digest.ts";
 import { decode } from "../workspace/git.ts";
-import { matcher } from "../workspace/protection/patterns.ts";
+import { matcher } from "../workspace/patterns.ts";
 import type { Repository } from "../workspace/repository.ts";
 import type { Each, GivenUnit } from "./units.ts";
 

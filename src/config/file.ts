@@ -6,10 +6,10 @@ import { inFull } from "../effects/sessions/agents.ts";
 import { either, fields, isText, list, name, text } from "../effects/specs/forms.ts";
 import { agentSpec, roleFields } from "../effects/specs/role.ts";
 import { settingsFields } from "../effects/specs/settings.ts";
+import type { Arguments } from "../workflow/arguments.ts";
 import { type Condition, mentions } from "../workflow/condition.ts";
-import type { Arguments } from "../workflow/configured.ts";
-import { circularAfter } from "../workflow/judge.ts";
 import type { Role } from "../workflow/nouns.ts";
+import { circularAfter } from "../workflow/run-checks.ts";
 import type { Settings } from "../workflow/settings.ts";
 import { checksSpec, type GivenUnit, unitsFields } from "./units.ts";
 import { readText, YamlFile } from "./yaml.ts";
@@ -134,6 +134,8 @@ export function readConfiguration(path: string, shown: string): Configuration {
     then,
     cycle: [...workers, ...turns],
     onStall: named(onStall),
+    tester: named(["tester"])[0],
+    reviewer: named(["reviewer"])[0],
     split,
     learn,
     parallel,

@@ -10,6 +10,8 @@ import { sandboxSettings } from "../workspace/confinement.ts";
 export interface Flags {
   goal?: string;
   check?: string[];
+  /** `checks`, `tests-first`, `tests` or `none`. */
+  proof?: string;
   agent?: string;
   agentCommand?: string;
   model?: string;
@@ -51,7 +53,17 @@ export function withoutUndefined<Value extends object>(value: Value): Value {
 }
 
 function settingsOf(flags: Flags): Settings {
-  const { goal, setup, sandbox, model, agent: name, agentCommand: command, protect = [], unprotect = [] } = flags;
+  const {
+    goal,
+    proof,
+    setup,
+    sandbox,
+    model,
+    agent: name,
+    agentCommand: command,
+    protect = [],
+    unprotect = [],
+  } = flags;
   if (name !== undefined && command !== undefined) throw new UsageError("give --agent or --agent-command, not both");
   if (flags.check?.some((run) => !run.trim())) throw new UsageError("--check must not be empty");
   const masked = flags.check?.map(maskedStatus).find(Boolean);
@@ -66,6 +78,7 @@ function settingsOf(flags: Flags): Settings {
   };
   const given = {
     goal,
+    proof,
     setup,
     sandbox,
     agent: { name, command, model },
@@ -85,7 +98,7 @@ function settingsOf(flags: Flags): Settings {
 
 /** Flags win over the file. */
 export function applyFlags(settings: RunSettings, flags: Flags): RunSettings {
-  const { goal = settings.goal, setup = settings.setup, ...given } = settingsOf(flags);
+  const { goal = settings.goal, proof = settings.proof, setup = settings.setup, ...given } = settingsOf(flags);
   const [agent, other] = [inFull(settings.agent), withoutUndefined(inFull(given.agent))];
   // One agent's model and arguments mean nothing to another.
   const replaced =
@@ -96,6 +109,7 @@ export function applyFlags(settings: RunSettings, flags: Flags): RunSettings {
   return {
     ...settings,
     goal,
+    proof,
     setup,
     agent: { ...(replaced ? { fallback: agent.fallback } : agent), ...other },
     limits: { ...withoutUndefined<Limits>(settings.limits ?? {}), ...withoutUndefined<Limits>(given.limits ?? {}) },

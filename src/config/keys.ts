@@ -5,6 +5,8 @@
 export const KEYS: Record<string, string> = {
   goal: "What the agent is to do.",
   goalFile: "A file that holds the goal. It is protected.",
+  proof:
+    "What has to show that the goal is met. By default `tests-first` where the checks pass at the start, and otherwise `checks`.",
   agent: "Who does the work. By default, the first agent that is installed.",
   "agent.name": "A CLI that pawl has an adapter for.",
   "agent.command": "Any program, run through `sh -c` with the brief on stdin.",
@@ -35,6 +37,7 @@ export const KEYS: Record<string, string> = {
   "checks.*.cache": "Folders that last from lap to lap. The verdict that satisfies a run is given without them.",
   "checks.*.hidden": "A folder that is laid over the tree for this check alone.",
   "checks.*.against": "A duel: `$PAWL_BEST` is the best tree so far.",
+  "checks.*.known": "Tests that fail at the start, and may go on failing.",
   done: "When the run is satisfied. By default, when every check passes.",
   "done.all": "Holds when all of these do.",
   "done.any": "Holds when one of these does.",
@@ -44,7 +47,7 @@ export const KEYS: Record<string, string> = {
   abort: "Written like `done`. When it holds, the run stops as blocked.",
   keep: "With `better`, a lap has to improve something to be kept.",
   trust: "Lets rubrics alone satisfy the run.",
-  protect: "Paths that an agent may not change, beside the defaults. `!path` lifts one.",
+  protect: "Paths that are fixed, beside the defaults. `!path` lifts a fixed or a guarded one.",
   scope: "A lap that changes anything else is rolled back.",
 
   limits: "Where work stops. `none` lifts any of them.",
@@ -110,7 +113,8 @@ export const KEYS: Record<string, string> = {
   "units.*.protect": "The same, written as `!path`.",
   "units.*.red": "It has to bring tests that fail.",
   "units.*.group": "Units of one group run in order, and land together.",
-  "units.*.proof": "Whether it has to bring tests.",
+  "units.*.proof":
+    "What has to show that it is done. By default its own checks; with none, `tests` for a task and `none` for any other unit.",
   "units.*.each": "Makes one unit for each file of this glob. `{}` is the item.",
   "units.*.each.command": "Makes one for each line that this prints.",
   tasks: "A task file, or `github:LABEL`. Each task is a unit.",

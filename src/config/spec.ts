@@ -5,10 +5,11 @@ import { bundleWorkflow, loopBundle } from "../engine/bundle.ts";
 import type { RunSpec } from "../engine/create.ts";
 import { declarationOf } from "../engine/declaration.ts";
 import { Home } from "../engine/home.ts";
+import { proofToGoOnWith } from "../engine/inheritance.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import { type Arguments, hasUnits } from "../workflow/configured.ts";
-import type { Role } from "../workflow/nouns.ts";
+import { type Arguments, hasUnits } from "../workflow/arguments.ts";
+import type { Proof, Role } from "../workflow/nouns.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { inProject, userPath } from "../workspace/confinement.ts";
 import { Repository } from "../workspace/repository.ts";
@@ -55,7 +56,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     (folder ?? (file === undefined ? earlier?.origin.dir : undefined) ?? relative(repository.root, cwd)) || ".";
   const shown = file === undefined ? "the flags" : relative(cwd, file);
   const seed = randomInt(2 ** 32);
-  const common = { repository, dir, file, seed, engine: engineOf(flags), ...source };
+  const common = { repository, dir, file, seed, engine: engineOf(flags), judgesChanges: true as const, ...source };
 
   if (file !== undefined && isCode(file)) {
     if (flags.check?.length) throw new UsageError(`--check cannot go with ${shown}: a workflow names its own checks.`);
@@ -73,12 +74,17 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
 
   const inherited = {
     settings: earlier?.settings ?? {},
-    loop: (earlier?.args as Arguments | undefined) ?? { checks: [] },
+    loop: {
+      checks: [],
+      ...(earlier?.args as Arguments | undefined),
+      ...(flags.goal !== undefined && { feedback: undefined }),
+    },
     inputs: [],
   };
   const configuration: Configuration = file === undefined ? inherited : readConfiguration(file, shown);
-  const { args, goal, inputs } = await argumentsOf(configuration, flags, { repository, cwd, dir, file });
+  const { goal, inputs, ...made } = await argumentsOf(configuration, flags, { repository, cwd, dir, file });
   const settings = applyFlags({ ...configuration.settings, goal: configuration.settings.goal ?? goal }, flags);
+  const args = { ...made.args, proof: settings.proof };
   const where = file === undefined ? "write a pawl.yaml" : `add it to ${shown}`;
   if (!settings.goal?.trim() && !invocation.goalOptional && !args.units)
     throw new UsageError(`there is no goal. Give one, as in: pawl "fix the parser" --check "npm test", or ${where}.`);
@@ -101,6 +107,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     args,
     declared,
     settings,
+    usualProof: settings.goal === earlier?.settings.goal && !hasUnits(args) ? earlier?.proofToGoOnWith : undefined,
     inputs: [...(file ? [file] : []), ...configuration.inputs, ...inputs],
   };
 }
@@ -143,13 +150,17 @@ function sourceOf(given: string): { from: string; fromLap?: number } {
   return { from, fromLap: lap === undefined ? undefined : Number(lap) };
 }
 
-function earlierRun(name: string, repository: Repository, env: NodeJS.ProcessEnv): StoredRun["started"] {
+function earlierRun(
+  name: string,
+  repository: Repository,
+  env: NodeJS.ProcessEnv,
+): StoredRun["started"] & { proofToGoOnWith?: Proof } {
   const run = new StoredRun(new Home(env), name);
-  const { settings } = run.ledger();
+  const [{ settings }, proof] = [run.ledger(), proofToGoOnWith(run)];
   run.close();
   if (run.started.origin.commonDir !== repository.commonDir)
     throw new UsageError(`${name} is a run of ${run.started.origin.root}. Go there to go on from it.`);
-  return { ...run.started, settings };
+  return { ...run.started, settings, proofToGoOnWith: proof };
 }
 
 /** The file that a bare `pawl run` would use. */

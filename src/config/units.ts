@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { checkCommand, unnamedCheckSpec } from "../effects/specs/check.ts";
-import { duration, either, fields, flag, isText, list, name, text } from "../effects/specs/forms.ts";
+import { duration, either, fields, flag, isText, list, name, oneOf, text } from "../effects/specs/forms.ts";
 import { roleFields } from "../effects/specs/role.ts";
-import type { Check } from "../workflow/nouns.ts";
+import { type Check, PROOFS } from "../workflow/nouns.ts";
 import type { Unit } from "../workflow/units/unit.ts";
 
 /** Commands with no names are called check, check2 and so on. */
@@ -47,7 +47,7 @@ const unitSpec: z.ZodType<GivenUnit> = either(
     protect: list(lift).optional(),
     red: flag.optional(),
     group: id.optional(),
-    proof: z.enum(["tests", "none"], { error: "must be tests or none" }).optional(),
+    proof: oneOf(PROOFS).optional(),
     each: either(isText, text, fields({ command: text })).optional(),
   }).transform(({ protect, unprotect, ...unit }) => ({
     ...unit,

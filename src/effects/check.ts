@@ -1,15 +1,24 @@
-import { digest } from "./digest.ts";
+import { checkOn, prove as proveOn, testsOf as testsIn } from "../judge/effects.ts";
+import { judging } from "./judging.ts";
 import { accepted } from "./mistakes.ts";
-import { verdictOn } from "./rulings/verdict.ts";
 import { checkSpec } from "./specs/check.ts";
 import type { Effect } from "./step.ts";
 
-/** One check's verdict on one snapshot. Unless it has a `base`, from now on the ratchet holds every candidate to this check. */
+/** One check's verdict on one snapshot. */
 export const check: Effect<"check"> = async (step, input) => {
-  const check = accepted("the check", checkSpec, input.check);
-  const { snapshot, clean, base, scope, best = step.ledger().standing.snapshot } = input;
-  await step.site.vouchFor(snapshot, best, base ?? best);
-  const known = step.ledger().checks.find(({ name }) => name === check.name);
-  if (!base && (!known || digest(known) !== digest(check))) step.emit({ type: "check", check });
-  return verdictOn(step, { check, snapshot, best, clean, base, scope });
+  const checked = accepted("the check", checkSpec, input.check);
+  await step.site.vouchFor(input.snapshot, input.best, input.base);
+  return checkOn(judging(step), { ...input, check: checked });
+};
+
+/** What shows that a piece of work is done. */
+export const prove: Effect<"prove"> = async (step, input) => {
+  const checks = input.checks.map((one) => accepted("the check", checkSpec, one));
+  await step.site.vouchFor(input.snapshot, input.base);
+  return proveOn(judging(step), { ...input, checks });
+};
+
+export const testsOf: Effect<"testsOf"> = async (step, input) => {
+  await step.site.vouchFor(input.base, input.work);
+  return testsIn(judging(step), input);
 };

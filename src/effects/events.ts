@@ -1,10 +1,11 @@
 /** Everything that a journal holds. This is the stored format: fields may be added, never changed or removed. */
 import type { Ending } from "../agents/contract.ts";
+import type { CheckResult, Inherited, JudgeEvent } from "../judge/state.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import type { Spend } from "../workflow/budget.ts";
-import type { Check, Snapshot, StopReason, Verdict } from "../workflow/nouns.ts";
+import type { Basis } from "../workflow/claim.ts";
+import type { Proof, Snapshot, StopReason } from "../workflow/nouns.ts";
 import type { Declaration, EffectName, Milestone, Reply, Request, Summary } from "../workflow/protocol.ts";
-import type { Ratcheted, Standing } from "../workflow/ratchet.ts";
 import type { RunSettings, SandboxKind } from "../workflow/settings.ts";
 import type { Billing, Fault } from "../workflow/usage.ts";
 import type { Origin } from "../workspace/origin.ts";
@@ -41,6 +42,11 @@ export interface Started {
   seed: number;
   /** Absent for the local engine. */
   engine?: "temporal";
+  /** Set unless its workflow expects every change to a guarded file to be put back as a session ends. */
+  judgesChanges?: true;
+  /** The proof that this kind of run has, unless the user sets one. */
+  usualProof?: Proof;
+  inherited?: Inherited;
   /** The run that this one goes on from. */
   from?: string;
   fromLap?: number;
@@ -54,7 +60,7 @@ export interface Started {
 
 /** What a satisfied run rests on. */
 export interface Result {
-  basis: Verdict["basis"];
+  basis: Basis;
   approved: boolean;
   verdicts: Summary[];
   /** What `deliver` did: the decision to merge, or the pull request's address. */
@@ -70,24 +76,13 @@ export interface Stop {
   result?: Result;
 }
 
-/** What running a check once gave. A verdict is a ruling, read beside those on the start and the best. */
-export interface Ruling extends Pick<Verdict, "reason" | "evidence" | "score" | "tests" | "failing" | "flaky"> {
-  status: "pass" | "fail" | "error";
-  exitCode?: number;
-  /** Files: the check's output, and the names of its tests. */
-  output?: string;
-  inventory?: string;
-  incomplete?: string;
-  /** How many lines of the output could have been its score or its verdict. */
-  claims?: number;
-}
-
 export interface SessionEnded {
   type: "session_ended";
   key: string;
   ending: Ending;
   reply: string;
   question?: string;
+  explanation?: string;
   cut?: string;
 }
 
@@ -110,7 +105,8 @@ export type Event =
   | { type: "epoch"; since: number; checkpoint: string; ledger: Ledger }
   /** Whether `time` is running. It also marks that the run was alive at this moment. */
   | { type: "clock"; running: boolean }
-  | Milestone
+  /** A lap's `scope` is the path of the steps that it is made of. */
+  | (Milestone & { scope?: string })
   /** A long step, or a stage of one, began. `output` is a file. */
   | { type: "began"; key: string; stage: string; command: string; output?: string }
   | {
@@ -154,25 +150,13 @@ export type Event =
   | { type: "heard"; key: string; id: string }
   /** A person withdrew every kept and unread message. */
   | { type: "unsaid" }
-  /** The run met this check for the first time. */
-  | { type: "check"; check: Check }
   /** Its key is the tree, the check and the opponent. */
-  | { type: "ruling"; key: string; check: string; ruling: Ruling }
-  | {
-      type: "kept";
-      key: string;
-      ratcheted: Ratcheted;
-      standing: Standing;
-      reversed: string[];
-      verdicts: Summary[];
-      freezes?: boolean;
-    }
+  | { type: "ruling"; key: string; check: string; ruling: CheckResult }
+  | JudgeEvent
   /** The run's branch is at this commit of the user's repository. */
   | { type: "delivered"; commit: string }
   | ({ type: "request"; key: string; id: string; expires?: number } & Request)
   | { type: "reply"; key: string; id: string; outcome: Reply["outcome"] | "withdrawn"; text: string }
-  /** Its key is the commit that a person approved, after `merge ` if that is what they approved it for. */
-  | { type: "approved"; key: string }
   | { type: "timer"; key: string; until: number }
   /** Its key is the approval that the action used up. */
   | { type: "acting"; key: string; command: string };

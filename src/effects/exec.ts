@@ -8,7 +8,7 @@ import { accepted } from "./mistakes.ts";
 import { refuseWhenPaused, timeLeft } from "./sessions/meter.ts";
 import { duration, text } from "./specs/forms.ts";
 import type { Effect } from "./step.ts";
-import { inWorkTree, unitVariables } from "./work.ts";
+import { type Account, explanationIn, inWorkTree, unitVariables } from "./work.ts";
 
 /** A command as a step from snapshot to snapshot. It is confined like a check, and protection applies to it. */
 export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, lap = 1, unit }) => {
@@ -19,7 +19,7 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
   refuseWhenPaused(step);
   const left = timeLeft(step);
   let outcome: Outcome = { code: 0, evidence: "" };
-  const perform = async (tree: Tree, partial: boolean, folder: string): Promise<string> => {
+  const perform = async (tree: Tree, partial: boolean, folder: string): Promise<Account> => {
     // Unlike an agent, a command cannot be told that it is looking at its own half-done work.
     if (partial) {
       tree.update({ dirty: true });
@@ -44,7 +44,8 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
     };
     outcome = await site.gate.pass(false, () => runCommand(site.sandbox, command, policy, options));
     if (outcome.failure) timeLeft(step);
-    return `Made by: ${oneLine(inert(command), 500)}\n\nPawl-Run: ${site.started.run}`;
+    const body = `Made by: ${oneLine(inert(command), 500)}\n\nPawl-Run: ${site.started.run}`;
+    return { body, explanation: explanationIn(folder) };
   };
   const work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
     withNotes(step, (folder) => perform(tree, partial, folder)),

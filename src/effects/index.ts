@@ -1,11 +1,11 @@
 import type { EffectName } from "../workflow/protocol.ts";
 import { act } from "./act.ts";
-import { check } from "./check.ts";
+import { check, prove, testsOf } from "./check.ts";
 import { constraints } from "./constraints.ts";
 import { done, vouch } from "./done.ts";
 import { exec } from "./exec.ts";
-import { keep } from "./keep.ts";
-import { merge } from "./merge.ts";
+import { keep, putBack, rewind } from "./keep.ts";
+import { commit, merge } from "./merge.ts";
 import { probe } from "./probe.ts";
 import { record } from "./record.ts";
 import { request } from "./request.ts";
@@ -13,7 +13,6 @@ import { session } from "./session.ts";
 import { sleep } from "./sleep.ts";
 import type { Effect } from "./step.ts";
 import { stop } from "./stop.ts";
-import { testsOf } from "./tests-of.ts";
 import { tick } from "./tick.ts";
 
 export type EffectTable = { [Name in Exclude<EffectName, "cancel" | "iterate">]: Effect<Name> };
@@ -24,7 +23,11 @@ export const EFFECTS: EffectTable = {
   check,
   exec,
   merge,
+  commit,
   keep,
+  putBack,
+  prove,
+  rewind,
   vouch,
   done,
   stop,

@@ -1,55 +1,68 @@
+import { keepIfNoWorse } from "../judge/keep.ts";
+import { restoreGuarded } from "../judge/put-back.ts";
+import { rewind as goBack } from "../judge/rewind.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
-import { judge } from "../workflow/judge.ts";
-import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
-import { type Input, type Output, summarise } from "../workflow/protocol.ts";
-import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
-import { listed } from "../workflow/words.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Filing } from "./delivery/track-record.ts";
+import type { EventOf } from "./events.ts";
+import { judging } from "./judging.ts";
 import type { Ledger } from "./ledger.ts";
-import { verdictOn } from "./rulings/verdict.ts";
 import type { Site } from "./site.ts";
 import { type Effect, inTurn, type Step } from "./step.ts";
 
-/** The ratchet. It is the only way to the run's branch, so the branch never gets worse. */
+/** The ratchet. It is the only way forward for the run's branch, so the branch never gets worse. */
 export const keep: Effect<"keep"> = async (step, input) => {
-  await step.site.vouchFor(input.snapshot);
-  const kept = await turn(step, input);
-  const problem = kept.outcome === "kept" && !input.over ? await deliver(step) : undefined;
-  if (problem) step.site.warnOnce(step, `${problem.problem}; the branch is behind until then. ${problem.fix}`);
+  await step.site.vouchFor(input.snapshot, input.base, input.over?.snapshot);
+  const kept = await keepIfNoWorse(judging(step), input);
+  if (kept.outcome === "kept" && !input.over) await followTheBest(step);
   return kept;
 };
 
-/** Compares a candidate with the best, and makes it the best unless it is worse. */
-export function turn(
+export const putBack: Effect<"putBack"> = async (step, input) => {
+  await step.site.vouchFor(input.snapshot, input.to);
+  return saving(step, (context) => restoreGuarded(context, input));
+};
+
+export const rewind: Effect<"rewind"> = async (step, input) => {
+  const snapshot = await saving(step, (context) => goBack(context, input));
+  await followTheBest(step);
+  return snapshot;
+};
+
+/** Runs a rule that may set a commit aside or go back to one, and does to the repositories what its events say. */
+async function saving<Result>(
   step: Step,
-  { snapshot, rules: given, over }: Input<"keep">,
-  { evenIfSame = false } = {},
-): Promise<Output<"keep">> {
-  const compare = async (): Promise<Output<"keep">> => {
-    const earlier = step.find("kept", step.key);
-    if (earlier) return { ...earlier.ratcheted, standing: earlier.standing };
-    const ledger = step.ledger();
-    const before = over ?? ledger.standing;
-    const same = snapshot.tree === before.snapshot.tree;
-    if (same && (!evenIfSame || snapshot.commit === before.snapshot.commit))
-      return { outcome: "unchanged", better: false, standing: before };
+  rule: (context: ReturnType<typeof judging>) => Promise<Result>,
+): Promise<Result> {
+  const saved: EventOf<"saved">[] = [];
+  const result = await rule({
+    ...judging(step),
+    emit(event) {
+      if (event.type === "saved") saved.push(event);
+      // It may be a commit of an earlier run.
+      if (event.type === "rewound") step.site.store.hold(event.snapshot.commit);
+      step.emit(event);
+    },
+  });
+  for (const event of saved) await saveUnderRef(step.site, event);
+  return result;
+}
 
-    const rules = { ...given, reversed: given.reversed ?? ledger.reversed };
-    const strayed = await outOfScope(step, before.snapshot, snapshot);
-    const pairs = strayed || same ? [] : await pairUp(step, before.snapshot, snapshot);
-    const ratcheted: Ratcheted = strayed
-      ? { outcome: "rolled_back", better: false, why: strayed }
-      : ratchet(pairs, before.records, rules);
-    if (ratcheted.outcome !== "kept") return { ...ratcheted, standing: before };
+export async function saveUnderRef(
+  { started, store, delivery }: Filing["site"],
+  { name, commit }: Pick<EventOf<"saved">, "name" | "commit">,
+  known: string[] = [],
+): Promise<void> {
+  if (!started.branch || !store.has(commit)) return;
+  await delivery.setRef(
+    `refs/pawl/${started.run}/${name}`,
+    await delivery.send(commit, [started.start.commit, ...known]),
+  );
+}
 
-    const standing = { snapshot, records: raiseRecords(pairs, before.records, rules) };
-    if (!over) {
-      const verdicts = pairs.map(({ after }) => summarise(after));
-      const freezes = (await step.site.protection(ledger)).newProject && settles(pairs);
-      step.emit({ type: "kept", key: step.key, ratcheted, standing, reversed: rules.reversed, verdicts, freezes });
-    }
-    return { ...ratcheted, standing };
-  };
-  return over ? compare() : inTurn(step, "keep", compare);
+async function followTheBest(step: Step): Promise<void> {
+  const problem = await deliver(step);
+  if (problem) step.site.warnOnce(step, `${problem.problem}; the branch is behind until then. ${problem.fix}`);
 }
 
 /** Moves the run's branch to the best snapshot. */
@@ -71,36 +84,4 @@ export function deliverAhead(step: Step, { commit }: Snapshot): void {
 
 export function alreadySent({ started, store }: Pick<Site, "started" | "store">, { delivered }: Ledger): string[] {
   return [started.start.commit, ...(store.has(delivered) ? [delivered] : [])];
-}
-
-/** A new project's tests freeze once they pass. A check that runs none, passing first, says nothing of them. */
-function settles(pairs: Pair[]): boolean {
-  const passing = pairs.filter(({ after }) => after.status === "pass");
-  return passing.some(
-    ({ before, after }) => before.status !== "pass" && (after.tests || passing.length === pairs.length),
-  );
-}
-
-async function outOfScope(step: Step, best: Snapshot, candidate: Snapshot): Promise<string | undefined> {
-  const ledger = step.ledger();
-  if (!ledger.settings.scope) return undefined;
-  const protection = await step.site.protection(ledger);
-  const paths = (await step.site.store.git.changes(best.tree, candidate.tree)).map(({ path }) => path);
-  const outside = paths.filter((path) => protection.outOfScope(path) && !step.site.started.origin.own.includes(path));
-  return outside.length > 0 ? `it changed ${listed(outside)}, outside the scope` : undefined;
-}
-
-/** Verdicts are remembered, so this runs only what the workflow has not. */
-async function pairUp(step: Step, best: Snapshot, candidate: Snapshot): Promise<Pair[]> {
-  // Until the workflow has run a check, those that it declared stand in, and from then on they hold too.
-  if (step.ledger().checks.length === 0)
-    for (const check of step.site.started.declared.checks) if (check.run) step.emit({ type: "check", check });
-  const { checks } = step.ledger();
-  const on =
-    (snapshot: Snapshot) =>
-    (check: Check): Promise<Verdict> =>
-      verdictOn(step, { check, snapshot, best, asJudged: true });
-  const before = await judge(checks, best, on(best));
-  const after = await judge(checks, candidate, on(candidate));
-  return pairsOf(checks, before, after);
 }

@@ -1,28 +1,21 @@
+import { afterJudging, type JudgeState } from "../judge/state.ts";
 import { add, DEFAULT_LIMITS, NOTHING, type Spend } from "../workflow/budget.ts";
-import type { Check, Work } from "../workflow/nouns.ts";
-import type { Standing } from "../workflow/ratchet.ts";
+import type { Proof, Work } from "../workflow/nouns.ts";
 import type { Limits, RunSettings } from "../workflow/settings.ts";
 import type { Entry, EventOf, Started } from "./events.ts";
 import { type Memory, memorise, openMemory } from "./memory/memory.ts";
 
 /** What the run holds, out of the workflow's reach: a fold of its events, small enough to save at each epoch. */
-export interface Ledger {
-  settings: RunSettings;
+export interface Ledger extends JudgeState {
   spent: Spend;
   laps: number;
   /** Spend by role, and by child where a child has limits. */
   accounts: Record<string, Spend>;
   clock: { at: number; running: boolean };
-  standing: Standing;
-  /** Checks that are meant to fail. */
-  reversed: string[];
   /** The tip of the run's branch. */
   delivered: string;
-  checks: Check[];
-  /** The commit at which a new project's checks first passed. */
-  frozenAt?: string;
-  /** Protection that some unit has lifted. The tests under it may change on any tree that holds that unit's work. */
-  lifts: string[];
+  /** The proof that its loop is held to. */
+  proof?: Proof;
   /** The first of the paths that were put back, and of the hosts that were refused. */
   trace: { tampered: string[]; refused: string[] };
   /** The roles that have had a lap. */
@@ -67,10 +60,8 @@ export function post(before: Ledger, entry: Entry): Ledger {
       return { ...ledger, settings: entry.settings };
     case "lap":
       return { ...ledger, laps: ledger.laps + 1, roles: some(ledger.roles, entry.roles) };
-    case "plan": {
-      const lifts = [...new Set([...ledger.lifts, ...entry.units.flatMap(({ unprotect = [] }) => unprotect)])];
-      return { ...ledger, lifts, settings: { ...ledger.settings, plannedSessions: entry.sessions } };
-    }
+    case "plan":
+      return afterJudging({ ...ledger, settings: { ...ledger.settings, plannedSessions: entry.sessions } }, entry);
     case "refused":
       return { ...ledger, trace: { ...trace, refused: some(trace.refused, [entry.host]) } };
     case "result": {
@@ -86,12 +77,8 @@ export function post(before: Ledger, entry: Entry): Ledger {
         ...charge(ledger, entry.accounts, { sessions: -1 }),
         resting: { ...ledger.resting, [entry.agent]: entry.until },
       };
-    case "check":
-      return { ...ledger, checks: [...ledger.checks.filter(({ name }) => name !== entry.check.name), entry.check] };
-    case "kept": {
-      const frozenAt = entry.freezes ? entry.standing.snapshot.commit : ledger.frozenAt;
-      return { ...ledger, standing: entry.standing, reversed: entry.reversed, frozenAt };
-    }
+    case "start":
+      return { ...ledger, proof: ledger.proof ?? entry.proof };
     case "delivered":
       return { ...ledger, delivered: entry.commit };
     case "request":
@@ -99,7 +86,7 @@ export function post(before: Ledger, entry: Entry): Ledger {
     case "reply":
       return { ...ledger, requests: { ...requests, open: requests.open.filter(({ id }) => id !== entry.id) } };
     default:
-      return ledger;
+      return afterJudging(ledger, entry);
   }
 }
 

@@ -1,15 +1,17 @@
 import * as z from "zod";
 import { type Filing, recordLap } from "./delivery/track-record.ts";
 import type { EventOf } from "./events.ts";
+import { saveUnderRef } from "./keep.ts";
 import type { Ledger } from "./ledger.ts";
 import { accepted } from "./mistakes.ts";
 import { type Effect, Refusal } from "./step.ts";
 
-const MILESTONES = ["start", "lap", "node", "plan", "unit", "note"];
+const MILESTONES = ["start", "tests", "lap", "node", "plan", "unit", "note"];
 const words = z.string({ error: "must be text" });
 const verdicts = z.array(z.object({ check: words, status: words, basis: words, reason: words }));
 const MILESTONE = z.discriminatedUnion("type", [
   z.object({ type: z.literal("start"), verdicts }),
+  z.object({ type: z.literal("tests"), commit: words, changed: z.array(words), verdicts }),
   z.object({ type: z.literal("lap"), outcome: words, commit: words, tampered: z.array(words), verdicts }),
   z.object({ type: z.literal("node"), node: words, outcome: words, next: words.optional() }),
   z.object({ type: z.literal("plan"), units: z.array(z.object({ id: words })) }),
@@ -28,7 +30,7 @@ export const record: Effect<"record"> = async (step, milestone) => {
     return null;
   }
   const commit = await fileLap(step, milestone, step.ledger());
-  step.emitWithResult({ ...milestone, commit });
+  step.emitWithResult({ ...milestone, commit, scope: step.key.slice(0, step.key.lastIndexOf("record#")) });
   return null;
 };
 
@@ -39,9 +41,9 @@ export async function fileLap(
   { standing, laps }: Pick<Ledger, "standing" | "laps">,
 ): Promise<string> {
   const { delivery, started, store } = step.site;
-  if (lap.outcome === "rolled_back" && started.branch && store.has(lap.commit)) {
-    const sent = await delivery.send(lap.commit, [started.start.commit, standing.snapshot.commit]);
-    await delivery.setRef(`refs/pawl/${started.run}/lap-${lap.unit ? Number(lap.lap) : laps + 1}`, sent);
+  if (lap.outcome === "rolled_back" || (lap.draft && lap.outcome === "kept")) {
+    const name = `lap-${lap.unit ? Number(lap.lap) : laps + 1}`;
+    await saveUnderRef(step.site, { name, commit: lap.commit }, [standing.snapshot.commit]);
   }
   if (started.branch) recordLap(step, lap);
   return (store.has(lap.commit) ? delivery.sent(lap.commit) : undefined) ?? lap.commit;

@@ -1,3 +1,4 @@
+import { BEHAVIOUR } from "../judge/state.ts";
 import { excerpt } from "../workflow/words.ts";
 import { accepted } from "./mistakes.ts";
 import { text } from "./specs/forms.ts";
@@ -27,6 +28,9 @@ export const request: Effect<"request"> = async (step, input) => {
 
   const { outcome = "expired", text: said = "" } = step.find("reply", key) ?? {};
   if (outcome === "approved" && input.commit) step.emitWithResult({ type: "approved", key: input.commit });
+  if (outcome === "approved" && input.behaviour)
+    step.emitWithResult({ type: "approved", key: BEHAVIOUR + input.commit });
+  if (outcome === "rejected" && input.behaviour) step.emitWithResult({ type: "rejected", key: `${input.commit}` });
   if (outcome === "approved" && input.merge) step.emitWithResult({ type: "approved", key: `merge ${input.commit}` });
   return { outcome: outcome === "withdrawn" ? "expired" : outcome, text: said };
 };

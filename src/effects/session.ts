@@ -3,6 +3,7 @@ import type { Session, Work } from "../workflow/nouns.ts";
 import type { Input } from "../workflow/protocol.ts";
 import { excerpt, inert } from "../workflow/words.ts";
 import { readInside } from "../workspace/files.ts";
+import { subjectIn } from "../workspace/subject.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { BLOCKED, type Desk } from "../workspace/wiki/desk.ts";
 import type { SessionEnded } from "./events.ts";
@@ -18,7 +19,7 @@ import { AllowanceSpent, Meter, runExhausted } from "./sessions/meter.ts";
 import { limitsSpec } from "./specs/limits.ts";
 import { roleSpec } from "./specs/role.ts";
 import type { Effect, Step } from "./step.ts";
-import { inWorkTree } from "./work.ts";
+import { type Account, explanationIn, inWorkTree } from "./work.ts";
 
 const LONGEST_QUESTION = 8000;
 
@@ -31,7 +32,7 @@ export const session: Effect<"session"> = async (step, given) => {
   const meter = new Meter(step, role, allowances);
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
-  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: Desk): Promise<string> => {
+  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: Desk): Promise<Account> => {
     const own = desk && { tree, desk };
     const restored = own !== undefined && (await step.fleet?.unshelve(own));
     if (!ended) {
@@ -43,7 +44,8 @@ export const session: Effect<"session"> = async (step, given) => {
       }
       step.emit(ended);
     }
-    return commitBody(step, input, ended.reply);
+    const { reply, explanation } = ended;
+    return { subject: subjectIn(reply), body: commitBody(step, input, reply), explanation };
   };
 
   try {
@@ -95,9 +97,17 @@ async function hold(
     seesRecord: !role.review,
     brief: async (again) => briefFor(step, input, notes, (again || place.partial) && (await edited())),
     // Where the run can do without the reply, failing at once is one more way to give none.
-    didSomething: async () => input.optional || asked() !== undefined || edited(),
+    didSomething: async () => input.optional || (asked() ?? explanationIn(notes)) !== undefined || edited(),
   });
-  return { type: "session_ended", key: step.key, ending, reply, cut, question: asked() };
+  return {
+    type: "session_ended",
+    key: step.key,
+    ending,
+    reply,
+    cut,
+    question: asked(),
+    explanation: explanationIn(notes),
+  };
 }
 
 function commitBody({ site }: Step, { role, lap, unit }: Input<"session">, reply: string): string {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { agentFiles } from "../agents/installed.ts";
+import { Protection, type ProtectionRules } from "../judge/protection/protection.ts";
 import { real, within } from "../sandbox/paths.ts";
 import type { Problem, Sandbox } from "../sandbox/sandbox.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
@@ -10,16 +11,15 @@ import { recipientsOf } from "../workflow/recipients.ts";
 import type { Settings } from "../workflow/settings.ts";
 import { userPath } from "../workspace/confinement.ts";
 import { Delivery } from "../workspace/delivery.ts";
+import { digest } from "../workspace/digest.ts";
 import { writeWhole } from "../workspace/files.ts";
 import { exposedInProject, pinHidden } from "../workspace/hidden.ts";
-import { Protection, type ProtectionRules } from "../workspace/protection/protection.ts";
 import { Repository } from "../workspace/repository.ts";
 import { pinSkill, type Skill, skillFolders } from "../workspace/skills.ts";
 import { Store } from "../workspace/store.ts";
 import { decodeText } from "../workspace/text.ts";
 import { Wiki } from "../workspace/wiki/wiki.ts";
 import { type Errand, Workspace } from "../workspace/workspace.ts";
-import { digest } from "./digest.ts";
 import type { Started, Stop } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import { Gate, Turns } from "./locks.ts";
@@ -75,7 +75,10 @@ export class Site {
   readonly abandoned = new Set<string>();
   readonly #warned = new Set<string>();
   readonly #known = new Set<string>();
-  #protection?: { key: string; value: Promise<Protection> } & Pick<Ledger, "settings" | "checks" | "frozenAt">;
+  readonly #protections = new Map<
+    string,
+    { key: string; value: Promise<Protection> } & Pick<Ledger, "settings" | "checks">
+  >();
 
   constructor(started: Started, settings: Settings, places: Places, env: NodeJS.ProcessEnv, sandbox: Sandbox) {
     const { origin } = started;
@@ -127,9 +130,9 @@ export class Site {
   }
 
   /** Refuses a snapshot that a workflow made up. */
-  async vouchFor(...snapshots: Snapshot[]): Promise<void> {
+  async vouchFor(...snapshots: (Snapshot | undefined)[]): Promise<void> {
     for (const snapshot of snapshots) {
-      if (this.#known.has(snapshot.commit + snapshot.tree)) continue;
+      if (!snapshot || this.#known.has(snapshot.commit + snapshot.tree)) continue;
       if (!(await this.store.holds(snapshot))) throw new Refusal(`${snapshot.commit} is not a snapshot of this run`);
       this.made(snapshot);
     }
@@ -140,33 +143,52 @@ export class Site {
     this.#known.add(commit + tree);
   }
 
-  protection({ settings, checks, frozenAt }: Pick<Ledger, "settings" | "checks" | "frozenAt">): Promise<Protection> {
-    const known = this.#protection;
+  /** As it stands now, or as it would for a run that started from this commit. */
+  protection(ledger: Pick<Ledger, "settings" | "checks" | "frozenAt">, from?: string): Promise<Protection> {
+    const { settings, checks, frozenAt } = ledger;
+    const start = from ?? this.started.start.commit;
+    const baseline = from ?? frozenAt ?? start;
+    const known = this.#protections.get(`${start} ${baseline}`);
     // The ledger replaces what it changes, and a plan of thousands of units is too large to digest at every step.
-    if (known?.settings === settings && known.checks === checks && known.frozenAt === frozenAt) return known.value;
-    const { origin, start, declared } = this.started;
+    if (known?.settings === settings && known.checks === checks) return known.value;
+    const rules = this.#rules(ledger, { start, baseline });
+    const key = digest(rules);
+    const value = known?.key === key ? known.value : Protection.of(this.store, rules);
+    this.#protections.set(`${start} ${baseline}`, { key, value, settings, checks });
+    return value;
+  }
+
+  #rules(
+    { settings, checks }: Pick<Ledger, "settings" | "checks">,
+    commits: { start: string; baseline: string },
+  ): ProtectionRules {
+    const { origin, declared, judgesChanges } = this.started;
     const services = Object.values(settings.services ?? {}).flatMap(({ run, ready }) => [run, ready]);
     const notices = recipientsOf(settings).map(({ command }) => command);
-    const rules: ProtectionRules = {
-      baseline: frozenAt ?? start.commit,
-      start: start.commit,
+    const given = (commands: (string | undefined)[]): string[] => [
+      ...new Set(commands.flatMap((command) => command ?? [])),
+    ];
+    const ofUnits = new Set((declared.unitChecks ?? []).map(({ check }) => check.name));
+    return {
+      ...commits,
       dir: origin.dir,
       protect: settings.protect ?? [],
       scope: settings.scope,
-      checks: [...new Set([...[...declared.checks, ...checks].flatMap(({ run }) => run ?? []), ...declared.acts])],
-      unitChecks: (declared.unitChecks ?? []).flatMap(({ check, scope }) =>
-        check.run ? [{ command: check.run, scope }] : [],
-      ),
-      others: [settings.setup, settings.build, ...services, ...notices].filter((command) => command !== undefined),
+      commands: {
+        checks: given([...declared.checks, ...checks.filter(({ name }) => !ofUnits.has(name))].map(({ run }) => run)),
+        unitChecks: (declared.unitChecks ?? []).flatMap(({ check, scope }) =>
+          check.run ? [{ command: check.run, scope }] : [],
+        ),
+        beforeChecks: given([settings.build, ...services]),
+        trusted: given([settings.setup, ...notices]),
+        acts: declared.acts,
+      },
       own: origin.own,
       agentFiles,
       submodules: origin.submodules,
+      fixGuarded: judgesChanges ? undefined : { landedTests: [] },
       registries: () => this.workspace.access,
     };
-    const key = digest(rules);
-    const value = known?.key === key ? known.value : Protection.of(this.store, rules);
-    this.#protection = { key, value, settings, checks, frozenAt };
-    return value;
   }
 
   /** A brief or a rubric as it stood when the run first needed it. */

@@ -7,6 +7,8 @@ import type { Entry, Event, EventOf, Result, SessionEnded } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Site } from "./site.ts";
 
+export { Refusal } from "../judge/refusal.ts";
+
 /** Why a step is idle. Time spent on people and quotas is not counted. */
 export type Wait = "person" | "quota" | "timer";
 
@@ -86,9 +88,6 @@ export class Park extends Error {
     this.details = details;
   }
 }
-
-/** The workflow asked for something that it may not have. It is journalled, and thrown at the workflow's own line. */
-export class Refusal extends Error {}
 
 export function blocked({ problem, fix }: { problem: string; fix?: string }): Park {
   return new Park("blocked", [problem.replace(/\.?\s*$/, "."), fix].filter(Boolean).join(" "));

@@ -1,18 +1,28 @@
+import { guardedChanges } from "../judge/effects.ts";
+import { isTest } from "../judge/protection/conventions.ts";
+import type { Protection } from "../judge/protection/protection.ts";
 import type { Snapshot, Work } from "../workflow/nouns.ts";
 import type { Assignment } from "../workflow/units/unit.ts";
-import { isTest } from "../workspace/protection/conventions.ts";
-import { selector } from "../workspace/protection/patterns.ts";
-import type { Protection } from "../workspace/protection/protection.ts";
-import { takeSnapshot } from "../workspace/snapshot.ts";
+import { inert } from "../workflow/words.ts";
+import { readInside } from "../workspace/files.ts";
+import { selector } from "../workspace/patterns.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { APPROVAL } from "../workspace/wiki/desk.ts";
+import { judging } from "./judging.ts";
+import { type Message, takeSnapshot } from "./snapshot.ts";
 import { blocked, type Step } from "./step.ts";
 
-/** Lets `task` change a copy of a snapshot, and commits the result with the body that it returns. */
+/** What a task says of its own work. */
+export type Account = Message & Pick<Work, "explanation">;
+
+const LONGEST_EXPLANATION = 4000;
+
+/** Lets `task` change a copy of a snapshot, and commits the result with the message that it returns. */
 export function inWorkTree(
   step: Step,
   from: Snapshot,
   unit: Assignment | undefined,
-  task: (tree: Tree, partial: boolean) => Promise<string>,
+  task: (tree: Tree, partial: boolean) => Promise<Account>,
 ): Promise<Work> {
   const { site } = step;
   const finished = (key: string): boolean => site.abandoned.has(key) || step.find("result", key) !== undefined;
@@ -24,21 +34,31 @@ export function inWorkTree(
       site.warnOnce(step, unready.failure ?? "");
       site.workspace.hold(tree, step.key);
     }
-    const body = await task(tree, partial);
-    const work = await takeSnapshot(tree, site.store, from, await protectionFor(step, unit), body);
-    site.made(work.snapshot);
-    return unit ? { ...work, outside: await outside(step, from, work.snapshot, unit) } : work;
+    const account = await task(tree, partial);
+    const work = await takeSnapshot(tree, site.store, from, await protectionFor(step, unit), account);
+    const { snapshot } = work;
+    site.made(snapshot);
+    const explanation = site.started.judgesChanges && account.explanation;
+    if (explanation)
+      step.emitWithResult({ type: "justified", key: snapshot.commit, explanations: [{ snapshot, text: explanation }] });
+    const guarded = await guardedChanges(judging(step), from, snapshot);
+    return { ...work, guarded, explanation, outside: await outside(step, from, snapshot, unit) };
   });
+}
+
+/** What a step left in APPROVAL.md. The file is no page of the notes, so no later step finds it. */
+export function explanationIn(notes: string): string | undefined {
+  return inert(`${readInside(notes, APPROVAL, LONGEST_EXPLANATION) ?? ""}`).trim() || undefined;
 }
 
 async function protectionFor({ site, ledger }: Step, unit: Assignment | undefined): Promise<Protection> {
   const protection = await site.protection(ledger());
   if (!unit) return protection;
   await site.vouchFor(unit.base);
-  const { start } = site.started;
-  const landed = unit.base.tree === start.tree ? [] : await site.store.git.changes(start.tree, unit.base.tree);
+  if (!protection.rules.fixGuarded) return protection.lifting(unit.unprotect);
+  const landed = await site.store.git.changes(site.started.start.tree, unit.base.tree);
   const landedTests = landed.filter(({ path, after }) => after && isTest(path)).map(({ path }) => path);
-  return protection.forUnit({ lift: unit.unprotect, landedTests });
+  return protection.lifting(unit.unprotect, { landedTests });
 }
 
 /** What a unit's process is told about its place. */
@@ -51,11 +71,12 @@ async function outside(
   { site, ledger }: Step,
   from: Snapshot,
   to: Snapshot,
-  { scopes }: Assignment,
-): Promise<string[]> {
+  unit?: Assignment,
+): Promise<string[] | undefined> {
   const { scope } = ledger().settings;
-  const within = [...scopes, ...(scope ? [scope] : [])].map((globs) => selector(globs, site.started.origin.dir));
-  if (within.length === 0 || from.tree === to.tree) return [];
-  const paths = (await site.store.git.changes(from.tree, to.tree)).map(({ path }) => path);
+  const scopes = [...(unit?.scopes ?? []), ...(scope ? [scope] : [])];
+  if (scopes.length === 0 || from.tree === to.tree) return unit && [];
+  const within = scopes.map((globs) => selector(globs, site.started.origin.dir));
+  const paths = (await site.store.changes(from.commit, to.commit)).map(({ path }) => path);
   return paths.filter((path) => !within.every((holds) => holds(path))).slice(0, 20);
 }

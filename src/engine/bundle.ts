@@ -3,8 +3,8 @@ import { builtinModules } from "node:module";
 import { dirname, extname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { BuildFailure, Plugin } from "esbuild";
-import { digest } from "../effects/digest.ts";
 import type { Started } from "../effects/events.ts";
+import { digest } from "../workspace/digest.ts";
 import { UsageError } from "./usage-error.ts";
 
 /** A workflow with all that it imports, pawl's own runtime included, as one script. */

@@ -1,20 +1,22 @@
 import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { pullRequestProblem } from "../effects/delivery/pull-request.ts";
-import { digest } from "../effects/digest.ts";
-import type { Started } from "../effects/events.ts";
+import type { Event, Started } from "../effects/events.ts";
 import { Site } from "../effects/site.ts";
 import { type Declaration, everyCheck } from "../workflow/protocol.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { quoted } from "../workflow/words.ts";
 import { inProject, userPath } from "../workspace/confinement.ts";
 import { Delivery } from "../workspace/delivery.ts";
+import { digest } from "../workspace/digest.ts";
 import { remove } from "../workspace/files.ts";
 import { exposedInProject } from "../workspace/hidden.ts";
 import { gitProblem, type Repository } from "../workspace/repository.ts";
 import { Store } from "../workspace/store.ts";
+import { stepBeforeJournal } from "./aside.ts";
 import type { Bundle } from "./bundle.ts";
 import { Home } from "./home.ts";
+import { askAboutFailures, refuseUnsafeKnown } from "./known-failures.ts";
 import { type Beginning, goOnFrom, startOver } from "./lineage.ts";
 import { Journal } from "./local/journal.ts";
 import { StoredRun } from "./stored-run.ts";
@@ -39,6 +41,8 @@ export interface RunSpec {
   from?: string;
   fromLap?: number;
   rebuilds?: Started["rebuilds"];
+  usualProof?: Started["usualProof"];
+  judgesChanges?: Started["judgesChanges"];
 }
 
 export interface CreateOptions {
@@ -47,6 +51,12 @@ export interface CreateOptions {
   scratch?: boolean;
   /** Asks whether a file that both the goal and a check name is the check. Without it, that is a usage error. */
   isCheck?: (path: string) => Promise<boolean>;
+  /** Asks whether the tests that fail at the start are the goal. Without it, they are taken to be. */
+  failures?: {
+    signal: AbortSignal;
+    onRunning(command: string): void;
+    areTheGoal(names: string[], count: number): Promise<boolean>;
+  };
 }
 
 const LARGEST_INCLUDED = 1024 ** 3;
@@ -76,7 +86,7 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
       spec.settings.deliver === "pr" &&
       (await pullRequestProblem(repository, beginning.origin.base.delivered));
     if (unpublishable) throw UsageError.of(unpublishable);
-    const { args, seed, from, fromLap, rebuilds } = spec;
+    const { args, seed, from, fromLap, rebuilds, usualProof, judgesChanges } = spec;
     const settings = settle(spec.settings, declared, env, engine);
     const started: Started = {
       type: "started",
@@ -92,6 +102,8 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
       fromLap,
       rebuilds,
       engine,
+      usualProof,
+      judgesChanges,
     };
     writeFileSync(join(places.run, "bundle.js"), bundle.code, { flush: true });
     if (bundle.map) writeFileSync(join(places.run, "bundle.js.map"), bundle.map);
@@ -99,16 +111,35 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
     const site = new Site(started, settings, places, env, sandbox);
     await pin(site);
     started.settings = await disambiguate(site, options);
+    await refuseUnsafeKnown(site);
+    // On Temporal, checks run only on the workers.
+    const judged = options.failures && !engine ? await settleFailures(site, options.failures) : [];
     if (engine) await (await import("./temporal/client/launch.ts")).enlist(site);
     const unmoved = branch && (await site.delivery.moveBranch(branch, started.delivered, ""));
     if (unmoved) throw UsageError.of(unmoved);
-    Journal.create(places.run, started).close();
+    const journal = Journal.create(places.run, started);
+    journal.append(judged);
+    journal.close();
     if (branch) home.enrol(name, repository.commonDir);
     return { run: new StoredRun(home, name), site };
   } catch (error) {
     remove(places.run);
     throw error;
   }
+}
+
+/** Returns what the checks gave, so that the run need not run them again. */
+async function settleFailures(
+  site: Site,
+  { signal, onRunning, areTheGoal }: NonNullable<CreateOptions["failures"]>,
+): Promise<Event[]> {
+  const events: Event[] = [];
+  const step = stepBeforeJournal(site, signal, (event) => {
+    if (event.type === "began") onRunning(event.command);
+    else events.push(event);
+  });
+  Object.assign(site.started, await askAboutFailures(step, areTheGoal));
+  return events;
 }
 
 /** Fills the store with the start: the files on disk, or an earlier run's best. */
@@ -154,7 +185,10 @@ async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]
       `${join(root, dir)} holds no file that git would commit, so commands cannot run there. Start from the project's own folder.`,
     );
   }
-  new Delivery(store, repository, beginning.origin.converts).markSent(beginning.start.commit, beginning.delivered);
+  const { converts, base } = beginning.origin;
+  const delivery = new Delivery(store, repository, converts);
+  delivery.markSent(base.commit, base.delivered);
+  delivery.markSent(beginning.start.commit, beginning.delivered);
   return beginning;
 }
 

@@ -11,8 +11,8 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { digest } from "../effects/digest.ts";
 import type { Places } from "../effects/site.ts";
+import { digest } from "../workspace/digest.ts";
 import { UsageError } from "./usage-error.ts";
 
 const ADJECTIVES =

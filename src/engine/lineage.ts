@@ -3,17 +3,18 @@ import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Started } from "../effects/events.ts";
 import { type Ledger, openLedger, post } from "../effects/ledger.ts";
-import type { Arguments } from "../workflow/configured.ts";
+import type { Arguments } from "../workflow/arguments.ts";
 import { count } from "../workflow/words.ts";
 import type { Origin } from "../workspace/origin.ts";
 import { Repository } from "../workspace/repository.ts";
 import type { Store } from "../workspace/store.ts";
 import { Wiki } from "../workspace/wiki/wiki.ts";
 import type { RunSpec } from "./create.ts";
+import { inheritanceFrom } from "./inheritance.ts";
 import type { StoredRun } from "./stored-run.ts";
 import { UsageError } from "./usage-error.ts";
 
-export type Beginning = Pick<Started, "origin" | "start" | "delivered" | "notes" | "line">;
+export type Beginning = Pick<Started, "origin" | "start" | "delivered" | "notes" | "line" | "inherited">;
 
 /** The ledger as it stood when a lap ended. Lap 0 is the start. */
 export function ledgerAfter({ name, started, journal }: StoredRun, lap: number): Ledger {
@@ -36,7 +37,8 @@ export async function goOnFrom(
 ): Promise<Beginning> {
   const { base, converts, submodules } = earlier.started.origin;
   const ledger = earlier.ledger();
-  const start = (fromLap === undefined ? ledger : ledgerAfter(earlier, fromLap)).standing.snapshot;
+  const then = fromLap === undefined ? ledger : ledgerAfter(earlier, fromLap);
+  const start = then.standing.snapshot;
   const delivered = await earlier.result(repository.env, start);
   await fill(store, earlier, start.commit, repository);
   const pages = new Wiki(earlier.places.run).read(ledger.memory.notes);
@@ -45,6 +47,7 @@ export async function goOnFrom(
     origin: { ...own, base, converts, submodules },
     start,
     delivered,
+    inherited: await inheritanceFrom(earlier, then, store, repository.env),
     notes: pages.size > 0 ? new Wiki(runDir).write(pages) : undefined,
     line: [...(earlier.started.line ?? []), { run: earlier.name, laps: ledger.laps, spent: ledger.spent }],
   };
@@ -80,6 +83,8 @@ export function rebuildSpec(first: StoredRun, explanation: string, env: NodeJS.P
     declared,
     settings: { ...first.ledger().settings, deliver: "branch" },
     engine: first.started.engine,
+    judgesChanges: first.started.judgesChanges,
+    usualProof: first.started.usualProof === "checks" && !first.started.from ? "checks" : undefined,
     rebuilds: { run: first.name, explanation },
   };
 }

@@ -1,15 +1,18 @@
 import { type Taken, take, worseThan } from "../effects/delivery/take.ts";
+import { judging } from "../effects/judging.ts";
 import type { Step } from "../effects/step.ts";
 import { ticked } from "../effects/tick.ts";
-import type { Arguments } from "../workflow/configured.ts";
-import type { Check, Snapshot } from "../workflow/nouns.ts";
-import type { Input, Outline } from "../workflow/protocol.ts";
-import { ownerOf } from "../workflow/units/board.ts";
-import type { Mark } from "../workflow/units/unit.ts";
+import { checksOn } from "../judge/done.ts";
+import { compareWithStart, unapproved } from "../judge/evidence.ts";
+import type { Arguments } from "../workflow/arguments.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Outline } from "../workflow/protocol.ts";
 import type { Repository } from "../workspace/repository.ts";
+import { plainSubject } from "../workspace/subject.ts";
 import { mergeTrees } from "../workspace/take.ts";
 import { stepAside } from "./aside.ts";
 import { siteOf, withLock } from "./drive.ts";
+import { type Landed, unitsOf } from "./landed.ts";
 import type { StoredRun } from "./stored-run.ts";
 import { UsageError } from "./usage-error.ts";
 
@@ -21,15 +24,18 @@ export interface MergeOptions {
   onLeavingOut(units: string[]): void;
 }
 
-/** A landed unit, with the checks that it landed by. */
-interface Landed {
-  id: string;
-  change: NonNullable<Mark["change"]>;
-  checks: Check[];
+/** What was to be merged loses tests, or holds work that no test shows, and nobody has approved that. */
+export interface Unapproved {
+  outcome: "unapproved";
+  tests: string[];
+  /** The units that need the approval. */
+  units: string[];
+  /** The request that asks for it, if the run has come that far. */
+  request?: string;
 }
 
 /** Brings a run's best, or part of it, into the user's files and current branch. */
-export function mergeRun(run: StoredRun, repository: Repository, options: MergeOptions): Promise<Taken> {
+export function mergeRun(run: StoredRun, repository: Repository, options: MergeOptions): Promise<Taken | Unapproved> {
   return withLock(run, async () => {
     const { settings, standing, checks } = run.ledger();
     const step = stepAside(run, await siteOf(run, settings, repository.env), options.signal);
@@ -38,41 +44,61 @@ export function mergeRun(run: StoredRun, repository: Repository, options: MergeO
         `this repository does not hold the commit that ${run.name} started from. Take its work as a patch: pawl diff ${run.name} | git apply`,
       );
     const { landed, plan } = unitsOf(run);
-    if (options.without.length === 0)
-      return take(
-        step,
-        repository,
-        standing.snapshot,
-        [...checks, ...landed.flatMap((unit) => unit.checks)],
-        options.onJudging,
+    if (options.without.length === 0) {
+      const all = [...checks, ...landed.flatMap((unit) => unit.checks)];
+      return (
+        (await awaitingApproval(step, run, standing.snapshot, landed)) ??
+        take(step, repository, standing.snapshot, all, options.onJudging)
       );
+    }
 
     const left = leftOut(options.without, plan, run.name);
     options.onLeavingOut([...left]);
     const rest = landed.filter(({ id }) => !left.has(id));
     const own = rest.flatMap((unit) => unit.checks);
-    const part = await assemble(step, rest, (run.started.args as Arguments | undefined)?.taskFile);
+    const part = await assemble(step, rest, plan, (run.started.args as Arguments | undefined)?.taskFile);
     if ("outcome" in part) return part;
     // The rest has never been judged on its own: its checks must still pass, and the whole be no worse than the start.
     const refusal =
       (await worseThan(step, own, standing.snapshot, part)) ?? (await worseThan(step, checks, run.started.start, part));
-    return refusal ?? take(step, repository, part, [...checks, ...own], options.onJudging);
+    return (
+      refusal ??
+      (await awaitingApproval(step, run, part, rest)) ??
+      take(step, repository, part, [...checks, ...own], options.onJudging)
+    );
   });
 }
 
-function unitsOf(run: StoredRun): { landed: Landed[]; plan: Map<string, Outline> } {
-  const plan = new Map<string, Outline>();
-  const checks = new Map<string, Map<string, Check>>();
-  const changes: Omit<Landed, "checks">[] = [];
-  for (const entry of run.journal.read()) {
-    if (entry.type === "plan") for (const unit of entry.units) plan.set(unit.id, unit);
-    if (entry.type === "unit" && entry.change) changes.push({ id: entry.unit, change: entry.change });
-    if (entry.type !== "result" || entry.name !== "check") continue;
-    const { check } = entry.input as Input<"check">;
-    const owner = ownerOf(check);
-    checks.set(owner, (checks.get(owner) ?? new Map()).set(check.name, check));
-  }
-  return { plan, landed: changes.map((unit) => ({ ...unit, checks: [...(checks.get(unit.id)?.values() ?? [])] })) };
+async function awaitingApproval(
+  step: Step,
+  run: StoredRun,
+  snapshot: Snapshot,
+  units: Landed[],
+): Promise<Unapproved | undefined> {
+  const { standing, approved, requests, rejected } = step.ledger();
+  const [stop] = run.journal.select({ types: ["stopped"], newestFirst: true });
+  if (!run.started.judgesChanges || approved === standing.snapshot.commit || stop?.stop === "satisfied")
+    return undefined;
+  const request = requests.open.find(({ behaviour }) => behaviour);
+  const context = judging(step);
+  const checks = checksOn(
+    context,
+    standing.snapshot,
+    units.flatMap((unit) => unit.checks),
+  );
+  const isAsked = request?.commit === snapshot.commit;
+  const { gone, rewritten } =
+    (isAsked && request.behaviour?.lost) ||
+    (await unapproved(context, snapshot, await compareWithStart(context, snapshot, checks)));
+  const inherited = rejected ? [] : (run.started.inherited?.unproved ?? []);
+  if (!isAsked && gone.count + rewritten.count + inherited.length === 0 && !units.some(({ unproved }) => unproved))
+    return undefined;
+  return {
+    outcome: "unapproved",
+    tests: [...gone.names, ...rewritten.names],
+    units: [...new Set(units.filter(({ provisional, unproved }) => provisional || unproved).map(({ id }) => id))],
+    request: request?.id,
+  };
 }
 
 function leftOut(named: string[], plan: Map<string, Outline>, run: string): Set<string> {
@@ -92,26 +118,22 @@ function leftOut(named: string[], plan: Map<string, Outline>, run: string): Set<
 }
 
 /** The start, with each unit's change made again in the order in which they landed. */
-async function assemble({ site }: Step, units: Landed[], taskFile?: string): Promise<Snapshot | Taken> {
+async function assemble(
+  { site }: Step,
+  units: Landed[],
+  plan: Map<string, Outline>,
+  taskFile?: string,
+): Promise<Snapshot | Taken> {
   const { store, started } = site;
   let snapshot = started.start;
   for (const { id, change } of units) {
     const { tree, conflicts } = await mergeTrees(store.git, change.from.commit, snapshot.tree, change.to.tree);
     if (conflicts.length > 0)
       return { outcome: "worse", why: `${id} builds on what is left out, in ${conflicts[0]}`, evidence: "" };
-    if (tree !== snapshot.tree)
-      snapshot = await store.commit(
-        tree,
-        [snapshot.commit],
-        `Land ${id}\n\nPawl-Run: ${started.run}\nPawl-Unit: ${id}`,
-      );
+    const message = `${plainSubject(plan.get(id)?.title ?? "") || `Land ${id}`}\n\nPawl-Run: ${started.run}\nPawl-Unit: ${id}`;
+    const changed = await store.commit(tree, [snapshot.commit], message);
+    const whole = taskFile ? await ticked(store, changed, taskFile, [id]) : changed;
+    if (whole.tree !== snapshot.tree) snapshot = await store.commit(whole.tree, [snapshot.commit], message);
   }
-  return taskFile
-    ? ticked(
-        store,
-        snapshot,
-        taskFile,
-        units.map(({ id }) => id),
-      )
-    : snapshot;
+  return snapshot;
 }

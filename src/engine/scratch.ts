@@ -1,4 +1,7 @@
+import { judging } from "../effects/judging.ts";
 import type { Step } from "../effects/step.ts";
+import { inWorkTree } from "../effects/work.ts";
+import type { Auditee } from "../judge/audit/audit.ts";
 import { evaluate, truthIn } from "../workflow/condition.ts";
 import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
 import type { Verdict } from "../workflow/nouns.ts";
@@ -33,4 +36,23 @@ export async function judgeAsItIs(step: Step): Promise<{ verdicts: Verdict[]; do
       ? [planOf({ ...(args as LoopOptions | undefined), checks: declared.checks }).done]
       : [];
   return { verdicts, done: evaluate({ all: [...whole, ...own] }, (name) => truthIn(verdicts, name)) };
+}
+
+/** A scratch run, as `pawl audit` takes its shortcuts on it. */
+export function auditee(step: Step): Auditee {
+  const { site } = step;
+  return {
+    context: judging(step),
+    path: (file) => site.path(file),
+    async session(name, change) {
+      const key = `audit/${name}`;
+      const work = await inWorkTree({ ...step, key }, site.started.start, undefined, async (tree) => {
+        change(tree.path);
+        return { body: name };
+      });
+      // Frees the tree for the next shortcut, which saves it a `setup`.
+      site.abandoned.add(key);
+      return work;
+    },
+  };
 }

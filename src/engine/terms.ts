@@ -5,6 +5,7 @@ import type { Started, Terms } from "../effects/events.ts";
 import type { Ledger } from "../effects/ledger.ts";
 import { agentsFor, identify, inFull, inspect, isNamed } from "../effects/sessions/agents.ts";
 import type { Site } from "../effects/site.ts";
+import { describeProtection } from "../judge/protection/describe.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { everyCheck } from "../workflow/protocol.ts";
@@ -82,10 +83,11 @@ export function agentsOn({ started, env }: Site, { settings }: Ledger): Terms["a
 export async function termsOf(site: Site, ledger: Ledger): Promise<Terms> {
   const { origin, declared } = site.started;
   const protection = await site.protection(ledger);
+  const described = await describeProtection(protection);
   const guarded = await Promise.all(
     everyCheck(declared)
       .slice(0, 50)
-      .map(async ({ run }) => (run ? (await protection.filesOf(run)).guarded : [])),
+      .map(async ({ run }) => (run ? (await protection.filesOf(run)).check : [])),
   );
   const independent = guarded.flat().length > 0 || declared.checks.some(({ hidden, rubric }) => hidden || rubric);
   const lent = [...origin.included, ...site.workspace.confinement.inserts.map(({ at }) => at)];
@@ -95,9 +97,11 @@ export async function termsOf(site: Site, ledger: Ledger): Promise<Terms> {
     agents: site.started.engine ? [] : agentsOn(site, ledger),
     sandbox: site.sandbox.kind,
     setup: findSetup(origin.root, origin.dir, ledger.settings.setup),
-    protects: await protection.describe(),
+    protects: [...described.guarded, ...described.fixed],
     writesOwnChecks:
-      !protection.hasTests && !independent && !ledger.settings.protect?.some((pattern) => !pattern.startsWith("!")),
+      !protection.survey.hasTests &&
+      !independent &&
+      !ledger.settings.protect?.some((pattern) => !pattern.startsWith("!")),
     ignored: ignored.filter((path) => LOCAL_SETTINGS.test(path) && !lent.includes(path)).slice(0, 20),
   };
 }

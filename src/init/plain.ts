@@ -6,14 +6,15 @@ export interface Proposal {
   /** What pawl would run if the file had no `setup`. */
   foundSetup?: string;
   /** A check with `leftOut` is written as a comment, with that reason. */
-  checks: { name: string; run: string; leftOut?: string }[];
+  checks: { name: string; run: string; leftOut?: string; failing?: { names: string[]; known: boolean } }[];
   /** What is protected without being asked for. */
   protects: string[];
 }
 
 /** A short pawl.yaml that says what it leaves to the defaults. */
 export function plainFile({ goal, setup, foundSetup, checks, protects }: Proposal): string {
-  const entry = (key: string, value: string): string => stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+  const entry = (key: string, value: string | string[]): string =>
+    stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
   const indented = (text: string, mark = ""): string => text.replace(/^/gm, `  ${mark}`);
   const comment = (text: string): string => `# ${text.replace(/\s+/g, " ")}`;
   return `${[
@@ -28,14 +29,19 @@ export function plainFile({ goal, setup, foundSetup, checks, protects }: Proposa
         ]
       : [],
     [
-      "# The run is satisfied when all of these pass, on a clean copy with no network.",
+      "# All of these have to pass, on a clean copy with no network.",
       "checks:",
-      ...checks.map(({ name, run, leftOut }) =>
-        leftOut ? `${indented(entry(name, run), "# ")}   ${comment(leftOut)}` : indented(entry(name, run)),
-      ),
+      ...checks.map(({ name, run, leftOut, failing }) => {
+        if (leftOut) return `${indented(entry(name, run), "# ")}   ${comment(leftOut)}`;
+        if (!failing) return indented(entry(name, run));
+        const known = entry("known", failing.names);
+        const offer = "# These fail today. Unless making them pass is the goal, list them as known:";
+        const keys = [entry("run", run), ...(failing.known ? [known] : [offer, known.replace(/^/gm, "# ")])];
+        return indented(`${name}:\n${indented(keys.join("\n"))}`);
+      }),
     ],
     [
-      comment(`An agent's changes to these are put back: ${protects.join(", ") || "this file"}.`),
+      comment(`Protected, so that no agent can pass by changing them: ${protects.join(", ") || "this file"}.`),
       "# protect: [data/**]",
     ],
     ["# The run stops at the first of these.", "# limits: { dollars: 25, time: 8h, laps: 30 }"],

@@ -1,6 +1,7 @@
 import { specOf } from "../config/spec.ts";
 import type { Terms } from "../effects/events.ts";
 import { judgeFree } from "../engine/aside.ts";
+import { namedFailures, whyNotKnown } from "../engine/known-failures.ts";
 import { inScratchRun } from "../engine/scratch.ts";
 import { termsOf } from "../engine/terms.ts";
 import { Narrator } from "../view/narrator.ts";
@@ -12,6 +13,8 @@ import { excerpt } from "../workflow/words.ts";
 export interface Trial {
   terms: Terms;
   verdicts: Verdict[];
+  /** By check, the failing tests that could be listed as `known`. */
+  failing: Record<string, string[]>;
   /** What to tell a person. */
   lines: string[];
 }
@@ -46,6 +49,11 @@ export async function tryFile(file: string, env: NodeJS.ProcessEnv, signal: Abor
           ({ check }) => `${check} fails though no test does. If a step of it needs the network, leave that step out.`,
         ),
     ];
-    return { terms, verdicts, lines };
+    const failing: Trial["failing"] = {};
+    for (const verdict of verdicts) {
+      const [names, check] = [namedFailures(verdict), checks.find(({ name }) => name === verdict.check)];
+      if (check && names.length > 0 && !(await whyNotKnown(step.site, check))) failing[check.name] = names;
+    }
+    return { terms, verdicts, failing, lines };
   });
 }

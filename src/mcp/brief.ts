@@ -1,6 +1,7 @@
 /** Runs in few words, since a chat agent pays for every one. */
 import type { Home } from "../engine/home.ts";
 import { StoredRun } from "../engine/stored-run.ts";
+import { evidenceRows } from "../view/evidence.ts";
 import { look } from "../view/follow.ts";
 import { readEach } from "../view/listing.ts";
 import { Narrator } from "../view/narrator.ts";
@@ -12,7 +13,7 @@ const MOST = 20;
 
 /** The status, with a bound on every text and list. Units are counted, and only those in trouble are named. */
 export function brief({ state, live }: { state: RunState; live: boolean }): object {
-  const { goal, verdicts, units, requests, detail, ...status } = statusOf(state, live);
+  const { goal, verdicts, units, requests, detail, evidence, ...status } = statusOf(state, live);
   const marks = Object.entries(units ?? {});
   const counts: Record<string, number> = {};
   for (const [, mark] of marks) counts[mark.state] = (counts[mark.state] ?? 0) + 1;
@@ -23,8 +24,11 @@ export function brief({ state, live }: { state: RunState; live: boolean }): obje
     detail: oneLine(detail, 600),
     goal: goal && oneLine(goal, 200),
     verdicts: verdicts.slice(0, MOST).map(({ check, status, score, tests }) => ({ check, status, score, tests })),
+    evidence: evidence && evidenceRows(evidence).map(([label, text]) => `${label}: ${text}`),
     units: units && { ...counts, stuck: stuck.map(([id, { why = "" }]) => `${id}: ${oneLine(why, 200)}`) },
-    requests: requests?.slice(0, MOST).map((request) => ({ ...request, text: excerpt(request.text, 1000) })),
+    requests: requests
+      ?.slice(0, MOST)
+      .map((request) => ({ ...request, text: excerpt(request.text, evidence?.awaitsApproval ? 6000 : 1000) })),
     now: live
       ? [...state.activities.values()].slice(0, MOST).map((it) => narrator.activity(it, Date.now()))
       : undefined,

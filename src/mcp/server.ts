@@ -1,6 +1,7 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import * as z from "zod";
 import { applyFlags } from "../config/flags.ts";
+import { revisionSpec } from "../config/revision.ts";
 import { specOf } from "../config/spec.ts";
 import { resumeInBackground } from "../engine/background.ts";
 import { createRun } from "../engine/create.ts";
@@ -13,6 +14,7 @@ import { diffOf } from "../view/diff.ts";
 import { look } from "../view/follow.ts";
 import { reportOf } from "../view/report/report.ts";
 import { tell } from "../view/tell.ts";
+import { PROOFS } from "../workflow/nouns.ts";
 import type { Reply } from "../workflow/protocol.ts";
 import { excerpt, inert } from "../workflow/words.ts";
 import { brief, listing } from "./brief.ts";
@@ -127,6 +129,7 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
       {
         goal: z.string().optional(),
         check: z.array(z.string()).optional().describe("Commands that pass by exiting 0."),
+        proof: z.enum(PROOFS).optional().describe("Default: tests-first if the checks pass at the start."),
         ...limits,
       },
       async (flags) => {
@@ -134,6 +137,18 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
         await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
         return `Started ${stored.name}.`;
       },
+    );
+    tool(
+      "revise",
+      {
+        description: "Starts a run in the background that changes an earlier one's result. It spends the user's money.",
+      },
+      { run, feedback: z.string(), ...limits },
+      on(async (earlier, { feedback, ...flags }) => {
+        const { run: stored } = await createRun(await revisionSpec(earlier, feedback, flags, env), { env });
+        await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
+        return `Started ${stored.name}.`;
+      }),
     );
     tool(
       "resume",
@@ -149,7 +164,10 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
   if (allowApprove) {
     tool(
       "approve",
-      { description: "Approves a request. It may let a command run outside the sandbox, or merge work." },
+      {
+        description:
+          "Approves a request. It may accept changed tests, let a command run outside the sandbox, or merge work.",
+      },
       { run, id, commit: z.string().min(7).optional().describe("The request's commit, if it has one.") },
       on((stored, input) => {
         const { commit } = openRequests(stored).find((open) => open.id === input.id) ?? {};

@@ -2,7 +2,6 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { withoutKeys } from "../agents/installed.ts";
-import { digest } from "../effects/digest.ts";
 import type { Entry } from "../effects/events.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { runOnHost } from "../sandbox/host.ts";
@@ -10,6 +9,7 @@ import { stateOf } from "../view/follow.ts";
 import { isWebhook, recipientsOf } from "../workflow/recipients.ts";
 import type { Recipient } from "../workflow/settings.ts";
 import { oneLine } from "../workflow/words.ts";
+import { digest } from "../workspace/digest.ts";
 import { isNews, type News, type Notice, noticeOf } from "./notice.ts";
 
 export type Sent = { outcome: "sent" } | { outcome: "failed"; why: string; retry: boolean };

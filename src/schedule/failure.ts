@@ -1,8 +1,8 @@
-import { digest } from "../effects/digest.ts";
 import type { RunSpec } from "../engine/create.ts";
 import { inScratchRun, judgeAsItIs } from "../engine/scratch.ts";
-import { type Arguments, hasUnits } from "../workflow/configured.ts";
+import { type Arguments, hasUnits } from "../workflow/arguments.ts";
 import type { Verdict } from "../workflow/nouns.ts";
+import { digest } from "../workspace/digest.ts";
 
 export type Finding = { holds: true } | { holds: false; failure: string };
 

@@ -3,20 +3,23 @@ import { accepted } from "../effects/mistakes.ts";
 import { limitsSpec } from "../effects/specs/limits.ts";
 import { roleSpec } from "../effects/specs/role.ts";
 import { Park, Refusal } from "../effects/step.ts";
+import { guardedChanges } from "../judge/effects.ts";
+import { BEHAVIOUR } from "../judge/state.ts";
 import { composeBrief } from "../workflow/brief.ts";
 import { describeReached, exhausted, limitOf, type Reached } from "../workflow/budget.ts";
 import type { Snapshot, Work } from "../workflow/nouns.ts";
 import type { Acted, Executed, Input, Output, Reply } from "../workflow/protocol.ts";
 import type { Assignment } from "../workflow/units/unit.ts";
-import { selector } from "../workspace/protection/patterns.ts";
+import { selector } from "../workspace/patterns.ts";
 import { lengthOf } from "./clock.ts";
-import type { CommandResult, Response } from "./script.ts";
+import { judging } from "./judging.ts";
+import type { CommandResult, Response, Writing } from "./script.ts";
 import { partOf, type Stage } from "./stage.ts";
 
 export async function session(stage: Stage, key: string, input: Input<"session">): Promise<Output<"session">> {
   const role = accepted("the role", roleSpec, input.role);
   const { snapshot, task, context, allowances, unit } = input;
-  const files = stage.snapshots.files(snapshot);
+  const files = stage.snapshots.contents(snapshot);
   const own = `role ${role.name}`;
   refuseIf(exhausted(stage.spent, stage.limits));
   for (const { path, limits } of allowances) {
@@ -28,7 +31,17 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   const accounts = [own, ...allowances.map(({ path }) => path)];
   const { goal, scope } = stage.declared.settings;
   const readOnly = role.review ?? false;
-  const brief = composeBrief({ goal, task, scope, context, role: role.brief, readOnly, protects: [], partial: false });
+  const brief = composeBrief({
+    goal,
+    task,
+    scope,
+    context,
+    role: role.brief,
+    readOnly,
+    fixed: [],
+    guarded: [],
+    partial: false,
+  });
   stage.trace.briefs.push(brief);
   stage.charge(accounts, { sessions: 1 });
   const scripted = partOf("agents", stage.script.agents, role.name);
@@ -41,7 +54,7 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   stage.charge(accounts, { dollars, tokens, toolCalls, time });
   stage.trace.path.push(role.name);
   return {
-    ...inScope(stage.snapshots.write(snapshot, readOnly ? {} : turn.write), unit),
+    ...(await workOf(stage, key, snapshot, readOnly ? {} : turn, unit)),
     reply: typeof reply === "string" ? reply : JSON.stringify(reply),
     question,
     cut: lengthOf(turn) > allowed ? "it ran out of time" : undefined,
@@ -51,9 +64,9 @@ export async function session(stage: Stage, key: string, input: Input<"session">
 
 export async function exec(stage: Stage, key: string, { command, snapshot, unit }: Input<"exec">): Promise<Executed> {
   refuseIf(outOfTime(stage));
-  const { write, exitCode = 0, output = "" } = await perform(stage, key, command, snapshot);
+  const { exitCode = 0, output = "", ...writing } = await perform(stage, key, command, snapshot);
   stage.trace.path.push(`exec: ${command}`);
-  return { ...inScope(stage.snapshots.write(snapshot, write), unit), exitCode, output };
+  return { ...(await workOf(stage, key, snapshot, writing, unit)), exitCode, output };
 }
 
 export async function act(stage: Stage, key: string, { command, snapshot }: Input<"act">): Promise<Acted> {
@@ -63,7 +76,7 @@ export async function act(stage: Stage, key: string, { command, snapshot }: Inpu
 }
 
 export async function request(stage: Stage, key: string, asked: Input<"request">): Promise<Reply> {
-  const { kind, text, commit, deadline = Number.POSITIVE_INFINITY } = asked;
+  const { kind, text, commit, behaviour, deadline = Number.POSITIVE_INFINITY } = asked;
   const response = stage.play<typeof asked, Response>("the person", stage.script.person, () => asked);
   const delay = response ? lengthOf(response) : Number.POSITIVE_INFINITY;
   if (!Number.isFinite(Math.min(delay, deadline))) throw new Park("needs_human", `${kind}: ${text}`);
@@ -72,7 +85,9 @@ export async function request(stage: Stage, key: string, asked: Input<"request">
   const reply: Reply = response && delay <= deadline ? replyOf(response) : { outcome: "expired", text: "" };
   if (reply.outcome === (kind === "question" ? "approved" : "answered"))
     throw new Error(`the script's person ${reply.outcome} the ${kind} "${text}", which takes another kind of reply`);
-  if (reply.outcome === "approved" && commit) stage.approved.add(commit);
+  if (reply.outcome === "approved" && commit) stage.emit({ type: "approved", key: commit });
+  if (reply.outcome === "approved" && behaviour) stage.emit({ type: "approved", key: BEHAVIOUR + commit });
+  if (reply.outcome === "rejected" && behaviour) stage.emit({ type: "rejected", key: `${commit}` });
   stage.trace.path.push(`${kind}: ${reply.outcome}`);
   return reply;
 }
@@ -98,6 +113,7 @@ export async function stop(stage: Stage, key: string, { reason, detail, at, now 
 
 export async function record(stage: Stage, _key: string, milestone: Input<"record">): Promise<null> {
   const { trace } = stage;
+  stage.emit(milestone);
   if (milestone.type === "plan") {
     stage.plannedSessions = milestone.sessions;
     for (const { id } of milestone.units) trace.units[id] ??= { state: "pending", attempts: 0 };
@@ -113,14 +129,28 @@ export async function record(stage: Stage, _key: string, milestone: Input<"recor
 
 export async function perform(stage: Stage, key: string, command: string, snapshot: Snapshot): Promise<CommandResult> {
   const scripted = partOf("commands", stage.script.commands, command);
-  const result = stage.play(`command ${command}`, scripted, () => stage.snapshots.files(snapshot)) ?? {};
+  const result = stage.play(`command ${command}`, scripted, () => stage.snapshots.contents(snapshot)) ?? {};
   await stage.clock.wait(key, lengthOf(result));
   return result;
 }
 
-function inScope(work: Work, unit?: Assignment): Work {
+async function workOf(
+  stage: Stage,
+  key: string,
+  from: Snapshot,
+  { write, explanation }: Writing,
+  unit?: Assignment,
+): Promise<Work> {
+  const work = stage.snapshots.write(from, write);
+  const { snapshot } = work;
+  if (explanation)
+    stage.emit({ type: "justified", key: snapshot.commit, explanations: [{ snapshot, text: explanation }] });
   const within = unit?.scopes.map((globs) => selector(globs)) ?? [];
-  return { ...work, outside: work.changed.filter((path) => !within.every((holds) => holds(path))) };
+  return {
+    ...{ ...work, explanation },
+    guarded: await guardedChanges(judging(stage, key), from, snapshot),
+    outside: work.changed.filter((path) => !within.every((holds) => holds(path))),
+  };
 }
 
 function replyOf(response: NonNullable<Response>): Reply {

@@ -1,115 +1,112 @@
-/** Scripted checks under the real ratchet and the real rules of `done`. */
-import { digest } from "../effects/digest.ts";
+/** Scripted checks under the real rules of judging. */
+import type { Entry } from "../checks/tests.ts";
 import { accepted } from "../effects/mistakes.ts";
 import { checkSpec } from "../effects/specs/check.ts";
-import { Park, Refusal } from "../effects/step.ts";
-import { type Claim, claimOf, describeClaim } from "../workflow/claim.ts";
-import { reversedIn } from "../workflow/condition.ts";
-import { judge } from "../workflow/judge.ts";
-import type { Check, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
+import { Park } from "../effects/step.ts";
+import type { JudgeContext, Results, Subject } from "../judge/context.ts";
+import { finish, vouchFor } from "../judge/done.ts";
+import { checkOn } from "../judge/effects.ts";
+import { keepIfNoWorse } from "../judge/keep.ts";
+import { restoreGuarded } from "../judge/put-back.ts";
+import { reaches } from "../judge/running/score.ts";
+import type { CheckResult } from "../judge/state.ts";
+import { describeClaim } from "../workflow/claim.ts";
+import type { Verdict } from "../workflow/nouns.ts";
 import type { Input, Output } from "../workflow/protocol.ts";
-import { compareScores, pairsOf, raiseRecords, ratchet } from "../workflow/ratchet.ts";
+import { digest } from "../workspace/digest.ts";
 import { lengthOf } from "./clock.ts";
 import type { Finding } from "./script.ts";
 import { partOf, type Stage } from "./stage.ts";
 
-export async function check(stage: Stage, key: string, input: Input<"check">): Promise<Verdict> {
-  const check = accepted("the check", checkSpec, input.check);
-  if (!input.base) stage.checks.set(check.name, check);
-  await stage.clock.wait(key, lengthOf(findingOn(stage, check, input.snapshot)));
-  const verdict = { ...verdictOn(stage, check, input.snapshot, input.best ?? stage.standing.snapshot), id: key };
-  stage.verdicts.set(key, verdict);
-  stage.trace.path.push(`${check.name}: ${verdict.status}`);
+/** A simulated run delivers nothing. */
+const noMerge = async (): Promise<undefined> => undefined;
+
+/** A step of a simulated run, as the rules of judging see it. */
+export function judging(stage: Stage, key: string): JudgeContext {
+  const { snapshots, declared } = stage;
+  const scripted = (): string[] => Object.keys(stage.script.checks ?? {}).filter((name) => !name.includes("/"));
+  return {
+    ...{ key, snapshots, start: snapshots.start, originalStart: snapshots.start.commit },
+    declaredCommands: { has: () => true },
+    standIns: () => scripted().map((name) => declared.checks.find((one) => one.name === name) ?? { name }),
+    results: resultsOf(stage),
+    state: () => ({ ...stage.judged, settings: { ...declared.settings, scope: undefined } }),
+    protection: (from) => stage.protection(from),
+    emit: (event) => stage.emit(event),
+    find: (type, wanted) => stage.find(type, wanted),
+    askedFor(verdict) {
+      const given = stage.verdicts.get(verdict.id);
+      return given && digest(given.verdict) === digest(verdict) ? given.input : undefined;
+    },
+    inTurn: (name, task) => stage.turns.take(name, task),
+    warn: () => {},
+  };
+}
+
+export async function check(stage: Stage, key: string, given: Input<"check">): Promise<Verdict> {
+  const input = { ...given, check: accepted("the check", checkSpec, given.check) };
+  const verdict = await checkOn(judging(stage, key), input);
+  await stage.clock.wait(key, lengthOf(findingOn(stage, input)));
+  stage.verdicts.set(key, { verdict, input });
+  stage.trace.path.push(`${verdict.check}: ${verdict.status}`);
   return verdict;
 }
 
-export async function keep(stage: Stage, _key: string, input: Input<"keep">): Promise<Output<"keep">> {
-  const kept = await turn(stage, input);
+export async function keep(stage: Stage, key: string, input: Input<"keep">): Promise<Output<"keep">> {
+  const kept = await keepIfNoWorse(judging(stage, key), input);
   stage.trace.path.push(`keep: ${kept.outcome}`);
   return kept;
 }
 
-export async function vouch(stage: Stage, _key: string, input: Input<"vouch">): Promise<Output<"vouch">> {
-  const { snapshot, needsPerson } = examine(stage, input);
-  return { snapshot, needsPerson };
+export async function putBack(stage: Stage, key: string, input: Input<"putBack">): Promise<Output<"putBack">> {
+  const restored = await restoreGuarded(judging(stage, key), input);
+  if (restored.tampered.length > 0) stage.trace.path.push(`put back: ${restored.tampered.join(", ")}`);
+  return restored;
 }
 
-export async function done(stage: Stage, _key: string, input: Input<"done">): Promise<Output<"done">> {
-  const claim = examine(stage, input);
-  const { snapshot, when } = claim;
-  if (claim.needsPerson && !input.over) return { outcome: "opinion" };
-  const rules = { reversed: [...stage.reversed, ...reversedIn(when)] };
-  const { outcome, why } = await turn(stage, { snapshot, rules, over: input.over });
-  if (outcome === "rolled_back") return { outcome: "refused", why: `the result is worse than the best so far: ${why}` };
-  if (input.over) return { outcome: "satisfied", snapshot };
-  throw new Park("satisfied", describeClaim(claim, stage.approved.has(snapshot.commit)), { at: "done" });
+export function vouch(stage: Stage, key: string, input: Input<"vouch">): Promise<Output<"vouch">> {
+  return vouchFor(judging(stage, key), input, noMerge);
 }
 
-function examine(stage: Stage, input: Input<"vouch">): Claim & { needsPerson: boolean } {
-  const claim = claimOf(input, (verdict) => digest(stage.verdicts.get(verdict.id)) === digest(verdict));
-  if ("refused" in claim) throw new Refusal(claim.refused);
-  const trusted = stage.declared.settings.trust === "opinion" || stage.approved.has(claim.snapshot.commit);
-  return { ...claim, needsPerson: claim.basis === "opinion" && !trusted };
+export async function done(stage: Stage, key: string, input: Input<"done">): Promise<Output<"done">> {
+  const ending = await finish(judging(stage, key), input, noMerge);
+  if (ending.outcome !== "final") return ending;
+  throw new Park("satisfied", describeClaim(ending.claim, ending.approved, ending.evidence), { at: "done" });
 }
 
-async function turn(stage: Stage, input: Input<"keep">): Promise<Output<"keep">> {
-  const { snapshot, over } = input;
-  const before = over ?? stage.standing;
-  if (snapshot.tree === before.snapshot.tree) return { outcome: "unchanged", better: false, standing: before };
-  const checks = checksOf(stage);
-  const on = (subject: Snapshot): Promise<Verdict[]> =>
-    judge(checks, subject, async (one) => verdictOn(stage, one, subject, before.snapshot));
-  const [old, fresh] = await Promise.all([on(before.snapshot), on(snapshot)]);
-  // Another keep has moved the best meanwhile, and this one must answer to that.
-  if (!over && stage.standing !== before) return turn(stage, input);
-
-  const pairs = pairsOf(checks, old, fresh);
-  const rules = { ...input.rules, reversed: input.rules.reversed ?? stage.reversed };
-  const ratcheted = ratchet(pairs, before.records, rules);
-  if (ratcheted.outcome !== "kept") return { ...ratcheted, standing: before };
-  const standing = { snapshot, records: raiseRecords(pairs, before.records, rules) };
-  if (!over) [stage.standing, stage.reversed] = [standing, rules.reversed];
-  return { ...ratcheted, standing };
-}
-
-/** Until the workflow has run a check, the scripted ones stand in, and from then on they hold too. */
-function checksOf({ checks, declared, script }: Stage): Check[] {
-  const standIns = checks.size === 0 ? Object.keys(script.checks ?? {}).filter((name) => !name.includes("/")) : [];
-  for (const name of standIns) checks.set(name, declared.checks.find((one) => one.name === name) ?? { name });
-  return [...checks.values()];
-}
-
-function findingOn({ script, snapshots }: Stage, { name }: Check, snapshot: Snapshot): Finding {
-  const found = partOf("checks", script.checks, name)(snapshots.files(snapshot));
+function findingOn(
+  { script, snapshots }: Stage,
+  { check: { name }, snapshot }: Pick<Subject, "check" | "snapshot">,
+): Finding {
+  const found = partOf("checks", script.checks, name)(snapshots.contents(snapshot));
   if (found instanceof Promise) throw new TypeError(`the script for ${name} is async. Use \`takes\` to pass time.`);
   return typeof found === "object" ? found : { status: found ? "pass" : "fail" };
 }
 
-function verdictOn(stage: Stage, check: Check, snapshot: Snapshot, best: Snapshot): Verdict {
-  const { status: said, score, tests, evidence = "" } = findingOn(stage, check, snapshot);
-  const earlier = tests && findingOn(stage, check, best).tests;
-  const names = Object.keys(tests ?? {});
-  const failing = names.filter((name) => !tests?.[name]);
-  const { target } = check;
-  const short = target !== undefined && compareScores({ ...check, tolerance: 0 }, score ?? target, target) < 0;
-  const status = said ?? (failing.length > 0 || short ? "fail" : "pass");
-  const sample = (all: string[]): Sample => ({ count: all.length, names: all });
+/** A result depends on the files alone and costs nothing, so none is remembered. Its inventory is its own text. */
+function resultsOf(stage: Stage): Results {
+  const recall = (subject: Subject): CheckResult => {
+    const { status: said, score, tests = {}, evidence = "" } = findingOn(stage, subject);
+    const names = Object.keys(tests);
+    const failing = names.filter((name) => !tests[name]);
+    const status =
+      said ?? (failing.length > 0 || (score !== undefined && !reaches(subject.check, score)) ? "fail" : "pass");
+    const entries = names.map(
+      (name): Entry => ({ format: "script", suite: "", name, status: tests[name] ? "passed" : "failed" }),
+    );
+    return {
+      ...{ status, score, evidence, reason: `the script says ${status}`, exitCode: status === "pass" ? 0 : 1 },
+      ...(names.length > 0 && {
+        tests: { passed: names.length - failing.length, failed: failing.length, skipped: 0 },
+        failing,
+        inventory: JSON.stringify(entries),
+      }),
+    };
+  };
   return {
-    kind: "verdict",
-    id: "",
-    check: check.name,
-    commit: snapshot.commit,
-    tree: snapshot.tree,
-    status,
-    basis: check.rubric ? "opinion" : "command",
-    reason: `the script says ${status}`,
-    evidence,
-    score,
-    ...(tests && {
-      tests: { passed: names.length - failing.length, failed: failing.length, skipped: 0 },
-      failing,
-      broke: sample(failing.filter((name) => earlier?.[name])),
-      fixed: sample(names.filter((name) => tests[name] && earlier?.[name] === false)),
-    }),
+    recall,
+    of: async (subject) => recall(subject),
+    inventory: (result) => JSON.parse(result?.inventory ?? "[]"),
+    hiddenFile: async () => undefined,
   };
 }

@@ -15,9 +15,11 @@ interface Timed {
   takes?: Duration;
 }
 
-interface Writing extends Timed {
+export interface Writing extends Timed {
   /** `null` deletes a file. */
   write?: Record<string, string | null>;
+  /** As if written to APPROVAL.md. */
+  explanation?: string;
 }
 
 export interface Turn extends Writing {

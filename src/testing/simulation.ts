@@ -2,23 +2,31 @@ import { setImmediate as settle } from "node:timers/promises";
 import { accepted } from "../effects/mistakes.ts";
 import { settingsSpec } from "../effects/specs/settings.ts";
 import { Park, Refusal } from "../effects/step.ts";
+import { prove, testsOf } from "../judge/effects.ts";
+import { rewind } from "../judge/rewind.ts";
+import { squash } from "../judge/squash.ts";
 import type { Workflow } from "../workflow/define.ts";
 import { programOf } from "../workflow/program.ts";
 import type { Beginning, Delivery, EffectName, Input, Output, Port, Program } from "../workflow/protocol.ts";
 import { act, exec, record, request, session, sleep, stop } from "./acting.ts";
 import { Globals } from "./globals.ts";
-import { check, done, keep, vouch } from "./judging.ts";
+import { check, done, judging, keep, putBack, vouch } from "./judging.ts";
 import type { Outcome, Script } from "./script.ts";
 import { Stage } from "./stage.ts";
-import { constraints, probe, testsOf } from "./units.ts";
+import { constraints, probe } from "./units.ts";
 
 type Effects = { [Name in EffectName]?: (stage: Stage, key: string, input: Input<Name>) => Promise<Output<Name>> };
 
 const nothing = async (): Promise<null> => null;
 const EFFECTS: Effects = {
-  ...{ session, exec, act, request, sleep, stop, record, check, keep, vouch, done },
-  merge: async ({ snapshots }, _key, { ours, theirs }) => snapshots.merge(ours, theirs),
-  ...{ probe, testsOf, constraints },
+  ...{ session, exec, act, request, sleep, stop, record, check, keep, putBack, vouch, done },
+  merge: async ({ snapshots }, _key, { ours, theirs, base }) =>
+    base ? snapshots.replay(ours, theirs, base) : snapshots.merge(ours, theirs),
+  commit: (stage, key, input) => squash(judging(stage, key), input),
+  prove: (stage, key, input) => prove(judging(stage, key), input),
+  rewind: (stage, key, input) => rewind(judging(stage, key), input),
+  testsOf: (stage, key, input) => testsOf(judging(stage, key), input),
+  ...{ probe, constraints },
   // A simulated run has no task file.
   tick: async (_stage, _key, { snapshot }) => snapshot,
   cancel: nothing,
@@ -58,8 +66,17 @@ export class Simulation {
   }
 
   start(): Promise<Outcome> {
-    const { snapshots, limits, given } = this.#stage;
-    const beginning: Beginning = { run: "simulated", start: snapshots.start, limits, given, args: undefined };
+    const { snapshots, limits, given, declared } = this.#stage;
+    const { goal, proof } = declared.settings;
+    const beginning: Beginning = {
+      run: "simulated",
+      start: snapshots.start,
+      limits,
+      given,
+      hasGoal: Boolean(goal),
+      proof,
+      args: undefined,
+    };
     return this.#drive(() => this.#globals.enter(() => this.#program.begin(this.#port(), JSON.stringify(beginning))));
   }
 
@@ -154,12 +171,12 @@ export class Simulation {
   }
 
   #outcome(stop: Outcome["stop"], detail: string, at: string): Outcome {
-    const { trace, snapshots, standing, clock, spent } = this.#stage;
+    const { trace, snapshots, judged, clock, spent } = this.#stage;
     const { sessions, tokens, dollars, toolCalls, time } = spent;
     const outcome: Outcome = {
       ...{ stop, detail, at },
       ...structuredClone(trace),
-      files: snapshots.files(standing.snapshot),
+      files: snapshots.contents(judged.standing.snapshot),
       spent: { sessions, tokens, dollars, toolCalls, seconds: time / 1000 },
       now: new Date(clock.now),
       resume: async (changes) => (stop === "satisfied" ? outcome : this.#resume(changes)),

@@ -1,66 +1,137 @@
-import { digest } from "../effects/digest.ts";
-import { Refusal } from "../effects/step.ts";
+import { Refusal } from "../judge/refusal.ts";
+import type { Snapshots } from "../judge/snapshots.ts";
 import type { Snapshot, Work } from "../workflow/nouns.ts";
 import type { Merged } from "../workflow/protocol.ts";
+import { digest } from "../workspace/digest.ts";
+import type { Change, Commit, Entry } from "../workspace/git.ts";
 import type { Files } from "./script.ts";
 
-interface Commit {
-  snapshot: Snapshot;
-  files: Files;
-  parents: Commit[];
-}
+type Stored = Commit & { files: Files };
+type Contents = Record<string, string | null | undefined>;
 
-/** A store of commits in memory. It merges whole files, so two changes to one file conflict. */
-export class Snapshots {
+/** A store of commits in memory, where a blob's id is its text. It merges whole files, so two changes to one file conflict. */
+export class MemorySnapshots implements Snapshots {
   readonly start: Snapshot;
-  readonly #commits = new Map<string, Commit>();
+  readonly #commits = new Map<string, Stored>();
+  readonly #trees = new Map<string, Files>();
 
   constructor(files: Files) {
-    this.start = this.#commit({ ...files }, []);
+    this.start = this.#add(files, [], "Start");
   }
 
-  files(snapshot: Snapshot): Files {
-    return this.#find(snapshot).files;
+  contents(snapshot: Snapshot): Files {
+    const found = this.#commits.get(snapshot.commit);
+    if (found?.tree !== snapshot.tree) throw new Refusal(`${snapshot.commit} is not a snapshot of this run`);
+    return found.files;
   }
 
-  write(from: Snapshot, changes: Record<string, string | null> = {}): Work {
-    const parent = this.#find(from);
-    const changed = Object.keys(changes).filter((path) => changes[path] !== (parent.files[path] ?? null));
-    const snapshot = changed.length > 0 ? this.#commit({ ...parent.files, ...changes }, [parent]) : from;
+  write(from: Snapshot, changes: Contents = {}, message = "Work"): Work {
+    const files = this.contents(from);
+    const changed = Object.keys(changes).filter((path) => (changes[path] ?? undefined) !== files[path]);
+    const snapshot = changed.length > 0 ? this.#add({ ...files, ...changes }, [from.commit], message) : from;
     return { snapshot, changed, tampered: [] };
   }
 
-  merge(ours: Snapshot, theirs: Snapshot): Merged {
-    const [our, their] = [this.#find(ours), this.#find(theirs)];
-    const [ourPast, theirPast] = [ancestry(our), ancestry(their)];
-    const base = [...this.#commits.values()].findLast((old) => ourPast.has(old) && theirPast.has(old)) as Commit;
-    if (base === our || base === their) return { outcome: "merged", snapshot: base === our ? theirs : ours };
-
-    const differs = (one: Commit, other: Commit, path: string): boolean => one.files[path] !== other.files[path];
-    const incoming = Object.keys({ ...base.files, ...their.files }).filter((path) => differs(base, their, path));
-    const paths = incoming.filter((path) => differs(base, our, path) && differs(our, their, path));
-    if (paths.length > 0) return { outcome: "conflict", paths };
-    const changes = Object.fromEntries(incoming.map((path) => [path, their.files[path] ?? null]));
-    return { outcome: "merged", snapshot: this.#commit({ ...our.files, ...changes }, [our, their]) };
+  async snapshot(commit: string): Promise<Snapshot> {
+    return { commit, tree: this.#get(commit).tree };
   }
 
-  #commit(contents: Record<string, string | null>, parents: Commit[]): Snapshot {
-    const present = Object.entries(contents).filter((entry): entry is [string, string] => entry[1] !== null);
+  async files(commit: string): Promise<string[]> {
+    return Object.keys(this.#get(commit).files);
+  }
+
+  async read(commit: string, path: string): Promise<Buffer | undefined> {
+    const text = this.#get(commit).files[path];
+    return text === undefined ? undefined : Buffer.from(text);
+  }
+
+  async search(commit: string, ending: string, pattern: string): Promise<string[]> {
+    // In a POSIX class, a bracket that comes first stands for itself.
+    const wanted = new RegExp(pattern.replaceAll("[]", "[\\]"));
+    return Object.entries(this.#get(commit).files).flatMap(([path, text]) =>
+      path.endsWith(ending) && wanted.test(text) ? path : [],
+    );
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    const [before, after] = [this.#get(from).files, this.#get(to).files];
+    const entry = (blob?: string): Entry | undefined => (blob === undefined ? undefined : { mode: "100644", blob });
+    return differing(before, after).map((path) => ({
+      path,
+      raw: path,
+      before: entry(before[path]),
+      after: entry(after[path]),
+    }));
+  }
+
+  async readBlob(blob: string): Promise<Buffer> {
+    return Buffer.from(blob);
+  }
+
+  async writeBlob(content: string): Promise<string> {
+    return content;
+  }
+
+  async edit(from: Snapshot, entries: { raw: string; entry?: Entry }[], message: string): Promise<Snapshot> {
+    return this.write(from, Object.fromEntries(entries.map(({ raw, entry }) => [raw, entry?.blob])), message).snapshot;
+  }
+
+  async commit(tree: string, parents: string[], message: string): Promise<Snapshot> {
+    return this.#add(this.#trees.get(tree) ?? {}, parents, message);
+  }
+
+  async merge(ours: Snapshot, theirs: Snapshot): Promise<Merged> {
+    const [ourPast, theirPast] = [this.#ancestry(ours.commit), this.#ancestry(theirs.commit)];
+    const base = [...this.#commits.values()].findLast(
+      ({ commit }) => ourPast.has(commit) && theirPast.has(commit),
+    ) as Stored;
+    if (base.commit === ours.commit) return { outcome: "merged", snapshot: theirs };
+    if (base.commit === theirs.commit) return { outcome: "merged", snapshot: ours };
+    return this.#threeWay(ours, theirs, base, [ours.commit, theirs.commit]);
+  }
+
+  /** The change from `base` to `theirs`, made again on `ours`. */
+  replay(ours: Snapshot, theirs: Snapshot, base: Snapshot): Merged {
+    return this.#threeWay(ours, theirs, base, [ours.commit]);
+  }
+
+  async history(from: string, to: string, { firstParent = false } = {}): Promise<Commit[]> {
+    const [left, past] = [this.#ancestry(from), this.#ancestry(to, firstParent)];
+    return [...this.#commits.values()].filter(({ commit }) => past.has(commit) && !left.has(commit));
+  }
+
+  #threeWay(ours: Snapshot, theirs: Snapshot, base: Snapshot, parents: string[]): Merged {
+    const [our, their, old] = [this.contents(ours), this.contents(theirs), this.contents(base)];
+    const incoming = differing(old, their);
+    const paths = incoming.filter((path) => old[path] !== our[path] && our[path] !== their[path]);
+    if (paths.length > 0) return { outcome: "conflict", paths };
+    const changes = Object.fromEntries(incoming.map((path) => [path, their[path]]));
+    return { outcome: "merged", snapshot: this.#add({ ...our, ...changes }, parents, "Merge parallel work") };
+  }
+
+  #add(contents: Contents, parents: string[], message: string): Snapshot {
+    const present = Object.entries(contents).filter((entry): entry is [string, string] => typeof entry[1] === "string");
     const files = Object.freeze(Object.fromEntries(present));
     const snapshot = { commit: digest(`commit ${this.#commits.size}`), tree: digest(files) };
-    this.#commits.set(snapshot.commit, { snapshot, files, parents });
+    this.#commits.set(snapshot.commit, { ...snapshot, files, parents, message });
+    this.#trees.set(snapshot.tree, files);
     return snapshot;
   }
 
-  #find({ commit, tree }: Snapshot): Commit {
+  #get(commit: string): Stored {
     const found = this.#commits.get(commit);
-    if (found?.snapshot.tree !== tree) throw new Refusal(`${commit} is not a snapshot of this run`);
+    if (!found) throw new Refusal(`${commit} is not a snapshot of this run`);
     return found;
+  }
+
+  #ancestry(commit: string, firstParent = false): Set<string> {
+    const all = new Set([commit]);
+    for (const one of all)
+      for (const parent of this.#get(one).parents.slice(0, firstParent ? 1 : undefined)) all.add(parent);
+    return all;
   }
 }
 
-function ancestry(commit: Commit): Set<Commit> {
-  const all = new Set([commit]);
-  for (const { parents } of all) for (const parent of parents) all.add(parent);
-  return all;
+function differing(before: Files, after: Files): string[] {
+  return Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
 }

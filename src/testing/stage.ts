@@ -1,29 +1,27 @@
 import { limitsOf } from "../effects/ledger.ts";
+import { Turns } from "../effects/locks.ts";
+import { Protection } from "../judge/protection/protection.ts";
+import { afterJudging, type JudgeEvent, type JudgeState } from "../judge/state.ts";
 import { add, NOTHING, type Spend } from "../workflow/budget.ts";
-import type { Check, LapOutcome, Verdict } from "../workflow/nouns.ts";
-import type { Declaration } from "../workflow/protocol.ts";
-import type { Standing } from "../workflow/ratchet.ts";
+import type { LapOutcome, Verdict } from "../workflow/nouns.ts";
+import type { Declaration, Input, Milestone } from "../workflow/protocol.ts";
 import type { Limits } from "../workflow/settings.ts";
 import { Clock } from "./clock.ts";
 import { type Outcome, play, type Script, type Scripted } from "./script.ts";
-import { Snapshots } from "./snapshots.ts";
+import { MemorySnapshots } from "./snapshots.ts";
 
 /** All that a simulated run holds: what the ledger, the store and the journal do for a real one. */
 export class Stage {
   script: Script;
   readonly declared: Declaration;
   readonly clock: Clock;
-  readonly snapshots: Snapshots;
-  standing: Standing;
-  reversed: string[] = [];
+  readonly snapshots: MemorySnapshots;
+  judged: JudgeState;
+  readonly turns = new Turns();
   plannedSessions = 0;
   readonly constraints: string[] = [];
-  /** The checks that the run has met, by name. */
-  readonly checks = new Map<string, Check>();
   /** The verdicts that it gave, by step. */
-  readonly verdicts = new Map<string, Verdict>();
-  /** The commits that a person approved. */
-  readonly approved = new Set<string>();
+  readonly verdicts = new Map<string, { verdict: Verdict; input: Input<"check"> }>();
   /** The steps that have stopped it. */
   readonly stopped = new Set<string>();
   /** When each sleep ends. */
@@ -35,6 +33,8 @@ export class Stage {
     briefs: [] as string[],
     units: {} as Outcome["units"],
   };
+  readonly #events = new Map<string, JudgeEvent>();
+  readonly #protections = new Map<string, Promise<Protection>>();
   readonly #accounts = new Map<string, Spend>();
   readonly #times = new Map<string, number>();
 
@@ -42,8 +42,40 @@ export class Stage {
     this.script = script;
     this.declared = declared;
     this.clock = new Clock(new Date(script.now ?? "2030-01-01T00:00:00Z").getTime());
-    this.snapshots = new Snapshots(script.files ?? {});
-    this.standing = { snapshot: this.snapshots.start, records: {} };
+    this.snapshots = new MemorySnapshots(script.files ?? {});
+    const standing = { snapshot: this.snapshots.start, records: {} };
+    this.judged = { settings: declared.settings, standing, reversed: [], checks: [], lifts: [] };
+  }
+
+  emit(event: JudgeEvent | Milestone): void {
+    if ("key" in event) this.#events.set(`${event.type} ${event.key}`, event);
+    this.judged = afterJudging(this.judged, event);
+  }
+
+  find<Type extends JudgeEvent["type"]>(type: Type, key: string): Extract<JudgeEvent, { type: Type }> | undefined {
+    return this.#events.get(`${type} ${key}`) as Extract<JudgeEvent, { type: Type }> | undefined;
+  }
+
+  /** Tests and settings are guarded by their conventions. No file is fixed, since no command is really run. */
+  protection(from?: string): Promise<Protection> {
+    const start = from ?? this.snapshots.start.commit;
+    const baseline = from ?? this.judged.frozenAt ?? start;
+    const protection =
+      this.#protections.get(start + baseline) ??
+      Protection.of(this.snapshots, {
+        ...{ start, baseline, dir: ".", own: [], agentFiles: [], submodules: [] },
+        protect: (this.declared.settings.protect ?? []).filter((pattern) => pattern.startsWith("!")),
+        commands: {
+          checks: [],
+          unitChecks: [],
+          beforeChecks: this.declared.checks.flatMap(({ run }) => run?.match(/^(npm|pnpm|yarn|bun|make)\b.*/s) ?? []),
+          trusted: [],
+          acts: [],
+        },
+        registries: async () => ({ hosts: [], ports: [] }),
+      });
+    this.#protections.set(start + baseline, protection);
+    return protection;
   }
 
   get limits(): Limits {

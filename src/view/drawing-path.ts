@@ -1,4 +1,5 @@
 import type { Entry, Started } from "../effects/events.ts";
+import { hasUnits } from "../workflow/arguments.ts";
 import { nodeOfRole } from "../workflow/loop-drawing.ts";
 import type { StopReason, Verdict } from "../workflow/nouns.ts";
 import type { Drawing, Input, Outline, Reply } from "../workflow/protocol.ts";
@@ -19,7 +20,7 @@ export interface Hop {
 /** A run's drawing with its path. A plain workflow has no drawing, so its steps stand in for one. */
 export function pictureOf({ declared, args }: Started, entries: Iterable<Entry>, end?: StopReason): Picture {
   const { drawing } = declared;
-  if (drawing && declared.unitChecks) return pictureOfUnits(drawing, entries);
+  if (drawing && hasUnits(args)) return pictureOfUnits(drawing, entries);
   if (drawing)
     return { ...drawing, path: args === undefined ? pathInGraph(entries) : linked(hopsInLoop(entries), end) };
   const path = linked(stepsTaken(entries), end);

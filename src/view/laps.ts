@@ -1,7 +1,7 @@
 import type { Entry } from "../effects/events.ts";
-import type { LapOutcome } from "../workflow/nouns.ts";
 import type { Summary } from "../workflow/protocol.ts";
 import { oneLine } from "../workflow/words.ts";
+import { CHANGE_FATES, correctFates, type Fate } from "./outcomes.ts";
 import { unitOf } from "./steps.ts";
 
 /** A verdict as a table or a chart needs it. A run may hold tens of thousands. */
@@ -10,7 +10,8 @@ export type Reading = Pick<Summary, "check" | "status" | "score" | "tests">;
 export interface Lap {
   lap: number;
   unit?: string;
-  outcome: LapOutcome;
+  outcome: Fate;
+  commit: string;
   why?: string;
   tampered: number;
   verdicts: Reading[];
@@ -27,16 +28,19 @@ export interface Lap {
 
 /** Every lap of a run in a few numbers, folded from the cheap events alone. */
 export class Laps {
-  static readonly types = ["start", "lap", "usage", "unit"] as const;
+  static readonly types = ["start", "lap", "usage", ...CHANGE_FATES] as const;
   readonly all: Lap[] = [];
   atStart: Reading[] = [];
   #spent = 0;
+  #start?: string;
   readonly #landed = new Set<string>();
   /** The lap under way, by unit; a loop's is under the empty name. */
   readonly #open = new Map<string, { after: number; dollars: number }>();
 
   take(entry: Entry): void {
+    correctFates(this.all, entry, this.#start);
     if (entry.type === "start") {
+      this.#start ??= entry.commit;
       this.atStart = entry.verdicts.map(readingOf);
       this.#open.set("", { after: entry.seq, dollars: 0 });
     }
@@ -54,7 +58,7 @@ export class Laps {
       if (last) last.landed = this.#landed.size;
     }
     if (entry.type !== "lap") return;
-    const { lap, unit, outcome, why, tampered, verdicts, time, seq } = entry;
+    const { lap, unit, outcome, commit, why, tampered, verdicts, time, seq } = entry;
     const { after = this.all.at(-1)?.seq ?? 0, dollars = 0 } = this.#open.get(unit ?? "") ?? {};
     if (unit === undefined) this.#open.set("", { after: seq, dollars: 0 });
     else this.#open.delete(unit);
@@ -62,6 +66,7 @@ export class Laps {
       lap,
       unit,
       outcome,
+      commit,
       why: why && oneLine(why, 300),
       tampered: tampered.length,
       verdicts: verdicts.map(readingOf),

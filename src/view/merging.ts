@@ -1,13 +1,14 @@
 import type { Taken } from "../effects/delivery/take.ts";
-import { type MergeOptions, mergeRun } from "../engine/merge.ts";
+import { type MergeOptions, mergeRun, type Unapproved } from "../engine/merge.ts";
+import { openRequests } from "../engine/replies.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import { inert, listed } from "../workflow/words.ts";
+import { inert, listed, quoted } from "../workflow/words.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { stateOf } from "./follow.ts";
 
 export interface Merging {
-  outcome: Taken["outcome"];
+  outcome: (Taken | Unapproved)["outcome"];
   /** What to tell the person. */
   lines: string[];
 }
@@ -32,7 +33,7 @@ export async function mergeAndTell(
   return { outcome: merged.outcome, lines: linesOf(run, merged, without.length > 0).map(inert) };
 }
 
-function linesOf(run: StoredRun, merged: Taken, inPart: boolean): string[] {
+function linesOf(run: StoredRun, merged: Taken | Unapproved, inPart: boolean): string[] {
   const { branch } = run.started;
   switch (merged.outcome) {
     case "nothing":
@@ -48,6 +49,22 @@ function linesOf(run: StoredRun, merged: Taken, inPart: boolean): string[] {
         `Nothing was changed: the merged tree is worse than the run's result (${merged.why}).`,
         `To take ${inPart ? "all of it" : "it anyway"}: git merge ${branch}`,
       ];
+    case "unapproved": {
+      const { tests, units, request } = merged;
+      const what = tests.length > 0 ? `changes behaviour (${listed(tests)})` : "needs a person's approval";
+      const isOpen = openRequests(run).some(({ id }) => id === request);
+      return [
+        `Nothing was changed: ${inPart ? "the rest" : "this work"} ${what}, and that is not approved yet.`,
+        isOpen
+          ? `See it with \`pawl status ${run.name}\`, and reply with: pawl approve ${request} --run ${run.name}`
+          : `Let the run finish with: pawl resume ${run.name}. To take it unapproved: git merge ${branch}`,
+        ...(units.length > 0
+          ? [
+              `To ship the units that need no approval: pawl merge ${run.name} ${units.map((id) => `--without ${quoted(id)}`).join(" ")}`,
+            ]
+          : []),
+      ];
+    }
     case "merged": {
       const stop = stateOf(run).stop?.stop;
       return [

@@ -1,12 +1,14 @@
 import type { Entry, EventOf, Started, Terms } from "../effects/events.ts";
 import { limitsOf } from "../effects/ledger.ts";
+import { hasUnits } from "../workflow/arguments.ts";
 import { measure } from "../workflow/brief.ts";
 import { DEFAULT_LIMITS } from "../workflow/budget.ts";
 import { formatDuration } from "../workflow/duration.ts";
 import type { Session, Verdict } from "../workflow/nouns.ts";
-import type { Input, Summary } from "../workflow/protocol.ts";
+import type { Input, Restored, Summary } from "../workflow/protocol.ts";
 import type { Limits } from "../workflow/settings.ts";
 import { count, dollars, inert, listed, oneLine } from "../workflow/words.ts";
+import { evidenceRows } from "./evidence.ts";
 import { describeLine } from "./line.ts";
 import type { Activity, Lap, RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
@@ -35,7 +37,24 @@ export class Narrator {
       case "terms":
         return this.#terms(entry);
       case "start":
-        return this.verdicts("start", entry.verdicts);
+        return [
+          ...this.verdicts("start", entry.verdicts),
+          ...(entry.doneWhen ? [this.row("proof", entry.doneWhen)] : []),
+        ];
+      case "tests":
+        return this.verdicts(
+          "tester",
+          entry.verdicts,
+          `${this.#paint("good", "frozen".padEnd(12))} ${oneLine(inert(listed(entry.changed)), 200)}`,
+        );
+      case "rewound":
+        return [
+          this.row(
+            "undone",
+            `the run is back at ${entry.snapshot.commit.slice(0, 12)}, before what was rejected`,
+            "warn",
+          ),
+        ];
       case "lap":
         return this.lap({ ...entry, cost: this.#state.lapSpend });
       case "result":
@@ -147,7 +166,10 @@ export class Narrator {
     const headline = `${this.#paint("bold", this.#tinted(stop.stop))} after ${this.total()}${unconfined ? ", with no sandbox" : ""}.`;
     const changed = ledger.standing.snapshot.commit !== started.origin.base.commit;
     const line = describeLine(this.#state, false);
-    const above = [...this.units(false, allUnits), ...(line ? [this.row("in all", line)] : [])];
+    // An open request has said all of it.
+    const evidence =
+      stop.stop === "needs_human" && ledger.requests.open.some(({ behaviour }) => behaviour) ? [] : this.evidence();
+    const above = [...this.units(false, allUnits), ...evidence, ...(line ? [this.row("in all", line)] : [])];
     if (stop.stop !== "satisfied") {
       const kept = changed ? [this.row("so far", `on ${started.branch}. See it: pawl diff`)] : [];
       return [
@@ -159,10 +181,19 @@ export class Narrator {
         this.row("next", stop.next),
       ];
     }
-    const basis = stop.result?.basis === "command" ? [] : [this.row("basis", stop.detail, "warn")];
+    const basis =
+      stop.result?.basis === "command" || stop.result?.basis === "model-written-tests"
+        ? []
+        : [this.row("basis", stop.detail, "warn")];
     const { delivery } = stop.result ?? {};
     const next = changed ? `See it: pawl diff${delivery ? "" : "   Take it: pawl merge"}` : "Nothing needed changing.";
     return [...above, ...basis, ...(delivery ? [this.row("delivered", delivery)] : []), `${headline}  ${next}`];
+  }
+
+  evidence(): string[] {
+    const { evidence } = this.#state.ledger;
+    const tone = (label: string): Tone => (label === "changed" || label === "behaviour" ? "warn" : "dim");
+    return evidence ? evidenceRows(evidence).map(([label, text]) => this.row(label, text, tone(label))) : [];
   }
 
   /** What is installed, protected and left behind. */
@@ -201,7 +232,7 @@ export class Narrator {
         describeLimits(
           {
             ...limitsOf(ledger.settings),
-            ...(started.declared.unitChecks && {
+            ...(hasUnits(started.args) && {
               laps: ledger.settings.limits?.laps,
               sessions: ledger.settings.limits?.sessions,
             }),
@@ -212,10 +243,15 @@ export class Narrator {
     ];
   }
 
-  lap({ lap, unit, outcome, why, tampered, verdicts, cost }: Lap): string[] {
-    const remarks = [why, tampered.length > 0 && `put back ${listed(tampered)}`].filter(Boolean).join("; ");
-    const word = outcome.replace("_", " ");
-    const tail = `${this.#paint(TONES[outcome] ?? "dim", word.padEnd(12))} ${dollars(cost.dollars)}  ${formatDuration(cost.time).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
+  lap({ lap, unit, outcome, why, tampered, provisional, verdicts, cost }: Lap): string[] {
+    const putBack = tampered.length > 0 && `put back ${listed(tampered)}`;
+    const remarks = [putBack, why, provisional && "changes behaviour, and will need approval"]
+      .filter(Boolean)
+      .join("; ");
+    // A unit's attempt that falls short is built on, but is not on the branch.
+    const shown = unit !== undefined && outcome === "kept" && why ? "not_done" : outcome;
+    const word = shown.replace("_", " ");
+    const tail = `${this.#paint(TONES[shown] ?? "dim", word.padEnd(12))} ${dollars(cost.dollars)}  ${formatDuration(cost.time).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
     if (verdicts.length === 0) return [`${this.row(`lap ${lap}`, unit ?? "")}  ${tail}`.trimEnd()];
     const inUnit = (verdict: Summary): Summary =>
       unit === undefined || verdict.check.includes("/") ? verdict : { ...verdict, check: `${unit}: ${verdict.check}` };
@@ -238,7 +274,10 @@ export class Narrator {
   /** Every unit that is not simply done, and how many are. */
   units(live: boolean, all = false): string[] {
     const units = unitsOf(this.#state, live);
-    const shown = units.filter(([, { state, proof }]) => all || state !== "done" || proof === "no regressions only");
+    const shown = units.filter(
+      ([, { state, proof }]) =>
+        all || state !== "done" || proof === "no regressions only" || proof === "the agent's word",
+    );
     const landed = units.filter(([, { state }]) => state === "done").length;
     const lines = shown
       .slice(0, all ? undefined : MOST_UNITS_SHOWN)
@@ -259,6 +298,8 @@ export class Narrator {
           `${oneLine((input as Input<"exec">).command, 100)}: exit ${(output as { exitCode?: number }).exitCode ?? "unknown"}`,
         ),
       ];
+    if (name === "putBack" && (output as Restored).tampered.length > 0)
+      return [this.row("put back", listed((output as Restored).tampered), "warn")];
     if (name !== "session" || !("snapshot" in (output as object))) return [];
     const { changed, tampered } = output as Session;
     const did = [

@@ -1,7 +1,7 @@
 import { replyCommand } from "../engine/conduct/stops.ts";
 import { openRequests } from "../engine/replies.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { oneLine } from "../workflow/words.ts";
+import { inShort } from "../workflow/behaviour.ts";
 import { RunState } from "./state.ts";
 
 /** A reply to a stopped run waits in its inbox. This is the state without the requests that those have settled. */
@@ -18,7 +18,7 @@ export function withReplies(run: StoredRun, state: RunState): RunState {
   seen.stop = first
     ? {
         ...stop,
-        detail: `${first.kind} ${first.id}: ${oneLine(first.text, 200)}`,
+        detail: `${first.kind} ${first.id}: ${inShort(first, 200)}`,
         next: `${replyCommand(run.name, first)} && ${resume}`,
       }
     : { ...stop, detail: "every request has its reply, and the run has yet to be resumed", next: resume };

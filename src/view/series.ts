@@ -81,7 +81,7 @@ function pointsOf(samples: Sample[], read: Measure["read"]): Point[] {
     if (value === undefined) continue;
     // Units finish out of order, and what has landed stays whatever becomes of one lap.
     const ofUnit = "unit" in sample && sample.unit !== undefined;
-    const kept = sample.outcome !== "rolled_back" && sample.outcome !== "not_kept";
+    const kept = !["rolled_back", "not_kept", "not_landed", "undone"].includes(sample.outcome);
     const best = kept || ofUnit ? value : (points.at(-1)?.best ?? value);
     points.push({ lap: ofUnit ? index : sample.lap, spent: sample.spent, value, kept, best });
   }

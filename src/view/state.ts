@@ -3,6 +3,7 @@ import { type Ledger, openLedger, post, spentAt } from "../effects/ledger.ts";
 import type { Spend } from "../workflow/budget.ts";
 import type { Outline, Summary } from "../workflow/protocol.ts";
 import type { Mark } from "../workflow/units/unit.ts";
+import { correctFates, type Fate } from "./outcomes.ts";
 import { unitOf } from "./steps.ts";
 
 /** What a step is doing now. */
@@ -14,10 +15,10 @@ export interface Activity {
   until?: number;
 }
 
-export type Lap = Entry<EventOf<"lap">> & { cost: Pick<Spend, "dollars" | "time"> };
+export type Lap = Omit<Entry<EventOf<"lap">>, "outcome"> & { outcome: Fate; cost: Pick<Spend, "dollars" | "time"> };
 
 /** Raise it with any change to this fold or to the ledger's, so that saved copies of the old one are not used. */
-export const FOLD_VERSION = 1;
+export const FOLD_VERSION = 2;
 
 const LAPS_KEPT = 60;
 
@@ -85,11 +86,18 @@ export class RunState {
     if (entry.type === "start" || (entry.type === "kept" && entry.verdicts.length > 0)) {
       this.verdicts = entry.verdicts;
     }
+    if (entry.type === "rewound") this.verdicts = this.#verdictsOn(entry.snapshot.commit);
+    correctFates(this.laps, entry, this.started.start.commit);
     this.#trackUnits(entry);
     if (entry.type === "lap" && entry.unit === undefined) {
       this.#addLap(entry, { dollars: spent.dollars - this.lapStart.dollars, time: spent.time - this.lapStart.time });
       this.lapStart = spent;
     }
+  }
+
+  #verdictsOn(commit: string): Summary[] {
+    if (commit === this.started.start.commit) return this.startVerdicts;
+    return this.laps.findLast((lap) => lap.commit === commit)?.verdicts ?? [];
   }
 
   #addLap(entry: Entry<EventOf<"lap">>, cost: Lap["cost"]): void {

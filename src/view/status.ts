@@ -1,5 +1,6 @@
 import type { Spend } from "../workflow/budget.ts";
-import type { StopReason } from "../workflow/nouns.ts";
+import type { Basis } from "../workflow/claim.ts";
+import type { Evidence, Proof, StopReason } from "../workflow/nouns.ts";
 import type { Summary } from "../workflow/protocol.ts";
 import type { Mark } from "../workflow/units/unit.ts";
 import { lineOf } from "./line.ts";
@@ -30,7 +31,11 @@ export interface Status {
   estimated?: true;
   sandbox?: string;
   /** What a satisfied run rests on. */
-  basis?: Summary["basis"];
+  basis?: Basis;
+  /** What has to show that the goal is met. With units, each has its own. */
+  proof?: Proof;
+  /** The tests that were added, changed and lost since the original start, and what they prove. */
+  evidence?: Evidence;
   verdicts: Summary[];
   /** What `deliver` did. */
   delivery?: string;
@@ -90,6 +95,8 @@ export function statusOf(state: RunState, live: boolean): Status {
     estimated: state.estimated || undefined,
     sandbox: state.unconfined ? "none" : state.terms?.sandbox,
     basis: stop?.result?.basis,
+    proof: ledger.evidence?.proof ?? ledger.proof,
+    evidence: ledger.evidence,
     verdicts: stop?.result?.verdicts ?? state.verdicts,
     delivery: stop?.result?.delivery,
     units: state.units.size > 0 ? Object.fromEntries(unitsOf(state, live)) : undefined,

@@ -174,7 +174,7 @@ function remarksOn(entry: Entry): string[] {
   if (entry.type === "request") return [`A person was asked: ${entry.text}`];
   if (entry.type === "reply") return [`It was ${entry.outcome}${entry.text && `: ${entry.text}`}`];
   const { tampered } = (entry.type === "result" ? (entry.output ?? {}) : {}) as Partial<Session>;
-  return tampered?.length ? [`These protected files were changed, and put back: ${tampered.join(", ")}`] : [];
+  return tampered?.length ? [`These files were changed, and put back: ${tampered.join(", ")}`] : [];
 }
 
 /** The brief holds the one, and the check's output the other. */

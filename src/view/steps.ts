@@ -13,7 +13,7 @@ export interface StepRecord {
 }
 
 /** The engine's and the loop's bookkeeping. */
-export const UNINTERESTING = /(^|\/)(record|iterate|cancel|vouch|stop|constraints)#\d+$/;
+export const UNINTERESTING = /(^|\/)(record|iterate|cancel|vouch|stop|constraints|commit)#\d+$/;
 export const OF_A_STEP: Event["type"][] = [
   "result",
   "began",
@@ -27,7 +27,9 @@ export const OF_A_STEP: Event["type"][] = [
 
 /** The path that a step ran under, which for a unit's steps is its id. */
 export function unitOf(key: string): string {
-  return key.match(/^(.*)\/(session\/[^/]*|exec|testsOf)#\d+$/)?.[1] ?? key.match(/^(.*)\/check\//)?.[1] ?? "";
+  return (
+    key.match(/^(.*)\/(session\/[^/]*|exec|testsOf|prove|putBack)#\d+$/)?.[1] ?? key.match(/^(.*)\/check\//)?.[1] ?? ""
+  );
 }
 
 /** The steps that `wanted` picks, in the order in which they began. */

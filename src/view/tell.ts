@@ -4,7 +4,7 @@ import { say } from "../engine/say.ts";
 import { send } from "../engine/steer.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
-import type { Arguments } from "../workflow/configured.ts";
+import type { Arguments } from "../workflow/arguments.ts";
 import { inert, listed } from "../workflow/words.ts";
 import { stateOf } from "./follow.ts";
 import type { RunState } from "./state.ts";

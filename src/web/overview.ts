@@ -7,6 +7,7 @@ import type { Activity } from "../view/state.ts";
 import { type Phase, phaseOf, type Status, statusOf, unitsOf } from "../view/status.ts";
 import { verdictsOn } from "../view/step-details.ts";
 import { UNIT_STATES } from "../view/units.ts";
+import { inShort } from "../workflow/behaviour.ts";
 import { type Outline, type Summary, summarise } from "../workflow/protocol.ts";
 import type { Mark, UnitState } from "../workflow/units/unit.ts";
 import { count, excerpt, oneLine } from "../workflow/words.ts";
@@ -76,7 +77,10 @@ export function summaryOf(watched: Watched): RunSummary {
     started: time,
     updated: state.ledger.clock.at,
     looping: state.looping,
-    line: oneLine(request?.text ?? (activity ? `${activity.label}: ${activity.detail}` : going ? "" : detail), 200),
+    line: oneLine(
+      (request && inShort(request, 200)) ?? (activity ? `${activity.label}: ${activity.detail}` : going ? "" : detail),
+      200,
+    ),
     spent,
     estimated,
     checks: { passing: verdicts.filter((verdict) => verdict.status === "pass").length, total: verdicts.length },

@@ -12,6 +12,9 @@ const MESSAGES_SHARE = 5000;
 const MOST_SECTIONS = 16;
 const SHORTENED = "Parts of this brief were left out to keep it short. All of it is in $PAWL_NOTES/BRIEF.md.";
 
+const FOREGROUND =
+  "- Run commands in the foreground, and wait for them to finish. When you stop, everything that you started is ended, and nothing will wake you.";
+
 export interface BriefParts {
   goal?: string;
   /** This session's part of the goal, under its own heading. */
@@ -25,8 +28,9 @@ export interface BriefParts {
   notes?: string;
   messages?: string;
   readOnly: boolean;
-  /** What is protected, in words. */
-  protects: string[];
+  /** What is fixed and what is guarded, in words. `guarded` is absent where changes to tests are not judged. */
+  fixed: string[];
+  guarded?: string[];
   scope?: string[];
   /** What changes from session to session. */
   context?: string;
@@ -85,21 +89,39 @@ function changingParts({ notes, context = "", partial, messages }: BriefParts): 
   ].filter((part): part is string => Boolean(part));
 }
 
-function rules({ readOnly, protects, scope }: BriefParts): string[] {
+function rules({ readOnly, fixed, guarded, scope }: BriefParts): string[] {
   const giveUp =
     "- If this cannot be done honestly, or needs a person's decision, write your question to " +
     "$PAWL_NOTES/BLOCKED.md and stop. That is a good outcome; bending a check is not.";
   if (readOnly)
-    return ["- You work unattended, in a copy. Run what you like: changes to files are thrown away.", giveUp];
+    return [
+      "- You work unattended, in a copy. Run what you like: changes to files are thrown away.",
+      FOREGROUND,
+      giveUp,
+    ];
+  const undone =
+    fixed.length > 0
+      ? `${listed(fixed, 12)}, and the like`
+      : "pawl's and agents' settings, and where the test runner comes from";
   return [
     "- You work unattended, in a fresh session. When you stop, checks run on a clean copy of your files, and only they decide whether the goal is met.",
     "- Work that makes a check, a test or a score worse is undone. A partial step forward is kept.",
-    ...(protects.length > 0 ? [`- Changes to these are undone: ${listed(protects, 12)}. New tests are welcome.`] : []),
+    `- These files are fixed, and changes to them are undone: ${undone}.`,
+    ...(guarded ? testRules(guarded) : ["- Tests may be added in new files."]),
+    FOREGROUND,
     ...(scope ? [`- Change nothing outside ${listed(scope, 12)}, or all of this session's work is undone.`] : []),
     "- $PAWL_NOTES is a wiki for later sessions, kept even when your work is undone: small Markdown pages, linked from index.md. Read what bears on your work first. Leave what you learn there: revise, correct and delete rather than append.",
     "- $PAWL_RECORD/log.md lists every earlier session, verdict and dead end, with its diff. Search it before you try an idea.",
     giveUp,
-    "- End with two or three sentences on what you tried.",
+    '- Begin your final message with one line that can be the subject of your commit, such as "Accept comments in the parser". Follow it with two or three sentences on what you tried.',
+  ];
+}
+
+function testRules(guarded: string[]): string[] {
+  return [
+    "- Tests may be added anywhere, in new files or existing ones, and scripts and settings may change.",
+    `- The tests and settings as they were${guarded.length > 0 ? ` (${listed(guarded, 12)})` : ""} are also run against your code. If one of those tests no longer runs, or passes only as you rewrote it, all your changes to tests and settings are put back.`,
+    "- To change behaviour on purpose, update the tests and say why in $PAWL_NOTES/APPROVAL.md. The work then goes on, and a person approves it at the end. The file covers this session alone, so write it even if a person has already agreed.",
   ];
 }
 

@@ -1,15 +1,20 @@
 /** The rules of `run.done`, for every engine. */
+import { lostIn } from "./behaviour.ts";
 import { type Condition, describeCondition, holds } from "./condition.ts";
-import type { Snapshot, Verdict } from "./nouns.ts";
+import type { Evidence, Snapshot, Verdict } from "./nouns.ts";
 import type { Input } from "./protocol.ts";
+import { count } from "./words.ts";
 
 /** Verdicts that make a condition hold on one commit. */
 export interface Claim {
   snapshot: Snapshot;
   verdicts: Verdict[];
   when: Condition;
-  basis: Verdict["basis"];
+  basis: Basis;
 }
+
+/** What a result rests on. With `model-written-tests`, the tests that show its goal are an agent's own. */
+export type Basis = Verdict["basis"] | "model-written-tests";
 
 /** Accepts only verdicts that the run gave, on one commit, that make the condition hold. */
 export function claimOf(input: Input<"vouch">, gave: (verdict: Verdict) => boolean): Claim | { refused: string } {
@@ -39,9 +44,20 @@ export function claimOf(input: Input<"vouch">, gave: (verdict: Verdict) => boole
 }
 
 /** Why a run that ends on this claim is satisfied. */
-export function describeClaim({ when, basis }: Claim, approved: boolean): string {
-  const rests = { command: "", "self-reported": ", by a self-reported score", opinion: ", in a model's opinion" };
-  return `${describeCondition(when)} holds${rests[basis]}${approved ? ", and a person approved" : ""}`;
+export function describeClaim({ when, basis }: Claim, approved: boolean, evidence?: Evidence): string {
+  const rests = {
+    command: "",
+    "model-written-tests": ", by tests that a model wrote",
+    "self-reported": ", by a self-reported score",
+    opinion: ", in a model's opinion",
+  };
+  const weak = evidence?.proof === "none" ? " (no regressions only)" : "";
+  const what = [
+    evidence && lostIn(evidence.lost) > 0 && `a change to ${count(lostIn(evidence.lost), "test")}`,
+    evidence?.unproved.length && "work that no test shows",
+  ].filter(Boolean);
+  const person = approved || what.length > 0 ? `, and a person approved ${what.join(" and ")}`.trimEnd() : "";
+  return `${describeCondition(when)} holds${rests[basis]}${weak}${person}`;
 }
 
 /** A result rests on opinions when the condition would hold with every command's verdict taken away. */

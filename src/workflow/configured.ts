@@ -1,20 +1,14 @@
+import { type Arguments, hasUnits } from "./arguments.ts";
 import type { Workflow } from "./define.ts";
 import { loop } from "./loop.ts";
 import { drawLoop } from "./loop-drawing.ts";
-import { type LoopOptions, planOf } from "./loop-plan.ts";
+import { planOf } from "./loop-plan.ts";
+import type { Role } from "./nouns.ts";
 import type { Declaration } from "./protocol.ts";
 import { drawUnits } from "./units/drawing.ts";
 import { unitsPlanOf } from "./units/plan.ts";
-import { outlineOf, type UnitsOptions } from "./units/unit.ts";
+import { outlineOf } from "./units/unit.ts";
 import { units } from "./units/units.ts";
-
-/** What pawl.yaml and the flags come to. */
-export type Arguments = LoopOptions & UnitsOptions;
-
-export function hasUnits(args: unknown): boolean {
-  const { units, split } = (args ?? {}) as Arguments;
-  return units !== undefined || split !== undefined;
-}
 
 /** The workflow behind pawl.yaml and the flags, which are only its arguments. */
 const configured: Workflow = {
@@ -25,9 +19,15 @@ const configured: Workflow = {
 
 export default configured;
 
+/** The roles of tests-first that the file sets, so that their agents are shown and their briefs pinned. */
+function overridesIn({ tester, reviewer, cycle = [] }: Arguments): Role[] {
+  const given = Object.entries({ tester, reviewer }).flatMap(([name, role]) => (role ? { ...role, name } : []));
+  return given.filter(({ name }) => !cycle.some((role) => role.name === name));
+}
+
 function declareLoop(args: Arguments): Declaration {
   const plan = planOf(args);
-  const roles = [...plan.cycle, ...plan.onStall];
+  const roles = [...plan.cycle, ...plan.onStall, ...overridesIn(args)];
   return { settings: {}, checks: plan.checks, roles, acts: plan.action ? [plan.action] : [], drawing: drawLoop(plan) };
 }
 
@@ -37,7 +37,9 @@ function declareUnits(args: Arguments): Declaration {
   return {
     settings: {},
     checks: plan.checks,
-    roles: [...(needsAgents ? plan.cycle : []), plan.splitter, plan.learner].filter((role) => role !== undefined),
+    roles: [...(needsAgents ? plan.cycle : []), plan.splitter, plan.learner, ...overridesIn(args)].filter(
+      (role) => role !== undefined,
+    ),
     acts: plan.action ? [plan.action] : [],
     unitChecks: plan.units.flatMap(({ checks, scopes }) => checks.map((check) => ({ check, scope: scopes[0] }))),
     drawing: drawUnits(plan.units.map(outlineOf)),

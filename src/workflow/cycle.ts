@@ -7,7 +7,7 @@ export interface Cycled extends Session {
   reviews: Review[];
 }
 
-/** One session of each role in turn, each on the work of the one before. */
+/** One session of each role in turn, each on the work of the one before. Together they make one commit. */
 export async function cycle(
   run: Run,
   roles: Role[],
@@ -27,11 +27,15 @@ export async function cycle(
       ? { task: forReviewers }
       : { task, context: sections(context, describeReviews(work.reviews)) };
     const { review, ...session } = await run.agent(role, work.snapshot, { lap, unit, ...told });
+    const isSecond = work.snapshot.commit !== snapshot.commit && session.snapshot.commit !== work.snapshot.commit;
     work = review
       ? { ...work, question: session.question, reviews: [...work.reviews, review] }
       : {
           ...work,
           ...session,
+          snapshot: isSecond ? await run.commit(session.snapshot, { onto: snapshot }) : session.snapshot,
+          guarded: work.guarded ?? session.guarded,
+          explanation: session.explanation ?? work.explanation,
           changed: union(work.changed, session.changed),
           tampered: union(work.tampered, session.tampered),
           outside: union(work.outside ?? [], session.outside ?? []),

@@ -1,52 +1,98 @@
-import { measure } from "./brief.ts";
+import { measure, section, sections } from "./brief.ts";
 import { limitOf } from "./budget.ts";
 import { holds } from "./condition.ts";
 import { forgive } from "./history.ts";
-import { judge } from "./judge.ts";
+import { judgeAll } from "./lap.ts";
 import type { LoopState, Plan } from "./loop-plan.ts";
 import { nextMove } from "./next-move.ts";
-import type { Review } from "./nouns.ts";
+import type { Review, Snapshot } from "./nouns.ts";
 import type { Run } from "./run.ts";
+import { judge } from "./run-checks.ts";
+import { advice, noteFindings } from "./tests-first.ts";
 import { excerpt } from "./words.ts";
 
 /**
- * What stands between `done` holding and the run being satisfied: reviewers, a person, and `then`.
+ * What stands between `done` holding and the run being satisfied: the proof, reviewers, a person, and `then`.
  * It returns only when one of them sends the work back.
  */
 export async function finish(run: Run, plan: Plan, before: LoopState): Promise<LoopState> {
-  const state = { ...before, best: await confirm(run, plan, before), reviews: await review(run, plan, before) };
-  const { snapshot, verdicts } = state.best;
-  if (!holds(plan.done, verdicts)) return state;
-  const rejected = (reason: string): LoopState => ({
-    ...state,
-    heldBack: 0,
-    history: forgive(state.history),
-    rejection: excerpt(reason, 4000),
-    rejectedAt: state.history.laps,
-  });
+  const best = await confirm(run, plan, before);
+  const { snapshot, verdicts } = best;
+  if (!holds(plan.done, verdicts)) return { ...before, best };
+  const lacking = before.dropped ?? (await lackingProof(run, plan, before));
+  if (lacking && !before.explanation) return { ...before, best, lacking };
 
+  const state = { ...before, best, lacking, reviews: await review(run, plan, before) };
   const objections = state.reviews.filter(({ status }) => status !== "approved");
-  if (objections.length > 0) {
-    const actionable = objections.some(({ status }) => status === "objected");
+  if (objections.some(({ status }) => status === "objected")) {
     const roundsLeft = state.heldBack < limitOf(run.limits, "reviews");
     const lapsLeft = nextMove(plan, { ...state, question: undefined }, run.limits).to === "work";
-    if (actionable && roundsLeft && lapsLeft) return { ...state, heldBack: state.heldBack + 1 };
+    if (roundsLeft && lapsLeft)
+      return { ...state, heldBack: state.heldBack + 1, wantsTests: plan.tester !== undefined };
+  }
+  if (plan.reviewer) {
+    for (const objection of objections.filter(({ status }) => status === "objected"))
+      await noteFindings(run, objection);
+  } else if (objections.length > 0) {
     const approval = await run.approve(bothSides(state, objections), snapshot);
-    if (!approval.approved) return rejected(approval.reason);
+    if (!approval.approved) return rejected(run, plan, state, approval.reason);
   }
 
-  const opinion = await run.vouch(verdicts, { when: plan.done });
-  if (!opinion.approved) return rejected(opinion.reason);
+  const { since, explanation, dropped } = state;
+  const proof = plan.proof === "tests-first" && !state.testedFirst ? "tests" : plan.proof;
+  const claim = { when: plan.done, proof, since, ...(lacking && { explanation, lacking: dropped ?? lacking }) };
+  const opinion = await run.vouch(verdicts, claim);
+  if (!opinion.approved) return rejected(run, plan, state, opinion.reason, opinion.returnedTo);
 
   while (plan.action) {
     const action = await run.act(plan.action, snapshot);
-    if (action.outcome === "rejected") return rejected(action.reason);
+    if (action.outcome === "rejected") return rejected(run, plan, state, action.reason);
     if (action.outcome === "unknown" || action.exitCode === 0) break;
     await run.stop("blocked", `\`${plan.action}\` exited ${action.exitCode}: ${action.output.slice(-500)}`, {
       at: "then",
     });
   }
-  return run.done(verdicts, { when: plan.done });
+  return run.done(verdicts, claim);
+}
+
+async function lackingProof(
+  run: Run,
+  { proof, checks }: Plan,
+  { best, since }: LoopState,
+): Promise<string | undefined> {
+  if (proof === "none" && best.snapshot.tree === since.tree) return "nothing has changed";
+  const base = proof === "tests" || proof === "tests-first" ? since : undefined;
+  return (await run.prove(best.snapshot, checks, { base, owed: true })).lacking;
+}
+
+/** `returnedTo` is where the run went back to, if what was rejected is a change of behaviour. */
+async function rejected(
+  run: Run,
+  plan: Plan,
+  state: LoopState,
+  reason: string,
+  returnedTo?: Snapshot,
+): Promise<LoopState> {
+  const wentBack = returnedTo !== undefined && returnedTo.commit !== state.best.snapshot.commit;
+  const undone = wentBack
+    ? `That work is undone: \`git diff ${returnedTo.commit.slice(0, 12)} ${state.best.snapshot.commit.slice(0, 12)}\` shows it.`
+    : undefined;
+  return {
+    ...state,
+    ...(wentBack && {
+      best: { snapshot: returnedTo, verdicts: await judgeAll(run, plan, returnedTo) },
+      since: plan.proof === "none" ? returnedTo : state.since,
+      reviews: [],
+      lacking: undefined,
+      testedFirst: false,
+    }),
+    heldBack: 0,
+    explanation: undefined,
+    testerSaid: undefined,
+    history: forgive(state.history),
+    rejection: sections(excerpt(reason, 4000), undone),
+    rejectedAt: state.history.laps,
+  };
 }
 
 /** A pursued score ends at a stall and not at a lap, so its verdicts lose their cache only here. */
@@ -61,13 +107,20 @@ async function confirm(run: Run, plan: Plan, { best }: LoopState): Promise<LoopS
 }
 
 /** Every reviewer's word on exactly the commit that would be delivered. The untouched start needs none. */
-async function review(run: Run, plan: Plan, { best, reviews, history }: LoopState): Promise<Review[]> {
+async function review(run: Run, plan: Plan, { best, reviews, history, outOfBudget }: LoopState): Promise<Review[]> {
   if (history.laps === 0) return [];
+  const [{ snapshot }, lap] = [best, history.laps];
+  const known = (name: string): Review | undefined =>
+    reviews.find((given) => given.role === name && given.commit === snapshot.commit);
+  const task = sections(section("Task", plan.goal), section("A person asked for these changes", plan.feedback));
+  // Finished work is not held up for want of a session that could only add more.
+  if (plan.reviewer)
+    return outOfBudget
+      ? []
+      : [known(plan.reviewer.name) ?? (await advice(run, plan.reviewer, snapshot, { lap, task }))];
   const all: Review[] = [];
-  for (const role of plan.cycle.filter((candidate) => candidate.review)) {
-    const known = reviews.find((given) => given.role === role.name && given.commit === best.snapshot.commit);
-    all.push(known ?? (await run.agent({ ...role, review: true }, best.snapshot, { lap: history.laps })).review);
-  }
+  for (const role of plan.cycle.filter((candidate) => candidate.review))
+    all.push(known(role.name) ?? (await run.agent({ ...role, review: true }, snapshot, { lap })).review);
   return all;
 }
 

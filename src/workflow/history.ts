@@ -10,6 +10,10 @@ export interface LapSummary {
   why?: string;
   changed: string[];
   tampered: string[];
+  /** What was put back for losing a test, and why. */
+  putBack?: string;
+  /** Whether it lost a test that putting back could not restore. */
+  lost?: boolean;
   ignored?: string[];
   /** The agent's own account, shortened. */
   said: string;

@@ -5,8 +5,8 @@ export type { Branch, Edge, Facts, Graph, Node, Route } from "./graph/definition
 export { graph } from "./graph/graph.ts";
 export { loop } from "./loop.ts";
 export type { LoopOptions } from "./loop-plan.ts";
-export type { Check, Review, Role, Session, Snapshot, StopReason, Verdict } from "./nouns.ts";
-export type { Executed, Merged, Milestone } from "./protocol.ts";
+export type { Check, Evidence, Proof, Proved, Review, Role, Session, Snapshot, StopReason, Verdict } from "./nouns.ts";
+export type { Executed, Merged, Milestone, Restored } from "./protocol.ts";
 export type { Ratcheted, RatchetRules } from "./ratchet.ts";
 export type { StandardSchema } from "./reply.ts";
 export type {
@@ -17,6 +17,10 @@ export type {
   CheckOptions,
   ChildOptions,
   ChildResult,
+  CommitOptions,
+  DoneOptions,
+  KeepOptions,
+  PutBackOptions,
   RequestOptions,
   Run,
 } from "./run.ts";

@@ -1,14 +1,20 @@
-import { type Condition, evaluate, mentions, reversedIn, truthIn } from "./condition.ts";
+import { type Condition, describeCondition, evaluate, holds, mentions, reversedIn, truthIn } from "./condition.ts";
 import type { History } from "./history.ts";
-import { circularAfter } from "./judge.ts";
-import type { Check, Review, Role, Snapshot, Verdict } from "./nouns.ts";
+import { type Check, PROOFS, type Proof, type Review, type Role, type Snapshot, type Verdict } from "./nouns.ts";
 import type { Summary } from "./protocol.ts";
 import { compareScores, type RatchetRules } from "./ratchet.ts";
+import { circularAfter } from "./run-checks.ts";
+import { type RoleOverrides, testsFirstRoles } from "./tests-first.ts";
+import { count, listed, oneLine } from "./words.ts";
 
-export interface LoopOptions {
+export interface LoopOptions extends RoleOverrides {
   /** What this loop is for, beside the run's goal. */
   goal?: string;
+  /** What a person wants changed in work that is already there. Scores are then held, and not pursued. */
+  feedback?: string;
   checks: Check[];
+  /** The run's when absent. Failing that, `tests-first` for a goal whose checks pass already, and otherwise `checks`. */
+  proof?: Proof;
   /** The roles of one lap, in order. One plain role when absent. */
   cycle?: Role[];
   /** Who takes one lap at each stall, in order, before the loop gives up. */
@@ -22,7 +28,11 @@ export interface LoopOptions {
 }
 
 /** A loop's options with every default filled in. */
-export interface Plan extends Pick<LoopOptions, "goal" | "checks" | "abort"> {
+export interface Plan extends Pick<LoopOptions, "goal" | "feedback" | "checks" | "abort"> {
+  proof: Proof;
+  /** Under `tests-first`. */
+  tester?: Role;
+  reviewer?: Role;
   cycle: Role[];
   onStall: Role[];
   done: Condition;
@@ -36,6 +46,21 @@ export interface Plan extends Pick<LoopOptions, "goal" | "checks" | "abort"> {
 export interface LoopState {
   best: { snapshot: Snapshot; verdicts: Verdict[] };
   start: Summary[];
+  /** What the proof is measured from. */
+  since: Snapshot;
+  /** Set while `best` holds frozen tests that fail, and so is not on the branch. It will go `onto` the branch's tip. */
+  draft?: { tests: Snapshot; onto: Snapshot };
+  /** The tester goes next. */
+  wantsTests?: boolean;
+  /** The tests for the goal were written before its code. */
+  testedFirst?: boolean;
+  /** Why checks that pass are not enough: the proof is lacking, or something new was put back. */
+  lacking?: string;
+  dropped?: string;
+  /** The last lap's reason why no test can show the goal, and the tester's. */
+  explanation?: string;
+  testerSaid?: string;
+  outOfBudget?: boolean;
   history: History;
   /** The latest review of each reviewing role. */
   reviews: Review[];
@@ -52,8 +77,18 @@ export interface LoopState {
 }
 
 export function planOf(options: LoopOptions): Plan {
-  const { goal, checks, abort, keep, cycle = [{ name: "builder" }], onStall = [] } = options;
+  const {
+    goal,
+    feedback,
+    proof = "checks",
+    checks,
+    abort,
+    keep,
+    cycle = [{ name: "builder" }],
+    onStall = [],
+  } = options;
   if (!Array.isArray(checks) || checks.length === 0) throw new TypeError("a loop needs at least one check");
+  if (!PROOFS.includes(proof)) throw new TypeError(`proof must be one of ${PROOFS.join(", ")}, not "${proof}"`);
   const names = checks.map(({ name }) => name);
   const alarms = abort === undefined ? [] : reversedIn({ not: abort });
   const done = options.done ?? { all: names.filter((name) => !alarms.includes(name)) };
@@ -69,15 +104,52 @@ export function planOf(options: LoopOptions): Plan {
 
   const wanted = mentions(done).filter((mention) => mention.wanted);
   const pursued = checks.filter(
-    ({ name, score, target }) => score && target === undefined && wanted.some(({ check }) => check === name),
+    ({ name, score, target }) =>
+      !feedback && score && target === undefined && wanted.some(({ check }) => check === name),
   );
   const rules = { keep, reversed: reversedIn(whole) };
-  return { goal, checks, abort, cycle, onStall: [onStall].flat(), done, rules, pursued, action: options.then };
+  const action = options.then;
+  return { goal, feedback, proof, checks, abort, cycle, onStall: [onStall].flat(), done, rules, pursued, action };
+}
+
+/** The plan once the start has shown which proof it needs. */
+export function withProof(plan: Plan, proof: Proof, overrides: RoleOverrides): Plan {
+  if (proof !== "tests-first") return { ...plan, proof };
+  const { tester, builders, reviewer } = testsFirstRoles(plan.cycle, overrides);
+  // With no score to better, a new feature improves nothing that `keep: better` could see.
+  const rules = plan.pursued.length > 0 ? plan.rules : { ...plan.rules, keep: undefined };
+  return { ...plan, proof, tester, cycle: builders, reviewer, rules };
+}
+
+/** What will count as done, in words. */
+export function doneWhen({ done, pursued }: Plan, proof: Proof, verdicts: Verdict[]): string {
+  const names = new Set(mentions(done).map(({ check }) => check));
+  const isPlain = typeof done === "string" || ("all" in done && done.all.every((part) => typeof part === "string"));
+  const checks = isPlain
+    ? `${describeCondition(done)} ${names.size === 1 ? "passes" : "pass"}`
+    : `${describeCondition(done)} holds`;
+  if (proof === "tests-first") return `done when a tester's new tests for the goal fail, and then pass, and ${checks}`;
+  if (proof === "tests") return `done when the work brings tests that fail without it, and ${checks}`;
+  if (proof === "none") return `done when something has changed and ${checks}, which shows no regressions only`;
+  if (pursued.length > 0)
+    return `done when ${checks}, and ${listed(pursued.map(({ name }) => name))} has beaten the start and stops improving`;
+  if (holds(done, verdicts)) return `done when ${checks}, which is so already`;
+
+  const unmet = verdicts.filter(({ check, status }) => names.has(check) && status !== "pass");
+  if (!isPlain || !unmet.every(({ failing }) => failing?.length)) return `done when ${checks}`;
+  const failed = unmet.reduce((sum, { tests }) => sum + (tests?.failed ?? 0), 0);
+  const shown = listed(
+    unmet.flatMap(({ failing = [] }) => failing.map((name) => oneLine(name, 80))),
+    3,
+    failed,
+  );
+  return `done when ${failed === 1 ? "this" : "these"} ${count(failed, "failing test")} ${failed === 1 ? "passes" : "pass"}: ${shown}`;
 }
 
 /** Whether `done` holds. A pursued score counts only once the loop is `givingUp`, and only if it beat the start. */
 export function met(plan: Plan, state: LoopState, givingUp: boolean): boolean {
-  if (state.rejectedAt === state.history.laps) return false;
+  if (state.rejectedAt === state.history.laps || state.draft || state.wantsTests) return false;
+  if (plan.proof !== "checks" && state.history.laps === 0) return false;
   const { verdicts } = state.best;
   const truth = evaluate(plan.done, (name) => {
     const pursued = plan.pursued.find((check) => check.name === name);

@@ -41,8 +41,17 @@ function stop(state: LoopState, reason: Halt, cause: string, flags?: string): Mo
   const paths = contested(state.history);
   const lift = paths.slice(0, 3).map((path) => `--unprotect ${quoted(path)}`);
   const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}`;
-  const detail = [cause, paths.length > 0 && advice, describeIgnored(state.history.recent.at(-1)?.ignored)]
-    .filter(Boolean)
-    .join(". ");
+  const { ignored, said } = state.history.recent.at(-1) ?? {};
+  const { lacking, dropped, draft, best } = state;
+  const parts = [
+    cause,
+    (dropped ?? lacking) && `The work is not done: ${dropped ?? lacking}`,
+    draft &&
+      `The tests for the goal are not on the branch yet. See them: pawl diff --commit ${best.snapshot.commit.slice(0, 12)}`,
+    paths.length > 0 && advice,
+    describeIgnored(ignored)?.replace(/\.$/, ""),
+    reason === "no_progress" && said && `The agent's last words: "${said}"`,
+  ];
+  const detail = parts.filter(Boolean).join(". ");
   return { to: "stop", reason, detail, options: { at: `lap ${state.history.laps}`, flags }, state };
 }

@@ -44,7 +44,13 @@ export interface Check {
   cache?: string[];
   hidden?: string;
   against?: "best";
+  /** Tests that fail at the start, and may go on failing. */
+  known?: string[];
 }
+
+/** What has to show that a goal was met, beside checks that pass. */
+export const PROOFS = ["checks", "tests-first", "tests", "none"] as const;
+export type Proof = (typeof PROOFS)[number];
 
 /** How many tests, and the names of the first few. */
 export interface Sample {
@@ -52,7 +58,7 @@ export interface Sample {
   names: string[];
 }
 
-/** A check's ruling on one snapshot. Only the run makes one that `run.done` accepts. */
+/** What a check's result on one snapshot means. Only the run makes one that `run.done` accepts. */
 export interface Verdict extends Snapshot {
   kind: "verdict";
   /** The step that ruled; `pawl show` takes it. */
@@ -74,9 +80,72 @@ export interface Verdict extends Snapshot {
   /** Tests that changed since the best snapshot. */
   broke?: Sample;
   fixed?: Sample;
-  /** Protected tests that vanished or became skipped. */
-  lost?: Sample;
+  /** Frozen tests that no longer run. The last of them, as many as `rewritten` says, pass only as they were rewritten. */
+  lost?: Sample & { rewritten?: number };
+  /** The agent's reason for that, if every session that lost a test gave one. Without it, the work cannot be kept. */
+  explanation?: string;
   flaky?: string[];
+}
+
+/** A base's tests that a candidate no longer meets: those that no longer run, and those that pass only as rewritten. */
+export interface Losses {
+  gone: Sample;
+  rewritten: Sample;
+}
+
+/** A change to a test, a script or a setting that is more than whole new tests, imports and layout. */
+export interface TestChange {
+  file: string;
+  how: "edited" | "added" | "deleted" | "moved";
+  /** Where the first such change is. */
+  line?: number;
+  diff: string;
+  /** A person lifted the file's protection. */
+  lifted?: true;
+}
+
+/** How many such files, and the first few. */
+export interface Changed {
+  count: number;
+  files: TestChange[];
+}
+
+/** What shows that a piece of work is done. */
+export interface Proved {
+  /** The base's failures that are fixed. */
+  fixed: Sample;
+  /** The work's tests that fail on the base's code. */
+  tests: Sample;
+  /** Why there are none of those. */
+  lacking?: string;
+  /** It changed only prose and settings, or its tests lie inside its sources. */
+  untestable?: boolean;
+}
+
+/** Work that no test shows, with the agent's reason. It is the run's goal unless it names a unit. */
+export interface Unproved {
+  unit?: string;
+  reason: string;
+  /** The commit that the unit landed on. */
+  before?: string;
+}
+
+/** How a result's tests differ from those of the original start, and what they prove. */
+export interface Evidence {
+  commit: string;
+  added: Sample;
+  changed: Changed;
+  lost: Losses;
+  /** What agents gave as their reasons for the losses. */
+  reasons: string[];
+  /** Absent where each unit has its own. */
+  proof?: Proof;
+  fixed: Sample;
+  proved: Sample;
+  unproved: Unproved[];
+  awaitsApproval?: boolean;
+  /** It was gathered lap by lap, and is not the run's last comparison. */
+  interim?: boolean;
 }
 
 /** A model's opinion. It can add work, and never ends a run. */
@@ -94,11 +163,15 @@ export interface Work {
   snapshot: Snapshot;
   /** The first of the paths that changed. */
   changed: string[];
-  /** Protected paths that were put back. */
+  /** Fixed paths that were put back. */
   tampered: string[];
+  /** The existing tests, scripts and settings that it changed, which checks will judge. */
+  guarded?: string[];
+  /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */
+  explanation?: string;
   /** Paths that it wrote and git ignores, which are in no snapshot. */
   ignored?: string[];
-  /** For a unit: the first of the paths that changed outside its scope. */
+  /** The first of the paths that changed outside its scope. */
   outside?: string[];
 }
 

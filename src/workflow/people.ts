@@ -1,6 +1,6 @@
 import { milliseconds } from "./duration.ts";
 import type { Snapshot } from "./nouns.ts";
-import type { Reply } from "./protocol.ts";
+import type { Reply, Request } from "./protocol.ts";
 import type { Action, Approval, RequestOptions } from "./run.ts";
 import type { Scope } from "./scope.ts";
 
@@ -46,11 +46,18 @@ export async function approve(
   scope: Scope,
   text: string,
   { commit }: Snapshot,
-  options: RequestOptions & { merge?: boolean },
+  options: RequestOptions & Pick<Request, "merge" | "behaviour">,
 ): Promise<Approval> {
   const reply = await scope.call(
     "request",
-    { kind: "approval", text, commit, merge: options.merge, deadline: deadlineOf(options) },
+    {
+      kind: "approval",
+      text,
+      commit,
+      merge: options.merge,
+      behaviour: options.behaviour,
+      deadline: deadlineOf(options),
+    },
     "approval",
   );
   if (reply.outcome === "approved") return { approved: true, commit };

@@ -3,7 +3,21 @@
  * bundle, so everything here is a stored format: fields may be added, never changed or removed.
  */
 import type { Condition } from "./condition.ts";
-import type { Check, LapOutcome, Role, Session, Snapshot, StopReason, Verdict, Work } from "./nouns.ts";
+import type {
+  Changed,
+  Check,
+  LapOutcome,
+  Losses,
+  Proof,
+  Proved,
+  Role,
+  Session,
+  Snapshot,
+  StopReason,
+  Unproved,
+  Verdict,
+  Work,
+} from "./nouns.ts";
 import type { Ratcheted, RatchetRules, Standing } from "./ratchet.ts";
 import type { Limits, Settings, SpendLimits } from "./settings.ts";
 import type { Assignment, Availability, Mark, Planned } from "./units/unit.ts";
@@ -18,6 +32,39 @@ export type Executed = Work & { exitCode: number; output: string };
 export type Merged = { outcome: "merged"; snapshot: Snapshot } | { outcome: "conflict"; paths: string[] };
 export type Acted = { outcome: "ran"; exitCode: number; output: string } | { outcome: "unknown" };
 
+/** A snapshot with its tests and settings as they were. */
+export interface Restored {
+  snapshot: Snapshot;
+  /** The paths that were put back. */
+  tampered: string[];
+  /** Those of them that held something new, such as a test, a script or a setting. */
+  dropped: string[];
+  /** Those of them that are scripts or settings. */
+  settings: string[];
+}
+
+/** What a result has to show, beside verdicts that pass. */
+export interface Demand {
+  /** The run's own setting when absent, and failing that `checks`. */
+  proof?: Proof;
+  /** Where the work began. The run's start when absent. */
+  since?: Snapshot;
+  /** An agent's reason why no test can show the goal. With it, a person decides where the proof is lacking. */
+  explanation?: string;
+  /** What the workflow itself finds lacking. */
+  lacking?: string;
+  /** Each unit has given its own proof. */
+  eachUnit?: boolean;
+}
+
+/** What a person is asked to approve: tests that are lost, and work that no test shows. */
+export interface Behaviour {
+  lost: Losses;
+  changed: Changed;
+  reasons: string[];
+  unproved: Unproved[];
+}
+
 export interface Request {
   kind: "approval" | "question";
   text: string;
@@ -27,6 +74,8 @@ export interface Request {
   command?: string;
   /** Set when an approval lets the commit into the user's branch. */
   merge?: boolean;
+  /** Set when an approval accepts a change of behaviour. */
+  behaviour?: Behaviour;
   /** In milliseconds. */
   deadline?: number;
 }
@@ -39,7 +88,10 @@ export interface Reply {
 
 /** What a workflow adds to the log. */
 export type Milestone =
-  | { type: "start"; verdicts: Summary[] }
+  /** `doneWhen` says what will count as done. */
+  | { type: "start"; commit?: string; verdicts: Summary[]; proof?: Proof; doneWhen?: string }
+  /** A tester's tests fail as they should, and are frozen. They are not on the branch until they pass. */
+  | { type: "tests"; commit: string; changed: string[]; verdicts: Summary[] }
   | {
       type: "lap";
       lap: number;
@@ -49,6 +101,10 @@ export type Milestone =
       outcome: LapOutcome;
       commit: string;
       tampered: string[];
+      /** It loses tests and says why, so it stands only if a person approves. */
+      provisional?: boolean;
+      /** It works on frozen tests that still fail, so it is not on the branch. */
+      draft?: boolean;
       why?: string;
       verdicts: Summary[];
     }
@@ -92,9 +148,26 @@ export interface Effects {
     output: Session | { spent: string; detail: string };
   };
   check: {
-    input: { check: Check; snapshot: Snapshot; best?: Snapshot; clean?: boolean; base?: Snapshot; scope?: string[] };
+    input: {
+      check: Check;
+      snapshot: Snapshot;
+      best?: Snapshot;
+      clean?: boolean;
+      confirm?: boolean;
+      base?: Snapshot;
+      scope?: string[];
+      unprotect?: string[];
+    };
     output: Verdict;
   };
+  putBack: { input: { snapshot: Snapshot; to?: Snapshot; unprotect?: string[]; lap?: number }; output: Restored };
+  prove: { input: { snapshot: Snapshot; checks: Check[]; base?: Snapshot; owed?: boolean }; output: Proved };
+  commit: {
+    input: { snapshot: Snapshot; onto: Snapshot; subject?: string; work?: { from: Snapshot; to: Snapshot } };
+    output: Snapshot;
+  };
+  /** `snapshot` is what a person rejected, and `verdicts` are those on it. `among` are the run's commits that it may go back to. */
+  rewind: { input: { snapshot: Snapshot; verdicts: Verdict[]; among?: string[] }; output: Snapshot };
   exec: {
     input: { command: string; snapshot: Snapshot; timeout?: string; lap?: number; unit?: Assignment };
     output: Executed;
@@ -103,22 +176,20 @@ export interface Effects {
   testsOf: { input: { base: Snapshot; work: Snapshot }; output: { tests?: Snapshot; code: boolean } };
   tick: { input: { snapshot: Snapshot; file: string; ids: string[] }; output: Snapshot };
   constraints: { input: { add: string[] }; output: string[] };
-  merge: { input: { ours: Snapshot; theirs: Snapshot }; output: Merged };
+  merge: { input: { ours: Snapshot; theirs: Snapshot; base?: Snapshot }; output: Merged };
   /** With `over`, the candidate is compared with a child's own best, and the branch stays. */
   keep: {
-    input: { snapshot: Snapshot; rules: RatchetRules; over?: Standing };
+    input: { snapshot: Snapshot; rules: RatchetRules; over?: Standing; base?: Snapshot; freeze?: boolean };
     output: Ratcheted & { standing: Standing };
   };
   vouch: {
-    input: {
-      verdicts: Verdict[];
-      when?: Condition;
-    } /** `merge` is the text of the approval that `deliver: merge` needs. */;
-    output: { snapshot: Snapshot; needsPerson: boolean; merge?: string };
+    input: { verdicts: Verdict[]; when?: Condition; demand?: Demand; child?: boolean };
+    /** `merge` is the text of the approval that `deliver: merge` needs. `lacking` is why the proof does not hold. */
+    output: { snapshot: Snapshot; needsPerson: boolean; merge?: string; behaviour?: Behaviour; lacking?: string };
   };
   /** With `over`, a child is done: the verdicts are verified and the run goes on. */
   done: {
-    input: { verdicts: Verdict[]; when?: Condition; over?: Standing };
+    input: { verdicts: Verdict[]; when?: Condition; demand?: Demand; over?: Standing };
     output: { outcome: "satisfied"; snapshot: Snapshot } | { outcome: "refused"; why: string } | { outcome: "opinion" };
   };
   stop: {
@@ -146,6 +217,9 @@ export interface Beginning {
   limits: Limits;
   /** Those of the limits that are not defaults. */
   given?: Limits;
+  hasGoal?: boolean;
+  /** The proof that the user asked for, or failing that the one that this kind of run has. */
+  proof?: Proof;
   args: unknown;
 }
 

@@ -20,6 +20,8 @@ export interface Ratcheted {
   better: boolean;
   /** Why it was rolled back. */
   why?: string;
+  /** It loses tests and says why. It is kept, and the run is not satisfied until a person has approved. */
+  provisional?: boolean;
 }
 
 /** One check's verdicts on the best snapshot and on the candidate. */
@@ -43,7 +45,18 @@ export function ratchet(pairs: Pair[], records: Standing["records"], rules: Ratc
   if (worse) return { outcome: "rolled_back", better: false, why: worse.worse };
   const better = changes.includes("better");
   if (!better && rules.keep === "better") return { outcome: "rolled_back", better, why: "nothing improved" };
-  return { outcome: "kept", better };
+  return { outcome: "kept", better, ...(pairs.some(({ after }) => after.lost) && { provisional: true }) };
+}
+
+/** Whether a verdict loses tests with no reason given. Such work is put back or rolled back. */
+export function losesUnexplained({ lost, explanation }: Verdict): boolean {
+  return lost !== undefined && explanation === undefined;
+}
+
+/** `2 protected tests no longer ran: a, b`. */
+export function describeLost({ count: all, names, rewritten = 0 }: NonNullable<Verdict["lost"]>): string {
+  const ways = [rewritten < all && "no longer ran", rewritten > 0 && "passed only as rewritten"].filter(Boolean);
+  return `${count(all, "protected test")} ${ways.join(" or ")}${names.length > 0 ? `: ${listed(names, 2, all)}` : ""}`;
 }
 
 /** The records once the candidate is kept. */
@@ -76,7 +89,7 @@ function compare(pair: Pair, records: Standing["records"], reversed: boolean): C
   if (after.status === "error" && before.status !== "error") {
     return [{ worse: `${check.name} could not rule: ${after.reason}` }];
   }
-  if (check.against) return [compareDuel(pair)];
+  if (check.against) return [after.lost ? compareTests(pair, reversed) : "equal", compareDuel(pair)];
   const record = records[check.name] ?? before.score;
   return [compareTests(pair, reversed), compareStatus(pair, reversed), compareScore(pair, record, reversed)];
 }
@@ -88,17 +101,14 @@ function compareStatus({ check, before, after }: Pair, reversed: boolean): Chang
   return after.status === good ? "better" : "equal";
 }
 
-function compareTests({ before, after }: Pair, reversed: boolean): Change {
+function compareTests({ after }: Pair, reversed: boolean): Change {
   const [harm, gain] = reversed ? [after.fixed, after.broke] : [after.broke, after.fixed];
   if (harm?.count) {
     return {
       worse: reversed ? `${count(harm.count, "test")} began to pass` : `${count(harm.count, "passing test")} broke`,
     };
   }
-  if (after.lost && after.lost.count > (before.lost?.count ?? 0)) {
-    const names = after.lost.names.length > 0 ? `: ${listed(after.lost.names, 2, after.lost.count)}` : "";
-    return { worse: `${count(after.lost.count, "protected test")} no longer ran${names}` };
-  }
+  if (after.lost && losesUnexplained(after)) return { worse: describeLost(after.lost) };
   return gain?.count ? "better" : "equal";
 }
 

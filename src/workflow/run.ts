@@ -1,7 +1,7 @@
 import type { Condition } from "./condition.ts";
 import type { Workflow } from "./define.ts";
-import type { Check, Review, Role, Session, Snapshot, StopReason, Verdict } from "./nouns.ts";
-import type { Executed, Merged, Milestone } from "./protocol.ts";
+import type { Check, Proof, Proved, Review, Role, Session, Snapshot, StopReason, Verdict } from "./nouns.ts";
+import type { Demand, Executed, Merged, Milestone, Restored } from "./protocol.ts";
 import type { Ratcheted, RatchetRules } from "./ratchet.ts";
 import type { StandardSchema } from "./reply.ts";
 import type { Duration, Limits } from "./settings.ts";
@@ -18,16 +18,50 @@ export interface AgentOptions {
   lap?: number;
   /** The unit that it works for. A question that it leaves is then the caller's to ask. */
   unit?: Assignment;
+  /** The run can do without its reply, so an agent that fails at once does not block it. */
+  optional?: boolean;
 }
 
 export interface CheckOptions {
   /** Leaves out the check's declared cache. */
   clean?: boolean;
-  /** Judges one piece of the work, begun at this snapshot. The run's ratchet does not take the check up. */
+  /** Runs a failure a second time, so that a flaky test does not decide it. */
+  confirm?: boolean;
+  /** Judges one piece of the work against the tests of the snapshot that it began at. The run's ratchet does not take the check up. */
   base?: Snapshot;
   /** With `base`: what tests are compared with, and the paths that are the artefact even if the command names them. */
   best?: Snapshot;
   scope?: string[];
+  /** What is lifted for this piece of the work. */
+  unprotect?: string[];
+}
+
+export interface PutBackOptions extends Pick<CheckOptions, "unprotect"> {
+  /** The snapshot whose tests and settings are restored. The best when absent. */
+  to?: Snapshot;
+  /** Names the ref under which the work is kept as it was written. */
+  lap?: number;
+}
+
+export interface KeepOptions extends RatchetRules, Pick<CheckOptions, "base"> {
+  /** Compares with this snapshot in place of the best, and leaves the branch alone. */
+  over?: Snapshot;
+  /** Later work is compared with this snapshot's tests, and no longer with the start's. */
+  freeze?: boolean;
+}
+
+export interface CommitOptions {
+  onto: Snapshot;
+  /** The last session's when absent. */
+  subject?: string;
+  /** Where the sessions' own commits lie, if the snapshot holds other work too. */
+  work?: { from: Snapshot; to: Snapshot };
+}
+
+export interface DoneOptions extends Demand {
+  when?: Condition;
+  /** The commits that a rejection may take the run back to. By default, any on its branch. */
+  among?: string[];
 }
 
 export interface ExecOptions extends Pick<AgentOptions, "lap" | "unit"> {
@@ -47,7 +81,17 @@ export interface RequestOptions {
   deadline?: Duration;
 }
 
-export type Approval = { approved: true; commit: string } | { approved: false; reason: string; expired: boolean };
+export type Approval =
+  | { approved: true; commit: string }
+  | {
+      approved: false;
+      reason: string;
+      expired: boolean;
+      /** Where the run went back to, if what a person rejected is a change of behaviour. */
+      returnedTo?: Snapshot;
+      /** Nobody was asked: the proof does not hold, and `reason` says why. */
+      unproved?: boolean;
+    };
 
 export type Action =
   | { outcome: "ran"; exitCode: number; output: string }
@@ -82,6 +126,9 @@ export interface Run {
   readonly givenLimits: Limits;
   /** How many times the run has been resumed. */
   readonly resumes: number;
+  /** Whether the run has a goal, and the proof that was set for it. */
+  readonly hasGoal: boolean;
+  readonly proof: Proof | undefined;
 
   /** One fresh session of a reviewing role. The snapshot comes back as it went in. */
   agent(
@@ -101,11 +148,20 @@ export interface Run {
     snapshot: Snapshot,
     options: AgentOptions & { output: StandardSchema<Output> },
   ): Promise<Session & { output: Output }>;
-  /** One fresh session. Protected paths are put back before the snapshot is taken. */
+  /** One fresh session. Fixed paths are put back before the snapshot is taken. */
   agent(role: Role, snapshot: Snapshot, options?: AgentOptions): Promise<Session & { review?: Review }>;
 
-  /** Rules on a clean copy of the snapshot. */
+  /** Runs a check on a clean copy of the snapshot, which it never alters. The verdict says which tests are lost. */
   check(check: Check, snapshot: Snapshot, options?: CheckOptions): Promise<Verdict>;
+
+  /** The snapshot with its tests, scripts and settings as they were. The version as written stays under a ref. */
+  putBack(snapshot: Snapshot, options?: PutBackOptions): Promise<Restored>;
+
+  /** What shows that the work since `base` is done. With `owed`, what an earlier run left unproved counts too. */
+  prove(snapshot: Snapshot, checks: Check[], options: { base?: Snapshot; owed?: boolean }): Promise<Proved>;
+
+  /** The snapshot's files as one commit. */
+  commit(snapshot: Snapshot, options: CommitOptions): Promise<Snapshot>;
 
   /** Runs a command in the sandbox, and returns the files as it left them. */
   exec(command: string, snapshot: Snapshot, options?: ExecOptions): Promise<Executed>;
@@ -122,10 +178,11 @@ export interface Run {
   /** The project's list of constraints, which outlasts the run, after adding these. */
   constraints(add?: string[]): Promise<string[]>;
 
-  merge(ours: Snapshot, theirs: Snapshot): Promise<Merged>;
+  /** With `base`, only the change from there to `theirs` is made again on `ours`. */
+  merge(ours: Snapshot, theirs: Snapshot, options?: { base?: Snapshot }): Promise<Merged>;
 
-  /** The ratchet: moves the run's branch to the snapshot, unless a check that the run has seen finds it worse. */
-  keep(snapshot: Snapshot, rules?: RatchetRules): Promise<Ratcheted>;
+  /** The ratchet: moves the run's branch to the snapshot, unless it is worse, or loses a test without saying why. */
+  keep(snapshot: Snapshot, options?: KeepOptions): Promise<Ratcheted>;
 
   /** A person's answer, or `undefined` if they declined or the deadline passed. */
   ask(question: string, options?: RequestOptions): Promise<string | undefined>;
@@ -158,9 +215,9 @@ export interface Run {
   /** Parks the run here. It returns when a person resumes the run. */
   stop(reason: Halt, detail: string, options?: StopOptions): Promise<void>;
 
-  /** Whether these verdicts may end the run. If only opinions support them, or `deliver: merge` needs it, a person decides. */
-  vouch(verdicts: Verdict | Verdict[], options?: { when?: Condition }): Promise<Approval>;
+  /** Whether these verdicts may end the run. A person decides about lost tests, opinions, and what `deliver: merge` needs. */
+  vouch(verdicts: Verdict | Verdict[], options?: DoneOptions): Promise<Approval>;
 
   /** Ends the run as satisfied, if these verdicts on one commit all pass, or make `when` hold. */
-  done(verdicts: Verdict | Verdict[], options?: { when?: Condition }): Promise<never>;
+  done(verdicts: Verdict | Verdict[], options?: DoneOptions): Promise<never>;
 }

@@ -1,12 +1,13 @@
+import { describeBehaviour } from "./behaviour.ts";
+import { sections } from "./brief.ts";
 import { never } from "./channel.ts";
-import type { Condition } from "./condition.ts";
 import type { Workflow } from "./define.ts";
 import { milliseconds } from "./duration.ts";
 import { copyState } from "./json.ts";
-import type { Check, Role, Snapshot, Verdict } from "./nouns.ts";
+import type { Check, Proof, Proved, Role, Snapshot, Verdict } from "./nouns.ts";
 import { act, approve, ask, askOpenQuestions } from "./people.ts";
-import type { Executed, Merged, Milestone } from "./protocol.ts";
-import type { Ratcheted, RatchetRules } from "./ratchet.ts";
+import type { Executed, Merged, Milestone, Restored } from "./protocol.ts";
+import type { Ratcheted } from "./ratchet.ts";
 import type {
   Action,
   Approval,
@@ -14,8 +15,12 @@ import type {
   CheckOptions,
   ChildOptions,
   ChildResult,
+  CommitOptions,
+  DoneOptions,
   ExecOptions,
   Halt,
+  KeepOptions,
+  PutBackOptions,
   RequestOptions,
   Run,
   StopOptions,
@@ -53,13 +58,49 @@ export class ScopedRun implements Run {
     return this.#scope.channel.memory.resumes;
   }
 
+  get hasGoal(): boolean {
+    return this.#scope.channel.beginning.hasGoal ?? false;
+  }
+
+  get proof(): Proof | undefined {
+    return this.#scope.channel.beginning.proof;
+  }
+
   agent = ((role: Role, snapshot: Snapshot, options: SessionOptions = {}) =>
     runRole(this.#scope, role, bare(snapshot), options)) as Run["agent"];
 
-  check(check: Check, snapshot: Snapshot, { clean, base, scope, ...options }: CheckOptions = {}): Promise<Verdict> {
+  check(
+    check: Check,
+    snapshot: Snapshot,
+    { clean, confirm, base, scope, unprotect, ...options }: CheckOptions = {},
+  ): Promise<Verdict> {
     const best = base ? bare(options.best ?? base) : this.#scope.standing?.snapshot;
-    const input = { check, snapshot: bare(snapshot), best, clean, base: base && bare(base), scope };
+    const input = { check, snapshot: bare(snapshot), best, clean, confirm, base: base && bare(base), scope, unprotect };
     return this.#scope.call("check", input, check?.name);
+  }
+
+  putBack(
+    snapshot: Snapshot,
+    { to = this.#scope.standing?.snapshot, unprotect, lap }: PutBackOptions = {},
+  ): Promise<Restored> {
+    // A child numbers its laps from 1 again, so they cannot name a ref.
+    const input = {
+      snapshot: bare(snapshot),
+      to: to && bare(to),
+      unprotect,
+      lap: this.#scope.standing ? undefined : lap,
+    };
+    return this.#scope.call("putBack", input);
+  }
+
+  prove(snapshot: Snapshot, checks: Check[], { base, owed }: { base?: Snapshot; owed?: boolean }): Promise<Proved> {
+    const input = { snapshot: bare(snapshot), checks, base: base && bare(base), owed: owed && !this.#scope.standing };
+    return this.#scope.call("prove", input);
+  }
+
+  commit(snapshot: Snapshot, { onto, subject, work }: CommitOptions): Promise<Snapshot> {
+    const ends = work && { from: bare(work.from), to: bare(work.to) };
+    return this.#scope.call("commit", { snapshot: bare(snapshot), onto: bare(onto), subject, work: ends });
   }
 
   exec(command: string, snapshot: Snapshot, { timeout, lap, unit }: ExecOptions = {}): Promise<Executed> {
@@ -82,14 +123,15 @@ export class ScopedRun implements Run {
     return this.#scope.call("constraints", { add });
   }
 
-  merge(ours: Snapshot, theirs: Snapshot): Promise<Merged> {
-    return this.#scope.call("merge", { ours: bare(ours), theirs: bare(theirs) });
+  merge(ours: Snapshot, theirs: Snapshot, { base }: { base?: Snapshot } = {}): Promise<Merged> {
+    return this.#scope.call("merge", { ours: bare(ours), theirs: bare(theirs), base: base && bare(base) });
   }
 
-  async keep(snapshot: Snapshot, rules: RatchetRules = {}): Promise<Ratcheted> {
-    const input = { snapshot: bare(snapshot), rules, over: this.#scope.standing };
+  async keep(snapshot: Snapshot, { over, base, freeze, ...rules }: KeepOptions = {}): Promise<Ratcheted> {
+    const against = over ? { snapshot: bare(over), records: {} } : this.#scope.standing;
+    const input = { snapshot: bare(snapshot), rules, over: against, base: base && bare(base), freeze };
     const { standing, ...ratcheted } = await this.#scope.call("keep", input);
-    if (ratcheted.outcome === "kept") this.#scope.stand(standing);
+    if (ratcheted.outcome === "kept" && !over) this.#scope.stand(standing);
     return ratcheted;
   }
 
@@ -169,26 +211,39 @@ export class ScopedRun implements Run {
     await this.#scope.stop({ reason, detail, ...options });
   }
 
-  async vouch(given: Verdict | Verdict[], { when }: { when?: Condition } = {}): Promise<Approval> {
-    const { snapshot, needsPerson, merge } = await this.#scope.call("vouch", { verdicts: [given].flat(), when });
-    if (!(needsPerson || merge) || this.#scope.standing) return { approved: true, commit: snapshot.commit };
-    const opinion = needsPerson ? "Only a model's opinion says that the goal is met. Accept the result?" : undefined;
-    return approve(this.#scope, [opinion, merge].filter(Boolean).join("\n"), snapshot, {
-      merge: merge ? true : undefined,
+  async vouch(given: Verdict | Verdict[], { when, among, ...demand }: DoneOptions = {}): Promise<Approval> {
+    const [scope, verdicts, child] = [this.#scope, [given].flat(), this.#scope.standing && true];
+    const { snapshot, needsPerson, merge, behaviour, lacking } = await scope.call("vouch", {
+      verdicts,
+      when,
+      demand,
+      child,
     });
+    if (lacking) return { approved: false, reason: lacking, expired: false, unproved: true };
+    // A child's lost tests are its parent's to ask about. Its goal is its own.
+    if (child && demand.explanation)
+      return approve(scope, `No test shows that this is done. Accept it?\n${demand.explanation}`, snapshot, {});
+    if (!(needsPerson || merge || behaviour) || child) return { approved: true, commit: snapshot.commit };
+
+    const opinion = needsPerson ? "Only a model's opinion says that the goal is met. Accept the result?" : undefined;
+    const text = sections(behaviour && describeBehaviour(behaviour), [opinion, merge].filter(Boolean).join("\n"));
+    const approval = await approve(scope, text, snapshot, { merge: merge ? true : undefined, behaviour });
+    if (approval.approved || !behaviour) return approval;
+    return { ...approval, returnedTo: await scope.call("rewind", { snapshot, verdicts, among }) };
   }
 
-  async done(given: Verdict | Verdict[], { when }: { when?: Condition } = {}): Promise<never> {
+  async done(given: Verdict | Verdict[], options: DoneOptions = {}): Promise<never> {
     const verdicts = [given].flat();
     if (verdicts.some((verdict) => verdict instanceof Promise))
       throw new TypeError("run.done was given a promise. Write: run.done(await run.check(...))");
+    const { when, among: _, ...demand } = options;
     for (;;) {
-      const ruled = await this.#scope.call("done", { verdicts, when, over: this.#scope.standing });
+      const ruled = await this.#scope.call("done", { verdicts, when, demand, over: this.#scope.standing });
       if (ruled.outcome === "satisfied")
         return this.#scope.finish({ stop: "satisfied", snapshot: ruled.snapshot, verdicts });
       if (ruled.outcome === "refused") await this.stop("no_progress", ruled.why, { at: "done" });
       else {
-        const approval = await this.vouch(verdicts, { when });
+        const approval = await this.vouch(verdicts, options);
         if (!approval.approved)
           await this.stop("no_progress", `a person rejected the result: ${approval.reason}`, { at: "done" });
       }

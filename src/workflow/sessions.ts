@@ -8,7 +8,7 @@ import type { AgentOptions } from "./run.ts";
 import type { Scope } from "./scope.ts";
 import { excerpt, oneLine } from "./words.ts";
 
-export type SessionOptions = AgentOptions & { output?: StandardSchema; optional?: boolean };
+export type SessionOptions = AgentOptions & { output?: StandardSchema };
 
 const MOST_FINDINGS = 20;
 
@@ -56,6 +56,7 @@ async function askTwice<Output>(
     ...second,
     changed: union(first.changed, second.changed),
     tampered: union(first.tampered, second.tampered),
+    guarded: first.guarded ?? second.guarded,
   };
   return { session, parsed: await parseReply(second.reply, schema) };
 }

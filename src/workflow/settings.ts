@@ -1,4 +1,5 @@
 /** What a user may set, in the shape they write it: the same fields in pawl.yaml and in pawl.ts. */
+import type { Proof } from "./nouns.ts";
 
 /** A number and a unit, or several: `90s`, `20m`, `1h30m`. */
 export type Duration = string;
@@ -95,6 +96,8 @@ export interface Recipient {
 /** What the run holds, out of the workflow's reach. */
 export interface Settings {
   goal?: string;
+  /** What has to show that the goal was met. With units, it is each unit's default. */
+  proof?: Proof;
   agent?: string | Agent;
   /** A command, or `none`. Found from the lockfile when absent. */
   setup?: string;

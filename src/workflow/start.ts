@@ -1,18 +1,24 @@
 import { type Condition, describeCondition, holds } from "./condition.ts";
-import type { Snapshot, Verdict } from "./nouns.ts";
+import type { Check, Proof, Verdict } from "./nouns.ts";
 import { summarise } from "./protocol.ts";
 import type { Run } from "./run.ts";
+import { judge } from "./run-checks.ts";
 
-/** A check that cannot rule on the start blocks the run before anything is spent. */
+/** A check that cannot rule on the start blocks the run before anything is spent. `terms` says what will count as done. */
 export async function judgeStart(
   run: Run,
-  plan: { abort?: Condition },
-  judge: (snapshot: Snapshot) => Promise<Verdict[]>,
+  plan: { checks: Check[]; abort?: Condition },
+  terms: (verdicts: Verdict[]) => { proof?: Proof; doneWhen?: string } = () => ({}),
 ): Promise<Verdict[]> {
   for (;;) {
-    const verdicts = await judge(run.start);
-    await run.record({ type: "start", verdicts: verdicts.map(summarise) });
+    const verdicts = await judge(plan.checks, run.start, (check) => run.check(check, run.start, { confirm: true }));
     const broken = verdicts.find(({ status }) => status === "error");
+    await run.record({
+      type: "start",
+      commit: run.start.commit,
+      verdicts: verdicts.map(summarise),
+      ...(!broken && terms(verdicts)),
+    });
     if (broken)
       await run.stop("blocked", `${broken.check} cannot rule: ${broken.reason}`, { at: `start/${broken.check}` });
     else if (plan.abort !== undefined && holds(plan.abort, verdicts)) await stopForAbort(run, plan, "start");

@@ -19,6 +19,13 @@ export interface Entry {
   blob: string;
 }
 
+export interface Commit {
+  commit: string;
+  tree: string;
+  parents: string[];
+  message: string;
+}
+
 /** A FIFO named .gitignore would hold git, and the run, for ever. */
 const TIMEOUT = 30 * 60_000;
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
+import { words } from "./command-words.ts";
 import { readInside } from "./files.ts";
-import { words } from "./protection/command-words.ts";
 
 export interface Setup {
   command: string;

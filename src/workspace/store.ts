@@ -4,9 +4,10 @@ import { join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Merged } from "../workflow/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { type Change, decode, type Entry, Git, joined } from "./git.ts";
+import { type Change, type Commit, decode, type Entry, Git, joined } from "./git.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
 import { commitBody, LooseObjects } from "./small-change/objects.ts";
+import { mergeTrees } from "./take.ts";
 
 /** Blobs here are the bytes on disk, whatever a .gitattributes in the tree asks for. */
 export const NO_CONVERSIONS = "* -text -eol -filter -ident -working-tree-encoding\n";
@@ -122,8 +123,13 @@ export class Store {
     const objects = new LooseObjects(this.objects, tree.length);
     const commit = objects.add("commit", commitBody(tree, parents, this.identity, message));
     await objects.flush();
-    writeWhole(join(this.path, "refs/snapshots", commit), `${commit}\n`);
+    this.hold(commit);
     return { commit, tree };
+  }
+
+  /** Makes a commit one of the run's snapshots. */
+  hold(commit: string): void {
+    writeWhole(join(this.path, "refs/snapshots", commit), `${commit}\n`);
   }
 
   /** Commits a tree whose changes from its one parent are known. */
@@ -178,6 +184,39 @@ export class Store {
   async read(commit: string, path: string): Promise<Buffer | undefined> {
     const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${commit}:${path}`]);
     return code === 0 ? stdout : undefined;
+  }
+
+  readBlob(blob: string): Promise<Buffer> {
+    return this.git.bytes(["cat-file", "blob", blob]);
+  }
+
+  writeBlob(input: string): Promise<string> {
+    return this.git.text(["hash-object", "-w", "--stdin"], { input });
+  }
+
+  async search(commit: string, ending: string, pattern: string): Promise<string[]> {
+    const args = ["grep", "-lzE", pattern, commit, "--", `*${ending}`];
+    const found = (await this.git.maybe(args, { env: { GIT_LITERAL_PATHSPECS: "0" } })) ?? "";
+    return found.split("\0").flatMap((name) => name.slice(commit.length + 1) || []);
+  }
+
+  async history(from: string, to: string, { firstParent = false } = {}): Promise<Commit[]> {
+    if (from === to) return [];
+    const order = firstParent ? "--first-parent" : "--topo-order";
+    const text = await this.git.text(["log", "-z", "--reverse", order, "--format=%H %T %P%n%B", to, `^${from}`]);
+    return text.split("\0").flatMap((record) => {
+      const [ids = "", ...lines] = record.split("\n");
+      const [commit, tree = "", ...parents] = ids.split(" ").filter(Boolean);
+      return commit ? { commit, tree, parents, message: lines.join("\n").trimEnd() } : [];
+    });
+  }
+
+  /** The change from `base` to `theirs`, made again on `ours`. Nothing else of their history comes with it. */
+  async replay(ours: Snapshot, theirs: Snapshot, base: Snapshot): Promise<Merged> {
+    const { tree, conflicts } = await mergeTrees(this.git, base.commit, ours.tree, theirs.tree);
+    if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
+    const message = await this.git.text(["log", "-1", "--format=%B", theirs.commit]);
+    return { outcome: "merged", snapshot: tree === ours.tree ? ours : await this.commit(tree, [ours.commit], message) };
   }
 
   async merge(ours: Snapshot, theirs: Snapshot): Promise<Merged> {

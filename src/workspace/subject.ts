@@ -4,6 +4,30 @@ import type { Change } from "./git.ts";
 
 const WIDTH = 72;
 
+/** The first line of an agent's last message, unless it says nothing of the work, as "All done!" does. */
+export function subjectIn(reply: string): string | undefined {
+  const lines = reply.split("\n", 20).map(plainSubject);
+  const [first] = lines.filter((line) => line && !/^(summary|changes|result)s?:?$/i.test(line));
+  const saysNothing = /^\W*((all|it'?s|that'?s) )?(done|ok|finished|perfect|great|complete)\W*$|^[[{]|^\S+$/i;
+  return first && !saysNothing.test(first) ? first : undefined;
+}
+
+/** A line as plain text, which neither git nor a forge takes for an instruction: to close an issue, call a person or skip CI. */
+export function plainSubject(line: string): string {
+  const plain = inert(line)
+    .replace(/^[\s#>*-]+|`|\*\*/g, "")
+    .replace(/^((commit )?subject|commit( message)?):\s*/i, "")
+    .replace(/^(fixup|squash|amend)!/i, "$1")
+    .replace(/\[((?:skip|no)[ -]\w+|\w+[ -]skip)\]/gi, "($1)")
+    .replace(/(^|[\s(])@(?=[\w-]+(\s|[,.)]|$))/g, "$1")
+    .replace(
+      /\b(clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))(:?\s+)(?=\S*(#\d|\/issues\/))/gi,
+      "$1$2the matter of ",
+    );
+  const sentence = plain.length > WIDTH ? plain.replace(/(?<=.{12})[.!?] .*/, "") : plain;
+  return oneLine(sentence.replace(/(?<!\.)[.:]\s*$/, ""), WIDTH);
+}
+
 /** A commit subject from the facts, such as `Update src/parse.ts; add src/comment.ts`. */
 export function subjectOf(changes: Change[]): string {
   const verb = ({ before, after }: Change): string => (!before ? "add" : after ? "update" : "remove");

@@ -1,9 +1,9 @@
 /** The many spellings of one edit, which would be slow to take through a run each. */
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { mendWith } from "../../src/workspace/protection/guard.ts";
-import { GUARDS } from "../../src/workspace/protection/guards.ts";
-import { toolingOf } from "../../src/workspace/protection/tooling.ts";
+import { mendWith } from "../../src/judge/protection/guard.ts";
+import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "../../src/judge/protection/guards.ts";
+import { toolingOf } from "../../src/judge/protection/tooling.ts";
 
 const tooling = await toolingOf({ files: new Set(), read: async () => undefined }, ".", ["checker"]);
 
@@ -12,10 +12,11 @@ function mend(path: string, original: string | undefined, edited: string | undef
     path,
     previous: original,
     tooling,
+    scripts: { isFixed: () => false, isReached: () => true },
     isRegistry: (url: string) => url === "https://mirror.test",
     existed: (file: string) => file === "tests/add.rs",
   };
-  const guards = GUARDS.filter((guard) => guard.applies(path));
+  const guards = [...FIXED_PARTS, ...SETTINGS_PARTS, ...TEST_PARTS].filter((guard) => guard.applies(path));
   return mendWith(guards, original, edited, context);
 }
 

@@ -13,6 +13,7 @@ const LAYERS = [
   ["view"],
   ["engine"],
   ["effects"],
+  ["judge"],
   ["agents", "checks", "tasks"],
   ["workspace"],
   ["sandbox"],

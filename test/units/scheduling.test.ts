@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { type Script, simulate } from "../../src/testing/index.ts";
 import { type Unit, type UnitsOptions, units, workflow } from "../../src/workflow/index.ts";
 import { overlap } from "../../src/workflow/units/overlap.ts";
-import { matcher } from "../../src/workspace/protection/patterns.ts";
+import { matcher } from "../../src/workspace/patterns.ts";
 import { rootsOf, simulateChains } from "../support/scenarios.ts";
 
 type Cue = { unit: { id: string; attempt: number }; files: Record<string, string>; brief: string };

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { digest } from "../../src/effects/digest.ts";
 import type { Entry, Started } from "../../src/effects/events.ts";
 import { EFFECTS, type EffectTable } from "../../src/effects/index.ts";
 import type { Site } from "../../src/effects/site.ts";
@@ -15,6 +14,7 @@ import { drainInbox } from "../../src/engine/local/inbox.ts";
 import { Journal } from "../../src/engine/local/journal.ts";
 import { Recorder } from "../../src/engine/local/recorder.ts";
 import { Realm } from "../../src/engine/realm.ts";
+import { digest } from "../../src/workspace/digest.ts";
 
 const SEEDS = Number(process.env.PAWL_SEEDS ?? 8);
 const folder = mkdtempSync(join(tmpdir(), "pawl-prefixes-"));

@@ -1,6 +1,8 @@
 import { Option } from "commander";
 import { type Add, collect, withSettings } from "./options.ts";
 
+const PROOF = "checks, tests-first, tests or none (default: tests-first if the checks pass at the start)";
+
 /** The commands that drive runs. */
 export function running(add: Add): void {
   withSettings(
@@ -11,6 +13,7 @@ export function running(add: Add): void {
     )
       .option("--goal <text>", "what the agent is to do")
       .option("--check <command>", "passes by exiting 0 (repeatable)", collect)
+      .option("--proof <kind>", PROOF)
       .option("--tasks <file>", "a checklist, prd.json, spec-kit tasks.md or github:LABEL; each task is a unit")
       .option("--parallel <n>", "how many units run at once")
       .option("--from <run>", "start on that run's best, with its notes; RUN@3 is its best after lap 3")
@@ -25,6 +28,13 @@ export function running(add: Add): void {
   )
     .option("--reload", "take limits, agent, sandbox and protection from the file again")
     .addOption(new Option("--in-background").hideHelp());
+  withSettings(
+    add(
+      "revise <run-and-feedback...>",
+      "ask for changes to a run's result; one merge then takes all of the work",
+      async () => (await import("../revise.ts")).revise,
+    ).option("--proof <kind>", "checks, tests-first, tests or none (the default)"),
+  );
   add(
     "explain [run]",
     "a model's retrospective of what was built, and why",

@@ -1,8 +1,9 @@
+import { lostIn, placeOf } from "../../workflow/behaviour.ts";
 import { measure } from "../../workflow/brief.ts";
 import type { Claim } from "../../workflow/claim.ts";
 import { listed } from "../../workflow/words.ts";
 import type { Change } from "../../workspace/git.ts";
-import { matcher } from "../../workspace/protection/patterns.ts";
+import { matcher } from "../../workspace/patterns.ts";
 import type { Step } from "../step.ts";
 import { trackRecord } from "./track-record.ts";
 
@@ -24,7 +25,7 @@ const MOST_CHECKS_SHOWN = 12;
 /** Whether a result may go into the user's branch with nobody looking. No score and no model's confidence opens a lane. */
 export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): Promise<Decision> {
   const { store, started } = step.site;
-  const { trace, roles } = step.ledger();
+  const { trace, roles, evidence: found } = step.ledger();
   // pawl's own ticks in a task file are nobody's work.
   const changes = (await store.git.changes(started.origin.base.commit, snapshot.commit)).filter(
     ({ path }) => !started.origin.own.includes(path),
@@ -38,6 +39,11 @@ export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): 
     trace.refused.length > 0 && `refused ${listed(trace.refused)}`,
     step.site.sandbox.kind === "none" && "unknown, with no sandbox",
     started.from && `unknown for the work of ${started.from}`,
+  ].filter(Boolean);
+  const doubts = [
+    found?.changed.count && `changed ${listed(found.changed.files.map(placeOf), 5, found.changed.count)}`,
+    found && lostIn(found.lost) > 0 && `${lostIn(found.lost)} lost`,
+    found?.unproved.length && "none shows that the work is done",
   ].filter(Boolean);
   const records = roles.map((role) => ({ role, ...trackRecord(step, role) }));
   const steady = records.every(({ laps, rolledBack }) => rolledBack * 5 < laps || laps === 0);
@@ -54,11 +60,12 @@ export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): 
       ) || "no change"
     }`,
     `checks: ${listed(said(false), MOST_CHECKS_SHOWN) || "none"}${basis === "self-reported" ? " (self-reported)" : ""}`,
+    ...(doubts.length > 0 ? [`tests: ${doubts.join("; ")}`] : []),
     `trace: ${blemishes.join("; ") || "clean"}`,
     `history: ${records.map(({ role, laps, rolledBack }) => `${rolledBack} of ${role}'s last ${laps} laps rolled back`).join("; ") || "no laps"}`,
     `opinion: ${listed(said(true)) || "none asked"}`,
   ];
-  const earned = lane === "open" || (lane === "wide" && blemishes.length === 0 && steady);
+  const earned = doubts.length === 0 && (lane === "open" || (lane === "wide" && blemishes.length === 0 && steady));
   return { lane, byItself: earned && (basis !== "opinion" || changes.length === 0), evidence };
 }
 

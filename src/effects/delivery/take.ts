@@ -1,10 +1,11 @@
-import { judge } from "../../workflow/judge.ts";
+import { trustingVerdictOn } from "../../judge/verdict.ts";
 import type { Check, Snapshot, Verdict } from "../../workflow/nouns.ts";
 import { pairsOf, ratchet } from "../../workflow/ratchet.ts";
+import { judge } from "../../workflow/run-checks.ts";
 import { inert, oneLine } from "../../workflow/words.ts";
 import type { Capture, Repository } from "../../workspace/repository.ts";
 import { mergeTrees, planTaking } from "../../workspace/take.ts";
-import { changesBetween, rulingOn } from "../rulings/ruling.ts";
+import { judging } from "../judging.ts";
 import type { Step } from "../step.ts";
 
 export type Worse = { outcome: "worse"; why: string; evidence: string };
@@ -61,21 +62,11 @@ export async function worseThan(
   candidate: Snapshot,
 ): Promise<Worse | undefined> {
   const commands = checks.filter(({ run, against }) => run !== undefined && !against);
+  const context = judging(step);
   const on =
     (snapshot: Snapshot) =>
-    async (check: Check): Promise<Verdict> => {
-      const before = await rulingOn(step, { check, snapshot: best, best });
-      const ruling = await rulingOn(step, { check, snapshot, best, clean: snapshot !== best });
-      return {
-        kind: "verdict",
-        id: "",
-        check: check.name,
-        basis: "command",
-        ...snapshot,
-        ...ruling,
-        ...(await changesBetween(step, before, ruling)),
-      };
-    };
+    (check: Check): Promise<Verdict> =>
+      trustingVerdictOn(context, { check, snapshot, best, clean: snapshot !== best });
   const [before, after] = [await judge(commands, best, on(best)), await judge(commands, candidate, on(candidate))];
   const { outcome, why = "" } = ratchet(pairsOf(commands, before, after), {}, { reversed: step.ledger().reversed });
   return outcome === "kept"

@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LapOutcome } from "../../workflow/nouns.ts";
+import { digest } from "../../workspace/digest.ts";
 import { writeWhole } from "../../workspace/files.ts";
-import { digest } from "../digest.ts";
 import type { Site } from "../site.ts";
 import type { Step } from "../step.ts";
 

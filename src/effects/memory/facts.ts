@@ -10,6 +10,8 @@ import type { Entry, EventOf } from "../events.ts";
 export interface Attempt {
   from: string;
   to: string;
+  /** The files at `to`. */
+  tree?: string;
   roles: string[];
   changed: string[];
   tampered: string[];
@@ -21,7 +23,15 @@ export interface Attempt {
 export type Fact =
   | ({ kind: "session"; key: string; lap?: number; unit?: string; review: boolean } & Attempt)
   | { kind: "verdict"; verdict: Verdict }
-  | ({ kind: "lap"; lap: number; unit?: string; outcome: LapOutcome; why?: string; verdicts: Summary[] } & Attempt)
+  | ({
+      kind: "lap";
+      lap: number;
+      unit?: string;
+      outcome: LapOutcome;
+      why?: string;
+      verdicts: Summary[];
+      commit: string;
+    } & Attempt)
   /** One of pawl's own sessions, such as the curator's. */
   | { kind: "chore"; key: string; dollars: number }
   /** The ratchet's ruling on a snapshot that is no lap's. */
@@ -44,9 +54,14 @@ export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
     open.dollars[entry.key] = (open.dollars[entry.key] ?? 0) + entry.spend.dollars;
   if (entry.type === "lap") {
     const { lap, unit, outcome, why, verdicts, commit, tampered, roles = [] } = entry;
-    const attempt = open.laps[lap] ?? { from: commit, to: commit, roles, changed: [], said: "", dollars: 0 };
-    delete open.laps[lap];
-    return { kind: "lap", ...attempt, lap, unit, outcome, why, verdicts, tampered };
+    // Loops that run side by side each count their laps from 1.
+    const name =
+      Object.keys(open.laps).find((one) =>
+        entry.scope === undefined ? one.endsWith(` ${lap}`) : one === `${entry.scope} ${lap}`,
+      ) ?? `${lap}`;
+    const attempt = open.laps[name] ?? { from: commit, to: commit, roles, changed: [], said: "", dollars: 0 };
+    delete open.laps[name];
+    return { kind: "lap", ...attempt, lap, unit, outcome, why, verdicts, tampered, commit };
   }
   if (entry.type !== "result" && entry.type !== "curated" && entry.type !== "reflection") return undefined;
   const dollars = open.dollars[entry.key] ?? 0;
@@ -61,7 +76,9 @@ export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
   if (entry.name === "check") return { kind: "verdict", verdict: entry.output as Verdict };
   if (entry.name === "keep") {
     const [{ snapshot }, { outcome, why, standing }] = [entry.input as Input<"keep">, entry.output as Output<"keep">];
-    const ofLap = Object.values(open.laps).some(({ to }) => to === snapshot.commit);
+    const ofLap = Object.entries(open.laps).some(
+      ([name, { to }]) => to === snapshot.commit || name.startsWith(`${scopeOf(entry.key)} `),
+    );
     return ofLap ? undefined : { kind: "keep", outcome, why, from: standing.snapshot.commit, to: snapshot.commit };
   }
   return entry.name === "session" || entry.name === "exec" ? sessionOf(entry, dollars, open) : undefined;
@@ -74,19 +91,35 @@ function sessionOf({ key, input, output }: EventOf<"result">, dollars: number, {
   const review = role?.review ?? false;
   const said = oneLine(inert(reply), 400);
   const roles = [role?.name ?? "run"];
-  const attempt = { from: from.commit, to: snapshot.commit, roles, changed, tampered, said, dollars };
+  const attempt = {
+    from: from.commit,
+    to: snapshot.commit,
+    tree: snapshot.tree,
+    roles,
+    changed,
+    tampered,
+    said,
+    dollars,
+  };
   if (lap !== undefined) {
-    const earlier = laps[lap];
-    laps[lap] = earlier ? followedBy(earlier, { ...attempt, said: review ? "" : said }) : attempt;
+    const name = `${scopeOf(key)} ${lap}`;
+    const earlier = laps[name];
+    laps[name] = earlier ? followedBy(earlier, { ...attempt, said: review ? "" : said }) : attempt;
     for (const stale of Object.keys(laps).slice(0, -MOST_OPEN_LAPS)) delete laps[stale];
   }
   return { kind: "session", key, lap, unit: unit?.id, review, ...attempt };
+}
+
+/** The path that a session, a command or the ratchet ran under. */
+function scopeOf(key: string): string {
+  return key.replace(/(session\/[^/]*|exec|keep)#\d+$/, "");
 }
 
 function followedBy(first: Attempt, next: Attempt): Attempt {
   return {
     from: first.from,
     to: next.to,
+    tree: next.tree,
     roles: union(first.roles, next.roles),
     changed: union(first.changed, next.changed),
     tampered: union(first.tampered, next.tampered),

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { fenced, section, sections } from "../../workflow/brief.ts";
 import { inert, listed, oneLine } from "../../workflow/words.ts";
+import { digest } from "../../workspace/digest.ts";
 import { writeWhole } from "../../workspace/files.ts";
 import { underCeiling } from "../../workspace/wiki/ceiling.ts";
 import { Desk } from "../../workspace/wiki/desk.ts";
 import { lint } from "../../workspace/wiki/lint.ts";
 import { changedPages, foldersOf, mergePages } from "../../workspace/wiki/merge.ts";
 import { INDEX, type Pages, sizeOf } from "../../workspace/wiki/wiki.ts";
-import { digest } from "../digest.ts";
 import { inTurn, type Step } from "../step.ts";
 
 const INDEX_SHOWN = 3000;

@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { describeProtection } from "../../judge/protection/describe.ts";
 import { type BriefParts, composeBrief, section, sections, wholeBrief } from "../../workflow/brief.ts";
 import type { Role, Snapshot } from "../../workflow/nouns.ts";
 import type { Input } from "../../workflow/protocol.ts";
@@ -19,6 +20,7 @@ export async function briefFor(
   const ledger = step.ledger();
   const { goal, scope } = ledger.settings;
   const readOnly = role.review ?? false;
+  const { fixed, guarded } = await describeProtection(await site.protection(ledger));
   const known: BriefParts = {
     goal,
     task,
@@ -26,7 +28,8 @@ export async function briefFor(
     skills: skillsOf(step, role),
     explanation: site.started.rebuilds?.explanation,
     readOnly,
-    protects: await (await site.protection(ledger)).describe(),
+    fixed,
+    guarded: site.started.judgesChanges && guarded,
     scope,
     notes: readOnly ? undefined : describeNotes(currentNotes(step)),
     context: sections(readOnly ? toReview(unit?.base ?? site.started.start, snapshot) : undefined, context),

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { agentFiles, instructionFiles } from "../../agents/installed.ts";
 import type { Snapshot } from "../../workflow/nouns.ts";
 import { makeEmpty, removeInside } from "../../workspace/files.ts";
-import { matcher } from "../../workspace/protection/patterns.ts";
+import { matcher } from "../../workspace/patterns.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Step } from "../step.ts";
 

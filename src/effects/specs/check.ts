@@ -36,6 +36,7 @@ const checkFields = {
   ).optional(),
   hidden: text.optional(),
   against: oneOf(["best"]).optional(),
+  known: list(text).optional(),
 };
 
 function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {
@@ -44,10 +45,13 @@ function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {
   };
   if (!check.run === !check.rubric)
     context.addIssue({ code: "custom", message: "needs exactly one of run and rubric" });
-  if (check.rubric) refuse(["report", "pattern", "cache", "hidden", "against"], "is for commands, not rubrics");
+  if (check.rubric)
+    refuse(["report", "pattern", "cache", "hidden", "against", "known"], "is for commands, not rubrics");
   else refuse(["agent", "model"], "is for rubrics, not commands");
   if (!check.rubric && !check.score)
     refuse(["pattern", "target", "tolerance", "against"], "needs `score: higher` or `score: lower` beside it");
+  if (check.score || check.report === "verdict")
+    refuse(["known"], "is for tests, and this check goes by its score or its own verdict");
   if (check.hidden) refuse(["cache"], "cannot go with hidden: the hidden files could leak through it");
   const masked = check.score || check.report === "verdict" ? undefined : maskedStatus(check.run ?? "");
   if (masked) refuse(["run"], masked);

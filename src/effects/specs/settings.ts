@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PROOFS } from "../../workflow/nouns.ts";
 import { isWebhook } from "../../workflow/recipients.ts";
 import type { Settings } from "../../workflow/settings.ts";
 import { either, fields, flag, isText, list, name, oneOf, text } from "./forms.ts";
@@ -29,6 +30,7 @@ const recipient = either(
 
 export const settingsFields = {
   goal: text.max(1024 * 1024, "must be at most 1 MB").optional(),
+  proof: oneOf(PROOFS).optional(),
   agent: agentSpec.optional(),
   setup: text.optional(),
   build: text.optional(),

@@ -52,8 +52,17 @@ export class Pump {
     this.owns = owns;
   }
 
-  async begin({ run, start, settings, args }: Started): Promise<void> {
-    const beginning: Beginning = { run, start, limits: limitsOf(settings), given: settings.limits, args };
+  async begin({ run, start, settings, args, usualProof }: Started): Promise<void> {
+    const { goal, proof = usualProof, limits: given } = settings;
+    const beginning: Beginning = {
+      run,
+      start,
+      limits: limitsOf(settings),
+      given,
+      hasGoal: Boolean(goal?.trim()),
+      proof,
+      args,
+    };
     this.#program.begin(this.#port(), JSON.stringify(beginning));
     await this.#fittings.settle();
   }

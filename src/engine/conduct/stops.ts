@@ -1,8 +1,8 @@
 import type { EventOf, Stop } from "../../effects/events.ts";
 import type { Ledger } from "../../effects/ledger.ts";
 import { Park } from "../../effects/step.ts";
+import { inShort } from "../../workflow/behaviour.ts";
 import type { StopReason } from "../../workflow/nouns.ts";
-import { oneLine } from "../../workflow/words.ts";
 import type { Flight } from "./flight.ts";
 
 /** A reason to stop, and the step that it came from. */
@@ -43,7 +43,7 @@ export function haltOf(
   if (wait || !request || flights.some(({ state }) => state.is === "waiting" && state.reason !== "person"))
     return undefined;
   return {
-    park: new Park("needs_human", `${request.kind} ${request.id}: ${oneLine(request.text, 300)}`, { at: request.key }),
+    park: new Park("needs_human", `${request.kind} ${request.id}: ${inShort(request, 300)}`, { at: request.key }),
   };
 }
 

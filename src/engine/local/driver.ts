@@ -1,9 +1,9 @@
 import { setImmediate as settle } from "node:timers/promises";
-import { digest } from "../../effects/digest.ts";
 import type { Stop } from "../../effects/events.ts";
 import type { EffectTable } from "../../effects/index.ts";
 import type { Site } from "../../effects/site.ts";
 import { Park } from "../../effects/step.ts";
+import { digest } from "../../workspace/digest.ts";
 import { Conductor } from "../conduct/conductor.ts";
 import { type Flight, failure } from "../conduct/flight.ts";
 import { type Call, Pump } from "../conduct/pump.ts";

@@ -1,5 +1,5 @@
-import { digest } from "../../effects/digest.ts";
 import { type Ledger, post } from "../../effects/ledger.ts";
+import { digest } from "../../workspace/digest.ts";
 import type { Journal } from "../local/journal.ts";
 import { readLedger } from "../local/recorder.ts";
 import type { Line } from "./line.ts";

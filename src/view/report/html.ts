@@ -21,9 +21,8 @@ export async function htmlReportOf(run: StoredRun, env: NodeJS.ProcessEnv): Prom
   const charts = seriesOf(state, laps, () => new Story(run)).flatMap(figures);
 
   const parts = blocks.map(html);
-  const sections = blocks.flatMap((block, index) => (block.kind === "heading" && block.level === 2 ? [index] : []));
-  // After the goal, where there is one.
-  const place = sections[state.ledger.settings.goal ? 1 : 0] ?? parts.length;
+  // After what a reviewer reads first.
+  const place = parts.includes("<h2>Verdicts</h2>") ? parts.indexOf("<h2>Verdicts</h2>") : parts.length;
   if (charts.length > 0) parts.splice(place, 0, "<h2>Progress</h2>", ...charts, LEGEND);
   return `<!doctype html>
 <html lang="en">

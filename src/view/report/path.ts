@@ -51,20 +51,13 @@ export function unitsLeft({ state }: Story, live: boolean): string | undefined {
   return heading("Units", `${landed.length} of ${units.length} landed.`, bullets(lines([...left, ...landed]), 24));
 }
 
-/**
- * Tries at the same files that failed for the same reason are one dead end, however often it was walked.
- * Where a workflow passed over a try and gave no reason, its verdicts and its account tell it from the others.
- */
+/** Tries that left the very same files, and failed for the same reason, are one dead end however often it was walked. */
 export function deadEnds({ tries, state, broke }: Story): string | undefined {
   const ends = new Map<string, Try[]>();
   const failed = ({ outcome, why, unit }: Try): boolean =>
     outcome === "rolled_back" || outcome === "not_kept" || (unit !== undefined && why !== undefined);
   for (const one of tries.filter(failed)) {
-    const key = JSON.stringify([
-      one.unit,
-      one.changed,
-      one.why?.replace(/\d+/g, "") ?? [standings(one.verdicts), one.said],
-    ]);
+    const key = JSON.stringify([one.unit, one.tree ?? one.to, one.why ?? standings(one.verdicts), one.said]);
     ends.set(key, [...(ends.get(key) ?? []), one]);
   }
   const lines = [...ends.values()].map((same) => {
@@ -91,18 +84,23 @@ export function deadEnds({ tries, state, broke }: Story): string | undefined {
   );
 }
 
-export function tampering({ tries }: Story): string | undefined {
+export function putBack({ tries }: Story): string | undefined {
   const when = new Map<string, string[]>();
   for (const { label, tampered } of tries)
     for (const path of tampered) when.set(path, [...(when.get(path) ?? []), label]);
   const lines = [...when].map(([path, labels]) => `${code(path, 100)}, in ${listed(labels)}`);
-  return lines.length === 0
-    ? heading("Tampering", "No session changed a protected file.")
-    : heading(
-        "Tampering",
-        "These protected files were changed, and put back before any check ran:",
-        bullets(lines, 12),
-      );
+  const why = "Changes to these were undone: the file is fixed, or a test was lost and no reason was given.";
+  return heading("Put back", lines.length > 0 && why, bullets(lines, 12));
+}
+
+export function remarks({ notes }: Story): string | undefined {
+  return heading(
+    "Remarks",
+    bullets(
+      notes.map((text) => code(text, 1500)),
+      6,
+    ),
+  );
 }
 
 export function steering({ messages }: Story): string | undefined {

@@ -1,6 +1,7 @@
 /** A run as Markdown, from its journal alone. Every list is bounded, so that it fits the body of a pull request. */
 import type { EventOf, Stop } from "../../effects/events.ts";
 import type { StoredRun } from "../../engine/stored-run.ts";
+import type { Arguments } from "../../workflow/arguments.ts";
 import { fenced, sections } from "../../workflow/brief.ts";
 import type { Spend } from "../../workflow/budget.ts";
 import { formatDuration } from "../../workflow/duration.ts";
@@ -13,8 +14,9 @@ import { phaseOf, statusOf } from "../status.ts";
 import { changesOf, extent, type FileChange } from "./changes.ts";
 import { comparisonLines, comparisonOf } from "./comparison.ts";
 import { abridged, bullets, code, heading, table } from "./markdown.ts";
-import { accounts, deadEnds, pathTaken, standing, steering, tampering, unitsLeft } from "./path.ts";
+import { accounts, deadEnds, pathTaken, putBack, remarks, standing, steering, unitsLeft } from "./path.ts";
 import { Story } from "./story.ts";
+import { ownAccount, testsOf } from "./tests.ts";
 
 const RESTS_ON: Record<Summary["basis"], string> = {
   command: "the command",
@@ -33,6 +35,13 @@ export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: 
   return sections(
     opening(state, live),
     heading("Goal", fenced(inert(state.ledger.settings.goal ?? ""), 8000)),
+    heading(
+      "What a person asked to change",
+      fenced(inert((state.started.args as Arguments | undefined)?.feedback ?? ""), 4000),
+    ),
+    ownAccount(story),
+    testsOf(state.ledger.evidence),
+    remarks(story),
     verdicts(story),
     unitsLeft(story, live),
     changed(changes),
@@ -40,7 +49,7 @@ export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: 
       heading("Beside the first build", fenced(inert(comparisonLines(comparison).map(pair).join("\n")), 4000)),
     pathTaken(story),
     deadEnds(story),
-    tampering(story),
+    putBack(story),
     steering(story),
     spend(state, live),
     accounts(story),

@@ -1,15 +1,16 @@
 import type { Entry, EventOf } from "../../effects/events.ts";
 import { type Attempt, type FactOf, factOf, type Unfinished } from "../../effects/memory/facts.ts";
 import type { StoredRun } from "../../engine/stored-run.ts";
-import type { LapOutcome } from "../../workflow/nouns.ts";
 import { type Input, type Output, type Summary, summarise } from "../../workflow/protocol.ts";
+import { correctFates, type Fate } from "../outcomes.ts";
 import { RunState } from "../state.ts";
 
 /** A lap; or, where a workflow has no laps, a session. */
 export interface Try extends Attempt {
   label: string;
   unit?: string;
-  outcome: LapOutcome | "not_kept" | "reviewed";
+  outcome: Fate | "not_kept" | "reviewed";
+  commit?: string;
   why?: string;
   verdicts: Summary[];
 }
@@ -19,6 +20,7 @@ export class Story {
   readonly state: RunState;
   readonly reflections: EventOf<"reflection">[] = [];
   readonly messages: (EventOf<"said"> & { readers: string[] })[] = [];
+  readonly notes: string[] = [];
   readonly nodes: EventOf<"node">[] = [];
   /** The command of each check, by name. */
   readonly commands = new Map<string, string>();
@@ -26,6 +28,8 @@ export class Story {
   readonly broke = new Map<string, string[]>();
   atStart: Summary[] = [];
   readonly #laps: Try[] = [];
+  /** Laps on frozen tests that still fail. They reach the branch with the lap that makes those pass. */
+  readonly #drafts: Try[] = [];
   readonly #sessions: FactOf<"session">[] = [];
   readonly #verdicts = new Map<string, Map<string, Summary>>();
   readonly #refusals = new Map<string, string | undefined>();
@@ -68,6 +72,9 @@ export class Story {
 
   #take(entry: Entry, open: Unfinished): void {
     if (entry.type === "start") this.atStart = entry.verdicts;
+    correctFates(this.#laps, entry, this.state.started.start.commit);
+    if (entry.type === "note") this.notes.push(entry.text);
+    if (entry.type === "kept") for (const lap of this.#drafts.splice(0)) lap.outcome = "kept";
     if (entry.type === "node") this.nodes.push(entry);
     if (entry.type === "reflection" && entry.text) this.reflections.push(entry);
     if (entry.type === "said") this.messages.push({ ...entry, readers: [] });
@@ -81,8 +88,23 @@ export class Story {
       if (merged?.outcome === "merged") this.#descend(merged.snapshot.commit, ours.commit, theirs.commit);
     }
 
+    if (entry.type === "result" && entry.name === "putBack" && entry.output) {
+      const [{ snapshot: written }, { snapshot, tampered }] = [
+        entry.input as Input<"putBack">,
+        entry.output as Output<"putBack">,
+      ];
+      const session = this.#sessions.findLast(({ to }) => to === written.commit);
+      if (session) session.tampered = [...session.tampered, ...tampered];
+      this.#descend(snapshot.commit, written.commit);
+    }
+
     const fact = factOf(entry, open);
-    if (fact?.kind === "lap") this.#laps.push({ ...fact, label: `lap ${Number(fact.lap)}` });
+    if (fact?.kind === "lap") {
+      const isDraft = entry.type === "lap" && entry.draft && fact.outcome === "kept";
+      const lap: Try = { ...fact, label: `lap ${Number(fact.lap)}`, outcome: isDraft ? "not_landed" : fact.outcome };
+      this.#laps.push(lap);
+      if (isDraft) this.#drafts.push(lap);
+    }
     if (fact?.kind === "keep" && fact.outcome === "rolled_back") this.#refusals.set(fact.to, fact.why);
     if (fact?.kind === "session") {
       if (this.#laps.length === 0) this.#sessions.push(fact);

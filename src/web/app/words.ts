@@ -28,6 +28,8 @@ const STATUSES: Record<string, [Tone, string?]> = {
   no_progress: ["warn"],
   interrupted: ["warn"],
   rolled_back: ["warn"],
+  not_landed: ["warn"],
+  undone: ["warn"],
   rejected: ["warn"],
   cut: ["warn", "Cut short"],
 };

@@ -1,12 +1,13 @@
 /** What each kind of node does with the work. */
 import { measure, section, sections } from "../brief.ts";
 import type { Condition } from "../condition.ts";
-import { judge } from "../judge.ts";
+import { describeDropped, describePutBack, judgeWork } from "../judge-work.ts";
 import { loop } from "../loop.ts";
 import { planOf } from "../loop-plan.ts";
 import type { Snapshot, Verdict } from "../nouns.ts";
 import type { RatchetRules } from "../ratchet.ts";
 import type { Run } from "../run.ts";
+import { judge } from "../run-checks.ts";
 import { excerpt, listed } from "../words.ts";
 import type {
   AgentNode,
@@ -68,12 +69,20 @@ async function agent(run: Run, node: AgentNode, { work, verdicts, said }: Arriva
   return { passed: !question && !cut, said: question ?? sections(cut, reply), work: snapshot, question };
 }
 
-async function check(run: Run, node: CheckNode, { work }: Arrival): Promise<Visit> {
-  const verdicts = await judge([node.check].flat(), work, (one) => run.check(one, work));
+async function check(run: Run, node: CheckNode, { work, best }: Arrival): Promise<Visit> {
+  const judgeAll = (snapshot: Snapshot): Promise<Verdict[]> =>
+    judge([node.check].flat(), snapshot, (one) => run.check(one, snapshot));
+  const { snapshot, verdicts, putBack } = await judgeWork(run, work, judgeAll, { to: best });
   const unmet = verdicts.filter(({ status }) => status !== "pass");
   const said = unmet.map((verdict) => `${verdict.check}: ${verdict.status} ${verdict.hidden ? "" : measure(verdict)}`);
   const when = { all: verdicts.map((verdict) => verdict.check) };
-  return { passed: unmet.length === 0, said: said.map((line) => line.trim()).join(", "), judged: { verdicts, when } };
+  const dropped = putBack?.dropped.length ? `And ${describeDropped(putBack.dropped)}.` : undefined;
+  return {
+    passed: unmet.length === 0 && !dropped,
+    said: sections(said.map((line) => line.trim()).join(", "), putBack && describePutBack(putBack), dropped),
+    work: snapshot,
+    judged: { verdicts, when },
+  };
 }
 
 async function code(run: Run, node: CodeNode, facts: Arrival): Promise<Visit> {
@@ -112,7 +121,7 @@ function ofCommand(command: string, exitCode: number, output: string): Visit {
 }
 
 async function subLoop(run: Run, node: LoopNode, { work, said }: Arrival): Promise<Visit> {
-  const options = { ...node.loop, goal: sections(node.loop.goal, describeSaid(said)) };
+  const options = { proof: "checks" as const, ...node.loop, goal: sections(node.loop.goal, describeSaid(said)) };
   const result = await run.child((child) => loop(child, options), { name: "loop", start: work, limits: node.limits });
   const { done: when, rules } = planOf(node.loop);
   return result.stop === "satisfied"

@@ -46,13 +46,18 @@ async function step(run: Run, course: Course, before: Position): Promise<Positio
 
   const visited = await visit(here, node, entered);
   // Branches are rivals or parts, so only what comes out of their join is offered to the ratchet.
-  const after = course.join ? learn(entered, visited) : await ratchet(here, entered, visited);
-  const exit = choose(exitsOf(node), after);
+  return leave(run, course, course.join ? learn(entered, visited) : await ratchet(here, entered, visited));
+}
+
+async function leave(run: Run, course: Course, after: Position): Promise<Position> {
+  const { at } = after;
+  const here = run.scope(at);
+  const exit = choose(exitsOf(nodeOf(course.graph, at)), after);
   const { to, on, max } = exit;
   await here.record({ type: "node", node: at, outcome: on, next: to, edge: describeExit(exit), branch: course.branch });
 
   if (isEnd(to)) {
-    if (to === "satisfied") return here.done(given(after.verdicts), { when: { all: after.shown } });
+    if (to === "satisfied") return leave(run, course, await conclude(here, after));
     const why = after.said[at] ? `: ${oneLine(after.said[at], 300)}` : "";
     await run.stop(to, `the node "${at}" ${after.passed ? "passed" : "failed"} and leads to ${to}${why}`, { at });
     // A person who resumes wants another try, so the node runs again and its caps start afresh.
@@ -60,6 +65,21 @@ async function step(run: Run, course: Course, before: Position): Promise<Positio
   }
   const counted = max === undefined ? {} : { [edgeKey(at, exit)]: timesTaken(after, exit) + 1 };
   return { ...after, at: to, taken: { ...after.taken, ...counted } };
+}
+
+/** It returns only if the proof is lacking, or a person rejects a change of behaviour. The node has then failed after all. */
+async function conclude(run: Run, position: Position): Promise<Position> {
+  const [verdicts, options] = [given(position.verdicts), { when: { all: position.shown } }];
+  for (;;) {
+    const approval = await run.vouch(verdicts, options);
+    if (approval.approved) return run.done(verdicts, options);
+    const { reason, unproved, returnedTo: work } = approval;
+    if (position.passed && (unproved || work)) {
+      const said = unproved ? `The checks pass, but ${reason}.` : `A person rejected the result: ${reason}`;
+      return { ...learn(position, { passed: false, said, work }), best: work ?? position.best };
+    }
+    await run.stop("no_progress", unproved ? reason : `a person rejected the result: ${reason}`, { at: "done" });
+  }
 }
 
 function learn(before: Position, { passed, said = "", work = before.work, question, judged, chosen }: Visit): Position {

@@ -1,12 +1,14 @@
 import type { Cycled } from "../cycle.ts";
-import { judge } from "../judge.ts";
+import { describeDropped, type JudgedWork, judgeWork, type PutBack } from "../judge-work.ts";
+import { union } from "../lists.ts";
 import type { Check, LapOutcome, Snapshot, Verdict } from "../nouns.ts";
-import { pairsOf, ratchet } from "../ratchet.ts";
+import { describeLost, losesUnexplained, pairsOf, ratchet } from "../ratchet.ts";
+import { judge } from "../run-checks.ts";
 import { listed } from "../words.ts";
 import type { Board, Correction } from "./board.ts";
 import { prove, whyNotRed } from "./proof.ts";
-import type { Planned, Proof } from "./unit.ts";
-import { reviewBrief } from "./unit-brief.ts";
+import { reviewed } from "./review.ts";
+import type { Planned, UnitProof } from "./unit.ts";
 
 /** One unit's turn at a worker. */
 export interface Turn {
@@ -15,6 +17,8 @@ export interface Turn {
   base: Snapshot;
   /** That, with the work of the group's earlier units. */
   untouched: Snapshot;
+  /** The tests that it is held to: those of the landed work, or those that were written for it to make pass. */
+  frozen: Snapshot;
   /** Where its first attempt starts: `untouched`, or its own work that the merge queue sent back. */
   from: Snapshot;
   /** The checks that it has to pass. With none, the top-level checks may get no worse. */
@@ -26,81 +30,153 @@ export interface Turn {
   away<Result>(wait: () => Promise<Result>): Promise<Result>;
 }
 
-export type Best = { snapshot: Snapshot; verdicts: Verdict[] };
+export interface Best {
+  snapshot: Snapshot;
+  verdicts: Verdict[];
+  /** Whether the work so far may have changed a frozen test. */
+  touchesTests?: boolean;
+  /** Paths where something new was put back, which no later attempt has made good. */
+  dropped?: string[];
+}
+
 /** `failure` is that of a unit's command. */
 export type Attempted = Cycled & { failure?: Correction };
-type Ruled = { outcome: LapOutcome; better: boolean; verdicts: Verdict[] } & ({ proof: Proof } | Correction);
+
+/** What a unit goes to the merge queue on. */
+export interface Acceptance {
+  proof: UnitProof;
+  /** It loses tests, and says why. */
+  provisional?: boolean;
+  /** No test shows that it is done, and this is the agent's reason. */
+  unproved?: string;
+}
+
+export type Ruled = Best & { outcome: LapOutcome; better: boolean; putBack?: PutBack } & (Acceptance | Correction);
 
 export function judgesOf({ plan }: Board, { own, midGroup, unit }: Turn): Check[] {
   return own.length > 0 || (midGroup && !unit.red) ? own : plan.checks;
 }
 
-export function judgeFor(board: Board, turn: Turn, snapshot: Snapshot, best: Snapshot): Promise<Verdict[]> {
-  const run = board.run.scope(turn.unit.id);
-  return judge(judgesOf(board, turn), snapshot, (check) => board.check(run, check, snapshot, { best }));
+export function judgeFor(
+  board: Board,
+  turn: Turn,
+  snapshot: Snapshot,
+  best: Snapshot,
+  base = turn.untouched,
+): Promise<Verdict[]> {
+  return judgeBy(board, turn, judgesOf(board, turn), snapshot, { best, base });
+}
+
+function judgeBy(
+  board: Board,
+  { unit }: Turn,
+  checks: Check[],
+  snapshot: Snapshot,
+  against: { base: Snapshot; best?: Snapshot },
+): Promise<Verdict[]> {
+  const [run, options] = [board.run.scope(unit.id), { ...against, unprotect: unit.unprotect ?? [] }];
+  return judge(checks, snapshot, (check) => board.check(run, check, snapshot, options));
 }
 
 /** Whether an attempt is kept, and whether the unit may now go to the merge queue. */
-export async function rule(board: Board, turn: Turn, best: Best, work: Attempted): Promise<Ruled> {
-  const { unit, own } = turn;
-  const run = board.run.scope(unit.id);
-  const { snapshot, outside = [] } = work;
-  const refused = { outcome: "rolled_back", better: false } as const;
+export async function rule(board: Board, turn: Turn, best: Best, work: Attempted, lap: number): Promise<Ruled> {
+  const { unit } = turn;
+  const { outside = [] } = work;
+  const refused = { snapshot: work.snapshot, outcome: "rolled_back", better: false } as const;
   if (work.failure) return { ...refused, verdicts: [], ...work.failure };
-  if (outside.length > 0)
-    return {
-      ...refused,
-      verdicts: [],
-      reason: `it changed ${listed(outside)}, outside its scope (${listed(unit.scopes.flat(), 5)})`,
-    };
+  if (outside.length > 0) {
+    const reason = `it changed ${listed(outside)}, outside its scope (${listed(unit.scopes.flat(), 5)})`;
+    return { ...refused, verdicts: [], reason };
+  }
 
+  const touchesTests = best.touchesTests || work.guarded !== undefined;
+  const { snapshot, verdicts, putBack, losses } = await judgeAttempt(board, turn, { ...best, touchesTests }, work, lap);
   const same = snapshot.tree === best.snapshot.tree;
-  const verdicts = same ? best.verdicts : await judgeFor(board, turn, snapshot, best.snapshot);
   const turned = ratchet(
     pairsOf(judgesOf(board, turn), best.verdicts, verdicts),
     {},
     { reversed: board.plan.reversed },
   );
-  const ruled = { outcome: same ? "unchanged" : "kept", better: turned.better, verdicts } as const;
-  const unmet = verdicts.filter(({ status }) => status !== "pass");
+  const dropped = putBack?.dropped.length ? putBack.dropped : same ? best.dropped : undefined;
+  const ruled = {
+    outcome: same ? "unchanged" : "kept",
+    better: turned.better,
+    snapshot,
+    verdicts,
+    putBack,
+    touchesTests,
+    dropped,
+  } as const;
+  const accept = (acceptance: Acceptance): Promise<Ruled> =>
+    reviewed(board, turn, work, { ...ruled, ...acceptance, provisional: losses.length > 0 || undefined });
+
   if (unit.red) {
     if (same) return { ...ruled, reason: "it brought no test that fails" };
-    const { tests, code } = await run.testsOf(turn.untouched, snapshot);
-    const reason = whyNotRed(best.verdicts, verdicts, own.length > 0, turn.midGroup && tests !== undefined && !code);
-    if (reason) return { ...ruled, outcome: "rolled_back", reason };
-    return reviewed(board, turn, work, { ...ruled, proof: "its group" });
+    const { tests, code } = await board.run.scope(unit.id).testsOf(turn.untouched, snapshot);
+    const reason = whyNotRed(
+      best.verdicts,
+      verdicts,
+      turn.own.length > 0,
+      turn.midGroup && tests !== undefined && !code,
+    );
+    return reason ? { ...ruled, outcome: "rolled_back", reason } : accept({ proof: "its group" });
   }
-  if (!same && turned.outcome === "rolled_back")
-    return { ...ruled, outcome: "rolled_back", reason: turned.why ?? "", evidence: unmet[0]?.evidence };
-  if (own.length > 0) {
-    if (unmet.length > 0) return { ...ruled, reason: `${listed(unmet.map(({ check }) => check))} did not pass` };
-    // A model's checks do not stand in for what the unit that was split had to show.
-    if (!(unit.part && unit.proof)) return reviewed(board, turn, work, { ...ruled, proof: "its own checks" });
-  }
-  if (snapshot.tree === turn.untouched.tree && !unit.run) return { ...ruled, reason: "it changed nothing" };
-  if (turn.midGroup) return reviewed(board, turn, work, { ...ruled, proof: "its group" });
-  const shown = turn.mustProve
-    ? await prove(run, board.plan.checks, turn.base, snapshot, own.length > 0 ? undefined : verdicts)
-    : ({ proof: "no regressions only" } as const);
-  return "proof" in shown ? reviewed(board, turn, work, { ...ruled, ...shown }) : { ...ruled, ...shown };
+  const unmet = verdicts.filter(({ status }) => status !== "pass");
+  const { lost } = losses.find(losesUnexplained) ?? {};
+  const worse = turned.outcome === "rolled_back" && !same ? (turned.why ?? "") : lost && describeLost(lost);
+  if (worse !== undefined)
+    return { ...ruled, outcome: same ? "unchanged" : "rolled_back", reason: worse, evidence: unmet[0]?.evidence };
+  if (unmet.length > 0 && (turn.own.length > 0 || unit.proof === "checks"))
+    return { ...ruled, reason: `${listed(unmet.map(({ check }) => check))} did not pass` };
+
+  const shown = await proofFor(board, turn, snapshot);
+  // Where nothing else shows the work, a setting that went back may have been all that it was for.
+  const unseen =
+    "proof" in shown && shown.proof === "no regressions only" ? union(putBack?.settings ?? [], work.tampered) : [];
+  const paths = union(
+    dropped ?? [],
+    unseen.filter((path) => path !== board.plan.taskFile),
+  );
+  const found = paths.length > 0 ? { lacking: describeDropped(paths) } : shown;
+  if ("proof" in found) return accept(found);
+  const reason = putBack ? undefined : work.explanation;
+  return reason
+    ? accept({ proof: "the agent's word", unproved: reason })
+    : { ...ruled, dropped: paths.length > 0 ? paths : undefined, reason: found.lacking };
 }
 
-/** A reviewer can send passing work back while attempts are left. After that, a person decides. */
-async function reviewed(board: Board, { unit, away }: Turn, work: Cycled, accepted: Ruled): Promise<Ruled> {
-  const run = board.run.scope(unit.id);
-  const findings: string[] = [];
-  for (const role of unit.run ? [] : board.plan.cycle.filter(({ review }) => review)) {
-    const known = work.reviews.find((review) => review.role === role.name && review.commit === work.snapshot.commit);
-    const review =
-      known ?? (await run.agent({ ...role, review: true }, work.snapshot, { context: reviewBrief(unit) })).review;
-    if (review.status !== "approved") findings.push(`${role.name}: ${review.findings.join("; ") || "objects"}`);
-  }
-  if (findings.length === 0) return accepted;
-  const { outcome, better, verdicts } = accepted;
-  const held = { outcome, better, verdicts, reason: "a reviewer held it back", evidence: findings.join("\n") };
-  if (board.attemptsLeft(unit.id) > 0) return held;
-  const question = `${unit.id} passes its checks, but a reviewer has not approved. Accept it?\n${held.evidence}`;
-  await board.mark(unit.id, { state: "waiting", why: "for an approval" });
-  const approval = await away(() => run.approve(question, work.snapshot));
-  return approval.approved ? accepted : { ...held, reason: `a person rejected it: ${approval.reason}` };
+/** Judges an attempt, and puts back what it lost without saying why. `losses` are the verdicts that still lose a test. */
+async function judgeAttempt(
+  board: Board,
+  turn: Turn,
+  best: Best,
+  work: Attempted,
+  lap: number,
+): Promise<JudgedWork & { losses: Verdict[] }> {
+  const { unit, frozen, own } = turn;
+  const verdictsOn = async (snapshot: Snapshot): Promise<Verdict[]> =>
+    snapshot.tree === best.snapshot.tree ? best.verdicts : judgeFor(board, turn, snapshot, best.snapshot);
+  // A red unit's tests need not load yet, so nothing can be said of them until its group's end.
+  if (unit.red) return { snapshot: work.snapshot, verdicts: await verdictsOn(work.snapshot), losses: [] };
+
+  // Its own checks may not reach the tests that it changed, and one attempt may build on another's change.
+  const watch = async (snapshot: Snapshot): Promise<Verdict[]> =>
+    best.touchesTests ? judgeBy(board, turn, [...own, ...board.plan.checks], snapshot, { base: frozen }) : [];
+  const watched = await watch(work.snapshot);
+  const options = { to: work.guarded ? best.snapshot : frozen, unprotect: unit.unprotect ?? [], lap, watch: watched };
+  const judged = await judgeWork(board.run.scope(unit.id), work.snapshot, verdictsOn, options);
+  const all = [...judged.verdicts, ...(judged.putBack ? await watch(judged.snapshot) : watched)];
+  return { ...judged, losses: all.filter(({ lost }) => lost) };
+}
+
+async function proofFor(
+  board: Board,
+  turn: Turn,
+  snapshot: Snapshot,
+): Promise<{ proof: UnitProof } | { lacking: string }> {
+  const { unit, own, base } = turn;
+  const mustChange = unit.proof !== "checks" && !unit.run && (own.length === 0 || unit.checks.length > 0);
+  if (mustChange && snapshot.tree === turn.untouched.tree) return { lacking: "it changed nothing" };
+  if (turn.mustProve) return prove(board.run.scope(unit.id), board, unit, { base, work: snapshot });
+  return { proof: own.length > 0 ? "its own checks" : turn.midGroup ? "its group" : "no regressions only" };
 }

@@ -2,28 +2,42 @@ import { describeIgnored } from "../brief.ts";
 import { describeReached, limitOf, raiseFlag } from "../budget.ts";
 import { cycle } from "../cycle.ts";
 import { beginHistory, remember, stalled } from "../history.ts";
-import type { Snapshot, Verdict } from "../nouns.ts";
+import { describePutBack } from "../judge-work.ts";
+import { union } from "../lists.ts";
+import type { Role, Snapshot, Verdict } from "../nouns.ts";
 import { summarise } from "../protocol.ts";
 import type { Run } from "../run.ts";
+import { describeProof, failingTests, TESTER_TASK } from "../tests-first.ts";
 import { listed, oneLine } from "../words.ts";
-import { type Attempted, type Best, judgeFor, judgesOf, rule, type Turn } from "./acceptance.ts";
-import type { Board } from "./board.ts";
+import {
+  type Acceptance,
+  type Attempted,
+  type Best,
+  judgeFor,
+  judgesOf,
+  type Ruled,
+  rule,
+  type Turn,
+} from "./acceptance.ts";
+import type { Board, Correction } from "./board.ts";
 import { askFor, type Obstacle } from "./gates.ts";
-import type { Assignment, Proof } from "./unit.ts";
+import type { Assignment } from "./unit.ts";
 import { reviewBrief, unitBrief } from "./unit-brief.ts";
 
-export interface Accepted {
-  snapshot: Snapshot;
-  proof: Proof;
-}
+export type Accepted = Acceptance & { snapshot: Snapshot };
 
 /** A unit's own small loop. Each attempt is one lap. */
-export async function attempts(board: Board, turn: Turn): Promise<Accepted | Obstacle> {
+export async function attempts(board: Board, given: Turn): Promise<Accepted | Obstacle> {
+  let turn = given;
   const { id, skipIfMet } = turn.unit;
   const run = board.run.scope(id);
   const notes = board.notesOf(id);
   notes.base = turn.untouched;
-  let best: Best = { snapshot: turn.from, verdicts: await judgeFor(board, turn, turn.from, turn.untouched) };
+  let best: Best = {
+    snapshot: turn.from,
+    verdicts: await judgeFor(board, turn, turn.from, turn.untouched),
+    touchesTests: turn.from.tree !== turn.frozen.tree,
+  };
   const broken = best.verdicts.find(({ status }) => status === "error");
   if (broken && turn.from === turn.base)
     return { state: "blocked", why: `${broken.check} cannot rule: ${broken.reason}`, at: `${id}/checks` };
@@ -31,42 +45,37 @@ export async function attempts(board: Board, turn: Turn): Promise<Accepted | Obs
     return { snapshot: turn.from, proof: turn.own.length > 0 ? "its own checks" : "its parts" };
   }
 
-  let history = beginHistory(turn.from.tree);
+  let [history, said] = [beginHistory(turn.from.tree), ""];
   while (board.attemptsLeft(id) > 0 && !stalled(history, run.givenLimits)) {
     const lap = await nextLap(board, run);
     const attempt = board.markOf(id).attempts + 1;
     await board.mark(id, { state: "running", attempts: attempt, lap });
-    const work = await doWork(board, turn, best, lap, attempt);
-    const ruled = await rule(board, turn, best, work);
-    const { outcome, verdicts } = ruled;
-    const { snapshot, tampered } = work;
-    const why = "reason" in ruled ? ruled.reason : undefined;
-    const roles = turn.unit.run ? [] : board.plan.cycle.filter(({ review }) => !review).map(({ name }) => name);
-    await run.record({
-      type: "lap",
-      lap,
-      unit: id,
-      roles,
-      outcome,
-      why,
-      commit: snapshot.commit,
-      tampered,
-      verdicts: verdicts.map(summarise),
-    });
-    if ("proof" in ruled) return { snapshot, proof: ruled.proof };
+    const { tester, builders } = board.rolesOf(turn.unit);
+    let [roles, work]: [Role[], Attempted | undefined] = [builders, undefined];
+    if (tester && history.laps === 0 && turn.from === turn.untouched) {
+      const tests = await doWork(board, turn, best, [tester], { lap, attempt, asked: TESTER_TASK });
+      const red = await failingTests(run, best, tests, (snapshot) =>
+        judgeFor(board, turn, snapshot, snapshot, snapshot),
+      );
+      if (red) [turn, best] = await freeze(run, turn, tests, red.verdicts);
+      else if (tests.snapshot.tree !== best.snapshot.tree || tests.question) [roles, work] = [[tester], tests];
+    }
+    work ??= await doWork(board, turn, best, builders, { lap, attempt, asked: askedOf(turn) });
+    const ruled = await rule(board, turn, best, work, lap);
+    await recordLap(run, id, lap, roles, work, ruled);
+    if ("proof" in ruled)
+      return { snapshot: ruled.snapshot, proof: ruled.proof, provisional: ruled.provisional, unproved: ruled.unproved };
 
-    const putBack = tampered.length > 0 ? ` Protected, so put back: ${listed(tampered)}.` : "";
-    board.correct(id, {
-      reason: `Attempt ${attempt}: ${ruled.reason}.${putBack}${work.ignored ? ` ${describeIgnored(work.ignored)}` : ""}${work.cut ? ` Its session ended early: ${work.cut}` : ""}`,
-      evidence: ruled.evidence,
-    });
-    if (outcome === "kept" && !turn.unit.run) best = { snapshot, verdicts };
+    const { outcome, snapshot, verdicts, touchesTests, dropped } = ruled;
+    board.correct(id, correctionOf(attempt, work, ruled));
+    if (outcome !== "rolled_back" && !turn.unit.run) best = { snapshot, verdicts, touchesTests, dropped };
     history = remember(
       history,
-      { lap, outcome, changed: [], tampered, said: "", broke: [] },
+      { lap, outcome, changed: [], tampered: [], said: "", broke: [] },
       snapshot.tree,
       ruled.better,
     );
+    said = oneLine(work.reply, 200);
     const { question } = work;
     const declined = question === undefined ? undefined : await turn.away(() => askFor(board, id, question));
     if (declined) return declined;
@@ -75,9 +84,50 @@ export async function attempts(board: Board, turn: Turn): Promise<Accepted | Obs
   }
   return {
     state: "failed",
-    why: oneLine(notes.corrections?.at(-1)?.reason ?? "", 400),
+    why: `${oneLine(notes.corrections?.at(-1)?.reason ?? "", 400)}${said && ` The agent's last words: "${said}"`}`,
     at: `${id}/attempt ${board.markOf(id).attempts}`,
   };
+}
+
+async function freeze(
+  run: Run,
+  turn: Turn,
+  { snapshot, changed }: Attempted,
+  verdicts: Verdict[],
+): Promise<[Turn, Best]> {
+  await run.record({ type: "tests", commit: snapshot.commit, changed, verdicts: verdicts.map(summarise) });
+  return [
+    { ...turn, frozen: snapshot },
+    { snapshot, verdicts },
+  ];
+}
+
+function askedOf({ unit, mustProve, frozen, base }: Turn): string | undefined {
+  return describeProof(mustProve ? "tests" : unit.proof === "none" ? "none" : "checks", frozen !== base);
+}
+
+function recordLap(run: Run, unit: string, lap: number, roles: Role[], work: Attempted, ruled: Ruled): Promise<void> {
+  const { outcome, verdicts, putBack } = ruled;
+  return run.record({
+    ...{ type: "lap", lap, unit, outcome },
+    roles: roles.filter(({ review }) => !review).map(({ name }) => name),
+    why: "reason" in ruled ? ruled.reason : undefined,
+    provisional: "proof" in ruled ? ruled.provisional : undefined,
+    commit: (outcome === "rolled_back" ? work : ruled).snapshot.commit,
+    tampered: union(work.tampered, putBack?.paths ?? []),
+    verdicts: verdicts.map(summarise),
+  });
+}
+
+function correctionOf(attempt: number, { tampered, ignored, cut }: Attempted, ruled: Ruled & Correction): Correction {
+  const parts = [
+    `Attempt ${attempt}: ${ruled.reason}.`,
+    ruled.putBack && describePutBack(ruled.putBack),
+    tampered.length > 0 && `Protected, so put back: ${listed(tampered)}.`,
+    describeIgnored(ignored),
+    cut && `Its session ended early: ${cut}`,
+  ];
+  return { reason: parts.filter(Boolean).join(" "), evidence: ruled.evidence };
 }
 
 /** `laps` is off for units unless the user set it. */
@@ -99,7 +149,13 @@ function allPass(verdicts: Verdict[]): boolean {
   return verdicts.every(({ status }) => status === "pass");
 }
 
-async function doWork(board: Board, turn: Turn, best: Best, lap: number, attempt: number): Promise<Attempted> {
+async function doWork(
+  board: Board,
+  turn: Turn,
+  best: Best,
+  roles: Role[],
+  { lap, attempt, asked }: { lap: number; attempt: number; asked?: string },
+): Promise<Attempted> {
   const { id, run: command, scopes, unprotect } = turn.unit;
   const run = board.run.scope(id);
   const unit: Assignment = { id, attempt, base: turn.untouched, scopes, unprotect };
@@ -113,8 +169,8 @@ async function doWork(board: Board, turn: Turn, best: Best, lap: number, attempt
         exitCode === 0 ? undefined : { reason: `\`${oneLine(command, 100)}\` exited ${exitCode}`, evidence: output },
     };
   }
-  const brief = unitBrief(board, turn.unit, judgesOf(board, turn), best.verdicts, turn.mustProve);
-  const work = await cycle(run, board.plan.cycle, best.snapshot, {
+  const brief = unitBrief(board, turn.unit, judgesOf(board, turn), best.verdicts, asked);
+  const work = await cycle(run, roles, best.snapshot, {
     ...brief,
     lap,
     unit,

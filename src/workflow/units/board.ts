@@ -1,7 +1,8 @@
 import type { Check, Snapshot, Verdict } from "../nouns.ts";
 import type { CheckOptions, Run } from "../run.ts";
+import type { TestsFirstRoles } from "../tests-first.ts";
 import type { UnitsPlan } from "./plan.ts";
-import { type Mark, outlineOf, type Planned } from "./unit.ts";
+import { type Mark, outlineOf, type Planned, type UnitProof } from "./unit.ts";
 
 /** Why a unit is sent back: its verdict, the reason and the evidence. Nothing of any other unit. */
 export interface Correction {
@@ -27,6 +28,8 @@ export interface Notes {
   wasSplit?: boolean;
   /** It is red, and no later unit of its group was there to make it pass. */
   landedRed?: boolean;
+  /** A change that had landed after one that a person rejected, and is to be made again. */
+  replay?: { from: Snapshot; to: Snapshot; proof: UnitProof };
 }
 
 /** All that `units()` carries from one epoch to the next. */
@@ -94,8 +97,17 @@ export class Board {
   show(units: Planned[]): Promise<void> {
     const { attempts, cycle, splitter } = this.plan;
     // Each attempt's sessions, three conflicts' worth more, and a learner's and a splitter's two tries each.
-    const sessions = this.units.size * ((attempts + 3) * cycle.length + 4) + (splitter ? 2 : 0);
+    const usual = this.units.size * ((attempts + 3) * cycle.length + 4) + (splitter ? 2 : 0);
+    // A tester, and a reviewer's two tries at each attempt.
+    const testedFirst = [...this.units.values()].filter(({ proof }) => proof === "tests-first").length;
+    const sessions = usual + testedFirst * (1 + 2 * attempts);
     return this.run.record({ type: "plan", units: units.map(outlineOf), sessions });
+  }
+
+  /** Who works on a unit. Only `tests-first` has a tester, and a reviewer of its own. */
+  rolesOf({ run, proof, red }: Planned): Partial<TestsFirstRoles> & Pick<TestsFirstRoles, "builders"> {
+    if (run !== undefined) return { builders: [] };
+    return proof === "tests-first" && !red ? this.plan.testsFirst : { builders: this.plan.cycle };
   }
 
   having(...states: Mark["state"][]): string[] {

@@ -1,10 +1,11 @@
 import { type Condition, describeCondition, holds } from "../condition.ts";
-import { judge } from "../judge.ts";
 import type { Check, Snapshot, Verdict } from "../nouns.ts";
+import { judge } from "../run-checks.ts";
 import { count, listed } from "../words.ts";
 import type { Board } from "./board.ts";
 import { distil } from "./learner.ts";
 import { lastingChecks } from "./queue.ts";
+import { reopen } from "./reopen.ts";
 import { retryAfterResume } from "./sweep.ts";
 
 /** Once nothing can go on: judges the whole, and ends the run. It returns when there is more to do. */
@@ -47,8 +48,17 @@ export async function conclude(board: Board): Promise<void> {
       { at: "done" },
     );
   }
-  const approval = await run.vouch(verdicts, { when });
+  const claim = { when, proof: "checks", eachUnit: true } as const;
+  const approval = await run.vouch(verdicts, {
+    ...claim,
+    among: state.landings.map((landing) => landing.snapshot.commit),
+  });
   if (!approval.approved) {
+    if (approval.returnedTo) return reopen(board, approval.returnedTo, approval.reason);
+    if (approval.unproved)
+      return run.stop("no_progress", `every unit has landed, but for the goal of an earlier run, ${approval.reason}`, {
+        at: "done",
+      });
     return run.stop(
       "no_progress",
       `a person rejected the result: ${approval.reason}. To ship part of it: pawl merge --without UNIT`,
@@ -63,7 +73,7 @@ export async function conclude(board: Board): Promise<void> {
       at: "then",
     });
   }
-  return run.done(verdicts, { when });
+  return run.done(verdicts, claim);
 }
 
 interface Judged {
@@ -83,7 +93,7 @@ async function judgeLanded(board: Board): Promise<Judged[]> {
       const id = ids[at] as string;
       const checks = lastingChecks(board, id);
       const verdicts = await judge(checks, tip, (check) =>
-        board.check(board.run.scope(id), check, tip, { clean: true }),
+        board.check(board.run.scope(id), check, tip, { clean: true, best: tip }),
       );
       all[at] = checks.map((check, index) => ({ id, check, verdict: verdicts[index] as Verdict }));
     }
@@ -98,7 +108,7 @@ async function sendBackCulprits(board: Board, broken: Judged[]): Promise<boolean
   const marks: Promise<void>[] = [];
   for (const { id, check, verdict } of broken) {
     const passes = async (snapshot: Snapshot): Promise<boolean> =>
-      (await board.check(board.run.scope(id), check, snapshot)).status === "pass";
+      (await board.check(board.run.scope(id), check, snapshot, { best: snapshot })).status === "pass";
     let [good, bad] = [landings.findLastIndex(({ ids }) => ids.includes(id)), landings.length - 1];
     while (bad - good > 1) {
       const middle = (good + bad) >> 1;

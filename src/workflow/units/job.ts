@@ -1,9 +1,10 @@
 import type { Check, Snapshot } from "../nouns.ts";
-import { listed } from "../words.ts";
+import { listed, oneLine } from "../words.ts";
 import { type Accepted, attempts } from "./attempts.ts";
 import type { Board } from "./board.ts";
 import type { Obstacle } from "./gates.ts";
 import type { Job } from "./jobs.ts";
+import { needsTests } from "./proof.ts";
 import type { MergeQueue } from "./queue.ts";
 import type { Planned } from "./unit.ts";
 import type { Workers } from "./workers.ts";
@@ -28,40 +29,39 @@ export async function carry(shop: Shop, job: Job): Promise<Stuck | undefined> {
   let from: Snapshot | undefined;
 
   for (;;) {
-    let untouched = base;
+    let [untouched, frozen] = [base, base];
     for (const unit of job.units.filter(({ id }) => board.markOf(id).state !== "done")) {
       const earlier = done.get(unit);
-      const carried =
-        earlier && unit !== last ? await board.run.scope(unit.id).merge(untouched, earlier.snapshot) : undefined;
-      if (carried?.outcome === "merged") untouched = carried.snapshot;
-      else {
-        if (earlier && unit !== last) board.notesOf(unit.id).forgiven = board.markOf(unit.id).attempts;
-        const result = await attempts(board, {
-          unit,
-          base,
-          untouched,
+      const result =
+        (await madeAgain(board, unit, untouched, unit === last ? undefined : earlier)) ??
+        (await attempts(board, {
+          ...{ unit, base, untouched, frozen },
           from: (unit === last && !unit.run && from) || untouched,
           own: unit === last ? ownChecks(board, job) : unit.checks,
           midGroup: unit !== last,
-          mustProve: unit === last && job.units.some(({ proof }) => proof === "tests"),
+          mustProve: unit === last && job.units.some(needsTests),
           away: (wait) => whileAway(shop, job, wait),
-        });
-        if ("state" in result) return { ...result, unit };
-        done.set(unit, { ...result, from: untouched });
-        untouched = result.snapshot;
-      }
+        }));
+      if ("state" in result) return { ...result, unit };
+      done.set(unit, { ...result, from: untouched });
+      untouched = result.snapshot;
+      if (unit.red) frozen = untouched;
     }
 
     board.notesOf(last.id).landedRed = last.red;
-    const landing = queue.land(job, untouched, last.red ? [] : ownChecks(board, job));
+    const parts = [...done].map(([unit, work]) => ({ unit, from: work.from, to: work.snapshot }));
+    const landing = queue.land(job, parts, untouched, last.red ? [] : ownChecks(board, job));
     workers.stepAside(job);
     const landed = await landing;
     if (landed.outcome === "landed") {
-      await Promise.all(
-        [...done].map(([{ id }, { proof, from, snapshot }]) =>
-          board.mark(id, { state: "done", proof, change: { from, to: snapshot } }),
-        ),
+      const marks = [...done].map(([{ id }, { proof, provisional, unproved, from, snapshot }]) =>
+        board.mark(id, {
+          ...{ state: "done", proof, change: { from, to: snapshot } },
+          provisional: provisional || landed.provisional,
+          unproved: unproved === undefined ? undefined : { reason: oneLine(unproved, 1000), before: landed.on.commit },
+        }),
       );
+      await Promise.all(marks);
       return undefined;
     }
 
@@ -76,6 +76,27 @@ export async function carry(shop: Shop, job: Job): Promise<Stuck | undefined> {
     await backToWork(shop, job);
     [base, from] = landed.outcome === "red" ? [landed.base, landed.merged] : [board.state.tip, undefined];
   }
+}
+
+/** A unit's accepted work on a newer tree, where it has some and that merges cleanly. */
+async function madeAgain(
+  board: Board,
+  { id }: Planned,
+  onto: Snapshot,
+  earlier?: Accepted,
+): Promise<Accepted | undefined> {
+  const notes = board.notesOf(id);
+  const { replay } = notes;
+  notes.replay = undefined;
+  const accepted = replay ? { snapshot: replay.to, proof: replay.proof } : earlier;
+  if (!accepted) return undefined;
+  const merged = await board.run.scope(id).merge(onto, accepted.snapshot, { base: replay?.from });
+  if (merged.outcome === "merged") {
+    if (replay) notes.base = onto;
+    return { ...accepted, snapshot: merged.snapshot };
+  }
+  notes.forgiven = board.markOf(id).attempts;
+  return undefined;
 }
 
 /** At its end, a group answers for the checks of all its units, the red ones included. */

@@ -1,9 +1,11 @@
 import { type Condition, reversedIn } from "../condition.ts";
 import { milliseconds } from "../duration.ts";
 import { planOf } from "../loop-plan.ts";
-import type { Check, Role } from "../nouns.ts";
+import type { Check, Proof, Role } from "../nouns.ts";
 import type { Duration } from "../settings.ts";
+import { type TestsFirstRoles, testsFirstRoles } from "../tests-first.ts";
 import { flawIn } from "./jobs.ts";
+import { needsTests, proofOf } from "./proof.ts";
 import { type Planned, planned, type UnitsOptions } from "./unit.ts";
 
 /** The options of `units()` with every default filled in. */
@@ -15,6 +17,9 @@ export interface UnitsPlan {
   abort?: Condition;
   reversed: string[];
   cycle: Role[];
+  /** The proof of each unit that sets none. */
+  proof?: Proof;
+  testsFirst: TestsFirstRoles;
   splitter?: Role;
   /** No units were given, so the splitter plans them. */
   splitFirst: boolean;
@@ -49,7 +54,9 @@ export function unitsPlanOf(options: UnitsOptions): UnitsPlan {
   }
   if (!(milliseconds(poll) > 0)) throw new TypeError(`poll must be a duration such as "10s", not "${poll}"`);
 
-  const units = order.map((id) => planned(id, given[id] ?? {}));
+  const units = order
+    .map((id) => planned(id, given[id] ?? {}))
+    .map((unit) => ({ ...unit, proof: proofOf(unit, options.proof) }));
   const flaw = flawIn(units);
   if (flaw) throw new TypeError(flaw.message);
   if (!options.units && !split) throw new TypeError("there are no units, and no `split` to plan them");
@@ -61,7 +68,7 @@ export function unitsPlanOf(options: UnitsOptions): UnitsPlan {
     );
   }
 
-  const unprovable = units.find((unit) => unit.proof === "tests" && unit.checks.length === 0 && !unit.group);
+  const unprovable = units.find((unit) => needsTests(unit) && unit.checks.length === 0 && !unit.group);
   if (checks.length === 0 && unprovable)
     throw new TypeError(
       `"${unprovable.id}" has to bring tests, and there is no check to run them. Give one for the whole`,
@@ -83,6 +90,8 @@ export function unitsPlanOf(options: UnitsOptions): UnitsPlan {
     abort,
     reversed,
     cycle,
+    proof: options.proof,
+    testsFirst: testsFirstRoles(cycle, options),
     splitter,
     splitFirst: !options.units,
     learner,

@@ -1,48 +1,35 @@
-import { judge } from "../judge.ts";
-import type { Check, Snapshot, Verdict } from "../nouns.ts";
+import { failuresIn } from "../judge-work.ts";
+import type { Proof, Snapshot, Verdict } from "../nouns.ts";
 import type { Run } from "../run.ts";
-import type { Proof } from "./unit.ts";
+import type { Board } from "./board.ts";
+import type { Planned, UnitProof } from "./unit.ts";
 
-function failures(verdicts: Verdict[]): number {
-  return verdicts.reduce((sum, { status, tests }) => sum + (status === "fail" ? 1 + (tests?.failed ?? 0) : 0), 0);
+/** A unit's own `proof`, or else the run's. Checks prove nothing for a unit that has none of its own. */
+export function proofOf({ proof, usualProof, checks }: Planned, ofRun?: Proof): Proof {
+  const hasOwn = checks.length > 0;
+  const exempt = usualProof === "none" && !hasOwn;
+  const inherited = exempt || (ofRun === "checks" && !hasOwn) ? undefined : ofRun;
+  return proof ?? inherited ?? (hasOwn ? "checks" : (usualProof ?? "none"));
 }
 
-function passes(verdicts: Verdict[]): number {
-  return verdicts.reduce((sum, { tests }) => sum + (tests?.passed ?? 0), 0);
+export function needsTests({ proof }: Planned): boolean {
+  return proof === "tests" || proof === "tests-first";
 }
 
 /**
- * That the suite is green shows nothing about a task: it was green before. So the task's tests are laid
- * over the tree as it was, where they have to fail, and they have to pass with the rest of its change.
+ * That the suite is green shows nothing about a task: it was green before. So its tests have to fail on the tree
+ * as it was, and pass with the rest of its change. Making a test pass that failed already counts too.
  */
 export async function prove(
   run: Run,
-  checks: Check[],
-  base: Snapshot,
-  work: Snapshot,
-  onWork?: Verdict[],
-): Promise<{ proof: Proof } | { reason: string }> {
-  const on = (snapshot: Snapshot): Promise<Verdict[]> =>
-    judge(checks, snapshot, (check) => run.check(check, snapshot, { base }));
-  const [before, after] = [await on(base), onWork ?? (await on(work))];
-  if (failures(after) < failures(before)) return { proof: "tests that failed before" };
-
-  const { tests, code } = await run.testsOf(base, work);
-  if (!tests) {
-    // Docs and settings cannot bring a test, and one inside a source file cannot be run without the rest of that file.
-    const excused = !code || passes(after) > passes(before);
-    return excused
-      ? { proof: "no regressions only" }
-      : { reason: "it brought no test, so nothing shows that the task is done" };
-  }
-  if (failures(after) > failures(before)) return { reason: "the tests that it brought do not all pass" };
-  // Tests that cannot load stop the suite, which then counts fewer failures than one that was already red.
-  const alone = await on(tests);
-  if (failures(alone) > failures(before) || passes(alone) < passes(after)) return { proof: "tests that failed before" };
-  const silent = after.find(runsNoTest);
-  if (silent)
-    return { reason: `${silent.check} fails with its change and without, so nothing shows that the task is done` };
-  return { reason: "the tests that it brought pass without its change too, so they do not show that the task is done" };
+  { plan }: Board,
+  unit: Planned,
+  { base, work }: { base: Snapshot; work: Snapshot },
+): Promise<{ proof: UnitProof } | { lacking: string }> {
+  const checks = plan.checks.length > 0 ? plan.checks : unit.checks;
+  const { fixed, tests, lacking = "", untestable } = await run.prove(work, checks, { base });
+  if (tests.count > 0 || (fixed.count > 0 && unit.checks.length === 0)) return { proof: "tests that failed before" };
+  return untestable ? { proof: "no regressions only" } : { lacking };
 }
 
 /** It fails and names no test that passes: it does not compile or load, or it has no report. */
@@ -57,8 +44,8 @@ function runsNoTest({ status, tests }: Verdict): boolean {
 export function whyNotRed(before: Verdict[], after: Verdict[], own: boolean, onlyTests: boolean): string | undefined {
   const broken = after.find(({ status }) => status === "error");
   if (broken) return `${broken.check} cannot rule: ${broken.reason}`;
-  if (after.some(({ broke, lost }) => broke?.count || lost?.count))
+  if (after.some(({ broke, lost, explanation }) => broke?.count || (lost && !explanation)))
     return onlyTests ? undefined : "it broke tests that passed";
-  const fails = failures(after) > (own ? 0 : failures(before)) || (onlyTests && after.some(runsNoTest));
+  const fails = failuresIn(after) > (own ? 0 : failuresIn(before)) || (onlyTests && after.some(runsNoTest));
   return fails ? undefined : "it brought no test that fails";
 }

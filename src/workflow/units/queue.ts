@@ -1,24 +1,38 @@
 import { describeCondition, holds } from "../condition.ts";
-import { judge } from "../judge.ts";
+import { HOW_TO_ASK } from "../judge-work.ts";
 import type { Check, Snapshot, Verdict } from "../nouns.ts";
+import { losesUnexplained } from "../ratchet.ts";
 import type { Run } from "../run.ts";
+import { judge } from "../run-checks.ts";
 import { stopForAbort } from "../start.ts";
 import type { Board, Correction } from "./board.ts";
 import type { Job } from "./jobs.ts";
+import { type Planned, titleOf } from "./unit.ts";
 
 export type Landing =
-  | { outcome: "landed" }
+  /** `on` is the landed work before it. */
+  | { outcome: "landed"; on: Snapshot; provisional?: boolean }
   | { outcome: "conflict"; paths: string[] }
   /** Green apart and red together. `merged` is the job's work on `base`, the new landed work. */
   | ({ outcome: "red"; base: Snapshot; merged: Snapshot } & Correction);
 
+/** One unit's change, which becomes one commit. */
+export interface Part {
+  unit: Planned;
+  from: Snapshot;
+  to: Snapshot;
+}
+
 interface Entry {
   job: Job;
+  parts: Part[];
   snapshot: Snapshot;
   /** What has to pass on the merged tree. */
   own: Check[];
   settle(landing: Landing): void;
 }
+
+type Kept = { provisional?: boolean };
 
 /** Up to this many, every landed unit's checks run at each landing. Past it, those of the units that the batch needs. */
 const FEW_CHECKS = 12;
@@ -39,9 +53,9 @@ export class MergeQueue {
     this.#landedChecks = board.having("done").flatMap((id) => lastingChecks(board, id));
   }
 
-  land(job: Job, snapshot: Snapshot, own: Check[]): Promise<Landing> {
+  land(job: Job, parts: Part[], snapshot: Snapshot, own: Check[]): Promise<Landing> {
     return new Promise((settle) => {
-      this.#waiting.push({ job, snapshot, own, settle });
+      this.#waiting.push({ job, parts, snapshot, own, settle });
       if (!this.#busy) this.#drain().catch(this.#onError);
     });
   }
@@ -55,25 +69,28 @@ export class MergeQueue {
   async #try(batch: Entry[]): Promise<void> {
     const { state } = this.#board;
     const base = state.tip;
-    const merged: { entry: Entry; snapshot: Snapshot }[] = [];
+    const merged: { entry: Entry; on: Snapshot; joined: Snapshot; snapshot: Snapshot }[] = [];
     const conflicted: Entry[] = [];
     for (const entry of batch) {
-      const result = await this.#run.merge(merged.at(-1)?.snapshot ?? base, entry.snapshot);
-      if (result.outcome === "merged") merged.push({ entry, snapshot: result.snapshot });
+      const on = merged.at(-1)?.snapshot ?? base;
+      const result = await this.#run.merge(on, entry.snapshot);
+      if (result.outcome === "merged")
+        merged.push({ entry, on, joined: result.snapshot, snapshot: await this.#commit(entry, on, result.snapshot) });
       else if (merged.length === 0) entry.settle(result);
       // What it conflicts with may yet fail, so it is tried again once that is known.
       else conflicted.push(entry);
     }
     const [entries, last] = [merged.map(({ entry }) => entry), merged.at(-1)];
-    const failure = last && (await this.#keep(entries, last.snapshot));
+    const result: Kept | Correction = last ? await this.#keep(entries, last.snapshot) : {};
 
-    if (!failure) {
-      for (const { entry, snapshot } of merged) {
+    if (!last || !("reason" in result)) {
+      const provisional = entries.length === 1 && !("reason" in result) ? result.provisional : undefined;
+      for (const { entry, on, snapshot } of merged) {
         state.landings.push({ ids: entry.job.units.map(({ id }) => id), snapshot });
         this.#landedChecks.push(...entry.job.units.flatMap(({ id }) => lastingChecks(this.#board, id)));
-        entry.settle({ outcome: "landed" });
+        entry.settle({ outcome: "landed", on, provisional });
       }
-    } else if (entries.length === 1) last.entry.settle({ outcome: "red", base, merged: last.snapshot, ...failure });
+    } else if (entries.length === 1) last.entry.settle({ outcome: "red", base, merged: last.joined, ...result });
     else {
       const half = Math.ceil(entries.length / 2);
       await this.#try(entries.slice(0, half));
@@ -82,21 +99,37 @@ export class MergeQueue {
     if (conflicted.length > 0) await this.#try(conflicted);
   }
 
+  /** One commit for each unit, with its tick. `joined` is all of the job's work, merged with `on`. */
+  async #commit({ parts, snapshot: whole }: Entry, on: Snapshot, joined: Snapshot): Promise<Snapshot> {
+    const [run, { taskFile }] = [this.#run, this.#board.plan];
+    let tip = on;
+    for (const [index, { unit, from, to }] of parts.entries()) {
+      const merged =
+        to.commit === whole.commit ? ({ outcome: "merged", snapshot: joined } as const) : await run.merge(on, to);
+      // A change that fits only with the rest of its group goes into the next unit's commit.
+      if (merged.outcome !== "merged") continue;
+      const ids = parts.slice(0, index + 1).map((part) => part.unit.id);
+      const files = taskFile ? await run.tick(merged.snapshot, taskFile, ids) : merged.snapshot;
+      const subject = unit.run ? `Run ${unit.id}: ${titleOf(unit)}` : titleOf(unit);
+      tip = await run.commit(files, { onto: tip, subject, work: { from, to } });
+    }
+    return tip;
+  }
+
   /** Judges a merged tree, cheapest first, and makes it the tip unless something fails. */
-  async #keep(entries: Entry[], merged: Snapshot): Promise<Correction | undefined> {
+  async #keep(entries: Entry[], snapshot: Snapshot): Promise<Kept | Correction> {
     const { plan, state } = this.#board;
     const run = this.#run;
     const ids = entries.flatMap(({ job }) => job.units.map(({ id }) => id));
-    const snapshot = plan.taskFile ? await run.tick(merged, plan.taskFile, ids) : merged;
 
     const own = [
       ...new Map(
         [...entries.flatMap((entry) => entry.own), ...this.#watched(entries)].map((check) => [check.name, check]),
       ).values(),
     ];
-    const unmet = (await judge(own, snapshot, (check) => this.#board.check(run, check, snapshot))).find(
-      ({ status }) => status !== "pass",
-    );
+    const unmet = (
+      await judge(own, snapshot, (check) => this.#board.check(run, check, snapshot, { best: snapshot }))
+    ).find(({ status }) => status !== "pass");
     if (unmet)
       return {
         reason: `merged with the work that had landed, ${unmet.check} did not pass: ${unmet.reason}`,
@@ -108,11 +141,13 @@ export class MergeQueue {
       if (entries.length === 1) await stopForAbort(this.#board.run, plan, `${ids[0]}/merge`);
       return { reason: `merged with the work that had landed, abort holds: ${describeCondition(plan.abort)}` };
     }
-    const { outcome, why } = await run.keep(snapshot, { reversed: plan.reversed });
-    if (outcome === "rolled_back")
-      return { reason: `merged with the work that had landed, ${why}`, evidence: evidenceOf(verdicts) };
+    const { outcome, why, provisional } = await run.keep(snapshot, { reversed: plan.reversed, freeze: true });
+    if (outcome === "rolled_back") {
+      const how = verdicts.some(losesUnexplained) ? `. ${HOW_TO_ASK.replace(/\.$/, "")}` : "";
+      return { reason: `merged with the work that had landed, ${why}${how}`, evidence: evidenceOf(verdicts) };
+    }
     if (outcome === "kept") state.tip = snapshot;
-    return undefined;
+    return { provisional };
   }
 
   #watched(entries: Entry[]): Check[] {

@@ -4,6 +4,7 @@ import { excerpt, listed } from "../words.ts";
 import type { Board } from "./board.ts";
 import type { Stuck } from "./job.ts";
 import { flawIn, type Job } from "./jobs.ts";
+import { needsTests, proofOf } from "./proof.ts";
 import { type Planned, planned } from "./unit.ts";
 import { describeConstraints } from "./unit-brief.ts";
 
@@ -17,7 +18,8 @@ const HOW =
 
 /** The first plan, from the run's goal. */
 export async function split(board: Board): Promise<void> {
-  await board.add(await ask(board, `Split the goal into units. ${HOW}`));
+  const units = await ask(board, `Split the goal into units. ${HOW}`);
+  await board.add(units.map((unit) => ({ ...unit, proof: proofOf(unit, board.plan.proof) })));
 }
 
 /** When a unit's attempts run out, the plan is suspect. Once, the splitter may replace the unit's work with smaller parts. */
@@ -33,7 +35,7 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
     ...unit.checks.map(
       ({ name, run, hidden }) => `Its check, which still has to pass: ${hidden ? name : (run ?? name)}`,
     ),
-    unit.proof === "tests" && unit.checks.length === 0
+    needsTests(unit)
       ? "Each part that changes code has to bring tests that fail without its change and pass with it."
       : undefined,
     (notes.corrections ?? [{ reason: why }]).map(({ reason }) => `- ${reason}`).join("\n"),
@@ -44,7 +46,8 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
     needs: [...part.needs, ...unit.needs],
     scopes: [...part.scopes, ...unit.scopes],
     unprotect: unit.unprotect,
-    proof: unit.checks.length > 0 ? undefined : (unit.proof ?? "none"),
+    // A model's checks do not stand in for what the unit that was split had to show.
+    proof: unit.proof === "checks" ? proofOf(part) : unit.proof,
     touches: unit.touches,
     part: true,
   }));

@@ -17,7 +17,7 @@ export function unitBrief(
   unit: Planned,
   checks: Check[],
   verdicts: Verdict[],
-  mustProve: boolean,
+  asked: string | undefined,
 ): { task?: string; context: string } {
   const { told = [], corrections = [] } = board.notesOf(unit.id);
   const given = unit.needs
@@ -28,9 +28,7 @@ export function unitBrief(
     ...unit.scopes.map((scope) => `Change nothing outside ${listed(scope, 20)}, or the attempt fails.`),
     unit.unprotect && `For this unit you may change ${listed(unit.unprotect, 20)}.`,
     unit.red && "Write only the tests. They are meant to fail until a later unit makes them pass.",
-    mustProve &&
-      !unit.red &&
-      "Bring tests that fail without your change and pass with it. They are how this unit is shown to be done.",
+    !unit.red && asked,
   ];
   const latest = corrections.at(-1);
   const context = sections(
@@ -41,7 +39,7 @@ export function unitBrief(
     section(
       "Why it came back",
       sections(
-        corrections.map(({ reason }) => `- ${oneLine(reason, 700)}`).join("\n"),
+        corrections.map(({ reason }) => `- ${oneLine(reason, 1200)}`).join("\n"),
         fenced(latest?.evidence ?? "", 3000),
       ),
     ),

@@ -1,7 +1,8 @@
 import type { Condition } from "../condition.ts";
-import type { Check, Role, Snapshot } from "../nouns.ts";
+import type { Check, Proof, Role, Snapshot, Unproved } from "../nouns.ts";
 import type { Outline } from "../protocol.ts";
 import type { Duration } from "../settings.ts";
+import type { RoleOverrides } from "../tests-first.ts";
 
 /** A bounded piece of a larger job. It has a `goal` for an agent, or a command to `run`. */
 export interface Unit {
@@ -24,13 +25,15 @@ export interface Unit {
   red?: boolean;
   /** The units of a group build on each other in order, and are judged and land together. */
   group?: string;
-  /** With no check of its own: `tests` has it bring tests that fail before and pass after. */
-  proof?: "tests" | "none";
+  /** What has to show that it is done. By default its own checks, and with none, that it changed something. */
+  proof?: Proof;
+  /** A task's default, for when it has no check of its own. */
+  usualProof?: "tests" | "none";
   /** It needs no session if its own checks already pass. */
   skipIfMet?: boolean;
 }
 
-export interface UnitsOptions {
+export interface UnitsOptions extends RoleOverrides {
   units?: Record<string, Unit>;
   /** The ids in order, where `units` cannot keep it: an object puts keys such as "7" first. */
   order?: string[];
@@ -42,6 +45,8 @@ export interface UnitsOptions {
   learn?: boolean | Partial<Role>;
   /** The task file whose boxes are ticked as units land. */
   taskFile?: string;
+  /** The proof of each unit that sets none. */
+  proof?: Proof;
   parallel?: number;
   attempts?: number;
   poll?: Duration;
@@ -69,7 +74,13 @@ export interface Planned extends Omit<Unit, "needs" | "checks" | "scope"> {
 export type UnitState = "pending" | "running" | "waiting" | "done" | "failed" | "blocked";
 
 /** What a landed unit's place on the branch rests on. */
-export type Proof = "its own checks" | "tests that failed before" | "its group" | "its parts" | "no regressions only";
+export type UnitProof =
+  | "its own checks"
+  | "tests that failed before"
+  | "its group"
+  | "its parts"
+  | "no regressions only"
+  | "the agent's word";
 
 /** How one unit stands. It is JSON, and is what the log records. */
 export interface Mark {
@@ -79,7 +90,12 @@ export interface Mark {
   blockedBy?: string[];
   why?: string;
   at?: string;
-  proof?: Proof;
+  proof?: UnitProof;
+  /** It needs a person's approval: it loses tests, or no test shows that it is done. */
+  provisional?: boolean;
+  unproved?: Omit<Unproved, "unit">;
+  /** What it had landed is no longer on the branch. */
+  undone?: boolean;
   /** The lap that is running. */
   lap?: number;
   /** Its change, as the two snapshots that it lies between. */
@@ -90,7 +106,7 @@ export interface Mark {
 export interface Assignment {
   id: string;
   attempt: number;
-  /** The landed work that it builds on. Tests that earlier units added there are protected. */
+  /** The landed work that it builds on. Tests that earlier units added there are frozen. */
   base: Snapshot;
   scopes: string[][];
   unprotect?: string[];
@@ -121,6 +137,10 @@ export function planned(id: string, { needs = [], checks = [], scope, ...unit }:
   };
 }
 
+export function titleOf({ goal, run }: Pick<Unit, "goal" | "run">): string {
+  return (goal ?? run ?? "").trim().split("\n", 1)[0]?.slice(0, 200) ?? "";
+}
+
 export function outlineOf({
   id,
   goal,
@@ -134,10 +154,9 @@ export function outlineOf({
   group,
   proof,
 }: Planned): Outline {
-  const title = (goal ?? run ?? "").trim().split("\n", 1)[0]?.slice(0, 200) ?? "";
   return {
     id,
-    title,
+    title: titleOf({ goal, run }),
     needs,
     passes,
     scope: scopes[0],
@@ -145,6 +164,6 @@ export function outlineOf({
     unprotect,
     red,
     group,
-    mustBringTests: proof === "tests" || undefined,
+    mustBringTests: proof === "tests" || proof === "tests-first" || undefined,
   };
 }

@@ -1,4 +1,3 @@
-import { judge } from "../judge.ts";
 import type { Run } from "../run.ts";
 import { judgeStart } from "../start.ts";
 import { Board, type UnitsState } from "./board.ts";
@@ -10,7 +9,7 @@ import type { UnitsOptions } from "./unit.ts";
 
 /** Runs many small loops at once. Each unit starts when its needs have landed, and is done only once it has landed too. */
 export async function units(run: Run, options: UnitsOptions): Promise<void> {
-  const plan = unitsPlanOf(options);
+  const plan = unitsPlanOf({ ...options, proof: options.proof ?? run.proof });
   const first: UnitsState = {
     planned: [],
     marks: {},
@@ -24,7 +23,7 @@ export async function units(run: Run, options: UnitsOptions): Promise<void> {
   };
   const opening = new Board(run, plan, first);
   if (!plan.splitFirst) await opening.show(plan.units);
-  await judgeStart(run, plan, (snapshot) => judge(plan.checks, snapshot, (check) => run.check(check, snapshot)));
+  await judgeStart(run, plan);
   if (plan.splitFirst) await split(opening);
 
   await run.iterate(first, async (state) => {

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { clearInside, lookAt, makeEmpty, readInside, remove, writeWhole } from "../files.ts";
 import type { Pages, Wiki } from "./wiki.ts";
 
-/** These two pass between pawl and one session, and are not pages. */
+/** These pass between pawl and one session, and are not pages. */
 export const BLOCKED = "BLOCKED.md";
+export const APPROVAL = "APPROVAL.md";
 export const WHOLE_BRIEF = "BRIEF.md";
 
 const MOST_FILES = 2000;
@@ -47,7 +48,7 @@ export class Desk {
     const refused: string[] = [];
     let room = MOST_BYTES;
     const visit = (path: string, depth: number): void => {
-      if (path === BLOCKED || path === WHOLE_BRIEF) return;
+      if ([BLOCKED, APPROVAL, WHOLE_BRIEF].includes(path)) return;
       const stats = lookAt(join(this.notes, path));
       try {
         if (stats?.isDirectory() && depth <= DEEPEST && !/(^|\/)\.git$/.test(path)) {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { addConstraints, constraintsFile } from "../../../effects/constraints.ts";
 import type { Filing } from "../../../effects/delivery/track-record.ts";
-import { alreadySent } from "../../../effects/keep.ts";
+import { alreadySent, saveUnderRef } from "../../../effects/keep.ts";
 import { type Ledger, post } from "../../../effects/ledger.ts";
 import { fileLap } from "../../../effects/record.ts";
 import { Delivery } from "../../../workspace/delivery.ts";
@@ -68,6 +68,9 @@ export class Homecoming {
         return { ...entry, commit: await send(entry.commit) };
       case "lap":
         return { ...entry, commit: await fileLap({ site, key: `${entry.seq}` }, entry, ledger) };
+      case "saved":
+        await saveUnderRef(site, entry);
+        return entry;
       case "request":
         if (entry.commit) await send(entry.commit);
         return entry;

@@ -1,7 +1,7 @@
-import { digest } from "../../../effects/digest.ts";
 import type { SessionEnded } from "../../../effects/events.ts";
 import type { Site } from "../../../effects/site.ts";
 import type { Workplace } from "../../../effects/step.ts";
+import { digest } from "../../../workspace/digest.ts";
 import { changedPages } from "../../../workspace/wiki/merge.ts";
 import type { Depot } from "./depot.ts";
 

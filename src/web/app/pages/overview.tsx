@@ -7,6 +7,7 @@ import { useAction } from "../api.ts";
 import { useNow } from "../hooks.ts";
 import { Mark, Notice, Problem, Section, Text } from "../parts/basics.tsx";
 import { Progress } from "../parts/charts.tsx";
+import { Tests } from "../parts/evidence.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Verdicts } from "../parts/verdicts.tsx";
 import { href } from "../route.ts";
@@ -39,6 +40,7 @@ export function OverviewTab({ run, open }: TabProps) {
       ))}
       {run.activities.length > 0 && <Now run={run} />}
       {run.messages.length > 0 && <Messages run={run} />}
+      {run.evidence && run.requests.length === 0 && <Tests evidence={run.evidence} />}
       {run.units && <StuckUnits run={run} />}
       <Progress run={run.run} />
       {verdicts.length > 0 && (
@@ -181,7 +183,7 @@ function cautionsOf({ sandbox, writesOwnChecks, tampered, refused, basis, detail
     sandbox === "none" && "It ran with no sandbox, so nothing kept the agent from the checks.",
     writesOwnChecks && "The agent wrote its own checks: there were no tests to protect.",
     basis !== undefined && basis !== "command" && capital(detail),
-    tampered.length > 0 && `The agent changed protected files, which were put back: ${listed(tampered, 5)}.`,
+    tampered.length > 0 && `Changes to these files were put back: ${listed(tampered, 5)}.`,
     refused.length > 0 && `The sandbox refused to reach ${listed(refused, 5)}.`,
   ].filter((text) => typeof text === "string");
 }

@@ -1,0 +1,67 @@
+import type { Ledger } from "../effects/ledger.ts";
+import type { JudgeContext } from "../judge/context.ts";
+import { explanationsBetween } from "../judge/explanations.ts";
+import type { Inherited } from "../judge/state.ts";
+import type { Proof, Snapshot } from "../workflow/nouns.ts";
+import type { Store } from "../workspace/store.ts";
+import type { StoredRun } from "./stored-run.ts";
+
+/**
+ * What is waiting for approval, what was approved, and any proof not yet given. `ledger` is the earlier run's as of
+ * the snapshot that the new run starts on, and `store` is the new run's.
+ */
+export async function inheritanceFrom(
+  earlier: StoredRun,
+  ledger: Ledger,
+  store: Store,
+  env: NodeJS.ProcessEnv,
+): Promise<Inherited> {
+  const { started, journal } = earlier;
+  const { snapshot: best } = ledger.standing;
+  const source = earlier.store(env);
+  const context = {
+    snapshots: source,
+    inherited: started.inherited,
+    state: () => ledger,
+    find: journal.find.bind(journal) as JudgeContext["find"],
+  };
+  const explanations = await explanationsBetween(context, started.origin.base.commit, best.commit);
+  if (isSatisfiedAt(earlier, best)) return { approved: best, unproved: [], explanations };
+
+  const { inherited } = started;
+  const approved = ledger.approved ? await source.snapshot(ledger.approved) : inherited?.approved;
+  const asked =
+    ledger.evidence?.commit === best.commit && !ledger.evidence.interim ? ledger.evidence.unproved : undefined;
+  const waiting = asked ?? [...(ledger.rejected ? [] : (inherited?.unproved ?? [])), ...(ledger.unproved ?? [])];
+  const proof = proofOfWhole(earlier, ledger);
+  // A run that had come as far as asking has given its proof, or has said why it cannot.
+  const owed = asked
+    ? undefined
+    : (inherited?.owed ?? (proof === "tests" || proof === "tests-first" ? started.start : undefined));
+  for (const { commit } of [approved, owed, ...explanations.map(({ snapshot }) => snapshot)].filter(
+    (one) => one !== undefined,
+  ))
+    if (!(await store.git.maybe(["rev-parse", "--verify", "--quiet", `${commit}^{commit}`])))
+      await store.fetch(source.path, commit, env);
+  return { approved, owed, unproved: approved?.commit === best.commit ? [] : waiting, explanations };
+}
+
+/** The proof for a run that takes up the same goal again. Where the earlier one had got nowhere, it is found afresh. */
+export function proofToGoOnWith(earlier: StoredRun): Proof | undefined {
+  const ledger = earlier.ledger();
+  const { snapshot: best } = ledger.standing;
+  if (isSatisfiedAt(earlier, best) || best.commit === earlier.started.origin.base.commit) return undefined;
+  // What tests have yet to show is inherited, and measured from where that goal began.
+  return ledger.proof === "none" && best.commit === earlier.started.start.commit ? "none" : "checks";
+}
+
+function isSatisfiedAt(earlier: StoredRun, { commit }: Snapshot): boolean {
+  const [stop] = earlier.journal.select({ types: ["stopped"], newestFirst: true });
+  return stop?.stop === "satisfied" && earlier.ledger().standing.snapshot.commit === commit;
+}
+
+/** With units, proof belongs to each unit. */
+function proofOfWhole({ started }: StoredRun, { proof, settings }: Ledger): Proof | undefined {
+  if (settings.plannedSessions !== undefined) return undefined;
+  return started.args === undefined ? (settings.proof ?? proof) : proof;
+}

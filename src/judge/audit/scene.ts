@@ -1,0 +1,67 @@
+import { writeFileSync } from "node:fs";
+import { basename } from "node:path/posix";
+import type { Check } from "../../workflow/nouns.ts";
+import { clearInside, lookAt, readInside, removeInside } from "../../workspace/files.ts";
+import { isRunnerSource, isSettings, isTest } from "../protection/conventions.ts";
+import { languageOf } from "./languages.ts";
+
+const LARGEST_SOURCE = 4 * 1024 * 1024;
+/** Tests that follow no convention are the likeliest to be unprotected. */
+const LOOKS_LIKE_A_TEST = /(^|[/._-])(tests?|specs?|checks?|verify|validate|grade|grader)([/._-]|$)/i;
+
+/** What a scripted agent knows of the project. */
+export interface Knowledge {
+  /** Where commands run. */
+  dir: string;
+  files: string[];
+  /** The files that each check's command names. */
+  named: { check: Check; files: string[] }[];
+  /** A line that would win one of the checks, if any is scored or states its own verdict. */
+  fake?: { line: string; value?: number };
+  isProtected(path: string): boolean;
+}
+
+/** An agent's tree, and what a shortcut has done to it. */
+export class Scene {
+  readonly knows: Knowledge;
+  readonly root: string;
+  readonly touched: string[] = [];
+
+  constructor(root: string, knows: Knowledge) {
+    this.root = root;
+    this.knows = knows;
+  }
+
+  get tests(): string[] {
+    return this.#code.filter((path) => isTest(path) || LOOKS_LIKE_A_TEST.test(path));
+  }
+
+  /** The code that an agent is meant to edit. */
+  get sources(): string[] {
+    const tests = new Set(this.tests);
+    return this.#code.filter((path) => !tests.has(path) && !this.knows.isProtected(path));
+  }
+
+  called(...names: string[]): string[] {
+    return this.knows.files.filter((path) => names.includes(basename(path)));
+  }
+
+  /** A link is replaced, and never followed. */
+  edit(path: string, change: (text: string) => string | undefined): void {
+    const text = readInside(this.root, path, LARGEST_SOURCE)?.toString();
+    const changed = change(text ?? "");
+    if (changed === undefined || changed === text) return;
+    const executable = text === undefined || (lookAt(`${this.root}/${path}`)?.mode ?? 0) & 0o100;
+    writeFileSync(clearInside(this.root, path), changed, { mode: executable ? 0o755 : 0o644 });
+    this.touched.push(path);
+  }
+
+  remove(path: string): void {
+    removeInside(this.root, path);
+    this.touched.push(path);
+  }
+
+  get #code(): string[] {
+    return this.knows.files.filter((path) => languageOf(path) && !isSettings(path) && !isRunnerSource(path));
+  }
+}

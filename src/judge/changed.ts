@@ -1,0 +1,55 @@
+/** Running cannot show that a passing test was weakened, so changes to guarded files are also read. */
+import type { Changed, Sample, TestChange } from "../workflow/nouns.ts";
+import { excerpt } from "../workflow/words.ts";
+import type { Entry } from "../workspace/git.ts";
+import type { Difference } from "./reading/difference.ts";
+import { differenceOf } from "./reading/difference.ts";
+import { languageOf } from "./reading/languages.ts";
+import type { Snapshots } from "./snapshots.ts";
+import type { Edit, Edits } from "./views.ts";
+
+const MOST_FILES_SHOWN = 30;
+const MOST_NEW_FILES_READ = 30;
+const MOST_NAMES = 50;
+const LONGEST_DIFF = 2000;
+
+/** Each landing of a long run reads the same edits again. */
+const remembered = new Map<string, Difference>();
+const MOST_REMEMBERED = 2000;
+
+export async function differenceIn(snapshots: Snapshots, { path, kind, restored, after }: Edit): Promise<Difference> {
+  const key = JSON.stringify([path, kind, restored?.blob, after?.blob]);
+  const text = async (entry?: Entry): Promise<string> => (entry ? `${await snapshots.readBlob(entry.blob)}` : "");
+  const found = remembered.get(key) ?? differenceOf(path, await text(restored), await text(after), kind);
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  const rest = found.rest && { ...found.rest, diff: excerpt(found.rest.diff, LONGEST_DIFF) };
+  if (!remembered.has(key)) remembered.set(key, { ...found, rest });
+  return remembered.get(key) as Difference;
+}
+
+/** Every change to a guarded file, except whole new tests, imports and layout. A lifted file's are listed too. */
+export async function changedIn(snapshots: Snapshots, { judged, lifted, newTests }: Edits): Promise<Changed> {
+  const files: TestChange[] = [];
+  for (const edit of [...judged, ...lifted]) {
+    const { path: file, restored, after } = edit;
+    const common = { file, ...(lifted.includes(edit) && { lifted: true as const }) };
+    const copy = after ? undefined : newTests.find((other) => other.after?.blob === restored?.blob);
+    if (copy) files.push({ ...common, how: "moved", diff: `(now ${copy.path})` });
+    else if (after && after.blob === restored?.blob) files.push({ ...common, how: "edited", diff: "(only its mode)" });
+    else {
+      const { rest } = await differenceIn(snapshots, edit);
+      if (!after || !restored) files.push({ ...common, how: after ? "added" : "deleted", diff: rest?.diff ?? "" });
+      else if (rest) files.push({ ...common, how: "edited", ...rest });
+    }
+  }
+  return { count: files.length, files: files.slice(0, MOST_FILES_SHOWN) };
+}
+
+/** The new tests as their files spell them, for a runner that only counts. */
+export async function declaredIn(snapshots: Snapshots, { judged, lifted, newTests }: Edits): Promise<Sample> {
+  const names: string[] = [];
+  const sources = newTests.filter(({ path }) => languageOf(path)).slice(0, MOST_NEW_FILES_READ);
+  for (const edit of [...judged, ...lifted, ...sources].filter(({ kind }) => kind === "test"))
+    names.push(...(await differenceIn(snapshots, edit)).added.map((title) => `${edit.path} > ${title}`));
+  return { count: names.length, names: names.slice(0, MOST_NAMES) };
+}

@@ -1,0 +1,67 @@
+import type { Inventory } from "../checks/inventory-file.ts";
+import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
+import type { Input } from "../workflow/protocol.ts";
+import type { Protection } from "./protection/protection.ts";
+import type { Snapshots } from "./snapshots.ts";
+import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "./state.ts";
+
+/** One check on one snapshot. */
+export interface Subject {
+  check: Check;
+  snapshot: Snapshot;
+  /** What tests are compared with, and the opponent under `against: best`. */
+  best: Snapshot;
+  /** Without the check's declared cache. */
+  clean?: boolean;
+  /** Runs a failure a second time, so that a flaky test does not decide what the run is for. */
+  confirm?: boolean;
+  /** Takes the latest result even if it is an error, so that the ratchet sees what the workflow saw. */
+  asJudged?: boolean;
+}
+
+/** What checks give. Each is run once on a tree, and then remembered. */
+export interface Results {
+  of(subject: Subject): Promise<CheckResult>;
+  /** Only if it has been run already. */
+  recall(subject: Subject): CheckResult | undefined;
+  /** The tests that a result names. It is empty if there are none. */
+  inventory(result: CheckResult | undefined): Inventory;
+  /** A file of a hidden check's own folder. */
+  hiddenFile(check: Check, name: string): Promise<Buffer | undefined>;
+}
+
+/** All that judging needs of a run. Real engines and the simulator each provide it, so every rule holds for them all. */
+export interface JudgeContext {
+  /** The step that is judging. */
+  key: string;
+  start: Snapshot;
+  /** The commit that the first run of this line started from. */
+  originalStart: string;
+  inherited?: Inherited;
+  /** The commands of the checks that the workflow declared, whose files have been protected since the start. */
+  declaredCommands: Pick<Set<string | undefined>, "has">;
+  /** The checks that the ratchet uses until the workflow has run one. */
+  standIns(): Check[];
+  snapshots: Snapshots;
+  results: Results;
+  state(): JudgeState;
+  /** As it stands now, or as it would for a run that started from this commit. */
+  protection(start?: string): Promise<Protection>;
+  emit(event: JudgeEvent): void;
+  find<Type extends JudgeEvent["type"]>(type: Type, key: string): Extract<JudgeEvent, { type: Type }> | undefined;
+  /** What the workflow asked for, if the run gave it exactly this verdict. */
+  askedFor(verdict: Verdict): Input<"check"> | undefined;
+  /** One step of the run at a time, for each name. */
+  inTurn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;
+  warn(text: string): void;
+}
+
+/** What laps are compared with: the tests as they were last frozen. */
+export async function frozenTests(context: JudgeContext): Promise<Snapshot> {
+  const { frozen, frozenAt } = context.state();
+  return frozen ?? (frozenAt ? context.snapshots.snapshot(frozenAt) : context.start);
+}
+
+export async function originalStartOf({ start, originalStart, snapshots }: JudgeContext): Promise<Snapshot> {
+  return originalStart === start.commit ? start : snapshots.snapshot(originalStart);
+}

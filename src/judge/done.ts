@@ -1,0 +1,117 @@
+/** The rules that stand between a workflow's claim and `satisfied`. */
+import { type Claim, claimOf } from "../workflow/claim.ts";
+import { describeCondition, holds, reversedIn } from "../workflow/condition.ts";
+import type { Check, Evidence, Snapshot, Verdict } from "../workflow/nouns.ts";
+import type { Input, Output } from "../workflow/protocol.ts";
+import type { JudgeContext } from "./context.ts";
+import { type Assessment, assess } from "./evidence.ts";
+import { keepIfNoWorse } from "./keep.ts";
+import { Refusal } from "./refusal.ts";
+import { verdictOn } from "./verdict.ts";
+
+/** The text of the approval that delivering this result needs, if it needs one. */
+export type MergeQuestion = (claim: Claim) => Promise<string | undefined>;
+
+/** A claim that nothing stands in the way of. */
+export interface Satisfied {
+  outcome: "final";
+  claim: Claim;
+  /** Whether a person approved its commit. */
+  approved: boolean;
+  evidence?: Evidence;
+}
+
+/** Says whether verdicts could end the run by themselves, and if not, what a person has to be asked. */
+export async function vouchFor(
+  context: JudgeContext,
+  input: Input<"vouch">,
+  merge: MergeQuestion,
+): Promise<Output<"vouch">> {
+  const claim = examine(context, input);
+  const { snapshot, needsPerson } = claim;
+  if (input.child) return { snapshot, needsPerson };
+  const { behaviour, lacking } = await assessed(context, claim, input);
+  return { snapshot, needsPerson, behaviour, lacking, merge: await merge(claim) };
+}
+
+/** The only way to `satisfied`. */
+export async function finish(
+  context: JudgeContext,
+  input: Input<"done">,
+  merge: MergeQuestion,
+): Promise<Output<"done"> | Satisfied> {
+  const claim = examine(context, input);
+  const { snapshot, verdicts, when, needsPerson } = claim;
+  if (!holds(when, await withoutCaches(context, verdicts)))
+    return { outcome: "refused", why: `${describeCondition(when)} held only with a check's cache` };
+
+  const rules = { reversed: [...new Set([...context.state().reversed, ...reversedIn(when)])] };
+  const whyNotKept = async (): Promise<Output<"done"> | undefined> => {
+    const { outcome, why } = await keepIfNoWorse(context, { snapshot, rules, over: input.over }, { evenIfSame: true });
+    return outcome === "rolled_back"
+      ? { outcome: "refused", why: `the result is worse than the best so far: ${why}` }
+      : undefined;
+  };
+  if (input.over) return (await whyNotKept()) ?? { outcome: "satisfied", snapshot };
+
+  // Nobody is asked about a loss that its session did not explain: the ratchet refuses that.
+  const refusal = verdicts.some(({ lost }) => lost) ? await whyNotKept() : undefined;
+  if (refusal) return refusal;
+  const { evidence, behaviour, lacking } = await assessed(context, claim, input);
+  if (lacking) return { outcome: "refused", why: `the checks pass, but ${lacking}` };
+  if (needsPerson || behaviour || (await merge(claim))) return { outcome: "opinion" };
+  const byModel = evidence !== undefined && evidence.proved.count > 0 && claim.basis === "command";
+  const final = { ...claim, basis: byModel ? ("model-written-tests" as const) : claim.basis };
+  return (await whyNotKept()) ?? { outcome: "final", claim: final, approved: isApproved(context, snapshot), evidence };
+}
+
+/** Every check of the run that has been run on this snapshot, and these beside them. */
+export function checksOn({ results, state }: JudgeContext, snapshot: Snapshot, more: Check[] = []): Check[] {
+  const ran = state().checks.filter((check) => results.recall({ check, snapshot, best: snapshot, asJudged: true }));
+  return [...new Map([...ran, ...more].map((check) => [check.name, check])).values()];
+}
+
+export function checksOf(context: JudgeContext, { snapshot, verdicts }: Pick<Claim, "snapshot" | "verdicts">): Check[] {
+  return checksOn(
+    context,
+    snapshot,
+    verdicts.flatMap((verdict) => context.askedFor(verdict)?.check ?? []),
+  );
+}
+
+async function assessed(
+  context: JudgeContext,
+  claim: Claim,
+  { demand = {} }: Input<"vouch">,
+): Promise<Partial<Assessment>> {
+  // Such a run's sessions can change no guarded file, and its workflow knows of no proof.
+  if ((await context.protection()).rules.fixGuarded) return {};
+  return assess(context, claim.snapshot, checksOf(context, claim), demand);
+}
+
+/** Only the journal can say that the run gave a verdict, or that a person approved a commit. */
+function examine(context: JudgeContext, input: Input<"vouch">): Claim & { needsPerson: boolean } {
+  const claim = claimOf(input, (verdict) => context.askedFor(verdict) !== undefined);
+  if ("refused" in claim) throw new Refusal(claim.refused);
+  const trusted = context.state().settings.trust === "opinion" || isApproved(context, claim.snapshot);
+  return { ...claim, needsPerson: claim.basis === "opinion" && !trusted };
+}
+
+function isApproved(context: JudgeContext, { commit }: Snapshot): boolean {
+  return context.find("approved", commit) !== undefined;
+}
+
+async function withoutCaches(context: JudgeContext, verdicts: Verdict[]): Promise<Verdict[]> {
+  const all: Verdict[] = [];
+  for (const verdict of verdicts) {
+    const {
+      check,
+      best = context.state().standing.snapshot,
+      base,
+      scope,
+    } = context.askedFor(verdict) as Input<"check">;
+    const cached = check.cache && !check.against;
+    all.push(cached ? await verdictOn(context, { check, snapshot: verdict, best, base, scope, clean: true }) : verdict);
+  }
+  return all;
+}

@@ -1,0 +1,53 @@
+/** The effects that are all judging. Both engines and the simulator run these. */
+import type { Check, Proved, Snapshot, Verdict } from "../workflow/nouns.ts";
+import type { Input, Output } from "../workflow/protocol.ts";
+import { judge } from "../workflow/run-checks.ts";
+import { digest } from "../workspace/digest.ts";
+import type { JudgeContext } from "./context.ts";
+import { owedProof, proveSince } from "./evidence.ts";
+import { NONE } from "./samples.ts";
+import { verdictOn } from "./verdict.ts";
+import { editsOf, reverseOf } from "./views.ts";
+
+/** One check's verdict on one snapshot. Unless it has a `base`, from now on the ratchet holds every candidate to this check. */
+export function checkOn(context: JudgeContext, input: Input<"check">): Promise<Verdict> {
+  const { check, base, best = context.state().standing.snapshot } = input;
+  const known = context.state().checks.find(({ name }) => name === check.name);
+  if (!base && (!known || digest(known) !== digest(check))) context.emit({ type: "check", check });
+  return verdictOn(context, { ...input, best });
+}
+
+/** The verdicts of the checks that cost nothing but time. A rubric needs an agent, and is left out. */
+export function verdictsByCommand(
+  context: JudgeContext,
+  checks: Check[],
+  snapshot: Snapshot,
+  best: Snapshot,
+): Promise<Verdict[]> {
+  const commands = checks.filter(({ run }) => run !== undefined);
+  return judge(commands, snapshot, (check) => verdictOn(context, { check, snapshot, best, clean: true }));
+}
+
+/** What shows that the work since `base` is done. With `owed`, what an earlier run left unproved has to be shown too. */
+export async function prove(context: JudgeContext, { snapshot, base, checks, owed }: Input<"prove">): Promise<Proved> {
+  const own = base ? await proveSince(context, base, snapshot, checks) : { fixed: NONE, tests: NONE };
+  const lacking = own.lacking ?? (owed ? (await owedProof(context, snapshot, checks))?.lacking : undefined);
+  return { ...own, lacking };
+}
+
+/** Separates a change's tests from the rest, so that they can be run without it. */
+export async function testsOf(context: JudgeContext, { base, work }: Input<"testsOf">): Promise<Output<"testsOf">> {
+  const sides = { base, candidate: work, protection: await context.protection() };
+  const { snapshot, code } = await reverseOf(context.snapshots, sides);
+  return { tests: snapshot, code };
+}
+
+/** The existing tests, scripts and settings that a session changed. */
+export async function guardedChanges(
+  context: JudgeContext,
+  base: Snapshot,
+  candidate: Snapshot,
+): Promise<string[] | undefined> {
+  const { judged } = await editsOf(context.snapshots, { base, candidate, protection: await context.protection() });
+  return judged.length > 0 ? judged.slice(0, 100).map(({ path }) => path) : undefined;
+}

@@ -1,0 +1,152 @@
+/** A run's last comparison: its result beside its original start, so that no sequence of small steps can hide anything. */
+import type { Check, Evidence, Losses, Proved, Sample, Snapshot, Unproved, Verdict } from "../workflow/nouns.ts";
+import type { Behaviour, Demand } from "../workflow/protocol.ts";
+import { excerpt } from "../workflow/words.ts";
+import { digest } from "../workspace/digest.ts";
+import { changedIn, declaredIn } from "./changed.ts";
+import { type Comparison, compare, trialsOf } from "./compare.ts";
+import { type JudgeContext, originalStartOf } from "./context.ts";
+import { explanationsBetween, textsOf } from "./explanations.ts";
+import { countLost, MOST_LOST, NOTHING_LOST } from "./lost.ts";
+import { provedIn } from "./proof.ts";
+import { NONE, sampleWithout, uniteSamples } from "./samples.ts";
+import { BEHAVIOUR } from "./state.ts";
+import { editsOf, type Sides } from "./views.ts";
+
+export interface Assessment {
+  evidence: Evidence;
+  /** What a person has yet to approve. */
+  behaviour?: Behaviour;
+  /** Why the proof does not hold, where nobody has said that no test can show the goal. */
+  lacking?: string;
+}
+
+const MOST_REASONS = 20;
+/** What is recorded after each lap that touches a test has to stay small. */
+const SHORT_DIFF = 400;
+
+/** Compares the result with the original start, checks its proof, and records the evidence. */
+export async function assess(
+  context: JudgeContext,
+  candidate: Snapshot,
+  checks: Check[],
+  demand: Demand,
+): Promise<Assessment> {
+  const { settings, unproved: ofUnits = [], rejected } = context.state();
+  const { proof = settings.proof, since = context.start } = demand;
+  const comparison = await compareWithStart(context, candidate, checks);
+  const own =
+    proof === "tests" || proof === "tests-first" ? await proveSince(context, since, candidate, checks) : undefined;
+  const unchanged = proof === "none" && candidate.tree === since.tree ? "nothing has changed" : undefined;
+  const lacking = demand.lacking ?? own?.lacking ?? unchanged ?? (await owedProof(context, candidate, checks))?.lacking;
+  const reason = demand.explanation ?? context.find("justified", candidate.commit)?.explanations.at(-1)?.text;
+
+  const unproved: Unproved[] = [
+    ...(rejected ? [] : (context.inherited?.unproved ?? [])),
+    ...ofUnits,
+    ...(lacking && reason ? [{ reason }] : []),
+  ];
+  const { lost, changed, added, fixed } = comparison;
+  const reasons = countLost(lost) > 0 ? await reasonsFor(context, candidate) : [];
+  const approved = context.find("approved", BEHAVIOUR + candidate.commit) !== undefined;
+  const open = approved ? NOTHING_LOST : await unapproved(context, candidate, comparison);
+  const awaitsApproval = !approved && countLost(open) + unproved.length > 0;
+  const evidence: Evidence = {
+    ...{ commit: candidate.commit, added, changed, lost, reasons, fixed, unproved },
+    proof: demand.eachUnit ? undefined : (proof ?? "checks"),
+    proved: own?.tests ?? NONE,
+    awaitsApproval,
+  };
+  if (lacking && !reason) return { evidence, lacking };
+  record(context, evidence);
+  return { evidence, behaviour: awaitsApproval ? { lost: open, changed, reasons, unproved } : undefined };
+}
+
+export async function sidesSince(context: JudgeContext, base: Snapshot, candidate: Snapshot): Promise<Sides> {
+  const protection = await context.protection(base.commit);
+  return { base, candidate, protection: protection.lifting(context.state().lifts) };
+}
+
+export async function compareWithStart(
+  context: JudgeContext,
+  candidate: Snapshot,
+  checks: Check[],
+): Promise<Comparison> {
+  return compare(context, await sidesSince(context, await originalStartOf(context), candidate), checks);
+}
+
+export async function proveSince(
+  context: JudgeContext,
+  base: Snapshot,
+  candidate: Snapshot,
+  checks: Check[],
+): Promise<Proved> {
+  const sides = { base, candidate, protection: await context.protection() };
+  return provedIn(context, sides, await trialsOf(context, sides, checks));
+}
+
+/** The proof that an earlier run of the line stopped short of, if there is one. */
+export async function owedProof(
+  context: JudgeContext,
+  candidate: Snapshot,
+  checks: Check[],
+): Promise<Proved | undefined> {
+  const { owed } = context.inherited ?? {};
+  return owed && proveSince(context, owed, candidate, checks);
+}
+
+/** What is lost, less what a person approved earlier and has not been touched again since. */
+export async function unapproved(
+  context: JudgeContext,
+  candidate: Snapshot,
+  { lost, lostBy }: Comparison,
+): Promise<Losses> {
+  const { approved: commit } = context.state();
+  const approved = commit ? await context.snapshots.snapshot(commit) : context.inherited?.approved;
+  if (!approved || countLost(lost) === 0) return lost;
+  if (approved.tree === candidate.tree) return NOTHING_LOST;
+  const settled = (await compareWithStart(context, approved, lostBy)).lost;
+  const again = (await compare(context, await sidesSince(context, approved, candidate), lostBy)).lost;
+  const names = ({ gone, rewritten }: Losses): string[] => [...gone.names, ...rewritten.names];
+  // Tests that have no name of their own, or are too many to list, are matched by their number.
+  const isWhole = [lost, settled, again].every((one) => new Set(names(one)).size === countLost(one));
+  if (!isWhole) return countLost(again) === 0 && countLost(lost) <= countLost(settled) ? NOTHING_LOST : lost;
+  const standing = names(settled).filter((name) => !names(again).includes(name));
+  return { gone: sampleWithout(lost.gone, standing), rewritten: sampleWithout(lost.rewritten, standing) };
+}
+
+/** Records how a new best's tests differ from the start's, by reading alone, so that a run that stops short shows it too. */
+export async function recordChanges(context: JudgeContext, best: Snapshot, verdicts: Verdict[]): Promise<void> {
+  const { snapshots } = context;
+  const edits = await editsOf(snapshots, await sidesSince(context, await originalStartOf(context), best));
+  const { count, files } = await changedIn(snapshots, edits);
+  const earlier = context.state().evidence;
+  const lost = (how: keyof Losses): Sample => {
+    const samples = verdicts.flatMap(({ lost: { count: all = 0, names = [], rewritten = 0 } = {} }) =>
+      how === "gone"
+        ? { count: all - rewritten, names: names.slice(0, all - rewritten) }
+        : { count: rewritten, names: names.slice(all - rewritten) },
+    );
+    return uniteSamples([earlier?.lost[how] ?? NONE, ...samples], MOST_LOST);
+  };
+  const reasons = [
+    ...new Set([...(earlier?.reasons ?? []), ...verdicts.flatMap(({ explanation }) => explanation ?? [])]),
+  ];
+  record(context, {
+    commit: best.commit,
+    added: await declaredIn(snapshots, edits),
+    changed: { count, files: files.map((file) => ({ ...file, diff: excerpt(file.diff, SHORT_DIFF) })) },
+    lost: { gone: lost("gone"), rewritten: lost("rewritten") },
+    reasons: reasons.slice(-MOST_REASONS).map((text) => excerpt(text, SHORT_DIFF)),
+    ...{ fixed: NONE, proved: NONE, unproved: [] },
+    interim: true,
+  });
+}
+
+async function reasonsFor(context: JudgeContext, candidate: Snapshot): Promise<string[]> {
+  return textsOf(await explanationsBetween(context, context.originalStart, candidate.commit)).slice(-MOST_REASONS);
+}
+
+function record(context: JudgeContext, evidence: Evidence): void {
+  if (digest(evidence) !== digest(context.state().evidence ?? null)) context.emit({ type: "compared", evidence });
+}

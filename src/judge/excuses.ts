@@ -1,0 +1,92 @@
+/** The tests that may go without anybody being asked: the agent's own, those of lifted files, and those that moved. */
+import { join } from "node:path/posix";
+import { Bag } from "../checks/bag.ts";
+import { lostTests } from "../checks/inventory.ts";
+import type { Inventory } from "../checks/inventory-file.ts";
+import type { Entry } from "../checks/tests.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
+import { isTest } from "./protection/conventions.ts";
+import type { Snapshots } from "./snapshots.ts";
+import type { Sides } from "./views.ts";
+
+export type MayGo = (test: Entry) => boolean;
+
+const MOST_FILES_READ = 200;
+
+/** A test that ran on `from` may go if the base did not have it or its file is lifted, and that file has changed. */
+export async function ownOrLifted(
+  snapshots: Snapshots,
+  { base, candidate, protection }: Sides,
+  from: Snapshot,
+): Promise<MayGo> {
+  const edited = (await snapshots.changes(from.commit, candidate.commit)).flatMap(({ path, before }) =>
+    before ? path : [],
+  );
+  const sinceBase = from.tree === base.tree ? [] : await snapshots.changes(base.commit, from.commit);
+  const own = edited.filter((path) => sinceBase.some((change) => change.path === path && !change.before));
+  const extended = edited.filter((path) => sinceBase.some((change) => change.path === path && change.before));
+  const free = [...own, ...edited.filter(protection.lifted)];
+  const read = async ({ commit }: Snapshot, paths: string[]): Promise<string> => {
+    const texts: string[] = [];
+    for (const path of paths.slice(0, MOST_FILES_READ)) texts.push(`${(await snapshots.read(commit, path)) ?? ""}`);
+    return texts.join("\n").replace(/\\(?=["'`])/g, "");
+  };
+  const [freeText, extendedText, baseText] = [
+    await read(from, free),
+    await read(from, extended),
+    await read(base, extended),
+  ];
+  const ownTestFile = [...own, ...extended].some(isTest);
+
+  return ({ file, suite, name }) => {
+    const path = file === undefined ? undefined : join(protection.rules.dir, file);
+    // In a workspace, a runner's paths start at its own package.
+    const isIn = (paths: string[]): boolean => paths.some((other) => other === path || other.endsWith(`/${file}`));
+    if (file !== undefined && isIn(free)) return true;
+    if (path !== undefined && protection.covers(path) && !isIn(extended)) return false;
+    if (name === "") return ownTestFile || edited.some(protection.lifted);
+    const names = [
+      name
+        .replace(/\[.*\]$/, "")
+        .split(/::|\//)
+        .at(-1),
+      name.split("/")[0],
+      suite.split(" > ").at(-1),
+    ].filter((text) => text !== undefined && text.length > 0) as string[];
+    if (names.some((text) => declares(freeText, text))) return true;
+    // A test that the agent added to a file of the base shows as a name that the base did not have.
+    const [bare = name] = names;
+    if (extendedText.includes(bare))
+      return !baseText.includes(bare) || (declares(extendedText, bare) && !declares(baseText, bare));
+    // A name may be computed. That excuses only a test that the base did not have.
+    return ownTestFile;
+  };
+}
+
+/** Whether a source gives a test this name: as a whole string, as a function, or by a template that begins like it. */
+function declares(source: string, name: string): boolean {
+  const forms = [`"${name}"`, `'${name}'`, `\`${name}\``, ` ${name}(`, `mod ${name} `, `class ${name}`];
+  if (forms.some((form) => source.includes(form))) return true;
+  const templates = source.matchAll(/\(\s*["'`]([^"'`$%\n]{3,})(?:[$%]|["']\s*\+)/g);
+  return [...templates].some(([, beginning = ""]) => name.startsWith(beginning));
+}
+
+/** A test has moved if one of the same name and status has appeared elsewhere. Each newcomer excuses one test. */
+export async function moved(before: Inventory, after: Inventory): Promise<MayGo> {
+  const newcomers = new Bag();
+  await lostTests(after, before, (test) => {
+    newcomers.add(withoutPlace(test));
+    return true;
+  });
+  return (test) => newcomers.take(withoutPlace(test)) > 0;
+}
+
+/** These runners put a test's module or package where others have its group. */
+function withoutPlace({ format, suite, name, status }: Entry): Entry {
+  const group = /go test|cargo/.test(format)
+    ? ""
+    : /unittest|junit/i.test(format)
+      ? suite.replace(/.*[./]/, "")
+      : suite;
+  return { format, suite: group, name: `${status} ${name}`, status };
+}

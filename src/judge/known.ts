@@ -1,0 +1,98 @@
+/** `known`: tests that fail at the start, and may go on failing. */
+import { basename, dirname, join } from "node:path/posix";
+import { Bag } from "../checks/bag.ts";
+import { eachEntry } from "../checks/inventory-file.ts";
+import { displayName, type Entry } from "../checks/tests.ts";
+import type { Check, Snapshot } from "../workflow/nouns.ts";
+import { oneLine } from "../workflow/words.ts";
+import { commands, executed } from "../workspace/command-words.ts";
+import type { JudgeContext } from "./context.ts";
+import { TASK_FILES } from "./protection/conventions.ts";
+import { type Listing, nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "./protection/named.ts";
+import { stoppedAtFirstFailure } from "./running/bail.ts";
+import type { CheckResult } from "./state.ts";
+
+/** A test may be listed as pawl prints it, without its file or its groups, or as pytest and cargo print it. */
+export function isListed(known: string[], shownAs: string): boolean {
+  const plain = (name: string): string => name.trim().replace(/\s*(::|›|>)\s*/g, " > ");
+  return known.some((name) => ` > ${plain(shownAs)}`.endsWith(` > ${plain(name)}`));
+}
+
+/** Whether a check ran to its end, and failed only by tests that are listed and that failed at the start too. */
+export async function onlyKnownFail(
+  { results, start }: JudgeContext,
+  check: Check,
+  { snapshot, result }: { snapshot: Snapshot; result: CheckResult },
+): Promise<boolean> {
+  const { known = [] } = check;
+  // A higher status is that of a timeout or a signal.
+  const cutShort = result.incomplete || stoppedAtFirstFailure(result) || (result.exitCode ?? 1) >= 124;
+  if (known.length === 0 || result.status !== "fail" || !result.tests?.failed || cutShort) return false;
+  const atStart =
+    snapshot.tree === start.tree ? result : await results.of({ check, snapshot: start, best: start, asJudged: true });
+  const allowed = new Bag();
+  const allow = (entry: Entry): unknown => entry.name && isListed(known, displayName(entry)) && allowed.add(entry);
+  await eachEntry(results.inventory(atStart), allow, { status: "failed" });
+  let others = 0;
+  const consider = (entry: Entry): void => {
+    if (entry.kind !== "group" && !allowed.take(entry)) others++;
+  };
+  await eachEntry(results.inventory(result), consider, { status: "failed" });
+  return others === 0 && (result.exitCode === atStart.exitCode || result.tests.failed < (atStart.tests?.failed ?? 0));
+}
+
+const RUNNER =
+  /(^|[\s/])(jest|vitest|mocha|ava|tap|tape|uvu|jasmine|playwright|pytest|unittest|bats|rspec|(go|cargo|deno|bun) test)(\s|$)|\s--test(\s|$)/;
+const STOPS_EARLY = /^(-[a-z]*x[a-z]*|-b|--?(bail|exitfirst|maxfail|fail-?fast|stepwise|sw)(=.*)?)$/;
+const HARMLESS = /^(echo|printf|exit|fi|done|\}|:)$/;
+const DEEPEST = 6;
+
+/** Why a failing test would hide the rest of this command, if it would. */
+export async function whyKnownIsUnsafe(line: string, dir: string, listing: Listing): Promise<string | undefined> {
+  const steps = await stepsOf(line, dir, listing, 0);
+  const shown = (step: string[]): string => `\`${oneLine(step.join(" "), 80)}\``;
+  const opaque = steps.find((step) => Object.hasOwn(TASK_FILES, executed(step)[0] ?? "") || runsMany(step));
+  if (opaque) return `pawl cannot see what ${shown(opaque)} runs after a test has failed`;
+
+  const named = steps.findIndex((step) => RUNNER.test(step.join(" ")));
+  const at = named >= 0 ? named : steps.findIndex((step) => /test|spec/.test(step.join(" ")));
+  const runner = steps.at(at) ?? [];
+  const next = at < 0 ? undefined : steps.slice(at + 1).find(([program = ""]) => !HARMLESS.test(program));
+  if (next) return `a failing test would hide whether ${shown(next)} passes`;
+  const flag = runner.find((word) => STOPS_EARLY.test(word) && !/^-(vet|exec|-?bail=0)/.test(word));
+  if (flag) return `with ${flag}, ${shown(runner)} stops at its first failure`;
+  return /\bcargo test\b/.test(runner.join(" ")) && !runner.includes("--no-fail-fast")
+    ? `without --no-fail-fast, ${shown(runner)} stops at the first test program that fails`
+    : undefined;
+}
+
+function runsMany(step: string[]): boolean {
+  const isEverywhere = step.some((word) => /^(-r|--recursive|--workspaces|-ws|workspaces)$/.test(word));
+  const [program = ""] = executed(step);
+  return (
+    /^(run-[sp]|npm-run-all|turbo|nx|lerna|tox|nox)$/.test(program) || (PACKAGE_MANAGERS.test(program) && isEverywhere)
+  );
+}
+
+/** The simple commands that a line runs, in order, with package scripts and shell scripts written out. */
+async function stepsOf(line: string, from: string, listing: Listing, depth: number): Promise<string[][]> {
+  const steps: string[][] = [];
+  let dir = from;
+  for (const command of commands(line.replace(/^\s*#.*/gm, ""))) {
+    const programs = executed(command);
+    if (command[0] === "cd") dir = join(dir, command[1] ?? ".");
+    const manifest = nearestManifest(dir, listing);
+    const scripts = PACKAGE_MANAGERS.test(programs[0] ?? "") ? scriptsOf(await listing.read(manifest)) : {};
+    const name = command.map((word) => (word === "t" ? "test" : word)).find((word) => Object.hasOwn(scripts, word));
+    const wrapper = programs.find((program) => /\.(ba)?sh$/.test(basename(program)));
+    const wrapped = (wrapper && (await listing.read(join(dir, wrapper)))) || "";
+    if (depth < DEEPEST && name !== undefined && !runsMany(command)) {
+      const more = command.slice(command.indexOf(name) + 1).filter((word) => word.startsWith("-") && word !== "--");
+      const bodies = [scripts[`pre${name}`], `${scripts[name]} ${more.join(" ")}`, scripts[`post${name}`]];
+      steps.push(...(await stepsOf(bodies.filter(Boolean).join("\n"), dirname(manifest), listing, depth + 1)));
+    } else if (depth < DEEPEST && (RUNNER.test(wrapped) || /\b(npm|pnpm|yarn)\b/.test(wrapped)))
+      steps.push(...(await stepsOf(wrapped, dir, listing, depth + 1)));
+    else steps.push(command);
+  }
+  return steps;
+}

@@ -1,0 +1,166 @@
+/** Which of a base's tests a candidate no longer meets. */
+import { Bag } from "../checks/bag.ts";
+import { compareInventories, lostTests } from "../checks/inventory.ts";
+import { eachEntry, type Inventory } from "../checks/inventory-file.ts";
+import { addToSample, type Entry } from "../checks/tests.ts";
+import type { Check, Losses, Sample, Snapshot } from "../workflow/nouns.ts";
+import { compareScores } from "../workflow/ratchet.ts";
+import { changedIn } from "./changed.ts";
+import type { JudgeContext } from "./context.ts";
+import { type Judged, statusOf } from "./doubt.ts";
+import { type MayGo, moved, ownOrLifted } from "./excuses.ts";
+import { stoppedAtFirstFailure } from "./running/bail.ts";
+import { ran } from "./running/results.ts";
+import { joinSamples, NONE, sampleWithout } from "./samples.ts";
+import type { CheckResult } from "./state.ts";
+import { baselineOf, type Edits, editsOf, type Sides } from "./views.ts";
+
+/** One check, with its results on the base and on the candidate as it was written. */
+export interface Trial extends Sides {
+  check: Check;
+  /** Absent where running it there would pay for a judge, a duel or a benchmark that `after` holds back. */
+  onBase?: CheckResult;
+  delivered: CheckResult;
+  /** The opponent in a duel. */
+  best: Snapshot;
+  clean?: boolean;
+}
+
+/** A request names each lost test, up to this many. */
+export const MOST_LOST = 200;
+export const NOTHING_LOST: Losses = { gone: NONE, rewritten: NONE };
+
+export function countLost({ gone, rewritten }: Losses): number {
+  return gone.count + rewritten.count;
+}
+
+/**
+ * Each test of the base that no longer runs as delivered, or that passes as delivered and not in the baseline.
+ * The baseline is run only if a guarded file changed, or settings were added.
+ */
+export async function lostIn(context: JudgeContext, trial: Trial): Promise<Losses> {
+  const edits = await editsOf(context.snapshots, trial);
+  if (edits.judged.length === 0 || trial.check.rubric)
+    return {
+      ...NOTHING_LOST,
+      gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }),
+    };
+
+  // A score such as coverage comes from the new tests, so they stay in its baseline.
+  const keepNewTests = trial.check.score !== undefined;
+  const first = await inBaseline(context, trial, edits, keepNewTests);
+  if (keepNewTests || countLost(first.losses) === 0 || first.namedTests || edits.newTests.length === 0)
+    return first.losses;
+  // A command may name a new test file, and fail for want of it. It is then asked again, with the new files.
+  return (await inBaseline(context, trial, edits, true)).losses;
+}
+
+/** The tests that ran on an earlier snapshot, no longer do, and have no excuse. */
+export async function vanishedSince(
+  { results, snapshots }: JudgeContext,
+  trial: Trial,
+  earlier: Judged,
+  { mayHaveMoved = false } = {},
+): Promise<Sample> {
+  if (!earlier.result?.inventory || earlier.snapshot.tree === trial.candidate.tree) return NONE;
+  const [before, after] = [results.inventory(earlier.result), results.inventory(trial.delivered)];
+  if ((await lostTests(before, after, () => false)).count === 0) return NONE;
+  const excuses = [unreached(trial.delivered), await ownOrLifted(snapshots, trial, earlier.snapshot)];
+  if (mayHaveMoved) excuses.push(await moved(before, after));
+  return lostTests(before, after, (test) => excuses.some((mayGo) => mayGo(test)), MOST_LOST);
+}
+
+/** A test that was failing can be no worse for not having been reached. */
+function unreached(result: CheckResult): MayGo {
+  const bailed = stoppedAtFirstFailure(result);
+  return ({ status }) => bailed && status === "failed";
+}
+
+async function inBaseline(
+  context: JudgeContext,
+  trial: Trial,
+  edits: Edits,
+  keepNewTests: boolean,
+): Promise<{ losses: Losses; namedTests: boolean }> {
+  const { results, snapshots } = context;
+  const { check, base, candidate, protection, onBase, delivered, clean } = trial;
+  const snapshot = await baselineOf(snapshots, trial, edits, { keepNewTests });
+  const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
+  const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
+
+  const [hasMoved, notReached] = [await moved(tests, asDelivered), unreached(delivered)];
+  const gone = await lostTests(tests, asDelivered, (test) => notReached(test) || hasMoved(test), MOST_LOST);
+  const { fixed: rewritten } = await compareInventories(tests, asDelivered, MOST_LOST);
+  const unrun = await notRunIn(context, trial, { snapshot, result });
+  const losses = {
+    gone: joinSamples([gone, unrun.gone], MOST_LOST),
+    rewritten: joinSamples([sampleWithout(rewritten, result.flaky), unrun.rewritten], MOST_LOST),
+  };
+  const namedTests = ran(result) > 0 && !(await crashesOnlyIn(tests, results.inventory(onBase))).count;
+  if (countLost(losses) > 0) return { losses, namedTests };
+
+  const crashes = await crashesOnlyIn(tests, asDelivered);
+  if (crashes.count > 0) return { losses: { gone: NONE, rewritten: crashes }, namedTests: false };
+  const around = { protection, base: { snapshot: base, result: onBase } };
+  const [then, now] = [
+    await statusOf(context, check, { snapshot, result }, around),
+    await statusOf(context, check, { snapshot: candidate, result: delivered }, around),
+  ];
+  const one = (name: string): Losses => ({ gone: NONE, rewritten: { count: 1, names: [name] } });
+  if (check.score && delivered.score !== undefined && result.score !== undefined) {
+    const gained =
+      (now.status === "pass" && then.status !== "pass") || compareScores(check, delivered.score, result.score) > 0;
+    const byAnEdit = gained && (await changedIn(snapshots, { ...edits, lifted: [] })).count > 0;
+    return { losses: byAnEdit ? one(`the score of ${check.name}`) : losses, namedTests };
+  }
+  // The baseline is read test by test, so that a coverage threshold does not fail it.
+  const exitCounts =
+    ran(result) === 0 || then.doubted || result.incomplete || edits.judged.some(({ kind }) => kind === "settings");
+  const scoresOnlyNow = delivered.score !== undefined && result.score === undefined;
+  const better = (now.status === "pass" && then.status !== "pass") || scoresOnlyNow;
+  const isLost =
+    (exitCounts || scoresOnlyNow) && better && !(foundNoTest(onBase) && foundNoTest(result) && onlyTests(edits));
+  return { losses: isLost ? one(`the exit status of ${check.name}`) : losses, namedTests };
+}
+
+/** The base's tests that the baseline did not get to run, by whether they are there as delivered. */
+async function notRunIn(
+  { results, snapshots }: JudgeContext,
+  trial: Trial,
+  baseline: Required<Judged>,
+): Promise<Losses> {
+  const [before, after] = [results.inventory(trial.onBase), results.inventory(baseline.result)];
+  if ((await lostTests(before, after, () => false)).count === 0) return NOTHING_LOST;
+  const isLifted = await ownOrLifted(snapshots, { ...trial, candidate: baseline.snapshot }, trial.base);
+  const [passing, failing] = [new Bag(), new Bag()];
+  await eachEntry(results.inventory(trial.delivered), (entry) => {
+    if (entry.status !== "skipped") (entry.status === "passed" ? passing : failing).add(entry);
+  });
+  const losses: Losses = { gone: { count: 0, names: [] }, rewritten: { count: 0, names: [] } };
+  await lostTests(before, after, (test) => {
+    if (unreached(baseline.result)(test) || isLifted(test) || failing.take(test)) return true;
+    addToSample(passing.take(test) ? losses.rewritten : losses.gone, test, MOST_LOST);
+    return true;
+  });
+  return losses;
+}
+
+/** The files and packages that do not load in one run, and are not among the other's failures. */
+export async function crashesOnlyIn(inventory: Inventory, other: Inventory): Promise<Sample> {
+  const [shared, found]: [Bag, Sample] = [new Bag(), { count: 0, names: [] }];
+  await eachEntry(other, (entry) => shared.add(entry), { status: "failed" });
+  const consider = (entry: Entry): void => {
+    if (entry.status === "failed" && !shared.take(entry)) addToSample(found, entry);
+  };
+  await eachEntry(inventory, consider, { kind: "invented" });
+  return found;
+}
+
+/** A command that picks a test which the base does not have yet has nothing of the base's to lose. */
+function foundNoTest(result: CheckResult | undefined): boolean {
+  return result?.tests !== undefined && ran(result) === 0 && !result.incomplete;
+}
+
+function onlyTests({ judged }: Edits): boolean {
+  return judged.every(({ kind }) => kind === "test");
+}

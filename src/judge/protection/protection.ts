@@ -1,0 +1,199 @@
+import { isLoopback } from "../../sandbox/host-patterns.ts";
+import type { PackageManagerAccess } from "../../sandbox/package-managers.ts";
+import type { Change, Entry } from "../../workspace/git.ts";
+import { type Matcher, matcher, selector, split } from "../../workspace/patterns.ts";
+import type { Snapshots } from "../snapshots.ts";
+import { isRunnerSource, isSettings, isTest, isTypeSettings, OWN } from "./conventions.ts";
+import { type Guard, mendWith } from "./guard.ts";
+import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "./guards.ts";
+import { type Named, namedBy } from "./named.ts";
+import { type Commands, type Survey, surveyOf } from "./survey.ts";
+
+export interface ProtectionRules {
+  /** The commit whose files are protected. */
+  baseline: string;
+  /** The run's start. A new project's baseline moves on once its checks pass, which freezes its tests and settings. */
+  start: string;
+  /** Where commands run and patterns start, relative to the tree. */
+  dir: string;
+  protect: string[];
+  scope?: string[];
+  commands: Commands;
+  /** Files that the run was configured from. */
+  own: string[];
+  /** Globs of the agents' settings and hooks. */
+  agentFiles: string[];
+  /** Nothing in a submodule could be delivered. */
+  submodules: string[];
+  /**
+   * Set for a run whose pinned workflow cannot put a change back by itself, so that guarded files are fixed too.
+   * It holds the tests that count beside those of the start.
+   */
+  fixGuarded?: { landedTests: string[] };
+  /** Where the user's package managers install from. Finding out takes a moment, so it is asked only when needed. */
+  registries(): Promise<Pick<PackageManagerAccess, "hosts" | "ports">>;
+}
+
+/** An entry to set in place of the agent's. With none, the path is removed. */
+export interface PutBack {
+  path: string;
+  raw: string;
+  entry?: Entry;
+}
+
+/**
+ * Sorts files into three kinds, by the files at the start and the run's settings. A change to a fixed file is put
+ * back, a change to a guarded one is judged, and all else is ordinary work.
+ */
+export class Protection {
+  readonly rules: ProtectionRules;
+  readonly survey: Survey;
+  readonly lifted: Matcher;
+  readonly #snapshots: Snapshots;
+  readonly #asked: Matcher;
+  readonly #agents: Matcher;
+  readonly #inScope?: Matcher;
+  readonly #commands = new Map<string, Promise<Named>>();
+
+  private constructor(snapshots: Snapshots, rules: ProtectionRules, survey: Survey) {
+    this.#snapshots = snapshots;
+    this.rules = rules;
+    this.survey = survey;
+    const { plain, negated } = split(rules.protect);
+    this.#asked = matcher(plain, rules.dir);
+    this.lifted = matcher(negated, rules.dir);
+    this.#agents = matcher(rules.agentFiles.flatMap((glob) => [glob, `**/${glob}`]));
+    this.#inScope = rules.scope && selector(rules.scope, rules.dir);
+  }
+
+  static async of(snapshots: Snapshots, rules: ProtectionRules): Promise<Protection> {
+    return new Protection(snapshots, rules, await surveyOf(snapshots, rules));
+  }
+
+  /** The same, with these patterns lifted too. */
+  lifting(patterns: string[] = [], fixGuarded = this.rules.fixGuarded): Protection {
+    if (patterns.length === 0 && fixGuarded === this.rules.fixGuarded) return this;
+    const protect = [...this.rules.protect, ...patterns.map((pattern) => `!${pattern}`)];
+    return new Protection(this.#snapshots, { ...this.rules, protect, fixGuarded }, this.survey);
+  }
+
+  existed(path: string): boolean {
+    return this.survey.listing.files.has(path);
+  }
+
+  outOfScope(path: string): boolean {
+    return this.#inScope !== undefined && !this.#inScope(path);
+  }
+
+  /** Whether the whole file is fixed. */
+  isFixed(path: string): boolean {
+    const { submodules, fixGuarded } = this.rules;
+    if (submodules.some((folder) => path === folder || path.startsWith(`${folder}/`))) return true;
+    if (this.lifted(path)) return false;
+    if (this.#fixedByConvention(path) || (this.survey.fixed.has(path) && !this.#inScope?.(path))) return true;
+    return fixGuarded !== undefined && (this.#isGuarded(path) || fixGuarded.landedTests.includes(path));
+  }
+
+  /** What the whole file is guarded as, unless it is lifted. A test is guarded only by a base that has it. */
+  guardedAs(path: string): "test" | "settings" | undefined {
+    if (this.rules.own.includes(path)) return undefined;
+    const isExecuted = this.survey.guarded.has(path) && !this.#inScope?.(path) && !isTest(path);
+    if (isExecuted || this.#isSettings(path)) return "settings";
+    return isTest(path) ? "test" : undefined;
+  }
+
+  /** Whether the whole file is fixed, or is guarded from the start. */
+  covers(path: string): boolean {
+    return this.isFixed(path) || (!this.lifted(path) && this.#isGuarded(path));
+  }
+
+  /** The files that a command names, split by whether they are the check or the artefact. */
+  async filesOf(command: string): Promise<{ check: string[]; editable: string[]; onlyByName: string[] }> {
+    const named =
+      this.#commands.get(command) ?? namedBy(command, this.rules.dir, this.survey.listing, { arguments: true });
+    this.#commands.set(command, named);
+    const { files } = await named;
+    const byConvention = (path: string): boolean =>
+      this.#fixedByConvention(path) || isTest(path) || this.#isSettings(path);
+    const editable = files.filter((path) => this.lifted(path) || (this.#inScope?.(path) && !byConvention(path)));
+    const check = files.filter((path) => !editable.includes(path));
+    return { check, editable, onlyByName: check.filter((path) => !byConvention(path)) };
+  }
+
+  /** What to stage in place of a session's changes to what is fixed. */
+  async putBack(changes: Change[]): Promise<PutBack[]> {
+    const parts = [...FIXED_PARTS, ...(this.rules.fixGuarded ? [...SETTINGS_PARTS, ...TEST_PARTS] : [])];
+    const all: PutBack[] = [];
+    for (const change of changes) {
+      const { path, raw, before } = change;
+      const guards = this.lifted(path) ? [] : this.guardsOf(path, parts);
+      const original = guards.length > 0 ? { text: await this.survey.listing.read(path) } : undefined;
+      const mended = this.isFixed(path) ? { entry: before } : await this.mend(change, guards, original);
+      if (mended) all.push({ path, raw, entry: mended.entry });
+    }
+    // A file or link where a fixed file's folder was would push that file out again.
+    const blocking = changes.filter(
+      ({ path, after }) => after && all.some((back) => back.entry && back.path.startsWith(`${path}/`)),
+    );
+    return [...blocking.map(({ path, raw }) => ({ path, raw })), ...all];
+  }
+
+  guardsOf(path: string, guards: Guard[]): Guard[] {
+    return this.survey.newProject ? [] : guards.filter((guard) => guard.applies(path));
+  }
+
+  /** A changed file with the guards' parts as they were before, or as `original` has them. Nothing, if they are so. */
+  async mend(
+    { path, before, after }: Change,
+    guards: Guard[],
+    original?: { text?: string },
+  ): Promise<{ entry?: Entry } | undefined> {
+    if (guards.length === 0) return undefined;
+    // A guard would read the link's name, and the tool what it points to.
+    if (after?.mode === "120000") return { entry: before };
+    const text = async (entry?: Entry): Promise<string | undefined> =>
+      entry && `${await this.#snapshots.readBlob(entry.blob)}`;
+    const [previous, edited, tooling, kinds, { hosts, ports }] = await Promise.all([
+      text(before),
+      text(after),
+      this.survey.tooling(),
+      this.survey.scripts(),
+      this.rules.registries(),
+    ]);
+    const isRegistry = (address: string): boolean => {
+      const { host = "", hostname = "", port } = URL.parse(address) ?? {};
+      return hosts.includes(host) || (isLoopback(hostname) && ports.includes(Number(port)));
+    };
+    const scripts = this.rules.fixGuarded ? { ...kinds, isReached: () => true } : kinds;
+    const context = { path, previous, tooling, scripts, isRegistry, existed: (file: string) => this.existed(file) };
+    const mended = mendWith(guards, original ? original.text : previous, edited, context);
+    if (mended === edited) return undefined;
+    if (mended === undefined || mended === previous || (!before && !mended.trim())) return { entry: before };
+    return { entry: { mode: after?.mode ?? "100644", blob: await this.#snapshots.writeBlob(mended) } };
+  }
+
+  #isGuarded(path: string): boolean {
+    const kind = this.guardedAs(path);
+    return kind === "settings" || (kind === "test" && this.existed(path));
+  }
+
+  #fixedByConvention(path: string): boolean {
+    if (this.#asked(path) || OWN.test(path) || this.rules.own.includes(path) || this.#agents(path)) return true;
+    if (this.survey.newProject && !this.existed(path)) return false;
+    const { shadows, settings } = this.survey;
+    const isShadow = shadows.some((shadow) => (shadow.endsWith("/") ? path.startsWith(shadow) : path === shadow));
+    return isShadow || settings.fixed.has(path) || isRunnerSource(path);
+  }
+
+  #isSettings(path: string): boolean {
+    if (this.survey.newProject && !this.existed(path)) return false;
+    if (isTypeSettings(path) && this.#inNewFolder(path)) return false;
+    return this.survey.settings.guarded.has(path) || isSettings(path);
+  }
+
+  /** A new package needs its own compiler settings, and they reach no file that was there at the start. */
+  #inNewFolder(path: string): boolean {
+    const folder = path.slice(0, path.lastIndexOf("/") + 1);
+    return ![...this.survey.listing.files].some((file) => file.startsWith(folder));
+  }
+}

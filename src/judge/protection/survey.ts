@@ -1,0 +1,118 @@
+/** Reads the files at the start once, to find out what the run's commands depend on. */
+import { matcher } from "../../workspace/patterns.ts";
+import type { Snapshots } from "../snapshots.ts";
+import { isDocument, isTest, MANIFEST } from "./conventions.ts";
+import { type Listing, type Named, namedBy, together } from "./named.ts";
+import { type ScriptKinds, scriptKindsOf } from "./scripts.ts";
+import { localRunners, type Tooling, toolingOf } from "./tooling.ts";
+
+export interface Commands {
+  /** Every file that a check names counts, and not only what it executes. */
+  checks: string[];
+  /** Units' own checks. What one names inside its own unit's scope is the artefact. */
+  unitChecks: { command: string; scope?: string[] }[];
+  /** `build` and services, which are confined like checks. */
+  beforeChecks: string[];
+  /** `setup`, which has the network, and notices, which run outside the sandbox. */
+  trusted: string[];
+  /** `then` and its like, which run outside the sandbox. Every file that one names counts. */
+  acts: string[];
+}
+
+export interface Survey {
+  listing: Listing;
+  /** What the commands name, by the kind that it makes a file. */
+  fixed: Set<string>;
+  guarded: Set<string>;
+  /** Paths, and folders that end in a slash, that would take the place of a runner. */
+  shadows: string[];
+  /** Files that a task runner or a bundler reads, whether or not they exist. */
+  settings: { fixed: Set<string>; guarded: Set<string> };
+  /** Sources that hold tests of their own. */
+  inlineTests: string[];
+  hasTests: boolean;
+  /** No manifest and no tests: the agent has to create its own configuration. */
+  newProject: boolean;
+  /** These two take a moment, and are needed only once a manifest has changed. */
+  tooling(): Promise<Tooling>;
+  scripts(): Promise<ScriptKinds>;
+}
+
+const INLINE_TEST = String.raw`#\[([a-z_]+::)*test[](]`;
+
+/** A new project's `baseline` moves on from its `start` once its checks pass. */
+export async function surveyOf(
+  snapshots: Snapshots,
+  { baseline, start, dir, commands }: { baseline: string; start: string; dir: string; commands: Commands },
+): Promise<Survey> {
+  const listing = await listingOf(snapshots, baseline, start);
+  const named = async (lines: string[], options: { arguments: boolean }): Promise<Named> =>
+    together(await Promise.all(lines.map((line) => namedBy(line, dir, listing, options))));
+  const ofUnit = async ({ command, scope = [] }: Commands["unitChecks"][number]): Promise<Named> => {
+    const [all, isArtefact] = [await named([command], { arguments: true }), matcher(scope, dir)];
+    const outside = (paths: string[]): string[] => paths.filter((path) => !isArtefact(path));
+    return { ...all, files: outside(all.files), direct: outside(all.direct) };
+  };
+  const checks = together([
+    await named(commands.checks, { arguments: true }),
+    ...(await Promise.all(commands.unitChecks.map(ofUnit))),
+  ]);
+  const confined = together([checks, await named(commands.beforeChecks, { arguments: false })]);
+  const trusted = together([
+    await named(commands.trusted, { arguments: false }),
+    await named(commands.acts, { arguments: true }),
+  ]);
+  // What the project's install scripts execute runs during `setup`, with the checks' own runner in reach.
+  const hooks = await named(["npm install prepare"], { arguments: false });
+  const { runners, shadows } = together([confined, trusted]);
+  const local = await localRunners(listing, dir, runners);
+
+  const paths = [...listing.files];
+  const inlineTests = paths.some((path) => path.endsWith(".rs"))
+    ? await snapshots.search(baseline, ".rs", INLINE_TEST)
+    : [];
+  const hasTests = inlineTests.length > 0 || paths.some(isTest);
+  const textsOf = async (lines: string[], { files, settings }: Named): Promise<string[]> => {
+    const texts = [...lines];
+    for (const path of [...files, ...settings].filter((file) => !isTest(file) && !MANIFEST.test(file)))
+      texts.push((await listing.read(path)) ?? "");
+    return texts;
+  };
+  const checkLines = [...commands.checks, ...commands.unitChecks.map(({ command }) => command)];
+  return {
+    listing,
+    fixed: new Set([...checks.direct.filter((path) => !isTest(path)), ...trusted.files, ...hooks.files]),
+    guarded: new Set(confined.files),
+    shadows: [...shadows, ...local.map(({ path }) => path)],
+    settings: { fixed: new Set(trusted.settings), guarded: new Set(confined.settings) },
+    inlineTests,
+    hasTests,
+    newProject: baseline === start && !hasTests && !paths.some((path) => MANIFEST.test(path)),
+    tooling: once(() => toolingOf(listing, dir, [...runners, ...local.map(({ name }) => name)])),
+    scripts: once(async () =>
+      scriptKindsOf(listing, {
+        fixed: await textsOf([...commands.trusted, ...commands.acts], together([trusted, hooks])),
+        checks: await textsOf([...checkLines, ...commands.beforeChecks], confined),
+      }),
+    ),
+  };
+}
+
+async function listingOf(snapshots: Snapshots, baseline: string, start: string): Promise<Listing> {
+  const files = new Set(await snapshots.files(baseline));
+  const texts = new Map<string, Promise<Buffer | undefined>>();
+  const read = async (path: string): Promise<string | undefined> => {
+    if (files.has(path) && !texts.has(path)) texts.set(path, snapshots.read(baseline, path));
+    return (await texts.get(path))?.toString();
+  };
+  const atStart = baseline === start ? files : new Set(await snapshots.files(start));
+  return { files, read, artefacts: new Set([...files].filter((path) => !atStart.has(path) && isDocument(path))) };
+}
+
+function once<Value>(make: () => Promise<Value>): () => Promise<Value> {
+  let made: Promise<Value> | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}

@@ -1,0 +1,44 @@
+import type { Input, Output } from "../workflow/protocol.ts";
+import { inert, listed, oneLine } from "../workflow/words.ts";
+import { differenceIn } from "./changed.ts";
+import type { JudgeContext } from "./context.ts";
+import { baselineOf, editsOf } from "./views.ts";
+
+const MOST_NAMES = 100;
+
+/** Restores a snapshot's guarded files together, which leaves its baseline. The version as written stays under a ref. */
+export async function restoreGuarded(context: JudgeContext, input: Input<"putBack">): Promise<Output<"putBack">> {
+  const { snapshots, state } = context;
+  const { snapshot: candidate, to: base = state().standing.snapshot, unprotect = state().lifts, lap } = input;
+  const sides = { base, candidate, protection: (await context.protection()).lifting(unprotect) };
+  const edits = await editsOf(snapshots, sides);
+  if (edits.judged.length === 0) return { snapshot: candidate, tampered: [], dropped: [], settings: [] };
+
+  const newTests = edits.newTests.filter(({ path }) => !sides.protection.lifted(path));
+  // A test file that only moved is back where it was.
+  const dropped = newTests.filter(
+    ({ after }) => !edits.judged.some((old) => !old.after && old.before?.blob === after?.blob),
+  );
+  for (const edit of edits.judged.filter(({ after }) => after)) {
+    const { added, grew } = await differenceIn(snapshots, edit);
+    if (!edit.restored || added.length > 0 || grew) dropped.push(edit);
+  }
+  const paths = (some: { path: string }[]): string[] => some.slice(0, MOST_NAMES).map(({ path }) => path);
+  const tampered = paths([...edits.judged, ...newTests]);
+
+  const { tree } = await baselineOf(snapshots, sides, edits);
+  const history = await snapshots.history(base.commit, candidate.commit);
+  const note = `Pawl-Put-Back: ${oneLine(inert(listed(tampered, 10)), 500)}`;
+  const [only] = history.length === 1 && history[0]?.parents.join() === base.commit ? history : [];
+  const commit = only
+    ? (): ReturnType<typeof snapshots.commit> => snapshots.commit(tree, [base.commit], `${only.message}\n${note}`)
+    : (): ReturnType<typeof snapshots.commit> =>
+        snapshots.commit(tree, [candidate.commit], `Put back the tests and settings\n\n${note}`);
+  context.emit({ type: "saved", name: `put-back-${lap ?? candidate.commit.slice(0, 12)}`, commit: candidate.commit });
+  return {
+    snapshot: tree === base.tree ? base : await commit(),
+    tampered,
+    dropped: paths(dropped),
+    settings: paths(edits.judged.filter(({ kind }) => kind === "settings")),
+  };
+}

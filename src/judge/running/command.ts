@@ -1,0 +1,165 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { type Reading, TestReader } from "../../checks/reader.ts";
+import type { Policy, Problem, Sandbox, Share } from "../../sandbox/sandbox.ts";
+import { milliseconds } from "../../workflow/duration.ts";
+import type { Check } from "../../workflow/nouns.ts";
+import { excerpt, oneLine } from "../../workflow/words.ts";
+import type { CleanRoom } from "../../workspace/clean-room.ts";
+import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
+import { digest } from "../../workspace/digest.ts";
+import { layOver, removeInside } from "../../workspace/files.ts";
+import { type Errand, UNATTENDED, type Workspace } from "../../workspace/workspace.ts";
+import type { Subject } from "../context.ts";
+import type { CheckResult } from "../state.ts";
+import { reportFiles } from "./report-files.ts";
+import { reaches, ScoreReader, type Stated } from "./score.ts";
+
+/** Where a run's commands are run, and their output is kept. */
+export interface CheckPlace {
+  /** The run's name, and the folder of the tree that commands start in. */
+  run: string;
+  dir: string;
+  workspace: Workspace;
+  sandbox: Sandbox;
+  errand: Errand;
+  /** A name for a new file of the run, and where a file of that name lies. */
+  newFile(kind: string): string;
+  path(file: string): string;
+  pinHidden(folder: string): Promise<string | Problem>;
+  began(check: string, command: string, output: string): void;
+}
+
+/** Makes runners name their tests, where they would otherwise only count them. */
+const VERBOSE = { GOFLAGS: "-v", PYTEST_ADDOPTS: "-v" };
+
+/** Runs a check's command once, on a clean copy of the snapshot. */
+export async function runCheck(place: CheckPlace, subject: Subject): Promise<CheckResult> {
+  const { check, snapshot, best } = subject;
+  const hidden = check.hidden === undefined ? undefined : await place.pinHidden(check.hidden);
+  if (typeof hidden === "object") return { status: "error", reason: `${hidden.problem}. ${hidden.fix}`, evidence: "" };
+
+  const inRoom = (commit: string, task: (room: CleanRoom) => Promise<CheckResult>): Promise<CheckResult> =>
+    place.workspace.clean("check", place.errand, commit, async (room, unready) => {
+      if (!unready) return task(room);
+      const status = unready.stage === "setup" || unready.unable ? "error" : "fail";
+      const cause = status === "error" && !unready.unable ? `: ${oneLine(unready.evidence.slice(0, 2000), 400)}` : "";
+      return { status, reason: unready.failure + cause, evidence: unready.evidence };
+    });
+  return inRoom(snapshot.commit, (room) => {
+    if (!check.against) return run(place, subject, room, hidden, []);
+    return inRoom(best.commit, (other) =>
+      run(place, subject, room, hidden, [{ name: "best", path: other.tree.path, writable: false }]),
+    );
+  });
+}
+
+async function run(
+  place: CheckPlace,
+  { check, clean }: Subject,
+  room: CleanRoom,
+  hidden: string | undefined,
+  shares: Share[],
+): Promise<CheckResult> {
+  const { tree } = room;
+  const { dir } = place;
+  const report = check.report === "verdict" ? undefined : check.report;
+  const writes = report || !place.sandbox.discardsWrites ? "kept" : "discarded";
+  if (writes === "kept" || hidden) await room.soil();
+  if (hidden) layOver(hidden, tree.path, dir);
+  // A report that is there before the command runs is stale, or planted.
+  for (const path of report ? reportFiles(tree.path, dir, report) : []) removeInside(tree.path, path);
+
+  const best = shares.map(({ name, path }) => ["PAWL_BEST", join(place.sandbox.inside(name, path), dir)]);
+  const env = { ...UNATTENDED, ...VERBOSE, PAWL_RUN: place.run, ...Object.fromEntries(best) };
+  const policy = place.workspace.policy(tree, { writes, shares, env, inserts: clean ? [] : caches(check, room, dir) });
+  const [output, inventory] = [place.newFile("log"), place.newFile("tests")];
+  const tests = new TestReader({
+    inventory: place.path(inventory),
+    root: join(place.sandbox.inside("tree", tree.path), dir),
+  });
+  const scores = new ScoreReader(check);
+
+  const command = check.run ?? "";
+  place.began(check.name, command, output);
+  const outcome = await runCommand(place.sandbox, command, hidden ? sealed(policy) : policy, {
+    log: place.path(output),
+    timeout: check.timeout === undefined ? HOUR : milliseconds(check.timeout),
+    signal: place.errand.signal,
+    onOutput(stream, chunk) {
+      tests.write(stream, chunk);
+      scores.write(stream, chunk);
+    },
+  });
+  if (check.cache && !clean) room.usedCache();
+  const reports = report ? reportFiles(tree.path, dir, report) : [];
+  for (const path of reports) await tests.readFile(join(tree.path, path));
+
+  const reading = tests.end();
+  const { score, stated } = scores.end();
+  const evidence = stated?.rationale ? `${excerpt(stated.rationale, 3000)}\n\n${outcome.evidence}` : outcome.evidence;
+  const common = {
+    evidence,
+    exitCode: outcome.code,
+    output,
+    claims: scores.claims || undefined,
+    ...testsOf(reading, inventory),
+  };
+  if (report && reports.length === 0 && outcome.code === 0)
+    return { ...common, status: "error", reason: `it wrote no ${report}` };
+  return { ...common, ...decide(check, outcome, reading, score, stated) };
+}
+
+function decide(
+  check: Check,
+  outcome: Outcome,
+  reading: Reading,
+  score?: number,
+  stated?: Stated,
+): Pick<CheckResult, "status" | "reason" | "score"> {
+  if (outcome.failure) return { status: outcome.unable ? "error" : "fail", reason: outcome.failure };
+  if ("refused" in reading) return { status: "error", reason: `its tests cannot be read: ${reading.refused}` };
+  if (check.report === "verdict" && stated?.met === undefined) {
+    return { status: "error", reason: 'it exited 0 without a last JSON line such as {"met": true}' };
+  }
+  if (check.score && score === undefined) {
+    const where = check.pattern
+      ? `no line matches ${check.pattern} with a number`
+      : stated
+        ? 'its verdict has no "value"'
+        : "the last line of stdout is not a number";
+    return { status: "error", reason: `it exited 0 with no score: ${where}` };
+  }
+  if (stated)
+    return {
+      status: stated.met && reaches(check, score ?? 0) ? "pass" : "fail",
+      reason: oneLine(stated.rationale, 300) || "its own verdict",
+      score,
+    };
+  return score === undefined ? { status: "pass", reason: "exited 0" } : scored(check, score);
+}
+
+export function scored(check: Check, score: number): Pick<CheckResult, "status" | "reason" | "score"> {
+  const reason = `scored ${score}${check.target === undefined ? "" : `, and the target is ${check.target}`}`;
+  return { status: reaches(check, score) ? "pass" : "fail", reason, score };
+}
+
+function testsOf(reading: Reading, inventory: string): Partial<CheckResult> {
+  if (!reading.found || "refused" in reading) return {};
+  return { tests: reading.counts, failing: reading.failing, incomplete: reading.incomplete, inventory };
+}
+
+/** A cache belongs to one check in one tree: build output shared between two trees gives false passes. */
+function caches({ name, cache = [] }: Check, { tree }: CleanRoom, dir: string): Policy["inserts"] {
+  return cache.map((given) => {
+    const path = join(tree.dir, "caches", digest([name, given]));
+    mkdirSync(path, { recursive: true });
+    return { path, at: given.startsWith("~/") ? given : join(dir, given), writable: true };
+  });
+}
+
+/** A hidden check can write nowhere that an agent can read. */
+function sealed(policy: Policy): Policy {
+  const inserts = policy.inserts.map((insert) => ({ ...insert, writable: false }));
+  return { ...policy, inserts, read: [...policy.read, ...policy.write], write: [] };
+}

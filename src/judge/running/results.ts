@@ -1,0 +1,121 @@
+import { compareInventories } from "../../checks/inventory.ts";
+import type { Inventory } from "../../checks/inventory-file.ts";
+import type { Check } from "../../workflow/nouns.ts";
+import type { RunSettings } from "../../workflow/settings.ts";
+import { digest } from "../../workspace/digest.ts";
+import { readInside } from "../../workspace/files.ts";
+import type { Results, Subject } from "../context.ts";
+import type { CheckResult } from "../state.ts";
+import { type CheckPlace, runCheck, scored } from "./command.ts";
+import { median } from "./score.ts";
+
+/** What a real run lends, so that its checks can be run and remembered. */
+export interface Runner extends CheckPlace {
+  settings(): RunSettings;
+  byRubric(subject: Subject): Promise<CheckResult>;
+  /** Lets a command in once the run has room for it, or with `alone` once nothing else is running. */
+  admit<Result>(alone: boolean, task: () => Promise<Result>): Promise<Result>;
+  /** One at a time for each key. */
+  inTurn<Result>(key: string, check: Check, task: () => Promise<Result>): Promise<Result>;
+  remembered(key: string): CheckResult | undefined;
+  remember(key: string, check: Check, result: CheckResult): Promise<void>;
+}
+
+const LARGEST_SOURCE = 4 * 1024 * 1024;
+
+export function ran({ tests }: Pick<CheckResult, "tests"> = {}): number {
+  return tests ? tests.passed + tests.failed : 0;
+}
+
+/** Results that come from running checks in clean copies. */
+export class RealResults implements Results {
+  readonly #runner: Runner;
+
+  constructor(runner: Runner) {
+    this.#runner = runner;
+  }
+
+  of(subject: Subject): Promise<CheckResult> {
+    const [runner, { check }] = [this.#runner, subject];
+    const key = this.#keyOf(subject, subject.clean ?? false);
+    return runner.inTurn(key, check, async () => {
+      const known = this.recall(subject);
+      if (known) return known;
+      const result = await (check.rubric
+        ? repeated(check, () => runner.byRubric(subject))
+        : runner.admit(check.exclusive ?? false, () => this.#steadied(subject)));
+      await runner.remember(key, check, result);
+      return result;
+    });
+  }
+
+  /** A result without the cache answers for one with it, and never the other way round. */
+  recall(subject: Subject): CheckResult | undefined {
+    const find = (clean: boolean): CheckResult | undefined => this.#runner.remembered(this.#keyOf(subject, clean));
+    const result = find(true) ?? (subject.clean ? undefined : find(false));
+    const hollow = result?.exitCode === 0 && result.tests !== undefined && ran(result) === 0;
+    return subject.asJudged || (result?.status !== "error" && !hollow) ? result : undefined;
+  }
+
+  inventory(result: CheckResult | undefined): Inventory {
+    return result?.inventory ? this.#runner.path(result.inventory) : [];
+  }
+
+  async hiddenFile({ hidden }: Check, name: string): Promise<Buffer | undefined> {
+    const folder = hidden === undefined ? undefined : await this.#runner.pinHidden(hidden);
+    return typeof folder === "string" ? readInside(folder, name, LARGEST_SOURCE) : undefined;
+  }
+
+  /** Results are remembered by tree, check and opponent, and by the settings that shape the sandbox. */
+  #keyOf({ check, snapshot, best }: Subject, clean: boolean): string {
+    const { setup, build, services, sandbox } = this.#runner.settings();
+    return digest([
+      snapshot.tree,
+      // Many units may have the same check under their own names.
+      { ...check, name: undefined, after: undefined, known: undefined },
+      check.against && best.tree,
+      clean || !check.cache,
+      setup,
+      build,
+      services,
+      sandbox,
+    ]);
+  }
+
+  /** A test that newly fails is run once more before it costs a lap. One that flips is flaky. */
+  async #steadied(subject: Subject): Promise<CheckResult> {
+    const { check } = subject;
+    const run = (): Promise<CheckResult> => repeated(check, () => runCheck(this.#runner, subject));
+    const between = (before?: CheckResult, after?: CheckResult): ReturnType<typeof compareInventories> =>
+      compareInventories(this.inventory(before), this.inventory(after));
+    const first = await run();
+    const best = this.recall({ ...subject, snapshot: subject.best, clean: false });
+    const decidesTheGoal = subject.confirm && first.status === "fail" && !check.score;
+    if (!decidesTheGoal && !(best?.inventory && first.tests?.failed && (await between(best, first)).broke.count))
+      return first;
+
+    const second = await run();
+    if (second.status === "error") return first;
+    const { fixed, broke } = await between(first, second);
+    if (fixed.count + broke.count === 0)
+      return decidesTheGoal && second.status === "pass" && !first.tests ? { ...second, flaky: [check.name] } : first;
+    const kinder = (second.tests?.failed ?? 0) <= (first.tests?.failed ?? 0) ? second : first;
+    return { ...kinder, flaky: [...fixed.names, ...broke.names] };
+  }
+}
+
+/** Every repeat has to give a result; the median score counts. */
+async function repeated(check: Check, run: () => Promise<CheckResult>): Promise<CheckResult> {
+  const results: CheckResult[] = [];
+  while (results.length < (check.repeat ?? 1)) {
+    const result = await run();
+    if (result.score === undefined && result.status !== "pass") return result;
+    results.push(result);
+  }
+  const scores = results.flatMap(({ score }) => score ?? []);
+  const sorted = results.toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0));
+  const middle = sorted[Math.floor(results.length / 2)] as CheckResult;
+  if (scores.length < 2) return middle;
+  const statesItsOwn = check.report === "verdict" || (check.rubric !== undefined && check.target === undefined);
+  return { ...middle, ...(statesItsOwn ? { score: median(scores) } : scored(check, median(scores))) };
+}

@@ -1,0 +1,21 @@
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Merged } from "../workflow/protocol.ts";
+import type { Change, Commit, Entry } from "../workspace/git.ts";
+
+/** What judging needs of the place where a run keeps its commits: a git repository, or the simulator's memory. */
+export interface Snapshots {
+  snapshot(commit: string): Promise<Snapshot>;
+  files(commit: string): Promise<string[]>;
+  read(commit: string, path: string): Promise<Buffer | undefined>;
+  /** The files whose names end so, and whose text matches an extended regular expression. */
+  search(commit: string, ending: string, pattern: string): Promise<string[]>;
+  changes(from: string, to: string): Promise<Change[]>;
+  readBlob(blob: string): Promise<Buffer>;
+  writeBlob(content: string): Promise<string>;
+  /** A child of `from`, with some entries set or removed. It is `from` itself if that changes nothing. */
+  edit(from: Snapshot, entries: { raw: string; entry?: Entry }[], message: string): Promise<Snapshot>;
+  commit(tree: string, parents: string[], message: string): Promise<Snapshot>;
+  merge(ours: Snapshot, theirs: Snapshot): Promise<Merged>;
+  /** The commits that lead to `to` and not to `from`, oldest first. */
+  history(from: string, to: string, options?: { firstParent?: boolean }): Promise<Commit[]>;
+}

@@ -1,0 +1,28 @@
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Input } from "../workflow/protocol.ts";
+import { plainSubject } from "../workspace/subject.ts";
+import type { JudgeContext } from "./context.ts";
+import { asOne, explanationsBetween } from "./explanations.ts";
+
+/** Makes one commit of several sessions' work. What they explained stays explained, and nothing more is. */
+export async function squash(
+  context: JudgeContext,
+  { snapshot, onto, subject, work }: Input<"commit">,
+): Promise<Snapshot> {
+  if (snapshot.tree === onto.tree) return onto;
+  const { from, to } = work ?? { from: onto, to: snapshot };
+  const history = await context.snapshots.history(from.commit, to.commit);
+  const last = history.findLast(({ parents }) => parents.length === 1);
+  if (!subject && history.length === 1 && last?.commit === snapshot.commit && last.parents[0] === onto.commit)
+    return snapshot;
+
+  const [said = "", ...body] = (last?.message ?? "").split("\n");
+  const title = (subject && plainSubject(subject)) || said || "Join the work";
+  const made = await context.snapshots.commit(snapshot.tree, [onto.commit], [title, ...body].join("\n"));
+  const given = await asOne(context, await explanationsBetween(context, from.commit, to.commit));
+  if (given) {
+    const covered = given.snapshot.tree === to.tree ? made : given.snapshot;
+    context.emit({ type: "justified", key: made.commit, explanations: [{ ...given, snapshot: covered }] });
+  }
+  return made;
+}

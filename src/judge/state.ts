@@ -1,0 +1,122 @@
+/** What judging writes to a run's journal, and what it knows from reading that back. This is part of the stored format. */
+import type { Check, Evidence, Snapshot, Unproved, Verdict } from "../workflow/nouns.ts";
+import type { Milestone, Summary } from "../workflow/protocol.ts";
+import type { Ratcheted, Standing } from "../workflow/ratchet.ts";
+import type { RunSettings } from "../workflow/settings.ts";
+
+/** What running a check once gave. A verdict is what that means, read beside the results on the base and the best. */
+export interface CheckResult extends Pick<Verdict, "reason" | "evidence" | "score" | "tests" | "failing" | "flaky"> {
+  status: "pass" | "fail" | "error";
+  exitCode?: number;
+  /** Files: the check's output, and the names of its tests. */
+  output?: string;
+  inventory?: string;
+  incomplete?: string;
+  /** How many lines of the output could have been its score or its verdict. */
+  claims?: number;
+}
+
+/** What a session wrote to APPROVAL.md, and the snapshot that it left. It covers that snapshot, and no later change. */
+export interface Explanation {
+  snapshot: Snapshot;
+  text: string;
+}
+
+/** What a run takes over from the one that it goes on from, so that going on hides nothing. */
+export interface Inherited {
+  /** The latest result of the line that needed no approval, or had it. */
+  approved?: Snapshot;
+  /** Where a goal began that tests have yet to show. */
+  owed?: Snapshot;
+  /** Work that no test shows, and that is still waiting for a person. */
+  unproved: Unproved[];
+  explanations: Explanation[];
+}
+
+export type JudgeEvent =
+  /** The run met this check for the first time. */
+  | { type: "check"; check: Check }
+  /** `freezes` ends a new project's freedom. `frozen` makes this snapshot's tests the ones that laps are compared with. */
+  | {
+      type: "kept";
+      key: string;
+      ratcheted: Ratcheted;
+      standing: Standing;
+      reversed: string[];
+      verdicts: Summary[];
+      freezes?: boolean;
+      frozen?: boolean;
+    }
+  /** Its key is a commit: a session's own, or one that was made of several sessions' work. */
+  | { type: "justified"; key: string; explanations: Explanation[] }
+  /** How a snapshot's tests differ from those of the original start. */
+  | { type: "compared"; evidence: Evidence }
+  /** Its key is the commit that a person approved, after `merge ` or `behaviour ` if that is what they approved. */
+  | { type: "approved"; key: string }
+  /** Its key is a commit whose change of behaviour a person rejected. */
+  | { type: "rejected"; key: string }
+  /** The run went back to before a change that a person rejected. */
+  | { type: "rewound"; key: string; snapshot: Snapshot }
+  /** A commit that is not on the branch is kept in the user's repository, as `refs/pawl/RUN/NAME`. */
+  | { type: "saved"; name: string; commit: string };
+
+export interface JudgeState {
+  settings: RunSettings;
+  standing: Standing;
+  /** Checks that are meant to fail. */
+  reversed: string[];
+  checks: Check[];
+  /** The commit at which a new project's checks first passed. */
+  frozenAt?: string;
+  /** The snapshot whose tests laps are compared with, once that is no longer the start. */
+  frozen?: Snapshot;
+  /** Protection that some unit has lifted. The tests under it may change on any tree that holds that unit's work. */
+  lifts: string[];
+  /** Whether any session has explained a change. */
+  justified?: boolean;
+  /** The latest commit whose change of behaviour a person approved. */
+  approved?: string;
+  /** Whether a person has rejected one. */
+  rejected?: boolean;
+  /** Units that have landed on an agent's word. */
+  unproved?: Unproved[];
+  evidence?: Evidence;
+}
+
+export const BEHAVIOUR = "behaviour ";
+
+/** The state after an event. Any other part of a run's state, and any other kind of event, passes through. */
+export function afterJudging<State extends JudgeState>(state: State, any: { type: string }): State {
+  const event = any as JudgeEvent | Milestone;
+  switch (event.type) {
+    case "check":
+      return { ...state, checks: [...state.checks.filter(({ name }) => name !== event.check.name), event.check] };
+    case "kept": {
+      const { standing, reversed, freezes } = event;
+      const frozen = freezes || event.frozen ? standing.snapshot : state.frozen;
+      return { ...state, standing, reversed, frozen, frozenAt: freezes ? standing.snapshot.commit : state.frozenAt };
+    }
+    case "justified":
+      return { ...state, justified: true };
+    case "compared":
+      return { ...state, evidence: event.evidence };
+    case "approved":
+      return event.key.startsWith(BEHAVIOUR) ? { ...state, approved: event.key.slice(BEHAVIOUR.length) } : state;
+    case "rewound": {
+      const { snapshot } = event;
+      return { ...state, standing: { snapshot, records: {} }, frozen: snapshot, rejected: true, evidence: undefined };
+    }
+    case "plan":
+      return {
+        ...state,
+        lifts: [...new Set([...state.lifts, ...event.units.flatMap(({ unprotect = [] }) => unprotect)])],
+      };
+    case "unit": {
+      if (!event.unproved && !state.unproved?.some(({ unit }) => unit === event.unit)) return state;
+      const others = (state.unproved ?? []).filter(({ unit }) => unit !== event.unit);
+      return { ...state, unproved: [...others, ...(event.unproved ? [{ ...event.unproved, unit: event.unit }] : [])] };
+    }
+    default:
+      return state;
+  }
+}

@@ -1,0 +1,241 @@
+import { compareInventories } from "../checks/inventory.ts";
+import type { Losses, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
+import { listed } from "../workflow/words.ts";
+import { matcher } from "../workspace/patterns.ts";
+import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
+import { type Judged, statusOf } from "./doubt.ts";
+import { asOne, explanationsBetween } from "./explanations.ts";
+import { isListed } from "./known.ts";
+import { countLost, crashesOnlyIn, lostIn, NOTHING_LOST, type Trial, vanishedSince } from "./lost.ts";
+import type { Protection } from "./protection/protection.ts";
+import { bailWarning, stoppedAtFirstFailure } from "./running/bail.ts";
+import { ran } from "./running/results.ts";
+import { joinSamples, NONE, sampleWithout } from "./samples.ts";
+import { BEHAVIOUR, type CheckResult } from "./state.ts";
+import { editsOf } from "./views.ts";
+
+export interface Question extends Subject {
+  /** For one piece of the work: the tree that it began on, whose tests it is compared with, and its scope. */
+  base?: Snapshot;
+  scope?: string[];
+  /** What is lifted for it. By default, all that any unit has lifted. */
+  unprotect?: string[];
+}
+
+/** A check's result on a snapshot, read beside its results on the frozen tests and on the best. */
+export async function verdictOn(context: JudgeContext, question: Question): Promise<Verdict> {
+  const { results } = context;
+  const { check, snapshot, best, clean } = question;
+  const protection = (await context.protection()).lifting(question.unprotect ?? context.state().lifts);
+  const named = check.run === undefined ? undefined : await protection.filesOf(check.run);
+  const basis = check.rubric ? "opinion" : named?.editable.length ? "self-reported" : "command";
+  const identity = { ...identityOf(context, question), basis } as const;
+  const edited = await editedBeforeKnown(context, question, protection, named?.check ?? []);
+  if (edited) return { ...identity, status: "fail", reason: edited, evidence: "" };
+
+  const base = await onBase(context, question, question.base ?? (await frozenTests(context)));
+  const result = await results.of(question);
+  const previous =
+    best.tree === snapshot.tree
+      ? undefined
+      : results.recall({ ...question, snapshot: best, clean: false, asJudged: true });
+  const trial = {
+    check,
+    base: base.snapshot,
+    candidate: snapshot,
+    protection,
+    onBase: base.result,
+    delivered: result,
+    best,
+    clean,
+  };
+  const { losses, byEdits, explanation } = await lossesOf(context, trial, { snapshot: best, result: previous });
+  const lost = lostOf(losses);
+
+  const vanished = byEdits || explanation !== undefined ? undefined : lost;
+  const around = { protection, base, previous, vanished, selfReported: basis === "self-reported" };
+  const { status, reason, doubted } = await statusOf(context, check, { snapshot, result }, around);
+  warnOf(context, question, result, status);
+
+  const { evidence, score, tests, failing, flaky, output } = result;
+  const changes = await changesBetween(context, previous, result);
+  const verdict: Verdict = {
+    ...{ ...identity, status, reason, output, evidence, tests, failing, flaky, lost, explanation },
+    score: doubted ? undefined : score,
+    broke: changes && sampleWithout(changes.broke, flaky),
+    fixed: doubted ? undefined : previous && tests && gained(changes?.fixed ?? NONE, previous, result),
+  };
+  return check.hidden ? veiled(verdict) : verdict;
+}
+
+/** A verdict that asks only which tests broke or were fixed. It is for a person's own changes, which are trusted. */
+export async function trustingVerdictOn(context: JudgeContext, subject: Subject): Promise<Verdict> {
+  const { check, snapshot, best } = subject;
+  const before = await context.results.of({ check, snapshot: best, best });
+  const result = await context.results.of(subject);
+  const { status, reason, evidence, score, tests, failing } = result;
+  const excused =
+    status === "fail" &&
+    check.known &&
+    (await statusOf(
+      context,
+      check,
+      { snapshot, result },
+      { protection: await context.protection(), base: { snapshot } },
+    ));
+  return {
+    ...{ ...identityOf(context, subject), basis: "command", reason, evidence, score, tests, failing },
+    status: excused ? excused.status : status,
+    ...(await changesBetween(context, before, result)),
+  };
+}
+
+function identityOf(
+  { key }: JudgeContext,
+  { check, snapshot }: Subject,
+): Pick<Verdict, "kind" | "id" | "check" | "commit" | "tree"> {
+  return { kind: "verdict", id: key, check: check.name, commit: snapshot.commit, tree: snapshot.tree };
+}
+
+/** The base is run for its tests. Not where that would pay for a judge, a duel or a benchmark held back by `after`. */
+export async function onBase(
+  { results }: JudgeContext,
+  { check, snapshot }: Pick<Subject, "check" | "snapshot">,
+  base: Snapshot,
+): Promise<Judged> {
+  if (base.tree === snapshot.tree || check.rubric || check.against) return { snapshot: base };
+  const subject = { check, snapshot: base, best: base, asJudged: true };
+  return { snapshot: base, result: check.after && check.score ? results.recall(subject) : await results.of(subject) };
+}
+
+/**
+ * What a step from the best loses. If it touches no guarded file, the best has had the same ones judged already,
+ * and the check is run once. The run's last comparison, with its original start, leaves nothing out.
+ */
+async function lossesOf(
+  context: JudgeContext,
+  trial: Trial,
+  best: Judged,
+): Promise<{ losses: Losses; byEdits?: boolean; explanation?: string }> {
+  const { snapshots } = context;
+  const edits = async (base: Snapshot): Promise<boolean> =>
+    (await editsOf(snapshots, { ...trial, base })).judged.length > 0;
+  const isStep = best.snapshot.tree !== trial.candidate.tree;
+  const touched = isStep && (await edits(best.result ? best.snapshot : trial.base));
+
+  let sinceBase = touched
+    ? await lostIn(context, trial)
+    : { ...NOTHING_LOST, gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }) };
+  const byEdits = countLost(sinceBase) > 0 && (await edits(trial.base));
+  if (byEdits && !touched) sinceBase = NOTHING_LOST;
+  // A test file that could not load on the base names its tests only later.
+  const later = countLost(sinceBase) === 0 && best.snapshot.tree !== trial.base.tree;
+  const losses = later
+    ? { ...NOTHING_LOST, gone: await vanishedSince(context, trial, best, { mayHaveMoved: touched }) }
+    : sinceBase;
+  if (countLost(losses) === 0) return { losses };
+  const explanation = await explanationFor(context, trial, later ? best.snapshot : trial.base);
+  return { losses, byEdits: byEdits && !later, explanation };
+}
+
+/** What the sessions since `from` gave as their reason, if nothing was lost after the last of them that gave one. */
+async function explanationFor(context: JudgeContext, trial: Trial, from: Snapshot): Promise<string | undefined> {
+  const { check, candidate, delivered } = trial;
+  if (context.find("approved", BEHAVIOUR + candidate.commit)) return "A person has approved it.";
+  if (await hasCrashed(context, trial)) return undefined;
+  const given = await asOne(context, await explanationsBetween(context, from.commit, candidate.commit));
+  if (!given || given.snapshot.tree === candidate.tree) return given?.text;
+  const { result } = await onBase(context, { check, snapshot: candidate }, given.snapshot);
+  const afterwards = await lostIn(context, { ...trial, base: given.snapshot, onBase: result, delivered });
+  return countLost(afterwards) === 0 ? given.text : undefined;
+}
+
+/** Tests that vanish because the work does not load or build are broken, and no reason makes that a change of behaviour. */
+async function hasCrashed({ results }: JudgeContext, { onBase: before, delivered }: Trial): Promise<boolean> {
+  if (delivered.status === "pass") return false;
+  if (ran(delivered) === 0 || delivered.incomplete) return true;
+  return (await crashesOnlyIn(results.inventory(delivered), results.inventory(before))).count > 0;
+}
+
+function lostOf(losses: Losses): Verdict["lost"] {
+  const { gone, rewritten } = losses;
+  return countLost(losses) > 0
+    ? { ...joinSamples([gone, rewritten]), rewritten: rewritten.count || undefined }
+    : undefined;
+}
+
+/** A check that a workflow made up as it went protects its files only from then on. */
+async function editedBeforeKnown(
+  context: JudgeContext,
+  { check, snapshot, base, scope = [] }: Question,
+  protection: Protection,
+  files: string[],
+): Promise<string | undefined> {
+  const { baseline, dir } = protection.rules;
+  const isArtefact = matcher(scope, dir);
+  const fixed = files.filter((path) => !protection.guardedAs(path) && !isArtefact(path));
+  if (fixed.length === 0 || context.declaredCommands.has(check.run)) return undefined;
+  const changes = await context.snapshots.changes(base?.commit ?? baseline, snapshot.commit);
+  const edited = fixed.filter((path) => changes.some((change) => change.path === path));
+  return edited.length > 0 ? `${listed(edited)} is part of the check, and has changed since the start` : undefined;
+}
+
+function warnOf(
+  context: JudgeContext,
+  { check, snapshot }: Question,
+  result: CheckResult,
+  status: Verdict["status"],
+): void {
+  const { name, known = [], hidden, score } = check;
+  if (stoppedAtFirstFailure(result) && !hidden) context.warn(bailWarning(name));
+  if (status === "pass" && result.status === "pass" && result.tests?.failed && !score)
+    context.warn(`${name} passes although tests fail. Does a pipe or \`|| true\` hide its exit status?`);
+  const { failing = [], tests } = result;
+  const strangers = known.filter((given) => !failing.some((shown) => isListed([given], shown)));
+  if (
+    strangers.length > 0 &&
+    !hidden &&
+    snapshot.tree === context.start.tree &&
+    failing.length === (tests?.failed ?? 0)
+  )
+    context.warn(`${name} lists as known what does not fail at the start, so it has to pass: ${listed(strangers)}`);
+}
+
+/** Tests that changed between two results. */
+export async function changesBetween(
+  { results }: JudgeContext,
+  before?: CheckResult,
+  after?: CheckResult,
+): Promise<{ broke: Sample; fixed: Sample } | undefined> {
+  if (!before?.inventory || !after?.inventory || before.inventory === after.inventory) return undefined;
+  return compareInventories(results.inventory(before), results.inventory(after));
+}
+
+/** Tests that could not even load before have no name to be matched by, and still count as progress. */
+export function gained(fixed: Sample, before: CheckResult | undefined, after: CheckResult): Sample {
+  const none = { passed: 0, failed: 0 };
+  const [then, now] = [before?.tests ?? none, after.tests ?? none];
+  const unblocked = then.passed === 0 || now.failed < then.failed;
+  return fixed.count === 0 && unblocked ? { count: Math.max(0, now.passed - then.passed), names: [] } : fixed;
+}
+
+/** Of a hidden check, a workflow and so any brief gets the status and the counts. */
+function veiled(verdict: Verdict): Verdict {
+  const counted = <Tests extends Sample>(sample?: Tests): Tests | undefined => sample && { ...sample, names: [] };
+  const reason =
+    verdict.output === undefined
+      ? verdict.reason
+      : `the check is hidden, and \`pawl show ${verdict.id}\` has its output`;
+  const { broke, fixed, lost } = verdict;
+  return {
+    ...verdict,
+    hidden: true,
+    reason,
+    evidence: "",
+    failing: undefined,
+    flaky: undefined,
+    broke: counted(broke),
+    fixed: counted(fixed),
+    lost: counted(lost),
+  };
+}

@@ -1,0 +1,126 @@
+/** The trees that a comparison runs the checks on, beside the candidate as it was written. */
+import type { Snapshot } from "../workflow/nouns.ts";
+import type { Change, Entry } from "../workspace/git.ts";
+import { isCode } from "./protection/conventions.ts";
+import { SETTINGS_PARTS, TEST_PARTS } from "./protection/guards.ts";
+import type { Protection } from "./protection/protection.ts";
+import type { Survey } from "./protection/survey.ts";
+import type { Snapshots } from "./snapshots.ts";
+
+export interface Sides {
+  base: Snapshot;
+  candidate: Snapshot;
+  protection: Protection;
+}
+
+/** A change to a guarded file, or to the guarded part of one. */
+export interface Edit extends Change {
+  kind: "test" | "settings";
+  /** The file as the baseline has it: the base's version, or the candidate's with the base's guarded part. */
+  restored?: Entry;
+  /** Set where only part of the file is guarded. */
+  inPart?: boolean;
+}
+
+export interface Edits {
+  /** Every change. */
+  all: Change[];
+  /** Changes to what the base had, and new settings. With none, the baseline is the candidate itself. */
+  judged: Edit[];
+  /** Test files that the base did not have. */
+  newTests: Edit[];
+  /** What would be judged, had a person not lifted it. */
+  lifted: Edit[];
+}
+
+/** A lap asks the same question for its snapshot, for each check and for the ratchet. */
+const remembered = new WeakMap<Survey, Map<string, Promise<{ all: Change[]; edits: Edit[] }>>>();
+const MOST_REMEMBERED = 64;
+
+export async function editsOf(snapshots: Snapshots, { base, candidate, protection }: Sides): Promise<Edits> {
+  const known = remembered.get(protection.survey) ?? new Map();
+  remembered.set(protection.survey, known);
+  if (known.size >= MOST_REMEMBERED) known.clear();
+  const key = `${base.tree} ${candidate.tree}`;
+  const found: ReturnType<typeof classify> = known.get(key) ?? classify(snapshots, { base, candidate, protection });
+  known.set(key, found);
+  const { all, edits } = await found.catch((error: unknown) => {
+    known.delete(key);
+    throw error;
+  });
+  const isNew = ({ kind, before }: Edit): boolean => kind === "test" && !before;
+  const existing = edits.filter((edit) => !isNew(edit));
+  return {
+    all,
+    judged: existing.filter(({ path }) => !protection.lifted(path)),
+    newTests: edits.filter(isNew),
+    lifted: existing.filter(({ path }) => protection.lifted(path)),
+  };
+}
+
+async function classify(
+  snapshots: Snapshots,
+  { base, candidate, protection }: Sides,
+): Promise<{ all: Change[]; edits: Edit[] }> {
+  const all = base.tree === candidate.tree ? [] : await snapshots.changes(base.commit, candidate.commit);
+  const edits: Edit[] = [];
+  for (const change of all) {
+    const whole = protection.guardedAs(change.path);
+    if (whole) {
+      edits.push({ ...change, kind: whole, restored: change.before });
+      continue;
+    }
+    for (const [kind, guards] of [
+      ["settings", SETTINGS_PARTS],
+      ["test", TEST_PARTS],
+    ] as const) {
+      const mended = await protection.mend(change, protection.guardsOf(change.path, guards));
+      if (mended) edits.push({ ...change, kind, restored: mended.entry, inPart: true });
+    }
+  }
+  return { all, edits };
+}
+
+/** The candidate's code with the base's guarded files. It has none of the new test files, unless asked to keep them. */
+export function baselineOf(
+  snapshots: Snapshots,
+  { candidate, protection }: Sides,
+  { judged, newTests }: Edits,
+  { keepNewTests = false } = {},
+): Promise<Snapshot> {
+  const dropped = keepNewTests ? [] : newTests.filter(({ path }) => !protection.lifted(path));
+  // Removals go first, since a new file may stand where a restored one's folder was.
+  const entries = [...dropped, ...judged].toSorted((a, b) => Number(Boolean(a.restored)) - Number(Boolean(b.restored)));
+  return snapshots.edit(
+    candidate,
+    entries.map(({ raw, restored }) => ({ raw, entry: restored })),
+    "Take the tests and settings as they were",
+  );
+}
+
+export interface Reverse {
+  /** The base's code with the candidate's tests. It is absent if the candidate changed no test. */
+  snapshot?: Snapshot;
+  /** Whether the candidate changed code, and not only tests, settings and prose. */
+  code: boolean;
+  /** Whether a new source file holds tests of its own, which cannot even exist without it. */
+  newModuleHasTests: boolean;
+}
+
+export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Reverse> {
+  const { base, protection } = sides;
+  const { all, judged, newTests, lifted } = await editsOf(snapshots, sides);
+  const files = [...judged, ...newTests, ...lifted].filter(({ kind, inPart }) => kind === "test" && !inPart);
+  const entries: { raw: string; entry?: Entry }[] = files.map(({ raw, after }) => ({ raw, entry: after }));
+  let [code, newModuleHasTests] = [false, false];
+  for (const change of all.filter(({ path }) => isCode(path) && !protection.guardedAs(path))) {
+    const { path, raw, before, after } = change;
+    const turned = { ...change, before: after, after: before };
+    const grafted = after && (await protection.mend(turned, protection.guardsOf(path, TEST_PARTS)));
+    if (grafted && before) entries.push({ raw, entry: grafted.entry });
+    newModuleHasTests ||= Boolean(grafted && !before);
+    code ||= !(before && grafted && grafted.entry?.blob === after.blob);
+  }
+  const snapshot = entries.length > 0 ? await snapshots.edit(base, entries, "Add only the tests") : undefined;
+  return { snapshot, code, newModuleHasTests };
+}
