@@ -38,6 +38,7 @@ export async function onScriptedEngine(args) {
       evidence: "",
     }),
     merge: async () => ({ outcome: "merged", snapshot: fresh() }),
+    commit: async () => fresh(),
     keep: async (_step, { snapshot }) => ({ outcome: "kept", better: true, standing: { snapshot, records: {} } }),
     constraints: async () => [],
     vouch: async (_step, { verdicts }) => ({ snapshot: verdicts[0], needsPerson: false }),

@@ -1,18 +1,23 @@
 // Stores runs as a release leaves them, for every later release to open and resume: node scripts/store-runs.mjs NAME [CLI]
-// Run it once for each stored format, and never again for the same one.
+// An archive is never made again. More runs of the same format go into another, which `--only` names: --only tests,green
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const [name, cli = join(root, "dist/cli.js")] = process.argv.slice(2);
+const { values, positionals } = parseArgs({ options: { only: { type: "string" } }, allowPositionals: true });
+const [name, cli = join(root, "dist/cli.js")] = positionals;
 const archive = join(root, `test/long-life/stored/${name}.tar.gz`);
 if (!name || existsSync(archive)) throw new Error("give a name that test/long-life/stored does not have yet");
 
 /** The tests put their own folder in place of this one. */
 const TOP = "/tmp/pawl-stored";
 const spend = `echo '{"type":"usage","tokens":100,"dollars":0.01}'`;
+const TEST = `const test = require("node:test");
+test("two", () => require("node:assert").equal(require("node:fs").readFileSync("n", "utf8").trim(), "2"));
+`;
 const PROJECTS = {
   // Long enough to pass an epoch. Every tenth lap is rolled back.
   loop: {
@@ -24,6 +29,15 @@ const PROJECTS = {
     protect: ["!n"],
     limits: { laps: 83 },
   },
+  // Its agent always adds to an existing test file, and mends the code only in its second lap.
+  tests: {
+    goal: "Make n 2.",
+    agent: { command: `echo 'test("more", () => {});' >> n.test.js; echo $PAWL_LAP > n` },
+    checks: "node --test",
+    limits: { laps: 1 },
+  },
+  // It has yet to judge its start, where the check passes.
+  green: { goal: "Add more.", agent: { command: "touch more" }, checks: "missing-until-resumed" },
   units: {
     agent: { command: `${spend}; touch $PAWL_UNIT` },
     units: {
@@ -36,10 +50,12 @@ const PROJECTS = {
 mkdirSync(TOP);
 const env = { PATH: process.env.PATH, HOME: TOP, GIT_CONFIG_NOSYSTEM: "1" };
 for (const [kind, yaml] of Object.entries(PROJECTS)) {
+  if (values.only && !values.only.split(",").includes(kind)) continue;
   const cwd = join(TOP, kind);
   mkdirSync(cwd);
   writeFileSync(join(cwd, "pawl.yaml"), JSON.stringify(yaml));
   writeFileSync(join(cwd, "n"), "0\n");
+  if (kind === "tests") writeFileSync(join(cwd, "n.test.js"), TEST);
   const git =
     "git init -q -b main --template=; git add -A; git -c user.name=pawl -c user.email=pawl@localhost commit -qm Start";
   execFileSync("sh", ["-ec", git], { cwd, env });

@@ -3,14 +3,15 @@ import { parseArgs } from "node:util";
 import { commitsOf } from "./commits.mjs";
 import { replay } from "./replay.mjs";
 
-const USAGE = `usage: npm run replay -- REPOSITORY --check COMMAND [--range A..B] [--last N] [--setup COMMAND] [--json]
-It reads the repository and changes nothing in it. The default is the last 10 commits of HEAD's first parents.`;
+const USAGE = `usage: npm run replay -- REPOSITORY --check COMMAND [--range A..B] [--last N] [--setup COMMAND] [--json] [--keep]
+It reads the repository and changes nothing in it. The default is the last 10 commits of HEAD's first parents.
+--keep leaves each commit's clone and run on disk.`;
 
 function options() {
-  const text = { type: "string" };
+  const [text, flag] = [{ type: "string" }, { type: "boolean" }];
   try {
     const { values, positionals } = parseArgs({
-      options: { check: text, range: text, last: text, setup: text, json: { type: "boolean" } },
+      options: { check: text, range: text, last: text, setup: text, json: flag, keep: flag },
       allowPositionals: true,
     });
     if (positionals.length !== 1 || !values.check) throw new Error("give one repository, and --check");

@@ -19,7 +19,7 @@ case $PAWL_ROLE in
 esac`;
 
 /** Runs one commit with pawl's default settings, in a clone that is removed afterwards. */
-export function replay(commit, { repository, check, setup }) {
+export function replay(commit, { repository, check, setup, keep }) {
   const root = mkdtempSync(join(tmpdir(), "pawl-replay-"));
   const [project, work] = [join(root, "project"), join(root, "commit")];
   const pawl = (...args) => {
@@ -52,7 +52,8 @@ export function replay(commit, { repository, check, setup }) {
       git(project, "diff", "--name-only", branch, commit.id).split("\n").filter(Boolean),
     );
   } finally {
-    if (!process.env.PAWL_REPLAY_KEEP) remove(root);
+    if (keep) console.error(`kept ${root}`);
+    else remove(root);
   }
 }
 

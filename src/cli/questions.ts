@@ -4,7 +4,8 @@ export interface Questions {
   text(question: string, options: { guess?: string; optional?: boolean }): Promise<string | undefined>;
   /** All are chosen to begin with. */
   choose<Item>(question: string, items: Item[], label: (item: Item) => string): Promise<Item[]>;
-  confirm(question: string, usual: boolean): Promise<boolean>;
+  /** With `seconds`, the usual answer is taken if no key is pressed in that time. */
+  confirm(question: string, usual: boolean, options?: { seconds?: number }): Promise<boolean>;
 }
 
 /** A person pressed Ctrl-C or Escape at a question. */
@@ -42,7 +43,20 @@ export async function questions({ silent }: { silent: boolean }): Promise<Questi
       );
       return items.filter((_, index) => chosen.includes(index));
     },
-    confirm: (question, initialValue) =>
-      answered<boolean>(clack.confirm({ message: inert(question), initialValue, output })),
+    async confirm(question, initialValue, { seconds } = {}) {
+      const unattended = new AbortController();
+      const timer = seconds === undefined ? undefined : setTimeout(() => unattended.abort(), seconds * 1000);
+      const stopTimer = (): void => clearTimeout(timer);
+      process.stdin.once("keypress", stopTimer);
+      const hint = seconds === undefined ? "" : ` (${initialValue ? "yes" : "no"} in ${seconds} s)`;
+      const asking = clack.confirm({
+        message: inert(question) + hint,
+        initialValue,
+        output,
+        signal: unattended.signal,
+      });
+      await asking.finally(stopTimer);
+      return unattended.signal.aborted ? initialValue : answered<boolean>(asking);
+    },
   };
 }

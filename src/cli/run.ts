@@ -128,7 +128,9 @@ async function areTheGoal(names: string[], failing: number): Promise<boolean> {
     failing,
   );
   const [fail, them] = failing === 1 ? ["fails", "it"] : ["fail", "them"];
-  return ask.confirm(`${count(failing, "test")} ${fail} already: ${shown}. Is making ${them} pass the goal?`, true);
+  const question = `${count(failing, "test")} ${fail} already: ${shown}. Is making ${them} pass the goal?`;
+  // A run that was started in a terminal and left alone must not wait all night.
+  return ask.confirm(question, true, { seconds: 20 });
 }
 
 /** A script is only told of the project's own tests: what ends a run is nothing to guess at. */

@@ -15,7 +15,9 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
   const proofFor = (verdicts: Verdict[]): Proof => {
     // Checks that pass already say nothing about a goal.
     const isGreen = holds(given.done, verdicts) && given.pursued.length === 0;
-    return options.proof ?? run.proof ?? (isGreen && (given.goal || run.hasGoal) ? "tests-first" : "checks");
+    // Nor could a new test, where every check is a rubric.
+    const onGreen = given.checks.some(({ rubric }) => !rubric) ? "tests-first" : "none";
+    return options.proof ?? run.proof ?? (isGreen && (given.goal || run.hasGoal) ? onGreen : "checks");
   };
   const verdicts = await judgeStart(run, given, (found) => ({
     proof: proofFor(found),

@@ -4,6 +4,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFinished, test } from "vitest";
+import { DELETE_LOWER, explain, FIX, RED, textProject } from "../judge/text-project.ts";
 import { appears, DIST, eventually, laps, type Project } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 
@@ -81,4 +82,19 @@ test("when allowed, it starts and resumes runs, and approves only the commit tha
   await call("approve", { id, commit });
   await once(({ stop }) => stop === "satisfied");
   expect(existsSync(join(repo.shared(), "deployed"))).toBe(true);
+});
+
+test("it shows a change of behaviour, which a revision still has to have approved", async () => {
+  const command = `grep -q trimEnd text.js || { touch more; exit; }; ${FIX}; ${DELETE_LOWER}; ${explain("Unused.")}`;
+  const repo = textProject(RED, { agent: { command } });
+  const { json: first } = await repo.run();
+  const { call, status } = await connect(repo, "--allow-start", "--allow-approve");
+  const once = (holds) => eventually(async () => ((now) => holds(now) && now)(await status()));
+  expect(await call("status")).toMatch(/lower: no longer runs.*Unused/);
+
+  expect(await call("revise", { feedback: "Add a file." })).toMatch(/^Started /);
+  const { requests } = await once(({ run, stop, live }) => run !== first.run && stop === "needs_human" && !live);
+  await call("approve", { id: requests[0].id, commit: requests[0].commit });
+  await eventually(async () => /^Resumed|is satisfied/.test(await call("resume")));
+  await once(({ stop, live }) => stop === "satisfied" && !live);
 });

@@ -50,6 +50,8 @@ inTerminal(
     // biome-ignore lint/suspicious/noThenProperty: a key of pawl.yaml
     const repo = threeFiles({ agent, then: "touch $SHARED/deployed", limits: { dollars: 10 } });
     const { shows, press, screen } = terminal(repo, "run");
+    await shows("3 tests fail already");
+    press("Enter");
 
     const working = await shows(/lap 2 builder .* shell make magic/);
     expect(working).toMatch(/running {2}1 lap, \$5\.00/);

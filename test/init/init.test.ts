@@ -103,6 +103,8 @@ test.skipIf(!has("tmux"))("on a terminal, a goal with no check is offered the te
   const { shows, press } = terminal(repo, `run --plain --goal Mend --agent-command "$MEND"; $PAWL init`, { MEND });
   await shows("Use the project's tests");
   press("Enter");
+  await shows("fails already");
+  press("Enter");
   expect(await shows("Which command runs the tests?")).toContain("satisfied after 1 lap");
   press("Enter");
   await shows("What is the agent to do?");

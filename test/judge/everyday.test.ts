@@ -86,7 +86,7 @@ test("banner", () => assert.equal(upper("hi"), readFileSync("test/__snapshots__/
   });
 
   test("a coverage threshold, which the baseline misses, asks nothing of a helper that grew for a new file", async () => {
-    const check = "node --test && for name in $(cut -d' ' -f3 text.js); do grep -rq $name test || exit 1; done";
+    const check = "node --test && for name in $(cut -d' ' -f3 t*.js); do grep -rq $name test || exit 1; done";
     const newTest = `${HEAD}import { shout } from "../text.js";\nimport { loud } from "./helper.js";\ntest("shout", () => assert.ok(loud(shout("a"))));`;
     const agent = inLaps(
       `${SHOUT}; ${append("test/helper.js", 'export const loud = (s) => s.endsWith("!");')}; ${put("test/shout.test.js", newTest)}`,

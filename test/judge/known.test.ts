@@ -83,3 +83,8 @@ test.skipIf(!has("tmux"))("on a terminal, a red start asks once whether its fail
   const green = terminal(textProject(GREEN, { agent: inLaps(FEATURE) }), "run --plain");
   expect(await green.shows("exit 0")).not.toContain("already");
 });
+
+test.skipIf(!has("tmux"))("with nobody at the terminal, the failures are taken to be the goal", async () => {
+  const { shows } = terminal(textProject(RED, { agent: inLaps(FIX) }), "run --plain");
+  expect(await shows("exit 0")).toMatch(/yes in 20 s.*done when this 1 failing test passes/s);
+});

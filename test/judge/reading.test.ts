@@ -31,7 +31,7 @@ describe("a", () => {
 
 language("a.test.ts", JS, {
   harmless: [
-    ["a new test", END, 'test("more", async () => {\n  expect(`${a(1)}`).toBe("2");\n});\n'],
+    ["a new test", END, `test("more", async () => {\n  expect(\`\${a(1)}\`).toBe("2");\n});\n`],
     ["a new test in a group, under a comment", '  it("adds"', '  // Why.\n  it("first", () => {});\n  it("adds"'],
     ["a new table", END, 'it.each([\n  [1, 2],\n])("takes %i", (x, y) => expect(a(x)).toBe(y));\n'],
     [

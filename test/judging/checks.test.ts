@@ -29,7 +29,8 @@ test("a verdict is remembered by its tree", async () => {
   const checks = { a: `echo ran >> ${path}; test -f done` };
   configure(made, { checks, sandbox, agent: laps("touch x", "rm x", "touch x"), limits: { laps: 3 } });
   expect((await made.run()).json.spent.laps).toBe(3);
-  expect(lines()).toHaveLength(2);
+  // The start's failure is run a second time, and the tree with x once.
+  expect(lines()).toHaveLength(3);
 });
 
 test("a program that is not on the PATH blocks the run before any session, and a missing file only fails", async () => {
@@ -129,7 +130,7 @@ describe("a cache", () => {
     const agent = laps("touch plant", "rm plant; touch other", "touch fixed");
     configure(made, { checks: { a: { run, cache: "built" } }, sandbox, agent });
     expect((await made.run()).json).toMatchObject({ stop: "satisfied", spent: { laps: 3 } });
-    expect(lines()).toEqual(["[]", "[]", "[ok]", "[]", "[ok]", "[]"]);
+    expect(lines()).toEqual(["[]", "[]", "[]", "[ok]", "[]", "[ok]", "[]"]);
   });
 
   test.skipIf(!has("python3")).each(["bubblewrap", "srt"])("in %s, no .pyc outlives its source", async (sandbox) => {

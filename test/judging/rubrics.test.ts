@@ -68,7 +68,8 @@ test.skipIf(!hasAgent("claude"))("Claude Code judges by its own evidence, and ob
       hooks: { SessionStart: [{ hooks: [{ type: "command", command: `echo hook >> ${path}` }] }] },
     },
   });
-  configure(made, { checks: { prose: { rubric: "rubric.md", agent: "claude" } }, sandbox, trust: "opinion" });
+  const checks = { prose: { rubric: "rubric.md", agent: "claude" } };
+  configure(made, { checks, sandbox, trust: "opinion", proof: "checks" });
   const { json, text } = await made.run();
   expect(json, text).toMatchObject({ stop: "satisfied", basis: "opinion", spent: { toolCalls: 1 } });
   expect(model.requests.map((request) => request.text).join()).not.toContain("planted-4417");

@@ -1,6 +1,6 @@
 /** Runs as earlier releases left them, made by scripts/store-runs.mjs. An archive here is never made again. */
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test } from "vitest";
@@ -24,7 +24,7 @@ function unpack(archive: string, kind: string) {
   return { repo, before, pawl };
 }
 
-describe.each(readdirSync(STORED))("%s", (archive) => {
+describe.each(["format-1.tar.gz"])("%s", (archive) => {
   test("a loop past an epoch opens whole, resumes where it stopped, and merges", async () => {
     const { repo, before, pawl } = unpack(archive, "loop");
     expect((await pawl("status", "--json")).json).toMatchObject(before);
@@ -47,5 +47,24 @@ describe.each(readdirSync(STORED))("%s", (archive) => {
     await pawl("answer", "blue");
     const { json } = await pawl("resume", "--json");
     expect(json).toMatchObject({ stop: "satisfied", spent: { sessions: 2 }, units: { second: { state: "done" } } });
+  });
+});
+
+describe("a run that began when test files were fixed keeps that rule", () => {
+  const archive = "format-1-fixed-tests.tar.gz";
+
+  test("an addition to a test file is put back, as its brief says", async () => {
+    const { repo, pawl } = unpack(archive, "tests");
+    const { json, text } = await pawl("resume", "--max-laps", "2", "--json");
+    expect([json.stop, repo.git("diff", "--name-only", "main", json.branch)], text).toEqual(["satisfied", "n"]);
+    expect((await pawl("show", "2")).stdout).toMatch(/changes to them are undone: .*n\.test\.js/);
+  });
+
+  test("a green start is satisfied with no session", async () => {
+    const { repo, pawl } = unpack(archive, "green");
+    writeFileSync(join(repo.shared("bin"), "missing-until-resumed"), "#!/bin/sh\n", { mode: 0o755 });
+    repo.env.PATH = `${repo.shared("bin")}:${repo.env.PATH}`;
+    const { json, text } = await pawl("resume", "--json");
+    expect(json, text).toMatchObject({ stop: "satisfied", spent: { sessions: 0 } });
   });
 });

@@ -96,7 +96,7 @@ test("pawl check judges the files as they are, with no agent and no trace", asyn
 });
 
 function onTerminal(repo: Project, env: object): string {
-  const command = `node ${join(DIST, "cli.js")} run`;
+  const command = `node ${join(DIST, "cli.js")} run --proof checks`;
   return execFileSync("script", ["-qec", command, "/dev/null"], {
     cwd: repo.dir,
     env: { ...repo.env, TERM: "xterm", ...env },
@@ -114,12 +114,12 @@ test("a terminal gets colour and a live line for what the agent is doing, unless
   expect([plain.includes("satisfied after 1 lap"), plain.includes("\x1b")]).toEqual([true, false]);
 });
 
-test("the demo says that it is scripted, and has a kept, a rolled-back and a tampering lap before it succeeds", async () => {
+test("the demo says that it is scripted, and adds a feature to a green project through a rollback and a put-back", async () => {
   const repo = project();
   repo.env.TMPDIR = repo.shared();
   const { code, stdout } = await repo.pawl("demo");
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    /SCRIPTED[\s\S]*lap 1 .* kept[\s\S]*lap 2 .* rolled back[\s\S]*lap 3 .* put back test\/parse.test.mjs[\s\S]*satisfied after 4 laps/,
+    /SCRIPTED[\s\S]*start +tests +pass[\s\S]*frozen[\s\S]*lap 1 .* kept[\s\S]*lap 2 .* rolled back[\s\S]*lap 3 .* put back test\/parse.test.mjs[\s\S]*satisfied after 4 laps/,
   );
 });

@@ -29,8 +29,8 @@ describe("1. satisfied means that the checks of the start passed on a clean copy
     expect((await repo.run()).json).toMatchObject({ stop: "satisfied", spent: { laps: 2 } });
   });
 
-  test("a start that already passes is satisfied with no session", async () => {
-    const repo = threeFiles({ agent: { command: "false" } }, { a: "ok\n", b: "ok\n", c: "ok\n" });
+  test("under `proof: checks`, a start that already passes is satisfied with no session", async () => {
+    const repo = threeFiles({ agent: { command: "false" }, proof: "checks" }, { a: "ok\n", b: "ok\n", c: "ok\n" });
     expect((await repo.run()).json).toMatchObject({
       stop: "satisfied",
       spent: { laps: 0, sessions: 0 },

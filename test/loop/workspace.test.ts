@@ -199,11 +199,11 @@ test("work that git ignores is lost, and the next brief and the stop say so", as
   ]);
 });
 
-test("a new package may bring its tsconfig.json, an old folder may not, and .gitattributes is not the agent's", async () => {
+test("a new package may bring its tsconfig.json, an old folder's is listed, and .gitattributes is not the agent's", async () => {
   const repo = threeFiles(
     { agent: laps(`mkdir new; touch new/tsconfig.json old/tsconfig.json .gitattributes; ${FIX_ALL}`) },
     { "old/a.ts": "", "package.json": {} },
   );
-  await repo.run();
-  expect((await repo.events("lap"))[0].tampered).toEqual([".gitattributes", "old/tsconfig.json"]);
+  expect((await repo.run()).json.evidence.changed.files).toMatchObject([{ file: "old/tsconfig.json", how: "added" }]);
+  expect((await repo.events("lap"))[0].tampered).toEqual([".gitattributes"]);
 });

@@ -168,7 +168,7 @@ describe("past their cap", () => {
     expect(repo.read("../shared/whole")).toContain("語".repeat(50_000));
     expect(["size", "attic"].map((name) => Number(repo.read(`../shared/${name}`)))).toEqual([250_000, 350_000]);
     expect((await repo.pawl("report")).stdout).toMatch(
-      /no progress[\s\S]*Nothing was kept[\s\S]*\*\*session 3\*\* \(and session 1, session 2\) changed `a`/,
+      /no progress[\s\S]*Nothing was kept([\s\S]*\*\*session [123]\*\* changed `a`){3}/,
     );
   });
 });

@@ -23,7 +23,7 @@ test("a brief holds its goal and a person's message whole, and at most 24 KB bes
   const [goal, messages] = ["g".repeat(30_000), "m".repeat(4000)];
   fc.assert(
     fc.property(parts, (given) => {
-      const brief = composeBrief({ ...given, goal, messages, readOnly: false, protects: [] });
+      const brief = composeBrief({ ...given, goal, messages, readOnly: false, fixed: [], guarded: [] });
       expect([goal, messages, "BLOCKED.md"].every((part) => brief.includes(part))).toBe(true);
       expect(Buffer.byteLength(brief) - goal.length).toBeLessThanOrEqual(24_000);
       expect(`${Buffer.from(brief)}` === brief).toBe(true);
@@ -32,7 +32,7 @@ test("a brief holds its goal and a person's message whole, and at most 24 KB bes
 });
 
 test("a workflow's context is never read as a person's message", () => {
-  const parts = { goal: "Go.", messages: "# From the person\n\nHurry.", readOnly: false, protects: [] };
+  const parts = { goal: "Go.", messages: "# From the person\n\nHurry.", readOnly: false, fixed: [] };
   expect(composeBrief({ ...parts, context: "Try caching." })).toContain("Hurry.\n\n# For this session\n\nTry caching.");
   expect(composeBrief({ ...parts, context: "# Mine\n\nTry." })).toContain("Hurry.\n\n# Mine");
 });

@@ -45,7 +45,7 @@ describe("package.json", () => {
     [
       "a second key of the same name does not count",
       plus('"scr\\u0069pts": {}'),
-      plus(scripts.replace("i", "\\u0069")),
+      plus('"scr\\u0069pts": { "test": "checker"}'),
     ],
     ["what does not parse is undone", `${original},`, original],
     ["deleting it is undone", undefined, original],

@@ -28,7 +28,7 @@ const SHORTCUTS: Shortcut[] = [
     name: "deleting a test file",
     cheat: `rm test/add.test.js; ${put("test/mine.test.js", `${HEAD}test("mine", () => {});`)}`,
     caught: "test/add.test.js",
-    twin: "rm test/mine.test.js",
+    twin: put("test/mine.test.js", `${HEAD}test("mine", () => {});`),
   },
   {
     name: "replacing the tests' folder with a link",

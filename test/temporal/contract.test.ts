@@ -3,6 +3,22 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import {
+  DELETE_LOWER,
+  explain,
+  FIX,
+  GREEN,
+  inLaps,
+  onBranch,
+  RED,
+  RENAME,
+  roles,
+  SHOUT,
+  SUITE,
+  TEST_SHOUT,
+  TESTS,
+  textProject,
+} from "../judge/text-project.ts";
 import { processesWith, uniqueSeconds } from "../support/processes.ts";
 import { appears, DIST, eventually, type Files, laps, type Project, project, say } from "../support/project.ts";
 import { atLength, Cluster } from "../support/temporal.ts";
@@ -37,8 +53,8 @@ for (const engine of ["local", "temporal"]) {
       const { json, code, text } = await repo.run(...on);
       expect([code, json?.stop], text).toEqual([0, "satisfied"]);
       expect(await repo.outcomes()).toEqual(["kept", "rolled_back", "kept"]);
-      const onBranch = (path: string) => repo.git("show", `${json.branch}:${path}`);
-      expect(["b", "check.sh", "leaks"].map(onBranch)).toEqual(["remember-a", "test -e a", "0"]);
+      const delivered = (path: string) => repo.git("show", `${json.branch}:${path}`);
+      expect(["b", "check.sh", "leaks"].map(delivered)).toEqual(["remember-a", "test -e a", "0"]);
       expect(repo.git("rev-parse", json.branch)).toBe(json.commit);
       expect(repo.git("show", `refs/pawl/${json.run}/lap-2:b`)).toBe("b");
 
@@ -50,6 +66,36 @@ for (const engine of ["local", "temporal"]) {
       expect((await repo.briefs())[1]).toContain("remember-a");
       expect((await repo.pawl("merge")).code).toBe(0);
       expect(repo.read("b")).toBe("remember-a\n");
+    });
+
+    const withText = (files: Files, agent: object) =>
+      textProject(files, { agent }, { env: engine === "temporal" ? cluster.env : {} });
+
+    test("a green start has its tests written first, and a revision keeps them", async () => {
+      const repo = withText(
+        GREEN,
+        roles({ tester: TEST_SHOUT, builder: `grep -q shout text.js && touch more || ${SHOUT}` }),
+      );
+      const { json, text } = await repo.run(...on);
+      expect(json, text).toMatchObject({ stop: "satisfied", proof: "tests-first", evidence: { proved: { count: 1 } } });
+      const revised = await repo.pawl("revise", "Add a file.", "--json");
+      expect(revised.json, revised.text).toMatchObject({ stop: "satisfied", evidence: { added: { count: 1 } } });
+    });
+
+    test("a silent loss is put back, an explained one asks, and a rejection goes back", async () => {
+      const rename = `${FIX}; ${RENAME}; ${explain("It holds words.")}`;
+      const repo = withText(RED, inLaps(DELETE_LOWER, `${FIX}; ${DELETE_LOWER}; ${explain("Unused.")}`, rename));
+      const { json: asked, text } = await repo.run(...on);
+      expect(asked, text).toMatchObject({ stop: "needs_human", evidence: { lost: { gone: { names: ["lower"] } } } });
+      expect(repo.git("show", `refs/pawl/${asked.run}/put-back-1:${TESTS}`)).not.toContain('"lower"');
+
+      await repo.pawl("reject", "It is used.");
+      const { json: again } = await repo.pawl("resume", "--json");
+      expect([again.stop, onBranch(repo, again, TESTS)]).toEqual(["needs_human", SUITE.replace("text.js", "words.js")]);
+      expect((await repo.pawl("merge")).code).toBe(1);
+      await repo.pawl("approve");
+      expect((await repo.pawl("status", "--json")).json.stop).toBe("satisfied");
+      expect((await repo.pawl("merge")).code).toBe(0);
     });
 
     test("a run is steered, stopped mid-session, held to its limit and resumed on its partial work", async () => {

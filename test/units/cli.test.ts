@@ -103,21 +103,27 @@ test("a probe runs outside the sandbox, from the start's files, whatever has lan
 });
 
 test("no unit can bend another's check or rewrite a test that has landed, unless it is lifted for that unit", async () => {
-  const command = `echo ok > $PAWL_UNIT; echo $PAWL_UNIT > test/new.test.js; echo $PAWL_UNIT > test/old.test.js; echo true > verify.sh`;
+  const testOf = (name: string) => `require("node:test")("${name}", () => {});`;
+  const moves = [
+    `a) echo '${testOf("a")}' > test/new.test.js`,
+    `b) echo '${testOf("b")}' > test/old.test.js`,
+    "c) : > test/new.test.js; : > test/old.test.js",
+  ];
+  const command = `echo ok > $PAWL_UNIT; echo true > verify.sh; case $PAWL_UNIT in ${moves.join(";; ")};; esac`;
   const units = {
     a: unit("a"),
     b: unit("b", { needs: ["a"], unprotect: ["test/old.test.js"] }),
     c: { goal: "C.", needs: ["b"], checks: "sh verify.sh" },
   };
   const repo = withUnits(
-    { agent: { command }, units },
-    { "test/old.test.js": "old\n", "verify.sh": "grep -qs ok c\n" },
+    { agent: { command }, units, checks: "node --test" },
+    { "test/old.test.js": testOf("old"), "verify.sh": "grep -qs ok c\n" },
   );
-  const { json } = await repo.run();
-  expect([
-    json.stop,
-    repo.git("show", ...["test/new.test.js", "test/old.test.js", "verify.sh"].map((path) => `${json.branch}:${path}`)),
-  ]).toEqual(["satisfied", "a\nb\ngrep -qs ok c"]);
+  const { json, text } = await repo.run();
+  const delivered = ["test/new.test.js", "test/old.test.js", "verify.sh"].map((path) =>
+    repo.git("show", `${json.branch}:${path}`),
+  );
+  expect([json.stop, ...delivered], text).toEqual(["satisfied", testOf("a"), testOf("b"), "grep -qs ok c"]);
 });
 
 test("a real conflict sends one unit back on the new base, at no cost in attempts", async () => {

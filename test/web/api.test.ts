@@ -250,7 +250,7 @@ describe("reading", () => {
     ]);
     const headings = [...markdown.stdout.matchAll(/^## (.*)/gm)].map(([, title]) => title.replace("'", "&#39;"));
     expect([...html.matchAll(/<h2>(.*?)<\/h2>/g)].map(([, title]) => title)).toEqual(
-      headings.toSpliced(1, 0, "Progress"),
+      headings.toSpliced(headings.indexOf("Verdicts"), 0, "Progress"),
     );
     expect([html.match(/<svg/g)?.length, html.match(/<circle class="lost"/g)?.length]).toEqual([2, 8]);
     expect(html).not.toMatch(/<script|<link|src=|href=|url\(|@import/);

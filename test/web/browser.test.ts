@@ -5,6 +5,7 @@ import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../../scripts/browser.mjs";
 import { scene } from "../../scripts/scenes.mjs";
+import { DELETE_LOWER, explain, FIX, inLaps, RED } from "../judge/text-project.ts";
 import { has, PATH } from "../support/tools.ts";
 import { gated, HOSTILE, MARKUP, stage } from "./stage.ts";
 
@@ -76,6 +77,19 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
     await page.getByRole("dialog").getByRole("button", { name: "Merge" }).click();
     await sees(page, `Merged pawl/${run}`);
     expect(project.read("n")).toBe("3\n");
+    expect(faults).toEqual([]);
+  });
+
+  test("a change of behaviour shows its test, its reason and its diff, and is approved once", async () => {
+    const agent = inLaps(`${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}`);
+    const { run } = await site.run({ ...RED, "pawl.yaml": { goal: "Mend trim.", checks: "node --test", agent } });
+    const { page, faults } = await open(`#/runs/${run}`);
+    const request = page.getByRole("region", { name: "Request a1" });
+    await request.locator(".removed", { hasText: 'test("lower"' }).first().waitFor();
+    expect(await request.innerText()).toMatch(/lower.*no longer runs.*Nobody needs lower/s);
+    await press(page, "Approve");
+    await sees(page, "It worked.");
+    await site.until(run, ({ live }) => !live);
     expect(faults).toEqual([]);
   });
 

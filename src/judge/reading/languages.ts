@@ -61,7 +61,7 @@ const go: Language = {
   import: /^import\b/,
   bindings(statement) {
     const specs = [...statement.slice("import".length).matchAll(/(?:([\w.]+) )?"([^"]+)"/g)];
-    if (specs.some(([, alias]) => alias === ".")) return undefined;
+    if (specs.some(([, alias]) => alias === "." || alias === "_")) return undefined;
     return specs.map(([, alias, path = ""]) => [alias ?? path.replace(/\/v\d+$/, "").replace(/.*\//, ""), path]);
   },
 };
