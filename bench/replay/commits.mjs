@@ -8,14 +8,14 @@ export function git(folder, ...args) {
 }
 
 /** Every commit of the range that changes a file, oldest first. A merge stands for all that it brings. */
-export function commitsOf(repository, { range = "HEAD", last = range === "HEAD" ? "10" : undefined }) {
-  const limit = last ? [`--max-count=${last}`] : [];
-  const ids = git(repository, "rev-list", "--first-parent", "--min-parents=1", "--reverse", ...limit, range, "--");
-  return ids
-    .split("\n")
-    .filter(Boolean)
-    .map((id) => describe(repository, id))
-    .filter(({ files }) => files.length > 0);
+export function commitsOf(repository, { range = "HEAD", last = range === "HEAD" ? 10 : Infinity, tested }) {
+  const commits = [];
+  for (const id of git(repository, "rev-list", "--first-parent", "--min-parents=1", range, "--").split("\n")) {
+    if (!id || commits.length >= Number(last)) break;
+    const commit = describe(repository, id);
+    if (tested ? commit.changesCodeAndTests : commit.files.length > 0) commits.unshift(commit);
+  }
+  return commits;
 }
 
 function describe(repository, id) {
@@ -31,12 +31,13 @@ function describe(repository, id) {
   });
   const tests = files.filter((file) => file.isTest);
   const message = git(repository, "log", "-1", "--format=%B", id).trim() || "(no message)";
+  const changesCodeAndTests = tests.length > 0 && files.some(({ path }) => isCode(path));
   return {
     id,
     message,
     subject: message.split("\n")[0],
     files,
-    // It changes code, and only adds lines to tests.
-    addsTests: tests.length > 0 && tests.every(({ onlyAdds }) => onlyAdds) && files.some(({ path }) => isCode(path)),
+    changesCodeAndTests,
+    addsTests: changesCodeAndTests && tests.every(({ onlyAdds }) => onlyAdds),
   };
 }

@@ -13,6 +13,7 @@ import { install, SOLVE, UNSOLVED } from "../workflows/flows.ts";
 
 const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   "CONTRIBUTING.md",
   "examples/README.md",
   ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
@@ -90,8 +91,9 @@ test("the first run of the guide works as it is typed", () => {
   const script = blocksIn(textOf("docs/getting-started.md").split(/^## /m)[1], "sh").join("");
   const env = { ...repo.env, PATH: `${repo.shared()}:${repo.env.PATH}` };
   const printed = execFileSync("sh", ["-ec", script], { cwd: repo.outside, env, encoding: "utf8", stdio: "pipe" });
-  expect(printed).toMatch(/put back sum\.test\.mjs\nsatisfied after 1 lap.*Merged/s);
-  expect(readFileSync(join(repo.outside, "sum/sum.mjs"), "utf8")).toContain("a + b");
+  expect(printed).toMatch(/written before the code.*satisfied after 1 lap.*satisfied after 1 lap.*Merged/s);
+  for (const file of ["sums.mjs", "sums.test.mjs", "README.md"])
+    expect(readFileSync(join(repo.outside, "sums", file), "utf8")).toContain("half");
 });
 
 const NPM_TEST = { ...UNSOLVED, "package.json": { type: "module", scripts: { test: "sh check.sh" } } };

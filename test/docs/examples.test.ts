@@ -98,7 +98,7 @@ test("with a scripted agent, pawl improves itself under its pinned tests, and th
   const shell = (...args: string[]) => execFileSync("sh", args, { cwd: repo.dir, env: repo.env, encoding: "utf8" });
   const first = shell("examples/self/improve.sh", "Name the currency.", "--agent-command", agent);
   expect(first).toMatch(/put back test\/pure\/currency\.test\.ts.*satisfied after 1 lap, \$0\.00, .*Merged/s);
-  expect(shell("-c", "node dist/cli.js run --goal Again. --check true --agent-command true")).toContain(
+  expect(shell("-c", "node dist/cli.js run --goal Again. --check true --proof checks --agent-command true")).toContain(
     "0 laps, 0 USD,",
   );
 });
