@@ -3,7 +3,8 @@ import { parseArgs } from "node:util";
 import { commitsOf } from "./commits.mjs";
 import { replay } from "./replay.mjs";
 
-const USAGE = `usage: npm run replay -- REPOSITORY --check COMMAND [--range A..B] [--last N] [--tested] [--setup COMMAND] [--json] [--keep]
+const USAGE = `usage: npm run replay -- REPOSITORY --check COMMAND [--range A..B] [--last N] [--tested]
+         [--setup COMMAND] [--proof KIND] [--json] [--keep]
 It reads the repository and changes nothing in it. The default is the last 10 commits of HEAD's first parents.
 --tested takes only commits that change both code and tests. --keep leaves each commit's clone and run on disk.`;
 
@@ -11,7 +12,7 @@ function options() {
   const [text, flag] = [{ type: "string" }, { type: "boolean" }];
   try {
     const { values, positionals } = parseArgs({
-      options: { check: text, range: text, last: text, setup: text, tested: flag, json: flag, keep: flag },
+      options: { check: text, range: text, last: text, setup: text, proof: text, tested: flag, json: flag, keep: flag },
       allowPositionals: true,
     });
     if (positionals.length !== 1 || !values.check) throw new Error("give one repository, and --check");

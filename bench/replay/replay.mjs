@@ -19,7 +19,7 @@ case $PAWL_ROLE in
 esac`;
 
 /** Runs one commit with pawl's default settings, in a clone that is removed afterwards. */
-export function replay(commit, { repository, check, setup, keep }) {
+export function replay(commit, { repository, check, setup, proof, keep }) {
   const root = mkdtempSync(join(tmpdir(), "pawl-replay-"));
   const [project, work] = [join(root, "project"), join(root, "commit")];
   const pawl = (...args) => {
@@ -39,7 +39,14 @@ export function replay(commit, { repository, check, setup, keep }) {
     const sandbox = { read: [work], env: ["COMMIT"] };
     writeFileSync(
       file,
-      JSON.stringify({ goal: commit.message, checks: { tests: check }, setup, agent: { command: AGENT }, sandbox }),
+      JSON.stringify({
+        goal: commit.message,
+        checks: { tests: check },
+        setup,
+        proof,
+        agent: { command: AGENT },
+        sandbox,
+      }),
     );
     layOut(project, commit, work);
 
