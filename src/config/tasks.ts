@@ -4,18 +4,11 @@ import { UsageError } from "../engine/usage-error.ts";
 import { readTasks } from "../tasks/formats.ts";
 import { readIssues } from "../tasks/github.ts";
 import { type Task, type TaskList, Unclear } from "../tasks/task.ts";
+import { needsNoTest } from "../tasks/title.ts";
 import type { Unit } from "../workflow/units/unit.ts";
 import type { Repository } from "../workspace/repository.ts";
 import type { GivenUnit } from "./units.ts";
 import { readBytes } from "./yaml.ts";
-
-/** Tasks that by their nature bring no test that failed before. */
-const UNTESTABLE =
-  /^\W*(docs?\b|document|refactor|rename|clean ?up|tidy|scaffold|set ?up|initiali[sz]e|configure|install|upgrade|bump|polish|(create|add) (the )?(project|directory|folder) )|^\W*(\w+ ){0,2}(readme|changelog)\b|^\W*(add|write) (\w+ ){0,2}tests? (for|to)\b|\(no tests?\)/i;
-
-/** What may stand before a title: `1.2`, `(a)`, `T012`, `Task 3:`, `US-4 -` or `[P]`. */
-const NUMBERING =
-  /^(?:[\W_]*(?:(?:task|step|phase|story)\s+)?(?:\[[\w -]{1,8}\]|[a-z]{0,8}-?\d+(?:\.\w{1,3})*[a-z]?(?![a-z\d])|(?:[a-z]|[ivx]+)[.)]))*[\W_]*/i;
 
 export interface Tasks {
   goal: string;
@@ -74,6 +67,6 @@ function fromGitHub(label: string, { root, env }: Repository): Promise<TaskList>
 }
 
 function unitOf({ title, body, needs, touches, red, group }: Task): Omit<Unit, "checks"> {
-  const usualProof = !red && UNTESTABLE.test(title.replace(NUMBERING, "")) ? "none" : "tests";
+  const usualProof = !red && needsNoTest(title) ? "none" : "tests";
   return { goal: [title, body].filter(Boolean).join("\n\n"), needs, touches, red, group, usualProof };
 }

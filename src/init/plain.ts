@@ -13,7 +13,7 @@ export interface Proposal {
 
 /** A short pawl.yaml that says what it leaves to the defaults. */
 export function plainFile({ goal, setup, foundSetup, checks, protects }: Proposal): string {
-  const entry = (key: string, value: string | string[]): string =>
+  const entry = (key: string, value: string | object): string =>
     stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
   const indented = (text: string, mark = ""): string => text.replace(/^/gm, `  ${mark}`);
   const comment = (text: string): string => `# ${text.replace(/\s+/g, " ")}`;
@@ -34,10 +34,10 @@ export function plainFile({ goal, setup, foundSetup, checks, protects }: Proposa
       ...checks.map(({ name, run, leftOut, failing }) => {
         if (leftOut) return `${indented(entry(name, run), "# ")}   ${comment(leftOut)}`;
         if (!failing) return indented(entry(name, run));
-        const known = entry("known", failing.names);
-        const offer = "# These fail today. Unless making them pass is the goal, list them as known:";
-        const keys = [entry("run", run), ...(failing.known ? [known] : [offer, known.replace(/^/gm, "# ")])];
-        return indented(`${name}:\n${indented(keys.join("\n"))}`);
+        const withKnown = entry(name, { run, known: failing.names });
+        if (failing.known) return indented(withKnown);
+        const offer = "Some tests fail today. Unless making them pass is the goal, write this in place of that line:";
+        return `${indented(entry(name, run))}\n${indented(`${offer}\n${withKnown}`, "# ")}`;
       }),
     ],
     [

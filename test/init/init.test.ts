@@ -54,7 +54,7 @@ test("init --yes writes a short file that runs, comments out a check that fails 
   expect([code, stdout]).toEqual([0, expect.stringMatching(/tests +fail +1\/2 tests.*lint does not pass today/s)]);
   const written = repo.read("pawl.yaml");
   expect(parse(written)).toEqual({ checks: { tests: "npm test", types: "npm run --silent typecheck" } });
-  expect(written).toMatch(/# lint: npm run --silent lint.*put back: test\/sum\.test\.js/s);
+  expect(written).toMatch(/# lint: npm run --silent lint.*changing them: test\/sum\.test\.js/s);
   expect([
     (await repo.pawl("init", "--yes")).code,
     repo.read("pawl.yaml"),
@@ -109,6 +109,8 @@ test.skipIf(!has("tmux"))("on a terminal, a goal with no check is offered the te
   press("Enter");
   await shows("What is the agent to do?");
   press("Add: numbers", "Enter");
+  await shows("List them as known");
+  press("Enter");
   await shows("exit 0");
   expect(parse(repo.read("pawl.yaml"))).toEqual({ goal: "Add: numbers", checks: { tests: "npm test" } });
 });

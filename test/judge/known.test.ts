@@ -65,7 +65,8 @@ test.each([
 test("pawl init offers the tests that fail today", async () => {
   const made = project(BROKEN);
   await made.pawl("init", "--yes");
-  made.write({ "pawl.yaml": made.read("pawl.yaml").replace(/# (known:| {2}- )/g, "$1") });
+  const offered = made.read("pawl.yaml").replace(/ {2}tests: .*\n.*in place of that line:\n/, "");
+  made.write({ "pawl.yaml": offered.replace(/^ {2}# /gm, "  ") });
   expect((await made.pawl("check", "--json")).json).toMatchObject({
     done: true,
     verdicts: [{ failing: ["lower", "trim"] }],

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readTasks, tickTasks } from "../../src/tasks/formats.ts";
+import { needsNoTest } from "../../src/tasks/title.ts";
 
 const CHECKLIST = `## Low priority
 - [ ] Polish the help
@@ -182,4 +183,22 @@ test.for([
   ['{"stories": []}', undefined, '"userStories"'],
 ] as const)("%j is refused, and not guessed at", ([text, line, problem]) => {
   expect(read(text)).toEqual({ line, problem: expect.stringContaining(problem) });
+});
+
+test.each([
+  "",
+  "1.2 ",
+  "3) ",
+  "(a) ",
+  "iv. ",
+  "2.1.3. ",
+  "T012 [P] [US1] ",
+  "Task 3: ",
+  "US-4 - ",
+  "**1.2** ",
+  "#7 ",
+  "1.2\u00a0",
+])("%j before a title does not change whether the task has to bring tests", (before) => {
+  const titles = ["Add tests for the parser", "Add\u00a0tests to it", "Rename lex", "Add a parser", "Parse 2 docs"];
+  expect(titles.map((title) => needsNoTest(before + title))).toEqual([true, true, true, false, false]);
 });
