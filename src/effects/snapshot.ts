@@ -29,10 +29,13 @@ export async function takeSnapshot(
     written.tree === from.tree ? from : await store.step(from, written, `${subject ?? subjectOf(changes)}\n\n${body}`);
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] => items.slice(0, MOST_NAMES).map(({ path }) => path);
+  const undone = new Set(putBack.map(({ path }) => path));
+  const withheld = captured.changes.filter((change) => undone.has(change.path) && protection.mayBeWork(change));
   return {
     snapshot,
     changed: names(changes),
     tampered: names(putBack),
+    withheld: withheld.length > 0 ? names(withheld) : undefined,
     ignored: ignored.length > 0 ? ignored.slice(0, 10) : undefined,
   };
 }

@@ -1,9 +1,10 @@
 import type { Ledger } from "../effects/ledger.ts";
 import type { JudgeContext } from "../judge/context.ts";
 import { explanationsBetween } from "../judge/explanations.ts";
-import type { Inherited } from "../judge/state.ts";
-import type { Proof, Snapshot } from "../workflow/nouns.ts";
+import { type Explanation, type Inherited, MOST_REWRITES } from "../judge/state.ts";
+import type { Check, Proof, Snapshot } from "../workflow/nouns.ts";
 import type { Store } from "../workspace/store.ts";
+import { unitsOf } from "./landed.ts";
 import type { StoredRun } from "./stored-run.ts";
 
 /**
@@ -26,9 +27,10 @@ export async function inheritanceFrom(
     find: journal.find.bind(journal) as JudgeContext["find"],
   };
   const explanations = await explanationsBetween(context, started.origin.base.commit, best.commit);
-  if (isSatisfiedAt(earlier, best)) return { approved: best, unproved: [], explanations };
-
   const { inherited } = started;
+  const rewrites = [...(inherited?.rewrites ?? []), ...(ledger.rewrites ?? [])].slice(-MOST_REWRITES);
+  if (isSatisfiedAt(earlier, best)) return { approved: best, unproved: [], explanations, rewrites };
+
   const approved = ledger.approved ? await source.snapshot(ledger.approved) : inherited?.approved;
   const asked =
     ledger.evidence?.commit === best.commit && !ledger.evidence.interim ? ledger.evidence.unproved : undefined;
@@ -43,7 +45,16 @@ export async function inheritanceFrom(
   ))
     if (!(await store.git.maybe(["rev-parse", "--verify", "--quiet", `${commit}^{commit}`])))
       await store.fetch(source.path, commit, env);
-  return { approved, owed, unproved: approved?.commit === best.commit ? [] : waiting, explanations };
+  const unproved = approved?.commit === best.commit ? [] : waiting;
+  return { approved, owed, unproved, explanations, rewrites, checks: checksOfLosses(earlier, ledger, explanations) };
+}
+
+/** A test is lost on a run's branch only with an explanation. A hidden check's files stay with its own run. */
+function checksOfLosses(earlier: StoredRun, ledger: Ledger, explanations: Explanation[]): Check[] | undefined {
+  if (explanations.length === 0) return undefined;
+  const ofUnits = unitsOf(earlier).landed.flatMap(({ checks }) => checks);
+  const all = [...(earlier.started.inherited?.checks ?? []), ...ledger.checks, ...ofUnits];
+  return [...new Map(all.filter(({ run, hidden }) => run && !hidden).map((check) => [check.run, check])).values()];
 }
 
 /** The proof for a run that takes up the same goal again. Where the earlier one had got nowhere, it is found afresh. */

@@ -9,6 +9,7 @@ import { type JudgeContext, originalStartOf } from "./context.ts";
 import { explanationsBetween, textsOf } from "./explanations.ts";
 import { countLost, MOST_LOST, NOTHING_LOST } from "./lost.ts";
 import { provedIn } from "./proof.ts";
+import { withRewrites } from "./rewrites.ts";
 import { NONE, sampleWithout, uniteSamples } from "./samples.ts";
 import { BEHAVIOUR } from "./state.ts";
 import { editsOf, type Sides } from "./views.ts";
@@ -46,8 +47,10 @@ export async function assess(
     ...ofUnits,
     ...(lacking && reason ? [{ reason }] : []),
   ];
-  const { lost, changed, added, fixed } = comparison;
-  const reasons = countLost(lost) > 0 ? await reasonsFor(context, candidate) : [];
+  const { lost, added, fixed } = comparison;
+  const changed = await withRewrites(context, candidate, comparison.changed);
+  const needsReasons = countLost(lost) > 0 || changed.count > comparison.changed.count;
+  const reasons = needsReasons ? await reasonsFor(context, candidate) : [];
   const approved = context.find("approved", BEHAVIOUR + candidate.commit) !== undefined;
   const open = approved ? NOTHING_LOST : await unapproved(context, candidate, comparison);
   const awaitsApproval = !approved && countLost(open) + unproved.length > 0;
@@ -72,7 +75,11 @@ export async function compareWithStart(
   candidate: Snapshot,
   checks: Check[],
 ): Promise<Comparison> {
-  return compare(context, await sidesSince(context, await originalStartOf(context), candidate), checks);
+  const earlier = (context.inherited?.checks ?? []).filter(({ run }) => !checks.some((check) => check.run === run));
+  return compare(context, await sidesSince(context, await originalStartOf(context), candidate), [
+    ...checks,
+    ...earlier,
+  ]);
 }
 
 export async function proveSince(
@@ -119,7 +126,7 @@ export async function unapproved(
 export async function recordChanges(context: JudgeContext, best: Snapshot, verdicts: Verdict[]): Promise<void> {
   const { snapshots } = context;
   const edits = await editsOf(snapshots, await sidesSince(context, await originalStartOf(context), best));
-  const { count, files } = await changedIn(snapshots, edits);
+  const { count, files } = await withRewrites(context, best, await changedIn(snapshots, edits));
   const earlier = context.state().evidence;
   const lost = (how: keyof Losses): Sample => {
     const samples = verdicts.flatMap(({ lost: { count: all = 0, names = [], rewritten = 0 } = {} }) =>

@@ -3,8 +3,9 @@ import { type Input, type Output, summarise } from "../workflow/protocol.ts";
 import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
 import { judge } from "../workflow/run-checks.ts";
 import { listed } from "../workflow/words.ts";
-import type { JudgeContext } from "./context.ts";
+import { frozenTests, type JudgeContext } from "./context.ts";
 import { recordChanges } from "./evidence.ts";
+import { noteRewrites } from "./rewrites.ts";
 import { verdictOn } from "./verdict.ts";
 import { editsOf } from "./views.ts";
 
@@ -41,7 +42,11 @@ export function keepIfNoWorse(
       protection,
     });
     const touchesTests = ratcheted.provisional || [...judged, ...lifted, ...newTests].length > 0;
-    if (touchesTests && !protection.rules.fixGuarded) await recordChanges(context, snapshot, verdicts);
+    if (touchesTests && !protection.rules.fixGuarded) {
+      const sides = { frozen: await frozenTests(context), candidate: snapshot, commit: snapshot.commit };
+      await noteRewrites(context, sides, (path) => [...judged, ...lifted].some((edit) => edit.path === path));
+      await recordChanges(context, snapshot, verdicts);
+    }
     context.emit({
       ...{ type: "kept", key: context.key, ratcheted, standing, reversed: rules.reversed },
       verdicts: verdicts.map(summarise),

@@ -4,11 +4,10 @@ import { compareInventories, lostTests } from "../checks/inventory.ts";
 import { eachEntry, type Inventory } from "../checks/inventory-file.ts";
 import { addToSample, type Entry } from "../checks/tests.ts";
 import type { Check, Losses, Sample, Snapshot } from "../workflow/nouns.ts";
-import { compareScores } from "../workflow/ratchet.ts";
-import { changedIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
-import { type Judged, statusOf } from "./doubt.ts";
+import type { Judged } from "./doubt.ts";
 import { type MayGo, moved, ownOrLifted } from "./excuses.ts";
+import { lostOutcome } from "./outcome.ts";
 import { stoppedAtFirstFailure } from "./running/bail.ts";
 import { ran } from "./running/results.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
@@ -46,11 +45,8 @@ export async function lostIn(context: JudgeContext, trial: Trial): Promise<Losse
       gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }),
     };
 
-  // A score such as coverage comes from the new tests, so they stay in its baseline.
-  const keepNewTests = trial.check.score !== undefined;
-  const first = await inBaseline(context, trial, edits, keepNewTests);
-  if (keepNewTests || countLost(first.losses) === 0 || first.namedTests || edits.newTests.length === 0)
-    return first.losses;
+  const first = await inBaseline(context, trial, edits, false);
+  if (countLost(first.losses) === 0 || first.namedTests || edits.newTests.length === 0) return first.losses;
   // A command may name a new test file, and fail for want of it. It is then asked again, with the new files.
   return (await inBaseline(context, trial, edits, true)).losses;
 }
@@ -83,7 +79,7 @@ async function inBaseline(
   keepNewTests: boolean,
 ): Promise<{ losses: Losses; namedTests: boolean }> {
   const { results, snapshots } = context;
-  const { check, base, candidate, protection, onBase, delivered, clean } = trial;
+  const { check, base, onBase, delivered, clean } = trial;
   const snapshot = await baselineOf(snapshots, trial, edits, { keepNewTests });
   const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
   const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
@@ -101,26 +97,8 @@ async function inBaseline(
 
   const crashes = await crashesOnlyIn(tests, asDelivered);
   if (crashes.count > 0) return { losses: { gone: NONE, rewritten: crashes }, namedTests: false };
-  const around = { protection, base: { snapshot: base, result: onBase } };
-  const [then, now] = [
-    await statusOf(context, check, { snapshot, result }, around),
-    await statusOf(context, check, { snapshot: candidate, result: delivered }, around),
-  ];
-  const one = (name: string): Losses => ({ gone: NONE, rewritten: { count: 1, names: [name] } });
-  if (check.score && delivered.score !== undefined && result.score !== undefined) {
-    const gained =
-      (now.status === "pass" && then.status !== "pass") || compareScores(check, delivered.score, result.score) > 0;
-    const byAnEdit = gained && (await changedIn(snapshots, { ...edits, lifted: [] })).count > 0;
-    return { losses: byAnEdit ? one(`the score of ${check.name}`) : losses, namedTests };
-  }
-  // The baseline is read test by test, so that a coverage threshold does not fail it.
-  const exitCounts =
-    ran(result) === 0 || then.doubted || result.incomplete || edits.judged.some(({ kind }) => kind === "settings");
-  const scoresOnlyNow = delivered.score !== undefined && result.score === undefined;
-  const better = (now.status === "pass" && then.status !== "pass") || scoresOnlyNow;
-  const isLost =
-    (exitCounts || scoresOnlyNow) && better && !(foundNoTest(onBase) && foundNoTest(result) && onlyTests(edits));
-  return { losses: isLost ? one(`the exit status of ${check.name}`) : losses, namedTests };
+  const name = await lostOutcome(context, trial, edits, { snapshot, result });
+  return { losses: name ? { gone: NONE, rewritten: { count: 1, names: [name] } } : losses, namedTests };
 }
 
 /** The base's tests that the baseline did not get to run, by whether they are there as delivered. */
@@ -154,13 +132,4 @@ export async function crashesOnlyIn(inventory: Inventory, other: Inventory): Pro
   };
   await eachEntry(inventory, consider, { kind: "invented" });
   return found;
-}
-
-/** A command that picks a test which the base does not have yet has nothing of the base's to lose. */
-function foundNoTest(result: CheckResult | undefined): boolean {
-  return result?.tests !== undefined && ran(result) === 0 && !result.incomplete;
-}
-
-function onlyTests({ judged }: Edits): boolean {
-  return judged.every(({ kind }) => kind === "test");
 }

@@ -21,7 +21,9 @@ export async function restoreGuarded(context: JudgeContext, input: Input<"putBac
   );
   for (const edit of edits.judged.filter(({ after }) => after)) {
     const { added, grew } = await differenceIn(snapshots, edit);
-    if (!edit.restored || added.length > 0 || grew) dropped.push(edit);
+    // Beside a test, a setting may have gone back through no fault of its own.
+    const isBystander = edit.kind === "settings" && edits.judged.some(({ kind }) => kind === "test");
+    if (!edit.restored || added.length > 0 || grew || isBystander) dropped.push(edit);
   }
   const paths = (some: { path: string }[]): string[] => some.slice(0, MOST_NAMES).map(({ path }) => path);
   const tampered = paths([...edits.judged, ...newTests]);

@@ -3,6 +3,7 @@ import type { Input } from "../workflow/protocol.ts";
 import { plainSubject } from "../workspace/subject.ts";
 import type { JudgeContext } from "./context.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
+import { noteRewrites } from "./rewrites.ts";
 
 /** Makes one commit of several sessions' work. What they explained stays explained, and nothing more is. */
 export async function squash(
@@ -23,6 +24,15 @@ export async function squash(
   if (given) {
     const covered = given.snapshot.tree === to.tree ? made : given.snapshot;
     context.emit({ type: "justified", key: made.commit, explanations: [{ ...given, snapshot: covered }] });
+  }
+  // One commit would hide that a session corrected the tests which were written for it.
+  for (const { commit, parents } of given ? history : []) {
+    if (parents[0] === undefined || !context.find("justified", commit)) continue;
+    const [frozen, candidate] = [
+      await context.snapshots.snapshot(parents[0]),
+      await context.snapshots.snapshot(commit),
+    ];
+    await noteRewrites(context, { frozen, candidate, commit: made.commit });
   }
   return made;
 }

@@ -1,5 +1,5 @@
 /** What judging writes to a run's journal, and what it knows from reading that back. This is part of the stored format. */
-import type { Check, Evidence, Snapshot, Unproved, Verdict } from "../workflow/nouns.ts";
+import type { Check, Evidence, Snapshot, TestChange, Unproved, Verdict } from "../workflow/nouns.ts";
 import type { Milestone, Summary } from "../workflow/protocol.ts";
 import type { Ratcheted, Standing } from "../workflow/ratchet.ts";
 import type { RunSettings } from "../workflow/settings.ts";
@@ -22,6 +22,11 @@ export interface Explanation {
   text: string;
 }
 
+/** A change to a test that the work itself brought, and the commit that holds the change. */
+export interface Rewrite extends TestChange {
+  commit: string;
+}
+
 /** What a run takes over from the one that it goes on from, so that going on hides nothing. */
 export interface Inherited {
   /** The latest result of the line that needed no approval, or had it. */
@@ -31,6 +36,9 @@ export interface Inherited {
   /** Work that no test shows, and that is still waiting for a person. */
   unproved: Unproved[];
   explanations: Explanation[];
+  rewrites?: Rewrite[];
+  /** The checks of earlier runs that lost a test. A run with other checks would not see that loss. */
+  checks?: Check[];
 }
 
 export type JudgeEvent =
@@ -49,6 +57,7 @@ export type JudgeEvent =
     }
   /** Its key is a commit: a session's own, or one that was made of several sessions' work. */
   | { type: "justified"; key: string; explanations: Explanation[] }
+  | { type: "rewrote"; rewrites: Rewrite[] }
   /** How a snapshot's tests differ from those of the original start. */
   | { type: "compared"; evidence: Evidence }
   /** Its key is the commit that a person approved, after `merge ` or `behaviour ` if that is what they approved. */
@@ -80,10 +89,12 @@ export interface JudgeState {
   rejected?: boolean;
   /** Units that have landed on an agent's word. */
   unproved?: Unproved[];
+  rewrites?: Rewrite[];
   evidence?: Evidence;
 }
 
 export const BEHAVIOUR = "behaviour ";
+export const MOST_REWRITES = 50;
 
 /** The state after an event. Any other part of a run's state, and any other kind of event, passes through. */
 export function afterJudging<State extends JudgeState>(state: State, any: { type: string }): State {
@@ -98,6 +109,8 @@ export function afterJudging<State extends JudgeState>(state: State, any: { type
     }
     case "justified":
       return { ...state, justified: true };
+    case "rewrote":
+      return { ...state, rewrites: [...(state.rewrites ?? []), ...event.rewrites].slice(-MOST_REWRITES) };
     case "compared":
       return { ...state, evidence: event.evidence };
     case "approved":

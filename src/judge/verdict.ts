@@ -35,6 +35,11 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
 
   const base = await onBase(context, question, question.base ?? (await frozenTests(context)));
   const result = await results.of(question);
+  if (check.known?.length && snapshot.tree === context.start.tree && stoppedAtFirstFailure(result)) {
+    const reason =
+      "it stops at its first failure, so a `known` test would hide the rest. Let the runner run every test";
+    return { ...identity, status: "error", reason, evidence: "" };
+  }
   const previous =
     best.tree === snapshot.tree
       ? undefined

@@ -1,7 +1,7 @@
 /** The trees that a comparison runs the checks on, beside the candidate as it was written. */
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Change, Entry } from "../workspace/git.ts";
-import { isCode } from "./protection/conventions.ts";
+import { holdsFixtures, isCode } from "./protection/conventions.ts";
 import { SETTINGS_PARTS, TEST_PARTS } from "./protection/guards.ts";
 import type { Protection } from "./protection/protection.ts";
 import type { Survey } from "./protection/survey.ts";
@@ -110,7 +110,9 @@ export interface Reverse {
 export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Reverse> {
   const { base, protection } = sides;
   const { all, judged, newTests, lifted } = await editsOf(snapshots, sides);
-  const files = [...judged, ...newTests, ...lifted].filter(({ kind, inPart }) => kind === "test" && !inPart);
+  const files = [...judged, ...newTests, ...lifted].filter(
+    ({ kind, inPart, path }) => (kind === "test" && !inPart) || holdsFixtures(path),
+  );
   const entries: { raw: string; entry?: Entry }[] = files.map(({ raw, after }) => ({ raw, entry: after }));
   let [code, newModuleHasTests] = [false, false];
   for (const change of all.filter(({ path }) => isCode(path) && !protection.guardedAs(path))) {

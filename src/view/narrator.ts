@@ -245,7 +245,7 @@ export class Narrator {
 
   lap({ lap, unit, outcome, why, tampered, provisional, verdicts, cost }: Lap): string[] {
     const putBack = tampered.length > 0 && `put back ${listed(tampered)}`;
-    const remarks = [putBack, why, provisional && "changes behaviour, and will need approval"]
+    const remarks = [putBack, why, provisional && "changes what a test demands, and says why"]
       .filter(Boolean)
       .join("; ");
     // A unit's attempt that falls short is built on, but is not on the branch.

@@ -60,8 +60,10 @@ export function describeUnproved({ unit, reason }: Unproved): string {
 }
 
 /** `test/a.test.js:12`, or `test/a.test.js (deleted)`. */
-export function placeOf({ file, line, how, lifted }: TestChange): string {
-  const remarks = [how !== "edited" && how, lifted && "unprotected"].filter(Boolean).join(", ");
+export function placeOf({ file, line, how, lifted, sinceWritten }: TestChange): string {
+  const remarks = [how !== "edited" && how, lifted && "unprotected", sinceWritten && "from earlier in this work"]
+    .filter(Boolean)
+    .join(", ");
   return `${file}${line === undefined ? "" : `:${line}`}${remarks && ` (${remarks})`}`;
 }
 

@@ -38,6 +38,7 @@ export async function cycle(
           explanation: session.explanation ?? work.explanation,
           changed: union(work.changed, session.changed),
           tampered: union(work.tampered, session.tampered),
+          withheld: union(work.withheld ?? [], session.withheld ?? []),
           outside: union(work.outside ?? [], session.outside ?? []),
         };
     // What has been paid for is judged before the run parks for a limit or a person.

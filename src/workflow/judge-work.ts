@@ -1,5 +1,6 @@
 /** What the built-in workflows do with a session's work: judge it, and put back what it lost without saying why. */
-import type { Snapshot, Verdict } from "./nouns.ts";
+import { union } from "./lists.ts";
+import type { Proof, Snapshot, Verdict, Work } from "./nouns.ts";
 import { describeLost, losesUnexplained } from "./ratchet.ts";
 import type { PutBackOptions, Run } from "./run.ts";
 import { listed } from "./words.ts";
@@ -25,6 +26,10 @@ export interface PutBack {
 
 export const HOW_TO_ASK =
   "If the goal needs those tests to change, change them again and say why in $PAWL_NOTES/APPROVAL.md, in the same session.";
+
+/** Tests that were written first are frozen as they were written, so restoring an old one takes a reason too. */
+export const RESTORE_OR_KEEP =
+  "The session that wrote the failing tests changed them, and gave no reason. Restore them or keep them, and in either case say why in $PAWL_NOTES/APPROVAL.md";
 
 /** `watch` gives more verdicts, which count only for what they lose. */
 export async function judgeWork(
@@ -54,6 +59,15 @@ export async function judgeWork(
 export function describePutBack({ paths, why, written, restored }: PutBack): string {
   const version = `\`git diff ${restored.slice(0, 12)} ${written.slice(0, 12)}\` shows what was taken out.`;
   return `${listed(paths, 5)} ${paths.length === 1 ? "was" : "were"} put back, because ${why}, and no reason was given. ${version} ${HOW_TO_ASK}`;
+}
+
+/**
+ * The paths whose putting back leaves the work unfinished. Checks say all there is to say of their own goal. Tests show
+ * only part of one, and where nothing shows it, any setting that went back may have been the goal itself.
+ */
+export function droppedFrom(work: Work, putBack: PutBack | undefined, proof: Proof): string[] {
+  const unseen = proof === "none" ? union(putBack?.settings ?? [], work.tampered) : (work.withheld ?? []);
+  return union(putBack?.dropped ?? [], proof === "checks" ? [] : unseen);
 }
 
 export function describeDropped(paths: string[]): string {

@@ -3,7 +3,15 @@ import { describeLaps, describeReviews, describeVerdicts, section, sections } fr
 import { holds } from "./condition.ts";
 import { type Cycled, cycle } from "./cycle.ts";
 import { remember } from "./history.ts";
-import { describeDropped, describePutBack, HOW_TO_ASK, type JudgedWork, judgeWork } from "./judge-work.ts";
+import {
+  describeDropped,
+  describePutBack,
+  droppedFrom,
+  HOW_TO_ASK,
+  type JudgedWork,
+  judgeWork,
+  RESTORE_OR_KEEP,
+} from "./judge-work.ts";
 import { union } from "./lists.ts";
 import type { LoopState, Plan } from "./loop-plan.ts";
 import type { Role, Snapshot, Verdict } from "./nouns.ts";
@@ -136,9 +144,7 @@ function droppedAfter(
   { putBack }: JudgedWork,
 ): string | undefined {
   if (outcome === "rolled_back") return state.dropped;
-  // Where nothing else shows the goal, any setting that went back may have been the goal itself.
-  const unseen = plan.proof === "none" ? union(putBack?.settings ?? [], work.tampered) : [];
-  const paths = union(putBack?.dropped ?? [], unseen);
+  const paths = droppedFrom(work, putBack, plan.proof);
   return paths.length > 0 ? describeDropped(paths) : outcome === "kept" ? undefined : state.dropped;
 }
 
@@ -163,9 +169,7 @@ async function keep(
     const next = { best: { snapshot: whole, verdicts: final }, draft: undefined, lacking: undefined };
     return { outcome: "kept", better: true, provisional, next };
   }
-  const how = final.some(losesUnexplained)
-    ? ". Restore them, or say in $PAWL_NOTES/APPROVAL.md why they have to change"
-    : "";
+  const how = final.some(losesUnexplained) ? `. ${RESTORE_OR_KEEP}` : "";
   return {
     ...unfinished,
     why,

@@ -40,8 +40,9 @@ export function givingUp(plan: Plan, { history, rung }: LoopState, limits: Limit
 function stop(state: LoopState, reason: Halt, cause: string, flags?: string): Move {
   const paths = contested(state.history);
   const lift = paths.slice(0, 3).map((path) => `--unprotect ${quoted(path)}`);
-  const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}`;
-  const { ignored, said } = state.history.recent.at(-1) ?? {};
+  const { ignored, said, putBack } = state.history.recent.at(-1) ?? {};
+  const orExplain = putBack ? ", or use `pawl say` to have it give its reason in APPROVAL.md" : "";
+  const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}${orExplain}`;
   const { lacking, dropped, draft, best } = state;
   const parts = [
     cause,

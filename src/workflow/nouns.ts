@@ -102,6 +102,8 @@ export interface TestChange {
   diff: string;
   /** A person lifted the file's protection. */
   lifted?: true;
+  /** It is a change to what the work itself had written earlier, and not to the start. */
+  sinceWritten?: true;
 }
 
 /** How many such files, and the first few. */
@@ -165,6 +167,8 @@ export interface Work {
   changed: string[];
   /** Fixed paths that were put back. */
   tampered: string[];
+  /** Those of them that were new settings, scripts or files, and so may have been part of the work. */
+  withheld?: string[];
   /** The existing tests, scripts and settings that it changed, which checks will judge. */
   guarded?: string[];
   /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */

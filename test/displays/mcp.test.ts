@@ -93,8 +93,7 @@ test("it shows a change of behaviour, which a revision still has to have approve
   expect(await call("status")).toMatch(/lower: no longer runs.*Unused/);
 
   expect(await call("revise", { feedback: "Add a file." })).toMatch(/^Started /);
-  const { requests } = await once(({ run, stop, live }) => run !== first.run && stop === "needs_human" && !live);
+  const { requests } = await once(({ run, requests }) => run !== first.run && requests);
   await call("approve", { id: requests[0].id, commit: requests[0].commit });
-  await eventually(async () => /^Resumed|is satisfied/.test(await call("resume")));
   await once(({ stop, live }) => stop === "satisfied" && !live);
 });

@@ -68,8 +68,18 @@ export function isTypeSettings(path: string): boolean {
   return /(^|\/)[tj]sconfig(\.[\w.-]+)?\.json$/.test(path);
 }
 
+/** Settings that tests also take their helpers from, so that a new test may need a change to them. */
+export function holdsFixtures(path: string): boolean {
+  return /(^|\/)conftest\.py$/.test(path);
+}
+
 export function isSettings(path: string): boolean {
   return SETTINGS.some((pattern) => pattern.test(path));
+}
+
+/** What a package manager leaves in the tree. */
+export function isInstalled(path: string): boolean {
+  return /(^|\/)(node_modules|\.venv|[^/]+\.(dist|egg)-info)(\/|$)/.test(path);
 }
 
 export function isRunnerSource(path: string): boolean {

@@ -3,7 +3,7 @@ import type { PackageManagerAccess } from "../../sandbox/package-managers.ts";
 import type { Change, Entry } from "../../workspace/git.ts";
 import { type Matcher, matcher, selector, split } from "../../workspace/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { isRunnerSource, isSettings, isTest, isTypeSettings, OWN } from "./conventions.ts";
+import { isInstalled, isRunnerSource, isSettings, isTest, isTypeSettings, OWN } from "./conventions.ts";
 import { type Guard, mendWith } from "./guard.ts";
 import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "./guards.ts";
 import { type Named, namedBy } from "./named.ts";
@@ -136,6 +136,12 @@ export class Protection {
       ({ path, after }) => after && all.some((back) => back.entry && back.path.startsWith(`${path}/`)),
     );
     return [...blocking.map(({ path, raw }) => ({ path, raw })), ...all];
+  }
+
+  /** Whether a change that was put back may have been part of the work: a new file, a setting or an install script. */
+  mayBeWork({ path, before }: Change): boolean {
+    const isHousekeeping = OWN.test(path) || this.rules.own.includes(path) || this.#agents(path) || isInstalled(path);
+    return !isHousekeeping && (!before || isRunnerSource(path) || !this.isFixed(path));
   }
 
   guardsOf(path: string, guards: Guard[]): Guard[] {

@@ -45,14 +45,13 @@ export function testsOf(evidence: Evidence | undefined): string | undefined {
 
 function changes(evidence: Evidence): string {
   const { lost, changed, reasons } = evidence;
+  const reason = reasons.length > 0 ? sections("The agent's reason:", fenced(inert(reasons.join("\n\n")), 3000)) : "";
   const losses = [
     `**A change of behaviour (${stateOfLosses(evidence)}).** ${count(lostIn(lost), "test")} of the start no longer ${lostIn(lost) === 1 ? "holds" : "hold"}:`,
     [listOf(lost.gone, " no longer runs"), listOf(lost.rewritten, " passes only as rewritten")]
       .filter(Boolean)
       .join("\n"),
-    reasons.length > 0
-      ? sections("The agent's reason:", fenced(inert(reasons.join("\n\n")), 3000))
-      : "No agent gave a reason.",
+    reason || "No agent gave a reason.",
   ];
   const diffs = changed.files
     .slice(0, MOST_DIFFS)
@@ -60,7 +59,7 @@ function changes(evidence: Evidence): string {
   const others = changed.files.slice(MOST_DIFFS).map((file) => code(placeOf(file)));
   const unlisted = changed.count > changed.files.length ? [`and ${changed.count - changed.files.length} more`] : [];
   return sections(
-    ...(lostIn(lost) > 0 ? losses : []),
+    ...(lostIn(lost) > 0 ? losses : [reason]),
     changed.count > 0 ? "Running the tests cannot show that one was weakened, so read these changes:" : undefined,
     ...diffs,
     bullets([...others, ...unlisted], 20),

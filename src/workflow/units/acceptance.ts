@@ -1,5 +1,5 @@
 import type { Cycled } from "../cycle.ts";
-import { describeDropped, type JudgedWork, judgeWork, type PutBack } from "../judge-work.ts";
+import { describeDropped, droppedFrom, type JudgedWork, judgeWork, type PutBack } from "../judge-work.ts";
 import { union } from "../lists.ts";
 import type { Check, LapOutcome, Snapshot, Verdict } from "../nouns.ts";
 import { describeLost, losesUnexplained, pairsOf, ratchet } from "../ratchet.ts";
@@ -7,6 +7,7 @@ import { judge } from "../run-checks.ts";
 import { listed } from "../words.ts";
 import type { Board, Correction } from "./board.ts";
 import { prove, whyNotRed } from "./proof.ts";
+import { FEW_CHECKS, lastingChecks } from "./queue.ts";
 import { reviewed } from "./review.ts";
 import type { Planned, UnitProof } from "./unit.ts";
 
@@ -130,13 +131,9 @@ export async function rule(board: Board, turn: Turn, best: Best, work: Attempted
     return { ...ruled, reason: `${listed(unmet.map(({ check }) => check))} did not pass` };
 
   const shown = await proofFor(board, turn, snapshot);
-  // Where nothing else shows the work, a setting that went back may have been all that it was for.
-  const unseen =
-    "proof" in shown && shown.proof === "no regressions only" ? union(putBack?.settings ?? [], work.tampered) : [];
-  const paths = union(
-    dropped ?? [],
-    unseen.filter((path) => path !== board.plan.taskFile),
-  );
+  const isUnshown = "proof" in shown && shown.proof === "no regressions only";
+  const unseen = droppedFrom(work, putBack, isUnshown ? "none" : turn.mustProve ? "tests" : "checks");
+  const paths = union(dropped ?? [], unseen).filter((path) => path !== board.plan.taskFile);
   const found = paths.length > 0 ? { lacking: describeDropped(paths) } : shown;
   if ("proof" in found) return accept(found);
   const reason = putBack ? undefined : work.explanation;
@@ -160,13 +157,20 @@ async function judgeAttempt(
   if (unit.red) return { snapshot: work.snapshot, verdicts: await verdictsOn(work.snapshot), losses: [] };
 
   // Its own checks may not reach the tests that it changed, and one attempt may build on another's change.
+  const watching = (): Check[] => [...own, ...board.plan.checks, ...landedChecks(board, work.guarded)];
   const watch = async (snapshot: Snapshot): Promise<Verdict[]> =>
-    best.touchesTests ? judgeBy(board, turn, [...own, ...board.plan.checks], snapshot, { base: frozen }) : [];
+    best.touchesTests ? judgeBy(board, turn, watching(), snapshot, { base: frozen }) : [];
   const watched = await watch(work.snapshot);
   const options = { to: work.guarded ? best.snapshot : frozen, unprotect: unit.unprotect ?? [], lap, watch: watched };
   const judged = await judgeWork(board.run.scope(unit.id), work.snapshot, verdictsOn, options);
   const all = [...judged.verdicts, ...(judged.putBack ? await watch(judged.snapshot) : watched)];
   return { ...judged, losses: all.filter(({ lost }) => lost) };
+}
+
+/** The checks of the units that have landed. Of many, only those that name one of these files. */
+function landedChecks(board: Board, paths: string[] = []): Check[] {
+  const all = board.having("done").flatMap((id) => lastingChecks(board, id));
+  return all.length <= FEW_CHECKS ? all : all.filter(({ run = "" }) => paths.some((path) => run.includes(path)));
 }
 
 async function proofFor(

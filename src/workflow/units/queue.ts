@@ -1,5 +1,5 @@
 import { describeCondition, holds } from "../condition.ts";
-import { HOW_TO_ASK } from "../judge-work.ts";
+import { HOW_TO_ASK, RESTORE_OR_KEEP } from "../judge-work.ts";
 import type { Check, Snapshot, Verdict } from "../nouns.ts";
 import { losesUnexplained } from "../ratchet.ts";
 import type { Run } from "../run.ts";
@@ -35,7 +35,7 @@ interface Entry {
 type Kept = { provisional?: boolean };
 
 /** Up to this many, every landed unit's checks run at each landing. Past it, those of the units that the batch needs. */
-const FEW_CHECKS = 12;
+export const FEW_CHECKS = 12;
 
 /** Lands finished jobs. All that are waiting are merged and judged together, and a batch that fails is halved. */
 export class MergeQueue {
@@ -143,7 +143,9 @@ export class MergeQueue {
     }
     const { outcome, why, provisional } = await run.keep(snapshot, { reversed: plan.reversed, freeze: true });
     if (outcome === "rolled_back") {
-      const how = verdicts.some(losesUnexplained) ? `. ${HOW_TO_ASK.replace(/\.$/, "")}` : "";
+      const testedFirst = entries.some(({ job }) => job.units.some(({ red, proof }) => red || proof === "tests-first"));
+      const advice = testedFirst ? RESTORE_OR_KEEP : HOW_TO_ASK.replace(/\.$/, "");
+      const how = verdicts.some(losesUnexplained) ? `. ${advice}` : "";
       return { reason: `merged with the work that had landed, ${why}${how}`, evidence: evidenceOf(verdicts) };
     }
     if (outcome === "kept") state.tip = snapshot;

@@ -27,7 +27,7 @@ export function Tests({ evidence }: { evidence: Evidence }) {
           </p>
         ))}
         {changed.files.map((file) => (
-          <pre key={file.file}>
+          <pre key={`${file.file}\n${file.diff}`}>
             <Text>{`${placeOf(file)}\n${file.diff}`}</Text>
           </pre>
         ))}
