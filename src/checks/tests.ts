@@ -43,5 +43,8 @@ export function displayName({ file, suite, name }: Omit<Test, "occurrence" | "st
 const SAMPLE_SIZE = 20;
 
 export function addToSample(sample: Sample, entry: Entry, most = SAMPLE_SIZE): void {
-  if (sample.count++ < most) sample.names.push(displayName(entry));
+  if (sample.count++ >= most) return;
+  // Tests that have no name are mentioned once, and counted.
+  const name = displayName(entry);
+  if (entry.name !== "" || !sample.names.includes(name)) sample.names.push(name);
 }

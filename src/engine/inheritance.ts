@@ -37,16 +37,26 @@ export async function inheritanceFrom(
   const waiting = asked ?? [...(ledger.rejected ? [] : (inherited?.unproved ?? [])), ...(ledger.unproved ?? [])];
   const proof = proofOfWhole(earlier, ledger);
   // A run that had come as far as asking has given its proof, or has said why it cannot.
+  const ownGoal = proof === "tests" || proof === "tests-first" ? started.start : undefined;
   const owed = asked
     ? undefined
-    : (inherited?.owed ?? (proof === "tests" || proof === "tests-first" ? started.start : undefined));
-  for (const { commit } of [approved, owed, ...explanations.map(({ snapshot }) => snapshot)].filter(
+    : (inherited?.owed ?? (ledger.rejected ? inherited?.owedIfRejected : undefined) ?? ownGoal);
+  const owedIfRejected = inherited?.owed ?? inherited?.owedIfRejected ?? ownGoal;
+  for (const { commit } of [approved, owed, owedIfRejected, ...explanations.map(({ snapshot }) => snapshot)].filter(
     (one) => one !== undefined,
   ))
     if (!(await store.git.maybe(["rev-parse", "--verify", "--quiet", `${commit}^{commit}`])))
       await store.fetch(source.path, commit, env);
   const unproved = approved?.commit === best.commit ? [] : waiting;
-  return { approved, owed, unproved, explanations, rewrites, checks: checksOfLosses(earlier, ledger, explanations) };
+  return {
+    approved,
+    owed,
+    owedIfRejected,
+    unproved,
+    explanations,
+    rewrites,
+    checks: checksOfLosses(earlier, ledger, explanations),
+  };
 }
 
 /** A test is lost on a run's branch only with an explanation. A hidden check's files stay with its own run. */

@@ -1,4 +1,4 @@
-import { type Taken, take, worseThan } from "../effects/delivery/take.ts";
+import { SHIPPED, type Taken, take, worseThan } from "../effects/delivery/take.ts";
 import { judging } from "../effects/judging.ts";
 import type { Step } from "../effects/step.ts";
 import { ticked } from "../effects/tick.ts";
@@ -8,7 +8,7 @@ import type { Arguments } from "../workflow/arguments.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Outline } from "../workflow/protocol.ts";
 import type { Repository } from "../workspace/repository.ts";
-import { plainSubject } from "../workspace/subject.ts";
+import { plainSubject, usersSubject } from "../workspace/subject.ts";
 import { mergeTrees } from "../workspace/take.ts";
 import { stepAside } from "./aside.ts";
 import { siteOf, withLock } from "./drive.ts";
@@ -28,7 +28,7 @@ export interface MergeOptions {
 export interface Unapproved {
   outcome: "unapproved";
   tests: string[];
-  /** The units that need the approval. */
+  /** The units to leave out, so that the rest needs no approval. It is empty if no rest is left. */
   units: string[];
   /** The request that asks for it, if the run has come that far. */
   request?: string;
@@ -56,16 +56,20 @@ export function mergeRun(run: StoredRun, repository: Repository, options: MergeO
     options.onLeavingOut([...left]);
     const rest = landed.filter(({ id }) => !left.has(id));
     const own = rest.flatMap((unit) => unit.checks);
-    const part = await assemble(step, rest, plan, (run.started.args as Arguments | undefined)?.taskFile);
-    if ("outcome" in part) return part;
+    const part = await assemble(step, rest, plan);
+    if ("overlapping" in part) {
+      const why = `${part.overlapping} builds on what is left out, in ${part.path}`;
+      return { outcome: "worse", why, evidence: "" };
+    }
     // The rest has never been judged on its own: its checks must still pass, and the whole be no worse than the start.
     const refusal =
       (await worseThan(step, own, standing.snapshot, part)) ?? (await worseThan(step, checks, run.started.start, part));
-    return (
+    const taken =
       refusal ??
       (await awaitingApproval(step, run, part, rest)) ??
-      take(step, repository, part, [...checks, ...own], options.onJudging)
-    );
+      (await take(step, repository, part, [...checks, ...own], options.onJudging));
+    if (taken.outcome === "merged") await step.site.store.git.bytes(["update-ref", SHIPPED, part.commit]);
+    return taken;
   });
 }
 
@@ -96,9 +100,26 @@ async function awaitingApproval(
   return {
     outcome: "unapproved",
     tests: [...gone.names, ...rewritten.names],
-    units: [...new Set(units.filter(({ provisional, unproved }) => provisional || unproved).map(({ id }) => id))],
+    units: await toLeaveOut(step, run, units),
     request: request?.id,
   };
+}
+
+/** The units that need the approval, and those whose change cannot be made without theirs. */
+async function toLeaveOut(step: Step, run: StoredRun, units: Landed[]): Promise<string[]> {
+  const { plan, landed } = unitsOf(run);
+  const asking = units.filter(({ provisional, unproved }) => provisional || unproved).map(({ id }) => id);
+  const alreadyOut = landed.filter(({ id }) => !units.some((unit) => unit.id === id)).map(({ id }) => id);
+  const named = new Set(asking.length > 0 ? [...alreadyOut, ...asking] : []);
+  while (named.size > 0) {
+    const left = leftOut([...named], plan, run.name);
+    const rest = landed.filter(({ id }) => !left.has(id));
+    if (rest.length === 0) return [];
+    const part = await assemble(step, rest, plan);
+    if (!("overlapping" in part)) break;
+    named.add(part.overlapping);
+  }
+  return [...named];
 }
 
 function leftOut(named: string[], plan: Map<string, Outline>, run: string): Set<string> {
@@ -122,15 +143,15 @@ async function assemble(
   { site }: Step,
   units: Landed[],
   plan: Map<string, Outline>,
-  taskFile?: string,
-): Promise<Snapshot | Taken> {
+): Promise<Snapshot | { overlapping: string; path?: string }> {
   const { store, started } = site;
+  const { taskFile, split } = (started.args ?? {}) as Partial<Arguments>;
+  const subjectOf = taskFile && !split ? usersSubject : plainSubject;
   let snapshot = started.start;
   for (const { id, change } of units) {
     const { tree, conflicts } = await mergeTrees(store.git, change.from.commit, snapshot.tree, change.to.tree);
-    if (conflicts.length > 0)
-      return { outcome: "worse", why: `${id} builds on what is left out, in ${conflicts[0]}`, evidence: "" };
-    const message = `${plainSubject(plan.get(id)?.title ?? "") || `Land ${id}`}\n\nPawl-Run: ${started.run}\nPawl-Unit: ${id}`;
+    if (conflicts.length > 0) return { overlapping: id, path: conflicts[0] };
+    const message = `${subjectOf(plan.get(id)?.title ?? "") || `Land ${id}`}\n\nPawl-Run: ${started.run}\nPawl-Unit: ${id}`;
     const changed = await store.commit(tree, [snapshot.commit], message);
     const whole = taskFile ? await ticked(store, changed, taskFile, [id]) : changed;
     if (whole.tree !== snapshot.tree) snapshot = await store.commit(whole.tree, [snapshot.commit], message);

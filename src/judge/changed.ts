@@ -2,6 +2,7 @@
 import type { Changed, Sample, TestChange } from "../workflow/nouns.ts";
 import { excerpt } from "../workflow/words.ts";
 import type { Entry } from "../workspace/git.ts";
+import { movesAmong } from "./moves.ts";
 import type { Difference } from "./reading/difference.ts";
 import { differenceOf } from "./reading/difference.ts";
 import { languageOf } from "./reading/languages.ts";
@@ -30,12 +31,16 @@ export async function differenceIn(snapshots: Snapshots, { path, kind, restored,
 /** Every change to a guarded file, except whole new tests, imports and layout. A lifted file's are listed too. */
 export async function changedIn(snapshots: Snapshots, { judged, lifted, newTests }: Edits): Promise<Changed> {
   const files: TestChange[] = [];
+  const moves = await movesAmong(snapshots, [...judged, ...lifted], newTests);
   for (const edit of [...judged, ...lifted]) {
     const { path: file, restored, after } = edit;
     const common = { file, ...(lifted.includes(edit) && { lifted: true as const }) };
-    const copy = after ? undefined : newTests.find((other) => other.after?.blob === restored?.blob);
-    if (copy) files.push({ ...common, how: "moved", diff: `(now ${copy.path})` });
-    else if (after && after.blob === restored?.blob) files.push({ ...common, how: "edited", diff: "(only its mode)" });
+    const copy = moves.get(edit);
+    if (copy) {
+      const { rest } = await differenceIn(snapshots, { ...copy, restored });
+      files.push({ ...common, how: "moved", diff: `(now ${copy.path})\n${rest?.diff ?? ""}`.trim() });
+    } else if (after && after.blob === restored?.blob)
+      files.push({ ...common, how: "edited", diff: "(only its mode)" });
     else {
       const { rest } = await differenceIn(snapshots, edit);
       if (!after || !restored) files.push({ ...common, how: after ? "added" : "deleted", diff: rest?.diff ?? "" });
@@ -48,8 +53,14 @@ export async function changedIn(snapshots: Snapshots, { judged, lifted, newTests
 /** The new tests as their files spell them, for a runner that only counts. */
 export async function declaredIn(snapshots: Snapshots, { judged, lifted, newTests }: Edits): Promise<Sample> {
   const names: string[] = [];
-  const sources = newTests.filter(({ path }) => languageOf(path)).slice(0, MOST_NEW_FILES_READ);
-  for (const edit of [...judged, ...lifted, ...sources].filter(({ kind }) => kind === "test"))
+  const moves = await movesAmong(snapshots, [...judged, ...lifted], newTests);
+  const earlier = new Map([...moves].map(([old, now]) => [now, old.restored]));
+  const sources = newTests
+    .filter(({ path }) => languageOf(path))
+    .slice(0, MOST_NEW_FILES_READ)
+    .map((edit) => ({ ...edit, restored: earlier.get(edit) }));
+  const holdsTests = ({ kind, path }: Edit): boolean => kind === "test" && !/\.snap(shot)?$/.test(path);
+  for (const edit of [...judged, ...lifted, ...sources].filter(holdsTests))
     names.push(...(await differenceIn(snapshots, edit)).added.map((title) => `${edit.path} > ${title}`));
   return { count: names.length, names: names.slice(0, MOST_NAMES) };
 }

@@ -1,7 +1,8 @@
 /** A run's last comparison: its result beside its original start, so that no sequence of small steps can hide anything. */
+import { LONGEST_UNPROVED } from "../workflow/behaviour.ts";
 import type { Check, Evidence, Losses, Proved, Sample, Snapshot, Unproved, Verdict } from "../workflow/nouns.ts";
 import type { Behaviour, Demand } from "../workflow/protocol.ts";
-import { excerpt } from "../workflow/words.ts";
+import { excerpt, oneLine } from "../workflow/words.ts";
 import { digest } from "../workspace/digest.ts";
 import { changedIn, declaredIn } from "./changed.ts";
 import { type Comparison, compare, trialsOf } from "./compare.ts";
@@ -50,7 +51,7 @@ export async function assess(
   const { lost, added, fixed } = comparison;
   const changed = await withRewrites(context, candidate, comparison.changed);
   const needsReasons = countLost(lost) > 0 || changed.count > comparison.changed.count;
-  const reasons = needsReasons ? await reasonsFor(context, candidate) : [];
+  const reasons = needsReasons ? await reasonsFor(context, candidate, ofUnits) : [];
   const approved = context.find("approved", BEHAVIOUR + candidate.commit) !== undefined;
   const open = approved ? NOTHING_LOST : await unapproved(context, candidate, comparison);
   const awaitsApproval = !approved && countLost(open) + unproved.length > 0;
@@ -98,8 +99,11 @@ export async function owedProof(
   candidate: Snapshot,
   checks: Check[],
 ): Promise<Proved | undefined> {
-  const { owed } = context.inherited ?? {};
-  return owed && proveSince(context, owed, candidate, checks);
+  const { inherited, state } = context;
+  const since = inherited?.owed ?? (state().rejected ? inherited?.owedIfRejected : undefined);
+  if (!since) return undefined;
+  const proved = await proveSince(context, since, candidate, checks);
+  return { ...proved, lacking: proved.lacking && `the earlier run's goal is still to be shown: ${proved.lacking}` };
 }
 
 /** What is lost, less what a person approved earlier and has not been touched again since. */
@@ -150,8 +154,11 @@ export async function recordChanges(context: JudgeContext, best: Snapshot, verdi
   });
 }
 
-async function reasonsFor(context: JudgeContext, candidate: Snapshot): Promise<string[]> {
-  return textsOf(await explanationsBetween(context, context.originalStart, candidate.commit)).slice(-MOST_REASONS);
+/** A unit's reason for bringing no test is shown under its name, and would bury the others here. */
+async function reasonsFor(context: JudgeContext, candidate: Snapshot, unproved: Unproved[]): Promise<string[]> {
+  const all = textsOf(await explanationsBetween(context, context.originalStart, candidate.commit));
+  const others = all.filter((text) => !unproved.some(({ reason }) => reason === oneLine(text, LONGEST_UNPROVED)));
+  return (others.length > 0 ? others : all).slice(-MOST_REASONS);
 }
 
 function record(context: JudgeContext, evidence: Evidence): void {

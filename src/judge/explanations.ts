@@ -16,7 +16,7 @@ export async function explanationsBetween(
   const inherited = context.inherited?.explanations ?? [];
   if (from === to || (!context.state().justified && inherited.length === 0)) return [];
   const all = (await context.snapshots.history(from, to)).flatMap(({ commit }) => [
-    ...inherited.filter(({ snapshot }) => snapshot.commit === commit),
+    ...inherited.filter(({ snapshot, carriedBy = snapshot.commit }) => carriedBy === commit),
     ...(context.find("justified", commit)?.explanations ?? []),
   ]);
   return all.slice(-MOST_EXPLANATIONS);

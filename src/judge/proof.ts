@@ -1,10 +1,11 @@
 /** That the checks pass shows nothing about a goal if they passed before. This finds what does show it. */
 import { compareInventories, passingOnlyIn } from "../checks/inventory.ts";
-import { STATUSES } from "../checks/tests.ts";
+import { type Entry, STATUSES } from "../checks/tests.ts";
 import type { Proved, Sample, Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import { onlyKnownFail } from "./known.ts";
 import type { Trial } from "./lost.ts";
+import { stoppedAtFirstFailure } from "./running/bail.ts";
 import { NONE, sampleWithout, uniteSamples } from "./samples.ts";
 import type { CheckResult } from "./state.ts";
 import { gained } from "./verdict.ts";
@@ -80,13 +81,18 @@ async function failingWithoutTheCode(context: JudgeContext, trial: Trial, revers
       [without ?? [], ["passed"]],
       [before ?? [], onTheBase],
     ];
-    const found = sampleWithout(await passingOnlyIn(after ?? [], others, MOST_NAMES), result.flaky);
+    let hasNameless = false;
+    const counts = (test: Entry): boolean => {
+      hasNameless ||= test.name === "";
+      return true;
+    };
+    const found = sampleWithout(await passingOnlyIn(after ?? [], others, MOST_NAMES, counts), result.flaky);
+    if (found.count === 0) continue;
+    // A runner that only counts, or that stops early, shows no more than the failures that it reports.
+    const failed = (result.tests?.failed ?? 0) - (onBase?.tests?.failed ?? 0);
     const failing = (result.failing ?? []).filter((name) => !onBase?.failing?.includes(name));
-    // A runner that only counts its passing tests still names those that fail.
-    if (found.count > 0)
-      return found.count === failing.length && found.names[0]?.startsWith("a test ")
-        ? { ...found, names: failing }
-        : found;
+    const byFailures = (hasNameless || stoppedAtFirstFailure(result)) && failed > 0 && failed <= found.count;
+    return byFailures ? { count: failed, names: failing } : found;
   }
   const byStatus = fails && (await passes(base, onBase)) && (await passes(candidate, delivered));
   return byStatus ? { count: 1, names: [`the exit status of ${check.name}`] } : NONE;

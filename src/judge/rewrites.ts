@@ -21,9 +21,13 @@ export async function noteRewrites(
   const edits = await editsOf(snapshots, { base: frozen, candidate, protection: await context.protection() });
   if (edits.judged.length + edits.lifted.length === 0) return;
   const written = new Set((await snapshots.changes(originalStart, frozen.commit)).map(({ path }) => path));
-  const only = (some: Edit[]): Edit[] => some.filter(({ path, before }) => before && written.has(path) && among(path));
+  const only = (some: Edit[]): Edit[] =>
+    some.filter(({ path, kind }) => kind === "test" && written.has(path) && among(path));
   const { files } = await changedIn(snapshots, { ...edits, judged: only(edits.judged), lifted: only(edits.lifted) });
-  const rewrites = files.map((file) => ({ ...file, diff: excerpt(file.diff, LONGEST_DIFF), commit }));
+  // A file that only moved has a diff of one line, which says where to.
+  const rewrites = files
+    .filter(({ how, diff }) => how !== "moved" || diff.includes("\n"))
+    .map((file) => ({ ...file, diff: excerpt(file.diff, LONGEST_DIFF), commit }));
   if (rewrites.length > 0) context.emit({ type: "rewrote", rewrites });
 }
 

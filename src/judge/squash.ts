@@ -1,6 +1,6 @@
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Input } from "../workflow/protocol.ts";
-import { plainSubject } from "../workspace/subject.ts";
+import { plainSubject, usersSubject } from "../workspace/subject.ts";
 import type { JudgeContext } from "./context.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
 import { noteRewrites } from "./rewrites.ts";
@@ -8,7 +8,7 @@ import { noteRewrites } from "./rewrites.ts";
 /** Makes one commit of several sessions' work. What they explained stays explained, and nothing more is. */
 export async function squash(
   context: JudgeContext,
-  { snapshot, onto, subject, work }: Input<"commit">,
+  { snapshot, onto, subject, byUser, work }: Input<"commit">,
 ): Promise<Snapshot> {
   if (snapshot.tree === onto.tree) return onto;
   const { from, to } = work ?? { from: onto, to: snapshot };
@@ -18,12 +18,16 @@ export async function squash(
     return snapshot;
 
   const [said = "", ...body] = (last?.message ?? "").split("\n");
-  const title = (subject && plainSubject(subject)) || said || "Join the work";
+  const title = (subject && (byUser ? usersSubject : plainSubject)(subject)) || said || "Join the work";
   const made = await context.snapshots.commit(snapshot.tree, [onto.commit], [title, ...body].join("\n"));
   const given = await asOne(context, await explanationsBetween(context, from.commit, to.commit));
   if (given) {
     const covered = given.snapshot.tree === to.tree ? made : given.snapshot;
-    context.emit({ type: "justified", key: made.commit, explanations: [{ ...given, snapshot: covered }] });
+    context.emit({
+      type: "justified",
+      key: made.commit,
+      explanations: [{ ...given, snapshot: covered, carriedBy: made.commit }],
+    });
   }
   // One commit would hide that a session corrected the tests which were written for it.
   for (const { commit, parents } of given ? history : []) {

@@ -20,6 +20,8 @@ export interface CheckResult extends Pick<Verdict, "reason" | "evidence" | "scor
 export interface Explanation {
   snapshot: Snapshot;
   text: string;
+  /** The commit that carries it, where that was made of the snapshot and of later work. */
+  carriedBy?: string;
 }
 
 /** A change to a test that the work itself brought, and the commit that holds the change. */
@@ -33,6 +35,8 @@ export interface Inherited {
   approved?: Snapshot;
   /** Where a goal began that tests have yet to show. */
   owed?: Snapshot;
+  /** The same for a goal whose work awaits approval, and is owed again if a person rejects it. */
+  owedIfRejected?: Snapshot;
   /** Work that no test shows, and that is still waiting for a person. */
   unproved: Unproved[];
   explanations: Explanation[];

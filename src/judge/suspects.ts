@@ -6,8 +6,7 @@
 import { basename } from "node:path/posix";
 import type { Check, Snapshot } from "../workflow/nouns.ts";
 import { differenceIn } from "./changed.ts";
-import { languageOf } from "./reading/languages.ts";
-import { outlineOf } from "./reading/outline.ts";
+import { titlesIn } from "./moves.ts";
 import type { Snapshots } from "./snapshots.ts";
 import { baselineOf, type Edit, type Edits, type Sides } from "./views.ts";
 
@@ -56,7 +55,5 @@ function linesOf(diff: string, mark: "+" | "-"): string[] {
 }
 
 async function declaresTests(snapshots: Snapshots, { path, kind, restored }: Edit): Promise<boolean> {
-  const language = kind === "test" ? languageOf(path) : undefined;
-  if (!language || !restored) return false;
-  return outlineOf(`${await snapshots.readBlob(restored.blob)}`, language).tests.length > 0;
+  return kind === "test" && (await titlesIn(snapshots, path, restored?.blob)).length > 0;
 }

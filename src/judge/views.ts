@@ -114,6 +114,13 @@ export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Rev
     ({ kind, inPart, path }) => (kind === "test" && !inPart) || holdsFixtures(path),
   );
   const entries: { raw: string; entry?: Entry }[] = files.map(({ raw, after }) => ({ raw, entry: after }));
+  // Tests that have moved are found only by the scripts and settings that moved with them.
+  if (files.some(({ before, after }) => before && !after))
+    for (const edit of [...judged, ...lifted].filter(({ kind }) => kind === "settings")) {
+      const turned = { ...edit, before: edit.after, after: edit.before };
+      const part = edit.inPart && (await protection.mend(turned, protection.guardsOf(edit.path, SETTINGS_PARTS)));
+      entries.push({ raw: edit.raw, entry: part ? part.entry : edit.after });
+    }
   let [code, newModuleHasTests] = [false, false];
   for (const change of all.filter(({ path }) => isCode(path) && !protection.guardedAs(path))) {
     const { path, raw, before, after } = change;

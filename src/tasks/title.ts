@@ -1,6 +1,6 @@
 /** Tasks that by their nature bring no test that failed before. */
 const UNTESTABLE =
-  /^\W*(docs?\b|document|refactor|rename|clean ?up|tidy|scaffold|set ?up|initiali[sz]e|configure|install|upgrade|bump|polish|(create|add) (the )?(project|directory|folder) )|^\W*(\w+ ){0,2}(readme|changelog)\b|^\W*(add|write) (\w+ ){0,2}tests? (for|to)\b|\(no tests?\)/i;
+  /^\W*(docs?\b|tests?(\([^)]*\))?:|document|refactor|rename|clean ?up|tidy|scaffold|set ?up|initiali[sz]e|configure|install|upgrade|bump|polish|(create|add) (the )?(project|directory|folder) )|^\W*(\w+ ){0,2}(readme|changelog)\b|^\W*(add|write) (\S+ ){0,2}tests? (for|to)\b|\(no tests?\)/i;
 
 /** What may stand before a title: `1.2`, `(a)`, `T012`, `Task 3:`, `US-4 -` or `[P]`. */
 const NUMBERING =

@@ -26,7 +26,7 @@ export function proofLines(
     fixed.count > 0 &&
       `${count(fixed.count, "failure")} of the start ${fixed.count === 1 ? "is" : "are"} fixed${named(fixed, quote, most)}`,
     unproved.length > 0 &&
-      `no test shows that ${units.length > 0 ? listed(units, most) : "the goal"} is done, ${awaitsApproval ? "so a person has to approve it" : "and a person approved it"}`,
+      `no test shows that ${units.length > 0 ? listed(units, most) : "the goal"} ${units.length > 1 ? "are" : "is"} done, ${awaitsApproval ? "so a person has to approve it" : "and a person approved it"}`,
     proof === "none" && unproved.length === 0 && "no regressions only: no test had to show that what was asked is done",
   ];
   return lines.filter((line) => typeof line === "string");

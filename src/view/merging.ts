@@ -46,8 +46,8 @@ function linesOf(run: StoredRun, merged: Taken | Unapproved, inPart: boolean): s
     case "worse":
       return [
         merged.evidence,
-        `Nothing was changed: the merged tree is worse than the run's result (${merged.why}).`,
-        `To take ${inPart ? "all of it" : "it anyway"}: git merge ${branch}`,
+        `Nothing was changed: ${inPart ? "the rest does not stand alone" : "the merged tree is worse than the run's result"} (${merged.why}).`,
+        inPart ? `Leave out more, or take all of it: pawl merge ${run.name}` : `To take it anyway: git merge ${branch}`,
       ];
     case "unapproved": {
       const { tests, units, request } = merged;

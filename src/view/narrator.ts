@@ -21,6 +21,8 @@ export const BILLING = {
   "self-reported": "reporting its own usage",
 };
 
+const OWED = "the earlier run's goal also needs tests that fail without the work";
+
 /** The text of a run, event by event. `pawl run`, `pawl log` and `pawl status` all print these. */
 export class Narrator {
   readonly #state: RunState;
@@ -40,6 +42,7 @@ export class Narrator {
         return [
           ...this.verdicts("start", entry.verdicts),
           ...(entry.doneWhen ? [this.row("proof", entry.doneWhen)] : []),
+          ...(this.#state.started.inherited?.owed ? [this.row("proof", OWED)] : []),
         ];
       case "tests":
         return this.verdicts(

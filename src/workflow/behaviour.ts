@@ -8,6 +8,8 @@ import { count, excerpt, listed, oneLine } from "./words.ts";
 const NAMES = 6000;
 const REASONS = 2500;
 const DIFFS = 4500;
+/** How much of a unit's reason for bringing no test is kept. */
+export const LONGEST_UNPROVED = 1000;
 
 export function lostIn({ gone, rewritten }: Losses): number {
   return gone.count + rewritten.count;
@@ -44,7 +46,8 @@ export function describeBehaviour({ lost, changed, reasons, unproved }: Behaviou
 export function inShort({ text, behaviour }: Request, most: number): string {
   if (!behaviour) return oneLine(text, most);
   const { lost, unproved } = behaviour;
-  const names = [...lost.gone.names, ...lost.rewritten.names, ...unproved.flatMap(({ unit }) => unit ?? [])];
+  const names =
+    lostIn(lost) > 0 ? [...lost.gone.names, ...lost.rewritten.names] : unproved.flatMap(({ unit }) => unit ?? []);
   return oneLine(`${headlineOf(behaviour).replace(/\.$/, "")}${names.length > 0 ? ` (${listed(names)})` : ""}`, most);
 }
 

@@ -20,7 +20,10 @@ export async function finish(run: Run, plan: Plan, before: LoopState): Promise<L
   const { snapshot, verdicts } = best;
   if (!holds(plan.done, verdicts)) return { ...before, best };
   const lacking = before.dropped ?? (await lackingProof(run, plan, before));
-  if (lacking && !before.explanation) return { ...before, best, lacking };
+  if (lacking && !before.explanation) {
+    if (lacking !== before.lacking) await run.record({ type: "note", text: `not done: ${lacking}` });
+    return { ...before, best, lacking };
+  }
 
   const state = { ...before, best, lacking, reviews: await review(run, plan, before) };
   const objections = state.reviews.filter(({ status }) => status !== "approved");
@@ -83,13 +86,13 @@ async function rejected(
       best: { snapshot: returnedTo, verdicts: await judgeAll(run, plan, returnedTo) },
       since: plan.proof === "none" ? returnedTo : state.since,
       reviews: [],
-      lacking: undefined,
+      lacking: (await run.prove(returnedTo, plan.checks, { owed: true })).lacking,
       testedFirst: false,
     }),
     heldBack: 0,
     explanation: undefined,
     testerSaid: undefined,
-    history: forgive(state.history),
+    history: { ...forgive(state.history), ...(wentBack && { recent: [] }) },
     rejection: sections(excerpt(reason, 4000), undone),
     rejectedAt: state.history.laps,
   };

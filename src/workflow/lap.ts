@@ -173,6 +173,6 @@ async function keep(
   return {
     ...unfinished,
     why,
-    next: { ...unfinished.next, lacking: `the checks pass, but beside the start ${why}${how}` },
+    next: { ...unfinished.next, lacking: `the checks pass, but compared with the start, ${why}${how}` },
   };
 }

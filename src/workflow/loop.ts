@@ -34,6 +34,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
     rung: 0,
     resumes: run.resumes,
     wantsTests: plan.tester !== undefined,
+    lacking: plan.feedback && (await run.prove(run.start, plan.checks, { owed: true })).lacking,
   };
 
   await run.iterate(first, async (before) => {

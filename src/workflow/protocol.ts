@@ -163,7 +163,13 @@ export interface Effects {
   putBack: { input: { snapshot: Snapshot; to?: Snapshot; unprotect?: string[]; lap?: number }; output: Restored };
   prove: { input: { snapshot: Snapshot; checks: Check[]; base?: Snapshot; owed?: boolean }; output: Proved };
   commit: {
-    input: { snapshot: Snapshot; onto: Snapshot; subject?: string; work?: { from: Snapshot; to: Snapshot } };
+    input: {
+      snapshot: Snapshot;
+      onto: Snapshot;
+      subject?: string;
+      byUser?: boolean;
+      work?: { from: Snapshot; to: Snapshot };
+    };
     output: Snapshot;
   };
   /** `snapshot` is what a person rejected, and `verdicts` are those on it. `among` are the run's commits that it may go back to. */

@@ -54,6 +54,8 @@ export interface CommitOptions {
   onto: Snapshot;
   /** The last session's when absent. */
   subject?: string;
+  /** The subject is the user's own, so it may close an issue or mention a person. */
+  byUser?: boolean;
   /** Where the sessions' own commits lie, if the snapshot holds other work too. */
   work?: { from: Snapshot; to: Snapshot };
 }

@@ -98,9 +98,9 @@ export class ScopedRun implements Run {
     return this.#scope.call("prove", input);
   }
 
-  commit(snapshot: Snapshot, { onto, subject, work }: CommitOptions): Promise<Snapshot> {
+  commit(snapshot: Snapshot, { onto, work, ...subject }: CommitOptions): Promise<Snapshot> {
     const ends = work && { from: bare(work.from), to: bare(work.to) };
-    return this.#scope.call("commit", { snapshot: bare(snapshot), onto: bare(onto), subject, work: ends });
+    return this.#scope.call("commit", { snapshot: bare(snapshot), onto: bare(onto), ...subject, work: ends });
   }
 
   exec(command: string, snapshot: Snapshot, { timeout, lap, unit }: ExecOptions = {}): Promise<Executed> {

@@ -12,6 +12,11 @@ export function subjectIn(reply: string): string | undefined {
   return first && !saysNothing.test(first) ? first : undefined;
 }
 
+/** A title from the user's own task file, without its Markdown. */
+export function usersSubject(title: string): string {
+  return oneLine(inert(title).replace(/`|\*\*/g, ""), 200).replace(/(?<!\.)[.:]$/, "");
+}
+
 /** A line as plain text, which neither git nor a forge takes for an instruction: to close an issue, call a person or skip CI. */
 export function plainSubject(line: string): string {
   const plain = inert(line)

@@ -51,7 +51,8 @@ export async function planTaking(
   const newHeadTree = await withOurs(repository, head, headTree);
   const newIndexTree = await withOurs(repository, index, indexTree);
   if (files.tree === disk.tree && newHeadTree === headTree) return { outcome: "nothing" };
-  const newHead = newHeadTree === headTree ? disk.head : await commitOnto(git, disk.head, newHeadTree, result);
+  const newHead =
+    newHeadTree === headTree ? disk.head : await commitOnto(repository, git, disk.head, newHeadTree, result);
 
   const apply = async (): Promise<void> => {
     // The real index goes first: if another git holds it, nothing has changed yet.
@@ -97,11 +98,49 @@ async function withOurs(
 }
 
 /** The run's own commits join the history only if their base is in it: otherwise they hold uncommitted work. */
-async function commitOnto(git: Git, head: string | undefined, tree: string, result: Result): Promise<string> {
+async function commitOnto(
+  repository: Repository,
+  git: Git,
+  head: string | undefined,
+  tree: string,
+  result: Result,
+): Promise<string> {
   const isAncestor = async (older: string, newer: string): Promise<boolean> =>
     (await git.maybe(["merge-base", "--is-ancestor", older, newer])) !== undefined;
-  if (!head || !(await isAncestor(result.base, head))) return git.commit(tree, head ? [head] : [], result.message);
+  if (!head) return git.commit(tree, [], result.message);
+  if (!(await isAncestor(result.base, head))) return commitEachAgain(repository, git, head, tree, result);
   const fastForward =
     (await isAncestor(head, result.commit)) && tree === (await git.text(["rev-parse", `${result.commit}^{tree}`]));
   return fastForward ? result.commit : git.commit(tree, [head, result.commit], result.message);
+}
+
+const MOST_COMMITS_AGAIN = 200;
+
+/** Makes each of the run's commits again on `head`, without the uncommitted work under them, so as to end at `tree`. */
+async function commitEachAgain(
+  repository: Repository,
+  git: Git,
+  head: string,
+  tree: string,
+  result: Result,
+): Promise<string> {
+  const log = await git.text([
+    "log",
+    "-z",
+    "--reverse",
+    "--first-parent",
+    "--format=%T%n%B",
+    result.commit,
+    `^${result.base}`,
+  ]);
+  const records = log.split("\0").filter(Boolean);
+  const headTree = await git.text(["rev-parse", `${head}^{tree}`]);
+  let tip = { commit: head, tree: headTree };
+  for (const record of records.length <= MOST_COMMITS_AGAIN ? records : []) {
+    const [theirs = "", ...message] = record.split("\n");
+    const next = await withOurs(repository, await mergeTrees(git, result.base, headTree, theirs), headTree);
+    if (next !== tip.tree)
+      tip = { commit: await git.commit(next, [tip.commit], message.join("\n").trimEnd()), tree: next };
+  }
+  return tip.tree === tree ? tip.commit : git.commit(tree, [tip.commit], result.message);
 }

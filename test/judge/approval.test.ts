@@ -120,6 +120,32 @@ describe("tests first", () => {
       }),
     });
     expect((await made.run()).json).toMatchObject({ stop: "satisfied", spent: { laps: 1 } });
+    expect((await made.pawl("report")).stdout).toMatch(/## Tests changed.*It has to end in !.*-test\("shout".*A\?/s);
+  });
+
+  test("an old test that the tester rewrote in silence can be restored, as the brief says", async () => {
+    const rewrite = `sed -i 's/lower("A"), "a"/lower("A"), "b"/' ${TESTS}`;
+    const bend = `${SHOUT}; sed -i 's/s.toLowerCase()/"b"/' text.js`;
+    const restore = `sed -i 's/"b"/s.toLowerCase()/' text.js; sed -i 's/"b"/"a"/' ${TESTS}; ${explain("It was right.")}`;
+    const made = textProject(GREEN, {
+      agent: roles({
+        tester: `${TEST_SHOUT}; ${rewrite}`,
+        builder: `case $PAWL_LAP in 1) ${bend};; 2) ${restore};; esac`,
+      }),
+    });
+    const { json, text } = await made.run();
+    expect(json, text).toMatchObject({ stop: "satisfied", spent: { laps: 2 } });
+    expect((await made.briefs())[2]).toContain("Restore them or keep them, and in either case say why");
+  });
+
+  test("tests that only move, with the script that finds them, are not new and prove nothing", async () => {
+    const move = `mkdir test/unit; sed 's|\\.\\./|../../|' ${TESTS} > test/unit/all.js; rm ${TESTS}; sed -i s,test/,test/unit/, package.json`;
+    const files = { ...GREEN, "package.json": { type: "module", scripts: { test: "node --test test/*.js" } } };
+    const { json } = await textProject(files, { checks: "npm test", agent: inLaps(move), limits: { laps: 1 } }).run();
+    expect(json).toMatchObject({
+      detail: expect.stringContaining("pass without its change too"),
+      evidence: { added: { count: 0 }, changed: { files: [{}, { file: TESTS, how: "moved" }] } },
+    });
   });
 
   test("a test that the tester deletes without a word does not reach the branch", async () => {
@@ -228,6 +254,27 @@ describe("revising", () => {
     const { json } = await made.pawl("resume", "--json");
     expect([json.stop, onBranch(made, json, TESTS)]).toEqual(["satisfied", SUITE]);
     expect(made.git("diff", "--name-only", "main", json.branch).split("\n")).toEqual(["one", "text.js", "typo"]);
+  });
+
+  test("nor does --from with a check that never runs that test", async () => {
+    const made = textProject(RED, { agent: inLaps(`${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}`) });
+    const { json: first } = await made.run();
+    const flags = ["--goal", "Add more.", "--check", "test -e more", "--agent-command", "touch more"];
+    const { json } = await made.run("--from", first.run, ...flags);
+    expect(json).toMatchObject({ stop: "needs_human", evidence: { lost: { gone: { names: ["lower"] } } } });
+  });
+
+  test("a tester's reason is carried over, and a rejection makes the goal's proof owed again", async () => {
+    const made = textProject(GREEN, {
+      agent: roles({ tester: `${TEST_SHOUT}; ${DELETE_LOWER}; ${explain("Shout replaces lower.")}`, builder: SHOUT }),
+    });
+    await made.run();
+    expect((await revise(made, "fix a typo", "echo $PAWL_LAP > typo")).json.requests[0].text).toContain(
+      "Shout replaces lower.",
+    );
+    await made.pawl("reject", "Keep it.");
+    const { json } = await made.pawl("resume", "--json", "--max-laps", "2");
+    expect([json.stop, json.detail]).toEqual(["budget_exceeded", expect.stringContaining("goal is still to be shown")]);
   });
 
   test("what was approved is not asked again, and what is lost beyond it is", async () => {

@@ -35,6 +35,15 @@ test("it is refused where a failure would cut the check short", async () => {
   });
 });
 
+test.skipIf(!has("pytest"))("and where only the runner's own settings make it stop early", async () => {
+  const files = {
+    "pytest.ini": "[pytest]\naddopts = -x\n",
+    "test_a.py": "def test_a(): assert 0\ndef test_b(): pass\n",
+  };
+  const made = textProject(files, { checks: { tests: { run: "pytest", known: "test_a" } }, agent: inLaps(FIX) });
+  expect((await made.run()).json).toMatchObject({ stop: "blocked", detail: expect.stringContaining("first failure") });
+});
+
 test.each([
   ["jest && tsc", true],
   ["jest; eslint .", true],

@@ -74,9 +74,16 @@ test.each([
   ["a new setting, beside a deleted test", `${put("vitest.config.js", "export default {};")}; ${DELETE_LOWER}`],
   ["a changed setting, beside a deleted test", `${put("tsconfig.json", { strict: true })}; ${DELETE_LOWER}`],
   ["a file that is fixed", put(".npmrc", "save-exact=true")],
+  [
+    "a fixed script, beside a feature with its test",
+    `${feature("a")}; ${editJson("package.json", 'it.scripts.prepare = "true"')}`,
+  ],
 ])("a task whose substance was put back is not ticked, and its laps are not called kept: %s", async (_, work) => {
   const made = tasks(
-    { "Configure the tools": `[ $PAWL_ATTEMPT = 2 ] || { ${work}; echo Configured. > README.md; }` },
+    {
+      [work.includes("prepare") ? "Add a, and prepare it" : "Configure the tools"]:
+        `[ $PAWL_ATTEMPT = 2 ] || { ${work}; echo Configured. > README.md; }`,
+    },
     {},
     { "tsconfig.json": { strict: false } },
   );
@@ -99,6 +106,67 @@ test("units take one approval for the whole run, and those that need none can sh
   expect((await made.pawl("merge", "--without", "task-3")).code).toBe(1);
   expect((await made.pawl("merge", "--without", "task-2")).code).toBe(0);
   expect([made.git("log", "--format=%s"), made.read(TESTS)]).toEqual(["Add c\nAdd a\nStart", SUITE]);
+
+  await made.pawl("approve");
+  expect(await made.pawl("merge")).toMatchObject({ code: 0 });
+  expect([made.read("TODO.md").includes("[ ]"), made.git("status", "--short")]).toEqual([false, ""]);
+});
+
+test("the merge that pawl suggests also leaves out a unit that builds on the lines of one that asks", async () => {
+  const list = {
+    "Add b": `${dropsLower}; echo b >> README.md`,
+    "Document b": "echo more >> README.md",
+    "Add c": feature("c"),
+  };
+  const made = tasks(list, { checks: "node --test" }, { "README.md": "Text.\n" });
+  await made.run();
+  const [, suggested] = (await made.pawl("merge")).stderr.match(/need no approval: pawl (.*)/);
+  expect((await made.pawl(...suggested.split(" "))).code).toBe(0);
+  expect(made.git("log", "--format=%s")).toBe("Add c\nStart");
+});
+
+test("tasks keep their commits and their titles when the run began on uncommitted work", async () => {
+  const titles = ["Fix #218: add @a.b", "Add b"];
+  const made = tasks({ [titles[0]]: feature("a"), [titles[1]]: feature("b") });
+  made.write({ "private.txt": "Not for git.\n" });
+  await made.run();
+  await made.pawl("merge");
+  expect(made.git("log", "--reverse", "--format=%s").split("\n")).toEqual(["Start", ...titles]);
+  expect([made.git("status", "--short"), made.git("log", "--format=%s", "--", "private.txt")]).toEqual([
+    "?? private.txt",
+    "",
+  ]);
+});
+
+test.each([
+  ["deletes it, and says why", `rm test/a.test.js; ${explain("Nobody needs a.")}`],
+  ["takes out its assertion", "sed -i 's/assert.equal(it, 1)/it/' test/a.test.js"],
+])("a result never merges by itself if one task brings a test and the next %s", async (_, change) => {
+  const made = tasks(
+    { "Add a": feature("a"), "Add b": `${feature("b")}; ${change}` },
+    { deliver: "merge", lanes: { open: ["**"] } },
+  );
+  const { json, text } = await made.run();
+  expect(json, text).toMatchObject({
+    stop: "needs_human",
+    evidence: { changed: { files: [{ file: "test/a.test.js", sinceWritten: true }] }, awaitsApproval: false },
+  });
+});
+
+test("a unit cannot rewrite a landed unit's test that only that unit's own check runs", async () => {
+  const units = Object.fromEntries(
+    ["a", "b"].map((id) => [
+      id,
+      { goal: `Add ${id}.`, checks: `node --test test/${id}.test.js`, needs: id === "b" ? "a" : [] },
+    ]),
+  );
+  const agent = by("$PAWL_UNIT", { a: feature("a"), b: `${feature("b")}; sed -i s/1/2/ a.js test/a.test.js` });
+  const made = textProject(GREEN, { goal: undefined, checks: undefined, attempts: 1, units, agent });
+  const { json } = await made.run();
+  expect([json.units.b.state, onBranch(made, json, "test/a.test.js")]).toEqual([
+    "failed",
+    expect.stringContaining("it, 1"),
+  ]);
 });
 
 test("a rejection reopens the unit and those that need it, and pays for no other again", async () => {

@@ -4,11 +4,13 @@ import { pairsOf, ratchet } from "../../workflow/ratchet.ts";
 import { judge } from "../../workflow/run-checks.ts";
 import { inert, oneLine } from "../../workflow/words.ts";
 import type { Capture, Repository } from "../../workspace/repository.ts";
-import { mergeTrees, planTaking } from "../../workspace/take.ts";
+import { mergeTrees, planTaking, type Taking } from "../../workspace/take.ts";
 import { judging } from "../judging.ts";
 import type { Step } from "../step.ts";
 
 export type Worse = { outcome: "worse"; why: string; evidence: string };
+/** What `pawl merge --without` has taken of a run, as a ref in the run's store. */
+export const SHIPPED = "refs/pawl/shipped";
 export type Taken =
   | { outcome: "merged"; judged: boolean; uncommitted: string[] }
   | { outcome: "nothing" }
@@ -23,17 +25,28 @@ export async function take(
   checks: Check[],
   onJudging = (): void => {},
 ): Promise<Taken> {
-  const { delivery, started } = step.site;
+  const { delivery, started, store } = step.site;
   const { origin, settings, run, start } = started;
   const identity = await repository.identity();
   const [disk, commit] = [await repository.capture(identity), await delivery.send(snapshot.commit, [start.commit])];
   const message = `Merge pawl/${run}${settings.goal ? `: ${oneLine(inert(settings.goal), 60)}` : ""}`;
-  const taking = await planTaking(repository, identity, disk, { base: origin.base.delivered, commit, message });
+  const plan = (from: string, to: string): Promise<Taking> =>
+    planTaking(repository, identity, disk, { base: from, commit: to, message });
+  let [base, taking] = [origin.base.commit, await plan(origin.base.delivered, commit)];
+  // The rest of a run may touch lines beside those of a part that was shipped earlier. That is no conflict of the user's.
+  const isWhole = snapshot.commit === step.ledger().standing.snapshot.commit;
+  const shipped =
+    isWhole && taking.outcome === "conflict" && (await store.git.maybe(["rev-parse", "--verify", "--quiet", SHIPPED]));
+  if (shipped) {
+    const part = await delivery.send(shipped, [start.commit]);
+    if ((await plan(origin.base.delivered, part)).outcome === "nothing")
+      [base, taking] = [shipped, await plan(part, commit)];
+  }
   if (taking.outcome !== "ready") return taking;
 
   if (taking.moved) {
     onJudging();
-    const refusal = await judgeMerged(step, repository, disk, snapshot, checks);
+    const refusal = await judgeMerged(step, repository, disk, { base, result: snapshot }, checks);
     if (refusal) return refusal;
   }
   await taking.apply();
@@ -44,12 +57,12 @@ async function judgeMerged(
   step: Step,
   repository: Repository,
   disk: Capture,
-  result: Snapshot,
+  { base, result }: { base: string; result: Snapshot },
   checks: Check[],
 ): Promise<Taken | undefined> {
-  const { store, started } = step.site;
+  const { store } = step.site;
   const theirs = await store.import(repository, disk);
-  const { tree, conflicts } = await mergeTrees(store.git, started.origin.base.commit, theirs.tree, result.tree);
+  const { tree, conflicts } = await mergeTrees(store.git, base, theirs.tree, result.tree);
   if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
   return worseThan(step, checks, result, await store.commit(tree, [result.commit], "Merge with the user's files"));
 }

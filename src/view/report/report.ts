@@ -86,7 +86,7 @@ function opening(state: RunState, live: boolean): string {
     stop !== "satisfied" && at && `Where: ${code(at)}`,
     kept
       ? `${stop === "satisfied" ? "Result" : "Best so far"}: \`${branch}\` at ${commit.slice(0, 12)}`
-      : "Nothing was kept.",
+      : `Nothing was kept${state.ledger.proof === "tests-first" ? " on the branch, which takes new tests only once they pass" : ""}.`,
     state.unconfined && "**It ran with no sandbox**, so nothing kept the agent from the checks.",
     state.terms?.writesOwnChecks && "**The agent wrote its own checks**: there were no tests to protect.",
     stop !== "satisfied" && next && `Next: ${code(next, 400)}`,

@@ -18,7 +18,7 @@ export function ownAccount({ tries }: Story): string | undefined {
   return heading(
     "The agent's own account",
     lines.length > 0 && "In its own words, which nothing checked.",
-    bullets(lines, 12),
+    bullets(lines, 50),
   );
 }
 

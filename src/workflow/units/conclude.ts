@@ -56,7 +56,7 @@ export async function conclude(board: Board): Promise<void> {
   if (!approval.approved) {
     if (approval.returnedTo) return reopen(board, approval.returnedTo, approval.reason);
     if (approval.unproved)
-      return run.stop("no_progress", `every unit has landed, but for the goal of an earlier run, ${approval.reason}`, {
+      return run.stop("no_progress", `every unit has landed, but ${approval.reason}`, {
         at: "done",
       });
     return run.stop(

@@ -1,3 +1,4 @@
+import { LONGEST_UNPROVED } from "../behaviour.ts";
 import type { Check, Snapshot } from "../nouns.ts";
 import { listed, oneLine } from "../words.ts";
 import { type Accepted, attempts } from "./attempts.ts";
@@ -58,7 +59,10 @@ export async function carry(shop: Shop, job: Job): Promise<Stuck | undefined> {
         board.mark(id, {
           ...{ state: "done", proof, change: { from, to: snapshot } },
           provisional: provisional || landed.provisional,
-          unproved: unproved === undefined ? undefined : { reason: oneLine(unproved, 1000), before: landed.on.commit },
+          unproved:
+            unproved === undefined
+              ? undefined
+              : { reason: oneLine(unproved, LONGEST_UNPROVED), before: landed.on.commit },
         }),
       );
       await Promise.all(marks);

@@ -111,7 +111,8 @@ export class MergeQueue {
       const ids = parts.slice(0, index + 1).map((part) => part.unit.id);
       const files = taskFile ? await run.tick(merged.snapshot, taskFile, ids) : merged.snapshot;
       const subject = unit.run ? `Run ${unit.id}: ${titleOf(unit)}` : titleOf(unit);
-      tip = await run.commit(files, { onto: tip, subject, work: { from, to } });
+      const byUser = taskFile !== undefined && this.#board.plan.splitter === undefined;
+      tip = await run.commit(files, { onto: tip, subject, byUser, work: { from, to } });
     }
     return tip;
   }
