@@ -2,6 +2,7 @@ import type { Input, Output } from "../workflow/protocol.ts";
 import { inert, listed, oneLine } from "../workflow/words.ts";
 import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
+import { isSettings } from "./protection/conventions.ts";
 import { baselineOf, editsOf } from "./views.ts";
 
 const MOST_NAMES = 100;
@@ -21,8 +22,8 @@ export async function restoreGuarded(context: JudgeContext, input: Input<"putBac
   );
   for (const edit of edits.judged.filter(({ after }) => after)) {
     const { added, grew } = await differenceIn(snapshots, edit);
-    // Beside a test, a setting may have gone back through no fault of its own.
-    const isBystander = edit.kind === "settings" && edits.judged.some(({ kind }) => kind === "test");
+    // Beside a test, a tool's settings file may have gone back through no fault of its own.
+    const isBystander = isSettings(edit.path) && edits.judged.some(({ kind }) => kind === "test");
     if (!edit.restored || added.length > 0 || grew || isBystander) dropped.push(edit);
   }
   const paths = (some: { path: string }[]): string[] => some.slice(0, MOST_NAMES).map(({ path }) => path);

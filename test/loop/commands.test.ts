@@ -19,9 +19,11 @@ test("one command takes a repository from failing to passing, and the others rea
     "protects  check.sh",
     "limits    30 laps, $25, 8h",
     "start     check  fail  0/3 tests",
+    "proof     done when these 3 failing tests pass: a, b, c",
     "lap 1     check  fail  1/3      kept         $0.25  T",
     "lap 2     check  fail  0/3      rolled back  $0.25  T 1 passing test broke",
     "lap 3     check  pass  3/3      kept         $0.25  T put back check.sh",
+    "proof     3 failures of the start are fixed: a, b, c",
     "satisfied after 3 laps, $0.75, T .  See it: pawl diff   Take it: pawl merge",
     "",
   ]);
