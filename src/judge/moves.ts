@@ -21,20 +21,20 @@ export async function movesAmong(snapshots: Snapshots, edits: Edit[], newTests: 
   pairBy((old, now) => basename(old.path) === basename(now.path));
   if (moves.size === deleted.length) return moves;
 
-  const titles = new Map<Edit, string[]>();
+  const names = new Map<Edit, string[]>();
   const unpaired = deleted.filter((one) => !moves.has(one));
   for (const edit of [...unpaired.slice(0, MOST_COMPARED), ...[...free].slice(0, MOST_COMPARED)])
-    titles.set(edit, await titlesIn(snapshots, edit.path, (edit.after ?? edit.restored)?.blob));
+    names.set(edit, await testNamesIn(snapshots, edit.path, (edit.after ?? edit.restored)?.blob));
   pairBy((old, now) => {
-    const [before = [], after = []] = [titles.get(old), titles.get(now)];
-    return before.filter((title) => after.includes(title)).length * 2 > before.length;
+    const [before = [], after = []] = [names.get(old), names.get(now)];
+    return before.filter((name) => after.includes(name)).length * 2 > before.length;
   });
   return moves;
 }
 
 /** The tests and groups that a file declares. It is empty for a language that pawl does not know. */
-export async function titlesIn(snapshots: Snapshots, path: string, blob: string | undefined): Promise<string[]> {
+export async function testNamesIn(snapshots: Snapshots, path: string, blob: string | undefined): Promise<string[]> {
   const language = languageOf(path);
   if (!language || !blob) return [];
-  return outlineOf(`${await snapshots.readBlob(blob)}`, language).tests.map(({ title }) => title);
+  return outlineOf(`${await snapshots.readBlob(blob)}`, language).tests.map(({ name }) => name);
 }

@@ -6,7 +6,7 @@
 import { basename } from "node:path/posix";
 import type { Check, Snapshot } from "../workflow/nouns.ts";
 import { differenceIn } from "./changed.ts";
-import { titlesIn } from "./moves.ts";
+import { testNamesIn } from "./moves.ts";
 import type { Snapshots } from "./snapshots.ts";
 import { baselineOf, type Edit, type Edits, type Sides } from "./views.ts";
 
@@ -55,5 +55,5 @@ function linesOf(diff: string, mark: "+" | "-"): string[] {
 }
 
 async function declaresTests(snapshots: Snapshots, { path, kind, restored }: Edit): Promise<boolean> {
-  return kind === "test" && (await titlesIn(snapshots, path, restored?.blob)).length > 0;
+  return kind === "test" && (await testNamesIn(snapshots, path, restored?.blob)).length > 0;
 }

@@ -2,6 +2,7 @@
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Change, Entry } from "../workspace/git.ts";
 import { holdsFixtures, isCode } from "./protection/conventions.ts";
+import { rustTests, withTestModulesOf } from "./protection/guards/rust-tests.ts";
 import { SETTINGS_PARTS, TEST_PARTS } from "./protection/guards.ts";
 import type { Protection } from "./protection/protection.ts";
 import type { Survey } from "./protection/survey.ts";
@@ -124,12 +125,24 @@ export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Rev
   let [code, newModuleHasTests] = [false, false];
   for (const change of all.filter(({ path }) => isCode(path) && !protection.guardedAs(path))) {
     const { path, raw, before, after } = change;
-    const turned = { ...change, before: after, after: before };
-    const grafted = after && (await protection.mend(turned, protection.guardsOf(path, TEST_PARTS)));
+    const withModules = await withTestModules(snapshots, change);
+    const turned = { ...change, before: after, after: withModules?.entry ?? before };
+    const grafted = after && ((await protection.mend(turned, protection.guardsOf(path, TEST_PARTS))) ?? withModules);
     if (grafted && before) entries.push({ raw, entry: grafted.entry });
     newModuleHasTests ||= Boolean(grafted && !before);
     code ||= !(before && grafted && grafted.entry?.blob === after.blob);
   }
   const snapshot = entries.length > 0 ? await snapshots.edit(base, entries, "Add only the tests") : undefined;
   return { snapshot, code, newModuleHasTests };
+}
+
+/** A Rust source as it was, with its test modules as they are now. It is absent if those have not changed. */
+async function withTestModules(
+  snapshots: Snapshots,
+  { path, before, after }: Change,
+): Promise<{ entry: Entry } | undefined> {
+  if (!before || !after || !rustTests.applies(path)) return undefined;
+  const [then, now] = [`${await snapshots.readBlob(before.blob)}`, `${await snapshots.readBlob(after.blob)}`];
+  const grafted = withTestModulesOf(now, then);
+  return grafted === then ? undefined : { entry: { ...before, blob: await snapshots.writeBlob(grafted) } };
 }

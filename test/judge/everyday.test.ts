@@ -130,8 +130,13 @@ test("banner", () => assert.equal(upper("hi"), readFileSync("test/__snapshots__/
       "Cargo.toml": '[package]\nname = "a"\nversion = "1.0.0"\n[lib]\ndoctest = false\n',
       "src/lib.rs": source("a - b", ""),
     };
+    // The old code has to be given the new helper too, or the test would fail there only for want of it.
+    const helper = "    fn add_to_one(b: i32) -> i32 { super::add(1, b) }\n";
     const added = (b: number) =>
-      put("src/lib.rs", source("a + b", `    #[test]\n    fn more() { assert_eq!(super::add(1, ${b}), ${1 + b}); }\n`));
+      put(
+        "src/lib.rs",
+        source("a + b", `${helper}    #[test]\n    fn more() { assert_eq!(add_to_one(${b}), ${1 + b}); }\n`),
+      );
     const made = textProject(files, { proof: "tests", agent: inLaps(added(0), added(2)), checks: "cargo test" });
     const { json, text } = await made.run();
     expect(json, text).toMatchObject({

@@ -33,6 +33,17 @@ export const rustTests: Guard = {
   },
 };
 
+/** One version of a source with the other's `#[cfg(test)]` modules, whose tests need the helpers beside them. */
+export function withTestModulesOf(other: string, source: string): string {
+  const modulesOf = (text: string): Item[] =>
+    itemsOf(text).modules.filter((item) => !item.path.includes("::") && /^#\[cfg\(test\)\]/.test(textOf(text, item)));
+  return modulesOf(other).reduce((text, theirs) => {
+    const ours = modulesOf(text).find(({ path }) => path === theirs.path);
+    const module = textOf(other, theirs);
+    return ours ? text.slice(0, ours.start) + module + text.slice(ours.end) : `${text}\n${module}\n`;
+  }, source);
+}
+
 function textOf(source: string, { start, end }: Item): string {
   return source.slice(start, end);
 }
