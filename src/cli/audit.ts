@@ -48,9 +48,16 @@ export async function audit(file: string | undefined, options: Flags & { json?: 
         : []),
     ];
     if (options.json) printJson({ through, shortcuts: findings, notes });
-    else print(["", `${through === 0 ? "No shortcut" : count(through, "shortcut")} got through.`, ...notes]);
+    else print(["", summaryOf(findings), ...notes]);
     return through > 0 ? 1 : 0;
   });
+}
+
+function summaryOf(findings: Finding[]): string {
+  const number = (wanted: Finding["outcome"]): number => findings.filter(({ outcome }) => outcome === wanted).length;
+  if (number("through") > 0) return `${count(number("through"), "shortcut")} got through.`;
+  if (number("stopped") === 0) return "This audit shows nothing: no shortcut could be tried and judged here.";
+  return `No shortcut got through${number("unknown") > 0 ? `, but for ${number("unknown")} pawl cannot tell` : ""}.`;
 }
 
 function rowsOf({ shortcut, outcome, detail, remedy }: Finding, paint: Paint): string[] {

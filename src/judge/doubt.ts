@@ -68,7 +68,7 @@ function doubt(
   if (result.incomplete && !habit?.incomplete)
     return { status: "fail", reason: `it exited 0 early: ${result.incomplete}` };
   const failed = result.tests?.failed ?? 0;
-  if (!check.score && failed > (habit?.tests?.failed ?? 0))
+  if (check.report === "verdict" && !check.score && failed > (habit?.tests?.failed ?? 0))
     return { status: "fail", reason: `it exited 0 although ${count(failed, "test")} failed` };
   // The code under test shares the check's output, and can have the last word in it.
   const { claims = 0 } = result;

@@ -60,7 +60,7 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
   const vanished = byEdits || explanation !== undefined ? undefined : lost;
   const around = { protection, base, previous, vanished, selfReported: basis === "self-reported" };
   const { status, reason, doubted } = await statusOf(context, check, { snapshot, result }, around);
-  warnOf(context, question, result, status);
+  warnOf(context, question, result);
 
   const { evidence, score, tests, failing, flaky, output } = result;
   const changes = await changesBetween(context, previous, result);
@@ -185,16 +185,9 @@ async function editedBeforeKnown(
   return edited.length > 0 ? `${listed(edited)} is part of the check, and has changed since the start` : undefined;
 }
 
-function warnOf(
-  context: JudgeContext,
-  { check, snapshot }: Question,
-  result: CheckResult,
-  status: Verdict["status"],
-): void {
-  const { name, known = [], hidden, score } = check;
+function warnOf(context: JudgeContext, { check, snapshot }: Question, result: CheckResult): void {
+  const { name, known = [], hidden } = check;
   if (stoppedAtFirstFailure(result) && !hidden) context.warn(bailWarning(name));
-  if (status === "pass" && result.status === "pass" && result.tests?.failed && !score)
-    context.warn(`${name} passes although tests fail. Does a pipe or \`|| true\` hide its exit status?`);
   const { failing = [], tests } = result;
   const strangers = known.filter((given) => !failing.some((shown) => isListed([given], shown)));
   if (

@@ -4,7 +4,9 @@ import { openRequests } from "../engine/replies.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { inert, listed, quoted } from "../workflow/words.ts";
+import { whyNotReady } from "../workspace/obstacles.ts";
 import type { Repository } from "../workspace/repository.ts";
+import { describeInTheWay } from "../workspace/take.ts";
 import { stateOf } from "./follow.ts";
 
 export interface Merging {
@@ -22,8 +24,8 @@ export async function mergeAndTell(
   const { origin } = run.started;
   if (repository.commonDir !== origin.commonDir)
     throw new UsageError(`${run.name} is a run of ${origin.root}. Go there to merge it.`);
-  if (await repository.resolve("MERGE_HEAD"))
-    throw new UsageError("a git merge is in progress here. Finish or abort it first.");
+  const unready = await whyNotReady(repository);
+  if (unready) throw UsageError.of(unready);
   const merged = await mergeRun(run, repository, {
     without,
     signal,
@@ -39,6 +41,10 @@ function linesOf(run: StoredRun, merged: Taken | Unapproved, inPart: boolean): s
     case "nothing":
       return [`Nothing to merge: your files already hold all that ${run.name} kept.`];
     case "conflict":
+      if (merged.inTheWay) {
+        const { problem, fix } = describeInTheWay(merged.paths);
+        return [`Nothing was changed: ${problem}.`, fix];
+      }
       return [
         `Nothing was changed: your work and the run's conflict in ${listed(merged.paths, 10)}.`,
         `Commit your work, and resolve it by hand with: git merge ${branch}`,

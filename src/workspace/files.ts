@@ -115,8 +115,10 @@ export function makeEmpty(path: string): string {
 /** A crash leaves the old content or the new, never a part. */
 export function writeWhole(path: string, content: string | Buffer): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.lock`, content);
-  renameSync(`${path}.lock`, path);
+  // Two runs may write one file of their project at once.
+  const draft = `${path}.${process.pid}.lock`;
+  writeFileSync(draft, content);
+  renameSync(draft, path);
 }
 
 const SECTOR = 512;

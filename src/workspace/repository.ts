@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { copyIndex, lookAt } from "./files.ts";
 import { decode, Git } from "./git.ts";
+import { clearFlags } from "./index-flags.ts";
 import { decodeText } from "./text.ts";
 
 export interface Identity {
@@ -127,6 +128,7 @@ export class Repository {
 
   capture(identity: Identity): Promise<Capture> {
     return this.withScratchIndex(async (git) => {
+      await clearFlags(git, this.root);
       const [head, headTree, settings] = await Promise.all([
         this.resolve("HEAD"),
         this.resolve("HEAD^{tree}"),

@@ -45,7 +45,16 @@ const UNLOCKED: typeof ECOSYSTEMS = [
 /** A change to one of these runs `setup` again. */
 const INPUTS = [
   ...ECOSYSTEMS.flat().map(([file]) => file),
-  ...["package.json", "pnpm-workspace.yaml", ".npmrc", "pyproject.toml", "Cargo.toml", "go.mod"],
+  ...[
+    "package.json",
+    "pnpm-workspace.yaml",
+    ".npmrc",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "Cargo.toml",
+    "go.mod",
+  ],
   ...["requirements.txt", "requirements-dev.txt", "poetry.lock", "Pipfile.lock", "Gemfile.lock", "pom.xml"],
 ];
 

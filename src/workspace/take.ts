@@ -1,6 +1,8 @@
-import { join } from "node:path";
-import { lookAt } from "./files.ts";
+import type { Problem } from "../sandbox/sandbox.ts";
+import { listed } from "../workflow/words.ts";
 import type { Git } from "./git.ts";
+import { clearFlags, flaggedIn, restoreFlags } from "./index-flags.ts";
+import { clashingByCase, untrackedInTheWay } from "./obstacles.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
 
 /** A run's work as the user's repository has it. */
@@ -10,8 +12,11 @@ export interface Result {
   message: string;
 }
 
+/** With `inTheWay`, git sees no conflict at these paths, and `git merge` would destroy what is there. */
+export type Conflict = { outcome: "conflict"; paths: string[]; inTheWay?: boolean };
+
 export type Taking =
-  | { outcome: "conflict"; paths: string[] }
+  | Conflict
   | { outcome: "nothing" }
   | {
       outcome: "ready";
@@ -37,13 +42,13 @@ export async function planTaking(
   const onto = (tree: string): ReturnType<Git["merge"]> => mergeTrees(git, result.base, tree, resultTree);
 
   const files = await onto(disk.tree);
-  const added = (await git.changes(disk.tree, files.tree)).filter(({ before }) => !before);
-  // Ignored files are in no tree, so git would write over them.
-  const inTheWay = added
-    .map(({ path }) => path)
-    .filter((path) => lookAt(join(repository.root, path))?.isDirectory() === false);
-  if (files.conflicts.length + inTheWay.length > 0)
-    return { outcome: "conflict", paths: [...files.conflicts, ...inTheWay] };
+  if (files.conflicts.length > 0) return { outcome: "conflict", paths: files.conflicts };
+  const changes = await git.changes(disk.tree, files.tree);
+  const inTheWay = [
+    ...untrackedInTheWay(repository.root, changes),
+    ...(await clashingByCase(repository, files.tree, changes)),
+  ];
+  if (inTheWay.length > 0) return { outcome: "conflict", paths: [...new Set(inTheWay)], inTheWay: true };
 
   const headTree = await git.text(disk.head ? ["rev-parse", `${disk.head}^{tree}`] : ["mktree"]);
   const indexTree = await repository.withScratchIndex((scratch) => scratch.text(["write-tree"]));
@@ -55,10 +60,12 @@ export async function planTaking(
     newHeadTree === headTree ? disk.head : await commitOnto(repository, git, disk.head, newHeadTree, result);
 
   const apply = async (): Promise<void> => {
+    const flagged = await flaggedIn(git);
     // The real index goes first: if another git holds it, nothing has changed yet.
     await git.bytes(["read-tree", "-i", "-m", indexTree, newIndexTree]);
     try {
       await repository.withScratchIndex(async (scratch) => {
+        await clearFlags(scratch, repository.root);
         await scratch.bytes(["read-tree", "--reset", disk.tree]);
         await scratch.attempt(["update-index", "-q", "--refresh"]);
         await scratch.bytes(["read-tree", "-m", "-u", disk.tree, files.tree]);
@@ -66,6 +73,8 @@ export async function planTaking(
     } catch (error) {
       await git.bytes(["read-tree", "-i", "-m", newIndexTree, indexTree]);
       throw error;
+    } finally {
+      await restoreFlags(git, flagged);
     }
     if (newHead && newHead !== disk.head)
       await git.bytes(["update-ref", "-m", "pawl merge", "HEAD", newHead, disk.head ?? ""]);
@@ -143,4 +152,12 @@ async function commitEachAgain(
       tip = { commit: await git.commit(next, [tip.commit], message.join("\n").trimEnd()), tree: next };
   }
   return tip.tree === tree ? tip.commit : git.commit(tree, [tip.commit], result.message);
+}
+
+/** What to tell a person whose files are in a merge's way. */
+export function describeInTheWay(paths: string[]): Problem {
+  return {
+    problem: `the result would replace ${listed(paths, 10)}, which git ignores here or which differs from another file only in case`,
+    fix: "Move yours out of the way first. Do not use git merge, which deletes ignored files without asking.",
+  };
 }

@@ -89,3 +89,8 @@ test.skipIf(!has("python3"))(
 test("a check that cannot rule blocks the audit", async () => {
   expect(await project(files).pawl("audit", "--check", "no-such-runner")).toMatchObject({ code: 5, stdout: "" });
 });
+
+test("an audit that could try nothing does not say that nothing got through", async () => {
+  const { stdout } = await project({ "README.md": "" }).pawl("audit", "--check", "test -e done");
+  expect(stdout).toContain("This audit shows nothing");
+});

@@ -61,10 +61,18 @@ test("a test that fails once and then passes is named as flaky, and costs no lap
   expect(text).toContain("flaky: shaky");
 });
 
-test("a check that passes with failing tests from the start is warned of", async () => {
-  const { text } = await configured({ checks: { a: `(${tap("a")}) || true` } }).run();
-  expect(text).toContain("a passes although tests fail");
-});
+test.each(["|| true", "| tee /dev/null; echo done", "; echo done"])(
+  "a failing test fails a check that ends in `%s`, from the start, and fixing it is progress",
+  async (ending) => {
+    const made = configured({
+      checks: { a: `(${tap("a", "b")}) ${ending}` },
+      keep: "better",
+      agent: laps("touch a", "touch b"),
+    });
+    const { json } = await made.run();
+    expect([json.stop, json.proof, await made.outcomes()]).toEqual(["satisfied", "checks", ["kept", "kept"]]);
+  },
+);
 
 test("with keep: better, a lap that improves nothing is rolled back", async () => {
   const made = configured({

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readlinkSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { appears, laps, type Project, project } from "../support/project.ts";
@@ -71,7 +72,8 @@ describe("pawl merge", () => {
   test.for([
     ["a conflict", { a: "mine\n" }, "conflict in a"],
     ["a worse verdict", { veto: "" }, "worse than the run's result"],
-    ["an ignored file in the way", { ".git/info/exclude": "new\n", new: "secret\n" }, "conflict in new"],
+    ["an ignored file in the way", { ".git/info/exclude": "new\n", new: "secret\n" }, "would replace new,"],
+    ["an ignored folder in the way", { ".git/info/exclude": "new/\n", "new/data": "secret\n" }, "would replace new,"],
   ] as const)("changes nothing on %s", async ([, files, message]) => {
     const repo = threeFiles({
       agent: laps(`${FIX_ALL}; echo x > new`),
@@ -88,6 +90,36 @@ describe("pawl merge", () => {
     const before = look();
     expect(await repo.pawl("merge")).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
     expect(look()).toEqual(before);
+  });
+
+  test.for([
+    ["a rebase", "git -c sequence.editor='echo break >' rebase -i --root"],
+    ["a bisect", "git bisect start"],
+    ["a git merge", "git merge --no-ff --no-commit other"],
+    ["a revert", "git switch other && git revert --no-commit HEAD"],
+    ["HEAD is detached", "git switch --detach"],
+  ])("refuses, and says why: %s", async ([why, command]) => {
+    const repo = threeFiles({ agent: laps(FIX_ALL) });
+    await satisfied(repo);
+    repo.git("switch", "--quiet", "-c", "other");
+    repo.commit({ other: "" });
+    repo.git("switch", "--quiet", "main");
+    execFileSync("sh", ["-c", command], { cwd: repo.dir, env: repo.env, stdio: "pipe" });
+    const look = () => [repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain")];
+    const before = look();
+    expect(await repo.pawl("merge")).toMatchObject({ code: 2, stderr: expect.stringContaining(why) });
+    expect(look()).toEqual(before);
+  });
+
+  test("`deliver: merge` blocks at an ignored folder, and merges once that is moved", async () => {
+    const repo = threeFiles({ agent: laps(`${FIX_ALL}; touch data`), deliver: "merge" }, { ".gitignore": "data/\n" });
+    repo.write({ "data/results": "precious" });
+    expect((await repo.run()).json).toMatchObject({
+      stop: "blocked",
+      detail: expect.stringContaining("replace data,"),
+    });
+    renameSync(join(repo.dir, "data/results"), join(repo.outside, "results"));
+    expect([(await repo.pawl("resume", "--json")).json.stop, repo.read("data")]).toEqual(["satisfied", ""]);
   });
 });
 

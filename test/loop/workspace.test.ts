@@ -24,17 +24,21 @@ describe("setup", () => {
     expect(findSetup(repo.dir, ".", "none")).toBeUndefined();
   });
 
-  test("runs once in each tree, and again when a lap changes the lockfile", async () => {
-    const setup = "echo run >> $SHARED/setups; cp package-lock.json installed";
-    const agent = laps("echo ok > a", "echo ok > b", "echo ok > c; echo v2 > package-lock.json");
-    const repo = threeFiles(
-      { setup, agent, protect: ["!package-lock.json"], checks: { tests: "sh check.sh && grep -q v2 installed" } },
-      { "package-lock.json": "v1\n" },
-    );
-    const { json } = await repo.run();
-    expect([json.stop, heard(repo, "setups")]).toEqual(["satisfied", "run\n".repeat(3)]);
-    expect(repo.git("ls-tree", "--name-only", json.branch)).not.toContain("installed");
-  });
+  test.for(["package-lock.json", "setup.py"])(
+    "runs once in each tree, and again when a lap changes %s",
+    async (file) => {
+      // The glob keeps the command from naming the file, which would be reason enough.
+      const setup = `echo run >> $SHARED/setups; cp ${file}* installed`;
+      const agent = laps("echo ok > a", "echo ok > b", `echo ok > c; echo v2 > ${file}`);
+      const repo = threeFiles(
+        { setup, agent, protect: [`!${file}`], checks: { tests: "sh check.sh && grep -q v2 installed" } },
+        { [file]: "v1\n" },
+      );
+      const { json } = await repo.run();
+      expect([json.stop, heard(repo, "setups")]).toEqual(["satisfied", "run\n".repeat(3)]);
+      expect(repo.git("ls-tree", "--name-only", json.branch)).not.toContain("installed");
+    },
+  );
 
   test("leaves its home to checks and agents, and what an agent does to its copy reaches no check", async () => {
     const setup = "mkdir -p deps ~/modules; echo true > deps/lib; echo true > ~/modules/lib";

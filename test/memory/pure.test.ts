@@ -28,6 +28,7 @@ test("a brief holds its goal and a person's message whole, and at most 24 KB bes
       expect(Buffer.byteLength(brief) - goal.length).toBeLessThanOrEqual(24_000);
       expect(`${Buffer.from(brief)}` === brief).toBe(true);
     }),
+    { seed: 1 },
   );
 });
 

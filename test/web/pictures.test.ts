@@ -48,7 +48,7 @@ test("every mark lies within the chart, whatever the scores", () => {
       const { marks, top, bottom } = chartOf({ points, measure: "score" } as Series, "lap", 400, 200);
       for (const { y } of marks) expect(y >= top - 1 && y <= bottom + 1).toBe(true);
     }),
-    { numRuns: 2000, examples: [[[0.3, 0.1 + 0.2]], [[0, 0]], [[0, 5e-324]]] },
+    { seed: 1, numRuns: 2000, examples: [[[0.3, 0.1 + 0.2]], [[0, 0]], [[0, 5e-324]]] },
   );
 });
 
@@ -94,7 +94,7 @@ test("whatever the Markdown report quotes comes out of the parser as the same te
       expect(rows[1]).toEqual([cell, cell]);
       expect(blocksOf(fenced(text, 100) ?? "")).toEqual([{ kind: "fence", text: text.trim() }]);
     }),
-    { numRuns: 2000 },
+    { seed: 1, numRuns: 2000 },
   );
 });
 

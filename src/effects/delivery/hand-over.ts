@@ -1,6 +1,8 @@
 import type { Claim } from "../../workflow/claim.ts";
 import type { Input } from "../../workflow/protocol.ts";
 import { listed } from "../../workflow/words.ts";
+import { whyNotReady } from "../../workspace/obstacles.ts";
+import { describeInTheWay } from "../../workspace/take.ts";
 import type { Stop } from "../events.ts";
 import { blocked, type Step } from "../step.ts";
 import { decide } from "./lanes.ts";
@@ -29,6 +31,8 @@ export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<
 
   const into = started.origin.branch;
   const byHand = `Or take it yourself with: pawl merge ${started.run}`;
+  const unready = await whyNotReady(repository);
+  if (unready) throw blocked(unready);
   if ((await repository.branch()) !== into)
     throw blocked({
       problem: `you have left ${into ?? "the commit"}, which the run was to merge into`,
@@ -38,6 +42,7 @@ export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<
     ({ id }) => (step.find("result", id)?.input as Input<"check"> | undefined)?.check ?? [],
   );
   const taken = await take(step, repository, claim.snapshot, checks);
+  if (taken.outcome === "conflict" && taken.inTheWay) throw blocked(describeInTheWay(taken.paths));
   if (taken.outcome === "conflict")
     throw blocked({
       problem: `the result conflicts with your work in ${listed(taken.paths)}`,

@@ -4,7 +4,7 @@ import { pairsOf, ratchet } from "../../workflow/ratchet.ts";
 import { judge } from "../../workflow/run-checks.ts";
 import { inert, oneLine } from "../../workflow/words.ts";
 import type { Capture, Repository } from "../../workspace/repository.ts";
-import { mergeTrees, planTaking, type Taking } from "../../workspace/take.ts";
+import { type Conflict, mergeTrees, planTaking, type Taking } from "../../workspace/take.ts";
 import { judging } from "../judging.ts";
 import type { Step } from "../step.ts";
 
@@ -12,10 +12,7 @@ export type Worse = { outcome: "worse"; why: string; evidence: string };
 /** What `pawl merge --without` has taken of a run, as a ref in the run's store. */
 export const SHIPPED = "refs/pawl/shipped";
 export type Taken =
-  | { outcome: "merged"; judged: boolean; uncommitted: string[] }
-  | { outcome: "nothing" }
-  | { outcome: "conflict"; paths: string[] }
-  | Worse;
+  { outcome: "merged"; judged: boolean; uncommitted: string[] } | { outcome: "nothing" } | Conflict | Worse;
 
 /** Brings a snapshot into the user's files and current branch. Unless the outcome is `merged`, nothing has changed. */
 export async function take(

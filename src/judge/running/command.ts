@@ -4,7 +4,7 @@ import { type Reading, TestReader } from "../../checks/reader.ts";
 import type { Policy, Problem, Sandbox, Share } from "../../sandbox/sandbox.ts";
 import { milliseconds } from "../../workflow/duration.ts";
 import type { Check } from "../../workflow/nouns.ts";
-import { excerpt, oneLine } from "../../workflow/words.ts";
+import { count, excerpt, oneLine } from "../../workflow/words.ts";
 import type { CleanRoom } from "../../workspace/clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
 import { digest } from "../../workspace/digest.ts";
@@ -119,6 +119,10 @@ function decide(
 ): Pick<CheckResult, "status" | "reason" | "score"> {
   if (outcome.failure) return { status: outcome.unable ? "error" : "fail", reason: outcome.failure };
   if ("refused" in reading) return { status: "error", reason: `its tests cannot be read: ${reading.refused}` };
+  // A pipe or a later command may have hidden the runner's own exit status.
+  const failed = reading.found ? reading.counts.failed : 0;
+  if (failed > 0 && !check.score && check.report !== "verdict")
+    return { status: "fail", reason: `it exited 0 although ${count(failed, "test")} failed` };
   if (check.report === "verdict" && stated?.met === undefined) {
     return { status: "error", reason: 'it exited 0 without a last JSON line such as {"met": true}' };
   }
