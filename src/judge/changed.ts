@@ -6,12 +6,12 @@ import { movesAmong } from "./moves.ts";
 import type { Difference } from "./reading/difference.ts";
 import { differenceOf } from "./reading/difference.ts";
 import { languageOf } from "./reading/languages.ts";
+import { MOST_NAMES } from "./samples.ts";
 import type { Snapshots } from "./snapshots.ts";
 import type { Edit, Edits } from "./views.ts";
 
 const MOST_FILES_SHOWN = 30;
 const MOST_NEW_FILES_READ = 30;
-const MOST_NAMES = 50;
 const LONGEST_DIFF = 2000;
 
 /** Each landing of a long run reads the same edits again. */
@@ -20,12 +20,14 @@ const MOST_REMEMBERED = 2000;
 
 export async function differenceIn(snapshots: Snapshots, { path, kind, restored, after }: Edit): Promise<Difference> {
   const key = JSON.stringify([path, kind, restored?.blob, after?.blob]);
+  const known = remembered.get(key);
+  if (known) return known;
   const text = async (entry?: Entry): Promise<string> => (entry ? `${await snapshots.readBlob(entry.blob)}` : "");
-  const found = remembered.get(key) ?? differenceOf(path, await text(restored), await text(after), kind);
+  const { rest, ...found } = differenceOf(path, await text(restored), await text(after), kind);
+  const difference = { ...found, rest: rest && { ...rest, diff: excerpt(rest.diff, LONGEST_DIFF) } };
   if (remembered.size >= MOST_REMEMBERED) remembered.clear();
-  const rest = found.rest && { ...found.rest, diff: excerpt(found.rest.diff, LONGEST_DIFF) };
-  if (!remembered.has(key)) remembered.set(key, { ...found, rest });
-  return remembered.get(key) as Difference;
+  remembered.set(key, difference);
+  return difference;
 }
 
 /** Every change to a guarded file, except whole new tests, imports and layout. A lifted file's are listed too. */

@@ -1,13 +1,14 @@
 /** The one comparison of a base and a candidate, on which requests, evidence and proof all rest. */
 import { passingOnlyIn } from "../checks/inventory.ts";
 import { STATUSES } from "../checks/tests.ts";
+import { countLost } from "../workflow/behaviour.ts";
 import type { Changed, Check, Losses, Sample } from "../workflow/nouns.ts";
 import { changedIn, declaredIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
 import { moved } from "./excuses.ts";
-import { countLost, lostIn, MOST_LOST, type Trial } from "./lost.ts";
+import { lostIn, MOST_LOST, type Trial } from "./lost.ts";
 import { fixedIn } from "./proof.ts";
-import { NONE, uniteSamples } from "./samples.ts";
+import { MOST_NAMES, NONE, uniteSamples } from "./samples.ts";
 import { onBase } from "./verdict.ts";
 import { editsOf, type Sides } from "./views.ts";
 
@@ -21,8 +22,6 @@ export interface Comparison {
   /** The base's failures that are fixed. What new tests prove is for `provedIn`, since it takes one more run. */
   fixed: Sample;
 }
-
-export const MOST_NAMES = 50;
 
 export async function compare(context: JudgeContext, sides: Sides, checks: Check[]): Promise<Comparison> {
   const { snapshots, results } = context;

@@ -1,5 +1,5 @@
 /** A run's last comparison: its result beside its original start, so that no sequence of small steps can hide anything. */
-import { LONGEST_UNPROVED } from "../workflow/behaviour.ts";
+import { countLost, LONGEST_UNPROVED } from "../workflow/behaviour.ts";
 import type { Check, Evidence, Losses, Proved, Sample, Snapshot, Unproved, Verdict } from "../workflow/nouns.ts";
 import type { Behaviour, Demand } from "../workflow/protocol.ts";
 import { excerpt, oneLine } from "../workflow/words.ts";
@@ -8,7 +8,7 @@ import { changedIn, declaredIn } from "./changed.ts";
 import { type Comparison, compare, trialsOf } from "./compare.ts";
 import { type JudgeContext, originalStartOf } from "./context.ts";
 import { explanationsBetween, textsOf } from "./explanations.ts";
-import { countLost, MOST_LOST, NOTHING_LOST } from "./lost.ts";
+import { MOST_LOST, NOTHING_LOST } from "./lost.ts";
 import { provedIn } from "./proof.ts";
 import { withRewrites } from "./rewrites.ts";
 import { NONE, sampleWithout, uniteSamples } from "./samples.ts";
@@ -66,7 +66,7 @@ export async function assess(
   return { evidence, behaviour: awaitsApproval ? { lost: open, changed, reasons, unproved } : undefined };
 }
 
-export async function sidesSince(context: JudgeContext, base: Snapshot, candidate: Snapshot): Promise<Sides> {
+async function sidesSince(context: JudgeContext, base: Snapshot, candidate: Snapshot): Promise<Sides> {
   const protection = await context.protection(base.commit);
   return { base, candidate, protection: protection.lifting(context.state().lifts) };
 }

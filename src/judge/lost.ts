@@ -3,6 +3,7 @@ import { Bag } from "../checks/bag.ts";
 import { compareInventories, lostTests } from "../checks/inventory.ts";
 import { eachEntry, type Inventory } from "../checks/inventory-file.ts";
 import { addToSample, type Entry } from "../checks/tests.ts";
+import { countLost } from "../workflow/behaviour.ts";
 import type { Check, Losses, Sample, Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Judged } from "./doubt.ts";
@@ -28,10 +29,6 @@ export interface Trial extends Sides {
 /** A request names each lost test, up to this many. */
 export const MOST_LOST = 200;
 export const NOTHING_LOST: Losses = { gone: NONE, rewritten: NONE };
-
-export function countLost({ gone, rewritten }: Losses): number {
-  return gone.count + rewritten.count;
-}
 
 /**
  * Each test of the base that no longer runs as delivered, or that passes as delivered and not in the baseline.

@@ -6,12 +6,10 @@ import type { JudgeContext } from "./context.ts";
 import { onlyKnownFail } from "./known.ts";
 import type { Trial } from "./lost.ts";
 import { stoppedAtFirstFailure } from "./running/bail.ts";
-import { NONE, sampleWithout, uniteSamples } from "./samples.ts";
+import { MOST_NAMES, NONE, sampleWithout, uniteSamples } from "./samples.ts";
 import type { CheckResult } from "./state.ts";
 import { gained } from "./verdict.ts";
 import { type Reverse, reverseOf, type Sides } from "./views.ts";
-
-const MOST_NAMES = 50;
 
 /** The base's failures that are fixed, and the candidate's tests that fail on the base's code. */
 export async function provedIn(context: JudgeContext, sides: Sides, all: Trial[]): Promise<Proved> {

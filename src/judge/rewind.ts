@@ -1,9 +1,9 @@
+import { countLost } from "../workflow/behaviour.ts";
 import type { Check, Snapshot } from "../workflow/nouns.ts";
 import type { Input } from "../workflow/protocol.ts";
 import { type JudgeContext, originalStartOf } from "./context.ts";
 import { checksOf } from "./done.ts";
 import { compareWithStart, recordChanges, unapproved } from "./evidence.ts";
-import { countLost } from "./lost.ts";
 import { Refusal } from "./refusal.ts";
 
 /** After a person's rejection, makes the last commit before what they rejected the best again. Nothing else moves it back. */

@@ -1,6 +1,8 @@
 import type { Sample } from "../workflow/nouns.ts";
 
 export const NONE: Sample = { count: 0, names: [] };
+/** How many added, fixed or proving tests the evidence names. */
+export const MOST_NAMES = 50;
 
 export function joinSamples(samples: Sample[], most = 20): Sample {
   const count = samples.reduce((sum, sample) => sum + sample.count, 0);

@@ -1,4 +1,5 @@
 import { compareInventories } from "../checks/inventory.ts";
+import { countLost } from "../workflow/behaviour.ts";
 import type { Losses, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
 import { listed } from "../workflow/words.ts";
 import { matcher } from "../workspace/patterns.ts";
@@ -6,7 +7,7 @@ import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
 import { type Judged, statusOf } from "./doubt.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
 import { isListed } from "./known.ts";
-import { countLost, crashesOnlyIn, lostIn, NOTHING_LOST, type Trial, vanishedSince } from "./lost.ts";
+import { crashesOnlyIn, lostIn, NOTHING_LOST, type Trial, vanishedSince } from "./lost.ts";
 import type { Protection } from "./protection/protection.ts";
 import { bailWarning, stoppedAtFirstFailure } from "./running/bail.ts";
 import { ran } from "./running/results.ts";
@@ -200,7 +201,7 @@ function warnOf(context: JudgeContext, { check, snapshot }: Question, result: Ch
 }
 
 /** Tests that changed between two results. */
-export async function changesBetween(
+async function changesBetween(
   { results }: JudgeContext,
   before?: CheckResult,
   after?: CheckResult,

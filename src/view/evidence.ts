@@ -1,5 +1,5 @@
 /** What a result did to the tests, and what that proves, in words that every display shares. It claims no more than was shown. */
-import { lostIn, placeOf } from "../workflow/behaviour.ts";
+import { countLost, placeOf } from "../workflow/behaviour.ts";
 import type { Evidence, Sample } from "../workflow/nouns.ts";
 import { count, listed, oneLine } from "../workflow/words.ts";
 
@@ -40,7 +40,7 @@ export function stateOfLosses({ awaitsApproval, interim }: Evidence): string {
 /** Rows of a label and a text. */
 export function evidenceRows(evidence: Evidence): [label: string, text: string][] {
   const { added, changed, lost } = evidence;
-  const losses = { count: lostIn(lost), names: [...lost.gone.names, ...lost.rewritten.names] };
+  const losses = { count: countLost(lost), names: [...lost.gone.names, ...lost.rewritten.names] };
   const rows: [string, string | false][] = [
     ["added", added.count > 0 && `${count(added.count, "test")}${named(added, plain, 3)}`],
     [

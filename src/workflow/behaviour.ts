@@ -11,13 +11,13 @@ const DIFFS = 4500;
 /** How much of a unit's reason for bringing no test is kept. */
 export const LONGEST_UNPROVED = 1000;
 
-export function lostIn({ gone, rewritten }: Losses): number {
+export function countLost({ gone, rewritten }: Losses): number {
   return gone.count + rewritten.count;
 }
 
 /** Its first line stands alone in a notice or a list of runs. */
 export function describeBehaviour({ lost, changed, reasons, unproved }: Behaviour): string {
-  const tests = lostIn(lost);
+  const tests = countLost(lost);
   const diffs = changed.files.map((file) => `${placeOf(file)}\n${file.diff}`.trim()).join("\n\n");
   const more =
     changed.count > changed.files.length ? ` (the first ${changed.files.length} of ${changed.count} files)` : "";
@@ -47,12 +47,12 @@ export function inShort({ text, behaviour }: Request, most: number): string {
   if (!behaviour) return oneLine(text, most);
   const { lost, unproved } = behaviour;
   const names =
-    lostIn(lost) > 0 ? [...lost.gone.names, ...lost.rewritten.names] : unproved.flatMap(({ unit }) => unit ?? []);
+    countLost(lost) > 0 ? [...lost.gone.names, ...lost.rewritten.names] : unproved.flatMap(({ unit }) => unit ?? []);
   return oneLine(`${headlineOf(behaviour).replace(/\.$/, "")}${names.length > 0 ? ` (${listed(names)})` : ""}`, most);
 }
 
 function headlineOf({ lost, unproved }: Pick<Behaviour, "lost" | "unproved">): string {
-  const tests = lostIn(lost);
+  const tests = countLost(lost);
   if (tests === 0)
     return `Accept ${unproved.some(({ unit }) => unit) ? count(unproved.length, "unit") : "a result"} that no test shows to be done?`;
   return `Approve a change of behaviour? ${count(tests, "test")} of the start no longer ${tests === 1 ? "holds" : "hold"}.`;

@@ -1,5 +1,5 @@
 /** The rules of `run.done`, for every engine. */
-import { lostIn } from "./behaviour.ts";
+import { countLost } from "./behaviour.ts";
 import { type Condition, describeCondition, holds } from "./condition.ts";
 import type { Evidence, Snapshot, Verdict } from "./nouns.ts";
 import type { Input } from "./protocol.ts";
@@ -53,7 +53,7 @@ export function describeClaim({ when, basis }: Claim, approved: boolean, evidenc
   };
   const weak = evidence?.proof === "none" ? " (no regressions only)" : "";
   const what = [
-    evidence && lostIn(evidence.lost) > 0 && `a change to ${count(lostIn(evidence.lost), "test")}`,
+    evidence && countLost(evidence.lost) > 0 && `a change to ${count(countLost(evidence.lost), "test")}`,
     evidence?.unproved.length && "work that no test shows",
   ].filter(Boolean);
   const person = approved || what.length > 0 ? `, and a person approved ${what.join(" and ")}`.trimEnd() : "";

@@ -27,6 +27,11 @@ export function lookAt(path: string | Buffer): Stats | undefined {
   }
 }
 
+/** Where a file lies, given its name as git has it, which need not be UTF-8. */
+export function rawPath(root: string, raw: string): Buffer {
+  return Buffer.concat([Buffer.from(`${root}/`), Buffer.from(raw, "latin1")]);
+}
+
 /** The path under `root`, if no folder on the way to it is a link. */
 export function inside(root: string, relative: string): string | undefined {
   let path = root;

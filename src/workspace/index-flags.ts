@@ -1,5 +1,5 @@
 /** `assume-unchanged` and `skip-worktree` tell git not to look at a file. pawl has to look, and must leave them set. */
-import { lookAt } from "./files.ts";
+import { lookAt, rawPath } from "./files.ts";
 import { type Git, joined } from "./git.ts";
 
 const FLAGS = { "assume-unchanged": /^[a-z]/, "skip-worktree": /^[Ss]/ };
@@ -16,8 +16,7 @@ export async function flaggedIn(git: Git): Promise<Flagged> {
 
 /** Makes git look at the flagged files that are on disk. One that is not there, as in a sparse checkout, is not deleted. */
 export async function clearFlags(git: Git, root: string): Promise<void> {
-  const exists = (raw: string): boolean =>
-    lookAt(Buffer.concat([Buffer.from(`${root}/`), Buffer.from(raw, "latin1")])) !== undefined;
+  const exists = (raw: string): boolean => lookAt(rawPath(root, raw)) !== undefined;
   for (const [flag, raws] of await flaggedIn(git))
     await git.bytes(["update-index", `--no-${flag}`, "-z", "--stdin"], { input: joined(raws.filter(exists)) });
 }

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
-import { lookAt } from "./files.ts";
+import { lookAt, rawPath } from "./files.ts";
 import { type Change, decode } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
@@ -45,7 +45,7 @@ export async function whyNotReady(repository: Repository): Promise<Problem | und
  */
 export function untrackedInTheWay(root: string, changes: Change[]): string[] {
   const leaving = new Set(changes.filter(({ after }) => !after).map(({ raw }) => raw));
-  const onDisk = (raw: string): Buffer => Buffer.concat([Buffer.from(`${root}/`), Buffer.from(raw, "latin1")]);
+  const onDisk = (raw: string): Buffer => rawPath(root, raw);
   const holdsMore = (raw: string): boolean =>
     lookAt(onDisk(raw))?.isDirectory()
       ? readdirSync(onDisk(raw), "latin1").some((name) => holdsMore(`${raw}/${name}`))

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
-import { lookAt, makeEmpty, regainAccess, remove, removeInside, writeOver } from "./files.ts";
+import { lookAt, makeEmpty, rawPath, regainAccess, remove, removeInside, writeOver } from "./files.ts";
 import { decode, type Git, joined } from "./git.ts";
 import { glance } from "./small-change/glance.ts";
 import { type Checkout, type Found, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
@@ -199,10 +199,7 @@ export class Tree {
     const [gone, present] = [[] as string[], added];
     for (let at = 0; at < differing.length; at += 2) {
       const raw = differing[at + 1] ?? "";
-      const stats =
-        differing[at] === "D"
-          ? undefined
-          : lookAt(Buffer.concat([Buffer.from(`${this.path}/`), Buffer.from(raw, "latin1")]));
+      const stats = differing[at] === "D" ? undefined : lookAt(rawPath(this.path, raw));
       (stats?.isFile() || stats?.isSymbolicLink() ? present : gone).push(raw);
     }
     return { present, gone };

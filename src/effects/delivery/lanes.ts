@@ -1,4 +1,4 @@
-import { lostIn, placeOf } from "../../workflow/behaviour.ts";
+import { countLost, placeOf } from "../../workflow/behaviour.ts";
 import { measure } from "../../workflow/brief.ts";
 import type { Claim } from "../../workflow/claim.ts";
 import { listed } from "../../workflow/words.ts";
@@ -42,7 +42,7 @@ export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): 
   ].filter(Boolean);
   const doubts = [
     found?.changed.count && `changed ${listed(found.changed.files.map(placeOf), 5, found.changed.count)}`,
-    found && lostIn(found.lost) > 0 && `${lostIn(found.lost)} lost`,
+    found && countLost(found.lost) > 0 && `${countLost(found.lost)} lost`,
     found?.unproved.length && "none shows that the work is done",
   ].filter(Boolean);
   const records = roles.map((role) => ({ role, ...trackRecord(step, role) }));

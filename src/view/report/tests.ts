@@ -1,5 +1,5 @@
 /** The parts of a report that a reviewer reads first: what the agent says that it did, and what the tests show. */
-import { describeUnproved, lostIn, placeOf } from "../../workflow/behaviour.ts";
+import { countLost, describeUnproved, placeOf } from "../../workflow/behaviour.ts";
 import { fenced, sections } from "../../workflow/brief.ts";
 import type { Evidence, Sample } from "../../workflow/nouns.ts";
 import { count, inert } from "../../workflow/words.ts";
@@ -47,7 +47,7 @@ function changes(evidence: Evidence): string {
   const { lost, changed, reasons } = evidence;
   const reason = reasons.length > 0 ? sections("The agent's reason:", fenced(inert(reasons.join("\n\n")), 3000)) : "";
   const losses = [
-    `**A change of behaviour (${stateOfLosses(evidence)}).** ${count(lostIn(lost), "test")} of the start no longer ${lostIn(lost) === 1 ? "holds" : "hold"}:`,
+    `**A change of behaviour (${stateOfLosses(evidence)}).** ${count(countLost(lost), "test")} of the start no longer ${countLost(lost) === 1 ? "holds" : "hold"}:`,
     [listOf(lost.gone, " no longer runs"), listOf(lost.rewritten, " passes only as rewritten")]
       .filter(Boolean)
       .join("\n"),
@@ -59,7 +59,7 @@ function changes(evidence: Evidence): string {
   const others = changed.files.slice(MOST_DIFFS).map((file) => code(placeOf(file)));
   const unlisted = changed.count > changed.files.length ? [`and ${changed.count - changed.files.length} more`] : [];
   return sections(
-    ...(lostIn(lost) > 0 ? losses : [reason]),
+    ...(countLost(lost) > 0 ? losses : [reason]),
     changed.count > 0 ? "Running the tests cannot show that one was weakened, so read these changes:" : undefined,
     ...diffs,
     bullets([...others, ...unlisted], 20),

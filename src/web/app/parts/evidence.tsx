@@ -1,5 +1,5 @@
 import { proofLines, stateOfLosses } from "../../../view/evidence.ts";
-import { lostIn, placeOf } from "../../../workflow/behaviour.ts";
+import { countLost, placeOf } from "../../../workflow/behaviour.ts";
 import type { Evidence } from "../../../workflow/nouns.ts";
 import { count, listed } from "../../../workflow/words.ts";
 import { capital } from "../words.ts";
@@ -12,7 +12,7 @@ export function Tests({ evidence }: { evidence: Evidence }) {
   const lines = [
     ...proofLines(evidence),
     added.count > 0 && `${count(added.count, "test")} added: ${listed(added.names, 8, added.count)}`,
-    lostIn(lost) > 0 && `a change of behaviour (${stateOfLosses(evidence)}): ${listed(names, 20, lostIn(lost))}`,
+    countLost(lost) > 0 && `a change of behaviour (${stateOfLosses(evidence)}): ${listed(names, 20, countLost(lost))}`,
     ...reasons.map((reason) => `the agent's reason: ${reason}`),
     changed.count > 0 &&
       `${count(changed.count, "file")} of tests or settings changed in ways that a person should read:`,
