@@ -4,8 +4,7 @@ import { interruption, print } from "./terminal.ts";
 
 export async function merge(name: string | undefined, { without = [] }: { without?: string[] }): Promise<number> {
   const [run, repository] = [await findRun(name), await repositoryHere()];
-  const { outcome, lines } = await mergeAndTell(run, repository, { without, signal: interruption(), tell: print });
-  const refused = outcome !== "merged" && outcome !== "nothing";
+  const { refused, lines } = await mergeAndTell(run, repository, { without, signal: interruption(), tell: print });
   print(lines, refused ? process.stderr : process.stdout);
   return refused ? 1 : 0;
 }

@@ -11,6 +11,8 @@ import { stateOf } from "./follow.ts";
 
 export interface Merging {
   outcome: (Taken | Unapproved)["outcome"];
+  /** Whether something stood in the way, so that nothing was changed. */
+  refused: boolean;
   /** What to tell the person. */
   lines: string[];
 }
@@ -32,7 +34,12 @@ export async function mergeAndTell(
     onJudging: () => tell("Your files have moved since the run began, so the merged tree is judged first."),
     onLeavingOut: (units) => tell(inert(`Leaving out ${listed(units, 20)}, and judging the rest again.`)),
   });
-  return { outcome: merged.outcome, lines: linesOf(run, merged, without.length > 0).map(inert) };
+  const { outcome } = merged;
+  return {
+    outcome,
+    refused: outcome !== "merged" && outcome !== "nothing",
+    lines: linesOf(run, merged, without.length > 0).map(inert),
+  };
 }
 
 function linesOf(run: StoredRun, merged: Taken | Unapproved, inPart: boolean): string[] {

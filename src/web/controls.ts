@@ -89,11 +89,11 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       idle(watched);
       const told: string[] = [];
       const options = { without, signal, tell: (line: string) => void told.push(line) };
-      const { outcome, lines } = await during(watched, "merging", () => mergeAndTell(run, repository, options));
+      const { outcome, refused, lines } = await during(watched, "merging", () =>
+        mergeAndTell(run, repository, options),
+      );
       const message = [...told, ...lines].join("\n").trim();
-      return outcome === "conflict" || outcome === "worse"
-        ? c.json({ outcome, error: message }, 409)
-        : c.json({ outcome, message });
+      return refused ? c.json({ outcome, error: message }, 409) : c.json({ outcome, message });
     });
 }
 

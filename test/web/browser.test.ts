@@ -87,6 +87,7 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
     const request = page.getByRole("region", { name: "Request a1" });
     await request.locator(".removed", { hasText: 'test("lower"' }).first().waitFor();
     expect(await request.innerText()).toMatch(/lower.*no longer runs.*Nobody needs lower/s);
+    expect(await site.call(`/runs/${run}/merge`, {})).toMatchObject({ status: 409, json: { outcome: "unapproved" } });
     await press(page, "Approve and resume");
     await sees(page, "It worked.");
     await site.until(run, ({ live }) => !live);
