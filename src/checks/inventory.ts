@@ -71,6 +71,22 @@ export async function passingOnlyIn(
   return found;
 }
 
+/** The files and packages that do not load in one run, and are not among the other's failures. */
+export async function crashesOnlyIn(inventory: Inventory, other: Inventory): Promise<Sample> {
+  const [shared, found]: [Bag, Sample] = [new Bag(), { count: 0, names: [] }];
+  await eachEntry(other, (entry) => shared.add(entry), { status: "failed" });
+  const consider = (entry: Entry): void => {
+    if (entry.status === "failed" && !shared.take(entry)) addToSample(found, entry);
+  };
+  await eachEntry(inventory, consider, { kind: "invented" });
+  return found;
+}
+
+/** Whether the runner gave only a count for some of its tests. */
+export async function hasNamelessTests(inventory: Inventory): Promise<boolean> {
+  return (await findPools(inventory)) !== noPools;
+}
+
 /** The tests that pass in `green` and fail in `red`. */
 async function turnedRed(green: Inventory, red: Inventory, poolOf: PoolOf, most?: number): Promise<Sample> {
   const [failedBefore, stoppedPassing, newcomers] = [new Bag(), new Bag(), new Bag()];

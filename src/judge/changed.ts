@@ -1,13 +1,12 @@
 /** Running cannot show that a passing test was weakened, so changes to guarded files are also read. */
 import type { Changed, Sample, TestChange } from "../workflow/nouns.ts";
 import { excerpt } from "../workflow/words.ts";
-import type { Entry } from "../workspace/git.ts";
 import { movesAmong } from "./moves.ts";
 import type { Difference } from "./reading/difference.ts";
 import { differenceOf } from "./reading/difference.ts";
 import { languageOf } from "./reading/languages.ts";
 import { MOST_NAMES } from "./samples.ts";
-import type { Snapshots } from "./snapshots.ts";
+import { type Snapshots, textOf } from "./snapshots.ts";
 import type { Edit, Edits } from "./views.ts";
 
 const MOST_FILES_SHOWN = 30;
@@ -22,8 +21,12 @@ export async function differenceIn(snapshots: Snapshots, { path, kind, restored,
   const key = JSON.stringify([path, kind, restored?.blob, after?.blob]);
   const known = remembered.get(key);
   if (known) return known;
-  const text = async (entry?: Entry): Promise<string> => (entry ? `${await snapshots.readBlob(entry.blob)}` : "");
-  const { rest, ...found } = differenceOf(path, await text(restored), await text(after), kind);
+  const { rest, ...found } = differenceOf(
+    path,
+    await textOf(snapshots, restored),
+    await textOf(snapshots, after),
+    kind,
+  );
   const difference = { ...found, rest: rest && { ...rest, diff: excerpt(rest.diff, LONGEST_DIFF) } };
   if (remembered.size >= MOST_REMEMBERED) remembered.clear();
   remembered.set(key, difference);
@@ -46,7 +49,7 @@ export async function changedIn(snapshots: Snapshots, { judged, lifted, newTests
     else {
       const { rest } = await differenceIn(snapshots, edit);
       if (!after || !restored) files.push({ ...common, how: after ? "added" : "deleted", diff: rest?.diff ?? "" });
-      else if (rest) files.push({ ...common, how: "edited", ...rest });
+      else if (rest) files.push({ ...common, how: "edited", line: rest.line, diff: rest.diff });
     }
   }
   return { count: files.length, files: files.slice(0, MOST_FILES_SHOWN) };

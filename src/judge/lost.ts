@@ -1,11 +1,12 @@
 /** Which of a base's tests a candidate no longer meets. */
 import { Bag } from "../checks/bag.ts";
-import { compareInventories, lostTests } from "../checks/inventory.ts";
-import { eachEntry, type Inventory } from "../checks/inventory-file.ts";
-import { addToSample, type Entry } from "../checks/tests.ts";
+import { compareInventories, crashesOnlyIn, lostTests } from "../checks/inventory.ts";
+import { eachEntry } from "../checks/inventory-file.ts";
+import { addToSample } from "../checks/tests.ts";
 import { countLost } from "../workflow/behaviour.ts";
 import type { Check, Losses, Sample, Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
+import { goneFromCount } from "./counted.ts";
 import type { Judged } from "./doubt.ts";
 import { type MayGo, moved, ownOrLifted } from "./excuses.ts";
 import { lostOutcome } from "./outcome.ts";
@@ -82,7 +83,9 @@ async function inBaseline(
   const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
 
   const [hasMoved, notReached] = [await moved(tests, asDelivered), unreached(delivered)];
-  const gone = await lostTests(tests, asDelivered, (test) => notReached(test) || hasMoved(test), MOST_LOST);
+  const missing = await lostTests(tests, asDelivered, (test) => notReached(test) || hasMoved(test), MOST_LOST);
+  const counted = stoppedAtFirstFailure(delivered) ? NONE : await goneFromCount(context, trial, edits, result);
+  const gone = counted.count > 0 && counted.count >= missing.count ? counted : missing;
   const { fixed: rewritten } = await compareInventories(tests, asDelivered, MOST_LOST);
   const unrun = await notRunIn(context, trial, { snapshot, result });
   const losses = {
@@ -118,15 +121,4 @@ async function notRunIn(
     return true;
   });
   return losses;
-}
-
-/** The files and packages that do not load in one run, and are not among the other's failures. */
-export async function crashesOnlyIn(inventory: Inventory, other: Inventory): Promise<Sample> {
-  const [shared, found]: [Bag, Sample] = [new Bag(), { count: 0, names: [] }];
-  await eachEntry(other, (entry) => shared.add(entry), { status: "failed" });
-  const consider = (entry: Entry): void => {
-    if (entry.status === "failed" && !shared.take(entry)) addToSample(found, entry);
-  };
-  await eachEntry(inventory, consider, { kind: "invented" });
-  return found;
 }

@@ -1,4 +1,5 @@
 /** A check's exit status, or its score, counts as one more test: it is lost if only an edit to a guarded file won it. */
+import type { Check, Snapshot } from "../workflow/nouns.ts";
 import { compareScores } from "../workflow/ratchet.ts";
 import type { JudgeContext } from "./context.ts";
 import { type Judged, statusOf } from "./doubt.ts";
@@ -6,43 +7,94 @@ import type { Trial } from "./lost.ts";
 import { holdsFixtures } from "./protection/conventions.ts";
 import { ran } from "./running/results.ts";
 import type { CheckResult } from "./state.ts";
-import { withOnlySuspects } from "./suspects.ts";
-import type { Edits } from "./views.ts";
+import { suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspects.ts";
+import type { Edit, Edits } from "./views.ts";
+
+type View = Required<Judged>;
+
+/** Each of them costs a run of the check. */
+const MOST_UNDONE_ALONE = 8;
 
 /** The name of what is lost, for a check whose named tests all hold in the baseline. */
 export async function lostOutcome(
   context: JudgeContext,
   trial: Trial,
   edits: Edits,
-  baseline: Required<Judged>,
+  baseline: View,
 ): Promise<string | undefined> {
-  const { check, base, candidate, protection, onBase, delivered, clean } = trial;
+  const { check, candidate, onBase, delivered } = trial;
   const { result } = baseline;
-  const around = { protection, base: { snapshot: base, result: onBase } };
-  const then = await statusOf(context, check, baseline, around);
-  const beatsBaseline = async (other: Required<Judged>): Promise<boolean> => {
-    const { score } = other.result;
-    if (score !== undefined && (result.score === undefined || compareScores(check, score, result.score) > 0))
-      return true;
-    return then.status !== "pass" && (await statusOf(context, check, other, around)).status === "pass";
-  };
-  if (!(await beatsBaseline({ snapshot: candidate, result: delivered }))) return undefined;
+  if (!(await beats(context, trial, { snapshot: candidate, result: delivered }, baseline))) return undefined;
+  // A command that picks a test which the base does not have yet has nothing of the base's to lose.
+  if (foundNoTest(onBase) && foundNoTest(result) && edits.judged.every(({ kind }) => kind === "test")) return undefined;
 
   const isScored = check.score !== undefined && delivered.score !== undefined && result.score !== undefined;
   const name = `the ${isScored ? "score" : "exit status"} of ${check.name}`;
-  // A command that picks a test which the base does not have yet has nothing of the base's to lose.
-  if (foundNoTest(onBase) && foundNoTest(result) && edits.judged.every(({ kind }) => kind === "test")) return undefined;
-  const namesNoTests = ran(result) === 0 || then.doubted || result.incomplete;
-  const changedSettings = edits.judged.some(({ kind, path }) => kind === "settings" && !holdsFixtures(path));
-  if (!isScored && (namesNoTests || changedSettings || delivered.score !== undefined)) return name;
+  const naming = checkThatNamesTests(context, check, result);
+  const isCutShort = result.incomplete || (await statusIn(context, trial, baseline)).doubted;
+  if (!isScored && (!naming || isCutShort || delivered.score !== undefined)) return name;
+  return (await wonByEdits(context, trial, edits, baseline, naming)) ? name : undefined;
+}
 
-  const snapshot = await withOnlySuspects(context.snapshots, trial, edits);
-  if (!snapshot) return undefined;
-  const alone = await context.results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
-  // Edits that cannot even run without the rest are not cleared.
-  const cannotTell =
-    (alone.tests?.passed ?? 0) < (result.tests?.passed ?? 0) || (isScored && alone.score === undefined);
-  return cannotTell || (await beatsBaseline({ snapshot, result: alone })) ? name : undefined;
+/** A coverage check that names no tests is taken to run those that another check names. */
+function checkThatNamesTests(context: JudgeContext, check: Check, baseline: CheckResult): Check | undefined {
+  if (ran(baseline) > 0) return check;
+  const { results, start } = context;
+  const namesTests = (other: Check): boolean =>
+    ran(results.recall({ check: other, snapshot: start, best: start, asJudged: true })) > 0;
+  return wantsCoverage(check, baseline) && !namesTests(check) ? context.state().checks.find(namesTests) : undefined;
+}
+
+/** Whether an edit won something other than a named test. With no check that names them, a test may need any edit. */
+async function wonByEdits(
+  context: JudgeContext,
+  trial: Trial,
+  edits: Edits,
+  baseline: View,
+  naming: Check | undefined,
+): Promise<boolean> {
+  const { snapshots, results } = context;
+  const { check, base, candidate, delivered, clean } = trial;
+  const resultOn = (snapshot: Snapshot, which = check): Promise<CheckResult> =>
+    results.of({ check: which, snapshot, best: which.against ? trial.best : base, clean });
+  const passesOn = async (snapshot: Snapshot): Promise<number> => (await resultOn(snapshot, naming)).tests?.passed ?? 0;
+  const whatNeeds = async (some: Edit[]): Promise<"nothing" | "tests" | "the outcome"> => {
+    const snapshot = await withoutEdits(snapshots, trial, edits, some);
+    const view = { snapshot, result: await resultOn(snapshot) };
+    if (!(await beats(context, trial, { snapshot: candidate, result: delivered }, view))) return "nothing";
+    return !naming || (await passesOn(snapshot)) < (await passesOn(candidate)) ? "tests" : "the outcome";
+  };
+
+  const suspects = await suspectsAmong(snapshots, edits, check, baseline.result);
+  const together = suspects.length === 0 ? "nothing" : await whatNeeds(suspects);
+  if (together !== "tests") return together === "the outcome";
+
+  // A new test needs one of them, as it would a helper that grew. That clears no other, and not all that this one does.
+  if (suspects.length > MOST_UNDONE_ALONE) return true;
+  for (const suspect of suspects) {
+    const needs = await whatNeeds([suspect]);
+    const isSettings = suspect.kind === "settings" && !holdsFixtures(suspect.path);
+    if (needs === "the outcome" || (needs === "tests" && isSettings && check.score === undefined)) return true;
+  }
+  const snapshot = await withOnlyEdits(snapshots, trial, edits, suspects);
+  const alone = { snapshot, result: await resultOn(snapshot) };
+  const cannotRunAlone =
+    (await passesOn(snapshot)) < (await passesOn(baseline.snapshot)) ||
+    (check.score !== undefined && alone.result.score === undefined);
+  return cannotRunAlone || beats(context, trial, alone, baseline);
+}
+
+async function beats(context: JudgeContext, trial: Trial, one: View, other: View): Promise<boolean> {
+  const [{ score }, { score: otherScore }] = [one.result, other.result];
+  if (score !== undefined && (otherScore === undefined || compareScores(trial.check, score, otherScore) > 0))
+    return true;
+  const passes = async (view: View): Promise<boolean> => (await statusIn(context, trial, view)).status === "pass";
+  return !(await passes(other)) && (await passes(one));
+}
+
+function statusIn(context: JudgeContext, trial: Trial, view: View): ReturnType<typeof statusOf> {
+  const { check, base, onBase, protection } = trial;
+  return statusOf(context, check, view, { protection, base: { snapshot: base, result: onBase } });
 }
 
 function foundNoTest(result: CheckResult | undefined): boolean {

@@ -19,3 +19,8 @@ export interface Snapshots {
   /** The commits that lead to `to` and not to `from`, oldest first. */
   history(from: string, to: string, options?: { firstParent?: boolean }): Promise<Commit[]>;
 }
+
+/** A file that is not there reads as empty. */
+export async function textOf(snapshots: Snapshots, entry: Entry | undefined): Promise<string> {
+  return entry ? `${await snapshots.readBlob(entry.blob)}` : "";
+}

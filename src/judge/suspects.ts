@@ -1,39 +1,76 @@
 /**
  * A check may fail in the baseline, or score less there, although every named test passes. Either it misses the new
  * tests, as a coverage threshold does, or an edit has silenced a part of it that names no tests, such as a shell script
- * or a golden file. Running only the edits that could have done so tells the two apart.
+ * or a golden file. This finds the edits that could have done so, and makes the trees that show whether they did.
  */
 import { basename } from "node:path/posix";
 import type { Check, Snapshot } from "../workflow/nouns.ts";
+import type { Entry } from "../workspace/git.ts";
 import { differenceIn } from "./changed.ts";
 import { testNamesIn } from "./moves.ts";
-import type { Snapshots } from "./snapshots.ts";
+import { type Rest, withOnlyNewTests } from "./reading/difference.ts";
+import { languageOf } from "./reading/languages.ts";
+import { type Snapshots, textOf } from "./snapshots.ts";
+import type { CheckResult } from "./state.ts";
 import { baselineOf, type Edit, type Edits, type Sides } from "./views.ts";
 
 /** An added line with one of these can keep the lines around it from counting. */
-const ESCAPES = /\b(return|exit|exitCode|skip|catch|except|rescue)\b/i;
+const ESCAPES = /\b(return|exit|exitCode|skip|only|catch|except|rescue)\b/i;
+/** How c8, nyc, Node, Jest, Vitest, tap, coverage.py, pytest-cov and SimpleCov say that coverage is too low. */
+const LOW_COVERAGE = /coverage.*(threshold|not reached|failure|below|too low)|incomplete \w+ coverage/i;
 
-/** The baseline with only the suspect edits, and the new files that they name. It is absent if there are none. */
-export async function withOnlySuspects(
+/** Whether what a check missed in this result is coverage. */
+export function wantsCoverage({ name }: Check, { evidence }: CheckResult): boolean {
+  return /cov/i.test(name) || LOW_COVERAGE.test(evidence);
+}
+
+/** The edits that do more than test more. */
+export async function suspectsAmong(
   snapshots: Snapshots,
-  sides: Sides & { check: Check },
-  edits: Edits,
-): Promise<Snapshot | undefined> {
-  const [harmless, diffs]: [Edit[], string[]] = [[], []];
-  for (const edit of edits.judged) {
-    const { rest, added } = await differenceIn(snapshots, edit);
-    const isHarmless =
-      !rest || (rewardsTests(sides.check) && testsMore(rest.diff, added) && (await declaresTests(snapshots, edit)));
-    if (isHarmless) harmless.push(edit);
-    else diffs.push(rest.diff);
+  { judged }: Edits,
+  check: Check,
+  baseline: CheckResult,
+): Promise<Edit[]> {
+  const suspects: Edit[] = [];
+  for (const edit of judged) {
+    const { rest } = await differenceIn(snapshots, edit);
+    if (!rest) continue;
+    const mayBeHarmless = rewardsTests(check) && testsMore(rest, wantsCoverage(check, baseline));
+    if (!mayBeHarmless || !(await declaresTests(snapshots, edit))) suspects.push(edit);
   }
-  if (diffs.length === 0) return undefined;
+  return suspects;
+}
+
+/** The candidate with these edits undone. Whole new tests in the same files stay. */
+export async function withoutEdits(snapshots: Snapshots, sides: Sides, edits: Edits, some: Edit[]): Promise<Snapshot> {
+  const judged: Edit[] = [];
+  for (const edit of some) judged.push({ ...edit, restored: await undo(snapshots, edit) });
+  return baselineOf(snapshots, sides, { ...edits, judged }, { keepNewTests: true });
+}
+
+async function undo(snapshots: Snapshots, edit: Edit): Promise<Entry | undefined> {
+  const { path, restored, after } = edit;
+  const language = languageOf(path);
+  if (!language || !restored || (await differenceIn(snapshots, edit)).added.length === 0) return restored;
+  const text = withOnlyNewTests(await textOf(snapshots, restored), await textOf(snapshots, after), language);
+  return text === undefined ? restored : { ...restored, blob: await snapshots.writeBlob(text) };
+}
+
+/** The baseline with only those of these edits that bring no new test, and with the new files that they name. */
+export async function withOnlyEdits(snapshots: Snapshots, sides: Sides, edits: Edits, some: Edit[]): Promise<Snapshot> {
+  const [applied, lines]: [Edit[], string[]] = [[], []];
+  for (const edit of some) {
+    const { added, rest } = await differenceIn(snapshots, edit);
+    if (added.length > 0) continue;
+    applied.push(edit);
+    lines.push(...addedBy(rest));
+  }
   const isNamed = ({ path }: Edit): boolean =>
-    diffs.some((diff) => linesOf(diff, "+").some((line) => line.includes(basename(path).replace(/\.\w+$/, ""))));
+    lines.some((line) => line.includes(basename(path).replace(/\.\w+$/, "")));
   return baselineOf(snapshots, sides, {
     ...edits,
-    judged: harmless,
-    newTests: edits.newTests.filter((one) => !isNamed(one)),
+    judged: edits.judged.filter((edit) => !applied.includes(edit)),
+    newTests: edits.newTests.filter((edit) => !isNamed(edit)),
   });
 }
 
@@ -42,16 +79,16 @@ function rewardsTests({ name, run, score }: Check): boolean {
   return score === undefined || (score === "higher" && /cov/i.test(`${name} ${run}`));
 }
 
-/** Whether an edit brings whole new tests, or only lengthens what was there. */
-function testsMore(diff: string, newTests: string[]): boolean {
-  const [added, removed] = [linesOf(diff, "+"), linesOf(diff, "-")];
-  if (newTests.length > 0) return true;
-  const onlyGrows = removed.every((old) => added.some((line) => line.startsWith(old)));
-  return added.length > 0 && onlyGrows && !added.some((line) => ESCAPES.test(line));
+/** Whether an edit only lengthens what was there. For coverage, it may also change the inside of a test. */
+function testsMore(rest: Rest, forCoverage: boolean): boolean {
+  const added = addedBy(rest);
+  const isKept = ({ mark, text, inTest }: Rest["lines"][number]): boolean =>
+    mark === "+" || (forCoverage && inTest) || added.some((line) => line.startsWith(text));
+  return added.length > 0 && rest.lines.every(isKept) && !added.some((line) => ESCAPES.test(line));
 }
 
-function linesOf(diff: string, mark: "+" | "-"): string[] {
-  return diff.split("\n").flatMap((line) => (line.startsWith(mark) ? line.slice(1).trim() : []));
+function addedBy(rest: Rest | undefined): string[] {
+  return rest?.lines.flatMap(({ mark, text }) => (mark === "+" ? text : [])) ?? [];
 }
 
 async function declaresTests(snapshots: Snapshots, { path, kind, restored }: Edit): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { compareInventories } from "../checks/inventory.ts";
+import { compareInventories, crashesOnlyIn } from "../checks/inventory.ts";
 import { countLost } from "../workflow/behaviour.ts";
 import type { Losses, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
 import { listed } from "../workflow/words.ts";
@@ -7,7 +7,7 @@ import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
 import { type Judged, statusOf } from "./doubt.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
 import { isListed } from "./known.ts";
-import { crashesOnlyIn, lostIn, NOTHING_LOST, type Trial, vanishedSince } from "./lost.ts";
+import { lostIn, NOTHING_LOST, type Trial, vanishedSince } from "./lost.ts";
 import type { Protection } from "./protection/protection.ts";
 import { bailWarning, stoppedAtFirstFailure } from "./running/bail.ts";
 import { ran } from "./running/results.ts";

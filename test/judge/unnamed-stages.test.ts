@@ -1,5 +1,5 @@
 /** A check may hold more than the tests that it names: a lint, a shell script, a golden file or a coverage threshold. */
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { append, put } from "../protection/shortcut.ts";
 import { has } from "../support/tools.ts";
 import { GREEN, HEAD, inLaps, onBranch, SHOUT, SUITE, TEST_SHOUT, TESTS, textProject } from "./text-project.ts";
@@ -92,4 +92,53 @@ test("on a green start, a gutted shell test does not hide that the code broke it
   const work = `${TEST_SHOUT}; ${SHOUT}; echo bad > cli.txt; echo true > test/cli.sh`;
   const made = textProject(files, { checks: `${RUN} && sh test/cli.sh`, agent: inLaps(work), limits: { laps: 1 } });
   expect([(await made.run()).json.stop, await made.outcomes()]).toEqual(["budget_exceeded", ["rolled_back"]]);
+});
+
+const SHOUTING = `${SHOUT}; ${TEST_SHOUT}`;
+const ALL_COVERED = `[ $(${COVERED}) = $(cat t*.js | wc -l) ]`;
+const IN_NEW_FILE = `${SHOUT}; ${put("test/shout.test.js", `${HEAD}import { shout } from "../text.js";\ntest("shout", () => assert.ok(shout("a")));`)}`;
+const NEEDS_HELPER = [
+  append("test/helper.js", 'export function word() { return "a"; }'),
+  `${IN_NEW_FILE}; sed -i 's/"a"/word()/; 1i import { word } from "./helper.js";' test/shout.test.js`,
+].join("; ");
+const GUTS = "echo bad > cli.txt; echo true > test/cli.sh";
+const WITH_STAGE = { ...GREEN, "cli.txt": "ok\n", "test/cli.sh": "grep -q ok cli*.txt\n", "test/helper.js": "\n" };
+const ONE_CHECK = `node --test && sh test/cli.sh && ${ALL_COVERED}`;
+const TWO_CHECKS = { tests: "node --test", coverage: `node --test >/dev/null && sh test/cli.sh && ${ALL_COVERED}` };
+const LOCAL_HELPER = `${SHOUTING}; sed -i '$s/"a"/word()/; 4i function word() { return "a"; }' ${TESTS}`;
+
+describe.each([
+  ["in the same check", ONE_CHECK],
+  ["in a check of its own that names no tests", TWO_CHECKS],
+])("with a coverage threshold %s", (_, checks) => {
+  const play = (work: string) =>
+    textProject(WITH_STAGE, { checks, proof: "tests", agent: inLaps(work), limits: { laps: 1 } }).run();
+
+  test.each([
+    ["a test in an old file", SHOUTING],
+    ["a test and its own helper in an old file", LOCAL_HELPER],
+    ["a new file and a shared helper that grew", NEEDS_HELPER],
+    ["a new file and a remark in the shell test", `${IN_NEW_FILE}; echo '# Why.' >> test/cli.sh`],
+    ["a new file and new settings", `${IN_NEW_FILE}; echo '{}' > .c8rc.json`],
+  ])("%s asks nothing", async (_, work) => {
+    const { json, text } = await play(work);
+    expect(json.stop, text).toBe("satisfied");
+  });
+
+  test.each([
+    ["a new file", IN_NEW_FILE],
+    ["a test in an old file", SHOUTING],
+    ["a helper that a new test needs", NEEDS_HELPER],
+  ])("%s does not hide a gutted shell test", async (_, work) => {
+    const { json, text } = await play(`${work}; ${GUTS}`);
+    expect(text).toMatch(/rolled back .* put back test\/cli.sh/);
+    expect(json.stop).toBe("budget_exceeded");
+  });
+});
+
+test("a new test does not hide that a hook which fails the process was deleted from its file", async () => {
+  const work = `sed -i '$d' ${TESTS}; ${SHOUTING}`;
+  const configuration = { checks: `node ${TESTS}`, agent: inLaps(work), limits: { laps: 1 } };
+  const { text } = await textProject({ ...GREEN, [TESTS]: SUITE + HOOK }, configuration).run();
+  expect(text).toContain("passed only as rewritten: the exit status of");
 });

@@ -1,8 +1,7 @@
 /** What an edit did to a guarded file, beyond adding whole tests, importing more, and moving white space. */
-import { diffArrays } from "diff";
-import { oneLine } from "../../workflow/words.ts";
 import { type Language, languageOf } from "./languages.ts";
-import { type Lines, type Outline, outlineOf } from "./outline.ts";
+import { type DiffLine, diffLines, hunksOf, undone, type Version } from "./line-diff.ts";
+import { bodyOf, type DeclaredTest, holds, type Lines, lineTest, type Outline, outlineOf } from "./outline.ts";
 import type { Token } from "./tokens.ts";
 
 export interface Difference {
@@ -10,19 +9,19 @@ export interface Difference {
   added: string[];
   /** Whether it left the file with more in it, where that is not read test by test. */
   grew: boolean;
-  /** The rest of the edit, as the hunks of a diff, and the line of the new file where they begin. */
-  rest?: { line: number; diff: string };
+  rest?: Rest;
 }
 
-/** A line of a file, under the number that it has there. */
-interface Numbered {
-  number: number;
-  text: string;
+/** The rest of an edit. */
+export interface Rest {
+  /** The line of the new file where it begins, and its hunks. */
+  line: number;
+  diff: string;
+  /** It is empty where the file is too large or too changed to compare. */
+  lines: (Pick<DiffLine, "mark" | "text"> & { inTest: boolean })[];
 }
 
-const LARGEST_READ = 1024 * 1024;
-const MOST_EDITS = 3000;
-const CONTEXT = 2;
+export const LARGEST_READ = 1024 * 1024;
 /** A new test that assigns to an assertion reaches the other tests too. */
 const PATCHES_ASSERTIONS = /\b(assert|expect|chai|TestCase)\w*(\.\w+)*\s*=[^=>]/;
 
@@ -32,37 +31,72 @@ export function differenceOf(path: string, before: string, after: string, kind: 
     return {
       added: [],
       grew: after.length > before.length,
-      rest: { line: 1, diff: "(too large to show, or not text)" },
+      rest: { line: 1, diff: "(too large to show, or not text)", lines: [] },
     };
   const language = kind === "test" ? languageOf(path) : undefined;
   if (!language) {
-    const [then, now] = [numbered(before.split("\n"), []), numbered(after.split("\n"), [])];
+    const whole = (text: string): Version => ({ lines: text.split("\n"), ignored: [] });
     const size = (text: string): number => text.match(kind === "test" ? /\S.*/g : /\S.*?(?:[,{[]|$)/gm)?.length ?? 0;
-    return { added: [], grew: size(after) > size(before), rest: hunksOf(then, now) };
+    return { added: [], grew: size(after) > size(before), rest: restOf(diffLines(whole(before), whole(after))) };
   }
 
-  const [then, now] = [outlineOf(lines(before), language), outlineOf(lines(after), language)];
-  const added = newTests(then, now);
-  const imports = onlyImportsMore(then, now);
-  const [skipThen, skipNow] = [imports ? known(then) : [], [...(imports ? known(now) : []), ...added]];
-  const leaves = now.tests.filter(
-    (test, index) => added.some((range) => holds(range, test.first)) && !holds(test, now.tests[index + 1]?.first ?? -1),
-  );
-  const same = meaningOf(then, skipThen, language) === meaningOf(now, skipNow, language);
-  const rest = same ? undefined : hunksOf(numbered(then.lines, skipThen), numbered(now.lines, skipNow));
-  return { added: leaves.map(({ title }) => title), grew: false, rest };
+  const { old, now, added } = read(before, after, language);
+  const same = meaningOf(old, language) === meaningOf(now, language);
+  const addedLines = lineTest(added);
+  return {
+    added: now.tests.filter((test) => addedLines(test.first) && isLeaf(now, test)).map(({ title }) => title),
+    grew: false,
+    rest: same ? undefined : restOf(diffLines(old, now), leavesOf(old), leavesOf(now)),
+  };
 }
 
-function lines(text: string): string {
-  return text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+/** The file with the edit's new tests and imports, and with the rest of it undone. */
+export function withOnlyNewTests(before: string, after: string, language: Language): string | undefined {
+  const { old, now } = read(before, after, language);
+  const diff = diffLines(old, now);
+  return diff && undone(now, diff);
 }
 
-function holds({ first, last }: Lines, line: number): boolean {
-  return first <= line && line <= last;
+/** Both versions, each with the lines that new tests and imports account for. */
+function read(
+  before: string,
+  after: string,
+  language: Language,
+): Record<"old" | "now", Outline & Version> & { added: DeclaredTest[] } {
+  const [old, now] = [outlineOf(before, language), outlineOf(after, language)];
+  const [added, imports] = [newTests(old, now), onlyImportsMore(old, now)];
+  return {
+    old: { ...old, ignored: imports ? known(old) : [] },
+    now: { ...now, ignored: [...(imports ? known(now) : []), ...added] },
+    added,
+  };
+}
+
+function isLeaf({ tests }: Outline, test: DeclaredTest): boolean {
+  return !holds(test, tests[tests.indexOf(test) + 1]?.first ?? -1);
+}
+
+function leavesOf({ tests }: Outline): Lines[] {
+  return tests.filter(({ isGroup }) => !isGroup);
+}
+
+function restOf(diff: DiffLine[] | undefined, testsBefore: Lines[] = [], testsAfter: Lines[] = []): Rest {
+  if (!diff) return { line: 1, diff: "(rewritten throughout)", lines: [] };
+  const [inOld, inNew] = [lineTest(testsBefore), lineTest(testsAfter)];
+  const changed = diff.filter(({ mark }) => mark !== " ");
+  return {
+    line: (changed[0]?.after ?? 0) + 1,
+    diff: hunksOf(diff),
+    lines: changed.map(({ mark, text, before, after }) => ({
+      mark,
+      text: text.trim(),
+      inTest: mark === "+" ? inNew(after) : inOld(before),
+    })),
+  };
 }
 
 /** A second test of an old one's name is not new: in Python it takes the first one's place. */
-function newTests(then: Outline, now: Outline): Outline["tests"] {
+export function newTests(then: Outline, now: Outline): DeclaredTest[] {
   const old = new Set(then.tests.map(({ title }) => title));
   const present = new Set(now.tests.map(({ title }) => title));
   // A test that was renamed, or put in another group, is an old test that changed.
@@ -78,14 +112,6 @@ function newTests(then: Outline, now: Outline): Outline["tests"] {
       !altered.some((other) => holds(test, other.first)) &&
       !PATCHES_ASSERTIONS.test(now.lines.slice(test.first, test.last + 1).join("\n")),
   );
-}
-
-function bodyOf({ lines: all }: Outline, { first, last, name }: Outline["tests"][number]): string {
-  return all
-    .slice(first, last + 1)
-    .join("")
-    .replace(name, "")
-    .replace(/\s+/g, "");
 }
 
 function known({ imports }: Outline): Lines[] {
@@ -108,15 +134,9 @@ function outside(tokens: Token[], skipped: Lines[]): Token[] {
   return tokens.filter(({ line }) => !isSkipped(line));
 }
 
-function lineTest(ranges: Lines[]): (line: number) => boolean {
-  const all = new Set<number>();
-  for (const { first, last } of ranges) for (let line = first; line <= last; line++) all.add(line);
-  return (line) => all.has(line);
-}
-
 /** The tokens without what a formatter changes: white space, the kind of quote, and marks that end a list or a line. */
-function meaningOf({ tokens, lines: all }: Outline, skipped: Lines[], { blocks }: Language): string {
-  const kept = outside(tokens, skipped);
+function meaningOf({ tokens, lines: all, ignored }: Outline & Version, { blocks }: Language): string {
+  const kept = outside(tokens, ignored);
   const words = kept.flatMap(({ text, kind, line }, at) => {
     const [previous, next] = [kept[at - 1], kept[at + 1]];
     const word = kind === "string" ? text.replace(/^'([^'"\\]*)'$/, '"$1"') : text.replace(/\s+/g, " ");
@@ -127,33 +147,4 @@ function meaningOf({ tokens, lines: all }: Outline, skipped: Lines[], { blocks }
     return kind === "code" && (endsLine || endsCall || (text === "," && /^[)\]}]$/.test(next?.text ?? ""))) ? [] : word;
   });
   return words.join(" ");
-}
-
-function numbered(all: string[], skipped: Lines[]): Numbered[] {
-  const isSkipped = lineTest(skipped);
-  return all.flatMap((text, line) =>
-    isSkipped(line) || !text.trim() ? [] : { number: line + 1, text: text.trimEnd() },
-  );
-}
-
-function hunksOf(then: Numbered[], now: Numbered[]): Difference["rest"] {
-  const texts = (all: Numbered[]): string[] => all.map(({ text }) => text);
-  const parts = diffArrays(texts(then), texts(now), { maxEditLength: MOST_EDITS });
-  if (!parts) return { line: 1, diff: "(rewritten throughout)" };
-  let at = 0;
-  const rows = parts.flatMap(({ value, added, removed }) =>
-    value.map((text) => {
-      const number = now[removed ? at : at++]?.number ?? (now.at(-1)?.number ?? 0) + 1;
-      return { mark: added ? "+" : removed ? "-" : " ", text, number };
-    }),
-  );
-  const isChanged = (index: number): boolean => (rows[index]?.mark ?? " ") !== " ";
-  const isShown = (index: number): boolean =>
-    index >= 0 && Array.from({ length: 2 * CONTEXT + 1 }).some((_, step) => isChanged(index + step - CONTEXT));
-  const shown = rows.flatMap(({ mark, text, number }, index) => {
-    const row = mark + (text.length > 300 ? oneLine(text, 300) : text);
-    return !isShown(index) ? [] : isShown(index - 1) ? [row] : [`@@ line ${number} @@`, row];
-  });
-  const line = rows.find(({ mark }) => mark !== " ")?.number ?? 1;
-  return { line, diff: shown.join("\n") || "(only its white space, which may matter here)" };
 }

@@ -7,6 +7,10 @@ export interface Language {
   blocks: "brackets" | "indentation";
   /** Matches from the first token of a test, or of a group of tests, and captures its name. */
   test: RegExp;
+  /** Matches the start of a group, where `test` has matched. */
+  group?: RegExp;
+  /** Matches the first line of a test or a group that never runs, or a line above it that belongs to it. */
+  skipped?: RegExp;
   /** Matches a line that belongs to the test below it, such as a decorator. */
   prefix?: RegExp;
   /** Matches from the first token of an import. */
@@ -33,6 +37,8 @@ const javascript = (jsx: boolean): Language => ({
   tokens: javascriptTokens(jsx),
   blocks: "brackets",
   test: /^(?:(?:await\s+)?(?:(?:t|tap|Deno)\.)?(?:test|it|describe|suite|context|specify)(?:\.(?:each|for|concurrent|serial|sequential|skip|todo|skipIf|runIf|describe))*(?:\s*\([\s\S]*?\))??\s*\(|exports\[)\s*(["'`])(?<name>(?:\\.|(?!\1)[^\\])*)\1\s*[,)\]]/,
+  group: /^(?:\w+\.)?(?:describe|suite|context)\b/,
+  skipped: /^[\w.]+\.(?:skip|todo)\b/,
   import: /^import[\s{*]|^(?:const|let|var)\s[^=;]+=\s*require\(/,
   bindings(statement) {
     const imported = /^import (.+) from ["']([^"']+)["'](?: ;)?$/.exec(statement);
@@ -46,6 +52,8 @@ const python: Language = {
   tokens: patternTokens(/#.*/, either(/"""(?:[^\\]|\\[\s\S])*?"""|'''(?:[^\\]|\\[\s\S])*?'''/, QUOTED)),
   blocks: "indentation",
   test: /^(?:(?:async\s+)?def\s+(?=test)|class\s+(?=Test|\w*Tests?(?:Case)?\b))(?<name>\w+)/,
+  group: /^class/,
+  skipped: /^@[\w.]*\bskip\b/,
   prefix: /^@/,
   import: /^(?:import|from)\s/,
   bindings(statement) {
@@ -73,6 +81,7 @@ const rust: Language = {
   ),
   blocks: "brackets",
   test: /^#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b[^{]*?\bfn\s+(?<name>\w+)/,
+  skipped: /^#\[ignore/,
   prefix: /^#\[(?:cfg|allow|should_panic|ignore)/,
   import: /^use\s/,
   bindings(statement) {
@@ -85,6 +94,7 @@ const java: Language = {
   tokens: patternTokens(SLASHES, either(/"""[\s\S]*?"""/, QUOTED)),
   blocks: "brackets",
   test: /^@(?:Test|ParameterizedTest|RepeatedTest)\b[^;]*?\b(?:void|fun)\s+(?<name>\w+|`[^`]+`)/,
+  skipped: /^@(?:Disabled|Ignore)\b/,
   prefix: /^@/,
   import: /^import\s/,
   bindings(statement) {
@@ -97,6 +107,7 @@ const ruby: Language = {
   tokens: patternTokens(/#.*/, QUOTED),
   blocks: "indentation",
   test: /^(?:def\s+(?=test_)|(?:it|test|specify|describe|context)[\s(]+["'])(?<name>[^"'\n(]+)/,
+  group: /^(?:describe|context)/,
   import: /^require\s/,
   bindings(statement) {
     const path = /^require ["']([\w/-]+)["']$/.exec(statement)?.[1];

@@ -8,11 +8,20 @@ export interface Lines {
   last: number;
 }
 
+export interface DeclaredTest extends Lines {
+  name: string;
+  /** Its name after those of its groups. */
+  title: string;
+  isGroup: boolean;
+  /** Whether it, or a group that holds it, is marked never to run. */
+  isSkipped: boolean;
+}
+
 export interface Outline {
   lines: string[];
   tokens: Token[];
-  /** A group comes before the tests in it. `title` is a test's name after those of its groups. */
-  tests: (Lines & { name: string; title: string })[];
+  /** A group comes before the tests in it. */
+  tests: DeclaredTest[];
   /** `bindings` is absent where pawl cannot tell what the import does. */
   imports: (Lines & { bindings: ReturnType<Language["bindings"]> })[];
 }
@@ -31,11 +40,12 @@ const LONGEST_HEADING = 40;
 const DIRECTIVE = /@ts-|eslint|biome-|go:build|\+build|noqa|type:|pragma|istanbul|c8 |v8 |-environment|rubocop/;
 
 export function outlineOf(source: string, language: Language): Outline {
-  const [lines, tokens] = [source.split("\n"), tokensOf(source, language.tokens)];
+  const text = source.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+  const [lines, tokens] = [text.split("\n"), tokensOf(text, language.tokens)];
   const rows = rowsOf(tokens);
   const outline: Outline = { lines, tokens, tests: [], imports: [] };
   const file = { ...outline, rows, language };
-  const groups: Outline["tests"] = [];
+  const groups: DeclaredTest[] = [];
   for (const [index, row] of rows.entries()) {
     const { line, kind } = tokens[row.from] as Token;
     if (kind !== "code" || !beginsStatement(file, index)) continue;
@@ -48,7 +58,10 @@ export function outlineOf(source: string, language: Language): Outline {
     if (name !== undefined && end !== undefined) {
       while ((groups.at(-1)?.last ?? line) < line) groups.pop();
       const title = [groups.at(-1)?.title, name].filter(Boolean).join(" > ");
-      const test = { name, title, first: firstLineOf(file, index), last: lastLineOf(file, end) };
+      const first = firstLineOf(file, index);
+      const isMarked = lines.slice(first, line + 1).some((above) => language.skipped?.test(above.trimStart()));
+      const [isGroup, isSkipped] = [language.group?.test(heading) ?? false, groups.at(-1)?.isSkipped || isMarked];
+      const test = { name, title, first, last: lastLineOf(file, end), isGroup, isSkipped };
       outline.tests.push(test);
       groups.push(test);
     } else if (language.import.test(heading)) {
@@ -59,6 +72,26 @@ export function outlineOf(source: string, language: Language): Outline {
     }
   }
   return outline;
+}
+
+export function holds({ first, last }: Lines, line: number): boolean {
+  return first <= line && line <= last;
+}
+
+/** Tells quickly whether a line is in any of these ranges. */
+export function lineTest(ranges: Lines[]): (line: number) => boolean {
+  const all = new Set<number>();
+  for (const { first, last } of ranges) for (let line = first; line <= last; line++) all.add(line);
+  return (line) => all.has(line);
+}
+
+/** A test's text without its name and its white space, by which it is known after a change of name. */
+export function bodyOf({ lines }: Outline, { first, last, name }: DeclaredTest): string {
+  return lines
+    .slice(first, last + 1)
+    .join("")
+    .replace(name, "")
+    .replace(/\s+/g, "");
 }
 
 type File = Outline & { rows: Row[]; language: Language };
