@@ -5,7 +5,6 @@ import { Home } from "../engine/home.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { findRun } from "./find-run.ts";
 import { launch, type RunOptions } from "./run.ts";
-import { print } from "./terminal.ts";
 
 /** Only the first word can name a run, so that the feedback may mention one. */
 export async function revise(words: string[], options: RunOptions): Promise<number> {
@@ -18,13 +17,6 @@ export async function revise(words: string[], options: RunOptions): Promise<numb
   if (looksLikeRun && !namesRun && (rest.length === 0 || /\s/.test(rest[0] ?? "")))
     throw new UsageError(`there is no run named "${first}". See: pawl list`);
   const earlier = await findRun(namesRun ? first : undefined);
-  const [lap] = earlier.journal.select({ types: ["lap"], newestFirst: true });
-  if (lap?.draft)
-    print(
-      `${earlier.name}'s new tests do not pass yet, so they and its code are not on its branch, and a revision starts without them.\n` +
-        `To build on them, use pawl say and pawl resume ${earlier.name} instead.`,
-      process.stderr,
-    );
   const spec = await revisionSpec(earlier, (namesRun ? rest : words).join(" "), options, env).finally(() =>
     earlier.close(),
   );

@@ -5,6 +5,7 @@ import type { RunSpec } from "../engine/create.ts";
 import { declarationOf } from "../engine/declaration.ts";
 import { unitsOf } from "../engine/landed.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { unfinishedWorkOf } from "../engine/unfinished.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { type Arguments, hasUnits } from "../workflow/arguments.ts";
 import { sections } from "../workflow/brief.ts";
@@ -55,6 +56,8 @@ export async function revisionSpec(
     );
 
   const { cycle, onStall, abort, tester, reviewer, then } = given;
+  await earlier.sync();
+  const unfinished = await unfinishedWorkOf(earlier, env);
   const args: Arguments = {
     ...{
       checks,
@@ -70,6 +73,7 @@ export async function revisionSpec(
       reviewer,
       then,
     },
+    unfinished,
     done: doneOf(earlier, given, checks, [...ofUnits.keys()]),
     feedback: sections(
       feedback.trim(),
@@ -82,7 +86,7 @@ export async function revisionSpec(
   const { proof: __, plannedSessions: ___, protect = [], ...settings } = ledger.settings;
   const lifts = ledger.lifts.map((pattern) => `!${pattern}`);
   return {
-    ...{ dir: origin.dir, file: origin.file, bundle, args, seed, engine: started.engine, from: name },
+    ...{ dir: origin.dir, file: origin.file, bundle, args, seed, engine: started.engine, from: name, unfinished },
     repository: new Repository(origin.root, origin.commonDir, env),
     inputs: origin.own.map((path) => join(origin.root, path)),
     // A unit's check keeps its scope, so that the file which it names stays the artefact.

@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { pullRequestProblem } from "../effects/delivery/pull-request.ts";
 import type { Event, Started } from "../effects/events.ts";
 import { Site } from "../effects/site.ts";
+import type { Snapshot } from "../workflow/nouns.ts";
 import { type Declaration, everyCheck } from "../workflow/protocol.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { quoted } from "../workflow/words.ts";
@@ -40,6 +41,8 @@ export interface RunSpec {
   /** Starts on this run's best, and not on the files on disk. */
   from?: string;
   fromLap?: number;
+  /** Work of that run which is not on its branch, and which this one takes over. */
+  unfinished?: Snapshot;
   rebuilds?: Started["rebuilds"];
   usualProof?: Started["usualProof"];
   judgesChanges?: Started["judgesChanges"];

@@ -16,6 +16,7 @@ export async function inheritanceFrom(
   ledger: Ledger,
   store: Store,
   env: NodeJS.ProcessEnv,
+  unfinished?: Snapshot,
 ): Promise<Inherited> {
   const { started, journal } = earlier;
   const { snapshot: best } = ledger.standing;
@@ -26,7 +27,7 @@ export async function inheritanceFrom(
     state: () => ledger,
     find: journal.find.bind(journal) as JudgeContext["find"],
   };
-  const explanations = await explanationsBetween(context, started.origin.base.commit, best.commit);
+  const explanations = await explanationsBetween(context, started.origin.base.commit, (unfinished ?? best).commit);
   const { inherited } = started;
   const rewrites = [...(inherited?.rewrites ?? []), ...(ledger.rewrites ?? [])].slice(-MOST_REWRITES);
   if (isSatisfiedAt(earlier, best)) return { approved: best, unproved: [], explanations, rewrites };

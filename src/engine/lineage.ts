@@ -30,7 +30,7 @@ export function ledgerAfter({ name, started, journal }: StoredRun, lap: number):
 /** `--from`: the best snapshot at the end or after a lap, and the latest notes, since notes only move forward. */
 export async function goOnFrom(
   earlier: StoredRun,
-  { repository, fromLap }: RunSpec,
+  { repository, fromLap, unfinished }: RunSpec,
   own: Omit<Origin, "base" | "converts" | "submodules">,
   store: Store,
   runDir: string,
@@ -41,13 +41,14 @@ export async function goOnFrom(
   const start = then.standing.snapshot;
   const delivered = await earlier.result(repository.env, start);
   await fill(store, earlier, start.commit, repository);
+  if (unfinished) await store.fetch(earlier.store(repository.env).path, unfinished.commit, repository.env);
   const pages = new Wiki(earlier.places.run).read(ledger.memory.notes);
   copyFolder("record/attic", earlier, runDir);
   return {
     origin: { ...own, base, converts, submodules },
     start,
     delivered,
-    inherited: await inheritanceFrom(earlier, then, store, repository.env),
+    inherited: await inheritanceFrom(earlier, then, store, repository.env, unfinished),
     notes: pages.size > 0 ? new Wiki(runDir).write(pages) : undefined,
     line: [...(earlier.started.line ?? []), { run: earlier.name, laps: ledger.laps, spent: ledger.spent }],
   };

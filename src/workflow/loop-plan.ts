@@ -12,6 +12,8 @@ export interface LoopOptions extends RoleOverrides {
   goal?: string;
   /** What a person wants changed in work that is already there. Scores are then held, and not pursued. */
   feedback?: string;
+  /** An earlier run's frozen tests, with its code so far. The loop builds on that until they pass. */
+  unfinished?: Snapshot;
   checks: Check[];
   /** The run's when absent. Failing that, `tests-first` for a goal whose checks pass already, and otherwise `checks`. */
   proof?: Proof;

@@ -24,8 +24,12 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
     doneWhen: doneWhen(given, proofFor(found), found),
   }));
   const plan = withProof(given, proofFor(verdicts), options);
+  const { unfinished } = options;
   const first: LoopState = {
-    best: { snapshot: run.start, verdicts },
+    best: unfinished
+      ? { snapshot: unfinished, verdicts: await judgeAll(run, plan, unfinished, unfinished) }
+      : { snapshot: run.start, verdicts },
+    draft: unfinished && { tests: unfinished, onto: run.start },
     start: verdicts.map(summarise),
     since: run.start,
     history: beginHistory(run.start.tree),
@@ -34,7 +38,8 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
     rung: 0,
     resumes: run.resumes,
     wantsTests: plan.tester !== undefined,
-    lacking: plan.feedback && (await run.prove(run.start, plan.checks, { owed: true })).lacking,
+    lacking:
+      plan.feedback && !unfinished ? (await run.prove(run.start, plan.checks, { owed: true })).lacking : undefined,
   };
 
   await run.iterate(first, async (before) => {

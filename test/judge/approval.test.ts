@@ -296,6 +296,35 @@ describe("revising", () => {
     expect((await revise(made, "test it", TEST_SHOUT)).json.stop).toBe("satisfied");
   });
 
+  test("it builds on a tester's tests that do not pass yet, on the code for them so far, and on their reasons", async () => {
+    const tester = `${TEST_SHOUT}; ${DELETE_LOWER}; ${explain("Shout replaces lower.")}`;
+    const made = textProject(GREEN, { agent: roles({ tester, builder: "touch begun" }), limits: { laps: 1 } });
+    expect((await made.run()).json.stop).toBe("budget_exceeded");
+    const { json: second } = await revise(made, "try again", "touch tried");
+    expect([second.stop, subjects(made, second)]).toEqual(["budget_exceeded", [""]]);
+    expect((await made.briefs())[0]).toContain("are frozen");
+
+    const { json } = await revise(made, "use concat", SHOUT);
+    expect(json).toMatchObject({
+      stop: "needs_human",
+      requests: [{ text: expect.stringContaining("Shout replaces lower.") }],
+    });
+    expect(made.git("diff", "--name-only", "main", json.branch).split("\n")).toEqual([
+      "begun",
+      TESTS,
+      "text.js",
+      "tried",
+    ]);
+    expect(subjects(made, json)).toHaveLength(1);
+  });
+
+  test("a revision cannot drop such tests", async () => {
+    const made = textProject(GREEN, { agent: roles({ tester: TEST_SHOUT, builder: "true" }), limits: { laps: 1 } });
+    await made.run();
+    const { json, text } = await revise(made, "finish", `sed -i '$d; s/shout, //' ${TESTS}; touch other`);
+    expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining(`put back ${TESTS}`)]);
+  });
+
   test("a mistyped run and missing feedback are refused before anything is spent", async () => {
     const made = textProject(RED, { agent: inLaps(FIX) });
     const { json } = await made.run();
