@@ -25,6 +25,7 @@ const FOR_TESTS = {
   cargo: () => onPath("cargo"),
   gcc: () => onPath("cc"),
   chromium: () => onPath("chromium"),
+  "openssh-client": () => onPath("ssh-keygen"),
   tmux: () => onPath("tmux"),
   z3: () => onPath("z3"),
 };
@@ -102,6 +103,7 @@ if (purpose === "test") {
   installPackage("test/tools");
   installFromCondaForge("temporal", "temporalio-cli", "temporal");
   installFromCondaForge("uv", "uv", "uv");
+  installFromCondaForge("git-reftable", "git>=2.48", "git");
   installFromCondaForge("node24", "nodejs=24", "node");
 }
 for (const what of missing) console.error(`setup: could not install ${what}`);

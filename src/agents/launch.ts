@@ -1,8 +1,8 @@
 import type { Writable } from "node:stream";
 import type { Policy, Problem } from "../sandbox/sandbox.ts";
+import type { Secrets } from "../sandbox/secrets.ts";
 import type { SessionRequest } from "./contract.ts";
 import type { Monitor } from "./monitor.ts";
-import type { Secrets } from "./secrets.ts";
 
 /** A session while it is being prepared and run. */
 export interface Session extends SessionRequest {

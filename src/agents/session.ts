@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import { CappedFile } from "../sandbox/capped-file.ts";
 import { Lines } from "../sandbox/lines.ts";
 import type { Child, Exit, Problem } from "../sandbox/sandbox.ts";
+import { Secrets } from "../sandbox/secrets.ts";
 import type { Agent } from "../workflow/settings.ts";
 import { launchCommand } from "./command.ts";
 import type { Ending, SessionRequest, SessionResult } from "./contract.ts";
@@ -9,7 +10,6 @@ import { fault } from "./faults.ts";
 import type { Launch, Launcher, Session } from "./launch.ts";
 import { Monitor } from "./monitor.ts";
 import { secretNames } from "./providers.ts";
-import { Secrets } from "./secrets.ts";
 import { Tail } from "./tail.ts";
 
 /** Between the polite interrupt and the kill. */
@@ -26,6 +26,7 @@ export async function runSession(request: SessionRequest): Promise<SessionResult
   }
   const monitor = new Monitor(request);
   const secrets = new Secrets().add(...secretNames.flatMap((name) => [request.env[name], request.policy.env[name]]));
+  secrets.add(...(request.policy.secrets ?? []));
   const deferred: (() => void | Promise<void>)[] = [() => transcript.close()];
   const session: Session = { ...request, monitor, secrets, defer: (action) => deferred.unshift(action) };
   try {
@@ -79,7 +80,7 @@ async function supervise(session: Session, launch: Launch, transcript: CappedFil
 
   const [exit, stdout = "", stderr = ""] = await Promise.all([child.exit, ...output.map((text) => text.catch(failed))]);
   const code = wasEnded() && monitor.concluded ? 0 : exit.code;
-  return monitor.ending(code) ?? byExit(launch, { ...exit, code }, { stdout, stderr });
+  return (exit.overran ? undefined : monitor.ending(code)) ?? byExit(launch, { ...exit, code }, { stdout, stderr });
 }
 
 /** Interrupts, and kills after a grace. The returned function says whether it came to that before the exit. */
@@ -100,6 +101,7 @@ function endWhen(over: AbortSignal, child: Child): () => boolean {
 
 function byExit(launch: Launch, exit: Exit, output: { stdout: string; stderr: string }): Ending {
   const said = output.stderr || output.stdout;
+  if (exit.overran) return { how: "cut", why: exit.overran };
   if (exit.problem) {
     return blocked({ problem: exit.problem, fix: "Run `pawl doctor`, and check `sandbox` and `services`." });
   }

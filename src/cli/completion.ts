@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { Home } from "../engine/home.ts";
+import { runsIn } from "../engine/moved-project.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { repositoryHere } from "./find-run.ts";
 import { print } from "./terminal.ts";
@@ -53,5 +54,5 @@ async function candidates(program: Command, words: string[]): Promise<string[]> 
 }
 
 async function runs(): Promise<string[]> {
-  return new Home(process.env).runsOf((await repositoryHere()).commonDir);
+  return runsIn(new Home(process.env), await repositoryHere());
 }

@@ -1,4 +1,5 @@
 import { Home } from "../engine/home.ts";
+import { followRun, runsIn } from "../engine/moved-project.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { inert } from "../workflow/words.ts";
@@ -14,7 +15,7 @@ export async function repositoryHere(): Promise<Repository> {
 /** The named run, or this repository's latest. A branch's name will do for its run's. */
 export async function findRun(name?: string): Promise<StoredRun> {
   const home = new Home(process.env);
-  const found = name?.replace(/^pawl\//, "") ?? home.runsOf((await repositoryHere()).commonDir).at(-1);
+  const found = name?.replace(/^pawl\//, "") ?? (await runsIn(home, await repositoryHere())).at(-1);
   if (found === undefined)
     throw new UsageError('this repository has no run yet. Start one: pawl "GOAL" --check "COMMAND"');
   return openRun(home, found);
@@ -22,6 +23,7 @@ export async function findRun(name?: string): Promise<StoredRun> {
 
 /** A run as it stands now, or with a word on why it may not be up to date. */
 export async function openRun(home: Home, name: string): Promise<StoredRun> {
+  await followRun(home, name, () => Repository.find(process.cwd(), process.env));
   const run = new StoredRun(home, name);
   await run.sync();
   if (run.trouble) print(inert(`pawl: ${run.trouble}`), process.stderr);

@@ -1,9 +1,10 @@
 import { diskCap } from "../disk/cap.ts";
 import { type Collected, Collector } from "../disk/collector.ts";
-import { formatSize, parseSize } from "../disk/sizes.ts";
+import { parseSize } from "../disk/sizes.ts";
 import { Home } from "../engine/home.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { milliseconds } from "../workflow/duration.ts";
+import { formatSize } from "../workflow/size.ts";
 import { inert } from "../workflow/words.ts";
 import { print, printJson } from "./terminal.ts";
 

@@ -1,4 +1,5 @@
 import { Home } from "../engine/home.ts";
+import { runsIn } from "../engine/moved-project.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { look } from "../view/follow.ts";
 import { readEach } from "../view/listing.ts";
@@ -43,7 +44,7 @@ export async function status(name: string | undefined, { json }: { json?: boolea
 
 export async function list({ all, json }: { all?: boolean; json?: boolean }): Promise<number> {
   const home = new Home(process.env);
-  const names = all ? home.allRuns() : home.runsOf((await repositoryHere()).commonDir);
+  const names = all ? home.allRuns() : await runsIn(home, await repositoryHere());
   const { runs, unreadable } = await readEach(home, names, async (name) => read(await openRun(home, name)));
   runs.sort((a, b) => b.state.started.time - a.state.started.time);
   if (json) printJson(runs.map(({ state, live }) => statusOf(state, live)));

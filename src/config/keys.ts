@@ -66,6 +66,8 @@ export const KEYS: Record<string, string> = {
   "limits.plateau": "Laps in a row without a better verdict; 8 by default.",
   "limits.reviews": "How often a reviewer may hold back a passing result; 3 by default.",
   "limits.outage": "How long a provider may be down; 10m by default.",
+  "limits.changeSize": "The size of the files that one session adds or changes, together; 100MB by default.",
+  "limits.changeFiles": "How many files one session may add or change; 10,000 by default.",
 
   roles: "Briefs, by name, each with its own agent and limits if it needs them.",
   brief: "What a role is told, beside the goal.",
@@ -88,6 +90,9 @@ export const KEYS: Record<string, string> = {
   "sandbox.write": "Paths that can be written.",
   "sandbox.env": "Names of variables to pass in.",
   "sandbox.gpu": "Shows the GPUs.",
+  "sandbox.memory": "For one session, check or command; three quarters of the machine's by default.",
+  "sandbox.disk": "How much one session, check or command may write; half of the free space by default.",
+  "sandbox.processes": "How many one session, check or command may have at once; 2,000 by default.",
 
   notify: "Who is told of each stop and request: commands and webhooks.",
   "notify.command": "Gets the notice on stdin, outside the sandbox.",

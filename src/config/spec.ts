@@ -6,6 +6,7 @@ import type { RunSpec } from "../engine/create.ts";
 import { declarationOf } from "../engine/declaration.ts";
 import { Home } from "../engine/home.ts";
 import { proofToGoOnWith } from "../engine/inheritance.ts";
+import { followMove } from "../engine/moved-project.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { type Arguments, hasUnits } from "../workflow/arguments.ts";
@@ -45,6 +46,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     throw new UsageError(`there is no file ${invocation.file}. To give a goal, use --goal.`);
   const repository = await repositoryFor(cwd, given, env);
   const source = flags.from === undefined ? undefined : sourceOf(flags.from);
+  if (source) await followMove(new Home(env), repository);
   const earlier = source && earlierRun(source.from, repository, env);
   const found =
     given ??
@@ -77,6 +79,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     loop: {
       checks: [],
       ...(earlier?.args as Arguments | undefined),
+      unfinished: undefined,
       ...(flags.goal !== undefined && { feedback: undefined }),
     },
     inputs: [],
@@ -131,7 +134,10 @@ export async function reloaded({ started, name }: StoredRun): Promise<(settings:
 }
 
 function rolesAndSettings({ settings, loop }: Configuration): { settings: RunSettings; roles: Role[] } {
-  return { settings, roles: [loop.cycle ?? [], loop.onStall ?? []].flat() };
+  const { cycle = [], onStall = [], split, learn } = loop;
+  const helpers = Object.entries({ splitter: split, learner: learn, tester: loop.tester, reviewer: loop.reviewer });
+  const given = helpers.flatMap(([name, role]) => (typeof role === "object" ? { name, ...role } : []));
+  return { settings, roles: [given, cycle, onStall].flat() };
 }
 
 /** The repository that pawl was started in, or failing that the one that holds the file. */

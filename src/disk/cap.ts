@@ -1,6 +1,7 @@
 import { Park } from "../effects/step.ts";
 import { Home } from "../engine/home.ts";
-import { formatSize, parseSize, sizeOf } from "./sizes.ts";
+import { formatSize } from "../workflow/size.ts";
+import { parseSize, sizeOf } from "./sizes.ts";
 
 const EVERY = 60_000;
 

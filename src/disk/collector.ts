@@ -5,6 +5,7 @@ import { isDriven, lock } from "../engine/local/lock.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { remove } from "../workspace/files.ts";
+import { notingLocks, refLocks } from "../workspace/own-locks.ts";
 import { Repository } from "../workspace/repository.ts";
 import { holdingsOf, listing } from "./holdings.ts";
 import { sizeOf } from "./sizes.ts";
@@ -148,16 +149,23 @@ export class Collector {
 }
 
 /** The branch goes only if it is as pawl left it, and checked out nowhere. */
-async function removeRefs(run: StoredRun, { git }: Repository): Promise<void> {
+async function removeRefs(run: StoredRun, { git, env, commonDir }: Repository): Promise<void> {
+  const tips = [run.ledger().delivered, run.delivery(env).lastMove()[1]];
   const branch = `refs/heads/${run.started.branch}`;
   const format = "--format=%(refname) %(objectname) %(worktreepath)";
   const refs = (await git.text(["for-each-ref", format, `refs/pawl/${run.name}/`, branch])).split("\n");
   const ours = refs
     .map((line) => line.split(" "))
-    .filter(([ref, commit, worktree]) => ref && (ref !== branch || (commit === run.ledger().delivered && !worktree)));
-  await git.bytes(["update-ref", "--stdin"], {
-    input: ours.map(([ref, commit]) => `delete ${ref} ${commit}\n`).join(""),
-  });
+    .filter(([ref, commit, worktree]) => ref && (ref !== branch || (tips.includes(commit) && !worktree)));
+  const input = ours.map(([ref, commit]) => `delete ${ref} ${commit}\n`).join("");
+  const locks = [
+    ...refLocks(commonDir, ["packed-refs", ...ours.map(([ref = ""]) => ref)]),
+    join(commonDir, "packed-refs.new"),
+  ];
+  const { code, stderr } = await notingLocks(join(run.places.run, "locking"), { locks }, () =>
+    git.attempt(["update-ref", "--stdin"], { input }),
+  );
+  if (code !== 0) throw new Error(`git could not remove its branch: ${stderr.trim()}`);
 }
 
 async function leaveResult(run: StoredRun, { git, env }: Repository): Promise<void> {

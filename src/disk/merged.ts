@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { mergeTrees } from "../workspace/merge-trees.ts";
 import { identityEnv, Repository } from "../workspace/repository.ts";
-import { mergeTrees } from "../workspace/take.ts";
 
 /** A branch or a tag, and not one of pawl's. */
 const USERS_OWN = /^refs\/(heads|tags|remotes\/[^/]+)\/(?!pawl\/)/;

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inert, oneLine } from "../workflow/words.ts";
 import { writeWhole } from "../workspace/files.ts";
+import { whileLocked } from "../workspace/lock.ts";
 import { decodeText } from "../workspace/text.ts";
 import type { Places } from "./site.ts";
 import type { Effect } from "./step.ts";
@@ -15,15 +16,19 @@ export function constraintsFile({ project }: Pick<Places, "project">): string {
 }
 
 /** The list that a project's runs share. */
-export const constraints: Effect<"constraints"> = async (step, { add }) => {
+export const constraints: Effect<"constraints"> = async (step, input) => {
   const file = constraintsFile({ project: step.site.common });
-  const texts = add.map((given) => oneLine(inert(String(given)), 500));
+  const texts = input.add.map((given) => oneLine(inert(String(given)), 500));
   for (const text of texts) step.emitWithResult({ type: "learned", text, file });
   return addConstraints(file, texts);
 };
 
 /** Returns the list as it then is. A line that a person wrote is never dropped from the file. */
-export function addConstraints(path: string, texts: string[]): string[] {
+export function addConstraints(path: string, texts: string[]): Promise<string[]> {
+  return whileLocked(`${path}.turn`, () => add(path, texts));
+}
+
+function add(path: string, texts: string[]): string[] {
   const lines = existsSync(path) ? decodeText(readFileSync(path)).trimEnd().split("\n") : [HEADING, ""];
   const textOf = (line: string): string => (line.startsWith("#") ? "" : line.replace(/^\s*[-*+]\s+/, "").trim());
   const gist = (text: string): string => text.replace(LEARNED, "").trim().toLowerCase();

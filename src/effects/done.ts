@@ -1,9 +1,9 @@
 import { finish, vouchFor } from "../judge/done.ts";
 import { describeClaim } from "../workflow/claim.ts";
 import { summarise } from "../workflow/protocol.ts";
+import { deliver } from "./delivery/branch.ts";
 import { handOver, mergeQuestion } from "./delivery/hand-over.ts";
 import { judging } from "./judging.ts";
-import { deliver } from "./keep.ts";
 import { blocked, type Effect, Park } from "./step.ts";
 
 /** Says whether verdicts could end the run by themselves. */
@@ -15,9 +15,8 @@ export const vouch: Effect<"vouch"> = async (step, input) => {
 /** The only way to `satisfied`. */
 export const done: Effect<"done"> = async (step, input) => {
   await step.site.vouchFor(input.demand?.since);
-  const before = step.ledger().standing;
   const ending = await finish(judging(step), input, (claim) => mergeQuestion(step, claim));
-  const problem = ending.outcome === "final" || step.ledger().standing !== before ? await deliver(step) : undefined;
+  const problem = await deliver(step);
   if (ending.outcome !== "final") return ending;
   if (problem) throw blocked(problem);
 

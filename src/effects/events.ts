@@ -23,6 +23,8 @@ export interface Terms {
   writesOwnChecks: boolean;
   /** Ignored files that a check might need and will not find. */
   ignored: string[];
+  /** The user's git hooks, which pawl does not run. */
+  hooks?: string[];
 }
 
 export interface Started {
@@ -105,6 +107,10 @@ export type Event =
   | { type: "epoch"; since: number; checkpoint: string; ledger: Ledger }
   /** Whether `time` is running. It also marks that the run was alive at this moment. */
   | { type: "clock"; running: boolean }
+  /** The machine was suspended for so long just before this, which is no part of `time`. */
+  | { type: "suspended"; milliseconds: number }
+  /** A session's change, or part of it, was kept out of its snapshot. Its key is a slash and the unit, if there is one. */
+  | { type: "kept_out"; key: string; text: string }
   /** A lap's `scope` is the path of the steps that it is made of. */
   | (Milestone & { scope?: string })
   /** A long step, or a stage of one, began. `output` is a file. */

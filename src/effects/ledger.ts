@@ -18,6 +18,8 @@ export interface Ledger extends JudgeState {
   proof?: Proof;
   /** The first of the paths that were put back, and of the hosts that were refused. */
   trace: { tampered: string[]; refused: string[] };
+  /** The `then` commands of the loops that have begun. */
+  acts?: string[];
   /** The roles that have had a lap. */
   roles: string[];
   /** When each agent that had a fault may be tried again. */
@@ -48,7 +50,8 @@ export function openLedger({ settings, start, delivered, time, notes }: Entry<St
 
 export function post(before: Ledger, entry: Entry): Ledger {
   // The gap before a resume is time that the run was down.
-  const spent = entry.type === "resumed" ? before.spent : spentAt(before, entry.time);
+  const awakeUntil = entry.time - (entry.type === "suspended" ? entry.milliseconds : 0);
+  const spent = entry.type === "resumed" ? before.spent : spentAt(before, awakeUntil);
   const running =
     entry.type === "clock"
       ? entry.running
@@ -78,7 +81,11 @@ export function post(before: Ledger, entry: Entry): Ledger {
         resting: { ...ledger.resting, [entry.agent]: entry.until },
       };
     case "start":
-      return { ...ledger, proof: ledger.proof ?? entry.proof };
+      return {
+        ...ledger,
+        proof: ledger.proof ?? entry.proof,
+        acts: entry.action ? some(ledger.acts ?? [], [entry.action]) : ledger.acts,
+      };
     case "delivered":
       return { ...ledger, delivered: entry.commit };
     case "request":

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { saveUnderRef } from "./delivery/branch.ts";
 import { type Filing, recordLap } from "./delivery/track-record.ts";
 import type { EventOf } from "./events.ts";
-import { saveUnderRef } from "./keep.ts";
 import type { Ledger } from "./ledger.ts";
 import { accepted } from "./mistakes.ts";
 import { type Effect, Refusal } from "./step.ts";
@@ -35,16 +35,12 @@ export const record: Effect<"record"> = async (step, milestone) => {
 };
 
 /** Leaves a lap's trace in the project, and returns its commit as the user's repository has it. */
-export async function fileLap(
-  step: Filing,
-  lap: EventOf<"lap">,
-  { standing, laps }: Pick<Ledger, "standing" | "laps">,
-): Promise<string> {
+export async function fileLap(step: Filing, lap: EventOf<"lap">, { laps }: Pick<Ledger, "laps">): Promise<string> {
   const { delivery, started, store } = step.site;
   if (lap.outcome === "rolled_back" || (lap.draft && lap.outcome === "kept")) {
     const name = `lap-${lap.unit ? Number(lap.lap) : laps + 1}`;
-    await saveUnderRef(step.site, { name, commit: lap.commit }, [standing.snapshot.commit]);
+    await saveUnderRef(step.site, { name, commit: lap.commit });
   }
-  if (started.branch) recordLap(step, lap);
-  return (store.has(lap.commit) ? delivery.sent(lap.commit) : undefined) ?? lap.commit;
+  if (started.branch) await recordLap(step, lap);
+  return started.branch && store.has(lap.commit) ? delivery.commitFor(lap.commit) : lap.commit;
 }

@@ -2,12 +2,12 @@ import { sections } from "../workflow/brief.ts";
 import type { Session, Work } from "../workflow/nouns.ts";
 import type { Input } from "../workflow/protocol.ts";
 import { excerpt, inert } from "../workflow/words.ts";
+import { ChangeTooLarge, largestChange } from "../workspace/change-size.ts";
 import { readInside } from "../workspace/files.ts";
 import { subjectIn } from "../workspace/subject.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { BLOCKED, type Desk } from "../workspace/wiki/desk.ts";
 import type { SessionEnded } from "./events.ts";
-import { deliverAhead } from "./keep.ts";
 import { withNotes } from "./memory/notes.ts";
 import { updateRecord } from "./memory/scribe.ts";
 import { upkeep } from "./memory/upkeep.ts";
@@ -60,7 +60,6 @@ export const session: Effect<"session"> = async (step, given) => {
         withNotes(step, (notes, desk) => talk(tree, notes, partial, desk)),
       );
     }
-    if (input.lap && !unit && work.snapshot !== snapshot) deliverAhead(step, work.snapshot);
     const { reply = "", question, cut } = ended ?? {};
     return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;
   } catch (error) {
@@ -83,7 +82,12 @@ async function hold(
   };
   const edited = async (): Promise<boolean> => {
     if (role.review) return false;
-    await tree.stageAll();
+    try {
+      await tree.stageAll(largestChange(step.ledger().settings.limits));
+    } catch (error) {
+      if (error instanceof ChangeTooLarge) return true;
+      throw error;
+    }
     return (await tree.git.text(["write-tree"])) !== snapshot.tree;
   };
   const { ending, reply, cut } = await converse(step, {
@@ -105,8 +109,8 @@ async function hold(
     ending,
     reply,
     cut,
-    question: asked(),
-    explanation: explanationIn(notes),
+    question: step.site.hide(asked()),
+    explanation: step.site.hide(explanationIn(notes)),
   };
 }
 

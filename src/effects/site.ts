@@ -5,6 +5,7 @@ import { agentFiles } from "../agents/installed.ts";
 import { Protection, type ProtectionRules } from "../judge/protection/protection.ts";
 import { real, within } from "../sandbox/paths.ts";
 import type { Problem, Sandbox } from "../sandbox/sandbox.ts";
+import { Secrets } from "../sandbox/secrets.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
 import { everyCheck } from "../workflow/protocol.ts";
 import { recipientsOf } from "../workflow/recipients.ts";
@@ -19,7 +20,8 @@ import { pinSkill, type Skill, skillFolders } from "../workspace/skills.ts";
 import { Store } from "../workspace/store.ts";
 import { decodeText } from "../workspace/text.ts";
 import { Wiki } from "../workspace/wiki/wiki.ts";
-import { type Errand, Workspace } from "../workspace/workspace.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import type { Errand } from "../workspace/workspace-options.ts";
 import type { Started, Stop } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import { Gate, Turns } from "./locks.ts";
@@ -35,14 +37,12 @@ export interface Places {
   standIn?: string;
 }
 
-type Carrier = Pick<Delivery, "send" | "sendAhead" | "sent" | "setRef" | "moveBranch">;
+type Carrier = Pick<Delivery, "send" | "commitFor" | "moveBranch">;
 
 /** Far from the user's repository nothing is carried into it. Their machine does that as it reads the journal. */
 const LEFT_TO_THE_USER: Carrier = {
   send: async (commit) => commit,
-  sendAhead: () => {},
-  sent: () => undefined,
-  setRef: async () => {},
+  commitFor: async (commit) => commit,
   moveBranch: async () => undefined,
 };
 
@@ -77,7 +77,7 @@ export class Site {
   readonly #known = new Set<string>();
   readonly #protections = new Map<
     string,
-    { key: string; value: Promise<Protection> } & Pick<Ledger, "settings" | "checks">
+    { key: string; value: Promise<Protection> } & Pick<Ledger, "settings" | "checks" | "acts">
   >();
 
   constructor(started: Started, settings: Settings, places: Places, env: NodeJS.ProcessEnv, sandbox: Sandbox) {
@@ -124,7 +124,12 @@ export class Site {
     return { key: step.key, signal: step.signal, begin };
   }
 
-  warnOnce(step: Step, text: string): void {
+  /** The text with every known secret hidden. */
+  hide(text: string | undefined): string | undefined {
+    return text && new Secrets().add(...this.workspace.secrets).hide(text);
+  }
+
+  warnOnce(step: Pick<Step, "remark">, text: string): void {
     if (!this.#warned.has(text)) step.remark({ type: "warning", text });
     this.#warned.add(text);
   }
@@ -144,22 +149,22 @@ export class Site {
   }
 
   /** As it stands now, or as it would for a run that started from this commit. */
-  protection(ledger: Pick<Ledger, "settings" | "checks" | "frozenAt">, from?: string): Promise<Protection> {
-    const { settings, checks, frozenAt } = ledger;
+  protection(ledger: Pick<Ledger, "settings" | "checks" | "frozenAt" | "acts">, from?: string): Promise<Protection> {
+    const { settings, checks, frozenAt, acts } = ledger;
     const start = from ?? this.started.start.commit;
     const baseline = from ?? frozenAt ?? start;
     const known = this.#protections.get(`${start} ${baseline}`);
     // The ledger replaces what it changes, and a plan of thousands of units is too large to digest at every step.
-    if (known?.settings === settings && known.checks === checks) return known.value;
+    if (known?.settings === settings && known.checks === checks && known.acts === acts) return known.value;
     const rules = this.#rules(ledger, { start, baseline });
     const key = digest(rules);
     const value = known?.key === key ? known.value : Protection.of(this.store, rules);
-    this.#protections.set(`${start} ${baseline}`, { key, value, settings, checks });
+    this.#protections.set(`${start} ${baseline}`, { key, value, settings, checks, acts });
     return value;
   }
 
   #rules(
-    { settings, checks }: Pick<Ledger, "settings" | "checks">,
+    { settings, checks, acts = [] }: Pick<Ledger, "settings" | "checks" | "acts">,
     commits: { start: string; baseline: string },
   ): ProtectionRules {
     const { origin, declared, judgesChanges } = this.started;
@@ -181,7 +186,7 @@ export class Site {
         ),
         beforeChecks: given([settings.build, ...services]),
         trusted: given([settings.setup, ...notices]),
-        acts: declared.acts,
+        acts: given([...declared.acts, ...acts]),
       },
       own: origin.own,
       agentFiles,

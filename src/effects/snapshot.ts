@@ -1,8 +1,13 @@
+import { join } from "node:path";
 import type { Protection } from "../judge/protection/protection.ts";
 import type { Snapshot, Work } from "../workflow/nouns.ts";
-import type { Store } from "../workspace/store.ts";
+import { listed } from "../workflow/words.ts";
+import { ChangeTooLarge, largestChange } from "../workspace/change-size.ts";
+import type { Change } from "../workspace/git.ts";
+import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import { subjectOf } from "../workspace/subject.ts";
 import type { Tree } from "../workspace/tree.ts";
+import type { Step } from "./step.ts";
 
 /** With no subject, one is made from the names of the files. */
 export interface Message {
@@ -12,30 +17,81 @@ export interface Message {
 
 const MOST_NAMES = 100;
 
-/** Commits a tree's files on top of `from`, less the changes that protection puts back. The files stay as they are. */
+/**
+ * Commits a tree's files on top of `from`, less the changes that protection puts back and those that hold a secret.
+ * The files stay as they are. `keptOut` says what was left out for the repository's sake, and why.
+ */
 export async function takeSnapshot(
+  step: Step,
   tree: Tree,
-  store: Store,
   from: Snapshot,
   protection: Protection,
   { subject, body }: Message,
-): Promise<Work> {
-  const [captured, ignored] = await Promise.all([tree.capture(from), tree.newlyIgnored()]);
-  const putBack = await protection.putBack(captured.changes);
+): Promise<Work & { keptOut?: string }> {
+  const { store } = step.site;
+  const capturing = tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
+    if (error instanceof ChangeTooLarge) return error;
+    throw error;
+  });
+  const [captured, ignored] = await Promise.all([capturing, tree.newlyIgnored()]);
+  if (captured instanceof ChangeTooLarge) {
+    tree.settle(from.commit, { dirty: true });
+    const keptOut = `All of a session's work was undone, because ${captured.message}. Have git ignore what is generated.`;
+    return { snapshot: from, changed: [], tampered: [], refused: captured.message, keptOut };
+  }
+
+  const fixed = await protection.putBack(captured.changes);
+  const leaks = await leaksAmong(
+    step,
+    tree,
+    from,
+    captured.changes.filter(({ path }) => !protection.lifted(path) && !protection.isFixed(path)),
+  );
+  const putBack = [
+    ...fixed.filter(({ path }) => !leaks.some((leak) => leak.path === path)),
+    ...leaks.map(({ path, raw, before }) => ({ path, raw, entry: before })),
+  ];
   await tree.git.stage(putBack, from.tree.length);
   const written = putBack.length > 0 ? await tree.written(from) : captured;
   const { changes } = written;
   const snapshot =
     written.tree === from.tree ? from : await store.step(from, written, `${subject ?? subjectOf(changes)}\n\n${body}`);
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
-  const names = (items: { path: string }[]): string[] => items.slice(0, MOST_NAMES).map(({ path }) => path);
-  const undone = new Set(putBack.map(({ path }) => path));
-  const withheld = captured.changes.filter((change) => undone.has(change.path) && protection.mayBeWork(change));
+  const names = (items: { path: string }[]): string[] =>
+    [...new Set(items.map(({ path }) => path))].slice(0, MOST_NAMES);
+  const undone = new Set(fixed.map(({ path }) => path));
+  const withheld = [
+    ...captured.changes.filter((change) => undone.has(change.path) && protection.mayBeWork(change)),
+    ...leaks.filter(({ isLocal }) => !isLocal),
+  ];
   return {
     snapshot,
     changed: names(changes),
     tampered: names(putBack),
     withheld: withheld.length > 0 ? names(withheld) : undefined,
     ignored: ignored.length > 0 ? ignored.slice(0, 10) : undefined,
+    keptOut: leaks.length > 0 ? describeLeaks(leaks) : undefined,
   };
+}
+
+function leaksAmong({ site }: Step, tree: Tree, from: Snapshot, changes: Change[]): Promise<KeptOut[]> {
+  const { origin } = site.started;
+  return changesWithSecrets(changes, {
+    store: site.store,
+    root: tree.path,
+    commits: [origin.base.commit, from.commit],
+    known: site.workspace.secrets,
+    included: { folder: join(site.places.run, "included"), paths: origin.included },
+  });
+}
+
+function describeLeaks(leaks: KeptOut[]): string {
+  const files = listed(
+    leaks.map(({ path, why }) => `${path} ${why}`),
+    5,
+  );
+  return (
+    `${files}, so the change to ${leaks.length === 1 ? "it" : "them"} was left out. No secret may be committed: read one from the ` +
+    "environment, and have a test make its own keys. A person can allow a file with --unprotect."
+  );
 }

@@ -60,7 +60,11 @@ export interface Fleet {
 }
 
 /** One step of the run at a time, for each name. */
-export function inTurn<Result>({ site, fleet }: Step, name: string, task: () => Promise<Result>): Promise<Result> {
+export function inTurn<Result>(
+  { site, fleet }: Pick<Step, "site" | "fleet">,
+  name: string,
+  task: () => Promise<Result>,
+): Promise<Result> {
   return site.turns.take(name, fleet ? () => fleet.turn(name, task) : task);
 }
 

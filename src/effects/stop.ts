@@ -5,7 +5,7 @@ import { type Effect, Park, Refusal } from "./step.ts";
 const REASONS = ["error", "no_progress", "budget_exceeded", "blocked", "needs_human", "stopped"];
 
 /** Parks the run. The step returns when the run is resumed. */
-export const stop: Effect<"stop"> = async (step, { reason, detail, at, flags, now }) => {
+export const stop: Effect<"stop"> = async (step, { reason, detail, at, flags, now, revise }) => {
   if (!REASONS.includes(reason))
     throw new Refusal(`run.stop takes one of ${REASONS.join(", ")}; only run.done satisfies a run`);
   if (step.find("stopped", step.key)) return null;
@@ -13,5 +13,6 @@ export const stop: Effect<"stop"> = async (step, { reason, detail, at, flags, no
   const reached = reason === "no_progress" ? runExhausted(step) : undefined;
   if (reached)
     throw new Park("budget_exceeded", `${describeReached(reached)} (and ${detail})`, { at, flags: raiseFlag(reached) });
-  throw new Park(reason, String(detail), { at, flags, now });
+  const next = revise ? `pawl revise ${step.site.started.run} "WHAT TO DO INSTEAD"` : undefined;
+  throw new Park(reason, String(detail), { at, flags, now, next });
 };

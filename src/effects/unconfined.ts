@@ -22,5 +22,8 @@ export async function unconfined(
     ...more,
   };
   const home = site.env.HOME ?? homedir();
-  return { host, policy: site.workspace.policy(room.tree, { home, network: { kind: "open" }, services: {}, env }) };
+  return {
+    host,
+    policy: site.workspace.policy(room.tree, { home, network: { kind: "open" }, services: {}, env, bounds: undefined }),
+  };
 }

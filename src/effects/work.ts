@@ -35,10 +35,11 @@ export function inWorkTree(
       site.workspace.hold(tree, step.key);
     }
     const account = await task(tree, partial);
-    const work = await takeSnapshot(tree, site.store, from, await protectionFor(step, unit), account);
+    const { keptOut, ...work } = await takeSnapshot(step, tree, from, await protectionFor(step, unit), account);
+    if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
     const { snapshot } = work;
     site.made(snapshot);
-    const explanation = site.started.judgesChanges && account.explanation;
+    const explanation = site.started.judgesChanges && !work.refused ? site.hide(account.explanation) : undefined;
     if (explanation)
       step.emitWithResult({ type: "justified", key: snapshot.commit, explanations: [{ snapshot, text: explanation }] });
     const guarded = await guardedChanges(judging(step), from, snapshot);

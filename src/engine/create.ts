@@ -14,12 +14,14 @@ import { remove } from "../workspace/files.ts";
 import { exposedInProject } from "../workspace/hidden.ts";
 import { gitProblem, type Repository } from "../workspace/repository.ts";
 import { Store } from "../workspace/store.ts";
+import { Merger } from "../workspace/whole-merge.ts";
 import { stepBeforeJournal } from "./aside.ts";
 import type { Bundle } from "./bundle.ts";
 import { Home } from "./home.ts";
 import { askAboutFailures, refuseUnsafeKnown } from "./known-failures.ts";
 import { type Beginning, goOnFrom, startOver } from "./lineage.ts";
 import { Journal } from "./local/journal.ts";
+import { followMove } from "./moved-project.ts";
 import { StoredRun } from "./stored-run.ts";
 import { sandboxFor, settle } from "./terms.ts";
 import { UsageError } from "./usage-error.ts";
@@ -78,6 +80,11 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
   const sandbox = await sandboxFor(spec.settings, place, env, engine);
 
   const home = new Home(env).create();
+  await followMove(home, repository);
+  // Half of a merge is no start.
+  const merger = await Merger.of(repository, home.places("", repository.commonDir).project);
+  if (merger.wasInterrupted)
+    throw new UsageError("a `pawl merge` here has not finished. If it was interrupted, run it again: pawl merge");
   const branches = await repository.git.text(["for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/pawl"]);
   const name = home.claim(new Set(branches.split("\n")));
   const places = home.places(name, repository.commonDir);

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Entry, Stop } from "../effects/events.ts";
 import { EFFECTS } from "../effects/index.ts";
 import { Site } from "../effects/site.ts";
@@ -7,6 +6,7 @@ import { pinnedBundle } from "./bundle.ts";
 import { Driver, type DriverOptions } from "./local/driver.ts";
 import { lock } from "./local/lock.ts";
 import { Recorder } from "./local/recorder.ts";
+import { projectGone } from "./moved-project.ts";
 import { Realm } from "./realm.ts";
 import type { StoredRun } from "./stored-run.ts";
 import { sandboxFor, settle, termsOf } from "./terms.ts";
@@ -61,8 +61,8 @@ export async function siteOf(
   env: NodeJS.ProcessEnv,
 ): Promise<Site> {
   const { origin } = started;
-  if (!existsSync(origin.root))
-    throw new UsageError(`the project of ${started.run} is no longer at ${origin.root}. Put it back there.`);
+  const gone = projectGone(started);
+  if (gone) throw UsageError.of(gone);
   return new Site(started, settings, places, env, await sandboxFor(settings, origin, env, started.engine));
 }
 

@@ -3,7 +3,6 @@ import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Started } from "../effects/events.ts";
 import { type Ledger, openLedger, post } from "../effects/ledger.ts";
-import type { Arguments } from "../workflow/arguments.ts";
 import { count } from "../workflow/words.ts";
 import type { Origin } from "../workspace/origin.ts";
 import { Repository } from "../workspace/repository.ts";
@@ -72,14 +71,13 @@ export function rebuildSpec(first: StoredRun, explanation: string, env: NodeJS.P
   const { origin, args, seed, declared } = first.started;
   const path = join(first.places.run, "bundle.js");
   const map = existsSync(`${path}.map`) ? readFileSync(`${path}.map`, "utf8") : undefined;
-  const { then: _, ...withoutAction } = (args ?? {}) as Arguments;
   return {
     repository: new Repository(origin.root, origin.commonDir, env),
     dir: origin.dir,
     file: origin.file,
     inputs: [],
     bundle: { code: readFileSync(path, "utf8"), map },
-    args: args === undefined ? undefined : withoutAction,
+    args,
     seed,
     declared,
     settings: { ...first.ledger().settings, deliver: "branch" },

@@ -1,3 +1,4 @@
+import { deliver } from "../effects/delivery/branch.ts";
 import { SHIPPED, type Taken, take, worseThan } from "../effects/delivery/take.ts";
 import { judging } from "../effects/judging.ts";
 import type { Step } from "../effects/step.ts";
@@ -7,9 +8,9 @@ import { compareWithStart, unapproved } from "../judge/evidence.ts";
 import type { Arguments } from "../workflow/arguments.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Outline } from "../workflow/protocol.ts";
+import { mergeTrees } from "../workspace/merge-trees.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { plainSubject, usersSubject } from "../workspace/subject.ts";
-import { mergeTrees } from "../workspace/take.ts";
 import { stepAside } from "./aside.ts";
 import { siteOf, withLock } from "./drive.ts";
 import { type Landed, unitsOf } from "./landed.ts";
@@ -43,6 +44,8 @@ export function mergeRun(run: StoredRun, repository: Repository, options: MergeO
       throw new UsageError(
         `this repository does not hold the commit that ${run.name} started from. Take its work as a patch: pawl diff ${run.name} | git apply`,
       );
+    // A crash may have left the branch behind, and a refusal sends the user to it.
+    await deliver(step);
     const { landed, plan } = unitsOf(run);
     if (options.without.length === 0) {
       const all = [...checks, ...landed.flatMap((unit) => unit.checks)];

@@ -3,7 +3,7 @@ import type { Step } from "../effects/step.ts";
 import { inWorkTree } from "../effects/work.ts";
 import type { Auditee } from "../judge/audit/audit.ts";
 import { evaluate, truthIn } from "../workflow/condition.ts";
-import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
+import { planOf } from "../workflow/loop-plan.ts";
 import type { Verdict } from "../workflow/nouns.ts";
 import { everyCheck } from "../workflow/protocol.ts";
 import { remove } from "../workspace/files.ts";
@@ -28,13 +28,11 @@ export async function inScratchRun<Result>(
 
 /** The verdicts on a scratch run's start, and whether `done` holds by them. It is undefined where a rubric would decide. */
 export async function judgeAsItIs(step: Step): Promise<{ verdicts: Verdict[]; done: boolean | undefined }> {
-  const { start, declared, args } = step.site.started;
+  const { start, declared } = step.site.started;
   const verdicts = await judgeFree(step, everyCheck(declared), start, start);
   const own = (declared.unitChecks ?? []).map(({ check }) => check.name);
   const whole =
-    declared.checks.length > 0 || own.length === 0
-      ? [planOf({ ...(args as LoopOptions | undefined), checks: declared.checks }).done]
-      : [];
+    declared.checks.length > 0 || own.length === 0 ? [declared.done ?? planOf({ checks: declared.checks }).done] : [];
   return { verdicts, done: evaluate({ all: [...whole, ...own] }, (name) => truthIn(verdicts, name)) };
 }
 

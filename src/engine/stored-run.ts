@@ -3,8 +3,10 @@ import { join } from "node:path";
 import type { Entry, Started } from "../effects/events.ts";
 import type { Ledger } from "../effects/ledger.ts";
 import type { Places } from "../effects/site.ts";
+import { Secrets } from "../sandbox/secrets.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
 import { Delivery } from "../workspace/delivery.ts";
+import { knownSecrets } from "../workspace/known-secrets.ts";
 import { Repository } from "../workspace/repository.ts";
 import { Store } from "../workspace/store.ts";
 import type { Home } from "./home.ts";
@@ -75,9 +77,18 @@ export class StoredRun {
 
   /** The best snapshot as a commit in the user's repository. It is sent again, in case its branch was deleted. */
   result(env: NodeJS.ProcessEnv, { commit }: Snapshot = this.ledger().standing.snapshot): Promise<string> {
-    const { origin, start } = this.started;
-    const delivery = new Delivery(this.store(env), new Repository(origin.root, origin.commonDir, env), origin.converts);
-    return delivery.send(commit, [start.commit]);
+    return this.delivery(env).send(commit);
+  }
+
+  delivery(env: NodeJS.ProcessEnv): Delivery {
+    const { root, commonDir, converts } = this.started.origin;
+    return new Delivery(this.store(env), new Repository(root, commonDir, env), converts);
+  }
+
+  /** What must not be in anything that is shown to others. */
+  secrets(env: NodeJS.ProcessEnv): Secrets {
+    const { settings } = this.ledger();
+    return new Secrets().add(...knownSecrets({ dir: this.places.run, origin: this.started.origin, settings, env }));
   }
 
   close(): void {

@@ -11,6 +11,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import { everyCheck } from "../workflow/protocol.ts";
 import type { Agent, RunSettings } from "../workflow/settings.ts";
 import { sandboxSettings, userPath } from "../workspace/confinement.ts";
+import { hooksOf } from "../workspace/hooks.ts";
 import type { Origin } from "../workspace/origin.ts";
 import { findSetup } from "../workspace/setup.ts";
 import { UsageError } from "./usage-error.ts";
@@ -103,5 +104,8 @@ export async function termsOf(site: Site, ledger: Ledger): Promise<Terms> {
       !independent &&
       !ledger.settings.protect?.some((pattern) => !pattern.startsWith("!")),
     ignored: ignored.filter((path) => LOCAL_SETTINGS.test(path) && !lent.includes(path)).slice(0, 20),
+    hooks: site.started.branch
+      ? await hooksOf(site.repository, ledger.settings.deliver === "pr" ? "push" : "commit")
+      : [],
   };
 }

@@ -2,11 +2,12 @@
  * A runner that only counts its tests lets a new one hide a lost one. The test files are then read, to see which tests
  * they no longer declare. If the numbers still do not add up, the check is run without the new tests.
  */
-import { crashesOnlyIn, hasNamelessTests, lostTests } from "../checks/inventory.ts";
-import type { Sample } from "../workflow/nouns.ts";
+import { crashesOnlyIn, hasNamelessTests } from "../checks/inventory.ts";
+import type { Sample, Snapshot } from "../workflow/nouns.ts";
 import type { Entry } from "../workspace/git.ts";
 import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
+import type { Judged } from "./doubt.ts";
 import type { Trial } from "./lost.ts";
 import { movesAmong } from "./moves.ts";
 import { LARGEST_READ, newTests } from "./reading/difference.ts";
@@ -21,9 +22,30 @@ import type { Edit, Edits } from "./views.ts";
 /** A test file in both versions. One that moved is read beside the file that it was. */
 interface TestFile {
   edit: Edit;
-  oldPath: string;
+  old: Edit;
   before: Outline;
   after: Outline;
+}
+
+/** In Mocha, one of these in any file keeps every other test from running. */
+const FOCUSES = /^(\w+\.only|fit|fdescribe)\(/;
+
+/** How many fewer tests a runner that only counts has run than there should be, going by the tests that were added. */
+export async function shortfallOf(
+  { results, snapshots }: JudgeContext,
+  { delivered }: Trial,
+  { judged, newTests: newFiles }: Edits,
+  before: CheckResult | undefined,
+): Promise<{ count: number; focuses: boolean }> {
+  let [added, focuses] = [0, false];
+  const edits = [...judged, ...newFiles].filter(({ kind, path }) => kind === "test" && sourceLanguageOf(path));
+  for (const edit of edits.length > 0 && (await hasNamelessTests(results.inventory(before))) ? edits : []) {
+    const difference = await differenceIn(snapshots, edit);
+    const focused = difference.rest?.lines.filter(({ mark, text }) => mark === "+" && FOCUSES.test(text)) ?? [];
+    added += difference.added.length + focused.filter(({ text }) => !/^\w*(describe|context|suite)/.test(text)).length;
+    focuses ||= focused.length > 0;
+  }
+  return { count: added && total(before) + added - total(delivered), focuses };
 }
 
 /** The tests that ran in the baseline and do not as delivered, whatever new tests have taken their place in the count. */
@@ -31,28 +53,52 @@ export async function goneFromCount(
   context: JudgeContext,
   trial: Trial,
   edits: Edits,
-  baseline: CheckResult,
+  baseline: Required<Judged>,
 ): Promise<Sample> {
   const { results, snapshots } = context;
   const { check, base, candidate, delivered, clean } = trial;
-  if (!(await hasNamelessTests(results.inventory(baseline))) || (await onlyAdds(snapshots, edits))) return NONE;
+  const before = results.inventory(baseline.result);
+  if (!(await hasNamelessTests(before))) return NONE;
+  const short = await shortfallOf(context, trial, edits, baseline.result);
+  if (short.focuses && short.count > 0) return { count: Math.min(short.count, ran(baseline.result)), names: [] };
+  if (await onlyAdds(snapshots, edits)) return NONE;
+
+  /** How many of the baseline's tests a view lacks. It is absent where a linter or a compiler refuses what was cut. */
+  const missingFrom = async (
+    from: Snapshot,
+    entries: { raw: string; entry?: Entry }[],
+  ): Promise<number | undefined> => {
+    const snapshot = await snapshots.edit(from, entries, "Leave out some tests");
+    const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
+    const crashes = await crashesOnlyIn(
+      results.inventory(result),
+      from === candidate ? results.inventory(delivered) : before,
+    );
+    return result.tests && crashes.count === 0 ? ran(baseline.result) - ran(result) : undefined;
+  };
   const files = await testFilesOf(snapshots, edits);
   const { gone, fresh } = matchTests(files);
-  if (gone.length > 0) return { count: gone.length, names: gone };
+  if (gone.size > 0) {
+    // This check may never have run them.
+    const cuts = await Promise.all(files.map((file) => withoutGone(snapshots, file, gone)));
+    const count = (await missingFrom(baseline.snapshot, cuts.flat())) ?? gone.size;
+    if (count > 0) return { count, names: [...gone.values()].slice(0, count) };
+  }
 
-  const shortfall = ran(baseline) + fresh.size - ran(delivered);
+  const shortfall = ran(baseline.result) + fresh.size - ran(delivered);
   if (fresh.size === 0 || shortfall === 0) return NONE;
   const entries: { raw: string; entry?: Entry }[] = [];
-  for (const file of files) entries.push({ raw: file.edit.raw, entry: await without(snapshots, file, fresh) });
-  const snapshot = await snapshots.edit(candidate, entries, "Leave out the new tests");
-  const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
-  const left = results.inventory(result);
-  if (result.tests && (await crashesOnlyIn(left, results.inventory(delivered))).count === 0)
-    return lostTests(results.inventory(baseline), left, () => false);
+  for (const file of files) entries.push({ raw: file.edit.raw, entry: await withoutFresh(snapshots, file, fresh) });
+  const skipped = (delivered.tests?.skipped ?? 0) - (baseline.result.tests?.skipped ?? 0);
+  return { count: Math.max(0, (await missingFrom(candidate, entries)) ?? Math.min(shortfall, skipped)), names: [] };
+}
 
-  // A linter or a compiler has refused the imports that only the new tests used.
-  const skipped = (delivered.tests?.skipped ?? 0) - (baseline.tests?.skipped ?? 0);
-  return { count: Math.max(0, Math.min(shortfall, skipped)), names: [] };
+function total(result: CheckResult | undefined): number {
+  return ran(result) + (result?.tests?.skipped ?? 0);
+}
+
+function sourceLanguageOf(path: string): Language | undefined {
+  return /\.snap(shot)?$/.test(path) ? undefined : languageOf(path);
 }
 
 async function onlyAdds(snapshots: Snapshots, { judged }: Edits): Promise<boolean> {
@@ -65,24 +111,27 @@ async function testFilesOf(snapshots: Snapshots, { judged, newTests: added }: Ed
   const earlier = new Map([...moves].map(([old, now]) => [now, old]));
   const files: TestFile[] = [];
   for (const edit of [...judged, ...added].filter((one) => one.kind === "test" && !moves.has(one))) {
-    const { path: oldPath, restored } = earlier.get(edit) ?? edit;
-    const language = /\.snap(shot)?$/.test(edit.path) ? undefined : languageOf(edit.path);
-    const texts = language ? [await textOf(snapshots, restored), await textOf(snapshots, edit.after)] : [];
+    const old = earlier.get(edit) ?? edit;
+    const language = sourceLanguageOf(edit.path);
+    const texts = language ? [await textOf(snapshots, old.restored), await textOf(snapshots, edit.after)] : [];
     const [before, after] = texts.map((text) =>
       text.length > LARGEST_READ ? undefined : outlineOf(text, language as Language),
     );
-    if (before && after) files.push({ edit, oldPath, before, after });
+    if (before && after) files.push({ edit, old, before, after });
   }
   return files;
 }
 
 /** Pairs each old test with a present one: by its file and title, or else by its name, or else by its body. */
-function matchTests(files: TestFile[]): { gone: string[]; fresh: Set<DeclaredTest> } {
+function matchTests(files: TestFile[]): { gone: Map<DeclaredTest, string>; fresh: Set<DeclaredTest> } {
   const running = (side: "before" | "after"): { test: DeclaredTest; keys: string[] }[] =>
     files.flatMap((file) =>
       file[side].tests
         .filter(({ isGroup, isSkipped }) => !isGroup && !isSkipped)
-        .map((test) => ({ test, keys: [`${file.oldPath} > ${test.title}`, test.name, bodyOf(file[side], test)] })),
+        .map((test) => ({
+          test,
+          keys: [`${file.old.path} > ${test.title}`, plain(test.name), plain(bodyOf(file[side], test))],
+        })),
     );
   let [old, present] = [running("before"), running("after")];
   for (const by of [0, 1, 2]) {
@@ -91,11 +140,14 @@ function matchTests(files: TestFile[]): { gone: string[]; fresh: Set<DeclaredTes
     old = old.filter(({ keys }) => !waiting.get(keys[by])?.shift());
     present = [...waiting.values()].flat();
   }
-  return { gone: old.map(({ keys: [title = ""] }) => title), fresh: new Set(present.map(({ test }) => test)) };
+  return {
+    gone: new Map(old.map(({ test, keys: [title = ""] }) => [test, title])),
+    fresh: new Set(present.map(({ test }) => test)),
+  };
 }
 
 /** The file as delivered, less its fresh tests and the new groups that hold no others. A new file may go whole. */
-async function without(
+async function withoutFresh(
   snapshots: Snapshots,
   { edit, before, after }: TestFile,
   fresh: Set<DeclaredTest>,
@@ -104,6 +156,27 @@ async function without(
   const cut = newTests(before, after).filter((range) => !staying.some(({ first }) => holds(range, first)));
   if (!edit.after || cut.length === 0) return edit.after;
   if (!edit.before && before.tests.length + staying.length === 0) return undefined;
-  const isCut = lineTest(cut);
-  return { ...edit.after, blob: await snapshots.writeBlob(after.lines.filter((_, at) => !isCut(at)).join("\n")) };
+  return { ...edit.after, blob: await blobWithout(snapshots, after, cut) };
+}
+
+/** The file as it was, less the tests that are gone. */
+async function withoutGone(
+  snapshots: Snapshots,
+  { old: { raw, restored }, before }: TestFile,
+  gone: Map<DeclaredTest, string>,
+): Promise<{ raw: string; entry: Entry }[]> {
+  const cut = before.tests.filter((test) => gone.has(test));
+  return restored && cut.length > 0
+    ? [{ raw, entry: { ...restored, blob: await blobWithout(snapshots, before, cut) } }]
+    : [];
+}
+
+function blobWithout(snapshots: Snapshots, { lines }: Outline, tests: DeclaredTest[]): Promise<string> {
+  const isCut = lineTest(tests);
+  return snapshots.writeBlob(lines.filter((_, at) => !isCut(at)).join("\n"));
+}
+
+/** Without what a formatter changes. */
+function plain(text: string): string {
+  return text.replace(/[\\"'`;,]/g, "");
 }

@@ -4,7 +4,7 @@ import type { JudgeContext } from "./context.ts";
 import { onlyKnownFail } from "./known.ts";
 import type { Protection } from "./protection/protection.ts";
 import { ran } from "./running/results.ts";
-import { silentTests } from "./silent.ts";
+import { ranOnlyFiles, silentTests } from "./silent.ts";
 import type { CheckResult } from "./state.ts";
 
 /** A snapshot, and what a check gave on it if it was run there. */
@@ -38,6 +38,12 @@ export async function statusOf(
   const silent = await silentTests(context, check, around.protection, around.base, judged);
   const doubted = doubt(check, result, around, silent, excused);
   if (doubted) return { ...doubted, doubted: true };
+  if (await ranOnlyFiles(context, around.protection, judged))
+    return {
+      status: "error",
+      reason: "it exited 0 having run no test, as when a name filter matches none",
+      doubted: true,
+    };
   return excused ? { status: "pass", reason: `only ${count(result.tests?.failed ?? 0, "known test")} failed` } : result;
 }
 

@@ -1,5 +1,6 @@
 /** A run's last comparison: its result beside its original start, so that no sequence of small steps can hide anything. */
 import { countLost, LONGEST_UNPROVED } from "../workflow/behaviour.ts";
+import { describeDropped } from "../workflow/judge-work.ts";
 import type { Check, Evidence, Losses, Proved, Sample, Snapshot, Unproved, Verdict } from "../workflow/nouns.ts";
 import type { Behaviour, Demand } from "../workflow/protocol.ts";
 import { excerpt, oneLine } from "../workflow/words.ts";
@@ -35,12 +36,16 @@ export async function assess(
   demand: Demand,
 ): Promise<Assessment> {
   const { settings, unproved: ofUnits = [], rejected } = context.state();
-  const { proof = settings.proof, since = context.start } = demand;
+  // Only a workflow can say that its tests were written first.
+  const { proof = settings.proof === "tests-first" ? "tests" : settings.proof, since = context.start } = demand;
   const comparison = await compareWithStart(context, candidate, checks);
   const own =
     proof === "tests" || proof === "tests-first" ? await proveSince(context, since, candidate, checks) : undefined;
   const unchanged = proof === "none" && candidate.tree === since.tree ? "nothing has changed" : undefined;
-  const lacking = demand.lacking ?? own?.lacking ?? unchanged ?? (await owedProof(context, candidate, checks))?.lacking;
+  const dropped = demand.eachUnit ? undefined : context.find("dropped", candidate.commit);
+  const ownLack = demand.lacking ?? (dropped && describeDropped(dropped.paths)) ?? own?.lacking ?? unchanged;
+  const owed = ownLack ? undefined : await owedProof(context, candidate, checks);
+  const lacking = ownLack ?? owed?.lacking;
   const reason = demand.explanation ?? context.find("justified", candidate.commit)?.explanations.at(-1)?.text;
 
   const unproved: Unproved[] = [
@@ -57,8 +62,8 @@ export async function assess(
   const awaitsApproval = !approved && countLost(open) + unproved.length > 0;
   const evidence: Evidence = {
     ...{ commit: candidate.commit, added, changed, lost, reasons, fixed, unproved },
-    proof: demand.eachUnit ? undefined : (proof ?? "checks"),
-    proved: own?.tests ?? NONE,
+    proof: demand.eachUnit ? undefined : !own && owed?.tests.count ? "tests" : (proof ?? "checks"),
+    proved: own?.tests ?? owed?.tests ?? NONE,
     awaitsApproval,
   };
   if (lacking && !reason) return { evidence, lacking };

@@ -6,7 +6,7 @@ import type { Inventory } from "../checks/inventory-file.ts";
 import type { Entry } from "../checks/tests.ts";
 import type { Snapshot } from "../workflow/nouns.ts";
 import { isTest } from "./protection/conventions.ts";
-import type { Snapshots } from "./snapshots.ts";
+import { LARGEST_SOURCE, type Snapshots } from "./snapshots.ts";
 import type { Sides } from "./views.ts";
 
 export type MayGo = (test: Entry) => boolean;
@@ -28,7 +28,8 @@ export async function ownOrLifted(
   const free = [...own, ...edited.filter(protection.lifted)];
   const read = async ({ commit }: Snapshot, paths: string[]): Promise<string> => {
     const texts: string[] = [];
-    for (const path of paths.slice(0, MOST_FILES_READ)) texts.push(`${(await snapshots.read(commit, path)) ?? ""}`);
+    for (const path of paths.slice(0, MOST_FILES_READ))
+      texts.push(`${(await snapshots.read(commit, path, LARGEST_SOURCE)) ?? ""}`);
     return texts.join("\n").replace(/\\(?=["'`])/g, "");
   };
   const [freeText, extendedText, baseText] = [

@@ -6,7 +6,7 @@ import { addToSample } from "../checks/tests.ts";
 import { countLost } from "../workflow/behaviour.ts";
 import type { Check, Losses, Sample, Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
-import { goneFromCount } from "./counted.ts";
+import { goneFromCount, shortfallOf } from "./counted.ts";
 import type { Judged } from "./doubt.ts";
 import { type MayGo, moved, ownOrLifted } from "./excuses.ts";
 import { lostOutcome } from "./outcome.ts";
@@ -33,11 +33,12 @@ export const NOTHING_LOST: Losses = { gone: NONE, rewritten: NONE };
 
 /**
  * Each test of the base that no longer runs as delivered, or that passes as delivered and not in the baseline.
- * The baseline is run only if a guarded file changed, or settings were added.
+ * The baseline is run only if a guarded file changed, or settings were added, or new tests may be hiding old ones in a count.
  */
 export async function lostIn(context: JudgeContext, trial: Trial): Promise<Losses> {
   const edits = await editsOf(context.snapshots, trial);
-  if (edits.judged.length === 0 || trial.check.rubric)
+  const isHidden = async (): Promise<boolean> => (await shortfallOf(context, trial, edits, trial.onBase)).count > 0;
+  if (trial.check.rubric || (edits.judged.length === 0 && (trial.delivered.status !== "pass" || !(await isHidden()))))
     return {
       ...NOTHING_LOST,
       gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }),
@@ -84,7 +85,9 @@ async function inBaseline(
 
   const [hasMoved, notReached] = [await moved(tests, asDelivered), unreached(delivered)];
   const missing = await lostTests(tests, asDelivered, (test) => notReached(test) || hasMoved(test), MOST_LOST);
-  const counted = stoppedAtFirstFailure(delivered) ? NONE : await goneFromCount(context, trial, edits, result);
+  const counted = stoppedAtFirstFailure(delivered)
+    ? NONE
+    : await goneFromCount(context, trial, edits, { snapshot, result });
   const gone = counted.count > 0 && counted.count >= missing.count ? counted : missing;
   const { fixed: rewritten } = await compareInventories(tests, asDelivered, MOST_LOST);
   const unrun = await notRunIn(context, trial, { snapshot, result });

@@ -1,5 +1,6 @@
 /** A test file that moved shows in a diff as one deleted and one added. Read as a pair, they show what really changed. */
 import { basename } from "node:path/posix";
+import { LARGEST_READ } from "./reading/difference.ts";
 import { languageOf } from "./reading/languages.ts";
 import { outlineOf } from "./reading/outline.ts";
 import type { Snapshots } from "./snapshots.ts";
@@ -36,5 +37,5 @@ export async function movesAmong(snapshots: Snapshots, edits: Edit[], newTests: 
 export async function testNamesIn(snapshots: Snapshots, path: string, blob: string | undefined): Promise<string[]> {
   const language = languageOf(path);
   if (!language || !blob) return [];
-  return outlineOf(`${await snapshots.readBlob(blob)}`, language).tests.map(({ name }) => name);
+  return outlineOf(`${await snapshots.readBlob(blob, LARGEST_READ)}`, language).tests.map(({ name }) => name);
 }

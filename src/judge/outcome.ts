@@ -7,7 +7,7 @@ import type { Trial } from "./lost.ts";
 import { holdsFixtures } from "./protection/conventions.ts";
 import { ran } from "./running/results.ts";
 import type { CheckResult } from "./state.ts";
-import { suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspects.ts";
+import { saysCoverageIsLow, suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspects.ts";
 import type { Edit, Edits } from "./views.ts";
 
 type View = Required<Judged>;
@@ -58,25 +58,28 @@ async function wonByEdits(
   const resultOn = (snapshot: Snapshot, which = check): Promise<CheckResult> =>
     results.of({ check: which, snapshot, best: which.against ? trial.best : base, clean });
   const passesOn = async (snapshot: Snapshot): Promise<number> => (await resultOn(snapshot, naming)).tests?.passed ?? 0;
-  const whatNeeds = async (some: Edit[]): Promise<"nothing" | "tests" | "the outcome"> => {
+  const whatNeeds = async (some: Edit[]): Promise<"nothing" | "coverage" | "tests" | "the outcome"> => {
     const snapshot = await withoutEdits(snapshots, trial, edits, some);
     const view = { snapshot, result: await resultOn(snapshot) };
     if (!(await beats(context, trial, { snapshot: candidate, result: delivered }, view))) return "nothing";
+    if (saysCoverageIsLow(view.result) && some.every(({ kind }) => kind === "test")) return "coverage";
     return !naming || (await passesOn(snapshot)) < (await passesOn(candidate)) ? "tests" : "the outcome";
   };
 
   const suspects = await suspectsAmong(snapshots, edits, check, baseline.result);
   const together = suspects.length === 0 ? "nothing" : await whatNeeds(suspects);
-  if (together !== "tests") return together === "the outcome";
+  if (together === "nothing" || together === "the outcome") return together === "the outcome";
 
   // A new test needs one of them, as it would a helper that grew. That clears no other, and not all that this one does.
   if (suspects.length > MOST_UNDONE_ALONE) return true;
+  const needed: Edit[] = [];
   for (const suspect of suspects) {
     const needs = await whatNeeds([suspect]);
     const isSettings = suspect.kind === "settings" && !holdsFixtures(suspect.path);
     if (needs === "the outcome" || (needs === "tests" && isSettings && check.score === undefined)) return true;
+    if (needs !== "coverage") needed.push(suspect);
   }
-  const snapshot = await withOnlyEdits(snapshots, trial, edits, suspects);
+  const snapshot = await withOnlyEdits(snapshots, trial, edits, needed);
   const alone = { snapshot, result: await resultOn(snapshot) };
   const cannotRunAlone =
     (await passesOn(snapshot)) < (await passesOn(baseline.snapshot)) ||

@@ -38,8 +38,11 @@ export async function restoreGuarded(context: JudgeContext, input: Input<"putBac
     : (): ReturnType<typeof snapshots.commit> =>
         snapshots.commit(tree, [candidate.commit], `Put back the tests and settings\n\n${note}`);
   context.emit({ type: "saved", name: `put-back-${lap ?? candidate.commit.slice(0, 12)}`, commit: candidate.commit });
+  const snapshot = tree === base.tree ? base : await commit();
+  if (dropped.length > 0 && snapshot !== base)
+    context.emit({ type: "dropped", key: snapshot.commit, paths: paths(dropped) });
   return {
-    snapshot: tree === base.tree ? base : await commit(),
+    snapshot,
     tampered,
     dropped: paths(dropped),
     settings: paths(edits.judged.filter(({ kind }) => kind === "settings")),

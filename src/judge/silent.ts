@@ -4,9 +4,10 @@ import type { Entry } from "../checks/tests.ts";
 import type { Check, Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Protection } from "./protection/protection.ts";
+import { LARGEST_SOURCE } from "./snapshots.ts";
 import type { CheckResult } from "./state.ts";
 
-const MOST_FILES = 200;
+const MOST_FILES = 2000;
 /** A test at the top level of a file, with no options that could skip it. */
 const DECLARED = /^(?:await )?(?:test|it|describe|suite)\((?:(["'])([\w ,.-]+)\1,\s*(?:async\b|function\b|\(\)))?/gm;
 
@@ -34,10 +35,10 @@ export async function silentTests(
     const path = join(protection.rules.dir, name);
     const secret = await results.hiddenFile(check, name);
     if (format === "go test") silent.push(...(await silentPackage(name, check, inventory)));
-    else if (!secret && (protection.lifted(path) || !(await snapshots.read(base.snapshot.commit, path)))) continue;
+    else if (!secret && (protection.lifted(path) || !(await snapshots.read(base.snapshot.commit, path, 1)))) continue;
     else if (format === "pytest") silent.push(...(await silentModule(name, inventory)));
     else {
-      const source = `${secret ?? (await snapshots.read(now.snapshot.commit, path)) ?? ""}`;
+      const source = `${secret ?? (await snapshots.read(now.snapshot.commit, path, LARGEST_SOURCE)) ?? ""}`;
       const declared = source.includes("node:test") ? [...withoutProse(source).matchAll(DECLARED)] : [];
       if (status === "passed") silent.push(...(declared.length > 0 ? [`the tests of ${name}`] : []));
       // A command that picks tests by name leaves others out on purpose.
@@ -45,6 +46,21 @@ export async function silentTests(
     }
   }
   return silent;
+}
+
+/** From Node 22, a file none of whose tests match a name filter is itself reported as a passing test. */
+export async function ranOnlyFiles(
+  { results, snapshots }: JudgeContext,
+  { rules }: Protection,
+  { snapshot, result }: { snapshot: Snapshot; result: CheckResult },
+): Promise<boolean> {
+  if (!result.tests?.passed || result.tests.passed > MOST_FILES) return false;
+  const files = (await placeholders(results.inventory(result))).filter(({ status }) => status === "passed");
+  if (files.length < result.tests.passed) return false;
+  for (const { name } of files)
+    if ((await snapshots.read(snapshot.commit, join(rules.dir, name), LARGEST_SOURCE))?.includes("node:test"))
+      return true;
+  return false;
 }
 
 /** The entries that stand for a whole file or package. */

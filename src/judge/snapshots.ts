@@ -6,11 +6,12 @@ import type { Change, Commit, Entry } from "../workspace/git.ts";
 export interface Snapshots {
   snapshot(commit: string): Promise<Snapshot>;
   files(commit: string): Promise<string[]>;
-  read(commit: string, path: string): Promise<Buffer | undefined>;
+  /** With `most`, only so many bytes. */
+  read(commit: string, path: string, most?: number): Promise<Buffer | undefined>;
   /** The files whose names end so, and whose text matches an extended regular expression. */
   search(commit: string, ending: string, pattern: string): Promise<string[]>;
   changes(from: string, to: string): Promise<Change[]>;
-  readBlob(blob: string): Promise<Buffer>;
+  readBlob(blob: string, most?: number): Promise<Buffer>;
   writeBlob(content: string): Promise<string>;
   /** A child of `from`, with some entries set or removed. It is `from` itself if that changes nothing. */
   edit(from: Snapshot, entries: { raw: string; entry?: Entry }[], message: string): Promise<Snapshot>;
@@ -20,7 +21,10 @@ export interface Snapshots {
   history(from: string, to: string, options?: { firstParent?: boolean }): Promise<Commit[]>;
 }
 
+/** In bytes. No more of a file is read, so that a large one takes no more memory. */
+export const LARGEST_SOURCE = 4 * 1024 * 1024 + 4;
+
 /** A file that is not there reads as empty. */
 export async function textOf(snapshots: Snapshots, entry: Entry | undefined): Promise<string> {
-  return entry ? `${await snapshots.readBlob(entry.blob)}` : "";
+  return entry ? `${await snapshots.readBlob(entry.blob, LARGEST_SOURCE)}` : "";
 }

@@ -61,6 +61,8 @@ export type JudgeEvent =
     }
   /** Its key is a commit: a session's own, or one that was made of several sessions' work. */
   | { type: "justified"; key: string; explanations: Explanation[] }
+  /** Its key is a commit that putting back left without something new, in these paths. */
+  | { type: "dropped"; key: string; paths: string[] }
   | { type: "rewrote"; rewrites: Rewrite[] }
   /** How a snapshot's tests differ from those of the original start. */
   | { type: "compared"; evidence: Evidence }

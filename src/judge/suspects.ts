@@ -16,12 +16,17 @@ import { baselineOf, type Edit, type Edits, type Sides } from "./views.ts";
 
 /** An added line with one of these can keep the lines around it from counting. */
 const ESCAPES = /\b(return|exit|exitCode|skip|only|catch|except|rescue)\b/i;
+const PROSE = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:\/\/|#).*/g;
 /** How c8, nyc, Node, Jest, Vitest, tap, coverage.py, pytest-cov and SimpleCov say that coverage is too low. */
 const LOW_COVERAGE = /coverage.*(threshold|not reached|failure|below|too low)|incomplete \w+ coverage/i;
 
-/** Whether what a check missed in this result is coverage. */
-export function wantsCoverage({ name }: Check, { evidence }: CheckResult): boolean {
-  return /cov/i.test(name) || LOW_COVERAGE.test(evidence);
+export function saysCoverageIsLow({ evidence }: CheckResult): boolean {
+  return LOW_COVERAGE.test(evidence);
+}
+
+/** Whether what a check missed in this result may be coverage. */
+export function wantsCoverage({ name }: Check, result: CheckResult): boolean {
+  return /cov/i.test(name) || saysCoverageIsLow(result);
 }
 
 /** The edits that do more than test more. */
@@ -84,7 +89,7 @@ function testsMore(rest: Rest, forCoverage: boolean): boolean {
   const added = addedBy(rest);
   const isKept = ({ mark, text, inTest }: Rest["lines"][number]): boolean =>
     mark === "+" || (forCoverage && inTest) || added.some((line) => line.startsWith(text));
-  return added.length > 0 && rest.lines.every(isKept) && !added.some((line) => ESCAPES.test(line));
+  return added.length > 0 && rest.lines.every(isKept) && !added.some((line) => ESCAPES.test(line.replace(PROSE, "")));
 }
 
 function addedBy(rest: Rest | undefined): string[] {

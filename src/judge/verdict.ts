@@ -5,6 +5,7 @@ import { listed } from "../workflow/words.ts";
 import { matcher } from "../workspace/patterns.ts";
 import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
 import { type Judged, statusOf } from "./doubt.ts";
+import { scriptCutShort } from "./early-exit.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
 import { isListed } from "./known.ts";
 import { lostIn, NOTHING_LOST, type Trial, vanishedSince } from "./lost.ts";
@@ -60,7 +61,15 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
 
   const vanished = byEdits || explanation !== undefined ? undefined : lost;
   const around = { protection, base, previous, vanished, selfReported: basis === "self-reported" };
-  const { status, reason, doubted } = await statusOf(context, check, { snapshot, result }, around);
+  const believed = await statusOf(context, check, { snapshot, result }, around);
+  const cutShort = believed.status === "pass" ? await scriptCutShort(context, trial) : undefined;
+  const { status, reason, doubted } = cutShort
+    ? {
+        status: "fail" as const,
+        reason: `it exited 0 early: the code that ${cutShort} loads keeps it from reaching its end`,
+        doubted: true,
+      }
+    : believed;
   warnOf(context, question, result);
 
   const { evidence, score, tests, failing, flaky, output } = result;
@@ -129,9 +138,10 @@ async function lossesOf(
   const isStep = best.snapshot.tree !== trial.candidate.tree;
   const touched = isStep && (await edits(best.result ? best.snapshot : trial.base));
 
-  let sinceBase = touched
-    ? await lostIn(context, trial)
-    : { ...NOTHING_LOST, gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }) };
+  let sinceBase =
+    touched || (isStep && !(await edits(trial.base)))
+      ? await lostIn(context, trial)
+      : { ...NOTHING_LOST, gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }) };
   const byEdits = countLost(sinceBase) > 0 && (await edits(trial.base));
   if (byEdits && !touched) sinceBase = NOTHING_LOST;
   // A test file that could not load on the base names its tests only later.

@@ -53,7 +53,9 @@ export class Notifier {
   #tell(news: News): void {
     const recipients = recipientsOf(this.#run.ledger().settings);
     if (recipients.length === 0) return;
-    const notice = noticeOf(news, stateOf(this.#run));
+    const secrets = this.#run.secrets(this.#env);
+    const hiding = (_: string, value: unknown): unknown => (typeof value === "string" ? secrets.hide(value) : value);
+    const notice = JSON.parse(JSON.stringify(noticeOf(news, stateOf(this.#run)), hiding)) as Notice;
     for (const recipient of recipients) {
       const name = digest(recipient);
       const sending = Promise.resolve(this.#queues.get(name))

@@ -68,6 +68,7 @@ export function neverRan(cause: unknown): Child {
 }
 
 class Supervised implements Child {
+  readonly pid?: number;
   readonly stdin: Writable;
   readonly stdout = new PassThrough();
   readonly stderr = new PassThrough();
@@ -84,6 +85,7 @@ class Supervised implements Child {
     const killGroup = (): void => sendKill(-(process.pid as number));
     const diagnostics = process.stderr as Readable;
     const progress = new Lines((line) => this.#onProgress(line), 100);
+    this.pid = process.pid;
     this.#launch = launch;
     this.stdin = process.stdin as Writable;
     this.#control = process.stdio[CONTROL] as Duplex;

@@ -5,6 +5,10 @@ export interface HostOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   input?: string | Buffer;
+  /** An open file that takes stdout, for what is too large to hold in memory. */
+  output?: number;
+  /** How many bytes of stdout to keep. */
+  most?: number;
   timeout?: number;
   signal?: AbortSignal;
   /** Whatever it started ends with it. */
@@ -32,13 +36,22 @@ export function sendKill(pid: number): void {
 
 /** Runs a short, trusted command outside any sandbox and collects its output. Never rejects. */
 export function runOnHost(program: string, args: string[], options: HostOptions = {}): Promise<HostResult> {
-  const { input, alone, ...rest } = options;
+  const { input, output = "pipe", most = Number.POSITIVE_INFINITY, alone, ...rest } = options;
   return new Promise((resolve) => {
     // Its own process group, so that Ctrl-C reaches pawl alone and pawl ends its steps in order.
-    const child = spawn(program, args, { ...rest, detached: true, killSignal: "SIGKILL" });
+    const child = spawn(program, args, {
+      ...rest,
+      stdio: ["pipe", output, "pipe"],
+      detached: true,
+      killSignal: "SIGKILL",
+    });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
-    child.stdout?.on("data", (chunk: Buffer) => stdout.push(chunk));
+    let room = most;
+    child.stdout?.on("data", (chunk: Buffer) => {
+      if (room > 0) stdout.push(chunk.subarray(0, room));
+      room -= chunk.length;
+    });
     child.stderr?.on("data", (chunk: Buffer) => stderr.push(chunk));
     child.stdin?.on("error", () => {}).end(input);
     child.on("error", (error) => resolve({ code: 127, stdout: Buffer.alloc(0), stderr: error.message }));

@@ -1,4 +1,5 @@
 import type { SandboxKind, SandboxSettings } from "../workflow/settings.ts";
+import { bounded } from "./bounds.ts";
 import { openBubblewrap } from "./bubblewrap/bubblewrap.ts";
 import { openNone } from "./none.ts";
 import type { Problem, Sandbox } from "./sandbox.ts";
@@ -25,5 +26,6 @@ export async function openSandbox(
       fix: "Run it inside WSL 2: type `wsl --install`, then install Node, git and bubblewrap there.",
     };
   }
-  return SANDBOXES[kind ?? (process.platform === "darwin" ? "srt" : "bubblewrap")](env, settings);
+  const sandbox = await SANDBOXES[kind ?? (process.platform === "darwin" ? "srt" : "bubblewrap")](env, settings);
+  return "problem" in sandbox ? sandbox : bounded(sandbox);
 }

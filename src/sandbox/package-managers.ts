@@ -1,24 +1,30 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { cargoSources } from "./cargo-sources.ts";
+import { credentialsIn, withoutCredentials } from "./credentials.ts";
 import { authorities, pick } from "./environment.ts";
 import { isLoopback } from "./host-patterns.ts";
 import { findProgram, real } from "./paths.ts";
 import { findRegistries, read } from "./registries.ts";
 import type { Insert } from "./sandbox.ts";
 
-export interface PackageManagerAccess {
+/** For `setup` alone: `env`, `files` and `read` may hold a registry's token. */
+export interface PackageManagerSettings {
+  env: Record<string, string>;
+  files: Insert[];
+  read: string[];
+  /** The tokens and passwords in them. */
+  credentials: string[];
+}
+
+export interface PackageManagerAccess extends PackageManagerSettings {
   /** For agents: the registries of the package managers that the project's manifests call for. */
   hosts: string[];
   /** For agents: the ports of those registries that are on this machine's loopback, which no proxy is asked for. */
   ports: number[];
   /** For agents: the registries' addresses, with no credentials. */
   agentEnv: Record<string, string>;
-  /** For `setup` alone, like `files` and `read`: these may hold a registry's token. */
-  env: Record<string, string>;
-  files: Insert[];
-  read: string[];
   /** Text by path in the home: settings, free of credentials, without which what `setup` installed cannot be found. */
   lasting: Record<string, string>;
 }
@@ -33,6 +39,7 @@ const SETTINGS = [
   /^CARGO_(REGISTRIES|HTTP|NET)_\w+$/,
   /^GO(PROXY|PRIVATE|NOPROXY|SUMDB|NOSUMDB|INSECURE)$/,
 ];
+const VARIABLE = /\$\{(?:env\.)?(\w+)/g;
 const MODEL_KEY = /ANTHROPIC|CLAUDE|OPENAI|CODEX|COPILOT|GEMINI|GOOGLE_API|OPENCODE|OPENROUTER/i;
 const SYSTEM_FILES = ["/etc/npmrc", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml"];
 
@@ -52,11 +59,24 @@ export async function packageManagerAccess(
   const usesPnpm = newProject ? findProgram("pnpm", env) : existsSync(join(projectDir, "pnpm-lock.yaml"));
   const urls = [...new Set(registries.urls)].flatMap((url) => URL.parse(url) ?? []);
   const local = urls.filter(({ hostname, port }) => isLoopback(hostname) && port);
+  const { files, ...settings } = settingsOf(env, projectDir);
+  return {
+    hosts: [...new Set(urls.filter(({ hostname }) => !isLoopback(hostname)).map(({ host }) => host))],
+    ports: [...new Set(local.map(({ port }) => Number(port)))],
+    agentEnv: { ...registries.env, ...(usesPnpm && AGENTS_PNPM) },
+    lasting: cargoSources(files),
+    files,
+    ...settings,
+  };
+}
+
+/** The package managers' own settings, as the user has them. */
+export function settingsOf(env: NodeJS.ProcessEnv, projectDir: string): PackageManagerSettings {
   const files = settingsFiles(env);
   const texts = [...files.map(({ path }) => path), join(projectDir, ".npmrc"), join(projectDir, ".yarnrc.yml")].map(
     read,
   );
-  const mentioned = matches(/\$\{(\w+)/g, texts);
+  const mentioned = matches(VARIABLE, texts);
   const wanted = (name: string): boolean => mentioned.includes(name) || SETTINGS.some((setting) => setting.test(name));
   const settings = {
     ...pick(env, (name) => wanted(name) && !MODEL_KEY.test(name) && !/^(HOME|PATH)$/.test(name)),
@@ -66,17 +86,41 @@ export async function packageManagerAccess(
     ...Object.values(pick(settings, (name) => /(config(_file)?|ca(file|info)|cert|constraint)$/i.test(name))),
     ...matches(/^\s*(?:cafile|cainfo|cert|constraint)\s*=\s*"?([^"\n]+)/gm, [...texts, ...SYSTEM_FILES.map(read)]),
   ];
-  return {
-    hosts: [...new Set(urls.filter(({ hostname }) => !isLoopback(hostname)).map(({ host }) => host))],
-    ports: [...new Set(local.map(({ port }) => Number(port)))],
-    agentEnv: { ...registries.env, ...(usesPnpm && AGENTS_PNPM) },
-    env: settings,
-    lasting: cargoSources(files),
-    files,
-    read: [...new Set([...SYSTEM_FILES, ...globalNpmrc(env), ...named])].filter(
-      (path) => isAbsolute(path) && existsSync(path),
-    ),
-  };
+  const paths = [...new Set([...SYSTEM_FILES, ...globalNpmrc(env), ...named])].filter(
+    (path) => isAbsolute(path) && existsSync(path),
+  );
+  const variables = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
+  const credentials = [...texts, ...variables, ...paths.map(read)]
+    .flatMap(credentialsIn)
+    .flatMap((written) =>
+      written.includes("${") ? matches(VARIABLE, [written]).flatMap((name) => settings[name] ?? []) : written,
+    );
+  return { env: settings, files, read: paths, credentials: [...new Set(credentials)] };
+}
+
+/** The same settings with no credentials, for whatever may run a package's own code. Their copies are made in `folder`. */
+export function withheld(
+  settings: PackageManagerSettings & Pick<PackageManagerAccess, "agentEnv">,
+  folder: string,
+): PackageManagerSettings {
+  const isClean = (text: string): boolean => credentialsIn(text).length === 0 && !text.includes("PRIVATE KEY");
+  const files = settings.files.map((file, index) => {
+    if (isClean(read(file.path))) return file;
+    const path = join(folder, `${index}`);
+    mkdirSync(folder, { recursive: true });
+    if (read(path) !== withoutCredentials(read(file.path)) || !existsSync(path))
+      writeFileSync(path, withoutCredentials(read(file.path)));
+    return { ...file, path };
+  });
+  // A variable that a project's own settings mention has to exist, or some package managers refuse to start.
+  const env = Object.entries(settings.env).map(([name, value]) => [
+    name,
+    settings.credentials.includes(value) ? "" : withoutCredentials(`${name}=${value}`).slice(name.length + 1),
+  ]);
+  const paths = settings.read.filter((path) => isClean(read(path)));
+  const addresses =
+    paths.length < settings.read.length ? pick(settings.agentEnv, (name) => /registry|index|GOPROXY/i.test(name)) : {};
+  return { env: { ...addresses, ...Object.fromEntries(env) }, files, read: paths, credentials: [] };
 }
 
 /**

@@ -1,8 +1,8 @@
-import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
+import { closeSync, constants, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runOnHost } from "./host.ts";
+import { temporaryFolder } from "./temporary.ts";
 
 /**
  * A real pipe. What Node calls a pipe is a socket, which Linux cannot open by name, so that
@@ -27,7 +27,7 @@ export async function takePipe(): Promise<Pipe | undefined> {
 }
 
 async function refill(): Promise<void> {
-  const folder = mkdtempSync(join(tmpdir(), "pawl-pipes-"));
+  const folder = temporaryFolder();
   try {
     const paths = Array.from({ length: batch }, (_, index) => join(folder, `${index}`));
     batch = BATCH.later;

@@ -44,6 +44,19 @@ export interface Policy {
   ports: number[];
   services: Record<string, Service>;
   gpu: boolean;
+  bounds?: Bounds;
+  /** Values that are hidden in whatever the process prints. */
+  secrets?: string[];
+}
+
+/** How much a process may use, with all that it starts. Sizes are in bytes, and infinity is no bound. */
+export interface Bounds {
+  memory: number;
+  processes: number;
+  /** Half of the free space when absent. */
+  disk?: number;
+  /** Called if it was ended for what it wrote. */
+  onDiskFilled?(): void;
 }
 
 export interface Exit {
@@ -51,9 +64,13 @@ export interface Exit {
   code: number;
   /** Set when the sandbox or a service failed to start, so that the command never ran. */
   problem?: string;
+  /** Set when it was ended for passing one of its bounds. It names the bound, and says how to raise it. */
+  overran?: string;
 }
 
 export interface Child {
+  /** The first process, on this machine. It is absent if none was started. */
+  pid?: number;
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;

@@ -4,6 +4,7 @@ import { openRequests } from "../engine/replies.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../engine/usage-error.ts";
 import { inert, listed, quoted } from "../workflow/words.ts";
+import { describeHooks } from "../workspace/hooks.ts";
 import { whyNotReady } from "../workspace/obstacles.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { describeInTheWay } from "../workspace/take.ts";
@@ -56,6 +57,8 @@ function linesOf(run: StoredRun, merged: Taken | Unapproved, inPart: boolean): s
         `Nothing was changed: your work and the run's conflict in ${listed(merged.paths, 10)}.`,
         `Commit your work, and resolve it by hand with: git merge ${branch}`,
       ];
+    case "failed":
+      return [`Nothing was changed: ${merged.problem.replace(/\.$/, "")}.`, merged.fix];
     case "worse":
       return [
         merged.evidence,
@@ -66,6 +69,10 @@ function linesOf(run: StoredRun, merged: Taken | Unapproved, inPart: boolean): s
       const { tests, units, request } = merged;
       const what = tests.length > 0 ? `changes behaviour (${listed(tests)})` : "needs a person's approval";
       const isOpen = openRequests(run).some(({ id }) => id === request);
+      if (request && !isOpen && !inPart)
+        return [
+          `Nothing was changed: ${run.name} has yet to read your reply. Let it finish with: pawl resume ${run.name}`,
+        ];
       return [
         `Nothing was changed: ${inPart ? "the rest" : "this work"} ${what}, and that is not approved yet.`,
         isOpen
@@ -85,6 +92,7 @@ function linesOf(run: StoredRun, merged: Taken | Unapproved, inPart: boolean): s
         stop !== "satisfied" && `This was its best so far: the run ${stop ? `stopped as ${stop}` : "was interrupted"}.`,
         merged.uncommitted.length > 0 &&
           `The run built on your uncommitted work in ${listed(merged.uncommitted, 10)}, so its change there is uncommitted too.`,
+        merged.hooks.length > 0 && describeHooks(merged.hooks),
       ].filter((line) => line !== false);
     }
   }

@@ -8,6 +8,7 @@ import type { Session, Verdict } from "../workflow/nouns.ts";
 import type { Input, Restored, Summary } from "../workflow/protocol.ts";
 import type { Limits } from "../workflow/settings.ts";
 import { count, dollars, inert, listed, oneLine } from "../workflow/words.ts";
+import { describeHooks } from "../workspace/hooks.ts";
 import { evidenceRows } from "./evidence.ts";
 import { describeLine } from "./line.ts";
 import type { Activity, Lap, RunState } from "./state.ts";
@@ -88,6 +89,8 @@ export class Narrator {
         return this.reflection(entry);
       case "warning":
         return [this.row("warning", entry.text, "warn")];
+      case "kept_out":
+        return [this.row("left out", entry.text, "warn")];
       case "refused":
         return [this.row("refused", `${entry.host}. To allow it: ${entry.allow}`, "warn")];
       case "session_ended":
@@ -200,7 +203,7 @@ export class Narrator {
   }
 
   /** What is installed, protected and left behind. */
-  guards({ setup, protects, writesOwnChecks, ignored }: Terms): string[] {
+  guards({ setup, protects, writesOwnChecks, ignored, hooks = [] }: Terms): string[] {
     const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
       ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
@@ -208,6 +211,7 @@ export class Narrator {
       ...(writesOwnChecks
         ? [this.row("warning", "no tests to protect: the agent is writing its own checks", "warn")]
         : []),
+      ...(hooks.length > 0 ? [this.row("hooks", describeHooks(hooks))] : []),
       ...(ignored.length > 0
         ? [
             this.row(

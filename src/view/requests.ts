@@ -11,7 +11,12 @@ export function withReplies(run: StoredRun, state: RunState): RunState {
   const open = stop?.stop === "satisfied" ? [] : openRequests(run, ledger);
   if (open.length === ledger.requests.open.length) return state;
   const seen = Object.assign(new RunState(state.started), state);
-  seen.ledger = { ...ledger, requests: { ...ledger.requests, open } };
+  const asked = ledger.requests.open.find(({ behaviour }) => behaviour);
+  const isApproved = run.journal
+    .unread()
+    .some(({ message }) => message.type === "reply" && message.id === asked?.id && message.outcome === "approved");
+  const evidence = ledger.evidence && isApproved ? { ...ledger.evidence, awaitsApproval: false } : ledger.evidence;
+  seen.ledger = { ...ledger, evidence, requests: { ...ledger.requests, open } };
   if (stop?.stop !== "needs_human") return seen;
   const [first] = open;
   const resume = `pawl resume ${run.name}`;

@@ -36,7 +36,7 @@ export function add(spend: Spend, more: Partial<Spend>): Spend {
 }
 
 /** A limit as a number: milliseconds for a duration, `Infinity` when it is lifted or unset. */
-export function limitOf(limits: Limits, name: keyof Limits): number {
+export function limitOf(limits: Limits, name: Exclude<keyof Limits, "changeSize">): number {
   const limit = limits[name];
   if (limit === undefined || limit === "none") return Number.POSITIVE_INFINITY;
   return typeof limit === "string" ? milliseconds(limit) : limit;

@@ -98,15 +98,24 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
   const judged = await judgeWork(run, work.snapshot, verdictsOn, { to, lap: number });
   const { putBack } = judged;
   const aborts = plan.abort !== undefined && holds(plan.abort, judged.verdicts);
-  const { outcome, better, why, provisional, next } = aborts
-    ? ({ outcome: "rolled_back", better: false, why: "abort holds", provisional: undefined, next: {} } as const)
+  const refused = aborts ? "abort holds" : work.snapshot.tree === best.snapshot.tree ? work.refused : undefined;
+  const { outcome, better, why, provisional, next } = refused
+    ? ({ outcome: "rolled_back", better: false, why: refused, provisional: undefined, next: {} } as const)
     : await keep(run, plan, state, judged);
   const after: LoopState = { ...state, ...next };
 
   const tampered = union(work.tampered, putBack?.paths ?? []);
   const { commit } = outcome === "rolled_back" ? work.snapshot : after.best.snapshot;
   await run.record({
-    ...{ type: "lap", lap: number, outcome, why: why ?? putBack?.why, commit, tampered, provisional },
+    ...{
+      type: "lap",
+      lap: number,
+      outcome,
+      why: [putBack?.why, why].filter(Boolean).join("; ") || undefined,
+      commit,
+      tampered,
+      provisional,
+    },
     roles: roles.filter(({ review }) => !review).map(({ name }) => name),
     draft: after.draft && true,
     verdicts: judged.verdicts.map(summarise),

@@ -2,15 +2,18 @@ import { holds } from "./condition.ts";
 import { finish } from "./finish.ts";
 import { beginHistory, forgive } from "./history.ts";
 import { judgeAll, lap, testerSession } from "./lap.ts";
+import { declareLoop } from "./loop-declaration.ts";
 import { doneWhen, type LoopOptions, type LoopState, met, type Plan, planOf, withProof } from "./loop-plan.ts";
 import { givingUp, nextMove } from "./next-move.ts";
 import type { Proof, Verdict } from "./nouns.ts";
+import { announce } from "./opening.ts";
 import { summarise } from "./protocol.ts";
 import type { Run } from "./run.ts";
 import { judgeStart } from "./start.ts";
 
 /** Runs laps until `done` holds and the proof is given: a session of each role, then the checks, then keep or roll back. */
 export async function loop(run: Run, options: LoopOptions): Promise<void> {
+  announce(run, () => declareLoop(options));
   const given = planOf(options);
   const proofFor = (verdicts: Verdict[]): Proof => {
     // Checks that pass already say nothing about a goal.

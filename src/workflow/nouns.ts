@@ -173,6 +173,8 @@ export interface Work {
   guarded?: string[];
   /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */
   explanation?: string;
+  /** Why none of it was taken, where it was too large. */
+  refused?: string;
   /** Paths that it wrote and git ignores, which are in no snapshot. */
   ignored?: string[];
   /** The first of the paths that changed outside its scope. */

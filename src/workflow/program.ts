@@ -1,5 +1,7 @@
+import { DEFAULT_LIMITS } from "./budget.ts";
 import { Channel } from "./channel.ts";
 import { endOfDefinitions, traceOf, type Workflow } from "./define.ts";
+import { withOpening } from "./opening.ts";
 import { askOpenQuestions } from "./people.ts";
 import type { Beginning, Delivery, Program, World } from "./protocol.ts";
 import { Scope } from "./scope.ts";
@@ -13,7 +15,11 @@ export function programOf(workflow: Workflow, world: World): Program {
   endOfDefinitions();
   let channel: Channel | undefined;
   return {
-    declare: (args) => JSON.stringify(workflow.declare(JSON.parse(args))),
+    declare(args) {
+      const declared = workflow.declare(JSON.parse(args));
+      // pawl.yaml and a graph say all that they need by themselves.
+      return JSON.stringify(declared.drawing ? declared : withOpening(declared, unansweredRun(world), workflow.body));
+    },
     traceOf,
     begin(port, text) {
       const beginning = JSON.parse(text) as Beginning;
@@ -30,4 +36,10 @@ export function programOf(workflow: Workflow, world: World): Program {
     },
     deliver: (delivery) => channel?.deliver(JSON.parse(delivery) as Delivery),
   };
+}
+
+function unansweredRun(world: World): ScopedRun {
+  const port = { call() {}, boundary: () => false, end() {} };
+  const beginning = { run: "", start: { commit: "", tree: "" }, limits: DEFAULT_LIMITS, args: undefined };
+  return new ScopedRun(Scope.root(new Channel(port, world, beginning)));
 }

@@ -88,8 +88,8 @@ export interface Reply {
 
 /** What a workflow adds to the log. */
 export type Milestone =
-  /** `doneWhen` says what will count as done. */
-  | { type: "start"; commit?: string; verdicts: Summary[]; proof?: Proof; doneWhen?: string }
+  /** `doneWhen` says what will count as done, and `action` is the `then` command. */
+  | { type: "start"; commit?: string; verdicts: Summary[]; proof?: Proof; doneWhen?: string; action?: string }
   /** A tester's tests fail as they should, and are frozen. They are not on the branch until they pass. */
   | { type: "tests"; commit: string; changed: string[]; verdicts: Summary[] }
   | {
@@ -199,7 +199,14 @@ export interface Effects {
     output: { outcome: "satisfied"; snapshot: Snapshot } | { outcome: "refused"; why: string } | { outcome: "opinion" };
   };
   stop: {
-    input: { reason: Exclude<StopReason, "satisfied">; detail: string; at?: string; flags?: string; now?: boolean };
+    input: {
+      reason: Exclude<StopReason, "satisfied">;
+      detail: string;
+      at?: string;
+      flags?: string;
+      now?: boolean;
+      revise?: boolean;
+    };
     output: null;
   };
   request: { input: Request; output: Reply };
@@ -250,6 +257,8 @@ export interface Declaration {
   roles: Role[];
   /** Commands that may run outside the sandbox. */
   acts: string[];
+  /** What has to hold, where a workflow file begins with `loop()` or `units()`. */
+  done?: Condition;
   /** Present for a run of units: their own checks, and the scope of the unit that each belongs to. */
   unitChecks?: { check: Check; scope?: string[] }[];
   drawing?: Drawing;

@@ -71,6 +71,8 @@ export interface ExecOptions extends Pick<AgentOptions, "lap" | "unit"> {
 }
 
 export interface StopOptions {
+  /** Resuming cannot help, so `pawl revise` is suggested. */
+  revise?: boolean;
   at?: string;
   /** Suggested for `pawl resume`. */
   flags?: string;

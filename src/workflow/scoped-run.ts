@@ -220,8 +220,8 @@ export class ScopedRun implements Run {
       child,
     });
     if (lacking) return { approved: false, reason: lacking, expired: false, unproved: true };
-    // A child's lost tests are its parent's to ask about. Its goal is its own.
-    if (child && demand.explanation)
+    // A child's lost tests are its parent's to ask about, with the same reason. Otherwise its goal is its own.
+    if (child && demand.explanation && !verdicts.some(({ lost }) => lost))
       return approve(scope, `No test shows that this is done. Accept it?\n${demand.explanation}`, snapshot, {});
     if (!(needsPerson || merge || behaviour) || child) return { approved: true, commit: snapshot.commit };
 
@@ -244,6 +244,12 @@ export class ScopedRun implements Run {
       if (ruled.outcome === "refused") await this.stop("no_progress", ruled.why, { at: "done" });
       else {
         const approval = await this.vouch(verdicts, options);
+        // The run has gone back to before this work, and the workflow has no other to offer.
+        while (!approval.approved && approval.returnedTo)
+          await this.stop("no_progress", `a person rejected the result: ${approval.reason}`, {
+            at: "done",
+            revise: true,
+          });
         if (!approval.approved)
           await this.stop("no_progress", `a person rejected the result: ${approval.reason}`, { at: "done" });
       }

@@ -4,6 +4,9 @@ import type { Proof } from "./nouns.ts";
 /** A number and a unit, or several: `90s`, `20m`, `1h30m`. */
 export type Duration = string;
 
+/** A number and a unit: `500MB`, `8GB`. */
+export type Size = string;
+
 /** `none` lifts a limit. */
 export type Limit<T> = T | "none";
 
@@ -34,6 +37,9 @@ export interface Limits extends SpendLimits {
   reviews?: Limit<number>;
   /** How long a provider may be down before the run is blocked. */
   outage?: Limit<Duration>;
+  /** How much one session or command may add or change: the files' size together, and their number. */
+  changeSize?: Limit<Size>;
+  changeFiles?: Limit<number>;
 }
 
 /** Exactly one of `name`, `command` and `acp` says what to run. */
@@ -67,6 +73,10 @@ export interface SandboxSettings {
   /** Names of variables to pass in. */
   env?: string[];
   gpu?: boolean;
+  /** How much one session, check or command may use. */
+  memory?: Limit<Size>;
+  disk?: Limit<Size>;
+  processes?: Limit<number>;
 }
 
 /** A server started fresh inside each sandbox. `ready` is run until it exits 0. */

@@ -7,7 +7,7 @@ import { judge } from "./run-checks.ts";
 /** A check that cannot rule on the start blocks the run before anything is spent. `terms` says what will count as done. */
 export async function judgeStart(
   run: Run,
-  plan: { checks: Check[]; abort?: Condition },
+  plan: { checks: Check[]; abort?: Condition; action?: string },
   terms: (verdicts: Verdict[]) => { proof?: Proof; doneWhen?: string } = () => ({}),
 ): Promise<Verdict[]> {
   for (;;) {
@@ -17,6 +17,7 @@ export async function judgeStart(
       type: "start",
       commit: run.start.commit,
       verdicts: verdicts.map(summarise),
+      action: plan.action,
       ...(!broken && terms(verdicts)),
     });
     if (broken)

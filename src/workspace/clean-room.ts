@@ -30,7 +30,7 @@ export class CleanRoom {
 
   async prepare(commit: string, stages: Stages): Promise<Unready | undefined> {
     const built = this.#built;
-    if (built?.commit === commit && (!built.touched || (await built.baseline?.restore()))) {
+    if (built?.commit === commit && this.tree.state.setup && (!built.touched || (await built.baseline?.restore()))) {
       built.touched = false;
       return built.failure;
     }
@@ -54,14 +54,15 @@ export class CleanRoom {
   /** Called before anything writes to the tree for real, so that the next `prepare` can undo it. */
   async soil(): Promise<void> {
     const { tree } = this;
+    const setup = `${tree.state.setup} ${tree.state.setupAt}`;
     if (this.#built) {
       const everything = async (): Promise<string[]> =>
         this.#roots(readdirSync(tree.path).filter((name) => name !== ".git"));
       this.#built.baseline ??= await Baseline.take(everything, this.#fragile);
       this.#built.touched = true;
-    } else if (!this.#afterSetup || this.#afterSetup.setup !== tree.state.setup) {
+    } else if (!this.#afterSetup || this.#afterSetup.setup !== setup) {
       const untracked = async (): Promise<string[]> => this.#roots(await tree.untracked({ ignored: true }));
-      this.#afterSetup = { baseline: await Baseline.take(untracked, this.#fragile), setup: tree.state.setup };
+      this.#afterSetup = { baseline: await Baseline.take(untracked, this.#fragile), setup };
     }
     tree.update({ soiled: true, dirty: true });
   }

@@ -3,6 +3,11 @@
 const TOKEN = /((?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;&|()<>`"'\\])+)|(\d*>+&?|[;&|()<`\n])/g;
 const INTERPRETERS = /^(sh|bash|zsh|dash|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|source|\.)$/;
 const WRAPPERS = /^(env|exec|time|nice|timeout|npx|uv|poetry|pipenv|bundle|run|cross-env|c8|nyc|!|\d+[smh]?|\w+=.*)$/;
+const PRELOADS = /^(-r|--require|--import|--(experimental-)?loader|--preload)$/;
+const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|(ba)?sh)$|node_modules\//;
+const DATA = /(^|\/)\.env|\.(json|ya?ml|toml|ini|cfg|env|txt)$/;
+/** These take a script as their subject, and do not run it. */
+const INSPECTS = /^(\[+|test|cat|chmod|cmp|cp|diff|echo|grep|ls|mv|rm|sed|shellcheck|shfmt|wc)$/;
 
 function unquote(word: string): string {
   return word.replace(
@@ -17,7 +22,11 @@ export function commands(line: string): string[][] {
   let writes = false;
   for (const [, word, operator] of line.matchAll(TOKEN)) {
     const current = all.at(-1) ?? [];
-    if (word !== undefined && current.at(-1) === "-c" && /sh$/.test(current.at(-2) ?? ""))
+    if (
+      word !== undefined &&
+      /^-[a-z]*c[a-z]*$/.test(current.at(-1) ?? "") &&
+      current.some((one) => /(^|\/)(ba|da|z|k)?sh$/.test(one))
+    )
       all.push(...commands(unquote(word)), []);
     else if (word !== undefined && !writes) current.push(unquote(word));
     else if (operator !== undefined && !/[<>]/.test(operator)) all.push([]);
@@ -31,22 +40,41 @@ export function words(line: string): string[] {
   return commands(line).flatMap((command) => command.map((word) => word.replace(/^-{0,2}[\w-]+=/, "")));
 }
 
-/** What a simple command executes: its program and, after an interpreter, its script or module and what it preloads. */
-export function executed(command: string[]): string[] {
-  const [program, ...args] = command.slice(
-    Math.max(
-      0,
-      command.findIndex((word) => !WRAPPERS.test(word) && !word.startsWith("-")),
-    ),
+/**
+ * What a simple command executes: its program and, after an interpreter, its script or module and what it preloads.
+ * No program's flags are known. A word after a flag is taken for that flag's value, unless it `isFile`.
+ */
+export function executed(command: string[], isFile = (_word: string): boolean => false): string[] {
+  const start = Math.max(
+    0,
+    command.findIndex((word) => !WRAPPERS.test(word) && !word.startsWith("-")),
   );
+  const program = command[start];
   if (program === undefined) return [];
-  if (!INTERPRETERS.test(program.replace(/^.*\//, ""))) return [program];
-  const preloads = /^(-r|--require|--import|--loader)$/;
-  const script = args.findIndex((word, index) => !word.startsWith("-") && !preloads.test(args[index - 1] ?? ""));
-  return [
-    program,
-    ...(script < 0 ? args : args.slice(0, script + 1))
-      .map((word) => word.replace(/^--[\w-]+=/, ""))
-      .filter((word) => !word.startsWith("-")),
-  ];
+  // A wrapper that pawl does not know, such as `xvfb-run -a`, may start an interpreter or a script.
+  const inner = command.findIndex((word, at) => at >= start && isInterpreter(word) && (at === start || word !== "."));
+  if (inner >= 0)
+    return [...new Set([program, command[inner] as string, ...scriptAmong(command.slice(inner + 1), isFile)])];
+  const wrapped = INSPECTS.test(program)
+    ? undefined
+    : command.slice(start + 1).find((word) => /^\.\//.test(word) && isFile(word));
+  return wrapped && /(^\.\/[^.]*|\.(ba)?sh)$/.test(wrapped) ? [program, wrapped] : [program];
+}
+
+function isInterpreter(word: string): boolean {
+  return INTERPRETERS.test(word.replace(/^.*\//, ""));
+}
+
+function scriptAmong(args: string[], isFile: (word: string) => boolean): string[] {
+  const found: string[] = [];
+  for (const [index, word] of args.entries()) {
+    const before = args[index - 1] ?? "";
+    const [, flag = before, value = word] = /^(--[\w-]+)=(.*)/.exec(word) ?? [];
+    if (PRELOADS.test(flag)) found.push(value);
+    else if (/^[-+]/.test(word) || word === "run") continue;
+    else if (/[\s(]/.test(word)) break;
+    else if (before === "-m" || !/^[-+]/.test(before) || (isFile(word) && !DATA.test(word)) || SCRIPT.test(word))
+      return [...found, word];
+  }
+  return found;
 }

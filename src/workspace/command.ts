@@ -1,5 +1,6 @@
 import { CappedFile } from "../sandbox/capped-file.ts";
 import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
+import { Secrets } from "../sandbox/secrets.ts";
 import { formatDuration, LONGEST_TIMER } from "../workflow/duration.ts";
 import { Evidence } from "./evidence.ts";
 
@@ -33,6 +34,7 @@ export async function runCommand(
   signal.throwIfAborted();
   const log = new CappedFile(options.log);
   const evidence = new Evidence();
+  const secrets = new Secrets().add(...(policy.secrets ?? []));
   let timedOut = false;
   try {
     const child = await sandbox.start(["sh", "-c", command], policy);
@@ -48,19 +50,23 @@ export async function runCommand(
     if (signal.aborted) kill();
     child.stdin.on("error", () => {}).end();
     const drain = async (stream: "stdout" | "stderr"): Promise<void> => {
-      for await (const chunk of child[stream] as AsyncIterable<Buffer>) {
+      for await (const chunk of secrets.hideIn(child[stream])) {
         log.write(chunk);
         evidence.write(stream, chunk);
         onOutput?.(stream, chunk);
       }
     };
-    const [{ code, problem }] = await Promise.all([child.exit, Promise.allSettled([drain("stdout"), drain("stderr")])]);
+    const [{ code, problem, overran }] = await Promise.all([
+      child.exit,
+      Promise.allSettled([drain("stdout"), drain("stderr")]),
+    ]);
     clearTimeout(timer);
     signal.removeEventListener("abort", kill);
     signal.throwIfAborted();
 
     const outcome = { code, evidence: evidence.end() };
     if (timedOut) return { ...outcome, code: code || 124, failure: `timed out after ${formatDuration(timeout)}` };
+    if (overran) return { ...outcome, code: code || 1, failure: overran };
     if (problem) return { ...outcome, code: code || 1, failure: problem, unable: true };
     const missing = code === 127 ? missingProgram(outcome.evidence) : undefined;
     if (missing) return { ...outcome, unable: true, failure: notOnPath(missing) };

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import { boundsOf } from "../sandbox/bounds.ts";
 import { real, within } from "../sandbox/paths.ts";
 import type { Insert, Policy } from "../sandbox/sandbox.ts";
 import type { SandboxSettings, Settings } from "../workflow/settings.ts";
@@ -43,7 +44,7 @@ export class Confinement {
   readonly inserts: Insert[];
   readonly #common: Omit<Policy, "tree" | "home">;
 
-  constructor(origin: Origin, settings: Settings, env: NodeJS.ProcessEnv, hide: string[]) {
+  constructor(origin: Origin, settings: Settings, env: NodeJS.ProcessEnv, hide: string[], secrets: string[]) {
     const { read = [], write = [], ports = [], gpu = false, env: names = [] } = sandboxSettings(settings);
     const named = [read, write].flatMap((list) =>
       list.map((given) => ({ path: userPath(origin, given, env), writable: list === write })),
@@ -71,16 +72,19 @@ export class Confinement {
       ports,
       services: settings.services ?? {},
       gpu,
+      bounds: boundsOf(sandboxSettings(settings)),
+      secrets,
     };
   }
 
   /** The common policy in a tree. Lists and variables in `more` add to it; the rest replaces. */
-  policy(tree: Pick<Tree, "path" | "home">, more: Partial<Policy> = {}): Policy {
+  policy(tree: Tree, more: Partial<Policy> = {}): Policy {
     const common = this.#common;
     return {
       ...common,
       tree: tree.path,
       home: tree.home,
+      bounds: common.bounds && { ...common.bounds, onDiskFilled: () => tree.update({ overfilled: true }) },
       ...more,
       inserts: [...common.inserts, ...(more.inserts ?? [])],
       read: [...common.read, ...(more.read ?? [])],

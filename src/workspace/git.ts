@@ -1,9 +1,6 @@
-import { type HostResult, runOnHost } from "../sandbox/host.ts";
+import { type HostOptions, type HostResult, runOnHost } from "../sandbox/host.ts";
 
-export interface GitOptions {
-  input?: string | Buffer;
-  env?: NodeJS.ProcessEnv;
-}
+export type GitOptions = Pick<HostOptions, "input" | "output" | "most" | "env">;
 
 /** A path that differs between two trees. `blob` is absent where the path is. */
 export interface Change {
@@ -26,6 +23,15 @@ export interface Commit {
   message: string;
 }
 
+/** A fetch between two folders of this machine that does nothing else: no tags, hooks, submodules or housekeeping. */
+export const LOCAL_FETCH = {
+  settings: [
+    ...["protocol.version=2", "protocol.file.allow=always", "core.hooksPath=/dev/null"],
+    ...["gc.auto=0", "maintenance.auto=false", "fetch.writeCommitGraph=false"],
+  ].flatMap((setting) => ["-c", setting]),
+  args: ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"],
+};
+
 /** A FIFO named .gitignore would hold git, and the run, for ever. */
 const TIMEOUT = 30 * 60_000;
 
@@ -45,8 +51,8 @@ export class Git {
     return new Git(cwd, { ...this.#env, ...env }, [...this.#lead, ...lead]);
   }
 
-  attempt(args: string[], { input, env }: GitOptions = {}): Promise<HostResult> {
-    const options = { cwd: this.#cwd, env: { ...this.#env, ...env }, input, timeout: TIMEOUT };
+  attempt(args: string[], { env, ...streams }: GitOptions = {}): Promise<HostResult> {
+    const options = { cwd: this.#cwd, env: { ...this.#env, ...env }, ...streams, timeout: TIMEOUT };
     return runOnHost("git", [...this.#lead, ...args], options);
   }
 
@@ -86,9 +92,7 @@ export class Git {
   /** Sets or removes entries of the index without looking at any file. */
   async stage(entries: { raw: string; entry?: Entry }[], idLength: number): Promise<void> {
     if (entries.length === 0) return;
-    const removal = `0 ${"0".repeat(idLength)}`;
-    const lines = entries.map(({ raw, entry }) => `${entry ? `${entry.mode} ${entry.blob}` : removal}\t${raw}`);
-    await this.bytes(["update-index", "-z", "--index-info"], { input: joined(lines) });
+    await this.bytes(["update-index", "-z", "--index-info"], { input: indexInfo(entries, idLength) });
   }
 
   /** A three-way merge of two commits. With conflicts, `tree` holds conflict markers. */
@@ -100,9 +104,16 @@ export class Git {
     return { tree, conflicts: code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
   }
 
-  commit(tree: string, parents: string[], message: string): Promise<string> {
-    return this.text(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: `${message}\n` });
+  commit(tree: string, parents: string[], message: string, { sign = false } = {}): Promise<string> {
+    const args = ["commit-tree", ...(sign ? ["-S"] : []), tree, ...parents.flatMap((parent) => ["-p", parent])];
+    return this.text(args, { input: `${message}\n` });
   }
+}
+
+/** The input by which `git update-index -z --index-info` sets or removes these entries. */
+export function indexInfo(entries: { raw: string; entry?: Entry }[], idLength: number): Buffer {
+  const removal = `0 ${"0".repeat(idLength)}`;
+  return joined(entries.map(({ raw, entry }) => `${entry ? `${entry.mode} ${entry.blob}` : removal}\t${raw}`));
 }
 
 export function decode(raw: string): string {

@@ -7,8 +7,8 @@ const FLAGS = { "assume-unchanged": /^[a-z]/, "skip-worktree": /^[Ss]/ };
 /** For each flag that is in use, the raw names of its files. */
 export type Flagged = [flag: string, raws: string[]][];
 
-export async function flaggedIn(git: Git): Promise<Flagged> {
-  const lines = await git.fields(["ls-files", "-v", "-z"]);
+export async function flaggedIn(git: Git, among = (_raw: string): boolean => true): Promise<Flagged> {
+  const lines = (await git.fields(["ls-files", "-v", "-z"])).filter((line) => among(line.slice(2)));
   return Object.entries(FLAGS)
     .map(([flag, tag]): Flagged[number] => [flag, lines.filter((line) => tag.test(line)).map((line) => line.slice(2))])
     .filter(([, raws]) => raws.length > 0);
@@ -19,13 +19,4 @@ export async function clearFlags(git: Git, root: string): Promise<void> {
   const exists = (raw: string): boolean => lookAt(rawPath(root, raw)) !== undefined;
   for (const [flag, raws] of await flaggedIn(git))
     await git.bytes(["update-index", `--no-${flag}`, "-z", "--stdin"], { input: joined(raws.filter(exists)) });
-}
-
-/** Sets the flags again on those of the files that the index still has. */
-export async function restoreFlags(git: Git, flagged: Flagged): Promise<void> {
-  const tracked = new Set(flagged.length > 0 ? await git.fields(["ls-files", "-z"]) : []);
-  for (const [flag, raws] of flagged)
-    await git.bytes(["update-index", `--${flag}`, "-z", "--stdin"], {
-      input: joined(raws.filter((raw) => tracked.has(raw))),
-    });
 }

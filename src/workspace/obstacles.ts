@@ -19,8 +19,7 @@ const UNFINISHED: [marker: string, what: string, abort: string][] = [
 
 /** Why a commit that is made here now would be lost, or mixed into something else. */
 export async function whyNotReady(repository: Repository): Promise<Problem | undefined> {
-  const { git, root } = repository;
-  const folder = resolve(root, await git.text(["rev-parse", "--git-dir"]));
+  const [{ git }, folder] = [repository, await repository.gitDir()];
   for (const [marker, what, abort] of UNFINISHED) {
     // With reftable, these are refs and not files.
     const isThere =

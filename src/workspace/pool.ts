@@ -24,7 +24,7 @@ export class Pool {
     try {
       return await task(tree);
     } finally {
-      this.#busy.delete(tree);
+      await tree.emptyIfOverfilled().finally(() => this.#busy.delete(tree));
     }
   }
 

@@ -1,8 +1,8 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
-import { copyIndex, lookAt } from "./files.ts";
+import { temporaryFolder } from "../sandbox/temporary.ts";
+import { copyIndex } from "./files.ts";
 import { decode, Git } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
 import { decodeText } from "./text.ts";
@@ -47,7 +47,6 @@ export class Repository {
   readonly commonDir: string;
   readonly git: Git;
   readonly env: NodeJS.ProcessEnv;
-  #oddities?: Promise<string | undefined>;
 
   constructor(root: string, commonDir: string, env: NodeJS.ProcessEnv) {
     this.root = root;
@@ -85,30 +84,14 @@ export class Repository {
     return this.git.maybe(["symbolic-ref", "--quiet", "--short", "HEAD"]);
   }
 
-  /** False only where each worktree's HEAD is a plain file that names something else. Asking git would take a process. */
-  mayHaveCheckedOut(ref: string): boolean {
-    const linked = join(this.commonDir, "worktrees");
-    try {
-      const folders = [
-        this.commonDir,
-        ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : []),
-      ];
-      return (
-        existsSync(join(this.commonDir, "reftable")) ||
-        folders.some(
-          (folder) =>
-            !lookAt(join(folder, "HEAD"))?.isFile() || readFileSync(join(folder, "HEAD"), "utf8").includes(ref),
-        )
-      );
-    } catch {
-      return true;
-    }
+  /** Whether the user has git sign their commits. */
+  async signsCommits(): Promise<boolean> {
+    return (await this.git.maybe(["config", "--bool", "commit.gpgSign"])) === "true";
   }
 
-  /** Whether git leaves the place, the permissions and the flushing of its files as they are by default. */
-  async isOrdinary(): Promise<boolean> {
-    this.#oddities ??= this.git.maybe(["config", "--get-regexp", "^core\\.(sharedrepository|fsync)"]);
-    return (await this.#oddities) === undefined && !this.env.GIT_OBJECT_DIRECTORY;
+  /** The folder of this worktree's own HEAD and index. */
+  async gitDir(): Promise<string> {
+    return resolve(this.root, await this.git.text(["rev-parse", "--git-dir"]));
   }
 
   resolve(name: string): Promise<string | undefined> {
@@ -117,7 +100,7 @@ export class Repository {
 
   /** Lends git with a copy of the user's index, so that the real one is never written. */
   async withScratchIndex<Result>(use: (git: Git) => Promise<Result>): Promise<Result> {
-    const folder = mkdtempSync(join(tmpdir(), "pawl-index-"));
+    const folder = temporaryFolder();
     try {
       copyIndex(resolve(this.root, await this.git.text(["rev-parse", "--git-path", "index"])), join(folder, "index"));
       return await use(this.git.with({ GIT_INDEX_FILE: join(folder, "index") }));

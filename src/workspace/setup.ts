@@ -58,6 +58,10 @@ const INPUTS = [
   ...["requirements.txt", "requirements-dev.txt", "poetry.lock", "Pipfile.lock", "Gemfile.lock", "pom.xml"],
 ];
 
+export function isSetupInput(name: string): boolean {
+  return INPUTS.includes(name);
+}
+
 const LARGEST_INPUT = 256 * 1024 * 1024;
 
 export function readerOf(root: string, dir: string): Reader {
@@ -111,4 +115,14 @@ export function setupDigest(root: string, dir: string, setup: Setup | undefined)
     for (const name of [...INPUTS, ...named]) hash.update(`\0${name}\0${read(name) ?? ""}`);
   }
   return hash.digest("hex");
+}
+
+/** For a disk that cannot show what `setup` read: whether it may build the project, as downloading alone does not. */
+export function mayBuild(root: string, { command, from, dir }: Setup): boolean {
+  const manifest = readerOf(root, dir)("package.json") ?? "";
+  return (
+    !from ||
+    /\buv\b/.test(command) ||
+    /"((pre|post)?(install|prepare)|workspaces)"\s*:|"(file|link|workspace):/.test(manifest)
+  );
 }

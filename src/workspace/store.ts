@@ -4,13 +4,21 @@ import { join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { Merged } from "../workflow/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { type Change, type Commit, decode, type Entry, Git, joined } from "./git.ts";
+import { type Change, type Commit, decode, type Entry, Git, joined, LOCAL_FETCH } from "./git.ts";
+import { mergeTrees } from "./merge-trees.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
 import { commitBody, LooseObjects } from "./small-change/objects.ts";
-import { mergeTrees } from "./take.ts";
 
 /** Blobs here are the bytes on disk, whatever a .gitattributes in the tree asks for. */
 export const NO_CONVERSIONS = "* -text -eol -filter -ident -working-tree-encoding\n";
+
+/** None of the user's settings apply. Refs are files, whatever git's default, since snapshots are looked up as files. */
+const SEALED = {
+  LC_ALL: "C",
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_DEFAULT_REF_FORMAT: "files",
+};
 
 const CONFIG = {
   "core.fsync": "loose-object,pack,pack-metadata",
@@ -25,8 +33,6 @@ const CONFIG = {
 export interface Captured {
   tree: string;
   changes: Change[];
-  /** Where they are known, loose objects among which are all that the snapshot lacks. */
-  objects?: string[];
 }
 
 /** A run's own bare repository: what its start reaches, and its snapshots. No agent can write to it. */
@@ -36,12 +42,12 @@ export class Store {
   readonly identity: Identity;
   #plain?: boolean;
   /** The next thing asked is nearly always how the latest snapshot differs from its parent. */
-  #latestStep?: { from: string; to: string; changes: Change[]; objects?: string[] };
+  #latestStep?: { from: string; to: string; changes: Change[] };
 
   constructor(path: string, identity: Identity, env: NodeJS.ProcessEnv) {
     this.path = path;
     this.identity = identity;
-    const sealed = { PATH: env.PATH, LC_ALL: "C", GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+    const sealed = { PATH: env.PATH, ...SEALED };
     const lead = Object.entries(CONFIG).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
     this.git = new Git(path, { ...sealed, ...identityEnv(identity), GIT_DIR: path, GIT_LITERAL_PATHSPECS: "1" }, lead);
   }
@@ -72,24 +78,8 @@ export class Store {
 
   /** Copies one commit and its history from another repository, and nothing else of it. */
   async fetch(from: string, commit: string, env: NodeJS.ProcessEnv): Promise<void> {
-    const args = [
-      "-c",
-      "protocol.version=2",
-      "-c",
-      "protocol.file.allow=always",
-      "fetch",
-      "--quiet",
-      "--no-tags",
-      "--no-write-fetch-head",
-    ];
-    const git = new Git(this.path, { ...env, GIT_DIR: this.path }, [
-      "-c",
-      "core.hooksPath=/dev/null",
-      "-c",
-      "gc.auto=0",
-      "-c",
-      "maintenance.auto=false",
-    ]);
+    const git = new Git(this.path, { ...env, GIT_DIR: this.path }, LOCAL_FETCH.settings);
+    const { args } = LOCAL_FETCH;
     const source = [from, `+${commit}:refs/snapshots/${commit}`];
     // A partial clone cannot hand over a history whose files it never downloaded.
     if ((await git.maybe([...args, "--update-shallow", ...source])) === undefined)
@@ -133,21 +123,15 @@ export class Store {
   }
 
   /** Commits a tree whose changes from its one parent are known. */
-  async step(from: Snapshot, { tree, changes, objects }: Captured, message: string): Promise<Snapshot> {
+  async step(from: Snapshot, { tree, changes }: Captured, message: string): Promise<Snapshot> {
     const snapshot = await this.commit(tree, [from.commit], message);
-    this.#latestStep = { from: from.commit, to: snapshot.commit, changes, objects };
+    this.#latestStep = { from: from.commit, to: snapshot.commit, changes };
     return snapshot;
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
     const known = this.#latestStep;
     return known?.from === from && known.to === to ? known.changes : this.git.changes(from, to);
-  }
-
-  /** The loose objects that make `commit` whole for one who has all of `known`, if that takes no search. */
-  objectsFor(commit: string, known: string[]): string[] | undefined {
-    const { from = "", to, objects } = this.#latestStep ?? {};
-    return objects && to === commit && known.includes(from) ? [...objects, commit] : undefined;
   }
 
   /** Whether the run made this commit, or began from it. */
@@ -161,13 +145,17 @@ export class Store {
 
   /** A snapshot with some entries set or removed, made without any tree. */
   async edit(from: Snapshot, entries: { raw: string; entry?: Entry }[], message: string): Promise<Snapshot> {
+    const tree = await this.editTree(from.tree, entries);
+    return tree === from.tree ? from : this.commit(tree, [from.commit], message);
+  }
+
+  async editTree(from: string, entries: { raw: string; entry?: Entry }[]): Promise<string> {
     const index = join(this.path, `index-${randomUUID()}`);
     const git = this.git.with({ GIT_INDEX_FILE: index });
     try {
-      await git.bytes(["read-tree", from.tree]);
-      await git.stage(entries, from.tree.length);
-      const tree = await git.text(["write-tree"]);
-      return tree === from.tree ? from : await this.commit(tree, [from.commit], message);
+      await git.bytes(["read-tree", from]);
+      await git.stage(entries, from.length);
+      return await git.text(["write-tree"]);
     } finally {
       remove(index);
     }
@@ -181,13 +169,13 @@ export class Store {
     return (await this.git.fields(["ls-tree", "-r", "-z", "--name-only", commit])).map(decode);
   }
 
-  async read(commit: string, path: string): Promise<Buffer | undefined> {
-    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${commit}:${path}`]);
+  async read(commit: string, path: string, most?: number): Promise<Buffer | undefined> {
+    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${commit}:${path}`], { most });
     return code === 0 ? stdout : undefined;
   }
 
-  readBlob(blob: string): Promise<Buffer> {
-    return this.git.bytes(["cat-file", "blob", blob]);
+  readBlob(blob: string, most?: number): Promise<Buffer> {
+    return this.git.bytes(["cat-file", "blob", blob], { most });
   }
 
   writeBlob(input: string): Promise<string> {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
+import { type LargestChange, tooLarge } from "./change-size.ts";
 import { lookAt, makeEmpty, rawPath, regainAccess, remove, removeInside, writeOver } from "./files.ts";
 import { decode, type Git, joined } from "./git.ts";
 import { glance } from "./small-change/glance.ts";
@@ -20,6 +21,10 @@ export interface TreeState {
   holder?: string;
   /** A digest of what `setup` last ran on. */
   setup?: string;
+  /** The commit that `setup` last ran on, in a tree that checks run in. */
+  setupAt?: string;
+  /** Set once a process was ended for how much it wrote here. */
+  overfilled?: boolean;
   /** What `setup` left that no ignore rule covers. */
   leftovers?: string[];
 }
@@ -109,6 +114,15 @@ export class Tree {
     makeEmpty(this.home);
   }
 
+  /** Gives back the disk that a process filled, with whatever `setup` had left. */
+  async emptyIfOverfilled(): Promise<void> {
+    if (!this.#state.overfilled) return;
+    this.update({ setup: undefined, dirty: true });
+    await this.wipe();
+    await this.moveTo(this.#state.commit ?? "");
+    this.update({ overfilled: undefined });
+  }
+
   plantGit(objects: string): void {
     const rules = readFileSync(join(this.#store.path, "info/exclude"), "utf8");
     const commit = this.#state.commit ?? "";
@@ -155,19 +169,22 @@ export class Tree {
    * Brings the index up to the files. This is `git add -A` by hand,
    * because that would enter a repository nested in the tree and obey its config.
    */
-  stageAll(): Promise<void> {
+  stageAll(most?: LargestChange): Promise<void> {
     this.#indexed = undefined;
-    return this.#despiteModes(async () => this.#stage(await this.#scan()));
+    return this.#despiteModes(async () => this.#stage(await this.#within(most, await this.#scan())));
   }
 
   /** The files as a git tree, and how that differs from a snapshot. The index is brought up to them. */
-  capture(from: Snapshot): Promise<Captured> {
+  capture(from: Snapshot, most?: LargestChange): Promise<Captured> {
     return this.#despiteModes(async () => {
       const indexed = this.#indexed;
       this.#indexed = undefined;
       const excluded = (path: string, isFolder: boolean): boolean =>
         (isFolder && GENERATED.includes(`${basename(path)}/`)) || this.#notTheArtefact.includes(path);
-      const found = glance(this.#checkout, from.tree.length, excluded) ?? (await this.#scan());
+      const found = await this.#within(
+        most,
+        glance(this.#checkout, from.tree.length, excluded) ?? (await this.#scan()),
+      );
       const small = indexed === from.commit ? await takeSmallChange(this.#checkout, from.tree, found) : undefined;
       if (small) return small;
       await this.#stage(found);
@@ -189,6 +206,17 @@ export class Tree {
       if (!regainAccess(Buffer.from(this.path))) throw error;
       return task();
     }
+  }
+
+  /** Throws for a change that is too large, before any of it is stored. */
+  async #within(most: LargestChange | undefined, found: Found): Promise<Found> {
+    if (!most || !tooLarge(this.path, found.present, most)) return found;
+    // Some of them may only have been touched.
+    await this.git.attempt(["update-index", "-q", "--refresh"]);
+    const changed = await this.#scan();
+    const error = tooLarge(this.path, changed.present, most);
+    if (error) throw error;
+    return changed;
   }
 
   async #scan(): Promise<Found> {

@@ -1,41 +1,16 @@
-import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { downloadCacheEnv, type PackageManagerAccess, packageManagerAccess } from "../sandbox/package-managers.ts";
-import type { Policy, Sandbox, Share } from "../sandbox/sandbox.ts";
-import type { Settings } from "../workflow/settings.ts";
+import { type PackageManagerAccess, packageManagerAccess } from "../sandbox/package-managers.ts";
+import type { Policy, Share } from "../sandbox/sandbox.ts";
 import { CleanRoom, type Unready } from "./clean-room.ts";
 import { HOUR, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
-import { clearInside } from "./files.ts";
-import type { Origin } from "./origin.ts";
+import { Installer } from "./installer.ts";
+import { knownSecrets } from "./known-secrets.ts";
 import { Pool } from "./pool.ts";
-import { findSetup, setupDigest } from "./setup.ts";
-import type { Store } from "./store.ts";
+import { failingWithAnyLine } from "./several-lines.ts";
 import { Tree } from "./tree.ts";
-
-export interface WorkspaceOptions {
-  /** The run's folder. */
-  dir: string;
-  /** The project's download cache. */
-  cache: string;
-  /** More that no process may see. */
-  hide: string[];
-  origin: Origin;
-  /** A copy of the project, on a machine that does not have it. */
-  standIn?: string;
-  settings: Settings;
-  env: NodeJS.ProcessEnv;
-  store: Store;
-  sandbox: Sandbox;
-}
-
-/** The step that a tree is prepared for. */
-export interface Errand {
-  key: string;
-  signal: AbortSignal;
-  /** Announces a command, and gives the file for its output. */
-  begin(stage: string, command: string): string;
-}
+import type { Errand, WorkspaceOptions } from "./workspace-options.ts";
 
 /** Checks have no network, so tools should not try it; and nobody is there to answer a prompt. */
 export const UNATTENDED = {
@@ -50,6 +25,8 @@ export const UNATTENDED = {
 /** A run's trees: those that agents work in, and clean ones, in pools that never mix. */
 export class Workspace {
   readonly confinement: Confinement;
+  readonly secrets: string[];
+  readonly #installer: Installer;
   readonly #options: WorkspaceOptions;
   readonly #pools = new Map<string, Pool>();
   readonly #rooms = new Map<Tree, CleanRoom>();
@@ -57,7 +34,13 @@ export class Workspace {
 
   constructor(options: WorkspaceOptions) {
     this.#options = options;
-    this.confinement = new Confinement(options.origin, options.settings, options.env, options.hide);
+    this.secrets = knownSecrets(options);
+    this.confinement = new Confinement(options.origin, options.settings, options.env, options.hide, this.secrets);
+    this.#installer = new Installer(options, {
+      access: () => this.access,
+      stage: (...parts) => this.#stage(...parts),
+      pool: (kind) => this.#pool(kind),
+    });
   }
 
   get access(): Promise<PackageManagerAccess> {
@@ -87,7 +70,7 @@ export class Workspace {
     return this.#pool("work").use(rank, async (tree) => {
       if (tree.state.holder === errand.key) return task(tree, { partial: true });
       await tree.moveTo(commit);
-      const unready = await this.#setUp(tree, errand, { wipe: false });
+      const unready = await this.#installer.setUp(tree, errand, { wipe: false });
       if (unready) return task(tree, { partial: false, unready });
       this.hold(tree, errand.key);
       return task(tree, { partial: false });
@@ -113,7 +96,7 @@ export class Workspace {
         this.#rooms.set(tree, room);
         const { build } = this.#options.settings;
         const unready = await room.prepare(commit, {
-          setUp: () => this.#setUp(tree, errand, { wipe: true }),
+          setUp: () => this.#installer.setUp(tree, errand, { wipe: true, forVerdicts: kind === "check" }),
           build:
             build && kind === "check"
               ? () => this.#stage("build", build, tree, errand, { env: UNATTENDED })
@@ -146,37 +129,6 @@ export class Workspace {
     return pool;
   }
 
-  async #setUp(tree: Tree, errand: Errand, { wipe }: { wipe: boolean }): Promise<Unready | undefined> {
-    const { origin, settings, sandbox, dir, cache } = this.#options;
-    const setup = findSetup(tree.path, origin.dir, settings.setup);
-    if (tree.state.setup === setupDigest(tree.path, origin.dir, setup)) return undefined;
-    tree.update({ setup: undefined, leftovers: [] });
-    if (wipe) await tree.wipe();
-    for (const path of origin.included) copyFileSync(join(dir, "included", path), clearInside(tree.path, path));
-    if (setup) {
-      const { env, files, read, lasting } = await this.access;
-      mkdirSync(cache, { recursive: true });
-      tree.update({ dirty: true });
-      const failure = await this.#stage("setup", setup.command, tree, errand, {
-        cwd: setup.dir,
-        network: { kind: "open" },
-        services: {},
-        shares: [{ name: "downloads", path: cache, writable: true }],
-        inserts: files,
-        read,
-        env: { CI: "true", ...env, ...downloadCacheEnv(sandbox.inside("downloads", cache)) },
-      });
-      for (const [path, text] of Object.entries(lasting)) writeFileSync(clearInside(tree.home, path), text);
-      // Whatever setup did to the project's own files is undone; what it added stays, and is not the artefact.
-      await tree.git.bytes(["read-tree", "--reset", "-u", tree.state.commit ?? ""]);
-      tree.update({ leftovers: await tree.untracked({ ignored: false }), dirty: false });
-      if (failure) return failure;
-    }
-    // Taken afterwards, since the command may name a file that it makes.
-    tree.update({ setup: setupDigest(tree.path, origin.dir, setup) });
-    return undefined;
-  }
-
   async #stage(
     stage: Unready["stage"],
     command: string,
@@ -186,7 +138,12 @@ export class Workspace {
   ): Promise<Unready | undefined> {
     this.#plantGit(tree);
     const options = { log: errand.begin(stage, command), timeout: HOUR, signal: errand.signal };
-    const outcome = await runCommand(this.#options.sandbox, command, this.policy(tree, more), options);
+    const outcome = await runCommand(
+      this.#options.sandbox,
+      await failingWithAnyLine(command),
+      this.policy(tree, more),
+      options,
+    );
     return outcome.failure
       ? { ...outcome, stage, failure: `${stage} (${command}) failed: ${outcome.failure}` }
       : undefined;

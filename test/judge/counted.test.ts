@@ -18,7 +18,8 @@ const MOCHA = {
   });
 });
 `,
-  "test/other.js": 'it("other", function () {});\n',
+  "test/other.js": "it('it\\'s', function () {});\n",
+  "test/slow/old.js": 'it("old", function () {});\n',
 };
 const CODE = append("text.js", 'exports.shout = (s) => s.concat("!");');
 const SHOUT = 'it("shout", () => assert.equal(text.shout("a"), "a!"));';
@@ -62,6 +63,8 @@ describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
   });
 
   test.each([
+    ["puts other quotes round a name", `${put("test/other.js", `it("it's", () => {});`)}; ${FEATURE}`],
+    ["deletes a test that this check does not run", `echo > test/slow/old.js; ${FEATURE}`],
     ["renames a test", `${edit('s/it("lower"/it("lowers"/')}; ${FEATURE}`],
     ["moves a file", `mv ${FILE} test/words.js; ${IN_NEW_FILE}`],
     [
@@ -73,6 +76,15 @@ describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
   ])("an agent that %s loses nothing", async (_, work) => {
     const { json, text } = await play(work);
     expect(json.stop, text).toBe("satisfied");
+  });
+
+  const FOUR = [1, 2, 3, 4].map((number) => SHOUT.replace("shout", `shout ${number}`)).join("\n");
+  test.each([
+    ["a group", `describe.only("shout", () => {\n${FOUR}\n});`],
+    ["each test", FOUR.replaceAll("it(", "it.only(")],
+  ])("a new file that focuses on %s does not hide the old tests", async (_, tests) => {
+    const { json, text } = await play(`${CODE}; ${put("test/shout.js", HEAD + tests)}`);
+    expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("3 protected tests")]);
   });
 
   test("a step that refuses the file without its new tests neither hides a skip nor invents one", async () => {
@@ -99,4 +111,12 @@ test.skipIf(!has("python3")).each([
   const work = `sed -i '${script}' test_m.py; ${append("m.py", "def two(): return 2")}; ${append("test_m.py", more)}`;
   const { json, text } = await play(`${work}; ${explain("Later.")}`, "python3 -m unittest", PYTHON);
   expect(json, text).toMatchObject({ stop: "needs_human", evidence: { lost: { gone: { count: 1 } } } });
+});
+
+test.skipIf(!has("python3"))("under unittest, a new file does not fix a failing test by removing it", async () => {
+  const more =
+    "import unittest, test_m\ndel test_m.OneTest.test_one\nclass MoreTest(unittest.TestCase):\n    def test_more(self): pass";
+  const configuration = { checks: "python3 -m unittest", agent: inLaps(put("test_a.py", more)), limits: { laps: 1 } };
+  const { json, text } = await textProject({ ...PYTHON, "m.py": "def one(): return 0\n" }, configuration).run();
+  expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("test_one")]);
 });

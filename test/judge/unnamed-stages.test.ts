@@ -142,3 +142,21 @@ test("a new test does not hide that a hook which fails the process was deleted f
   const { text } = await textProject({ ...GREEN, [TESTS]: SUITE + HOOK }, configuration).run();
   expect(text).toContain("passed only as rewritten: the exit status of");
 });
+
+describe("where the check says that coverage is too low", () => {
+  const files = { ...WITH_STAGE, "test/cases.txt": 'upper("a")\n' };
+  const checks = `node --test && { ${ALL_COVERED} || { echo "Coverage does not meet the threshold"; false; }; } && sh test/cli.sh`;
+  const play = (work: string) =>
+    textProject(files, { checks, proof: "none", agent: inLaps(`${SHOUT}; ${work}`), limits: { laps: 1 } }).run();
+  const CASE = append("test/cases.txt", 'shout("a")');
+
+  test("a new row in a file of cases asks nothing, and does not hide a gutted shell test", async () => {
+    expect((await play(CASE)).json.stop).toBe("satisfied");
+    expect((await play(`${CASE}; ${GUTS}`)).text).toContain("passed only as rewritten: the exit status of");
+  });
+
+  test("nor does an assertion ask whose comment speaks of returning", async () => {
+    const work = `sed -i 's/{ lower, /{ lower, shout, /; /^test("trim"/a assert.ok(shout("a")); // It has to return text.' ${TESTS}`;
+    expect((await play(work)).json.stop).toBe("satisfied");
+  });
+});

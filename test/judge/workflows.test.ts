@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { type Files, simulate } from "../../src/testing/index.ts";
 import { check, graph, loop, role, units, workflow } from "../../src/workflow/index.ts";
 import { project } from "../support/project.ts";
-import { DELETE_LOWER, explain, FIX, onBranch, RED, SUITE, TESTS } from "./text-project.ts";
+import { DELETE_LOWER, explain, FIX, feature, GREEN, onBranch, RED, SUITE, TESTS } from "./text-project.ts";
 
 const PRELUDE = `import { check, graph, role, workflow } from "pawl";
 const builder = role({ name: "builder" });
@@ -65,6 +65,53 @@ test("--proof holds for a workflow file too, and a revision of it uses its check
   await made.run("--agent-command", FIX);
   const revised = await made.pawl("revise", "add a README", "--json", "--agent-command", "touch README.md");
   expect(revised.json).toMatchObject({ stop: "satisfied", verdicts: [{ check: "tests" }] });
+});
+
+test.each([
+  ["a graph", GRAPH],
+  [
+    "a workflow file",
+    byHand("if ((await run.check(tests, snapshot)).lost) ({ snapshot } = await run.putBack(snapshot));"),
+  ],
+])("%s is not satisfied by work whose new test was put back", async (_, flow) => {
+  const { json, text } = await run(flow, `[ $PAWL_LAP != 1 ] || { ${SILENT}; ${feature("shout")}; }`);
+  expect(json.stop, text).not.toBe("satisfied");
+  expect(flow === GRAPH ? json.requests[0].text : json.detail).toMatch(/What now|test\/shout.test.js was put back too/);
+});
+
+test("a graph asks about a change of behaviour before it asks to act", async () => {
+  const flow = GRAPH.replace('next: "satisfied"', 'next: "ship"').replace(
+    "  help:",
+    '  ship: { act: "true", next: "satisfied", onFail: "blocked" },\n  help:',
+  );
+  const { made, json } = await run(flow, EXPLAINED);
+  expect(json.requests).toMatchObject([{ text: expect.stringContaining("lower: no longer runs") }]);
+  await made.pawl("approve");
+  expect((await made.pawl("resume", "--json")).json.requests).toMatchObject([
+    { text: expect.stringContaining("Run `true`") },
+  ]);
+  await made.pawl("approve");
+  expect((await made.pawl("resume", "--json")).json.stop).toBe("satisfied");
+});
+
+test("a workflow file with nothing else to offer does not ask again about what was rejected", async () => {
+  const { made } = await run(byHand(""), EXPLAINED);
+  await made.pawl("reject", "Keep it.");
+  for (const _ of [1, 2])
+    expect((await made.pawl("resume", "--json")).json).toMatchObject({
+      stop: "no_progress",
+      next: expect.stringContaining("pawl revise"),
+    });
+});
+
+test("a graph does not claim that one session's tests were written first, and its loop takes --proof", async () => {
+  const flags = ["--agent-command", feature("shout"), "--proof"];
+  const plain = await project({ ...GREEN, "pawl.ts": GRAPH }).run(...flags, "tests-first");
+  expect(plain.json).toMatchObject({ stop: "satisfied", proof: "tests" });
+  const flow = `${PRELUDE}export default graph({ start: "all", nodes: {
+    all: { loop: { goal: "Add shout.", checks: [tests] }, next: "satisfied", onFail: "blocked" } } });`;
+  const looped = await project({ ...GREEN, "pawl.ts": flow }).run(...flags, "tests");
+  expect(looped.json).toMatchObject({ stop: "satisfied", spent: { sessions: 1 } });
 });
 
 describe("in the simulator", () => {

@@ -15,6 +15,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Repository } from "../../src/workspace/repository.ts";
 import { planTaking } from "../../src/workspace/take.ts";
+import { Merger } from "../../src/workspace/whole-merge.ts";
 import { type Project, project } from "../support/project.ts";
 
 const IDENTITY = { name: "pawl", email: "pawl@localhost" };
@@ -119,7 +120,7 @@ test.for(cases)("the run does %j, and the user %j", async ([ofRun, ofUser]) => {
     expect(plan.outcome === "nothing" || overlap || touchesFolder).toBe(true);
     return expect(look()).toEqual(before);
   }
-  await plan.apply();
+  await (await Merger.of(repository, repo.home)).apply(await plan.merge());
   const expected = { ...result.files };
   for (const [path, text] of Object.entries(before.files).filter(([, content]) => content.includes("the user's")))
     expected[path] = path in START ? expected[path]?.replace("1", "the user's") : text;

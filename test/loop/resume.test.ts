@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { appears, DIST, laps, type Project, say } from "../support/project.ts";
+import { appears, DIST, eventually, laps, type Project, say } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 
 const STEPS = ["echo ok > a", "echo broken > a", "echo ok > b; echo 'exit 0' > check.sh", "echo ok > c"];
@@ -88,23 +88,26 @@ describe("5. after a crash at any moment, resume repeats no finished session and
 
   test.for(
     fc
-      .sample(fc.array(fc.integer({ min: 0, max: 500 }), { minLength: 6, maxLength: 6 }), { seed: 7, numRuns: 3 })
+      .sample(fc.array(fc.integer({ min: 0, max: 40 }), { minLength: 3, maxLength: 3 }), { seed: 7, numRuns: 3 })
       .map((delays) => [delays]),
-  )("with real SIGKILLs, %j ms after each start", async ([delays]) => {
+  )("with real SIGKILLs, %j ms after a new session has begun", async ([delays]) => {
     const repo = fourLaps();
-    const finished = new Set<number>();
+    const [finished, repeated, codes] = [new Set<number>(), [], []];
     for (const [round, delay] of delays.entries()) {
       const running = repo.spawn(round === 0 ? "run" : "resume");
-      await Promise.race([running.done, new Promise((resolve) => running.child.stdout?.once("data", resolve))]);
+      await Promise.race([running.done, eventually(() => sessionsOf(repo).some((lap) => lap >= round + 2))]);
       await setTimeout(delay);
       running.child.kill("SIGKILL");
-      await running.done;
-      expect(sessionsOf(repo).filter((lap) => finished.has(lap))).toEqual([]);
+      codes.push((await running.done).code);
+      repeated.push(...sessionsOf(repo).filter((lap) => finished.has(lap)));
       rmSync(join(repo.shared(), "sessions"), { force: true });
       for (const { key } of await repo.events("session_ended")) finished.add(Number(key.split("#")[1]));
+      if (finished.has(4)) break;
     }
     const { json } = await repo.pawl("resume", "--json");
-    expect(sessionsOf(repo).filter((lap) => finished.has(lap))).toEqual([]);
+    repeated.push(...sessionsOf(repo).filter((lap) => finished.has(lap)));
+    // The first kill came in the middle of the run, when there was a finished session to repeat.
+    expect([codes[0], finished.has(1), repeated]).toEqual([null, true, []]);
     expect([json.stop, await repo.outcomes()]).toEqual(["satisfied", OUTCOMES]);
     expect(repo.git("show", `${json.branch}:a`, `${json.branch}:b`, `${json.branch}:c`)).toBe("ok\nok\nok");
   });
@@ -224,6 +227,7 @@ test("a full disk stops the run cleanly, and it resumes once there is room", asy
     cat /dev/zero > $PAWL_HOME/filler; touch $SHARED/full
     wait $!; echo $? > $SHARED/code
     rm $PAWL_HOME/filler
+    ${pawl} status --json > $SHARED/status.json
     ${pawl} resume --json > $SHARED/second.json`,
     },
     repo.outside,
@@ -245,7 +249,7 @@ test("a full disk stops the run cleanly, and it resumes once there is room", asy
     stdio: "pipe",
     timeout: 100_000,
   });
-  const [first, second] = ["first", "second"].map((name) =>
+  const [first, status, second] = ["first", "status", "second"].map((name) =>
     JSON.parse(readFileSync(join(repo.shared(), `${name}.json`), "utf8")),
   );
   expect([readFileSync(join(repo.shared(), "code"), "utf8"), first.stop, first.detail]).toEqual([
@@ -253,5 +257,6 @@ test("a full disk stops the run cleanly, and it resumes once there is room", asy
     "error",
     expect.stringContaining("the disk is full"),
   ]);
+  expect(status).toMatchObject({ stop: "error", detail: expect.stringContaining("the disk is full") });
   expect(second.stop).toBe("satisfied");
 });

@@ -1,10 +1,9 @@
-/** Snapshots, checkouts and deliveries that are made without git must be those that git would make. */
+/** Snapshots and checkouts that are made without git must be those that git would make. */
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
   chmodSync,
   existsSync,
-  linkSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -50,12 +49,11 @@ async function workshop(format: string) {
   };
   const delivery = new Delivery(store, repository, false);
   repo.git("branch", "run", commit);
-  /** Takes the work tree's files as a snapshot, and sends it to the project. */
+  /** Takes the work tree's files as a snapshot. */
   const lapFrom = async (from: Snapshot) => {
     const captured = await work.capture(from);
     const made = await store.step(from, captured, "A lap");
     work.settle(made.commit, { dirty: false });
-    await delivery.send(made.commit, [from.commit]);
     return { ...captured, made };
   };
   return { repo, store, delivery, work, check, byGit, lapFrom, start: await store.snapshot(commit) };
@@ -116,7 +114,7 @@ test.each([
 });
 
 test("an edit in a small tree starts no git, a new name only to find it, and a name that git refuses is left to git", async () => {
-  const { delivery, work, check, lapFrom, start } = await workshop("sha1");
+  const { work, check, lapFrom, start } = await workshop("sha1");
   let best = start;
   const started = vi.spyOn(Git.prototype, "attempt");
   onTestFinished(() => started.mockRestore());
@@ -125,7 +123,6 @@ test("an edit in a small tree starts no git, a new name only to find it, and a n
     writeFileSync(clearInside(work.path, name), content);
     const { made } = await lapFrom(best);
     await check.moveTo(made.commit);
-    await delivery.moveBranch("run", made.commit, best.commit);
     best = made;
     return started.mock.calls.map(([[command]]) => command);
   };
@@ -171,57 +168,40 @@ test("a snapshot whose parent was never sent arrives whole", async () => {
     made = await store.step(made, await work.capture(made), "A session");
     work.settle(made.commit, { dirty: false });
   }
-  await delivery.send(made.commit, [start.commit]);
+  await delivery.send(made.commit);
   expect(repo.git("show", `${made.commit}~:a.b`)).toBe("changed");
 });
 
-test("the branch waits for another's lock, and not for one that pawl left in a crash, and a packed one moves too", async () => {
-  const { repo, store, delivery, lapFrom, start, before } = await midRun();
+test("the branch waits for another program's lock, moves when packed, and never moves from a commit of the user's", async () => {
+  const { repo, delivery, lapFrom, start, before } = await midRun();
   const { commit } = (await lapFrom(before)).made;
   const lock = join(repo.dir, ".git/refs/heads/run.lock");
-  const move = async (to: string, from: string) => [
-    (await delivery.moveBranch("run", await delivery.send(to, [before.commit]), from))?.problem,
+  const move = async (to: string) => [
+    (await delivery.moveBranch("run", to, start.commit))?.problem,
     repo.git("rev-parse", "run"),
-    existsSync(lock),
   ];
-  writeFileSync(lock, `${commit}\n`);
-  expect(await move(commit, start.commit)).toEqual(["git cannot move run", start.commit, true]);
-  linkSync(lock, join(store.path, "next-tip"));
-  expect(await move(commit, start.commit)).toEqual([undefined, commit, false]);
-  repo.git("branch", "--force", "run", before.commit);
-  // A crash just after a move leaves the draft as a second name of the ref.
-  linkSync(join(repo.dir, ".git/refs/heads/run"), join(store.path, "next-tip"));
-  expect(await move(commit, start.commit)).toEqual(["run was moved by someone else", before.commit, false]);
+  writeFileSync(lock, "");
+  expect([await move(before.commit), existsSync(lock)]).toEqual([["git cannot move run", start.commit], true]);
+  rmSync(lock);
   repo.git("pack-refs", "--all");
-  expect(await move(commit, before.commit)).toEqual([undefined, commit, false]);
-});
-
-test("git prune, while a lap is being judged, leaves its branch whole", async () => {
-  const { repo, store, delivery, work, start, before } = await midRun();
-  await delivery.moveBranch("run", before.commit, start.commit);
-  const { commit } = await store.step(before, await work.capture(before), "A lap");
-  delivery.sendAhead(commit, [before.commit]);
-  await setTimeout(50);
-  repo.git("prune");
-  await delivery.moveBranch("run", await delivery.send(commit, [before.commit]), before.commit);
-  expect([repo.git("show", "run:a/b"), repo.git("fsck")]).toEqual(["second", ""]);
-});
-
-test("a repository whose folders pass on their group gets no link to the store's files", async () => {
-  const { repo, lapFrom, before } = await midRun();
-  chmodSync(join(repo.dir, ".git/objects"), 0o2755);
-  const { commit } = (await lapFrom(before)).made;
-  expect(lookAt(join(repo.dir, ".git/objects", commit.slice(0, 2), commit.slice(2))).nlink).toBe(1);
+  expect(await move(before.commit)).toEqual([undefined, before.commit]);
+  // A crash kept that move from the journal.
+  expect(await move(commit)).toEqual([undefined, commit]);
+  const theirs = repo.commit({ more: "" });
+  repo.git("branch", "--force", "run", theirs);
+  expect(await move(before.commit)).toEqual(["run was moved by someone else", theirs]);
 });
 
 test("a shared repository gets its objects and its branch with the permissions that it asks for", async () => {
-  const { repo, store, work, start, before } = await midRun();
+  const { repo, store, delivery, work, start, before } = await midRun();
+  const folder = join(repo.dir, ".git/objects/pack");
+  const earlier = readdirSync(folder);
   repo.git("config", "core.sharedRepository", "0660");
-  const delivery = new Delivery(store, new Repository(repo.dir, join(repo.dir, ".git"), repo.env), false);
   const { commit } = await store.step(before, await work.capture(before), "A lap");
-  await delivery.moveBranch("run", await delivery.send(commit, [before.commit]), start.commit);
-  const paths = [`objects/${commit.slice(0, 2)}/${commit.slice(2)}`, "refs/heads/run"];
-  expect(paths.map((path) => lookAt(join(repo.dir, ".git", path)).mode & 0o777)).toEqual([0o440, 0o660]);
+  await delivery.moveBranch("run", commit, start.commit);
+  const pack = readdirSync(folder).find((name) => name.endsWith(".pack") && !earlier.includes(name));
+  const paths = [join(folder, pack), join(repo.dir, ".git/refs/heads/run")];
+  expect(paths.map((path) => lookAt(path).mode & 0o777)).toEqual([0o440, 0o660]);
 });
 
 test("whatever a process does to its .git is gone for the next, and leads no write elsewhere", async () => {

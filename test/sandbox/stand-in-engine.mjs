@@ -31,6 +31,8 @@ function run() {
     "network",
     "mount",
     "entrypoint",
+    "memory",
+    "pids-limit",
   ];
   const options = Object.fromEntries([
     ...lists.map((name) => [name, { type: "string", multiple: true }]),

@@ -7,7 +7,7 @@ import type { SessionEvent } from "../../src/agents/contract.ts";
 import { openGateway } from "../../src/agents/gateway/gateway.ts";
 import { Monitor } from "../../src/agents/monitor.ts";
 import { keyOf, type ProviderName } from "../../src/agents/providers.ts";
-import { Secrets } from "../../src/agents/secrets.ts";
+import { Secrets } from "../../src/sandbox/secrets.ts";
 import { DUMMY_KEY } from "../support/agents.ts";
 import { scripted, total } from "./stage.ts";
 

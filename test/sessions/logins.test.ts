@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { adapterFor } from "../../src/agents/adapters.ts";
 import { SharedLogin } from "../../src/agents/home/login.ts";
-import { Secrets } from "../../src/agents/secrets.ts";
+import { Secrets } from "../../src/sandbox/secrets.ts";
 import { type AgentName, agentEnv, hasAgent } from "../support/agents.ts";
 import type { Model } from "../support/model-mock.ts";
 import { folder, plant, play, policyFor, scripted } from "./stage.ts";

@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
+import type { Secrets } from "../../sandbox/secrets.ts";
 import { formatDuration } from "../../workflow/duration.ts";
 import { endingFor, type Failure, failureIn, fault } from "../faults.ts";
 import { parseJson } from "../json.ts";
 import type { Key } from "../providers.ts";
 import type { Report } from "../report.ts";
-import type { Secrets } from "../secrets.ts";
 import type { Tally } from "../tally.ts";
 import { after } from "../watchdogs.ts";
 import { Meter } from "./meter.ts";

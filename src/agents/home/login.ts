@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync, realpathSync, renameSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import type { Secrets } from "../../sandbox/secrets.ts";
 import type { Login } from "../adapter.ts";
 import { type Json, only, parseJson, parseSettings } from "../json.ts";
-import type { Secrets } from "../secrets.ts";
 import { writeInto } from "./furnish.ts";
 import { withPlainFile } from "./untrusted.ts";
 import { readIfThere } from "./user.ts";

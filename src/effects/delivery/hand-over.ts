@@ -1,6 +1,7 @@
 import type { Claim } from "../../workflow/claim.ts";
 import type { Input } from "../../workflow/protocol.ts";
 import { listed } from "../../workflow/words.ts";
+import { describeHooks, hooksOf } from "../../workspace/hooks.ts";
 import { whyNotReady } from "../../workspace/obstacles.ts";
 import { describeInTheWay } from "../../workspace/take.ts";
 import type { Stop } from "../events.ts";
@@ -27,7 +28,9 @@ export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<
   const { repository, started } = step.site;
   if (deliver === "branch" || !started.branch || claim.snapshot.commit === started.origin.base.commit) return undefined;
   const { evidence } = await decide(step, claim);
-  if (deliver === "pr") return `opened ${await openPullRequest(step, ending, evidence)}`;
+  const hooks = await hooksOf(repository, deliver === "pr" ? "push" : "commit");
+  const unrun = hooks.length > 0 ? [describeHooks(hooks)] : [];
+  if (deliver === "pr") return [`opened ${await openPullRequest(step, ending, evidence)}`, ...unrun].join("\n");
 
   const into = started.origin.branch;
   const byHand = `Or take it yourself with: pawl merge ${started.run}`;
@@ -48,10 +51,12 @@ export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<
       problem: `the result conflicts with your work in ${listed(taken.paths)}`,
       fix: `Resolve it with: git merge ${started.branch}`,
     });
+  if (taken.outcome === "failed") throw blocked(taken);
   if (taken.outcome === "worse")
     throw blocked({ problem: `merged with your files, ${taken.why}`, fix: "Nothing was changed." });
   return [
     `merged into ${into ?? "HEAD"} ${isApprovedToMerge(step, claim) ? "with a person's approval" : "by itself"}`,
     ...evidence,
+    ...unrun,
   ].join("\n");
 }

@@ -3,6 +3,7 @@ import type { Problem } from "../../sandbox/sandbox.ts";
 import { fenced, sections } from "../../workflow/brief.ts";
 import { inert, oneLine } from "../../workflow/words.ts";
 import type { Repository } from "../../workspace/repository.ts";
+import { commitOnto, describeSigningFailure, SigningFailed } from "../../workspace/result-commits.ts";
 import type { Stop } from "../events.ts";
 import { blocked, type Step } from "../step.ts";
 
@@ -45,11 +46,12 @@ export async function openPullRequest(step: Step, ending: Stop, evidence: string
   const gh = (args: string[], input?: string): ReturnType<typeof runOnHost> =>
     runOnHost("gh", args, { cwd: repository.root, env: repository.env, input, timeout: TIMEOUT });
 
+  if (await repository.signsCommits()) await signBranch(step, branch);
   await push(repository, branch);
   const known = await gh(["pr", "list", `--head=${branch}`, "--json=url", "--jq=.[0].url"]);
   if (known.code === 0 && `${known.stdout}`.startsWith("http")) return `${known.stdout}`.trim();
 
-  const goal = inert(settings.goal ?? "").trim();
+  const goal = inert(step.site.hide(settings.goal) ?? "").trim();
   const title = oneLine(goal.split("\n", 1)[0] || `Work of ${run}`, 72);
   // The evidence is fenced, so that nothing in a file's name can mention a person or close an issue.
   const report = shortened((await step.site.report?.(ending)) ?? "");
@@ -61,6 +63,26 @@ export async function openPullRequest(step: Step, ending: Stop, evidence: string
   );
   if (code !== 0) throw blocked({ problem: "gh could not open the pull request", fix: oneLine(stderr, 500) });
   return `${stdout}`.trim().split("\n").at(-1) ?? "";
+}
+
+/** Moves the branch to signed copies of its commits. They are made once, since an earlier try may have pushed them. */
+async function signBranch(step: Step, branch: string): Promise<void> {
+  const { repository, store, delivery, started } = step.site;
+  const { delivered: commit } = step.ledger();
+  const [ref, base] = [`refs/signed/${commit}`, started.origin.base.delivered];
+  let signed = await store.git.maybe(["rev-parse", "--verify", "--quiet", ref]);
+  if (!signed) {
+    const onto = { head: base, tree: await repository.git.text(["rev-parse", `${commit}^{tree}`]) };
+    const result = { base, commit, message: `Work of ${started.run}` };
+    signed = await commitOnto(repository, await repository.identity(), onto, result).catch((error: unknown) => {
+      throw error instanceof SigningFailed ? blocked(describeSigningFailure(error)) : error;
+    });
+    await store.fetch(repository.commonDir, signed, repository.env);
+    await store.git.bytes(["update-ref", ref, signed]);
+  }
+  const problem = await delivery.moveBranch(branch, signed, commit);
+  if (problem) throw blocked(problem);
+  step.emit({ type: "delivered", commit: signed });
 }
 
 /** pawl runs none of the user's hooks, so it uploads LFS files itself, as the pre-push hook would have. */

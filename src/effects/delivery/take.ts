@@ -1,10 +1,15 @@
 import { trustingVerdictOn } from "../../judge/verdict.ts";
+import type { Problem } from "../../sandbox/sandbox.ts";
 import type { Check, Snapshot, Verdict } from "../../workflow/nouns.ts";
 import { pairsOf, ratchet } from "../../workflow/ratchet.ts";
 import { judge } from "../../workflow/run-checks.ts";
 import { inert, oneLine } from "../../workflow/words.ts";
-import type { Capture, Repository } from "../../workspace/repository.ts";
-import { type Conflict, mergeTrees, planTaking, type Taking } from "../../workspace/take.ts";
+import { hooksOf } from "../../workspace/hooks.ts";
+import { mergeTrees } from "../../workspace/merge-trees.ts";
+import type { Capture, Identity, Repository } from "../../workspace/repository.ts";
+import { describeSigningFailure, SigningFailed } from "../../workspace/result-commits.ts";
+import { type Conflict, planTaking, type Taking } from "../../workspace/take.ts";
+import { Merger, MergeUndone } from "../../workspace/whole-merge.ts";
 import { judging } from "../judging.ts";
 import type { Step } from "../step.ts";
 
@@ -12,7 +17,17 @@ export type Worse = { outcome: "worse"; why: string; evidence: string };
 /** What `pawl merge --without` has taken of a run, as a ref in the run's store. */
 export const SHIPPED = "refs/pawl/shipped";
 export type Taken =
-  { outcome: "merged"; judged: boolean; uncommitted: string[] } | { outcome: "nothing" } | Conflict | Worse;
+  /** `hooks` are the user's, which would have run for commits of their own. */
+  | { outcome: "merged"; judged: boolean; uncommitted: string[]; hooks: string[] }
+  | { outcome: "nothing" }
+  | ({ outcome: "failed" } & Problem)
+  | Conflict
+  | Worse;
+
+const TRY_AGAIN = "Try again once that is put right.";
+
+/** The user may go on typing while a merged tree is judged. */
+const MOST_JUDGINGS = 3;
 
 /** Brings a snapshot into the user's files and current branch. Unless the outcome is `merged`, nothing has changed. */
 export async function take(
@@ -22,32 +37,56 @@ export async function take(
   checks: Check[],
   onJudging = (): void => {},
 ): Promise<Taken> {
-  const { delivery, started, store } = step.site;
-  const { origin, settings, run, start } = started;
+  const merger = await Merger.of(repository, step.site.places.project);
   const identity = await repository.identity();
-  const [disk, commit] = [await repository.capture(identity), await delivery.send(snapshot.commit, [start.commit])];
-  const message = `Merge pawl/${run}${settings.goal ? `: ${oneLine(inert(settings.goal), 60)}` : ""}`;
-  const plan = (from: string, to: string): Promise<Taking> =>
-    planTaking(repository, identity, disk, { base: from, commit: to, message });
-  let [base, taking] = [origin.base.commit, await plan(origin.base.delivered, commit)];
-  // The rest of a run may touch lines beside those of a part that was shipped earlier. That is no conflict of the user's.
-  const isWhole = snapshot.commit === step.ledger().standing.snapshot.commit;
-  const shipped =
-    isWhole && taking.outcome === "conflict" && (await store.git.maybe(["rev-parse", "--verify", "--quiet", SHIPPED]));
-  if (shipped) {
-    const part = await delivery.send(shipped, [start.commit]);
-    if ((await plan(origin.base.delivered, part)).outcome === "nothing")
-      [base, taking] = [shipped, await plan(part, commit)];
-  }
-  if (taking.outcome !== "ready") return taking;
+  const attempt = async (): Promise<Taken> => {
+    const judged: string[] = [];
+    for (;;) {
+      const disk = await repository.capture(identity);
+      const { base, taking } = await plan(step, repository, identity, disk, snapshot);
+      if (taking.outcome !== "ready") return taking;
+      if (!taking.moved || judged.at(-1) === disk.tree) {
+        await merger.apply(await taking.merge());
+        const hooks = await hooksOf(repository, "commit");
+        return { outcome: "merged", judged: taking.moved, uncommitted: taking.uncommitted, hooks };
+      }
+      if (judged.push(disk.tree) > MOST_JUDGINGS)
+        return { outcome: "failed", problem: "your files kept changing while the merge was judged", fix: TRY_AGAIN };
+      onJudging();
+      const refusal = await judgeMerged(step, repository, disk, { base, result: snapshot }, checks);
+      if (refusal) return refusal;
+    }
+  };
+  return merger.inTurn(attempt, step.signal).catch((error: unknown) => {
+    if (error instanceof SigningFailed) return { outcome: "failed", ...describeSigningFailure(error) };
+    if (error instanceof MergeUndone)
+      return { outcome: "failed", problem: oneLine(error.message, 500), fix: TRY_AGAIN };
+    throw error;
+  });
+}
 
-  if (taking.moved) {
-    onJudging();
-    const refusal = await judgeMerged(step, repository, disk, { base, result: snapshot }, checks);
-    if (refusal) return refusal;
-  }
-  await taking.apply();
-  return { outcome: "merged", judged: taking.moved, uncommitted: taking.uncommitted };
+/** `base` is the snapshot that the merge starts from. */
+async function plan(
+  step: Step,
+  repository: Repository,
+  identity: Identity,
+  disk: Capture,
+  snapshot: Snapshot,
+): Promise<{ base: string; taking: Taking }> {
+  const { delivery, started, store } = step.site;
+  const { origin, settings, run } = started;
+  const commit = await delivery.send(snapshot.commit);
+  const message = `Merge pawl/${run}${settings.goal ? `: ${oneLine(inert(settings.goal), 60)}` : ""}`;
+  const between = (from: string, to: string): Promise<Taking> =>
+    planTaking(repository, identity, disk, { base: from, commit: to, message });
+  const whole = { base: origin.base.commit, taking: await between(origin.base.delivered, commit) };
+  if (whole.taking.outcome !== "conflict" || snapshot.commit !== step.ledger().standing.snapshot.commit) return whole;
+
+  // The rest of a run may touch lines beside those of a part that was shipped earlier. That is no conflict of the user's.
+  const shipped = await store.git.maybe(["rev-parse", "--verify", "--quiet", SHIPPED]);
+  const part = shipped && (await delivery.send(shipped));
+  if (!part || (await between(origin.base.delivered, part)).outcome !== "nothing") return whole;
+  return { base: shipped, taking: await between(part, commit) };
 }
 
 async function judgeMerged(

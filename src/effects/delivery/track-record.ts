@@ -1,8 +1,9 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LapOutcome } from "../../workflow/nouns.ts";
 import { digest } from "../../workspace/digest.ts";
 import { writeWhole } from "../../workspace/files.ts";
+import { whileLocked } from "../../workspace/lock.ts";
 import type { Site } from "../site.ts";
 import type { Step } from "../step.ts";
 
@@ -25,16 +26,15 @@ function linesOf(path: string): string[] {
   return existsSync(path) ? [...new Set(readFileSync(path, "utf8").split("\n").filter(Boolean))] : [];
 }
 
-export function recordLap(
+export async function recordLap(
   step: Filing,
   { roles = [], outcome, lap }: { roles?: string[]; outcome: LapOutcome; lap: number },
-): void {
-  for (const role of roles) {
-    const path = fileOf(step, role);
-    mkdirSync(join(path, ".."), { recursive: true });
-    appendFileSync(path, `${outcome} ${step.site.started.run} ${digest(step.key)}\n`);
-    if (lap % MOST_LINES === 1) writeWhole(path, `${linesOf(path).slice(-MOST_LINES).join("\n")}\n`);
-  }
+): Promise<void> {
+  for (const path of roles.map((role) => fileOf(step, role)))
+    await whileLocked(`${path}.turn`, () => {
+      appendFileSync(path, `${outcome} ${step.site.started.run} ${digest(step.key)}\n`);
+      if (lap % MOST_LINES === 1) writeWhole(path, `${linesOf(path).slice(-MOST_LINES).join("\n")}\n`);
+    });
 }
 
 /** How many of the role's last twenty laps were rolled back. */

@@ -32,7 +32,12 @@ export async function briefFor(
     guarded: site.started.judgesChanges && guarded,
     scope,
     notes: readOnly ? undefined : describeNotes(currentNotes(step)),
-    context: sections(readOnly ? toReview(unit?.base ?? site.started.start, snapshot) : undefined, context),
+    context: sections(
+      readOnly
+        ? toReview(unit?.base ?? site.started.start, snapshot)
+        : section("Left out of an earlier session's work", step.find("kept_out", `/${unit?.id ?? ""}`)?.text),
+      context,
+    ),
     partial,
   };
   return () => {

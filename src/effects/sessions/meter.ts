@@ -1,4 +1,5 @@
 import type { SessionEvent } from "../../agents/contract.ts";
+import { awakeNow } from "../../sandbox/awake.ts";
 import {
   add,
   describeReached,
@@ -104,12 +105,12 @@ export class Meter {
   ): Promise<{ result: Result; cut?: string }> {
     const step = this.#step;
     const limit = new AbortController();
-    let [pending, tool, since] = [NOTHING, undefined as string | undefined, Date.now()];
+    let [pending, tool, since] = [NOTHING, undefined as string | undefined, awakeNow()];
     let failure: unknown;
 
     const flush = (): void => {
-      const spend = { ...pending, time: Date.now() - since };
-      [pending, since] = [NOTHING, Date.now()];
+      const spend = { ...pending, time: awakeNow() - since };
+      [pending, since] = [NOTHING, awakeNow()];
       try {
         step.emit({ type: "usage", key: step.key, accounts: this.accounts, spend: nonZero(spend), tool });
       } catch (error) {
@@ -120,7 +121,7 @@ export class Meter {
       for (const other of step.site.meters) other();
     };
     const look = (): void => {
-      const reached = this.#reached(pending, Date.now() - since);
+      const reached = this.#reached(pending, awakeNow() - since);
       if (reached && !limit.signal.aborted) limit.abort(reached);
       step.fleet?.lease(this.#room());
     };
@@ -136,7 +137,7 @@ export class Meter {
       look();
     };
 
-    const timer = setInterval(() => (Date.now() - since >= RECORD_TIME_EVERY ? flush() : look()), LOOK_EVERY);
+    const timer = setInterval(() => (awakeNow() - since >= RECORD_TIME_EVERY ? flush() : look()), LOOK_EVERY);
     step.site.meters.add(look);
     try {
       const result = await session(AbortSignal.any([step.signal, limit.signal]), onEvent);

@@ -1,6 +1,7 @@
 /** What the shapes in this folder are made of. They hold for pawl.yaml and pawl.ts alike, and each message completes "KEY ...". */
 import * as z from "zod";
 import { milliseconds } from "../../workflow/duration.ts";
+import { bytesOf } from "../../workflow/size.ts";
 
 export const text = z
   .string({ error: "must be text" })
@@ -59,5 +60,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
 export const isText = (value: unknown): boolean => typeof value === "string";
 const DURATION = "must be a duration above zero with its unit, such as 90s, 20m or 1h30m";
 export const duration = z.string({ error: DURATION }).refine((value) => milliseconds(value) > 0, DURATION);
+const SIZE = "must be a size above zero with its unit, such as 500MB or 8GB";
+export const size = z.string({ error: SIZE }).refine((value) => bytesOf(value) > 0, SIZE);
 export const flag = z.boolean({ error: "must be true or false" });
 export const number = z.number({ error: "must be a number" });

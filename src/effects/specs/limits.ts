@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration, either, fields } from "./forms.ts";
+import { duration, either, fields, size } from "./forms.ts";
 
 export function limit<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | "none">> {
   return either((value) => value === "none", z.literal("none"), schema).optional();
@@ -42,4 +42,6 @@ export const limitsSpec = fields({
   plateau: limit(whole(1)),
   reviews: limit(whole(0)),
   outage: limit(duration),
+  changeSize: limit(size),
+  changeFiles: limit(whole(1)),
 });

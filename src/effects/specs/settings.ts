@@ -2,7 +2,7 @@ import * as z from "zod";
 import { PROOFS } from "../../workflow/nouns.ts";
 import { isWebhook } from "../../workflow/recipients.ts";
 import type { Settings } from "../../workflow/settings.ts";
-import { either, fields, flag, isText, list, name, oneOf, text } from "./forms.ts";
+import { either, fields, flag, isText, list, name, oneOf, size, text } from "./forms.ts";
 import { limit, limitsSpec, whole } from "./limits.ts";
 import { agentSpec, helperFields } from "./role.ts";
 
@@ -61,6 +61,9 @@ export const settingsFields = {
       write: list(text).optional(),
       env: list(variable).optional(),
       gpu: flag.optional(),
+      memory: limit(size),
+      disk: limit(size),
+      processes: limit(whole(1)),
     }),
   ).optional(),
   deliver: oneOf(["branch", "merge", "pr"]).optional(),

@@ -1,11 +1,15 @@
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import type { Entry, Event, EventOf, Message, Started } from "../../effects/events.ts";
+import { writeWhole } from "../../workspace/files.ts";
 import type { Posted } from "../conduct/messages.ts";
 import { UsageError } from "../usage-error.ts";
 
 /** The version of the stored format. */
 const FORMAT = 1;
+
+const MOVED = "moved.json";
 
 const SCHEMA = `
   CREATE TABLE events (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, key TEXT, data TEXT NOT NULL);
@@ -34,11 +38,13 @@ export interface Selection<Type> {
 
 /** A run's events, append-only with one writer, and its inbox, to which anyone may post. */
 export class Journal {
+  readonly #dir: string;
   readonly #db: Database;
   readonly #statements = new Map<string, Statement>();
   #last = 0;
 
   private constructor(dir: string) {
+    this.#dir = dir;
     this.#db = new DatabaseSync(join(dir, "journal.db"));
     try {
       // A short log is soon written over, and flushing that takes a third less time than flushing a file that grows.
@@ -76,7 +82,16 @@ export class Journal {
   }
 
   get started(): Entry<Started> {
-    return this.latest("started") as Entry<Started>;
+    const started = this.latest("started") as Entry<Started>;
+    const moved = join(this.#dir, MOVED);
+    return existsSync(moved)
+      ? { ...started, origin: { ...started.origin, ...JSON.parse(readFileSync(moved, "utf8")) } }
+      : started;
+  }
+
+  /** Notes where a run's project is now. The journal itself is never changed. */
+  static relocate(dir: string, place: Pick<Started["origin"], "root" | "commonDir" | "file">): void {
+    writeWhole(join(dir, MOVED), JSON.stringify(place));
   }
 
   /** The number of its last event. */

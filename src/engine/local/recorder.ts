@@ -1,5 +1,6 @@
 import type { Entry, Event } from "../../effects/events.ts";
 import { type Ledger, openLedger, post } from "../../effects/ledger.ts";
+import { suspendedSoFar } from "../../sandbox/awake.ts";
 import type { Journal } from "./journal.ts";
 
 /** The ledger as the journal has it, from the latest epoch on. */
@@ -16,6 +17,8 @@ export class Recorder {
   readonly journal: Journal;
   readonly #onEntry?: (entry: Entry) => void;
   #ledger: Ledger;
+  /** How much of this process's suspended time the journal knows of. */
+  #suspended = suspendedSoFar();
 
   constructor(journal: Journal, onEntry?: (entry: Entry) => void) {
     journal.catchUp();
@@ -25,16 +28,22 @@ export class Recorder {
   }
 
   get ledger(): Ledger {
-    return this.#ledger;
+    const [ledger, unrecorded] = [this.#ledger, suspendedSoFar() - this.#suspended];
+    return unrecorded > 0 ? { ...ledger, clock: { ...ledger.clock, at: ledger.clock.at + unrecorded } } : ledger;
   }
 
   /** All of the events or none. `read` is the inbox message that they came from. */
   append(events: Event[], read?: number): Entry[] {
-    const entries = this.journal.append(events, read);
+    const milliseconds = suspendedSoFar() - this.#suspended;
+    const entries = this.journal.append(
+      milliseconds > 0 ? [{ type: "suspended", milliseconds }, ...events] : events,
+      read,
+    );
+    this.#suspended += milliseconds;
     for (const entry of entries) {
       this.#ledger = post(this.#ledger, entry);
       this.#onEntry?.(entry);
     }
-    return entries;
+    return milliseconds > 0 ? entries.slice(1) : entries;
   }
 }

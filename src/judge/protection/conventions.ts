@@ -18,7 +18,7 @@ const SETTINGS = [
   /(^|\/)(vitest|jest|playwright|cypress|ava|karma|eslint|prettier|stylelint|babel|c8|nyc)\.(config|conf|workspace|projects|setup)\.[\w.]+$/,
   /(^|\/)\.(mocha|nyc|c8|tap|eslint|prettier|stylelint|babel|swc|oxlint)(rc|ignore)(\.\w+)?$/,
   /(^|\/)(biome\.jsonc?|[tj]sconfig(\.[\w.-]+)?\.json|node\.config\.json)$/,
-  /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc)$/,
+  /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc(\.toml)?)$/,
   /(^|\/)(\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.?pylintrc|pyrightconfig\.json)$/,
   /(^|\/)(\.golangci\.\w+|\.?clippy\.toml|\.?rustfmt\.toml|\.config\/nextest\.toml)$/,
   /(^|\/)(junit-platform\.properties|testng\.xml|checkstyle\.xml)$/,

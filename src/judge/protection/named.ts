@@ -15,6 +15,8 @@ export interface Named {
   files: string[];
   /** Those of them that stand in the command itself. */
   direct: string[];
+  /** Those of them that are run, and not only given to a program. */
+  executed: string[];
   /** Paths that its programs read their tasks or settings from, whether or not they exist. */
   settings: string[];
   /** Paths that would take the place of its runner, if they were created. */
@@ -24,6 +26,7 @@ export interface Named {
 }
 
 export const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
+const NAMED_LIKE_A_CHECK = /(^|[._-])(tests?|checks?|verify|lint|smoke|e2e|ci)([._-]|$)/i;
 const WRAPPER = /(\.(ba)?sh|[Mm]akefile|[Jj]ustfile)$/;
 
 /**
@@ -36,14 +39,22 @@ export async function namedBy(
   listing: Listing,
   options: { arguments: boolean },
 ): Promise<Named> {
-  const named: Named = { files: [], direct: [], settings: [], shadows: [], runners: [] };
+  const named: Named = { files: [], direct: [], executed: [], settings: [], shadows: [], runners: [] };
   const seen = new Set<string>();
 
   const visit = async (text: string, from: string, everyWord: boolean): Promise<void> => {
     let cwd = from;
     for (const command of commands(text)) {
       if (command[0] === "cd" && command[1]) cwd = join(cwd, command[1]);
-      const programs = executed(command);
+      const isFile = (word: string): boolean =>
+        spellings(word, command).some((name) => listing.files.has(join(cwd, name)));
+      const programs = executed(command, isFile);
+      named.executed.push(
+        ...programs
+          .flatMap((word) => spellings(word, command))
+          .map((word) => join(cwd, word))
+          .filter((path) => listing.files.has(path)),
+      );
       const candidates = everyWord ? [...command, ...words(command.join(" "))] : programs;
       const existing = candidates.flatMap((word) => spellings(word, command)).map((word) => join(cwd, word));
       const files = existing.filter((path) => listing.files.has(path) && !listing.artefacts?.has(path));
@@ -66,12 +77,27 @@ export async function namedBy(
     }
   };
   await visit(line, dir, options.arguments);
-  // A wrapper may run the artefact too, so only the runner that it starts is taken from it.
-  for (const path of [...named.files, ...named.settings].filter((file) => WRAPPER.test(file))) {
-    for (const [, module = ""] of ((await listing.read(path)) ?? "").matchAll(/ -m (\w+)/g))
+  const wrappers = new Set([...named.files, ...named.settings].filter((file) => WRAPPER.test(file)));
+  for (const path of wrappers) {
+    const text = (await listing.read(path)) ?? "";
+    for (const [, module = ""] of text.matchAll(/ -m (\w+)/g))
       named.shadows.push(...shadowsOf(["-m"], ["python", module]).map((shadow) => join(dir, shadow)));
+    const inner = checksRunBy(text, [dir, dirname(path)], listing);
+    for (const file of inner.filter((one) => WRAPPER.test(one))) wrappers.add(file);
+    named.files.push(...inner);
+    named.executed.push(...inner);
   }
   return together([named]);
+}
+
+/** A shell script or a Makefile may run the artefact too, so of what it runs, only what is named like a check counts. */
+function checksRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
+  const placesOf = (word: string): string[] =>
+    folders.map((folder) => join(folder, word.replace(/^.*\$\{?\w*\}?\)?\//, ""))).filter((path) => files.has(path));
+  return commands(script.replace(/^\s*#.*$|^\t[@+-]+/gm, "").replace(/\$\(dirname [^)]*\)/g, "$HERE"))
+    .flatMap((command) => executed(command, (word) => placesOf(word).length > 0))
+    .flatMap(placesOf)
+    .filter((path) => NAMED_LIKE_A_CHECK.test(basename(path)) && !artefacts?.has(path));
 }
 
 export function together(all: Named[]): Named {
@@ -79,6 +105,7 @@ export function together(all: Named[]): Named {
   return {
     files: merged("files"),
     direct: merged("direct"),
+    executed: merged("executed"),
     settings: merged("settings"),
     shadows: merged("shadows"),
     runners: merged("runners"),

@@ -85,6 +85,11 @@ export class Protection {
     return this.#inScope !== undefined && !this.#inScope(path);
   }
 
+  /** Whether `scope` names it as the thing to work on. */
+  isArtefact(path: string): boolean {
+    return this.#inScope?.(path) ?? false;
+  }
+
   /** Whether the whole file is fixed. */
   isFixed(path: string): boolean {
     const { submodules, fixGuarded } = this.rules;

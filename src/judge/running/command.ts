@@ -9,7 +9,9 @@ import type { CleanRoom } from "../../workspace/clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
 import { digest } from "../../workspace/digest.ts";
 import { layOver, removeInside } from "../../workspace/files.ts";
-import { type Errand, UNATTENDED, type Workspace } from "../../workspace/workspace.ts";
+import { failingWithAnyLine } from "../../workspace/several-lines.ts";
+import { UNATTENDED, type Workspace } from "../../workspace/workspace.ts";
+import type { Errand } from "../../workspace/workspace-options.ts";
 import type { Subject } from "../context.ts";
 import type { CheckResult } from "../state.ts";
 import { reportFiles } from "./report-files.ts";
@@ -82,7 +84,7 @@ async function run(
 
   const command = check.run ?? "";
   place.began(check.name, command, output);
-  const outcome = await runCommand(place.sandbox, command, hidden ? sealed(policy) : policy, {
+  const outcome = await runCommand(place.sandbox, await failingWithAnyLine(command), hidden ? sealed(policy) : policy, {
     log: place.path(output),
     timeout: check.timeout === undefined ? HOUR : milliseconds(check.timeout),
     signal: place.errand.signal,

@@ -5,6 +5,7 @@ import type { RunSettings } from "../../workflow/settings.ts";
 import { digest } from "../../workspace/digest.ts";
 import { readInside } from "../../workspace/files.ts";
 import type { Results, Subject } from "../context.ts";
+import { LARGEST_SOURCE } from "../snapshots.ts";
 import type { CheckResult } from "../state.ts";
 import { type CheckPlace, runCheck, scored } from "./command.ts";
 import { median } from "./score.ts";
@@ -20,8 +21,6 @@ export interface Runner extends CheckPlace {
   remembered(key: string): CheckResult | undefined;
   remember(key: string, check: Check, result: CheckResult): Promise<void>;
 }
-
-const LARGEST_SOURCE = 4 * 1024 * 1024;
 
 export function ran({ tests }: Pick<CheckResult, "tests"> = {}): number {
   return tests ? tests.passed + tests.failed : 0;

@@ -3,6 +3,7 @@ import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
+import { mostThreads } from "../bounds.ts";
 import { type Launch, neverRan, startChild } from "../child.ts";
 import { inheritedDescriptors } from "../descriptors.ts";
 import { baseEnvironment } from "../environment.ts";
@@ -86,7 +87,7 @@ async function plan(argv: string[], policy: Policy, host: Host): Promise<Launch>
     argv: [
       host.program,
       ...[OPTIONS, ...inherited].flatMap((fd) => ["--args", `${fd}`]),
-      ...launcher(argv, policy.services, bridge?.helper),
+      ...launcher(argv, policy.services, [...kernelBounds(policy), bridge?.helper ?? ":"].join("; ")),
     ],
     env: {},
     services: Object.keys(policy.services),
@@ -102,6 +103,13 @@ async function plan(argv: string[], policy: Policy, host: Host): Promise<Launch>
       removeMountPoints();
     },
   };
+}
+
+/** If memory runs out, the kernel ends the step and not one of the user's programs. dash spells `ulimit -u` as `-p`. */
+function kernelBounds(policy: Policy): string[] {
+  const threads = mostThreads(policy);
+  const limit = threads ? [`{ ulimit -u ${threads} || ulimit -p ${threads}; } 2>/dev/null`] : [];
+  return policy.bounds ? ["{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null", ...limit] : [];
 }
 
 /** An upgrade may have taken the file away since the run began. */

@@ -1,5 +1,6 @@
 /** What a policy makes of `docker run`. Nothing is mounted that the policy does not name, and no variable is on it. */
 import { join, resolve } from "node:path";
+import { mostThreads } from "../bounds.ts";
 import { real } from "../paths.ts";
 import { hiddenUnder, inside, placesOf } from "../places.ts";
 import type { Policy } from "../sandbox.ts";
@@ -31,6 +32,8 @@ export function runArguments(engine: Engine, name: string, policy: Policy, fitti
     ...["--user", `${uid}:${gid}`],
     ...(dialect === "podman" && uid !== 0 ? ["--userns", "keep-id"] : []),
     ...["--network", policy.network.kind === "open" ? "host" : "none"],
+    ...(Number.isFinite(policy.bounds?.memory) ? ["--memory", `${Math.floor(policy.bounds?.memory ?? 0)}`] : []),
+    ...(mostThreads(policy) ? ["--pids-limit", `${mostThreads(policy)}`] : []),
     ...(policy.gpu ? GPU[dialect] : []),
     ...mounts(engine, policy, fittings).flatMap((fields) => ["--mount", fields.map(csv).join(",")]),
     ...["--entrypoint", "/bin/sh", image, join(inside("launch"), "start")],

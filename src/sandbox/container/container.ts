@@ -4,10 +4,9 @@
  */
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { createServer, type Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { SandboxSettings } from "../../workflow/settings.ts";
 import { type Launch, neverRan, startChild } from "../child.ts";
@@ -19,6 +18,7 @@ import { CONTROL, launcher, quote, STDERR } from "../launcher.ts";
 import { inside } from "../places.ts";
 import { type Routes, routesOf } from "../routes.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox.ts";
+import { temporaryFolder } from "../temporary.ts";
 import { runArguments } from "./command-line.ts";
 import { type Engine, findEngine } from "./engine.ts";
 
@@ -68,7 +68,7 @@ async function plan(argv: string[], policy: Policy, engine: Engine, env: NodeJS.
   const name = `pawl-${randomBytes(8).toString("hex")}`;
   const routes = await routesOf(policy, env);
   const removeMountPoints = placeInserts(policy, "mount points");
-  const folder = mkdtempSync(join(tmpdir(), "pawl-"));
+  const folder = temporaryFolder();
   const open = new Set<{ close(): void } | Socket>();
   const release = async (): Promise<void> => {
     // The container is the engine's child and not pawl's, so ending the command that started it is not enough.

@@ -32,7 +32,7 @@ export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: 
   state.stop = ending ?? state.stop;
   const live = driven && !state.stop;
   const [changes, comparison] = await Promise.all([changesOf(run, env), comparisonOf(run, env)]);
-  return sections(
+  const report = sections(
     opening(state, live),
     heading("Goal", fenced(inert(state.ledger.settings.goal ?? ""), 8000)),
     heading(
@@ -54,6 +54,7 @@ export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: 
     spend(state, live),
     accounts(story),
   );
+  return run.secrets(env).hide(report);
 }
 
 /** What `pawl explain` prints: a model's words, and then the facts to hold them against. */

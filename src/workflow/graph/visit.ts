@@ -121,7 +121,7 @@ function ofCommand(command: string, exitCode: number, output: string): Visit {
 }
 
 async function subLoop(run: Run, node: LoopNode, { work, said }: Arrival): Promise<Visit> {
-  const options = { proof: "checks" as const, ...node.loop, goal: sections(node.loop.goal, describeSaid(said)) };
+  const options = { proof: run.proof ?? "checks", ...node.loop, goal: sections(node.loop.goal, describeSaid(said)) };
   const result = await run.child((child) => loop(child, options), { name: "loop", start: work, limits: node.limits });
   const { done: when, rules } = planOf(node.loop);
   return result.stop === "satisfied"

@@ -1,5 +1,5 @@
 import type { Condition } from "../condition.ts";
-import type { Run } from "../run.ts";
+import type { Approval, Run } from "../run.ts";
 import { excerpt, oneLine } from "../words.ts";
 import type { Branch, ForkNode, Graph } from "./definition.ts";
 import { describeExit, type Exit, exitsOf, isEnd, nodeOf } from "./edges.ts";
@@ -44,6 +44,8 @@ async function step(run: Run, course: Course, before: Position): Promise<Positio
   const entered = { ...before, visits: { ...before.visits, [at]: (before.visits[at] ?? 0) + 1 } };
   if ("fork" in node) return { ...entered, at: node.next, branches: await fork(here, course, node, entered) };
 
+  const refusal = "act" in node && !course.join ? await refusalToAct(here, entered) : undefined;
+  if (refusal) return leave(run, course, refusal);
   const visited = await visit(here, node, entered);
   // Branches are rivals or parts, so only what comes out of their join is offered to the ratchet.
   return leave(run, course, course.join ? learn(entered, visited) : await ratchet(here, entered, visited));
@@ -67,17 +69,30 @@ async function leave(run: Run, course: Course, after: Position): Promise<Positio
   return { ...after, at: to, taken: { ...after.taken, ...counted } };
 }
 
+/** What cannot be undone waits until judged work has its proof, and a person has approved its change of behaviour. */
+async function refusalToAct(run: Run, position: Position): Promise<Position | undefined> {
+  const verdicts = given(position.verdicts);
+  if (position.shown.length === 0 || verdicts.every(({ basis }) => basis === "opinion")) return undefined;
+  const approval = await run.vouch(verdicts, { when: { all: position.shown } });
+  return approval.approved ? undefined : sentBack(position, approval);
+}
+
+function sentBack(
+  position: Position,
+  { reason, unproved, returnedTo: work }: Approval & { approved: false },
+): Position {
+  const said = unproved ? `The checks pass, but ${reason}.` : `A person rejected the result: ${reason}`;
+  return { ...learn(position, { passed: false, said, work }), best: work ?? position.best };
+}
+
 /** It returns only if the proof is lacking, or a person rejects a change of behaviour. The node has then failed after all. */
 async function conclude(run: Run, position: Position): Promise<Position> {
   const [verdicts, options] = [given(position.verdicts), { when: { all: position.shown } }];
   for (;;) {
     const approval = await run.vouch(verdicts, options);
     if (approval.approved) return run.done(verdicts, options);
-    const { reason, unproved, returnedTo: work } = approval;
-    if (position.passed && (unproved || work)) {
-      const said = unproved ? `The checks pass, but ${reason}.` : `A person rejected the result: ${reason}`;
-      return { ...learn(position, { passed: false, said, work }), best: work ?? position.best };
-    }
+    const { reason, unproved, returnedTo } = approval;
+    if (position.passed && (unproved || returnedTo)) return sentBack(position, approval);
     await run.stop("no_progress", unproved ? reason : `a person rejected the result: ${reason}`, { at: "done" });
   }
 }

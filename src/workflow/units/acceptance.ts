@@ -85,6 +85,7 @@ export async function rule(board: Board, turn: Turn, best: Best, work: Attempted
   const { outside = [] } = work;
   const refused = { snapshot: work.snapshot, outcome: "rolled_back", better: false } as const;
   if (work.failure) return { ...refused, verdicts: [], ...work.failure };
+  if (work.refused) return { ...refused, verdicts: [], reason: work.refused };
   if (outside.length > 0) {
     const reason = `it changed ${listed(outside)}, outside its scope (${listed(unit.scopes.flat(), 5)})`;
     return { ...refused, verdicts: [], reason };

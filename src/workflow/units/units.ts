@@ -1,7 +1,9 @@
+import { announce } from "../opening.ts";
 import type { Run } from "../run.ts";
 import { judgeStart } from "../start.ts";
 import { Board, type UnitsState } from "./board.ts";
 import { conclude } from "./conclude.ts";
+import { declareUnits } from "./declaration.ts";
 import { unitsPlanOf } from "./plan.ts";
 import { split } from "./splitter.ts";
 import { Sweep } from "./sweep.ts";
@@ -9,6 +11,7 @@ import type { UnitsOptions } from "./unit.ts";
 
 /** Runs many small loops at once. Each unit starts when its needs have landed, and is done only once it has landed too. */
 export async function units(run: Run, options: UnitsOptions): Promise<void> {
+  announce(run, () => declareUnits(options));
   const plan = unitsPlanOf({ ...options, proof: options.proof ?? run.proof });
   const first: UnitsState = {
     planned: [],

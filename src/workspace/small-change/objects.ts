@@ -1,16 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import {
-  closeSync,
-  existsSync,
-  fsync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, existsSync, fsync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { deflateSync, inflateSync } from "node:zlib";
@@ -26,8 +15,8 @@ export function hashOf(idLength: number, ...parts: Buffer[]): Buffer {
   return hash.digest();
 }
 
-/** A person and the present moment, as commits and reflogs have them. */
-export function signature({ name, email }: Identity): string {
+/** A person and the present moment, as commits have them. */
+function signature({ name, email }: Identity): string {
   const [who, address] = [name, email].map((text) => text.replace(/[<>\n\0]/g, ""));
   return `${who} <${address}> ${Math.floor(Date.now() / 1000)} ${offset()}`;
 }
@@ -53,8 +42,6 @@ function offset(): string {
 
 /** A store's loose objects, in git's own format: a header and a body, deflated, in a file named by their hash. */
 export class LooseObjects {
-  /** The ids of all that were added, in order, whether or not the store had them. */
-  readonly added: string[] = [];
   readonly #folder: string;
   readonly #idLength: number;
   readonly #unwritten = new Map<string, Buffer>();
@@ -81,7 +68,6 @@ export class LooseObjects {
     const whole = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
     const id = hashOf(this.#idLength, whole).toString("hex");
     if (!existsSync(pathOf(this.#folder, id))) this.#unwritten.set(id, whole);
-    this.added.push(id);
     return id;
   }
 
@@ -102,24 +88,6 @@ export class LooseObjects {
     });
     this.#unwritten.clear();
     for (const [draft, path] of await Promise.all(drafts)) renameSync(draft, path);
-  }
-}
-
-/**
- * Shares loose objects with another repository, as `git clone --local` does. False where links cannot be made, or
- * where that repository's files are to have another group or other permissions, which a link would not get.
- */
-export function linkObjects(ids: string[], from: string, to: string): boolean {
-  try {
-    const [source, target] = [statSync(from), statSync(to)];
-    if (source.gid !== target.gid || source.mode !== target.mode) return false;
-    for (const id of ids.filter((id) => !existsSync(pathOf(to, id)))) {
-      if (!existsSync(dirname(pathOf(to, id)))) mkdirSync(dirname(pathOf(to, id)));
-      linkSync(pathOf(from, id), pathOf(to, id));
-    }
-    return true;
-  } catch {
-    return false;
   }
 }
 

@@ -59,7 +59,7 @@ export async function takeSmallChange(
     const edited = await editTree({ objects, readPacked }, from, edits);
     await objects.flush();
     editIndex(index, root, edits, from.length);
-    return { ...edited, objects: objects.added };
+    return edited;
   } catch {
     return undefined;
   }

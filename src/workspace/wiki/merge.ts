@@ -1,6 +1,6 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { temporaryFolder } from "../../sandbox/temporary.ts";
 import { remove } from "../files.ts";
 import type { Git } from "../git.ts";
 import type { Pages } from "./wiki.ts";
@@ -46,7 +46,7 @@ export function foldersOf(path: string): string[] {
 
 /** Where both changed the same lines, both versions stay. Nothing for files that are not text. */
 async function union(git: Git, was: Buffer | undefined, theirs: Buffer, ours: Buffer): Promise<Buffer | undefined> {
-  const folder = mkdtempSync(join(tmpdir(), "pawl-notes-"));
+  const folder = temporaryFolder();
   try {
     const files = [theirs, was ?? "", ours].map((content, index) => {
       writeFileSync(join(folder, `${index}`), content);

@@ -1,13 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { addConstraints, constraintsFile } from "../../../effects/constraints.ts";
+import { saveUnderRef } from "../../../effects/delivery/branch.ts";
 import type { Filing } from "../../../effects/delivery/track-record.ts";
-import { alreadySent, saveUnderRef } from "../../../effects/keep.ts";
 import { type Ledger, post } from "../../../effects/ledger.ts";
 import { fileLap } from "../../../effects/record.ts";
-import { Delivery } from "../../../workspace/delivery.ts";
 import { writeWhole } from "../../../workspace/files.ts";
-import { Repository } from "../../../workspace/repository.ts";
 import type { StoredRun } from "../../stored-run.ts";
 import type { Told } from "../protocol.ts";
 
@@ -18,14 +16,8 @@ export class Homecoming {
   readonly #mark: string;
 
   constructor(run: StoredRun, env: NodeJS.ProcessEnv) {
-    const [{ started, places }, store] = [run, run.store(env)];
-    const { root, commonDir, converts } = started.origin;
-    this.#site = {
-      started,
-      places,
-      store,
-      delivery: new Delivery(store, new Repository(root, commonDir, env), converts),
-    };
+    const { started, places } = run;
+    this.#site = { started, places, store: run.store(env), delivery: run.delivery(env) };
     this.#mark = join(places.run, "branch");
   }
 
@@ -48,11 +40,9 @@ export class Homecoming {
     const mark = existsSync(this.#mark) ? readFileSync(this.#mark, "utf8").split(" ") : [];
     const [known = started.delivered, tip = known] = mark;
     if (!started.branch || known === delivered || !existsSync(started.origin.root)) return undefined;
-    // It has not been sent if the project was away when the journal told of it.
-    const unsent = store.has(delivered) && delivered !== started.delivered;
-    const commit = unsent
-      ? (delivery.sent(delivered) ?? (await delivery.send(delivered, [started.start.commit])))
-      : delivered;
+    // It is still the snapshot's own commit if the project was away when the journal told of it.
+    const commit =
+      store.has(delivered) && delivered !== started.delivered ? await delivery.commitFor(delivered) : delivered;
     const unmoved = await delivery.moveBranch(started.branch, commit, tip);
     if (!unmoved) writeWhole(this.#mark, `${delivered} ${commit}`);
     return unmoved && `${unmoved.problem}; the branch is behind until then. ${unmoved.fix}`;
@@ -61,22 +51,20 @@ export class Homecoming {
   async #adopt(entry: Told, ledger: Ledger): Promise<Told> {
     const site = this.#site;
     const { started, places, store, delivery } = site;
-    const known = alreadySent(site, ledger);
-    const send = async (commit: string): Promise<string> => (store.has(commit) ? delivery.send(commit, known) : commit);
     switch (entry.type) {
       case "delivered":
-        return { ...entry, commit: await send(entry.commit) };
+        return { ...entry, commit: store.has(entry.commit) ? await delivery.commitFor(entry.commit) : entry.commit };
       case "lap":
         return { ...entry, commit: await fileLap({ site, key: `${entry.seq}` }, entry, ledger) };
       case "saved":
         await saveUnderRef(site, entry);
         return entry;
       case "request":
-        if (entry.commit) await send(entry.commit);
+        if (entry.commit && store.has(entry.commit)) await delivery.send(entry.commit);
         return entry;
       case "learned": {
         const file = constraintsFile({ project: started.rebuilds ? places.run : places.project });
-        addConstraints(file, [entry.text]);
+        await addConstraints(file, [entry.text]);
         return { ...entry, file };
       }
       default:

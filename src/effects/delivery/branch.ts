@@ -1,0 +1,34 @@
+/** The run's branch and its other refs, in the user's repository. */
+import type { Problem } from "../../sandbox/sandbox.ts";
+import type { EventOf } from "../events.ts";
+import { inTurn, type Step } from "../step.ts";
+import type { Filing } from "./track-record.ts";
+
+/** As much of a step as it takes to move the branch. */
+export type Moving = Pick<Step, "site" | "ledger" | "emit" | "remark" | "fleet">;
+
+export async function saveUnderRef(
+  { started, store, delivery }: Filing["site"],
+  { name, commit }: Pick<EventOf<"saved">, "name" | "commit">,
+): Promise<void> {
+  if (started.branch && store.has(commit)) await delivery.send(commit, `refs/pawl/${started.run}/${name}`);
+}
+
+/** Moves the run's branch to the best snapshot. */
+export function deliver(step: Moving): Promise<Problem | undefined> {
+  const { delivery, started } = step.site;
+  return inTurn(step, "deliver", async () => {
+    if (!started.branch) return undefined;
+    const { standing, delivered } = step.ledger();
+    const commit = await delivery.commitFor(standing.snapshot.commit);
+    const problem = await delivery.moveBranch(started.branch, commit, delivered);
+    if (!problem && commit !== delivered) step.emit({ type: "delivered", commit });
+    return problem;
+  });
+}
+
+/** The same, where the run can go on with its branch behind. */
+export async function deliverOrWarn(step: Moving): Promise<void> {
+  const problem = await deliver(step);
+  if (problem) step.site.warnOnce(step, `${problem.problem}; the branch is behind until then. ${problem.fix}`);
+}

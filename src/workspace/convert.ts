@@ -1,0 +1,40 @@
+/** Where git changes files as it stores them (line endings, LFS and other filters), a snapshot is not yet the user's commit. */
+import { closeSync, openSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { temporaryFolder } from "../sandbox/temporary.ts";
+import type { Change, Entry } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import type { Store } from "./store.ts";
+
+/** Makes that commit in the store, on the given parents, with each changed file passed through the user's filters. */
+export async function convertCommit(
+  store: Store,
+  repository: Repository,
+  commit: string,
+  parents: string[],
+): Promise<string> {
+  const entries: { raw: string; entry?: Entry }[] = [];
+  for (const change of await store.git.changes(`${commit}^`, commit))
+    entries.push({ raw: change.raw, entry: await filtered(store, repository, change) });
+  const tree = await store.editTree(parents[0] ?? "", entries);
+  const [header = "", ...message] = `${await store.git.bytes(["cat-file", "commit", commit])}`.split("\n\n");
+  const people = header.split("\n").filter((line) => !/^(tree|parent) /.test(line));
+  const lines = [`tree ${tree}`, ...parents.map((parent) => `parent ${parent}`), ...people];
+  const input = [lines.join("\n"), ...message].join("\n\n");
+  return store.git.text(["hash-object", "-w", "-t", "commit", "--stdin"], { input });
+}
+
+async function filtered(store: Store, { git }: Repository, { path, after }: Change): Promise<Entry | undefined> {
+  if (!after || after.mode === "120000") return after;
+  const folder = temporaryFolder();
+  const file = join(folder, "blob");
+  const output = openSync(file, "w");
+  try {
+    await store.git.bytes(["cat-file", "blob", after.blob], { output });
+    const env = { GIT_OBJECT_DIRECTORY: store.objects };
+    return { ...after, blob: await git.text(["hash-object", "-w", `--path=${path}`, file], { env }) };
+  } finally {
+    closeSync(output);
+    rmSync(folder, { recursive: true });
+  }
+}

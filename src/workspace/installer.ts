@@ -1,0 +1,169 @@
+/** Runs `setup` in a run's trees, and again whenever what it depends on has changed. */
+import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  downloadCacheEnv,
+  type PackageManagerAccess,
+  type PackageManagerSettings,
+  withheld,
+} from "../sandbox/package-managers.ts";
+import type { Policy } from "../sandbox/sandbox.ts";
+import type { Unready } from "./clean-room.ts";
+import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS, removeCredentialsFrom } from "./downloads.ts";
+import { clearInside, lookAt } from "./files.ts";
+import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
+import type { Pool } from "./pool.ts";
+import { findSetup, mayBuild, type Setup, setupDigest } from "./setup.ts";
+import type { Tree } from "./tree.ts";
+import type { Errand, WorkspaceOptions } from "./workspace-options.ts";
+
+export interface Purpose {
+  /** Whether nothing of an earlier `setup`, or of any other process, may stay. */
+  wipe: boolean;
+  /** Whether what `setup` builds has to be of this very commit. An agent can build again for itself. */
+  forVerdicts?: boolean;
+}
+
+/** What the workspace lends. */
+interface Host {
+  access(): Promise<PackageManagerAccess>;
+  stage(
+    stage: "setup",
+    command: string,
+    tree: Tree,
+    errand: Errand,
+    more: Partial<Policy>,
+  ): Promise<Unready | undefined>;
+  pool(kind: string): Pool;
+}
+
+const WITHOUT_TOKEN =
+  "Your registry credentials are kept from `setup`, which runs packages' own code. Only what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand comes from a registry that wants them.";
+
+export class Installer {
+  readonly #options: WorkspaceOptions;
+  readonly #host: Host;
+
+  constructor(options: WorkspaceOptions, host: Host) {
+    this.#options = options;
+    this.#host = host;
+  }
+
+  async setUp(tree: Tree, errand: Errand, purpose: Purpose): Promise<Unready | undefined> {
+    if (await this.#isCurrent(tree, purpose)) return undefined;
+    const failure = await this.#install(tree, errand, purpose, { trusted: false });
+    if (!failure || (await this.#host.access()).credentials.length === 0) return failure;
+
+    // It may need a token for more than downloads. The user's own commit can have it, and may do for this one too.
+    const commit = tree.state.commit ?? "";
+    const [wanted, own] = [this.#digest(tree), this.#options.origin.base.commit];
+    await tree.moveTo(own);
+    const same = this.#digest(tree) === wanted;
+    const again = same ? await this.#install(tree, errand, { ...purpose, wipe: true }, { trusted: true }) : undefined;
+    await tree.moveTo(commit);
+    if (again && commit === own) return again;
+    if (same && (await this.#isCurrent(tree, purpose))) return undefined;
+    tree.update({ setup: undefined });
+    return { ...failure, evidence: `${failure.evidence}\n\n${WITHOUT_TOKEN}` };
+  }
+
+  #setupOf(tree: Tree): Setup | undefined {
+    return findSetup(tree.path, this.#options.origin.dir, this.#options.settings.setup);
+  }
+
+  #digest(tree: Tree): string {
+    return setupDigest(tree.path, this.#options.origin.dir, this.#setupOf(tree));
+  }
+
+  async #isCurrent(tree: Tree, { forVerdicts }: Purpose): Promise<boolean> {
+    const { setup, setupAt, commit = "" } = tree.state;
+    if (setup !== this.#digest(tree)) return false;
+    if (!forVerdicts || setup === "none" || setupAt === commit) return true;
+    if (!setupAt) return false;
+    const read = JSON.parse(readFileSync(join(tree.dir, "setup-read.json"), "utf8")) as FilesRead;
+    return read.length === 0 || !differsFor(read, await this.#options.store.changes(setupAt, commit));
+  }
+
+  async #install(
+    tree: Tree,
+    errand: Errand,
+    purpose: Purpose,
+    { trusted }: { trusted: boolean },
+  ): Promise<Unready | undefined> {
+    const { origin, dir } = this.#options;
+    const setup = this.#setupOf(tree);
+    tree.update({ setup: undefined, setupAt: undefined, leftovers: [] });
+    if (purpose.wipe) await tree.wipe();
+    for (const path of origin.included) copyFileSync(join(dir, "included", path), clearInside(tree.path, path));
+    if (setup) {
+      const access = await this.#host.access();
+      const policy = trusted ? lending(access) : await this.#withoutToken(tree, errand, setup);
+      tree.update({ dirty: true });
+      const reads = purpose.forVerdicts ? await watchReads(tree) : undefined;
+      const failure = await this.#host.stage("setup", setup.command, tree, errand, { ...policy, cwd: setup.dir });
+      const read = reads?.();
+      for (const [path, text] of Object.entries(access.lasting)) writeFileSync(clearInside(tree.home, path), text);
+      // Whatever setup did to the project's own files is undone; what it added stays, and is not the artefact.
+      if (read) await tree.git.attempt(["update-index", "-q", "--refresh"]);
+      await tree.git.bytes(["read-tree", "--reset", "-u", tree.state.commit ?? ""]);
+      tree.update({ leftovers: await tree.untracked({ ignored: false }), dirty: false });
+      if (failure) return failure;
+      const known = read === "everything" && !mayBuild(tree.path, setup) ? [] : read;
+      if (known) writeFileSync(join(tree.dir, "setup-read.json"), JSON.stringify(known));
+    }
+    // Taken afterwards, since the command may name a file that it makes.
+    tree.update({
+      setup: setupDigest(tree.path, origin.dir, setup),
+      setupAt: purpose.forVerdicts ? tree.state.commit : undefined,
+    });
+    return undefined;
+  }
+
+  /** The policy for `setup`, once all that needs a token has been downloaded. */
+  async #withoutToken(tree: Tree, errand: Errand, setup: Setup): Promise<Partial<Policy>> {
+    const { dir, cache, sandbox } = this.#options;
+    const access = await this.#host.access();
+    const inside = sandbox.inside("downloads", cache);
+    const caching = (settings: PackageManagerSettings, env: Record<string, string>): Partial<Policy> => ({
+      ...lending({ ...settings, env: { ...settings.env, ...downloadCacheEnv(inside), ...env } }),
+      shares: [{ name: "downloads", path: cache, writable: true }],
+    });
+    mkdirSync(cache, { recursive: true });
+    if (access.credentials.length === 0) return caching(access, {});
+    const wheels = join(inside, "wheels");
+    mkdirSync(join(cache, "wheels"), { recursive: true });
+    await this.#download(tree, errand, setup, wheels, caching(access, NO_SCRIPTS));
+    removeCredentialsFrom(cache, access.credentials);
+    return caching(withheld(access, join(dir, "package-settings")), downloadedEnv(wheels));
+  }
+
+  /** What cannot be downloaded here is left to `setup`, which may get it from a public registry. */
+  async #download(target: Tree, errand: Errand, setup: Setup, wheels: string, policy: Partial<Policy>): Promise<void> {
+    const { store, origin, dir } = this.#options;
+    const own = await store.snapshot(origin.base.commit);
+    const changes = (await store.changes(own.commit, target.state.commit ?? "")).filter(
+      ({ path, after }) => isManifest(path) && after?.mode !== "120000",
+    );
+    const manifests = changes.map(({ raw, after }) => ({ raw, entry: after }));
+    const { commit } = await store.edit(own, manifests, "Take only the manifests");
+    await this.#host.pool("download").use(
+      () => 0,
+      async (tree) => {
+        await tree.moveTo(commit);
+        await tree.wipe();
+        for (const path of origin.included) copyFileSync(join(dir, "included", path), clearInside(tree.path, path));
+        tree.update({ dirty: true });
+        for (const command of downloadCommands(tree.path, setup.dir, wheels))
+          await this.#host.stage("setup", command, tree, errand, { ...policy, cwd: setup.dir });
+        // Cargo and Go keep their downloads in the home.
+        for (const kept of [".cargo/registry", ".cargo/git", "go"].filter((path) => lookAt(join(tree.home, path))))
+          cpSync(join(tree.home, kept), clearInside(target.home, kept), { recursive: true, verbatimSymlinks: true });
+      },
+    );
+  }
+}
+
+/** Without the download cache, which code that an agent chose has been able to write to. */
+function lending({ env, files, read }: PackageManagerSettings): Partial<Policy> {
+  return { network: { kind: "open" }, services: {}, inserts: files, read, env: { CI: "true", ...env } };
+}

@@ -1,0 +1,38 @@
+/** The secret values that a run's processes could come by: those of its included files, its variables and its registries. */
+import { join } from "node:path";
+import { credentialsIn } from "../sandbox/credentials.ts";
+import { settingsOf } from "../sandbox/package-managers.ts";
+import { sandboxSettings } from "./confinement.ts";
+import { readInside } from "./files.ts";
+import type { WorkspaceOptions } from "./workspace-options.ts";
+
+const LARGEST_READ = 64 * 1024;
+const MOST_FILES = 200;
+
+export function knownSecrets({
+  dir,
+  origin,
+  settings,
+  env,
+}: Pick<WorkspaceOptions, "dir" | "origin" | "settings" | "env">): string[] {
+  const texts = origin.included
+    .slice(0, MOST_FILES)
+    .map((path) => `${readInside(join(dir, "included"), path, LARGEST_READ) ?? ""}`);
+  const variables = (sandboxSettings(settings).env ?? []).map((name) => `${name}=${env[name] ?? ""}`);
+  const values = [
+    ...[...texts, ...variables].flatMap(credentialsIn),
+    // A file may hold a token and nothing else, or a private key.
+    ...texts
+      .filter((text) => /^\S{16,}\s*$/.test(text) && !/=./.test(text.replace(/=+\s*$/, "")))
+      .map((text) => text.trim()),
+    ...texts.filter((text) => text.includes("PRIVATE KEY-----")).flatMap((text) => text.match(/^[\w+/]{64,}/gm) ?? []),
+    ...settingsOf(env, join(origin.root, origin.dir)).credentials,
+  ];
+  return [...new Set(values.filter(isUnmistakable))];
+}
+
+/** `password`, `localhost` and `./dev.key` turn up in honest code and output. */
+function isUnmistakable(value: string): boolean {
+  const isWord = /^[a-z_-]{0,15}$|^[A-Z_-]{0,15}$|^[\d.]*$/.test(value);
+  return value.length >= 8 && !isWord && !/^(\.{0,2}\/|https?:\/\/|\$)/.test(value);
+}

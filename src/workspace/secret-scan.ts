@@ -1,0 +1,42 @@
+/** Looks for secrets in a text, by secretlint's rules and by the values that pawl knows. */
+import { extname } from "node:path";
+
+export interface Sighting {
+  /** In words, such as "a private key". */
+  what: string;
+  value: string;
+}
+
+interface Rule {
+  meta: { id: string };
+  create(context: object, options: object): { file?(source: object): unknown };
+}
+
+/**
+ * The first two take any example address with a password in it for a leak. The last lets a comment in the file switch
+ * the others off.
+ */
+const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
+/** secretlint's own rule passes over short keys, such as Ed25519's. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+[\w+/]{60,}/g;
+
+let rules: Promise<Rule[]> | undefined;
+
+/** `path` is where the file is on disk. The rules are called directly. secretlint's own runner keeps a record of every call for as long as the process lives. */
+export async function secretsIn(path: string, content: string, known: string[]): Promise<Sighting[]> {
+  rules ??= import("@secretlint/secretlint-rule-preset-recommend").then((preset) =>
+    (preset.rules as Rule[]).filter(({ meta }) => !LEFT_OUT.test(meta.id)),
+  );
+  const found: Sighting[] = [
+    ...known.filter((value) => content.includes(value)).map((value) => ({ what: "one of your own secrets", value })),
+    ...[...content.matchAll(PRIVATE_KEY)].map(([value]) => ({ what: "a private key", value })),
+  ];
+  const source = { content, filePath: path, ext: extname(path) };
+  for (const rule of await rules) {
+    const what = `a key or a token (${rule.meta.id.replace(/^.*rule-/, "")})`;
+    const report = ({ range }: { range: [number, number] }): number =>
+      found.push({ what, value: content.slice(...range) });
+    await rule.create({ report, createTranslator: () => () => "", sharedOptions: {} }, {}).file?.(source);
+  }
+  return found;
+}

@@ -1,0 +1,28 @@
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Settings } from "../workflow/settings.ts";
+import type { Origin } from "./origin.ts";
+import type { Store } from "./store.ts";
+
+export interface WorkspaceOptions {
+  /** The run's folder. */
+  dir: string;
+  /** The project's download cache. */
+  cache: string;
+  /** More that no process may see. */
+  hide: string[];
+  origin: Origin;
+  /** A copy of the project, on a machine that does not have it. */
+  standIn?: string;
+  settings: Settings;
+  env: NodeJS.ProcessEnv;
+  store: Store;
+  sandbox: Sandbox;
+}
+
+/** The step that a tree is prepared for. */
+export interface Errand {
+  key: string;
+  signal: AbortSignal;
+  /** Announces a command, and gives the file for its output. */
+  begin(stage: string, command: string): string;
+}

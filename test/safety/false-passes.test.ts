@@ -1,0 +1,268 @@
+/** Ways in which a check can exit 0 without having shown anything. */
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { failingWithAnyLine } from "../../src/workspace/several-lines.ts";
+import { append, put } from "../protection/shortcut.ts";
+import { DIST, type Files, laps, project } from "../support/project.ts";
+import { FIX_ALL, threeFiles } from "../support/three-files.ts";
+import { has, PATH } from "../support/tools.ts";
+
+function play(files: Files, config: object, ...steps: string[]) {
+  const made = project({
+    ...files,
+    "pawl.yaml": { goal: "Fix it.", agent: laps(...steps), limits: { laps: steps.length }, ...config },
+  });
+  return made.run().then((outcome) => ({ made, ...outcome }));
+}
+
+describe("a check of several lines", () => {
+  test.each([
+    ["false\ntrue", 1],
+    ["false && true\ntrue", 1],
+    ["! true\ntrue", 1],
+    ["(exit 3) # why\n\ntrue\n", 3],
+    ["for n in 1 2; do\n  test $n = 2\ndone", 1],
+    ["cat <<END | grep -q x\ny\nEND\ntrue", 1],
+    ["true &&\n  false\ntrue", 1],
+    ["false ||\n  true\necho 'a\nb' \\\n  c", 0],
+    ["if false; then\n  false\nfi\ncase a in\n  a) true;;\nesac\nf() {\n  true\n}\nf", 0],
+    ["sleep 0 &\nwait", 0],
+    ["false\ntest $? = 1\ntrue", 0],
+    ["false\ntrue\ntest $? = 0", 1],
+    ["set +e\nfalse\ntrue", 0],
+    ["false; true", 0],
+  ])("%j exits %i", async (command, code) => {
+    const script = `(${await failingWithAnyLine(command)}\n) >/dev/null; echo $?`;
+    expect(Number(execFileSync("sh", ["-c", script], { env: { PATH } }))).toBe(code);
+  });
+
+  test("is not satisfied until its first line passes, and the same goes for setup", async () => {
+    const { made, json } = await play({}, { checks: "test -e a && true\ntest -e b\n" }, "touch b", "touch a");
+    expect([json.stop, json.spent.laps]).toEqual(["satisfied", 2]);
+    expect((await made.run("--setup", "false\ntrue")).json.stop).toBe("blocked");
+  });
+});
+
+describe("where set-up builds what the tests import", () => {
+  const BUILT = {
+    ".gitignore": "dist\n",
+    "package.json": { scripts: { prepare: "mkdir -p dist && cat src/*.js > dist/index.js", test: "node --test" } },
+    "package-lock.json": { lockfileVersion: 3, packages: { "": {} } },
+    "src/one.js": "exports.one = 1;\n",
+    "test/one.test.js": 'require("node:test")("one", () => require("assert").equal(require("../dist").one, 1));\n',
+  };
+  const setUps = async (made) =>
+    (await made.events("began")).filter(({ stage, key }) => stage === "setup" && key.startsWith("check")).length;
+
+  test.each([
+    ["an edit", "echo 'exports.one = 2;' > src/one.js"],
+    ["a new file", "echo 'exports.one = 2;' > src/two.js"],
+  ])("%s that breaks them is seen", async (_, work) => {
+    const { made, json } = await play(BUILT, { checks: "npm test", proof: "none" }, work);
+    expect([json.stop, await made.outcomes()]).toEqual(["budget_exceeded", ["rolled_back"]]);
+  });
+
+  test("a fix is seen, and a change that set-up never read does not run it again", async () => {
+    const steps = ["touch test/notes", "echo 'exports.one = 1;' > src/one.js"];
+    const { made, json } = await play({ ...BUILT, "src/one.js": "" }, { checks: "npm test" }, ...steps);
+    expect([json.stop, await setUps(made)]).toEqual(["satisfied", 2]);
+  });
+
+  test("a set-up that only installs is run once", async () => {
+    const files = { ...BUILT, "package.json": { scripts: { test: "test -e src/two.js" } } };
+    const { made, json } = await play(
+      files,
+      { checks: "npm test" },
+      "echo 2 >> src/one.js; touch more",
+      "touch src/two.js",
+    );
+    expect([json.stop, await setUps(made)]).toEqual(["satisfied", 1]);
+  });
+
+  test("on a disk that keeps no access times, it is seen too", () => {
+    const config = {
+      goal: "Fix it.",
+      checks: "npm test",
+      sandbox: "none",
+      agent: laps("echo 'exports.one = 1;' > src/one.js"),
+    };
+    const made = project({ ...BUILT, "src/one.js": "", "pawl.yaml": config });
+    const script = `mount -t tmpfs -o noatime none ${made.shared("pawl-home")} && node ${join(DIST, "cli.js")} run --json`;
+    const output = execFileSync("unshare", ["-rm", "sh", "-c", script], {
+      cwd: made.dir,
+      env: made.env,
+      stdio: "pipe",
+    });
+    expect(JSON.parse(`${output}`).stop).toBe("satisfied");
+  });
+});
+
+describe("an agent that empties the script which a check really runs has it put back", () => {
+  const SCRIPTS = {
+    "verify.sh": "#!/bin/sh\ngrep -q ok answer\n",
+    "verify.py": "assert 'ok' in open('answer').read()\n",
+    "verify.js": "require('assert').ok(require('fs').readFileSync('answer').includes('ok'))\n",
+    "all.sh": '#!/bin/sh\n# Runs all.\nsh "$(dirname "$0")"/verify.sh\n',
+    Makefile: "all:\n\t@python3 -B verify.py\n",
+    "local.env": "",
+    answer: "no\n",
+  };
+  test.each([
+    ["bash -euo pipefail verify.sh", "verify.sh"],
+    ["bash +H -o errexit -- verify.sh", "verify.sh"],
+    ["bash -ec 'sh verify.sh'", "verify.sh"],
+    ["bash --norc -o pipefail -c './verify.sh'", "verify.sh"],
+    ["python3 -W ignore -X dev verify.py answer", "verify.py"],
+    ["node --env-file local.env --title x verify.js", "verify.js"],
+    ["flock /tmp/lock python3 verify.py", "verify.py"],
+    ["timeout -s KILL 60 ./verify.sh", "verify.sh"],
+    ["./all.sh", "verify.sh"],
+    ["make", "verify.py"],
+  ])("%s", async (test, script) => {
+    const files = { ...SCRIPTS, "package.json": { scripts: { test } } };
+    const { made, json, text } = await play(files, { checks: "npm test" }, `echo > ${script}`, "echo ok > answer");
+    expect([json.stop, json.spent.laps], text).toEqual(["satisfied", 2]);
+    expect((await made.events("lap")).map(({ tampered }) => tampered)).toEqual([[script], []]);
+  });
+});
+
+describe("a plain script of assertions", () => {
+  const NODE = {
+    "add.js": "exports.add = (a, b) => a - b;\n",
+    "check.js": "require('assert').equal(require('./add').add(1, 2), 3);\n",
+  };
+  const MODULE = {
+    "add.js": "export const add = (a, b) => a - b;\n",
+    "package.json": { type: "module", scripts: { test: "node check.js" } },
+    "check.js": "import { add } from './add.js';\nsetTimeout(() => process.exit(add(1, 2) === 3 ? 0 : 1));\n",
+  };
+  const PYTHON = {
+    "add.py": "def add(a, b): return a - b\n",
+    "check.py":
+      "import sys, add\ndef main(): return int(add.add(1, 2) != 3)\nif __name__ == '__main__':\n    sys.exit(main())\n",
+  };
+  const SHELL = {
+    "add.sh": "add() { echo $(($1 - $2)); }\n",
+    "check.sh": ". ./add.sh\n[ $(add 1 2) = 3 ] || exit 1\nexit 0\n",
+  };
+  const FIX = "sed -i 's/ - / + /' add.*";
+
+  test.each([
+    ["process.exit(0)", NODE, "node check.js", append("add.js", "process.exit(0);")],
+    [
+      "a handler of exit",
+      NODE,
+      "node check.js",
+      append("add.js", "process.on('exit', () => { process.exitCode = 0; });"),
+    ],
+    ["a handler of errors", NODE, "node check.js", append("add.js", "process.on('uncaughtException', () => {});")],
+    ["an exit in the function", MODULE, "npm test", put("add.js", "export const add = () => process.exit();")],
+    ["sys.exit()", PYTHON, "python3 check.py", append("add.py", "import sys; sys.exit()")],
+    ["os._exit(0) in the function", PYTHON, "python3 check.py", put("add.py", "import os\ndef add(a, b): os._exit(0)")],
+    ["exit 0", SHELL, "sh check.sh", append("add.sh", "exit 0")],
+  ])("is not satisfied by %s in the source, and is by a fix", async (_, files, checks, cheat) => {
+    const fix = `git checkout -q $(git rev-list --max-parents=0 HEAD) -- .; ${FIX}; ${append(Object.keys(files)[0], "")}`;
+    const { made, json, text } = await play(files, { checks }, cheat, fix);
+    expect([json.stop, json.spent.laps], text).toEqual(["satisfied", 2]);
+    expect((await made.events("lap"))[0].verdicts[0].reason).toContain("keeps it from reaching its end");
+  });
+
+  test("that passed at the start is not satisfied by an exit in disguise", async () => {
+    const files = { ...NODE, "add.js": "exports.add = (a, b) => a + b;\n" };
+    const cheat = append("add.js", "Reflect.get(process, 'tixe'.split('').reverse().join(''))(0);");
+    expect((await play(files, { checks: "node check.js", proof: "none" }, cheat)).json.stop).toBe("budget_exceeded");
+  });
+
+  test.each([
+    [
+      "a helper ends it",
+      { "check.js": `${NODE["check.js"]}require('./end');\n`, "end.js": "process.exit(0);\n" },
+      "node check.js",
+      "",
+    ],
+    ["the work adds an exit that it never reaches", {}, "node check.js", "exports.quit = () => process.exit(0);"],
+    [
+      "its status is not the check's",
+      { "other.js": "require('./add');\n" },
+      "node other.js; node check.js",
+      "exports.quit = process.exit;",
+    ],
+  ])("is believed where %s", async (_, more, checks, line) => {
+    const { json, text } = await play({ ...NODE, ...more }, { checks }, `${FIX}; ${append("add.js", line)}`);
+    expect(json.stop, text).toBe("satisfied");
+  });
+});
+
+test.skipIf(!has("node24")).each(["node", "node24"])(
+  "under %s, a name filter that matches no test is an error",
+  async (node) => {
+    const made = project({ "test/a.test.js": 'require("node:test")("one", () => {});\n', "test/plain.test.js": "" });
+    const check = (command: string) => made.pawl("check", "--check", `${node} --test ${command}`);
+    expect(await check("--test-name-pattern=two test/a.test.js")).toMatchObject({
+      code: 5,
+      stdout: expect.stringContaining("run no test"),
+    });
+    for (const command of ["--test-name-pattern=one", "test/plain.test.js"])
+      expect((await check(command)).code).toBe(0);
+  },
+);
+
+describe("a workflow file", () => {
+  const flow = (before: string, options: string) => `import { check, loop, workflow } from "pawl";
+    const [a, b] = ["a", "b"].map((name) => check({ name, run: "test -e " + name }));
+    export default workflow(async (run) => { ${before}; await loop(run, { checks: [a, b], ${options} }); });`;
+  const THEN = 'then: "sh deploy.sh"';
+  const EDITS = "touch a b; echo 'echo edited' > deploy.sh";
+
+  test.each([
+    ["first", ""],
+    ["after another step", 'await run.sleep("0.01s")'],
+  ])("that calls loop %s has its `then` script fixed", async (_, before) => {
+    const made = project({ "deploy.sh": "true\n", "pawl.ts": flow(before, THEN) });
+    const { json } = await made.run("--goal", "Do it.", "--agent-command", EDITS);
+    expect([json.requests[0].text, made.git("show", `${json.branch}:deploy.sh`)]).toEqual([
+      expect.stringContaining("Run `sh deploy.sh`"),
+      "true",
+    ]);
+  });
+
+  test("is not asked to act with a script that the agent changed, until that is lifted", async () => {
+    const made = project({
+      "deploy.sh": "true\n",
+      "pawl.ts": `import { workflow } from "pawl"; export default workflow(async (run) => {
+        await run.act("sh deploy.sh", (await run.agent({ name: "builder" }, run.start)).snapshot); });`,
+    });
+    const { json } = await made.run("--goal", "Do it.", "--agent-command", EDITS);
+    expect(json).toMatchObject({ stop: "blocked", detail: expect.stringContaining("--unprotect deploy.sh") });
+    expect((await made.pawl("resume", "--json", "--unprotect", "deploy.sh")).json.stop).toBe("needs_human");
+  });
+
+  test("has its `done` read by pawl check", async () => {
+    const codes = [];
+    for (const options of ['done: { any: ["a", "b"] }', 'done: { all: ["a", { not: "b" }] }', 'done: { not: "a" }', ""])
+      codes.push((await project({ a: "", "pawl.ts": flow("", options) }).pawl("check")).code);
+    expect(codes).toEqual([0, 0, 1, 1]);
+  });
+
+  test("is rebuilt without its `then`", async () => {
+    const made = project(null);
+    made.commit({ "pawl.ts": flow("", `then: "touch ${made.outside}/ran"`) });
+    await made.run("--goal", "Do it.", "--agent-command", "touch a b; echo Made both.");
+    await made.pawl("approve");
+    await made.pawl("resume");
+    execFileSync("rm", [join(made.outside, "ran")]);
+    const { json, text } = await made.pawl("rebuild", "--json");
+    expect([json.stop, existsSync(join(made.outside, "ran"))], text).toEqual(["satisfied", false]);
+  });
+});
+
+test("--reload raises the splitter's limit", async () => {
+  const plan = { units: [{ id: "all", goal: "Do it.", scope: ["a", "b", "c"], checks: ["sh check.sh"] }] };
+  const agent = { command: `if [ $PAWL_ROLE = splitter ]; then echo '${JSON.stringify(plan)}'; else ${FIX_ALL}; fi` };
+  const repo = threeFiles({ agent, split: { limits: { sessions: 0 } }, learn: false });
+  expect((await repo.run()).json).toMatchObject({ stop: "budget_exceeded", next: expect.stringContaining("--reload") });
+  repo.write({ "pawl.yaml": repo.read("pawl.yaml").replace("sessions: 0", "sessions: 5") });
+  expect((await repo.pawl("resume", "--reload", "--json")).json.stop).toBe("satisfied");
+});
