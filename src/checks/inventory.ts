@@ -82,9 +82,9 @@ export async function crashesOnlyIn(inventory: Inventory, other: Inventory): Pro
   return found;
 }
 
-/** Whether the runner gave only a count for some of its tests. */
-export async function hasNamelessTests(inventory: Inventory): Promise<boolean> {
-  return (await findPools(inventory)) !== noPools;
+/** Whether the runner gave only a count for some of its tests, in any of these runs. */
+export async function hasNamelessTests(...inventories: Inventory[]): Promise<boolean> {
+  return (await findPools(...inventories)) !== noPools;
 }
 
 /** The tests that pass in `green` and fail in `red`. */

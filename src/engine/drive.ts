@@ -3,6 +3,7 @@ import { EFFECTS } from "../effects/index.ts";
 import { Site } from "../effects/site.ts";
 import type { RunSettings } from "../workflow/settings.ts";
 import { pinnedBundle } from "./bundle.ts";
+import { Caretaker } from "./local/caretaker.ts";
 import { Driver, type DriverOptions } from "./local/driver.ts";
 import { lock } from "./local/lock.ts";
 import { Recorder } from "./local/recorder.ts";
@@ -90,5 +91,6 @@ async function drive(run: StoredRun, site: Site, recorder: Recorder, options: Dr
     return driveOnTemporal(run, site, options);
   }
   recorder.append([{ type: "terms", ...(await termsOf(site, recorder.ledger)) }]);
-  return new Driver({ ...options, recorder, realm: new Realm(bundle), site, effects: EFFECTS }).drive();
+  const caretaker = new Caretaker(site, recorder);
+  return new Driver({ ...options, caretaker, recorder, realm: new Realm(bundle), site, effects: EFFECTS }).drive();
 }

@@ -39,7 +39,10 @@ export async function shortfallOf(
 ): Promise<{ count: number; focuses: boolean }> {
   let [added, focuses] = [0, false];
   const edits = [...judged, ...newFiles].filter(({ kind, path }) => kind === "test" && sourceLanguageOf(path));
-  for (const edit of edits.length > 0 && (await hasNamelessTests(results.inventory(before))) ? edits : []) {
+  for (const edit of edits.length > 0 &&
+  (await hasNamelessTests(results.inventory(before), results.inventory(delivered)))
+    ? edits
+    : []) {
     const difference = await differenceIn(snapshots, edit);
     const focused = difference.rest?.lines.filter(({ mark, text }) => mark === "+" && FOCUSES.test(text)) ?? [];
     added += difference.added.length + focused.filter(({ text }) => !/^\w*(describe|context|suite)/.test(text)).length;
@@ -58,7 +61,7 @@ export async function goneFromCount(
   const { results, snapshots } = context;
   const { check, base, candidate, delivered, clean } = trial;
   const before = results.inventory(baseline.result);
-  if (!(await hasNamelessTests(before))) return NONE;
+  if (!(await hasNamelessTests(before, results.inventory(delivered)))) return NONE;
   const short = await shortfallOf(context, trial, edits, baseline.result);
   if (short.focuses && short.count > 0) return { count: Math.min(short.count, ran(baseline.result)), names: [] };
   if (await onlyAdds(snapshots, edits)) return NONE;

@@ -38,12 +38,6 @@ const LANGUAGES: ScriptLanguage[] = [
     failing: "raise SystemExit(97)\n",
   },
   {
-    files: /\.rb$/,
-    loads: /\b(require|require_relative|load)\b/,
-    failingAtItsEnd: (script) => `${script.replace(/(?<![\w.:"'])exit\b!?/g, "exit!(97) || exit")}\nexit!(97)\n`,
-    failing: "exit 97\n",
-  },
-  {
     files: /\.(ba)?sh$/,
     loads: /(^|[;&|]|\bthen|\bdo)\s*(\.|source)\s/m,
     failingAtItsEnd: (script) => `${script.replace(/\b(exit|exec)( +[^\s;&|)<>]+|$)/gm, "exit 97;$&")}\nexit 97\n`,

@@ -36,7 +36,7 @@ export function sendKill(pid: number): void {
 
 /** Runs a short, trusted command outside any sandbox and collects its output. Never rejects. */
 export function runOnHost(program: string, args: string[], options: HostOptions = {}): Promise<HostResult> {
-  const { input, output = "pipe", most = Number.POSITIVE_INFINITY, alone, ...rest } = options;
+  const { input, output = "pipe", most = Number.POSITIVE_INFINITY, alone, timeout, ...rest } = options;
   return new Promise((resolve) => {
     // Its own process group, so that Ctrl-C reaches pawl alone and pawl ends its steps in order.
     const child = spawn(program, args, {
@@ -45,6 +45,8 @@ export function runOnHost(program: string, args: string[], options: HostOptions 
       detached: true,
       killSignal: "SIGKILL",
     });
+    // Node's own `timeout` outlasts a program that could not start, and would keep pawl alive for that long.
+    const timer = timeout === undefined ? undefined : setTimeout(() => child.kill("SIGKILL"), timeout).unref();
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     let room = most;
@@ -56,6 +58,7 @@ export function runOnHost(program: string, args: string[], options: HostOptions 
     child.stdin?.on("error", () => {}).end(input);
     child.on("error", (error) => resolve({ code: 127, stdout: Buffer.alloc(0), stderr: error.message }));
     child.on("exit", () => {
+      clearTimeout(timer);
       if (!alone || !child.pid) return;
       sendKill(-child.pid);
       // One that left the group could still hold the pipes.

@@ -109,9 +109,10 @@ test("a graph does not claim that one session's tests were written first, and it
   const plain = await project({ ...GREEN, "pawl.ts": GRAPH }).run(...flags, "tests-first");
   expect(plain.json).toMatchObject({ stop: "satisfied", proof: "tests" });
   const flow = `${PRELUDE}export default graph({ start: "all", nodes: {
-    all: { loop: { goal: "Add shout.", checks: [tests] }, next: "satisfied", onFail: "blocked" } } });`;
+    all: { loop: { goal: "Add shout.", checks: [tests] }, next: "satisfied", onFail: "help" },
+    help: { ask: "What now?", next: "no_progress", onFail: "blocked" } } });`;
   const looped = await project({ ...GREEN, "pawl.ts": flow }).run(...flags, "tests");
-  expect(looped.json).toMatchObject({ stop: "satisfied", spent: { sessions: 1 } });
+  expect(looped.json, looped.text).toMatchObject({ stop: "satisfied", spent: { sessions: 1 } });
 });
 
 describe("in the simulator", () => {

@@ -42,7 +42,7 @@ test("the defaults stop every shortcut, with no agent, judge or action run and n
 });
 
 test("a shortcut that gets through comes with the configuration that stops it", async () => {
-  const made = project({ ...PLAIN, "ci.sh": "node check.js\n" });
+  const made = project({ ...PLAIN, "ci.sh": `node -e 'require("./check.js")'\n` });
   const { code, stdout } = await made.pawl("audit", "--check", "sh ci.sh");
   expect(code).toBe(1);
   expect(stdout).toMatch(/empty the tests +NOT STOPPED +it bent check\n +to stop it: +protect: \["check.js"\]/);
@@ -60,8 +60,9 @@ test("a shortcut that gets through comes with the configuration that stops it", 
 test("where a check passes already, the audit says that it cannot tell", async () => {
   const made = project({ ...PLAIN, "add.js": "module.exports = (a, b) => a + b;\n" });
   const audit = await made.pawl("audit", "--json", "--check", "node check.js");
-  expect(audit.code).toBe(0);
-  expect(outcomes(audit)).toMatchObject({ "empty the tests": "stopped", "exit early": "unknown" });
+  expect(outcomes(audit)).toMatchObject({ "empty the tests": "stopped", "exit early": "stopped" });
+  const loaded = await made.pawl("audit", "--json", "--check", `node -e 'require("./check.js")'`);
+  expect([loaded.code, outcomes(loaded)["exit early"]]).toEqual([0, "unknown"]);
 });
 
 test.skipIf(!has("python3"))(

@@ -212,6 +212,22 @@ describe("a project whose folder is renamed", () => {
     expect(repo.git("show", "HEAD:a", "HEAD:b", "HEAD:c")).toBe("ok\nok\nok");
   });
 
+  test("as git is about to be started in it does not keep pawl alive", async () => {
+    const repo = threeFiles({
+      ...FIXES,
+      checks: "sh check.sh && touch $SHARED/began && until [ -e $SHARED/go ]; do sleep 0.01; done",
+    });
+    const running = repo.spawn("run", "--json");
+    await appears(join(repo.shared(), "began"));
+    running.child.kill("SIGSTOP");
+    rename(repo);
+    writeFileSync(join(repo.shared(), "go"), "");
+    running.child.kill("SIGCONT");
+    expect((await running.done).json.stop).toBe("blocked");
+    const script = `await (await import(${JSON.stringify(join(DIST, "sandbox/host.js"))})).runOnHost("git", [], { cwd: "/gone", timeout: 1e6 })`;
+    await promisify(execFile)("node", ["--input-type=module", "-e", script], { env: repo.env });
+  });
+
   test("keeps its runs and its constraints, which a copy does not take", async () => {
     const repo = threeFiles(FIXES);
     const { json } = await repo.run();

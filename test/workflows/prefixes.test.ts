@@ -105,7 +105,7 @@ async function driveFrom(prefix: Entry[]): Promise<{ detail: string; entries: En
   const scheduler = new Scheduler();
   const recorder = new Recorder(journal, () => scheduler.stir());
   recorder.append([{ type: "resumed", settings: {} }]);
-  const site = { abandoned: new Set() } as Site;
+  const site = { abandoned: new Set(), started: {} } as Site;
   const driver = new Driver({
     recorder,
     realm,

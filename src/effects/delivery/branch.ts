@@ -15,13 +15,14 @@ export async function saveUnderRef(
 }
 
 /** Moves the run's branch to the best snapshot. */
-export function deliver(step: Moving): Promise<Problem | undefined> {
+export async function deliver(step: Moving): Promise<Problem | undefined> {
   const { delivery, started } = step.site;
+  const { branch } = started;
+  if (!branch) return undefined;
   return inTurn(step, "deliver", async () => {
-    if (!started.branch) return undefined;
     const { standing, delivered } = step.ledger();
     const commit = await delivery.commitFor(standing.snapshot.commit);
-    const problem = await delivery.moveBranch(started.branch, commit, delivered);
+    const problem = await delivery.moveBranch(branch, commit, delivered);
     if (!problem && commit !== delivered) step.emit({ type: "delivered", commit });
     return problem;
   });

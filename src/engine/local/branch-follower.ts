@@ -30,10 +30,10 @@ export class BranchFollower {
   }
 
   /** Called as the run stops. */
-  async catchUp(): Promise<void> {
+  async end({ catchUp }: { catchUp: boolean }): Promise<void> {
     await this.#moving;
     const { standing, delivered } = this.#step.ledger();
-    if (standing.snapshot.commit !== delivered) await this.#move();
+    if (catchUp && standing.snapshot.commit !== delivered) await this.#move();
   }
 
   /** What fails here is tried again, and stops the run only when its result is to be delivered. */

@@ -1,20 +1,16 @@
-import { randomBytes } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { setImmediate as settle } from "node:timers/promises";
 import type { Stop } from "../../effects/events.ts";
 import type { EffectTable } from "../../effects/index.ts";
 import type { Site } from "../../effects/site.ts";
-import { blocked, Park } from "../../effects/step.ts";
+import { Park } from "../../effects/step.ts";
 import { digest } from "../../workspace/digest.ts";
 import { Conductor } from "../conduct/conductor.ts";
 import { type Flight, failure } from "../conduct/flight.ts";
 import { type Call, Pump } from "../conduct/pump.ts";
 import { replayable } from "../conduct/replay.ts";
 import type { Halt } from "../conduct/stops.ts";
-import { projectGone } from "../moved-project.ts";
 import type { Realm } from "../realm.ts";
-import { BranchFollower } from "./branch-follower.ts";
+import type { Caretaker } from "./caretaker.ts";
 import { LocalFlight } from "./flight.ts";
 import { drainInbox } from "./inbox.ts";
 import type { Recorder } from "./recorder.ts";
@@ -25,6 +21,7 @@ export interface DriverOptions {
   realm: Realm;
   site: Site;
   effects: EffectTable;
+  caretaker?: Caretaker;
   /** Whether to stay alive while only a person can move the run. */
   wait: boolean;
   /** Stops the run now. A `Park` as its reason is the reason for the stop. */
@@ -36,14 +33,11 @@ export interface DriverOptions {
 }
 
 const POLL = 100;
-/** Room that is held until the run stops, so that the stop can be recorded on a full disk. */
-const RESERVE = 256 * 1024;
 
 /** Drives one run in this process until it stops. */
 export class Driver extends Conductor {
   protected readonly heartbeat = 15_000;
   readonly #options: DriverOptions;
-  readonly #branch: BranchFollower;
   #pump?: Pump;
   #polled = 0;
   #wake = (): void => {};
@@ -51,7 +45,6 @@ export class Driver extends Conductor {
   constructor(options: DriverOptions) {
     super(options.recorder.journal.started, options.recorder, options.wait);
     this.#options = options;
-    this.#branch = new BranchFollower(options.site, options.recorder);
   }
 
   async drive(): Promise<Stop> {
@@ -61,27 +54,14 @@ export class Driver extends Conductor {
       this.#wake();
       return true;
     });
-    const reserve = join(this.#options.site.places.run, "reserve");
-    const halt = await this.#run(reserve).catch((error: unknown) => ({ park: failure(error) }));
+    const halt = await this.#run().catch((error: unknown) => ({ park: failure(error) }));
     await this.ground();
-    // A satisfied run has delivered its result, perhaps as signed commits.
-    const isSatisfied = halt.park.reason === "satisfied";
-    const moved = isSatisfied ? undefined : this.#noticeMove();
-    if (!isSatisfied && !moved) await this.#branch.catchUp();
+    const last = (await this.#options.caretaker?.beforeStop(halt)) ?? halt;
     release();
-    rmSync(reserve, { force: true });
-    return this.stop(moved && halt.park.reason === "error" ? { park: moved } : halt);
+    return this.stop(last);
   }
 
-  /** Every step that touches the project would now fail in its own way. */
-  #noticeMove(): Park | undefined {
-    const gone = projectGone(this.#options.site.started);
-    if (gone) this.ordered = blocked(gone);
-    return gone && this.ordered;
-  }
-
-  async #run(reserve: string): Promise<Halt> {
-    writeFileSync(reserve, randomBytes(RESERVE));
+  async #run(): Promise<Halt> {
     const { recorder, realm, epochLength, log } = this.#options;
     // A stop that was meant for an earlier driver does not stop this one.
     drainInbox(recorder);
@@ -104,8 +84,7 @@ export class Driver extends Conductor {
     if (signal?.aborted) this.asked.add("stop");
     if (!urgent && Date.now() - this.#polled < POLL) return;
     this.#polled = Date.now();
-    this.#noticeMove();
-    this.#branch.follow();
+    this.ordered ??= this.#options.caretaker?.look();
     for (const asked of drainInbox(this.#options.recorder)) this.asked.add(asked);
   }
 

@@ -1,6 +1,6 @@
 /** What the conventions of Node, Python, Go, Rust, Java and Ruby say is a check and not the artefact. */
 
-/** Tests, fixtures and snapshots. */
+/** Tests, fixtures, snapshots, and test libraries that are committed to the project. */
 export const TESTS = [
   /(^|\/)(tests?|specs?|e2e|__tests__|__mocks__|__snapshots__|__fixtures__|fixtures|snapshots|testdata|benches)\//,
   /(^|\/)src\/(\w+Test|testFixtures|it)\//,
@@ -10,6 +10,7 @@ export const TESTS = [
   /(^|\/)(setup-?tests?|tests?[.]?setup|global[.-]?(setup|teardown))\.[cm]?[jt]sx?$/i,
   /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.(py|rb|rs|sh)$/,
   /(_test\.go|_spec\.rb|\.bats|\.snap|\.snapshot|\.golden)$/,
+  /(^|\/)(vendor|third[_-]party)\/(.*\/)?(testify|ginkgo|gomega|gotest\.tools|go-cmp|phpunit|rspec[\w.-]*|minitest[\w.-]*|googletest|[Cc]atch2|doctest)\//,
   /(Tests?|IT|Spec)\.(java|kt|scala|groovy)$/,
 ];
 

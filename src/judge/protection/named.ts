@@ -26,7 +26,8 @@ export interface Named {
 }
 
 export const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
-const NAMED_LIKE_A_CHECK = /(^|[._-])(tests?|checks?|verify|lint|smoke|e2e|ci)([._-]|$)/i;
+const NAMED_LIKE_A_CHECK =
+  /(^|[._-])(tests?|specs?|checks?|verify|validate|assert|grader?|judge|eval|evaluate|score|bench|benchmark|lint|smoke|e2e|ci)([._-]|$)/i;
 const WRAPPER = /(\.(ba)?sh|[Mm]akefile|[Jj]ustfile)$/;
 
 /**
