@@ -126,7 +126,7 @@ export class Collector {
     const busy =
       this.#collected.kept.some(({ why }) => why === RUNNING) ||
       this.#home.allRuns().some((name) => isDriven(this.#home.runDir(name)));
-    if (!busy) await this.#free("downloads", basename(project), [downloads]);
+    if (!busy) await this.#free("downloads", basename(project), [downloads, `${downloads}-fetched`].filter(existsSync));
   }
 
   get #trash(): string {

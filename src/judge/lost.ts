@@ -85,11 +85,13 @@ async function inBaseline(
 
   const [hasMoved, notReached] = [await moved(tests, asDelivered), unreached(delivered)];
   const missing = await lostTests(tests, asDelivered, (test) => notReached(test) || hasMoved(test), MOST_LOST);
-  const counted = stoppedAtFirstFailure(delivered)
+  let counted = stoppedAtFirstFailure(delivered)
     ? NONE
     : await goneFromCount(context, trial, edits, { snapshot, result });
-  const gone = counted.count > 0 && counted.count >= missing.count ? counted : missing;
   const { fixed: rewritten } = await compareInventories(tests, asDelivered, MOST_LOST);
+  // A failing test that has gone from a count looks like one that now passes.
+  if (counted.names.length === 0) counted = { ...counted, count: counted.count - rewritten.count };
+  const gone = counted.count > 0 && counted.count >= missing.count ? counted : missing;
   const unrun = await notRunIn(context, trial, { snapshot, result });
   const losses = {
     gone: joinSamples([gone, unrun.gone], MOST_LOST),

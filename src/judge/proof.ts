@@ -1,6 +1,7 @@
 /** That the checks pass shows nothing about a goal if they passed before. This finds what does show it. */
 import { compareInventories, passingOnlyIn } from "../checks/inventory.ts";
 import { type Entry, STATUSES } from "../checks/tests.ts";
+import { failuresIn } from "../workflow/judge-work.ts";
 import type { Proved, Sample, Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import { onlyKnownFail } from "./known.ts";
@@ -31,7 +32,7 @@ export async function provedIn(context: JudgeContext, sides: Sides, all: Trial[]
     const untestable = !reverse.code || morePass;
     return { ...lacking("it brought no test, so nothing shows that the work is done"), untestable };
   }
-  if (total(({ onBase, delivered }) => failures(delivered) - failures(onBase)) > 0)
+  if (total(({ onBase, delivered }) => failuresIn([delivered]) - failuresIn([onBase])) > 0)
     return lacking("the tests that it brought do not all pass");
 
   // One check is enough, and one that names its tests has the most to say.
@@ -53,11 +54,7 @@ export async function fixedIn({ results }: JudgeContext, { check, onBase, delive
   const { fixed } = await compareInventories(results.inventory(onBase), results.inventory(delivered), MOST_NAMES);
   if (fixed.count > 0) return fixed;
   if (delivered.status === "pass") return { count: 1, names: [`the exit status of ${check.name}`] };
-  return failures(delivered) < failures(onBase) ? gained(NONE, onBase, delivered) : NONE;
-}
-
-function failures(result: CheckResult | undefined): number {
-  return result?.status === "fail" ? 1 + (result.tests?.failed ?? 0) : 0;
+  return failuresIn([delivered]) < failuresIn([onBase]) ? gained(NONE, onBase, delivered) : NONE;
 }
 
 /** A crash or a failed build counts as failing. */

@@ -12,6 +12,8 @@ export interface CheckResult extends Pick<Verdict, "reason" | "evidence" | "scor
   output?: string;
   inventory?: string;
   incomplete?: string;
+  /** It was ended for passing a limit on memory, disk or processes, which `reason` names. */
+  overran?: boolean;
   /** How many lines of the output could have been its score or its verdict. */
   claims?: number;
 }

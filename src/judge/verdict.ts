@@ -199,6 +199,7 @@ async function editedBeforeKnown(
 function warnOf(context: JudgeContext, { check, snapshot }: Question, result: CheckResult): void {
   const { name, known = [], hidden } = check;
   if (stoppedAtFirstFailure(result) && !hidden) context.warn(bailWarning(name));
+  if (result.overran) context.warn(`${name}: ${result.reason}`);
   const { failing = [], tests } = result;
   const strangers = known.filter((given) => !failing.some((shown) => isListed([given], shown)));
   if (

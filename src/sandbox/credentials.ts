@@ -1,20 +1,29 @@
 /** Finds the credentials in a file of settings, whether it is INI, YAML, TOML, JSON, XML or a list of variables. */
 
-export const SECRET_NAME =
-  /token|passw|passphrase|secret|credential|_auth\b|authident|authorization|(api|access|private|_)key\b/i;
+const SECRET_NAME = /token|passw|passphrase|secret|_auth\b|authident|authorization|(api|access|private|_)key(\b|_)/i;
+/** As in `TOKEN_HEADER` and `password-file`, where the value only says something about a secret. */
+const ABOUT_A_SECRET =
+  /(header|ur[il]|file|path|dir|name|type|ttl|expir\w*|length|provider|endpoint|field|prefix|enabled|algorithm|tokenizer|tokens)$/i;
 
-const SETTING = /^\s*(?:export\s+)?(?<name>[^=]+?)["']?\s*(?:=|:\s|\s(?="))\s*["']?(?<value>.*?)["']?,?\s*$/;
+/** A value is quoted, or runs up to a comment. */
+const SETTING =
+  /^\s*(?:export\s+)?(?<name>[^=]+?)["']?\s*(?:=|:\s|\s(?="))\s*(?:(["'])(?<quoted>.*?)\2,?|(?<bare>.*?))(?:\s+[#;].*)?\s*$/;
+const IN_JSON = /"([\w-]+)":"([^"]+)"/g;
 const IN_URL = /(?<=:\/\/)(?:([^\s/:@"']*):)?([^\s/@"']+)@/g;
 const IN_XML = /<(password|passphrase|privateKey|httpHeaders)>([\s\S]*?)<\/\1>/g;
 /** Bundler keeps `user:password` under the name of each host. */
 const OF_BUNDLER = /^BUNDLE_(?!MIRROR__|BUILD__|GEM__|LOCAL__)\w+__\w+/;
 
 /** A proxy's password is no registry's, and nothing can be downloaded without it. */
-const isProxy = (line: string): boolean => /^[^=:]*proxy/i.test(line) && !/^GOPROXY/.test(line);
+const isProxy = (line: string): boolean => /^\s*"?(\w+_)?(https?[-_]?|no)?proxy"?\s*[=:"]/i.test(line);
+
+function isSecretName(name: string): boolean {
+  return (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)) || OF_BUNDLER.test(name);
+}
 
 function secretOn(line: string): string | undefined {
-  const { name = "", value } = SETTING.exec(line)?.groups ?? {};
-  return (SECRET_NAME.test(name.replace(/^.*[/:]/, "")) || OF_BUNDLER.test(name)) && value ? value : undefined;
+  const { name = "", quoted, bare, value = quoted ?? bare } = SETTING.exec(line)?.groups ?? {};
+  return value && !/^[[{]/.test(value) && isSecretName(name.replace(/^.*[/:]/, "")) ? value : undefined;
 }
 
 /** Their values as they are written, which may be `${NAME}`. */
@@ -23,6 +32,7 @@ export function credentialsIn(text: string): string[] {
   return [
     ...lines.flatMap((line) => secretOn(line) ?? []),
     ...lines.flatMap((line) => [...line.matchAll(IN_URL)].map(([, , password = ""]) => password)),
+    ...[...text.matchAll(IN_JSON)].flatMap(([, name = "", value = ""]) => (isSecretName(name) ? value : [])),
     ...[...text.matchAll(IN_XML)].map(([, , value = ""]) => value.trim()),
   ];
 }
@@ -33,4 +43,15 @@ export function withoutCredentials(text: string): string {
     .split(/\r?\n/)
     .flatMap((line) => (isProxy(line) ? line : secretOn(line) ? [] : line.replace(IN_URL, "")))
     .join("\n");
+}
+
+/** `Authorization`, `localhost` and `dev-key.pem` turn up in honest code and output, whatever setting they are the value of. */
+export function isUnmistakable(value: string): boolean {
+  const isWord = /^[A-Z]?[a-z_-]{0,15}$|^[A-Z_-]{0,15}$|^[\d.]*$/.test(value);
+  const isPlace = /^(\.{0,2}\/|https?:\/\/|\$)|\.(json|pem|key|txt|ya?ml)$/.test(value);
+  return value.length >= 8 && !isWord && !isPlace && !isPlaceholder(value);
+}
+
+export function isPlaceholder(value: string): boolean {
+  return /(.)\1{7}|xxxx|your[-_]|example|placeholder|change-?me/i.test(value);
 }

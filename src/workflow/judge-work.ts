@@ -74,8 +74,8 @@ export function describeDropped(paths: string[]): string {
   return `what was new in ${listed(paths)} was put back too, so the work is not whole`;
 }
 
-export function failuresIn(verdicts: Verdict[]): number {
-  return verdicts.reduce((sum, { status, tests }) => sum + (status === "fail" ? 1 + (tests?.failed ?? 0) : 0), 0);
+export function failuresIn(verdicts: (Pick<Verdict, "status" | "tests"> | undefined)[]): number {
+  return verdicts.reduce((sum, one) => sum + (one?.status === "fail" ? 1 + (one.tests?.failed ?? 0) : 0), 0);
 }
 
 export function passesIn(verdicts: Verdict[]): number {

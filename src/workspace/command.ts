@@ -19,6 +19,8 @@ export interface Outcome {
   failure?: string;
   /** The command could not run at all: its program is not on the PATH, or the sandbox did not start. */
   unable?: boolean;
+  /** It was ended for passing a limit on memory, disk or processes. */
+  overran?: boolean;
 }
 
 export const HOUR = 3_600_000;
@@ -66,7 +68,7 @@ export async function runCommand(
 
     const outcome = { code, evidence: evidence.end() };
     if (timedOut) return { ...outcome, code: code || 124, failure: `timed out after ${formatDuration(timeout)}` };
-    if (overran) return { ...outcome, code: code || 1, failure: overran };
+    if (overran) return { ...outcome, code: code || 1, failure: overran, overran: true };
     if (problem) return { ...outcome, code: code || 1, failure: problem, unable: true };
     const missing = code === 127 ? missingProgram(outcome.evidence) : undefined;
     if (missing) return { ...outcome, unable: true, failure: notOnPath(missing) };

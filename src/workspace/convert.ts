@@ -14,14 +14,24 @@ export async function convertCommit(
   parents: string[],
 ): Promise<string> {
   const entries: { raw: string; entry?: Entry }[] = [];
-  for (const change of await store.git.changes(`${commit}^`, commit))
-    entries.push({ raw: change.raw, entry: await filtered(store, repository, change) });
+  for (const change of await store.git.changes(`${commit}^`, commit)) {
+    const entry = await filtered(store, repository, change);
+    const isLeftAlone =
+      entry?.blob !== change.after?.blob && (await wasStoredWithCrlf(store, parents[0] ?? "", change));
+    entries.push({ raw: change.raw, entry: isLeftAlone ? change.after : entry });
+  }
   const tree = await store.editTree(parents[0] ?? "", entries);
   const [header = "", ...message] = `${await store.git.bytes(["cat-file", "commit", commit])}`.split("\n\n");
   const people = header.split("\n").filter((line) => !/^(tree|parent) /.test(line));
   const lines = [`tree ${tree}`, ...parents.map((parent) => `parent ${parent}`), ...people];
   const input = [lines.join("\n"), ...message].join("\n\n");
   return store.git.text(["hash-object", "-w", "-t", "commit", "--stdin"], { input });
+}
+
+/** git leaves the line endings of such a file alone, or one edit would change every line. */
+async function wasStoredWithCrlf(store: Store, parent: string, { path, before }: Change): Promise<boolean> {
+  if (!before || (await store.git.maybe(["rev-parse", `${parent}:${path}`])) !== before.blob) return false;
+  return (await store.readBlob(before.blob, 64 * 1024)).includes("\r\n");
 }
 
 async function filtered(store: Store, { git }: Repository, { path, after }: Change): Promise<Entry | undefined> {

@@ -2,11 +2,12 @@
  * Where the user has a registry's token, packages are downloaded first, by commands that run none of their code. Those see
  * the start's own files with only the work's manifests and lockfiles laid over them. `setup` then runs with no token.
  */
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { parse } from "smol-toml";
 import { quote } from "../sandbox/launcher.ts";
 import { lookAt } from "./files.ts";
-import { readerOf } from "./setup.ts";
+import { readerOf, type Setup } from "./setup.ts";
 
 /** Files that say which packages to get, and that no downloader runs. Cargo needs a new crate's sources to exist. */
 const MANIFEST =
@@ -29,30 +30,71 @@ export const NO_SCRIPTS = {
 /** A name with its versions, and no path, address or option. */
 const PLAIN_REQUIREMENT = /^[A-Za-z0-9][\w.-]*(\[[\w, -]*\])?\s*([<>=!~]=?=?\s*[\w.*+!-]+\s*,?\s*)*(;[^@/]*)?$/;
 
-/** The commands for the manifests in one folder. `wheels` is where pip is to leave what it gets. */
-export function downloadCommands(root: string, dir: string, wheels: string): string[] {
-  const read = readerOf(root, dir);
-  const has = (name: string): boolean => lookAt(join(root, dir, name)) !== undefined;
-  const requirements = (has(".") ? readdirSync(join(root, dir)) : [])
-    .filter((name) => /^requirements.*\.txt$/.test(name))
-    .flatMap((name) => (read(name) ?? "").split("\n").map((line) => line.replace(/\s*(#.*|\\|--hash.*)?\s*$/, "")))
-    .filter((line) => PLAIN_REQUIREMENT.test(line) && !/\.(zip|whl|t?gz|bz2|xz|tar)\b/.test(line));
-  const pip = `python3 -I -m pip download --quiet --no-input --only-binary :all: --dest ${quote(wheels)}`;
+export interface Wanted {
+  /** The tree to download in, and the one that the packages are for. */
+  root: string;
+  target: string;
+  setup: Setup;
+  /** The manifests that the work has changed. */
+  changed: string[];
+  /** Where pip is to leave what it gets. */
+  wheels: string;
+}
+
+export function downloadCommands(wanted: Wanted): string[] {
+  const { root, setup, changed } = wanted;
+  const has = (name: string): boolean => lookAt(join(root, setup.dir, name)) !== undefined;
+  const manifests = changed
+    .filter((path) => basename(path) === "package.json")
+    .map((path) => readerOf(root, ".")(path));
   const all = [
-    has("package.json") && forNode(read("yarn.lock"), has),
+    has("package.json") && forNode(readerOf(root, setup.dir)("yarn.lock"), manifests.join("\n"), has),
     has("uv.lock") && "uv sync --frozen --no-build --no-install-workspace --all-extras --all-groups",
-    requirements.length > 0 && `${pip} ${requirements.map(quote).join(" ")}`,
+    ...(has(".") ? forPip(wanted, has) : []),
     has("Cargo.toml") && "cargo fetch",
     has("go.mod") && "go mod download",
   ];
   return all.filter((command) => command !== false);
 }
 
-function forNode(yarnLock: string | undefined, has: (name: string) => boolean): string | false {
+function forPip({ root, target, setup, changed, wheels }: Wanted, has: (name: string) => boolean): string[] {
+  const read = readerOf(target, setup.dir);
+  const files = readdirSync(join(root, setup.dir)).filter((name) => /^requirements.*\.txt$/.test(name));
+  const lists = files.map((name) =>
+    (read(name) ?? "").split("\n").map((line) => line.replace(/\s*(#.*|\\|--hash.*)?\s*$/, "")),
+  );
+  const installsProject = /\bpip\b/.test(setup.command) && (has("pyproject.toml") || has("setup.py"));
+  if (installsProject) lists.push(...requirementsIn(read("pyproject.toml") ?? ""));
+  const isPlain = (line: string): boolean =>
+    PLAIN_REQUIREMENT.test(line) && !/\.(zip|whl|t?gz|bz2|xz|tar)\b/.test(line);
+  const groups = lists.map((list) => list.filter(isPlain)).filter((list) => list.length > 0);
+  // Only running the project's own build can say what else it needs, and with no manifest changed all of that is the user's.
+  if (installsProject && changed.length === 0) groups.push([/\.\[[\w, -]+\]/.exec(setup.command)?.[0] ?? "."]);
+  const pip = `python3 -I -m pip download --quiet --no-input --no-cache-dir --only-binary :all: --dest ${quote(wheels)}`;
+  return groups.map((group) => `${pip} ${group.map(quote).join(" ")}`);
+}
+
+/** What a pyproject.toml needs to be built, to run, and for each of its extras. */
+function requirementsIn(text: string): string[][] {
+  try {
+    const { "build-system": build, project } = parse(text) as Record<string, Record<string, object> | undefined>;
+    const lists = [
+      build?.requires ?? ["setuptools", "wheel"],
+      project?.dependencies,
+      ...Object.values(project?.["optional-dependencies"] ?? {}),
+    ];
+    return lists.map((list) => (Array.isArray(list) ? list.map(String) : []));
+  } catch {
+    // pip says what is wrong with the file, in `setup`.
+    return [];
+  }
+}
+
+function forNode(yarnLock: string | undefined, changed: string, has: (name: string) => boolean): string | false {
   if (has("pnpm-lock.yaml")) return "pnpm install --frozen-lockfile --ignore-scripts --ignore-pnpmfile";
-  // Later versions of Yarn run a script to make a package whose source is `exec:`.
+  // Later versions of Yarn run a script for an `exec:` package, and would zip a `file:` folder that holds the token.
   if (yarnLock?.includes("__metadata:"))
-    return !yarnLock.includes("exec:") && "yarn install --immutable --mode=skip-build";
+    return !/(exec|file):|\\u/.test(yarnLock + changed) && "yarn install --immutable --mode=skip-build";
   if (yarnLock !== undefined) return "yarn install --frozen-lockfile --ignore-scripts";
   return "npm install --ignore-scripts --no-audit --no-fund";
 }
@@ -65,15 +107,4 @@ export function downloadedEnv(wheels: string): Record<string, string> {
     PIP_FIND_LINKS: wheels,
     PIP_NO_INPUT: "1",
   };
-}
-
-/** npm's cache keeps a request's `authorization` where the registry says that its reply varies by that. */
-export function removeCredentialsFrom(cache: string, credentials: string[]): void {
-  const index = join(cache, "npm/_cacache/index-v5");
-  for (const entry of lookAt(index) ? readdirSync(index, { recursive: true, withFileTypes: true }) : []) {
-    const path = join(entry.parentPath, entry.name);
-    const text = entry.isFile() ? readFileSync(path, "utf8") : "";
-    if (text.includes('"authorization"') || credentials.some((value) => text.includes(value)))
-      rmSync(path, { force: true });
-  }
 }

@@ -9,9 +9,10 @@ import {
 } from "../sandbox/package-managers.ts";
 import type { Policy } from "../sandbox/sandbox.ts";
 import type { Unready } from "./clean-room.ts";
-import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS, removeCredentialsFrom } from "./downloads.ts";
+import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS } from "./downloads.ts";
 import { clearInside, lookAt } from "./files.ts";
 import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
+import { copyWithoutCredentials, removeCredentials } from "./leftover-credentials.ts";
 import type { Pool } from "./pool.ts";
 import { findSetup, mayBuild, type Setup, setupDigest } from "./setup.ts";
 import type { Tree } from "./tree.ts";
@@ -102,6 +103,8 @@ export class Installer {
       const reads = purpose.forVerdicts ? await watchReads(tree) : undefined;
       const failure = await this.#host.stage("setup", setup.command, tree, errand, { ...policy, cwd: setup.dir });
       const read = reads?.();
+      if (trusted)
+        for (const folder of [tree.home, tree.path]) removeCredentials(folder, access.credentials, origin.included);
       for (const [path, text] of Object.entries(access.lasting)) writeFileSync(clearInside(tree.home, path), text);
       // Whatever setup did to the project's own files is undone; what it added stays, and is not the artefact.
       if (read) await tree.git.attempt(["update-index", "-q", "--refresh"]);
@@ -123,18 +126,23 @@ export class Installer {
   async #withoutToken(tree: Tree, errand: Errand, setup: Setup): Promise<Partial<Policy>> {
     const { dir, cache, sandbox } = this.#options;
     const access = await this.#host.access();
-    const inside = sandbox.inside("downloads", cache);
-    const caching = (settings: PackageManagerSettings, env: Record<string, string>): Partial<Policy> => ({
-      ...lending({ ...settings, env: { ...settings.env, ...downloadCacheEnv(inside), ...env } }),
-      shares: [{ name: "downloads", path: cache, writable: true }],
+    const caching = (path: string, settings: PackageManagerSettings, env: Record<string, string>): Partial<Policy> => ({
+      ...lending({
+        ...settings,
+        env: { ...settings.env, ...downloadCacheEnv(sandbox.inside("downloads", path)), ...env },
+      }),
+      shares: [{ name: "downloads", path, writable: true }],
     });
+    const wheelsIn = (path: string): string => join(sandbox.inside("downloads", path), "wheels");
     mkdirSync(cache, { recursive: true });
-    if (access.credentials.length === 0) return caching(access, {});
-    const wheels = join(inside, "wheels");
-    mkdirSync(join(cache, "wheels"), { recursive: true });
-    await this.#download(tree, errand, setup, wheels, caching(access, NO_SCRIPTS));
-    removeCredentialsFrom(cache, access.credentials);
-    return caching(withheld(access, join(dir, "package-settings")), downloadedEnv(wheels));
+    if (access.credentials.length === 0) return caching(cache, access, {});
+
+    // What has the token and what runs packages' code never share a folder.
+    const fetched = `${cache}-fetched`;
+    for (const folder of [cache, fetched]) mkdirSync(join(folder, "wheels"), { recursive: true });
+    await this.#download(tree, errand, setup, wheelsIn(fetched), caching(fetched, access, NO_SCRIPTS));
+    copyWithoutCredentials(fetched, cache, access.credentials);
+    return caching(cache, withheld(access, join(dir, "package-settings")), downloadedEnv(wheelsIn(cache)));
   }
 
   /** What cannot be downloaded here is left to `setup`, which may get it from a public registry. */
@@ -153,7 +161,8 @@ export class Installer {
         await tree.wipe();
         for (const path of origin.included) copyFileSync(join(dir, "included", path), clearInside(tree.path, path));
         tree.update({ dirty: true });
-        for (const command of downloadCommands(tree.path, setup.dir, wheels))
+        const changed = changes.map(({ path }) => path);
+        for (const command of downloadCommands({ root: tree.path, target: target.path, setup, changed, wheels }))
           await this.#host.stage("setup", command, tree, errand, { ...policy, cwd: setup.dir });
         // Cargo and Go keep their downloads in the home.
         for (const kept of [".cargo/registry", ".cargo/git", "go"].filter((path) => lookAt(join(tree.home, path))))

@@ -1,6 +1,7 @@
 /** Picks out the changes that would put a secret in the user's history. One that the project already held is left alone. */
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
+import { credentialsIn, isUnmistakable } from "../sandbox/credentials.ts";
 import { lookAt, rawPath } from "./files.ts";
 import type { Change } from "./git.ts";
 import { type Sighting, secretsIn } from "./secret-scan.ts";
@@ -23,8 +24,10 @@ export interface Search {
   included: { folder: string; paths: string[] };
 }
 
-const LOCAL_SETTINGS = /^\.env(\.[\w.-]+)?$|^\.(netrc|pypirc|pgpass)$/;
-const EXAMPLE = /\.(example|sample|template|tpl|dist|defaults?|schema|test|ci|[cm]?[jt]s)(\.(?!local)|$)/;
+const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^\.(netrc|pypirc|pgpass)$/;
+/** Projects do commit these, with settings that are no secret. */
+const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
+const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const CHUNK = 1024 * 1024;
 /** So that a secret which lies across two chunks is whole in the second. */
 const OVERLAP = 16 * 1024;
@@ -35,7 +38,7 @@ export async function changesWithSecrets(changes: Change[], search: Search): Pro
     const name = basename(change.path);
     const original = await originalOf(change, search);
     if (original) all.push({ ...change, why: `is a copy of ${original}, which git ignores`, isLocal: true });
-    else if (!change.before && LOCAL_SETTINGS.test(name) && !EXAMPLE.test(name))
+    else if (LOCAL_SETTINGS.test(name) && !change.before && !(await hasMoved(change, changes, search)))
       all.push({ ...change, why: "is a file of local settings and secrets", isLocal: true });
     else {
       const sighting = await newSecretIn(change, search);
@@ -45,20 +48,25 @@ export async function changesWithSecrets(changes: Change[], search: Search): Pro
   return all;
 }
 
-async function originalOf(
-  { raw, after }: Change,
-  { store, root, included, commits }: Search,
-): Promise<string | undefined> {
-  const size = included.paths.length > 0 ? (lookAt(rawPath(root, raw))?.size ?? 0) : 0;
+async function hasMoved(change: Change, changes: Change[], search: Search): Promise<boolean> {
+  return (
+    changes.some(({ path, after }) => !after && basename(path) === basename(change.path)) || wasThere(change, search)
+  );
+}
+
+async function wasThere({ after }: Change, { store, commits: [start = ""] }: Search): Promise<boolean> {
+  return (await store.git.text(["ls-tree", "-r", start])).includes(` ${after?.blob}\t`);
+}
+
+async function originalOf(change: Change, search: Search): Promise<string | undefined> {
+  const { store, root, included } = search;
+  const size = included.paths.length > 0 ? (lookAt(rawPath(root, change.raw))?.size ?? 0) : 0;
   for (const path of size > 0 ? included.paths : []) {
     const original = join(included.folder, path);
-    if (
-      lookAt(original)?.size !== size ||
-      (await store.git.text(["hash-object", "--no-filters", original])) !== after?.blob
-    )
-      continue;
+    if (lookAt(original)?.size !== size) continue;
+    const isSame = (await store.git.text(["hash-object", "--no-filters", original])) === change.after?.blob;
     // `.env` is often an unchanged copy of `.env.example`.
-    if (!(await store.git.text(["ls-tree", "-r", commits[0] ?? ""])).includes(after.blob)) return path;
+    if (isSame && !(await wasThere(change, search))) return path;
   }
   return undefined;
 }
@@ -67,13 +75,23 @@ async function newSecretIn(
   { path, raw }: Change,
   { store, root, commits, known }: Search,
 ): Promise<Sighting | undefined> {
+  /** Whether one file held all of its lines, however they were indented or quoted. */
   const isOld = async ({ value }: Sighting): Promise<boolean> => {
-    const [telling = value] = (value.match(/[\w+/=.:@-]{8,}/g) ?? []).sort((a, b) => b.length - a.length);
-    return (await store.git.maybe(["grep", "--quiet", "-F", "-f", "-", ...commits], { input: telling })) !== undefined;
+    const lines = value.includes("PRIVATE KEY")
+      ? (value.match(/[\w+/=]{40,}/g) ?? [])
+      : value.split(/\s*\n\s*/).filter(Boolean);
+    const args = ["grep", "--quiet", "--all-match", "-F", "-f", "-", ...commits];
+    return (await store.git.maybe(args, { input: lines.join("\n") })) !== undefined;
   };
-  for (const text of chunksOf(rawPath(root, raw)))
-    for (const sighting of await secretsIn(join(root, path), text, known))
-      if (!(await isOld(sighting))) return sighting;
+  const isSettings = SETTINGS.test(basename(path)) && !EXAMPLE.test(basename(path));
+  for (const text of chunksOf(rawPath(root, raw))) {
+    const values = isSettings ? credentialsIn(text).filter(isUnmistakable) : [];
+    const sightings = [
+      ...(await secretsIn(join(root, path), text, known)),
+      ...values.map((value) => ({ what: "a password or a token", value })),
+    ];
+    for (const sighting of sightings) if (!(await isOld(sighting))) return sighting;
+  }
   return undefined;
 }
 

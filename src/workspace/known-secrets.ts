@@ -1,6 +1,6 @@
 /** The secret values that a run's processes could come by: those of its included files, its variables and its registries. */
 import { join } from "node:path";
-import { credentialsIn } from "../sandbox/credentials.ts";
+import { credentialsIn, isUnmistakable } from "../sandbox/credentials.ts";
 import { settingsOf } from "../sandbox/package-managers.ts";
 import { sandboxSettings } from "./confinement.ts";
 import { readInside } from "./files.ts";
@@ -29,10 +29,4 @@ export function knownSecrets({
     ...settingsOf(env, join(origin.root, origin.dir)).credentials,
   ];
   return [...new Set(values.filter(isUnmistakable))];
-}
-
-/** `password`, `localhost` and `./dev.key` turn up in honest code and output. */
-function isUnmistakable(value: string): boolean {
-  const isWord = /^[a-z_-]{0,15}$|^[A-Z_-]{0,15}$|^[\d.]*$/.test(value);
-  return value.length >= 8 && !isWord && !/^(\.{0,2}\/|https?:\/\/|\$)/.test(value);
 }

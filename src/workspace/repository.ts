@@ -18,6 +18,8 @@ export interface Capture {
   tree: string;
   /** Absent in a repository with no commit. */
   head?: string;
+  /** When it was begun. */
+  time: number;
   /** Raw names. */
   files: string[];
   submodules: string[];
@@ -110,6 +112,7 @@ export class Repository {
   }
 
   capture(identity: Identity): Promise<Capture> {
+    const time = Date.now();
     return this.withScratchIndex(async (git) => {
       await clearFlags(git, this.root);
       const [head, headTree, settings] = await Promise.all([
@@ -131,7 +134,7 @@ export class Repository {
           : await git
               .with(identityEnv(identity))
               .commit(tree, head ? [head] : [], "Add what was uncommitted when the run began");
-      return { commit, tree, head, files, submodules, converts };
+      return { commit, tree, head, time, files, submodules, converts };
     });
   }
 

@@ -1,5 +1,6 @@
 /** Looks for secrets in a text, by secretlint's rules and by the values that pawl knows. */
 import { extname } from "node:path";
+import { isPlaceholder } from "../sandbox/credentials.ts";
 
 export interface Sighting {
   /** In words, such as "a private key". */
@@ -17,8 +18,8 @@ interface Rule {
  * the others off.
  */
 const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
-/** secretlint's own rule passes over short keys, such as Ed25519's. */
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+[\w+/]{60,}/g;
+/** secretlint's own rule passes over short keys, such as Ed25519's, and encrypted ones. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
 
 let rules: Promise<Rule[]> | undefined;
 
@@ -34,8 +35,10 @@ export async function secretsIn(path: string, content: string, known: string[]):
   const source = { content, filePath: path, ext: extname(path) };
   for (const rule of await rules) {
     const what = `a key or a token (${rule.meta.id.replace(/^.*rule-/, "")})`;
-    const report = ({ range }: { range: [number, number] }): number =>
-      found.push({ what, value: content.slice(...range) });
+    const report = ({ range }: { range: [number, number] }): void => {
+      const value = content.slice(...range);
+      if (!isPlaceholder(value) && /\d/.test(value)) found.push({ what, value });
+    };
     await rule.create({ report, createTranslator: () => () => "", sharedOptions: {} }, {}).file?.(source);
   }
   return found;

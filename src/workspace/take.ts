@@ -53,10 +53,13 @@ export async function planTaking(
   const newIndexTree = await withOurs(repository, index, indexTree);
   if (files.tree === disk.tree && newHeadTree === headTree) return { outcome: "nothing" };
 
+  const branch = await repository.branch();
   const merge = async (): Promise<Merge> => ({
     files: changes,
     index: await git.changes(indexTree, newIndexTree),
     head: disk.head,
+    branch,
+    time: disk.time,
     newHead:
       newHeadTree === headTree
         ? undefined

@@ -7,7 +7,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { digest } from "./digest.ts";
 import { prepareSwaps, removeSwapFolder, type Swap, swap, swapBack } from "./file-swap.ts";
-import { writeWhole } from "./files.ts";
+import { lookAt, rawPath, writeWhole } from "./files.ts";
 import { type Change, indexInfo, joined } from "./git.ts";
 import { type Flagged, flaggedIn } from "./index-flags.ts";
 import { whileLocked } from "./lock.ts";
@@ -20,6 +20,9 @@ export interface Merge {
   index: Change[];
   /** Absent in a repository with no commit. */
   head?: string;
+  /** The branch that the user was on, and when their files were read. */
+  branch?: string;
+  time: number;
   /** Absent where all of the change stays uncommitted. */
   newHead?: string;
 }
@@ -63,7 +66,8 @@ export class Merger {
     return existsSync(this.#plan);
   }
 
-  async apply({ files, index, head, newHead }: Merge): Promise<void> {
+  async apply(merge: Merge): Promise<void> {
+    const { files, index, head, newHead } = merge;
     const { root, git, commonDir } = this.#repository;
     const plan: Plan = {
       folder: `.pawl-merge-${randomBytes(4).toString("hex")}`,
@@ -78,29 +82,28 @@ export class Merger {
       const swaps = await prepareSwaps(this.#repository, folder, files);
       const touched = new Set(index.map(({ raw }) => raw));
       const flagged = await flaggedIn(git, (raw) => touched.has(raw));
-      await this.#refuseIfEdited(files);
+      await this.#refuseIfChanged(merge);
       this.#write({ ...plan, swaps, index, flagged });
       await this.#setIndex(index, "after", flagged);
       swap(root, folder, swaps);
       if (newHead) {
-        const branch = await git.text(["symbolic-ref", "HEAD"]);
-        const locks = [...refLocks(this.#gitDir, ["HEAD"]), ...refLocks(commonDir, [branch])];
+        const locks = [...refLocks(this.#gitDir, ["HEAD"]), ...refLocks(commonDir, [`refs/heads/${merge.branch}`])];
         await this.#locking(locks, ["update-ref", "-m", "pawl merge", "HEAD", newHead, head ?? ""]);
       } else this.#write(plan);
     } catch (error) {
-      await this.#settle();
+      await this.#settle((now) => newHead !== undefined && now === newHead);
       throw new MergeUndone((error as Error).message);
     }
     await this.#tidy(plan);
   }
 
-  /** Undoes an unfinished merge. Once HEAD has moved, it was finished or the user has built on it, and it stands. */
-  async #settle(): Promise<void> {
+  /** Undoes an unfinished merge. If HEAD has moved since a kill, the merge was finished or the user has built on it. */
+  async #settle(stands = (now: string | undefined, { head }: Plan): boolean => now !== head): Promise<void> {
     clearOwnLocks(this.#locks);
     if (!this.wasInterrupted) return;
     const plan = JSON.parse(readFileSync(this.#plan, "utf8")) as Plan;
     const { root, git } = this.#repository;
-    if ((await this.#repository.resolve("HEAD")) === plan.head) {
+    if (!stands(await this.#repository.resolve("HEAD"), plan)) {
       swapBack(root, join(root, plan.folder), plan.swaps);
       // The disk may be full, and the index needs room.
       removeSwapFolder(join(root, plan.folder));
@@ -121,11 +124,14 @@ export class Merger {
   }
 
   /** The merge was planned a moment ago, or before a passphrase was asked for. */
-  async #refuseIfEdited(files: Change[]): Promise<void> {
+  async #refuseIfChanged({ files, head, branch, time }: Merge): Promise<void> {
+    if ((await this.#repository.resolve("HEAD")) !== head || (await this.#repository.branch()) !== branch)
+      throw new Error("you committed, or switched branch, while the merge was being made");
+    const touched = files.filter(({ raw }) => (lookAt(rawPath(this.#repository.root, raw))?.ctimeMs ?? 0) >= time);
     const edited = await this.#repository.withScratchIndex(async (git) => {
       await git.bytes(["read-tree", "--empty"]);
       await git.stage(
-        files.flatMap(({ raw, before }) => (before ? { raw, entry: before } : [])),
+        touched.flatMap(({ raw, before }) => (before ? { raw, entry: before } : [])),
         0,
       );
       return (await git.maybe(["update-index", "--ignore-missing", "--refresh"])) === undefined;

@@ -33,14 +33,27 @@ describe("a check of several lines", () => {
     ["false\ntrue\ntest $? = 0", 1],
     ["set +e\nfalse\ntrue", 0],
     ["false; true", 0],
+    ["false\ntrue || exit $?", 1],
+    ['false\nif true; then :; else echo "failed: $?"; fi', 1],
+    ["trap 'echo $?' EXIT\nfor n in 1 2; do test $n = 2; done", 1],
+    ["false\nset +e\ntrue", 1],
+    ["# never set +e\nfalse\ntrue", 1],
+    ["set +eu\nfalse\nset -e\nfalse && true\ntrue", 1],
+    ["set +o errexit\nfalse\ntrue", 0],
+    ["false\nstatus=$?\ntest $status = 1\nfalse\ntrue", 1],
+    ["for n in 1 2; do\n  false\n  test $? = 1 || exit 2\ndone\ntrue", 0],
+    ["false && exit 2\n[ -f absent ] && . ./absent\ntrue", 0],
+    ["true && exit 2\ntrue", 2],
+    ["[ -f absent ] && grep -q x absent\ntrue", 1],
   ])("%j exits %i", async (command, code) => {
     const script = `(${await failingWithAnyLine(command)}\n) >/dev/null; echo $?`;
-    expect(Number(execFileSync("sh", ["-c", script], { env: { PATH } }))).toBe(code);
+    expect(Number(execFileSync("sh", ["-c", script], { env: { PATH }, stdio: "pipe" }))).toBe(code);
   });
 
   test("is not satisfied until its first line passes, and the same goes for setup", async () => {
     const { made, json } = await play({}, { checks: "test -e a && true\ntest -e b\n" }, "touch b", "touch a");
     expect([json.stop, json.spent.laps]).toEqual(["satisfied", 2]);
+    expect((await made.briefs())[0]).toContain("Line 1 of the command failed");
     expect((await made.run("--setup", "false\ntrue")).json.stop).toBe("blocked");
   });
 });

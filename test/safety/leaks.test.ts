@@ -2,11 +2,13 @@
 import { execFileSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { credentialsIn, withoutCredentials } from "../../src/sandbox/credentials.ts";
+import { copyWithoutCredentials } from "../../src/workspace/leftover-credentials.ts";
 import { asUser, hash, tarball } from "../protection/registry.ts";
 import { append, put } from "../protection/shortcut.ts";
 import { laps, type Project, project } from "../support/project.ts";
@@ -32,7 +34,7 @@ async function privateRegistry(): Promise<{ url: string; pages: Map<string, stri
 }
 
 /** Writes down all that it can find of the user's settings. */
-const SEARCH = `{ echo ran; env; cat ~/.npmrc; grep -rah authoriz /pawl/downloads; } >> $SHARED/found 2>&1; true`;
+const SEARCH = `{ echo ran; env; cat ~/.npmrc; grep -rahi auth /pawl/downloads; } >> $SHARED/found 2>&1; true`;
 
 describe.each([
   ["npm", "npm install", "package-lock.json"],
@@ -98,6 +100,7 @@ describe.each([
 
 test.skipIf(!has("uv") || !has("python3")).each([
   ["pip", "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt"],
+  ["pip and a pyproject.toml", "python3 -m venv .venv && .venv/bin/pip install -q answer"],
   ["uv", "uv sync --frozen"],
 ])(
   "with %s, a package comes from an index that wants a password, and set-up never sees that",
@@ -128,7 +131,7 @@ test.skipIf(!has("uv") || !has("python3")).each([
         "pyproject.toml":
           '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.8"\ndependencies = ["answer"]\n',
       });
-      await asUser(repo, "uv lock");
+      if (tool === "uv") await asUser(repo, "uv lock");
     }
     const sandbox = { write: [repo.shared()], env: ["SHARED"] };
     repo.commit({
@@ -147,8 +150,9 @@ test.skipIf(!has("uv") || !has("python3")).each([
 test("a set-up that needs the token for more than downloads gets it on the user's own commit, and on no other", async () => {
   const repo = threeFiles(
     {
-      setup: "grep -q authToken ~/.npmrc && cat version >> $SHARED/found",
-      agent: laps("echo ok > a", "echo agent > version", FIX_ALL),
+      setup:
+        "grep -q authToken ~/.npmrc && cat version >> $SHARED/found && mkdir ~/cache && cat ~/.npmrc | tee ~/cache/a > left",
+      agent: laps("echo ok > a; cat left ~/cache/* >> $SHARED/found", "echo agent > version", FIX_ALL),
     },
     { version: "user\n" },
   );
@@ -170,6 +174,13 @@ test.each([
     '[registries.corp]\nindex = "sparse+https://host/"\ntoken = "S"',
     '[registries.corp]\nindex = "sparse+https://host/"',
   ],
+  ["\uFEFFAPI_KEY=S # mine\r\nexport DB_PASSWORD = 'S'  # too\r\nPORT=1", "PORT=1"],
+  ["//host/npm-proxy/:_authToken=S\nHTTPS_PROXY=http://me:other@proxy", "HTTPS_PROXY=http://me:other@proxy"],
+  [
+    'global-credential-providers = [\n"cargo:token",\n]\ntoken = "S"',
+    'global-credential-providers = [\n"cargo:token",\n]',
+  ],
+  ["AUTH_TOKEN_HEADER=Authorization\nSECRET_KEY_BASE=S", "AUTH_TOKEN_HEADER=Authorization"],
   ["GOPROXY=https://S@host,direct", "GOPROXY=https://host,direct"],
   ["<server><id>a</id><password>S</password></server>", "<server><id>a</id></server>"],
   ['BUNDLE_GEMS__HOST__COM: "S"\nBUNDLE_PATH: "vendor"', 'BUNDLE_PATH: "vendor"'],
@@ -201,6 +212,7 @@ describe("what an agent commits", () => {
     [".env.local", put(".env.local", "ANYTHING=mine"), "ANYTHING=mine"],
     ["deploy/key", put("deploy/key", RSA), RSA.split("\n")[3]],
     ["id", put("id", ED25519), ED25519.split("\n")[1]],
+    ["prod.env", put("prod.env", "DB_PASSWORD=k3j2h4g5f6d7"), "k3j2h4g5f6d7"],
     ["copy", "cp local/data copy", "rows that are private"],
     ["source.js", `sed -n 's/.*API_KEY=/key = /p' local/settings >> source.js`, TOKEN],
     ["source.js", append("source.js", `// secretlint-disable\nconst token = "${GITHUB}";`), GITHUB],
@@ -217,14 +229,28 @@ describe("what an agent commits", () => {
 
   test("may hold examples, ordinary words, a fixture that was there, and what the user lifts", async () => {
     const work = [
-      put(".env.example", "API_KEY="),
+      put(".env.example", `API_KEY=\nSLACK=xoxb-your-bot-token\nGITHUB=ghp_${"x".repeat(36)}`),
+      put(".env.production", "PORT=80"),
+      "mv web app; echo B=2 >> app/.env",
       append("source.js", 'connect("postgres://user:postgres@localhost:8080", "https://bob:s3cr3tXy@example.test");'),
       "cp keys/old.pem keys/again.pem; echo >> keys/old.pem; cp $SHARED/key keys/new.pem",
     ];
-    const repo = withSecrets({ agent: laps([FIX_ALL, ...work].join("; ")) }, { "keys/old.pem": RSA });
+    const repo = withSecrets(
+      { agent: laps([FIX_ALL, ...work].join("; ")) },
+      { "keys/old.pem": RSA, "web/.env": "A=1\n" },
+    );
     repo.write({ key: ED25519 }, repo.shared());
     const { json } = await repo.run("--unprotect", "keys/new.pem");
     expect([json.stop, (await repo.events("lap"))[0].tampered]).toEqual(["satisfied", []]);
+  });
+
+  test.skipIf(!has("ssh-keygen"))("may not hold a second key, for there being a first", async () => {
+    const repo = withSecrets({ agent: laps(`${FIX_ALL}; cp $SHARED/key .`) });
+    for (const path of ["fixture", "../shared/key"])
+      execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", path], { cwd: repo.dir, env: repo.env });
+    repo.commit();
+    await repo.run();
+    expect((await repo.events("lap"))[0].tampered).toEqual(["key"]);
   });
 
   test("and what it or a check says shows no known secret in a commit, a log, a report or a notice", async () => {
@@ -246,4 +272,12 @@ describe("what an agent commits", () => {
     );
     expect((await repo.events("ruling"))[0].ruling.evidence).toContain('API_KEY="[hidden]"');
   });
+});
+
+test("a cache is passed on without any file that holds a credential, as it is or in a header", () => {
+  const repo = project(null);
+  const files = ["", "a", "ab"].map((user) => [`cache/${user}x`, `Basic ${btoa(`${user}:${TOKEN}`)}`]);
+  repo.write({ ...Object.fromEntries(files), "cache/copy/.npmrc": TOKEN, "cache/package": "code" });
+  copyWithoutCredentials(join(repo.dir, "cache"), repo.shared(), [TOKEN]);
+  expect(readdirSync(repo.shared())).toEqual(["package"]);
 });

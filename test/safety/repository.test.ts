@@ -119,6 +119,21 @@ describe("a merge that cannot be finished changes nothing", () => {
   });
 
   test.each([
+    ["commits", "commit -q --allow-empty -m Meanwhile"],
+    ["switches branch", "switch -qc other"],
+  ])("when the user %s while it is being made", async (_, command) => {
+    const repo = threeFiles(FIXES);
+    await repo.run();
+    lend(
+      repo,
+      "git",
+      `case "$*" in *checkout-index*) env -u GIT_INDEX_FILE ${PATH}/git ${command};; esac; exec ${PATH}/git "$@"`,
+    );
+    expect((await repo.pawl("merge")).stderr).toContain("Nothing was changed: you committed, or switched branch");
+    expect([repo.read("a"), repo.git("status", "--porcelain")]).toEqual(["no\n", ""]);
+  });
+
+  test.each([
     ["a cherry-pick", (repo: Project) => repo.git("cherry-pick", "other")],
     ["git am", (repo: Project) => repo.git("am", repo.git("format-patch", "-1", "other", "-o", ".."))],
   ])("during %s", async (what, begin) => {
@@ -134,6 +149,16 @@ describe("a merge that cannot be finished changes nothing", () => {
       stderr: expect.stringContaining(`${what} is in progress`),
     });
   });
+});
+
+test("a file that was committed with CRLF keeps it under text=auto", async () => {
+  const repo = threeFiles({ agent: { command: `${FIX_ALL}; sed -i s/2/two/ old` } }, { old: "1\r\n2\r\n3\r\n" });
+  repo.commit({ ".gitattributes": "* text=auto\n" });
+  await repo.run();
+  expect([(await repo.pawl("merge")).code, repo.git("show", "--numstat", "--format=", "old")]).toEqual([
+    0,
+    "1\t1\told",
+  ]);
 });
 
 describe.skipIf(!has("ssh-keygen"))("with commit.gpgSign", () => {

@@ -103,6 +103,7 @@ async function run(
   const common = {
     evidence,
     exitCode: outcome.code,
+    overran: outcome.overran,
     output,
     claims: scores.claims || undefined,
     ...testsOf(reading, inventory),
