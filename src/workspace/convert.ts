@@ -17,7 +17,7 @@ export async function convertCommit(
   for (const change of await store.git.changes(`${commit}^`, commit)) {
     const entry = await filtered(store, repository, change);
     const isLeftAlone =
-      entry?.blob !== change.after?.blob && (await wasStoredWithCrlf(store, parents[0] ?? "", change));
+      entry?.blob !== change.after?.blob && (await keepsItsCrlf(store, repository, parents[0] ?? "", change));
     entries.push({ raw: change.raw, entry: isLeftAlone ? change.after : entry });
   }
   const tree = await store.editTree(parents[0] ?? "", entries);
@@ -28,9 +28,15 @@ export async function convertCommit(
   return store.git.text(["hash-object", "-w", "-t", "commit", "--stdin"], { input });
 }
 
-/** git leaves the line endings of such a file alone, or one edit would change every line. */
-async function wasStoredWithCrlf(store: Store, parent: string, { path, before }: Change): Promise<boolean> {
+/** Unless it is marked as `text`, git leaves a file that it already has with CRLF alone. One edit would change every line. */
+async function keepsItsCrlf(
+  store: Store,
+  { git }: Repository,
+  parent: string,
+  { path, before }: Change,
+): Promise<boolean> {
   if (!before || (await store.git.maybe(["rev-parse", `${parent}:${path}`])) !== before.blob) return false;
+  if ((await git.text(["check-attr", "text", "--", path])).endsWith(": set")) return false;
   return (await store.readBlob(before.blob, 64 * 1024)).includes("\r\n");
 }
 

@@ -69,7 +69,11 @@ function forPip({ root, target, setup, changed, wheels }: Wanted, has: (name: st
     PLAIN_REQUIREMENT.test(line) && !/\.(zip|whl|t?gz|bz2|xz|tar)\b/.test(line);
   const groups = lists.map((list) => list.filter(isPlain)).filter((list) => list.length > 0);
   // Only running the project's own build can say what else it needs, and with no manifest changed all of that is the user's.
-  if (installsProject && changed.length === 0) groups.push([/\.\[[\w, -]+\]/.exec(setup.command)?.[0] ?? "."]);
+  if (installsProject && changed.length === 0)
+    groups.push([
+      ...(setup.command.match(/--no-build-isolation/) ?? []),
+      /\.\[[\w, -]+\]/.exec(setup.command)?.[0] ?? ".",
+    ]);
   const pip = `python3 -I -m pip download --quiet --no-input --no-cache-dir --only-binary :all: --dest ${quote(wheels)}`;
   return groups.map((group) => `${pip} ${group.map(quote).join(" ")}`);
 }

@@ -11,12 +11,16 @@ const LARGEST_SEARCHED = 4 * 1024 * 1024;
 /** A shorter one would be found everywhere. */
 const SHORTEST = 6;
 
-/** Brings `to` up to date with those files of `from` that hold none. */
+/** Brings `to` up to date with the files of `from`, and removes those that hold one instead. */
 export function copyWithoutCredentials(from: string, to: string, credentials: string[]): void {
   const holdsOne = searchFor(credentials);
   for (const name of filesUnder(from)) {
     const stats = lookAt(join(from, name));
-    if (!stats || (lookAt(join(to, name))?.ctimeMs ?? 0) > stats.ctimeMs || holdsOne(from, name)) continue;
+    if (!stats || (lookAt(join(to, name))?.ctimeMs ?? 0) > stats.ctimeMs) continue;
+    if (holdsOne(from, name)) {
+      rmSync(join(from, name), { force: true });
+      continue;
+    }
     // Another `setup` may be reading the cache.
     const draft = clearInside(to, `${name}.${process.pid}`);
     if (stats.isSymbolicLink()) symlinkSync(readlinkSync(join(from, name)), draft);

@@ -54,6 +54,10 @@ describe("a check of several lines", () => {
     const { made, json } = await play({}, { checks: "test -e a && true\ntest -e b\n" }, "touch b", "touch a");
     expect([json.stop, json.spent.laps]).toEqual(["satisfied", 2]);
     expect((await made.briefs())[0]).toContain("Line 1 of the command failed");
+    expect(await made.run("--check", "false | tee log\ntrue")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("| tee"),
+    });
     expect((await made.run("--setup", "false\ntrue")).json.stop).toBe("blocked");
   });
 });

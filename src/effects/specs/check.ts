@@ -61,7 +61,9 @@ function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {
 export function maskedStatus(command: string): string | undefined {
   if (command.includes("pipefail")) return undefined;
   const unquoted = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>&\d/gs, "_").trim();
-  const filter = /(?<!\|)\|\s*(tee|tail|head|cat)(?:[ \t][^|;&()`\n]*)?$/.exec(unquoted)?.[1];
+  // An earlier line may only be showing something with `head`. `tee` keeps the output of what matters.
+  const teeOnALine = /(?<!\|)\|\s*(tee)(?:[ \t][^|;&()`\n]*)?$/m.exec(unquoted)?.[1];
+  const filter = /(?<!\|)\|\s*(tee|tail|head|cat)(?:[ \t][^|;&()`\n]*)?$/.exec(unquoted)?.[1] ?? teeOnALine;
   return (
     filter &&
     `ends in "| ${filter}", which exits 0 even when the command before it fails. Leave that out: pawl keeps the output`
