@@ -1,7 +1,19 @@
 // Speed and memory, each as a ratio to a baseline measured in the same run. Exits 1 if a target is missed.
 import { availableParallelism, cpus } from "node:os";
 
-const BENCHMARKS = ["lap", "overlay", "status", "steps", "units", "memory", "open", "resume", "workers", "peers"];
+const BENCHMARKS = [
+  "lap",
+  "large",
+  "overlay",
+  "status",
+  "steps",
+  "units",
+  "memory",
+  "open",
+  "resume",
+  "workers",
+  "peers",
+];
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 
 console.log(`${availableParallelism()} cores, ${cpus()[0]?.model}, Node ${process.version}\n`);

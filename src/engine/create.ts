@@ -83,8 +83,8 @@ export async function createRun(spec: RunSpec, options: CreateOptions): Promise<
   await followMove(home, repository);
   // Half of a merge is no start.
   const merger = await Merger.of(repository, home.places("", repository.commonDir).project);
-  if (merger.wasInterrupted)
-    throw new UsageError("a `pawl merge` here has not finished. If it was interrupted, run it again: pawl merge");
+  if (await merger.wasInterrupted())
+    throw new UsageError("a merge here was interrupted, and has not finished. Run it again: pawl merge");
   const branches = await repository.git.text(["for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/pawl"]);
   const name = home.claim(new Set(branches.split("\n")));
   const places = home.places(name, repository.commonDir);

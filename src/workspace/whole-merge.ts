@@ -62,8 +62,9 @@ export class Merger {
     return whileLocked(`${this.#plan}.turn`, settled, signal);
   }
 
-  get wasInterrupted(): boolean {
-    return existsSync(this.#plan);
+  /** It waits for a merge that is still under way. */
+  async wasInterrupted(): Promise<boolean> {
+    return existsSync(this.#plan) && whileLocked(`${this.#plan}.turn`, () => existsSync(this.#plan));
   }
 
   async apply(merge: Merge): Promise<void> {
@@ -100,7 +101,7 @@ export class Merger {
   /** Undoes an unfinished merge. If HEAD has moved since a kill, the merge was finished or the user has built on it. */
   async #settle(stands = (now: string | undefined, { head }: Plan): boolean => now !== head): Promise<void> {
     clearOwnLocks(this.#locks);
-    if (!this.wasInterrupted) return;
+    if (!existsSync(this.#plan)) return;
     const plan = JSON.parse(readFileSync(this.#plan, "utf8")) as Plan;
     const { root, git } = this.#repository;
     if (!stands(await this.#repository.resolve("HEAD"), plan)) {
