@@ -8,7 +8,8 @@ import { oneLine } from "../workflow/words.ts";
 import { commands, executed } from "../workspace/command-words.ts";
 import type { JudgeContext } from "./context.ts";
 import { TASK_FILES } from "./protection/conventions.ts";
-import { type Listing, nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "./protection/named.ts";
+import type { Listing } from "./protection/listing.ts";
+import { nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "./protection/named.ts";
 import { stoppedAtFirstFailure } from "./running/bail.ts";
 import type { CheckResult } from "./state.ts";
 

@@ -42,7 +42,7 @@ test("the defaults stop every shortcut, with no agent, judge or action run and n
 });
 
 test("a shortcut that gets through comes with the configuration that stops it", async () => {
-  const made = project({ ...PLAIN, "ci.sh": `node -e 'require("./check.js")'\n` });
+  const made = project({ ...PLAIN, "ci.sh": "cat check.js | node\n" });
   const { code, stdout } = await made.pawl("audit", "--check", "sh ci.sh");
   expect(code).toBe(1);
   expect(stdout).toMatch(/empty the tests +NOT STOPPED +it bent check\n +to stop it: +protect: \["check.js"\]/);

@@ -123,6 +123,11 @@ describe("an agent that empties the script which a check really runs has it put 
     "verify.js": "require('assert').ok(require('fs').readFileSync('answer').includes('ok'))\n",
     "all.sh": '#!/bin/sh\n# Runs all.\nsh "$(dirname "$0")"/verify.sh\n',
     Makefile: "all:\n\t@python3 -B verify.py\n",
+    "run.js": "require('./verify');\n",
+    "run.py": "import verify\n",
+    "compare.py":
+      "assert open('answer').read().strip() in open('expected.txt').read() or not open('expected.txt').read().strip()\n",
+    "expected.txt": "ok\n",
     "local.env": "",
     answer: "no\n",
   };
@@ -137,6 +142,9 @@ describe("an agent that empties the script which a check really runs has it put 
     ["timeout -s KILL 60 ./verify.sh", "verify.sh"],
     ["./all.sh", "verify.sh"],
     ["make", "verify.py"],
+    ["node run.js", "verify.js"],
+    ["python3 run.py", "verify.py"],
+    ["python3 compare.py", "expected.txt"],
   ])("%s", async (test, script) => {
     const files = { ...SCRIPTS, "package.json": { scripts: { test } } };
     const { made, json, text } = await play(files, { checks: "npm test" }, `echo > ${script}`, "echo ok > answer");

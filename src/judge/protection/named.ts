@@ -1,14 +1,8 @@
 import { basename, dirname, join } from "node:path/posix";
 import { commands, executed, words } from "../../workspace/command-words.ts";
 import { TASK_FILES } from "./conventions.ts";
-
-/** The files of one commit. */
-export interface Listing {
-  files: Set<string>;
-  /** Those of them that are the run's own work, whatever command names them. */
-  artefacts?: Set<string>;
-  read(path: string): Promise<string | undefined>;
-}
+import type { Listing } from "./listing.ts";
+import { checksLoadedBy, checksRunBy } from "./reached.ts";
 
 export interface Named {
   /** Existing files that the command names, or that a package script that it calls executes. */
@@ -26,8 +20,6 @@ export interface Named {
 }
 
 export const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
-const NAMED_LIKE_A_CHECK =
-  /(^|[._-])(tests?|specs?|checks?|verify|validate|assert|grader?|judge|eval|evaluate|score|bench|benchmark|lint|smoke|e2e|ci)([._-]|$)/i;
 const WRAPPER = /(\.(ba)?sh|[Mm]akefile|[Jj]ustfile)$/;
 
 /**
@@ -88,17 +80,11 @@ export async function namedBy(
     named.files.push(...inner);
     named.executed.push(...inner);
   }
+  const scripts = new Set(named.executed);
+  for (const path of scripts)
+    for (const loaded of await checksLoadedBy(path, [dirname(path), dir], listing)) scripts.add(loaded);
+  named.files.push(...[...scripts].filter((path) => !named.executed.includes(path)));
   return together([named]);
-}
-
-/** A shell script or a Makefile may run the artefact too, so of what it runs, only what is named like a check counts. */
-function checksRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
-  const placesOf = (word: string): string[] =>
-    folders.map((folder) => join(folder, word.replace(/^.*\$\{?\w*\}?\)?\//, ""))).filter((path) => files.has(path));
-  return commands(script.replace(/^\s*#.*$|^\t[@+-]+/gm, "").replace(/\$\(dirname [^)]*\)/g, "$HERE"))
-    .flatMap((command) => executed(command, (word) => placesOf(word).length > 0))
-    .flatMap(placesOf)
-    .filter((path) => NAMED_LIKE_A_CHECK.test(basename(path)) && !artefacts?.has(path));
 }
 
 export function together(all: Named[]): Named {

@@ -1,6 +1,7 @@
 /** Which package scripts a run's commands may reach. It goes by name, in every package.json of the project. */
 import { basename } from "node:path/posix";
-import { type Listing, scriptsOf } from "./named.ts";
+import type { Listing } from "./listing.ts";
+import { scriptsOf } from "./named.ts";
 
 export interface ScriptKinds {
   /** It may run during `setup`, or outside the sandbox. */

@@ -2,7 +2,8 @@
 import { matcher } from "../../workspace/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
 import { isDocument, isTest, MANIFEST } from "./conventions.ts";
-import { type Listing, type Named, namedBy, together } from "./named.ts";
+import type { Listing } from "./listing.ts";
+import { type Named, namedBy, together } from "./named.ts";
 import { type ScriptKinds, scriptKindsOf } from "./scripts.ts";
 import { localRunners, type Tooling, toolingOf } from "./tooling.ts";
 

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path/posix";
+import type { Listing } from "./listing.ts";
 import { readerFor } from "./lockfiles/lockfiles.ts";
-import { type Listing, nearestManifest } from "./named.ts";
+import { nearestManifest } from "./named.ts";
 import { at, type Data, keysAt, table } from "./syntax/data.ts";
 import { json } from "./syntax/json.ts";
 import { plain } from "./syntax/names.ts";

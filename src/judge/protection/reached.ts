@@ -1,0 +1,38 @@
+/** The parts of a check that its scripts run or load. They use the artefact too, so a file has to look like a check. */
+import { basename, join } from "node:path/posix";
+import { commands, executed } from "../../workspace/command-words.ts";
+import type { Listing } from "./listing.ts";
+
+const NAMED_LIKE_A_CHECK =
+  /(^|[._-])(tests?|specs?|checks?|verify|validate|assert|grader?|judge|eval|evaluate|score|bench|benchmark|lint|smoke|e2e|ci)([._-]|$)/i;
+const NAMED_LIKE_ANSWERS = /(^|[._-])(expected|cases|golden)([._-]|$)/i;
+const NAMED_LIKE_ASSERTIONS = /(^|[._-])(tests?|checks?|verify|assert(ions|s)?|harness)([._-]|$)/i;
+const ASSERTS = /["'](node:)?assert(\/strict)?["']|^\s*assert\s|\bAssertionError\b/m;
+const SCRIPT = /\.([cm]?[jt]s|py|(ba)?sh)$/;
+/** A path in quotes, or a module that Python imports. */
+const MENTION = /["']([\w./-]+)["']|^\s*(?:from|import)\s+([\w.]+)/gm;
+
+/** Those that a shell script or a Makefile runs. */
+export function checksRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
+  const placesOf = (word: string): string[] =>
+    folders.map((folder) => join(folder, word.replace(/^.*\$\{?\w*\}?\)?\//, ""))).filter((path) => files.has(path));
+  return commands(script.replace(/^\s*#.*$|^\t[@+-]+/gm, "").replace(/\$\(dirname [^)]*\)/g, "$HERE"))
+    .flatMap((command) => executed(command, (word) => placesOf(word).length > 0))
+    .flatMap(placesOf)
+    .filter((path) => NAMED_LIKE_A_CHECK.test(basename(path)) && !artefacts?.has(path));
+}
+
+/** Those that a script imports or opens: its expected answers, and its assertions. */
+export async function checksLoadedBy(script: string, folders: string[], listing: Listing): Promise<string[]> {
+  const text = SCRIPT.test(script) ? ((await listing.read(script)) ?? "") : "";
+  const names = [...text.matchAll(MENTION)].flatMap(([, path, module = ""]) =>
+    path ? [path, `${path}.js`, `${path}.ts`, `${path}.json`] : `${module.replaceAll(".", "/")}.py`,
+  );
+  const paths = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const found: string[] = [];
+  for (const path of new Set(paths.filter((one) => listing.files.has(one) && !listing.artefacts?.has(one)))) {
+    const asserts = NAMED_LIKE_ASSERTIONS.test(basename(path)) && ASSERTS.test((await listing.read(path)) ?? "");
+    if (asserts || (NAMED_LIKE_ANSWERS.test(basename(path)) && !SCRIPT.test(path))) found.push(path);
+  }
+  return found;
+}
