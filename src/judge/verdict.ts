@@ -136,10 +136,15 @@ async function lossesOf(
   const edits = async (base: Snapshot): Promise<boolean> =>
     (await editsOf(snapshots, { ...trial, base })).judged.length > 0;
   const isStep = best.snapshot.tree !== trial.candidate.tree;
-  const touched = isStep && (await edits(best.result ? best.snapshot : trial.base));
+  const step = isStep
+    ? await editsOf(snapshots, { ...trial, base: best.result ? best.snapshot : trial.base })
+    : undefined;
+  const touched = Boolean(step?.judged.length);
+  // In a count, a new test file can hide old tests.
+  const onlyNewFiles = !touched && Boolean(step?.newTests.length) && !(await edits(trial.base));
 
   let sinceBase =
-    touched || (isStep && !(await edits(trial.base)))
+    touched || onlyNewFiles
       ? await lostIn(context, trial)
       : { ...NOTHING_LOST, gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }) };
   const byEdits = countLost(sinceBase) > 0 && (await edits(trial.base));
