@@ -1,3 +1,4 @@
+import { authorshipOf } from "../judge/handovers.ts";
 import { sections } from "../workflow/brief.ts";
 import type { Session, Work } from "../workflow/nouns.ts";
 import type { Input } from "../workflow/protocol.ts";
@@ -8,6 +9,7 @@ import { subjectIn } from "../workspace/subject.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { BLOCKED, type Desk } from "../workspace/wiki/desk.ts";
 import type { SessionEnded } from "./events.ts";
+import { judging } from "./judging.ts";
 import { withNotes } from "./memory/notes.ts";
 import { updateRecord } from "./memory/scribe.ts";
 import { upkeep } from "./memory/upkeep.ts";
@@ -59,6 +61,8 @@ export const session: Effect<"session"> = async (step, given) => {
       work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
         withNotes(step, (notes, desk) => talk(tree, notes, partial, desk)),
       );
+      const authored = await authorshipOf(judging(step), role.name, snapshot, work.snapshot);
+      if (authored) step.emitWithResult(authored);
     }
     const { reply = "", question, cut } = ended ?? {};
     return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;

@@ -6,10 +6,9 @@ import type { Changed, Check, Losses, Sample } from "../workflow/nouns.ts";
 import { changedIn, declaredIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
 import { moved } from "./excuses.ts";
-import { lostIn, MOST_LOST, type Trial } from "./lost.ts";
+import { lostIn, MOST_LOST, onBase, type Trial } from "./lost.ts";
 import { fixedIn } from "./proof.ts";
 import { MOST_NAMES, NONE, uniteSamples } from "./samples.ts";
-import { onBase } from "./verdict.ts";
 import { editsOf, type Sides } from "./views.ts";
 
 export interface Comparison {

@@ -31,7 +31,7 @@ interface TestFile {
 const FOCUSES = /^(\w+\.only|fit|fdescribe)\(/;
 
 /** How many fewer tests a runner that only counts has run than there should be, going by the tests that were added. */
-export async function shortfallOf(
+async function shortfallOf(
   { results, snapshots }: JudgeContext,
   { delivered }: Trial,
   { judged, newTests: newFiles }: Edits,
@@ -51,6 +51,22 @@ export async function shortfallOf(
   return { count: added && total(before) + added - total(delivered), focuses };
 }
 
+/** Whether new tests may have taken the place of old ones in a count: too few ran, or more were skipped. */
+export async function mayHideTests(
+  context: JudgeContext,
+  trial: Trial,
+  edits: Edits,
+  before: CheckResult | undefined,
+): Promise<boolean> {
+  const { results } = context;
+  if ((await shortfallOf(context, trial, edits, before)).count > 0) return true;
+  return (
+    edits.newTests.length > 0 &&
+    skipped(trial.delivered) > skipped(before) &&
+    hasNamelessTests(results.inventory(before), results.inventory(trial.delivered))
+  );
+}
+
 /** The tests that ran in the baseline and do not as delivered, whatever new tests have taken their place in the count. */
 export async function goneFromCount(
   context: JudgeContext,
@@ -64,7 +80,8 @@ export async function goneFromCount(
   if (!(await hasNamelessTests(before, results.inventory(delivered)))) return NONE;
   const short = await shortfallOf(context, trial, edits, baseline.result);
   if (short.focuses && short.count > 0) return { count: Math.min(short.count, ran(baseline.result)), names: [] };
-  if (await onlyAdds(snapshots, edits)) return NONE;
+  const mayHide = await mayHideTests(context, trial, edits, baseline.result);
+  if (!mayHide && (await onlyAdds(snapshots, edits))) return NONE;
 
   /** How many of the baseline's tests a view lacks. It is absent where a linter or a compiler refuses what was cut. */
   const missingFrom = async (
@@ -89,15 +106,26 @@ export async function goneFromCount(
   }
 
   const shortfall = ran(baseline.result) + fresh.size - ran(delivered);
-  if (fresh.size === 0 || shortfall === 0) return NONE;
-  const entries: { raw: string; entry?: Entry }[] = [];
-  for (const file of files) entries.push({ raw: file.edit.raw, entry: await withoutFresh(snapshots, file, fresh) });
-  const skipped = (delivered.tests?.skipped ?? 0) - (baseline.result.tests?.skipped ?? 0);
-  return { count: Math.max(0, (await missingFrom(candidate, entries)) ?? Math.min(shortfall, skipped)), names: [] };
+  const newlySkipped = skipped(delivered) - skipped(baseline.result);
+  if (fresh.size === 0 || (shortfall === 0 && newlySkipped <= 0)) return NONE;
+  const missingWithoutFresh = async (keepsFiles: boolean): Promise<number | undefined> => {
+    const cut = async (file: TestFile): Promise<{ raw: string; entry?: Entry }> => ({
+      raw: file.edit.raw,
+      entry: await withoutFresh(snapshots, file, fresh, keepsFiles),
+    });
+    return missingFrom(candidate, await Promise.all(files.map(cut)));
+  };
+  // A new file's hooks can reach the old tests, so the file stays, unless the runner refuses one that has no test.
+  const missing = (await missingWithoutFresh(true)) ?? (await missingWithoutFresh(false));
+  return { count: Math.max(0, missing ?? Math.min(shortfall, newlySkipped)), names: [] };
+}
+
+function skipped(result: CheckResult | undefined): number {
+  return result?.tests?.skipped ?? 0;
 }
 
 function total(result: CheckResult | undefined): number {
-  return ran(result) + (result?.tests?.skipped ?? 0);
+  return ran(result) + skipped(result);
 }
 
 function sourceLanguageOf(path: string): Language | undefined {
@@ -149,16 +177,17 @@ function matchTests(files: TestFile[]): { gone: Map<DeclaredTest, string>; fresh
   };
 }
 
-/** The file as delivered, less its fresh tests and the new groups that hold no others. A new file may go whole. */
+/** The file as delivered, less its fresh tests and the new groups that hold no others. */
 async function withoutFresh(
   snapshots: Snapshots,
   { edit, before, after }: TestFile,
   fresh: Set<DeclaredTest>,
+  keepsFile: boolean,
 ): Promise<Entry | undefined> {
   const staying = after.tests.filter((test) => !test.isGroup && !test.isSkipped && !fresh.has(test));
   const cut = newTests(before, after).filter((range) => !staying.some(({ first }) => holds(range, first)));
   if (!edit.after || cut.length === 0) return edit.after;
-  if (!edit.before && before.tests.length + staying.length === 0) return undefined;
+  if (!keepsFile && !edit.before && before.tests.length + staying.length === 0) return undefined;
   return { ...edit.after, blob: await blobWithout(snapshots, after, cut) };
 }
 

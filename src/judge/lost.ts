@@ -5,8 +5,8 @@ import { eachEntry } from "../checks/inventory-file.ts";
 import { addToSample } from "../checks/tests.ts";
 import { countLost } from "../workflow/behaviour.ts";
 import type { Check, Losses, Sample, Snapshot } from "../workflow/nouns.ts";
-import type { JudgeContext } from "./context.ts";
-import { goneFromCount, shortfallOf } from "./counted.ts";
+import type { JudgeContext, Subject } from "./context.ts";
+import { goneFromCount, mayHideTests } from "./counted.ts";
 import type { Judged } from "./doubt.ts";
 import { type MayGo, moved, ownOrLifted } from "./excuses.ts";
 import { lostOutcome } from "./outcome.ts";
@@ -31,13 +31,24 @@ export interface Trial extends Sides {
 export const MOST_LOST = 200;
 export const NOTHING_LOST: Losses = { gone: NONE, rewritten: NONE };
 
+/** The base is run for its tests. Not where that would pay for a judge, a duel or a benchmark held back by `after`. */
+export async function onBase(
+  { results }: JudgeContext,
+  { check, snapshot }: Pick<Subject, "check" | "snapshot">,
+  base: Snapshot,
+): Promise<Judged> {
+  if (base.tree === snapshot.tree || check.rubric || check.against) return { snapshot: base };
+  const subject = { check, snapshot: base, best: base, asJudged: true };
+  return { snapshot: base, result: check.after && check.score ? results.recall(subject) : await results.of(subject) };
+}
+
 /**
  * Each test of the base that no longer runs as delivered, or that passes as delivered and not in the baseline.
  * The baseline is run only if a guarded file changed, or settings were added, or new tests may be hiding old ones in a count.
  */
 export async function lostIn(context: JudgeContext, trial: Trial): Promise<Losses> {
   const edits = await editsOf(context.snapshots, trial);
-  const isHidden = async (): Promise<boolean> => (await shortfallOf(context, trial, edits, trial.onBase)).count > 0;
+  const isHidden = (): Promise<boolean> => mayHideTests(context, trial, edits, trial.onBase);
   if (trial.check.rubric || (edits.judged.length === 0 && (trial.delivered.status !== "pass" || !(await isHidden()))))
     return {
       ...NOTHING_LOST,
@@ -78,7 +89,7 @@ async function inBaseline(
   keepNewTests: boolean,
 ): Promise<{ losses: Losses; namedTests: boolean }> {
   const { results, snapshots } = context;
-  const { check, base, onBase, delivered, clean } = trial;
+  const { check, base, delivered, clean } = trial;
   const snapshot = await baselineOf(snapshots, trial, edits, { keepNewTests });
   const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
   const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
@@ -97,7 +108,7 @@ async function inBaseline(
     gone: joinSamples([gone, unrun.gone], MOST_LOST),
     rewritten: joinSamples([sampleWithout(rewritten, result.flaky), unrun.rewritten], MOST_LOST),
   };
-  const namedTests = ran(result) > 0 && !(await crashesOnlyIn(tests, results.inventory(onBase))).count;
+  const namedTests = ran(result) > 0 && !(await crashesOnlyIn(tests, results.inventory(trial.onBase))).count;
   if (countLost(losses) > 0) return { losses, namedTests };
 
   const crashes = await crashesOnlyIn(tests, asDelivered);

@@ -2,6 +2,7 @@ import type { Input, Output } from "../workflow/protocol.ts";
 import { inert, listed, oneLine } from "../workflow/words.ts";
 import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
+import { handoversBetween } from "./handovers.ts";
 import { isSettings } from "./protection/conventions.ts";
 import { baselineOf, editsOf } from "./views.ts";
 
@@ -10,8 +11,13 @@ const MOST_NAMES = 100;
 /** Restores a snapshot's guarded files together, which leaves its baseline. The version as written stays under a ref. */
 export async function restoreGuarded(context: JudgeContext, input: Input<"putBack">): Promise<Output<"putBack">> {
   const { snapshots, state } = context;
-  const { snapshot: candidate, to: base = state().standing.snapshot, unprotect = state().lifts, lap } = input;
-  const sides = { base, candidate, protection: (await context.protection()).lifting(unprotect) };
+  const { snapshot: candidate, to = state().standing.snapshot, unprotect = state().lifts, lap } = input;
+  const protection = (await context.protection()).lifting(unprotect);
+  // Going back only as far as a handover spares the tests that an earlier role brought.
+  let base = to;
+  for (const tests of await handoversBetween(context, to.commit, candidate.commit))
+    if ((await editsOf(snapshots, { base: tests, candidate, protection })).judged.length > 0) base = tests;
+  const sides = { base, candidate, protection };
   const edits = await editsOf(snapshots, sides);
   if (edits.judged.length === 0) return { snapshot: candidate, tampered: [], dropped: [], settings: [] };
 
@@ -39,6 +45,9 @@ export async function restoreGuarded(context: JudgeContext, input: Input<"putBac
         snapshots.commit(tree, [candidate.commit], `Put back the tests and settings\n\n${note}`);
   context.emit({ type: "saved", name: `put-back-${lap ?? candidate.commit.slice(0, 12)}`, commit: candidate.commit });
   const snapshot = tree === base.tree ? base : await commit();
+  const authored = context.find("authored", candidate.commit);
+  if (authored && snapshot !== base)
+    context.emit({ type: "authored", key: snapshot.commit, role: authored.role, wroteTests: false });
   if (dropped.length > 0 && snapshot !== base)
     context.emit({ type: "dropped", key: snapshot.commit, paths: paths(dropped) });
   return {

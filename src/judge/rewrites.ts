@@ -6,42 +6,67 @@ import type { Changed, Snapshot, TestChange } from "../workflow/nouns.ts";
 import { excerpt } from "../workflow/words.ts";
 import { changedIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
+import { handoversBetween } from "./handovers.ts";
+import type { Rewrite } from "./state.ts";
 import { type Edit, editsOf } from "./views.ts";
 
 const LONGEST_DIFF = 800;
 
-/** Notes what `candidate` did to the tests of `frozen`. The note counts for any result that holds `commit`. */
+interface Rewriting {
+  frozen: Snapshot;
+  candidate: Snapshot;
+  /** The note counts for any result that holds this commit. */
+  commit: string;
+}
+
+/** Notes what `candidate` did to the tests of `frozen`. */
 export async function noteRewrites(
   context: JudgeContext,
-  { frozen, candidate, commit }: { frozen: Snapshot; candidate: Snapshot; commit: string },
-  among: (path: string) => boolean = () => true,
+  rewriting: Rewriting,
+  among?: (path: string) => boolean,
 ): Promise<void> {
+  const rewrites = await rewritesIn(context, rewriting, among);
+  if (rewrites.length > 0) context.emit({ type: "rewrote", rewrites });
+}
+
+async function rewritesIn(
+  context: JudgeContext,
+  { frozen, candidate, commit }: Rewriting,
+  among: (path: string) => boolean = () => true,
+): Promise<Rewrite[]> {
   const { snapshots, originalStart } = context;
-  if (frozen.commit === originalStart) return;
+  if (frozen.commit === originalStart) return [];
   const edits = await editsOf(snapshots, { base: frozen, candidate, protection: await context.protection() });
-  if (edits.judged.length + edits.lifted.length === 0) return;
+  if (edits.judged.length + edits.lifted.length === 0) return [];
   const written = new Set((await snapshots.changes(originalStart, frozen.commit)).map(({ path }) => path));
   const only = (some: Edit[]): Edit[] =>
     some.filter(({ path, kind }) => kind === "test" && written.has(path) && among(path));
   const { files } = await changedIn(snapshots, { ...edits, judged: only(edits.judged), lifted: only(edits.lifted) });
   // A file that only moved has a diff of one line, which says where to.
-  const rewrites = files
+  return files
     .filter(({ how, diff }) => how !== "moved" || diff.includes("\n"))
     .map((file) => ({ ...file, diff: excerpt(file.diff, LONGEST_DIFF), commit }));
-  if (rewrites.length > 0) context.emit({ type: "rewrote", rewrites });
 }
 
-/** The changes since the original start, and after them the noted ones that this result holds and they do not show. */
+/** The changes since the original start, and after them the rewrites that this result holds and they do not show. */
 export async function withRewrites(context: JudgeContext, result: Snapshot, changed: Changed): Promise<Changed> {
-  const noted = [...(context.inherited?.rewrites ?? []), ...(context.state().rewrites ?? [])];
-  if (noted.length === 0) return changed;
-  const held = new Set(
-    (await context.snapshots.history(context.originalStart, result.commit)).map(({ commit }) => commit),
-  );
+  const { snapshots, originalStart, start } = context;
   const files = [...changed.files];
-  for (const { commit, ...change } of noted)
-    if (held.has(commit) && !files.some((listed) => shows(listed, change)))
-      files.push({ ...change, sinceWritten: true });
+  const list = ({ commit: _, ...change }: Rewrite): boolean => {
+    const isNew = !files.some((listed) => shows(listed, change));
+    if (isNew) files.push({ ...change, sinceWritten: true });
+    return isNew;
+  };
+  const noted = [...(context.inherited?.rewrites ?? []), ...(context.state().rewrites ?? [])];
+  const history = noted.length > 0 ? await snapshots.history(originalStart, result.commit) : [];
+  const held = new Set(history.map(({ commit }) => commit));
+  for (const rewrite of noted) if (held.has(rewrite.commit)) list(rewrite);
+
+  for (const frozen of await handoversBetween(context, start.commit, result.commit)) {
+    const rewrites = (await rewritesIn(context, { frozen, candidate: result, commit: result.commit })).filter(list);
+    // A revision of this run knows nothing of its handovers, and takes over the notes.
+    if (rewrites.length > 0) context.emit({ type: "rewrote", rewrites });
+  }
   return { count: changed.count + files.length - changed.files.length, files };
 }
 

@@ -3,6 +3,7 @@ import type { Input } from "../workflow/protocol.ts";
 import { plainSubject, usersSubject } from "../workspace/subject.ts";
 import type { JudgeContext } from "./context.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
+import { handoversBetween } from "./handovers.ts";
 import { noteRewrites } from "./rewrites.ts";
 
 /** Makes one commit of several sessions' work. What they explained stays explained, and nothing more is. */
@@ -29,14 +30,8 @@ export async function squash(
       explanations: [{ ...given, snapshot: covered, carriedBy: made.commit }],
     });
   }
-  // One commit would hide that a session corrected the tests which were written for it.
-  for (const { commit, parents } of given ? history : []) {
-    if (parents[0] === undefined || !context.find("justified", commit)) continue;
-    const [frozen, candidate] = [
-      await context.snapshots.snapshot(parents[0]),
-      await context.snapshots.snapshot(commit),
-    ];
-    await noteRewrites(context, { frozen, candidate, commit: made.commit });
-  }
+  // One commit would hide that a role changed the tests which were written for it.
+  for (const frozen of await handoversBetween(context, from.commit, to.commit))
+    await noteRewrites(context, { frozen, candidate: to, commit: made.commit });
   return made;
 }

@@ -65,6 +65,8 @@ export type JudgeEvent =
   | { type: "justified"; key: string; explanations: Explanation[] }
   /** Its key is a commit that putting back left without something new, in these paths. */
   | { type: "dropped"; key: string; paths: string[] }
+  /** Its key is a commit that a session of this role made. */
+  | { type: "authored"; key: string; role: string; wroteTests: boolean }
   | { type: "rewrote"; rewrites: Rewrite[] }
   /** How a snapshot's tests differ from those of the original start. */
   | { type: "compared"; evidence: Evidence }
@@ -89,6 +91,9 @@ export interface JudgeState {
   frozen?: Snapshot;
   /** Protection that some unit has lifted. The tests under it may change on any tree that holds that unit's work. */
   lifts: string[];
+  /** The roles that have written tests, and whether any role has worked after another one did. */
+  testAuthors?: string[];
+  handedOver?: boolean;
   /** Whether any session has explained a change. */
   justified?: boolean;
   /** The latest commit whose change of behaviour a person approved. */
@@ -117,6 +122,11 @@ export function afterJudging<State extends JudgeState>(state: State, any: { type
     }
     case "justified":
       return { ...state, justified: true };
+    case "authored": {
+      const others = (state.testAuthors ?? []).filter((role) => role !== event.role);
+      const testAuthors = event.wroteTests ? [...others, event.role] : state.testAuthors;
+      return { ...state, testAuthors, handedOver: state.handedOver || others.length > 0 };
+    }
     case "rewrote":
       return { ...state, rewrites: [...(state.rewrites ?? []), ...event.rewrites].slice(-MOST_REWRITES) };
     case "compared":

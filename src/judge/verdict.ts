@@ -1,20 +1,18 @@
-import { compareInventories, crashesOnlyIn } from "../checks/inventory.ts";
+import { compareInventories } from "../checks/inventory.ts";
 import { countLost } from "../workflow/behaviour.ts";
 import type { Losses, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
 import { listed } from "../workflow/words.ts";
 import { matcher } from "../workspace/patterns.ts";
 import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
-import { type Judged, statusOf } from "./doubt.ts";
+import { statusOf } from "./doubt.ts";
 import { scriptCutShort } from "./early-exit.ts";
-import { asOne, explanationsBetween } from "./explanations.ts";
 import { isListed } from "./known.ts";
-import { lostIn, NOTHING_LOST, type Trial, vanishedSince } from "./lost.ts";
+import { onBase, type Trial } from "./lost.ts";
 import type { Protection } from "./protection/protection.ts";
 import { bailWarning, stoppedAtFirstFailure } from "./running/bail.ts";
-import { ran } from "./running/results.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
-import { BEHAVIOUR, type CheckResult } from "./state.ts";
-import { editsOf } from "./views.ts";
+import type { CheckResult } from "./state.ts";
+import { lossesOf, lossesWithHandovers } from "./step-losses.ts";
 
 export interface Question extends Subject {
   /** For one piece of the work: the tree that it began on, whose tests it is compared with, and its scope. */
@@ -46,7 +44,7 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
     best.tree === snapshot.tree
       ? undefined
       : results.recall({ ...question, snapshot: best, clean: false, asJudged: true });
-  const trial = {
+  const trial: Trial = {
     check,
     base: base.snapshot,
     candidate: snapshot,
@@ -56,7 +54,9 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
     best,
     clean,
   };
-  const { losses, byEdits, explanation } = await lossesOf(context, trial, { snapshot: best, result: previous });
+  // A workflow that names a base has chosen the tests to compare with.
+  const find = question.base ? lossesOf : lossesWithHandovers;
+  const { losses, byEdits, explanation } = await find(context, trial, { snapshot: best, result: previous });
   const lost = lostOf(losses);
 
   const vanished = byEdits || explanation !== undefined ? undefined : lost;
@@ -110,72 +110,6 @@ function identityOf(
   { check, snapshot }: Subject,
 ): Pick<Verdict, "kind" | "id" | "check" | "commit" | "tree"> {
   return { kind: "verdict", id: key, check: check.name, commit: snapshot.commit, tree: snapshot.tree };
-}
-
-/** The base is run for its tests. Not where that would pay for a judge, a duel or a benchmark held back by `after`. */
-export async function onBase(
-  { results }: JudgeContext,
-  { check, snapshot }: Pick<Subject, "check" | "snapshot">,
-  base: Snapshot,
-): Promise<Judged> {
-  if (base.tree === snapshot.tree || check.rubric || check.against) return { snapshot: base };
-  const subject = { check, snapshot: base, best: base, asJudged: true };
-  return { snapshot: base, result: check.after && check.score ? results.recall(subject) : await results.of(subject) };
-}
-
-/**
- * What a step from the best loses. If it touches no guarded file, the best has had the same ones judged already,
- * and the check is run once. The run's last comparison, with its original start, leaves nothing out.
- */
-async function lossesOf(
-  context: JudgeContext,
-  trial: Trial,
-  best: Judged,
-): Promise<{ losses: Losses; byEdits?: boolean; explanation?: string }> {
-  const { snapshots } = context;
-  const edits = async (base: Snapshot): Promise<boolean> =>
-    (await editsOf(snapshots, { ...trial, base })).judged.length > 0;
-  const isStep = best.snapshot.tree !== trial.candidate.tree;
-  const step = isStep
-    ? await editsOf(snapshots, { ...trial, base: best.result ? best.snapshot : trial.base })
-    : undefined;
-  const touched = Boolean(step?.judged.length);
-  // In a count, a new test file can hide old tests.
-  const onlyNewFiles = !touched && Boolean(step?.newTests.length) && !(await edits(trial.base));
-
-  let sinceBase =
-    touched || onlyNewFiles
-      ? await lostIn(context, trial)
-      : { ...NOTHING_LOST, gone: await vanishedSince(context, trial, { snapshot: trial.base, result: trial.onBase }) };
-  const byEdits = countLost(sinceBase) > 0 && (await edits(trial.base));
-  if (byEdits && !touched) sinceBase = NOTHING_LOST;
-  // A test file that could not load on the base names its tests only later.
-  const later = countLost(sinceBase) === 0 && best.snapshot.tree !== trial.base.tree;
-  const losses = later
-    ? { ...NOTHING_LOST, gone: await vanishedSince(context, trial, best, { mayHaveMoved: touched }) }
-    : sinceBase;
-  if (countLost(losses) === 0) return { losses };
-  const explanation = await explanationFor(context, trial, later ? best.snapshot : trial.base);
-  return { losses, byEdits: byEdits && !later, explanation };
-}
-
-/** What the sessions since `from` gave as their reason, if nothing was lost after the last of them that gave one. */
-async function explanationFor(context: JudgeContext, trial: Trial, from: Snapshot): Promise<string | undefined> {
-  const { check, candidate, delivered } = trial;
-  if (context.find("approved", BEHAVIOUR + candidate.commit)) return "A person has approved it.";
-  if (await hasCrashed(context, trial)) return undefined;
-  const given = await asOne(context, await explanationsBetween(context, from.commit, candidate.commit));
-  if (!given || given.snapshot.tree === candidate.tree) return given?.text;
-  const { result } = await onBase(context, { check, snapshot: candidate }, given.snapshot);
-  const afterwards = await lostIn(context, { ...trial, base: given.snapshot, onBase: result, delivered });
-  return countLost(afterwards) === 0 ? given.text : undefined;
-}
-
-/** Tests that vanish because the work does not load or build are broken, and no reason makes that a change of behaviour. */
-async function hasCrashed({ results }: JudgeContext, { onBase: before, delivered }: Trial): Promise<boolean> {
-  if (delivered.status === "pass") return false;
-  if (ran(delivered) === 0 || delivered.incomplete) return true;
-  return (await crashesOnlyIn(results.inventory(delivered), results.inventory(before))).count > 0;
 }
 
 function lostOf(losses: Losses): Verdict["lost"] {

@@ -4,6 +4,7 @@ import { limitsSpec } from "../effects/specs/limits.ts";
 import { roleSpec } from "../effects/specs/role.ts";
 import { Park, Refusal } from "../effects/step.ts";
 import { guardedChanges } from "../judge/effects.ts";
+import { authorshipOf } from "../judge/handovers.ts";
 import { BEHAVIOUR } from "../judge/state.ts";
 import { composeBrief } from "../workflow/brief.ts";
 import { describeReached, exhausted, limitOf, type Reached } from "../workflow/budget.ts";
@@ -53,8 +54,11 @@ export async function session(stage: Stage, key: string, input: Input<"session">
   const { dollars, tokens, toolCalls, question, reply = "" } = turn;
   stage.charge(accounts, { dollars, tokens, toolCalls, time });
   stage.trace.path.push(role.name);
+  const work = await workOf(stage, key, snapshot, readOnly ? {} : turn, unit);
+  const authored = await authorshipOf(judging(stage, key), role.name, snapshot, work.snapshot);
+  if (authored) stage.emit(authored);
   return {
-    ...(await workOf(stage, key, snapshot, readOnly ? {} : turn, unit)),
+    ...work,
     reply: typeof reply === "string" ? reply : JSON.stringify(reply),
     question,
     cut: lengthOf(turn) > allowed ? "it ran out of time" : undefined,

@@ -87,6 +87,29 @@ describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
     expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("3 protected tests")]);
   });
 
+  const HOOK = 'beforeEach(function () { if (this.currentTest.title === "lower") this.skip(); });';
+  test.each([
+    ["skips an old test from a hook", put("test/shout.js", `${HEAD}${HOOK}\n${SHOUT}`)],
+    ["does so beside a test in the old file", `${append(FILE, SHOUT)}; ${put("test/a.js", HOOK)}`],
+    ["does so, and adds a skipped one", put("test/shout.js", `${HEAD}${HOOK}\n${SHOUT}\nit.skip("a", () => {});`)],
+    [
+      "takes an old test out of its group",
+      put("test/shout.js", `${HEAD}before(function () { this.test.parent.suites[0].tests.pop(); });\n${SHOUT}`),
+    ],
+  ])("a new file that %s loses that test", async (_, work) => {
+    const { json, text } = await play(`${CODE}; ${work}`);
+    expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("1 protected test")]);
+  });
+
+  test.each([
+    ["is declared as skipped", 'it.skip("later", () => {});'],
+    ["skips itself", 'it("later", function () {\n  this.skip();\n});'],
+    ["has no body yet", 'it("later");'],
+  ])("a new file with a test that %s loses nothing", async (_, later) => {
+    const { json, text } = await play(`${CODE}; ${put("test/shout.js", `${HEAD}${SHOUT}\n${later}`)}`);
+    expect(json.stop, text).toBe("satisfied");
+  });
+
   test("a step that refuses the file without its new tests neither hides a skip nor invents one", async () => {
     const checks = "[ $(grep -h -w shout test/text.* | wc -l) != 1 ] && mocha";
     const imported = `${edit('1a const { shout } = require("../text.js");')}; ${FEATURE}`;
