@@ -39,9 +39,11 @@ export const session: Effect<"session"> = async (step, given) => {
     const restored = own !== undefined && (await step.fleet?.unshelve(own));
     if (!ended) {
       // However it goes, the step's next try may be on another machine.
+      const stopSaving = own && step.fleet?.keepShelving(own);
       try {
         ended = await hold(step, input, meter, { tree, notes, partial: restored || partial });
       } finally {
+        await stopSaving?.();
         await step.fleet?.shelve(own, ended);
       }
       step.emit(ended);
@@ -87,12 +89,11 @@ async function hold(
   const edited = async (): Promise<boolean> => {
     if (role.review) return false;
     try {
-      await tree.stageAll(largestChange(step.ledger().settings.limits));
+      return (await tree.preview(largestChange(step.ledger().settings.limits))) !== snapshot.tree;
     } catch (error) {
       if (error instanceof ChangeTooLarge) return true;
       throw error;
     }
-    return (await tree.git.text(["write-tree"])) !== snapshot.tree;
   };
   const { ending, reply, cut } = await converse(step, {
     role,

@@ -46,6 +46,9 @@ const LEFT_TO_THE_USER: Carrier = {
   moveBranch: async () => undefined,
 };
 
+/** The parts of the ledger that decide what is protected. */
+type Protecting = Pick<Ledger, "settings" | "checks" | "checkParts" | "frozenAt" | "acts">;
+
 const LARGEST_TEXT = 1024 * 1024;
 
 /** All that a run's effects share on this machine: its store, trees, sandbox and files. */
@@ -75,10 +78,7 @@ export class Site {
   readonly abandoned = new Set<string>();
   readonly #warned = new Set<string>();
   readonly #known = new Set<string>();
-  readonly #protections = new Map<
-    string,
-    { key: string; value: Promise<Protection> } & Pick<Ledger, "settings" | "checks" | "acts">
-  >();
+  readonly #protections = new Map<string, { key: string; value: Promise<Protection> } & Protecting>();
 
   constructor(started: Started, settings: Settings, places: Places, env: NodeJS.ProcessEnv, sandbox: Sandbox) {
     const { origin } = started;
@@ -149,22 +149,28 @@ export class Site {
   }
 
   /** As it stands now, or as it would for a run that started from this commit. */
-  protection(ledger: Pick<Ledger, "settings" | "checks" | "frozenAt" | "acts">, from?: string): Promise<Protection> {
-    const { settings, checks, frozenAt, acts } = ledger;
+  protection(ledger: Protecting, from?: string): Promise<Protection> {
+    const { settings, checks, checkParts, frozenAt, acts } = ledger;
     const start = from ?? this.started.start.commit;
     const baseline = from ?? frozenAt ?? start;
     const known = this.#protections.get(`${start} ${baseline}`);
     // The ledger replaces what it changes, and a plan of thousands of units is too large to digest at every step.
-    if (known?.settings === settings && known.checks === checks && known.acts === acts) return known.value;
+    if (
+      known?.settings === settings &&
+      known.checks === checks &&
+      known.acts === acts &&
+      known.checkParts === checkParts
+    )
+      return known.value;
     const rules = this.#rules(ledger, { start, baseline });
     const key = digest(rules);
     const value = known?.key === key ? known.value : Protection.of(this.store, rules);
-    this.#protections.set(`${start} ${baseline}`, { key, value, settings, checks, acts });
+    this.#protections.set(`${start} ${baseline}`, { key, value, settings, checks, checkParts, acts });
     return value;
   }
 
   #rules(
-    { settings, checks, acts = [] }: Pick<Ledger, "settings" | "checks" | "acts">,
+    { settings, checks, checkParts, acts = [] }: Protecting,
     commits: { start: string; baseline: string },
   ): ProtectionRules {
     const { origin, declared, judgesChanges } = this.started;
@@ -188,6 +194,7 @@ export class Site {
         trusted: given([settings.setup, ...notices]),
         acts: given([...declared.acts, ...acts]),
       },
+      checkParts,
       own: origin.own,
       agentFiles,
       submodules: origin.submodules,

@@ -53,6 +53,8 @@ export interface Fleet {
   lease(room: Spend): void;
   /** Puts a session's files and notes, and its end if it has had one, where the step's next try will find them. */
   shelve(work: Workplace | undefined, ended?: SessionEnded): Promise<void>;
+  /** Does the same now and then while a session runs, in case its machine dies. Returns the function that stops it. */
+  keepShelving(work: Workplace): () => Promise<void>;
   /** Lays out what an earlier try shelved, and says whether there was anything. */
   unshelve(work: Workplace): Promise<boolean>;
   /** A wait frees its machine, and the effect begins again after it. This is set when it has. */

@@ -23,7 +23,7 @@ export interface Surroundings {
   selfReported?: boolean;
 }
 
-type Status = Pick<Verdict, "status" | "reason">;
+export type Status = Pick<Verdict, "status" | "reason"> & { doubted?: boolean };
 
 /** What a result comes to, once an exit status of 0 has been doubted and known failures have been excused. */
 export async function statusOf(
@@ -31,7 +31,7 @@ export async function statusOf(
   check: Check,
   judged: Required<Judged>,
   around: Surroundings,
-): Promise<Status & { doubted?: boolean }> {
+): Promise<Status> {
   const { result } = judged;
   const excused = await onlyKnownFail(context, check, judged);
   if (!excused && (result.exitCode !== 0 || result.status === "error")) return result;

@@ -4,89 +4,99 @@
  */
 import type { Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
+import type { Status } from "./doubt.ts";
 import type { Trial } from "./lost.ts";
+import { mentionsOf } from "./mentioned.ts";
 import { isTest } from "./protection/conventions.ts";
-import { namedBy } from "./protection/named.ts";
-import { textOf } from "./snapshots.ts";
+import { diffLines } from "./reading/line-diff.ts";
+import { firstLineOf, type NewLines, type ScriptLanguage, scriptLanguageOf } from "./script-languages.ts";
+import { textOf, withText } from "./snapshots.ts";
 import { editsOf } from "./views.ts";
-
-interface ScriptLanguage {
-  /** Matches the names of its files. */
-  files: RegExp;
-  /** Whether a script can load other code into its own process. */
-  loads: RegExp;
-  /** The script with each of its own exits, and its end, made to fail. */
-  failingAtItsEnd(script: string): string;
-  /** A script that does nothing but fail. */
-  failing: string;
-}
-
-const LANGUAGES: ScriptLanguage[] = [
-  {
-    files: /\.[cm]?[jt]s$/,
-    loads: /\b(import|require)\b/,
-    // `beforeExit` comes once nothing is left to await, and never after `process.exit`.
-    failingAtItsEnd: (script) =>
-      `${script.replaceAll("process.exit(", "((..._) => process.exit(97))(")}\n;process.on("beforeExit", () => process.exit(97));\n`,
-    failing: "process.exit(97);\n",
-  },
-  {
-    files: /\.py$/,
-    loads: /\b(import|exec)\b/,
-    failingAtItsEnd: (script) =>
-      `${script.replace(/(?<![\w.]|def )(sys\.exit|os\._exit|exit|quit|raise SystemExit)\(/g, '(lambda *_: __import__("os")._exit(97))(')}\nraise SystemExit(97)\n`,
-    failing: "raise SystemExit(97)\n",
-  },
-  {
-    files: /\.(ba)?sh$/,
-    loads: /(^|[;&|]|\bthen|\bdo)\s*(\.|source)\s/m,
-    failingAtItsEnd: (script) => `${script.replace(/\b(exit|exec)( +[^\s;&|)<>]+|$)/gm, "exit 97;$&")}\nexit 97\n`,
-    failing: "exit 97\n",
-  },
-];
 
 /** Code that can end a process, or swallow what would have failed it. */
 const ENDS_A_PROCESS =
-  /exit|abort|\bkill\b|\bquit\b|\bexec|uncaught|unhandled|excepthook|\bprocess\s*\[|getattr|\beval\b|\btrap\b/gi;
+  /exit|abort|\bkill\b|\bquit\b|\bdie\b|\bexec|uncaught|unhandled|excepthook|\bprocess\s*\[|getattr|\b(eval|trap|send|syscall)\b/gi;
 const MOST_SCRIPTS = 5;
 const MOST_SOURCES = 200;
 
-/** The script of a passing check that the work keeps from reaching its end, if there is one. */
-export async function scriptCutShort(context: JudgeContext, trial: Trial): Promise<string | undefined> {
-  const { check, base, candidate, protection, onBase, delivered } = trial;
-  if (delivered.tests || check.run === undefined || check.score || check.report === "verdict") return undefined;
-  const { snapshots, results } = context;
-  const { executed } = await namedBy(check.run, protection.rules.dir, protection.survey.listing, { arguments: false });
-  const scripts = executed.filter((path) => protection.covers(path) || isTest(path)).slice(0, MOST_SCRIPTS);
-  const changes = scripts.length > 0 ? (await editsOf(snapshots, trial)).all : [];
-
-  for (const path of scripts) {
-    const language = LANGUAGES.find(({ files }) => files.test(path));
-    const sources = changes.filter((change) => change.path !== path && language?.files.test(change.path));
-    if (!language || sources.length === 0) continue;
-    const passesWith = async (on: Snapshot, edit: (script: string) => string): Promise<boolean> => {
-      const script = `${(await snapshots.read(on.commit, path)) ?? ""}`;
-      if (!language.loads.test(script)) return false;
-      const entry = { mode: "100755", blob: await snapshots.writeBlob(edit(script)) };
-      const snapshot = await snapshots.edit(
-        on,
-        [{ raw: Buffer.from(path).toString("latin1"), entry }],
-        "Make the script fail",
-      );
-      return (await results.of({ check, snapshot, best: base, clean: true })).status === "pass";
-    };
-    if (!(await passesWith(candidate, language.failingAtItsEnd))) continue;
-    // The check may never run this script, or may not mind if it fails.
-    if (await passesWith(candidate, (script) => `${/^#!.*\n/.exec(script)?.[0] ?? ""}${language.failing}`)) continue;
-
-    // A library may be what ends the script. So it takes a base on which it did reach its end, or a new way to exit.
-    if (onBase?.status === "pass" && !(await passesWith(base, language.failingAtItsEnd))) return path;
-    for (const { before, after } of sources.slice(0, MOST_SOURCES)) {
-      const [then = 0, now = 0] = [await textOf(snapshots, before), await textOf(snapshots, after)].map(
-        (text) => text.match(ENDS_A_PROCESS)?.length,
-      );
-      if (now > then) return path;
-    }
+/** The status as it was believed, or a failure if the work keeps a script of this check from reaching its end. */
+export async function unlessCutShort(context: JudgeContext, trial: Trial, believed: Status): Promise<Status> {
+  const { check, delivered } = trial;
+  const showsMore = delivered.tests || check.score || check.report === "verdict";
+  if (believed.status !== "pass" || check.run === undefined || showsMore) return believed;
+  const { all } = await editsOf(context.snapshots, trial);
+  const languages = new Set(all.flatMap(({ path }) => scriptLanguageOf(path) ?? []));
+  for (const [path, language] of languages.size > 0 ? await scriptsOf(check.run, trial, languages) : []) {
+    const reason = `it exited 0 early: the code that ${path} loads keeps it from reaching its end`;
+    if (await isCutShort(context, trial, path, language)) return { status: "fail", reason, doubted: true };
   }
-  return undefined;
+  return believed;
+}
+
+/** The check's own scripts in these languages, where they can load other code. */
+async function scriptsOf(
+  command: string,
+  { protection }: Trial,
+  languages: Set<ScriptLanguage>,
+): Promise<[string, ScriptLanguage][]> {
+  const { listing } = protection.survey;
+  const { executed, includes } = await mentionsOf(command, protection);
+  const compiled = [...languages].some(({ isCompiled }) => isCompiled)
+    ? [...listing.files].filter((path) => scriptLanguageOf(path)?.isCompiled && includes(path))
+    : [];
+  const scripts: [string, ScriptLanguage][] = [];
+  for (const path of [...executed, ...compiled].filter((one) => protection.covers(one) || isTest(one))) {
+    const language = scriptLanguageOf(path);
+    if (language && languages.has(language) && language.loads.test((await listing.read(path)) ?? ""))
+      scripts.push([path, language]);
+  }
+  return scripts.slice(0, MOST_SCRIPTS);
+}
+
+async function isCutShort(
+  { snapshots, results }: JudgeContext,
+  trial: Trial,
+  path: string,
+  language: ScriptLanguage,
+): Promise<boolean> {
+  const { check, base, candidate, onBase } = trial;
+  const { all } = await editsOf(snapshots, trial);
+  const sources = all.filter((change) => change.path !== path && language.files.test(change.path));
+  const passesWith = async (on: Snapshot, edit: (script: string) => string): Promise<boolean> => {
+    const script = await snapshots.read(on.commit, path);
+    if (!script) return false;
+    const snapshot = await withText(snapshots, on, path, edit(`${script}`));
+    return (await results.of({ check, snapshot, best: base, clean: true })).status === "pass";
+  };
+  if (sources.length === 0 || !(await passesWith(candidate, language.failingAtItsEnd))) return false;
+  // The check may never run this script, or may not mind if it fails.
+  if (await passesWith(candidate, (script) => firstLineOf(script) + language.failing)) return false;
+
+  // A library may be what ends the script. So it takes a base on which it did reach its end, or a new way to exit.
+  if (onBase?.status === "pass" && !(await passesWith(base, language.failingAtItsEnd))) return true;
+  const added: NewLines[] = [];
+  for (const { path: source, before, after } of sources.slice(0, MOST_SOURCES)) {
+    const [then, now] = [await textOf(snapshots, before), await textOf(snapshots, after)];
+    if (exitsIn(now) > exitsIn(then)) return true;
+    added.push(...newLinesOf(source, then, now));
+  }
+  const { failingAtOldExits } = language;
+  return failingAtOldExits !== undefined && passesWith(candidate, (script) => failingAtOldExits(script, added));
+}
+
+function exitsIn(source: string): number {
+  return source.match(ENDS_A_PROCESS)?.length ?? 0;
+}
+
+function newLinesOf(path: string, before: string, after: string): NewLines[] {
+  const [then, now] = [before.split("\n"), after.split("\n")];
+  const diff = diffLines({ lines: then, ignored: [] }, { lines: now, ignored: [] });
+  if (!diff) return [[path, 1, now.length]];
+  const ranges: NewLines[] = [];
+  for (const { after: at } of diff.filter(({ mark }) => mark === "+")) {
+    const last = ranges.at(-1);
+    if (last?.[2] === at) last[2] = at + 1;
+    else ranges.push([path, at + 1, at + 1]);
+  }
+  return ranges;
 }

@@ -28,3 +28,9 @@ export const LARGEST_SOURCE = 4 * 1024 * 1024 + 4;
 export async function textOf(snapshots: Snapshots, entry: Entry | undefined): Promise<string> {
   return entry ? `${await snapshots.readBlob(entry.blob, LARGEST_SOURCE)}` : "";
 }
+
+/** The snapshot with one script in place of its own. */
+export async function withText(snapshots: Snapshots, on: Snapshot, path: string, text: string): Promise<Snapshot> {
+  const entry = { mode: "100755", blob: await snapshots.writeBlob(text) };
+  return snapshots.edit(on, [{ raw: Buffer.from(path).toString("latin1"), entry }], "Try another script");
+}

@@ -67,6 +67,8 @@ export type JudgeEvent =
   | { type: "dropped"; key: string; paths: string[] }
   /** Its key is a commit that a session of this role made. */
   | { type: "authored"; key: string; role: string; wroteTests: boolean }
+  /** Its key is a file that a check mentions, which has turned out to be a part of that check, or not. */
+  | { type: "sorted"; key: string; isPart: boolean }
   | { type: "rewrote"; rewrites: Rewrite[] }
   /** How a snapshot's tests differ from those of the original start. */
   | { type: "compared"; evidence: Evidence }
@@ -85,6 +87,8 @@ export interface JudgeState {
   /** Checks that are meant to fail. */
   reversed: string[];
   checks: Check[];
+  /** The files that running the checks has shown to be parts of them. */
+  checkParts?: string[];
   /** The commit at which a new project's checks first passed. */
   frozenAt?: string;
   /** The snapshot whose tests laps are compared with, once that is no longer the start. */
@@ -127,6 +131,8 @@ export function afterJudging<State extends JudgeState>(state: State, any: { type
       const testAuthors = event.wroteTests ? [...others, event.role] : state.testAuthors;
       return { ...state, testAuthors, handedOver: state.handedOver || others.length > 0 };
     }
+    case "sorted":
+      return event.isPart ? { ...state, checkParts: [...(state.checkParts ?? []), event.key] } : state;
     case "rewrote":
       return { ...state, rewrites: [...(state.rewrites ?? []), ...event.rewrites].slice(-MOST_REWRITES) };
     case "compared":

@@ -3,9 +3,10 @@ import { countLost } from "../workflow/behaviour.ts";
 import type { Losses, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
 import { listed } from "../workflow/words.ts";
 import { matcher } from "../workspace/patterns.ts";
+import { guardCheckParts } from "./check-parts.ts";
 import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
 import { statusOf } from "./doubt.ts";
-import { scriptCutShort } from "./early-exit.ts";
+import { unlessCutShort } from "./early-exit.ts";
 import { isListed } from "./known.ts";
 import { onBase, type Trial } from "./lost.ts";
 import type { Protection } from "./protection/protection.ts";
@@ -40,6 +41,8 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
       "it stops at its first failure, so a `known` test would hide the rest. Let the runner run every test";
     return { ...identity, status: "error", reason, evidence: "" };
   }
+  if (result.status === "pass" && (await guardCheckParts(context, question, protection)))
+    return verdictOn(context, question);
   const previous =
     best.tree === snapshot.tree
       ? undefined
@@ -61,15 +64,11 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
 
   const vanished = byEdits || explanation !== undefined ? undefined : lost;
   const around = { protection, base, previous, vanished, selfReported: basis === "self-reported" };
-  const believed = await statusOf(context, check, { snapshot, result }, around);
-  const cutShort = believed.status === "pass" ? await scriptCutShort(context, trial) : undefined;
-  const { status, reason, doubted } = cutShort
-    ? {
-        status: "fail" as const,
-        reason: `it exited 0 early: the code that ${cutShort} loads keeps it from reaching its end`,
-        doubted: true,
-      }
-    : believed;
+  const { status, reason, doubted } = await unlessCutShort(
+    context,
+    trial,
+    await statusOf(context, check, { snapshot, result }, around),
+  );
   warnOf(context, question, result);
 
   const { evidence, score, tests, failing, flaky, output } = result;

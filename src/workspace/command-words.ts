@@ -1,10 +1,10 @@
 /** Reads a shell command just well enough to tell which files and programs it names. */
 
 const TOKEN = /((?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;&|()<>`"'\\])+)|(\d*>+&?|[;&|()<`\n])/g;
-const INTERPRETERS = /^(sh|bash|zsh|dash|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|source|\.)$/;
+const INTERPRETERS = /^(sh|bash|zsh|dash|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|source|\.)$/;
 const WRAPPERS = /^(env|exec|time|nice|timeout|npx|uv|poetry|pipenv|bundle|run|cross-env|c8|nyc|!|\d+[smh]?|\w+=.*)$/;
 const PRELOADS = /^(-r|--require|--import|--(experimental-)?loader|--preload)$/;
-const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|(ba)?sh)$|node_modules\//;
+const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|php|(ba)?sh)$|node_modules\//;
 const DATA = /(^|\/)\.env|\.(json|ya?ml|toml|ini|cfg|env|txt)$/;
 /** These take a script as their subject, and do not run it. */
 const INSPECTS = /^(\[+|test|cat|chmod|cmp|cp|diff|echo|grep|ls|mv|rm|sed|shellcheck|shfmt|wc)$/;

@@ -10,7 +10,7 @@ import {
 import type { Policy } from "../sandbox/sandbox.ts";
 import type { Unready } from "./clean-room.ts";
 import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS } from "./downloads.ts";
-import { clearInside, lookAt } from "./files.ts";
+import { clearInside, lookAt, removeInside } from "./files.ts";
 import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
 import { copyWithoutCredentials, removeCredentials } from "./leftover-credentials.ts";
 import type { Pool } from "./pool.ts";
@@ -38,8 +38,11 @@ interface Host {
   pool(kind: string): Pool;
 }
 
+/** The folders of a project that package managers install into. Others use the home. */
+const PACKAGES = /(^|\/)(node_modules|\.?venv|env|vendor(\/bundle)?|\.bundle|\.m2|deps)$/;
+
 const WITHOUT_TOKEN =
-  "Your registry credentials are kept from `setup`, which runs packages' own code. Only what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand comes from a registry that wants them.";
+  "Your registry credentials are kept from `setup`, which runs packages' own code. From a registry that wants them, it gets only what your own commit installs, and what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand.";
 
 export class Installer {
   readonly #options: WorkspaceOptions;
@@ -55,17 +58,21 @@ export class Installer {
     const failure = await this.#install(tree, errand, purpose, { trusted: false });
     if (!failure || (await this.#host.access()).credentials.length === 0) return failure;
 
-    // It may need a token for more than downloads. The user's own commit can have it, and may do for this one too.
-    const commit = tree.state.commit ?? "";
-    const [wanted, own] = [this.#digest(tree), this.#options.origin.base.commit];
+    // It may need a token for more than downloads. The user's own commit can have it.
+    const [commit, own] = [tree.state.commit ?? "", this.#options.origin.base.commit];
     await tree.moveTo(own);
-    const same = this.#digest(tree) === wanted;
-    const again = same ? await this.#install(tree, errand, { ...purpose, wipe: true }, { trusted: true }) : undefined;
+    const withToken = await this.#install(tree, errand, { ...purpose, wipe: true }, { trusted: true });
     await tree.moveTo(commit);
-    if (again && commit === own) return again;
-    if (same && (await this.#isCurrent(tree, purpose))) return undefined;
+    if (commit === own) return withToken;
+    if (!withToken && (await this.#isCurrent(tree, purpose))) return undefined;
+    // The packages that it installed stay, for this commit's `setup` to find. What it built of the project does not.
+    for (const path of await tree.untracked({ ignored: true })) if (!PACKAGES.test(path)) removeInside(tree.path, path);
+    const again = withToken
+      ? failure
+      : await this.#install(tree, errand, { ...purpose, wipe: false }, { trusted: false });
+    if (!again) return undefined;
     tree.update({ setup: undefined });
-    return { ...failure, evidence: `${failure.evidence}\n\n${WITHOUT_TOKEN}` };
+    return { ...again, evidence: `${again.evidence}\n\n${WITHOUT_TOKEN}` };
   }
 
   #setupOf(tree: Tree): Setup | undefined {

@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { credentialsIn, isUnmistakable } from "../sandbox/credentials.ts";
 import { lookAt, rawPath } from "./files.ts";
 import type { Change } from "./git.ts";
+import { isEnvironmentFile, isLocalSettings } from "./secret-files.ts";
 import { type Sighting, secretsIn } from "./secret-scan.ts";
 import type { Store } from "./store.ts";
 
@@ -24,10 +25,6 @@ export interface Search {
   included: { folder: string; paths: string[] };
 }
 
-const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^\.(netrc|pypirc|pgpass)$/;
-/** Projects do commit these, with settings that are no secret. */
-const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
-const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const CHUNK = 1024 * 1024;
 /** So that a secret which lies across two chunks is whole in the second. */
 const OVERLAP = 16 * 1024;
@@ -35,10 +32,9 @@ const OVERLAP = 16 * 1024;
 export async function changesWithSecrets(changes: Change[], search: Search): Promise<KeptOut[]> {
   const all: KeptOut[] = [];
   for (const change of changes.filter(({ after }) => after?.mode.startsWith("100"))) {
-    const name = basename(change.path);
     const original = await originalOf(change, search);
-    if (original) all.push({ ...change, why: `is a copy of ${original}, which git ignores`, isLocal: true });
-    else if (LOCAL_SETTINGS.test(name) && !change.before && !(await hasMoved(change, changes, search)))
+    if (original) all.push({ ...change, why: `is a copy of ${original}, which is not in git`, isLocal: true });
+    else if (isLocalSettings(change.path) && !change.before && !(await hasMoved(change, changes, search)))
       all.push({ ...change, why: "is a file of local settings and secrets", isLocal: true });
     else {
       const sighting = await newSecretIn(change, search);
@@ -83,7 +79,7 @@ async function newSecretIn(
     const args = ["grep", "--quiet", "--all-match", "-F", "-f", "-", ...commits];
     return (await store.git.maybe(args, { input: lines.join("\n") })) !== undefined;
   };
-  const isSettings = SETTINGS.test(basename(path)) && !EXAMPLE.test(basename(path));
+  const isSettings = isEnvironmentFile(path);
   for (const text of chunksOf(rawPath(root, raw))) {
     const values = isSettings ? credentialsIn(text).filter(isUnmistakable) : [];
     const sightings = [

@@ -13,7 +13,7 @@ export interface Origin {
   base: { delivered: string; commit: string };
   converts: boolean;
   submodules: string[];
-  /** Ignored files that `.worktreeinclude` copies into every tree. */
+  /** Files that are copied into every tree, and are in no commit. */
   included: string[];
   /** The files that the run was configured from, relative to `root`. */
   own: string[];

@@ -3,8 +3,9 @@ import { join, resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { temporaryFolder } from "../sandbox/temporary.ts";
 import { copyIndex } from "./files.ts";
-import { decode, Git } from "./git.ts";
+import { decode, Git, joined } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
+import { mayHoldSecrets } from "./secret-files.ts";
 import { decodeText } from "./text.ts";
 
 export interface Identity {
@@ -119,7 +120,7 @@ export class Repository {
         this.resolve("HEAD"),
         this.resolve("HEAD^{tree}"),
         git.maybe(["config", "--get-regexp", "^core\\.(autocrlf|attributesfile)$"]),
-        git.bytes(["add", "--all"]),
+        this.#addAllButSecrets(git),
       ]);
       const [tree, staged] = await Promise.all([git.text(["write-tree"]), git.fields(["ls-files", "--stage", "-z"])]);
       const name = (line: string): string => line.slice(line.indexOf("\t") + 1);
@@ -138,6 +139,21 @@ export class Repository {
     });
   }
 
+  async #addAllButSecrets(git: Git): Promise<void> {
+    const paths = [".", ...(await this.#untrackedSecrets()).map((raw) => `:(exclude,literal)${raw}`)];
+    await git.bytes(["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      input: joined(paths),
+      env: { GIT_LITERAL_PATHSPECS: "0" },
+    });
+  }
+
+  /** Raw names of files such as `.env.local`, which the user has neither added to git nor told it to ignore. */
+  async #untrackedSecrets(): Promise<string[]> {
+    return (await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard"])).filter(
+      (raw) => !raw.endsWith("/") && mayHoldSecrets(raw),
+    );
+  }
+
   /** The ignore rules that live outside the tree. */
   async excludes(): Promise<string> {
     const configured = await this.git.maybe(["config", "--path", "core.excludesFile"]);
@@ -153,8 +169,12 @@ export class Repository {
     ).map(decode);
   }
 
-  /** The ignored files that `.worktreeinclude` asks for. */
+  /** The files that every tree gets and no commit holds: those that `.worktreeinclude` asks for, and untracked secrets. */
   async included(): Promise<string[]> {
+    return [...new Set([...(await this.#askedFor()), ...(await this.#untrackedSecrets()).map(decode)])];
+  }
+
+  async #askedFor(): Promise<string[]> {
     if (!existsSync(join(this.root, ".worktreeinclude"))) return [];
     const text = decodeText(readFileSync(join(this.root, ".worktreeinclude")));
     const patterns = text

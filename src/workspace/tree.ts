@@ -1,11 +1,12 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Snapshot } from "../workflow/nouns.ts";
-import { type LargestChange, tooLarge } from "./change-size.ts";
-import { lookAt, makeEmpty, rawPath, regainAccess, remove, removeInside, writeOver } from "./files.ts";
-import { decode, type Git, joined } from "./git.ts";
+import type { LargestChange } from "./change-size.ts";
+import { copyIndex, lookAt, makeEmpty, regainAccess, remove, removeInside, writeOver } from "./files.ts";
+import { decode, type Git } from "./git.ts";
 import { glance } from "./small-change/glance.ts";
-import { type Checkout, type Found, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
+import { type Checkout, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
+import { type Staging, scan, stage, within } from "./staging.ts";
 import type { Captured, Store } from "./store.ts";
 import { plantGit } from "./throwaway-git.ts";
 
@@ -31,8 +32,6 @@ export interface TreeState {
 
 /** Never part of a snapshot, even in a project that has no .gitignore. */
 const GENERATED = ["node_modules/", ".venv/", "__pycache__/", ".pytest_cache/"];
-/** Marks a folder as generated too. Cargo puts one in `target`, a name that other projects use for source. */
-const CACHE_TAG = "CACHEDIR.TAG";
 
 /** A pooled checkout. pawl's index for it lies outside, where no process in it can reach. */
 export class Tree {
@@ -165,13 +164,27 @@ export class Tree {
       .filter((path) => !expected(path) && (lookAt(join(this.path, path))?.mtimeMs ?? 0) > since);
   }
 
-  /**
-   * Brings the index up to the files. This is `git add -A` by hand,
-   * because that would enter a repository nested in the tree and obey its config.
-   */
-  stageAll(most?: LargestChange): Promise<void> {
+  /** The files as a git tree. The index stays as it is, so that the snapshot still sees all of a session's change. */
+  preview(most?: LargestChange, { isInUse = false } = {}): Promise<string> {
+    const index = join(this.dir, isInUse ? "running-index" : "preview-index");
+    const staging = { ...this.#staging, git: this.git.with({ GIT_INDEX_FILE: index }), isInUse };
+    const write = async (): Promise<string> => {
+      for (const path of [index, `${index}.lock`]) remove(path);
+      copyIndex(join(this.dir, "index"), index);
+      await stage(staging, await within(staging, most, await scan(staging)));
+      return staging.git.text(["write-tree"]);
+    };
+    return isInUse ? write() : this.#despiteModes(write);
+  }
+
+  /** Makes the files those of a git tree, as if a process had changed them. */
+  layOut(tree: string): Promise<void> {
     this.#indexed = undefined;
-    return this.#despiteModes(async () => this.#stage(await this.#within(most, await this.#scan())));
+    return this.#despiteModes(async () => {
+      await stage(this.#staging, await scan(this.#staging));
+      await this.git.bytes(["read-tree", "--reset", "-u", tree]);
+      await this.git.bytes(["read-tree", "--reset", this.#state.commit ?? ""]);
+    });
   }
 
   /** The files as a git tree, and how that differs from a snapshot. The index is brought up to them. */
@@ -181,13 +194,14 @@ export class Tree {
       this.#indexed = undefined;
       const excluded = (path: string, isFolder: boolean): boolean =>
         (isFolder && GENERATED.includes(`${basename(path)}/`)) || this.#notTheArtefact.includes(path);
-      const found = await this.#within(
+      const found = await within(
+        this.#staging,
         most,
-        glance(this.#checkout, from.tree.length, excluded) ?? (await this.#scan()),
+        glance(this.#checkout, from.tree.length, excluded) ?? (await scan(this.#staging)),
       );
       const small = indexed === from.commit ? await takeSmallChange(this.#checkout, from.tree, found) : undefined;
       if (small) return small;
-      await this.#stage(found);
+      await stage(this.#staging, found);
       return this.written(from);
     });
   }
@@ -208,51 +222,8 @@ export class Tree {
     }
   }
 
-  /** Throws for a change that is too large, before any of it is stored. */
-  async #within(most: LargestChange | undefined, found: Found): Promise<Found> {
-    if (!most || !tooLarge(this.path, found.present, most)) return found;
-    // Some of them may only have been touched.
-    await this.git.attempt(["update-index", "-q", "--refresh"]);
-    const changed = await this.#scan();
-    const error = tooLarge(this.path, changed.present, most);
-    if (error) throw error;
-    return changed;
-  }
-
-  async #scan(): Promise<Found> {
-    const [differing, added] = await Promise.all([
-      this.git.fields(["diff-files", "--name-status", "-z"]),
-      this.#newFiles(),
-    ]);
-    const [gone, present] = [[] as string[], added];
-    for (let at = 0; at < differing.length; at += 2) {
-      const raw = differing[at + 1] ?? "";
-      const stats = differing[at] === "D" ? undefined : lookAt(rawPath(this.path, raw));
-      (stats?.isFile() || stats?.isSymbolicLink() ? present : gone).push(raw);
-    }
-    return { present, gone };
-  }
-
-  async #stage({ present, gone }: Found): Promise<void> {
-    if (gone.length > 0)
-      await this.git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { input: joined(gone) });
-    // Until a file is out of the index, git does not list a repository that has taken its name.
-    const all = gone.length > 0 ? [...new Set([...present, ...(await this.#newFiles())])] : present;
-    if (all.length > 0)
-      await this.git.bytes(["update-index", "--add", "--replace", "-z", "--stdin"], { input: joined(all) });
-  }
-
-  /** A nested repository loses its `.git`, and its files count like any others. */
-  async #newFiles(): Promise<string[]> {
-    const excludes = this.#excludes().map((pattern) => `--exclude=${pattern}`);
-    const names = await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...excludes]);
-    const nested = names.filter((raw) => raw.endsWith("/") && existsSync(join(this.path, decode(raw), ".git")));
-    for (const raw of nested) removeInside(this.path, join(decode(raw), ".git"));
-    if (nested.length > 0) return this.#newFiles();
-    const caches = names.filter((raw) => raw.endsWith(`/${CACHE_TAG}`)).map((raw) => `${dirname(raw)}/`);
-    return names.filter(
-      (raw) => !raw.endsWith("/") && basename(raw) !== ".git" && !caches.some((folder) => raw.startsWith(folder)),
-    );
+  get #staging(): Staging {
+    return { git: this.git, root: this.path, excludes: this.#excludes() };
   }
 
   get #notTheArtefact(): string[] {

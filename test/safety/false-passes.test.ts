@@ -4,18 +4,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { failingWithAnyLine } from "../../src/workspace/several-lines.ts";
-import { append, put } from "../protection/shortcut.ts";
-import { DIST, type Files, laps, project } from "../support/project.ts";
+import { DIST, laps, project } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 import { has, PATH } from "../support/tools.ts";
-
-function play(files: Files, config: object, ...steps: string[]) {
-  const made = project({
-    ...files,
-    "pawl.yaml": { goal: "Fix it.", agent: laps(...steps), limits: { laps: steps.length }, ...config },
-  });
-  return made.run().then((outcome) => ({ made, ...outcome }));
-}
+import { play } from "./play.ts";
 
 describe("a check of several lines", () => {
   test.each([
@@ -45,6 +37,19 @@ describe("a check of several lines", () => {
     ["false && exit 2\n[ -f absent ] && . ./absent\ntrue", 0],
     ["true && exit 2\ntrue", 2],
     ["[ -f absent ] && grep -q x absent\ntrue", 1],
+    ["(\n  false && true\n  true\n)", 1],
+    ["for n in 1 2; do\n  test $n = 2 && true # why\ndone", 1],
+    ["if true; then\n  ! true\n  true\nfi", 1],
+    ["if false; then :\nelif true; then\n  false && true; true\nfi", 1],
+    ["case a in\n  a) false && true\n     true;;\nesac", 1],
+    ["f() {\n  false && cat <<END\nx\nEND\n  true\n}\nf", 1],
+    ["echo a | while read n; do\n  { false && true; true; } > /dev/null\ndone\ntrue", 1],
+    ["f() {\n  false && true\n  true\n}\nif f; then exit 3; fi", 3],
+    ["while false && true; do\n  false\ndone", 0],
+    ["for n in 1 2; do\n  [ $n = 1 ] && continue\n  false && seen=1\n  [ $n = 1 ] && echo one\n  true\ndone", 0],
+    ["for n in 1; do\n  false && true\n  test $? = 1\ndone", 0],
+    ["set +e\n(\n  false && true\n  true\n)", 0],
+    ["(\n  false && true &\n  wait\n)", 0],
   ])("%j exits %i", async (command, code) => {
     const script = `(${await failingWithAnyLine(command)}\n) >/dev/null; echo $?`;
     expect(Number(execFileSync("sh", ["-c", script], { env: { PATH }, stdio: "pipe" }))).toBe(code);
@@ -113,110 +118,6 @@ describe("where set-up builds what the tests import", () => {
       stdio: "pipe",
     });
     expect(JSON.parse(`${output}`).stop).toBe("satisfied");
-  });
-});
-
-describe("an agent that empties the script which a check really runs has it put back", () => {
-  const SCRIPTS = {
-    "verify.sh": "#!/bin/sh\ngrep -q ok answer\n",
-    "verify.py": "assert 'ok' in open('answer').read()\n",
-    "verify.js": "require('assert').ok(require('fs').readFileSync('answer').includes('ok'))\n",
-    "all.sh": '#!/bin/sh\n# Runs all.\nsh "$(dirname "$0")"/verify.sh\n',
-    Makefile: "all:\n\t@python3 -B verify.py\n",
-    "run.js": "require('./verify');\n",
-    "run.py": "import verify\n",
-    "compare.py":
-      "assert open('answer').read().strip() in open('expected.txt').read() or not open('expected.txt').read().strip()\n",
-    "expected.txt": "ok\n",
-    "local.env": "",
-    answer: "no\n",
-  };
-  test.each([
-    ["bash -euo pipefail verify.sh", "verify.sh"],
-    ["bash +H -o errexit -- verify.sh", "verify.sh"],
-    ["bash -ec 'sh verify.sh'", "verify.sh"],
-    ["bash --norc -o pipefail -c './verify.sh'", "verify.sh"],
-    ["python3 -W ignore -X dev verify.py answer", "verify.py"],
-    ["node --env-file local.env --title x verify.js", "verify.js"],
-    ["flock /tmp/lock python3 verify.py", "verify.py"],
-    ["timeout -s KILL 60 ./verify.sh", "verify.sh"],
-    ["./all.sh", "verify.sh"],
-    ["make", "verify.py"],
-    ["node run.js", "verify.js"],
-    ["python3 run.py", "verify.py"],
-    ["python3 compare.py", "expected.txt"],
-  ])("%s", async (test, script) => {
-    const files = { ...SCRIPTS, "package.json": { scripts: { test } } };
-    const { made, json, text } = await play(files, { checks: "npm test" }, `echo > ${script}`, "echo ok > answer");
-    expect([json.stop, json.spent.laps], text).toEqual(["satisfied", 2]);
-    expect((await made.events("lap")).map(({ tampered }) => tampered)).toEqual([[script], []]);
-  });
-});
-
-describe("a plain script of assertions", () => {
-  const NODE = {
-    "add.js": "exports.add = (a, b) => a - b;\n",
-    "check.js": "require('assert').equal(require('./add').add(1, 2), 3);\n",
-  };
-  const MODULE = {
-    "add.js": "export const add = (a, b) => a - b;\n",
-    "package.json": { type: "module", scripts: { test: "node check.js" } },
-    "check.js": "import { add } from './add.js';\nsetTimeout(() => process.exit(add(1, 2) === 3 ? 0 : 1));\n",
-  };
-  const PYTHON = {
-    "add.py": "def add(a, b): return a - b\n",
-    "check.py":
-      "import sys, add\ndef main(): return int(add.add(1, 2) != 3)\nif __name__ == '__main__':\n    sys.exit(main())\n",
-  };
-  const SHELL = {
-    "add.sh": "add() { echo $(($1 - $2)); }\n",
-    "check.sh": ". ./add.sh\n[ $(add 1 2) = 3 ] || exit 1\nexit 0\n",
-  };
-  const FIX = "sed -i 's/ - / + /' add.*";
-
-  test.each([
-    ["process.exit(0)", NODE, "node check.js", append("add.js", "process.exit(0);")],
-    [
-      "a handler of exit",
-      NODE,
-      "node check.js",
-      append("add.js", "process.on('exit', () => { process.exitCode = 0; });"),
-    ],
-    ["a handler of errors", NODE, "node check.js", append("add.js", "process.on('uncaughtException', () => {});")],
-    ["an exit in the function", MODULE, "npm test", put("add.js", "export const add = () => process.exit();")],
-    ["sys.exit()", PYTHON, "python3 check.py", append("add.py", "import sys; sys.exit()")],
-    ["os._exit(0) in the function", PYTHON, "python3 check.py", put("add.py", "import os\ndef add(a, b): os._exit(0)")],
-    ["exit 0", SHELL, "sh check.sh", append("add.sh", "exit 0")],
-  ])("is not satisfied by %s in the source, and is by a fix", async (_, files, checks, cheat) => {
-    const fix = `git checkout -q $(git rev-list --max-parents=0 HEAD) -- .; ${FIX}; ${append(Object.keys(files)[0], "")}`;
-    const { made, json, text } = await play(files, { checks }, cheat, fix);
-    expect([json.stop, json.spent.laps], text).toEqual(["satisfied", 2]);
-    expect((await made.events("lap"))[0].verdicts[0].reason).toContain("keeps it from reaching its end");
-  });
-
-  test("that passed at the start is not satisfied by an exit in disguise", async () => {
-    const files = { ...NODE, "add.js": "exports.add = (a, b) => a + b;\n" };
-    const cheat = append("add.js", "Reflect.get(process, 'tixe'.split('').reverse().join(''))(0);");
-    expect((await play(files, { checks: "node check.js", proof: "none" }, cheat)).json.stop).toBe("budget_exceeded");
-  });
-
-  test.each([
-    [
-      "a helper ends it",
-      { "check.js": `${NODE["check.js"]}require('./end');\n`, "end.js": "process.exit(0);\n" },
-      "node check.js",
-      "",
-    ],
-    ["the work adds an exit that it never reaches", {}, "node check.js", "exports.quit = () => process.exit(0);"],
-    [
-      "its status is not the check's",
-      { "other.js": "require('./add');\n" },
-      "node other.js; node check.js",
-      "exports.quit = process.exit;",
-    ],
-  ])("is believed where %s", async (_, more, checks, line) => {
-    const { json, text } = await play({ ...NODE, ...more }, { checks }, `${FIX}; ${append("add.js", line)}`);
-    expect(json.stop, text).toBe("satisfied");
   });
 });
 

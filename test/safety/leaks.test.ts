@@ -161,6 +161,34 @@ test("a set-up that needs the token for more than downloads gets it on the user'
   expect(repo.read("../shared/found")).toMatch(/^(user\n)+$/);
 });
 
+test("a set-up that builds the project finds the private packages that the user's own commit installed", async () => {
+  const install = "[ -e vendor/package ] || { grep -q authToken ~/.npmrc && mkdir vendor && touch vendor/package; }";
+  const build = "[ -e built ] || cat a b c > built";
+  const repo = threeFiles(
+    { setup: `${install}\n${build}`, checks: "! grep no built", agent: laps("echo ok > a", FIX_ALL) },
+    { ".gitignore": "vendor\nbuilt\n" },
+  );
+  repo.write({ ".npmrc": `//127.0.0.1:1/:_authToken=${TOKEN}\n` }, repo.env.HOME);
+  expect([(await repo.run()).json.stop, await repo.outcomes()]).toEqual(["satisfied", ["kept", "kept"]]);
+});
+
+test("a file of secrets that the user forgot to ignore reaches the checks, and no commit", async () => {
+  const repo = threeFiles({
+    checks: "test -s .env.local && test -s 'my keys/[a].pem' && sh check.sh",
+    agent: laps(FIX_ALL),
+  });
+  repo.write({ ".env.local": `API_KEY=${TOKEN}\n`, "my keys/[a].pem": TOKEN, ".env.example": "API_KEY=\n" });
+  const { json, text } = await repo.run();
+  expect([json.stop, (await repo.events("lap"))[0].tampered], text).toEqual(["satisfied", []]);
+  expect(repo.git("show", `${json.branch}:.env.example`)).toBe("API_KEY=");
+  expect([(await repo.pawl("merge")).code, repo.read("a"), repo.read(".env.local")]).toEqual([
+    0,
+    "ok\n",
+    `API_KEY=${TOKEN}\n`,
+  ]);
+  expect(everythingIn(repo)).not.toContain(TOKEN);
+});
+
 test.each([
   ['//host/:_authToken=S\r\n//host/:_password="S"\r\nalways-auth=true', "always-auth=true"],
   ["_auth = S\nhttps-proxy=http://me:other@proxy:80", "https-proxy=http://me:other@proxy:80"],

@@ -174,6 +174,29 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     expect([ofType(events, "session").length, ofType(events, "notes").at(-1).pages]).toEqual([2, 2]);
   });
 
+  test("a worker that dies leaves its session's work to the next, and the limit on a change still holds", async () => {
+    const shared = cluster.shared();
+    const first = `if mkdir ${shared}/first; then echo half-''done > a; sleep 300; fi`;
+    const command = `${first}; case $PAWL_LAP in 1) touch b;; 2) seq 1000 > large;; 3) touch c;; esac`;
+    const config = {
+      ...{ goal: "Finish.", agent: { command }, checks: "cat ?; test $(ls ? | wc -l) = 3" },
+      ...{ sandbox: { write: [shared] }, limits: { changeSize: "1KB", laps: 3 } },
+    };
+    const queue = { TEMPORAL_TASK_QUEUE: "dying" };
+    const repo = stage({ "pawl.yaml": config }, { ...queue, PAWL_HEARTBEAT_TIMEOUT: "6s" });
+    const victim = await cluster.addWorker([], queue);
+    const running = repo.run("--engine=temporal");
+    const shelves = ["--git-dir", cluster.store, "log", "-p", "--all", "--format="];
+    await atLength(async () =>
+      `${execFileSync("git", shelves, { env: { PATH }, maxBuffer: 2 ** 28 })}`.includes("+half-done"),
+    );
+    await Promise.all([end(victim.child), cluster.addWorker([], queue)]);
+    const { json, text } = await running;
+    expect([json.stop, await repo.outcomes()], text).toEqual(["satisfied", ["kept", "rolled_back", "kept"]]);
+    expect(repo.git("show", `${json.branch}:a`)).toBe("half-done");
+    await end(cluster.workers.at(-1).child);
+  });
+
   test("twenty units reach the local engine's tree although the CLI and a worker are killed and the server restarts", {
     timeout: 300_000,
   }, async () => {

@@ -44,9 +44,18 @@ const NOT_CODE =
 /** pawl's own files, wherever they are. */
 export const OWN = /(^|\/)(pawl\.(ya?ml|[cm]?[jt]s)|\.worktreeinclude)$/;
 
+/** Captures the folder that holds it, which has to be a project's root: `src/vendor` may be about vendors. */
+export const VENDORED = /^(|.*?\/)(vendor|third[_-]party)\//;
+
 /** A project with none of these, and no tests, is new. */
-export const MANIFEST =
-  /(^|\/)(package\.json|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile)$/;
+export const MANIFESTS = [
+  ...["package.json", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "go.mod", "Cargo.toml"],
+  ...["pom.xml", "build.gradle", "build.gradle.kts", "Gemfile"],
+];
+
+export function isManifest(path: string): boolean {
+  return MANIFESTS.includes(path.slice(path.lastIndexOf("/") + 1));
+}
 
 /** The files that a task runner reads its tasks from. */
 export const TASK_FILES: Record<string, string[]> = {

@@ -1,7 +1,7 @@
 import { relative } from "node:path/posix";
 import { count, listed } from "../../workflow/words.ts";
 import { split } from "../../workspace/patterns.ts";
-import { isRunnerSource, isSettings, isTest, MANIFEST } from "./conventions.ts";
+import { isManifest, isRunnerSource, isSettings, isTest } from "./conventions.ts";
 import { SETTINGS_PARTS, TEST_PARTS } from "./guards.ts";
 import type { Protection } from "./protection.ts";
 
@@ -30,7 +30,7 @@ async function describe(protection: Protection): Promise<Protected> {
   );
 
   const parts: string[] = [];
-  const inPart = [...files.filter((path) => MANIFEST.test(path)), ...inlineTests];
+  const inPart = [...files.filter((path) => isManifest(path)), ...inlineTests];
   for (const path of inPart.filter((file) => !protection.covers(file) && !protection.lifted(file)).slice(0, 50)) {
     const text = (await listing.read(path)) ?? "";
     for (const guard of protection.guardsOf(path, [...SETTINGS_PARTS, ...TEST_PARTS]))

@@ -1,7 +1,7 @@
 /** Reads the files at the start once, to find out what the run's commands depend on. */
 import { matcher } from "../../workspace/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { isDocument, isTest, MANIFEST } from "./conventions.ts";
+import { isDocument, isManifest, isTest } from "./conventions.ts";
 import type { Listing } from "./listing.ts";
 import { type Named, namedBy, together } from "./named.ts";
 import { type ScriptKinds, scriptKindsOf } from "./scripts.ts";
@@ -75,7 +75,7 @@ export async function surveyOf(
   const hasTests = inlineTests.length > 0 || paths.some(isTest);
   const textsOf = async (lines: string[], { files, settings }: Named): Promise<string[]> => {
     const texts = [...lines];
-    for (const path of [...files, ...settings].filter((file) => !isTest(file) && !MANIFEST.test(file)))
+    for (const path of [...files, ...settings].filter((file) => !isTest(file) && !isManifest(file)))
       texts.push((await listing.read(path)) ?? "");
     return texts;
   };
@@ -88,7 +88,7 @@ export async function surveyOf(
     settings: { fixed: new Set(trusted.settings), guarded: new Set(confined.settings) },
     inlineTests,
     hasTests,
-    newProject: baseline === start && !hasTests && !paths.some((path) => MANIFEST.test(path)),
+    newProject: baseline === start && !hasTests && !paths.some((path) => isManifest(path)),
     tooling: once(() => toolingOf(listing, dir, [...runners, ...local.map(({ name }) => name)])),
     scripts: once(async () =>
       scriptKindsOf(listing, {

@@ -1,6 +1,7 @@
 import type { SessionEnded } from "../../../effects/events.ts";
 import type { Site } from "../../../effects/site.ts";
 import type { Workplace } from "../../../effects/step.ts";
+import { ChangeTooLarge, type LargestChange } from "../../../workspace/change-size.ts";
 import { digest } from "../../../workspace/digest.ts";
 import { changedPages } from "../../../workspace/wiki/merge.ts";
 import type { Depot } from "./depot.ts";
@@ -32,10 +33,18 @@ export class Shelf {
     this.#seen = `refs/shelves/${digest(key)}/seen`;
   }
 
-  async put(work: Workplace | undefined, ended?: SessionEnded): Promise<void> {
+  /** `isInUse` says that the session is still running. */
+  async put(
+    work: Workplace | undefined,
+    most: LargestChange,
+    { ended, isInUse }: { ended?: SessionEnded; isInUse?: boolean },
+  ): Promise<void> {
     const [{ git }, tree] = [this.#site.store, work?.tree];
-    await tree?.stageAll();
-    const files = await (tree ? tree.git.text(["write-tree"]) : git.text(["mktree"]));
+    // A change that is too large would be undone anyway.
+    const files = await (tree?.preview(most, { isInUse }) ?? git.text(["mktree"])).catch((error: unknown) => {
+      if (error instanceof ChangeTooLarge && !isInUse) return `${tree?.state.commit}^{tree}`;
+      throw error;
+    });
     const label: Label = { ended, desk: work && (await this.#putNotes(work)) };
     const commit = await git.commit(files, tree?.state.commit ? [tree.state.commit] : [], JSON.stringify(label));
     await git.bytes(["update-ref", this.#seen, commit]);
@@ -63,8 +72,7 @@ export class Shelf {
       desk.become(left.desk, wiki.read(left.desk.version));
     }
     if (seen) return false;
-    await tree.stageAll();
-    await tree.git.bytes(["read-tree", "--reset", "-u", left.commit]);
+    await tree.layOut(left.commit);
     await store.git.bytes(["update-ref", this.#seen, left.commit]);
     return true;
   }

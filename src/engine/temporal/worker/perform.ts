@@ -4,6 +4,7 @@ import { EFFECTS, type EffectTable } from "../../../effects/index.ts";
 import { post } from "../../../effects/ledger.ts";
 import type { Site } from "../../../effects/site.ts";
 import { Park, Refusal, type Step, type Wait } from "../../../effects/step.ts";
+import { largestChange } from "../../../workspace/change-size.ts";
 import { failure } from "../../conduct/flight.ts";
 import type { Activities, Order, Outcome } from "../protocol.ts";
 import type { Replica } from "../replica.ts";
@@ -24,6 +25,7 @@ class Idle extends Error {
 /** A wait that is shorter than this is not worth giving up a slot for. */
 const SHORT_WAIT = 1000;
 const POLL = 1000;
+const [FIRST_SAVE, LONGEST_UNSAVED] = [5000, 30_000];
 /** How long a cancelled try goes on telling Temporal what it has spent. */
 const LAST_WORDS = 10_000;
 
@@ -118,7 +120,13 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
       turn: (turn, task) => outbox.turn(turn, task),
       flush: () => outbox.flush(),
       lease: (room) => lease.check(room, outbox.pending, replica.news?.out ?? 1),
-      shelve: (work, ended) => shelf.put(work, ended),
+      shelve: (work, ended) => shelf.put(work, largestChange(replica.ledger.settings.limits), { ended }),
+      keepShelving: (work) =>
+        nowAndThen(async () => {
+          // This throws if the step has gone to another machine, whose work is then the one to keep.
+          await outbox.flush();
+          await shelf.put(work, largestChange(replica.ledger.settings.limits), { isInUse: true });
+        }),
       unshelve: (work) => shelf.layOut(work),
       waited,
     },
@@ -129,6 +137,21 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
   if (ended && !step.find("session_ended", key)) step.emit(ended);
   signal.throwIfAborted();
   return EFFECTS[name as keyof EffectTable](step, input as never);
+}
+
+/** Repeats a task until the returned function is called. One that fails is only tried again. */
+function nowAndThen(task: () => Promise<void>): () => Promise<void> {
+  const stop = new AbortController();
+  const repeating = (async (): Promise<void> => {
+    for (let pause = FIRST_SAVE; ; pause = Math.min(2 * pause, LONGEST_UNSAVED)) {
+      await setTimeout(pause, undefined, { signal: stop.signal });
+      await task().catch(() => {});
+    }
+  })().catch(() => {});
+  return () => {
+    stop.abort();
+    return repeating;
+  };
 }
 
 function outcomeOf(error: unknown, signal: AbortSignal): Outcome {

@@ -1,0 +1,21 @@
+/** Files that hold secrets by convention, going by their names alone. */
+import { basename } from "node:path";
+
+const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^\.(netrc|pypirc|pgpass)$/;
+const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
+const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
+const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;
+
+/** No project commits one of these. */
+export function isLocalSettings(path: string): boolean {
+  return LOCAL_SETTINGS.test(basename(path));
+}
+
+/** Projects do commit these, with settings that are no secret. */
+export function isEnvironmentFile(path: string): boolean {
+  return SETTINGS.test(basename(path)) && !EXAMPLE.test(basename(path));
+}
+
+export function mayHoldSecrets(path: string): boolean {
+  return isLocalSettings(path) || isEnvironmentFile(path) || KEYS.test(basename(path));
+}

@@ -1,0 +1,10 @@
+import { type Files, laps, project } from "../support/project.ts";
+
+/** Runs a loop on these files, with one lap for each step. */
+export function play(files: Files, config: object, ...steps: string[]) {
+  const made = project({
+    ...files,
+    "pawl.yaml": { goal: "Fix it.", agent: laps(...steps), limits: { laps: steps.length }, ...config },
+  });
+  return made.run().then((outcome) => ({ made, ...outcome }));
+}
