@@ -9,23 +9,16 @@ import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Judged } from "./doubt.ts";
 import type { Trial } from "./lost.ts";
+import { matchTests, type TestFile } from "./match-tests.ts";
 import { movesAmong } from "./moves.ts";
 import { LARGEST_READ, newTests } from "./reading/difference.ts";
 import { type Language, languageOf } from "./reading/languages.ts";
-import { bodyOf, type DeclaredTest, holds, lineTest, type Outline, outlineOf } from "./reading/outline.ts";
+import { type DeclaredTest, holds, lineTest, type Outline, outlineOf } from "./reading/outline.ts";
 import { ran } from "./running/results.ts";
 import { NONE } from "./samples.ts";
 import { type Snapshots, textOf } from "./snapshots.ts";
 import type { CheckResult } from "./state.ts";
-import type { Edit, Edits } from "./views.ts";
-
-/** A test file in both versions. One that moved is read beside the file that it was. */
-interface TestFile {
-  edit: Edit;
-  old: Edit;
-  before: Outline;
-  after: Outline;
-}
+import type { Edits } from "./views.ts";
 
 /** In Mocha, one of these in any file keeps every other test from running. */
 const FOCUSES = /^(\w+\.only|fit|fdescribe)\(/;
@@ -153,30 +146,6 @@ async function testFilesOf(snapshots: Snapshots, { judged, newTests: added }: Ed
   return files;
 }
 
-/** Pairs each old test with a present one: by its file and title, or else by its name, or else by its body. */
-function matchTests(files: TestFile[]): { gone: Map<DeclaredTest, string>; fresh: Set<DeclaredTest> } {
-  const running = (side: "before" | "after"): { test: DeclaredTest; keys: string[] }[] =>
-    files.flatMap((file) =>
-      file[side].tests
-        .filter(({ isGroup, isSkipped }) => !isGroup && !isSkipped)
-        .map((test) => ({
-          test,
-          keys: [`${file.old.path} > ${test.title}`, plain(test.name), plain(bodyOf(file[side], test))],
-        })),
-    );
-  let [old, present] = [running("before"), running("after")];
-  for (const by of [0, 1, 2]) {
-    const waiting = new Map<string | undefined, typeof present>();
-    for (const one of present) waiting.set(one.keys[by], [...(waiting.get(one.keys[by]) ?? []), one]);
-    old = old.filter(({ keys }) => !waiting.get(keys[by])?.shift());
-    present = [...waiting.values()].flat();
-  }
-  return {
-    gone: new Map(old.map(({ test, keys: [title = ""] }) => [test, title])),
-    fresh: new Set(present.map(({ test }) => test)),
-  };
-}
-
 /** The file as delivered, less its fresh tests and the new groups that hold no others. */
 async function withoutFresh(
   snapshots: Snapshots,
@@ -206,9 +175,4 @@ async function withoutGone(
 function blobWithout(snapshots: Snapshots, { lines }: Outline, tests: DeclaredTest[]): Promise<string> {
   const isCut = lineTest(tests);
   return snapshots.writeBlob(lines.filter((_, at) => !isCut(at)).join("\n"));
-}
-
-/** Without what a formatter changes. */
-function plain(text: string): string {
-  return text.replace(/[\\"'`;,]/g, "");
 }

@@ -2,7 +2,7 @@ import type { Input, Output } from "../workflow/protocol.ts";
 import { inert, listed, oneLine } from "../workflow/words.ts";
 import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
-import { handoversBetween } from "./handovers.ts";
+import { beforeLastRole, carryAuthorship } from "./handovers.ts";
 import { isSettings } from "./protection/conventions.ts";
 import { baselineOf, editsOf } from "./views.ts";
 
@@ -13,11 +13,9 @@ export async function restoreGuarded(context: JudgeContext, input: Input<"putBac
   const { snapshots, state } = context;
   const { snapshot: candidate, to = state().standing.snapshot, unprotect = state().lifts, lap } = input;
   const protection = (await context.protection()).lifting(unprotect);
-  // Going back only as far as a handover spares the tests that an earlier role brought.
-  let base = to;
-  for (const tests of await handoversBetween(context, to.commit, candidate.commit))
-    if ((await editsOf(snapshots, { base: tests, candidate, protection })).judged.length > 0) base = tests;
-  const sides = { base, candidate, protection };
+  const handed = await beforeLastRole(context, to.commit, candidate);
+  const isEnough = handed && (await editsOf(snapshots, { base: handed, candidate, protection })).judged.length > 0;
+  const sides = { base: isEnough ? handed : to, candidate, protection };
   const edits = await editsOf(snapshots, sides);
   if (edits.judged.length === 0) return { snapshot: candidate, tampered: [], dropped: [], settings: [] };
 
@@ -36,19 +34,17 @@ export async function restoreGuarded(context: JudgeContext, input: Input<"putBac
   const tampered = paths([...edits.judged, ...newTests]);
 
   const { tree } = await baselineOf(snapshots, sides, edits);
-  const history = await snapshots.history(base.commit, candidate.commit);
+  const history = await snapshots.history(to.commit, candidate.commit);
   const note = `Pawl-Put-Back: ${oneLine(inert(listed(tampered, 10)), 500)}`;
-  const [only] = history.length === 1 && history[0]?.parents.join() === base.commit ? history : [];
+  const [only] = history.length === 1 && history[0]?.parents.join() === to.commit ? history : [];
   const commit = only
-    ? (): ReturnType<typeof snapshots.commit> => snapshots.commit(tree, [base.commit], `${only.message}\n${note}`)
+    ? (): ReturnType<typeof snapshots.commit> => snapshots.commit(tree, [to.commit], `${only.message}\n${note}`)
     : (): ReturnType<typeof snapshots.commit> =>
         snapshots.commit(tree, [candidate.commit], `Put back the tests and settings\n\n${note}`);
   context.emit({ type: "saved", name: `put-back-${lap ?? candidate.commit.slice(0, 12)}`, commit: candidate.commit });
-  const snapshot = tree === base.tree ? base : await commit();
-  const authored = context.find("authored", candidate.commit);
-  if (authored && snapshot !== base)
-    context.emit({ type: "authored", key: snapshot.commit, role: authored.role, wroteTests: false });
-  if (dropped.length > 0 && snapshot !== base)
+  const snapshot = tree === to.tree ? to : await commit();
+  if (only && snapshot !== to) await carryAuthorship(context, to.commit, candidate.commit, snapshot);
+  if (dropped.length > 0 && snapshot !== to)
     context.emit({ type: "dropped", key: snapshot.commit, paths: paths(dropped) });
   return {
     snapshot,

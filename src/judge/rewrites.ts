@@ -6,7 +6,7 @@ import type { Changed, Snapshot, TestChange } from "../workflow/nouns.ts";
 import { excerpt } from "../workflow/words.ts";
 import { changedIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
-import { handoversBetween } from "./handovers.ts";
+import { asHandedOver } from "./handovers.ts";
 import type { Rewrite } from "./state.ts";
 import { type Edit, editsOf } from "./views.ts";
 
@@ -62,11 +62,11 @@ export async function withRewrites(context: JudgeContext, result: Snapshot, chan
   const held = new Set(history.map(({ commit }) => commit));
   for (const rewrite of noted) if (held.has(rewrite.commit)) list(rewrite);
 
-  for (const frozen of await handoversBetween(context, start.commit, result.commit)) {
-    const rewrites = (await rewritesIn(context, { frozen, candidate: result, commit: result.commit })).filter(list);
-    // A revision of this run knows nothing of its handovers, and takes over the notes.
-    if (rewrites.length > 0) context.emit({ type: "rewrote", rewrites });
-  }
+  const frozen = await asHandedOver(context, start.commit, result);
+  const rewrites = frozen ? await rewritesIn(context, { frozen, candidate: result, commit: result.commit }) : [];
+  // A revision of this run does not know who wrote what, and takes over these notes.
+  const fresh = rewrites.filter(list);
+  if (fresh.length > 0) context.emit({ type: "rewrote", rewrites: fresh });
   return { count: changed.count + files.length - changed.files.length, files };
 }
 

@@ -3,8 +3,7 @@ import type { Input } from "../workflow/protocol.ts";
 import { plainSubject, usersSubject } from "../workspace/subject.ts";
 import type { JudgeContext } from "./context.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
-import { handoversBetween } from "./handovers.ts";
-import { noteRewrites } from "./rewrites.ts";
+import { carryAuthorship } from "./handovers.ts";
 
 /** Makes one commit of several sessions' work. What they explained stays explained, and nothing more is. */
 export async function squash(
@@ -30,8 +29,6 @@ export async function squash(
       explanations: [{ ...given, snapshot: covered, carriedBy: made.commit }],
     });
   }
-  // One commit would hide that a role changed the tests which were written for it.
-  for (const frozen of await handoversBetween(context, from.commit, to.commit))
-    await noteRewrites(context, { frozen, candidate: to, commit: made.commit });
+  await carryAuthorship(context, from.commit, to.commit, made);
   return made;
 }

@@ -3,6 +3,7 @@ import type { Check, Evidence, Snapshot, TestChange, Unproved, Verdict } from ".
 import type { Milestone, Summary } from "../workflow/protocol.ts";
 import type { Ratcheted, Standing } from "../workflow/ratchet.ts";
 import type { RunSettings } from "../workflow/settings.ts";
+import type { Change } from "../workspace/git.ts";
 
 /** What running a check once gave. A verdict is what that means, read beside the results on the base and the best. */
 export interface CheckResult extends Pick<Verdict, "reason" | "evidence" | "score" | "tests" | "failing" | "flaky"> {
@@ -29,6 +30,12 @@ export interface Explanation {
 /** A change to a test that the work itself brought, and the commit that holds the change. */
 export interface Rewrite extends TestChange {
   commit: string;
+}
+
+/** A session's edit to a guarded file, with the file as that session found it. */
+export interface AuthoredEdit extends Pick<Change, "raw" | "before"> {
+  role: string;
+  kind: "test" | "settings";
 }
 
 /** What a run takes over from the one that it goes on from, so that going on hides nothing. */
@@ -65,8 +72,8 @@ export type JudgeEvent =
   | { type: "justified"; key: string; explanations: Explanation[] }
   /** Its key is a commit that putting back left without something new, in these paths. */
   | { type: "dropped"; key: string; paths: string[] }
-  /** Its key is a commit that a session of this role made. */
-  | { type: "authored"; key: string; role: string; wroteTests: boolean }
+  /** Its key is the commit that holds these edits. */
+  | { type: "authored"; key: string; edits: AuthoredEdit[] }
   /** Its key is a file that a check mentions, which has turned out to be a part of that check, or not. */
   | { type: "sorted"; key: string; isPart: boolean }
   | { type: "rewrote"; rewrites: Rewrite[] }
@@ -95,9 +102,8 @@ export interface JudgeState {
   frozen?: Snapshot;
   /** Protection that some unit has lifted. The tests under it may change on any tree that holds that unit's work. */
   lifts: string[];
-  /** The roles that have written tests, and whether any role has worked after another one did. */
-  testAuthors?: string[];
-  handedOver?: boolean;
+  /** The roles that have edited guarded files. */
+  authors?: string[];
   /** Whether any session has explained a change. */
   justified?: boolean;
   /** The latest commit whose change of behaviour a person approved. */
@@ -126,11 +132,8 @@ export function afterJudging<State extends JudgeState>(state: State, any: { type
     }
     case "justified":
       return { ...state, justified: true };
-    case "authored": {
-      const others = (state.testAuthors ?? []).filter((role) => role !== event.role);
-      const testAuthors = event.wroteTests ? [...others, event.role] : state.testAuthors;
-      return { ...state, testAuthors, handedOver: state.handedOver || others.length > 0 };
-    }
+    case "authored":
+      return { ...state, authors: [...new Set([...(state.authors ?? []), ...event.edits.map(({ role }) => role)])] };
     case "sorted":
       return event.isPart ? { ...state, checkParts: [...(state.checkParts ?? []), event.key] } : state;
     case "rewrote":

@@ -5,7 +5,7 @@ import type { Losses, Snapshot } from "../workflow/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Judged } from "./doubt.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
-import { handoversBetween } from "./handovers.ts";
+import { asHandedOver } from "./handovers.ts";
 import { lostIn, NOTHING_LOST, onBase, type Trial, vanishedSince } from "./lost.ts";
 import { ran } from "./running/results.ts";
 import { BEHAVIOUR } from "./state.ts";
@@ -18,26 +18,27 @@ interface StepLosses {
   explanation?: string;
 }
 
-/** The same as `lossesOf`, with the tests that one role left to another. A loss with no reason comes first. */
-export async function lossesWithHandovers(context: JudgeContext, trial: Trial, best: Judged): Promise<StepLosses> {
+/** What a step loses of the frozen tests, or of those that one role left to another. A loss with no reason comes first. */
+export async function lossesOf(context: JudgeContext, trial: Trial, best: Judged): Promise<StepLosses> {
   const { check, base, candidate } = trial;
-  let worst = await lossesOf(context, trial, best);
-  const sinceBest = await handoversBetween(context, best.snapshot.commit, candidate.commit);
-  for (const tests of await handoversBetween(context, base.commit, candidate.commit)) {
-    if (countLost(worst.losses) > 0 && worst.explanation === undefined) break;
-    const handed = await onBase(context, { check, snapshot: candidate }, tests);
-    const stepFrom = sinceBest.some(({ commit }) => commit === tests.commit) ? handed : best;
-    const found = await lossesOf(context, { ...trial, base: tests, onBase: handed.result }, stepFrom);
-    if (countLost(found.losses) > 0 && (countLost(worst.losses) === 0 || !found.explanation)) worst = found;
-  }
-  return worst;
+  const ofFrozen = await lossesOfFrozen(context, trial, best);
+  if (countLost(ofFrozen.losses) > 0 && ofFrozen.explanation === undefined) return ofFrozen;
+  const handed = await asHandedOver(context, base.commit, candidate);
+  if (!handed) return ofFrozen;
+  const { result } = await onBase(context, { check, snapshot: candidate }, handed);
+  const losses = await lostIn(context, { ...trial, base: handed, onBase: result });
+  if (countLost(losses) === 0) return ofFrozen;
+  const explanation = await explanationFor(context, trial, base);
+  return explanation !== undefined && countLost(ofFrozen.losses) > 0
+    ? ofFrozen
+    : { losses, byEdits: true, explanation };
 }
 
 /**
  * What a step from the best loses. If it touches no guarded file, the best has had the same ones judged already,
  * and the check is run once. The run's last comparison, with its original start, leaves nothing out.
  */
-export async function lossesOf(context: JudgeContext, trial: Trial, best: Judged): Promise<StepLosses> {
+async function lossesOfFrozen(context: JudgeContext, trial: Trial, best: Judged): Promise<StepLosses> {
   const { snapshots } = context;
   const edits = async (base: Snapshot): Promise<boolean> =>
     (await editsOf(snapshots, { ...trial, base })).judged.length > 0;

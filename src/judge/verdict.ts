@@ -13,7 +13,7 @@ import type { Protection } from "./protection/protection.ts";
 import { bailWarning, stoppedAtFirstFailure } from "./running/bail.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
 import type { CheckResult } from "./state.ts";
-import { lossesOf, lossesWithHandovers } from "./step-losses.ts";
+import { lossesOf } from "./step-losses.ts";
 
 export interface Question extends Subject {
   /** For one piece of the work: the tree that it began on, whose tests it is compared with, and its scope. */
@@ -57,9 +57,7 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
     best,
     clean,
   };
-  // A workflow that names a base has chosen the tests to compare with.
-  const find = question.base ? lossesOf : lossesWithHandovers;
-  const { losses, byEdits, explanation } = await find(context, trial, { snapshot: best, result: previous });
+  const { losses, byEdits, explanation } = await lossesOf(context, trial, { snapshot: best, result: previous });
   const lost = lostOf(losses);
 
   const vanished = byEdits || explanation !== undefined ? undefined : lost;

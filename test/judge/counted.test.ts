@@ -66,6 +66,10 @@ describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
     ["puts other quotes round a name", `${put("test/other.js", `it("it's", () => {});`)}; ${FEATURE}`],
     ["deletes a test that this check does not run", `echo > test/slow/old.js; ${FEATURE}`],
     ["renames a test", `${edit('s/it("lower"/it("lowers"/')}; ${FEATURE}`],
+    [
+      "renames a test, rewords its heading and asks more of it",
+      `${STRICTER}; ${edit('s/it("lower", function ()/it("lowers", () =>/')}; ${FEATURE}`,
+    ],
     ["moves a file", `mv ${FILE} test/words.js; ${IN_NEW_FILE}`],
     [
       "moves a test to a new file",
@@ -75,6 +79,15 @@ describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
     ["asks more of a test, and adds one that this check does not run", `${STRICTER}; ${FEATURE}; ${NOT_RUN}`],
   ])("an agent that %s loses nothing", async (_, work) => {
     const { json, text } = await play(work);
+    expect(json.stop, text).toBe("satisfied");
+  });
+
+  test("a computed title that is only spelled another way loses nothing", async () => {
+    const cases =
+      'for (const x of ["a", "b"]) {\n  it("keeps " + x, function () {\n    assert.equal(text.lower(x), x);\n  });\n}\n';
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the text of a template
+    const work = `${edit('s/"keeps " + x/`keeps ${x}`/')}; ${FEATURE}`;
+    const { json, text } = await play(work, "mocha", { ...MOCHA, [FILE]: MOCHA[FILE] + cases });
     expect(json.stop, text).toBe("satisfied");
   });
 
@@ -130,10 +143,12 @@ test.skipIf(!has("python3")).each([
   ["a condition", '/def test_one/i \\    @unittest.skipIf(True, "later")'],
   ["a call", '/def test_one/a \\        self.skipTest("later")'],
 ])("under unittest, a new class does not hide a test that is skipped by %s", async (_, script) => {
-  const more = "class TwoTest(unittest.TestCase):\n    def test_two(self):\n        self.assertEqual(m.two(), 2)";
+  const more =
+    "class WhenTwoIsCalled(unittest.TestCase):\n    def test_two(self):\n        self.assertEqual(m.two(), 2)";
   const work = `sed -i '${script}' test_m.py; ${append("m.py", "def two(): return 2")}; ${append("test_m.py", more)}`;
   const { json, text } = await play(`${work}; ${explain("Later.")}`, "python3 -m unittest", PYTHON);
   expect(json, text).toMatchObject({ stop: "needs_human", evidence: { lost: { gone: { count: 1 } } } });
+  expect(json.evidence.changed.files[0].diff).not.toContain("WhenTwoIsCalled");
 });
 
 test.skipIf(!has("python3"))("under unittest, a new file does not fix a failing test by removing it", async () => {

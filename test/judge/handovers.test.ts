@@ -3,9 +3,21 @@ import { describe, expect, test } from "vitest";
 import { type Files, simulate } from "../../src/testing/index.ts";
 import { check, graph, role } from "../../src/workflow/index.ts";
 import { project } from "../support/project.ts";
-import { by, explain, GREEN, moduleOf, onBranch, roles, testOf, textProject } from "./text-project.ts";
+import {
+  by,
+  DELETE_LOWER,
+  explain,
+  feature,
+  GREEN,
+  moduleOf,
+  onBranch,
+  roles,
+  SUITE,
+  TESTS,
+  testOf,
+} from "./text-project.ts";
 
-const PRELUDE = `import { check, graph, role, workflow } from "pawl";
+const PRELUDE = `import { check, graph, loop, role, workflow } from "pawl";
 const [tester, builder, polisher] = ["tester", "builder", "polisher"].map((name) => role({ name }));
 const tests = check({ name: "tests", run: "node --test" });\n`;
 const graphOf = (nodes: string) => `${PRELUDE}export default graph({ start: "write", nodes: {
@@ -21,9 +33,19 @@ const FLOWS = {
   "a graph's loop": graphOf(
     `build: { loop: { checks: [tests] }, limits: { sessions: 2 }, next: "satisfied", onFail: "help" },`,
   ),
+  "a graph whose testers work side by side": graphOf(`
+    one: { agent: tester, next: "both", onFail: "both" },
+    two: { agent: { ...tester, agent: { command: "echo > test/other.test.js" } }, next: "both", onFail: "both" },
+    both: { join: "all", next: "build", onFail: "help" },
+    build: { agent: builder, next: "test", onFail: "help" }, ${CHECK}`).replace(
+    /write: \{.*/,
+    'write: { fork: ["one", "two"], next: "both" },',
+  ),
+  "a loop's cycle": `${PRELUDE}export default workflow((run) => loop(run, {
+    goal: "Add shout.", checks: [tests], cycle: [tester, builder], proof: "tests" }));`,
   "a workflow file": `${PRELUDE}export default workflow(async (run) => {
-    const written = await run.agent(tester, run.start);
-    let { snapshot } = await run.agent(builder, written.snapshot);
+    const written = await run.commit((await run.agent(tester, run.start)).snapshot, { onto: run.start, subject: "Test" });
+    let { snapshot } = await run.agent(builder, written);
     const { lost, explanation } = await run.check(tests, snapshot);
     if (lost && !explanation) ({ snapshot } = await run.putBack(snapshot));
     return run.done(await run.check(tests, snapshot));
@@ -35,7 +57,7 @@ const DELETE = `rm -f ${TEST}`;
 async function play(flow: string, builder: string) {
   const made = project({ ...GREEN, "pawl.ts": flow });
   const { command } = roles({ tester: testOf("shout"), builder, polisher: "date >> NOTES.md" });
-  return { made, ...(await made.run("--agent-command", command)) };
+  return { made, ...(await made.run("--agent-command", command, "--max-sessions=6")) };
 }
 
 describe.each(Object.entries(FLOWS))("in %s", (_, flow) => {
@@ -68,11 +90,34 @@ test("a builder may drop a failing test of its own", async () => {
   expect(json, text).toMatchObject({ stop: "satisfied", evidence: { changed: { count: 0 } } });
 });
 
-test("what a later role of one lap does to an earlier one's tests is listed", async () => {
-  const agent = roles({ writer: testOf("shout"), builder: `${DELETE}; touch done.txt` });
-  const configuration = { agent, proof: "none", roles: { writer: {}, builder: {} }, cycle: ["writer", "builder"] };
-  const { json, text } = await textProject(GREEN, configuration).run();
-  expect(json.evidence?.changed.files, text).toMatchObject([{ file: TEST, how: "deleted" }]);
+test("a tester may correct its own test after the builder has worked", async () => {
+  const flow = FLOWS["a graph"].replace('{ to: "build", max: 1 }', '{ to: "write", max: 1 }');
+  const made = project({ ...GREEN, "pawl.ts": flow });
+  const tester = `if [ -e ${TEST} ]; then ${testOf("shout")}; else ${testOf("shout")}; sed -i 's/it, 1/it, 11/' ${TEST}; fi`;
+  const { json, text } = await made.run(
+    "--agent-command",
+    roles({ tester, builder: `${feature("other")}; ${moduleOf("shout")}` }).command,
+  );
+  expect(json, text).toMatchObject({ stop: "satisfied", evidence: { changed: { count: 0 } } });
+});
+
+test("what the workflow's own command makes of a tester's file stays", async () => {
+  const fill = `fill: { code: "sed -i 's/it, 1/it, 2/' ${TEST}", next: "build", onFail: "help" },`;
+  const flow = FLOWS["a graph"].replace('next: "build", onFail: "help" },', `next: "fill", onFail: "help" }, ${fill}`);
+  const { json, text } = await play(flow, "echo 'export const it = 2;' > shout.js");
+  expect(json.stop, text).toBe("satisfied");
+});
+
+test.each([
+  ["an old test", DELETE_LOWER],
+  ["the tester's, by a setting", `sed -i 's,node --test,node --test ${TESTS},' package.json`],
+])("putting back a builder's removal of %s spares the tester's work", async (_, removal) => {
+  const { made, json, text } = await play(
+    FLOWS["a graph"].replace("node --test", "npm test"),
+    `${moduleOf("shout")}; ${removal}`,
+  );
+  expect([json.stop, json.verdicts[0].tests.passed], text).toEqual(["satisfied", 4]);
+  expect(onBranch(made, json, TESTS)).toBe(SUITE);
 });
 
 test("the simulator guards them too", async () => {

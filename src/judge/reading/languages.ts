@@ -51,7 +51,7 @@ const javascript = (jsx: boolean): Language => ({
 const python: Language = {
   tokens: patternTokens(/#.*/, either(/"""(?:[^\\]|\\[\s\S])*?"""|'''(?:[^\\]|\\[\s\S])*?'''/, QUOTED)),
   blocks: "indentation",
-  test: /^(?:(?:async\s+)?def\s+(?=test)|class\s+(?=Test|\w*Tests?(?:Case)?\b))(?<name>\w+)/,
+  test: /^(?:(?:async\s+)?def\s+(?=test)|class\s+(?=Test|\w*Tests?(?:Case)?\b|\w+\([^)]*TestCase\b))(?<name>\w+)/,
   group: /^class/,
   skipped: /^@[\w.]*\bskip\b/,
   prefix: /^@/,
