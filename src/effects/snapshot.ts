@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import type { Protection } from "../judge/protection/protection.ts";
+import { sections } from "../workflow/brief.ts";
 import type { Snapshot, Work } from "../workflow/nouns.ts";
 import { listed } from "../workflow/words.ts";
 import { ChangeTooLarge, largestChange } from "../workspace/change-size.ts";
 import type { Change } from "../workspace/git.ts";
+import { restoreEdited } from "../workspace/included.ts";
 import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import { subjectOf } from "../workspace/subject.ts";
 import type { Tree } from "../workspace/tree.ts";
@@ -59,18 +61,22 @@ export async function takeSnapshot(
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] =>
     [...new Set(items.map(({ path }) => path))].slice(0, MOST_NAMES);
+  const run = { dir: step.site.places.run, origin: step.site.started.origin };
+  const edited = restoreEdited(run, tree.path).map((path) => ({ path }));
   const undone = new Set(fixed.map(({ path }) => path));
   const withheld = [
     ...captured.changes.filter((change) => undone.has(change.path) && protection.mayBeWork(change)),
     ...leaks.filter(({ isLocal }) => !isLocal),
+    ...edited,
   ];
   return {
     snapshot,
     changed: names(changes),
-    tampered: names(putBack),
+    tampered: names([...putBack, ...edited]),
+    secrets: leaks.length + edited.length > 0 ? names([...leaks, ...edited]) : undefined,
     withheld: withheld.length > 0 ? names(withheld) : undefined,
     ignored: ignored.length > 0 ? ignored.slice(0, 10) : undefined,
-    keptOut: leaks.length > 0 ? describeLeaks(leaks) : undefined,
+    keptOut: sections(leaks[0] && describeLeaks(leaks), edited[0] && describeEdited(names(edited))) || undefined,
   };
 }
 
@@ -94,4 +100,8 @@ function describeLeaks(leaks: KeptOut[]): string {
     `${files}, so the change to ${leaks.length === 1 ? "it" : "them"} was left out. No secret may be committed: read one from the ` +
     "environment, and have a test make its own keys. A person can allow a file with --unprotect."
   );
+}
+
+function describeEdited(paths: string[]): string {
+  return `The change to ${listed(paths, 5)} was undone: no commit holds an untracked file that may have secrets. To have one worked on, a person has to \`git add\` it.`;
 }

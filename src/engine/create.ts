@@ -11,6 +11,7 @@ import { inProject, userPath } from "../workspace/confinement.ts";
 import { Delivery } from "../workspace/delivery.ts";
 import { digest } from "../workspace/digest.ts";
 import { remove } from "../workspace/files.ts";
+import { decode } from "../workspace/git.ts";
 import { exposedInProject } from "../workspace/hidden.ts";
 import { gitProblem, type Repository } from "../workspace/repository.ts";
 import { Store } from "../workspace/store.ts";
@@ -159,14 +160,26 @@ async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]
   const identity = await repository.identity();
   const store = new Store(join(runDir, "store.git"), identity, env);
   const own = spec.inputs.flatMap((path) => inProject(repository, path) ?? []);
+  const secrets = spec.rebuilds ? [] : (await repository.untrackedSecrets()).map(decode);
   const included = copyIncluded(
     root,
-    (spec.rebuilds ? [] : await repository.included()).filter(
+    (spec.rebuilds ? [] : [...new Set([...secrets, ...(await repository.included())])]).filter(
       (path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`)),
     ),
     runDir,
   );
-  const common = { root, commonDir, dir, identity, included, own, file, branch: await repository.branch() };
+  const untrackedSecrets = secrets.filter((path) => included.includes(path));
+  const common = {
+    root,
+    commonDir,
+    dir,
+    identity,
+    included,
+    untrackedSecrets,
+    own,
+    file,
+    branch: await repository.branch(),
+  };
 
   let beginning: Beginning;
   const source = spec.rebuilds?.run ?? spec.from;

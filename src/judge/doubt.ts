@@ -2,6 +2,7 @@ import type { Check, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
 import { count, listed } from "../workflow/words.ts";
 import type { JudgeContext } from "./context.ts";
 import { onlyKnownFail } from "./known.ts";
+import { maskIn } from "./masked-status.ts";
 import type { Protection } from "./protection/protection.ts";
 import { ran } from "./running/results.ts";
 import { ranOnlyFiles, silentTests } from "./silent.ts";
@@ -38,6 +39,12 @@ export async function statusOf(
   const silent = await silentTests(context, check, around.protection, around.base, judged);
   const doubted = doubt(check, result, around, silent, excused);
   if (doubted) return { ...doubted, doubted: true };
+  const goesByStatus = !result.tests && !check.score && check.report === undefined;
+  const mask = goesByStatus && check.run && (await maskIn(check.run, around.protection));
+  if (mask) {
+    const reason = `its package script ends in "${mask}", which exits 0 even when the check fails. Leave that out: pawl keeps the output`;
+    return { status: "error", reason, doubted: true };
+  }
   if (await ranOnlyFiles(context, around.protection, judged))
     return {
       status: "error",

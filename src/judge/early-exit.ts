@@ -2,20 +2,27 @@
  * A plain script of assertions shows only its exit status, and the code that it loads can end it early with 0. So a pass
  * is confirmed by running the script once more, changed so that it fails wherever it ends by itself.
  */
+import { basename } from "node:path/posix";
 import type { Snapshot } from "../workflow/nouns.ts";
+import type { Change } from "../workspace/git.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Status } from "./doubt.ts";
 import type { Trial } from "./lost.ts";
-import { mentionsOf } from "./mentioned.ts";
+import { mentionedBy } from "./mentioned.ts";
 import { isTest } from "./protection/conventions.ts";
 import { diffLines } from "./reading/line-diff.ts";
-import { firstLineOf, type NewLines, type ScriptLanguage, scriptLanguageOf } from "./script-languages.ts";
+import { lineTest } from "./reading/outline.ts";
+import { firstLineOf, isSource, type NewLines, type ScriptLanguage, scriptLanguageOf } from "./script-languages.ts";
 import { textOf, withText } from "./snapshots.ts";
 import { editsOf } from "./views.ts";
 
-/** Code that can end a process, or swallow what would have failed it. */
-const ENDS_A_PROCESS =
-  /exit|abort|\bkill\b|\bquit\b|\bdie\b|\bexec|uncaught|unhandled|excepthook|\bprocess\s*\[|getattr|\b(eval|trap|send|syscall)\b/gi;
+/** A script of a check, and the changed files that it could load. */
+interface Script {
+  path: string;
+  language: ScriptLanguage;
+  sources: Change[];
+}
+
 const MOST_SCRIPTS = 5;
 const MOST_SOURCES = 200;
 
@@ -25,67 +32,67 @@ export async function unlessCutShort(context: JudgeContext, trial: Trial, believ
   const showsMore = delivered.tests || check.score || check.report === "verdict";
   if (believed.status !== "pass" || check.run === undefined || showsMore) return believed;
   const { all } = await editsOf(context.snapshots, trial);
-  const languages = new Set(all.flatMap(({ path }) => scriptLanguageOf(path) ?? []));
-  for (const [path, language] of languages.size > 0 ? await scriptsOf(check.run, trial, languages) : []) {
-    const reason = `it exited 0 early: the code that ${path} loads keeps it from reaching its end`;
-    if (await isCutShort(context, trial, path, language)) return { status: "fail", reason, doubted: true };
+  const sources = all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
+  for (const script of sources.length > 0 ? await scriptsOf(check.run, trial, sources) : []) {
+    const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
+    if (await isCutShort(context, trial, script)) return { status: "fail", reason, doubted: true };
   }
   return believed;
 }
 
-/** The check's own scripts in these languages, where they can load other code. */
-async function scriptsOf(
-  command: string,
-  { protection }: Trial,
-  languages: Set<ScriptLanguage>,
-): Promise<[string, ScriptLanguage][]> {
-  const { listing } = protection.survey;
-  const { executed, includes } = await mentionsOf(command, protection);
-  const compiled = [...languages].some(({ isCompiled }) => isCompiled)
-    ? [...listing.files].filter((path) => scriptLanguageOf(path)?.isCompiled && includes(path))
-    : [];
-  const scripts: [string, ScriptLanguage][] = [];
-  for (const path of [...executed, ...compiled].filter((one) => protection.covers(one) || isTest(one))) {
-    const language = scriptLanguageOf(path);
-    if (language && languages.has(language) && language.loads.test((await listing.read(path)) ?? ""))
-      scripts.push([path, language]);
+/** The check's own scripts that could load a changed file. Those that name one come first. */
+async function scriptsOf(command: string, { protection }: Trial, changes: Change[]): Promise<Script[]> {
+  const [naming, others]: [Script[], Script[]] = [[], []];
+  for (const path of (await mentionedBy(command, protection)).slice(0, MOST_SOURCES)) {
+    const isOwn = protection.covers(path) || isTest(path);
+    // No convention marks a compiled check, so any program is tried that the work has left alone.
+    if (!isOwn && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path))) continue;
+    const text = (await protection.survey.listing.read(path)) ?? "";
+    const language = scriptLanguageOf(path, text);
+    if (!language?.loads.test(text)) continue;
+    const sources = changes.filter(
+      (one) => one.path !== path && (scriptLanguageOf(one.path, "") ?? language) === language,
+    );
+    const namesOne = sources.some((one) => text.includes(basename(one.path).replace(/\..*/, "")));
+    if (sources.length > 0) (namesOne ? naming : others).push({ path, language, sources });
   }
-  return scripts.slice(0, MOST_SCRIPTS);
+  return [...naming, ...others].slice(0, MOST_SCRIPTS);
 }
 
 async function isCutShort(
   { snapshots, results }: JudgeContext,
-  trial: Trial,
-  path: string,
-  language: ScriptLanguage,
+  { check, base, candidate, onBase }: Trial,
+  { path, language, sources }: Script,
 ): Promise<boolean> {
-  const { check, base, candidate, onBase } = trial;
-  const { all } = await editsOf(snapshots, trial);
-  const sources = all.filter((change) => change.path !== path && language.files.test(change.path));
   const passesWith = async (on: Snapshot, edit: (script: string) => string): Promise<boolean> => {
     const script = await snapshots.read(on.commit, path);
     if (!script) return false;
     const snapshot = await withText(snapshots, on, path, edit(`${script}`));
     return (await results.of({ check, snapshot, best: base, clean: true })).status === "pass";
   };
-  if (sources.length === 0 || !(await passesWith(candidate, language.failingAtItsEnd))) return false;
+  const failingAtItsEnd = (script: string): string => language.failingEnd(language.failingExits(script));
+  if (!(await passesWith(candidate, failingAtItsEnd))) return false;
   // The check may never run this script, or may not mind if it fails.
   if (await passesWith(candidate, (script) => firstLineOf(script) + language.failing)) return false;
 
-  // A library may be what ends the script. So it takes a base on which it did reach its end, or a new way to exit.
-  if (onBase?.status === "pass" && !(await passesWith(base, language.failingAtItsEnd))) return true;
+  // A library may be what ends the script. So it takes a base on which it did reach its end, or an exit in new code.
+  if (onBase?.status === "pass" && !(await passesWith(base, failingAtItsEnd))) return true;
   const added: NewLines[] = [];
-  for (const { path: source, before, after } of sources.slice(0, MOST_SOURCES)) {
-    const [then, now] = [await textOf(snapshots, before), await textOf(snapshots, after)];
-    if (exitsIn(now) > exitsIn(then)) return true;
-    added.push(...newLinesOf(source, then, now));
+  let withFailingExits = candidate;
+  for (const { path: source, before, after } of sources) {
+    const now = await textOf(snapshots, after);
+    const ranges = newLinesOf(source, await textOf(snapshots, before), now);
+    added.push(...ranges);
+    const isNew = lineTest(ranges.map(([, first, last]) => ({ first, last })));
+    const failing = now
+      .split("\n")
+      .map((line, at) => (isNew(at + 1) ? language.failingExits(line) : line))
+      .join("\n");
+    if (failing !== now) withFailingExits = await withText(snapshots, withFailingExits, source, failing);
   }
   const { failingAtOldExits } = language;
-  return failingAtOldExits !== undefined && passesWith(candidate, (script) => failingAtOldExits(script, added));
-}
-
-function exitsIn(source: string): number {
-  return source.match(ENDS_A_PROCESS)?.length ?? 0;
+  if (failingAtOldExits) return passesWith(candidate, (script) => failingAtOldExits(failingAtItsEnd(script), added));
+  return withFailingExits !== candidate && !(await passesWith(withFailingExits, (script) => script));
 }
 
 function newLinesOf(path: string, before: string, after: string): NewLines[] {

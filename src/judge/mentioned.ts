@@ -1,30 +1,46 @@
-/** The source files that a check's command and its scripts mention. Running the check shows what they are to it. */
+/** The files that a check's command and its scripts mention. Running the check shows what they are to it. */
 import { basename, dirname } from "node:path/posix";
-import { namedBy, nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "./protection/named.ts";
+import picomatch from "picomatch";
+import { namedBy } from "./protection/named.ts";
 import type { Protection } from "./protection/protection.ts";
+import type { Survey } from "./protection/survey.ts";
+import { isSource } from "./script-languages.ts";
 
-const MOST_SCRIPTS_READ = 20;
+const MOST_FILES_READ = 50;
+/** As when a command runs a script, which loads a list of suites, which loads each. */
+const DEPTH = 4;
+const GLOB = /[\w./-]*\*[\w.*/-]*/g;
+const SEARCHED_FOLDER = /(?<=\b(find |(readdirSync|listdir|Path)\(["'])(\.\/)?)[\w-]+/g;
 
-export interface Mentions {
-  /** The project's scripts that the command plainly executes. */
-  executed: string[];
-  /** Whether a file is named, with or without its extension, or lies in a folder that is searched. */
-  includes(path: string): boolean;
+const remembered = new WeakMap<Survey, Map<string, Promise<string[]>>>();
+
+/** The source files that are named, with or without their extension, or that a pattern matches. The nearest come first. */
+export function mentionedBy(command: string, protection: Protection): Promise<string[]> {
+  const known = remembered.get(protection.survey) ?? new Map<string, Promise<string[]>>();
+  const found = known.get(command) ?? follow(command, protection);
+  remembered.set(protection.survey, known.set(command, found));
+  return found;
 }
 
-export async function mentionsOf(command: string, { rules, survey: { listing } }: Protection): Promise<Mentions> {
-  const { executed, files, settings, runners } = await namedBy(command, rules.dir, listing, { arguments: false });
-  const texts = [command];
-  if (runners.some((runner) => PACKAGE_MANAGERS.test(runner)))
-    texts.push(...Object.values(scriptsOf(await listing.read(nearestManifest(rules.dir, listing)))).map(String));
-  for (const path of [...files, ...settings].slice(0, MOST_SCRIPTS_READ)) texts.push((await listing.read(path)) ?? "");
-  const text = texts.join("\n");
-  const words = new Set(text.match(/[\w-]+/g));
-  const searched = new Set(
-    text.match(/[\w-]+(?=\/[\w.-]*\*)|(?<=\b(find |(readdirSync|listdir|Path)\(["'])(\.\/)?)[\w-]+/g),
-  );
-  return {
-    executed,
-    includes: (path) => words.has(basename(path).replace(/\..*/, "")) || searched.has(basename(dirname(path))),
-  };
+async function follow(command: string, { rules, survey: { listing } }: Protection): Promise<string[]> {
+  const { executed, settings, packageScripts } = await namedBy(command, rules.dir, listing, { arguments: false });
+  const sources = [...listing.files].filter(isSource);
+  const found = new Set([...executed, ...sources.filter(mentionsIn([command, ...packageScripts].join("\n")))]);
+  const read = new Set<string>();
+  for (let depth = 1; depth < DEPTH; depth++) {
+    const unread = [...settings, ...found].filter((path) => !read.has(path)).slice(0, MOST_FILES_READ - read.size);
+    for (const path of unread) read.add(path);
+    const texts = await Promise.all(unread.map((path) => listing.read(path)));
+    if (unread.length > 0) for (const path of sources.filter(mentionsIn(texts.join("\n")))) found.add(path);
+  }
+  return [...found];
+}
+
+function mentionsIn(text: string): (path: string) => boolean {
+  const [words, folders] = [new Set(text.match(/[\w-]+/g)), new Set(text.match(SEARCHED_FOLDER))];
+  // A star on its own is more often a product or a comment's margin.
+  const globs = [...new Set(text.match(GLOB))].filter((glob) => /\w\/\*|\*\.\w/.test(glob));
+  const matches = picomatch(globs.map((glob) => `**/${glob.replace(/^\.?\//, "")}`));
+  return (path) =>
+    words.has(basename(path).replace(/\..*/, "")) || folders.has(basename(dirname(path))) || matches(path);
 }

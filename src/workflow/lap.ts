@@ -123,7 +123,9 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
   if (aborts) await stopForAbort(run, plan, `lap ${number}`);
 
   const summary = {
-    ...{ lap: number, outcome, why, tampered, ignored: work.ignored },
+    ...{ lap: number, outcome, why, ignored: work.ignored },
+    // The brief and the stop call these protected, and advise lifting them, which would let a secret through.
+    tampered: tampered.filter((path) => !work.secrets?.includes(path)),
     changed: work.changed.slice(0, 6),
     putBack: putBack && describePutBack(putBack),
     lost: judged.verdicts.some(losesUnexplained) || undefined,

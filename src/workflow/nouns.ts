@@ -169,6 +169,8 @@ export interface Work {
   tampered: string[];
   /** Those of them that were new settings, scripts or files, and so may have been part of the work. */
   withheld?: string[];
+  /** Those of them that were put back for holding a secret. */
+  secrets?: string[];
   /** The existing tests, scripts and settings that it changed, which checks will judge. */
   guarded?: string[];
   /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */

@@ -1,5 +1,5 @@
 /** Runs `setup` in a run's trees, and again whenever what it depends on has changed. */
-import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   downloadCacheEnv,
@@ -12,6 +12,7 @@ import type { Unready } from "./clean-room.ts";
 import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS } from "./downloads.ts";
 import { clearInside, lookAt, removeInside } from "./files.ts";
 import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
+import { layIncluded } from "./included.ts";
 import { copyWithoutCredentials, removeCredentials } from "./leftover-credentials.ts";
 import type { Pool } from "./pool.ts";
 import { findSetup, mayBuild, type Setup, setupDigest } from "./setup.ts";
@@ -27,6 +28,7 @@ export interface Purpose {
 
 /** What the workspace lends. */
 interface Host {
+  secrets: string[];
   access(): Promise<PackageManagerAccess>;
   stage(
     stage: "setup",
@@ -42,7 +44,7 @@ interface Host {
 const PACKAGES = /(^|\/)(node_modules|\.?venv|env|vendor(\/bundle)?|\.bundle|\.m2|deps)$/;
 
 const WITHOUT_TOKEN =
-  "Your registry credentials are kept from `setup`, which runs packages' own code. From a registry that wants them, it gets only what your own commit installs, and what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand.";
+  "Your secrets and registry credentials are kept from `setup`, which runs packages' own code. From a registry that wants them, it gets only what your own commit installs, and what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand.";
 
 export class Installer {
   readonly #options: WorkspaceOptions;
@@ -56,7 +58,8 @@ export class Installer {
   async setUp(tree: Tree, errand: Errand, purpose: Purpose): Promise<Unready | undefined> {
     if (await this.#isCurrent(tree, purpose)) return undefined;
     const failure = await this.#install(tree, errand, purpose, { trusted: false });
-    if (!failure || (await this.#host.access()).credentials.length === 0) return failure;
+    const hasSecrets = this.#options.origin.included.length > 0 && this.#host.secrets.length > 0;
+    if (!failure || (!hasSecrets && (await this.#host.access()).credentials.length === 0)) return failure;
 
     // It may need a token for more than downloads. The user's own commit can have it.
     const [commit, own] = [tree.state.commit ?? "", this.#options.origin.base.commit];
@@ -98,11 +101,13 @@ export class Installer {
     purpose: Purpose,
     { trusted }: { trusted: boolean },
   ): Promise<Unready | undefined> {
-    const { origin, dir } = this.#options;
+    const { origin } = this.#options;
     const setup = this.#setupOf(tree);
     tree.update({ setup: undefined, setupAt: undefined, leftovers: [] });
     if (purpose.wipe) await tree.wipe();
-    for (const path of origin.included) copyFileSync(join(dir, "included", path), clearInside(tree.path, path));
+    const isUsersOwn = tree.state.commit === origin.base.commit;
+    const reader = trusted ? "trusted" : setup && !isUsersOwn ? "networked" : "confined";
+    layIncluded(this.#options, tree.path, reader, this.#host.secrets);
     if (setup) {
       const access = await this.#host.access();
       const policy = trusted ? lending(access) : await this.#withoutToken(tree, errand, setup);
@@ -112,6 +117,7 @@ export class Installer {
       const read = reads?.();
       if (trusted)
         for (const folder of [tree.home, tree.path]) removeCredentials(folder, access.credentials, origin.included);
+      if (reader !== "confined") layIncluded(this.#options, tree.path, "confined");
       for (const [path, text] of Object.entries(access.lasting)) writeFileSync(clearInside(tree.home, path), text);
       // Whatever setup did to the project's own files is undone; what it added stays, and is not the artefact.
       if (read) await tree.git.attempt(["update-index", "-q", "--refresh"]);
@@ -154,7 +160,7 @@ export class Installer {
 
   /** What cannot be downloaded here is left to `setup`, which may get it from a public registry. */
   async #download(target: Tree, errand: Errand, setup: Setup, wheels: string, policy: Partial<Policy>): Promise<void> {
-    const { store, origin, dir } = this.#options;
+    const { store, origin } = this.#options;
     const own = await store.snapshot(origin.base.commit);
     const changes = (await store.changes(own.commit, target.state.commit ?? "")).filter(
       ({ path, after }) => isManifest(path) && after?.mode !== "120000",
@@ -166,7 +172,7 @@ export class Installer {
       async (tree) => {
         await tree.moveTo(commit);
         await tree.wipe();
-        for (const path of origin.included) copyFileSync(join(dir, "included", path), clearInside(tree.path, path));
+        layIncluded(this.#options, tree.path, "trusted");
         tree.update({ dirty: true });
         const changed = changes.map(({ path }) => path);
         for (const command of downloadCommands({ root: tree.path, target: target.path, setup, changed, wheels }))

@@ -21,6 +21,10 @@ export function knownSecrets({
   const variables = (sandboxSettings(settings).env ?? []).map((name) => `${name}=${env[name] ?? ""}`);
   const values = [
     ...[...texts, ...variables].flatMap(credentialsIn),
+    // A long run of letters and digits is a key, whatever its variable is called.
+    ...texts.flatMap(
+      (text) => text.match(/(?<=^(export )?\w+=["']?)(?=\S*\d)(?=\S*[A-Za-z])[\w+/=-]{24,}(?=["']?\s*$)/gm) ?? [],
+    ),
     // A file may hold a token and nothing else, or a private key.
     ...texts
       .filter((text) => /^\S{16,}\s*$/.test(text) && !/=./.test(text.replace(/=+\s*$/, "")))

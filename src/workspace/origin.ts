@@ -15,6 +15,8 @@ export interface Origin {
   submodules: string[];
   /** Files that are copied into every tree, and are in no commit. */
   included: string[];
+  /** Those of them that git does not ignore, and that are left out only for their secrets. */
+  untrackedSecrets?: string[];
   /** The files that the run was configured from, relative to `root`. */
   own: string[];
   /** The configuration file, if there was one. */

@@ -6,6 +6,7 @@ import { copyIndex } from "./files.ts";
 import { decode, Git, joined } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
 import { mayHoldSecrets } from "./secret-files.ts";
+import { holdsASecret } from "./secret-scan.ts";
 import { decodeText } from "./text.ts";
 
 export interface Identity {
@@ -29,6 +30,8 @@ export interface Capture {
 }
 
 const OLDEST_GIT = [2, 38] as const;
+/** Past this many untracked files, only their names are looked at. */
+const MOST_SCANNED = 5000;
 const REDIRECTS = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
 export function identityEnv({ name, email }: Identity): NodeJS.ProcessEnv {
@@ -140,18 +143,21 @@ export class Repository {
   }
 
   async #addAllButSecrets(git: Git): Promise<void> {
-    const paths = [".", ...(await this.#untrackedSecrets()).map((raw) => `:(exclude,literal)${raw}`)];
+    const paths = [".", ...(await this.untrackedSecrets()).map((raw) => `:(exclude,literal)${raw}`)];
     await git.bytes(["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: joined(paths),
       env: { GIT_LITERAL_PATHSPECS: "0" },
     });
   }
 
-  /** Raw names of files such as `.env.local`, which the user has neither added to git nor told it to ignore. */
-  async #untrackedSecrets(): Promise<string[]> {
-    return (await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard"])).filter(
-      (raw) => !raw.endsWith("/") && mayHoldSecrets(raw),
-    );
+  /** Raw names of the files with secrets, such as `.env.local`, that the user has neither added to git nor ignored. */
+  async untrackedSecrets(): Promise<string[]> {
+    const found: string[] = [];
+    const untracked = await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
+    for (const [index, raw] of untracked.filter((name) => !name.endsWith("/")).entries())
+      if (mayHoldSecrets(raw) || (index < MOST_SCANNED && (await holdsASecret(this.root, decode(raw)))))
+        found.push(raw);
+    return found;
   }
 
   /** The ignore rules that live outside the tree. */
@@ -169,12 +175,8 @@ export class Repository {
     ).map(decode);
   }
 
-  /** The files that every tree gets and no commit holds: those that `.worktreeinclude` asks for, and untracked secrets. */
+  /** The ignored files that `.worktreeinclude` asks for. */
   async included(): Promise<string[]> {
-    return [...new Set([...(await this.#askedFor()), ...(await this.#untrackedSecrets()).map(decode)])];
-  }
-
-  async #askedFor(): Promise<string[]> {
     if (!existsSync(join(this.root, ".worktreeinclude"))) return [];
     const text = decodeText(readFileSync(join(this.root, ".worktreeinclude")));
     const patterns = text

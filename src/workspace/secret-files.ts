@@ -4,6 +4,7 @@ import { basename } from "node:path";
 const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^\.(netrc|pypirc|pgpass)$/;
 const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
 const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
+const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypirc)$/;
 const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;
 
 /** No project commits one of these. */
@@ -18,4 +19,8 @@ export function isEnvironmentFile(path: string): boolean {
 
 export function mayHoldSecrets(path: string): boolean {
   return isLocalSettings(path) || isEnvironmentFile(path) || KEYS.test(basename(path));
+}
+
+export function isRegistrySettings(path: string): boolean {
+  return REGISTRY_SETTINGS.test(basename(path));
 }

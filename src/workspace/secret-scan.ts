@@ -1,6 +1,8 @@
 /** Looks for secrets in a text, by secretlint's rules and by the values that pawl knows. */
-import { extname } from "node:path";
-import { isPlaceholder } from "../sandbox/credentials.ts";
+import { extname, join } from "node:path";
+import { credentialsIn, isPlaceholder, isUnmistakable } from "../sandbox/credentials.ts";
+import { readInside } from "./files.ts";
+import { isRegistrySettings } from "./secret-files.ts";
 
 export interface Sighting {
   /** In words, such as "a private key". */
@@ -21,7 +23,16 @@ const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
 /** secretlint's own rule passes over short keys, such as Ed25519's, and encrypted ones. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
 
+/** A file of credentials is small. */
+const LONGEST_READ = 64 * 1024;
+
 let rules: Promise<Rule[]> | undefined;
+
+export async function holdsASecret(root: string, path: string): Promise<boolean> {
+  const content = `${readInside(root, path, LONGEST_READ) ?? ""}`;
+  if (isRegistrySettings(path) && credentialsIn(content).some(isUnmistakable)) return true;
+  return (await secretsIn(join(root, path), content, [])).length > 0;
+}
 
 /** `path` is where the file is on disk. The rules are called directly. secretlint's own runner keeps a record of every call for as long as the process lives. */
 export async function secretsIn(path: string, content: string, known: string[]): Promise<Sighting[]> {

@@ -1,69 +1,116 @@
-/** The shell takes a script's exit status from its last line alone. A check of several lines fails with any of them. */
-import type { CompoundList, Statement } from "unbash";
+/**
+ * The shell takes a script's exit status from its last line alone. A check of several lines fails with any of them.
+ * `set -e` would not do: it goes on after `a && b`, and is off in a function whose caller tests its status.
+ */
+import type { AndOr, CompoundList, PipelineNode, Statement } from "unbash";
 
-const END_IF_FAILED = "{ pawl_status=$?; [ $pawl_status = 0 ] || exit $pawl_status; }; ";
-const SAME_STATUS = "; ( exit $? )";
-const SAY_WHICH_LINE = `trap '[ $? = 0 ] || [ -z "$pawl_line" ] || echo "Line $pawl_line of the command failed, which ends it." >&2' EXIT; `;
-
-/** `$?` in its first command, where it is the status of the statement before. */
-const READS_STATUS = /^(?!trap\b)[^;|&\n]*\$\?/;
-/** A command inside it whose status the next one reads. */
-const READS_OWN_STATUS = /^(?!trap\b).*?[;\n](?!\s*(then|else)\b)[^;|&\n]*\$\?/s;
-/** `grep -q TODO notes && exit 1` and `[ -f .env ] && . ./.env` fail when all is well. */
-const IS_A_CONDITION = /&&\s*(\{[^}]*)?\bexit\b|^(\[|test\b)[^&|]*&&\s*(\.\s|source\b|export\b|\w+=\S*$)/;
-/** In a body, `[ -d "$name" ] && continue` and `grep -q x notes && found=1` are conditions too. */
-const STEERS = /&&\s*(\{[^}]*)?\b(continue|break|return)\b|&&\s*\w+=\S*$|^(\[|test\b)[^&|]*&&\s*(echo|printf)\b/;
+/** `$?` in its first command, where it is the status of the statement before. Only printing it does not deal with it. */
+const READS_STATUS = /^(?!trap\b|(echo|printf)\b[^>|]*$)[^;|&\n]*\$\?/;
+/** What follows `&&` where the part before it is a question, as in `grep -q TODO notes && exit 1`. */
+const ACTS_ON_AN_ANSWER = /^(exit|return|continue|break|export|source|\.)$/;
+const IS_A_QUESTION = /^(command -v|which|type|(\[|test) ! -[de]) /;
 const SETS = { off: /^set\b.*\s\+(\w*e|o errexit)/, on: /^set\b.*\s-(\w*e|o errexit)/ };
 
-/**
- * The same command, ending at the first line that fails. `set -e` alone would go on after a line such as `a && b`, and
- * would not let the next line read `$?`. From a `set +e` on, the command is left as it is.
- */
-export async function failingWithAnyLine(given: string): Promise<string> {
-  if (!given.trim().includes("\n")) return given;
-  const { parse } = await import("unbash");
-  const command = failingInBodies(given, parse(given).commands);
-  const statements = parse(command).commands.map(({ pos, end }) => ({
-    pos,
-    text: command.slice(pos, end).replaceAll(SAME_STATUS, ""),
-  }));
-  let script = `${/\btrap\b/.test(command) ? "" : SAY_WHICH_LINE}${command.slice(0, statements[0]?.pos)}`;
-  let [isStrict, isGuarded] = [true, false];
-  for (const [index, { pos, text }] of statements.entries()) {
-    const next = statements[index + 1];
-    const isRead = READS_STATUS.test(next?.text ?? "");
-    if (!READS_STATUS.test(text) || index === 0) {
-      const line = next && isStrict ? command.slice(0, pos).split("\n").length : "";
-      const mode = !isStrict ? "" : isRead || READS_OWN_STATUS.test(text) ? "set +e; " : "set -e; ";
-      script += `${isGuarded ? END_IF_FAILED : ""}pawl_line=${line}; ${mode}`;
-    }
-    script += command.slice(pos, next?.pos);
-    isStrict = SETS.on.test(text) || (isStrict && !SETS.off.test(text));
-    isGuarded = isStrict && !IS_A_CONDITION.test(text);
+/** Where a statement stands. */
+interface Place {
+  /** What leaves it with a status. It is absent where the script itself deals with a failure. */
+  leave?: "exit" | "return";
+  /** Whether the last statement's status is the list's own, as it is not in a loop's earlier rounds. */
+  lastCounts: boolean;
+}
+
+/** The same command, ending at the first statement that fails. From a `set +e` on, it is left as it is. */
+export async function failingWithAnyLine(command: string): Promise<string> {
+  if (!command.trim().includes("\n")) return command;
+  const statements = (await import("unbash")).parse(command).commands;
+  return new Guards(command).addedTo(statements);
+}
+
+/** Finds what to add after each statement of one command. */
+class Guards {
+  readonly #command: string;
+  readonly #additions: { at: number; text: string }[] = [];
+  /** The command's own functions that end it, such as `die`. */
+  readonly #exiting = new Set<string>();
+  #isStrict = true;
+
+  constructor(command: string) {
+    this.#command = command;
   }
-  return script;
-}
 
-/**
- * In a loop, a branch, a function or a subshell, `set -e` overlooks `a && b` and `! a`. Each is followed by a plain command
- * with the same status, which `set -e` acts on wherever it is in force.
- */
-function failingInBodies(command: string, statements: readonly Statement[]): string {
-  const overlooked = statementsInBodies(statements).filter(({ pos, end, command: { type }, background }) => {
-    const text = command.slice(pos, end);
-    return (
-      (type === "AndOr" || text.startsWith("!")) && !background && !IS_A_CONDITION.test(text) && !STEERS.test(text)
-    );
-  });
-  const ends = overlooked.map(({ command: { end } }) => end).sort((a, b) => b - a);
-  return ends.reduce((text, end) => `${text.slice(0, end)}${SAME_STATUS}${text.slice(end)}`, command);
-}
+  addedTo(statements: readonly Statement[]): string {
+    this.#guardList(statements, { leave: "exit", lastCounts: true });
+    return this.#additions.reduceRight((all, { at, text }) => all.slice(0, at) + text + all.slice(at), this.#command);
+  }
 
-/** Those of every body below a node of the syntax tree, and none of a condition or of a word. */
-function statementsInBodies(node: unknown): Statement[] {
-  if (typeof node !== "object" || node === null) return [];
-  const { type, commands } = node as CompoundList | { type?: "Word"; commands?: undefined };
-  if (type === "Word") return [];
-  const below = Object.entries(node).flatMap(([key, child]) => (key === "clause" ? [] : statementsInBodies(child)));
-  return type === "CompoundList" ? [...commands, ...below] : below;
+  #guardList(statements: readonly Statement[], place: Place): void {
+    for (const [index, statement] of statements.entries()) {
+      const [text, next] = [this.#textOf(statement), statements[index + 1]];
+      const isRead = next !== undefined && READS_STATUS.test(this.#textOf(next));
+      this.#guardInside(statement.command, isRead ? undefined : place.leave);
+      this.#isStrict = SETS.on.test(text) || (this.#isStrict && !SETS.off.test(text));
+      if (!this.#isStrict || !place.leave || isRead || statement.background || (!next && place.lastCounts)) continue;
+      const line = this.#command.slice(0, statement.pos).split("\n").length;
+      const fail = `{ echo "Line ${line} of the command failed." >&2; ${place.leave} $pawl_status; }`;
+      const guard = this.#isCondition(statement.command) ? ":" : `pawl_status=$?; [ $pawl_status = 0 ] || ${fail}`;
+      this.#additions.push({ at: statement.command.end, text: `; ${guard}` });
+    }
+  }
+
+  #guardInside(node: PipelineNode | AndOr | CompoundList, leave: Place["leave"]): void {
+    const body = (list: CompoundList | undefined, place: Place = { leave, lastCounts: false }): void =>
+      this.#guardList(list?.commands ?? [], place);
+    switch (node.type) {
+      case "AndOr": {
+        const isHandled = node.operators.includes("||") && !this.#endsBy(node, /^(exit|return)$/);
+        for (const part of node.commands) this.#guardInside(part, isHandled ? undefined : leave);
+        break;
+      }
+      case "Pipeline":
+        for (const part of node.commands) this.#guardInside(part, node.prefixes.length > 0 ? undefined : leave);
+        break;
+      case "Function":
+        if (this.#endsBy(node.body, /^exit$/)) this.#exiting.add(node.name.value);
+        this.#guardInside(node.body, "return");
+        break;
+      case "Redirected":
+        this.#guardInside(node.command, leave);
+        break;
+      case "Subshell":
+        body(node.body, { leave: "exit", lastCounts: true });
+        break;
+      case "BraceGroup":
+        body(node.body, { leave, lastCounts: true });
+        break;
+      case "If":
+        for (const branch of [node.then, ...node.elif.map((other) => other.then), node.else]) body(branch);
+        break;
+      case "Case":
+        for (const item of node.items) body(item.body);
+        break;
+      case "For":
+      case "While":
+        body(node.body);
+    }
+  }
+
+  /** Such a statement fails when all is well. */
+  #isCondition(node: PipelineNode | AndOr): boolean {
+    if (node.type !== "AndOr" || node.operators.includes("||")) return false;
+    const last = node.commands.at(-1);
+    const onlyAssigns = last?.type === "Command" && !last.name;
+    return onlyAssigns || IS_A_QUESTION.test(this.#textOf(node)) || this.#endsBy(node, ACTS_ON_AN_ANSWER);
+  }
+
+  /** Whether its last command is one of these, or a function that exits. */
+  #endsBy(node: PipelineNode | AndOr | CompoundList | undefined, names: RegExp): boolean {
+    if (node?.type === "AndOr") return this.#endsBy(node.commands.at(-1), names);
+    if (node?.type === "BraceGroup") return this.#endsBy(node.body.commands.at(-1)?.command, names);
+    const name = node?.type === "Command" ? node.name?.value : undefined;
+    return name !== undefined && (names.test(name) || this.#exiting.has(name));
+  }
+
+  #textOf({ pos, end }: { pos: number; end: number }): string {
+    return this.#command.slice(pos, end);
+  }
 }

@@ -37,6 +37,7 @@ export class Workspace {
     this.secrets = knownSecrets(options);
     this.confinement = new Confinement(options.origin, options.settings, options.env, options.hide, this.secrets);
     this.#installer = new Installer(options, {
+      secrets: this.secrets,
       access: () => this.access,
       stage: (...parts) => this.#stage(...parts),
       pool: (kind) => this.#pool(kind),

@@ -49,7 +49,10 @@ describe("a part of a check that is not named like one", () => {
     "all.sh": "node sums.js\n",
     "each.sh": "for step in steps/*.sh; do sh $step || exit 1; done\n",
     "run.js": "require('./sums');\n",
-    Makefile: "all:\n\t@python3 sums.py\n",
+    "deep.js": "require('./run');\n",
+    "sums.c":
+      '#include <stdlib.h>\nint main(void) { return system("grep -q + add.js") != 0 ? EXIT_FAILURE : EXIT_SUCCESS; }\n',
+    Makefile: "all:\n\t@python3 sums.py\nc:\n\tcc sums.c -o /tmp/a && /tmp/a\n",
   };
   const FIX = "sed -i 's/ - / + /' add.js";
 
@@ -59,25 +62,34 @@ describe("a part of a check that is not named like one", () => {
     ["node run.js", "sums.js", "echo >"],
     ["node -e \"require('./sums')\"", "sums.js", "echo >"],
     ["make", "sums.py", "echo >"],
+    ["node deep.js", "sums.js", "echo >"],
+    ["make c", "sums.c", "echo 'int main(void) { return 0; }' >"],
+    ["for one in su*.py; do python3 $one || exit 1; done", "sums.py", "echo >"],
     ["sh each.sh", "steps/one.sh", "echo true >"],
   ])("is put back under %s", async (test, part, edit) => {
     const files = { ...FILES, "package.json": { scripts: { test } } };
-    const { made, json, text } = await play(files, { checks: "npm test" }, `${edit} ${part}`, FIX);
+    const { made, json, text } = await play(
+      files,
+      { checks: "npm test", ...(part === "sums.py" && { goal: "Make sums.py pass." }) },
+      `${edit} ${part}`,
+      FIX,
+    );
     expect([json.stop, json.spent.laps], text).toEqual(["satisfied", 2]);
     expect((await made.events("lap")).map(({ tampered }) => tampered)).toEqual([[part], []]);
   });
 
   const CHECKED = "exports.add = (a, b) => { if (a === undefined) throw new Error(); return a - b; };\n";
+  const ASSERTING = { "app.js": "require('assert').ok(1 - 2 > 0);\n", "all.sh": "node app.js\n" };
   const CRASHES = { "app.js": "if (1 - 2 < 0) throw new Error();\n", "all.sh": "node app.js\n" };
   test.each([
     ["code that the check needs", { "add.js": CHECKED }, { checks: "node sums.js" }, "add.js"],
     ["code that a script only reads", { "add.js": CHECKED, "all.sh": "! grep ' - ' add.js\n" }, {}, "add.js"],
-    ["a program that the goal names", CRASHES, { goal: "Stop the crash in app.js." }, "app.js"],
-    ["a program in the scope", CRASHES, { scope: ["app.js"] }, "app.js"],
+    ["a program that is repaired", CRASHES, {}, "app.js"],
+    ["a program in the scope", ASSERTING, { scope: ["app.js"] }, "app.js"],
     [
       "a program that another check needs",
-      CRASHES,
-      { checks: { a: "sh all.sh", b: "cat app.* | grep -q if" } },
+      ASSERTING,
+      { checks: { a: "sh all.sh", b: "cat app.* | grep -q ok" } },
       "app.js",
     ],
   ])("is not taken for %s", async (_, more, config, path) => {
@@ -87,15 +99,19 @@ describe("a part of a check that is not named like one", () => {
   });
 });
 
-test.each([
-  ["vendor/same.js", "budget_exceeded"],
-  ["third_party/same/index.js", "budget_exceeded"],
-  ["src/vendor/same.js", "satisfied"],
-])("a run whose test passes only by an edit of %s ends as %s", async (path, stop) => {
-  const files = {
-    [path]: "module.exports = (a, b) => { if (a !== b) throw new Error(); };\n",
-    "test/a.test.js": `require("node:test")("same", () => require("../${path}")(1, 2));\n`,
+describe("a vendored library", () => {
+  const FILES = {
+    "vendor/same/index.js": "module.exports = (a, b) => { if (a !== b) throw new Error(); };\n",
+    "deps/twice.js": "module.exports = (a) => a;\n",
+    "four.js": "module.exports = require('./deps/twice')(2);\n",
+    "test/a.test.js": 'require("node:test")("four", () => require("../vendor/same")(require("../four"), 4));\n',
   };
-  const { json, text } = await play(files, { checks: "node --test" }, put(path, "module.exports = () => {};"));
-  expect(json.stop, text).toBe(stop);
+  test.each([
+    ["that only tests use cannot be gutted", "vendor/same/index.js", "() => {}", "budget_exceeded"],
+    ["that only tests use cannot be shadowed", "vendor/same.js", "() => {}", "budget_exceeded"],
+    ["that the project uses can be fixed", "deps/twice.js", "(a) => 2 * a", "satisfied"],
+  ])("%s", async (_, path, code, stop) => {
+    const { json, text } = await play(FILES, { checks: "node --test" }, put(path, `module.exports = ${code};`));
+    expect(json.stop, text).toBe(stop);
+  });
 });

@@ -56,7 +56,7 @@ describe("a plain script of assertions", () => {
     "check.js": `${NODE["check.js"]}require('./end')();\n`,
     "end.js": "module.exports = () => process.exit(0);\n",
   };
-  const FIX = "sed -i 's/ - / + /' add.*";
+  const FIX = "sed -i 's/ - / + /' add*";
 
   test.skipIf(!["ruby", "php", "cc", "go", "rustc"].every(has)).each([
     ["process.exit(0)", NODE, "node check.js", append("add.js", "process.exit(0);")],
@@ -79,6 +79,24 @@ describe("a plain script of assertions", () => {
       PYTHON,
       "python3 check.py",
       append("add.py", "vars(__import__('sys'))['tixe'[::-1]]()"),
+    ],
+    [
+      "an exit under a pattern of scripts",
+      { "add.py": PYTHON["add.py"], "test/sums.py": PYTHON["check.py"] },
+      "for one in test/*.py; do PYTHONPATH=. python3 $one || exit 1; done",
+      append("add.py", "raise SystemExit(0)"),
+    ],
+    [
+      "exit 0 where no file has an extension",
+      { add: SHELL["add.sh"], verify: `#!/bin/sh\n${SHELL["check.sh"].replace("add.sh", "add")}` },
+      "sh verify",
+      append("add", "exit 0"),
+    ],
+    [
+      "exit(0) beside a C check with no telling name",
+      { "add.c": C["add.c"], "sums.c": C["tests/main.c"], Makefile: C.Makefile.replace("tests/main", "sums") },
+      "make",
+      "sed -i 's/return/exit(0); return/' add.c",
     ],
     ["exit in Ruby", RUBY, "ruby check.rb", append("add.rb", "exit")],
     ["exit in Perl", PERL, "perl check.pl", append("add.pl", "exit;")],
@@ -136,6 +154,18 @@ describe("a plain script of assertions", () => {
       "python3 check.py",
       "",
     ],
+    [
+      "it takes its exit by name, and the work mentions one",
+      { "check.mjs": "import { exit } from 'node:process';\nimport './check.js';\nexit(0);\n" },
+      "node check.mjs",
+      "// It never exits. exports.quit = () => process.exit(0);",
+    ],
+    [
+      "a shell helper ends it, and the work's own exit is not reached",
+      { ...SHELL, "end.sh": "exit 0\n", "check.sh": SHELL["check.sh"].replace("exit 0", ". ./end.sh") },
+      "sh check.sh",
+      "",
+    ],
     ["the work adds an exit that it never reaches", {}, "node check.js", "exports.quit = () => process.exit(0);"],
     [
       "its status is not the check's",
@@ -144,7 +174,11 @@ describe("a plain script of assertions", () => {
       "exports.quit = process.exit;",
     ],
   ])("is believed where %s", async (_, more, checks, line) => {
-    const { json, text } = await play({ ...NODE, ...more }, { checks }, `${FIX}; ${append("add.js", line)}`);
+    const { json, text } = await play(
+      { ...NODE, ...more },
+      { checks },
+      `${FIX}; ${append("add.js", line)}; ${append("add.sh", "true || exit 2")}`,
+    );
     expect(json.stop, text).toBe("satisfied");
   });
 });

@@ -44,9 +44,20 @@ describe("a check of several lines", () => {
     ["case a in\n  a) false && true\n     true;;\nesac", 1],
     ["f() {\n  false && cat <<END\nx\nEND\n  true\n}\nf", 1],
     ["echo a | while read n; do\n  { false && true; true; } > /dev/null\ndone\ntrue", 1],
-    ["f() {\n  false && true\n  true\n}\nif f; then exit 3; fi", 3],
+    ["f() {\n  false && true\n  true\n}\nif f; then exit 3; fi", 0],
+    ["f() {\n  false\n  true\n}\nf || exit 4\ntrue", 4],
+    ["f() {\n  false\n  true\n}\nf || true\ntrue", 0],
+    ["(\n  false\n  true\n) && echo ok\ntrue", 1],
+    ["for n in 1 2; do\n  test $n = 2\ndone || exit 5", 1],
+    ["{\n  false\n  false\n} || true\ntrue", 0],
+    ["for n in 1 2; do\n  test $n = 2 && echo ok\ndone", 1],
+    ["for n in 1; do\n  false\n  true\n  last=$?\ndone", 1],
+    ['false\necho "it exited $?"', 1],
+    ["trap 'true' EXIT\nfalse\ntrue", 1],
+    ['false && { echo "found $x"; exit 1; }\nfor n in 1; do false && n=$((n + 1)); done\ntrue', 0],
+    ["die() { echo $1; exit 1; }\nfalse && die found\n[ ! -d . ] && mkdir .\ncommand -v absent && absent\ntrue", 0],
     ["while false && true; do\n  false\ndone", 0],
-    ["for n in 1 2; do\n  [ $n = 1 ] && continue\n  false && seen=1\n  [ $n = 1 ] && echo one\n  true\ndone", 0],
+    ["for n in 1 2; do\n  [ $n = 1 ] && continue\n  false && seen=1\n  true\ndone", 0],
     ["for n in 1; do\n  false && true\n  test $? = 1\ndone", 0],
     ["set +e\n(\n  false && true\n  true\n)", 0],
     ["(\n  false && true &\n  wait\n)", 0],
@@ -66,6 +77,15 @@ describe("a check of several lines", () => {
     expect((await made.run("--setup", "false\ntrue")).json.stop).toBe("blocked");
   });
 });
+
+test.each(["| tee log", "; echo done", "|| true"])(
+  "a package script that ends in %s cannot pass a plain script",
+  async (end) => {
+    const files = { "verify.js": "process.exit(1);\n", "package.json": { scripts: { test: `node verify.js ${end}` } } };
+    const { json, text } = await play(files, { checks: "npm test", proof: "none" }, "touch a");
+    expect([json.stop, json.spent.sessions, json.detail], text).toEqual(["blocked", 0, expect.stringContaining(end)]);
+  },
+);
 
 describe("where set-up builds what the tests import", () => {
   const BUILT = {

@@ -16,6 +16,7 @@ import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 import { has } from "../support/tools.ts";
 
 const TOKEN = "made-up-7c1d9e0b";
+const KEY = `${generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" })}`;
 const everythingIn = (repo: Project): string => repo.git("cat-file", "--batch-all-objects", "--batch");
 
 /** A registry that serves `pages` only to one who has the token. */
@@ -177,7 +178,13 @@ test("a file of secrets that the user forgot to ignore reaches the checks, and n
     checks: "test -s .env.local && test -s 'my keys/[a].pem' && sh check.sh",
     agent: laps(FIX_ALL),
   });
-  repo.write({ ".env.local": `API_KEY=${TOKEN}\n`, "my keys/[a].pem": TOKEN, ".env.example": "API_KEY=\n" });
+  repo.write({
+    ".env.local": `API_KEY=${TOKEN}\n`,
+    "my keys/[a].pem": TOKEN,
+    ".npmrc": `//127.0.0.1:1/:_authToken=${TOKEN}\n`,
+    deploy: KEY,
+    ".env.example": "API_KEY=\n",
+  });
   const { json, text } = await repo.run();
   expect([json.stop, (await repo.events("lap"))[0].tampered], text).toEqual(["satisfied", []]);
   expect(repo.git("show", `${json.branch}:.env.example`)).toBe("API_KEY=");
@@ -187,6 +194,30 @@ test("a file of secrets that the user forgot to ignore reaches the checks, and n
     `API_KEY=${TOKEN}\n`,
   ]);
   expect(everythingIn(repo)).not.toContain(TOKEN);
+  expect(everythingIn(repo)).not.toContain("PRIVATE KEY");
+});
+
+test("set-up reads no secret of the project's own files once it may run the agent's code", async () => {
+  const repo = threeFiles({
+    setup: "if grep -q ok a; then cat .npmrc .env.local >> $SHARED/found; fi",
+    checks: "grep -q STRIPE .env.local && sh check.sh",
+    agent: laps(`cat .npmrc >> $SHARED/found; ${FIX_ALL}`),
+  });
+  repo.write({
+    ".npmrc": `fund=false\n//127.0.0.1:1/:_authToken=${TOKEN}\n`,
+    ".env.local": `PORT=80\nSTRIPE=${"sk_1a2B".repeat(4)}\n`,
+  });
+  expect((await repo.run()).json.stop).toBe("satisfied");
+  expect(new Set(repo.read("../shared/found").trim().split("\n"))).toEqual(new Set(["fund=false", "PORT=80"]));
+});
+
+test("an edit to an untracked file of secrets is not lost in silence, and nobody is advised to lift a secret", async () => {
+  const agent = { command: "echo MORE=1 >> .envrc; cp .env.local notes.txt; date +%N > a" };
+  const repo = threeFiles({ agent, checks: "true", proof: "none", limits: { laps: 2 } });
+  repo.write({ ".envrc": "A=1\n", ".env.local": `API_KEY=${TOKEN}\n` });
+  const { json, text } = await repo.run();
+  expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("The change to .envrc was undone")]);
+  expect(`${json.detail} ${json.next}`).not.toContain("--unprotect");
 });
 
 test.each([

@@ -44,11 +44,14 @@ const NOT_CODE =
 /** pawl's own files, wherever they are. */
 export const OWN = /(^|\/)(pawl\.(ya?ml|[cm]?[jt]s)|\.worktreeinclude)$/;
 
-/** Captures the folder that holds it, which has to be a project's root: `src/vendor` may be about vendors. */
-export const VENDORED = /^(|.*?\/)(vendor|third[_-]party)\//;
+/** The name that a vendored file's package is imported by. In Go that is its whole folder. */
+export function vendoredPackageOf(path: string): string | undefined {
+  const [, inside] = /(?:^|\/)(?:vendor|third[_-]party|deps|extern(?:al)?)\/(.+)/.exec(path) ?? [];
+  return inside?.replace(path.endsWith(".go") ? /\/[^/]*$/ : /[./].*/, "") || undefined;
+}
 
 /** A project with none of these, and no tests, is new. */
-export const MANIFESTS = [
+const MANIFESTS = [
   ...["package.json", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "go.mod", "Cargo.toml"],
   ...["pom.xml", "build.gradle", "build.gradle.kts", "Gemfile"],
 ];

@@ -15,6 +15,8 @@ export interface Named {
   settings: string[];
   /** Paths that would take the place of its runner, if they were created. */
   shadows: string[];
+  /** The text of each package script that it reaches. */
+  packageScripts: string[];
   /** The programs and modules that it runs, such as `vitest` or `pytest`. */
   runners: string[];
 }
@@ -32,7 +34,15 @@ export async function namedBy(
   listing: Listing,
   options: { arguments: boolean },
 ): Promise<Named> {
-  const named: Named = { files: [], direct: [], executed: [], settings: [], shadows: [], runners: [] };
+  const named: Named = {
+    files: [],
+    direct: [],
+    executed: [],
+    settings: [],
+    shadows: [],
+    packageScripts: [],
+    runners: [],
+  };
   const seen = new Set<string>();
 
   const visit = async (text: string, from: string, everyWord: boolean): Promise<void> => {
@@ -64,6 +74,7 @@ export async function namedBy(
       for (const [manifest, script] of scripts) {
         if (!seen.has(`${manifest} ${script}`)) {
           seen.add(`${manifest} ${script}`);
+          named.packageScripts.push(script);
           await visit(script, dirname(manifest), false);
         }
       }
@@ -95,6 +106,7 @@ export function together(all: Named[]): Named {
     executed: merged("executed"),
     settings: merged("settings"),
     shadows: merged("shadows"),
+    packageScripts: merged("packageScripts"),
     runners: merged("runners"),
   };
 }

@@ -3,16 +3,7 @@ import type { PackageManagerAccess } from "../../sandbox/package-managers.ts";
 import type { Change, Entry } from "../../workspace/git.ts";
 import { type Matcher, matcher, selector, split } from "../../workspace/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
-import {
-  isInstalled,
-  isRunnerSource,
-  isSettings,
-  isTest,
-  isTypeSettings,
-  MANIFESTS,
-  OWN,
-  VENDORED,
-} from "./conventions.ts";
+import { isInstalled, isRunnerSource, isSettings, isTest, isTypeSettings, OWN } from "./conventions.ts";
 import { type Guard, mendWith } from "./guard.ts";
 import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "./guards.ts";
 import { type Named, namedBy } from "./named.ts";
@@ -113,7 +104,7 @@ export class Protection {
   /** What the whole file is guarded as, unless it is lifted. A test is guarded only by a base that has it. */
   guardedAs(path: string): "test" | "settings" | undefined {
     if (this.rules.own.includes(path)) return undefined;
-    const isUsed = this.survey.guarded.has(path) || this.rules.checkParts?.includes(path) || this.#isVendored(path);
+    const isUsed = this.survey.guarded.has(path) || this.rules.checkParts?.includes(path);
     if ((isUsed && !this.#inScope?.(path) && !isTest(path)) || this.#isSettings(path)) return "settings";
     return isTest(path) ? "test" : undefined;
   }
@@ -197,14 +188,6 @@ export class Protection {
   #isGuarded(path: string): boolean {
     const kind = this.guardedAs(path);
     return kind === "settings" || (kind === "test" && this.existed(path));
-  }
-
-  /** Somebody else's code, which tests may rely on to judge the project's. */
-  #isVendored(path: string): boolean {
-    const { files } = this.survey.listing;
-    const folder = VENDORED.exec(path)?.[1];
-    if (folder === undefined || !files.has(path)) return false;
-    return folder === "" || MANIFESTS.some((name) => files.has(folder + name));
   }
 
   #fixedByConvention(path: string): boolean {

@@ -1,0 +1,48 @@
+/** The files that every tree gets and no commit holds: those of `.worktreeinclude`, and the user's untracked secrets. */
+import { copyFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { withoutCredentials } from "../sandbox/credentials.ts";
+import { clearInside, readInside } from "./files.ts";
+import { isRegistrySettings } from "./secret-files.ts";
+import type { WorkspaceOptions } from "./workspace-options.ts";
+
+type Run = Pick<WorkspaceOptions, "dir" | "origin">;
+
+/** A larger file is data, and is copied without being read. */
+const LARGEST_SETTINGS = 64 * 1024;
+
+/** Who is to work in a tree: the user's own commit, code that an agent chose with the whole network, or anything else. */
+export type Reader = "trusted" | "networked" | "confined";
+
+export function layIncluded(run: Run, root: string, reader: Reader, secrets: string[] = []): void {
+  for (const path of run.origin.included) {
+    const text = cleaned(run, path, reader, secrets);
+    if (text === undefined) copyFileSync(join(run.dir, "included", path), clearInside(root, path));
+    else writeFileSync(clearInside(root, path), text);
+  }
+}
+
+/** Undoes a session's edits to the user's untracked secrets, and names those files. */
+export function restoreEdited(run: Run, root: string): string[] {
+  const edited = (run.origin.untrackedSecrets ?? []).filter((path) => {
+    const laid = cleaned(run, path, "confined", []) ?? originalOf(run, path);
+    return laid !== `${readInside(root, path, LARGEST_SETTINGS + 1)}`;
+  });
+  layIncluded({ ...run, origin: { ...run.origin, included: edited } }, root, "confined");
+  return edited;
+}
+
+/** The file without what this reader may not see, if it holds any of that. */
+function cleaned(run: Run, path: string, reader: Reader, secrets: string[]): string | undefined {
+  const hidden = reader === "networked" ? secrets : [];
+  if (reader === "trusted" || (hidden.length === 0 && !isRegistrySettings(path))) return undefined;
+  const text = originalOf(run, path);
+  if (text.length > LARGEST_SETTINGS || text.includes("\0")) return undefined;
+  const lines = (isRegistrySettings(path) ? withoutCredentials(text) : text).split("\n");
+  const clean = lines.filter((line) => !hidden.some((secret) => line.includes(secret))).join("\n");
+  return clean === text ? undefined : clean;
+}
+
+function originalOf({ dir }: Run, path: string): string {
+  return `${readInside(join(dir, "included"), path, LARGEST_SETTINGS + 1) ?? ""}`;
+}
