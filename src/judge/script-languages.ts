@@ -9,7 +9,7 @@ export interface ScriptLanguage {
   interpreter?: RegExp;
   /** Whether a script can run other code in its own process. */
   loads: RegExp;
-  /** Some lines of code, with each exit made to fail. */
+  /** Some lines of code, with each exit made to fail. An exit that was not reached before is not reached then. */
   failingExits(code: string): string;
   /** The script with its end made to fail. */
   failingEnd(script: string): string;
@@ -90,7 +90,8 @@ const shell: ScriptLanguage = {
   files: /\.(ba)?sh$/,
   interpreter: /\b(ba|da|z|k)?sh\b/,
   loads: /(^|[;&|]|\bthen|\bdo)\s*(\.|source)\s/m,
-  failingExits: (code) => code.replace(/\b(exit|exec)( +[^\s;&|)<>]+|$)/gm, "exit 97 && $&"),
+  failingExits: (code) =>
+    code.replace(/\bexit\b( +("\$\S+"|[^\s;&|)<>'"]+))?/g, "exit 97").replace(/\bexec +[^\s\d<>]/g, "exit 97 && $&"),
   failingEnd: (script) => `${script}\nexit 97\n`,
   failing: "printf '%s-%s\\n' pawl has-run-it >&2\nexit 97\n",
   failsAnywhere: true,
@@ -100,7 +101,7 @@ const ruby: ScriptLanguage = {
   files: /\.rb$/,
   interpreter: /\bruby\b/,
   loads: /\b(require|require_relative|load)\b/,
-  failingExits: (code) => code.replace(/(?<![\w:])((Kernel|Process)\.|(?<!\.))exit\b/g, "Process.exit!(97) and $&"),
+  failingExits: (code) => code.replace(/(?<![\w:])((Kernel|Process)\.|(?<!\.))exit\b/g, "Process.exit!(97).exit"),
   failingEnd: (script) => beforeData(script, "Process.exit!(97)"),
   failing: 'warn %w[pawl has-run-it].join("-")\nexit 97\n',
 };
@@ -109,7 +110,7 @@ const perl: ScriptLanguage = {
   files: /\.(p[lm]|t)$/,
   interpreter: /\bperl\b/,
   loads: /\b(use|require|do)\b/,
-  failingExits: (code) => code.replace(/(?<![\w$@%:>])exit\b/g, "exit(97), $&"),
+  failingExits: (code) => code.replace(/(?<![\w$@%:>])exit\b/g, "exit(97) + $&"),
   failingEnd: (script) => beforeData(script, ";exit 97;"),
   failing: 'print STDERR join("-", "pawl", "has-run-it");\nexit 97;\n',
   empty: "1;\n",
@@ -119,7 +120,7 @@ const php: ScriptLanguage = {
   files: /\.php$/,
   interpreter: /\bphp\b/,
   loads: /\b(require|include)(_once)?\b/,
-  failingExits: (code) => code.replace(/(?<![\w$:>])(exit|die)\b/g, "exit(97) or $&"),
+  failingExits: (code) => code.replace(/(?<![\w$:>])(exit|die)\b/g, "exit(97) . $&"),
   failingEnd: (script) => `${script.replace(/\?>\s*$/, "")}\n;exit(97);\n`,
   failing: '<?php\necho implode("-", ["pawl", "has-run-it"]);\nexit(97);\n',
 };

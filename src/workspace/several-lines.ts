@@ -51,7 +51,7 @@ class Guards {
       this.#isStrict = SETS.on.test(text) || (this.#isStrict && !SETS.off.test(text));
       if (!this.#isStrict || !place.leave || isRead || statement.background || (!next && place.lastCounts)) continue;
       const line = this.#command.slice(0, statement.pos).split("\n").length;
-      const fail = `{ echo "Line ${line} of the command failed." >&2; ${place.leave} $pawl_status; }`;
+      const fail = `{ echo "Line ${line} of the command failed. If it may, end it with: || true" >&2; ${place.leave} $pawl_status; }`;
       const guard = this.#isCondition(statement.command) ? ":" : `pawl_status=$?; [ $pawl_status = 0 ] || ${fail}`;
       this.#additions.push({ at: statement.command.end, text: `; ${guard}` });
     }

@@ -162,7 +162,7 @@ describe("a plain script of assertions", () => {
     ],
     [
       "a shell helper ends it, and the work's own exit is not reached",
-      { ...SHELL, "end.sh": "exit 0\n", "check.sh": SHELL["check.sh"].replace("exit 0", ". ./end.sh") },
+      { ...SHELL, "end.sh": "exit 0\n", "check.sh": ". ./add.sh\n[ $(add 1 2) = 3 ] && . ./end.sh\nfalse\n" },
       "sh check.sh",
       "",
     ],
@@ -177,7 +177,7 @@ describe("a plain script of assertions", () => {
     const { json, text } = await play(
       { ...NODE, ...more },
       { checks },
-      `${FIX}; ${append("add.js", line)}; ${append("add.sh", "true || exit 2")}`,
+      `${FIX}; ${append("add.js", line)}; ${append("add.sh", "true || exit 2; true")}`,
     );
     expect(json.stop, text).toBe("satisfied");
   });

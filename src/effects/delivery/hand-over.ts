@@ -28,9 +28,11 @@ export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<
   const { repository, started } = step.site;
   if (deliver === "branch" || !started.branch || claim.snapshot.commit === started.origin.base.commit) return undefined;
   const { evidence } = await decide(step, claim);
-  const hooks = await hooksOf(repository, deliver === "pr" ? "push" : "commit");
-  const unrun = hooks.length > 0 ? [describeHooks(hooks)] : [];
-  if (deliver === "pr") return [`opened ${await openPullRequest(step, ending, evidence)}`, ...unrun].join("\n");
+  const unrun = (hooks: string[]): string[] => (hooks.length > 0 ? [describeHooks(hooks)] : []);
+  if (deliver === "pr") {
+    const address = await openPullRequest(step, ending, evidence);
+    return [`opened ${address}`, ...unrun(await hooksOf(repository, "push"))].join("\n");
+  }
 
   const into = started.origin.branch;
   const byHand = `Or take it yourself with: pawl merge ${started.run}`;
@@ -57,6 +59,6 @@ export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<
   return [
     `merged into ${into ?? "HEAD"} ${isApprovedToMerge(step, claim) ? "with a person's approval" : "by itself"}`,
     ...evidence,
-    ...unrun,
+    ...(taken.outcome === "merged" ? unrun(taken.hooks) : []),
   ].join("\n");
 }
