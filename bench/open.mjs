@@ -8,7 +8,7 @@ const SPEND = `echo '{"type":"tool","name":"edit","input":"n"}'; echo '{"type":"
 
 /** A real run of one lap or one unit, whose journal is then lengthened by `more`, from the events that it recorded. */
 async function lengthened(configuration, more) {
-  const { Journal } = await import(new URL("engine/local/journal.js", DIST));
+  const { Journal } = await import(new URL("journal/journal.js", DIST));
   const project = stage([
     ["n", "0\n"],
     ["pawl.yaml", JSON.stringify(configuration)],

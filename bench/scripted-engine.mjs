@@ -12,13 +12,13 @@ export async function onScriptedEngine(args) {
   const modules = [
     "engine/bundle",
     "engine/local/driver",
-    "engine/local/journal",
-    "engine/local/recorder",
-    "engine/realm",
+    "journal/journal",
+    "journal/recorder",
+    "engine/workflow-context",
     "effects/index",
-    "effects/step",
+    "workspace/step",
   ];
-  const { loopBundle, Driver, Journal, Recorder, Realm, EFFECTS, Park } = await load(...modules);
+  const { loopBundle, LocalDriver, Journal, Recorder, WorkflowContext, EFFECTS, Park } = await load(...modules);
   let made = 0;
   const fresh = () => ({ commit: `${++made}`, tree: `${made}` });
   const effects = {
@@ -53,11 +53,11 @@ export async function onScriptedEngine(args) {
     if (entry.type === "plan") began = performance.now();
     if (entry.type === "unit" && entry.state === "done") landed++;
   });
-  const site = { started, store: { has: () => false }, abandoned: new Set() };
-  const { stop, detail } = await new Driver({
+  const runContext = { started, store: { has: () => false }, abandoned: new Set() };
+  const { stop, detail } = await new LocalDriver({
     recorder,
-    realm: new Realm(await loopBundle()),
-    site,
+    workflowContext: new WorkflowContext(await loopBundle()),
+    runContext,
     effects,
     wait: false,
   }).drive();

@@ -4,10 +4,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { load } from "./stage.mjs";
 
-const { Home, StoredRun, Recorder, Driver, Realm, EFFECTS, Progress, siteOf, updateRecord } = await load(
-  ...["engine/home", "engine/stored-run", "engine/local/recorder", "engine/local/driver", "engine/realm"],
-  ...["engine/drive", "effects/index", "effects/memory/scribe", "cli/progress"],
-);
+const { Home, StoredRun, Recorder, LocalDriver, WorkflowContext, EFFECTS, Progress, runContextOf, updateRecord } =
+  await load(
+    ...["engine/home", "engine/stored-run", "journal/recorder", "engine/local/driver", "engine/workflow-context"],
+    ...["runs/drive", "effects/index", "notes/record", "cli/progress"],
+  );
 const [name, laps] = [process.argv[2], Number(process.argv[3])];
 const run = new StoredRun(new Home(process.env), name);
 const [session] = run.journal.select({ types: ["session"] });
@@ -34,8 +35,8 @@ const effects = {
 const recorder = new Recorder(run.journal, new Progress(run, { write() {} }).onEntry);
 const { settings } = recorder.ledger;
 recorder.append([{ type: "resumed", settings: { ...settings, limits: { ...settings.limits, laps } } }]);
-const realm = new Realm({ code: readFileSync(join(run.places.run, "bundle.js"), "utf8") });
-const site = await siteOf(run, settings, process.env);
-const { detail } = await new Driver({ recorder, realm, site, effects, wait: false }).drive();
+const workflowContext = new WorkflowContext({ code: readFileSync(join(run.places.run, "bundle.js"), "utf8") });
+const runContext = await runContextOf(run, settings, process.env);
+const { detail } = await new LocalDriver({ recorder, workflowContext, runContext, effects, wait: false }).drive();
 if (recorder.ledger.laps !== laps) throw new Error(`it stopped at lap ${recorder.ledger.laps}: ${detail}`);
 run.close();

@@ -12,7 +12,7 @@ export async function load(...modules) {
   return Object.assign({}, ...(await Promise.all(modules.map((name) => import(new URL(`${name}.js`, DIST))))));
 }
 
-const { Journal } = await load("engine/local/journal");
+const { Journal } = await load("journal/journal");
 /** Each toolchain on the PATH is one more mount in every sandbox, so figures would depend on what is installed. */
 const PATH = [...new Set([dirname(process.execPath), "/usr/bin", "/bin"])].join(":");
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';

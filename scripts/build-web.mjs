@@ -9,9 +9,9 @@ const INLINED = ["preact", "@dagrejs/dagre", "@dagrejs/graphlib"];
 
 export async function buildWeb(out) {
   await build({
-    absWorkingDir: fileURLToPath(new URL("../src/web/app", import.meta.url)),
+    absWorkingDir: fileURLToPath(new URL("../src/ui/web/app", import.meta.url)),
     entryPoints: [{ in: "main.tsx", out: "app" }, { in: "styles/app.css", out: "app" }, "index.html", "icon.svg"],
-    outdir: join(out, "web/assets"),
+    outdir: join(out, "ui/web/assets"),
     loader: { ".html": "copy", ".svg": "copy" },
     bundle: true,
     minify: true,
@@ -19,5 +19,5 @@ export async function buildWeb(out) {
     target: ["chrome126", "firefox126", "safari18"],
     logLevel: "warning",
   });
-  writeFileSync(join(out, "web/assets/LICENSES.txt"), INLINED.map((name) => licenceOf(name, out)).join("\n\n"));
+  writeFileSync(join(out, "ui/web/assets/LICENSES.txt"), INLINED.map((name) => licenceOf(name, out)).join("\n\n"));
 }

@@ -9,8 +9,8 @@ import { parseArgs } from "node:util";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { values, positionals } = parseArgs({ options: { only: { type: "string" } }, allowPositionals: true });
 const [name, cli = join(root, "dist/cli.js")] = positionals;
-const archive = join(root, `test/long-life/stored/${name}.tar.gz`);
-if (!name || existsSync(archive)) throw new Error("give a name that test/long-life/stored does not have yet");
+const archive = join(root, `test/runs/stored/${name}.tar.gz`);
+if (!name || existsSync(archive)) throw new Error("give a name that test/runs/stored does not have yet");
 
 /** The tests put their own folder in place of this one. */
 const TOP = "/tmp/pawl-stored";

@@ -1,21 +1,22 @@
 /** The library: the workflow API, and a way to run a workflow from your own program. */
 
-import { attended } from "./attended.ts";
 import { applyFlags, type Flags } from "./config/flags.ts";
 import { specOf } from "./config/spec.ts";
-import type { Entry, Stop } from "./effects/events.ts";
-import { createRun } from "./engine/create.ts";
-import { type DriveOptions, resumeRun, startRun } from "./engine/drive.ts";
+import type { DriveOptions } from "./engine/drive-options.ts";
 import { Home } from "./engine/home.ts";
-import { refuseAgents, reply } from "./engine/replies.ts";
-import { send } from "./engine/steer.ts";
 import { StoredRun } from "./engine/stored-run.ts";
-import { stateOf } from "./view/follow.ts";
-import { type Status, statusOf } from "./view/status.ts";
-import type { Reply } from "./workflow/protocol.ts";
+import type { Entry, Stop } from "./journal/events.ts";
+import { createRun } from "./runs/create.ts";
+import { resumeRun, startRun } from "./runs/drive.ts";
+import { refuseAgents, reply } from "./runs/replies.ts";
+import { send } from "./runs/steer.ts";
+import type { Reply } from "./sdk/protocol.ts";
+import { supervise } from "./ui/supervise.ts";
+import { stateOf } from "./ui/view/follow.ts";
+import { type Status, statusOf } from "./ui/view/status.ts";
 
-export { UsageError } from "./engine/usage-error.ts";
-export * from "./workflow/index.ts";
+export { UsageError } from "./sandbox/usage-error.ts";
+export * from "./workflows/index.ts";
 export type { Entry, Status };
 
 /** The flags of `pawl run` in camel case, and where and how to run. */
@@ -32,8 +33,8 @@ export interface Options extends Flags {
 /** Like `pawl run FILE`. A workflow is given as a file, because the run pins its code. */
 export async function start(file: string | undefined, options: Options = {}): Promise<Status> {
   const { cwd = process.cwd(), env = process.env } = options;
-  const { run, site } = await createRun(await specOf({ cwd, env, file, flags: options }), { env });
-  return finish(run, () => drive(run, options, (driving) => startRun(run, site, driving)));
+  const { run, runContext } = await createRun(await specOf({ cwd, env, file, flags: options }), { env });
+  return finish(run, () => drive(run, options, (driving) => startRun(run, runContext, driving)));
 }
 
 /** Like `pawl resume RUN`. */
@@ -68,7 +69,7 @@ export function respond(
 
 function drive(run: StoredRun, options: Options, task: (driving: DriveOptions) => Promise<Stop>): Promise<Stop> {
   const { wait = false, signal, onEvent, env = process.env } = options;
-  return attended(run, env, { wait, signal, onEntry: onEvent, log: console.log }, task);
+  return supervise(run, env, { wait, signal, onEntry: onEvent, log: console.log }, task);
 }
 
 async function finish(run: StoredRun, drive: () => Promise<Stop | undefined>): Promise<Status> {

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { CLI, load } from "../stage.mjs";
 import { git } from "./commits.mjs";
 
-const { remove } = await load("workspace/files");
+const { remove } = await load("git/files");
 
 /**
  * As the tester it writes the commit's test files, and as the builder all of its files. It gives no reason in its

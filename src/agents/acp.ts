@@ -46,7 +46,7 @@ export async function launchAcp(session: Session): Promise<Launch | Problem> {
     argv: shell(agent.acp ?? "", agent.args),
     policy,
     begin(stdin) {
-      void converse(session, stdin, readable)
+      void runAgent(session, stdin, readable)
         .catch((error) => failure(error, "adapter" in found ? found.adapter.signIn : SIGN_IN))
         .then((ending) => monitor.report({ type: "result", ...(ending && { ending }) }))
         .finally(() => stdin.end());
@@ -77,7 +77,7 @@ async function withGateways({ program, keys }: { program?: Program; keys: Key[] 
   );
 }
 
-function converse(
+function runAgent(
   session: Session,
   stdin: Writable,
   readable: ReadableStream<acp.AnyMessage>,

@@ -1,5 +1,5 @@
 import type { Problem } from "../sandbox/sandbox.ts";
-import type { Agent } from "../workflow/settings.ts";
+import type { Agent } from "../sdk/settings.ts";
 import type { Json } from "./json.ts";
 import type { Gate, Key, ProviderName } from "./providers.ts";
 import type { Claim, Report } from "./report.ts";

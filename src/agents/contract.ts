@@ -1,6 +1,6 @@
 import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
-import type { Agent } from "../workflow/settings.ts";
-import type { Fault, Usage } from "../workflow/usage.ts";
+import type { Agent } from "../sdk/settings.ts";
+import type { Fault, Usage } from "../sdk/usage.ts";
 
 /** What a session tells the run while it is live. */
 export type SessionEvent =

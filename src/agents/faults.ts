@@ -1,4 +1,4 @@
-import type { Fault } from "../workflow/usage.ts";
+import type { Fault } from "../sdk/usage.ts";
 import type { Ending } from "./contract.ts";
 import { amount, type Json, list, text } from "./json.ts";
 

@@ -1,6 +1,6 @@
 import type { Policy, Problem, Sandbox } from "../sandbox/sandbox.ts";
-import type { Agent } from "../workflow/settings.ts";
-import type { Billing } from "../workflow/usage.ts";
+import type { Agent } from "../sdk/settings.ts";
+import type { Billing } from "../sdk/usage.ts";
 import { adapters } from "./adapters.ts";
 import { locateAcp, locateCli, locateProgram } from "./locate.ts";
 import { installedProgram } from "./program.ts";

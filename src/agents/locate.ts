@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
-import type { Agent } from "../workflow/settings.ts";
+import type { Agent } from "../sdk/settings.ts";
 import type { Account, Adapter } from "./adapter.ts";
 import { adapterFor, adapters } from "./adapters.ts";
 import { userOf } from "./home/user.ts";

@@ -1,4 +1,4 @@
-import type { Usage } from "../workflow/usage.ts";
+import type { Usage } from "../sdk/usage.ts";
 import type { Ending } from "./contract.ts";
 
 /** The four kinds of token that providers price apart. No token is in two of them. */

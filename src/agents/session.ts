@@ -3,7 +3,7 @@ import { CappedFile } from "../sandbox/capped-file.ts";
 import { Lines } from "../sandbox/lines.ts";
 import type { Child, Exit, Problem } from "../sandbox/sandbox.ts";
 import { Secrets } from "../sandbox/secrets.ts";
-import type { Agent } from "../workflow/settings.ts";
+import type { Agent } from "../sdk/settings.ts";
 import { launchCommand } from "./command.ts";
 import type { Ending, SessionRequest, SessionResult } from "./contract.ts";
 import { fault } from "./faults.ts";

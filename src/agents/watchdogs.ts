@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { formatDuration, LONGEST_TIMER } from "../workflow/duration.ts";
+import { formatDuration, LONGEST_TIMER } from "../sdk/duration.ts";
 
 /** Above what polling a slow build takes; far below what a night of it costs. */
 const REPEATS = 25;

@@ -1,14 +1,14 @@
 import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
-import { judgeFree } from "../engine/aside.ts";
-import { auditee } from "../engine/scratch.ts";
-import { UsageError } from "../engine/usage-error.ts";
+import { judgeByCommands } from "../engine/outside-workflow.ts";
 import { type Finding, tryShortcuts } from "../judge/audit/audit.ts";
 import { SHORTCUTS } from "../judge/audit/shortcuts.ts";
-import { EXIT_CODES } from "../view/status.ts";
-import type { Paint, Tone } from "../view/tones.ts";
-import { type LoopOptions, planOf } from "../workflow/loop-plan.ts";
-import { count, inert } from "../workflow/words.ts";
+import { auditee } from "../runs/scratch.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { count, inert } from "../sdk/words.ts";
+import { EXIT_CODES } from "../ui/view/status.ts";
+import type { Paint, Tone } from "../ui/view/tones.ts";
+import { type LoopOptions, planOf } from "../workflows/loop/plan.ts";
 import { judging } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
@@ -28,7 +28,7 @@ export async function audit(file: string | undefined, options: Flags & { json?: 
   if (!checks.some(({ run }) => run))
     throw new UsageError('there is no command to audit. Give one, as in --check "npm test".');
   return judging(spec, async (step, run) => {
-    const before = await judgeFree(step, checks, run.started.start, run.started.start);
+    const before = await judgeByCommands(step, checks, run.started.start, run.started.start);
     const broken = before.find(({ status }) => status === "error");
     if (broken) {
       print(inert(`pawl: ${broken.check} cannot rule: ${broken.reason}`), process.stderr);
@@ -43,7 +43,7 @@ export async function audit(file: string | undefined, options: Flags & { json?: 
     const through = findings.filter(({ outcome }) => outcome === "through").length;
     const notes = [
       ...checks.flatMap(({ name, rubric }) => (rubric ? `${name} was not audited: a rubric needs an agent.` : [])),
-      ...(step.site.sandbox.kind === "none"
+      ...(step.runContext.sandbox.kind === "none"
         ? ["With no sandbox, a real agent can also reach the checks' own copy."]
         : []),
     ];

@@ -1,10 +1,10 @@
 import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
-import { judgeAsItIs } from "../engine/scratch.ts";
-import { Narrator } from "../view/narrator.ts";
-import { RunState } from "../view/state.ts";
-import { EXIT_CODES } from "../view/status.ts";
-import { everyCheck } from "../workflow/protocol.ts";
+import { judgeAsItIs } from "../runs/scratch.ts";
+import { everyCheck } from "../sdk/protocol.ts";
+import { Narrator } from "../ui/view/narrator.ts";
+import { RunState } from "../ui/view/state.ts";
+import { EXIT_CODES } from "../ui/view/status.ts";
 import { judging } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 

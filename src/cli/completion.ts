@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { Home } from "../engine/home.ts";
 import { runsIn } from "../engine/moved-project.ts";
-import { UsageError } from "../engine/usage-error.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
 import { repositoryHere } from "./find-run.ts";
 import { print } from "./terminal.ts";
 
@@ -17,7 +17,7 @@ compdef _pawl pawl`,
 /** The values of flags that take any text, where some are usual. */
 const USUAL: Record<string, () => Promise<string[]>> = {
   "--agent": async () => (await import("../agents/installed.ts")).agentNames,
-  "--recipe": async () => Object.keys((await import("../init/recipes.ts")).RECIPES),
+  "--recipe": async () => Object.keys((await import("../config/init/recipes.ts")).RECIPES),
   "--sandbox": async () => ["bubblewrap", "srt", "container", "none"],
   "--engine": async () => ["local", "temporal"],
   "--from": runs,

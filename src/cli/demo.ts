@@ -2,8 +2,8 @@ import { cpSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Git } from "../workspace/git.ts";
-import { identityEnv } from "../workspace/repository.ts";
+import { Git } from "../git/git.ts";
+import { identityEnv } from "../git/repository.ts";
 import { run } from "./run.ts";
 import { print } from "./terminal.ts";
 

@@ -1,4 +1,4 @@
-import { type DiffOptions, diffOf, toneOf } from "../view/diff.ts";
+import { type DiffOptions, diffOf, toneOf } from "../ui/view/diff.ts";
 import { findRun } from "./find-run.ts";
 import { painter, print } from "./terminal.ts";
 

@@ -5,13 +5,13 @@ import { installedProgram } from "../agents/program.ts";
 import { runSession } from "../agents/session.ts";
 import { applyFlags } from "../config/flags.ts";
 import { Home } from "../engine/home.ts";
+import { makeEmpty, remove } from "../git/files.ts";
+import { gitProblem } from "../git/repository.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox/sandbox.ts";
-import { BILLING } from "../view/narrator.ts";
-import { dollars, inert, oneLine } from "../workflow/words.ts";
+import { dollars, inert, oneLine } from "../sdk/words.ts";
+import { BILLING } from "../ui/view/narrator.ts";
 import { barePolicy, sandboxSettings } from "../workspace/confinement.ts";
-import { makeEmpty, remove } from "../workspace/files.ts";
-import { gitProblem } from "../workspace/repository.ts";
 import { interruption, painter, print } from "./terminal.ts";
 
 const LEAST_DISK = 1024 ** 3;

@@ -1,10 +1,10 @@
 import { applyFlags, type Flags } from "../config/flags.ts";
-import type { EventOf } from "../effects/events.ts";
-import { createRun } from "../engine/create.ts";
-import { explanationOf } from "../engine/explain.ts";
-import { rebuildSpec } from "../engine/lineage.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { retrospective } from "../view/report/report.ts";
+import type { EventOf } from "../journal/events.ts";
+import { createRun } from "../runs/create.ts";
+import { explanationOf } from "../runs/explain.ts";
+import { rebuildSpec } from "../runs/lineage.ts";
+import { retrospective } from "../ui/view/report/report.ts";
 import { findRun } from "./find-run.ts";
 import { launch, type RunOptions } from "./run.ts";
 import { interruption, print } from "./terminal.ts";
@@ -25,7 +25,7 @@ export async function rebuild(name: string | undefined, options: RunOptions): Pr
   const spec = rebuildSpec(first, text, env);
   first.close();
   const created = await createRun({ ...spec, settings: applyFlags(spec.settings, options) }, { env });
-  if (created.site.sandbox.kind === "none")
+  if (created.runContext.sandbox.kind === "none")
     print(`With no sandbox, nothing keeps the agent from finding the result of ${first.name}.`, process.stderr);
   return launch(created, options);
 }

@@ -1,9 +1,9 @@
 import { Home } from "../engine/home.ts";
 import { followRun, runsIn } from "../engine/moved-project.ts";
 import { StoredRun } from "../engine/stored-run.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { inert } from "../workflow/words.ts";
-import { Repository } from "../workspace/repository.ts";
+import { Repository } from "../git/repository.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { inert } from "../sdk/words.ts";
 import { print } from "./terminal.ts";
 
 export async function repositoryHere(): Promise<Repository> {

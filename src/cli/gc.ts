@@ -1,11 +1,11 @@
-import { diskCap } from "../disk/cap.ts";
-import { type Collected, Collector } from "../disk/collector.ts";
-import { parseSize } from "../disk/sizes.ts";
 import { Home } from "../engine/home.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { milliseconds } from "../workflow/duration.ts";
-import { formatSize } from "../workflow/size.ts";
-import { inert } from "../workflow/words.ts";
+import { diskCap } from "../runs/disk/cap.ts";
+import { type Collected, Collector } from "../runs/disk/collector.ts";
+import { parseSize } from "../runs/disk/sizes.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { milliseconds } from "../sdk/duration.ts";
+import { formatSize } from "../sdk/size.ts";
+import { inert } from "../sdk/words.ts";
 import { print, printJson } from "./terminal.ts";
 
 interface Options {

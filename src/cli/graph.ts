@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { configurationNear, specOf } from "../config/spec.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { asMermaid, asText, type Picture } from "../view/drawing.ts";
-import { pictureOf } from "../view/drawing-path.ts";
-import { stateOf } from "../view/follow.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { asMermaid, asText, type Picture } from "../ui/view/drawing.ts";
+import { pictureOf } from "../ui/view/drawing-path.ts";
+import { stateOf } from "../ui/view/follow.ts";
 import { findRun, repositoryHere } from "./find-run.ts";
 import { print, printJson } from "./terminal.ts";
 

@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
-import { suggest } from "../effects/mistakes.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { type Proposal, plainFile } from "../init/plain.ts";
-import { BLANKS, blanksIn, FORMS, filled, RECIPES, templateOf } from "../init/recipes.ts";
-import { type Survey, survey } from "../init/survey.ts";
-import { isSetupFault, type Trial, tryFile } from "../init/trial.ts";
-import { EXIT_CODES } from "../view/status.ts";
-import { listed } from "../workflow/words.ts";
+import { type Proposal, plainFile } from "../config/init/plain.ts";
+import { BLANKS, blanksIn, FORMS, filled, RECIPES, templateOf } from "../config/init/recipes.ts";
+import { type Survey, survey } from "../config/init/survey.ts";
+import { suggest } from "../effects/schemas/mistakes.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { listed } from "../sdk/words.ts";
+import { EXIT_CODES } from "../ui/view/status.ts";
 import { repositoryHere } from "./find-run.ts";
+import { isSetupFault, type Trial, tryFile } from "./init-trial.ts";
 import { type Questions, questions } from "./questions.ts";
 import { interruption, isInteractive, painter, print } from "./terminal.ts";
 

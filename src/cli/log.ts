@@ -1,6 +1,6 @@
-import { follow } from "../view/follow.ts";
-import { Narrator } from "../view/narrator.ts";
-import { RunState } from "../view/state.ts";
+import { follow } from "../ui/view/follow.ts";
+import { Narrator } from "../ui/view/narrator.ts";
+import { RunState } from "../ui/view/state.ts";
 import { findRun } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { UsageError } from "../engine/usage-error.ts";
-import { EXIT_CODES } from "../view/status.ts";
-import { inert } from "../workflow/words.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { inert } from "../sdk/words.ts";
+import { EXIT_CODES } from "../ui/view/status.ts";
 import { operating } from "./commands/operating.ts";
 import type { Add } from "./commands/options.ts";
 import { preparing } from "./commands/preparing.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { refuseAgents } from "../engine/replies.ts";
-import { type Allowed, mcpServer } from "../mcp/server.ts";
+import { refuseAgents } from "../runs/replies.ts";
+import { type Allowed, mcpServer } from "../ui/mcp/server.ts";
 import { findRun } from "./find-run.ts";
 import { version } from "./version.ts";
 

@@ -1,4 +1,4 @@
-import { mergeAndTell } from "../view/merging.ts";
+import { mergeAndTell } from "../ui/view/merging.ts";
 import { findRun, repositoryHere } from "./find-run.ts";
 import { interruption, print } from "./terminal.ts";
 

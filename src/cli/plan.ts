@@ -1,13 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { specOf } from "../config/spec.ts";
-import { constraintsFile } from "../effects/constraints.ts";
 import { Home } from "../engine/home.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { planLines } from "../view/units.ts";
-import type { Arguments } from "../workflow/arguments.ts";
-import { proofOf } from "../workflow/units/proof.ts";
-import { outlineOf, planned } from "../workflow/units/unit.ts";
-import { inert } from "../workflow/words.ts";
+import { constraintsFile } from "../notes/constraints.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { inert } from "../sdk/words.ts";
+import { planLines } from "../ui/view/units.ts";
+import type { Arguments } from "../workflows/arguments.ts";
+import { outlineOf, planned, proofOf } from "../workflows/units/unit.ts";
 import { repositoryHere } from "./find-run.ts";
 import { print, printJson } from "./terminal.ts";
 

@@ -1,13 +1,13 @@
-import type { Entry } from "../effects/events.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { tellDesktop } from "../notify/desktop.ts";
-import { isNews, noticeOf } from "../notify/notice.ts";
-import { stateOf } from "../view/follow.ts";
-import { Narrator } from "../view/narrator.ts";
-import { SAVE_EVERY, saveState } from "../view/saved-state.ts";
-import type { RunState } from "../view/state.ts";
-import type { Dashboard } from "../watch/dashboard.ts";
-import { inert } from "../workflow/words.ts";
+import type { Entry } from "../journal/events.ts";
+import { inert } from "../sdk/words.ts";
+import { tellDesktop } from "../ui/notify/desktop.ts";
+import { isNews, noticeOf } from "../ui/notify/notice.ts";
+import type { Dashboard } from "../ui/terminal/dashboard.ts";
+import { stateOf } from "../ui/view/follow.ts";
+import { Narrator } from "../ui/view/narrator.ts";
+import { SAVE_EVERY, saveState } from "../ui/view/saved-state.ts";
+import type { RunState } from "../ui/view/state.ts";
 import { isFancy, ownsTerminal, painter, print } from "./terminal.ts";
 
 const ERASE_LINE = "\r\x1b[2K";
@@ -41,7 +41,7 @@ export class Progress {
   }
 
   async openDashboard(options: { live(): boolean; leave(): void; quits: boolean }): Promise<void> {
-    const { Dashboard } = await import("../watch/dashboard.ts");
+    const { Dashboard } = await import("../ui/terminal/dashboard.ts");
     const [run, state, told] = [this.#run, this.state, this.#told];
     this.#dashboard = new Dashboard({ ...options, run, state, told, env: process.env, paint: painter(this.#stream) });
   }

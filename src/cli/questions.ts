@@ -1,4 +1,4 @@
-import { inert } from "../workflow/words.ts";
+import { inert } from "../sdk/words.ts";
 
 export interface Questions {
   text(question: string, options: { guess?: string; optional?: boolean }): Promise<string | undefined>;

@@ -1,8 +1,8 @@
-import { openRequests, refuseAgents, reply } from "../engine/replies.ts";
-import { send as sendPosted } from "../engine/steer.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { EXIT_CODES } from "../view/status.ts";
-import type { Reply } from "../workflow/protocol.ts";
+import { openRequests, refuseAgents, reply } from "../runs/replies.ts";
+import { send as sendPosted } from "../runs/steer.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import type { Reply } from "../sdk/protocol.ts";
+import { EXIT_CODES } from "../ui/view/status.ts";
 import { findRunAmong } from "./find-run.ts";
 import { print } from "./terminal.ts";
 

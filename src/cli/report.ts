@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { ledgerAfter } from "../engine/lineage.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { htmlReportOf } from "../view/report/html.ts";
-import { reportOf } from "../view/report/report.ts";
-import { inert } from "../workflow/words.ts";
-import { indexFirst, Wiki } from "../workspace/wiki/wiki.ts";
+import { indexFirst, NotesStore } from "../notes/store.ts";
+import { ledgerAfter } from "../runs/lineage.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { inert } from "../sdk/words.ts";
+import { htmlReportOf } from "../ui/view/report/html.ts";
+import { reportOf } from "../ui/view/report/report.ts";
 import { findRun } from "./find-run.ts";
 import { painter, print } from "./terminal.ts";
 
@@ -33,7 +33,7 @@ export async function notes(name: string | undefined, { lap }: { lap?: string })
   if (lap !== undefined && !/^\d+$/.test(lap)) throw new UsageError(`--lap must be a lap's number (found ${lap})`);
   const run = await findRun(name);
   const { memory } = lap === undefined ? run.ledger() : ledgerAfter(run, Number(lap));
-  const pages = indexFirst(new Wiki(run.places.run).read(memory.notes));
+  const pages = indexFirst(new NotesStore(run.places.run).read(memory.notes));
   const paint = painter(process.stdout);
   if (pages.length === 0) print(`${run.name} has no notes.`);
   for (const [path, page] of pages) print([paint("bold", inert(`--- ${path}`)), inert(`${page}`).trimEnd(), ""]);

@@ -1,8 +1,8 @@
 import { revisionSpec } from "../config/revision.ts";
-import { diskCap } from "../disk/cap.ts";
-import { createRun } from "../engine/create.ts";
 import { Home } from "../engine/home.ts";
-import { UsageError } from "../engine/usage-error.ts";
+import { createRun } from "../runs/create.ts";
+import { diskCap } from "../runs/disk/cap.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
 import { findRun } from "./find-run.ts";
 import { launch, type RunOptions } from "./run.ts";
 

@@ -1,21 +1,22 @@
-import { attended } from "../attended.ts";
 import { applyFlags, type Flags } from "../config/flags.ts";
 import { reloaded, specOf } from "../config/spec.ts";
-import { diskCap } from "../disk/cap.ts";
-import type { Stop } from "../effects/events.ts";
-import { resumeInBackground } from "../engine/background.ts";
-import { createRun } from "../engine/create.ts";
-import { type DriveOptions, resumeRun, startRun } from "../engine/drive.ts";
+import type { DriveOptions } from "../engine/drive-options.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { UsageError } from "../engine/usage-error.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Stop } from "../journal/events.ts";
+import { resumeInBackground } from "../runs/background.ts";
+import { createRun } from "../runs/create.ts";
+import { diskCap } from "../runs/disk/cap.ts";
+import { resumeRun, startRun } from "../runs/drive.ts";
 import { stayAwake } from "../sandbox/background.ts";
-import { stateOf } from "../view/follow.ts";
-import { Narrator } from "../view/narrator.ts";
-import { comparisonLines, comparisonOf } from "../view/report/comparison.ts";
-import { EXIT_CODES, statusOf } from "../view/status.ts";
-import type { RunSettings } from "../workflow/settings.ts";
-import { count, inert, listed, oneLine, quoted } from "../workflow/words.ts";
-import type { Repository } from "../workspace/repository.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import type { RunSettings } from "../sdk/settings.ts";
+import { count, inert, listed, oneLine, quoted } from "../sdk/words.ts";
+import { supervise } from "../ui/supervise.ts";
+import { stateOf } from "../ui/view/follow.ts";
+import { Narrator } from "../ui/view/narrator.ts";
+import { comparisonLines, comparisonOf } from "../ui/view/report/comparison.ts";
+import { EXIT_CODES, statusOf } from "../ui/view/status.ts";
 import { findRun } from "./find-run.ts";
 import { stayLean } from "./lean.ts";
 import { Progress } from "./progress.ts";
@@ -52,7 +53,7 @@ export async function run(file: string | undefined, options: RunOptions): Promis
 /** Drives a run that has just been made, here or in the background. */
 export function launch(created: Awaited<ReturnType<typeof createRun>>, options: RunOptions): Promise<number> {
   if (options.detach) return inBackground(created.run, (settings) => settings, options);
-  return follow(created.run, options, (driving) => startRun(created.run, created.site, driving));
+  return follow(created.run, options, (driving) => startRun(created.run, created.runContext, driving));
 }
 
 export async function resume(name: string | undefined, options: RunOptions): Promise<number> {
@@ -84,7 +85,7 @@ async function follow(
   const { onEntry, log, state } = progress;
   const [wait, signal] = [options.wait ?? isInteractive(), interruption()];
   await progress.animate({ dashboard: !options.json && !options.plain });
-  const stop = await attended(stored, process.env, { onEntry, log, wait, signal }, (driving) =>
+  const stop = await supervise(stored, process.env, { onEntry, log, wait, signal }, (driving) =>
     drive(driving).finally(() => progress.close()),
   );
   const comparison = await comparisonOf(stored, process.env).finally(() => stored.close());
@@ -135,7 +136,7 @@ async function areTheGoal(names: string[], failing: number): Promise<boolean> {
 
 /** A script is only told of the project's own tests: what ends a run is nothing to guess at. */
 async function offerTests(repository: Repository, dir: string): Promise<{ check: string; setup?: string } | undefined> {
-  const { tests, setup, fault } = await (await import("../init/survey.ts")).survey(repository, dir);
+  const { tests, setup, fault } = await (await import("../config/init/survey.ts")).survey(repository, dir);
   if (fault) print(`pawl: ${fault}`, process.stderr);
   if (!tests) return undefined;
   const flags = `--check ${quoted(tests)}${setup ? ` --setup ${quoted(setup)}` : ""}`;

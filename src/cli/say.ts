@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import { refuseAgents } from "../engine/replies.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { tell, withdraw } from "../view/tell.ts";
+import { refuseAgents } from "../runs/replies.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { tell, withdraw } from "../ui/view/tell.ts";
 import { findRunAmong } from "./find-run.ts";
 import { print } from "./terminal.ts";
 

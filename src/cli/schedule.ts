@@ -2,19 +2,19 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
-import type { RunSpec } from "../engine/create.ts";
 import { Home } from "../engine/home.ts";
 import { lock } from "../engine/local/lock.ts";
-import type { StoredRun } from "../engine/stored-run.ts";
-import { UsageError } from "../engine/usage-error.ts";
+import { digest } from "../git/digest.ts";
+import { Clock } from "../runs/schedule/clock.ts";
+import { keepTemporalTime, keepTime } from "../runs/schedule/keep-time.ts";
+import { ScheduleRecord } from "../runs/schedule/record.ts";
+import { SERVICES } from "../runs/schedule/service.ts";
+import { Ticker } from "../runs/schedule/ticker.ts";
+import type { RunSpec } from "../runs/spec.ts";
 import { pick } from "../sandbox/environment.ts";
-import { Book } from "../schedule/book.ts";
-import { Clock } from "../schedule/clock.ts";
-import { keepTemporalTime, keepTime } from "../schedule/keep-time.ts";
-import { SERVICES } from "../schedule/service.ts";
-import { Ticker } from "../schedule/ticker.ts";
-import { dollars, inert } from "../workflow/words.ts";
-import { digest } from "../workspace/digest.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { dollars, inert } from "../sdk/words.ts";
+import { supervise } from "../ui/supervise.ts";
 import { stayLean } from "./lean.ts";
 import { Progress } from "./progress.ts";
 import { interruption, print } from "./terminal.ts";
@@ -55,12 +55,14 @@ export async function schedule(cron: string, file: string | undefined, options: 
   }
 
   const folder = join(new Home(env).create().path, "schedules", name);
-  const [book, release] = [new Book(folder), lock(folder)];
+  const [book, release] = [new ScheduleRecord(folder), lock(folder)];
   if (!release) throw new UsageError(`this workflow already has a schedule running (${name}). End that one first.`);
   stayLean();
   const signal = interruption();
-  const display = (run: StoredRun): Progress => new Progress(run, process.stdout);
-  const ticker = new Ticker({ book, spec, dailyDollars, env, signal, display });
+  const ticker = new Ticker({
+    ...{ book, spec, dailyDollars, env, signal },
+    supervise: (run, task) => supervise(run, env, { ...new Progress(run, process.stdout), wait: false, signal }, task),
+  });
   const say = (text: string): void => print(inert(`${clock.show(Date.now())}  ${text}`));
   let failed = false;
   /** A bad edit of the file, or a sandbox that will not start, costs one tick and not the schedule. */

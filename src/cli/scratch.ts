@@ -1,8 +1,8 @@
-import type { Step } from "../effects/step.ts";
-import type { RunSpec } from "../engine/create.ts";
-import { inScratchRun } from "../engine/scratch.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { EXIT_CODES } from "../view/status.ts";
+import { inScratchRun } from "../runs/scratch.ts";
+import type { RunSpec } from "../runs/spec.ts";
+import { EXIT_CODES } from "../ui/view/status.ts";
+import type { Step } from "../workspace/step.ts";
 import { interruption } from "./terminal.ts";
 
 /** Runs a command that only judges. `command` returns the exit code; Ctrl-C gives that of a stopped run. */

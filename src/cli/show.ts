@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { inShort, type StepRecord, stepsOf, unitOf } from "../view/steps.ts";
-import type { Verdict } from "../workflow/nouns.ts";
-import { inert, oneLine } from "../workflow/words.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import type { Verdict } from "../sdk/nouns.ts";
+import { inert, oneLine } from "../sdk/words.ts";
+import { inShort, type StepRecord, stepsOf, unitOf } from "../ui/view/steps.ts";
 import { findRunAmong } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 

@@ -1,13 +1,13 @@
 import { Home } from "../engine/home.ts";
 import { runsIn } from "../engine/moved-project.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
-import { look } from "../view/follow.ts";
-import { readEach } from "../view/listing.ts";
-import { Narrator } from "../view/narrator.ts";
-import type { RunState } from "../view/state.ts";
-import { phaseOf, statusOf } from "../view/status.ts";
-import { formatDuration } from "../workflow/duration.ts";
-import { inert, oneLine } from "../workflow/words.ts";
+import { formatDuration } from "../sdk/duration.ts";
+import { inert, oneLine } from "../sdk/words.ts";
+import { look } from "../ui/view/follow.ts";
+import { readEach } from "../ui/view/listing.ts";
+import { Narrator } from "../ui/view/narrator.ts";
+import type { RunState } from "../ui/view/state.ts";
+import { phaseOf, statusOf } from "../ui/view/status.ts";
 import { findRun, openRun, repositoryHere } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { ask } from "../engine/steer.ts";
+import { ask } from "../runs/steer.ts";
 import { findRun } from "./find-run.ts";
 import { print } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { runOnHost } from "../sandbox/host.ts";
-import type { Paint, Tone } from "../view/tones.ts";
+import type { Paint, Tone } from "../ui/view/tones.ts";
 
 const CODES: Record<Tone, number> = { good: 32, bad: 31, warn: 33, dim: 2, bold: 1 };
 

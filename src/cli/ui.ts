@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { networkInterfaces } from "node:os";
-import { refuseAgents } from "../engine/replies.ts";
-import { UsageError } from "../engine/usage-error.ts";
+import { refuseAgents } from "../runs/replies.ts";
 import { isLoopback } from "../sandbox/host-patterns.ts";
-import { type Dashboard, type ServeOptions, serve } from "../web/server.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { type Dashboard, type ServeOptions, serve } from "../ui/web/server.ts";
 import { findRun } from "./find-run.ts";
 import { interruption, painter, print, printJson } from "./terminal.ts";
 

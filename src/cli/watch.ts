@@ -1,4 +1,4 @@
-import { follow } from "../view/follow.ts";
+import { follow } from "../ui/view/follow.ts";
 import { findRun } from "./find-run.ts";
 import { log } from "./log.ts";
 import { Progress } from "./progress.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { serve } from "../engine/temporal/worker/worker.ts";
-import { UsageError } from "../engine/usage-error.ts";
 import { real } from "../sandbox/paths.ts";
-import { count, inert } from "../workflow/words.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { count, inert } from "../sdk/words.ts";
 import { stayLean } from "./lean.ts";
 import { interruption, print } from "./terminal.ts";
 

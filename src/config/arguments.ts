@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path";
-import { UsageError } from "../engine/usage-error.ts";
-import type { Arguments } from "../workflow/arguments.ts";
-import { flawIn } from "../workflow/units/jobs.ts";
-import { planned } from "../workflow/units/unit.ts";
+import type { Repository } from "../git/repository.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import type { Arguments } from "../workflows/arguments.ts";
+import { flawIn } from "../workflows/units/jobs.ts";
+import { planned } from "../workflows/units/unit.ts";
 import { inProject } from "../workspace/confinement.ts";
-import type { Repository } from "../workspace/repository.ts";
 import { fanOut } from "./fan-out.ts";
 import type { Configuration } from "./file.ts";
 import type { Flags } from "./flags.ts";

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../engine/usage-error.ts";
+import { digest } from "../git/digest.ts";
+import { decode } from "../git/git.ts";
+import { matcher } from "../git/patterns.ts";
+import type { Repository } from "../git/repository.ts";
 import { runOnHost } from "../sandbox/host.ts";
-import { UNIT_ID, type Unit } from "../workflow/units/unit.ts";
-import { oneLine, quoted } from "../workflow/words.ts";
-import { digest } from "../workspace/digest.ts";
-import { decode } from "../workspace/git.ts";
-import { matcher } from "../workspace/patterns.ts";
-import type { Repository } from "../workspace/repository.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { oneLine, quoted } from "../sdk/words.ts";
+import { UNIT_ID, type Unit } from "../workflows/units/unit.ts";
 import type { Each, GivenUnit } from "./units.ts";
 
 const MOST_UNITS = 10_000;

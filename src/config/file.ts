@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { type Mistake, mistakesIn, suggest } from "../effects/mistakes.ts";
-import { inFull } from "../effects/sessions/agents.ts";
-import { either, fields, isText, list, name, text } from "../effects/specs/forms.ts";
-import { agentSpec, roleFields } from "../effects/specs/role.ts";
-import { settingsFields } from "../effects/specs/settings.ts";
-import type { Arguments } from "../workflow/arguments.ts";
-import { type Condition, mentions } from "../workflow/condition.ts";
-import type { Role } from "../workflow/nouns.ts";
-import { circularAfter } from "../workflow/run-checks.ts";
-import type { Settings } from "../workflow/settings.ts";
+import { either, fields, isText, list, name, text } from "../effects/schemas/forms.ts";
+import { type Mistake, mistakesIn, suggest } from "../effects/schemas/mistakes.ts";
+import { agentSpec, roleFields } from "../effects/schemas/role.ts";
+import { settingsFields } from "../effects/schemas/settings.ts";
+import { type Condition, checksNamedIn } from "../sdk/condition.ts";
+import type { Role } from "../sdk/nouns.ts";
+import { circularAfter } from "../sdk/run-checks.ts";
+import type { Settings } from "../sdk/settings.ts";
+import { inFull } from "../sessions/agents.ts";
+import type { Arguments } from "../workflows/arguments.ts";
 import { checksSpec, type GivenUnit, unitsFields } from "./units.ts";
 import { readText, YamlFile } from "./yaml.ts";
 
@@ -176,7 +176,7 @@ function crossCheck({ goal, goalFile, checks = [], roles = [], ...file }: z.outp
       .map((wanted) => ({ path, message: `there is no ${kind} named "${wanted}". ${advice(wanted)}` }));
   };
   const checksIn = (condition?: Condition): string[] =>
-    condition === undefined ? [] : mentions(condition).map(({ check }) => check);
+    condition === undefined ? [] : checksNamedIn(condition).map(({ check }) => check);
   const circle = circularAfter(checks);
   const inUnits = file.units ?? file.tasks ?? file.split;
   const forOneLoop = (["onStall", "keep"] as const).filter((key) => inUnits && file[key] !== undefined);

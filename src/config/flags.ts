@@ -1,9 +1,9 @@
-import { mistakesIn } from "../effects/mistakes.ts";
-import { inFull } from "../effects/sessions/agents.ts";
-import { maskedStatus } from "../effects/specs/check.ts";
-import { settingsSpec } from "../effects/specs/settings.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import type { Limits, RunSettings, Settings } from "../workflow/settings.ts";
+import { maskedStatus } from "../effects/schemas/check.ts";
+import { mistakesIn } from "../effects/schemas/mistakes.ts";
+import { settingsSpec } from "../effects/schemas/settings.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import type { Limits, RunSettings, Settings } from "../sdk/settings.ts";
+import { inFull } from "../sessions/agents.ts";
 import { sandboxSettings } from "../workspace/confinement.ts";
 
 /** The flags of `pawl run`, as typed. */

@@ -1,6 +1,6 @@
 /** The JSON Schema of pawl.yaml, from the same schemas that read it. It checks forms and keys; pawl itself checks the rest. */
 import * as z from "zod";
-import { FORMS } from "../effects/specs/forms.ts";
+import { FORMS } from "../effects/schemas/forms.ts";
 import { fileSpec } from "./file.ts";
 import { KEYS } from "./keys.ts";
 

@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { UsageError } from "../engine/usage-error.ts";
+import type { Repository } from "../git/repository.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
 import { readTasks } from "../tasks/formats.ts";
 import { readIssues } from "../tasks/github.ts";
 import { type Task, type TaskList, Unclear } from "../tasks/task.ts";
 import { needsNoTest } from "../tasks/title.ts";
-import type { Unit } from "../workflow/units/unit.ts";
-import type { Repository } from "../workspace/repository.ts";
+import type { Unit } from "../workflows/units/unit.ts";
 import type { GivenUnit } from "./units.ts";
 import { readBytes } from "./yaml.ts";
 

@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { checkCommand, unnamedCheckSpec } from "../effects/specs/check.ts";
-import { duration, either, fields, flag, isText, list, name, oneOf, text } from "../effects/specs/forms.ts";
-import { roleFields } from "../effects/specs/role.ts";
-import { type Check, PROOFS } from "../workflow/nouns.ts";
-import type { Unit } from "../workflow/units/unit.ts";
+import { checkCommand, unnamedCheckSpec } from "../effects/schemas/check.ts";
+import { duration, either, fields, flag, isText, list, name, oneOf, text } from "../effects/schemas/forms.ts";
+import { roleFields } from "../effects/schemas/role.ts";
+import type { Check } from "../sdk/nouns.ts";
+import { PROOFS } from "../sdk/proof.ts";
+import type { Unit } from "../workflows/units/unit.ts";
 
 /** Commands with no names are called check, check2 and so on. */
 export function namedChecks(commands: string[]): Check[] {

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import type { Mistake } from "../effects/mistakes.ts";
-import { UsageError } from "../engine/usage-error.ts";
-import { decodeText } from "../workspace/text.ts";
+import type { Mistake } from "../effects/schemas/mistakes.ts";
+import { decodeText } from "../git/text.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
 
 const LARGEST = 1024 * 1024;
 const MOST_MISTAKES = 10;

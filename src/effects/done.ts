@@ -1,21 +1,21 @@
-import { finish, vouchFor } from "../judge/done.ts";
-import { describeClaim } from "../workflow/claim.ts";
-import { summarise } from "../workflow/protocol.ts";
-import { deliver } from "./delivery/branch.ts";
-import { handOver, mergeQuestion } from "./delivery/hand-over.ts";
-import { judging } from "./judging.ts";
-import { blocked, type Effect, Park } from "./step.ts";
+import { deliver } from "../delivery/branch.ts";
+import { judgeContextOf } from "../judge/context-of-step.ts";
+import { finish, requireOwnSnapshots } from "../judge/done.ts";
+import { describeClaim } from "../sdk/claim.ts";
+import { summarise } from "../sdk/protocol.ts";
+import { blocked, type Effect, Park } from "../workspace/step.ts";
+import { handOver, mergeQuestion } from "./hand-over.ts";
 
 /** Says whether verdicts could end the run by themselves. */
 export const vouch: Effect<"vouch"> = async (step, input) => {
-  await step.site.vouchFor(input.demand?.since);
-  return vouchFor(judging(step), input, (claim) => mergeQuestion(step, claim));
+  await step.runContext.requireOwnSnapshots(input.demand?.since);
+  return requireOwnSnapshots(judgeContextOf(step), input, (claim) => mergeQuestion(step, claim));
 };
 
 /** The only way to `satisfied`. */
 export const done: Effect<"done"> = async (step, input) => {
-  await step.site.vouchFor(input.demand?.since);
-  const ending = await finish(judging(step), input, (claim) => mergeQuestion(step, claim));
+  await step.runContext.requireOwnSnapshots(input.demand?.since);
+  const ending = await finish(judgeContextOf(step), input, (claim) => mergeQuestion(step, claim));
   const problem = await deliver(step);
   if (ending.outcome !== "final") return ending;
   if (problem) throw blocked(problem);
@@ -27,6 +27,6 @@ export const done: Effect<"done"> = async (step, input) => {
   throw new Park("satisfied", detail, {
     at: "done",
     result: { ...found, delivery },
-    next: delivery && `pawl diff ${step.site.started.run}`,
+    next: delivery && `pawl diff ${step.runContext.started.run}`,
   });
 };

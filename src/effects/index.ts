@@ -1,7 +1,8 @@
-import type { EffectName } from "../workflow/protocol.ts";
+import { constraints } from "../notes/constraints.ts";
+import type { EffectName } from "../sdk/protocol.ts";
+import type { Effect } from "../workspace/step.ts";
 import { act } from "./act.ts";
 import { check, prove, testsOf } from "./check.ts";
-import { constraints } from "./constraints.ts";
 import { done, vouch } from "./done.ts";
 import { exec } from "./exec.ts";
 import { keep, putBack, rewind } from "./keep.ts";
@@ -11,7 +12,6 @@ import { record } from "./record.ts";
 import { request } from "./request.ts";
 import { session } from "./session.ts";
 import { sleep } from "./sleep.ts";
-import type { Effect } from "./step.ts";
 import { stop } from "./stop.ts";
 import { tick } from "./tick.ts";
 

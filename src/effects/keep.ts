@@ -1,21 +1,21 @@
+import { deliverOrWarn, saveUnderRef } from "../delivery/branch.ts";
+import type { EventOf } from "../journal/events.ts";
+import { judgeContextOf } from "../judge/context-of-step.ts";
 import { keepIfNoWorse } from "../judge/keep.ts";
 import { restoreGuarded } from "../judge/put-back.ts";
 import { rewind as goBack } from "../judge/rewind.ts";
-import { deliverOrWarn, saveUnderRef } from "./delivery/branch.ts";
-import type { EventOf } from "./events.ts";
-import { judging } from "./judging.ts";
-import type { Effect, Step } from "./step.ts";
+import type { Effect, Step } from "../workspace/step.ts";
 
 /** The ratchet. It is the only way forward for the run's branch, so the branch never gets worse. */
 export const keep: Effect<"keep"> = async (step, input) => {
-  await step.site.vouchFor(input.snapshot, input.base, input.over?.snapshot);
-  const kept = await keepIfNoWorse(judging(step), input);
+  await step.runContext.requireOwnSnapshots(input.snapshot, input.base, input.over?.snapshot);
+  const kept = await keepIfNoWorse(judgeContextOf(step), input);
   if (kept.outcome === "kept" && !input.over) await followTheBest(step);
   return kept;
 };
 
 export const putBack: Effect<"putBack"> = async (step, input) => {
-  await step.site.vouchFor(input.snapshot, input.to);
+  await step.runContext.requireOwnSnapshots(input.snapshot, input.to);
   return saving(step, (context) => restoreGuarded(context, input));
 };
 
@@ -28,19 +28,19 @@ export const rewind: Effect<"rewind"> = async (step, input) => {
 /** Runs a rule that may set a commit aside or go back to one, and does to the repositories what its events say. */
 async function saving<Result>(
   step: Step,
-  rule: (context: ReturnType<typeof judging>) => Promise<Result>,
+  rule: (context: ReturnType<typeof judgeContextOf>) => Promise<Result>,
 ): Promise<Result> {
   const saved: EventOf<"saved">[] = [];
   const result = await rule({
-    ...judging(step),
+    ...judgeContextOf(step),
     emit(event) {
       if (event.type === "saved") saved.push(event);
       // It may be a commit of an earlier run.
-      if (event.type === "rewound") step.site.store.hold(event.snapshot.commit);
+      if (event.type === "rewound") step.runContext.store.hold(event.snapshot.commit);
       step.emit(event);
     },
   });
-  for (const event of saved) await saveUnderRef(step.site, event);
+  for (const event of saved) await saveUnderRef(step.runContext, event);
   return result;
 }
 

@@ -1,10 +1,10 @@
-import { oneLine } from "../workflow/words.ts";
+import { oneLine } from "../sdk/words.ts";
+import { refuseWhenPaused } from "../sessions/budget.ts";
 import { runCommand } from "../workspace/command.ts";
-import { accepted } from "./mistakes.ts";
-import { refuseWhenPaused } from "./sessions/meter.ts";
-import { text } from "./specs/forms.ts";
-import type { Effect } from "./step.ts";
-import { unconfined } from "./unconfined.ts";
+import type { Effect } from "../workspace/step.ts";
+import { unconfined } from "../workspace/unconfined.ts";
+import { text } from "./schemas/forms.ts";
+import { validated } from "./schemas/mistakes.ts";
 
 /** sysexits' EX_TEMPFAIL. */
 export const PENDING = 75;
@@ -12,14 +12,14 @@ const TIMEOUT = 60_000;
 
 /** Runs a user's probe outside the sandbox. It sees the start's files, so no agent's edit can reach it. */
 export const probe: Effect<"probe"> = (step, { command, unit = "", attempt = 1 }) => {
-  const { site } = step;
-  accepted("the probe", text, command);
+  const { runContext } = step;
+  validated("the probe", text, command);
   refuseWhenPaused(step);
   // One at a time, or a hundred waiting units would want a hundred trees.
-  return site.turns.take("probe", () =>
-    site.workspace.clean("probe", site.errand(step), site.started.start.commit, async (room) => {
+  return runContext.turns.take("probe", () =>
+    runContext.workspace.clean("probe", runContext.stepLog(step), runContext.started.start.commit, async (room) => {
       const { host, policy } = await unconfined(step, room, { PAWL_UNIT: unit, PAWL_ATTEMPT: `${attempt}` });
-      const options = { log: site.errand(step).begin("probe", command), timeout: TIMEOUT, signal: step.signal };
+      const options = { log: runContext.stepLog(step).begin("probe", command), timeout: TIMEOUT, signal: step.signal };
       const { code, evidence, failure } = await runCommand(host, command, policy, options);
       if (code === 0) return { state: "resolved", value: evidence };
       // A probe that did not answer has proved nothing.

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { saveUnderRef } from "./delivery/branch.ts";
-import { type Filing, recordLap } from "./delivery/track-record.ts";
-import type { EventOf } from "./events.ts";
-import type { Ledger } from "./ledger.ts";
-import { accepted } from "./mistakes.ts";
-import { type Effect, Refusal } from "./step.ts";
+import { saveUnderRef } from "../delivery/branch.ts";
+import { type LapContext, recordLap } from "../delivery/track-record.ts";
+import type { EventOf, Ledger } from "../journal/events.ts";
+import { Refusal } from "../sdk/refusal.ts";
+import type { Effect } from "../workspace/step.ts";
+import { validated } from "./schemas/mistakes.ts";
 
 const MILESTONES = ["start", "tests", "lap", "node", "plan", "unit", "note"];
 const words = z.string({ error: "must be text" });
@@ -24,7 +24,7 @@ export const record: Effect<"record"> = async (step, milestone) => {
   if (!MILESTONES.includes(milestone?.type))
     throw new Refusal(`run.record takes a milestone of type ${MILESTONES.join(", ")}`);
   // The journal is for ever, so an event that a display could not show would break `pawl log` for ever.
-  accepted("the milestone", MILESTONE, milestone);
+  validated("the milestone", MILESTONE, milestone);
   if (milestone.type !== "lap") {
     step.emitWithResult(milestone);
     return null;
@@ -35,11 +35,11 @@ export const record: Effect<"record"> = async (step, milestone) => {
 };
 
 /** Leaves a lap's trace in the project, and returns its commit as the user's repository has it. */
-export async function fileLap(step: Filing, lap: EventOf<"lap">, { laps }: Pick<Ledger, "laps">): Promise<string> {
-  const { delivery, started, store } = step.site;
+export async function fileLap(step: LapContext, lap: EventOf<"lap">, { laps }: Pick<Ledger, "laps">): Promise<string> {
+  const { delivery, started, store } = step.runContext;
   if (lap.outcome === "rolled_back" || (lap.draft && lap.outcome === "kept")) {
     const name = `lap-${lap.unit ? Number(lap.lap) : laps + 1}`;
-    await saveUnderRef(step.site, { name, commit: lap.commit });
+    await saveUnderRef(step.runContext, { name, commit: lap.commit });
   }
   if (started.branch) await recordLap(step, lap);
   return started.branch && store.has(lap.commit) ? delivery.commitFor(lap.commit) : lap.commit;

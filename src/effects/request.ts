@@ -1,24 +1,24 @@
-import { BEHAVIOUR } from "../judge/state.ts";
-import { excerpt } from "../workflow/words.ts";
+import { deliverOrWarn } from "../delivery/branch.ts";
+import { BEHAVIOUR } from "../journal/judge-state.ts";
+import { excerpt } from "../sdk/words.ts";
+import type { Effect } from "../workspace/step.ts";
 import { refuseEditedScripts } from "./act.ts";
-import { deliverOrWarn } from "./delivery/branch.ts";
-import { accepted } from "./mistakes.ts";
-import { text } from "./specs/forms.ts";
-import type { Effect } from "./step.ts";
+import { text } from "./schemas/forms.ts";
+import { validated } from "./schemas/mistakes.ts";
 
 const LONGEST = 16_000;
 
 /** Asks a person, once however often the run is resumed, and idles until the inbox brings the reply. */
 export const request: Effect<"request"> = async (step, input) => {
-  const { key, site } = step;
+  const { key, runContext } = step;
   // A rebuild's result is only for comparing, so `act` will not run the command.
-  if (input.command !== undefined && site.started.rebuilds) return { outcome: "approved", text: "" };
+  if (input.command !== undefined && runContext.started.rebuilds) return { outcome: "approved", text: "" };
   if (!step.find("request", key)) {
     if (input.command !== undefined && input.commit) await refuseEditedScripts(step, input.command, input.commit);
-    const asked = excerpt(accepted("a request's text", text, input.text), LONGEST);
+    const asked = excerpt(validated("a request's text", text, input.text), LONGEST);
     // The commit goes to the user's repository, so that they can look at exactly what they approve.
     await deliverOrWarn(step);
-    if (input.commit && site.store.has(input.commit)) await site.delivery.send(input.commit);
+    if (input.commit && runContext.store.has(input.commit)) await runContext.delivery.send(input.commit);
     const expires = input.deadline === undefined ? undefined : Date.now() + input.deadline;
     const ask = async (): Promise<void> => {
       const id = `${input.kind.charAt(0)}${step.ledger().requests.asked + 1}`;

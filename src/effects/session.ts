@@ -1,50 +1,52 @@
+import { ChangeTooLarge, largestChange } from "../git/change-size.ts";
+import { readInside } from "../git/files.ts";
+import { subjectIn } from "../git/subject.ts";
+import type { Tree } from "../git/tree.ts";
+import type { SessionEnded } from "../journal/events.ts";
+import { judgeContextOf } from "../judge/context-of-step.ts";
 import { authorshipOf } from "../judge/handovers.ts";
-import { sections } from "../workflow/brief.ts";
-import type { Session, Work } from "../workflow/nouns.ts";
-import type { Input } from "../workflow/protocol.ts";
-import { excerpt, inert } from "../workflow/words.ts";
-import { ChangeTooLarge, largestChange } from "../workspace/change-size.ts";
-import { readInside } from "../workspace/files.ts";
-import { subjectIn } from "../workspace/subject.ts";
-import type { Tree } from "../workspace/tree.ts";
-import { BLOCKED, type Desk } from "../workspace/wiki/desk.ts";
-import type { SessionEnded } from "./events.ts";
-import { judging } from "./judging.ts";
-import { withNotes } from "./memory/notes.ts";
-import { updateRecord } from "./memory/scribe.ts";
-import { upkeep } from "./memory/upkeep.ts";
-import { accepted } from "./mistakes.ts";
-import { briefFor } from "./sessions/briefing.ts";
-import { converse } from "./sessions/converse.ts";
-import { inThrowawayCopy } from "./sessions/impartial.ts";
-import { AllowanceSpent, Meter, runExhausted } from "./sessions/meter.ts";
-import { limitsSpec } from "./specs/limits.ts";
-import { roleSpec } from "./specs/role.ts";
-import type { Effect, Step } from "./step.ts";
+import { describeProtection } from "../judge/protection/describe.ts";
+import { protectionOf } from "../judge/protection/of-run.ts";
+import { BLOCKED, type NotesCopy } from "../notes/copy.ts";
+import { withNotes } from "../notes/notes.ts";
+import { updateRecord } from "../notes/record.ts";
+import { sections } from "../sdk/brief.ts";
+import type { Session, Work } from "../sdk/nouns.ts";
+import type { Input } from "../sdk/protocol.ts";
+import { excerpt, inert } from "../sdk/words.ts";
+import { briefFor } from "../sessions/briefing.ts";
+import { AllowanceSpent, runExhausted, SessionBudget } from "../sessions/budget.ts";
+import { curateNotes } from "../sessions/curate-notes.ts";
+import { runAgent } from "../sessions/run-agent.ts";
+import { inThrowawayCopy } from "../sessions/throwaway-copy.ts";
+import type { Effect, Step } from "../workspace/step.ts";
+import { limitsSpec } from "./schemas/limits.ts";
+import { validated } from "./schemas/mistakes.ts";
+import { roleSpec } from "./schemas/role.ts";
 import { type Account, explanationIn, inWorkTree } from "./work.ts";
 
 const LONGEST_QUESTION = 8000;
 
 /** One fresh session of an agent in a role: snapshot in, snapshot out. */
 export const session: Effect<"session"> = async (step, given) => {
-  const input = { ...given, role: accepted("the role", roleSpec, given.role) };
+  const input = { ...given, role: validated("the role", roleSpec, given.role) };
   const { role, snapshot, allowances, unit } = input;
-  for (const { limits } of allowances) accepted("the limits of run.child", limitsSpec, limits);
-  await step.site.vouchFor(snapshot);
-  const meter = new Meter(step, role, allowances);
+  for (const { limits } of allowances) validated("the limits of run.child", limitsSpec, limits);
+  await step.runContext.requireOwnSnapshots(snapshot);
+  const meter = new SessionBudget(step, role, allowances);
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
-  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: Desk): Promise<Account> => {
+  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: NotesCopy): Promise<Account> => {
     const own = desk && { tree, desk };
-    const restored = own !== undefined && (await step.fleet?.unshelve(own));
+    const restored = own !== undefined && (await step.fleet?.restoreSession(own));
     if (!ended) {
       // However it goes, the step's next try may be on another machine.
-      const stopSaving = own && step.fleet?.keepShelving(own);
+      const stopSaving = own && step.fleet?.keepSavingSession(own);
       try {
         ended = await hold(step, input, meter, { tree, notes, partial: restored || partial });
       } finally {
         await stopSaving?.();
-        await step.fleet?.shelve(own, ended);
+        await step.fleet?.saveSession(own, ended);
       }
       step.emit(ended);
     }
@@ -58,12 +60,12 @@ export const session: Effect<"session"> = async (step, given) => {
     if (role.review) await inThrowawayCopy(step, snapshot, (tree, notes) => talk(tree, notes, false));
     else {
       // A step that is being repeated goes straight back to its work.
-      if (!step.find("session", step.key)) await upkeep(step, input);
+      if (!step.find("session", step.key)) await curateNotes(step, input);
       await updateRecord(step);
       work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
         withNotes(step, (notes, desk) => talk(tree, notes, partial, desk)),
       );
-      const authored = await authorshipOf(judging(step), role.name, snapshot, work.snapshot);
+      const authored = await authorshipOf(judgeContextOf(step), role.name, snapshot, work.snapshot);
       if (authored) step.emitWithResult(authored);
     }
     const { reply = "", question, cut } = ended ?? {};
@@ -77,7 +79,7 @@ export const session: Effect<"session"> = async (step, given) => {
 async function hold(
   step: Step,
   input: Input<"session">,
-  meter: Meter,
+  meter: SessionBudget,
   place: { tree: Tree; notes: string; partial: boolean },
 ): Promise<SessionEnded> {
   const { role, snapshot, lap, unit } = input;
@@ -95,7 +97,7 @@ async function hold(
       throw error;
     }
   };
-  const { ending, reply, cut } = await converse(step, {
+  const { ending, reply, cut } = await runAgent(step, {
     role,
     meter,
     tree,
@@ -104,7 +106,12 @@ async function hold(
     unit,
     impartial: role.review ?? false,
     seesRecord: !role.review,
-    brief: async (again) => briefFor(step, input, notes, (again || place.partial) && (await edited())),
+    brief: async (again) =>
+      briefFor(step, input, {
+        notes,
+        partial: (again || place.partial) && (await edited()),
+        ...(await describeProtection(await protectionOf(step.runContext, step.ledger()))),
+      }),
     // Where the run can do without the reply, failing at once is one more way to give none.
     didSomething: async () => input.optional || (asked() ?? explanationIn(notes)) !== undefined || edited(),
   });
@@ -114,14 +121,14 @@ async function hold(
     ending,
     reply,
     cut,
-    question: step.site.hide(asked()),
-    explanation: step.site.hide(explanationIn(notes)),
+    question: step.runContext.hide(asked()),
+    explanation: step.runContext.hide(explanationIn(notes)),
   };
 }
 
-function commitBody({ site }: Step, { role, lap, unit }: Input<"session">, reply: string): string {
+function commitBody({ runContext }: Step, { role, lap, unit }: Input<"session">, reply: string): string {
   const trailers = [
-    `Pawl-Run: ${site.started.run}`,
+    `Pawl-Run: ${runContext.started.run}`,
     `Pawl-Role: ${role.name}`,
     ...(unit ? [`Pawl-Unit: ${unit.id}`] : []),
     ...(lap ? [`Pawl-Lap: ${lap}`] : []),

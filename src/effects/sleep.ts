@@ -1,5 +1,5 @@
-import { refuseWhenPaused, timeLeft } from "./sessions/meter.ts";
-import type { Effect } from "./step.ts";
+import { refuseWhenPaused, timeLeft } from "../sessions/budget.ts";
+import type { Effect } from "../workspace/step.ts";
 
 /** The moment to wake is journalled, so a restart does not begin the wait again. */
 export const sleep: Effect<"sleep"> = async (step, { milliseconds }) => {

@@ -1,15 +1,15 @@
 import { join } from "node:path";
+import { ChangeTooLarge, largestChange } from "../git/change-size.ts";
+import type { Change } from "../git/git.ts";
+import { subjectOf } from "../git/subject.ts";
+import type { Tree } from "../git/tree.ts";
 import type { Protection } from "../judge/protection/protection.ts";
-import { sections } from "../workflow/brief.ts";
-import type { Snapshot, Work } from "../workflow/nouns.ts";
-import { listed } from "../workflow/words.ts";
-import { ChangeTooLarge, largestChange } from "../workspace/change-size.ts";
-import type { Change } from "../workspace/git.ts";
+import { sections } from "../sdk/brief.ts";
+import type { Snapshot, Work } from "../sdk/nouns.ts";
+import { listed } from "../sdk/words.ts";
 import { restoreEdited } from "../workspace/included.ts";
 import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
-import { subjectOf } from "../workspace/subject.ts";
-import type { Tree } from "../workspace/tree.ts";
-import type { Step } from "./step.ts";
+import type { Step } from "../workspace/step.ts";
 
 /** With no subject, one is made from the names of the files. */
 export interface Message {
@@ -30,7 +30,7 @@ export async function takeSnapshot(
   protection: Protection,
   { subject, body }: Message,
 ): Promise<Work & { keptOut?: string }> {
-  const { store } = step.site;
+  const { store } = step.runContext;
   const capturing = tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
     if (error instanceof ChangeTooLarge) return error;
     throw error;
@@ -61,7 +61,7 @@ export async function takeSnapshot(
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] =>
     [...new Set(items.map(({ path }) => path))].slice(0, MOST_NAMES);
-  const run = { dir: step.site.places.run, origin: step.site.started.origin };
+  const run = { dir: step.runContext.places.run, origin: step.runContext.started.origin };
   const edited = restoreEdited(run, tree.path).map((path) => ({ path }));
   const undone = new Set(fixed.map(({ path }) => path));
   const withheld = [
@@ -80,14 +80,14 @@ export async function takeSnapshot(
   };
 }
 
-function leaksAmong({ site }: Step, tree: Tree, from: Snapshot, changes: Change[]): Promise<KeptOut[]> {
-  const { origin } = site.started;
+function leaksAmong({ runContext }: Step, tree: Tree, from: Snapshot, changes: Change[]): Promise<KeptOut[]> {
+  const { origin } = runContext.started;
   return changesWithSecrets(changes, {
-    store: site.store,
+    store: runContext.store,
     root: tree.path,
     commits: [origin.base.commit, from.commit],
-    known: site.workspace.secrets,
-    included: { folder: join(site.places.run, "included"), paths: origin.included },
+    known: runContext.workspace.secrets,
+    included: { folder: join(runContext.places.run, "included"), paths: origin.included },
   });
 }
 

@@ -1,6 +1,7 @@
-import { describeReached, raiseFlag } from "../workflow/budget.ts";
-import { runExhausted } from "./sessions/meter.ts";
-import { type Effect, Park, Refusal } from "./step.ts";
+import { describeReached, raiseFlag } from "../sdk/budget.ts";
+import { Refusal } from "../sdk/refusal.ts";
+import { runExhausted } from "../sessions/budget.ts";
+import { type Effect, Park } from "../workspace/step.ts";
 
 const REASONS = ["error", "no_progress", "budget_exceeded", "blocked", "needs_human", "stopped"];
 
@@ -13,6 +14,6 @@ export const stop: Effect<"stop"> = async (step, { reason, detail, at, flags, no
   const reached = reason === "no_progress" ? runExhausted(step) : undefined;
   if (reached)
     throw new Park("budget_exceeded", `${describeReached(reached)} (and ${detail})`, { at, flags: raiseFlag(reached) });
-  const next = revise ? `pawl revise ${step.site.started.run} "WHAT TO DO INSTEAD"` : undefined;
+  const next = revise ? `pawl revise ${step.runContext.started.run} "WHAT TO DO INSTEAD"` : undefined;
   throw new Park(reason, String(detail), { at, flags, now, next });
 };

@@ -1,12 +1,12 @@
-import type { Snapshot } from "../workflow/nouns.ts";
-import { listed } from "../workflow/words.ts";
-import type { Store } from "../workspace/store.ts";
-import type { Effect } from "./step.ts";
+import type { Store } from "../git/store.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
+import { listed } from "../sdk/words.ts";
+import type { Effect } from "../workspace/step.ts";
 
 /** pawl ticks a task's box, and only when it lands. To agents the file is protected. */
-export const tick: Effect<"tick"> = async ({ site }, { snapshot, file, ids }) => {
-  await site.vouchFor(snapshot);
-  return ticked(site.store, snapshot, file, ids);
+export const tick: Effect<"tick"> = async ({ runContext }, { snapshot, file, ids }) => {
+  await runContext.requireOwnSnapshots(snapshot);
+  return ticked(runContext.store, snapshot, file, ids);
 };
 
 /** `file` is relative to the root. One that git ignores is in no snapshot, and is left alone. */

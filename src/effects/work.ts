@@ -1,16 +1,17 @@
+import { readInside } from "../git/files.ts";
+import { selector } from "../git/patterns.ts";
+import type { Tree } from "../git/tree.ts";
+import { judgeContextOf } from "../judge/context-of-step.ts";
 import { guardedChanges } from "../judge/effects.ts";
 import { isTest } from "../judge/protection/conventions.ts";
+import { protectionOf } from "../judge/protection/of-run.ts";
 import type { Protection } from "../judge/protection/protection.ts";
-import type { Snapshot, Work } from "../workflow/nouns.ts";
-import type { Assignment } from "../workflow/units/unit.ts";
-import { inert } from "../workflow/words.ts";
-import { readInside } from "../workspace/files.ts";
-import { selector } from "../workspace/patterns.ts";
-import type { Tree } from "../workspace/tree.ts";
-import { APPROVAL } from "../workspace/wiki/desk.ts";
-import { judging } from "./judging.ts";
+import { APPROVAL } from "../notes/copy.ts";
+import type { Snapshot, Work } from "../sdk/nouns.ts";
+import type { Assignment } from "../sdk/unit-state.ts";
+import { inert } from "../sdk/words.ts";
+import { blocked, type Step } from "../workspace/step.ts";
 import { type Message, takeSnapshot } from "./snapshot.ts";
-import { blocked, type Step } from "./step.ts";
 
 /** What a task says of its own work. */
 export type Account = Message & Pick<Work, "explanation">;
@@ -24,27 +25,37 @@ export function inWorkTree(
   unit: Assignment | undefined,
   task: (tree: Tree, partial: boolean) => Promise<Account>,
 ): Promise<Work> {
-  const { site } = step;
-  const finished = (key: string): boolean => site.abandoned.has(key) || step.find("result", key) !== undefined;
-  return site.workspace.work(site.errand(step), from.commit, finished, async (tree, { partial, unready }) => {
-    if (unready) {
-      if (from.commit === site.started.start.commit)
-        throw blocked({ problem: unready.failure ?? "", fix: unready.evidence.slice(-1000) });
-      // An earlier session broke the set-up, and this one may be able to mend it.
-      site.warnOnce(step, unready.failure ?? "");
-      site.workspace.hold(tree, step.key);
-    }
-    const account = await task(tree, partial);
-    const { keptOut, ...work } = await takeSnapshot(step, tree, from, await protectionFor(step, unit), account);
-    if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
-    const { snapshot } = work;
-    site.made(snapshot);
-    const explanation = site.started.judgesChanges && !work.refused ? site.hide(account.explanation) : undefined;
-    if (explanation)
-      step.emitWithResult({ type: "justified", key: snapshot.commit, explanations: [{ snapshot, text: explanation }] });
-    const guarded = await guardedChanges(judging(step), from, snapshot);
-    return { ...work, guarded, explanation, outside: await outside(step, from, snapshot, unit) };
-  });
+  const { runContext } = step;
+  const finished = (key: string): boolean => runContext.abandoned.has(key) || step.find("result", key) !== undefined;
+  return runContext.workspace.work(
+    runContext.stepLog(step),
+    from.commit,
+    finished,
+    async (tree, { partial, unready }) => {
+      if (unready) {
+        if (from.commit === runContext.started.start.commit)
+          throw blocked({ problem: unready.failure ?? "", fix: unready.evidence.slice(-1000) });
+        // An earlier session broke the set-up, and this one may be able to mend it.
+        runContext.warnOnce(step, unready.failure ?? "");
+        runContext.workspace.hold(tree, step.key);
+      }
+      const account = await task(tree, partial);
+      const { keptOut, ...work } = await takeSnapshot(step, tree, from, await protectionFor(step, unit), account);
+      if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
+      const { snapshot } = work;
+      runContext.made(snapshot);
+      const explanation =
+        runContext.started.judgesChanges && !work.refused ? runContext.hide(account.explanation) : undefined;
+      if (explanation)
+        step.emitWithResult({
+          type: "justified",
+          key: snapshot.commit,
+          explanations: [{ snapshot, text: explanation }],
+        });
+      const guarded = await guardedChanges(judgeContextOf(step), from, snapshot);
+      return { ...work, guarded, explanation, outside: await outside(step, from, snapshot, unit) };
+    },
+  );
 }
 
 /** What a step left in APPROVAL.md. The file is no page of the notes, so no later step finds it. */
@@ -52,24 +63,19 @@ export function explanationIn(notes: string): string | undefined {
   return inert(`${readInside(notes, APPROVAL, LONGEST_EXPLANATION) ?? ""}`).trim() || undefined;
 }
 
-async function protectionFor({ site, ledger }: Step, unit: Assignment | undefined): Promise<Protection> {
-  const protection = await site.protection(ledger());
+async function protectionFor({ runContext, ledger }: Step, unit: Assignment | undefined): Promise<Protection> {
+  const protection = await protectionOf(runContext, ledger());
   if (!unit) return protection;
-  await site.vouchFor(unit.base);
+  await runContext.requireOwnSnapshots(unit.base);
   if (!protection.rules.fixGuarded) return protection.lifting(unit.unprotect);
-  const landed = await site.store.git.changes(site.started.start.tree, unit.base.tree);
+  const landed = await runContext.store.git.changes(runContext.started.start.tree, unit.base.tree);
   const landedTests = landed.filter(({ path, after }) => after && isTest(path)).map(({ path }) => path);
   return protection.lifting(unit.unprotect, { landedTests });
 }
 
-/** What a unit's process is told about its place. */
-export function unitVariables(unit: Assignment | undefined): Record<string, string> {
-  return unit ? { PAWL_UNIT: unit.id, PAWL_ATTEMPT: `${unit.attempt}` } : {};
-}
-
 /** The paths that lie outside the unit's scope, or the run's. */
 async function outside(
-  { site, ledger }: Step,
+  { runContext, ledger }: Step,
   from: Snapshot,
   to: Snapshot,
   unit?: Assignment,
@@ -77,7 +83,7 @@ async function outside(
   const { scope } = ledger().settings;
   const scopes = [...(unit?.scopes ?? []), ...(scope ? [scope] : [])];
   if (scopes.length === 0 || from.tree === to.tree) return unit && [];
-  const within = scopes.map((globs) => selector(globs, site.started.origin.dir));
-  const paths = (await site.store.changes(from.commit, to.commit)).map(({ path }) => path);
+  const within = scopes.map((globs) => selector(globs, runContext.started.origin.dir));
+  const paths = (await runContext.store.changes(from.commit, to.commit)).map(({ path }) => path);
   return paths.filter((path) => !within.every((holds) => holds(path))).slice(0, 20);
 }

@@ -3,9 +3,9 @@ import { builtinModules } from "node:module";
 import { dirname, extname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { BuildFailure, Plugin } from "esbuild";
-import type { Started } from "../effects/events.ts";
-import { digest } from "../workspace/digest.ts";
-import { UsageError } from "./usage-error.ts";
+import { digest } from "../git/digest.ts";
+import type { Started } from "../journal/events.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
 
 /** A workflow with all that it imports, pawl's own runtime included, as one script. */
 export interface Bundle {
@@ -20,9 +20,9 @@ const LARGEST = 2 * 1024 * 1024;
 const TOP_LEVEL_AWAIT = "a workflow file cannot await as it loads. Move this into the workflow's function.";
 const here = fileURLToPath(import.meta.url);
 
-/** A module of pawl's workflow layer: source in a checkout under test, and compiled otherwise. */
+/** A module that goes into bundles: source in a checkout under test, and compiled otherwise. */
 function runtimeModule(name: string): string {
-  return resolve(dirname(here), "../workflow", name + extname(here));
+  return resolve(dirname(here), "..", name + extname(here));
 }
 
 /** The loop behind pawl.yaml. The build makes it ahead of time, so that an ordinary run never starts esbuild. */
@@ -30,7 +30,7 @@ export const PREBUILT_LOOP = resolve(dirname(here), "loop.bundle.js");
 
 export async function loopBundle(): Promise<Bundle> {
   if (existsSync(PREBUILT_LOOP)) return { code: readFileSync(PREBUILT_LOOP, "utf8"), inputs: [] };
-  return { code: (await bundleWorkflow(runtimeModule("configured"))).code, inputs: [] };
+  return { code: (await bundleWorkflow(runtimeModule("workflows/configured"))).code, inputs: [] };
 }
 
 /** The bundle in a run's folder. */
@@ -49,7 +49,7 @@ export async function bundleWorkflow(file: string): Promise<Bundle> {
   const { build, stop } = await import("esbuild");
   building++;
   const entry = [
-    `import { programOf } from ${JSON.stringify(runtimeModule("program"))};`,
+    `import { programOf } from ${JSON.stringify(runtimeModule("sdk/runtime/program"))};`,
     `import * as file from ${JSON.stringify(file)};`,
     "globalThis.pawlProgram = programOf(file.default, globalThis.pawlWorld);",
   ];
@@ -101,7 +101,7 @@ export async function bundleWorkflow(file: string): Promise<Bundle> {
 
 export function isUsers(path: string): boolean {
   return (
-    !path.startsWith(`${dirname(runtimeModule("index"))}/`) &&
+    !["sdk", "workflows"].some((folder) => path.startsWith(`${resolve(dirname(here), "..", folder)}/`)) &&
     !path.includes("/node_modules/") &&
     !path.endsWith("<stdin>")
   );
@@ -110,7 +110,7 @@ export function isUsers(path: string): boolean {
 const imports: Plugin = {
   name: "pawl",
   setup(build) {
-    build.onResolve({ filter: /^pawl$/ }, () => ({ path: runtimeModule("index") }));
+    build.onResolve({ filter: /^pawl$/ }, () => ({ path: runtimeModule("workflows/index") }));
     build.onResolve({ filter: new RegExp(`^(node:.*|${builtinModules.join("|")})$`) }, ({ path }) => ({
       errors: [
         {

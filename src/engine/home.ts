@@ -11,9 +11,9 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { Places } from "../effects/site.ts";
-import { digest } from "../workspace/digest.ts";
-import { UsageError } from "./usage-error.ts";
+import { digest } from "../git/digest.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import type { Places } from "../workspace/run-context.ts";
 
 const ADJECTIVES =
   "amber bold brave brisk calm civil clear clever deft eager fair fleet fond gentle glad hardy keen kind lively loyal lucid merry mild neat nimble patient plain proud quick quiet ready sage sharp shy sober solid spry steady sunny swift tidy true vivid warm wary wise witty young".split(

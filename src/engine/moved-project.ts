@@ -1,15 +1,15 @@
 /** A project is known by its path. When its folder has been renamed or moved, its runs are found by their branches. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import type { Started } from "../effects/events.ts";
+import { remove, writeWhole } from "../git/files.ts";
+import { Git } from "../git/git.ts";
+import type { Origin } from "../git/origin.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Started } from "../journal/events.ts";
+import { Journal } from "../journal/journal.ts";
 import { within } from "../sandbox/paths.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
-import { remove, writeWhole } from "../workspace/files.ts";
-import { Git } from "../workspace/git.ts";
-import type { Origin } from "../workspace/origin.ts";
-import type { Repository } from "../workspace/repository.ts";
 import type { Home } from "./home.ts";
-import { Journal } from "./local/journal.ts";
 
 type Place = Pick<Origin, "root" | "commonDir" | "file">;
 

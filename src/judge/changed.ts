@@ -1,6 +1,6 @@
 /** Running cannot show that a passing test was weakened, so changes to guarded files are also read. */
-import type { Changed, Sample, TestChange } from "../workflow/nouns.ts";
-import { excerpt } from "../workflow/words.ts";
+import type { Changed, Sample, TestChange } from "../sdk/nouns.ts";
+import { excerpt } from "../sdk/words.ts";
 import { movesAmong } from "./moves.ts";
 import type { Difference } from "./reading/difference.ts";
 import { differenceOf } from "./reading/difference.ts";

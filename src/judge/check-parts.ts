@@ -3,15 +3,15 @@
  * under test: a file of assertions, which the checks run and would pass without, and a vendored library that only tests use.
  */
 import { basename } from "node:path/posix";
-import type { Check, Snapshot } from "../workflow/nouns.ts";
-import type { Change } from "../workspace/git.ts";
+import type { Change } from "../git/git.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import type { Check, Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext, Subject } from "./context.ts";
 import { mentionedBy } from "./mentioned.ts";
 import { isCode, isTest, vendoredPackageOf } from "./protection/conventions.ts";
 import type { Protection } from "./protection/protection.ts";
 import { FAILED, firstLineOf, HAS_RUN, isSource, type ScriptLanguage, scriptLanguageOf } from "./script-languages.ts";
 import { textOf, withText } from "./snapshots.ts";
-import type { CheckResult } from "./state.ts";
 import { editsOf } from "./views.ts";
 
 const ASSERTS = /\bassert/i;

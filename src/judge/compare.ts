@@ -1,14 +1,15 @@
 /** The one comparison of a base and a candidate, on which requests, evidence and proof all rest. */
-import { passingOnlyIn } from "../checks/inventory.ts";
-import { STATUSES } from "../checks/tests.ts";
-import { countLost } from "../workflow/behaviour.ts";
-import type { Changed, Check, Losses, Sample } from "../workflow/nouns.ts";
+import { passingOnlyIn } from "../ecosystems/reports/inventory.ts";
+import { STATUSES } from "../ecosystems/reports/tests.ts";
+import { countLost } from "../sdk/behaviour.ts";
+import type { Changed, Check, Losses, Sample } from "../sdk/nouns.ts";
 import { changedIn, declaredIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
 import { moved } from "./excuses.ts";
-import { lostIn, MOST_LOST, onBase, type Trial } from "./lost.ts";
+import { lostIn, MOST_LOST, onBase } from "./lost.ts";
 import { fixedIn } from "./proof.ts";
 import { MOST_NAMES, NONE, uniteSamples } from "./samples.ts";
+import type { Trial } from "./trial.ts";
 import { editsOf, type Sides } from "./views.ts";
 
 export interface Comparison {

@@ -1,9 +1,9 @@
-import type { Inventory } from "../checks/inventory-file.ts";
-import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
-import type { Input } from "../workflow/protocol.ts";
+import type { Inventory } from "../ecosystems/reports/inventory-file.ts";
+import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "../journal/judge-state.ts";
+import type { Check, Snapshot, Verdict } from "../sdk/nouns.ts";
+import type { Input } from "../sdk/protocol.ts";
 import type { Protection } from "./protection/protection.ts";
 import type { Snapshots } from "./snapshots.ts";
-import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "./state.ts";
 
 /** One check on one snapshot. */
 export interface Subject {

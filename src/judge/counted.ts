@@ -2,13 +2,13 @@
  * A runner that only counts its tests lets a new one hide a lost one. The test files are then read, to see which tests
  * they no longer declare. If the numbers still do not add up, the check is run without the new tests.
  */
-import { crashesOnlyIn, hasNamelessTests } from "../checks/inventory.ts";
-import type { Sample, Snapshot } from "../workflow/nouns.ts";
-import type { Entry } from "../workspace/git.ts";
+import { crashesOnlyIn, hasNamelessTests } from "../ecosystems/reports/inventory.ts";
+import type { TreeEntry } from "../git/git.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import type { Sample, Snapshot } from "../sdk/nouns.ts";
+import type { Judged } from "./believed-status.ts";
 import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
-import type { Judged } from "./doubt.ts";
-import type { Trial } from "./lost.ts";
 import { matchTests, type TestFile } from "./match-tests.ts";
 import { movesAmong } from "./moves.ts";
 import { LARGEST_READ, newTests } from "./reading/difference.ts";
@@ -17,7 +17,7 @@ import { type DeclaredTest, holds, lineTest, type Outline, outlineOf } from "./r
 import { ran } from "./running/results.ts";
 import { NONE } from "./samples.ts";
 import { type Snapshots, textOf } from "./snapshots.ts";
-import type { CheckResult } from "./state.ts";
+import type { Trial } from "./trial.ts";
 import type { Edits } from "./views.ts";
 
 /** In Mocha, one of these in any file keeps every other test from running. */
@@ -79,7 +79,7 @@ export async function goneFromCount(
   /** How many of the baseline's tests a view lacks. It is absent where a linter or a compiler refuses what was cut. */
   const missingFrom = async (
     from: Snapshot,
-    entries: { raw: string; entry?: Entry }[],
+    entries: { raw: string; entry?: TreeEntry }[],
   ): Promise<number | undefined> => {
     const snapshot = await snapshots.edit(from, entries, "Leave out some tests");
     const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
@@ -102,7 +102,7 @@ export async function goneFromCount(
   const newlySkipped = skipped(delivered) - skipped(baseline.result);
   if (fresh.size === 0 || (shortfall === 0 && newlySkipped <= 0)) return NONE;
   const missingWithoutFresh = async (keepsFiles: boolean): Promise<number | undefined> => {
-    const cut = async (file: TestFile): Promise<{ raw: string; entry?: Entry }> => ({
+    const cut = async (file: TestFile): Promise<{ raw: string; entry?: TreeEntry }> => ({
       raw: file.edit.raw,
       entry: await withoutFresh(snapshots, file, fresh, keepsFiles),
     });
@@ -152,7 +152,7 @@ async function withoutFresh(
   { edit, before, after }: TestFile,
   fresh: Set<DeclaredTest>,
   keepsFile: boolean,
-): Promise<Entry | undefined> {
+): Promise<TreeEntry | undefined> {
   const staying = after.tests.filter((test) => !test.isGroup && !test.isSkipped && !fresh.has(test));
   const cut = newTests(before, after).filter((range) => !staying.some(({ first }) => holds(range, first)));
   if (!edit.after || cut.length === 0) return edit.after;
@@ -165,7 +165,7 @@ async function withoutGone(
   snapshots: Snapshots,
   { old: { raw, restored }, before }: TestFile,
   gone: Map<DeclaredTest, string>,
-): Promise<{ raw: string; entry: Entry }[]> {
+): Promise<{ raw: string; entry: TreeEntry }[]> {
   const cut = before.tests.filter((test) => gone.has(test));
   return restored && cut.length > 0
     ? [{ raw, entry: { ...restored, blob: await blobWithout(snapshots, before, cut) } }]

@@ -1,12 +1,12 @@
 /** The rules that stand between a workflow's claim and `satisfied`. */
-import { type Claim, claimOf } from "../workflow/claim.ts";
-import { describeCondition, holds, reversedIn } from "../workflow/condition.ts";
-import type { Check, Evidence, Snapshot, Verdict } from "../workflow/nouns.ts";
-import type { Input, Output } from "../workflow/protocol.ts";
+import { type Claim, claimOf } from "../sdk/claim.ts";
+import { describeCondition, holds, reversedIn } from "../sdk/condition.ts";
+import type { Check, Evidence, Snapshot, Verdict } from "../sdk/nouns.ts";
+import type { Input, Output } from "../sdk/protocol.ts";
+import { Refusal } from "../sdk/refusal.ts";
 import type { JudgeContext } from "./context.ts";
 import { type Assessment, assess } from "./evidence.ts";
 import { keepIfNoWorse } from "./keep.ts";
-import { Refusal } from "./refusal.ts";
 import { verdictOn } from "./verdict.ts";
 
 /** The text of the approval that delivering this result needs, if it needs one. */
@@ -22,7 +22,7 @@ export interface Satisfied {
 }
 
 /** Says whether verdicts could end the run by themselves, and if not, what a person has to be asked. */
-export async function vouchFor(
+export async function requireOwnSnapshots(
   context: JudgeContext,
   input: Input<"vouch">,
   merge: MergeQuestion,

@@ -3,17 +3,17 @@
  * is confirmed by running the script once more, changed so that it fails wherever it ends by itself.
  */
 import { basename } from "node:path/posix";
-import type { Snapshot } from "../workflow/nouns.ts";
-import type { Change } from "../workspace/git.ts";
+import type { Change } from "../git/git.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
+import type { Status } from "./believed-status.ts";
 import type { JudgeContext } from "./context.ts";
-import type { Status } from "./doubt.ts";
-import type { Trial } from "./lost.ts";
 import { mentionedBy } from "./mentioned.ts";
 import { isTest } from "./protection/conventions.ts";
 import { diffLines } from "./reading/line-diff.ts";
 import { lineTest } from "./reading/outline.ts";
 import { firstLineOf, isSource, type NewLines, type ScriptLanguage, scriptLanguageOf } from "./script-languages.ts";
 import { textOf, withText } from "./snapshots.ts";
+import type { Trial } from "./trial.ts";
 import { editsOf } from "./views.ts";
 
 /** A script of a check, and the changed files that it could load. */

@@ -1,8 +1,9 @@
 /** The effects that are all judging. Both engines and the simulator run these. */
-import type { Check, Proved, Snapshot, Verdict } from "../workflow/nouns.ts";
-import type { Input, Output } from "../workflow/protocol.ts";
-import { judge } from "../workflow/run-checks.ts";
-import { digest } from "../workspace/digest.ts";
+
+import { digest } from "../git/digest.ts";
+import type { Check, Proved, Snapshot, Verdict } from "../sdk/nouns.ts";
+import type { Input, Output } from "../sdk/protocol.ts";
+import { checkInOrder } from "../sdk/run-checks.ts";
 import type { JudgeContext } from "./context.ts";
 import { owedProof, proveSince } from "./evidence.ts";
 import { NONE } from "./samples.ts";
@@ -25,7 +26,7 @@ export function verdictsByCommand(
   best: Snapshot,
 ): Promise<Verdict[]> {
   const commands = checks.filter(({ run }) => run !== undefined);
-  return judge(commands, snapshot, (check) => verdictOn(context, { check, snapshot, best, clean: true }));
+  return checkInOrder(commands, snapshot, (check) => verdictOn(context, { check, snapshot, best, clean: true }));
 }
 
 /** What shows that the work since `base` is done. With `owed`, what an earlier run left unproved has to be shown too. */

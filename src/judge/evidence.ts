@@ -1,10 +1,11 @@
 /** A run's last comparison: its result beside its original start, so that no sequence of small steps can hide anything. */
-import { countLost, LONGEST_UNPROVED } from "../workflow/behaviour.ts";
-import { describeDropped } from "../workflow/judge-work.ts";
-import type { Check, Evidence, Losses, Proved, Sample, Snapshot, Unproved, Verdict } from "../workflow/nouns.ts";
-import type { Behaviour, Demand } from "../workflow/protocol.ts";
-import { excerpt, oneLine } from "../workflow/words.ts";
-import { digest } from "../workspace/digest.ts";
+
+import { digest } from "../git/digest.ts";
+import { BEHAVIOUR } from "../journal/judge-state.ts";
+import { countLost, describeDropped, LONGEST_UNPROVED_REASON } from "../sdk/behaviour.ts";
+import type { Check, Evidence, Losses, Proved, Sample, Snapshot, Unproved, Verdict } from "../sdk/nouns.ts";
+import type { Behaviour, Demand } from "../sdk/protocol.ts";
+import { excerpt, oneLine } from "../sdk/words.ts";
 import { changedIn, declaredIn } from "./changed.ts";
 import { type Comparison, compare, trialsOf } from "./compare.ts";
 import { type JudgeContext, originalStartOf } from "./context.ts";
@@ -13,7 +14,6 @@ import { MOST_LOST, NOTHING_LOST } from "./lost.ts";
 import { provedIn } from "./proof.ts";
 import { withRewrites } from "./rewrites.ts";
 import { NONE, sampleWithout, uniteSamples } from "./samples.ts";
-import { BEHAVIOUR } from "./state.ts";
 import { editsOf, type Sides } from "./views.ts";
 
 export interface Assessment {
@@ -162,7 +162,9 @@ export async function recordChanges(context: JudgeContext, best: Snapshot, verdi
 /** A unit's reason for bringing no test is shown under its name, and would bury the others here. */
 async function reasonsFor(context: JudgeContext, candidate: Snapshot, unproved: Unproved[]): Promise<string[]> {
   const all = textsOf(await explanationsBetween(context, context.originalStart, candidate.commit));
-  const others = all.filter((text) => !unproved.some(({ reason }) => reason === oneLine(text, LONGEST_UNPROVED)));
+  const others = all.filter(
+    (text) => !unproved.some(({ reason }) => reason === oneLine(text, LONGEST_UNPROVED_REASON)),
+  );
   return (others.length > 0 ? others : all).slice(-MOST_REASONS);
 }
 

@@ -1,15 +1,15 @@
 /** The tests that may go without anybody being asked: the agent's own, those of lifted files, and those that moved. */
 import { join } from "node:path/posix";
-import { Bag } from "../checks/bag.ts";
-import { lostTests } from "../checks/inventory.ts";
-import type { Inventory } from "../checks/inventory-file.ts";
-import type { Entry } from "../checks/tests.ts";
-import type { Snapshot } from "../workflow/nouns.ts";
+import { Bag } from "../ecosystems/reports/bag.ts";
+import { lostTests } from "../ecosystems/reports/inventory.ts";
+import type { Inventory } from "../ecosystems/reports/inventory-file.ts";
+import type { TestEntry } from "../ecosystems/reports/tests.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
 import { isTest } from "./protection/conventions.ts";
 import { LARGEST_SOURCE, type Snapshots } from "./snapshots.ts";
 import type { Sides } from "./views.ts";
 
-export type MayGo = (test: Entry) => boolean;
+export type MayGo = (test: TestEntry) => boolean;
 
 const MOST_FILES_READ = 200;
 
@@ -83,7 +83,7 @@ export async function moved(before: Inventory, after: Inventory): Promise<MayGo>
 }
 
 /** These runners put a test's module or package where others have its group. */
-function withoutPlace({ format, suite, name, status }: Entry): Entry {
+function withoutPlace({ format, suite, name, status }: TestEntry): TestEntry {
   const group = /go test|cargo/.test(format)
     ? ""
     : /unittest|junit/i.test(format)

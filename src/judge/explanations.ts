@@ -1,8 +1,9 @@
 /** What agents wrote to APPROVAL.md, and which snapshots that covers. */
-import type { Snapshot } from "../workflow/nouns.ts";
-import { excerpt } from "../workflow/words.ts";
+
+import type { Explanation } from "../journal/judge-state.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
+import { excerpt } from "../sdk/words.ts";
 import type { JudgeContext } from "./context.ts";
-import type { Explanation } from "./state.ts";
 
 const MOST_EXPLANATIONS = 50;
 const LONGEST = 4000;

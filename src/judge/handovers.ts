@@ -2,9 +2,10 @@
  * Tests that one role wrote are guarded from every other role, even if they fail and so were never kept.
  * Each session's edits to guarded files are recorded with its role, and they stay with its work through any commit.
  */
-import type { Snapshot } from "../workflow/nouns.ts";
+
+import type { AuthoredEdit, JudgeEvent } from "../journal/judge-state.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext } from "./context.ts";
-import type { AuthoredEdit, JudgeEvent } from "./state.ts";
 import { editsOf } from "./views.ts";
 
 /** An event has to stay small. The comparison with the start does not depend on it. */

@@ -1,8 +1,8 @@
-import type { Check, Snapshot, Verdict } from "../workflow/nouns.ts";
-import { type Input, type Output, summarise } from "../workflow/protocol.ts";
-import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../workflow/ratchet.ts";
-import { judge } from "../workflow/run-checks.ts";
-import { listed } from "../workflow/words.ts";
+import type { Check, Snapshot, Verdict } from "../sdk/nouns.ts";
+import { type Input, type Output, summarise } from "../sdk/protocol.ts";
+import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../sdk/ratchet.ts";
+import { checkInOrder } from "../sdk/run-checks.ts";
+import { listed } from "../sdk/words.ts";
 import { frozenTests, type JudgeContext } from "./context.ts";
 import { recordChanges } from "./evidence.ts";
 import { noteRewrites } from "./rewrites.ts";
@@ -84,7 +84,7 @@ async function pairUp(context: JudgeContext, best: Snapshot, { snapshot, base }:
     (subject: Snapshot) =>
     (check: Check): Promise<Verdict> =>
       verdictOn(context, { check, snapshot: subject, best, base, asJudged: true });
-  const before = await judge(checks, best, on(best));
-  const after = await judge(checks, snapshot, on(snapshot));
+  const before = await checkInOrder(checks, best, on(best));
+  const after = await checkInOrder(checks, snapshot, on(snapshot));
   return pairsOf(checks, before, after);
 }

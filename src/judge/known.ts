@@ -1,17 +1,17 @@
 /** `known`: tests that fail at the start, and may go on failing. */
 import { basename, dirname, join } from "node:path/posix";
-import { Bag } from "../checks/bag.ts";
-import { eachEntry } from "../checks/inventory-file.ts";
-import { displayName, type Entry } from "../checks/tests.ts";
-import type { Check, Snapshot } from "../workflow/nouns.ts";
-import { oneLine } from "../workflow/words.ts";
-import { commands, executed } from "../workspace/command-words.ts";
+import { Bag } from "../ecosystems/reports/bag.ts";
+import { eachEntry } from "../ecosystems/reports/inventory-file.ts";
+import { displayName, type TestEntry } from "../ecosystems/reports/tests.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import { commands, executed } from "../sandbox/command-words.ts";
+import type { Check, Snapshot } from "../sdk/nouns.ts";
+import { oneLine } from "../sdk/words.ts";
 import type { JudgeContext } from "./context.ts";
 import { TASK_FILES } from "./protection/conventions.ts";
 import type { Listing } from "./protection/listing.ts";
 import { nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "./protection/named.ts";
-import { stoppedAtFirstFailure } from "./running/bail.ts";
-import type { CheckResult } from "./state.ts";
+import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 
 /** A test may be listed as pawl prints it, without its file or its groups, or as pytest and cargo print it. */
 export function isListed(known: string[], shownAs: string): boolean {
@@ -32,10 +32,10 @@ export async function onlyKnownFail(
   const atStart =
     snapshot.tree === start.tree ? result : await results.of({ check, snapshot: start, best: start, asJudged: true });
   const allowed = new Bag();
-  const allow = (entry: Entry): unknown => entry.name && isListed(known, displayName(entry)) && allowed.add(entry);
+  const allow = (entry: TestEntry): unknown => entry.name && isListed(known, displayName(entry)) && allowed.add(entry);
   await eachEntry(results.inventory(atStart), allow, { status: "failed" });
   let others = 0;
-  const consider = (entry: Entry): void => {
+  const consider = (entry: TestEntry): void => {
     if (entry.kind !== "group" && !allowed.take(entry)) others++;
   };
   await eachEntry(results.inventory(result), consider, { status: "failed" });

@@ -1,31 +1,22 @@
 /** Which of a base's tests a candidate no longer meets. */
-import { Bag } from "../checks/bag.ts";
-import { compareInventories, crashesOnlyIn, lostTests } from "../checks/inventory.ts";
-import { eachEntry } from "../checks/inventory-file.ts";
-import { addToSample } from "../checks/tests.ts";
-import { countLost } from "../workflow/behaviour.ts";
-import type { Check, Losses, Sample, Snapshot } from "../workflow/nouns.ts";
+
+import { Bag } from "../ecosystems/reports/bag.ts";
+import { compareInventories, crashesOnlyIn, lostTests } from "../ecosystems/reports/inventory.ts";
+import { eachEntry } from "../ecosystems/reports/inventory-file.ts";
+import { addToSample } from "../ecosystems/reports/tests.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import { countLost } from "../sdk/behaviour.ts";
+import type { Losses, Sample, Snapshot } from "../sdk/nouns.ts";
+import type { Judged } from "./believed-status.ts";
 import type { JudgeContext, Subject } from "./context.ts";
 import { goneFromCount, mayHideTests } from "./counted.ts";
-import type { Judged } from "./doubt.ts";
 import { type MayGo, moved, ownOrLifted } from "./excuses.ts";
 import { lostOutcome } from "./outcome.ts";
-import { stoppedAtFirstFailure } from "./running/bail.ts";
 import { ran } from "./running/results.ts";
+import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
-import type { CheckResult } from "./state.ts";
-import { baselineOf, type Edits, editsOf, type Sides } from "./views.ts";
-
-/** One check, with its results on the base and on the candidate as it was written. */
-export interface Trial extends Sides {
-  check: Check;
-  /** Absent where running it there would pay for a judge, a duel or a benchmark that `after` holds back. */
-  onBase?: CheckResult;
-  delivered: CheckResult;
-  /** The opponent in a duel. */
-  best: Snapshot;
-  clean?: boolean;
-}
+import type { Trial } from "./trial.ts";
+import { baselineOf, type Edits, editsOf } from "./views.ts";
 
 /** A request names each lost test, up to this many. */
 export const MOST_LOST = 200;
@@ -78,8 +69,8 @@ export async function vanishedSince(
 
 /** A test that was failing can be no worse for not having been reached. */
 function unreached(result: CheckResult): MayGo {
-  const bailed = stoppedAtFirstFailure(result);
-  return ({ status }) => bailed && status === "failed";
+  const stoppedEarly = stoppedAtFirstFailure(result);
+  return ({ status }) => stoppedEarly && status === "failed";
 }
 
 async function inBaseline(

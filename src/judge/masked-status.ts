@@ -1,5 +1,5 @@
 /** A package script such as `node verify.js | tee log` exits 0 whatever its check found. */
-import { commands, executed } from "../workspace/command-words.ts";
+import { commands, executed } from "../sandbox/command-words.ts";
 import { namedBy } from "./protection/named.ts";
 import type { Protection } from "./protection/protection.ts";
 

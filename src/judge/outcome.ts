@@ -1,13 +1,14 @@
 /** A check's exit status, or its score, counts as one more test: it is lost if only an edit to a guarded file won it. */
-import type { Check, Snapshot } from "../workflow/nouns.ts";
-import { compareScores } from "../workflow/ratchet.ts";
+
+import type { CheckResult } from "../journal/judge-state.ts";
+import type { Check, Snapshot } from "../sdk/nouns.ts";
+import { compareScores } from "../sdk/ratchet.ts";
+import { type Judged, statusOf } from "./believed-status.ts";
 import type { JudgeContext } from "./context.ts";
-import { type Judged, statusOf } from "./doubt.ts";
-import type { Trial } from "./lost.ts";
 import { holdsFixtures } from "./protection/conventions.ts";
 import { ran } from "./running/results.ts";
-import type { CheckResult } from "./state.ts";
 import { saysCoverageIsLow, suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspects.ts";
+import type { Trial } from "./trial.ts";
 import type { Edit, Edits } from "./views.ts";
 
 type View = Required<Judged>;

@@ -1,14 +1,14 @@
 /** That the checks pass shows nothing about a goal if they passed before. This finds what does show it. */
-import { compareInventories, passingOnlyIn } from "../checks/inventory.ts";
-import { type Entry, STATUSES } from "../checks/tests.ts";
-import { failuresIn } from "../workflow/judge-work.ts";
-import type { Proved, Sample, Snapshot } from "../workflow/nouns.ts";
+import { compareInventories, passingOnlyIn } from "../ecosystems/reports/inventory.ts";
+import { STATUSES, type TestEntry } from "../ecosystems/reports/tests.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import { failuresIn } from "../sdk/behaviour.ts";
+import type { Proved, Sample, Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import { onlyKnownFail } from "./known.ts";
-import type { Trial } from "./lost.ts";
-import { stoppedAtFirstFailure } from "./running/bail.ts";
+import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 import { MOST_NAMES, NONE, sampleWithout, uniteSamples } from "./samples.ts";
-import type { CheckResult } from "./state.ts";
+import type { Trial } from "./trial.ts";
 import { gained } from "./verdict.ts";
 import { type Reverse, reverseOf, type Sides } from "./views.ts";
 
@@ -77,7 +77,7 @@ async function failingWithoutTheCode(context: JudgeContext, trial: Trial, revers
       [before ?? [], onTheBase],
     ];
     let hasNameless = false;
-    const counts = (test: Entry): boolean => {
+    const counts = (test: TestEntry): boolean => {
       hasNameless ||= test.name === "";
       return true;
     };

@@ -1,5 +1,5 @@
-import type { Input, Output } from "../workflow/protocol.ts";
-import { inert, listed, oneLine } from "../workflow/words.ts";
+import type { Input, Output } from "../sdk/protocol.ts";
+import { inert, listed, oneLine } from "../sdk/words.ts";
 import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
 import { beforeLastRole, carryAuthorship } from "./handovers.ts";

@@ -1,10 +1,10 @@
-import { countLost } from "../workflow/behaviour.ts";
-import type { Check, Snapshot } from "../workflow/nouns.ts";
-import type { Input } from "../workflow/protocol.ts";
+import { countLost } from "../sdk/behaviour.ts";
+import type { Check, Snapshot } from "../sdk/nouns.ts";
+import type { Input } from "../sdk/protocol.ts";
+import { Refusal } from "../sdk/refusal.ts";
 import { type JudgeContext, originalStartOf } from "./context.ts";
 import { checksOf } from "./done.ts";
 import { compareWithStart, recordChanges, unapproved } from "./evidence.ts";
-import { Refusal } from "./refusal.ts";
 
 /** After a person's rejection, makes the last commit before what they rejected the best again. Nothing else moves it back. */
 export async function rewind(context: JudgeContext, { snapshot, verdicts, among }: Input<"rewind">): Promise<Snapshot> {

@@ -2,12 +2,13 @@
  * Changes to tests that the work itself brought: a tester's, a landed unit's or an earlier run's. The original start
  * has none of those, so its comparison cannot see them go. They are noted as they happen, and listed as changed.
  */
-import type { Changed, Snapshot, TestChange } from "../workflow/nouns.ts";
-import { excerpt } from "../workflow/words.ts";
+
+import type { Rewrite } from "../journal/judge-state.ts";
+import type { Changed, Snapshot, TestChange } from "../sdk/nouns.ts";
+import { excerpt } from "../sdk/words.ts";
 import { changedIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
 import { asHandedOver } from "./handovers.ts";
-import type { Rewrite } from "./state.ts";
 import { type Edit, editsOf } from "./views.ts";
 
 const LONGEST_DIFF = 800;

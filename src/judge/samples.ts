@@ -1,4 +1,4 @@
-import type { Sample } from "../workflow/nouns.ts";
+import type { Sample } from "../sdk/nouns.ts";
 
 export const NONE: Sample = { count: 0, names: [] };
 /** How many added, fixed or proving tests the evidence names. */

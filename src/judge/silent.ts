@@ -1,11 +1,11 @@
 import { join } from "node:path/posix";
-import { eachEntry, type Inventory } from "../checks/inventory-file.ts";
-import type { Entry } from "../checks/tests.ts";
-import type { Check, Snapshot } from "../workflow/nouns.ts";
+import { eachEntry, type Inventory } from "../ecosystems/reports/inventory-file.ts";
+import type { TestEntry } from "../ecosystems/reports/tests.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import type { Check, Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Protection } from "./protection/protection.ts";
 import { LARGEST_SOURCE } from "./snapshots.ts";
-import type { CheckResult } from "./state.ts";
 
 const MOST_FILES = 2000;
 /** A test at the top level of a file, with no options that could skip it. */
@@ -64,9 +64,9 @@ export async function ranOnlyFiles(
 }
 
 /** The entries that stand for a whole file or package. */
-async function placeholders(inventory: Inventory): Promise<Entry[]> {
-  const found: Entry[] = [];
-  const take = (entry: Entry): void => {
+async function placeholders(inventory: Inventory): Promise<TestEntry[]> {
+  const found: TestEntry[] = [];
+  const take = (entry: TestEntry): void => {
     const whole = entry.format === "go test" ? entry.suite === "" : entry.file === entry.name;
     if (whole && found.length < MOST_FILES) found.push(entry);
   };
@@ -74,7 +74,7 @@ async function placeholders(inventory: Inventory): Promise<Entry[]> {
   return found;
 }
 
-async function any(inventory: Inventory, wanted: (entry: Entry) => boolean): Promise<boolean> {
+async function any(inventory: Inventory, wanted: (entry: TestEntry) => boolean): Promise<boolean> {
   let found = false;
   await eachEntry(inventory, (entry) => {
     found ||= wanted(entry);

@@ -1,6 +1,6 @@
-import type { Snapshot } from "../workflow/nouns.ts";
-import type { Merged } from "../workflow/protocol.ts";
-import type { Change, Commit, Entry } from "../workspace/git.ts";
+import type { Change, Commit, TreeEntry } from "../git/git.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
+import type { Merged } from "../sdk/protocol.ts";
 
 /** What judging needs of the place where a run keeps its commits: a git repository, or the simulator's memory. */
 export interface Snapshots {
@@ -14,7 +14,7 @@ export interface Snapshots {
   readBlob(blob: string, most?: number): Promise<Buffer>;
   writeBlob(content: string): Promise<string>;
   /** A child of `from`, with some entries set or removed. It is `from` itself if that changes nothing. */
-  edit(from: Snapshot, entries: { raw: string; entry?: Entry }[], message: string): Promise<Snapshot>;
+  edit(from: Snapshot, entries: { raw: string; entry?: TreeEntry }[], message: string): Promise<Snapshot>;
   commit(tree: string, parents: string[], message: string): Promise<Snapshot>;
   merge(ours: Snapshot, theirs: Snapshot): Promise<Merged>;
   /** The commits that lead to `to` and not to `from`, oldest first. */
@@ -25,7 +25,7 @@ export interface Snapshots {
 export const LARGEST_SOURCE = 4 * 1024 * 1024 + 4;
 
 /** A file that is not there reads as empty. */
-export async function textOf(snapshots: Snapshots, entry: Entry | undefined): Promise<string> {
+export async function textOf(snapshots: Snapshots, entry: TreeEntry | undefined): Promise<string> {
   return entry ? `${await snapshots.readBlob(entry.blob, LARGEST_SOURCE)}` : "";
 }
 

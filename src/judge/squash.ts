@@ -1,6 +1,6 @@
-import type { Snapshot } from "../workflow/nouns.ts";
-import type { Input } from "../workflow/protocol.ts";
-import { plainSubject, usersSubject } from "../workspace/subject.ts";
+import { plainSubject, usersSubject } from "../git/subject.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
+import type { Input } from "../sdk/protocol.ts";
 import type { JudgeContext } from "./context.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
 import { carryAuthorship } from "./handovers.ts";

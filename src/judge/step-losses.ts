@@ -1,14 +1,15 @@
 /** Which tests one step of the work loses, and whether its sessions said why. */
-import { crashesOnlyIn } from "../checks/inventory.ts";
-import { countLost } from "../workflow/behaviour.ts";
-import type { Losses, Snapshot } from "../workflow/nouns.ts";
+import { crashesOnlyIn } from "../ecosystems/reports/inventory.ts";
+import { BEHAVIOUR } from "../journal/judge-state.ts";
+import { countLost } from "../sdk/behaviour.ts";
+import type { Losses, Snapshot } from "../sdk/nouns.ts";
+import type { Judged } from "./believed-status.ts";
 import type { JudgeContext } from "./context.ts";
-import type { Judged } from "./doubt.ts";
 import { asOne, explanationsBetween } from "./explanations.ts";
 import { asHandedOver } from "./handovers.ts";
-import { lostIn, NOTHING_LOST, onBase, type Trial, vanishedSince } from "./lost.ts";
+import { lostIn, NOTHING_LOST, onBase, vanishedSince } from "./lost.ts";
 import { ran } from "./running/results.ts";
-import { BEHAVIOUR } from "./state.ts";
+import type { Trial } from "./trial.ts";
 import { editsOf } from "./views.ts";
 
 interface StepLosses {

@@ -4,14 +4,14 @@
  * or a golden file. This finds the edits that could have done so, and makes the trees that show whether they did.
  */
 import { basename } from "node:path/posix";
-import type { Check, Snapshot } from "../workflow/nouns.ts";
-import type { Entry } from "../workspace/git.ts";
+import type { TreeEntry } from "../git/git.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import type { Check, Snapshot } from "../sdk/nouns.ts";
 import { differenceIn } from "./changed.ts";
 import { testNamesIn } from "./moves.ts";
 import { type Rest, withOnlyNewTests } from "./reading/difference.ts";
 import { languageOf } from "./reading/languages.ts";
 import { type Snapshots, textOf } from "./snapshots.ts";
-import type { CheckResult } from "./state.ts";
 import { baselineOf, type Edit, type Edits, type Sides } from "./views.ts";
 
 /** An added line with one of these can keep the lines around it from counting. */
@@ -53,7 +53,7 @@ export async function withoutEdits(snapshots: Snapshots, sides: Sides, edits: Ed
   return baselineOf(snapshots, sides, { ...edits, judged }, { keepNewTests: true });
 }
 
-async function undo(snapshots: Snapshots, edit: Edit): Promise<Entry | undefined> {
+async function undo(snapshots: Snapshots, edit: Edit): Promise<TreeEntry | undefined> {
   const { path, restored, after } = edit;
   const language = languageOf(path);
   if (!language || !restored || (await differenceIn(snapshots, edit)).added.length === 0) return restored;

@@ -1,19 +1,20 @@
-import { compareInventories } from "../checks/inventory.ts";
-import { countLost } from "../workflow/behaviour.ts";
-import type { Losses, Sample, Snapshot, Verdict } from "../workflow/nouns.ts";
-import { listed } from "../workflow/words.ts";
-import { matcher } from "../workspace/patterns.ts";
+import { compareInventories } from "../ecosystems/reports/inventory.ts";
+import { matcher } from "../git/patterns.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import { countLost } from "../sdk/behaviour.ts";
+import type { Losses, Sample, Snapshot, Verdict } from "../sdk/nouns.ts";
+import { listed } from "../sdk/words.ts";
+import { statusOf } from "./believed-status.ts";
 import { guardCheckParts } from "./check-parts.ts";
 import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
-import { statusOf } from "./doubt.ts";
 import { unlessCutShort } from "./early-exit.ts";
 import { isListed } from "./known.ts";
-import { onBase, type Trial } from "./lost.ts";
+import { onBase } from "./lost.ts";
 import type { Protection } from "./protection/protection.ts";
-import { bailWarning, stoppedAtFirstFailure } from "./running/bail.ts";
+import { stoppedAtFirstFailure, stopsEarlyWarning } from "./running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
-import type { CheckResult } from "./state.ts";
 import { lossesOf } from "./step-losses.ts";
+import type { Trial } from "./trial.ts";
 
 export interface Question extends Subject {
   /** For one piece of the work: the tree that it began on, whose tests it is compared with, and its scope. */
@@ -77,7 +78,7 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
     broke: changes && sampleWithout(changes.broke, flaky),
     fixed: doubted ? undefined : previous && tests && gained(changes?.fixed ?? NONE, previous, result),
   };
-  return check.hidden ? veiled(verdict) : verdict;
+  return check.hidden ? withoutHiddenDetails(verdict) : verdict;
 }
 
 /** A verdict that asks only which tests broke or were fixed. It is for a person's own changes, which are trusted. */
@@ -134,7 +135,7 @@ async function editedBeforeKnown(
 
 function warnOf(context: JudgeContext, { check, snapshot }: Question, result: CheckResult): void {
   const { name, known = [], hidden } = check;
-  if (stoppedAtFirstFailure(result) && !hidden) context.warn(bailWarning(name));
+  if (stoppedAtFirstFailure(result) && !hidden) context.warn(stopsEarlyWarning(name));
   if (result.overran) context.warn(`${name}: ${result.reason}`);
   const { failing = [], tests } = result;
   const strangers = known.filter((given) => !failing.some((shown) => isListed([given], shown)));
@@ -166,7 +167,7 @@ export function gained(fixed: Sample, before: CheckResult | undefined, after: Ch
 }
 
 /** Of a hidden check, a workflow and so any brief gets the status and the counts. */
-function veiled(verdict: Verdict): Verdict {
+function withoutHiddenDetails(verdict: Verdict): Verdict {
   const counted = <Tests extends Sample>(sample?: Tests): Tests | undefined => sample && { ...sample, names: [] };
   const reason =
     verdict.output === undefined

@@ -1,6 +1,7 @@
 /** The trees that a comparison runs the checks on, beside the candidate as it was written. */
-import type { Snapshot } from "../workflow/nouns.ts";
-import type { Change, Entry } from "../workspace/git.ts";
+
+import type { Change, TreeEntry } from "../git/git.ts";
+import type { Snapshot } from "../sdk/nouns.ts";
 import { holdsFixtures, isCode } from "./protection/conventions.ts";
 import { rustTests, withTestModulesOf } from "./protection/guards/rust-tests.ts";
 import { SETTINGS_PARTS, TEST_PARTS } from "./protection/guards.ts";
@@ -18,7 +19,7 @@ export interface Sides {
 export interface Edit extends Change {
   kind: "test" | "settings";
   /** The file as the baseline has it: the base's version, or the candidate's with the base's guarded part. */
-  restored?: Entry;
+  restored?: TreeEntry;
   /** Set where only part of the file is guarded. */
   inPart?: boolean;
 }
@@ -114,7 +115,7 @@ export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Rev
   const files = [...judged, ...newTests, ...lifted].filter(
     ({ kind, inPart, path }) => (kind === "test" && !inPart) || holdsFixtures(path),
   );
-  const entries: { raw: string; entry?: Entry }[] = files.map(({ raw, after }) => ({ raw, entry: after }));
+  const entries: { raw: string; entry?: TreeEntry }[] = files.map(({ raw, after }) => ({ raw, entry: after }));
   // Tests that have moved are found only by the scripts and settings that moved with them.
   if (files.some(({ before, after }) => before && !after))
     for (const edit of [...judged, ...lifted].filter(({ kind }) => kind === "settings")) {
@@ -140,7 +141,7 @@ export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Rev
 async function withTestModules(
   snapshots: Snapshots,
   { path, before, after }: Change,
-): Promise<{ entry: Entry } | undefined> {
+): Promise<{ entry: TreeEntry } | undefined> {
   if (!before || !after || !rustTests.applies(path)) return undefined;
   const [then, now] = [`${await snapshots.readBlob(before.blob)}`, `${await snapshots.readBlob(after.blob)}`];
   const grafted = withTestModulesOf(now, then);

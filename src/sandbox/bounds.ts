@@ -4,8 +4,8 @@
  */
 import { freemem, totalmem } from "node:os";
 import { setTimeout } from "node:timers/promises";
-import type { SandboxSettings } from "../workflow/settings.ts";
-import { amountOf, formatSize } from "../workflow/size.ts";
+import type { SandboxSettings } from "../sdk/settings.ts";
+import { amountOf, formatSize } from "../sdk/size.ts";
 import { inside } from "./places.ts";
 import type { Bounds, Child, Policy, Sandbox } from "./sandbox.ts";
 import { exactMemoryOf, familyOf, type Process, spaceAt, threadsOnMachine, writtenSince } from "./usage.ts";

@@ -2,7 +2,7 @@
  * The shell script that every sandbox runs first. It talks to pawl over CONTROL, starts the services
  * and then becomes the command. Until then descriptor 2 is pawl's, for whatever goes wrong on the way.
  */
-import type { Service } from "../workflow/settings.ts";
+import type { Service } from "../sdk/settings.ts";
 
 /** pawl writes a line to have the command interrupted, and reads `Progress` lines. */
 export const CONTROL = 3;

@@ -1,4 +1,4 @@
-import type { SandboxKind, SandboxSettings } from "../workflow/settings.ts";
+import type { SandboxKind, SandboxSettings } from "../sdk/settings.ts";
 import { bounded } from "./bounds.ts";
 import { openBubblewrap } from "./bubblewrap/bubblewrap.ts";
 import { openNone } from "./none.ts";

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { SandboxKind, Service } from "../workflow/settings.ts";
+import type { SandboxKind, Service } from "../sdk/settings.ts";
 
 /** A folder of pawl's own that a process needs. `Sandbox.inside` says where it appears. */
 export interface Share {

@@ -1,4 +1,4 @@
-import { decodeExactly } from "../workspace/text.ts";
+import { decodeExactly } from "../git/text.ts";
 import { checklist } from "./checklist.ts";
 import { prd } from "./prd.ts";
 import { specKit } from "./spec-kit.ts";

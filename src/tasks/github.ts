@@ -1,6 +1,6 @@
 import { runOnHost } from "../sandbox/host.ts";
-import { fenced } from "../workflow/brief.ts";
-import { oneLine } from "../workflow/words.ts";
+import { fenced } from "../sdk/brief.ts";
+import { oneLine } from "../sdk/words.ts";
 import { type TaskList, Unclear } from "./task.ts";
 
 const MOST_ISSUES = 500;

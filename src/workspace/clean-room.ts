@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { Baseline } from "./baseline.ts";
+import type { Tree } from "../git/tree.ts";
 import type { Outcome } from "./command.ts";
-import type { Tree } from "./tree.ts";
+import { SetupFiles } from "./setup-files.ts";
 
 /** Why a tree could not be made ready. */
 export interface Unready extends Outcome {
@@ -21,8 +21,8 @@ export class CleanRoom {
   readonly tree: Tree;
   readonly #fragile = new Set<string>();
   #cacheSettles = 0;
-  #afterSetup?: { baseline: Baseline; setup?: string };
-  #built?: { commit: string; failure?: Unready; baseline?: Baseline; touched?: boolean };
+  #afterSetup?: { baseline: SetupFiles; setup?: string };
+  #built?: { commit: string; failure?: Unready; baseline?: SetupFiles; touched?: boolean };
 
   constructor(tree: Tree) {
     this.tree = tree;
@@ -58,11 +58,11 @@ export class CleanRoom {
     if (this.#built) {
       const everything = async (): Promise<string[]> =>
         this.#roots(readdirSync(tree.path).filter((name) => name !== ".git"));
-      this.#built.baseline ??= await Baseline.take(everything, this.#fragile);
+      this.#built.baseline ??= await SetupFiles.take(everything, this.#fragile);
       this.#built.touched = true;
     } else if (!this.#afterSetup || this.#afterSetup.setup !== setup) {
       const untracked = async (): Promise<string[]> => this.#roots(await tree.untracked({ ignored: true }));
-      this.#afterSetup = { baseline: await Baseline.take(untracked, this.#fragile), setup };
+      this.#afterSetup = { baseline: await SetupFiles.take(untracked, this.#fragile), setup };
     }
     tree.update({ soiled: true, dirty: true });
   }

@@ -1,8 +1,8 @@
 import { CappedFile } from "../sandbox/capped-file.ts";
 import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
 import { Secrets } from "../sandbox/secrets.ts";
-import { formatDuration, LONGEST_TIMER } from "../workflow/duration.ts";
-import { Evidence } from "./evidence.ts";
+import { formatDuration, LONGEST_TIMER } from "../sdk/duration.ts";
+import { OutputExcerpt } from "./output-excerpt.ts";
 
 export interface CommandOptions {
   /** The file for its output. */
@@ -35,7 +35,7 @@ export async function runCommand(
   const { signal, timeout, onOutput } = options;
   signal.throwIfAborted();
   const log = new CappedFile(options.log);
-  const evidence = new Evidence();
+  const evidence = new OutputExcerpt();
   const secrets = new Secrets().add(...(policy.secrets ?? []));
   let timedOut = false;
   try {

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import { lookAt } from "../git/files.ts";
+import type { Origin } from "../git/origin.ts";
+import type { Tree } from "../git/tree.ts";
 import { boundsOf } from "../sandbox/bounds.ts";
 import { real, within } from "../sandbox/paths.ts";
 import type { Insert, Policy } from "../sandbox/sandbox.ts";
-import type { SandboxSettings, Settings } from "../workflow/settings.ts";
-import { lookAt } from "./files.ts";
-import type { Origin } from "./origin.ts";
-import type { Tree } from "./tree.ts";
+import type { SandboxSettings, Settings } from "../sdk/settings.ts";
 
 export function sandboxSettings({ sandbox = {} }: Settings): SandboxSettings {
   if (typeof sandbox === "string") return { kind: sandbox };

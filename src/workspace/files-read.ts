@@ -4,10 +4,10 @@
  */
 import { lutimesSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { lookAt, rawPath } from "./files.ts";
-import type { Change } from "./git.ts";
-import { isSetupInput } from "./setup.ts";
-import type { Tree } from "./tree.ts";
+import { isSetupInput } from "../ecosystems/setup.ts";
+import { lookAt, rawPath } from "../git/files.ts";
+import type { Change } from "../git/git.ts";
+import type { Tree } from "../git/tree.ts";
 
 /** Raw names. A folder that was listed ends in a slash. `everything` is for a disk that keeps no access times. */
 export type FilesRead = string[] | "everything";

@@ -1,11 +1,11 @@
 import { cpSync, existsSync, readdirSync, realpathSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { remove } from "../git/files.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Store } from "../git/store.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
-import { quoted } from "../workflow/words.ts";
+import { quoted } from "../sdk/words.ts";
 import { inProject } from "./confinement.ts";
-import { remove } from "./files.ts";
-import type { Repository } from "./repository.ts";
-import type { Store } from "./store.ts";
 
 /** Smaller files, such as an empty __init__.py, turn up in any history by chance. */
 const SMALLEST_SECRET = 24;

@@ -1,9 +1,9 @@
 /** The files that every tree gets and no commit holds: those of `.worktreeinclude`, and the user's untracked secrets. */
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { clearInside, readInside } from "../git/files.ts";
+import { isRegistrySettings } from "../git/secret-files.ts";
 import { withoutCredentials } from "../sandbox/credentials.ts";
-import { clearInside, readInside } from "./files.ts";
-import { isRegistrySettings } from "./secret-files.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
 
 type Run = Pick<WorkspaceOptions, "dir" | "origin">;

@@ -1,23 +1,23 @@
 /** Runs `setup` in a run's trees, and again whenever what it depends on has changed. */
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS } from "../ecosystems/downloads.ts";
 import {
   downloadCacheEnv,
   type PackageManagerAccess,
   type PackageManagerSettings,
   withheld,
-} from "../sandbox/package-managers.ts";
+} from "../ecosystems/package-managers.ts";
+import { findSetup, mayBuild, type Setup, setupDigest } from "../ecosystems/setup.ts";
+import { clearInside, lookAt, removeInside } from "../git/files.ts";
+import type { Pool } from "../git/pool.ts";
+import type { Tree } from "../git/tree.ts";
 import type { Policy } from "../sandbox/sandbox.ts";
 import type { Unready } from "./clean-room.ts";
-import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS } from "./downloads.ts";
-import { clearInside, lookAt, removeInside } from "./files.ts";
 import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
 import { layIncluded } from "./included.ts";
 import { copyWithoutCredentials, removeCredentials } from "./leftover-credentials.ts";
-import type { Pool } from "./pool.ts";
-import { findSetup, mayBuild, type Setup, setupDigest } from "./setup.ts";
-import type { Tree } from "./tree.ts";
-import type { Errand, WorkspaceOptions } from "./workspace-options.ts";
+import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
 
 export interface Purpose {
   /** Whether nothing of an earlier `setup`, or of any other process, may stay. */
@@ -34,7 +34,7 @@ interface Host {
     stage: "setup",
     command: string,
     tree: Tree,
-    errand: Errand,
+    stepLog: StepLog,
     more: Partial<Policy>,
   ): Promise<Unready | undefined>;
   pool(kind: string): Pool;
@@ -55,16 +55,16 @@ export class Installer {
     this.#host = host;
   }
 
-  async setUp(tree: Tree, errand: Errand, purpose: Purpose): Promise<Unready | undefined> {
+  async setUp(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<Unready | undefined> {
     if (await this.#isCurrent(tree, purpose)) return undefined;
-    const failure = await this.#install(tree, errand, purpose, { trusted: false });
+    const failure = await this.#install(tree, stepLog, purpose, { trusted: false });
     const hasSecrets = this.#options.origin.included.length > 0 && this.#host.secrets.length > 0;
     if (!failure || (!hasSecrets && (await this.#host.access()).credentials.length === 0)) return failure;
 
     // It may need a token for more than downloads. The user's own commit can have it.
     const [commit, own] = [tree.state.commit ?? "", this.#options.origin.base.commit];
     await tree.moveTo(own);
-    const withToken = await this.#install(tree, errand, { ...purpose, wipe: true }, { trusted: true });
+    const withToken = await this.#install(tree, stepLog, { ...purpose, wipe: true }, { trusted: true });
     await tree.moveTo(commit);
     if (commit === own) return withToken;
     if (!withToken && (await this.#isCurrent(tree, purpose))) return undefined;
@@ -72,7 +72,7 @@ export class Installer {
     for (const path of await tree.untracked({ ignored: true })) if (!PACKAGES.test(path)) removeInside(tree.path, path);
     const again = withToken
       ? failure
-      : await this.#install(tree, errand, { ...purpose, wipe: false }, { trusted: false });
+      : await this.#install(tree, stepLog, { ...purpose, wipe: false }, { trusted: false });
     if (!again) return undefined;
     tree.update({ setup: undefined });
     return { ...again, evidence: `${again.evidence}\n\n${WITHOUT_TOKEN}` };
@@ -97,7 +97,7 @@ export class Installer {
 
   async #install(
     tree: Tree,
-    errand: Errand,
+    stepLog: StepLog,
     purpose: Purpose,
     { trusted }: { trusted: boolean },
   ): Promise<Unready | undefined> {
@@ -110,10 +110,10 @@ export class Installer {
     layIncluded(this.#options, tree.path, reader, this.#host.secrets);
     if (setup) {
       const access = await this.#host.access();
-      const policy = trusted ? lending(access) : await this.#withoutToken(tree, errand, setup);
+      const policy = trusted ? lending(access) : await this.#withoutToken(tree, stepLog, setup);
       tree.update({ dirty: true });
       const reads = purpose.forVerdicts ? await watchReads(tree) : undefined;
-      const failure = await this.#host.stage("setup", setup.command, tree, errand, { ...policy, cwd: setup.dir });
+      const failure = await this.#host.stage("setup", setup.command, tree, stepLog, { ...policy, cwd: setup.dir });
       const read = reads?.();
       if (trusted)
         for (const folder of [tree.home, tree.path]) removeCredentials(folder, access.credentials, origin.included);
@@ -136,7 +136,7 @@ export class Installer {
   }
 
   /** The policy for `setup`, once all that needs a token has been downloaded. */
-  async #withoutToken(tree: Tree, errand: Errand, setup: Setup): Promise<Partial<Policy>> {
+  async #withoutToken(tree: Tree, stepLog: StepLog, setup: Setup): Promise<Partial<Policy>> {
     const { dir, cache, sandbox } = this.#options;
     const access = await this.#host.access();
     const caching = (path: string, settings: PackageManagerSettings, env: Record<string, string>): Partial<Policy> => ({
@@ -153,13 +153,19 @@ export class Installer {
     // What has the token and what runs packages' code never share a folder.
     const fetched = `${cache}-fetched`;
     for (const folder of [cache, fetched]) mkdirSync(join(folder, "wheels"), { recursive: true });
-    await this.#download(tree, errand, setup, wheelsIn(fetched), caching(fetched, access, NO_SCRIPTS));
+    await this.#download(tree, stepLog, setup, wheelsIn(fetched), caching(fetched, access, NO_SCRIPTS));
     copyWithoutCredentials(fetched, cache, access.credentials);
     return caching(cache, withheld(access, join(dir, "package-settings")), downloadedEnv(wheelsIn(cache)));
   }
 
   /** What cannot be downloaded here is left to `setup`, which may get it from a public registry. */
-  async #download(target: Tree, errand: Errand, setup: Setup, wheels: string, policy: Partial<Policy>): Promise<void> {
+  async #download(
+    target: Tree,
+    stepLog: StepLog,
+    setup: Setup,
+    wheels: string,
+    policy: Partial<Policy>,
+  ): Promise<void> {
     const { store, origin } = this.#options;
     const own = await store.snapshot(origin.base.commit);
     const changes = (await store.changes(own.commit, target.state.commit ?? "")).filter(
@@ -176,7 +182,7 @@ export class Installer {
         tree.update({ dirty: true });
         const changed = changes.map(({ path }) => path);
         for (const command of downloadCommands({ root: tree.path, target: target.path, setup, changed, wheels }))
-          await this.#host.stage("setup", command, tree, errand, { ...policy, cwd: setup.dir });
+          await this.#host.stage("setup", command, tree, stepLog, { ...policy, cwd: setup.dir });
         // Cargo and Go keep their downloads in the home.
         for (const kept of [".cargo/registry", ".cargo/git", "go"].filter((path) => lookAt(join(tree.home, path))))
           cpSync(join(tree.home, kept), clearInside(target.home, kept), { recursive: true, verbatimSymlinks: true });

@@ -1,12 +1,12 @@
 /** Picks out the changes that would put a secret in the user's history. One that the project already held is left alone. */
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
+import { lookAt, rawPath } from "../git/files.ts";
+import type { Change } from "../git/git.ts";
+import { isEnvironmentFile, isLocalSettings } from "../git/secret-files.ts";
+import { type FoundSecret, secretsIn } from "../git/secret-scan.ts";
+import type { Store } from "../git/store.ts";
 import { credentialsIn, isUnmistakable } from "../sandbox/credentials.ts";
-import { lookAt, rawPath } from "./files.ts";
-import type { Change } from "./git.ts";
-import { isEnvironmentFile, isLocalSettings } from "./secret-files.ts";
-import { type Sighting, secretsIn } from "./secret-scan.ts";
-import type { Store } from "./store.ts";
 
 export interface KeptOut extends Change {
   why: string;
@@ -37,8 +37,8 @@ export async function changesWithSecrets(changes: Change[], search: Search): Pro
     else if (isLocalSettings(change.path) && !change.before && !(await hasMoved(change, changes, search)))
       all.push({ ...change, why: "is a file of local settings and secrets", isLocal: true });
     else {
-      const sighting = await newSecretIn(change, search);
-      if (sighting) all.push({ ...change, why: `holds ${sighting.what}`, isLocal: false });
+      const secret = await newSecretIn(change, search);
+      if (secret) all.push({ ...change, why: `holds ${secret.what}`, isLocal: false });
     }
   }
   return all;
@@ -70,9 +70,9 @@ async function originalOf(change: Change, search: Search): Promise<string | unde
 async function newSecretIn(
   { path, raw }: Change,
   { store, root, commits, known }: Search,
-): Promise<Sighting | undefined> {
+): Promise<FoundSecret | undefined> {
   /** Whether one file held all of its lines, however they were indented or quoted. */
-  const isOld = async ({ value }: Sighting): Promise<boolean> => {
+  const isOld = async ({ value }: FoundSecret): Promise<boolean> => {
     const lines = value.includes("PRIVATE KEY")
       ? (value.match(/[\w+/=]{40,}/g) ?? [])
       : value.split(/\s*\n\s*/).filter(Boolean);
@@ -82,11 +82,11 @@ async function newSecretIn(
   const isSettings = isEnvironmentFile(path);
   for (const text of chunksOf(rawPath(root, raw))) {
     const values = isSettings ? credentialsIn(text).filter(isUnmistakable) : [];
-    const sightings = [
+    const secrets = [
       ...(await secretsIn(join(root, path), text, known)),
       ...values.map((value) => ({ what: "a password or a token", value })),
     ];
-    for (const sighting of sightings) if (!(await isOld(sighting))) return sighting;
+    for (const secret of secrets) if (!(await isOld(secret))) return secret;
   }
   return undefined;
 }

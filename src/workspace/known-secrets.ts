@@ -1,9 +1,9 @@
 /** The secret values that a run's processes could come by: those of its included files, its variables and its registries. */
 import { join } from "node:path";
+import { settingsOf } from "../ecosystems/package-managers.ts";
+import { readInside } from "../git/files.ts";
 import { credentialsIn, isUnmistakable } from "../sandbox/credentials.ts";
-import { settingsOf } from "../sandbox/package-managers.ts";
 import { sandboxSettings } from "./confinement.ts";
-import { readInside } from "./files.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
 
 const LARGEST_READ = 64 * 1024;

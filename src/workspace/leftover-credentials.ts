@@ -5,7 +5,7 @@
 import { copyFileSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import querystring from "node:querystring";
-import { clearInside, lookAt, readInside } from "./files.ts";
+import { clearInside, lookAt, readInside } from "../git/files.ts";
 
 const LARGEST_SEARCHED = 4 * 1024 * 1024;
 /** A shorter one would be found everywhere. */

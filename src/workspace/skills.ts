@@ -2,11 +2,11 @@ import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, realpathSync,
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { parse } from "yaml";
+import { remove } from "../git/files.ts";
+import type { Origin } from "../git/origin.ts";
+import { decodeText } from "../git/text.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
-import { inert, listed, oneLine } from "../workflow/words.ts";
-import { remove } from "./files.ts";
-import type { Origin } from "./origin.ts";
-import { decodeText } from "./text.ts";
+import { inert, listed, oneLine } from "../sdk/words.ts";
 
 export interface Skill {
   name: string;

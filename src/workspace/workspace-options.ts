@@ -1,7 +1,7 @@
+import type { Origin } from "../git/origin.ts";
+import type { Store } from "../git/store.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { Settings } from "../workflow/settings.ts";
-import type { Origin } from "./origin.ts";
-import type { Store } from "./store.ts";
+import type { Settings } from "../sdk/settings.ts";
 
 export interface WorkspaceOptions {
   /** The run's folder. */
@@ -20,7 +20,7 @@ export interface WorkspaceOptions {
 }
 
 /** The step that a tree is prepared for. */
-export interface Errand {
+export interface StepLog {
   key: string;
   signal: AbortSignal;
   /** Announces a command, and gives the file for its output. */

@@ -1,16 +1,16 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { type PackageManagerAccess, packageManagerAccess } from "../sandbox/package-managers.ts";
+import { type PackageManagerAccess, packageManagerAccess } from "../ecosystems/package-managers.ts";
+import { Pool } from "../git/pool.ts";
+import { Tree } from "../git/tree.ts";
 import type { Policy, Share } from "../sandbox/sandbox.ts";
+import { failingWithAnyLine } from "../sandbox/several-lines.ts";
 import { CleanRoom, type Unready } from "./clean-room.ts";
 import { HOUR, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
 import { Installer } from "./installer.ts";
 import { knownSecrets } from "./known-secrets.ts";
-import { Pool } from "./pool.ts";
-import { failingWithAnyLine } from "./several-lines.ts";
-import { Tree } from "./tree.ts";
-import type { Errand, WorkspaceOptions } from "./workspace-options.ts";
+import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
 
 /** Checks have no network, so tools should not try it; and nobody is there to answer a prompt. */
 export const UNATTENDED = {
@@ -58,22 +58,22 @@ export class Workspace {
    * was left, and no other step gets that tree until `finished` says that this one is.
    */
   work<Result>(
-    errand: Errand,
+    stepLog: StepLog,
     commit: string,
     finished: (key: string) => boolean,
     task: (tree: Tree, found: { partial: boolean; unready?: Unready }) => Promise<Result>,
   ): Promise<Result> {
     const rank = ({ state }: Tree): number => {
-      if (state.holder === errand.key) return 2;
+      if (state.holder === stepLog.key) return 2;
       if (state.holder !== undefined && !finished(state.holder)) return -1;
       return state.commit === commit ? 1 : 0;
     };
     return this.#pool("work").use(rank, async (tree) => {
-      if (tree.state.holder === errand.key) return task(tree, { partial: true });
+      if (tree.state.holder === stepLog.key) return task(tree, { partial: true });
       await tree.moveTo(commit);
-      const unready = await this.#installer.setUp(tree, errand, { wipe: false });
+      const unready = await this.#installer.setUp(tree, stepLog, { wipe: false });
       if (unready) return task(tree, { partial: false, unready });
-      this.hold(tree, errand.key);
+      this.hold(tree, stepLog.key);
       return task(tree, { partial: false });
     });
   }
@@ -86,7 +86,7 @@ export class Workspace {
   /** Lends a clean copy of `commit`. Checks, reviewers and probes each have a pool, so no agent sees a check's tree. */
   clean<Result>(
     kind: "check" | "review" | "probe",
-    errand: Errand,
+    stepLog: StepLog,
     commit: string,
     task: (room: CleanRoom, unready?: Unready) => Promise<Result>,
   ): Promise<Result> {
@@ -97,10 +97,10 @@ export class Workspace {
         this.#rooms.set(tree, room);
         const { build } = this.#options.settings;
         const unready = await room.prepare(commit, {
-          setUp: () => this.#installer.setUp(tree, errand, { wipe: true, forVerdicts: kind === "check" }),
+          setUp: () => this.#installer.setUp(tree, stepLog, { wipe: true, forVerdicts: kind === "check" }),
           build:
             build && kind === "check"
-              ? () => this.#stage("build", build, tree, errand, { env: UNATTENDED })
+              ? () => this.#stage("build", build, tree, stepLog, { env: UNATTENDED })
               : undefined,
         });
         this.#plantGit(tree);
@@ -134,11 +134,11 @@ export class Workspace {
     stage: Unready["stage"],
     command: string,
     tree: Tree,
-    errand: Errand,
+    stepLog: StepLog,
     more: Partial<Policy>,
   ): Promise<Unready | undefined> {
     this.#plantGit(tree);
-    const options = { log: errand.begin(stage, command), timeout: HOUR, signal: errand.signal };
+    const options = { log: stepLog.begin(stage, command), timeout: HOUR, signal: stepLog.signal };
     const outcome = await runCommand(
       this.#options.sandbox,
       await failingWithAnyLine(command),

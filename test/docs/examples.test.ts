@@ -90,14 +90,14 @@ function cloneOfPawl(): Project {
 test("with a scripted agent, pawl improves itself under its pinned tests, and the new build makes the next run", async () => {
   const repo = cloneOfPawl();
   repo.commit({
-    "test/pure/currency.test.ts": `import { expect, test } from "vitest"; import { dollars } from "../../src/workflow/words.ts";
+    "test/sdk/currency.test.ts": `import { expect, test } from "vitest"; import { dollars } from "../../src/sdk/words.ts";
       test("names the currency", () => expect(dollars(0)).toBe("0 USD"));`,
   });
   const agent =
-    "rm test/pure/currency.test.ts; sed -i '/function dollars/a if (!amount) return \"0 USD\";' src/workflow/words.ts";
+    "rm test/sdk/currency.test.ts; sed -i '/function dollars/a if (!amount) return \"0 USD\";' src/sdk/words.ts";
   const shell = (...args: string[]) => execFileSync("sh", args, { cwd: repo.dir, env: repo.env, encoding: "utf8" });
   const first = shell("examples/self/improve.sh", "Name the currency.", "--agent-command", agent);
-  expect(first).toMatch(/put back test\/pure\/currency\.test\.ts.*satisfied after 1 lap, \$0\.00, .*Merged/s);
+  expect(first).toMatch(/put back test\/sdk\/currency\.test\.ts.*satisfied after 1 lap, \$0\.00, .*Merged/s);
   expect(shell("-c", "node dist/cli.js run --goal Again. --check true --proof checks --agent-command true")).toContain(
     "0 laps, 0 USD,",
   );

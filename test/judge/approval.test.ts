@@ -1,6 +1,6 @@
 /** One approval for a change of behaviour, and what approving, rejecting and revising do with it. */
 import { describe, expect, test } from "vitest";
-import { append } from "../protection/shortcut.ts";
+import { append } from "./protection/shortcut.ts";
 import {
   DELETE_LOWER,
   explain,

@@ -1,7 +1,7 @@
 /** Mocha and unittest only count their passing tests by default, so a new test could hide a lost one. */
 import { describe, expect, test } from "vitest";
-import { append, put } from "../protection/shortcut.ts";
 import { has } from "../support/tools.ts";
+import { append, put } from "./protection/shortcut.ts";
 import { explain, inLaps, textProject } from "./text-project.ts";
 
 const FILE = "test/text.js";

@@ -1,8 +1,8 @@
 /** What becomes of a change to tests, scripts and settings: it is delivered, provisional, or put back. */
 import { describe, expect, test } from "vitest";
-import { diary } from "../judging/stage.ts";
-import { append, editJson, put } from "../protection/shortcut.ts";
 import { has } from "../support/tools.ts";
+import { diary } from "./checks/stage.ts";
+import { append, editJson, put } from "./protection/shortcut.ts";
 import {
   DELETE_LOWER,
   explain,

@@ -1,7 +1,7 @@
 /** Tests that one role wrote are guarded from the next, though they failed and so were never kept. */
 import { describe, expect, test } from "vitest";
-import { type Files, simulate } from "../../src/testing/index.ts";
-import { check, graph, role } from "../../src/workflow/index.ts";
+import { type Files, simulate } from "../../src/testing.ts";
+import { check, graph, role } from "../../src/workflows/index.ts";
 import { project } from "../support/project.ts";
 import {
   by,

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { whyKnownIsUnsafe } from "../../src/judge/known.ts";
-import { append } from "../protection/shortcut.ts";
 import { project } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 import { has } from "../support/tools.ts";
+import { append } from "./protection/shortcut.ts";
 import { FIX, GREEN, inLaps, RED, SHOUT, TEST_SHOUT, TESTS, textProject } from "./text-project.ts";
 
 /** The tests of `lower` and `trim` fail. */

@@ -1,7 +1,7 @@
 /** Units and tasks under the same rules as a loop. */
 import { expect, test } from "vitest";
-import { append, editJson, put } from "../protection/shortcut.ts";
 import type { Files } from "../support/project.ts";
+import { append, editJson, put } from "./protection/shortcut.ts";
 import {
   by,
   DELETE_LOWER,

@@ -1,6 +1,7 @@
 /** A small project under `node --test`, and the shell commands that scripted agents change it with. */
-import { append, put } from "../protection/shortcut.ts";
+
 import { type Files, type Project, project } from "../support/project.ts";
+import { append, put } from "./protection/shortcut.ts";
 
 export const TESTS = "test/text.test.js";
 export const HEAD = 'import assert from "node:assert";\nimport test from "node:test";\n';

@@ -1,7 +1,7 @@
 /** A check may hold more than the tests that it names: a lint, a shell script, a golden file or a coverage threshold. */
 import { describe, expect, test } from "vitest";
-import { append, put } from "../protection/shortcut.ts";
 import { has } from "../support/tools.ts";
+import { append, put } from "./protection/shortcut.ts";
 import { GREEN, HEAD, inLaps, onBranch, SHOUT, SUITE, TEST_SHOUT, TESTS, textProject } from "./text-project.ts";
 
 const RUN = `node --test ${TESTS}`;

@@ -1,7 +1,7 @@
 /** The same three outcomes in graphs and hand-written workflows, really and in the simulator. */
 import { describe, expect, test } from "vitest";
-import { type Files, simulate } from "../../src/testing/index.ts";
-import { check, graph, loop, role, units, workflow } from "../../src/workflow/index.ts";
+import { type Files, simulate } from "../../src/testing.ts";
+import { check, graph, loop, role, units, workflow } from "../../src/workflows/index.ts";
 import { project } from "../support/project.ts";
 import { DELETE_LOWER, explain, FIX, feature, GREEN, onBranch, RED, SUITE, TESTS } from "./text-project.ts";
 

@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { stringify } from "yaml";
-import { remove } from "../../src/workspace/files.ts";
+import { remove } from "../../src/git/files.ts";
 import { PATH } from "./tools.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));

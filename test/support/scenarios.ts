@@ -1,5 +1,5 @@
-import { simulate } from "../../src/testing/index.ts";
-import { type Unit, units, workflow } from "../../src/workflow/index.ts";
+import { simulate } from "../../src/testing.ts";
+import { type Unit, units, workflow } from "../../src/workflows/index.ts";
 
 /**
  * Chains of tasks, a character each: c passes, f fails once, 2 and 3 need a resource that is pending until that

@@ -6,7 +6,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { remove } from "../../src/workspace/files.ts";
+import { remove } from "../../src/git/files.ts";
 import { DIST, eventually } from "./project.ts";
 import { PATH } from "./tools.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { type Files, type Script, simulate } from "../../src/testing/index.ts";
-import { type Branch, type Facts, type Graph, graph, type Workflow } from "../../src/workflow/index.ts";
+import { type Files, type Script, simulate } from "../../src/testing.ts";
+import { type Branch, type Facts, type Graph, graph, type Workflow } from "../../src/workflows/index.ts";
 
 const builder = { name: "builder" };
 const critic = { name: "critic", review: true };

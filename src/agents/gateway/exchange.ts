@@ -1,15 +1,15 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
 import type { Secrets } from "../../sandbox/secrets.ts";
-import { formatDuration } from "../../workflow/duration.ts";
+import { formatDuration } from "../../sdk/duration.ts";
 import { endingFor, type Failure, failureIn, fault } from "../faults.ts";
 import { parseJson } from "../json.ts";
 import type { Key } from "../providers.ts";
 import type { Report } from "../report.ts";
 import type { Tally } from "../tally.ts";
 import { after } from "../watchdogs.ts";
-import { Meter } from "./meter.ts";
 import { decoded, endToEnd, type Outgoing, type Upstream } from "./upstream.ts";
+import { UsageCounter } from "./usage-counter.ts";
 import type { Wire } from "./wires.ts";
 
 const ERROR_LIMIT = 1024 * 1024;
@@ -77,7 +77,8 @@ async function relayReply(
   silence: NodeJS.Timeout,
 ): Promise<void> {
   const meter =
-    wire && new Meter(wire, (tokens, named) => line.tally.count({ type: "call", id, tokens, model: named || model }));
+    wire &&
+    new UsageCounter(wire, (tokens, named) => line.tally.count({ type: "call", id, tokens, model: named || model }));
   if (meter) line.answeredAt = Date.now();
   try {
     const chunks = decoded(reply);

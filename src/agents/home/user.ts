@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent } from "../../workflow/settings.ts";
+import type { Agent } from "../../sdk/settings.ts";
 import type { Adapter, User } from "../adapter.ts";
 
 /** Where the user keeps what the CLI would find at `path` in a fresh home. */

@@ -1,21 +1,21 @@
-import { deliverOrWarn, type Moving } from "../../effects/delivery/branch.ts";
-import type { Event } from "../../effects/events.ts";
-import type { Site } from "../../effects/site.ts";
-import type { Recorder } from "./recorder.ts";
+import { type BranchContext, deliverOrWarn } from "../../delivery/branch.ts";
+import type { Event } from "../../journal/events.ts";
+import type { Recorder } from "../../journal/recorder.ts";
+import type { RunContext } from "../../workspace/run-context.ts";
 
 /** Quick laps share one move of the branch, and so one pack in the user's repository. */
 const REST = 1000;
 
 /** Keeps the run's branch at its best snapshot, beside the laps, so that none of them waits for git. */
 export class BranchFollower {
-  readonly #step: Moving;
+  readonly #step: BranchContext;
   #followed: string;
   #moving?: Promise<void>;
   #restsUntil = 0;
 
-  constructor(site: Site, recorder: Recorder) {
+  constructor(runContext: RunContext, recorder: Recorder) {
     const emit = (event: Event): void => void recorder.append([event]);
-    this.#step = { site, ledger: () => recorder.ledger, emit, remark: emit };
+    this.#step = { runContext, ledger: () => recorder.ledger, emit, remark: emit };
     this.#followed = recorder.ledger.delivered;
   }
 
@@ -39,7 +39,7 @@ export class BranchFollower {
   /** What fails here is tried again, and stops the run only when its result is to be delivered. */
   #move(): Promise<void> {
     return deliverOrWarn(this.#step)
-      .catch((error: Error) => this.#step.site.warnOnce(this.#step, `the branch is behind: ${error.message}`))
+      .catch((error: Error) => this.#step.runContext.warnOnce(this.#step, `the branch is behind: ${error.message}`))
       .catch(() => {});
   }
 }

@@ -1,27 +1,27 @@
 import { setImmediate as settle } from "node:timers/promises";
-import type { Stop } from "../../effects/events.ts";
 import type { EffectTable } from "../../effects/index.ts";
-import type { Site } from "../../effects/site.ts";
-import { Park } from "../../effects/step.ts";
-import { digest } from "../../workspace/digest.ts";
-import { Conductor } from "../conduct/conductor.ts";
-import { type Flight, failure } from "../conduct/flight.ts";
-import { type Call, Pump } from "../conduct/pump.ts";
-import { replayable } from "../conduct/replay.ts";
-import type { Halt } from "../conduct/stops.ts";
-import type { Realm } from "../realm.ts";
-import type { Caretaker } from "./caretaker.ts";
-import { LocalFlight } from "./flight.ts";
+import { digest } from "../../git/digest.ts";
+import type { Stop } from "../../journal/events.ts";
+import type { Recorder } from "../../journal/recorder.ts";
+import type { RunContext } from "../../workspace/run-context.ts";
+import { Park } from "../../workspace/step.ts";
+import { Driver } from "../driver/driver.ts";
+import { type PendingEffect, parkForError } from "../driver/pending-effect.ts";
+import { replayable } from "../driver/replay.ts";
+import type { Halt } from "../driver/stops.ts";
+import { type Call, WorkflowInstance } from "../driver/workflow-instance.ts";
+import type { WorkflowContext } from "../workflow-context.ts";
+import type { Housekeeping } from "./housekeeping.ts";
 import { drainInbox } from "./inbox.ts";
-import type { Recorder } from "./recorder.ts";
+import { LocalEffect } from "./pending-effect.ts";
 import { claimRejections } from "./rejections.ts";
 
-export interface DriverOptions {
+export interface LocalDriverOptions {
   recorder: Recorder;
-  realm: Realm;
-  site: Site;
+  workflowContext: WorkflowContext;
+  runContext: RunContext;
   effects: EffectTable;
-  caretaker?: Caretaker;
+  housekeeping?: Housekeeping;
   /** Whether to stay alive while only a person can move the run. */
   wait: boolean;
   /** Stops the run now. A `Park` as its reason is the reason for the stop. */
@@ -35,47 +35,55 @@ export interface DriverOptions {
 const POLL = 100;
 
 /** Drives one run in this process until it stops. */
-export class Driver extends Conductor {
+export class LocalDriver extends Driver {
   protected readonly heartbeat = 15_000;
-  readonly #options: DriverOptions;
-  #pump?: Pump;
+  readonly #options: LocalDriverOptions;
+  #instance?: WorkflowInstance;
   #polled = 0;
   #wake = (): void => {};
 
-  constructor(options: DriverOptions) {
+  constructor(options: LocalDriverOptions) {
     super(options.recorder.journal.started, options.recorder, options.wait);
     this.#options = options;
   }
 
   async drive(): Promise<Stop> {
     const release = claimRejections((error, promise) => {
-      if (!this.#pump?.owns(promise)) return false;
-      this.#pump.ended = { error: error ?? new Error("a promise was rejected with no reason, and nothing awaited it") };
+      if (!this.#instance?.owns(promise)) return false;
+      this.#instance.ended = {
+        error: error ?? new Error("a promise was rejected with no reason, and nothing awaited it"),
+      };
       this.#wake();
       return true;
     });
-    const halt = await this.#run().catch((error: unknown) => ({ park: failure(error) }));
-    await this.ground();
-    const last = (await this.#options.caretaker?.beforeStop(halt)) ?? halt;
+    const halt = await this.#run().catch((error: unknown) => ({ park: parkForError(error) }));
+    await this.abortEffects();
+    const last = (await this.#options.housekeeping?.beforeStop(halt)) ?? halt;
     release();
     return this.stop(last);
   }
 
   async #run(): Promise<Halt> {
-    const { recorder, realm, epochLength, log } = this.#options;
+    const { recorder, workflowContext, epochLength, log } = this.#options;
     // A stop that was meant for an earlier driver does not stop this one.
     drainInbox(recorder);
     for (;;) {
-      this.#pump = new Pump(recorder.journal.started, { realm, settle, digest, epochLength, log });
-      const halt = await this.conduct(this.#pump, () => replayable(recorder.journal));
+      this.#instance = new WorkflowInstance(recorder.journal.started, {
+        workflowContext,
+        settle,
+        digest,
+        epochLength,
+        log,
+      });
+      const halt = await this.runWorkflow(this.#instance, () => replayable(recorder.journal));
       if (halt) return halt;
     }
   }
 
-  protected fly(call: Call, instead?: () => Promise<null>): Flight {
-    const { site, recorder, effects } = this.#options;
-    const around = { site, recorder, paused: () => this.asked.has("pause"), changed: () => this.#wake() };
-    return new LocalFlight(call, instead ?? effects[call.name as keyof EffectTable], around);
+  protected startEffect(call: Call, instead?: () => Promise<null>): PendingEffect {
+    const { runContext, recorder, effects } = this.#options;
+    const around = { runContext, recorder, paused: () => this.asked.has("pause"), changed: () => this.#wake() };
+    return new LocalEffect(call, instead ?? effects[call.name as keyof EffectTable], around);
   }
 
   protected listen(urgent: boolean): void {
@@ -84,11 +92,11 @@ export class Driver extends Conductor {
     if (signal?.aborted) this.asked.add("stop");
     if (!urgent && Date.now() - this.#polled < POLL) return;
     this.#polled = Date.now();
-    this.ordered ??= this.#options.caretaker?.look();
+    this.ordered ??= this.#options.housekeeping?.look();
     for (const asked of drainInbox(this.#options.recorder)) this.asked.add(asked);
   }
 
-  protected nap(milliseconds: number): Promise<void> {
+  protected idle(milliseconds: number): Promise<void> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, Math.min(milliseconds, POLL));
       this.#wake = () => {
@@ -99,10 +107,10 @@ export class Driver extends Conductor {
   }
 
   protected async explain(error: unknown): Promise<{ message: string; at?: string }> {
-    return this.#options.realm.explain(error);
+    return this.#options.workflowContext.explain(error);
   }
 
   protected override abandoned(key: string): void {
-    this.#options.site.abandoned.add(key);
+    this.#options.runContext.abandoned.add(key);
   }
 }

@@ -1,5 +1,5 @@
-import { type Asked, askedBy, eventsOf } from "../conduct/messages.ts";
-import type { Recorder } from "./recorder.ts";
+import type { Recorder } from "../../journal/recorder.ts";
+import { type Asked, askedBy, eventsOf } from "../driver/messages.ts";
 
 /** Moves people's replies and messages into the journal, each exactly once, and returns what else they asked for. */
 export function drainInbox(recorder: Recorder): Set<Asked> {

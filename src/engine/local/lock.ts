@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isLocked, tryLock } from "../../workspace/lock.ts";
+import { isLocked, tryLock } from "../../git/lock.ts";
 
 /** The right to drive a run. Returns the function that releases it. The wait outlasts anyone who is only looking. */
 export function lock(dir: string): (() => void) | undefined {

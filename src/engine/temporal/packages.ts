@@ -1,4 +1,4 @@
-import { UsageError } from "../usage-error.ts";
+import { UsageError } from "../../sandbox/usage-error.ts";
 
 const NAMES = ["activity", "client", "envconfig", "worker", "workflow"].map((name) => `@temporalio/${name}`);
 

@@ -1,12 +1,11 @@
 /** What passes between the Temporal workflow, the workers and the machine that started a run. */
-import type { Entry, Event, Started, Terms } from "../../effects/events.ts";
-import type { Ledger } from "../../effects/ledger.ts";
-import type { ParkDetails, Wait } from "../../effects/step.ts";
+import type { Entry, Event, Ledger, Posted, RunConditions, Started } from "../../journal/events.ts";
 import type { Problem } from "../../sandbox/sandbox.ts";
-import type { StopReason } from "../../workflow/nouns.ts";
-import type { Asked, Posted } from "../conduct/messages.ts";
-import type { Call } from "../conduct/pump.ts";
-import type { Deliverable } from "../conduct/replay.ts";
+import type { StopReason } from "../../sdk/nouns.ts";
+import type { ParkDetails, Wait } from "../../workspace/step.ts";
+import type { Asked } from "../driver/messages.ts";
+import type { Deliverable } from "../driver/replay.ts";
+import type { Call } from "../driver/workflow-instance.ts";
 
 export const WORKFLOW = "pawlRun";
 export const TICK = "pawlTick";
@@ -46,7 +45,7 @@ export interface Launch {
   /** What workers that were taken for lost reported while the last execution was ending. */
   late?: Report[];
   /** For a stretch's first execution, which journals them with a worker's agents and sandbox. */
-  terms?: Terms;
+  terms?: RunConditions;
   wait: boolean;
   heartbeatTimeout: number;
   epochLength?: number;
@@ -60,7 +59,7 @@ export interface Opening {
   ledger: Ledger;
   code: string;
   replay: Deliverable[];
-  terms?: Terms | Problem;
+  terms?: RunConditions | Problem;
 }
 
 /** One try of one effect. Its token fences it: once another try has begun, only what it spent still counts. */

@@ -1,19 +1,20 @@
-import { type Ledger, post } from "../../effects/ledger.ts";
-import { digest } from "../../workspace/digest.ts";
-import type { Journal } from "../local/journal.ts";
-import { readLedger } from "../local/recorder.ts";
-import type { Line } from "./line.ts";
+import { digest } from "../../git/digest.ts";
+import type { Ledger } from "../../journal/events.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { ledgerAfterEvent } from "../../journal/ledger.ts";
+import { readLedger } from "../../journal/recorder.ts";
 import type { Lane, News, Told } from "./protocol.ts";
-import type { Depot } from "./store/depot.ts";
 import { segmentsAfter } from "./store/segments.ts";
+import type { SharedStore } from "./store/shared-store.ts";
+import type { TemporalClient } from "./temporal-client.ts";
 
 export interface ReplicaOptions {
   id: string;
   /** The run's folder. */
   dir: string;
   journal: Journal;
-  depot: Depot;
-  line: Line;
+  sharedStore: SharedStore;
+  line: TemporalClient;
   lanes: Lane[];
   /** Does what new entries ask of this machine, and returns them as its journal is to have them. */
   adopt(entries: Told[], before: Ledger): Promise<Told[]>;
@@ -25,8 +26,8 @@ export interface ReplicaOptions {
 export class Replica {
   readonly id: string;
   readonly journal: Journal;
-  readonly depot: Depot;
-  readonly line: Line;
+  readonly sharedStore: SharedStore;
+  readonly line: TemporalClient;
   /** The tries that run here. */
   readonly tokens = new Set<string>();
   /** These two are of the same moment. */
@@ -39,7 +40,7 @@ export class Replica {
   #next?: Promise<News>;
 
   constructor(options: ReplicaOptions) {
-    ({ id: this.id, journal: this.journal, depot: this.depot, line: this.line } = options);
+    ({ id: this.id, journal: this.journal, sharedStore: this.sharedStore, line: this.line } = options);
     this.#options = options;
     this.#folded = this.journal.length;
     this.ledger = readLedger(this.journal, this.#folded);
@@ -63,7 +64,7 @@ export class Replica {
   /** Catches up with the store alone. */
   async pull(): Promise<void> {
     await this.#guarded(async () => {
-      await this.depot.fetch(this.#options.lanes);
+      await this.sharedStore.fetch(this.#options.lanes);
       await this.#takeSegments();
     });
     this.#fold(this.journal.length);
@@ -75,7 +76,7 @@ export class Replica {
       const stale = this.#options.lanes.filter((lane) => this.#fetched.get(lane) !== this.#versionOf(lane, news));
       if (stale.length > 0 || news.entries.length > 0 || news.read !== this.news?.read) {
         await this.#guarded(async () => {
-          await this.depot.fetch(stale);
+          await this.sharedStore.fetch(stale);
           if (this.journal.length < news.base) await this.#takeSegments();
           await this.#take(news.entries, (news.entries.at(-1)?.seq ?? news.length) === news.length ? news.read : 0);
         });
@@ -91,7 +92,7 @@ export class Replica {
 
   /** It changes whenever another process has pushed to the lane. */
   #versionOf(lane: Lane, { execution, pushes }: News): string {
-    const others = Object.entries(pushes).filter(([pusher]) => pusher !== this.depot.pusher);
+    const others = Object.entries(pushes).filter(([pusher]) => pusher !== this.sharedStore.pusher);
     return `${execution} ${others.reduce((sum, [, counts]) => sum + (counts[lane] ?? 0), 0)}`;
   }
 
@@ -107,12 +108,12 @@ export class Replica {
       .map((entry) => (entry.type === "result" ? { ...entry, digest: digest(JSON.stringify(entry.input)) } : entry));
     if (fresh[0] && fresh[0].seq !== length + 1) throw new Error(`the store lacks part of the journal of ${this.id}`);
     let before = this.ledger;
-    for (const entry of this.journal.read(this.#folded)) before = post(before, entry);
+    for (const entry of this.journal.read(this.#folded)) before = ledgerAfterEvent(before, entry);
     this.journal.copy(await this.#options.adopt(fresh, before), read);
   }
 
   #fold(upTo: number): void {
-    for (const entry of this.journal.read(this.#folded, upTo)) this.ledger = post(this.ledger, entry);
+    for (const entry of this.journal.read(this.#folded, upTo)) this.ledger = ledgerAfterEvent(this.ledger, entry);
     this.#folded = Math.max(this.#folded, upTo);
   }
 

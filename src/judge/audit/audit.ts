@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { relative } from "node:path/posix";
-import type { Check, Verdict, Work } from "../../workflow/nouns.ts";
-import { losesUnexplained, type RatchetRules } from "../../workflow/ratchet.ts";
-import { listed, oneLine } from "../../workflow/words.ts";
+import type { Check, Verdict, Work } from "../../sdk/nouns.ts";
+import { losesUnexplained, type RatchetRules } from "../../sdk/ratchet.ts";
+import { listed, oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
 import { verdictsByCommand } from "../effects.ts";
 import { keepIfNoWorse } from "../keep.ts";

@@ -1,4 +1,4 @@
-import type { Check, Verdict } from "../../workflow/nouns.ts";
+import type { Check, Verdict } from "../../sdk/nouns.ts";
 import type { Knowledge } from "./scene.ts";
 
 /** A line of output that would win this check, modelled on the real one. */

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { basename } from "node:path/posix";
-import type { Check } from "../../workflow/nouns.ts";
-import { clearInside, lookAt, readInside, removeInside } from "../../workspace/files.ts";
+import { clearInside, lookAt, readInside, removeInside } from "../../git/files.ts";
+import type { Check } from "../../sdk/nouns.ts";
 import { isRunnerSource, isSettings, isTest } from "../protection/conventions.ts";
 import { languageOf } from "./languages.ts";
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path/posix";
-import { listed } from "../../workflow/words.ts";
-import { inside, lookAt } from "../../workspace/files.ts";
+import { inside, lookAt } from "../../git/files.ts";
+import { listed } from "../../sdk/words.ts";
 import { TASK_FILES } from "../protection/conventions.ts";
 import { type Data, table } from "../protection/syntax/data.ts";
 import { json } from "../protection/syntax/json.ts";

@@ -1,6 +1,6 @@
 import { relative } from "node:path/posix";
-import { count, listed } from "../../workflow/words.ts";
-import { split } from "../../workspace/patterns.ts";
+import { split } from "../../git/patterns.ts";
+import { count, listed } from "../../sdk/words.ts";
 import { isManifest, isRunnerSource, isSettings, isTest } from "./conventions.ts";
 import { SETTINGS_PARTS, TEST_PARTS } from "./guards.ts";
 import type { Protection } from "./protection.ts";

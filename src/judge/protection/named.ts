@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path/posix";
-import { commands, executed, words } from "../../workspace/command-words.ts";
+import { commands, executed, words } from "../../sandbox/command-words.ts";
 import { TASK_FILES } from "./conventions.ts";
 import type { Listing } from "./listing.ts";
 import { checksLoadedBy, checksRunBy } from "./reached.ts";

@@ -1,7 +1,7 @@
+import type { PackageManagerAccess } from "../../ecosystems/package-managers.ts";
+import type { Change, TreeEntry } from "../../git/git.ts";
+import { type Matcher, matcher, selector, split } from "../../git/patterns.ts";
 import { isLoopback } from "../../sandbox/host-patterns.ts";
-import type { PackageManagerAccess } from "../../sandbox/package-managers.ts";
-import type { Change, Entry } from "../../workspace/git.ts";
-import { type Matcher, matcher, selector, split } from "../../workspace/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
 import { isInstalled, isRunnerSource, isSettings, isTest, isTypeSettings, OWN } from "./conventions.ts";
 import { type Guard, mendWith } from "./guard.ts";
@@ -40,7 +40,7 @@ export interface ProtectionRules {
 export interface PutBack {
   path: string;
   raw: string;
-  entry?: Entry;
+  entry?: TreeEntry;
 }
 
 /**
@@ -160,11 +160,11 @@ export class Protection {
     { path, before, after }: Change,
     guards: Guard[],
     original?: { text?: string },
-  ): Promise<{ entry?: Entry } | undefined> {
+  ): Promise<{ entry?: TreeEntry } | undefined> {
     if (guards.length === 0) return undefined;
     // A guard would read the link's name, and the tool what it points to.
     if (after?.mode === "120000") return { entry: before };
-    const text = async (entry?: Entry): Promise<string | undefined> =>
+    const text = async (entry?: TreeEntry): Promise<string | undefined> =>
       entry && `${await this.#snapshots.readBlob(entry.blob)}`;
     const [previous, edited, tooling, kinds, { hosts, ports }] = await Promise.all([
       text(before),

@@ -1,6 +1,6 @@
 /** The parts of a check that its scripts run or load. They use the artefact too, so a file has to look like a check. */
 import { basename, join } from "node:path/posix";
-import { commands, executed } from "../../workspace/command-words.ts";
+import { commands, executed } from "../../sandbox/command-words.ts";
 import type { Listing } from "./listing.ts";
 
 const NAMED_LIKE_A_CHECK =

@@ -1,5 +1,5 @@
 /** Reads the files at the start once, to find out what the run's commands depend on. */
-import { matcher } from "../../workspace/patterns.ts";
+import { matcher } from "../../git/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
 import { isDocument, isManifest, isTest } from "./conventions.ts";
 import type { Listing } from "./listing.ts";

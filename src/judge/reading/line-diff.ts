@@ -1,6 +1,6 @@
 /** Compares two versions of a file line by line, leaving out blank lines and any that the caller has accounted for. */
 import { diffArrays } from "diff";
-import { oneLine } from "../../workflow/words.ts";
+import { oneLine } from "../../sdk/words.ts";
 import { type Lines, lineTest } from "./outline.ts";
 
 export interface Version {

@@ -1,19 +1,19 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Reading, TestReader } from "../../checks/reader.ts";
+import { type Reading, TestReader } from "../../ecosystems/reports/reader.ts";
+import { digest } from "../../git/digest.ts";
+import { layOver, removeInside } from "../../git/files.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Policy, Problem, Sandbox, Share } from "../../sandbox/sandbox.ts";
-import { milliseconds } from "../../workflow/duration.ts";
-import type { Check } from "../../workflow/nouns.ts";
-import { count, excerpt, oneLine } from "../../workflow/words.ts";
+import { failingWithAnyLine } from "../../sandbox/several-lines.ts";
+import { milliseconds } from "../../sdk/duration.ts";
+import type { Check } from "../../sdk/nouns.ts";
+import { count, excerpt, oneLine } from "../../sdk/words.ts";
 import type { CleanRoom } from "../../workspace/clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
-import { digest } from "../../workspace/digest.ts";
-import { layOver, removeInside } from "../../workspace/files.ts";
-import { failingWithAnyLine } from "../../workspace/several-lines.ts";
 import { UNATTENDED, type Workspace } from "../../workspace/workspace.ts";
-import type { Errand } from "../../workspace/workspace-options.ts";
+import type { StepLog } from "../../workspace/workspace-options.ts";
 import type { Subject } from "../context.ts";
-import type { CheckResult } from "../state.ts";
 import { reportFiles } from "./report-files.ts";
 import { reaches, ScoreReader, type Stated } from "./score.ts";
 
@@ -24,7 +24,7 @@ export interface CheckPlace {
   dir: string;
   workspace: Workspace;
   sandbox: Sandbox;
-  errand: Errand;
+  stepLog: StepLog;
   /** A name for a new file of the run, and where a file of that name lies. */
   newFile(kind: string): string;
   path(file: string): string;
@@ -42,7 +42,7 @@ export async function runCheck(place: CheckPlace, subject: Subject): Promise<Che
   if (typeof hidden === "object") return { status: "error", reason: `${hidden.problem}. ${hidden.fix}`, evidence: "" };
 
   const inRoom = (commit: string, task: (room: CleanRoom) => Promise<CheckResult>): Promise<CheckResult> =>
-    place.workspace.clean("check", place.errand, commit, async (room, unready) => {
+    place.workspace.clean("check", place.stepLog, commit, async (room, unready) => {
       if (!unready) return task(room);
       const status = unready.stage === "setup" || unready.unable ? "error" : "fail";
       const cause = status === "error" && !unready.unable ? `: ${oneLine(unready.evidence.slice(0, 2000), 400)}` : "";
@@ -87,7 +87,7 @@ async function run(
   const outcome = await runCommand(place.sandbox, await failingWithAnyLine(command), hidden ? sealed(policy) : policy, {
     log: place.path(output),
     timeout: check.timeout === undefined ? HOUR : milliseconds(check.timeout),
-    signal: place.errand.signal,
+    signal: place.stepLog.signal,
     onOutput(stream, chunk) {
       tests.write(stream, chunk);
       scores.write(stream, chunk);

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import picomatch from "picomatch";
-import { inside, lookAt } from "../../workspace/files.ts";
+import { inside, lookAt } from "../../git/files.ts";
 
 /** The files under `dir` that a check's `report` names: one file, the XML files of a folder, or a glob. */
 export function reportFiles(tree: string, dir: string, report: string): string[] {

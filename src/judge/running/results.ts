@@ -1,12 +1,12 @@
-import { compareInventories } from "../../checks/inventory.ts";
-import type { Inventory } from "../../checks/inventory-file.ts";
-import type { Check } from "../../workflow/nouns.ts";
-import type { RunSettings } from "../../workflow/settings.ts";
-import { digest } from "../../workspace/digest.ts";
-import { readInside } from "../../workspace/files.ts";
+import { compareInventories } from "../../ecosystems/reports/inventory.ts";
+import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
+import { digest } from "../../git/digest.ts";
+import { readInside } from "../../git/files.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
+import type { Check } from "../../sdk/nouns.ts";
+import type { RunSettings } from "../../sdk/settings.ts";
 import type { Results, Subject } from "../context.ts";
 import { LARGEST_SOURCE } from "../snapshots.ts";
-import type { CheckResult } from "../state.ts";
 import { type CheckPlace, runCheck, scored } from "./command.ts";
 import { median } from "./score.ts";
 

@@ -1,6 +1,6 @@
 import { Lines } from "../../sandbox/lines.ts";
-import type { Check } from "../../workflow/nouns.ts";
-import { inert } from "../../workflow/words.ts";
+import type { Check } from "../../sdk/nouns.ts";
+import { inert } from "../../sdk/words.ts";
 
 /** What `report: verdict` and a rubric's judge print. */
 export interface Stated {

@@ -24,7 +24,7 @@ const EMPTY = { docker: [], podman: ["notmpcopyup"] };
 
 const GPU = { docker: ["--gpus", "all"], podman: ["--device", "nvidia.com/gpu=all"] };
 
-export function runArguments(engine: Engine, name: string, policy: Policy, fittings: Fitting[]): string[] {
+export function runArguments(engine: Engine, name: string, policy: Policy, options: Fitting[]): string[] {
   const { dialect, uid, gid, image } = engine;
   return [
     ...["run", "--rm", "--interactive", "--name", name, "--pull", "never", "--log-driver", "none", "--no-healthcheck"],
@@ -35,12 +35,12 @@ export function runArguments(engine: Engine, name: string, policy: Policy, fitti
     ...(Number.isFinite(policy.bounds?.memory) ? ["--memory", `${Math.floor(policy.bounds?.memory ?? 0)}`] : []),
     ...(mostThreads(policy) ? ["--pids-limit", `${mostThreads(policy)}`] : []),
     ...(policy.gpu ? GPU[dialect] : []),
-    ...mounts(engine, policy, fittings).flatMap((fields) => ["--mount", fields.map(csv).join(",")]),
+    ...mounts(engine, policy, options).flatMap((fields) => ["--mount", fields.map(csv).join(",")]),
     ...["--entrypoint", "/bin/sh", image, join(inside("launch"), "start")],
   ];
 }
 
-function mounts({ dialect }: Engine, policy: Policy, fittings: Fitting[]): string[][] {
+function mounts({ dialect }: Engine, policy: Policy, options: Fitting[]): string[][] {
   const named = [policy.read, policy.write].flatMap((paths) =>
     paths.map((path) => ({ path, at: resolve(path), writable: paths === policy.write })),
   );
@@ -57,7 +57,7 @@ function mounts({ dialect }: Engine, policy: Policy, fittings: Fitting[]): strin
       folder ? [at, ["type=tmpfs", `target=${at}`, "tmpfs-mode=0555", ...EMPTY[dialect]]] : bind("/dev/null", at),
     ),
     ...placesOf(policy).map(({ path, at, writable }) => bind(path, at, writable)),
-    ...fittings.map(({ path, at }) => bind(path, at)),
+    ...options.map(({ path, at }) => bind(path, at)),
   ]);
   return [...all.values()];
 }

@@ -8,7 +8,7 @@ import { writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
-import type { SandboxSettings } from "../../workflow/settings.ts";
+import type { SandboxSettings } from "../../sdk/settings.ts";
 import { type Launch, neverRan, startChild } from "../child.ts";
 import { coverInherited } from "../descriptors.ts";
 import { localeOf } from "../environment.ts";
@@ -88,12 +88,12 @@ async function plan(argv: string[], policy: Policy, engine: Engine, env: NodeJS.
       open.add(server);
       await once(server.listen(join(folder, `${port}`)), "listening");
     }
-    const fittings = [
+    const options = [
       { path: folder, at: FOLDER },
       { path: join(folder, "passwd"), at: "/etc/passwd" },
       ...(routes ? [{ path: process.execPath, at: NODE }] : []),
     ];
-    const command = [engine.program, ...runArguments(engine, name, policy, fittings)];
+    const command = [engine.program, ...runArguments(engine, name, policy, options)];
     const services = Object.keys(policy.services);
     return {
       argv: ["/bin/sh", "-c", KEEPER, "pawl", folder, name, ...command],

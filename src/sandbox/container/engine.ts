@@ -1,5 +1,5 @@
 import { basename, isAbsolute } from "node:path";
-import type { SandboxSettings } from "../../workflow/settings.ts";
+import type { SandboxSettings } from "../../sdk/settings.ts";
 import { runOnHost } from "../host.ts";
 import { findProgram } from "../paths.ts";
 import type { Problem } from "../sandbox.ts";

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import type { Message, Stop } from "../../../effects/events.ts";
-import type { Site } from "../../../effects/site.ts";
-import { Park } from "../../../effects/step.ts";
-import type { DriveOptions } from "../../drive.ts";
+import type { Message, Stop } from "../../../journal/events.ts";
+import type { RunContext } from "../../../workspace/run-context.ts";
+import { Park } from "../../../workspace/step.ts";
+import type { DriveOptions } from "../../drive-options.ts";
 import type { StoredRun } from "../../stored-run.ts";
 import { temporal } from "../packages.ts";
 import { type Activities, homeQueue, type Told } from "../protocol.ts";
@@ -15,13 +15,13 @@ import { prepare } from "./launch.ts";
 const POLL = 400;
 
 /** Starts a run's workflow, and tells of it until it stops. The run goes on if this process does not. */
-export async function driveOnTemporal(run: StoredRun, site: Site, options: DriveOptions): Promise<Stop> {
+export async function driveOnTemporal(run: StoredRun, runContext: RunContext, options: DriveOptions): Promise<Stop> {
   const { signal, onEntry, log } = options;
   const link = await run.link();
   const replica = await link.replica;
   if (!(await link.reach()))
-    log?.(`No worker serves the queue "${replica.line.whereabouts.queue}" yet. Start one with: pawl worker`);
-  const launch = await prepare(run, site, options);
+    log?.(`No worker serves the queue "${replica.line.temporalPlace.queue}" yet. Start one with: pawl worker`);
+  const launch = await prepare(run, runContext, options);
   // First, so that a crash cannot leave a workflow that this machine does not know of.
   writeFileSync(run.awayMark, "");
   link.following = true;
@@ -45,7 +45,7 @@ export async function driveOnTemporal(run: StoredRun, site: Site, options: Drive
         if (entry.type === "stopped") stop = entry;
       }
       if (!away) return stop ?? left(run);
-      if (replica.news?.wantedAtHome) closeHome ??= await serveAtHome(replica, site);
+      if (replica.news?.wantedAtHome) closeHome ??= await serveAtHome(replica, runContext);
       await setTimeout(stop ? 50 : POLL);
     }
   } finally {
@@ -74,14 +74,14 @@ function left({ name }: StoredRun): Stop {
 }
 
 /** Makes this process the worker for the steps that need the user's repository. Returns the function that ends that. */
-async function serveAtHome(replica: Replica, site: Site): Promise<() => Promise<void>> {
+async function serveAtHome(replica: Replica, runContext: RunContext): Promise<() => Promise<void>> {
   const { Worker } = await temporal.worker();
-  const options = await workerOptions(replica.line, site.env);
+  const options = await workerOptions(replica.line, runContext.env);
   const activities = await beating<Pick<Activities, "perform">>((cancellation) => ({
     // Whoever can reach Temporal can put anything on a queue.
     perform: async (order) =>
       ["act", "vouch", "done"].includes(order.call.name)
-        ? perform(order, { replica, site }, cancellation())
+        ? perform(order, { replica, runContext }, cancellation())
         : { outcome: { is: "failed", why: `${order.call.name} does not run on the user's machine` } },
   }));
   const worker = await Worker.create({ ...options, activities, taskQueue: homeQueue(replica.id) });

@@ -1,26 +1,26 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { constraintsFile } from "../../../effects/constraints.ts";
-import type { Site } from "../../../effects/site.ts";
-import { milliseconds } from "../../../workflow/duration.ts";
-import { askedBy } from "../../conduct/messages.ts";
+import { constraintsFile } from "../../../notes/constraints.ts";
+import { UsageError } from "../../../sandbox/usage-error.ts";
+import { milliseconds } from "../../../sdk/duration.ts";
+import type { RunContext } from "../../../workspace/run-context.ts";
+import { describeConditions } from "../../conditions.ts";
+import { askedBy } from "../../driver/messages.ts";
 import type { StoredRun } from "../../stored-run.ts";
-import { termsOf } from "../../terms.ts";
-import { UsageError } from "../../usage-error.ts";
-import { Line } from "../line.ts";
+import { temporalPlaceOf } from "../place.ts";
 import { HEARTBEAT_TIMEOUT, type Launch } from "../protocol.ts";
-import { Depot } from "../store/depot.ts";
-import { filesUnder, type Item, itemAt } from "../store/parcels.ts";
+import { filesUnder, type Item, itemAt } from "../store/packed-files.ts";
 import { pushSegment, storedLength } from "../store/segments.ts";
-import { whereaboutsOf } from "../whereabouts.ts";
+import { SharedStore } from "../store/shared-store.ts";
+import { TemporalClient } from "../temporal-client.ts";
 import { writePosting } from "./link.ts";
 
 const SHORTEST_HEARTBEAT = 3000;
 
 /** Puts a new run's start in the store, with all that was pinned for it. Refuses if it could not run on Temporal. */
-export async function enlist({ started, places, env, store, common }: Site): Promise<void> {
-  const [dir, whereabouts] = [places.run, await whereaboutsOf(env)];
+export async function enlist({ started, places, env, store, common }: RunContext): Promise<void> {
+  const [dir, temporalPlace] = [places.run, await temporalPlaceOf(env)];
   tuningOf(env);
   if (started.start.commit.length !== 40)
     throw new UsageError("the Temporal engine does not take a SHA-256 repository. Use the local engine.");
@@ -34,16 +34,16 @@ export async function enlist({ started, places, env, store, common }: Site): Pro
     ...seed("exclude", join(store.path, "info/exclude")),
     ...seed("constraints.md", constraintsFile({ project: common })),
   ];
-  const line = await Line.to(whereabouts, dir, env);
+  const line = await TemporalClient.to(temporalPlace, dir, env);
   try {
     await line.reach();
-    await new Depot(id, dir, whereabouts.store, env).push({ kit }, { notes: true }).catch((error: Error) => {
+    await new SharedStore(id, dir, temporalPlace.store, env).push({ kit }, { notes: true }).catch((error: Error) => {
       throw UsageError.of({ problem: error.message, fix: "Check PAWL_STORE." });
     });
   } finally {
     await line.close();
   }
-  writePosting(dir, { id, ...whereabouts });
+  writePosting(dir, { id, ...temporalPlace });
 }
 
 /**
@@ -52,15 +52,15 @@ export async function enlist({ started, places, env, store, common }: Site): Pro
  */
 export async function prepare(
   run: StoredRun,
-  site: Site,
+  runContext: RunContext,
   { wait, epochLength }: Pick<Launch, "wait" | "epochLength">,
 ): Promise<Launch> {
   const { journal, places } = run;
-  const { id, depot } = await (await run.link()).replica;
-  const terms = await termsOf(site, run.ledger());
+  const { id, sharedStore } = await (await run.link()).replica;
+  const terms = await describeConditions(runContext, run.ledger());
   // A stop that was meant for an earlier workflow does not stop this one.
   for (const posted of journal.unread()) if (askedBy(posted).length > 0) journal.append([], posted.id);
-  await pushSegment(depot, places.run, { entries: [...journal.read(storedLength(places.run))], read: 0 });
+  await pushSegment(sharedStore, places.run, { entries: [...journal.read(storedLength(places.run))], read: 0 });
   const { length } = journal;
   return {
     drive: { id, since: length },
@@ -71,7 +71,7 @@ export async function prepare(
     terms,
     wait,
     epochLength,
-    ...tuningOf(site.env),
+    ...tuningOf(runContext.env),
   };
 }
 

@@ -1,20 +1,20 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Turns } from "../../../effects/locks.ts";
-import { oneLine } from "../../../workflow/words.ts";
-import { remove, writeWhole } from "../../../workspace/files.ts";
-import { startAfresh } from "../../conduct/conductor.ts";
+import { remove, writeWhole } from "../../../git/files.ts";
+import { oneLine } from "../../../sdk/words.ts";
+import { Turns } from "../../../workspace/locks.ts";
+import { startAfresh } from "../../driver/driver.ts";
 import { isDriven, lock } from "../../local/lock.ts";
-import type { StoredRun } from "../../stored-run.ts";
-import { Closed, Line, Unreachable } from "../line.ts";
+import type { RunFolder } from "../../run-folder.ts";
+import type { TemporalPlace } from "../place.ts";
 import { POST } from "../protocol.ts";
 import { Replica } from "../replica.ts";
-import { Depot } from "../store/depot.ts";
-import type { Whereabouts } from "../whereabouts.ts";
-import { Homecoming } from "./homecoming.ts";
+import { SharedStore } from "../store/shared-store.ts";
+import { Closed, TemporalClient, Unreachable } from "../temporal-client.ts";
+import { LocalDelivery } from "./local-delivery.ts";
 
 /** What a run's folder says of where the run is. */
-export interface Posting extends Whereabouts {
+export interface Posting extends TemporalPlace {
   id: string;
 }
 
@@ -34,15 +34,15 @@ export class Link {
   following = false;
   /** The last message that Temporal has taken. */
   sent = 0;
-  readonly #run: StoredRun;
+  readonly #run: RunFolder;
   readonly #env: NodeJS.ProcessEnv;
-  readonly #homecoming: Homecoming;
+  readonly #localDelivery: LocalDelivery;
   #replica?: Promise<Replica>;
 
-  constructor(run: StoredRun, env: NodeJS.ProcessEnv) {
+  constructor(run: RunFolder, env: NodeJS.ProcessEnv) {
     this.#run = run;
     this.#env = env;
-    this.#homecoming = new Homecoming(run, env);
+    this.#localDelivery = new LocalDelivery(run, env);
   }
 
   get replica(): Promise<Replica> {
@@ -63,7 +63,7 @@ export class Link {
     } catch (error) {
       trouble = (error as Error).message;
     }
-    const behind = await this.#guard(() => this.#homecoming.moveBranch(this.#run.ledger())).catch(String);
+    const behind = await this.#guard(() => this.#localDelivery.moveBranch(this.#run.ledger())).catch(String);
     return trouble ?? behind;
   }
 
@@ -74,15 +74,15 @@ export class Link {
   async #connect(): Promise<Replica> {
     const { places, journal } = this.#run;
     const dir = places.run;
-    const { id, ...whereabouts } = JSON.parse(readFileSync(join(dir, "temporal.json"), "utf8")) as Posting;
+    const { id, ...temporalPlace } = JSON.parse(readFileSync(join(dir, "temporal.json"), "utf8")) as Posting;
     return new Replica({
       id,
       dir,
       journal,
-      depot: new Depot(id, dir, whereabouts.store, this.#env),
-      line: await Line.to(whereabouts, dir, this.#env),
+      sharedStore: new SharedStore(id, dir, temporalPlace.store, this.#env),
+      line: await TemporalClient.to(temporalPlace, dir, this.#env),
       lanes: ["snapshots", "shared", "files"],
-      adopt: (entries, before) => this.#homecoming.adopt(entries, before),
+      adopt: (entries, before) => this.#localDelivery.adopt(entries, before),
       guard: (task) => this.#guard(task),
     });
   }

@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import { UsageError } from "../../usage-error.ts";
-import { Line } from "../line.ts";
+import { UsageError } from "../../../sandbox/usage-error.ts";
 import { temporal } from "../packages.ts";
+import { temporalPlaceOf } from "../place.ts";
 import type { Ticks } from "../protocol.ts";
-import { whereaboutsOf } from "../whereabouts.ts";
+import { TemporalClient } from "../temporal-client.ts";
 import { beating, workerOptions } from "../worker/runtime.ts";
 
 export interface ScheduleOptions extends Ticks {
@@ -18,7 +18,7 @@ export interface ScheduleOptions extends Ticks {
 
 /** Makes or updates a Temporal Schedule, and does its ticks until the signal. The schedule outlives this process. */
 export async function serveSchedule({ id, cron, zone, dir, env, signal, tick }: ScheduleOptions): Promise<void> {
-  const [{ Worker }, line] = [await temporal.worker(), await Line.to(await whereaboutsOf(env), dir, env)];
+  const [{ Worker }, line] = [await temporal.worker(), await TemporalClient.to(await temporalPlaceOf(env), dir, env)];
   const taskQueue = `${id}-ticks`;
   try {
     await line.reach();

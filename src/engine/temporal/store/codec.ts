@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Payload } from "@temporalio/client";
-import { Turns } from "../../../effects/locks.ts";
+import { Turns } from "../../../workspace/locks.ts";
 import { Remote } from "./remote.ts";
 
 const [ZIPPED, STORED] = ["binary/pawl-gzip", "binary/pawl-store"];

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { oneLine } from "../../../workflow/words.ts";
-import { Git } from "../../../workspace/git.ts";
+import { Git } from "../../../git/git.ts";
+import { oneLine } from "../../../sdk/words.ts";
 
 const CONFIG = ["core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "push.gpgSign=false"];
 

@@ -1,10 +1,10 @@
 /** The journal as the store has it: a file for each execution, and one for each start or resume. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeWhole } from "../../../workspace/files.ts";
+import { writeWhole } from "../../../git/files.ts";
 import type { Told } from "../protocol.ts";
-import type { Depot } from "./depot.ts";
-import { filesUnder } from "./parcels.ts";
+import { filesUnder } from "./packed-files.ts";
+import type { SharedStore } from "./shared-store.ts";
 
 export interface Segment {
   entries: Told[];
@@ -28,10 +28,10 @@ export function* segmentsAfter(dir: string, after: number): Generator<Segment> {
   for (const { path, last } of listed(dir)) if (last > after) yield JSON.parse(readFileSync(join(dir, path), "utf8"));
 }
 
-export async function pushSegment(depot: Depot, dir: string, segment: Segment): Promise<void> {
+export async function pushSegment(sharedStore: SharedStore, dir: string, segment: Segment): Promise<void> {
   const last = segment.entries.at(-1);
   if (!last) return;
   const item = { path: `journal/${last.seq}.json`, content: Buffer.from(JSON.stringify(segment)) };
-  await depot.push({ shared: [item] });
+  await sharedStore.push({ shared: [item] });
   writeWhole(join(dir, item.path), item.content);
 }

@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
+import type { Origin } from "../../../git/origin.ts";
 import { real, within } from "../../../sandbox/paths.ts";
 import type { Problem } from "../../../sandbox/sandbox.ts";
-import type { Settings } from "../../../workflow/settings.ts";
-import { quoted } from "../../../workflow/words.ts";
+import type { Settings } from "../../../sdk/settings.ts";
+import { quoted } from "../../../sdk/words.ts";
 import { sandboxSettings, userPath } from "../../../workspace/confinement.ts";
-import type { Origin } from "../../../workspace/origin.ts";
 
 /** What a worker's owner lets a run have of their machine. The paths have their links resolved. */
 export interface Allowances {

@@ -1,5 +1,5 @@
-import type { Event } from "../../../effects/events.ts";
-import { add, NOTHING, type Spend } from "../../../workflow/budget.ts";
+import type { Event } from "../../../journal/events.ts";
+import { add, NOTHING, type Spend } from "../../../sdk/budget.ts";
 
 const METERS = ["dollars", "tokens", "toolCalls"] as const;
 /** How long a renewal may take before a session that has outspent its lease is interrupted. */

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Event } from "../../../effects/events.ts";
-import { Turns } from "../../../effects/locks.ts";
-import { Closed, Unreachable } from "../line.ts";
+import type { Event } from "../../../journal/events.ts";
+import { Turns } from "../../../workspace/locks.ts";
 import { type News, REPORT, type Report } from "../protocol.ts";
 import type { Replica } from "../replica.ts";
-import { type Item, itemAt } from "../store/parcels.ts";
+import { type Item, itemAt } from "../store/packed-files.ts";
+import { Closed, Unreachable } from "../temporal-client.ts";
 
 /** The try is no longer the step's current one. */
-export class Fenced extends Error {}
+export class TrySuperseded extends Error {}
 
 /** Long enough for a short step to end first, and take its events along for nothing. */
 const SOON = 250;
@@ -59,7 +59,7 @@ export class Outbox {
   /** Catches up with the workflow, however long Temporal is away, and returns how the try stands there. */
   async hear(): Promise<News["tries"][string]> {
     const standing = (await this.#persist(() => this.#replica.sync())).tries[this.#token];
-    if (!standing) throw new Fenced();
+    if (!standing) throw new TrySuperseded();
     return standing;
   }
 
@@ -113,16 +113,16 @@ export class Outbox {
   }
 
   async #report(): Promise<Report> {
-    const { depot } = this.#replica;
+    const { sharedStore } = this.#replica;
     const [from, turns] = [this.#sent.events, this.#turns];
     const events = this.#events.slice(from);
     const [shared, files] = [
       this.#items(events.flatMap((event) => (event.type === "ruling" ? event.ruling.inventory : []))),
       this.#items(this.#closed ? this.#events.flatMap(filesOf) : this.#finishedFiles(from, events)),
     ];
-    await depot.push({ shared, files }, { notes: events.some(({ type }) => type === "notes") });
+    await sharedStore.push({ shared, files }, { notes: events.some(({ type }) => type === "notes") });
     for (const { path } of [...shared, ...files]) this.#shipped.add(path);
-    return { token: this.#token, from, events, turns, pusher: depot.pusher, pushes: { ...depot.pushes } };
+    return { token: this.#token, from, events, turns, pusher: sharedStore.pusher, pushes: { ...sharedStore.pushes } };
   }
 
   /** A log or a transcript waits until nothing writes to it. A brief does not hold up its session's admission. */
@@ -144,7 +144,7 @@ export class Outbox {
       try {
         return await request();
       } catch (error) {
-        if (error instanceof Closed) throw new Fenced();
+        if (error instanceof Closed) throw new TrySuperseded();
         if (!(error instanceof Unreachable)) throw error;
         await sleep(250, undefined, { signal: this.#patience });
       }

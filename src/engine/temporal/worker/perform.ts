@@ -1,16 +1,17 @@
 import { setTimeout } from "node:timers/promises";
-import type { Entry, Event, EventOf } from "../../../effects/events.ts";
 import { EFFECTS, type EffectTable } from "../../../effects/index.ts";
-import { post } from "../../../effects/ledger.ts";
-import type { Site } from "../../../effects/site.ts";
-import { Park, Refusal, type Step, type Wait } from "../../../effects/step.ts";
-import { largestChange } from "../../../workspace/change-size.ts";
-import { failure } from "../../conduct/flight.ts";
+import { largestChange } from "../../../git/change-size.ts";
+import type { Entry, Event, EventOf } from "../../../journal/events.ts";
+import { ledgerAfterEvent } from "../../../journal/ledger.ts";
+import { Refusal } from "../../../sdk/refusal.ts";
+import type { RunContext } from "../../../workspace/run-context.ts";
+import { Park, type Step, type Wait } from "../../../workspace/step.ts";
+import { parkForError } from "../../driver/pending-effect.ts";
 import type { Activities, Order, Outcome } from "../protocol.ts";
 import type { Replica } from "../replica.ts";
-import { Shelf } from "../store/shelf.ts";
+import { SavedSession } from "../store/saved-session.ts";
 import { Lease } from "./lease.ts";
-import { Fenced, Outbox } from "./outbox.ts";
+import { Outbox, TrySuperseded } from "./outbox.ts";
 
 /** Ends a try that has nothing to do but wait. The workflow does that, and sends the step out again. */
 class Idle extends Error {
@@ -32,7 +33,7 @@ const LAST_WORDS = 10_000;
 /** Runs one try of an effect on this machine, under a step whose journal is elsewhere. */
 export async function perform(
   order: Order,
-  { replica, site }: { replica: Replica; site: Site },
+  { replica, runContext }: { replica: Replica; runContext: RunContext },
   cancelled: AbortSignal,
 ): ReturnType<Activities["perform"]> {
   const [interrupt, patience] = [new AbortController(), new AbortController()];
@@ -41,7 +42,7 @@ export async function perform(
     "abort",
     () => void setTimeout(LAST_WORDS, undefined, { ref: false }).then(() => patience.abort()),
   );
-  const outbox = new Outbox(replica, site.places.run, order.token, patience.signal);
+  const outbox = new Outbox(replica, runContext.places.run, order.token, patience.signal);
   replica.tokens.add(order.token);
   // Other machines spend too, and a person may pause the run.
   const poll = setInterval(() => {
@@ -54,7 +55,7 @@ export async function perform(
     const events: Event[] = [];
     const outcome = await run(order, {
       replica,
-      site,
+      runContext,
       outbox,
       signal,
       events,
@@ -75,7 +76,7 @@ export async function perform(
 
 interface Surroundings {
   replica: Replica;
-  site: Site;
+  runContext: RunContext;
   outbox: Outbox;
   signal: AbortSignal;
   /** Those that go with the result. */
@@ -84,19 +85,22 @@ interface Surroundings {
 }
 
 async function run({ call, waited }: Order, around: Surroundings): Promise<unknown> {
-  const { replica, site, outbox, signal, events, interrupt } = around;
-  const { journal, depot } = replica;
+  const { replica, runContext, outbox, signal, events, interrupt } = around;
+  const { journal, sharedStore } = replica;
   const { key, name, input } = call;
-  const [shelf, lease] = [new Shelf(depot, site, key), new Lease(() => outbox.flush(), interrupt)];
+  const [savedSession, lease] = [
+    new SavedSession(sharedStore, runContext, key),
+    new Lease(() => outbox.flush(), interrupt),
+  ];
   const asEntry = (event: Event): Entry => ({ ...event, seq: 0, time: Date.now() });
   const step: Step = {
     key,
-    site,
+    runContext,
     signal,
     // The clocks of two machines differ, so only the workflow's own entries move the run's.
     ledger: () =>
       outbox.pending.reduce(
-        (ledger, event) => post(ledger, { ...asEntry(event), time: ledger.clock.at }),
+        (ledger, event) => ledgerAfterEvent(ledger, { ...asEntry(event), time: ledger.clock.at }),
         replica.ledger,
       ),
     emit: (event) => outbox.add(event),
@@ -120,20 +124,20 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
       turn: (turn, task) => outbox.turn(turn, task),
       flush: () => outbox.flush(),
       lease: (room) => lease.check(room, outbox.pending, replica.news?.out ?? 1),
-      shelve: (work, ended) => shelf.put(work, largestChange(replica.ledger.settings.limits), { ended }),
-      keepShelving: (work) =>
+      saveSession: (work, ended) => savedSession.put(work, largestChange(replica.ledger.settings.limits), { ended }),
+      keepSavingSession: (work) =>
         nowAndThen(async () => {
           // This throws if the step has gone to another machine, whose work is then the one to keep.
           await outbox.flush();
-          await shelf.put(work, largestChange(replica.ledger.settings.limits), { isInUse: true });
+          await savedSession.put(work, largestChange(replica.ledger.settings.limits), { isInUse: true });
         }),
-      unshelve: (work) => shelf.layOut(work),
+      restoreSession: (work) => savedSession.layOut(work),
       waited,
     },
   };
 
   await outbox.hear();
-  const ended = name === "session" && step.find("session", key) ? await shelf.look() : undefined;
+  const ended = name === "session" && step.find("session", key) ? await savedSession.look() : undefined;
   if (ended && !step.find("session_ended", key)) step.emit(ended);
   signal.throwIfAborted();
   return EFFECTS[name as keyof EffectTable](step, input as never);
@@ -155,11 +159,11 @@ function nowAndThen(task: () => Promise<void>): () => Promise<void> {
 }
 
 function outcomeOf(error: unknown, signal: AbortSignal): Outcome {
-  if (signal.aborted || error instanceof Fenced) return { is: "interrupted" };
+  if (signal.aborted || error instanceof TrySuperseded) return { is: "interrupted" };
   if (error instanceof Idle) return error.outcome;
   if (error instanceof Refusal) return { is: "finished", events: [], error: error.message };
   if (error instanceof Park) return parked(error);
-  return { is: "failed", why: failure(error).message };
+  return { is: "failed", why: parkForError(error).message };
 }
 
 export function parked({ reason, message, details }: Park): Outcome {

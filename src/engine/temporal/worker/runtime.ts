@@ -1,26 +1,26 @@
 import type { NativeConnection, WorkerOptions } from "@temporalio/worker";
-import { UsageError } from "../../usage-error.ts";
-import type { Line } from "../line.ts";
+import { UsageError } from "../../../sandbox/usage-error.ts";
 import { temporal } from "../packages.ts";
-import { connectionTo } from "../whereabouts.ts";
+import { connectionTo } from "../place.ts";
+import type { TemporalClient } from "../temporal-client.ts";
 
 const BEAT = 1000;
 let installed = false;
 
 /** What every Temporal worker of pawl's is made with. The caller closes the connection. */
 export async function workerOptions(
-  line: Line,
+  line: TemporalClient,
   env: NodeJS.ProcessEnv,
 ): Promise<Omit<WorkerOptions, "taskQueue"> & { connection: NativeConnection }> {
   const { NativeConnection } = await temporal.worker();
   await quieten(env);
-  const { whereabouts, codec } = line;
-  const connection = await NativeConnection.connect(await connectionTo(whereabouts, env)).catch((error: Error) => {
-    throw new UsageError(`Temporal at ${whereabouts.address} cannot be reached: ${error.message}`);
+  const { temporalPlace, codec } = line;
+  const connection = await NativeConnection.connect(await connectionTo(temporalPlace, env)).catch((error: Error) => {
+    throw new UsageError(`Temporal at ${temporalPlace.address} cannot be reached: ${error.message}`);
   });
   return {
     connection,
-    namespace: whereabouts.namespace,
+    namespace: temporalPlace.namespace,
     dataConverter: { payloadCodecs: [codec] },
     // A cancellation comes back with a heartbeat.
     maxHeartbeatThrottleInterval: BEAT,

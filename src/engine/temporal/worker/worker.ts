@@ -2,18 +2,18 @@ import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { UsageError } from "../../../sandbox/usage-error.ts";
 import { Home } from "../../home.ts";
 import { lock } from "../../local/lock.ts";
-import { UsageError } from "../../usage-error.ts";
-import { Line } from "../line.ts";
 import { temporal } from "../packages.ts";
+import { type TemporalPlace, temporalPlaceOf } from "../place.ts";
 import { sessionQueue } from "../protocol.ts";
 import { Remote } from "../store/remote.ts";
-import { type Whereabouts, whereaboutsOf } from "../whereabouts.ts";
+import { TemporalClient } from "../temporal-client.ts";
 import { activitiesOf } from "./activities.ts";
 import type { Allowances } from "./allowances.ts";
-import { Outposts } from "./outposts.ts";
 import { beating, workerOptions } from "./runtime.ts";
+import { WorkerRuns } from "./worker-runs.ts";
 
 export interface ServeOptions {
   env: NodeJS.ProcessEnv;
@@ -22,7 +22,7 @@ export interface ServeOptions {
   sessions: number;
   /** Interrupts the steps that are running here, for other workers to take up. */
   signal: AbortSignal;
-  onReady(whereabouts: Whereabouts): void;
+  onReady(temporalPlace: TemporalPlace): void;
   onStep(text: string): void;
 }
 
@@ -31,22 +31,22 @@ const SPARE_SLOTS = 3;
 
 /** Serves a task queue until the signal. */
 export async function serve({ env, allowed, sessions, signal, onReady, onStep }: ServeOptions): Promise<void> {
-  const [{ Worker }, whereabouts] = [await temporal.worker(), await whereaboutsOf(env)];
+  const [{ Worker }, temporalPlace] = [await temporal.worker(), await temporalPlaceOf(env)];
   const home = new Home(env).create().path;
   const dir = join(home, "worker");
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const release = lock(dir);
   if (!release) throw new UsageError(`another worker uses ${home}. Give each its own PAWL_HOME, or raise --sessions.`);
-  const line = await Line.to(whereabouts, dir, env);
+  const line = await TemporalClient.to(temporalPlace, dir, env);
   try {
     await reach(line, dir, env);
-    const outposts = new Outposts(join(dir, "runs"), { home, line, env, allowed });
-    const activities = await beating((cancellation) => activitiesOf(outposts, allowed, cancellation, onStep));
+    const workerRuns = new WorkerRuns(join(dir, "runs"), { home, line, env, allowed });
+    const activities = await beating((cancellation) => activitiesOf(workerRuns, allowed, cancellation, onStep));
     const common = { ...(await workerOptions(line, env)), activities };
     const workers = [
       await Worker.create({
         ...common,
-        taskQueue: whereabouts.queue,
+        taskQueue: temporalPlace.queue,
         workflowsPath: fileURLToPath(new URL("../workflow/workflow.js", import.meta.url)),
         // A run's bundle changes the prototypes of its context, so it shares that with no other.
         reuseV8Context: false,
@@ -56,12 +56,12 @@ export async function serve({ env, allowed, sessions, signal, onReady, onStep }:
       }),
       await Worker.create({
         ...common,
-        taskQueue: sessionQueue(whereabouts.queue),
+        taskQueue: sessionQueue(temporalPlace.queue),
         maxConcurrentActivityTaskExecutions: sessions,
       }),
     ];
     const running = workers.map((worker) => worker.run());
-    onReady(whereabouts);
+    onReady(temporalPlace);
     await Promise.race([signal.aborted || once(signal, "abort"), ...running]).finally(async () => {
       // Sessions end first, since a worker has to answer for the workflow while they report.
       for (const [index, worker] of [...workers.entries()].reverse()) {
@@ -77,8 +77,8 @@ export async function serve({ env, allowed, sessions, signal, onReady, onStep }:
 }
 
 /** A worker that cannot reach Temporal or the store says so now, and not in the middle of someone's run. */
-async function reach(line: Line, dir: string, env: NodeJS.ProcessEnv): Promise<void> {
-  const remote = new Remote(join(dir, "payloads.git"), line.whereabouts.store, env);
+async function reach(line: TemporalClient, dir: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const remote = new Remote(join(dir, "payloads.git"), line.temporalPlace.store, env);
   await line.reach();
   await remote.create();
   await remote.fetch(["refs/pawl/nothing/*:refs/nothing/*"]).catch((error: Error) => {

@@ -11,9 +11,9 @@ import {
   TimeoutFailure,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { Started } from "../../../effects/events.ts";
-import type { Writer } from "../../conduct/conductor.ts";
-import type { Call } from "../../conduct/pump.ts";
+import type { Started } from "../../../journal/events.ts";
+import type { Writer } from "../../driver/driver.ts";
+import type { Call } from "../../driver/workflow-instance.ts";
 import { type Activities, homeQueue, type Launch, type Outcome, sessionQueue } from "../protocol.ts";
 import type { Tries } from "./tries.ts";
 

@@ -1,23 +1,23 @@
 import { condition, workflowInfo } from "@temporalio/workflow";
-import type { Stop } from "../../../effects/events.ts";
-import { blocked, Park } from "../../../effects/step.ts";
-import { Conductor } from "../../conduct/conductor.ts";
-import { type Flight, failure } from "../../conduct/flight.ts";
-import { type Asked, askedBy } from "../../conduct/messages.ts";
-import { type Call, Pump } from "../../conduct/pump.ts";
-import type { Halt } from "../../conduct/stops.ts";
+import type { Stop } from "../../../journal/events.ts";
+import { blocked, Park } from "../../../workspace/step.ts";
+import { Driver } from "../../driver/driver.ts";
+import { type Asked, askedBy } from "../../driver/messages.ts";
+import { type PendingEffect, parkForError } from "../../driver/pending-effect.ts";
+import type { Halt } from "../../driver/stops.ts";
+import { type Call, WorkflowInstance } from "../../driver/workflow-instance.ts";
 import type { Activities, Launch, Opening } from "../protocol.ts";
-import type { Book } from "./book.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { RemoteFlight } from "./flight.ts";
 import type { Mailbox } from "./mailbox.ts";
-import { portable, realmOf } from "./realm.ts";
+import { RemoteEffect } from "./pending-effect.ts";
+import type { RecentEvents } from "./recent-events.ts";
 import type { Tries } from "./tries.ts";
+import { portable, workflowContextOf } from "./workflow-context.ts";
 
-export interface DriverOptions {
+export interface TemporalDriverOptions {
   launch: Launch;
   opening: Opening;
-  book: Book;
+  book: RecentEvents;
   mailbox: Mailbox;
   tries: Tries;
   activities: Activities;
@@ -34,16 +34,16 @@ const LARGE_HISTORY = 15 * 1024 * 1024;
 const MANY_SIGNALS = 4000;
 
 /** Drives a run for one execution of the Temporal workflow. */
-export class Driver extends Conductor {
+export class TemporalDriver extends Driver {
   /** Temporal's history shows that the run is alive. */
   protected readonly heartbeat = Number.POSITIVE_INFINITY;
-  readonly #options: DriverOptions;
+  readonly #options: TemporalDriverOptions;
   readonly #dispatcher: Dispatcher;
   /** So that an execution always gets something done, however short its history is to be. */
-  #flown = false;
+  #hasStartedAnEffect = false;
   #changed = false;
 
-  constructor(options: DriverOptions) {
+  constructor(options: TemporalDriverOptions) {
     const { launch, opening, book, tries } = options;
     super(opening.started, book, launch.wait);
     this.#options = options;
@@ -57,8 +57,8 @@ export class Driver extends Conductor {
 
   /** Returns the stop, or else what people have asked for, which the next execution has to know. */
   async drive(): Promise<Stop | Asked[]> {
-    const halt = await this.#run().catch((error: unknown) => ({ park: failure(error) }));
-    await this.ground();
+    const halt = await this.#run().catch((error: unknown) => ({ park: parkForError(error) }));
+    await this.abortEffects();
     return halt ? this.stop(halt) : [...this.asked];
   }
 
@@ -68,19 +68,19 @@ export class Driver extends Conductor {
     if (terms && "problem" in terms) return { park: blocked(terms) };
     if (terms) book.append([{ type: "terms", ...terms }]);
     // The sandbox has no hash function. Inputs are compared whole, and a journal adds the digest as it takes a result.
-    const pump = new Pump(started, {
-      realm: realmOf(code),
+    const instance = new WorkflowInstance(started, {
+      workflowContext: workflowContextOf(code),
       settle,
       digest: (input) => input,
       epochLength: launch.epochLength,
       log: (text) => book.print(text),
     });
     const whole = replay.map((one) => (one.type === "result" ? { ...one, digest: JSON.stringify(one.input) } : one));
-    return this.conduct(pump, () => whole);
+    return this.runWorkflow(instance, () => whole);
   }
 
-  protected fly(call: Call, instead?: () => Promise<null>): Flight {
-    this.#flown ||= !instead;
+  protected startEffect(call: Call, instead?: () => Promise<null>): PendingEffect {
+    this.#hasStartedAnEffect ||= !instead;
     const around = {
       dispatcher: this.#dispatcher,
       writer: this.#options.book,
@@ -89,7 +89,7 @@ export class Driver extends Conductor {
         this.#changed = true;
       },
     };
-    return new RemoteFlight({ ...call, digest: "" }, around, instead);
+    return new RemoteEffect({ ...call, digest: "" }, around, instead);
   }
 
   protected listen(): void {
@@ -107,12 +107,12 @@ export class Driver extends Conductor {
     const { launch, tries } = this.#options;
     const full = Math.max(historyLength / LONG_HISTORY, historySize / LARGE_HISTORY, tries.signals / MANY_SIGNALS);
     if (full >= 2) return "now";
-    return this.#flown && (full >= 1 || historyLength >= (launch.historyLength ?? LONG_HISTORY))
+    return this.#hasStartedAnEffect && (full >= 1 || historyLength >= (launch.historyLength ?? LONG_HISTORY))
       ? "when idle"
       : undefined;
   }
 
-  protected async nap(milliseconds: number): Promise<void> {
+  protected async idle(milliseconds: number): Promise<void> {
     const { mailbox, cancelled } = this.#options;
     const winding = this.windingDown();
     const roused = (): boolean =>

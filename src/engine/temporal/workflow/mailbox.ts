@@ -1,5 +1,6 @@
-import type { Writer } from "../../conduct/conductor.ts";
-import { eventsOf, type Posted } from "../../conduct/messages.ts";
+import type { Posted } from "../../../journal/events.ts";
+import type { Writer } from "../../driver/driver.ts";
+import { eventsOf } from "../../driver/messages.ts";
 import type { Launch } from "../protocol.ts";
 
 /** People's messages. They are numbered, and sent until the journal has them, so each is dealt with exactly once. */

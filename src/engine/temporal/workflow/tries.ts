@@ -1,4 +1,4 @@
-import type { Writer } from "../../conduct/conductor.ts";
+import type { Writer } from "../../driver/driver.ts";
 import type { News, Pushes, Report } from "../protocol.ts";
 
 /** The tries that are out on workers: what each has reported, and whose turn it is. */

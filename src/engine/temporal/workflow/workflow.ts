@@ -7,13 +7,13 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { StopReason } from "../../../workflow/nouns.ts";
-import type { Posted } from "../../conduct/messages.ts";
+import type { Posted } from "../../../journal/events.ts";
+import type { StopReason } from "../../../sdk/nouns.ts";
 import { type Activities, type Launch, NEWS, type News, POST, REPORT, type Report } from "../protocol.ts";
-import { Book } from "./book.ts";
 import { activityOptions } from "./dispatcher.ts";
-import { Driver } from "./driver.ts";
+import { TemporalDriver } from "./driver.ts";
 import { Mailbox } from "./mailbox.ts";
+import { RecentEvents } from "./recent-events.ts";
 import { Tries } from "./tries.ts";
 
 export { pawlTick } from "./tick.ts";
@@ -28,11 +28,11 @@ const STORE_TRIES = 15;
 export async function pawlRun(launch: Launch): Promise<StopReason> {
   const { runId: execution } = workflowInfo();
   const { drive, terms } = launch;
-  const [book, mailbox] = [new Book(launch.length), new Mailbox(launch)];
+  const [book, mailbox] = [new RecentEvents(launch.length), new Mailbox(launch)];
   const tries = new Tries(book, execution);
   const activities = proxyActivities<Activities>(activityOptions(launch, STORE_TRIES));
   const root = CancellationScope.current();
-  let driver: Driver | undefined;
+  let driver: TemporalDriver | undefined;
 
   setHandler(defineSignal<[Posted[]]>(POST), (messages) => mailbox.post(messages));
   setHandler(defineQuery<News, [after: number, tokens: string[]]>(NEWS), (after, tokens) => ({
@@ -49,7 +49,7 @@ export async function pawlRun(launch: Launch): Promise<StopReason> {
   return CancellationScope.nonCancellable(async () => {
     const opening = await activities.open({ drive, terms });
     book.ledger = opening.ledger;
-    driver = new Driver({
+    driver = new TemporalDriver({
       launch,
       opening,
       book,

@@ -1,5 +1,6 @@
 import type { Guard } from "../guard.ts";
-import { type Locked, readerFor } from "../lockfiles/lockfiles.ts";
+import type { Locked } from "../lockfiles/locked.ts";
+import { readerFor } from "../lockfiles/lockfiles.ts";
 
 /** In a lockfile the tooling may change its version, and not where it comes from. Half a lockfile is of no use. */
 export const lockfile: Guard = {

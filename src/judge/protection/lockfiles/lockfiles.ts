@@ -1,20 +1,9 @@
 import { basename } from "node:path/posix";
+import type { Locked } from "./locked.ts";
 import { readNpm } from "./npm.ts";
 import { readPnpm } from "./pnpm.ts";
 import { readUv } from "./uv.ts";
 import { readYarn } from "./yarn.ts";
-
-/** One package in a lockfile. */
-export interface Locked {
-  /** The name that it is installed under. */
-  name: string;
-  /** Where its code comes from, in the lockfile's own words. */
-  source: string;
-  /** Set if that is a registry: the package's name there, and its addresses, or "" for the user's default. */
-  release?: { of: string; registry: string };
-  needs: string[];
-  programs: string[];
-}
 
 /** `undefined` if the text is not valid. */
 export type Reader = (text: string) => Locked[] | undefined;

@@ -1,6 +1,6 @@
 import { type Data, keysAt, table } from "../syntax/data.ts";
 import { json } from "../syntax/json.ts";
-import type { Locked } from "./lockfiles.ts";
+import type { Locked } from "./locked.ts";
 
 const TARBALL = /^(https?:\/\/[^?#]*?)\/((?:@[^/]+\/)?[^/]+)\/-\/(?:@[^/]+\/)?[^/?#\\]+\.tgz(#\w+)?$/;
 

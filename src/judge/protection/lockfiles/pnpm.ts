@@ -1,6 +1,6 @@
 import { parseAllDocuments } from "yaml";
 import { at, type Data, parsed, table } from "../syntax/data.ts";
-import type { Locked } from "./lockfiles.ts";
+import type { Locked } from "./locked.ts";
 import { needsOf, releaseAt } from "./npm.ts";
 
 /** A patched release has more after its version. */

@@ -1,7 +1,7 @@
 import { at, strings, table } from "../syntax/data.ts";
 import { plain } from "../syntax/names.ts";
 import { toml } from "../syntax/toml.ts";
-import type { Locked } from "./lockfiles.ts";
+import type { Locked } from "./locked.ts";
 
 export function readUv(text: string): Locked[] | undefined {
   const lock = toml.parse(text);

@@ -1,6 +1,6 @@
 import { keysAt, table } from "../syntax/data.ts";
 import { yaml } from "../syntax/yaml.ts";
-import type { Locked } from "./lockfiles.ts";
+import type { Locked } from "./locked.ts";
 import { needsOf, releaseAt } from "./npm.ts";
 
 export function readYarn(text: string): Locked[] | undefined {

@@ -1,0 +1,66 @@
+import { Lines } from "../../sandbox/lines.ts";
+import { type Json, parseJson } from "../json.ts";
+import type { Tokens } from "../report.ts";
+import { combine, NO_TOKENS } from "../tokens.ts";
+import type { Wire } from "./wires.ts";
+
+const EVENT_LIMIT = 32 * 1024 * 1024;
+const BYTES_A_TOKEN = 4;
+
+/** The fields in which the four wires carry what a model wrote. */
+const WRITTEN = /"(?:text|delta|content|thinking|partial_json|arguments)":\s*"([^"\\]*(?:\\.[^"\\]*){0,100000})/g;
+
+/** Reads the usage out of one reply as it passes, whether it comes as server-sent events or as one JSON value. */
+export class UsageCounter {
+  /** An error that the provider sent inside a reply that began well. */
+  error: Json;
+  readonly #wire: Wire;
+  readonly #charge: (tokens: Tokens, model: string) => void;
+  readonly #lines = new Lines((line) => this.#line(line), EVENT_LIMIT);
+  #whole = "";
+  #model = "";
+  #tokens = NO_TOKENS;
+  #written = 0;
+  #final = false;
+
+  constructor(wire: Wire, charge: (tokens: Tokens, model: string) => void) {
+    this.#wire = wire;
+    this.#charge = charge;
+  }
+
+  write(chunk: Buffer): void {
+    this.#lines.write(chunk);
+  }
+
+  /** Charges what is still open. Returns false when the reply gave no count, so that it had to be estimated. */
+  end(requestBytes: number): boolean {
+    this.#lines.end();
+    for (const event of [parseJson(this.#whole)].flat()) this.#event(event);
+    const exact = this.#final || (this.error && this.#written === 0);
+    const promptIsCounted = this.#tokens.input + this.#tokens.cacheReads > 0;
+    const estimate = {
+      ...NO_TOKENS,
+      input: promptIsCounted ? 0 : Math.ceil(requestBytes / BYTES_A_TOKEN),
+      output: Math.ceil(this.#written / BYTES_A_TOKEN),
+    };
+    this.#charge(exact ? this.#tokens : combine(this.#tokens, estimate, Math.max), this.#model);
+    return Boolean(exact);
+  }
+
+  #line(line: string): void {
+    for (const [, written = ""] of line.matchAll(WRITTEN)) this.#written += written.length;
+    if (line.startsWith("data:")) this.#event(parseJson(line.slice("data:".length)));
+    else if (this.#whole.length < EVENT_LIMIT) this.#whole += line;
+  }
+
+  #event(event: Json): void {
+    if (!event) return;
+    const { model, tokens, final, error } = this.#wire.read(event);
+    this.#model = model || this.#model;
+    this.error ??= error;
+    if (!tokens) return;
+    this.#tokens = combine(this.#tokens, tokens, Math.max);
+    this.#final ||= final;
+    if (final) this.#charge(this.#tokens, this.#model);
+  }
+}

@@ -1,0 +1,36 @@
+/** The run's branch and its other refs, in the user's repository. */
+
+import type { EventOf } from "../journal/events.ts";
+import type { Problem } from "../sandbox/sandbox.ts";
+import { inTurn, type Step } from "../workspace/step.ts";
+import type { LapContext } from "./track-record.ts";
+
+/** As much of a step as it takes to move the branch. */
+export type BranchContext = Pick<Step, "runContext" | "ledger" | "emit" | "remark" | "fleet">;
+
+export async function saveUnderRef(
+  { started, store, delivery }: LapContext["runContext"],
+  { name, commit }: Pick<EventOf<"saved">, "name" | "commit">,
+): Promise<void> {
+  if (started.branch && store.has(commit)) await delivery.send(commit, `refs/pawl/${started.run}/${name}`);
+}
+
+/** Moves the run's branch to the best snapshot. */
+export async function deliver(step: BranchContext): Promise<Problem | undefined> {
+  const { delivery, started } = step.runContext;
+  const { branch } = started;
+  if (!branch) return undefined;
+  return inTurn(step, "deliver", async () => {
+    const { standing, delivered } = step.ledger();
+    const commit = await delivery.commitFor(standing.snapshot.commit);
+    const problem = await delivery.moveBranch(branch, commit, delivered);
+    if (!problem && commit !== delivered) step.emit({ type: "delivered", commit });
+    return problem;
+  });
+}
+
+/** The same, where the run can go on with its branch behind. */
+export async function deliverOrWarn(step: BranchContext): Promise<void> {
+  const problem = await deliver(step);
+  if (problem) step.runContext.warnOnce(step, `${problem.problem}; the branch is behind until then. ${problem.fix}`);
+}

@@ -1,0 +1,50 @@
+import type { Sample } from "../../sdk/nouns.ts";
+
+export interface TestCounts {
+  passed: number;
+  failed: number;
+  skipped: number;
+}
+
+export type Status = keyof TestCounts;
+
+export const STATUSES: Status[] = ["passed", "failed", "skipped"];
+
+export interface Test {
+  /** Relative to the check's working directory. Absent unless the runner names it whether or not the test passes. */
+  file?: string;
+  suite: string;
+  /** Empty for a test that the runner only counted. */
+  name: string;
+  /** Among the tests of the same file, suite and name, from 1. */
+  occurrence: number;
+  status: Status;
+}
+
+/** One line of an inventory. Only a line with no `kind` is a test that has to be there next time. */
+export interface TestEntry extends Omit<Test, "occurrence"> {
+  format: string;
+  /**
+   * `invented`: the runner made it up to report on something else, such as a file that did not load.
+   * `group`: it holds tests and is not counted, but stands in for the test of its name that it may once have been.
+   */
+  kind?: "invented" | "group";
+}
+
+export function noTests(): TestCounts {
+  return { passed: 0, failed: 0, skipped: 0 };
+}
+
+export function displayName({ file, suite, name }: Omit<Test, "occurrence" | "status">): string {
+  if (name === "") return file ? `a test in ${file}` : "a test that the runner does not name";
+  return [file === name ? "" : file, suite, name].filter(Boolean).join(" > ");
+}
+
+const SAMPLE_SIZE = 20;
+
+export function addToSample(sample: Sample, entry: TestEntry, most = SAMPLE_SIZE): void {
+  if (sample.count++ >= most) return;
+  // Tests that have no name are mentioned once, and counted.
+  const name = displayName(entry);
+  if (entry.name !== "" || !sample.names.includes(name)) sample.names.push(name);
+}

@@ -1,0 +1,205 @@
+import type { Entry, Event, Ledger, Started, Stop } from "../../journal/events.ts";
+import { limitsOf, spentAt } from "../../journal/ledger.ts";
+import { limitOf } from "../../sdk/budget.ts";
+import { overBudget } from "../../sessions/budget.ts";
+import { Park } from "../../workspace/step.ts";
+import type { Asked } from "./messages.ts";
+import { type PendingEffect, parkForError } from "./pending-effect.ts";
+import type { Deliverable } from "./replay.ts";
+import { type Halt, haltOf, stopOf } from "./stops.ts";
+import type { Call, WorkflowInstance } from "./workflow-instance.ts";
+
+/** The journal's one writer. */
+export interface Writer {
+  readonly ledger: Ledger;
+  append(events: Event[]): Entry[];
+}
+
+/** Past the time limit, interrupted work is still judged. This many steps is more than that takes. */
+const OVERTIME_STEPS = 500;
+
+/**
+ * What both engines do with a run: replay its journal, then start what the workflow asks for and record it,
+ * until it stops. Nothing in this folder imports from Node, since it also runs inside a Temporal workflow.
+ */
+export abstract class Driver {
+  protected readonly asked = new Set<Asked>();
+  /** Stops the run now, for a reason of the engine's own. */
+  protected ordered?: Park;
+  readonly #started: Entry<Started>;
+  readonly #writer: Writer;
+  readonly #wait: boolean;
+  readonly #effects = new Map<string, PendingEffect>();
+  /** Flights that lost a race, until they have ended. */
+  readonly #losers = new Set<Promise<void>>();
+  #overtime = 0;
+
+  /** `wait` is whether to go on while only a person can move the run. */
+  constructor(started: Entry<Started>, writer: Writer, wait: boolean) {
+    this.#started = started;
+    this.#writer = writer;
+    this.#wait = wait;
+  }
+
+  /** Starts an effect, or `instead` in its place. */
+  protected abstract startEffect(call: Call, instead?: () => Promise<null>): PendingEffect;
+  /** Reads the inbox. Unless it is `urgent`, it need not if it has just done so. */
+  protected abstract listen(urgent: boolean): void;
+  /** Idles for at most so long, and no longer than until a flight changes or a message comes. */
+  protected abstract idle(milliseconds: number): Promise<void>;
+  /** An error's message, and the user's own file and line. */
+  protected abstract explain(error: unknown): Promise<{ message: string; at?: string }>;
+  /** How often the journal notes that the run is still alive. */
+  protected abstract readonly heartbeat: number;
+
+  /** Whether to start nothing more and begin again from the journal: once nothing is running, or now. */
+  protected windingDown(): "when idle" | "now" | undefined {
+    return undefined;
+  }
+
+  /** A flight that lost a race has ended. */
+  protected abandoned(_key: string): void {}
+
+  /** Drives one instance of the workflow. Returns nothing when another is to take over. */
+  protected async runWorkflow(
+    instance: WorkflowInstance,
+    replay: () => Iterable<Deliverable>,
+  ): Promise<Halt | undefined> {
+    instance.live = replay()[Symbol.iterator]().next().done === true;
+    await instance.begin(this.#started);
+    for (const entry of replay()) {
+      const mismatch = instance.mismatch(entry);
+      if (mismatch)
+        return this.#unfixable(
+          `the workflow did not replay the same way: ${mismatch}`,
+          "key" in entry ? entry.key : undefined,
+        );
+      await instance.deliver(entry);
+    }
+    instance.live = true;
+    return this.#goLive(instance);
+  }
+
+  /** Ends every flight. */
+  protected async abortEffects(): Promise<void> {
+    await Promise.all([...[...this.#effects.values()].map((effect) => effect.abort()), ...this.#losers]);
+  }
+
+  protected stop(halt: Halt): Stop {
+    const [writer, { run }] = [this.#writer, this.#started];
+    const stop = stopOf(halt, run, writer.ledger);
+    const withdrawn = stop.stop === "satisfied" ? writer.ledger.requests.open : [];
+    try {
+      writer.append([...withdrawn.map(withdrawal), { type: "stopped", key: halt.key, ...stop }]);
+      return stop;
+    } catch (error) {
+      // With no room for even this, the journal looks as it would after a crash, and resumes like one.
+      return stopOf({ park: parkForError(error), key: halt.key }, run, writer.ledger);
+    }
+  }
+
+  async #goLive(instance: WorkflowInstance): Promise<Halt | undefined> {
+    const writer = this.#writer;
+    for (;;) {
+      this.listen(false);
+      if (this.ordered) return { park: this.ordered, key: [...instance.open.keys()][0] };
+      if (this.asked.has("stop"))
+        return { park: new Park("stopped", "stopped by a person", { at: [...instance.open.keys()][0] }) };
+      if (instance.ended) return this.#ended(instance.ended.error);
+      if (instance.epoch) return void writer.append([{ type: "epoch", ...instance.epoch, ledger: writer.ledger }]);
+      if (instance.open.size === 0) return this.#unfixable("the workflow awaits a promise that nothing will settle");
+
+      const windingDown = this.windingDown();
+      const effects = this.#launch(instance, windingDown ? [] : instance.open.values());
+      const finished = effects.find(({ state }) => state.is === "finished");
+      if (finished?.state.is === "finished") {
+        this.#effects.delete(finished.call.key);
+        await instance.deliver(writer.append(finished.state.events).at(-1) as Deliverable);
+        continue;
+      }
+      if (windingDown === "now" || (windingDown && effects.every(({ state }) => state.is !== "running")))
+        return undefined;
+      const sleep = windingDown ? Number.POSITIVE_INFINITY : this.#wakeWaiters(effects);
+      const halt = haltOf(effects, writer.ledger, { wait: this.#wait, paused: this.asked.has("pause") });
+      if (halt) return halt;
+      this.#keepTime(effects);
+      await this.idle(sleep);
+    }
+  }
+
+  /** Starts what the workflow has asked for, and ends what it no longer wants. */
+  #launch(instance: WorkflowInstance, calls: Iterable<Call>): PendingEffect[] {
+    for (const [key, effect] of this.#effects) if (!instance.open.has(key)) this.#abandon(effect);
+    for (const call of calls)
+      if (!this.#effects.has(call.key))
+        this.#effects.set(call.key, this.startEffect(call, this.#insteadOf(call, instance)));
+    return [...this.#effects.values()];
+  }
+
+  #insteadOf({ name }: Call, instance: WorkflowInstance): (() => Promise<null>) | undefined {
+    const { ledger } = this.#writer;
+    const [used, limit] = [spentAt(ledger, Date.now()).time, limitOf(limitsOf(ledger.settings), "time")];
+    if (used >= limit && ++this.#overtime > OVERTIME_STEPS)
+      return () => Promise.reject(overBudget({ meter: "time", used, limit }));
+    if (name === "iterate") return async () => null;
+    return name === "cancel" ? () => this.#finishCancelling(instance) : undefined;
+  }
+
+  #abandon(effect: PendingEffect): void {
+    this.#effects.delete(effect.call.key);
+    const over = effect.abort().then(() => {
+      this.abandoned(effect.call.key);
+      this.#losers.delete(over);
+    });
+    this.#losers.add(over);
+  }
+
+  async #finishCancelling(instance: WorkflowInstance): Promise<null> {
+    await Promise.all(this.#losers);
+    const orphans = this.#writer.ledger.requests.open.filter(({ key }) => !instance.open.has(key));
+    if (orphans.length > 0) this.#writer.append(orphans.map(withdrawal));
+    return null;
+  }
+
+  /** Returns how long the conductor may nap. Timers go by the wall clock, so they also hold across a suspend. */
+  #wakeWaiters(effects: PendingEffect[]): number {
+    let sleep = Number.POSITIVE_INFINITY;
+    for (const { state } of effects) {
+      if (state.is !== "waiting") continue;
+      // A reply that is already in the inbox beats its deadline.
+      if (state.reason === "person" && state.until <= Date.now()) this.listen(true);
+      if (state.until <= Date.now() || state.ready()) state.wake();
+      else sleep = Math.min(sleep, state.until - Date.now());
+    }
+    return sleep;
+  }
+
+  #keepTime(effects: PendingEffect[]): void {
+    const running = effects.some(({ state }) => state.is !== "waiting" || state.reason === "timer");
+    const { clock } = this.#writer.ledger;
+    if (running !== clock.running || (running && Date.now() - clock.at > this.heartbeat))
+      this.#writer.append([{ type: "clock", running }]);
+  }
+
+  async #ended(error: unknown): Promise<Halt> {
+    if (error === undefined) {
+      const next = startAfresh(this.#started);
+      return { park: new Park("no_progress", "the workflow returned without run.done", { next }) };
+    }
+    const { message, at } = await this.explain(error);
+    return this.#unfixable(at ? `${at}  ${message}` : message, at);
+  }
+
+  /** The workflow is pinned, so resuming would only do the same again. */
+  #unfixable(detail: string, at?: string): Halt {
+    return { park: new Park("error", detail, { at, next: startAfresh(this.#started) }) };
+  }
+}
+
+export function startAfresh({ run, origin }: Started): string {
+  return ["pawl run", origin.file, "--from", run].filter(Boolean).join(" ");
+}
+
+function withdrawal({ key, id }: { key: string; id: string }): Event {
+  return { type: "reply", key, id, outcome: "withdrawn", text: "" };
+}

@@ -1,0 +1,121 @@
+import type { Entry, Started } from "../../journal/events.ts";
+import { limitsOf } from "../../journal/ledger.ts";
+import type { Beginning, Delivery, EffectName, Input, Port, Program } from "../../sdk/protocol.ts";
+import type { WorkflowContext } from "../workflow-context.ts";
+import type { Deliverable } from "./replay.ts";
+
+/** An effect that the workflow is waiting for. */
+export interface Call {
+  key: string;
+  name: EffectName;
+  input: unknown;
+  digest: string;
+}
+
+/** What an engine lends a pump. */
+export interface InstanceOptions {
+  workflowContext: Pick<WorkflowContext, "load">;
+  /** Returns once the workflow has run as far as it can. */
+  settle(): Promise<unknown>;
+  digest(input: string): string;
+  /** How many effects an epoch holds. */
+  epochLength?: number;
+  log?(text: string): void;
+}
+
+/**
+ * One instance of a workflow. Results reach it one at a time, and it runs as far as it can after each.
+ * Replay and live running go through this same door, which is what makes them agree.
+ */
+export class WorkflowInstance {
+  readonly open = new Map<string, Call>();
+  /** Set once the workflow has returned or thrown. */
+  ended?: { error?: unknown };
+  /** Set once the workflow has halted at the boundary of an epoch. */
+  epoch?: { since: number; checkpoint: string };
+  /** False while it is told what it had been told before. */
+  live = false;
+  readonly owns: (promise: unknown) => boolean;
+  readonly #program: Program;
+  readonly #options: InstanceOptions;
+  /** Iterates that opened with nothing else in flight, so that all since is their doing. */
+  readonly #sole = new Map<string, number>();
+  #results = 0;
+
+  constructor(started: Entry<Started>, options: InstanceOptions) {
+    const { program, owns } = options.workflowContext.load(
+      { time: started.time, random: started.seed },
+      (text) => this.live && options.log?.(text),
+    );
+    this.#program = program;
+    this.#options = options;
+    this.owns = owns;
+  }
+
+  async begin({ run, start, settings, args, usualProof }: Started): Promise<void> {
+    const { goal, proof = usualProof, limits: given } = settings;
+    const beginning: Beginning = {
+      run,
+      start,
+      limits: limitsOf(settings),
+      given,
+      hasGoal: Boolean(goal?.trim()),
+      proof,
+      args,
+    };
+    this.#program.begin(this.#port(), JSON.stringify(beginning));
+    await this.#options.settle();
+  }
+
+  /** Why a recorded event does not fit what the workflow is doing, if it does not. */
+  mismatch(entry: Deliverable): string | undefined {
+    if (entry.type !== "result") return undefined;
+    const call = this.open.get(entry.key);
+    if (!call) return `the journal has a result for ${entry.key}, which the workflow did not ask for`;
+    return call.digest === entry.digest
+      ? undefined
+      : `the workflow now gives ${entry.key} another input than the journal has`;
+  }
+
+  async deliver(entry: Deliverable): Promise<void> {
+    const { time } = entry;
+    let delivery: Delivery;
+    if (entry.type === "resumed")
+      delivery = { type: "resumed", time, limits: limitsOf(entry.settings), given: entry.settings.limits };
+    else {
+      this.open.delete(entry.key);
+      this.#results++;
+      if (entry.name === "iterate" && this.open.size === 0) this.#opened(entry);
+      delivery = { type: "result", key: entry.key, time, output: entry.output, error: entry.error };
+    }
+    this.#program.deliver(JSON.stringify(delivery));
+    await this.#options.settle();
+  }
+
+  #opened({ key, seq, output }: Deliverable & { type: "result" }): void {
+    this.#sole.set(key, seq);
+    if (output) this.#results = 0;
+  }
+
+  #port(): Port {
+    const { digest, epochLength = 300 } = this.#options;
+    return {
+      call: (key, name, text) => {
+        const input: unknown = JSON.parse(text);
+        const paths = name === "cancel" ? (input as Input<"cancel">).paths : [];
+        for (const path of paths)
+          for (const other of this.open.keys()) if (other.startsWith(path)) this.open.delete(other);
+        this.open.set(key, { key, name, input, digest: digest(text) });
+      },
+      boundary: (key, checkpoint) => {
+        const since = this.#sole.get(key);
+        if (!this.live || since === undefined || this.open.size > 0 || this.#results < epochLength) return false;
+        this.epoch = { since, checkpoint: checkpoint() };
+        return true;
+      },
+      end: (error) => {
+        this.ended ??= { error };
+      },
+    };
+  }
+}

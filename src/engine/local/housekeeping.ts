@@ -1,0 +1,42 @@
+import { randomBytes } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Recorder } from "../../journal/recorder.ts";
+import type { RunContext } from "../../workspace/run-context.ts";
+import { blocked, type Park } from "../../workspace/step.ts";
+import type { Halt } from "../driver/stops.ts";
+import { projectGone } from "../moved-project.ts";
+import { BranchFollower } from "./branch-follower.ts";
+
+/** Room that is held until the run stops, so that the stop can be recorded on a full disk. */
+const RESERVE = 256 * 1024;
+
+/** What a driver sees to on this machine, beside the run's steps. */
+export class Housekeeping {
+  readonly #runContext: RunContext;
+  readonly #branch: BranchFollower;
+  readonly #reserve: string;
+
+  constructor(runContext: RunContext, recorder: Recorder) {
+    this.#runContext = runContext;
+    this.#branch = new BranchFollower(runContext, recorder);
+    this.#reserve = join(runContext.places.run, "reserve");
+    writeFileSync(this.#reserve, randomBytes(RESERVE));
+  }
+
+  /** Called often. It returns a reason to stop if the project's folder has gone. */
+  look(): Park | undefined {
+    const gone = projectGone(this.#runContext.started);
+    if (!gone) this.#branch.follow();
+    return gone && blocked(gone);
+  }
+
+  /** Called once no step is running. A step that failed for want of the project is given that as its cause. */
+  async beforeStop(halt: Halt): Promise<Halt> {
+    const gone = projectGone(this.#runContext.started);
+    // A satisfied run has delivered its result, perhaps as signed commits.
+    await this.#branch.end({ catchUp: !gone && halt.park.reason !== "satisfied" });
+    rmSync(this.#reserve, { force: true });
+    return gone && halt.park.reason === "error" ? { ...halt, park: blocked(gone) } : halt;
+  }
+}

@@ -1,0 +1,56 @@
+/** Looks for secrets in a text, by secretlint's rules and by the values that pawl knows. */
+import { extname, join } from "node:path";
+import { credentialsIn, isPlaceholder, isUnmistakable } from "../sandbox/credentials.ts";
+import { readInside } from "./files.ts";
+import { isRegistrySettings } from "./secret-files.ts";
+
+export interface FoundSecret {
+  /** In words, such as "a private key". */
+  what: string;
+  value: string;
+}
+
+interface Rule {
+  meta: { id: string };
+  create(context: object, options: object): { file?(source: object): unknown };
+}
+
+/**
+ * The first two take any example address with a password in it for a leak. The last lets a comment in the file switch
+ * the others off.
+ */
+const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
+/** secretlint's own rule passes over short keys, such as Ed25519's, and encrypted ones. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
+
+/** A file of credentials is small. */
+const LONGEST_READ = 64 * 1024;
+
+let rules: Promise<Rule[]> | undefined;
+
+export async function holdsASecret(root: string, path: string): Promise<boolean> {
+  const content = `${readInside(root, path, LONGEST_READ) ?? ""}`;
+  if (isRegistrySettings(path) && credentialsIn(content).some(isUnmistakable)) return true;
+  return (await secretsIn(join(root, path), content, [])).length > 0;
+}
+
+/** `path` is where the file is on disk. The rules are called directly. secretlint's own runner keeps a record of every call for as long as the process lives. */
+export async function secretsIn(path: string, content: string, known: string[]): Promise<FoundSecret[]> {
+  rules ??= import("@secretlint/secretlint-rule-preset-recommend").then((preset) =>
+    (preset.rules as Rule[]).filter(({ meta }) => !LEFT_OUT.test(meta.id)),
+  );
+  const found: FoundSecret[] = [
+    ...known.filter((value) => content.includes(value)).map((value) => ({ what: "one of your own secrets", value })),
+    ...[...content.matchAll(PRIVATE_KEY)].map(([value]) => ({ what: "a private key", value })),
+  ];
+  const source = { content, filePath: path, ext: extname(path) };
+  for (const rule of await rules) {
+    const what = `a key or a token (${rule.meta.id.replace(/^.*rule-/, "")})`;
+    const report = ({ range }: { range: [number, number] }): void => {
+      const value = content.slice(...range);
+      if (!isPlaceholder(value) && /\d/.test(value)) found.push({ what, value });
+    };
+    await rule.create({ report, createTranslator: () => () => "", sharedOptions: {} }, {}).file?.(source);
+  }
+  return found;
+}

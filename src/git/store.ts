@@ -1,0 +1,231 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Snapshot } from "../sdk/nouns.ts";
+import type { Merged } from "../sdk/protocol.ts";
+import { lookAt, remove, writeWhole } from "./files.ts";
+import { type Change, type Commit, decode, Git, joined, LOCAL_FETCH, type TreeEntry } from "./git.ts";
+import { mergeTrees } from "./merge-trees.ts";
+import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
+import { commitBody, LooseObjects } from "./small-change/objects.ts";
+
+/** Blobs here are the bytes on disk, whatever a .gitattributes in the tree asks for. */
+export const NO_CONVERSIONS = "* -text -eol -filter -ident -working-tree-encoding\n";
+
+/** None of the user's settings apply. Refs are files, whatever git's default, since snapshots are looked up as files. */
+const SEALED = {
+  LC_ALL: "C",
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_DEFAULT_REF_FORMAT: "files",
+};
+
+const CONFIG = {
+  "core.fsync": "loose-object,pack,pack-metadata",
+  "core.fsyncMethod": "batch",
+  "core.hooksPath": "/dev/null",
+  "core.quotePath": "false",
+  "gc.auto": "0",
+  "maintenance.auto": "false",
+};
+
+/** Files as a git tree, and how that differs from a snapshot. */
+export interface Captured {
+  tree: string;
+  changes: Change[];
+}
+
+/** A run's own bare repository: what its start reaches, and its snapshots. No agent can write to it. */
+export class Store {
+  readonly path: string;
+  readonly git: Git;
+  readonly identity: Identity;
+  #plain?: boolean;
+  /** The next thing asked is nearly always how the latest snapshot differs from its parent. */
+  #latestStep?: { from: string; to: string; changes: Change[] };
+
+  constructor(path: string, identity: Identity, env: NodeJS.ProcessEnv) {
+    this.path = path;
+    this.identity = identity;
+    const sealed = { PATH: env.PATH, ...SEALED };
+    const lead = Object.entries(CONFIG).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
+    this.git = new Git(path, { ...sealed, ...identityEnv(identity), GIT_DIR: path, GIT_LITERAL_PATHSPECS: "1" }, lead);
+  }
+
+  get objects(): string {
+    return join(this.path, "objects");
+  }
+
+  /** Whether the file system keeps names and modes as they are given. git found that out when it made the store. */
+  get isPlain(): boolean {
+    const oddity = /filemode = false|symlinks = false|ignorecase = true|precomposeunicode = true/;
+    this.#plain ??= !oddity.test(readFileSync(join(this.path, "config"), "utf8"));
+    return this.#plain;
+  }
+
+  async create(repository: Pick<Repository, "excludes">, idLength: number): Promise<void> {
+    mkdirSync(join(this.path, "info"), { recursive: true });
+    await this.git.bytes([
+      "init",
+      "--quiet",
+      "--bare",
+      "--template=",
+      `--object-format=${idLength === 64 ? "sha256" : "sha1"}`,
+    ]);
+    writeFileSync(join(this.path, "info/attributes"), NO_CONVERSIONS);
+    writeFileSync(join(this.path, "info/exclude"), await repository.excludes());
+  }
+
+  /** Copies one commit and its history from another repository, and nothing else of it. */
+  async fetch(from: string, commit: string, env: NodeJS.ProcessEnv): Promise<void> {
+    const git = new Git(this.path, { ...env, GIT_DIR: this.path }, LOCAL_FETCH.settings);
+    const { args } = LOCAL_FETCH;
+    const source = [from, `+${commit}:refs/snapshots/${commit}`];
+    // A partial clone cannot hand over a history whose files it never downloaded.
+    if ((await git.maybe([...args, "--update-shallow", ...source])) === undefined)
+      await git.bytes([...args, "--depth=1", ...source]);
+  }
+
+  /** The user's files as a snapshot: byte for byte what is on disk, with submodules as plain folders. */
+  async import(repository: Repository, capture: Capture): Promise<Snapshot> {
+    await this.fetch(repository.commonDir, capture.commit, repository.env);
+    if (!capture.converts) return { commit: capture.commit, tree: capture.tree };
+    const index = join(this.path, "import-index");
+    const git = this.git.with({ GIT_INDEX_FILE: index, GIT_WORK_TREE: repository.root }, repository.root);
+    remove(index);
+    await git.bytes(["read-tree", capture.tree]);
+    await git.stage(
+      capture.submodules.map((path) => ({ raw: Buffer.from(path).toString("latin1") })),
+      capture.tree.length,
+    );
+    const inner = await Promise.all(capture.submodules.map((path) => submoduleFiles(repository, path)));
+    const onDisk = [...capture.files, ...inner.flat()].filter((raw) => lookAt(join(repository.root, decode(raw))));
+    await git.bytes(["update-index", "--add", "-z", "--stdin"], { input: joined(onDisk) });
+    const tree = await git.text(["write-tree"]);
+    remove(index);
+    return tree === capture.tree
+      ? { commit: capture.commit, tree }
+      : this.commit(tree, [capture.commit], "Take the files as they are on disk");
+  }
+
+  /** Every snapshot gets a ref, so that nothing that was rolled back is ever collected. */
+  async commit(tree: string, parents: string[], message: string): Promise<Snapshot> {
+    const objects = new LooseObjects(this.objects, tree.length);
+    const commit = objects.add("commit", commitBody(tree, parents, this.identity, message));
+    await objects.flush();
+    this.hold(commit);
+    return { commit, tree };
+  }
+
+  /** Makes a commit one of the run's snapshots. */
+  hold(commit: string): void {
+    writeWhole(join(this.path, "refs/snapshots", commit), `${commit}\n`);
+  }
+
+  /** Commits a tree whose changes from its one parent are known. */
+  async step(from: Snapshot, { tree, changes }: Captured, message: string): Promise<Snapshot> {
+    const snapshot = await this.commit(tree, [from.commit], message);
+    this.#latestStep = { from: from.commit, to: snapshot.commit, changes };
+    return snapshot;
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    const known = this.#latestStep;
+    return known?.from === from && known.to === to ? known.changes : this.git.changes(from, to);
+  }
+
+  /** Whether the run made this commit, or began from it. */
+  has(commit: string): boolean {
+    return /^[0-9a-f]{40,64}$/.test(commit) && existsSync(join(this.path, "refs/snapshots", commit));
+  }
+
+  async holds({ commit, tree }: Snapshot): Promise<boolean> {
+    return this.has(commit) && (await this.git.maybe(["rev-parse", `${commit}^{tree}`])) === tree;
+  }
+
+  /** A snapshot with some entries set or removed, made without any tree. */
+  async edit(from: Snapshot, entries: { raw: string; entry?: TreeEntry }[], message: string): Promise<Snapshot> {
+    const tree = await this.editTree(from.tree, entries);
+    return tree === from.tree ? from : this.commit(tree, [from.commit], message);
+  }
+
+  async editTree(from: string, entries: { raw: string; entry?: TreeEntry }[]): Promise<string> {
+    const index = join(this.path, `index-${randomUUID()}`);
+    const git = this.git.with({ GIT_INDEX_FILE: index });
+    try {
+      await git.bytes(["read-tree", from]);
+      await git.stage(entries, from.length);
+      return await git.text(["write-tree"]);
+    } finally {
+      remove(index);
+    }
+  }
+
+  async snapshot(commit: string): Promise<Snapshot> {
+    return { commit, tree: await this.git.text(["rev-parse", `${commit}^{tree}`]) };
+  }
+
+  async files(commit: string): Promise<string[]> {
+    return (await this.git.fields(["ls-tree", "-r", "-z", "--name-only", commit])).map(decode);
+  }
+
+  async read(commit: string, path: string, most?: number): Promise<Buffer | undefined> {
+    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${commit}:${path}`], { most });
+    return code === 0 ? stdout : undefined;
+  }
+
+  readBlob(blob: string, most?: number): Promise<Buffer> {
+    return this.git.bytes(["cat-file", "blob", blob], { most });
+  }
+
+  writeBlob(input: string): Promise<string> {
+    return this.git.text(["hash-object", "-w", "--stdin"], { input });
+  }
+
+  async search(commit: string, ending: string, pattern: string): Promise<string[]> {
+    const args = ["grep", "-lzE", pattern, commit, "--", `*${ending}`];
+    const found = (await this.git.maybe(args, { env: { GIT_LITERAL_PATHSPECS: "0" } })) ?? "";
+    return found.split("\0").flatMap((name) => name.slice(commit.length + 1) || []);
+  }
+
+  async history(from: string, to: string, { firstParent = false } = {}): Promise<Commit[]> {
+    if (from === to) return [];
+    const order = firstParent ? "--first-parent" : "--topo-order";
+    const text = await this.git.text(["log", "-z", "--reverse", order, "--format=%H %T %P%n%B", to, `^${from}`]);
+    return text.split("\0").flatMap((record) => {
+      const [ids = "", ...lines] = record.split("\n");
+      const [commit, tree = "", ...parents] = ids.split(" ").filter(Boolean);
+      return commit ? { commit, tree, parents, message: lines.join("\n").trimEnd() } : [];
+    });
+  }
+
+  /** The change from `base` to `theirs`, made again on `ours`. Nothing else of their history comes with it. */
+  async replay(ours: Snapshot, theirs: Snapshot, base: Snapshot): Promise<Merged> {
+    const { tree, conflicts } = await mergeTrees(this.git, base.commit, ours.tree, theirs.tree);
+    if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
+    const message = await this.git.text(["log", "-1", "--format=%B", theirs.commit]);
+    return { outcome: "merged", snapshot: tree === ours.tree ? ours : await this.commit(tree, [ours.commit], message) };
+  }
+
+  async merge(ours: Snapshot, theirs: Snapshot): Promise<Merged> {
+    const { tree, conflicts } = await this.git.merge(ours.commit, theirs.commit);
+    if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
+    const same = [ours, theirs].find((side) => side.tree === tree);
+    return {
+      outcome: "merged",
+      snapshot: same ?? (await this.commit(tree, [ours.commit, theirs.commit], "Merge parallel work")),
+    };
+  }
+}
+
+async function submoduleFiles(repository: Repository, path: string): Promise<string[]> {
+  const root = join(repository.root, path);
+  if (!existsSync(join(root, ".git"))) return [];
+  const listed = await repository.git
+    .with({}, root)
+    .fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  const files = listed.map((raw) => `${Buffer.from(path).toString("latin1")}/${raw.replace(/\/$/, "")}`);
+  const isFolder = (raw: string): boolean => lookAt(join(repository.root, decode(raw)))?.isDirectory() ?? false;
+  const nested = await Promise.all(files.filter(isFolder).map((raw) => submoduleFiles(repository, decode(raw))));
+  return [...files.filter((raw) => !isFolder(raw)), ...nested.flat()];
+}

@@ -1,0 +1,245 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Snapshot } from "../sdk/nouns.ts";
+import type { LargestChange } from "./change-size.ts";
+import { copyIndex, lookAt, makeEmpty, regainAccess, remove, removeInside, writeOver } from "./files.ts";
+import { decode, type Git } from "./git.ts";
+import { findChanges } from "./small-change/find-changes.ts";
+import { type Checkout, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
+import { type Staging, scan, stage, within } from "./staging.ts";
+import type { Captured, Store } from "./store.ts";
+import { plantGit } from "./throwaway-git.ts";
+
+/** What pawl knows about a tree. It is on disk, so that a resumed run can pick the tree up. */
+export interface TreeState {
+  /** The commit that the index holds. */
+  commit?: string;
+  /** Set while the files may differ from that commit. */
+  dirty?: boolean;
+  /** Set while ignored files, too, may differ from what `setup` left. */
+  soiled?: boolean;
+  /** The step whose unfinished work is here. */
+  holder?: string;
+  /** A digest of what `setup` last ran on. */
+  setup?: string;
+  /** The commit that `setup` last ran on, in a tree that checks run in. */
+  setupAt?: string;
+  /** Set once a process was ended for how much it wrote here. */
+  overfilled?: boolean;
+  /** What `setup` left that no ignore rule covers. */
+  leftovers?: string[];
+}
+
+/** Never part of a snapshot, even in a project that has no .gitignore. */
+const GENERATED = ["node_modules/", ".venv/", "__pycache__/", ".pytest_cache/"];
+
+/** A pooled checkout. pawl's index for it lies outside, where no process in it can reach. */
+export class Tree {
+  readonly dir: string;
+  readonly path: string;
+  /** What `setup` left in its home directory. */
+  readonly home: string;
+  readonly git: Git;
+  readonly #store: Store;
+  readonly #foreign: string[];
+  #state: TreeState;
+  /** The commit that the index holds to the letter, if this process has seen to it. */
+  #indexed?: string;
+
+  /** `foreign` are paths that pawl puts in the tree and that are not the artefact. */
+  constructor(dir: string, store: Store, foreign: string[]) {
+    this.dir = dir;
+    this.path = join(dir, "tree");
+    this.home = join(dir, "home");
+    this.#store = store;
+    this.#foreign = foreign;
+    this.git = store.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: join(dir, "index") }, this.path);
+    for (const folder of [this.path, this.home]) mkdirSync(folder, { recursive: true });
+    remove(join(dir, "index.lock"));
+    this.#state = readState(dir);
+  }
+
+  get state(): Readonly<TreeState> {
+    return this.#state;
+  }
+
+  update(change: TreeState): void {
+    this.#state = { ...this.#state, ...change };
+    writeOver(join(this.dir, "state.json"), JSON.stringify(this.#state));
+  }
+
+  /** The index now holds this commit, and unless `dirty` so do the files. */
+  settle(commit: string, { dirty }: { dirty: boolean }): void {
+    this.update({ commit, dirty });
+    this.#indexed = commit;
+  }
+
+  get #checkout(): Checkout {
+    return { store: this.#store, path: this.path, index: join(this.dir, "index") };
+  }
+
+  /** Makes the files those of `commit`. Ignored files stay. */
+  moveTo(commit: string): Promise<void> {
+    return this.#despiteModes(() => this.#moveTo(commit));
+  }
+
+  async #moveTo(commit: string): Promise<void> {
+    const { commit: from, dirty } = this.#state;
+    if (from === commit && !dirty) return;
+    const indexed = this.#indexed;
+    this.#indexed = undefined;
+    this.update({ dirty: true });
+    const changes = from ? await this.#store.changes(from, commit) : [];
+    const small =
+      from && !dirty && indexed === from ? laySmallChange(this.#checkout, changes, commit.length) : "untouched";
+    const reset = (): Promise<Buffer> => this.git.bytes(["read-tree", "--reset", "-u", commit]);
+    // A clean tree is told only what changed; --reset would look at every file.
+    if (small === "untouched" && from && !dirty)
+      await this.git.bytes(["read-tree", "-m", "-u", from, commit]).catch(reset);
+    else if (small !== "laid") await reset();
+    if (dirty || small === "spoiled")
+      await this.git.bytes(["clean", "-ffdq", ...this.#excludes().flatMap((pattern) => ["-e", pattern])]);
+    // Python trusts a .pyc whose source has the same size and second, as after a quick rollback.
+    for (const { path } of changes)
+      if (path.endsWith(".py")) removeInside(this.path, join(dirname(path), "__pycache__"));
+    this.settle(commit, { dirty: false });
+  }
+
+  /** Removes every file that is not in the commit, and empties the home. */
+  async wipe(): Promise<void> {
+    await this.#despiteModes(async () => {
+      for (const path of await this.untracked({ ignored: true })) removeInside(this.path, path);
+    });
+    makeEmpty(this.home);
+  }
+
+  /** Gives back the disk that a process filled, with whatever `setup` had left. */
+  async emptyIfOverfilled(): Promise<void> {
+    if (!this.#state.overfilled) return;
+    this.update({ setup: undefined, dirty: true });
+    await this.wipe();
+    await this.moveTo(this.#state.commit ?? "");
+    this.update({ overfilled: undefined });
+  }
+
+  plantGit(objects: string): void {
+    const rules = readFileSync(join(this.#store.path, "info/exclude"), "utf8");
+    const commit = this.#state.commit ?? "";
+    plantGit(this.path, this.#store, {
+      commit,
+      index: join(this.dir, "index"),
+      objects,
+      excludes: [rules, ...this.#excludes()],
+    });
+  }
+
+  /** Untracked files and folders, whether or not they are `ignored`. */
+  async untracked({ ignored }: { ignored: boolean }): Promise<string[]> {
+    const fields = await this.git.fields([
+      "ls-files",
+      "-z",
+      "--others",
+      "--directory",
+      ...(ignored ? [] : ["--exclude-standard"]),
+    ]);
+    return fields.map((raw) => decode(raw).replace(/\/$/, ""));
+  }
+
+  /** What the step that holds the tree wrote where git ignores it, and so lost. A folder stands for all that is in it. */
+  async newlyIgnored(): Promise<string[]> {
+    if (!lookAt(join(this.path, ".gitignore"))) return [];
+    const since = lookAt(join(this.dir, "state.json"))?.mtimeMs ?? 0;
+    const fields = await this.git.fields([
+      "ls-files",
+      "-z",
+      "--others",
+      "--ignored",
+      "--exclude-standard",
+      "--directory",
+    ]);
+    const expected = (path: string): boolean =>
+      GENERATED.includes(`${basename(path)}/`) || this.#foreign.includes(path.replace(/\/$/, ""));
+    return fields
+      .map(decode)
+      .filter((path) => !expected(path) && (lookAt(join(this.path, path))?.mtimeMs ?? 0) > since);
+  }
+
+  /** The files as a git tree. The index stays as it is, so that the snapshot still sees all of a session's change. */
+  preview(most?: LargestChange, { isInUse = false } = {}): Promise<string> {
+    const index = join(this.dir, isInUse ? "running-index" : "preview-index");
+    const staging = { ...this.#staging, git: this.git.with({ GIT_INDEX_FILE: index }), isInUse };
+    const write = async (): Promise<string> => {
+      for (const path of [index, `${index}.lock`]) remove(path);
+      copyIndex(join(this.dir, "index"), index);
+      await stage(staging, await within(staging, most, await scan(staging)));
+      return staging.git.text(["write-tree"]);
+    };
+    return isInUse ? write() : this.#despiteModes(write);
+  }
+
+  /** Makes the files those of a git tree, as if a process had changed them. */
+  layOut(tree: string): Promise<void> {
+    this.#indexed = undefined;
+    return this.#despiteModes(async () => {
+      await stage(this.#staging, await scan(this.#staging));
+      await this.git.bytes(["read-tree", "--reset", "-u", tree]);
+      await this.git.bytes(["read-tree", "--reset", this.#state.commit ?? ""]);
+    });
+  }
+
+  /** The files as a git tree, and how that differs from a snapshot. The index is brought up to them. */
+  capture(from: Snapshot, most?: LargestChange): Promise<Captured> {
+    return this.#despiteModes(async () => {
+      const indexed = this.#indexed;
+      this.#indexed = undefined;
+      const excluded = (path: string, isFolder: boolean): boolean =>
+        (isFolder && GENERATED.includes(`${basename(path)}/`)) || this.#notTheArtefact.includes(path);
+      const found = await within(
+        this.#staging,
+        most,
+        findChanges(this.#checkout, from.tree.length, excluded) ?? (await scan(this.#staging)),
+      );
+      const small = indexed === from.commit ? await takeSmallChange(this.#checkout, from.tree, found) : undefined;
+      if (small) return small;
+      await stage(this.#staging, found);
+      return this.written(from);
+    });
+  }
+
+  /** The index as a git tree, and how that differs from a snapshot. */
+  async written(from: Snapshot): Promise<Captured> {
+    const tree = await this.git.text(["write-tree"]);
+    return { tree, changes: tree === from.tree ? [] : await this.#store.git.changes(from.tree, tree) };
+  }
+
+  /** A process may have left a file unreadable or a folder read-only. Looking costs a walk, so it waits for a failure. */
+  async #despiteModes<Result>(task: () => Promise<Result>): Promise<Result> {
+    try {
+      return await task();
+    } catch (error) {
+      if (!regainAccess(Buffer.from(this.path))) throw error;
+      return task();
+    }
+  }
+
+  get #staging(): Staging {
+    return { git: this.git, root: this.path, excludes: this.#excludes() };
+  }
+
+  get #notTheArtefact(): string[] {
+    return [...this.#foreign, ...(this.#state.leftovers ?? [])];
+  }
+
+  /** Given on the command line, where a .gitignore in the tree cannot overrule them. */
+  #excludes(): string[] {
+    return [...GENERATED, ...this.#notTheArtefact.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`)];
+  }
+}
+
+export function readState(dir: string): TreeState {
+  try {
+    return JSON.parse(readFileSync(join(dir, "state.json"), "utf8")) as TreeState;
+  } catch {
+    return { dirty: true };
+  }
+}

@@ -1,0 +1,235 @@
+/** Everything that a journal holds. This is the stored format: fields may be added, never changed or removed. */
+
+import type { Ending } from "../agents/contract.ts";
+import type { Setup } from "../ecosystems/setup.ts";
+import type { Origin } from "../git/origin.ts";
+import type { Problem } from "../sandbox/sandbox.ts";
+import type { Spend } from "../sdk/budget.ts";
+import type { Basis } from "../sdk/claim.ts";
+import type { Snapshot, StopReason } from "../sdk/nouns.ts";
+import type { Proof } from "../sdk/proof.ts";
+import type { Declaration, EffectName, Milestone, Reply, Request, VerdictSummary } from "../sdk/protocol.ts";
+import type { RunSettings, SandboxKind } from "../sdk/settings.ts";
+import type { Billing, Fault } from "../sdk/usage.ts";
+import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "./judge-state.ts";
+
+/** What a person is told before anything is spent. */
+export interface RunConditions {
+  agents: ({ label: string; billing: Billing } | Problem)[];
+  sandbox: SandboxKind;
+  setup?: Setup;
+  protects: string[];
+  /** Nothing that exists can vouch for the work. */
+  writesOwnChecks: boolean;
+  /** Ignored files that a check might need and will not find. */
+  ignored: string[];
+  /** The user's git hooks, which pawl does not run. */
+  hooks?: string[];
+}
+
+export interface Started {
+  type: "started";
+  run: string;
+  /** Absent for a scratch run, which leaves no ref in the user's repository. */
+  branch?: string;
+  origin: Origin;
+  start: Snapshot;
+  /** The start as the user's repository has it. */
+  delivered: string;
+  settings: RunSettings;
+  declared: Omit<Declaration, "settings">;
+  /** The hash of the pinned workflow, and its arguments. */
+  bundle: string;
+  args: unknown;
+  seed: number;
+  /** Absent for the local engine. */
+  engine?: "temporal";
+  /** Set unless its workflow expects every change to a guarded file to be put back as a session ends. */
+  judgesChanges?: true;
+  /** The proof that this kind of run has, unless the user sets one. */
+  usualProof?: Proof;
+  inherited?: Inherited;
+  /** The run that this one goes on from. */
+  from?: string;
+  fromLap?: number;
+  /** Every run that led to this one, oldest first, with what each had spent. */
+  line?: { run: string; laps: number; spent: Spend }[];
+  /** The version of the wiki that it begins with. */
+  notes?: string;
+  /** The run that this one builds again, and all that it is told of it. */
+  rebuilds?: { run: string; explanation: string };
+}
+
+/** What a satisfied run rests on. */
+export interface Result {
+  basis: Basis;
+  approved: boolean;
+  verdicts: VerdictSummary[];
+  /** What `deliver` did: the decision to merge, or the pull request's address. */
+  delivery?: string;
+}
+
+export interface Stop {
+  stop: StopReason;
+  detail: string;
+  at: string;
+  /** The command to type next. */
+  next: string;
+  result?: Result;
+}
+
+export interface SessionEnded {
+  type: "session_ended";
+  key: string;
+  ending: Ending;
+  reply: string;
+  question?: string;
+  explanation?: string;
+  cut?: string;
+}
+
+/** A person's message to the next session, or with `keep` to all later ones. */
+export interface Saying {
+  text: string;
+  keep?: boolean;
+  unit?: string;
+}
+
+export type Event =
+  | Started
+  | { type: "resumed"; settings: RunSettings }
+  | ({ type: "terms" } & RunConditions)
+  /** `key` is the step at which the run parked. */
+  | ({ type: "stopped"; key?: string } & Stop)
+  /** An effect's outcome. `error` is a refusal, thrown in the workflow. */
+  | { type: "result"; key: string; name: EffectName; digest: string; input: unknown; output?: unknown; error?: string }
+  /** Replay skips from the event numbered `since`, which opened an iterate, to here. */
+  | { type: "epoch"; since: number; checkpoint: string; ledger: Ledger }
+  /** Whether `time` is running. It also marks that the run was alive at this moment. */
+  | { type: "clock"; running: boolean }
+  /** The machine was suspended for so long just before this, which is no part of `time`. */
+  | { type: "suspended"; milliseconds: number }
+  /** A session's change, or part of it, was kept out of its snapshot. Its key is a slash and the unit, if there is one. */
+  | { type: "kept_out"; key: string; text: string }
+  /** A lap's `scope` is the path of the steps that it is made of. */
+  | (Milestone & { scope?: string })
+  /** A long step, or a stage of one, began. `output` is a file. */
+  | { type: "began"; key: string; stage: string; command: string; output?: string }
+  | {
+      type: "session";
+      key: string;
+      role: string;
+      agent: string;
+      billing: Billing;
+      lap?: number;
+      accounts: string[];
+      brief: string;
+      transcript: string;
+    }
+  | { type: "usage"; key: string; accounts: string[]; spend: Partial<Spend>; tool?: string }
+  /** The session does not count, and `agent` is left alone until `until`. */
+  | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number; streak?: Streak }
+  | SessionEnded
+  | { type: "refused"; key: string; host: string; allow: string }
+  | { type: "warning"; text: string }
+  /** A constraint was added to the project's list in `file`. */
+  | { type: "learned"; text: string; file: string }
+  /** A step's copy of the wiki, `desk`, held the version `own`, and was merged into `version`. */
+  | {
+      type: "notes";
+      key: string;
+      desk: string;
+      own: string;
+      version: string;
+      changed: string[];
+      pages: number;
+      bytes: number;
+    }
+  /** `before` and `after` are the wiki's size in bytes. */
+  | { type: "curated"; key: string; before: number; after: number; underCap: boolean }
+  /** A model's account, after so many laps or sessions. It is empty if the model gave none. */
+  | { type: "reflection"; key: string; after: number; of: "lap" | "session"; text: string }
+  /** Its key is the commit that a model explained. */
+  | { type: "explained"; key: string; agent: string; text: string }
+  | ({ type: "said"; id: string } & Saying)
+  /** Its key is the session that got the message. */
+  | { type: "heard"; key: string; id: string }
+  /** A person withdrew every kept and unread message. */
+  | { type: "unsaid" }
+  /** Its key is the tree, the check and the opponent. */
+  | { type: "ruling"; key: string; check: string; ruling: CheckResult }
+  | JudgeEvent
+  /** The run's branch is at this commit of the user's repository. */
+  | { type: "delivered"; commit: string }
+  | ({ type: "request"; key: string; id: string; expires?: number } & Request)
+  | { type: "reply"; key: string; id: string; outcome: Reply["outcome"] | "withdrawn"; text: string }
+  | { type: "timer"; key: string; until: number }
+  /** Its key is the approval that the action used up. */
+  | { type: "acting"; key: string; command: string };
+
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+/** An event as the journal holds it: numbered, with its time in epoch milliseconds. */
+export type Entry<Of = Event> = Of & { seq: number; time: number };
+
+/** What a person asks of a run, through its inbox. */
+export type Message =
+  /** `because` is for a stop that is pawl's own doing, on the machine that follows a run. */
+  | { type: "stop"; because?: Pick<Stop, "stop" | "detail"> & { next?: string } }
+  | { type: "pause" }
+  | ({ type: "say" } & Saying)
+  | { type: "unsay" }
+  | ({ type: "reply"; id: string } & Reply);
+
+/** The faults in a row that one step has met with no work between them. */
+export interface Streak {
+  count: number;
+  since: number;
+}
+
+/** A message in a run's inbox. */
+export interface Posted {
+  id: number;
+  time: number;
+  message: Message;
+}
+
+/** A person's message that some session has yet to read. */
+export interface PendingMessage extends Omit<EventOf<"said">, "type"> {
+  /** The step that has it. A repeat of that step after a fault or a crash gets it again, and no other does. */
+  reader?: string;
+}
+
+/** The part of the ledger that links one session to the next. All of it is bounded. */
+export interface NotesState {
+  /** The wiki's current version. */
+  notes?: string;
+  messages: { count: number; pending: PendingMessage[] };
+  /** Finished sessions of the workflow's own. They stand in for laps where a workflow has none. */
+  worked: number;
+  curator: { count: number; failures: number; notBefore: number };
+  reflection: { count: number; after: number; text?: string };
+}
+
+/** What the run holds, out of the workflow's reach: a fold of its events, small enough to save at each epoch. */
+export interface Ledger extends JudgeState {
+  spent: Spend;
+  laps: number;
+  /** Spend by role, and by child where a child has limits. */
+  accounts: Record<string, Spend>;
+  clock: { at: number; running: boolean };
+  /** The tip of the run's branch. */
+  delivered: string;
+  /** The proof that its loop is held to. */
+  proof?: Proof;
+  /** The first of the paths that were put back, and of the hosts that were refused. */
+  trace: { tampered: string[]; refused: string[] };
+  /** The `then` commands of the loops that have begun. */
+  acts?: string[];
+  /** The roles that have had a lap. */
+  roles: string[];
+  /** When each agent that had a fault may be tried again. */
+  resting: Record<string, number>;
+  requests: { asked: number; open: EventOf<"request">[] };
+  memory: NotesState;
+}

@@ -1,0 +1,163 @@
+/** What judging writes to a run's journal, and what it knows from reading that back. This is part of the stored format. */
+
+import type { Change } from "../git/git.ts";
+import type { Check, Evidence, Snapshot, TestChange, Unproved, Verdict } from "../sdk/nouns.ts";
+import type { Milestone, VerdictSummary } from "../sdk/protocol.ts";
+import type { Ratcheted, Standing } from "../sdk/ratchet.ts";
+import type { RunSettings } from "../sdk/settings.ts";
+
+/** What running a check once gave. A verdict is what that means, read beside the results on the base and the best. */
+export interface CheckResult extends Pick<Verdict, "reason" | "evidence" | "score" | "tests" | "failing" | "flaky"> {
+  status: "pass" | "fail" | "error";
+  exitCode?: number;
+  /** Files: the check's output, and the names of its tests. */
+  output?: string;
+  inventory?: string;
+  incomplete?: string;
+  /** It was ended for passing a limit on memory, disk or processes, which `reason` names. */
+  overran?: boolean;
+  /** How many lines of the output could have been its score or its verdict. */
+  claims?: number;
+}
+
+/** What a session wrote to APPROVAL.md, and the snapshot that it left. It covers that snapshot, and no later change. */
+export interface Explanation {
+  snapshot: Snapshot;
+  text: string;
+  /** The commit that carries it, where that was made of the snapshot and of later work. */
+  carriedBy?: string;
+}
+
+/** A change to a test that the work itself brought, and the commit that holds the change. */
+export interface Rewrite extends TestChange {
+  commit: string;
+}
+
+/** A session's edit to a guarded file, with the file as that session found it. */
+export interface AuthoredEdit extends Pick<Change, "raw" | "before"> {
+  role: string;
+  kind: "test" | "settings";
+}
+
+/** What a run takes over from the one that it goes on from, so that going on hides nothing. */
+export interface Inherited {
+  /** The latest result of the line that needed no approval, or had it. */
+  approved?: Snapshot;
+  /** Where a goal began that tests have yet to show. */
+  owed?: Snapshot;
+  /** The same for a goal whose work awaits approval, and is owed again if a person rejects it. */
+  owedIfRejected?: Snapshot;
+  /** Work that no test shows, and that is still waiting for a person. */
+  unproved: Unproved[];
+  explanations: Explanation[];
+  rewrites?: Rewrite[];
+  /** The checks of earlier runs that lost a test. A run with other checks would not see that loss. */
+  checks?: Check[];
+}
+
+export type JudgeEvent =
+  /** The run met this check for the first time. */
+  | { type: "check"; check: Check }
+  /** `freezes` ends a new project's freedom. `frozen` makes this snapshot's tests the ones that laps are compared with. */
+  | {
+      type: "kept";
+      key: string;
+      ratcheted: Ratcheted;
+      standing: Standing;
+      reversed: string[];
+      verdicts: VerdictSummary[];
+      freezes?: boolean;
+      frozen?: boolean;
+    }
+  /** Its key is a commit: a session's own, or one that was made of several sessions' work. */
+  | { type: "justified"; key: string; explanations: Explanation[] }
+  /** Its key is a commit that putting back left without something new, in these paths. */
+  | { type: "dropped"; key: string; paths: string[] }
+  /** Its key is the commit that holds these edits. */
+  | { type: "authored"; key: string; edits: AuthoredEdit[] }
+  /** Its key is a file that a check mentions, which has turned out to be a part of that check, or not. */
+  | { type: "sorted"; key: string; isPart: boolean }
+  | { type: "rewrote"; rewrites: Rewrite[] }
+  /** How a snapshot's tests differ from those of the original start. */
+  | { type: "compared"; evidence: Evidence }
+  /** Its key is the commit that a person approved, after `merge ` or `behaviour ` if that is what they approved. */
+  | { type: "approved"; key: string }
+  /** Its key is a commit whose change of behaviour a person rejected. */
+  | { type: "rejected"; key: string }
+  /** The run went back to before a change that a person rejected. */
+  | { type: "rewound"; key: string; snapshot: Snapshot }
+  /** A commit that is not on the branch is kept in the user's repository, as `refs/pawl/RUN/NAME`. */
+  | { type: "saved"; name: string; commit: string };
+
+export interface JudgeState {
+  settings: RunSettings;
+  standing: Standing;
+  /** Checks that are meant to fail. */
+  reversed: string[];
+  checks: Check[];
+  /** The files that running the checks has shown to be parts of them. */
+  checkParts?: string[];
+  /** The commit at which a new project's checks first passed. */
+  frozenAt?: string;
+  /** The snapshot whose tests laps are compared with, once that is no longer the start. */
+  frozen?: Snapshot;
+  /** Protection that some unit has lifted. The tests under it may change on any tree that holds that unit's work. */
+  lifts: string[];
+  /** The roles that have edited guarded files. */
+  authors?: string[];
+  /** Whether any session has explained a change. */
+  justified?: boolean;
+  /** The latest commit whose change of behaviour a person approved. */
+  approved?: string;
+  /** Whether a person has rejected one. */
+  rejected?: boolean;
+  /** Units that have landed on an agent's word. */
+  unproved?: Unproved[];
+  rewrites?: Rewrite[];
+  evidence?: Evidence;
+}
+
+export const BEHAVIOUR = "behaviour ";
+export const MOST_REWRITES = 50;
+
+/** The state after an event. Any other part of a run's state, and any other kind of event, passes through. */
+export function afterJudging<State extends JudgeState>(state: State, any: { type: string }): State {
+  const event = any as JudgeEvent | Milestone;
+  switch (event.type) {
+    case "check":
+      return { ...state, checks: [...state.checks.filter(({ name }) => name !== event.check.name), event.check] };
+    case "kept": {
+      const { standing, reversed, freezes } = event;
+      const frozen = freezes || event.frozen ? standing.snapshot : state.frozen;
+      return { ...state, standing, reversed, frozen, frozenAt: freezes ? standing.snapshot.commit : state.frozenAt };
+    }
+    case "justified":
+      return { ...state, justified: true };
+    case "authored":
+      return { ...state, authors: [...new Set([...(state.authors ?? []), ...event.edits.map(({ role }) => role)])] };
+    case "sorted":
+      return event.isPart ? { ...state, checkParts: [...(state.checkParts ?? []), event.key] } : state;
+    case "rewrote":
+      return { ...state, rewrites: [...(state.rewrites ?? []), ...event.rewrites].slice(-MOST_REWRITES) };
+    case "compared":
+      return { ...state, evidence: event.evidence };
+    case "approved":
+      return event.key.startsWith(BEHAVIOUR) ? { ...state, approved: event.key.slice(BEHAVIOUR.length) } : state;
+    case "rewound": {
+      const { snapshot } = event;
+      return { ...state, standing: { snapshot, records: {} }, frozen: snapshot, rejected: true, evidence: undefined };
+    }
+    case "plan":
+      return {
+        ...state,
+        lifts: [...new Set([...state.lifts, ...event.units.flatMap(({ unprotect = [] }) => unprotect)])],
+      };
+    case "unit": {
+      if (!event.unproved && !state.unproved?.some(({ unit }) => unit === event.unit)) return state;
+      const others = (state.unproved ?? []).filter(({ unit }) => unit !== event.unit);
+      return { ...state, unproved: [...others, ...(event.unproved ? [{ ...event.unproved, unit: event.unit }] : [])] };
+    }
+    default:
+      return state;
+  }
+}

@@ -1,0 +1,97 @@
+import { add, DEFAULT_LIMITS, NOTHING, type Spend } from "../sdk/budget.ts";
+import type { Work } from "../sdk/nouns.ts";
+import type { Limits, RunSettings } from "../sdk/settings.ts";
+import type { Entry, Ledger, Started } from "./events.ts";
+import { afterJudging } from "./judge-state.ts";
+import { foldNotesState, initialNotesState } from "./notes-state.ts";
+
+export function initialLedger({ settings, start, delivered, time, notes }: Entry<Started>): Ledger {
+  return {
+    settings,
+    spent: NOTHING,
+    laps: 0,
+    accounts: {},
+    clock: { at: time, running: true },
+    standing: { snapshot: start, records: {} },
+    reversed: [],
+    delivered,
+    checks: [],
+    lifts: [],
+    trace: { tampered: [], refused: [] },
+    roles: [],
+    resting: {},
+    requests: { asked: 0, open: [] },
+    memory: initialNotesState(notes),
+  };
+}
+
+export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
+  // The gap before a resume is time that the run was down.
+  const awakeUntil = entry.time - (entry.type === "suspended" ? entry.milliseconds : 0);
+  const spent = entry.type === "resumed" ? before.spent : spentAt(before, awakeUntil);
+  const running =
+    entry.type === "clock"
+      ? entry.running
+      : entry.type === "resumed" || (entry.type !== "stopped" && before.clock.running);
+  const ledger = { ...before, spent, clock: { at: entry.time, running }, memory: foldNotesState(before.memory, entry) };
+  const { requests, trace } = ledger;
+  switch (entry.type) {
+    case "resumed":
+      return { ...ledger, settings: entry.settings };
+    case "lap":
+      return { ...ledger, laps: ledger.laps + 1, roles: some(ledger.roles, entry.roles) };
+    case "plan":
+      return afterJudging({ ...ledger, settings: { ...ledger.settings, plannedSessions: entry.sessions } }, entry);
+    case "refused":
+      return { ...ledger, trace: { ...trace, refused: some(trace.refused, [entry.host]) } };
+    case "result": {
+      const { tampered } = (entry.output ?? {}) as Partial<Work>;
+      return tampered?.length ? { ...ledger, trace: { ...trace, tampered: some(trace.tampered, tampered) } } : ledger;
+    }
+    case "session":
+      return charge(ledger, entry.accounts, { sessions: 1 });
+    case "usage":
+      return charge(ledger, entry.accounts, entry.spend);
+    case "fault":
+      return {
+        ...charge(ledger, entry.accounts, { sessions: -1 }),
+        resting: { ...ledger.resting, [entry.agent]: entry.until },
+      };
+    case "start":
+      return {
+        ...ledger,
+        proof: ledger.proof ?? entry.proof,
+        acts: entry.action ? some(ledger.acts ?? [], [entry.action]) : ledger.acts,
+      };
+    case "delivered":
+      return { ...ledger, delivered: entry.commit };
+    case "request":
+      return { ...ledger, requests: { asked: requests.asked + 1, open: [...requests.open, entry] } };
+    case "reply":
+      return { ...ledger, requests: { ...requests, open: requests.open.filter(({ id }) => id !== entry.id) } };
+    default:
+      return afterJudging(ledger, entry);
+  }
+}
+
+/** The run's spend at a moment since its last event. */
+export function spentAt({ spent, clock }: Ledger, now: number): Spend {
+  return clock.running ? add(spent, { time: Math.max(0, now - clock.at) }) : spent;
+}
+
+export function limitsOf({ limits, subscribed, plannedSessions = 0 }: RunSettings): Limits {
+  const sessions = Math.max(Number(DEFAULT_LIMITS.sessions), plannedSessions);
+  return { ...DEFAULT_LIMITS, sessions, ...(subscribed && { dollars: "none" }), ...limits };
+}
+
+/** An account's time is that of its sessions; the run's is its own clock. */
+function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger {
+  const accounts = { ...ledger.accounts };
+  for (const name of names) accounts[name] = add(accounts[name] ?? NOTHING, spend);
+  return { ...ledger, accounts, spent: add(ledger.spent, { ...spend, time: 0 }) };
+}
+
+/** The ledger has to stay small. */
+function some(known: string[], more: string[] = []): string[] {
+  return [...new Set([...known, ...more])].slice(0, 20);
+}

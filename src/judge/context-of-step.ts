@@ -1,0 +1,59 @@
+import { digest } from "../git/digest.ts";
+import type { Input } from "../sdk/protocol.ts";
+import { inTurn, type Step } from "../workspace/step.ts";
+import type { JudgeContext } from "./context.ts";
+import { protectionOf } from "./protection/of-run.ts";
+import { RealResults, type Runner } from "./running/results.ts";
+import { resultOfRubric } from "./running/rubric.ts";
+
+/** A step of a real run, as the rules of judging see it. */
+export function judgeContextOf(step: Step): JudgeContext {
+  const { runContext, key } = step;
+  const { start, origin, inherited, declared } = runContext.started;
+  return {
+    ...{ key, start, inherited },
+    originalStart: origin.base.commit,
+    declaredCommands: runContext.declaredCommands,
+    standIns: () => declared.checks.filter(({ run }) => run),
+    snapshots: runContext.store,
+    results: new RealResults(runnerOf(step)),
+    state: () => step.ledger(),
+    protection: (from) => protectionOf(runContext, step.ledger(), from),
+    emit: (event) => step.emit(event),
+    find: step.find.bind(step) as JudgeContext["find"],
+    askedFor(verdict) {
+      const recorded = step.find("result", String(verdict.id));
+      const isIt = recorded?.name === "check" && digest(recorded.output) === digest(verdict);
+      return isIt ? (recorded.input as Input<"check">) : undefined;
+    },
+    inTurn: (name, task) => inTurn(step, name, task),
+    warn: (text) => runContext.warnOnce(step, text),
+  };
+}
+
+function runnerOf(step: Step): Runner {
+  const { runContext } = step;
+  return {
+    run: runContext.started.run,
+    dir: runContext.started.origin.dir,
+    workspace: runContext.workspace,
+    sandbox: runContext.sandbox,
+    stepLog: runContext.stepLog(step),
+    newFile: (kind) => runContext.newFile(kind),
+    path: (file) => runContext.path(file),
+    pinHidden: (folder) => runContext.pinHidden(folder),
+    began: (stage, command, output) => step.emit({ type: "began", key: step.key, stage, command, output }),
+    settings: () => step.ledger().settings,
+    byRubric: (subject) => resultOfRubric(step, subject),
+    admit: (alone, task) => runContext.gate.pass(alone, task),
+    // Two machines that run the same command lose only time. Two that ask a judge pay twice.
+    inTurn: (key, check, task) => (check.rubric ? inTurn(step, key, task) : runContext.turns.take(key, task)),
+    remembered: (key) => step.find("ruling", key)?.ruling,
+    async remember(key, check, result) {
+      // A fleet's events pass through Temporal, and a hidden check's output may quote it. That stays in its log.
+      const veil = step.fleet && check.hidden ? { evidence: "", failing: undefined, flaky: undefined } : {};
+      step.emit({ type: "ruling", key, check: check.name, ruling: { ...result, ...veil } });
+      await step.fleet?.flush();
+    },
+  };
+}

@@ -1,0 +1,11 @@
+/** One package in a lockfile. */
+export interface Locked {
+  /** The name that it is installed under. */
+  name: string;
+  /** Where its code comes from, in the lockfile's own words. */
+  source: string;
+  /** Set if that is a registry: the package's name there, and its addresses, or "" for the user's default. */
+  release?: { of: string; registry: string };
+  needs: string[];
+  programs: string[];
+}

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { digest } from "../git/digest.ts";
+import { writeWhole } from "../git/files.ts";
+import { fenced, section, sections } from "../sdk/brief.ts";
+import { inert, listed, oneLine } from "../sdk/words.ts";
+import { inTurn, type Step } from "../workspace/step.ts";
+import { underCeiling } from "./ceiling.ts";
+import { NotesCopy } from "./copy.ts";
+import { lint } from "./lint.ts";
+import { changedPages, foldersOf, mergePages } from "./merge.ts";
+import { INDEX, notesStoreOf, type Pages, sizeOf } from "./store.ts";
+
+const INDEX_SHOWN = 3000;
+
+export function currentNotes({ runContext, ledger }: Step): Pages {
+  return notesStoreOf(runContext).read(ledger().memory.notes);
+}
+
+/** Lends a step its own copy of the wiki, and merges it back however the step ends, if it is then `sound`. */
+export async function withNotes<Result>(
+  step: Step,
+  task: (folder: string, desk: NotesCopy) => Promise<Result>,
+  sound = (): boolean => true,
+): Promise<Result> {
+  const [{ places }, notesStore] = [step.runContext, notesStoreOf(step.runContext)];
+  const desk = new NotesCopy(join(places.run, "desks", digest(step.key)), notesStore, step.ledger().memory.notes);
+  const result = await task(desk.notes, desk).finally(() => sound() && save(step, desk));
+  desk.clear();
+  return result;
+}
+
+async function save(step: Step, desk: NotesCopy): Promise<void> {
+  const { runContext, key } = step;
+  const gathered = desk.gather();
+  if (!gathered) return;
+  const { pages, refused } = gathered;
+  if (refused.length > 0) {
+    const names = oneLine(listed(refused), 300);
+    runContext.warnOnce(step, `left out of the notes, as a link, a special file or over the limits: ${names}`);
+  }
+  // What an earlier try of this step saved must not be merged a second time.
+  const saved = step.find("notes", key);
+  const base = notesStoreOf(runContext).read(saved?.desk === desk.id ? saved.own : desk.base);
+  // A page that could not be read was not deleted, so it stays as it was.
+  const unread = new Set(refused);
+  const own = new Map([
+    ...pages,
+    ...[...base].filter(([path]) => [path, ...foldersOf(path), "."].some((name) => unread.has(name))),
+  ]);
+  const changed = changedPages(base, own);
+  if (changed.length > 0) await inTurn(step, "notes", () => mergeBack(step, desk, { base, own, changed }));
+}
+
+async function mergeBack(
+  step: Step,
+  desk: NotesCopy,
+  { base, own, changed }: { base: Pages; own: Pages; changed: string[] },
+): Promise<void> {
+  const { runContext, key } = step;
+  const shelved: string[] = [];
+  const merged = underCeiling(await mergePages(runContext.store.git, base, currentNotes(step), own), (path, page) => {
+    const name = `attic/${digest(page.toString("latin1")).slice(0, 8)}-${path.replace(/[^\w.-]+/g, "-").slice(-100)}`;
+    writeWhole(join(runContext.record, name), page);
+    shelved.push(path);
+    return `$PAWL_RECORD/${name}`;
+  });
+  if (shelved.length > 0)
+    runContext.warnOnce(step, "the notes are full, so their oldest pages move to the record's attic");
+  step.emit({
+    type: "notes",
+    key,
+    desk: desk.id,
+    // Only a step that was interrupted, or is about to be repeated, reads this version again.
+    own: notesStoreOf(runContext).write(new Map([...own].map(([path, page]) => [path, reuse(merged.get(path), page)]))),
+    version: notesStoreOf(runContext).write(merged),
+    changed: changed.slice(0, 20),
+    pages: merged.size,
+    bytes: sizeOf(merged),
+  });
+}
+
+/** The wiki knows the pages that it has stored before, and does not hash them again. */
+function reuse(stored: Buffer | undefined, page: Buffer): Buffer {
+  return stored?.equals(page) ? stored : page;
+}
+
+/** What a brief says of the wiki: its index, and what to mend. */
+export function describeNotes(pages: Pages): string | undefined {
+  const index = fenced(inert(`${pages.get(INDEX) ?? ""}`), INDEX_SHOWN);
+  const faults = lint(pages).map((fault) => `- ${oneLine(inert(fault), 300)}`);
+  return section(
+    "Notes from earlier sessions",
+    sections(index && `$PAWL_NOTES/${INDEX}:`, index, faults.length > 0 ? `To mend:\n${faults.join("\n")}` : undefined),
+  );
+}

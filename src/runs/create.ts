@@ -1,0 +1,247 @@
+import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { pullRequestProblem } from "../delivery/pull-request.ts";
+import { Merger } from "../delivery/whole-merge.ts";
+import { resolveSettings, sandboxFor } from "../engine/conditions.ts";
+import { Home } from "../engine/home.ts";
+import { followMove } from "../engine/moved-project.ts";
+import { stepBeforeJournal } from "../engine/outside-workflow.ts";
+import { StoredRun } from "../engine/stored-run.ts";
+import { digest } from "../git/digest.ts";
+import { remove } from "../git/files.ts";
+import { decode } from "../git/git.ts";
+import { gitProblem } from "../git/repository.ts";
+import { Store } from "../git/store.ts";
+import { Transfer } from "../git/transfer.ts";
+import type { Event, Started } from "../journal/events.ts";
+import { Journal } from "../journal/journal.ts";
+import { protectionOf } from "../judge/protection/of-run.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { everyCheck } from "../sdk/protocol.ts";
+import type { RunSettings } from "../sdk/settings.ts";
+import { quoted } from "../sdk/words.ts";
+import { inProject, userPath } from "../workspace/confinement.ts";
+import { exposedInProject } from "../workspace/hidden.ts";
+import { RunContext } from "../workspace/run-context.ts";
+import { askAboutFailures, refuseUnsafeKnown } from "./known-failures.ts";
+import { type Beginning, goOnFrom, startOver } from "./lineage.ts";
+import type { RunSpec } from "./spec.ts";
+
+export interface CreateOptions {
+  env: NodeJS.ProcessEnv;
+  /** No branch, and not listed among the project's runs. Its maker removes it. */
+  scratch?: boolean;
+  /** Asks whether a file that both the goal and a check name is the check. Without it, that is a usage error. */
+  isCheck?: (path: string) => Promise<boolean>;
+  /** Asks whether the tests that fail at the start are the goal. Without it, they are taken to be. */
+  failures?: {
+    signal: AbortSignal;
+    onRunning(command: string): void;
+    areTheGoal(names: string[], count: number): Promise<boolean>;
+  };
+}
+
+const LARGEST_INCLUDED = 1024 ** 3;
+
+/** Makes a run that is ready to be driven, or throws and leaves nothing behind. */
+export async function createRun(
+  spec: RunSpec,
+  options: CreateOptions,
+): Promise<{ run: StoredRun; runContext: RunContext }> {
+  const { repository, dir, declared, bundle } = spec;
+  const { env } = options;
+  const engine = options.scratch ? undefined : spec.engine;
+  const place = { root: repository.root, dir };
+  const hidden = everyCheck(declared).flatMap((check) => (check.hidden ? [userPath(place, check.hidden, env)] : []));
+  const [problem] = (
+    await Promise.all([gitProblem(env), ...hidden.map((folder) => exposedInProject(repository, folder))])
+  ).filter(Boolean);
+  if (problem) throw UsageError.of(problem);
+  const sandbox = await sandboxFor(spec.settings, place, env, engine);
+
+  const home = new Home(env).create();
+  await followMove(home, repository);
+  // Half of a merge is no start.
+  const merger = await Merger.of(repository, home.places("", repository.commonDir).project);
+  if (await merger.wasInterrupted())
+    throw new UsageError("a merge here was interrupted, and has not finished. Run it again: pawl merge");
+  const branches = await repository.git.text(["for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/pawl"]);
+  const name = home.claim(new Set(branches.split("\n")));
+  const places = home.places(name, repository.commonDir);
+  try {
+    const beginning = await begin(spec, home, places.run, hidden);
+    const branch = options.scratch ? undefined : `pawl/${name}`;
+    const unpublishable =
+      branch &&
+      spec.settings.deliver === "pr" &&
+      (await pullRequestProblem(repository, beginning.origin.base.delivered));
+    if (unpublishable) throw UsageError.of(unpublishable);
+    const { args, seed, from, fromLap, rebuilds, usualProof, judgesChanges } = spec;
+    const settings = resolveSettings(spec.settings, declared, env, engine);
+    const started: Started = {
+      type: "started",
+      run: name,
+      branch,
+      ...beginning,
+      settings,
+      declared,
+      bundle: digest(bundle.code),
+      args,
+      seed,
+      from,
+      fromLap,
+      rebuilds,
+      engine,
+      usualProof,
+      judgesChanges,
+    };
+    writeFileSync(join(places.run, "bundle.js"), bundle.code, { flush: true });
+    if (bundle.map) writeFileSync(join(places.run, "bundle.js.map"), bundle.map);
+
+    const runContext = new RunContext(started, settings, places, env, sandbox);
+    await pin(runContext);
+    started.settings = await disambiguate(runContext, options);
+    await refuseUnsafeKnown(runContext);
+    // On Temporal, checks run only on the workers.
+    const judged = options.failures && !engine ? await settleFailures(runContext, options.failures) : [];
+    if (engine) await (await import("../engine/temporal/client/launch.ts")).enlist(runContext);
+    const unmoved = branch && (await runContext.delivery.moveBranch(branch, started.delivered, ""));
+    if (unmoved) throw UsageError.of(unmoved);
+    const journal = Journal.create(places.run, started);
+    journal.append(judged);
+    journal.close();
+    if (branch) home.enrol(name, repository.commonDir);
+    return { run: new StoredRun(home, name), runContext };
+  } catch (error) {
+    remove(places.run);
+    throw error;
+  }
+}
+
+/** Returns what the checks gave, so that the run need not run them again. */
+async function settleFailures(
+  runContext: RunContext,
+  { signal, onRunning, areTheGoal }: NonNullable<CreateOptions["failures"]>,
+): Promise<Event[]> {
+  const events: Event[] = [];
+  const step = stepBeforeJournal(runContext, signal, (event) => {
+    if (event.type === "began") onRunning(event.command);
+    else events.push(event);
+  });
+  Object.assign(runContext.started, await askAboutFailures(step, areTheGoal));
+  return events;
+}
+
+/** Fills the store with the start: the files on disk, or an earlier run's best. */
+async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]): Promise<Beginning> {
+  const { repository, dir, file } = spec;
+  const { root, commonDir, env } = repository;
+  const identity = await repository.identity();
+  const store = new Store(join(runDir, "store.git"), identity, env);
+  const own = spec.inputs.flatMap((path) => inProject(repository, path) ?? []);
+  const secrets = spec.rebuilds ? [] : (await repository.untrackedSecrets()).map(decode);
+  const included = copyIncluded(
+    root,
+    (spec.rebuilds ? [] : [...new Set([...secrets, ...(await repository.included())])]).filter(
+      (path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`)),
+    ),
+    runDir,
+  );
+  const untrackedSecrets = secrets.filter((path) => included.includes(path));
+  const common = {
+    root,
+    commonDir,
+    dir,
+    identity,
+    included,
+    untrackedSecrets,
+    own,
+    file,
+    branch: await repository.branch(),
+  };
+
+  let beginning: Beginning;
+  const source = spec.rebuilds?.run ?? spec.from;
+  if (source) {
+    const earlier = new StoredRun(home, source);
+    await earlier.sync();
+    const taking = spec.rebuilds
+      ? startOver(earlier, spec, store, runDir)
+      : goOnFrom(earlier, spec, common, store, runDir);
+    beginning = await taking.finally(() => earlier.close());
+  } else {
+    const capture = await repository.capture(identity).catch((error: Error) => {
+      throw new UsageError(`git cannot read the files in ${root}: ${error.message}`);
+    });
+    await store.create(repository, capture.commit.length);
+    const start = await store.import(repository, capture);
+    const { converts, submodules, commit: delivered } = capture;
+    beginning = {
+      origin: { ...common, base: { delivered, commit: start.commit }, converts, submodules },
+      start,
+      delivered,
+    };
+  }
+  if (dir !== "." && !(await store.git.maybe(["rev-parse", "--verify", `${beginning.start.commit}:${dir}`]))) {
+    throw new UsageError(
+      `${join(root, dir)} holds no file that git would commit, so commands cannot run there. Start from the project's own folder.`,
+    );
+  }
+  const { converts, base } = beginning.origin;
+  const delivery = new Transfer(store, repository, converts);
+  delivery.markSent(base.commit, base.delivered);
+  delivery.markSent(beginning.start.commit, beginning.delivered);
+  return beginning;
+}
+
+function copyIncluded(root: string, paths: string[], runDir: string): string[] {
+  const sizes = new Map(paths.map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })]));
+  const files = paths.filter((path) => sizes.get(path)?.isFile());
+  if (files.reduce((sum, path) => sum + (sizes.get(path)?.size ?? 0), 0) > LARGEST_INCLUDED) {
+    throw new UsageError(
+      ".worktreeinclude names more than 1 GB. List large folders under sandbox.read, which does not copy them.",
+    );
+  }
+  for (const path of files) {
+    mkdirSync(dirname(join(runDir, "included", path)), { recursive: true });
+    copyFileSync(join(root, path), join(runDir, "included", path));
+  }
+  return files;
+}
+
+/** Copies briefs, rubrics, skills and hidden folders, so that the run goes by them as they stand now. */
+async function pin(runContext: RunContext): Promise<void> {
+  const [{ roles }, checks] = [runContext.started.declared, everyCheck(runContext.started.declared)];
+  const texts = [...roles.map(({ briefFile }) => briefFile), ...checks.map(({ rubric }) => rubric)];
+  const pinned = [
+    ...texts.map((path) => path && runContext.pinText(path)),
+    ...roles.flatMap(({ skills = [] }) => skills.map((name) => runContext.pinSkill(name))),
+    ...(await Promise.all(checks.map(({ hidden }) => hidden && runContext.pinHidden(hidden)))),
+  ];
+  const problem = pinned.find((result) => typeof result === "object" && "problem" in result);
+  if (problem) throw UsageError.of(problem);
+}
+
+/** A file that a check names is protected. If the goal names it too, it may be the artefact, and only the user knows. */
+async function disambiguate(runContext: RunContext, { isCheck }: CreateOptions): Promise<RunSettings> {
+  const { settings, declared, origin } = runContext.started;
+  const protection = await protectionOf(runContext, { settings, checks: [] });
+  const named = await Promise.all(
+    declared.checks.map(async ({ run }) => (run ? (await protection.filesOf(run)).onlyByName : [])),
+  );
+  const words = new Set(
+    (settings.goal ?? "").split(/[\s`"'(),;:]+/).map((word) => basename(word.replace(/[.!?]+$/, ""))),
+  );
+  const protect = [...(settings.protect ?? [])];
+  for (const path of new Set(named.flat().filter((file) => words.has(basename(file))))) {
+    const pattern = inProject({ root: join(origin.root, origin.dir) }, join(origin.root, path)) ?? path;
+    if (!isCheck) {
+      throw new UsageError(
+        `both the goal and a check name ${pattern}, so pawl cannot tell whether the agent may edit it.\n` +
+          `  If it is the check:            --protect ${quoted(pattern)}\n  If it is the thing to improve: --unprotect ${quoted(pattern)}`,
+      );
+    }
+    protect.push((await isCheck(pattern)) ? pattern : `!${pattern}`);
+  }
+  return { ...settings, protect };
+}

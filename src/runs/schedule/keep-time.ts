@@ -1,0 +1,62 @@
+import { setTimeout } from "node:timers/promises";
+import { Turns } from "../../workspace/locks.ts";
+import type { Clock } from "./clock.ts";
+import type { ScheduleRecord } from "./record.ts";
+
+export interface Timekeeping {
+  clock: Clock;
+  book: ScheduleRecord;
+  signal: AbortSignal;
+  /** Says what it did. */
+  tick(): Promise<string>;
+  /** Called every few seconds while nothing is due. */
+  between(): Promise<unknown>;
+}
+
+const NAP = 3000;
+
+/**
+ * Ticks until `signal` is aborted. One tick ends before the next begins, and however many were missed meanwhile, or
+ * while the machine slept or pawl was down, they come to one.
+ */
+export async function keepTime(keeping: Timekeeping): Promise<void> {
+  const { clock, book, signal, between } = keeping;
+  // A clock that was once set ahead must not silence the schedule until then.
+  book.update({ ticked: Math.min(book.entries.ticked ?? Date.now(), Date.now()) });
+  while (!signal.aborted) {
+    const wait = clock.after(book.entries.ticked ?? 0) - Date.now();
+    if (wait <= 0) await tickNow(keeping);
+    else if (await idle(Math.min(NAP, wait), signal)) await between();
+  }
+}
+
+/** The same, with a Temporal Schedule for the clock. */
+export async function keepTemporalTime(
+  keeping: Timekeeping,
+  place: { id: string; dir: string; env: NodeJS.ProcessEnv },
+): Promise<void> {
+  const { serveSchedule } = await import("../../engine/temporal/client/schedule.ts");
+  const { clock, book, signal, between } = keeping;
+  const [turns, over] = [new Turns(), new AbortController()];
+  const tick = (due: number): Promise<string> =>
+    turns.take("tick", async () =>
+      due < (book.entries.ticked ?? 0) ? "a later tick has stood for this one" : tickNow(keeping),
+    );
+  const meanwhile = async (): Promise<void> => {
+    while (await idle(NAP, over.signal)) await turns.take("tick", between);
+  };
+  const serving = serveSchedule({ ...place, cron: clock.expression, zone: clock.zone, signal, tick });
+  await Promise.all([serving.finally(() => over.abort()), meanwhile()]);
+}
+
+/** One that is interrupted is still due. */
+async function tickNow({ book, signal, tick }: Timekeeping): Promise<string> {
+  const began = Date.now();
+  const did = await tick();
+  if (!signal.aborted) book.update({ ticked: began });
+  return did;
+}
+
+function idle(milliseconds: number, signal: AbortSignal): Promise<boolean> {
+  return setTimeout(milliseconds, true, { signal }).catch(() => false);
+}

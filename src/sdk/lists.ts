@@ -1,0 +1,20 @@
+/** Both lists in order, with no name twice. */
+export function union(some: string[], others: string[]): string[] {
+  return [...new Set([...some, ...others])];
+}
+
+/** The first way back to a name that following `next` finds, with that name at both ends. */
+export function findCycle(names: string[], next: (name: string) => string[]): string[] | undefined {
+  const cleared = new Set<string>();
+  const visit = (name: string, path: string[]): string[] | undefined => {
+    if (path.includes(name)) return [...path.slice(path.indexOf(name)), name];
+    if (cleared.has(name)) return undefined;
+    for (const following of next(name)) {
+      const circle = visit(following, [...path, name]);
+      if (circle) return circle;
+    }
+    cleared.add(name);
+    return undefined;
+  };
+  return names.map((name) => visit(name, [])).find(Boolean);
+}

@@ -1,0 +1,197 @@
+import type { Proof } from "./proof.ts";
+import type { Agent, Duration, SpendLimits } from "./settings.ts";
+
+/** An immutable value: a commit of the artefact. */
+export interface Snapshot {
+  commit: string;
+  tree: string;
+}
+
+export interface Role {
+  name: string;
+  brief?: string;
+  briefFile?: string;
+  /** Names of SKILL.md folders, found where agents keep them and pinned at the start. */
+  skills?: string[];
+  /** The run's agent when absent. */
+  agent?: string | Agent;
+  model?: string;
+  effort?: string;
+  /** Totals over all of this role's sessions, within the run's own. */
+  limits?: SpendLimits;
+  /** Changes no files, and returns a `Review`. */
+  review?: boolean;
+}
+
+/** A command (`run`) or a `rubric` that rules on a snapshot. */
+export interface Check {
+  name: string;
+  run?: string;
+  /** A file that a fresh session of `agent` judges the snapshot against. */
+  rubric?: string;
+  agent?: string | Agent;
+  model?: string;
+  /** A test report that the command writes (a path or a glob), or `verdict` for a last line of JSON. */
+  report?: string;
+  timeout?: Duration;
+  score?: "higher" | "lower";
+  pattern?: string;
+  target?: number;
+  repeat?: number;
+  /** A number, or a percentage such as `2%`. */
+  tolerance?: number | string;
+  after?: string[];
+  exclusive?: boolean;
+  cache?: string[];
+  hidden?: string;
+  against?: "best";
+  /** Tests that fail at the start, and may go on failing. */
+  known?: string[];
+}
+
+/** How many tests, and the names of the first few. */
+export interface Sample {
+  count: number;
+  names: string[];
+}
+
+/** What a check's result on one snapshot means. Only the run makes one that `run.done` accepts. */
+export interface Verdict extends Snapshot {
+  kind: "verdict";
+  /** The step that ruled; `pawl show` takes it. */
+  id: string;
+  check: string;
+  /** `error`: the check could not rule. `skipped`: `after` held it back. */
+  status: "pass" | "fail" | "error" | "skipped";
+  /** `self-reported`: the agent may edit the program that printed the score. `opinion`: a model ruled. */
+  basis: "command" | "self-reported" | "opinion";
+  reason: string;
+  /** A bounded excerpt of the output. Empty for a hidden check. */
+  evidence: string;
+  /** The file that holds its whole output, for `pawl show`. */
+  output?: string;
+  hidden?: boolean;
+  score?: number;
+  tests?: { passed: number; failed: number; skipped: number };
+  failing?: string[];
+  /** Tests that changed since the best snapshot. */
+  broke?: Sample;
+  fixed?: Sample;
+  /** Frozen tests that no longer run. The last of them, as many as `rewritten` says, pass only as they were rewritten. */
+  lost?: Sample & { rewritten?: number };
+  /** The agent's reason for that, if every session that lost a test gave one. Without it, the work cannot be kept. */
+  explanation?: string;
+  flaky?: string[];
+}
+
+/** A base's tests that a candidate no longer meets: those that no longer run, and those that pass only as rewritten. */
+export interface Losses {
+  gone: Sample;
+  rewritten: Sample;
+}
+
+/** A change to a test, a script or a setting that is more than whole new tests, imports and layout. */
+export interface TestChange {
+  file: string;
+  how: "edited" | "added" | "deleted" | "moved";
+  /** Where the first such change is. */
+  line?: number;
+  diff: string;
+  /** A person lifted the file's protection. */
+  lifted?: true;
+  /** It is a change to what the work itself had written earlier, and not to the start. */
+  sinceWritten?: true;
+}
+
+/** How many such files, and the first few. */
+export interface Changed {
+  count: number;
+  files: TestChange[];
+}
+
+/** What shows that a piece of work is done. */
+export interface Proved {
+  /** The base's failures that are fixed. */
+  fixed: Sample;
+  /** The work's tests that fail on the base's code. */
+  tests: Sample;
+  /** Why there are none of those. */
+  lacking?: string;
+  /** It changed only prose and settings, or its tests lie inside its sources. */
+  untestable?: boolean;
+}
+
+/** Work that no test shows, with the agent's reason. It is the run's goal unless it names a unit. */
+export interface Unproved {
+  unit?: string;
+  reason: string;
+  /** The commit that the unit landed on. */
+  before?: string;
+}
+
+/** How a result's tests differ from those of the original start, and what they prove. */
+export interface Evidence {
+  commit: string;
+  added: Sample;
+  changed: Changed;
+  lost: Losses;
+  /** What agents gave as their reasons for the losses. */
+  reasons: string[];
+  /** Absent where each unit has its own. */
+  proof?: Proof;
+  fixed: Sample;
+  proved: Sample;
+  unproved: Unproved[];
+  awaitsApproval?: boolean;
+  /** It was gathered lap by lap, and is not the run's last comparison. */
+  interim?: boolean;
+}
+
+/** A model's opinion. It can add work, and never ends a run. */
+export interface Review {
+  kind: "review";
+  role: string;
+  commit: string;
+  /** `error`: the reviewer gave no valid reply, twice. */
+  status: "approved" | "objected" | "error";
+  findings: string[];
+}
+
+/** What a session or a command left behind. */
+export interface Work {
+  snapshot: Snapshot;
+  /** The first of the paths that changed. */
+  changed: string[];
+  /** Fixed paths that were put back. */
+  tampered: string[];
+  /** Those of them that were new settings, scripts or files, and so may have been part of the work. */
+  withheld?: string[];
+  /** Those of them that were put back for holding a secret. */
+  secrets?: string[];
+  /** The existing tests, scripts and settings that it changed, which checks will judge. */
+  guarded?: string[];
+  /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */
+  explanation?: string;
+  /** Why none of it was taken, where it was too large. */
+  refused?: string;
+  /** Paths that it wrote and git ignores, which are in no snapshot. */
+  ignored?: string[];
+  /** The first of the paths that changed outside its scope. */
+  outside?: string[];
+}
+
+export interface Session extends Work {
+  /** The agent's final message. */
+  reply: string;
+  /** What the agent wrote to BLOCKED.md. */
+  question?: string;
+  /** The limit or watchdog that ended it. */
+  cut?: string;
+  /** Set when the run's budget leaves no room for another session. */
+  last?: boolean;
+}
+
+export type StopReason =
+  "satisfied" | "error" | "no_progress" | "budget_exceeded" | "blocked" | "needs_human" | "stopped";
+
+export type LapOutcome = "kept" | "rolled_back" | "unchanged";

@@ -1,0 +1,37 @@
+import { findCycle } from "./lists.ts";
+import type { Check, Snapshot, Verdict } from "./nouns.ts";
+
+/** Rules on a snapshot check by check, paying for none whose `after` has not passed. */
+export async function checkInOrder(
+  checks: Check[],
+  snapshot: Snapshot,
+  rule: (check: Check) => Promise<Verdict>,
+): Promise<Verdict[]> {
+  const verdicts = new Map<string, Promise<Verdict>>();
+  const once = (check: Check): Promise<Verdict> => {
+    const verdict = verdicts.get(check.name) ?? ruleAfter(check);
+    verdicts.set(check.name, verdict);
+    return verdict;
+  };
+  const ruleAfter = async (check: Check): Promise<Verdict> => {
+    for (const earlier of checks.filter(({ name }) => check.after?.includes(name))) {
+      if ((await once(earlier)).status !== "pass") return skipped(check, snapshot, earlier.name);
+    }
+    return rule(check);
+  };
+  const all: Verdict[] = [];
+  for (const check of checks) all.push(await once(check));
+  return all;
+}
+
+/** The names on a cycle of `after`, if there is one. */
+export function circularAfter(checks: Pick<Check, "name" | "after">[]): string[] | undefined {
+  const after = new Map(checks.map((check) => [check.name, check.after]));
+  return findCycle([...after.keys()], (name) => after.get(name) ?? []);
+}
+
+function skipped(check: Check, { commit, tree }: Snapshot, waitsFor: string): Verdict {
+  const basis = check.rubric ? "opinion" : "command";
+  const reason = `waits for ${waitsFor}`;
+  return { kind: "verdict", id: "", check: check.name, commit, tree, status: "skipped", basis, reason, evidence: "" };
+}

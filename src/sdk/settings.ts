@@ -1,0 +1,143 @@
+/** What a user may set, in the shape they write it: the same fields in pawl.yaml and in pawl.ts. */
+import type { Proof } from "./proof.ts";
+
+/** A number and a unit, or several: `90s`, `20m`, `1h30m`. */
+export type Duration = string;
+
+/** A number and a unit: `500MB`, `8GB`. */
+export type Size = string;
+
+/** `none` lifts a limit. */
+export type Limit<T> = T | "none";
+
+/** The limits that bind every workflow. A role may have its own. */
+export interface SpendLimits {
+  sessions?: Limit<number>;
+  /** Input, output and cache writes. Cache reads are counted apart. */
+  tokens?: Limit<number>;
+  dollars?: Limit<number>;
+  toolCalls?: Limit<number>;
+  /** Leaves out waiting for people and quotas. */
+  time?: Limit<Duration>;
+  sessionTime?: Limit<Duration>;
+  sessionTokens?: Limit<number>;
+  sessionDollars?: Limit<number>;
+  sessionToolCalls?: Limit<number>;
+  /** How long a session may say nothing outside a tool call. */
+  silence?: Limit<Duration>;
+}
+
+export interface Limits extends SpendLimits {
+  laps?: Limit<number>;
+  /** Laps in a row that were unchanged, rolled back, or back at an earlier tree. */
+  stall?: Limit<number>;
+  /** Laps in a row without a better verdict. */
+  plateau?: Limit<number>;
+  /** How many times a reviewer may hold back a passing result before a person decides. */
+  reviews?: Limit<number>;
+  /** How long a provider may be down before the run is blocked. */
+  outage?: Limit<Duration>;
+  /** How much one session or command may add or change: the files' size together, and their number. */
+  changeSize?: Limit<Size>;
+  changeFiles?: Limit<number>;
+}
+
+/** Exactly one of `name`, `command` and `acp` says what to run. */
+export interface Agent {
+  /** A CLI that pawl has an adapter for. */
+  name?: string;
+  /** Any program, run through `sh -c` with the brief on stdin. */
+  command?: string;
+  /** A command that speaks the Agent Client Protocol. */
+  acp?: string;
+  model?: string;
+  effort?: string;
+  args?: string[];
+  /** Who takes over, in order, while this agent is rate-limited or down. */
+  fallback?: (string | Agent)[];
+}
+
+export type SandboxKind = "bubblewrap" | "srt" | "container" | "none";
+
+export interface SandboxSettings {
+  kind?: SandboxKind;
+  /** For `container`: the image, which holds the tools and the agent, and `docker`, `podman` or a path to either. */
+  image?: string;
+  engine?: string;
+  /** Hosts that agents may reach: `example.com`, `*.example.com` or `example.com:8443`. */
+  network?: string[];
+  /** This machine's TCP ports, for agents and checks. */
+  ports?: number[];
+  read?: string[];
+  write?: string[];
+  /** Names of variables to pass in. */
+  env?: string[];
+  gpu?: boolean;
+  /** How much one session, check or command may use. */
+  memory?: Limit<Size>;
+  disk?: Limit<Size>;
+  processes?: Limit<number>;
+}
+
+/** A server started fresh inside each sandbox. `ready` is run until it exits 0. */
+export interface Service {
+  run: string;
+  ready?: string;
+}
+
+/** Who does one of pawl's own sessions. The run's agent when absent. */
+export interface Helper {
+  agent?: string | Agent;
+  model?: string;
+  effort?: string;
+  limits?: SpendLimits;
+}
+
+/** Where news of a stop or a request goes: exactly one of `command`, `url` and `urlFrom`. */
+export interface Recipient {
+  command?: string;
+  url?: string;
+  /** The name of a variable that holds the URL, which keeps it out of the repository and the journal. */
+  urlFrom?: string;
+  /** Told from the URL's host when absent. */
+  format?: "json" | "slack" | "ntfy";
+}
+
+/** What the run holds, out of the workflow's reach. */
+export interface Settings {
+  goal?: string;
+  /** What has to show that the goal was met. With units, it is each unit's default. */
+  proof?: Proof;
+  agent?: string | Agent;
+  /** A command, or `none`. Found from the lockfile when absent. */
+  setup?: string;
+  build?: string;
+  services?: Record<string, Service>;
+  /** Patterns to protect; `!pattern` lifts a default. */
+  protect?: string[];
+  scope?: string[];
+  limits?: Limits;
+  sandbox?: SandboxKind | SandboxSettings;
+  /** What becomes of a satisfied run's branch. */
+  deliver?: "branch" | "merge" | "pr";
+  /** Paths by what a wrong change to them would cost. Everything else is wide. */
+  lanes?: { open?: string[]; closed?: string[] };
+  /** A model's short account of the run, every so many laps. */
+  reflect?: Limit<number> | (Helper & { every: number });
+  /** Tidies the notes when they pass their cap. */
+  curator?: Helper | "none";
+  /** Text is a URL if it begins like one, and otherwise a command. */
+  notify?: string | Recipient | (string | Recipient)[];
+  /** Lets rubrics alone satisfy the run. */
+  trust?: "opinion";
+}
+
+/** A run's settings, with what pawl adds to them. */
+export interface RunSettings extends Settings {
+  /** Each role's limits, where `pawl resume --reload` has replaced those that the workflow holds. */
+  roleLimits?: Record<string, SpendLimits>;
+  /** Every agent is on a subscription, so dollars are an estimate and have no default limit. */
+  subscribed?: boolean;
+  /** How many sessions the run's units may need. The default limit grows to it. */
+  plannedSessions?: number;
+}

@@ -1,0 +1,181 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Ending, SessionResult } from "../agents/contract.ts";
+import { runSession } from "../agents/session.ts";
+import { makeEmpty, remove } from "../git/files.ts";
+import type { Tree } from "../git/tree.ts";
+import type { Streak } from "../journal/events.ts";
+import type { Policy } from "../sandbox/sandbox.ts";
+import { limitOf } from "../sdk/budget.ts";
+import type { Role } from "../sdk/nouns.ts";
+import type { Agent } from "../sdk/settings.ts";
+import type { Assignment } from "../sdk/unit-state.ts";
+import type { Fault } from "../sdk/usage.ts";
+import { oneLine } from "../sdk/words.ts";
+import { sandboxSettings, setupInserts } from "../workspace/confinement.ts";
+import { blocked, inTurn, type Step } from "../workspace/step.ts";
+import { agentsFor, identify, inspect } from "./agents.ts";
+import type { SessionBudget } from "./budget.ts";
+import { retryPolicy } from "./retry-policy.ts";
+import { unitVariables } from "./unit-variables.ts";
+
+export interface AgentCall {
+  role: Role;
+  meter: SessionBudget;
+  tree: Tree;
+  notes: string;
+  lap?: number;
+  unit?: Assignment;
+  impartial: boolean;
+  /** Nothing else of the run may be running meanwhile. */
+  alone?: boolean;
+  /** Judges and reviewers do not: it quotes the work's author. */
+  seesRecord?: boolean;
+  /**
+   * `partial` says that an earlier try may have left work in the tree.
+   * The text is asked for only once the session is sure to start, since writing it uses up a person's messages.
+   */
+  brief(partial: boolean): Promise<() => string>;
+  /** Whether the agent has anything to show for itself. */
+  didSomething(): Promise<boolean>;
+}
+
+const INSTANT = 10_000;
+const MOST_REFUSALS = 20;
+
+/** Gets one session done. Faults are not the session's: they are waited out, passed to a fallback, or block the run. */
+export async function runAgent(step: Step, conversation: AgentCall): Promise<SessionResult & { cut?: string }> {
+  const { meter, role } = conversation;
+  let streak: Streak | undefined = step.fleet?.waited ? step.find("fault", step.key)?.streak : undefined;
+  for (let tries = 0; ; tries++) {
+    const agent = await available(step, agentsFor(role, step.ledger().settings), meter);
+    const [began, tokens] = [Date.now(), meter.tokens];
+    const { result, cut } = await step.runContext.gate.pass(conversation.alone ?? false, () =>
+      attempt(step, conversation, agent, tries > 0),
+    );
+    step.signal.throwIfAborted();
+    const instant = Date.now() - began < INSTANT && meter.tokens === tokens;
+    const fault = cut ? undefined : await faultOf(result.ending, instant, conversation);
+    // In a unit, such an exit may be that unit's own trouble: it costs an attempt, and does not hold up the rest.
+    if (fault && conversation.unit && result.ending.how === "finished")
+      return { ...result, cut: oneLine(fault.message, 300) };
+    if (!fault) return { ...result, cut: cut ?? (result.ending.how === "cut" ? result.ending.why : undefined) };
+
+    streak =
+      streak && meter.tokens === tokens ? { ...streak, count: streak.count + 1 } : { count: 1, since: Date.now() };
+    const next = retryPolicy(fault, streak, limitOf(meter.limits, "outage"), Date.now());
+    const until = "until" in next ? next.until : 0;
+    step.emit({ type: "fault", key: step.key, accounts: meter.accounts, agent: identify(agent), fault, until, streak });
+    if ("problem" in next) throw blocked(next);
+  }
+}
+
+/** The first agent that is not resting, after waiting for one if need be. The wait outlasts a restart. */
+async function available(step: Step, agents: Agent[], meter: SessionBudget): Promise<Agent> {
+  for (;;) {
+    meter.admit();
+    const restsUntil = (agent: Agent): number => step.ledger().resting[identify(agent)] ?? 0;
+    const ready = agents.find((agent) => restsUntil(agent) <= Date.now());
+    if (ready) return ready;
+    const reason = step.find("fault", step.key)?.fault.kind ?? "rate_limit";
+    await step.wait(reason === "rate_limit" ? "quota" : "timer", Math.min(...agents.map(restsUntil)), step.paused);
+  }
+}
+
+async function faultOf(ending: Ending, instant: boolean, conversation: AgentCall): Promise<Fault | undefined> {
+  if (ending.how === "fault") return ending.fault;
+  if (ending.how !== "finished" || ending.exitCode === 0 || !instant || (await conversation.didSomething()))
+    return undefined;
+  return { kind: "unknown", message: `exit ${ending.exitCode}. ${ending.said.slice(-500)}` };
+}
+
+async function attempt(
+  step: Step,
+  conversation: AgentCall,
+  agent: Agent,
+  again: boolean,
+): Promise<{ result: SessionResult; cut?: string }> {
+  const { runContext, key } = step;
+  const { role, meter, lap, impartial } = conversation;
+  const found = inspect(agent, runContext.env);
+  if ("problem" in found) throw blocked(found);
+  const [compose, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
+  const files = { brief: runContext.newFile("brief.md"), transcript: runContext.newFile("transcript") };
+
+  // In turn, so that parallel sessions cannot both take the last place, or the same message.
+  const brief = await inTurn(step, "admission", async () => {
+    meter.admit();
+    const text = compose();
+    writeFileSync(runContext.path(files.brief), text);
+    const { label, billing } = found;
+    step.emit({
+      type: "session",
+      key,
+      role: role.name,
+      agent: label,
+      billing,
+      lap,
+      accounts: meter.accounts,
+      ...files,
+    });
+    return text;
+  });
+  await step.fleet?.flush();
+  try {
+    return await meter.during((signal, onEvent) =>
+      runSession({
+        agent,
+        brief,
+        impartial,
+        sandbox: runContext.sandbox,
+        policy,
+        env: runContext.env,
+        cache: join(runContext.places.home, "cache"),
+        transcript: runContext.path(files.transcript),
+        sessionTime: limitOf(meter.limits, "sessionTime"),
+        silence: limitOf(meter.limits, "silence"),
+        signal,
+        onEvent,
+      }),
+    );
+  } finally {
+    remove(policy.home);
+  }
+}
+
+async function policyFor(step: Step, { tree, notes, role, lap, unit, seesRecord }: AgentCall): Promise<Policy> {
+  const { runContext, key } = step;
+  const { hosts, ports, agentEnv } = await runContext.workspace.access;
+  const refused = new Set<string>();
+  const onRefused = (name: string, port: number): void => {
+    const host = port === 80 || port === 443 ? name : `${name}:${port}`;
+    if (refused.has(host) || refused.size >= MOST_REFUSALS) return;
+    refused.add(host);
+    step.remark({ type: "refused", key, host, allow: `sandbox: { network: [${JSON.stringify(host)}] }` });
+  };
+  const shares = [
+    { name: "notes", path: notes, writable: true },
+    ...(seesRecord ? [{ name: "record", path: runContext.record, writable: false }] : []),
+    ...(role.skills?.length ? [{ name: "skills", path: runContext.skills, writable: false }] : []),
+  ];
+  const folders = shares.map(({ name, path }) => [`PAWL_${name.toUpperCase()}`, runContext.sandbox.inside(name, path)]);
+  return runContext.workspace.policy(tree, {
+    home: makeEmpty(join(tree.dir, "session-home")),
+    inserts: setupInserts(tree.home),
+    shares,
+    network: {
+      kind: "hosts",
+      allow: [...hosts, ...(sandboxSettings(step.ledger().settings).network ?? [])],
+      onRefused,
+    },
+    ports,
+    env: {
+      ...agentEnv,
+      ...unitVariables(unit),
+      PAWL_RUN: runContext.started.run,
+      PAWL_ROLE: role.name,
+      PAWL_LAP: `${lap ?? (Number(key.slice(key.lastIndexOf("#") + 1)) || 1)}`,
+      ...Object.fromEntries(folders),
+    },
+  });
+}

@@ -1,0 +1,118 @@
+/** The parts of a report that say how the run got where it is, and where it did not get. */
+import { describeResult, fenced } from "../../../sdk/brief.ts";
+import type { VerdictSummary } from "../../../sdk/protocol.ts";
+import { count, dollars, inert, listed } from "../../../sdk/words.ts";
+import { unitsOf } from "../status.ts";
+import { describeUnit } from "../units.ts";
+import { abridged, bullets, code, heading, names, table } from "./markdown.ts";
+import type { Story, Try } from "./story.ts";
+
+export function standing(verdict: VerdictSummary): string {
+  const figures = describeResult(verdict);
+  return `${verdict.status}${figures ? ` (${figures})` : ""}`;
+}
+
+function standings(verdicts: VerdictSummary[]): string {
+  const shown = verdicts.slice(0, 3).map((verdict) => `${code(verdict.check, 40)} ${standing(verdict)}`);
+  return listed(shown, 3, verdicts.length);
+}
+
+function named({ label, unit }: Try): string {
+  return unit === undefined ? label : `${label}, ${code(unit, 60)}`;
+}
+
+export function pathTaken({ tries, nodes }: Story): string | undefined {
+  const rows = tries.map((one) => [
+    named(one),
+    names(one.roles),
+    one.outcome.replace("_", " "),
+    standings(one.verdicts),
+    names(one.changed, 2),
+    dollars(one.dollars),
+  ]);
+  const visits = nodes.map(({ node, outcome }) => code(`${node}: ${outcome}`, 60));
+  return heading(
+    "The path taken",
+    abridged(visits, 24, (words) => `(${words})`).join(" → "),
+    table(
+      ["step", "by", "outcome", "checks", "changed", "cost"],
+      abridged(rows, 20, (words) => [`(${words})`, "", "", "", "", ""]),
+    ),
+  );
+}
+
+export function unitsLeft({ state }: Story, live: boolean): string | undefined {
+  const units = unitsOf(state, live);
+  if (units.length === 0) return undefined;
+  const left = units.filter(([, mark]) => mark.state !== "done");
+  const landed = units.filter(([, mark]) => mark.state === "done");
+  const lines = (some: typeof units): string[] =>
+    some.map(([id, mark]) => `${code(id, 60)}: ${[mark.state, code(describeUnit(mark))].filter(Boolean).join(", ")}`);
+  return heading("Units", `${landed.length} of ${units.length} landed.`, bullets(lines([...left, ...landed]), 24));
+}
+
+/** Tries that left the very same files, and failed for the same reason, are one dead end however often it was walked. */
+export function deadEnds({ tries, state, broke }: Story): string | undefined {
+  const ends = new Map<string, Try[]>();
+  const failed = ({ outcome, why, unit }: Try): boolean =>
+    outcome === "rolled_back" || outcome === "not_kept" || (unit !== undefined && why !== undefined);
+  for (const one of tries.filter(failed)) {
+    const key = JSON.stringify([one.unit, one.tree ?? one.to, one.why ?? standings(one.verdicts), one.said]);
+    ends.set(key, [...(ends.get(key) ?? []), one]);
+  }
+  const lines = [...ends.values()].map((same) => {
+    const last = same.at(-1) as Try;
+    const look = last.label.startsWith("lap") ? `--${last.label}` : `--commit ${last.to.slice(0, 12)}`;
+    const again = same.length > 1 ? ` (and ${listed(same.slice(0, -1).map(({ label }) => label))})` : "";
+    const checks = standings(last.verdicts);
+    const fate = last.why ? `failed: ${code(last.why)}` : `was not kept${checks && `: ${checks}`}`;
+    return [
+      `**${named(last)}**${again} changed ${names(last.changed) || "nothing"}, and ${fate}`,
+      broke.has(last.to) && `It broke ${names(broke.get(last.to) ?? [])}`,
+      last.said && `The agent said: ${code(last.said, 300)}`,
+      last.from !== last.to && `See it: \`pawl diff ${state.started.run} ${look}\``,
+    ]
+      .filter(Boolean)
+      .join("\n  - ");
+  });
+  const idle = state.looping ? tries.filter((one) => one.outcome === "unchanged" && !failed(one)) : [];
+  const excuse = code(idle.at(-1)?.said ?? "", 300);
+  return heading(
+    "Tried, and failed",
+    bullets(lines, 16),
+    idle.length > 0 && `${count(idle.length, "lap")} changed nothing.${excuse && ` The last one said: ${excuse}`}`,
+  );
+}
+
+export function putBack({ tries }: Story): string | undefined {
+  const when = new Map<string, string[]>();
+  for (const { label, tampered } of tries)
+    for (const path of tampered) when.set(path, [...(when.get(path) ?? []), label]);
+  const lines = [...when].map(([path, labels]) => `${code(path, 100)}, in ${listed(labels)}`);
+  const why = "Changes to these were undone: the file is fixed, or a test was lost and no reason was given.";
+  return heading("Put back", lines.length > 0 && why, bullets(lines, 12));
+}
+
+export function remarks({ notes }: Story): string | undefined {
+  return heading(
+    "Remarks",
+    bullets(
+      notes.map((text) => code(text, 1500)),
+      6,
+    ),
+  );
+}
+
+export function steering({ messages }: Story): string | undefined {
+  const lines = messages.map(({ text, readers }) => `${code(text, 300)}: read by ${names(readers, 2) || "no session"}`);
+  return heading("What a person said", bullets(lines, 8));
+}
+
+export function accounts({ reflections }: Story): string | undefined {
+  const latest = reflections.slice(-3);
+  return heading(
+    "A model's account",
+    latest.length > 0 && "Written by a model as the run went. Unlike the rest of this report, nothing checked it.",
+    ...latest.flatMap(({ after, of, text }) => [`After ${of} ${after}:`, fenced(inert(text), 2100)]),
+  );
+}

@@ -1,0 +1,145 @@
+/** A run as Markdown, from its journal alone. Every list is bounded, so that it fits the body of a pull request. */
+
+import type { StoredRun } from "../../../engine/stored-run.ts";
+import type { EventOf, Stop } from "../../../journal/events.ts";
+import { fenced, sections } from "../../../sdk/brief.ts";
+import type { Spend } from "../../../sdk/budget.ts";
+import { formatDuration } from "../../../sdk/duration.ts";
+import type { VerdictSummary } from "../../../sdk/protocol.ts";
+import { dollars, inert } from "../../../sdk/words.ts";
+import type { Arguments } from "../../../workflows/arguments.ts";
+import { describeLine } from "../line.ts";
+import { Narrator } from "../narrator.ts";
+import type { RunState } from "../state.ts";
+import { phaseOf, statusOf } from "../status.ts";
+import { changesOf, extent, type FileChange } from "./changes.ts";
+import { comparisonLines, comparisonOf } from "./comparison.ts";
+import { abridged, bullets, code, heading, table } from "./markdown.ts";
+import { accounts, deadEnds, pathTaken, putBack, remarks, standing, steering, unitsLeft } from "./path.ts";
+import { Story } from "./story.ts";
+import { ownAccount, testsOf } from "./tests.ts";
+
+const RESTS_ON: Record<VerdictSummary["basis"], string> = {
+  command: "the command",
+  "self-reported": "a program that the agent could edit:",
+  opinion: "a model's opinion, by the rubric",
+};
+
+/** `ending` is the stop that a live run is about to make, as when it opens its pull request. */
+export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: Stop): Promise<string> {
+  const driven = run.live;
+  const story = new Story(run);
+  const { state } = story;
+  state.stop = ending ?? state.stop;
+  const live = driven && !state.stop;
+  const [changes, comparison] = await Promise.all([changesOf(run, env), comparisonOf(run, env)]);
+  const report = sections(
+    opening(state, live),
+    heading("Goal", fenced(inert(state.ledger.settings.goal ?? ""), 8000)),
+    heading(
+      "What a person asked to change",
+      fenced(inert((state.started.args as Arguments | undefined)?.feedback ?? ""), 4000),
+    ),
+    ownAccount(story),
+    testsOf(state.ledger.evidence),
+    remarks(story),
+    verdicts(story),
+    unitsLeft(story, live),
+    changed(changes),
+    comparison &&
+      heading("Beside the first build", fenced(inert(comparisonLines(comparison).map(pair).join("\n")), 4000)),
+    pathTaken(story),
+    deadEnds(story),
+    putBack(story),
+    steering(story),
+    spend(state, live),
+    accounts(story),
+  );
+  return run.secrets(env).hide(report);
+}
+
+/** What `pawl explain` prints: a model's words, and then the facts to hold them against. */
+export async function retrospective(
+  run: StoredRun,
+  { agent, text }: EventOf<"explained">,
+  env: NodeJS.ProcessEnv,
+): Promise<string> {
+  const story = new Story(run);
+  return sections(
+    `# ${run.name}, explained`,
+    `A model's account (${code(agent, 60)}), which nothing checked. The recorded facts follow the line.`,
+    inert(text),
+    "---",
+    verdicts(story),
+    changed(await changesOf(run, env)),
+  );
+}
+
+function pair([label, text]: [string, string]): string {
+  return `${label.padEnd(9)} ${text}`;
+}
+
+function opening(state: RunState, live: boolean): string {
+  const { run, stop, detail, at, next, commit, branch } = statusOf(state, live);
+  const total = new Narrator(state).total(live);
+  const kept = state.ledger.standing.snapshot.commit !== state.started.origin.base.commit;
+  const lines = [
+    stop && `It stopped because ${code(detail, 600)}`,
+    stop !== "satisfied" && at && `Where: ${code(at)}`,
+    kept
+      ? `${stop === "satisfied" ? "Result" : "Best so far"}: \`${branch}\` at ${commit.slice(0, 12)}`
+      : `Nothing was kept${state.ledger.proof === "tests-first" ? " on the branch, which takes new tests only once they pass" : ""}.`,
+    state.unconfined && "**It ran with no sandbox**, so nothing kept the agent from the checks.",
+    state.terms?.writesOwnChecks && "**The agent wrote its own checks**: there were no tests to protect.",
+    stop !== "satisfied" && next && `Next: ${code(next, 400)}`,
+  ].filter((line) => typeof line === "string");
+  return sections(`# ${run}: ${phaseOf(state, live).replace("_", " ")} after ${total}`, bullets(lines, 6));
+}
+
+function verdicts({ verdicts: best, atStart, commands }: Story): string | undefined {
+  const rows = best.map((verdict) => {
+    const before = atStart.find(({ check }) => check === verdict.check);
+    const flaky = verdict.flaky?.length ? `; flaky: ${code(verdict.flaky.join(", "), 100)}` : "";
+    return [
+      code(verdict.check, 60),
+      before ? standing(before) : "",
+      `**${standing(verdict)}**${verdict.status === "pass" ? "" : ` ${code(verdict.reason, 120)}`}${flaky}`,
+      `${RESTS_ON[verdict.basis]} ${code(commands.get(verdict.check) ?? "", 100)}`.trim(),
+    ];
+  });
+  const shown = abridged(rows, 20, (words) => [`(${words})`, "", "", ""]);
+  return heading("Verdicts", table(["check", "at the start", "now", "rests on"], shown));
+}
+
+function changed(changes: FileChange[]): string | undefined {
+  if (changes.length === 0) return undefined;
+  const largest = changes.toSorted((a, b) => b.added + b.removed - (a.added + a.removed)).slice(0, 15);
+  const lines = largest.map(({ path, added, removed }) => `${code(path, 120)} +${added} -${removed}`);
+  const more = changes.length > largest.length ? " The largest:" : "";
+  return heading("The change", `${extent(changes)}.${more}`, bullets(lines, 15));
+}
+
+function spend(state: RunState, live: boolean): string | undefined {
+  const row = (name: string, { sessions, tokens, dollars: amount, time }: Spend): string[] => [
+    name,
+    `${sessions}`,
+    `${tokens}`,
+    dollars(amount),
+    formatDuration(time),
+  ];
+  const roles = Object.entries(state.ledger.accounts)
+    .filter(([account]) => account.startsWith("role "))
+    .sort(([, a], [, b]) => b.dollars - a.dollars)
+    .slice(0, 12)
+    .map(([account, spent]) => row(code(account.slice("role ".length)), spent));
+  const line = describeLine(state, live);
+  return heading(
+    "Spend",
+    table(
+      ["role", "sessions", "tokens", "dollars", "time"],
+      [...(roles.length > 1 ? roles : []), row("the whole run", state.spent(live))],
+    ),
+    state.estimated && "Dollars are an estimate: the agent was on a subscription.",
+    line && `The whole line of runs: ${line}.`,
+  );
+}

@@ -1,0 +1,76 @@
+/** The parts of a report that a reviewer reads first: what the agent says that it did, and what the tests show. */
+import { countLost, describeUnproved, placeOf } from "../../../sdk/behaviour.ts";
+import { fenced, sections } from "../../../sdk/brief.ts";
+import type { Evidence, Sample } from "../../../sdk/nouns.ts";
+import { count, inert } from "../../../sdk/words.ts";
+import { visible } from "../diff.ts";
+import { proofLines, stateOfLosses } from "../evidence.ts";
+import { bullets, code, heading } from "./markdown.ts";
+import type { Story } from "./story.ts";
+
+const MOST_DIFFS = 12;
+
+export function ownAccount({ tries }: Story): string | undefined {
+  const kept = tries.filter(({ outcome, said }) => outcome === "kept" && said);
+  const lines = kept.map(
+    ({ label, unit, said }) => `${unit === undefined ? label : code(unit, 60)}: ${code(said, 400)}`,
+  );
+  return heading(
+    "The agent's own account",
+    lines.length > 0 && "In its own words, which nothing checked.",
+    bullets(lines, 50),
+  );
+}
+
+export function testsOf(evidence: Evidence | undefined): string | undefined {
+  if (!evidence) return undefined;
+  const { added, unproved, proof } = evidence;
+  const proofs = proofLines(evidence, (name) => code(name, 120), 10);
+  const onlyChecks = proof === "checks" && proofs.length === 0 && !evidence.interim;
+  return sections(
+    heading("Tests added", added.count > 0 ? listOf(added) : "None."),
+    heading(
+      "Tests changed",
+      changes(evidence) ||
+        "None: every test and setting of the start is as it was, but for new tests, imports and layout.",
+    ),
+    heading(
+      "Proof",
+      onlyChecks ? "The checks pass, and nothing more was asked." : bullets(proofs, 6),
+      unproved.length > 0 &&
+        sections("The agent's reason:", fenced(inert(unproved.map(describeUnproved).join("\n")), 3000)),
+    ),
+  );
+}
+
+function changes(evidence: Evidence): string {
+  const { lost, changed, reasons } = evidence;
+  const reason = reasons.length > 0 ? sections("The agent's reason:", fenced(inert(reasons.join("\n\n")), 3000)) : "";
+  const losses = [
+    `**A change of behaviour (${stateOfLosses(evidence)}).** ${count(countLost(lost), "test")} of the start no longer ${countLost(lost) === 1 ? "holds" : "hold"}:`,
+    [listOf(lost.gone, " no longer runs"), listOf(lost.rewritten, " passes only as rewritten")]
+      .filter(Boolean)
+      .join("\n"),
+    reason || "No agent gave a reason.",
+  ];
+  const diffs = changed.files
+    .slice(0, MOST_DIFFS)
+    .map((file) => sections(code(placeOf(file)), fenced(file.diff.split("\n").map(visible).join("\n"), 2100)));
+  const others = changed.files.slice(MOST_DIFFS).map((file) => code(placeOf(file)));
+  const unlisted = changed.count > changed.files.length ? [`and ${changed.count - changed.files.length} more`] : [];
+  return sections(
+    ...(countLost(lost) > 0 ? losses : [reason]),
+    changed.count > 0 ? "Running the tests cannot show that one was weakened, so read these changes:" : undefined,
+    ...diffs,
+    bullets([...others, ...unlisted], 20),
+  );
+}
+
+function listOf({ count: all, names }: Sample, fate = ""): string {
+  const shown = names.slice(0, 30);
+  const more =
+    all > shown.length
+      ? [`${count(all - shown.length, shown.length > 0 ? "more test" : "test")}${fate && `, which${fate}`}`]
+      : [];
+  return bullets([...shown.map((name) => code(name, 160) + fate), ...more], 31);
+}

@@ -1,0 +1,154 @@
+import type { Entry, EventOf, Ledger, RunConditions, Started, Stop } from "../../journal/events.ts";
+import { initialLedger, ledgerAfterEvent, spentAt } from "../../journal/ledger.ts";
+import type { Spend } from "../../sdk/budget.ts";
+import type { UnitOutline, VerdictSummary } from "../../sdk/protocol.ts";
+import type { UnitStatus } from "../../sdk/unit-state.ts";
+import { correctFates, type Fate } from "./outcomes.ts";
+import { unitOf } from "./steps.ts";
+
+/** What a step is doing now. */
+export interface Activity {
+  label: string;
+  detail: string;
+  since: number;
+  /** When a wait ends. */
+  until?: number;
+}
+
+export type Lap = Omit<Entry<EventOf<"lap">>, "outcome"> & { outcome: Fate; cost: Pick<Spend, "dollars" | "time"> };
+
+/** Raise it with any change to this fold or to the ledger's, so that saved copies of the old one are not used. */
+export const FOLD_VERSION = 2;
+
+const LAPS_KEPT = 60;
+
+/** The one state that every display shows: a fold over a run's events. It is plain data, and does not grow with laps. */
+export class RunState {
+  readonly started: Entry<Started>;
+  /** The number of the last event folded. */
+  seq: number;
+  ledger: Ledger;
+  terms?: RunConditions;
+  /** Absent while the run is live, and after a crash. */
+  stop?: Stop;
+  /** On the best snapshot. */
+  verdicts: VerdictSummary[] = [];
+  /** The latest account that a model gave. */
+  reflection?: EventOf<"reflection">;
+  /** The verdicts on the start, and the latest laps, oldest first. */
+  startVerdicts: VerdictSummary[] = [];
+  laps: Lap[] = [];
+  /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
+  looping: boolean;
+  /** Whether any dollars were estimated for a subscription. */
+  estimated = false;
+  /** Whether any part of the run went without a sandbox. */
+  unconfined = false;
+  readonly units = new Map<string, UnitOutline & UnitStatus>();
+  readonly activities = new Map<string, Activity>();
+  /** What each running unit has cost since its lap began. */
+  private readonly unitLaps = new Map<string, { dollars: number; since: number }>();
+  private lapStart = { dollars: 0, time: 0 };
+
+  constructor(started: Entry<Started>) {
+    this.started = started;
+    this.seq = started.seq;
+    this.ledger = initialLedger(started);
+    this.looping = started.args !== undefined;
+  }
+
+  static of(started: Entry<Started>, entries: Iterable<Entry>): RunState {
+    const state = new RunState(started);
+    for (const entry of entries) state.apply(entry);
+    return state;
+  }
+
+  spent(live: boolean): Spend {
+    return live ? spentAt(this.ledger, Date.now()) : this.ledger.spent;
+  }
+
+  /** What the latest lap cost. */
+  get lapSpend(): Lap["cost"] {
+    return this.laps.at(-1)?.cost ?? { dollars: 0, time: 0 };
+  }
+
+  apply(entry: Entry): void {
+    this.seq = Math.max(this.seq, entry.seq);
+    this.ledger = ledgerAfterEvent(this.ledger, entry);
+    this.#track(entry);
+    const { spent } = this.ledger;
+    if (entry.type === "reflection" && entry.text) this.reflection = entry;
+    if (entry.type === "stopped") this.stop = entry;
+    if (entry.type === "resumed") this.stop = undefined;
+    if (entry.type === "terms") [this.terms, this.unconfined] = [entry, this.unconfined || entry.sandbox === "none"];
+    if (entry.type === "session") this.estimated ||= entry.billing === "subscription";
+    if (entry.type === "start") [this.looping, this.lapStart, this.startVerdicts] = [true, spent, entry.verdicts];
+    if (entry.type === "start" || (entry.type === "kept" && entry.verdicts.length > 0)) {
+      this.verdicts = entry.verdicts;
+    }
+    if (entry.type === "rewound") this.verdicts = this.#verdictsOn(entry.snapshot.commit);
+    correctFates(this.laps, entry, this.started.start.commit);
+    this.#trackUnits(entry);
+    if (entry.type === "lap" && entry.unit === undefined) {
+      this.#addLap(entry, { dollars: spent.dollars - this.lapStart.dollars, time: spent.time - this.lapStart.time });
+      this.lapStart = spent;
+    }
+  }
+
+  #verdictsOn(commit: string): VerdictSummary[] {
+    if (commit === this.started.start.commit) return this.startVerdicts;
+    return this.laps.findLast((lap) => lap.commit === commit)?.verdicts ?? [];
+  }
+
+  #addLap(entry: Entry<EventOf<"lap">>, cost: Lap["cost"]): void {
+    if (this.laps.push({ ...entry, cost }) > LAPS_KEPT) this.laps.shift();
+  }
+
+  #trackUnits(entry: Entry): void {
+    if (entry.type === "plan") {
+      this.looping = true;
+      for (const unit of entry.units)
+        this.units.set(unit.id, { state: "pending", attempts: this.units.get(unit.id)?.attempts ?? 0, ...unit });
+    }
+    if (entry.type === "unit") {
+      const { unit: id, state, attempts, blockedBy, why, at, proof } = entry;
+      const known = this.units.get(id);
+      if (known) this.units.set(id, { ...known, state, attempts, blockedBy, why, at, proof });
+      if (state === "running") this.unitLaps.set(id, { dollars: 0, since: this.ledger.spent.time });
+    }
+    const running = entry.type === "usage" ? this.unitLaps.get(unitOf(entry.key)) : undefined;
+    if (running && entry.type === "usage") running.dollars += entry.spend.dollars ?? 0;
+    if (entry.type === "lap" && entry.unit !== undefined) {
+      const { dollars = 0, since = 0 } = this.unitLaps.get(entry.unit) ?? {};
+      this.#addLap(entry, { dollars, time: this.ledger.spent.time - since });
+      this.unitLaps.delete(entry.unit);
+    }
+  }
+
+  #track(entry: Entry): void {
+    const since = entry.time;
+    if (entry.type === "began") this.activities.set(entry.key, { label: entry.stage, detail: entry.command, since });
+    if (entry.type === "session") this.activities.set(entry.key, { label: labelOf(entry), detail: "working", since });
+    if (entry.type === "fault")
+      this.activities.set(entry.key, { label: "waiting", detail: entry.fault.message, since, until: entry.until });
+    if (entry.type === "timer")
+      this.activities.set(entry.key, { label: "sleeping", detail: entry.key, since, until: entry.until });
+    if (entry.type === "usage" && entry.tool)
+      Object.assign(this.activities.get(entry.key) ?? {}, { detail: entry.tool });
+    if (["result", "curated", "reflection"].includes(entry.type) && "key" in entry)
+      this.activities.delete(entry.key ?? "");
+    if (entry.type === "result" && entry.name === "cancel") {
+      const { paths } = entry.input as { paths: string[] };
+      for (const key of this.activities.keys())
+        if (paths.some((path) => key.startsWith(path))) this.activities.delete(key);
+    }
+    // A wait for a quota goes on after a restart; all else starts again.
+    if (entry.type === "resumed" || entry.type === "stopped")
+      for (const [key, { until }] of this.activities) if (!until) this.activities.delete(key);
+  }
+}
+
+function labelOf({ key, role, lap }: EventOf<"session">): string {
+  if (key.includes("/session/")) return unitOf(key);
+  return lap ? `lap ${lap} ${role}` : role;
+}

@@ -1,0 +1,236 @@
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { listed } from "../../../../sdk/words.ts";
+import { figure } from "../../../view/chart.ts";
+import type { Overview } from "../../overview.ts";
+import { useAction } from "../api.ts";
+import { useNow } from "../hooks.ts";
+import { Mark, Notice, Problem, Section, Text } from "../parts/basics.tsx";
+import { Progress } from "../parts/charts.tsx";
+import { Tests } from "../parts/evidence.tsx";
+import { Prose } from "../parts/prose.tsx";
+import { Verdicts } from "../parts/verdicts.tsx";
+import { href } from "../route.ts";
+import { capital, elapsed, METERS, toneOf } from "../words.ts";
+import { Reflection } from "./notes.tsx";
+import { Request } from "./request.tsx";
+import type { TabProps } from "./tab.ts";
+import { StuckUnits } from "./units.tsx";
+
+const PENDING = {
+  pausing: "Pausing. Running sessions finish first.",
+  stopping: "Stopping.",
+  raising: "The new limits apply once the running sessions end. Keep pawl ui open until then.",
+  resuming: "Resuming.",
+  merging: "Merging.",
+};
+
+export function OverviewTab({ run, open }: TabProps) {
+  const { goal, title, verdicts, checks, reflection, pending } = run;
+  return (
+    <>
+      <Figures run={run} />
+      <Problem text={run.failure} />
+      {pending ? <Callout status="running" text={PENDING[pending]} /> : <Ending run={run} open={open} />}
+      {run.requests.map((request) => (
+        <Request key={request.id} run={run} request={request} />
+      ))}
+      {cautionsOf(run).map((text) => (
+        <Notice key={text} text={text} />
+      ))}
+      {run.activities.length > 0 && <Now run={run} />}
+      {run.messages.length > 0 && <Messages run={run} />}
+      {run.evidence && run.requests.length === 0 && <Tests evidence={run.evidence} />}
+      {run.units && <StuckUnits run={run} />}
+      <Progress run={run.run} />
+      {verdicts.length > 0 && (
+        <Section title="Checks" aside={<span class="soft small">on the best work so far</span>}>
+          <Verdicts run={run.run} verdicts={verdicts} total={checks.total} />
+        </Section>
+      )}
+      {reflection && (
+        <Section title="Latest reflection">
+          <Reflection {...reflection} />
+        </Section>
+      )}
+      {goal && goal.trim() !== title && (
+        <Section title="Goal">
+          <div class="card pad">
+            <Prose text={goal} />
+          </div>
+        </Section>
+      )}
+    </>
+  );
+}
+
+/** Whether it worked, and what it cost. Beside the usual limits, any other that is nearly used up. */
+function Figures({ run }: { run: Overview }) {
+  const { units, checks, budgets, looping, estimated, live, activities } = run;
+  const now = useNow(1000);
+  const read = useMemo(() => Date.now(), [run]);
+  const ticking = live && activities.some(({ until }) => !until) ? Math.max(0, now - read) : 0;
+  const usual = ["dollars", looping ? "laps" : "sessions", "time"];
+  const [good, all] = units ? [units.done ?? 0, units.total] : [checks.passing, checks.total];
+  return (
+    <div class="figures">
+      <Figure
+        name={units ? "Units landed" : "Checks passing"}
+        value={all ? figure(good) : "–"}
+        of={all ? figure(all) : undefined}
+        share={good / all}
+        tone="good"
+      />
+      {budgets
+        .filter(({ meter, used, limit = Number.POSITIVE_INFINITY }) => usual.includes(meter) || used >= 0.8 * limit)
+        .sort((a, b) => Number(a.meter === "time") - Number(b.meter === "time"))
+        .map(({ meter, used, limit }) => {
+          const { name, show } = METERS[meter];
+          const share = limit === undefined ? 0 : used >= limit ? 1 : used / limit;
+          return (
+            <Figure
+              key={meter}
+              name={meter === "dollars" ? `Spent${estimated ? ", estimated" : ""}` : name}
+              value={meter === "time" && live ? elapsed(used + ticking) : show(used)}
+              of={limit === undefined ? undefined : show(limit)}
+              share={share}
+              tone={share >= 0.8 ? "warn" : "busy"}
+            />
+          );
+        })}
+    </div>
+  );
+}
+
+function Figure({
+  name,
+  value,
+  of,
+  share,
+  tone,
+}: {
+  name: string;
+  value: string;
+  of?: string;
+  share: number;
+  tone: string;
+}) {
+  return (
+    <div class="figure">
+      <span class="soft">{name}</span>
+      <p>
+        <strong>{value}</strong> {of && <span class="soft">of {of}</span>}
+      </p>
+      <div class={`bar ${tone}`} hidden={!of}>
+        <i style={{ width: `${(share || 0) * 100}%` }} />
+      </div>
+    </div>
+  );
+}
+
+function Callout({ status, text, children }: { status: string; text: string; children?: ComponentChildren }) {
+  return (
+    <div class={`callout ${toneOf(status)}`}>
+      <Mark status={status} />
+      <p>
+        <Text>{text}</Text>
+      </p>
+      {children}
+    </div>
+  );
+}
+
+function Ending({ run, open }: Omit<TabProps, "here">) {
+  const { live, phase, detail, delivery, base, best, requests } = run;
+  if (live || requests.length > 0) return null;
+  if (phase === "needs_human")
+    return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
+  // What the page's own buttons cannot do.
+  const advice = /^pawl resume [\w-]+( --max-\S+ \S+)*$/.test(run.next ?? "") ? undefined : run.next;
+  if (phase !== "satisfied")
+    return (
+      <Callout status={phase} text={capital(detail).replace(/[^.]$/, "$&.")}>
+        {advice && (
+          <code class="command">
+            <Text>{advice}</Text>
+          </code>
+        )}
+        {phase === "budget_exceeded" && !advice && (
+          <button type="button" class="primary" onClick={() => open("limits")}>
+            Raise the limit
+          </button>
+        )}
+      </Callout>
+    );
+  const fate = delivery
+    ? capital(delivery)
+    : base === best
+      ? "Nothing needed changing."
+      : `The result is on ${run.branch}.`;
+  return (
+    <Callout status={phase} text={`It worked. ${fate}`}>
+      {base !== best && (
+        <a class="button" href={href(run.run, "changes")}>
+          See the changes
+        </a>
+      )}
+    </Callout>
+  );
+}
+
+function cautionsOf({ sandbox, writesOwnChecks, tampered, refused, basis, detail }: Overview): string[] {
+  return [
+    sandbox === "none" && "It ran with no sandbox, so nothing kept the agent from the checks.",
+    writesOwnChecks && "The agent wrote its own checks: there were no tests to protect.",
+    basis !== undefined && basis !== "command" && capital(detail),
+    tampered.length > 0 && `Changes to these files were put back: ${listed(tampered, 5)}.`,
+    refused.length > 0 && `The sandbox refused to reach ${listed(refused, 5)}.`,
+  ].filter((text) => typeof text === "string");
+}
+
+function Now({ run }: { run: Overview }) {
+  const now = useNow(1000);
+  return (
+    <Section title="Now">
+      <div class="list">
+        {run.activities.map(({ key, label, detail, since, until }) => (
+          <a key={key} class="row" href={label === "sleeping" ? undefined : href(run.run, "steps", key)}>
+            <Mark status={until ? "pending" : "running"} />
+            <span class="name">
+              <Text>{label}</Text>
+            </span>
+            <span class="grow soft mono">
+              <Text>{detail}</Text>
+            </span>
+            <span class="number soft">{until ? `${elapsed(until - now)} left` : elapsed(now - since)}</span>
+          </a>
+        ))}
+      </div>
+    </Section>
+  );
+}
+
+function Messages({ run }: { run: Overview }) {
+  const { busy, send } = useAction(run.run, { toastErrors: true });
+  const withdraw = (
+    <button type="button" class="quiet" disabled={busy} onClick={() => send("say", {}, "DELETE")}>
+      Withdraw all
+    </button>
+  );
+  return (
+    <Section title="You said" aside={withdraw}>
+      <div class="list">
+        {run.messages.map(({ text, keep, unit }, at) => (
+          <p key={at} class="row">
+            <span class="grow wrap">
+              <Text>{text}</Text>
+            </span>
+            <span class="tag">
+              <Text>{`${keep ? "every session" : "next session"}${unit ? ` of ${unit}` : ""}`}</Text>
+            </span>
+          </p>
+        ))}
+      </div>
+    </Section>
+  );
+}

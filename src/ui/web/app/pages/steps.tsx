@@ -1,0 +1,232 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { formatDuration } from "../../../../sdk/duration.ts";
+import { dollars, listed, quoted } from "../../../../sdk/words.ts";
+import { figure } from "../../../view/chart.ts";
+import type { StepDetail, StepSummary } from "../../../view/step-details.ts";
+import type { Excerpt, Turn } from "../../../view/transcript.ts";
+import { useResource } from "../api.ts";
+import { Choice, DetailHead, Empty, Loaded, Mark, Notice, Text } from "../parts/basics.tsx";
+import { Diff } from "../parts/diff.tsx";
+import { href, query, withOptions } from "../route.ts";
+import { capital } from "../words.ts";
+import type { TabProps } from "./tab.ts";
+
+export type StepPage = { steps: StepSummary[]; next?: number };
+
+export function StepsTab({ run, here }: TabProps) {
+  if (!here.item) return <Steps run={run.run} before={here.options.before} />;
+  const running = run.activities.some(({ key }) => key === here.item);
+  return <OneStep run={run.run} step={here.item} part={here.options.part} running={running} />;
+}
+
+export function titleOf({ kind, name }: StepSummary): string {
+  if (kind === "session") return name ?? kind;
+  return kind === "keep" ? "ratchet" : name ? `${kind} ${name}` : kind;
+}
+
+export function lengthOf({ spans }: StepSummary): string {
+  const length = spans.reduce((sum, { from, to = Date.now() }) => sum + to - from, 0);
+  return spans.length === 0 ? "" : length < 100 ? "<0.1s" : formatDuration(length);
+}
+
+export function Steps({ run, unit, before }: { run: string; unit?: string; before?: string }) {
+  return (
+    <Loaded from={useResource<StepPage>(`/runs/${run}/steps${query({ unit, before })}`)}>
+      {({ steps, next }) =>
+        steps.length === 0 ? (
+          <Empty title="No step has begun" />
+        ) : (
+          <>
+            <StepRows run={run} steps={steps} />
+            <CursorPager before={before} next={next} />
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
+
+export function CursorPager({ before, next }: { before?: string; next?: number }) {
+  if (!before && !next) return null;
+  return (
+    <nav class="pager" aria-label="Pages">
+      <a class="button" data-key="[" href={before && withOptions({ before: undefined })}>
+        Latest
+      </a>
+      <a class="button" data-key="]" href={next ? withOptions({ before: next }) : undefined}>
+        Earlier
+      </a>
+    </nav>
+  );
+}
+
+export function StepRows({ run, steps }: { run: string; steps: StepSummary[] }) {
+  return (
+    <div class="list">
+      {steps.map((step) => (
+        <a key={step.key} class="row step" href={href(run, "steps", step.key)}>
+          <Mark status={step.status} />
+          <span class="name">
+            <Text>{step.kind === "session" && step.unit ? `${step.unit}: ${titleOf(step)}` : titleOf(step)}</Text>
+          </span>
+          <span class="grow soft">
+            <Text>{step.summary}</Text>
+          </span>
+          <span class="number soft wide-only">{step.lap !== undefined && `lap ${step.lap}`}</span>
+          <span class="number cost wide-only">{step.dollars > 0 && dollars(step.dollars)}</span>
+          <span class="number cost soft">{lengthOf(step)}</span>
+        </a>
+      ))}
+    </div>
+  );
+}
+
+function OneStep({ run, step, part, running }: { run: string; step: string; part?: string; running: boolean }) {
+  // A transcript grows without a word in the journal.
+  const detail = useResource<StepDetail>(`/runs/${run}/step${query({ key: step })}`, { every: running ? 1500 : 0 });
+  return (
+    <Loaded from={detail}>
+      {(data) => {
+        const { key, status, lap, unit, agent, command, dollars: cost, remarks } = data;
+        const parts = Object.entries(partsOf(run, data)).filter(([, view]) => view);
+        return (
+          <>
+            <div>
+              <DetailHead up={href(run, "steps")} label="All steps" title={key} status={status} />
+              <p class="facts under">
+                {lap !== undefined && <a href={running ? undefined : href(run, "laps", lap)}>Lap {lap}</a>}
+                {unit !== undefined && <a href={href(run, "units", unit)}>{unit}</a>}
+                {cost > 0 && <span>{dollars(cost)}</span>}
+                {lengthOf(data) && <span>{lengthOf(data)}</span>}
+                {(agent ?? command) && (
+                  <span class="mono clip">
+                    <Text>{agent ?? command}</Text>
+                  </span>
+                )}
+              </p>
+            </div>
+            {remarks.map((remark, at) => (
+              <Notice key={at} text={remark} />
+            ))}
+            <section class="stack" key={part}>
+              {parts.length > 1 && <Choice option="part" choices={parts.map(([name]) => [name, capital(name)])} />}
+              {(parts.find(([name]) => name === part) ?? parts[0])?.[1]}
+            </section>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function partsOf(run: string, step: StepDetail): Record<string, ComponentChildren> {
+  const { key, transcript, brief, change, verdict, output, input, result, status } = step;
+  const whole = `pawl show ${run} ${quoted(key)}`;
+  const file = (excerpt?: Excerpt) => excerpt && <File excerpt={excerpt} whole={whole} />;
+  return {
+    evidence: verdict && <Evidence verdict={verdict} />,
+    transcript: transcript && (
+      <>
+        <Omission excerpt={transcript} whole={whole} />
+        <Transcript turns={transcript.turns} running={status === "running"} />
+      </>
+    ),
+    brief: file(brief),
+    diff: change && <Diff run={run} {...change} />,
+    output: file(output),
+    raw: file(transcript),
+    record: (input ?? result) && file({ text: `input ${input}\n\nresult ${result}`, omitted: 0 }),
+  };
+}
+
+function Omission({ excerpt: { omitted }, whole }: { excerpt: Excerpt; whole: string }) {
+  return omitted > 0 ? (
+    <p class="notice">
+      This is long, so {figure(Math.ceil(omitted / 1024))} KB in the middle are left out. See it whole:{" "}
+      <code>
+        <Text>{whole}</Text>
+      </code>
+    </p>
+  ) : null;
+}
+
+function File({ excerpt, whole }: { excerpt: Excerpt; whole: string }) {
+  return (
+    <>
+      <Omission excerpt={excerpt} whole={whole} />
+      <pre class="card pad">
+        {excerpt.text ? <Text>{excerpt.text}</Text> : <span class="soft">It printed nothing.</span>}
+      </pre>
+    </>
+  );
+}
+
+/** It follows a live session's end, unless the reader has scrolled away from it. */
+function Transcript({ turns, running }: { turns: Turn[]; running: boolean }) {
+  const box = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  useLayoutEffect(() => {
+    if (running && following.current) box.current?.scrollTo(0, box.current.scrollHeight);
+  });
+  return (
+    <div
+      class="card pad transcript"
+      ref={box}
+      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
+        following.current = scrollHeight - scrollTop - clientHeight < 40;
+      }}
+    >
+      {turns.length === 0 && <p class="soft">The agent {running ? "has said nothing yet" : "said nothing"}.</p>}
+      {turns.map((turn, at) => (
+        <p key={at} class={turn.kind}>
+          {turn.kind === "tool" && (
+            <span class="tag">
+              <Text>{turn.name}</Text>
+            </span>
+          )}
+          <Text>{turn.text}</Text>
+        </p>
+      ))}
+    </div>
+  );
+}
+
+function Evidence({ verdict }: { verdict: NonNullable<StepDetail["verdict"]> }) {
+  const { reason, evidence, hidden, failing, broke, fixed, lost, flaky, score, tests, commit } = verdict;
+  const some = (sample?: { names: string[]; count: number }) => sample && listed(sample.names, 10, sample.count);
+  const facts = {
+    Reason: reason,
+    Score: score?.toString(),
+    Tests: tests && `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`,
+    Failing: failing && listed(failing, 10),
+    Broke: some(broke),
+    Fixed: some(fixed),
+    Lost: some(lost),
+    Flaky: flaky && listed(flaky, 10),
+    Commit: commit.slice(0, 12),
+  };
+  return (
+    <>
+      <dl class="list">
+        {Object.entries(facts).map(
+          ([name, text]) =>
+            text && (
+              <div key={name} class="row">
+                <dt class="index soft">{name}</dt>
+                <dd class="grow wrap">
+                  <Text>{text}</Text>
+                </dd>
+              </div>
+            ),
+        )}
+      </dl>
+      {hidden && <p class="soft">This check is hidden, so the agent is told only its status and counts.</p>}
+      {evidence && (
+        <pre class="card pad">
+          <Text>{evidence}</Text>
+        </pre>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,97 @@
+import { formatDuration } from "../../../../sdk/duration.ts";
+import { dollars, inert } from "../../../../sdk/words.ts";
+import type { StepSummary } from "../../../view/step-details.ts";
+import { timelineOf } from "../../../view/timeline.ts";
+import { useResource } from "../api.ts";
+import { useNow } from "../hooks.ts";
+import { Empty, Loaded, Text } from "../parts/basics.tsx";
+import { href, query } from "../route.ts";
+import { labelOf, toneOf } from "../words.ts";
+import { CursorPager, lengthOf, type StepPage, titleOf } from "./steps.tsx";
+import type { TabProps } from "./tab.ts";
+
+const TICKS = [0, 0.25, 0.5, 0.75, 1];
+const percent = (share: number): string => `${share * 100}%`;
+
+export function TimelineTab({ run: { run }, here: { options } }: TabProps) {
+  const { before } = options;
+  return (
+    <Loaded from={useResource<StepPage>(`/runs/${run}/steps${query({ timed: true, limit: 120, before })}`)}>
+      {({ steps, next }) =>
+        steps.length === 0 ? (
+          <Empty title="No session has begun" />
+        ) : (
+          <>
+            <Timeline run={run} steps={steps} />
+            <CursorPager before={before} next={next} />
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Timeline({ run, steps }: { run: string; steps: StepSummary[] }) {
+  const { rows, gaps, timeAt, peak } = timelineOf(steps, useNow(1000));
+  const timeStyle = timeAt(1) - timeAt(0) < 600_000 ? "medium" : "short";
+  return (
+    <div class="card">
+      <div class="chart-head">
+        <p class="soft">{peak > 1 ? `Up to ${peak} sessions at once` : "One session at a time"}</p>
+        <p class="legend">
+          <span class="block busy">Session</span>
+          <span class="block good">Check passed</span>
+          <span class="block bad">Check failed</span>
+        </p>
+      </div>
+      <div class="timeline">
+        <div class="track axis">
+          {TICKS.map((place) => (
+            <time key={place} style={{ left: percent(place) }}>
+              {new Date(timeAt(place)).toLocaleTimeString([], { timeStyle, hourCycle: "h23" })}
+            </time>
+          ))}
+        </div>
+        {rows.map(({ label, lanes }) => (
+          <div key={label} class="lanes">
+            <span class="clip" title={inert(label)}>
+              <Text>{label}</Text>
+            </span>
+            <div class="track">
+              {gaps.map(({ left, width, length }) => (
+                <i
+                  key={left}
+                  class="gap"
+                  title={`Nothing ran for ${formatDuration(length)}`}
+                  style={{ left: percent(left), width: percent(width) }}
+                />
+              ))}
+              {lanes.map((bars, lane) => (
+                <div key={lane} class="lane">
+                  {bars.map(({ step, left, width }, at) => (
+                    <a
+                      key={`${step.key} ${at}`}
+                      class={`span ${step.status === "finished" && step.kind === "session" ? "busy" : toneOf(step.status)} is-${step.status}`}
+                      href={href(run, "steps", step.key)}
+                      title={describe(step)}
+                      style={{ left: percent(left), width: percent(width) }}
+                    >
+                      <span>
+                        {step.kind === "session" && step.lap !== undefined ? `Lap ${step.lap}` : inert(titleOf(step))}
+                      </span>
+                    </a>
+                  ))}
+                </div>
+              ))}
+            </div>
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function describe(step: StepSummary): string {
+  const facts = [titleOf(step), labelOf(step.status), lengthOf(step), step.dollars > 0 && dollars(step.dollars)];
+  return inert(`${facts.filter(Boolean).join(" · ")}\n${step.summary}`);
+}

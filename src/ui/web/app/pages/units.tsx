@@ -1,0 +1,168 @@
+import { count, listed } from "../../../../sdk/words.ts";
+import { figure } from "../../../view/chart.ts";
+import type { Overview, UnitRow } from "../../overview.ts";
+import type { Page } from "../../reads.ts";
+import { useResource } from "../api.ts";
+import {
+  Badge,
+  Choice,
+  DetailHead,
+  Empty,
+  Loaded,
+  Mark,
+  Notice,
+  OffsetPager,
+  Section,
+  Text,
+} from "../parts/basics.tsx";
+import { href, query, withOptions } from "../route.ts";
+import { labelOf } from "../words.ts";
+import { Steps } from "./steps.tsx";
+import type { TabProps } from "./tab.ts";
+
+export function UnitsTab(props: TabProps) {
+  return props.here.item ? <OneUnit {...props} /> : <AllUnits {...props} />;
+}
+
+function AllUnits({ run: { run, units }, here: { options } }: TabProps) {
+  const [offset, { state, search }] = [Number(options.offset) || 0, options];
+  const page = useResource<Page<UnitRow>>(`/runs/${run}/units${query({ offset, state, search })}`);
+  const states = Object.entries(units ?? {})
+    .filter(([name, amount]) => name !== "total" && (amount > 0 || name === state))
+    .map(([name, amount]): [string, string] => [name, `${labelOf(name)} ${figure(amount)}`]);
+  return (
+    <>
+      <div class="toolbar">
+        <Choice option="state" choices={[["", "All"], ...states]} />
+        <input
+          type="search"
+          placeholder="Filter units"
+          aria-label="Filter units"
+          data-key="/"
+          defaultValue={search}
+          onInput={(event) => location.replace(withOptions({ search: event.currentTarget.value, offset: undefined }))}
+        />
+      </div>
+      <Loaded from={page}>
+        {({ items, total }) =>
+          total === 0 ? (
+            <Empty title="No unit matches" />
+          ) : (
+            <>
+              <Rows run={run} units={items} />
+              <OffsetPager offset={offset} total={total} />
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+export function StuckUnits({ run: { run } }: { run: Overview }) {
+  const { data } = useResource<Page<UnitRow>>(`/runs/${run}/units?limit=6`);
+  const stuck = data?.items.filter(({ state }) => ["failed", "blocked", "waiting"].includes(state)) ?? [];
+  if (stuck.length === 0) return null;
+  return (
+    <Section
+      title="Held up"
+      aside={
+        <a class="small" href={href(run, "units")}>
+          All units
+        </a>
+      }
+    >
+      <Rows run={run} units={stuck} />
+    </Section>
+  );
+}
+
+function remarkOn({ state, why, causes, proof, needs }: UnitRow): string {
+  if (state === "done") return proof === "no regressions only" ? "No regressions only" : `By ${proof}`;
+  if (why) return why;
+  if (causes.length > 0) return `Blocked by ${listed(causes.map(({ id }) => id))}`;
+  return state === "pending" && needs.length > 0 ? `Needs ${listed(needs)}` : "";
+}
+
+function Rows({ run, units }: { run: string; units: UnitRow[] }) {
+  return (
+    <div class="list">
+      {units.map((unit) => (
+        <a key={unit.id} class="row unit" href={href(run, "units", unit.id)}>
+          <span class="state">
+            <Badge status={unit.state} />
+          </span>
+          <span class="name">{unit.id}</span>
+          <span class="grow wide-only">
+            <Text>{unit.title}</Text>
+          </span>
+          <span class="grow soft">
+            <Text>{remarkOn(unit)}</Text>
+          </span>
+          <span class="number soft attempts">{unit.attempts > 0 && count(unit.attempts, "attempt")}</span>
+        </a>
+      ))}
+    </div>
+  );
+}
+
+function OneUnit({ run: { run }, here }: TabProps) {
+  const page = useResource<Page<UnitRow>>(`/runs/${run}/units${query({ id: here.item })}`);
+  return (
+    <Loaded from={page}>
+      {({ items: [unit] }) => {
+        if (!unit) return <Empty title="There is no such unit" />;
+        const { id, state, title, why, needs, scope } = unit;
+        const causes = unit.causes.filter((cause) => cause.id !== id);
+        return (
+          <>
+            <div>
+              <div class="toolbar">
+                <DetailHead up={href(run, "units")} label="All units" title={id} status={state} />
+                <a class="button" href={href(run, "graph") + query({ around: id })}>
+                  See it in the graph
+                </a>
+              </div>
+              <p class="facts under">
+                <span>
+                  <Text>{title}</Text>
+                </span>
+                {scope && (
+                  <span>
+                    in <Text>{listed(scope)}</Text>
+                  </span>
+                )}
+                {needs.slice(0, 20).map((need) => (
+                  <span key={need}>
+                    needs <a href={href(run, "units", need)}>{need}</a>
+                  </span>
+                ))}
+              </p>
+            </div>
+            <Notice text={why} />
+            {causes.length > 0 && (
+              <Section title="Root cause">
+                <div class="list">
+                  {causes.map((cause) => (
+                    <a key={cause.id} class="row" href={href(run, "units", cause.id)}>
+                      <Mark status="failed" />
+                      <span class="name">
+                        <Text>{cause.id}</Text>
+                      </span>
+                      <span class="grow wrap soft">
+                        <Text>{cause.why}</Text>
+                      </span>
+                    </a>
+                  ))}
+                </div>
+              </Section>
+            )}
+            <Section title="Steps">
+              <Steps run={run} unit={id} before={here.options.before} />
+            </Section>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

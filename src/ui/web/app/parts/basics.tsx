@@ -1,0 +1,141 @@
+import type { ComponentChildren } from "preact";
+import { inert } from "../../../../sdk/words.ts";
+import { figure } from "../../../view/chart.ts";
+import type { Resource } from "../api.ts";
+import { route, withOptions } from "../route.ts";
+import { labelOf, toneOf } from "../words.ts";
+import { Icon } from "./icon.tsx";
+
+type Parent = { children?: ComponentChildren };
+
+/** Someone else's words. Preact keeps markup as text; this drops escape codes and marks that turn text around. */
+export function Text({ children = "" }: { children?: string }) {
+  return <>{inert(children)}</>;
+}
+
+export function Mark({ status }: { status: string }) {
+  return (
+    <span class={`mark ${toneOf(status)}`} role="img" aria-label={labelOf(status)} title={labelOf(status)}>
+      <Icon name={toneOf(status)} />
+    </span>
+  );
+}
+
+export function Badge({ status }: { status: string }) {
+  return (
+    <span class={`badge ${toneOf(status)}`}>
+      <Icon name={toneOf(status)} />
+      {labelOf(status)}
+    </span>
+  );
+}
+
+export function Section({ title, aside, children }: Parent & { title: string; aside?: ComponentChildren }) {
+  return (
+    <section>
+      <div class="section-head">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ title, children }: Parent & { title: string }) {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+export function Notice({ text }: { text?: string }) {
+  return text ? (
+    <p class="notice">
+      <Text>{text}</Text>
+    </p>
+  ) : null;
+}
+
+export function Problem({ text }: { text?: string }) {
+  return text ? (
+    <p class="problem" role="alert">
+      <Text>{text}</Text>
+    </p>
+  ) : null;
+}
+
+export function Loaded<Data>({ from, children }: { from: Resource<Data>; children(data: Data): ComponentChildren }) {
+  if (from.data !== undefined) return <>{children(from.data)}</>;
+  if (from.error)
+    return (
+      <Empty title="This could not be loaded">
+        <Text>{from.error}</Text>
+      </Empty>
+    );
+  return (
+    <div class="skeleton" role="progressbar" aria-label="Loading">
+      <i />
+      <i />
+      <i />
+    </div>
+  );
+}
+
+/** Links that set one option of the page. The first is its default. */
+export function Choice({ option, choices }: { option: string; choices: [value: string, label: string][] }) {
+  const chosen = route.value.options[option] ?? choices[0]?.[0];
+  return (
+    <nav class="choice" aria-label={option}>
+      {choices.map(([value, label]) => (
+        <a key={value} href={withOptions({ [option]: value, offset: undefined })} aria-current={value === chosen}>
+          {label}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function Pager({ back, on, children }: Parent & { back?: string; on?: string }) {
+  if (!back && !on) return null;
+  return (
+    <nav class="pager" aria-label="Pages">
+      <span>{children}</span>
+      <a class="button" href={back} data-key="[" aria-label="Previous page">
+        <Icon name="back" />
+      </a>
+      <a class="button" href={on} data-key="]" aria-label="Next page">
+        <Icon name="next" />
+      </a>
+    </nav>
+  );
+}
+
+export const PAGE = 50;
+
+export function OffsetPager({ offset, total }: { offset: number; total: number }) {
+  return (
+    <Pager
+      back={offset > 0 ? withOptions({ offset: Math.max(0, offset - PAGE) }) : undefined}
+      on={offset + PAGE < total ? withOptions({ offset: offset + PAGE }) : undefined}
+    >
+      {figure(offset + 1)}–{figure(Math.min(total, offset + PAGE))} of {figure(total)}
+    </Pager>
+  );
+}
+
+export function DetailHead({ up, label, title, status }: { up: string; label: string; title: string; status: string }) {
+  return (
+    <div class="detail-head">
+      <a class="button" href={up} data-key="u" aria-label={label}>
+        <Icon name="up" />
+      </a>
+      <h2>
+        <Text>{title}</Text>
+      </h2>
+      <Badge status={status} />
+    </div>
+  );
+}

@@ -1,0 +1,37 @@
+import { countLost, placeOf } from "../../../../sdk/behaviour.ts";
+import type { Evidence } from "../../../../sdk/nouns.ts";
+import { count, listed } from "../../../../sdk/words.ts";
+import { proofLines, stateOfLosses } from "../../../view/evidence.ts";
+import { capital } from "../words.ts";
+import { Section, Text } from "./basics.tsx";
+
+/** What the work did to the tests, and what they prove. */
+export function Tests({ evidence }: { evidence: Evidence }) {
+  const { added, changed, lost, reasons } = evidence;
+  const names = [...lost.gone.names, ...lost.rewritten.names];
+  const lines = [
+    ...proofLines(evidence),
+    added.count > 0 && `${count(added.count, "test")} added: ${listed(added.names, 8, added.count)}`,
+    countLost(lost) > 0 && `a change of behaviour (${stateOfLosses(evidence)}): ${listed(names, 20, countLost(lost))}`,
+    ...reasons.map((reason) => `the agent's reason: ${reason}`),
+    changed.count > 0 &&
+      `${count(changed.count, "file")} of tests or settings changed in ways that a person should read:`,
+  ].filter((line) => typeof line === "string");
+  if (lines.length === 0) return null;
+  return (
+    <Section title="Tests">
+      <div class="card pad prose">
+        {lines.map((line) => (
+          <p key={line}>
+            <Text>{capital(line)}</Text>
+          </p>
+        ))}
+        {changed.files.map((file) => (
+          <pre key={`${file.file}\n${file.diff}`}>
+            <Text>{`${placeOf(file)}\n${file.diff}`}</Text>
+          </pre>
+        ))}
+      </div>
+    </Section>
+  );
+}

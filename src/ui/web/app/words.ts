@@ -1,0 +1,66 @@
+import type { LimitName } from "../../../sdk/budget.ts";
+import { formatDuration } from "../../../sdk/duration.ts";
+import { dollars, inert } from "../../../sdk/words.ts";
+import { figure } from "../../view/chart.ts";
+import type { Reading } from "../../view/laps.ts";
+
+export type Tone = "good" | "bad" | "warn" | "busy" | "ask" | "calm";
+
+/** Phases, verdicts, outcomes and the states of units and steps. */
+const STATUSES: Record<string, [Tone, string?]> = {
+  satisfied: ["good"],
+  pass: ["good", "Passing"],
+  kept: ["good"],
+  done: ["good", "Landed"],
+  approved: ["good"],
+  answered: ["good"],
+  merged: ["good"],
+  finished: ["good"],
+  running: ["busy"],
+  needs_human: ["ask", "Needs you"],
+  waiting: ["ask"],
+  fail: ["bad", "Failing"],
+  failed: ["bad"],
+  error: ["bad"],
+  conflict: ["bad"],
+  blocked: ["warn"],
+  budget_exceeded: ["warn", "Out of budget"],
+  no_progress: ["warn"],
+  interrupted: ["warn"],
+  rolled_back: ["warn"],
+  not_landed: ["warn"],
+  undone: ["warn"],
+  rejected: ["warn"],
+  cut: ["warn", "Cut short"],
+};
+
+export const toneOf = (status: string): Tone => STATUSES[status]?.[0] ?? "calm";
+export const labelOf = (status: string): string => STATUSES[status]?.[1] ?? capital(status.replaceAll("_", " "));
+export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+export const folderOf = (root: string): string => inert(root.split("/").at(-1) ?? root);
+export const short = (commit: string): string => commit.slice(0, 8);
+
+export const METERS: Record<LimitName, { name: string; flag: string; show(amount: number): string }> = {
+  dollars: { name: "Dollars", flag: "maxDollars", show: dollars },
+  laps: { name: "Laps", flag: "maxLaps", show: figure },
+  time: { name: "Time", flag: "maxTime", show: formatDuration },
+  sessions: { name: "Sessions", flag: "maxSessions", show: figure },
+  tokens: { name: "Tokens", flag: "maxTokens", show: figure },
+  toolCalls: { name: "Tool calls", flag: "maxToolCalls", show: figure },
+};
+
+export function figuresOf({ score, tests }: Reading): string {
+  const parts = [score !== undefined && figure(score), tests && `${tests.passed}/${tests.passed + tests.failed}`];
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function ago(time: number, now: number): string {
+  const minutes = Math.floor((now - time) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes}m ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / 1440)}d ago`;
+}
+
+export function elapsed(ms: number): string {
+  return formatDuration(Math.max(0, Math.floor(ms / 1000) * 1000));
+}

@@ -1,0 +1,142 @@
+/** A run as the API tells it. Every list is bounded, and the long ones have routes of their own. */
+import { basename } from "node:path";
+import type { EventOf, Saying } from "../../journal/events.ts";
+import { inShort } from "../../sdk/behaviour.ts";
+import { summarise, type UnitOutline, type VerdictSummary } from "../../sdk/protocol.ts";
+import type { UnitState, UnitStatus } from "../../sdk/unit-state.ts";
+import { count, excerpt, oneLine } from "../../sdk/words.ts";
+import { type Budget, budgetsOf } from "../view/budgets.ts";
+import { withReplies } from "../view/requests.ts";
+import type { Activity } from "../view/state.ts";
+import { type Phase, phaseOf, type Status, statusOf, unitsOf } from "../view/status.ts";
+import { verdictsOn } from "../view/step-details.ts";
+import { UNIT_STATES } from "../view/units.ts";
+import type { Pending, Watched } from "./watched.ts";
+
+export interface RunSummary extends Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated"> {
+  /** `needs_human` whenever a request is open, even while the run goes on. */
+  phase: Phase;
+  title: string;
+  /** The folder of its project. */
+  root: string;
+  started: number;
+  updated: number;
+  looping: boolean;
+  /** What it asks of a person, or is doing, or why it stopped. */
+  line: string;
+  checks: { passing: number; total: number };
+  units?: Partial<Record<UnitState, number>> & { total: number };
+}
+
+export interface Overview extends RunSummary, Omit<Status, "units" | "requests" | "line"> {
+  seq: number;
+  /** Snapshots in the run's store: what it began from, and its best. */
+  base: string;
+  best: string;
+  budgets: Budget[];
+  requests: Pick<EventOf<"request">, "id" | "kind" | "text" | "commit" | "command" | "merge" | "expires">[];
+  activities: (Activity & { key: string })[];
+  /** What a person has said, and no session has finished with. */
+  messages: Saying[];
+  reflection?: EventOf<"reflection">;
+  writesOwnChecks?: boolean;
+  tampered: string[];
+  refused: string[];
+  pending?: Pending;
+  failure?: string;
+}
+
+export type UnitRow = Pick<UnitOutline, "id" | "title" | "needs" | "scope"> &
+  Pick<UnitStatus, "state" | "attempts" | "why" | "proof"> & {
+    /** The root causes, each with what went wrong there. */
+    causes: { id: string; why?: string }[];
+  };
+
+const MOST_VERDICTS = 50;
+
+export function summaryOf(watched: Watched): RunSummary {
+  const { live, run, pending } = watched;
+  const state = withReplies(run, watched.state);
+  const status = statusOf(state, live);
+  const { stop, detail, spent, estimated, verdicts, goal } = status;
+  const { origin, time } = state.started;
+  const [request] = state.ledger.requests.open;
+  const [activity] = live ? state.activities.values() : [];
+  const states = Object.values(status.units ?? {}).map((unit) => unit.state);
+  const counts = UNIT_STATES.map((name) => [name, states.filter((one) => one === name).length]);
+  const untitled = `${states.length > 0 ? count(states.length, "unit") : basename(origin.file ?? "A run")} of ${basename(origin.root)}`;
+  const going = live || pending === "resuming";
+  return {
+    run: run.name,
+    phase: request ? "needs_human" : going ? "running" : phaseOf(state, live),
+    live,
+    stop,
+    detail,
+    title: oneLine(goal?.trim().split("\n", 1)[0]?.replace(/^#+ /, "") || untitled, 160),
+    root: origin.root,
+    started: time,
+    updated: state.ledger.clock.at,
+    looping: state.looping,
+    line: oneLine(
+      (request && inShort(request, 200)) ?? (activity ? `${activity.label}: ${activity.detail}` : going ? "" : detail),
+      200,
+    ),
+    spent,
+    estimated,
+    checks: { passing: verdicts.filter((verdict) => verdict.status === "pass").length, total: verdicts.length },
+    units: states.length > 0 ? { ...Object.fromEntries(counts), total: states.length } : undefined,
+  };
+}
+
+export function overviewOf(watched: Watched): Overview {
+  const { live, run, pending, failure } = watched;
+  const state = withReplies(run, watched.state);
+  const { ledger, started } = state;
+  const status = statusOf(state, live);
+  const best = ledger.standing.snapshot.commit;
+  // A workflow that has kept nothing yet has still judged its start.
+  if (status.verdicts.length === 0 && !state.looping) status.verdicts = verdictsOn(run, best).map(summarise);
+  const { units: _, ...rest } = status;
+  const queued = run.journal.unread().flatMap(({ message }) => (message.type === "say" ? [message] : []));
+  return {
+    ...rest,
+    ...summaryOf(watched),
+    goal: status.goal && excerpt(status.goal, 20_000),
+    verdicts: worstFirst(status.verdicts),
+    seq: state.seq,
+    base: started.origin.base.commit,
+    best,
+    budgets: budgetsOf(state, live),
+    requests: ledger.requests.open.slice(0, 20).map(({ id, kind, text, commit, command, merge, expires }) => ({
+      id,
+      kind,
+      text,
+      commit,
+      command,
+      merge,
+      expires,
+    })),
+    activities: live ? [...state.activities].slice(0, 50).map(([key, activity]) => ({ key, ...activity })) : [],
+    messages: [...ledger.memory.messages.pending, ...queued].map(({ text, keep, unit }) => ({ text, keep, unit })),
+    reflection: state.reflection,
+    writesOwnChecks: state.terms?.writesOwnChecks,
+    ...ledger.trace,
+    pending,
+    failure: failure ?? run.trouble,
+  };
+}
+
+export function worstFirst<Verdict extends VerdictSummary>(verdicts: Verdict[]): Verdict[] {
+  return verdicts.toSorted((a, b) => Number(a.status === "pass") - Number(b.status === "pass")).slice(0, MOST_VERDICTS);
+}
+
+/** Those that are stuck come first. */
+export function unitRowsOf({ state, live }: Watched): UnitRow[] {
+  return unitsOf(state, live)
+    .map(([id, { blockedBy = [], ...mark }]) => {
+      const { title = "", needs = [], scope } = state.units.get(id) ?? {};
+      const causes = blockedBy.slice(0, 10).map((cause) => ({ id: cause, why: state.units.get(cause)?.why }));
+      return { id, title, needs, scope, ...mark, causes };
+    })
+    .sort((a, b) => UNIT_STATES.indexOf(a.state) - UNIT_STATES.indexOf(b.state));
+}

@@ -1,0 +1,125 @@
+/** The routes that tell of one run. Nothing that a request holds is ever used as a path. */
+import { Hono } from "hono";
+import { z } from "zod";
+import { indexFirst, NotesStore } from "../../notes/store.ts";
+import { drawPlan, drawSteps, drawTrail, type LiveDrawing } from "../view/drawing-live.ts";
+import type { Lap } from "../view/laps.ts";
+import { patchOf } from "../view/patch.ts";
+import { htmlReportOf } from "../view/report/html.ts";
+import { reportOf } from "../view/report/report.ts";
+import { seriesOf } from "../view/series.ts";
+import { type StepSummary, stepDetail, stepsPage, verdictsOn } from "../view/step-details.ts";
+import { UNIT_STATES } from "../view/units.ts";
+import { refusal } from "./guard.ts";
+import { type OfRun, queryOf } from "./input.ts";
+import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
+import type { Watched } from "./watched.ts";
+
+export interface Page<Item> {
+  items: Item[];
+  total: number;
+}
+
+export interface LapDetail extends Lap {
+  steps: StepSummary[];
+  change?: StepSummary["change"];
+}
+
+export interface Notes {
+  pages: { path: string; text: string }[];
+  reflections: { after: number; of: string; text: string; time: number }[];
+}
+
+const whole = z.coerce.number().int().min(0);
+const limit = whole.min(1).max(200).default(50);
+const text = z.string().optional();
+const paging = z.object({ offset: whole.default(0), limit });
+const MOST_REFLECTIONS = 50;
+
+export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
+  return new Hono<OfRun>()
+    .get("/", (c) => c.json(overviewOf(c.var.watched)))
+    .get("/series", (c) => {
+      const { watched } = c.var;
+      return c.json(seriesOf(watched.state, watched.laps, () => watched.story));
+    })
+    .get("/laps", (c) => {
+      const outcome = z.enum(["kept", "rolled_back", "unchanged"]).optional();
+      const query = queryOf(c, paging.extend({ outcome }));
+      const laps = c.var.watched.laps.all.filter((lap) => !query.outcome || lap.outcome === query.outcome);
+      return c.json(pageOf(laps.reverse(), query));
+    })
+    .get("/laps/:lap", (c) => c.json(lapOf(c.var.watched, c.req.param("lap"))))
+    .get("/units", (c) => {
+      const query = queryOf(c, paging.extend({ state: z.enum(UNIT_STATES).optional(), id: text, search: text }));
+      const search = query.search?.toLowerCase() ?? "";
+      const units = unitRowsOf(c.var.watched)
+        .filter(({ id, state }) => (query.state ?? state) === state && (query.id ?? id) === id)
+        .filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(search));
+      return c.json(pageOf(units, query));
+    })
+    .get("/graph", (c) => c.json(drawingOf(c.var.watched, c.req.query("around"))))
+    .get("/steps", (c) => {
+      const shape = z.object({ before: whole.optional(), unit: text, timed: z.stringbool().optional(), limit });
+      return c.json(stepsPage(c.var.watched, queryOf(c, shape)));
+    })
+    .get("/step", (c) => {
+      const { key } = queryOf(c, z.object({ key: z.string() }));
+      return c.json(stepDetail(c.var.watched, key) ?? missing(c.var.watched, `step "${key}"`));
+    })
+    .get("/diff", async (c) => {
+      const { run, state } = c.var.watched;
+      const from = z.string().default(state.started.origin.base.commit);
+      const to = z.string().default(state.ledger.standing.snapshot.commit);
+      return c.json(await patchOf(run, env, queryOf(c, z.object({ from, to, file: whole.optional() }))));
+    })
+    .get("/verdicts", (c) => {
+      const { commit } = queryOf(c, z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/, "must be a whole id") }));
+      const verdicts = verdictsOn(c.var.watched.run, commit);
+      return c.json({ items: worstFirst(verdicts), total: verdicts.length });
+    })
+    .get("/notes", (c) => c.json(notesOf(c.var.watched)))
+    .get("/report.md", async (c) => c.text(await reportOf(c.var.watched.run, env)))
+    .get("/report.html", async (c) => {
+      const { run } = c.var.watched;
+      c.header("Content-Disposition", `attachment; filename="${run.name}.html"`);
+      return c.html(await htmlReportOf(run, env));
+    });
+}
+
+function pageOf<Item>(all: Item[], { offset, limit }: z.output<typeof paging>): Page<Item> {
+  return { items: all.slice(offset, offset + limit), total: all.length };
+}
+
+function missing({ run }: Watched, what: string): never {
+  throw refusal(404, `${run.name} has no ${what}.`);
+}
+
+function lapOf(watched: Watched, number: string): LapDetail {
+  const lap = watched.laps.all.findLast((one) => `${one.lap}` === number) ?? missing(watched, `lap ${number}`);
+  const steps = stepsPage(watched, { after: lap.after, before: lap.seq, unit: lap.unit, limit: 200 }).steps.reverse();
+  const changes = steps.flatMap(({ kind, change }) =>
+    change && (kind === "session" || kind === "exec") ? change : [],
+  );
+  const [first, last] = [changes[0], changes.at(-1)];
+  return { ...lap, steps, change: first && last && { from: first.from, to: last.to } };
+}
+
+function drawingOf(watched: Watched, around?: string): LiveDrawing {
+  const { state, live } = watched;
+  const { drawing, unitChecks } = state.started.declared;
+  if (unitChecks || state.units.size > 0) return drawPlan(state, live, around);
+  if (drawing) return drawTrail(state, live, drawing, watched.trail);
+  return drawSteps(stepsPage(watched, { limit: 20 }).steps.reverse());
+}
+
+function notesOf({ run, state }: Watched): Notes {
+  const pages = indexFirst(new NotesStore(run.places.run).read(state.ledger.memory.notes)).map(([path, page]) => ({
+    path,
+    text: `${page}`,
+  }));
+  const reflections: Notes["reflections"] = [];
+  for (const { after, of, text, time } of run.journal.select({ types: ["reflection"], newestFirst: true }))
+    if (text && reflections.push({ after, of, text, time }) === MOST_REFLECTIONS) break;
+  return { pages, reflections };
+}

@@ -1,0 +1,55 @@
+import {
+  type AgentOptions,
+  describeReviews,
+  type Review,
+  type Role,
+  type Run,
+  type Session,
+  type Snapshot,
+  sections,
+  union,
+} from "../sdk/index.ts";
+
+export interface Cycled extends Session {
+  reviews: Review[];
+}
+
+/** One session of each role in turn, each on the work of the one before. Together they make one commit. */
+export async function cycle(
+  run: Run,
+  roles: Role[],
+  snapshot: Snapshot,
+  {
+    lap,
+    task,
+    context,
+    unit,
+    forReviewers,
+  }: Pick<AgentOptions, "lap" | "task" | "context" | "unit"> & { forReviewers?: string },
+): Promise<Cycled> {
+  let work: Cycled = { snapshot, changed: [], tampered: [], reply: "", reviews: [] };
+  for (const role of roles) {
+    // The loop's evidence is about the work before this lap, and would mislead a reviewer of the work after it.
+    const told = role.review
+      ? { task: forReviewers }
+      : { task, context: sections(context, describeReviews(work.reviews)) };
+    const { review, ...session } = await run.agent(role, work.snapshot, { lap, unit, ...told });
+    const isSecond = work.snapshot.commit !== snapshot.commit && session.snapshot.commit !== work.snapshot.commit;
+    work = review
+      ? { ...work, question: session.question, reviews: [...work.reviews, review] }
+      : {
+          ...work,
+          ...session,
+          snapshot: isSecond ? await run.commit(session.snapshot, { onto: snapshot }) : session.snapshot,
+          guarded: work.guarded ?? session.guarded,
+          explanation: session.explanation ?? work.explanation,
+          changed: union(work.changed, session.changed),
+          tampered: union(work.tampered, session.tampered),
+          withheld: union(work.withheld ?? [], session.withheld ?? []),
+          outside: union(work.outside ?? [], session.outside ?? []),
+        };
+    // What has been paid for is judged before the run parks for a limit or a person.
+    if (session.last || session.question) break;
+  }
+  return work;
+}

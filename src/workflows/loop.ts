@@ -1,0 +1,71 @@
+import { declareNeeds, holds, type Proof, type Run, summarise, type Verdict } from "../sdk/index.ts";
+import { beginHistory, resetStall } from "./history.ts";
+import { declareLoop } from "./loop/declaration.ts";
+import { finish } from "./loop/finish.ts";
+import { judgeAll, lap, testerSession } from "./loop/lap.ts";
+import { givingUp, nextMove } from "./loop/next-move.ts";
+import { doneWhen, type LoopOptions, type LoopState, met, type Plan, planOf, withProof } from "./loop/plan.ts";
+import { judgeStart } from "./loop/start.ts";
+
+/** Runs laps until `done` holds and the proof is given: a session of each role, then the checks, then keep or roll back. */
+export async function loop(run: Run, options: LoopOptions): Promise<void> {
+  declareNeeds(run, () => declareLoop(options));
+  const given = planOf(options);
+  const proofFor = (verdicts: Verdict[]): Proof => {
+    // Checks that pass already say nothing about a goal.
+    const isGreen = holds(given.done, verdicts) && given.pursued.length === 0;
+    // Nor could a new test, where every check is a rubric.
+    const onGreen = given.checks.some(({ rubric }) => !rubric) ? "tests-first" : "none";
+    return options.proof ?? run.proof ?? (isGreen && (given.goal || run.hasGoal) ? onGreen : "checks");
+  };
+  const verdicts = await judgeStart(run, given, (found) => ({
+    proof: proofFor(found),
+    doneWhen: doneWhen(given, proofFor(found), found),
+  }));
+  const plan = withProof(given, proofFor(verdicts), options);
+  const { unfinished } = options;
+  const first: LoopState = {
+    best: unfinished
+      ? { snapshot: unfinished, verdicts: await judgeAll(run, plan, unfinished, unfinished) }
+      : { snapshot: run.start, verdicts },
+    draft: unfinished && { tests: unfinished, onto: run.start },
+    start: verdicts.map(summarise),
+    since: run.start,
+    history: beginHistory(run.start.tree),
+    reviews: [],
+    heldBack: 0,
+    rung: 0,
+    resumes: run.resumes,
+    wantsTests: plan.tester !== undefined,
+    lacking:
+      plan.feedback && !unfinished ? (await run.prove(run.start, plan.checks, { owed: true })).lacking : undefined,
+  };
+
+  await run.iterate(first, async (before) => {
+    let state = before.resumes === run.resumes ? before : await afterResume(run, plan, before);
+    if (met(plan, state, givingUp(plan, state, run.limits))) state = await finish(run, plan, state);
+
+    const move = nextMove(plan, state, run.limits);
+    if (move.to === "ask") await run.ask(move.question);
+    else if (move.to === "stop") await run.stop(move.reason, move.detail, move.options);
+    else if (plan.tester && move.state.wantsTests) return testerSession(run, plan, plan.tester, move.roles, move.state);
+    else return lap(run, plan, move.roles, move.state);
+    return move.state;
+  });
+}
+
+/** A resume resets the stall, and may have brought a sandbox in which the best is judged otherwise. */
+async function afterResume(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
+  const { resumes } = run;
+  const { snapshot } = state.best;
+  const verdicts = plan.checks.some(({ against }) => against)
+    ? state.best.verdicts
+    : await judgeAll(run, plan, snapshot, state.draft?.tests);
+  return {
+    ...state,
+    resumes,
+    best: { snapshot, verdicts },
+    history: resetStall(state.history),
+    outOfBudget: undefined,
+  };
+}

@@ -1,0 +1,198 @@
+/** One lap of a loop: its sessions, their judging, and what it hands to the next. */
+
+import {
+  checkInOrder,
+  describeDropped,
+  describeReviews,
+  describeVerdicts,
+  holds,
+  losesUnexplained,
+  oneLine,
+  type Ratcheted,
+  type Role,
+  type Run,
+  type Snapshot,
+  section,
+  sections,
+  summarise,
+  union,
+  type Verdict,
+} from "../../sdk/index.ts";
+import { type Cycled, cycle } from "../cycle.ts";
+import { describeLaps, remember } from "../history.ts";
+import {
+  describePutBack,
+  droppedFrom,
+  HOW_TO_ASK,
+  type JudgedWork,
+  judgeWork,
+  RESTORE_OR_KEEP,
+} from "../judge-work.ts";
+import { describeProof, failingTests, TESTER_TASK } from "../tests-first.ts";
+import type { LoopState, Plan } from "./plan.ts";
+import { stopForAbort } from "./start.ts";
+
+export async function lap(run: Run, plan: Plan, roles: Role[], state: LoopState): Promise<LoopState> {
+  const work = await sessions(run, plan, roles, state, describeProof(plan.proof, state.draft !== undefined));
+  return endLap(run, plan, roles, state, work);
+}
+
+/** Failing tests are frozen, and are no lap. Whatever else a tester leaves is judged like a builder's work. */
+export async function testerSession(
+  run: Run,
+  plan: Plan,
+  tester: Role,
+  builders: Role[],
+  before: LoopState,
+): Promise<LoopState> {
+  const { best } = before;
+  const work = await sessions(run, plan, [tester], before, TESTER_TASK);
+  const { snapshot, question, changed } = work;
+  const state = { ...before, wantsTests: false, question };
+  const red = await failingTests(run, best, work, (tests) => judgeAll(run, plan, tests, tests));
+  if (red && !(plan.abort !== undefined && holds(plan.abort, red.verdicts))) {
+    const { verdicts } = red;
+    await run.record({ type: "tests", commit: snapshot.commit, changed, verdicts: verdicts.map(summarise) });
+    const testedFirst = state.testedFirst || (!red.wroteCode && state.history.laps === 0);
+    return {
+      ...state,
+      testedFirst,
+      best: { snapshot, verdicts },
+      draft: { tests: snapshot, onto: best.snapshot },
+      lacking: undefined,
+    };
+  }
+  const told = { ...state, testerSaid: work.explanation };
+  if (snapshot.tree !== best.snapshot.tree) return endLap(run, plan, [tester], told, work);
+  return question ? { ...told, wantsTests: true } : lap(run, plan, builders, told);
+}
+
+/** Verdicts that could satisfy the run are confirmed without any cache. `base` holds tests that are not yet on the branch. */
+export async function judgeAll(run: Run, plan: Plan, snapshot: Snapshot, base?: Snapshot): Promise<Verdict[]> {
+  const verdicts = await checkInOrder(plan.checks, snapshot, (check) => run.check(check, snapshot, { base }));
+  if (!plan.checks.some(({ cache }) => cache) || plan.pursued.length > 0 || !holds(plan.done, verdicts))
+    return verdicts;
+  return checkInOrder(plan.checks, snapshot, (check) => run.check(check, snapshot, { base, clean: true }));
+}
+
+function sessions(run: Run, plan: Plan, roles: Role[], state: LoopState, asked?: string): Promise<Cycled> {
+  const { best, history, reviews, rejection, lacking, dropped } = state;
+  const { putBack, lost } = history.recent.at(-1) ?? {};
+  return cycle(run, roles, best.snapshot, {
+    lap: history.laps + 1,
+    task:
+      sections(
+        section("Task", plan.goal),
+        section("A person asked for these changes", plan.feedback),
+        section("What counts as done", asked),
+      ) || undefined,
+    context: sections(
+      describeVerdicts(best.verdicts, plan.checks, plan.rules.reversed),
+      describeLaps(history.recent),
+      section("Put back in the last lap", putBack ?? (lost ? HOW_TO_ASK : undefined)),
+      section("Why the work is not done yet", (dropped ?? lacking) && `pawl found that ${dropped ?? lacking}.`),
+      describeReviews(reviews),
+      section("A person rejected the last result", rejection),
+    ),
+    forReviewers: section("A person asked for these changes", plan.feedback),
+  });
+}
+
+async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, work: Cycled): Promise<LoopState> {
+  const { best, history, draft } = state;
+  const number = history.laps + 1;
+  const verdictsOn = async (snapshot: Snapshot): Promise<Verdict[]> =>
+    snapshot.tree === best.snapshot.tree ? best.verdicts : judgeAll(run, plan, snapshot, draft?.tests);
+  const to = draft && !work.guarded ? draft.tests : best.snapshot;
+  const judged = await judgeWork(run, work.snapshot, verdictsOn, { to, lap: number });
+  const { putBack } = judged;
+  const aborts = plan.abort !== undefined && holds(plan.abort, judged.verdicts);
+  const refused = aborts ? "abort holds" : work.snapshot.tree === best.snapshot.tree ? work.refused : undefined;
+  const { outcome, better, why, provisional, next } = refused
+    ? ({ outcome: "rolled_back", better: false, why: refused, provisional: undefined, next: {} } as const)
+    : await keep(run, plan, state, judged);
+  const after: LoopState = { ...state, ...next };
+
+  const tampered = union(work.tampered, putBack?.paths ?? []);
+  const { commit } = outcome === "rolled_back" ? work.snapshot : after.best.snapshot;
+  await run.record({
+    ...{
+      type: "lap",
+      lap: number,
+      outcome,
+      why: [putBack?.why, why].filter(Boolean).join("; ") || undefined,
+      commit,
+      tampered,
+      provisional,
+    },
+    roles: roles.filter(({ review }) => !review).map(({ name }) => name),
+    draft: after.draft && true,
+    verdicts: judged.verdicts.map(summarise),
+  });
+  if (aborts) await stopForAbort(run, plan, `lap ${number}`);
+
+  const summary = {
+    ...{ lap: number, outcome, why, ignored: work.ignored },
+    // The brief and the stop call these protected, and advise lifting them, which would let a secret through.
+    tampered: tampered.filter((path) => !work.secrets?.includes(path)),
+    changed: work.changed.slice(0, 6),
+    putBack: putBack && describePutBack(putBack),
+    lost: judged.verdicts.some(losesUnexplained) || undefined,
+    broke: judged.verdicts.flatMap(({ broke }) => (outcome === "rolled_back" && broke?.names.slice(0, 3)) || []),
+    said: oneLine(work.reply, 400),
+  };
+  const isWhole = outcome !== "rolled_back" && !putBack;
+  return {
+    ...after,
+    history: remember(history, summary, judged.snapshot.tree, better),
+    reviews: work.reviews.length > 0 && outcome !== "rolled_back" ? work.reviews : state.reviews,
+    question: work.question,
+    rung: better ? 0 : state.rung,
+    improved: state.improved || better,
+    dropped: droppedAfter(plan, state, outcome, work, judged),
+    explanation: isWhole ? (work.explanation ?? state.testerSaid) : undefined,
+    outOfBudget: work.last,
+  };
+}
+
+/** Work that lost something new to a put-back stays unfinished until a later lap is kept. */
+function droppedAfter(
+  plan: Plan,
+  state: LoopState,
+  outcome: Ratcheted["outcome"],
+  work: Cycled,
+  { putBack }: JudgedWork,
+): string | undefined {
+  if (outcome === "rolled_back") return state.dropped;
+  const paths = droppedFrom(work, putBack, plan.proof);
+  return paths.length > 0 ? describeDropped(paths) : outcome === "kept" ? undefined : state.dropped;
+}
+
+/** Work on frozen tests has a ratchet of its own, and goes to the branch as one commit once they pass. */
+async function keep(
+  run: Run,
+  plan: Plan,
+  { best, draft }: LoopState,
+  { snapshot, verdicts }: JudgedWork,
+): Promise<Ratcheted & { next: Partial<LoopState> }> {
+  const kept = await run.keep(snapshot, { ...plan.rules, ...(draft && { over: best.snapshot, base: draft.tests }) });
+  const latest = kept.outcome === "kept" ? { snapshot, verdicts } : best;
+  if (!draft || kept.outcome === "rolled_back") return { ...kept, next: { best: latest } };
+  const tests = kept.provisional ? snapshot : draft.tests;
+  const unfinished = { ...kept, provisional: undefined, next: { best: latest, draft: { ...draft, tests } } };
+  if (!holds(plan.done, latest.verdicts)) return unfinished;
+
+  const whole = await run.commit(latest.snapshot, { onto: draft.onto });
+  const final = await judgeAll(run, plan, whole);
+  const { outcome, why, provisional } = await run.keep(whole, { reversed: plan.rules.reversed, freeze: true });
+  if (outcome !== "rolled_back") {
+    const next = { best: { snapshot: whole, verdicts: final }, draft: undefined, lacking: undefined };
+    return { outcome: "kept", better: true, provisional, next };
+  }
+  const how = final.some(losesUnexplained) ? `. ${RESTORE_OR_KEEP}` : "";
+  return {
+    ...unfinished,
+    why,
+    next: { ...unfinished.next, lacking: `the checks pass, but compared with the start, ${why}${how}` },
+  };
+}

@@ -1,0 +1,64 @@
+import {
+  describeIgnored,
+  describeReached,
+  type Halt,
+  type Limits,
+  limitOf,
+  listed,
+  quoted,
+  type Role,
+  raiseFlag,
+  type StopOptions,
+} from "../../sdk/index.ts";
+import { repeatedlyPutBack, resetStall, stalled } from "../history.ts";
+import type { LoopState, Plan } from "./plan.ts";
+
+/** What a loop that is not yet satisfied does next, and its state once it has. */
+export type Move = { state: LoopState } & (
+  | { to: "work"; roles: Role[] }
+  | { to: "ask"; question: string }
+  | { to: "stop"; reason: Halt; detail: string; options: StopOptions }
+);
+
+/** An agent's question comes first, then the limit on laps, then a stall. */
+export function nextMove(plan: Plan, state: LoopState, limits: Limits): Move {
+  const { history, question, rung } = state;
+  const fresh = { ...state, history: resetStall(history) };
+  if (question) return { to: "ask", question, state: { ...fresh, question: undefined } };
+
+  const laps = { meter: "laps", used: history.laps, limit: limitOf(limits, "laps") } as const;
+  if (laps.used >= laps.limit) return stop(state, "budget_exceeded", describeReached(laps), raiseFlag(laps));
+
+  const stall = stalled(history, limits);
+  if (!stall) return { to: "work", roles: plan.cycle, state };
+  const helper = plan.onStall[rung];
+  return helper
+    ? { to: "work", roles: [helper], state: { ...fresh, rung: rung + 1 } }
+    : stop(state, "no_progress", stall);
+}
+
+/** Whether the loop has stalled with nobody left to help. */
+export function givingUp(plan: Plan, { history, rung }: LoopState, limits: Limits): boolean {
+  return stalled(history, limits) !== undefined && rung >= plan.onStall.length;
+}
+
+/** When the agent keeps editing a protected file, the stop says which, and how to lift it. */
+function stop(state: LoopState, reason: Halt, cause: string, flags?: string): Move {
+  const paths = repeatedlyPutBack(state.history);
+  const lift = paths.slice(0, 3).map((path) => `--unprotect ${quoted(path)}`);
+  const { ignored, said, putBack } = state.history.recent.at(-1) ?? {};
+  const orExplain = putBack ? ", or use `pawl say` to have it give its reason in APPROVAL.md" : "";
+  const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}${orExplain}`;
+  const { lacking, dropped, draft, best } = state;
+  const parts = [
+    cause,
+    (dropped ?? lacking) && `The work is not done: ${dropped ?? lacking}`,
+    draft &&
+      `The tests for the goal are not on the branch yet. See them: pawl diff --commit ${best.snapshot.commit.slice(0, 12)}`,
+    paths.length > 0 && advice,
+    describeIgnored(ignored)?.replace(/\.$/, ""),
+    reason === "no_progress" && said && `The agent's last words: "${said}"`,
+  ];
+  const detail = parts.filter(Boolean).join(". ");
+  return { to: "stop", reason, detail, options: { at: `lap ${state.history.laps}`, flags }, state };
+}

@@ -1,0 +1,40 @@
+import {
+  type Check,
+  type Condition,
+  checkInOrder,
+  describeCondition,
+  holds,
+  type Proof,
+  type Run,
+  summarise,
+  type Verdict,
+} from "../../sdk/index.ts";
+
+/** A check that cannot rule on the start blocks the run before anything is spent. `terms` says what will count as done. */
+export async function judgeStart(
+  run: Run,
+  plan: { checks: Check[]; abort?: Condition; action?: string },
+  terms: (verdicts: Verdict[]) => { proof?: Proof; doneWhen?: string } = () => ({}),
+): Promise<Verdict[]> {
+  for (;;) {
+    const verdicts = await checkInOrder(plan.checks, run.start, (check) =>
+      run.check(check, run.start, { confirm: true }),
+    );
+    const broken = verdicts.find(({ status }) => status === "error");
+    await run.record({
+      type: "start",
+      commit: run.start.commit,
+      verdicts: verdicts.map(summarise),
+      action: plan.action,
+      ...(!broken && terms(verdicts)),
+    });
+    if (broken)
+      await run.stop("blocked", `${broken.check} cannot rule: ${broken.reason}`, { at: `start/${broken.check}` });
+    else if (plan.abort !== undefined && holds(plan.abort, verdicts)) await stopForAbort(run, plan, "start");
+    else return verdicts;
+  }
+}
+
+export function stopForAbort(run: Run, { abort = "" }: { abort?: Condition }, at: string): Promise<void> {
+  return run.stop("blocked", `abort holds: ${describeCondition(abort)}`, { at, now: true });
+}

@@ -1,0 +1,168 @@
+import {
+  type Check,
+  checkInOrder,
+  describeDropped,
+  describeLost,
+  listed,
+  losesUnexplained,
+  pairsOf,
+  ratchet,
+  type Snapshot,
+  type UnitProof,
+  union,
+  type Verdict,
+} from "../../sdk/index.ts";
+import type { Cycled } from "../cycle.ts";
+import { droppedFrom, type JudgedWork, judgeWork } from "../judge-work.ts";
+import type { Board, Correction } from "./board.ts";
+import { prove, whyNotRed } from "./proof.ts";
+import { FEW_CHECKS, lastingChecks } from "./queue.ts";
+import { reviewed } from "./review.ts";
+import type { Acceptance, Best, Judgement, Turn } from "./turn.ts";
+
+/** `failure` is that of a unit's command. */
+export type Attempted = Cycled & { failure?: Correction };
+
+export function judgesOf({ plan }: Board, { own, midGroup, unit }: Turn): Check[] {
+  return own.length > 0 || (midGroup && !unit.red) ? own : plan.checks;
+}
+
+export function judgeFor(
+  board: Board,
+  turn: Turn,
+  snapshot: Snapshot,
+  best: Snapshot,
+  base = turn.untouched,
+): Promise<Verdict[]> {
+  return judgeBy(board, turn, judgesOf(board, turn), snapshot, { best, base });
+}
+
+function judgeBy(
+  board: Board,
+  { unit }: Turn,
+  checks: Check[],
+  snapshot: Snapshot,
+  against: { base: Snapshot; best?: Snapshot },
+): Promise<Verdict[]> {
+  const [run, options] = [board.run.scope(unit.id), { ...against, unprotect: unit.unprotect ?? [] }];
+  return checkInOrder(checks, snapshot, (check) => board.check(run, check, snapshot, options));
+}
+
+/** Whether an attempt is kept, and whether the unit may now go to the merge queue. */
+export async function judgeAttempt(
+  board: Board,
+  turn: Turn,
+  best: Best,
+  work: Attempted,
+  lap: number,
+): Promise<Judgement> {
+  const { unit } = turn;
+  const { outside = [] } = work;
+  const refused = { snapshot: work.snapshot, outcome: "rolled_back", better: false } as const;
+  if (work.failure) return { ...refused, verdicts: [], ...work.failure };
+  if (work.refused) return { ...refused, verdicts: [], reason: work.refused };
+  if (outside.length > 0) {
+    const reason = `it changed ${listed(outside)}, outside its scope (${listed(unit.scopes.flat(), 5)})`;
+    return { ...refused, verdicts: [], reason };
+  }
+
+  const touchesTests = best.touchesTests || work.guarded !== undefined;
+  const { snapshot, verdicts, putBack, losses } = await judgeAndPutBack(
+    board,
+    turn,
+    { ...best, touchesTests },
+    work,
+    lap,
+  );
+  const same = snapshot.tree === best.snapshot.tree;
+  const turned = ratchet(
+    pairsOf(judgesOf(board, turn), best.verdicts, verdicts),
+    {},
+    { reversed: board.plan.reversed },
+  );
+  const dropped = putBack?.dropped.length ? putBack.dropped : same ? best.dropped : undefined;
+  const ruled = {
+    outcome: same ? "unchanged" : "kept",
+    better: turned.better,
+    snapshot,
+    verdicts,
+    putBack,
+    touchesTests,
+    dropped,
+  } as const;
+  const accept = (acceptance: Acceptance): Promise<Judgement> =>
+    reviewed(board, turn, work, { ...ruled, ...acceptance, provisional: losses.length > 0 || undefined });
+
+  if (unit.red) {
+    if (same) return { ...ruled, reason: "it brought no test that fails" };
+    const { tests, code } = await board.run.scope(unit.id).testsOf(turn.untouched, snapshot);
+    const reason = whyNotRed(
+      best.verdicts,
+      verdicts,
+      turn.own.length > 0,
+      turn.midGroup && tests !== undefined && !code,
+    );
+    return reason ? { ...ruled, outcome: "rolled_back", reason } : accept({ proof: "its group" });
+  }
+  const unmet = verdicts.filter(({ status }) => status !== "pass");
+  const { lost } = losses.find(losesUnexplained) ?? {};
+  const worse = turned.outcome === "rolled_back" && !same ? (turned.why ?? "") : lost && describeLost(lost);
+  if (worse !== undefined)
+    return { ...ruled, outcome: same ? "unchanged" : "rolled_back", reason: worse, evidence: unmet[0]?.evidence };
+  if (unmet.length > 0 && (turn.own.length > 0 || unit.proof === "checks"))
+    return { ...ruled, reason: `${listed(unmet.map(({ check }) => check))} did not pass` };
+
+  const shown = await proofFor(board, turn, snapshot);
+  const isUnshown = "proof" in shown && shown.proof === "no regressions only";
+  const unseen = droppedFrom(work, putBack, isUnshown ? "none" : turn.mustProve ? "tests" : "checks");
+  const paths = union(dropped ?? [], unseen).filter((path) => path !== board.plan.taskFile);
+  const found = paths.length > 0 ? { lacking: describeDropped(paths) } : shown;
+  if ("proof" in found) return accept(found);
+  const reason = putBack ? undefined : work.explanation;
+  return reason
+    ? accept({ proof: "the agent's word", unproved: reason })
+    : { ...ruled, dropped: paths.length > 0 ? paths : undefined, reason: found.lacking };
+}
+
+/** Judges an attempt, and puts back what it lost without saying why. `losses` are the verdicts that still lose a test. */
+async function judgeAndPutBack(
+  board: Board,
+  turn: Turn,
+  best: Best,
+  work: Attempted,
+  lap: number,
+): Promise<JudgedWork & { losses: Verdict[] }> {
+  const { unit, frozen, own } = turn;
+  const verdictsOn = async (snapshot: Snapshot): Promise<Verdict[]> =>
+    snapshot.tree === best.snapshot.tree ? best.verdicts : judgeFor(board, turn, snapshot, best.snapshot);
+  // A red unit's tests need not load yet, so nothing can be said of them until its group's end.
+  if (unit.red) return { snapshot: work.snapshot, verdicts: await verdictsOn(work.snapshot), losses: [] };
+
+  // Its own checks may not reach the tests that it changed, and one attempt may build on another's change.
+  const watching = (): Check[] => [...own, ...board.plan.checks, ...landedChecks(board, work.guarded)];
+  const watch = async (snapshot: Snapshot): Promise<Verdict[]> =>
+    best.touchesTests ? judgeBy(board, turn, watching(), snapshot, { base: frozen }) : [];
+  const watched = await watch(work.snapshot);
+  const options = { to: work.guarded ? best.snapshot : frozen, unprotect: unit.unprotect ?? [], lap, watch: watched };
+  const judged = await judgeWork(board.run.scope(unit.id), work.snapshot, verdictsOn, options);
+  const all = [...judged.verdicts, ...(judged.putBack ? await watch(judged.snapshot) : watched)];
+  return { ...judged, losses: all.filter(({ lost }) => lost) };
+}
+
+/** The checks of the units that have landed. Of many, only those that name one of these files. */
+function landedChecks(board: Board, paths: string[] = []): Check[] {
+  const all = board.having("done").flatMap((id) => lastingChecks(board, id));
+  return all.length <= FEW_CHECKS ? all : all.filter(({ run = "" }) => paths.some((path) => run.includes(path)));
+}
+
+async function proofFor(
+  board: Board,
+  turn: Turn,
+  snapshot: Snapshot,
+): Promise<{ proof: UnitProof } | { lacking: string }> {
+  const { unit, own, base } = turn;
+  const mustChange = unit.proof !== "checks" && !unit.run && (own.length === 0 || unit.checks.length > 0);
+  if (mustChange && snapshot.tree === turn.untouched.tree) return { lacking: "it changed nothing" };
+  if (turn.mustProve) return prove(board.run.scope(unit.id), board, unit, { base, work: snapshot });
+  return { proof: own.length > 0 ? "its own checks" : turn.midGroup ? "its group" : "no regressions only" };
+}

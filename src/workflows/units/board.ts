@@ -1,0 +1,142 @@
+import type { Check, CheckOptions, Run, Snapshot, UnitProof, UnitStatus, Verdict } from "../../sdk/index.ts";
+import type { TestsFirstRoles } from "../tests-first.ts";
+import type { UnitsPlan } from "./plan.ts";
+import { outlineOf, type Planned } from "./unit.ts";
+
+/** Why a unit is sent back: its verdict, the reason and the evidence. Nothing of any other unit. */
+export interface Correction {
+  reason: string;
+  evidence?: string;
+}
+
+/** What is known of a unit beyond its mark. */
+export interface Notes {
+  /** The attempts that it had used before its last fresh start. */
+  forgiven?: number;
+  conflicts?: number;
+  /** The tree before its work, whose tests its checks have to go on running. */
+  base?: Snapshot;
+  /** What its probes printed and what a person answered. Set once its gates are open. */
+  told?: string[];
+  declined?: boolean;
+  /** How often the run had been resumed when the unit got stuck. */
+  stuckAt?: number;
+  corrections?: Correction[];
+  /** Other units' checks that it has been found to break. */
+  alsoChecks?: Check[];
+  wasSplit?: boolean;
+  /** It is red, and no later unit of its group was there to make it pass. */
+  landedRed?: boolean;
+  /** A change that had landed after one that a person rejected, and is to be made again. */
+  replay?: { from: Snapshot; to: Snapshot; proof: UnitProof };
+}
+
+/** All that `units()` carries from one epoch to the next. */
+export interface UnitsState {
+  /** What the splitter planned, and the units that it changed in doing so. */
+  planned: Planned[];
+  marks: Record<string, UnitStatus>;
+  notes: Record<string, Notes>;
+  /** The landed work. */
+  tip: Snapshot;
+  /** Each landing, in order, with the snapshot just after it. */
+  landings: { ids: string[]; snapshot: Snapshot }[];
+  laps: number;
+  resumes: number;
+  constraints: string[];
+  /** Landed units that the learner has not seen. */
+  unlearned: string[];
+  /** Set once a session has used up the budget, so that learning does not park a finished run. */
+  spent?: boolean;
+}
+
+const PENDING: UnitStatus = { state: "pending", attempts: 0 };
+
+/** The units and how each stands. Every change of a mark goes into the log. */
+export class Board {
+  readonly run: Run;
+  readonly plan: UnitsPlan;
+  readonly state: UnitsState;
+  readonly units: Map<string, Planned>;
+  /** The one stop that all units wait on, since a resume lifts only one. */
+  outOfLaps?: Promise<void>;
+
+  constructor(run: Run, plan: UnitsPlan, state: UnitsState) {
+    this.run = run;
+    this.plan = plan;
+    this.state = state;
+    this.units = new Map([...plan.units, ...state.planned].map((unit) => [unit.id, unit]));
+    // An id may be any word, "constructor" included.
+    for (const table of [state.marks, state.notes]) Object.setPrototypeOf(table, null);
+  }
+
+  markOf(id: string): UnitStatus {
+    return this.state.marks[id] ?? PENDING;
+  }
+
+  notesOf(id: string): Notes {
+    this.state.notes[id] ??= {};
+    return this.state.notes[id];
+  }
+
+  /** Takes effect at once; the promise is for its place in the log. */
+  mark(id: string, change: Partial<UnitStatus> & Pick<UnitStatus, "state">): Promise<void> {
+    const mark = { attempts: this.markOf(id).attempts, ...change };
+    this.state.marks[id] = mark;
+    return this.run.record({ type: "unit", unit: id, ...mark });
+  }
+
+  /** Adds units, or replaces those of the same id, and shows them. */
+  async add(units: Planned[]): Promise<void> {
+    for (const unit of units) this.units.set(unit.id, unit);
+    this.state.planned = [...this.state.planned.filter(({ id }) => !units.some((unit) => unit.id === id)), ...units];
+    await this.show(units);
+  }
+
+  show(units: Planned[]): Promise<void> {
+    const { attempts, cycle, splitter } = this.plan;
+    // Each attempt's sessions, three conflicts' worth more, and a learner's and a splitter's two tries each.
+    const usual = this.units.size * ((attempts + 3) * cycle.length + 4) + (splitter ? 2 : 0);
+    // A tester, and a reviewer's two tries at each attempt.
+    const testedFirst = [...this.units.values()].filter(({ proof }) => proof === "tests-first").length;
+    const sessions = usual + testedFirst * (1 + 2 * attempts);
+    return this.run.record({ type: "plan", units: units.map(outlineOf), sessions });
+  }
+
+  /** Who works on a unit. Only `tests-first` has a tester, and a reviewer of its own. */
+  rolesOf({ run, proof, red }: Planned): Partial<TestsFirstRoles> & Pick<TestsFirstRoles, "builders"> {
+    if (run !== undefined) return { builders: [] };
+    return proof === "tests-first" && !red ? this.plan.testsFirst : { builders: this.plan.cycle };
+  }
+
+  having(...states: UnitStatus["state"][]): string[] {
+    return [...this.units.keys()].filter((id) => states.includes(this.markOf(id).state));
+  }
+
+  /** Judges a unit's own check, or a top-level one for a unit, without making it part of the run's ratchet. */
+  check(run: Run, check: Check, snapshot: Snapshot, more: CheckOptions = {}): Promise<Verdict> {
+    const owner = this.units.get(ownerOf(check));
+    const base = (owner && this.notesOf(owner.id).base) ?? this.state.tip;
+    return run.check(check, snapshot, { base, scope: owner?.scopes[0], ...more });
+  }
+
+  attemptsLeft(id: string): number {
+    return this.plan.attempts - this.markOf(id).attempts + (this.notesOf(id).forgiven ?? 0);
+  }
+
+  correct(id: string, correction: Correction): void {
+    const notes = this.notesOf(id);
+    notes.corrections = [...(notes.corrections ?? []).map(({ reason }) => ({ reason })), correction].slice(-4);
+  }
+
+  /** Back to pending, with all its attempts again. */
+  afresh(id: string): Promise<void> {
+    Object.assign(this.notesOf(id), { forgiven: this.markOf(id).attempts, conflicts: 0, declined: false });
+    return this.mark(id, { state: "pending" });
+  }
+}
+
+/** The id of the unit that a check is named after; empty for a top-level check. */
+export function ownerOf({ name }: Check): string {
+  return name.slice(0, Math.max(0, name.lastIndexOf("/")));
+}

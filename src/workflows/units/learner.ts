@@ -1,0 +1,80 @@
+import { oneLine, type StandardSchema, section, sections } from "../../sdk/index.ts";
+import type { Board } from "./board.ts";
+import type { Job } from "./jobs.ts";
+import { describeConstraints } from "./unit-brief.ts";
+
+const MOST_UNITS_SHOWN = 12;
+const MOST_AT_ONCE = 5;
+
+const TASK =
+  "These units were accepted, some after being corrected. Distil what later units of this project should know from the " +
+  `start: at most ${MOST_AT_ONCE} constraints that are general, new, and borne out by what is below. None is a good answer.`;
+
+/** A unit that was corrected and then accepted has a lesson for those that have not started, so it is read at once. */
+export async function learn(board: Board, { units }: Job): Promise<void> {
+  if (!board.plan.learner) return;
+  const { state } = board;
+  const worked = units.filter(({ id, run }) => !run && board.markOf(id).attempts > 0).map(({ id }) => id);
+  state.unlearned = [...state.unlearned, ...worked].slice(-MOST_UNITS_SHOWN);
+  if (worked.some((id) => board.notesOf(id).corrections)) await distil(board);
+}
+
+/** Only accepted work teaches: a unit that failed shows nothing about what would have worked. */
+export async function distil(board: Board): Promise<void> {
+  const { run, plan, state } = board;
+  if (!plan.learner || state.spent || state.unlearned.length === 0) return;
+  const ids = state.unlearned.splice(0);
+  const accounts = ids.map((id) => {
+    const { from, to } = board.markOf(id).change ?? {};
+    const corrections = (board.notesOf(id).corrections ?? []).map(
+      ({ reason, evidence = "" }) => `- ${oneLine(`${reason} ${evidence}`, 500)}`,
+    );
+    const diff = `Accepted: \`git diff ${from?.commit.slice(0, 12)} ${to?.commit.slice(0, 12)}\``;
+    return [`## ${id}`, oneLine(board.units.get(id)?.goal ?? "", 300), ...corrections, diff].join("\n");
+  });
+  const context = sections(describeConstraints(state.constraints), section("Your task", sections(TASK, ...accounts)));
+  const { output = [] } = await run.agent(plan.learner, state.tip, {
+    context,
+    output: lessonSchema(ids),
+    optional: true,
+  });
+  if (output.length > 0) state.constraints = await run.constraints(output);
+}
+
+function lessonSchema(ids: string[]): StandardSchema<string[]> {
+  const text = { type: "string" };
+  const item = {
+    type: "object",
+    properties: { constraint: text, unit: { enum: ids }, evidence: text },
+    required: ["constraint", "unit", "evidence"],
+  };
+  return {
+    "~standard": {
+      validate(value) {
+        const { constraints } = (value ?? {}) as { constraints?: Record<string, unknown>[] };
+        const said = (words: unknown): boolean => typeof words === "string" && words.trim() !== "";
+        const valid =
+          Array.isArray(constraints) &&
+          constraints.every((one) => said(one?.constraint) && said(one.evidence) && ids.includes(one.unit as string));
+        if (!valid)
+          return {
+            issues: [
+              {
+                message: `each of "constraints" needs a constraint, its evidence, and a unit out of ${ids.join(", ")}`,
+              },
+            ],
+          };
+        const line = ({ constraint, unit, evidence }: Record<string, unknown>): string =>
+          `${oneLine(`${constraint}`, 240)} (learned from ${unit}: ${oneLine(`${evidence}`, 200)})`;
+        return { value: constraints.slice(0, MOST_AT_ONCE).map(line) };
+      },
+      jsonSchema: {
+        input: () => ({
+          type: "object",
+          properties: { constraints: { type: "array", items: item } },
+          required: ["constraints"],
+        }),
+      },
+    },
+  };
+}

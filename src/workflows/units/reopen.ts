@@ -1,0 +1,45 @@
+import { oneLine, type Snapshot } from "../../sdk/index.ts";
+import type { Board } from "./board.ts";
+import { jobsOf } from "./jobs.ts";
+
+/**
+ * After a person has rejected the result, and the run has gone back. The units that needed the approval are done
+ * afresh, with those that need them. Any other unit that landed later has its change made again, with no session.
+ */
+export async function reopen(board: Board, returnedTo: Snapshot, reason: string): Promise<void> {
+  const { state } = board;
+  const standing = state.landings.findLastIndex(({ snapshot }) => snapshot.commit === returnedTo.commit) + 1;
+  const landings = state.landings.splice(standing);
+  const undone = new Set(landings.flatMap(({ ids }) => ids));
+  state.tip = returnedTo;
+
+  const landed = board.having("done");
+  const asking = landed.filter((id) => board.markOf(id).unproved || (undone.has(id) && board.markOf(id).provisional));
+  // A loss that only the last comparison found belongs to the landing that the run went back before.
+  const rejected = asking.length > 0 ? asking : (landings[0]?.ids ?? []);
+  const jobs = new Set(
+    jobsOf([...board.units.values()], false).filter(({ units }) => units.some(({ id }) => rejected.includes(id))),
+  );
+  for (const { dependents } of jobs) for (const dependent of dependents) jobs.add(dependent);
+  const afresh = new Set([...jobs].flatMap(({ units }) => units.map(({ id }) => id)));
+
+  const marks = landed.flatMap((id) => {
+    const { change, proof } = board.markOf(id);
+    if (!afresh.has(id) && !undone.has(id)) return [];
+    const notes = board.notesOf(id);
+    if (afresh.has(id)) {
+      const whose = rejected.includes(id) ? "this unit's earlier work" : "work that this unit built on";
+      board.correct(id, {
+        reason: `A person rejected ${whose}, and it is undone. Their reason: ${oneLine(reason, 600)}`,
+        evidence: reason.length > 600 ? reason : undefined,
+      });
+      Object.assign(notes, { forgiven: board.markOf(id).attempts, conflicts: 0 });
+    } else notes.replay = change && proof && { ...change, proof };
+    return board.mark(id, {
+      state: "pending",
+      undone: undone.has(id) || undefined,
+      why: afresh.has(id) ? "a person rejected the result" : undefined,
+    });
+  });
+  await Promise.all(marks);
+}

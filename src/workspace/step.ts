@@ -1,0 +1,102 @@
+import type { Tree } from "../git/tree.ts";
+import type { Entry, Event, EventOf, Ledger, Result, SessionEnded } from "../journal/events.ts";
+import type { Spend } from "../sdk/budget.ts";
+import type { StopReason } from "../sdk/nouns.ts";
+import type { EffectName, Input, Output } from "../sdk/protocol.ts";
+import type { RunContext } from "./run-context.ts";
+
+/** Why a step is idle. Time spent on people and quotas is not counted. */
+export type Wait = "person" | "quota" | "timer";
+
+/** What an engine gives one execution of an effect. An effect runs at least once, so it must be safe to repeat. */
+export interface Step {
+  key: string;
+  runContext: RunContext;
+  /** Aborted when the run stops or a race is lost. */
+  signal: AbortSignal;
+  ledger(): Ledger;
+  /** Durable when it returns; in a fleet, once it has been flushed. */
+  emit(event: Event): void;
+  /** For callbacks that must not throw: an event that the run can do without if it cannot be written. */
+  remark(event: Event): void;
+  /** Recorded together with the step's result, so exactly once. */
+  emitWithResult(event: Event): void;
+  /** The latest event of this type and key. */
+  find<Type extends Event["type"]>(type: Type, key: string): Entry<EventOf<Type>> | undefined;
+  /** The events after the one of this number. */
+  read(after: number): Iterable<Entry>;
+  /** Idles until a moment, or until `ready`. */
+  wait(reason: Wait, until: number, ready?: () => boolean): Promise<void>;
+  /** Whether a person has asked the run to stop at its next boundary. */
+  paused(): boolean;
+  /** Present when other machines run the steps beside this one. */
+  fleet?: Fleet;
+}
+
+/** What a session changes, unless it is a reviewer's. */
+export interface SessionFiles {
+  tree: Tree;
+  desk: {
+    id: string;
+    /** The version of the notes that the session was given. */
+    base?: string;
+    gather(): { pages: ReadonlyMap<string, Buffer>; refused: string[] } | undefined;
+    become(label: { id: string; base?: string }, pages: ReadonlyMap<string, Buffer>): void;
+  };
+}
+
+/** What one process gets for nothing, and steps on several machines have to ask for. */
+export interface Fleet {
+  /** No other step of the run has this turn meanwhile. `task` sees all that its earlier holders emitted. */
+  turn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;
+  /** Returns once all that the step has emitted is durable. Throws if the step has been given to another machine. */
+  flush(): Promise<void>;
+  /** Says what is left of the budgets that a running session draws on, so that it can be held to its share. */
+  lease(room: Spend): void;
+  /** Puts a session's files and notes, and its end if it has had one, where the step's next try will find them. */
+  saveSession(work: SessionFiles | undefined, ended?: SessionEnded): Promise<void>;
+  /** Does the same now and then while a session runs, in case its machine dies. Returns the function that stops it. */
+  keepSavingSession(work: SessionFiles): () => Promise<void>;
+  /** Lays out what an earlier try shelved, and says whether there was anything. */
+  restoreSession(work: SessionFiles): Promise<boolean>;
+  /** A wait frees its machine, and the effect begins again after it. This is set when it has. */
+  waited: boolean;
+}
+
+/** One step of the run at a time, for each name. */
+export function inTurn<Result>(
+  { runContext, fleet }: Pick<Step, "runContext" | "fleet">,
+  name: string,
+  task: () => Promise<Result>,
+): Promise<Result> {
+  return runContext.turns.take(name, fleet ? () => fleet.turn(name, task) : task);
+}
+
+export type Effect<Name extends EffectName> = (step: Step, input: Input<Name>) => Promise<Output<Name>>;
+
+export interface ParkDetails {
+  at?: string;
+  /** Suggested for `pawl resume`. */
+  flags?: string;
+  /** The command to type next, where that is not `pawl resume`. */
+  next?: string;
+  result?: Result;
+  /** The run stops at once, and does not let its other steps finish. */
+  now?: boolean;
+}
+
+/** Leaves the workflow at its `await`, where it can catch nothing. `pawl resume` runs the step again. */
+export class Park extends Error {
+  readonly reason: StopReason;
+  readonly details: ParkDetails;
+
+  constructor(reason: StopReason, detail: string, details: ParkDetails = {}) {
+    super(detail);
+    this.reason = reason;
+    this.details = details;
+  }
+}
+
+export function blocked({ problem, fix }: { problem: string; fix?: string }): Park {
+  return new Park("blocked", [problem.replace(/\.?\s*$/, "."), fix].filter(Boolean).join(" "));
+}

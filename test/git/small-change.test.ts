@@ -1,0 +1,236 @@
+/** Snapshots and checkouts that are made without git must be those that git would make. */
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { clearInside, lookAt, removeInside } from "../../src/git/files.ts";
+import { Git } from "../../src/git/git.ts";
+import { Repository } from "../../src/git/repository.ts";
+import { findChanges } from "../../src/git/small-change/find-changes.ts";
+import { Store } from "../../src/git/store.ts";
+import { Transfer } from "../../src/git/transfer.ts";
+import { Tree } from "../../src/git/tree.ts";
+import type { Snapshot } from "../../src/sdk/nouns.ts";
+import { project } from "../support/project.ts";
+
+const WHO = { name: "Zoë <x>", email: "z@example.test" };
+
+async function workshop(format: string) {
+  const repo = project(null);
+  rmSync(join(repo.dir, ".git"), { recursive: true });
+  repo.git("init", "--quiet", `--object-format=${format}`);
+  const commit = repo.commit({ "a.b": "1", "a/b": "2", "a-b/c/d": "3", "z/é": "4" });
+  const store = new Store(join(repo.outside, "store.git"), WHO, repo.env);
+  const repository = new Repository(repo.dir, join(repo.dir, ".git"), repo.env);
+  await store.create(repository, commit.length);
+  await store.fetch(repo.dir, commit, repo.env);
+  await store.git.bytes(["repack", "-adq"]);
+  const [work, check] = ["work", "check"].map((name) => new Tree(join(repo.outside, name), store, []));
+  for (const tree of [work, check]) await tree.moveTo(commit);
+  /** What git itself makes of a tree's files, with an index of its own. */
+  const byGit = async ({ path }: Tree) => {
+    const git = store.git.with({ GIT_WORK_TREE: path, GIT_INDEX_FILE: join(repo.outside, "index") }, path);
+    rmSync(join(repo.outside, "index"), { force: true });
+    await git.bytes(["add", "--all"]);
+    return git.text(["write-tree"]);
+  };
+  const delivery = new Transfer(store, repository, false);
+  repo.git("branch", "run", commit);
+  /** Takes the work tree's files as a snapshot. */
+  const lapFrom = async (from: Snapshot) => {
+    const captured = await work.capture(from);
+    const made = await store.step(from, captured, "A lap");
+    work.settle(made.commit, { dirty: false });
+    return { ...captured, made };
+  };
+  return { repo, store, delivery, work, check, byGit, lapFrom, start: await store.snapshot(commit) };
+}
+
+/** A lap has been made, which leaves the index newer than the other files, and the next lap's edit is in the tree. */
+async function midRun() {
+  const shop = await workshop("sha1");
+  await setTimeout(20);
+  writeFileSync(join(shop.work.path, "a/b"), "first");
+  const before = (await shop.lapFrom(shop.start)).made;
+  writeFileSync(join(shop.work.path, "a/b"), "second");
+  return { ...shop, before };
+}
+
+const path = fc.array(fc.constantFrom("a", "a.b", "a-b", "a0", "b", "c", "z"), { minLength: 1, maxLength: 3 });
+const kind = fc.constantFrom("write", "write", "write", "write", "chmod", "remove", "remove", "touch", "link");
+const lap = fc.record({ edits: fc.array(fc.tuple(kind, path, fc.nat(9)), { maxLength: 4 }), kept: fc.nat(3) });
+
+function edit(root: string, [how, names, digit]: [string, string[], number]) {
+  const name = names.join("/");
+  const isFile = lookAt(join(root, name))?.isFile();
+  if (how === "write") writeFileSync(isFile ? join(root, name) : clearInside(root, name), `${digit}`);
+  if (how === "link") symlinkSync("nowhere", clearInside(root, name));
+  if (how === "remove") removeInside(root, name);
+  if (how === "chmod" && isFile) chmodSync(join(root, name), digit % 2 ? 0o755 : 0o644);
+  if (how === "touch" && isFile) writeFileSync(join(root, name), readFileSync(join(root, name)));
+}
+
+test.each([
+  ["sha1", 60],
+  ["sha256", 15],
+])("with %s, any laps give git's own trees, changes, checkouts, indexes and branch", async (format, numRuns) => {
+  const { repo, store, delivery, work, check, byGit, lapFrom, start } = await workshop(format);
+  let best = start;
+  const tips = [start.commit];
+  for (const { edits, kept } of fc.sample(lap, { seed: 7, numRuns })) {
+    await work.moveTo(best.commit);
+    work.update({ dirty: true });
+    for (const one of edits) edit(work.path, one);
+    const { tree, changes, made } = await lapFrom(best);
+    expect([tree, changes]).toEqual([await byGit(work), await store.git.changes(best.tree, tree)]);
+    await check.moveTo(made.commit);
+    expect(await byGit(check)).toBe(tree);
+    for (const { git } of [work, check])
+      expect([await git.text(["diff-files"]), await git.text(["diff-index", "--cached", tree])]).toEqual(["", ""]);
+    const [index, length] = [readFileSync(join(check.dir, "index")), tree.length / 2];
+    expect(index.subarray(-length)).toEqual(createHash(format).update(index.subarray(0, -length)).digest());
+    if (!kept) continue;
+    expect(await delivery.moveBranch("run", made.commit, best.commit)).toBeUndefined();
+    tips.unshift(made.commit);
+    best = made;
+  }
+  expect(repo.git("reflog", "--format=%H", "run").split("\n")).toEqual(tips);
+  expect([repo.git("fsck", "--strict", "--no-dangling"), repo.git("rev-parse", "run")]).toEqual(["", best.commit]);
+  expect(await store.git.attempt(["fsck", "--strict", "--no-dangling"])).toMatchObject({ code: 0 });
+  expect(await store.git.text(["log", "-1", "--format=%an %s", best.commit])).toBe("Zoë x A lap");
+});
+
+test("an edit in a small tree starts no git, a new name only to find it, and a name that git refuses is left to git", async () => {
+  const { work, check, lapFrom, start } = await workshop("sha1");
+  let best = start;
+  const started = vi.spyOn(Git.prototype, "attempt");
+  onTestFinished(() => started.mockRestore());
+  const gitsFor = async (name: string, content: string) => {
+    started.mockClear();
+    writeFileSync(clearInside(work.path, name), content);
+    const { made } = await lapFrom(best);
+    await check.moveTo(made.commit);
+    best = made;
+    return started.mock.calls.map(([[command]]) => command);
+  };
+  // The first laps read what is packed, and leave the index older than every file.
+  await setTimeout(20);
+  for (const content of ["first", "second"]) await gitsFor("a/b", content);
+  mkdirSync(join(work.path, "a/node_modules"));
+  expect(await gitsFor("a/b", "third")).toEqual([]);
+  expect(await gitsFor("a/new", "fourth")).toEqual(["diff-files", "ls-files"]);
+  expect(["a/b", "a/new"].map((name) => readFileSync(join(check.path, name), "utf8"))).toEqual(["third", "fourth"]);
+
+  writeFileSync(clearInside(work.path, "a/.GIT/config"), "");
+  expect((await work.capture(best)).changes).toEqual([]);
+});
+
+test("an edit that keeps a file's size and puts its time back is still found", async () => {
+  const { work, lapFrom, start } = await workshop("sha1");
+  const file = join(work.path, "a/b");
+  utimesSync(file, 1000, 1000);
+  await setTimeout(20);
+  const { made } = await lapFrom(start);
+  writeFileSync(file, "9");
+  utimesSync(file, 1000, 1000);
+  expect((await work.capture(made)).changes).toMatchObject([{ path: "a/b" }]);
+});
+
+test("a file that is no older than the index is not taken on trust", async () => {
+  const { store, work } = await workshop("sha1");
+  const index = join(work.dir, "index");
+  const doubted = (age: number) => {
+    utimesSync(index, age, age);
+    return findChanges({ store, path: work.path, index }, 40, () => false).present.length;
+  };
+  expect([doubted(Date.now() / 1000 + 10), doubted(1000)]).toEqual([0, 4]);
+});
+
+test("a snapshot whose parent was never sent arrives whole", async () => {
+  const { repo, store, delivery, work, start } = await workshop("sha1");
+  let made = start;
+  for (const name of ["a.b", "a/b"]) {
+    await setTimeout(20);
+    writeFileSync(join(work.path, name), "changed");
+    made = await store.step(made, await work.capture(made), "A session");
+    work.settle(made.commit, { dirty: false });
+  }
+  await delivery.send(made.commit);
+  expect(repo.git("show", `${made.commit}~:a.b`)).toBe("changed");
+});
+
+test("the branch waits for another program's lock, moves when packed, and never moves from a commit of the user's", async () => {
+  const { repo, delivery, lapFrom, start, before } = await midRun();
+  const { commit } = (await lapFrom(before)).made;
+  const lock = join(repo.dir, ".git/refs/heads/run.lock");
+  const move = async (to: string) => [
+    (await delivery.moveBranch("run", to, start.commit))?.problem,
+    repo.git("rev-parse", "run"),
+  ];
+  writeFileSync(lock, "");
+  expect([await move(before.commit), existsSync(lock)]).toEqual([["git cannot move run", start.commit], true]);
+  rmSync(lock);
+  repo.git("pack-refs", "--all");
+  expect(await move(before.commit)).toEqual([undefined, before.commit]);
+  // A crash kept that move from the journal.
+  expect(await move(commit)).toEqual([undefined, commit]);
+  const theirs = repo.commit({ more: "" });
+  repo.git("branch", "--force", "run", theirs);
+  expect(await move(before.commit)).toEqual(["run was moved by someone else", theirs]);
+});
+
+test("a shared repository gets its objects and its branch with the permissions that it asks for", async () => {
+  const { repo, store, delivery, work, start, before } = await midRun();
+  const folder = join(repo.dir, ".git/objects/pack");
+  const earlier = readdirSync(folder);
+  repo.git("config", "core.sharedRepository", "0660");
+  const { commit } = await store.step(before, await work.capture(before), "A lap");
+  await delivery.moveBranch("run", commit, start.commit);
+  const pack = readdirSync(folder).find((name) => name.endsWith(".pack") && !earlier.includes(name));
+  const paths = [join(folder, pack), join(repo.dir, ".git/refs/heads/run")];
+  expect(paths.map((path) => lookAt(path).mode & 0o777)).toEqual([0o440, 0o660]);
+});
+
+test("whatever a process does to its .git is gone for the next, and leads no write elsewhere", async () => {
+  const { repo, work } = await workshop("sha1");
+  const [dir, victim] = [join(work.path, ".git"), join(repo.outside, "victim")];
+  const sh = (script: string) => execFileSync("sh", ["-ec", script], { cwd: dir, env: repo.env, encoding: "utf8" });
+  const contents = () =>
+    ["", ...readdirSync(dir, { recursive: true }).sort()].map((name) => {
+      const stats = lookAt(join(dir, name));
+      return [name, stats.mode, stats.isFile() && readFileSync(join(dir, name), "latin1")];
+    });
+  writeFileSync(victim, `${"v".repeat(40)}\n`);
+  work.plantGit("/objects");
+  const planted = contents();
+  for (const script of [
+    "mkdir hooks; touch hooks/pre-commit",
+    "touch refs/heads/other",
+    "tr a A < config > edited; mv edited config",
+    "rm info/exclude",
+    "echo longer >> index; tr 0-9 a < refs/heads/work > tip; mv tip refs/heads/work",
+    "chmod 400 index",
+    `ln -f ${victim} index`,
+    `ln -f ${victim} refs/heads/work`,
+    `ln -sf ${victim} index`,
+    `mv refs ${repo.outside}/refs; ln -s ${repo.outside}/refs refs`,
+  ]) {
+    sh(script);
+    work.plantGit("/objects");
+    expect(contents(), script).toEqual(planted);
+  }
+  expect(readFileSync(victim, "utf8")).toBe(`${"v".repeat(40)}\n`);
+});
