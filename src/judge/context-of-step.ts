@@ -6,8 +6,8 @@ import { protectionOf } from "./protection/of-run.ts";
 import { RealResults, type Runner } from "./running/results.ts";
 import { resultOfRubric } from "./running/rubric.ts";
 
-/** A step of a real run, as the rules of judging see it. */
-export function judgeContextOf(step: Step): JudgeContext {
+/** A step as the rules of judging see it. The simulator's steps override the parts that would run a command. */
+export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeContext> }): JudgeContext {
   const { runContext, key } = step;
   const { start, origin, inherited, declared } = runContext.started;
   return {
@@ -28,6 +28,7 @@ export function judgeContextOf(step: Step): JudgeContext {
     },
     inTurn: (name, task) => inTurn(step, name, task),
     warn: (text) => runContext.warnOnce(step, text),
+    ...step.judgeOverrides,
   };
 }
 

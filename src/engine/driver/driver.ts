@@ -19,7 +19,7 @@ export interface Writer {
 const OVERTIME_STEPS = 500;
 
 /**
- * What both engines do with a run: replay its journal, then start what the workflow asks for and record it,
+ * What every engine does with a run: replay its journal, then start what the workflow asks for and record it,
  * until it stops. Nothing in this folder imports from Node, since it also runs inside a Temporal workflow.
  */
 export abstract class Driver {
@@ -28,21 +28,20 @@ export abstract class Driver {
   protected ordered?: Park;
   readonly #started: Entry<Started>;
   readonly #writer: Writer;
-  readonly #wait: boolean;
   readonly #effects = new Map<string, PendingEffect>();
   /** Flights that lost a race, until they have ended. */
   readonly #losers = new Set<Promise<void>>();
   #overtime = 0;
 
-  /** `wait` is whether to go on while only a person can move the run. */
-  constructor(started: Entry<Started>, writer: Writer, wait: boolean) {
+  constructor(started: Entry<Started>, writer: Writer) {
     this.#started = started;
     this.#writer = writer;
-    this.#wait = wait;
   }
 
   /** Starts an effect, or `instead` in its place. */
   protected abstract startEffect(call: Call, instead?: () => Promise<null>): PendingEffect;
+  /** Whether to go on while only a person can move the run. The next deadline is `nextWake` milliseconds away. */
+  protected abstract waitsForPeople(nextWake: number): boolean;
   /** Reads the inbox. Unless it is `urgent`, it need not if it has just done so. */
   protected abstract listen(urgent: boolean): void;
   /** Idles for at most so long, and no longer than until a flight changes or a message comes. */
@@ -77,7 +76,7 @@ export abstract class Driver {
       await instance.deliver(entry);
     }
     instance.live = true;
-    return this.#goLive(instance);
+    return this.runLive(instance);
   }
 
   /** Ends every flight. */
@@ -98,7 +97,8 @@ export abstract class Driver {
     }
   }
 
-  async #goLive(instance: WorkflowInstance): Promise<Halt | undefined> {
+  /** Starts the effects that the workflow asks for and gives it their results, until there is a reason to stop. */
+  protected async runLive(instance: WorkflowInstance): Promise<Halt | undefined> {
     const writer = this.#writer;
     for (;;) {
       this.listen(false);
@@ -120,7 +120,10 @@ export abstract class Driver {
       if (windingDown === "now" || (windingDown && effects.every(({ state }) => state.is !== "running")))
         return undefined;
       const sleep = windingDown ? Number.POSITIVE_INFINITY : this.#wakeWaiters(effects);
-      const halt = haltOf(effects, writer.ledger, { wait: this.#wait, paused: this.asked.has("pause") });
+      const halt = haltOf(effects, writer.ledger, {
+        wait: this.waitsForPeople(sleep),
+        paused: this.asked.has("pause"),
+      });
       if (halt) return halt;
       this.#keepTime(effects);
       await this.idle(sleep);

@@ -43,7 +43,7 @@ export class LocalDriver extends Driver {
   #wake = (): void => {};
 
   constructor(options: LocalDriverOptions) {
-    super(options.recorder.journal.started, options.recorder, options.wait);
+    super(options.recorder.journal.started, options.recorder);
     this.#options = options;
   }
 
@@ -82,8 +82,18 @@ export class LocalDriver extends Driver {
 
   protected startEffect(call: Call, instead?: () => Promise<null>): PendingEffect {
     const { runContext, recorder, effects } = this.#options;
-    const around = { runContext, recorder, paused: () => this.asked.has("pause"), changed: () => this.#wake() };
+    const around = {
+      runContext,
+      writer: recorder,
+      journal: recorder.journal,
+      paused: () => this.asked.has("pause"),
+      changed: () => this.#wake(),
+    };
     return new LocalEffect(call, instead ?? effects[call.name as keyof EffectTable], around);
+  }
+
+  protected waitsForPeople(): boolean {
+    return this.#options.wait;
   }
 
   protected listen(urgent: boolean): void {

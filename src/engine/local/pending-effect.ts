@@ -1,13 +1,14 @@
 import type { Event } from "../../journal/events.ts";
-import type { Recorder } from "../../journal/recorder.ts";
 import type { RunContext } from "../../workspace/run-context.ts";
 import type { Step } from "../../workspace/step.ts";
+import type { Writer } from "../driver/driver.ts";
 import { type EffectState, finishEffect, type PendingEffect } from "../driver/pending-effect.ts";
 import type { Call } from "../driver/workflow-instance.ts";
 
 export interface Surroundings {
   runContext: RunContext;
-  recorder: Recorder;
+  writer: Writer;
+  journal: Pick<Step, "find" | "read">;
   paused(): boolean;
   /** Called whenever a flight's state changes. */
   changed(): void;
@@ -36,13 +37,13 @@ export class LocalEffect implements PendingEffect {
   }
 
   #step(events: Event[]): Step {
-    const { runContext, recorder, paused } = this.#around;
-    const emit = (event: Event): void => void recorder.append([event]);
+    const { runContext, writer, journal, paused } = this.#around;
+    const emit = (event: Event): void => void writer.append([event]);
     return {
       key: this.call.key,
       runContext,
       signal: this.#abort.signal,
-      ledger: () => recorder.ledger,
+      ledger: () => writer.ledger,
       emit,
       remark(event) {
         try {
@@ -52,8 +53,8 @@ export class LocalEffect implements PendingEffect {
         }
       },
       emitWithResult: (event) => void events.push(event),
-      find: (type, key) => recorder.journal.find(type, key),
-      read: (after) => recorder.journal.read(after),
+      find: (type, key) => journal.find(type, key),
+      read: (after) => journal.read(after),
       wait: async (reason, until, ready = () => false) => {
         this.#abort.signal.throwIfAborted();
         await new Promise<void>((resolve) => {

@@ -1,44 +1,38 @@
 import { milliseconds } from "../../sdk/duration.ts";
 import type { Duration } from "../../sdk/settings.ts";
 
-interface Timer {
-  key: string;
-  until: number;
-  /** Waiting for a person is not time spent. */
-  idle: boolean;
-  wake(): void;
-}
-
-/** Time that passes only when nothing else can happen. */
+/** Simulated time, which passes only when nothing else can happen. */
 export class Clock {
   now: number;
-  /** What counts against the limit on time. */
-  spent = 0;
-  #timers: Timer[] = [];
+  readonly #timers = new Set<{ until: number; wake(): void }>();
 
   constructor(now: number) {
     this.now = now;
   }
 
-  wait(key: string, length: number, { idle = false } = {}): Promise<void> {
-    if (length <= 0) return Promise.resolve();
-    return new Promise((wake) => this.#timers.push({ key, until: this.now + length, idle, wake }));
+  /** Returns once so much time has passed, or throws when the signal is aborted. */
+  async wait(length: number, signal: AbortSignal): Promise<void> {
+    if (length > 0 && !signal.aborted) {
+      await new Promise<void>((resolve) => {
+        const wake = (): void => {
+          this.#timers.delete(timer);
+          resolve();
+        };
+        const timer = { until: this.now + length, wake };
+        this.#timers.add(timer);
+        signal.addEventListener("abort", wake);
+      });
+    }
+    signal.throwIfAborted();
   }
 
-  /** Moves to the earliest timer, and says whether there was one. */
-  advance(): boolean {
-    const [timer, ...later] = this.#timers.toSorted((a, b) => a.until - b.until);
-    if (!timer) return false;
-    const gap = Math.max(0, timer.until - this.now);
-    if (this.#timers.some(({ idle }) => !idle)) this.spent += gap;
-    this.now += gap;
-    this.#timers = later;
-    timer.wake();
-    return true;
-  }
-
-  cancel(path: string): void {
-    this.#timers = this.#timers.filter(({ key }) => !key.startsWith(path));
+  /** Moves on to the earliest timer, or by `most` milliseconds if that comes first. */
+  advance(most: number): void {
+    const [timer] = [...this.#timers].sort((a, b) => a.until - b.until);
+    if (timer && timer.until <= this.now + most) {
+      this.now = timer.until;
+      timer.wake();
+    } else if (Number.isFinite(most)) this.now += most;
   }
 }
 

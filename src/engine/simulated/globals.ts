@@ -2,37 +2,55 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { World } from "../../sdk/protocol.ts";
 import { makeReplaySafe } from "../../sdk/runtime/replay-safe.ts";
 
-type WorkflowContext = typeof globalThis;
-
 const NAMES = ["Date", "Math", "setTimeout", "setInterval", "fetch"] as const;
-const current = new AsyncLocalStorage<WorkflowContext>();
+const current = new AsyncLocalStorage<Partial<typeof globalThis>>();
 let simulations = 0;
 let restore = (): void => {};
 
 /**
- * A workflow under test shares its globals with the test. While any simulation runs, the ones that
- * are not replay-safe answer by who reads them: a workflow gets its own, and all other code the usual.
+ * A simulation shares its globals with the test. While one runs, the globals in `NAMES` depend on who reads them.
+ * The workflow gets replay-safe ones, the driver and the effects get a `Date` that reads the simulated clock, and
+ * all other code gets the usual ones.
  */
 export class Globals {
-  readonly #workflowContext = { Date, Math: Object.create(Math) } as WorkflowContext;
+  readonly #workflow: typeof globalThis;
+  readonly #engine: Partial<typeof globalThis>;
 
-  constructor(world: World) {
-    makeReplaySafe(this.#workflowContext, world);
+  constructor(world: World, clock: { now: number }) {
+    this.#workflow = replaySafeGlobals(world);
+    const ofClock = {
+      random: 0,
+      get time(): number {
+        return clock.now;
+      },
+    };
+    this.#engine = { Date: replaySafeGlobals(ofClock).Date };
   }
 
-  /** All that `start` sets going, however much later, is the workflow's. */
-  enter(start: () => void): void {
-    current.run(this.#workflowContext, start);
+  /** Everything that `start` sets going, however much later it runs, sees the workflow's globals. */
+  asWorkflow(start: () => void): void {
+    current.run(this.#workflow, start);
   }
 
-  async during<Result>(simulation: () => Promise<Result>): Promise<Result> {
+  async asEngine<Result>(drive: () => Promise<Result>): Promise<Result> {
     if (simulations++ === 0) restore = divert();
     try {
-      return await simulation();
+      return await current.run(this.#engine, drive);
     } finally {
       if (--simulations === 0) restore();
     }
   }
+}
+
+/** Calls one of the script's functions, which is the test's own code and so sees the usual globals. */
+export function asTest<Result>(call: () => Result): Result {
+  return current.run({}, call);
+}
+
+function replaySafeGlobals(world: World): typeof globalThis {
+  const globals = { Date, Math: Object.create(Math) } as typeof globalThis;
+  makeReplaySafe(globals, world);
+  return globals;
 }
 
 function divert(): () => void {

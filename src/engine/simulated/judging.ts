@@ -1,92 +1,63 @@
-/** Scripted checks under the real rules of judging. */
+/** What the rules of judging are given in a simulated run: scripted results, and protection by convention alone. */
 import type { TestEntry } from "../../ecosystems/reports/tests.ts";
-import { checkSpec } from "../../effects/schemas/check.ts";
-import { validated } from "../../effects/schemas/mistakes.ts";
-import { digest } from "../../git/digest.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { JudgeContext, Results, Subject } from "../../judge/context.ts";
-import { finish, requireOwnSnapshots } from "../../judge/done.ts";
-import { checkOn } from "../../judge/effects.ts";
-import { keepIfNoWorse } from "../../judge/keep.ts";
-import { restoreGuarded } from "../../judge/put-back.ts";
+import { Protection } from "../../judge/protection/protection.ts";
 import { reaches } from "../../judge/running/score.ts";
-import { describeClaim } from "../../sdk/claim.ts";
-import type { Verdict } from "../../sdk/nouns.ts";
-import type { Input, Output } from "../../sdk/protocol.ts";
-import { Park } from "../../workspace/step.ts";
-import { lengthOf } from "./clock.ts";
-import type { Finding } from "./script.ts";
-import { partOf, type Stage } from "./stage.ts";
+import type { Declaration } from "../../sdk/protocol.ts";
+import type { MemoryJournal } from "./journal.ts";
+import type { ScriptPlayer } from "./script.ts";
+import type { MemorySnapshots } from "./snapshots.ts";
 
-/** A simulated run delivers nothing. */
-const noMerge = async (): Promise<undefined> => undefined;
-
-/** A step of a simulated run, as the rules of judging see it. */
-export function judging(stage: Stage, key: string): JudgeContext {
-  const { snapshots, declared } = stage;
-  const scripted = (): string[] => Object.keys(stage.script.checks ?? {}).filter((name) => !name.includes("/"));
+export function judgeOverridesOf(
+  player: ScriptPlayer,
+  declared: Declaration,
+  snapshots: MemorySnapshots,
+  journal: MemoryJournal,
+): Partial<JudgeContext> {
+  const protections = new Map<string, Promise<Protection>>();
   return {
-    ...{ key, snapshots, start: snapshots.start, originalStart: snapshots.start.commit },
     declaredCommands: { has: () => true },
-    standIns: () => scripted().map((name) => declared.checks.find((one) => one.name === name) ?? { name }),
-    results: resultsOf(stage),
-    state: () => ({ ...stage.judged, settings: { ...declared.settings, scope: undefined } }),
-    protection: (from) => stage.protection(from),
-    emit: (event) => stage.emit(event),
-    find: (type, wanted) => stage.find(type, wanted),
-    askedFor(verdict) {
-      const given = stage.verdicts.get(verdict.id);
-      return given && digest(given.verdict) === digest(verdict) ? given.input : undefined;
+    standIns: () =>
+      Object.keys(player.script.checks ?? {})
+        .filter((name) => !name.includes("/"))
+        .map((name) => declared.checks.find((one) => one.name === name) ?? { name }),
+    results: resultsOf(player, snapshots),
+    protection(from) {
+      const start = from ?? snapshots.start.commit;
+      const baseline = from ?? journal.ledger.frozenAt ?? start;
+      const protection = protections.get(start + baseline) ?? protectionOf(declared, snapshots, start, baseline);
+      protections.set(start + baseline, protection);
+      return protection;
     },
-    inTurn: (name, task) => stage.turns.take(name, task),
-    warn: () => {},
   };
 }
 
-export async function check(stage: Stage, key: string, given: Input<"check">): Promise<Verdict> {
-  const input = { ...given, check: validated("the check", checkSpec, given.check) };
-  const verdict = await checkOn(judging(stage, key), input);
-  await stage.clock.wait(key, lengthOf(findingOn(stage, input)));
-  stage.verdicts.set(key, { verdict, input });
-  stage.trace.path.push(`${verdict.check}: ${verdict.status}`);
-  return verdict;
+/** Tests and settings are guarded by their conventions. No file is fixed, since no command is really run. */
+function protectionOf(
+  { settings, checks }: Declaration,
+  snapshots: MemorySnapshots,
+  start: string,
+  baseline: string,
+): Promise<Protection> {
+  const beforeChecks = checks.flatMap(({ run }) => run?.match(/^(npm|pnpm|yarn|bun|make)\b.*/s) ?? []);
+  return Protection.of(snapshots, {
+    ...{ start, baseline, dir: ".", own: [], agentFiles: [], submodules: [] },
+    protect: (settings.protect ?? []).filter((pattern) => pattern.startsWith("!")),
+    commands: { checks: [], unitChecks: [], beforeChecks, trusted: [], acts: [] },
+    registries: async () => ({ hosts: [], ports: [] }),
+  });
 }
 
-export async function keep(stage: Stage, key: string, input: Input<"keep">): Promise<Output<"keep">> {
-  const kept = await keepIfNoWorse(judging(stage, key), input);
-  stage.trace.path.push(`keep: ${kept.outcome}`);
-  return kept;
-}
-
-export async function putBack(stage: Stage, key: string, input: Input<"putBack">): Promise<Output<"putBack">> {
-  const restored = await restoreGuarded(judging(stage, key), input);
-  if (restored.tampered.length > 0) stage.trace.path.push(`put back: ${restored.tampered.join(", ")}`);
-  return restored;
-}
-
-export function vouch(stage: Stage, key: string, input: Input<"vouch">): Promise<Output<"vouch">> {
-  return requireOwnSnapshots(judging(stage, key), input, noMerge);
-}
-
-export async function done(stage: Stage, key: string, input: Input<"done">): Promise<Output<"done">> {
-  const ending = await finish(judging(stage, key), input, noMerge);
-  if (ending.outcome !== "final") return ending;
-  throw new Park("satisfied", describeClaim(ending.claim, ending.approved, ending.evidence), { at: "done" });
-}
-
-function findingOn(
-  { script, snapshots }: Stage,
-  { check: { name }, snapshot }: Pick<Subject, "check" | "snapshot">,
-): Finding {
-  const found = partOf("checks", script.checks, name)(snapshots.contents(snapshot));
-  if (found instanceof Promise) throw new TypeError(`the script for ${name} is async. Use \`takes\` to pass time.`);
-  return typeof found === "object" ? found : { status: found ? "pass" : "fail" };
-}
-
-/** A result depends on the files alone and costs nothing, so none is remembered. Its inventory is its own text. */
-function resultsOf(stage: Stage): Results {
+/** A result depends on the files alone and costs nothing, so none is remembered. Its list of tests is held in the result itself. */
+function resultsOf(player: ScriptPlayer, snapshots: MemorySnapshots): Results {
   const recall = (subject: Subject): CheckResult => {
-    const { status: said, score, tests = {}, evidence = "" } = findingOn(stage, subject);
+    const {
+      status: said,
+      score,
+      tests = {},
+      evidence = "",
+    } = player.finding(subject.check.name, snapshots.contents(subject.snapshot));
     const names = Object.keys(tests);
     const failing = names.filter((name) => !tests[name]);
     const status =

@@ -3,6 +3,7 @@ import type { LapOutcome, Role, StopReason } from "../../sdk/nouns.ts";
 import type { Request } from "../../sdk/protocol.ts";
 import type { Duration, Limits } from "../../sdk/settings.ts";
 import type { UnitStatus } from "../../sdk/unit-state.ts";
+import { asTest } from "./globals.ts";
 
 /** A whole snapshot: text by path. */
 export type Files = Readonly<Record<string, string>>;
@@ -60,7 +61,7 @@ export interface CommandResult extends Writing {
 export type Response = (Timed & ({ approve: true } | { reject: string } | { answer: string })) | undefined;
 
 export interface Script {
-  /** The start. */
+  /** The files that the run starts from. */
   files?: Files;
   /** By role. */
   agents?: Record<string, Scripted<SessionCue, Turn>>;
@@ -99,8 +100,45 @@ export interface Outcome {
   resume(changes?: Omit<Script, "files" | "seed">): Promise<Outcome>;
 }
 
-/** `times` counts from 1. */
-export function play<Cue, Answer>(scripted: Scripted<Cue, Answer>, cue: Cue, times: number): Answer {
-  if (typeof scripted === "function") return (scripted as (cue: Cue) => Answer)(cue);
-  return Array.isArray(scripted) ? (scripted[Math.min(times, scripted.length) - 1] as Answer) : scripted;
+/** Gives a script's answers, and counts how often each of its parts has been asked. */
+export class ScriptPlayer {
+  script: Script;
+  readonly #times = new Map<string, number>();
+
+  constructor(script: Script) {
+    this.script = script;
+  }
+
+  turn(cue: Omit<SessionCue, "turn">): Turn {
+    const { name } = cue.role;
+    return this.#next(`role ${name}`, partOf("agents", this.script.agents, name), (turn) => ({ ...cue, turn })) ?? {};
+  }
+
+  command(command: string, files: Files): CommandResult {
+    return this.#next(`command ${command}`, partOf("commands", this.script.commands, command), () => files) ?? {};
+  }
+
+  response(request: Request): Response {
+    return this.#next<Request, Response>("the person", this.script.person, () => request);
+  }
+
+  finding(check: string, files: Files): Finding {
+    const found = this.#next<Files, boolean | Finding>(check, partOf("checks", this.script.checks, check), () => files);
+    return typeof found === "object" ? found : { status: found ? "pass" : "fail" };
+  }
+
+  #next<Cue, Answer>(part: string, scripted: Scripted<Cue, Answer>, cue: (times: number) => Cue): Answer {
+    const times = (this.#times.get(part) ?? 0) + 1;
+    this.#times.set(part, times);
+    let answer: unknown = scripted;
+    if (typeof scripted === "function") answer = asTest(() => (scripted as (cue: Cue) => Answer)(cue(times)));
+    if (Array.isArray(scripted)) answer = scripted[Math.min(times, scripted.length) - 1];
+    if (answer instanceof Promise) throw new TypeError(`the script for ${part} is async. Use \`takes\` to pass time.`);
+    return answer as Answer;
+  }
+}
+
+function partOf<Part>(section: string, parts: Record<string, Part> | undefined, name: string): Part {
+  if (parts && Object.hasOwn(parts, name)) return parts[name] as Part;
+  throw new Error(`the workflow needs "${name}", which the script lacks. Add it under \`${section}\`.`);
 }

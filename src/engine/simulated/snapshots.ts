@@ -32,6 +32,13 @@ export class MemorySnapshots implements Snapshots {
     return { snapshot, changed, tampered: [] };
   }
 
+  has(commit: string): boolean {
+    return this.#commits.has(commit);
+  }
+
+  /** Nothing here is ever collected, so a commit needs no holding. */
+  hold(): void {}
+
   async snapshot(commit: string): Promise<Snapshot> {
     return { commit, tree: this.#get(commit).tree };
   }

@@ -45,7 +45,7 @@ export class TemporalDriver extends Driver {
 
   constructor(options: TemporalDriverOptions) {
     const { launch, opening, book, tries } = options;
-    super(opening.started, book, launch.wait);
+    super(opening.started, book);
     this.#options = options;
     this.#dispatcher = new Dispatcher(launch, opening.started, book, tries);
     for (const asked of launch.asked) this.asked.add(asked);
@@ -90,6 +90,10 @@ export class TemporalDriver extends Driver {
       },
     };
     return new RemoteEffect({ ...call, digest: "" }, around, instead);
+  }
+
+  protected waitsForPeople(): boolean {
+    return this.#options.launch.wait;
   }
 
   protected listen(): void {
