@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { licenceOf } from "./bundle-cli.mjs";
 
-const INLINED = ["preact", "@dagrejs/dagre", "@dagrejs/graphlib"];
+const INLINED = ["preact", "marked", "@dagrejs/dagre", "@dagrejs/graphlib"];
 
 export async function buildWeb(out) {
   await build({

@@ -63,8 +63,8 @@ export class Progress {
 
   /** Fills the dashboard's log with the latest laps. */
   recall(): void {
-    const { startVerdicts, laps } = this.state;
-    const start = laps[0] && laps[0].lap > 1 ? [] : this.narrator.verdicts("start", startVerdicts);
+    const { atStart, all: laps } = this.state.laps;
+    const start = laps[0] && laps[0].lap > 1 ? [] : this.narrator.verdicts("start", atStart);
     for (const lines of [start, ...laps.map((lap) => this.narrator.lap(lap))]) if (lines.length > 0) this.#keep(lines);
   }
 

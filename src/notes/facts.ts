@@ -3,7 +3,7 @@
 import type { Entry, EventOf } from "../journal/events.ts";
 import { union } from "../sdk/lists.ts";
 import type { LapOutcome, Session, Verdict } from "../sdk/nouns.ts";
-import type { Input, Output, VerdictSummary } from "../sdk/protocol.ts";
+import type { Input, Output } from "../sdk/protocol.ts";
 import { inert, oneLine } from "../sdk/words.ts";
 
 /** A change, who made it, and what it cost. `from` and `to` are commits of the run's store. */
@@ -29,8 +29,6 @@ export type Fact =
       unit?: string;
       outcome: LapOutcome;
       why?: string;
-      verdicts: VerdictSummary[];
-      commit: string;
     } & Attempt)
   /** One of pawl's own sessions, such as the curator's. */
   | { kind: "chore"; key: string; dollars: number }
@@ -53,7 +51,7 @@ export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
   if (entry.type === "usage" && entry.spend.dollars)
     open.dollars[entry.key] = (open.dollars[entry.key] ?? 0) + entry.spend.dollars;
   if (entry.type === "lap") {
-    const { lap, unit, outcome, why, verdicts, commit, tampered, roles = [] } = entry;
+    const { lap, unit, outcome, why, commit, tampered, roles = [] } = entry;
     // Loops that run side by side each count their laps from 1.
     const name =
       Object.keys(open.laps).find((one) =>
@@ -61,7 +59,7 @@ export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
       ) ?? `${lap}`;
     const attempt = open.laps[name] ?? { from: commit, to: commit, roles, changed: [], said: "", dollars: 0 };
     delete open.laps[name];
-    return { kind: "lap", ...attempt, lap, unit, outcome, why, verdicts, tampered, commit };
+    return { kind: "lap", ...attempt, lap, unit, outcome, why, tampered };
   }
   if (entry.type !== "result" && entry.type !== "curated" && entry.type !== "reflection") return undefined;
   const dollars = open.dollars[entry.key] ?? 0;

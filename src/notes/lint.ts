@@ -1,13 +1,14 @@
 import { posix } from "node:path";
+import type { MarkedToken } from "marked";
 import { listed } from "../sdk/words.ts";
+import { tokensOf } from "../tasks/lexer.ts";
 import { INDEX, type Pages, sizeOf } from "./store.ts";
 
 /** Past `bytes` or `pages`, a curator is called. */
 export const CAP = { page: 8000, bytes: 64_000, pages: 50 };
 
-const CODE = /```[\s\S]*?```|`[^`\n]*`/g;
-const LINK =
-  /\]\((?:<([^>\n]{1,300})>|([^)\s]{1,300}))[^)\n]{0,300}\)|^\[[^\]\n]{1,300}\]: *(\S+\.md)|\[\[([^\]|\n]{1,300})[^\]\n]{0,300}\]\]/gm;
+/** `[[page]]` or `[[page|label]]`, which agents often write although it is not Markdown. */
+const BRACKET_LINK = /\[\[([^[\]|\n]{1,300})(?:\|[^\]\n]{0,300})?\]\]/g;
 
 export function isOverCap(pages: Pages): boolean {
   return pages.size > CAP.pages || sizeOf(pages) > CAP.bytes;
@@ -37,13 +38,32 @@ export function lint(pages: Pages): string[] {
   ].filter((fault) => fault !== false);
 }
 
-/** The pages that a page links to. Addresses, and paths outside the wiki, are not its business. */
+/** The pages that a page links to. Web addresses and absolute paths are left out. */
 function linksIn(path: string, text: string): string[] {
-  const targets = [...text.replace(CODE, "").matchAll(LINK)].flatMap(([, bracketed, plain, reference, wikiLink]) => {
-    const [target = ""] = (bracketed ?? plain ?? reference ?? wikiLink ?? "").replaceAll("%20", " ").split("#");
+  const targets = targetsInPage(text).flatMap((written) => {
+    const [target = ""] = written.replaceAll("%20", " ").split("#");
     if (target === "" || /^([a-z][a-z+.-]*:|[/$])/i.test(target)) return [];
-    const file = wikiLink && !target.endsWith(".md") ? `${target}.md` : target;
-    return posix.join(posix.dirname(path), file).replace(/\/$/, "");
+    return posix.join(posix.dirname(path), target).replace(/\/$/, "");
   });
   return [...new Set(targets)];
+}
+
+function targetsInPage(text: string): string[] {
+  try {
+    return text.includes("[") ? tokensOf(text).flatMap(targetsIn) : [];
+  } catch (error) {
+    // Thousands of nested lists or quotes overflow the parser's stack.
+    if (error instanceof RangeError) return [];
+    throw error;
+  }
+}
+
+function targetsIn(token: MarkedToken): string[] {
+  if (token.type === "link" || token.type === "image") return [token.href];
+  if (token.type === "def") return token.href.includes(".md") ? [token.href] : [];
+  if (token.type === "list") return token.items.flatMap(targetsIn);
+  const parts = token.type === "table" ? [token.header, ...token.rows].flat() : [token];
+  const inner = parts.flatMap((part) => ("tokens" in part && part.tokens) || []) as MarkedToken[];
+  if (token.type !== "text" || inner.length > 0) return inner.flatMap(targetsIn);
+  return [...token.raw.matchAll(BRACKET_LINK)].map(([, name = ""]) => name.replace(/^([^#]+?)(\.md)?(#.*)?$/, "$1.md"));
 }

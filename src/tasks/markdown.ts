@@ -1,6 +1,8 @@
+import type { MarkedToken } from "marked";
+import { tokensOf } from "./lexer.ts";
 import { type Edit, Unclear } from "./task.ts";
 
-/** A line of Markdown that is outside code fences, comments and front matter. */
+/** A line of a task file, with its comments and front matter blanked out. `start` is its offset in the file. */
 export interface Line {
   text: string;
   start: number;
@@ -10,6 +12,8 @@ export interface Line {
   code?: boolean;
 }
 
+const FRONT_MATTER = /^---\r?\n(?:\w[^\n]*:.*\r?\n(?:[ \t].*\r?\n)*)+---/;
+// Boxes are not left to the parser: people write more kinds than GFM knows, and a task must never be missed in silence.
 const BULLET = String.raw`(?:[-*+•–]|\d+[.)])`;
 const BOX = new RegExp(String.raw`^([\s>]*)(${BULLET}\s*)?\[([ xX\u00a0]?)\](?![(\[:])\s*(.*)$`);
 /** A box in all but form: escaped by an export, full-width, with no bullet, or run into what follows it. */
@@ -21,43 +25,82 @@ const ODD_BOX = new RegExp(
   String.raw`^[\s>]*${BULLET}\s*(\[\s*[^\]\w\s]\s*\]|\[(?:\s+[xX]?\s*|[xX]\s+|[oOvV])\]|[☐☑☒✅])(?!\()`,
 );
 
-export function linesOf(text: string): Line[] {
-  const lines: Line[] = [];
-  let fence: { marks: string; start: number } | undefined;
-  // Blanked and not cut, so that offsets still hold.
-  const visible = text.replace(/^---\r?\n(?:\w[^\n]*:.*\r?\n(?:[ \t].*\r?\n)*)+---/, blank);
-  let commentEnd = 0;
-  for (const { 1: written = "", index: start } of visible.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
-    const hidden = Math.max(0, commentEnd - start);
-    let line = blank(written.slice(0, hidden)) + written.slice(hidden);
-    // Only a comment that begins its line runs on over others, and none begins in code.
-    if (!fence) {
-      const opened = /^\s*<!--/.test(line) ? visible.indexOf("-->", start + line.indexOf("<!--")) : -1;
-      if (opened >= start + line.length) [commentEnd, line] = [opened + 3, blank(line)];
-      line = line.replace(/`[^`]*`|<!--.*?-->/g, (found) => (found.startsWith("`") ? found : blank(found)));
-    }
-    const marks = line.match(/^\s*(`{3,}(?=[^`]*$)|~{3,})/)?.[1];
-    if (fence || marks) {
-      lines.push({ text: line, start, code: true });
-      if (!fence) fence = { marks: marks ?? "", start };
-      else if (marks?.startsWith(fence.marks) && line.trim() === marks) fence = undefined;
-    } else lines.push({ text: line, start, heading: headingOf(line), box: boxOf(line, start) });
+export function linesOf(file: string): Line[] {
+  const text = file.replace(FRONT_MATTER, blank);
+  const lines: Line[] = [...text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)].map(({ 1: text = "", index }) => ({
+    text,
+    start: index,
+  }));
+  let next = 0;
+  for (const token of leavesOf(tokensOf(text))) {
+    // The parser gives no positions, and strips the indent of nested blocks, so each block is found by its first line.
+    const written = token.raw.trim().split("\n");
+    const first = withoutSpaces(written[0] ?? "");
+    let at = next;
+    while (at < lines.length && !withoutSpaces(lines[at]?.text ?? "").includes(first)) at++;
+    const line = lines[at];
+    if (!line || !first) continue;
+    next = at + written.length;
+    if (token.type === "heading" && /^ {0,3}#/.test(line.text))
+      line.heading = { level: token.depth, text: withoutComments(token.text).trim() };
+    if (token.type === "html") blankComment(text, lines, at);
+    if (token.type !== "code") continue;
+    requireClosed(written, line);
+    for (const inner of lines.slice(at, next)) inner.code = true;
   }
-  if (fence)
-    throw new Unclear(
-      "this code fence is never closed, so the tasks after it cannot be told from code. Close it",
-      fence.start,
-    );
+  for (const line of lines.filter(({ code }) => !code)) {
+    line.text = withoutComments(line.text);
+    line.box = boxOf(line.text, line.start);
+  }
   return lines;
 }
 
-function blank(text: string): string {
-  return text.replace(/[^\r\n]/g, " ");
+/** The blocks that hold no others. Indented text and HTML tags hide no task, so what they hold is parsed too. */
+function leavesOf(tokens: MarkedToken[]): MarkedToken[] {
+  return tokens.flatMap((token) => {
+    if (token.type === "checkbox") return [];
+    if (token.type === "list") return leavesOf(token.items);
+    if (token.type === "list_item" || token.type === "blockquote") return leavesOf(token.tokens as MarkedToken[]);
+    if (token.type === "code" && token.codeBlockStyle === "indented") return leavesOf(tokensOf(token.text));
+    // CommonMark takes a fence that is indented too far for more of the paragraph, but its author meant code.
+    const isText = token.type === "text" || token.type === "paragraph";
+    if (isText && /^[ \t]+(```+[^`\n]*$|~~~)/m.test(token.raw)) return leavesOf(tokensOf(token.raw.replace(/^[ \t]+/gm, "")));
+    if (token.type !== "html" || /^\s*<!--.*-->/s.test(token.raw)) return token;
+    const [raw = "", ...rest] = token.raw.split("\n");
+    return [{ ...token, raw }, ...leavesOf(tokensOf(rest.join("\n")))];
+  });
 }
 
-function headingOf(line: string): Line["heading"] {
-  const [, marks, text = ""] = line.match(/^ {0,3}(#{1,6})\s+(.*)$/) ?? [];
-  return marks ? { level: marks.length, text: text.replace(/\s#+\s*$/, "").trim() } : undefined;
+function requireClosed([opening = "", ...rest]: string[], { start }: Line): void {
+  const marks = opening.match(/^(`+|~+)/)?.[0] ?? "";
+  if (!rest.at(-1)?.trim().startsWith(marks))
+    throw new Unclear(
+      "this code fence is never closed, so the tasks after it cannot be told from code. Close it",
+      start,
+    );
+}
+
+/** Blanks the comment that begins this line, if there is one, up to its end on whichever line that is. */
+function blankComment(text: string, lines: Line[], at: number): void {
+  const opening = lines[at] as Line;
+  const close = /^\s*<!--/.test(opening.text) ? text.indexOf("-->", opening.start) : -1;
+  for (let line = lines[at]; line && line.start <= close; line = lines[++at]) {
+    const hidden = close + 3 - line.start;
+    line.text = blank(line.text.slice(0, hidden)) + line.text.slice(hidden);
+  }
+}
+
+function withoutComments(line: string): string {
+  return line.replace(/`[^`]*`|<!--.*?-->/g, (found) => (found.startsWith("`") ? found : blank(found)));
+}
+
+function withoutSpaces(text: string): string {
+  return text.replace(/\s/g, "");
+}
+
+/** Text is blanked and not cut, so that offsets into the file still hold. */
+function blank(text: string): string {
+  return text.replace(/[^\r\n]/g, " ");
 }
 
 function boxOf(line: string, start: number): Line["box"] {

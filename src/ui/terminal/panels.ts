@@ -52,14 +52,14 @@ export function outcome({ state, live, width }: Scene): string[] {
 }
 
 export function checks({ state, width, paint }: Scene): string[] {
-  const { verdicts, laps, startVerdicts } = state;
+  const { verdicts, laps } = state;
   const names = verdicts.map(({ check }) => truncate(line(check), 18));
   const figures = verdicts.map((verdict) => {
     const target = targetOf(verdict, state);
     return `${describeResult(verdict)}${target === undefined ? "" : `, target ${target}`}`;
   });
   const [nameWidth, figureWidth] = [longest(names), longest(figures)];
-  const history = [startVerdicts, ...laps.map((lap) => lap.verdicts)];
+  const history = [laps.atStart, ...laps.all.map((lap) => lap.verdicts)];
   const room = Math.max(0, width - nameWidth - figureWidth - 23);
   return verdicts.map((verdict, index) => {
     const { check, status } = verdict;
@@ -81,7 +81,7 @@ function targetOf({ check, score }: VerdictSummary, { ledger }: RunState): numbe
 /** How much of the way a check has come: by its tests, or from its score at the start to its target. */
 function shareOf(verdict: VerdictSummary, state: RunState): number {
   const { check, status, score, tests } = verdict;
-  const [from, to] = [state.startVerdicts.find((first) => first.check === check)?.score, targetOf(verdict, state)];
+  const [from, to] = [state.laps.atStart.find((first) => first.check === check)?.score, targetOf(verdict, state)];
   if (status === "pass") return 1;
   if (score !== undefined && from !== undefined && to !== undefined && from !== to) return (score - from) / (to - from);
   return tests ? tests.passed / Math.max(1, tests.passed + tests.failed) : 0;

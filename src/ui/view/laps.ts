@@ -1,97 +1,105 @@
-import type { Entry } from "../../journal/events.ts";
+import type { Entry, EventOf } from "../../journal/events.ts";
+import type { LapOutcome } from "../../sdk/nouns.ts";
 import type { VerdictSummary } from "../../sdk/protocol.ts";
-import { oneLine } from "../../sdk/words.ts";
-import { CHANGE_FATES, correctFates, type Fate } from "./outcomes.ts";
 import { unitOf } from "./steps.ts";
 
-/** A verdict as a table or a chart needs it. A run may hold tens of thousands. */
-export type Reading = Pick<VerdictSummary, "check" | "status" | "score" | "tests">;
+/** What became of a lap in the end. One that was kept may never have landed, or have been undone by a rejection. */
+export type FinalOutcome = LapOutcome | "not_landed" | "undone";
 
-export interface Lap {
-  lap: number;
-  unit?: string;
-  outcome: Fate;
-  commit: string;
-  why?: string;
-  tampered: number;
-  verdicts: Reading[];
-  /** What it cost, and what the run had spent by its end. */
+export interface Lap extends Omit<Entry<EventOf<"lap">>, "outcome"> {
+  outcome: FinalOutcome;
   dollars: number;
+  /** How much of the run's time it took, in milliseconds. */
+  duration: number;
+  /** The dollars that the run had spent by its end. */
   spent: number;
   /** How many units had landed before the next lap ended. */
   landed: number;
-  time: number;
-  /** Its events lie between these two numbers. */
+  /** Its events are those numbered between `after` and `seq`. */
   after: number;
-  seq: number;
 }
 
-/** Every lap of a run in a few numbers, folded from the cheap events alone. */
+/** The one fold of a run's laps. It has no `#private` fields, because it is saved as part of `RunState`. */
 export class Laps {
-  static readonly types = ["start", "lap", "usage", ...CHANGE_FATES] as const;
+  /** The only events that it needs. */
+  static readonly types = ["start", "lap", "usage", "unit", "rewound"] as const;
+  /** Oldest first. */
   readonly all: Lap[] = [];
-  atStart: Reading[] = [];
-  #spent = 0;
-  #start?: string;
-  readonly #landed = new Set<string>();
-  /** The lap under way, by unit; a loop's is under the empty name. */
-  readonly #open = new Map<string, { after: number; dollars: number }>();
+  atStart: VerdictSummary[] = [];
+  private readonly startCommit: string;
+  private readonly most: number;
+  private spent = 0;
+  private readonly landed = new Set<string>();
+  /** The laps under way, by unit. A loop's lap is under the empty name. */
+  private readonly open = new Map([["", { after: 0, dollars: 0, since: 0 }]]);
 
-  take(entry: Entry): void {
-    correctFates(this.all, entry, this.#start);
+  /** Only the latest `most` laps are held. */
+  constructor(startCommit: string, most = Number.POSITIVE_INFINITY) {
+    this.startCommit = startCommit;
+    this.most = most;
+  }
+
+  /** `runTime` is the time that the run had spent by this event. Without it, laps have no duration. */
+  take(entry: Entry, runTime = 0): void {
+    const fresh = { after: entry.seq, dollars: 0, since: runTime };
     if (entry.type === "start") {
-      this.#start ??= entry.commit;
-      this.atStart = entry.verdicts.map(readingOf);
-      this.#open.set("", { after: entry.seq, dollars: 0 });
+      this.atStart = entry.verdicts;
+      this.open.set("", fresh);
     }
     if (entry.type === "usage") {
-      const open = this.#open.get(unitOf(entry.key)) ?? this.#open.get("");
-      this.#spent += entry.spend.dollars ?? 0;
+      const open = this.open.get(unitOf(entry.key)) ?? this.open.get("");
+      this.spent += entry.spend.dollars ?? 0;
       if (open) open.dollars += entry.spend.dollars ?? 0;
     }
     if (entry.type === "unit") {
-      if (entry.state === "running" && !this.#open.has(entry.unit))
-        this.#open.set(entry.unit, { after: entry.seq, dollars: 0 });
-      if (entry.state === "done") this.#landed.add(entry.unit);
-      else this.#landed.delete(entry.unit);
-      const last = this.all.at(-1);
-      if (last) last.landed = this.#landed.size;
+      if (entry.state === "running")
+        this.open.set(entry.unit, { ...fresh, ...this.open.get(entry.unit), since: runTime });
+      this.#takeUnit(entry);
     }
-    if (entry.type !== "lap") return;
-    const { lap, unit, outcome, commit, why, tampered, verdicts, time, seq } = entry;
-    const { after = this.all.at(-1)?.seq ?? 0, dollars = 0 } = this.#open.get(unit ?? "") ?? {};
-    if (unit === undefined) this.#open.set("", { after: seq, dollars: 0 });
-    else this.#open.delete(unit);
-    this.all.push({
-      lap,
-      unit,
-      outcome,
-      commit,
-      why: why && oneLine(why, 300),
-      tampered: tampered.length,
-      verdicts: verdicts.map(readingOf),
-      dollars,
-      spent: this.#spent,
-      landed: this.#landed.size,
-      time,
-      after,
-      seq,
-    });
+    if (entry.type === "rewound") this.#undoAfter(entry.snapshot.commit);
+    if (entry.type === "lap") {
+      const { after = this.all.at(-1)?.seq ?? 0, dollars = 0, since = 0 } = this.open.get(entry.unit ?? "") ?? {};
+      if (entry.unit === undefined) this.open.set("", fresh);
+      else this.open.delete(entry.unit);
+      this.all.push({
+        ...entry,
+        dollars,
+        duration: runTime - since,
+        spent: this.spent,
+        landed: this.landed.size,
+        after,
+      });
+      if (this.all.length > this.most) this.all.shift();
+    }
   }
 
   /** The finished lap that an event of this step belongs to. */
   of(key: string, seq: number): Lap | undefined {
     return this.all.find((lap) => seq > lap.after && seq < lap.seq && isIn(lap.unit, key));
   }
+
+  #takeUnit({ unit, state, undone, why }: EventOf<"unit">): void {
+    if (state === "done") this.landed.add(unit);
+    else this.landed.delete(unit);
+    const last = this.all.at(-1);
+    if (last) last.landed = this.landed.size;
+    if (state === "failed" || state === "blocked") noLongerKept(this.all, unit, "not_landed");
+    if (undone && why) noLongerKept(this.all, unit, "undone");
+  }
+
+  #undoAfter(commit: string): void {
+    const last = this.all.findLastIndex((lap) => lap.outcome === "kept" && lap.commit === commit);
+    if (last >= 0 || commit === this.startCommit) noLongerKept(this.all.slice(last + 1), undefined, "undone");
+  }
 }
 
-/** Whether a step is a unit's own. Every step is in no unit at all. */
+function noLongerKept(laps: Lap[], unit: string | undefined, outcome: FinalOutcome): void {
+  for (const lap of laps) if (lap.unit === unit && lap.outcome === "kept") lap.outcome = outcome;
+}
+
+/** Whether a step belongs to a unit. If no unit is given, every step does. */
 export function isIn(unit: string | undefined, key: string): boolean {
   return (
     unit === undefined || unitOf(key) === unit || key.replace(/\/(requires\/.*|request\/\w+|\w+)#\d+$/, "") === unit
   );
-}
-
-function readingOf({ check, status, score, tests }: VerdictSummary): Reading {
-  return { check, status, score, tests };
 }

@@ -1,75 +1,71 @@
 /**
- * The Markdown that reports and notes use, as a tree whose leaves are plain text. There is no way in it to say
- * HTML, an image or an address, so whoever draws it has nothing to sanitise.
+ * Markdown as a tree whose leaves are plain text. The tree cannot express HTML or an image, so whoever draws it has
+ * nothing to sanitise. Whatever it has no place for is shown as it was written.
  */
-export type Span = { kind: "text" | "code" | "strong"; text: string } | { kind: "link"; text: string; to: string };
+import { Lexer, type MarkedToken, type Token } from "marked";
+
+export type Span =
+  | { kind: "text" | "code"; text: string }
+  | { kind: "strong" | "em"; spans: Span[] }
+  | { kind: "link"; text: string; to: string };
 
 export type Block =
   | { kind: "heading"; level: number; spans: Span[] }
-  | { kind: "paragraph"; spans: Span[] }
+  /** A `line` is the text of a list item that is not set apart as a paragraph. */
+  | { kind: "paragraph" | "line"; spans: Span[] }
   | { kind: "fence"; text: string }
-  | { kind: "list"; items: { nested: boolean; spans: Span[] }[] }
+  /** Only a numbered list has a `start`. */
+  | { kind: "list"; start?: number; items: Block[][] }
   | { kind: "table"; rows: Span[][][] };
 
-const SPAN = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\*\*([^*`]{1,300})\*\*|\[([^[\]`]{1,200})\]\(([^()\s]{1,300})\)/g;
-const ITEM = /^( *)[-*] (.*)$/;
+/** Stands in for `\|` during parsing. Unlike GitHub, marked ends a cell at `\\|`, which would split a quoted text. */
+const PIPE = "\0";
 
 export function blocksOf(markdown: string): Block[] {
-  const lines = markdown.split("\n");
-  const blocks: Block[] = [];
-  let at = 0;
-  const takeWhile = (holds: (line: string) => boolean): string[] => {
-    const from = at;
-    while (at < lines.length && holds(lines[at] ?? "")) at++;
-    return lines.slice(from, at);
-  };
-  for (let line = lines[0]; line !== undefined; line = lines[at]) {
-    const kind = kindOf(line);
-    const same = (other: string): boolean => kindOf(other) === kind;
-    if (kind === "blank") at++;
-    else if (kind === "fence") {
-      const ticks = line.match(/^`+/)?.[0] ?? "";
-      at++;
-      blocks.push({ kind, text: takeWhile((inner) => !inner.startsWith(ticks)).join("\n") });
-      at++;
-    } else if (kind === "heading") {
-      const level = line.indexOf(" ");
-      blocks.push({ kind, level, spans: spansOf(line.slice(level + 1)) });
-      at++;
-    } else if (kind === "list") blocks.push({ kind, items: takeWhile(same).map(itemOf) });
-    else if (kind === "table") blocks.push({ kind, rows: takeWhile(same).flatMap(rowOf) });
-    else blocks.push({ kind, spans: spansOf(takeWhile(same).join("\n")) });
+  try {
+    return blocksIn(Lexer.lex(markdown.replaceAll(PIPE, "\uFFFD").replaceAll("\\|", PIPE)));
+  } catch {
+    // Thousands of nested lists or quotes overflow the parser's stack.
+    return [{ kind: "fence", text: markdown }];
   }
-  return blocks;
 }
 
-function kindOf(line: string): Block["kind"] | "blank" {
-  if (!line.trim()) return "blank";
-  if (/^`{3,}[^`]*$/.test(line)) return "fence";
-  if (/^#{1,6} /.test(line)) return "heading";
-  if (ITEM.test(line)) return "list";
-  return line.startsWith("| ") && line.endsWith(" |") ? "table" : "paragraph";
+function blocksIn(tokens: Token[]): Block[] {
+  return (tokens as MarkedToken[]).flatMap((token): Block | Block[] => {
+    switch (token.type) {
+      case "space":
+        return [];
+      case "heading":
+        return { kind: "heading", level: token.depth, spans: spansIn(token.tokens) };
+      case "code":
+        return { kind: "fence", text: token.text.replaceAll(PIPE, "\\|") };
+      case "list": {
+        const items = token.items.map((item) => blocksIn(item.tokens));
+        return { kind: "list", start: token.start === "" ? undefined : token.start, items };
+      }
+      case "table": {
+        const rows = [token.header, ...token.rows].map((cells) => cells.map((cell) => spansIn(cell.tokens, "|")));
+        return { kind: "table", rows };
+      }
+      case "checkbox":
+        return { kind: "line", spans: spansIn([token]) };
+      case "text":
+      case "paragraph":
+        return { kind: token.type === "text" ? "line" : "paragraph", spans: spansIn(token.tokens ?? [token]) };
+      default:
+        return { kind: "paragraph", spans: spansIn(Lexer.lexInline(token.raw.trimEnd())) };
+    }
+  });
 }
 
-function itemOf(line: string): { nested: boolean; spans: Span[] } {
-  const [, indent, text = ""] = line.match(ITEM) ?? [];
-  return { nested: Boolean(indent), spans: spansOf(text) };
-}
-
-function rowOf(line: string): Span[][][] {
-  if (/^[|:\s-]+$/.test(line) && line.includes("-")) return [];
-  const cells = line.slice(2, -2).split(" | ");
-  return [cells.map((cell) => spansOf(cell.replaceAll("\\|", "|")))];
-}
-
-function spansOf(text: string): Span[] {
-  const spans: Span[] = [];
-  let from = 0;
-  for (const { 0: whole, 2: code, 3: strong, 4: label = "", 5: to = "", index } of text.matchAll(SPAN)) {
-    spans.push({ kind: "text", text: text.slice(from, index) });
-    if (code) spans.push({ kind: "code", text: code.replace(/^ (.+) $/, "$1") });
-    else spans.push(strong ? { kind: "strong", text: strong } : { kind: "link", text: label, to });
-    from = index + whole.length;
-  }
-  return [...spans, { kind: "text", text: text.slice(from) } as const].filter((span) => span.text);
+/** `pipe` is what `\|` means here: in a table it is a bare pipe, even in code. */
+function spansIn(tokens: Token[], pipe = "\\|"): Span[] {
+  const restored = (text: string): string => text.replaceAll(PIPE, pipe);
+  return (tokens as MarkedToken[]).map((token): Span => {
+    if (token.type === "strong" || token.type === "em") return { kind: token.type, spans: spansIn(token.tokens, pipe) };
+    if (token.type === "codespan") return { kind: "code", text: restored(token.text) };
+    if (token.type === "link" && token.raw.startsWith("["))
+      return { kind: "link", text: restored(token.text), to: restored(token.href) };
+    return { kind: "text", text: restored(token.type === "escape" ? token.text : token.raw) };
+  });
 }

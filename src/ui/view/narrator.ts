@@ -11,7 +11,8 @@ import { count, dollars, inert, listed, oneLine } from "../../sdk/words.ts";
 import { hasUnits } from "../../workflows/arguments.ts";
 import { evidenceRows } from "./evidence.ts";
 import { describeLine } from "./line.ts";
-import type { Activity, Lap, RunState } from "./state.ts";
+import type { Lap } from "./laps.ts";
+import type { Activity, RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
 import { type Paint, TONES, type Tone, toneOfWord } from "./tones.ts";
 import { describeUnit, MOST_UNITS_SHOWN, planLines } from "./units.ts";
@@ -60,7 +61,7 @@ export class Narrator {
           ),
         ];
       case "lap":
-        return this.lap({ ...entry, cost: this.#state.lapSpend });
+        return this.#state.laps.all.slice(-1).flatMap((lap) => this.lap(lap));
       case "result":
         return this.#state.looping ? [] : this.#result(entry);
       case "node":
@@ -250,7 +251,7 @@ export class Narrator {
     ];
   }
 
-  lap({ lap, unit, outcome, why, tampered, provisional, verdicts, cost }: Lap): string[] {
+  lap({ lap, unit, outcome, why, tampered, provisional, verdicts, dollars: cost, duration }: Lap): string[] {
     const putBack = tampered.length > 0 && `put back ${listed(tampered)}`;
     const remarks = [putBack, why, provisional && "changes what a test demands, and says why"]
       .filter(Boolean)
@@ -258,7 +259,7 @@ export class Narrator {
     // A unit's attempt that falls short is built on, but is not on the branch.
     const shown = unit !== undefined && outcome === "kept" && why ? "not_done" : outcome;
     const word = shown.replace("_", " ");
-    const tail = `${this.#paint(TONES[shown] ?? "dim", word.padEnd(12))} ${dollars(cost.dollars)}  ${formatDuration(cost.time).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
+    const tail = `${this.#paint(TONES[shown] ?? "dim", word.padEnd(12))} ${dollars(cost)}  ${formatDuration(duration).padEnd(6)} ${oneLine(inert(remarks), 300)}`;
     if (verdicts.length === 0) return [`${this.row(`lap ${lap}`, unit ?? "")}  ${tail}`.trimEnd()];
     const inUnit = (verdict: VerdictSummary): VerdictSummary =>
       unit === undefined || verdict.check.includes("/") ? verdict : { ...verdict, check: `${unit}: ${verdict.check}` };

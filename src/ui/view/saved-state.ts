@@ -18,7 +18,8 @@ export function savedState(run: StoredRun): RunState {
     const bytes = readFileSync(pathOf(run));
     const saved = v8().deserialize(bytes) as RunState;
     // A journal that was put back from a backup is shorter than the copy.
-    return saved.seq <= run.journal.length ? Object.assign(state, saved) : state;
+    if (saved.seq > run.journal.length) return state;
+    return Object.assign(state, saved, { laps: Object.assign(state.laps, saved.laps) });
   } catch {
     return state;
   }

@@ -1,5 +1,6 @@
 import type { Check } from "../../sdk/nouns.ts";
-import type { Lap, Laps, Reading } from "./laps.ts";
+import type { VerdictSummary } from "../../sdk/protocol.ts";
+import type { Lap, Laps } from "./laps.ts";
 import type { Story } from "./report/story.ts";
 import type { RunState } from "./state.ts";
 
@@ -45,7 +46,7 @@ export function seriesOf(state: RunState, laps: Laps, story: () => Story): Serie
     .filter(({ total }) => total > 1);
 }
 
-function sessionsOf({ atStart, tries }: Story): [Reading[], Sample[]] {
+function sessionsOf({ atStart, tries }: Story): [VerdictSummary[], Sample[]] {
   let spent = 0;
   const samples = tries.map(({ outcome, verdicts, dollars }, index) => {
     spent += dollars;
@@ -59,7 +60,7 @@ function measuresOf({ units, ledger, started }: RunState, samples: Sample[]): Me
     return [{ name: "units", measure: "units landed", better: "higher", target: units.size, read: (at) => at.landed }];
   const checks = new Map<string, Check>([...started.declared.checks, ...ledger.checks].map((one) => [one.name, one]));
   const measures = [...checks.values()].flatMap(({ name, score, rubric, target }): Measure[] => {
-    const on = ({ verdicts }: Sample): Reading | undefined => verdicts.find(({ check }) => check === name);
+    const on = ({ verdicts }: Sample): VerdictSummary | undefined => verdicts.find(({ check }) => check === name);
     if (score || rubric)
       return [{ name, measure: "score", better: score ?? "higher", target, read: (at) => on(at)?.score }];
     const counted = samples.some((at) => on(at)?.tests);

@@ -3,7 +3,7 @@ import { initialLedger, ledgerAfterEvent, spentAt } from "../../journal/ledger.t
 import type { Spend } from "../../sdk/budget.ts";
 import type { UnitOutline, VerdictSummary } from "../../sdk/protocol.ts";
 import type { UnitStatus } from "../../sdk/unit-state.ts";
-import { correctFates, type Fate } from "./outcomes.ts";
+import { Laps } from "./laps.ts";
 import { unitOf } from "./steps.ts";
 
 /** What a step is doing now. */
@@ -15,10 +15,8 @@ export interface Activity {
   until?: number;
 }
 
-export type Lap = Omit<Entry<EventOf<"lap">>, "outcome"> & { outcome: Fate; cost: Pick<Spend, "dollars" | "time"> };
-
 /** Raise it with any change to this fold or to the ledger's, so that saved copies of the old one are not used. */
-export const FOLD_VERSION = 2;
+export const FOLD_VERSION = 3;
 
 const LAPS_KEPT = 60;
 
@@ -35,9 +33,7 @@ export class RunState {
   verdicts: VerdictSummary[] = [];
   /** The latest account that a model gave. */
   reflection?: EventOf<"reflection">;
-  /** The verdicts on the start, and the latest laps, oldest first. */
-  startVerdicts: VerdictSummary[] = [];
-  laps: Lap[] = [];
+  readonly laps: Laps;
   /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
   looping: boolean;
   /** Whether any dollars were estimated for a subscription. */
@@ -46,11 +42,9 @@ export class RunState {
   unconfined = false;
   readonly units = new Map<string, UnitOutline & UnitStatus>();
   readonly activities = new Map<string, Activity>();
-  /** What each running unit has cost since its lap began. */
-  private readonly unitLaps = new Map<string, { dollars: number; since: number }>();
-  private lapStart = { dollars: 0, time: 0 };
 
-  constructor(started: Entry<Started>) {
+  constructor(started: Entry<Started>, lapsKept = LAPS_KEPT) {
+    this.laps = new Laps(started.start.commit, lapsKept);
     this.started = started;
     this.seq = started.seq;
     this.ledger = initialLedger(started);
@@ -67,41 +61,27 @@ export class RunState {
     return live ? spentAt(this.ledger, Date.now()) : this.ledger.spent;
   }
 
-  /** What the latest lap cost. */
-  get lapSpend(): Lap["cost"] {
-    return this.laps.at(-1)?.cost ?? { dollars: 0, time: 0 };
-  }
-
   apply(entry: Entry): void {
     this.seq = Math.max(this.seq, entry.seq);
     this.ledger = ledgerAfterEvent(this.ledger, entry);
-    this.#track(entry);
-    const { spent } = this.ledger;
+    this.#trackActivities(entry);
+    this.laps.take(entry, this.ledger.spent.time);
     if (entry.type === "reflection" && entry.text) this.reflection = entry;
     if (entry.type === "stopped") this.stop = entry;
     if (entry.type === "resumed") this.stop = undefined;
     if (entry.type === "terms") [this.terms, this.unconfined] = [entry, this.unconfined || entry.sandbox === "none"];
     if (entry.type === "session") this.estimated ||= entry.billing === "subscription";
-    if (entry.type === "start") [this.looping, this.lapStart, this.startVerdicts] = [true, spent, entry.verdicts];
+    if (entry.type === "start") this.looping = true;
     if (entry.type === "start" || (entry.type === "kept" && entry.verdicts.length > 0)) {
       this.verdicts = entry.verdicts;
     }
     if (entry.type === "rewound") this.verdicts = this.#verdictsOn(entry.snapshot.commit);
-    correctFates(this.laps, entry, this.started.start.commit);
     this.#trackUnits(entry);
-    if (entry.type === "lap" && entry.unit === undefined) {
-      this.#addLap(entry, { dollars: spent.dollars - this.lapStart.dollars, time: spent.time - this.lapStart.time });
-      this.lapStart = spent;
-    }
   }
 
   #verdictsOn(commit: string): VerdictSummary[] {
-    if (commit === this.started.start.commit) return this.startVerdicts;
-    return this.laps.findLast((lap) => lap.commit === commit)?.verdicts ?? [];
-  }
-
-  #addLap(entry: Entry<EventOf<"lap">>, cost: Lap["cost"]): void {
-    if (this.laps.push({ ...entry, cost }) > LAPS_KEPT) this.laps.shift();
+    if (commit === this.started.start.commit) return this.laps.atStart;
+    return this.laps.all.findLast((lap) => lap.commit === commit)?.verdicts ?? [];
   }
 
   #trackUnits(entry: Entry): void {
@@ -114,18 +94,10 @@ export class RunState {
       const { unit: id, state, attempts, blockedBy, why, at, proof } = entry;
       const known = this.units.get(id);
       if (known) this.units.set(id, { ...known, state, attempts, blockedBy, why, at, proof });
-      if (state === "running") this.unitLaps.set(id, { dollars: 0, since: this.ledger.spent.time });
-    }
-    const running = entry.type === "usage" ? this.unitLaps.get(unitOf(entry.key)) : undefined;
-    if (running && entry.type === "usage") running.dollars += entry.spend.dollars ?? 0;
-    if (entry.type === "lap" && entry.unit !== undefined) {
-      const { dollars = 0, since = 0 } = this.unitLaps.get(entry.unit) ?? {};
-      this.#addLap(entry, { dollars, time: this.ledger.spent.time - since });
-      this.unitLaps.delete(entry.unit);
     }
   }
 
-  #track(entry: Entry): void {
+  #trackActivities(entry: Entry): void {
     const since = entry.time;
     if (entry.type === "began") this.activities.set(entry.key, { label: entry.stage, detail: entry.command, since });
     if (entry.type === "session") this.activities.set(entry.key, { label: labelOf(entry), detail: "working", since });

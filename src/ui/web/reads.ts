@@ -2,6 +2,8 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import { indexFirst, NotesStore } from "../../notes/store.ts";
+import type { VerdictSummary } from "../../sdk/protocol.ts";
+import { oneLine } from "../../sdk/words.ts";
 import { drawPlan, drawSteps, drawTrail, type LiveDrawing } from "../view/drawing-live.ts";
 import type { Lap } from "../view/laps.ts";
 import { patchOf } from "../view/patch.ts";
@@ -20,7 +22,20 @@ export interface Page<Item> {
   total: number;
 }
 
-export interface LapDetail extends Lap {
+/** A verdict with only what a table needs. */
+export type VerdictFigures = Pick<VerdictSummary, "check" | "status" | "score" | "tests">;
+
+export interface LapRow
+  extends Pick<
+    Lap,
+    "lap" | "unit" | "outcome" | "commit" | "why" | "dollars" | "spent" | "landed" | "time" | "after" | "seq"
+  > {
+  /** How many files were put back. */
+  tampered: number;
+  verdicts: VerdictFigures[];
+}
+
+export interface LapDetail extends LapRow {
   steps: StepSummary[];
   change?: StepSummary["change"];
 }
@@ -47,7 +62,8 @@ export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
       const outcome = z.enum(["kept", "rolled_back", "unchanged"]).optional();
       const query = queryOf(c, paging.extend({ outcome }));
       const laps = c.var.watched.laps.all.filter((lap) => !query.outcome || lap.outcome === query.outcome);
-      return c.json(pageOf(laps.reverse(), query));
+      const { items, total } = pageOf(laps.reverse(), query);
+      return c.json({ items: items.map(rowOf), total });
     })
     .get("/laps/:lap", (c) => c.json(lapOf(c.var.watched, c.req.param("lap"))))
     .get("/units", (c) => {
@@ -95,6 +111,28 @@ function missing({ run }: Watched, what: string): never {
   throw refusal(404, `${run.name} has no ${what}.`);
 }
 
+function rowOf({
+  lap,
+  unit,
+  outcome,
+  commit,
+  why,
+  tampered,
+  verdicts,
+  dollars,
+  spent,
+  landed,
+  time,
+  after,
+  seq,
+}: Lap): LapRow {
+  return {
+    ...{ lap, unit, outcome, commit, why: why && oneLine(why, 300), tampered: tampered.length },
+    verdicts: verdicts.map(({ check, status, score, tests }) => ({ check, status, score, tests })),
+    ...{ dollars, spent, landed, time, after, seq },
+  };
+}
+
 function lapOf(watched: Watched, number: string): LapDetail {
   const lap = watched.laps.all.findLast((one) => `${one.lap}` === number) ?? missing(watched, `lap ${number}`);
   const steps = stepsPage(watched, { after: lap.after, before: lap.seq, unit: lap.unit, limit: 200 }).steps.reverse();
@@ -102,7 +140,7 @@ function lapOf(watched: Watched, number: string): LapDetail {
     change && (kind === "session" || kind === "exec") ? change : [],
   );
   const [first, last] = [changes[0], changes.at(-1)];
-  return { ...lap, steps, change: first && last && { from: first.from, to: last.to } };
+  return { ...rowOf(lap), steps, change: first && last && { from: first.from, to: last.to } };
 }
 
 function drawingOf(watched: Watched, around?: string): LiveDrawing {

@@ -87,7 +87,7 @@ export class Watched {
 
   #lazy(): { laps: Lazy<Laps>; trail: Lazy<Trail> } {
     this.#folds ??= {
-      laps: new Lazy(new Laps(), Laps.types),
+      laps: new Lazy(new Laps(this.run.started.start.commit), Laps.types),
       trail: new Lazy(new Trail(this.run.started.args !== undefined), Trail.types),
     };
     return this.#folds;

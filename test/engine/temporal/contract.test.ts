@@ -3,6 +3,8 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { type Script, simulate } from "../../../src/testing.ts";
+import { type Run, workflow } from "../../../src/workflows/index.ts";
 import {
   DELETE_LOWER,
   explain,
@@ -29,6 +31,79 @@ beforeAll(async () => {
   if (has("temporal")) await cluster.start(2);
 });
 afterAll(() => cluster.dispose());
+
+/** Cases that the simulator can run too. Each body is also written to a file, so it refers to nothing outside itself. */
+const SCRIPTED: { name: string; body(run: Run): Promise<void>; script?: Script; stop: string; detail: RegExp }[] = [
+  {
+    name: "the ratchet keeps better work and rolls back worse, and a passing check satisfies the run",
+    async body(run) {
+      const written = { name: "written", run: "test -e a" };
+      await run.check(written, run.start);
+      const { snapshot: better } = await run.exec("touch a", run.start);
+      const { snapshot: worse } = await run.exec("rm a", better);
+      const outcomes = [(await run.keep(better)).outcome, (await run.keep(worse)).outcome];
+      if (outcomes.join() !== "kept,rolled_back") throw new Error(outcomes.join());
+      return run.done(await run.check(written, better));
+    },
+    script: {
+      checks: { written: (files) => "a" in files },
+      commands: { "touch a": { write: { a: "" } }, "rm a": { write: { a: null } } },
+    },
+    stop: "satisfied",
+    detail: /written/,
+  },
+  {
+    name: "done refuses a forged verdict",
+    body: async (run) => run.done({ ...(await run.check({ name: "never", run: "false" }, run.start)), status: "pass" }),
+    script: { checks: { never: () => false } },
+    stop: "error",
+    detail: /not one that this run gave/,
+  },
+  {
+    name: "a race ends its loser, a deadline expires, and an unanswered question stops the run",
+    async body(run) {
+      const won = await run.race([(r) => r.exec("sleep 600", run.start), (r) => r.sleep("50ms").then(() => "timer")]);
+      const [late] = await Promise.all([run.ask("Anyone?", { deadline: "50ms" }), run.sleep("2s")]);
+      await run.ask(`After ${won} and ${late}?`);
+    },
+    script: { commands: { "sleep 600": { takes: "10m" } } },
+    stop: "needs_human",
+    detail: /^question q2: After timer and undefined\?$/,
+  },
+  {
+    name: "a limit stops the run where the workflow cannot catch it",
+    async body(run) {
+      for (;;) await run.agent({ name: "builder" }, run.start).catch(() => {});
+    },
+    script: { agents: { builder: {} } },
+    stop: "budget_exceeded",
+    detail: /^the limit on sessions was reached: 1 of 1$/,
+  },
+  {
+    name: "a milestone cannot pose as another event",
+    body: (run) => run.record({ type: "approved", key: run.start.commit } as never),
+    stop: "error",
+    detail: /run.record takes a milestone/,
+  },
+];
+
+for (const engine of ["local", "temporal", "simulated"]) {
+  describe.skipIf(engine === "temporal" && !has("temporal"))(`scripted, on the ${engine} engine`, () => {
+    const settings = { goal: "Go.", agent: { command: "echo done" }, limits: { sessions: 1 } };
+    async function runFile(body: unknown): Promise<unknown> {
+      const source = `${body}`.replace(/^async body/, "async function");
+      const file = `import { workflow } from "pawl"; export default workflow(${JSON.stringify(settings)}, ${source});`;
+      const repo = project({ "pawl.ts": file }, { env: engine === "temporal" ? cluster.env : {} });
+      const { json, text } = await repo.run("--engine", engine);
+      return json ?? text;
+    }
+
+    test.for(SCRIPTED)("$name", async ({ body, script, stop, detail }) => {
+      const outcome = await (engine === "simulated" ? simulate(workflow(settings, body), script) : runFile(body));
+      expect(outcome).toMatchObject({ stop, detail: expect.stringMatching(detail) });
+    });
+  });
+}
 
 for (const engine of ["local", "temporal"]) {
   describe.skipIf(engine === "temporal" && !has("temporal"))(`on the ${engine} engine`, () => {

@@ -200,7 +200,7 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
       [step("session/builder#1"), ".transcript .text"],
       [`${step("session/builder#1")}?part=brief`, "pre"],
       [step("check/own#2"), "pre"],
-      [`#/runs/${run}/notes`, ".wiki h3"],
+      [`#/runs/${run}/notes`, ".notes-pages h3"],
     ];
     for (const [hash, holder, hasText = `${MARKUP}end`] of pages) {
       await page.goto(`${site.dashboard.url}${hash}`);

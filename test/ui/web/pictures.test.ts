@@ -17,7 +17,7 @@ import { turnsOf } from "../../../src/ui/view/transcript.ts";
 function folded(events: object[]): { state: RunState; laps: Laps } {
   const declared = { checks: [{ name: "speed", score: "higher" }] };
   const started = { type: "started", settings: {}, args: {}, declared, start: {}, seq: 1, time: 0 };
-  const [state, laps] = [new RunState(started as never), new Laps()];
+  const [state, laps] = [new RunState(started as never), new Laps("")];
   for (const [index, event] of events.entries()) {
     const entry = { ...event, seq: index + 2, time: index } as Entry;
     state.apply(entry);

@@ -16,7 +16,7 @@ const [WIDTH, HEIGHT] = [400, 220];
 export async function htmlReportOf(run: StoredRun, env: NodeJS.ProcessEnv): Promise<string> {
   const blocks = blocksOf(await reportOf(run, env));
   const { state, live } = look(run);
-  const laps = new Laps();
+  const laps = new Laps(run.started.start.commit);
   for (const entry of run.journal.select({ types: Laps.types, paid: true })) laps.take(entry);
   const charts = seriesOf(state, laps, () => new Story(run)).flatMap(figures);
 
@@ -46,10 +46,14 @@ function html(block: Block): string {
       return `<h${block.level}>${inline(block.spans)}</h${block.level}>`;
     case "paragraph":
       return `<p>${inline(block.spans)}</p>`;
+    case "line":
+      return inline(block.spans);
     case "fence":
       return `<pre>${escaped(block.text)}</pre>`;
-    case "list":
-      return `<ul>${block.items.map(({ nested, spans }) => `<li${nested ? ' class="nested"' : ""}>${inline(spans)}</li>`).join("")}</ul>`;
+    case "list": {
+      const items = block.items.map((blocks) => `<li>${blocks.map(html).join("")}</li>`).join("");
+      return block.start === undefined ? `<ul>${items}</ul>` : `<ol start="${block.start}">${items}</ol>`;
+    }
     case "table": {
       const row = (cells: Span[][], index: number): string =>
         `<tr>${cells.map((cell) => (index ? `<td>${inline(cell)}</td>` : `<th>${inline(cell)}</th>`)).join("")}</tr>`;
@@ -60,9 +64,10 @@ function html(block: Block): string {
 
 function inline(spans: Span[]): string {
   return spans
-    .map(({ kind, text }) =>
-      kind === "code" || kind === "strong" ? `<${kind}>${escaped(text)}</${kind}>` : escaped(text),
-    )
+    .map((span) => {
+      if ("spans" in span) return `<${span.kind}>${inline(span.spans)}</${span.kind}>`;
+      return span.kind === "code" ? `<code>${escaped(span.text)}</code>` : escaped(span.text);
+    })
     .join("");
 }
 

@@ -2,14 +2,14 @@ import type { StoredRun } from "../../../engine/stored-run.ts";
 import type { Entry, EventOf } from "../../../journal/events.ts";
 import { type Attempt, type FactOf, factOf, type Unfinished } from "../../../notes/facts.ts";
 import { type Input, type Output, summarise, type VerdictSummary } from "../../../sdk/protocol.ts";
-import { correctFates, type Fate } from "../outcomes.ts";
+import type { FinalOutcome, Lap } from "../laps.ts";
 import { RunState } from "../state.ts";
 
 /** A lap; or, where a workflow has no laps, a session. */
 export interface Try extends Attempt {
   label: string;
   unit?: string;
-  outcome: Fate | "not_kept" | "reviewed";
+  outcome: FinalOutcome | "not_kept" | "reviewed";
   commit?: string;
   why?: string;
   verdicts: VerdictSummary[];
@@ -26,23 +26,27 @@ export class Story {
   readonly commands = new Map<string, string>();
   /** Some of the tests that each commit broke. */
   readonly broke = new Map<string, string[]>();
-  atStart: VerdictSummary[] = [];
-  readonly #laps: Try[] = [];
-  /** Laps on frozen tests that still fail. They reach the branch with the lap that makes those pass. */
-  readonly #drafts: Try[] = [];
+  /** What each lap's sessions did, by the number of the lap's event. */
+  readonly #attempts = new Map<number, Attempt>();
+  /** The number of the latest event that moved the run's best. */
+  #lastKept = 0;
   readonly #sessions: FactOf<"session">[] = [];
   readonly #verdicts = new Map<string, Map<string, VerdictSummary>>();
   readonly #refusals = new Map<string, string | undefined>();
   readonly #parents = new Map<string, string[]>();
 
   constructor({ started, journal }: StoredRun) {
-    this.state = new RunState(started);
+    this.state = new RunState(started, Number.POSITIVE_INFINITY);
     const open: Unfinished = { dollars: {}, laps: {} };
     for (const entry of journal.read(1)) {
       this.state.apply(entry);
       this.#take(entry, open);
     }
-    if (this.atStart.length === 0) this.atStart = this.#on(started.start.commit);
+  }
+
+  get atStart(): VerdictSummary[] {
+    const { laps, started } = this.state;
+    return laps.atStart.length > 0 ? laps.atStart : this.#on(started.start.commit);
   }
 
   /** On the best snapshot. */
@@ -52,7 +56,7 @@ export class Story {
   }
 
   get tries(): Try[] {
-    if (this.#laps.length > 0) return this.#laps;
+    if (this.#attempts.size > 0) return this.state.laps.all.map((lap) => this.#tryOf(lap));
     const kept = new Set([this.state.ledger.standing.snapshot.commit]);
     for (const commit of kept) for (const parent of this.#parents.get(commit) ?? []) kept.add(parent);
     const outcomeOf = ({ from, to }: Attempt): Try["outcome"] =>
@@ -66,15 +70,28 @@ export class Story {
     }));
   }
 
+  #tryOf({ seq, lap, unit, outcome, draft, commit, why, verdicts }: Lap): Try {
+    // A draft's frozen tests still fail, so it reaches the branch only with a later lap that makes them pass.
+    const isWaiting = draft && outcome === "kept" && seq > this.#lastKept;
+    const attempt = this.#attempts.get(seq) as Attempt;
+    return {
+      ...attempt,
+      label: `lap ${Number(lap)}`,
+      unit,
+      outcome: isWaiting ? "not_landed" : outcome,
+      commit,
+      why,
+      verdicts,
+    };
+  }
+
   #on(commit: string): VerdictSummary[] {
     return [...(this.#verdicts.get(commit)?.values() ?? [])];
   }
 
   #take(entry: Entry, open: Unfinished): void {
-    if (entry.type === "start") this.atStart = entry.verdicts;
-    correctFates(this.#laps, entry, this.state.started.start.commit);
     if (entry.type === "note") this.notes.push(entry.text);
-    if (entry.type === "kept") for (const lap of this.#drafts.splice(0)) lap.outcome = "kept";
+    if (entry.type === "kept") this.#lastKept = entry.seq;
     if (entry.type === "node") this.nodes.push(entry);
     if (entry.type === "reflection" && entry.text) this.reflections.push(entry);
     if (entry.type === "said") this.messages.push({ ...entry, readers: [] });
@@ -99,15 +116,10 @@ export class Story {
     }
 
     const fact = factOf(entry, open);
-    if (fact?.kind === "lap") {
-      const isDraft = entry.type === "lap" && entry.draft && fact.outcome === "kept";
-      const lap: Try = { ...fact, label: `lap ${Number(fact.lap)}`, outcome: isDraft ? "not_landed" : fact.outcome };
-      this.#laps.push(lap);
-      if (isDraft) this.#drafts.push(lap);
-    }
+    if (fact?.kind === "lap") this.#attempts.set(entry.seq, fact);
     if (fact?.kind === "keep" && fact.outcome === "rolled_back") this.#refusals.set(fact.to, fact.why);
     if (fact?.kind === "session") {
-      if (this.#laps.length === 0) this.#sessions.push(fact);
+      if (this.#attempts.size === 0) this.#sessions.push(fact);
       this.#descend(fact.to, fact.from);
     }
     if (fact?.kind === "verdict") {

@@ -2,7 +2,7 @@ import type { LimitName } from "../../../sdk/budget.ts";
 import { formatDuration } from "../../../sdk/duration.ts";
 import { dollars, inert } from "../../../sdk/words.ts";
 import { figure } from "../../view/chart.ts";
-import type { Reading } from "../../view/laps.ts";
+import type { VerdictFigures } from "../reads.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "ask" | "calm";
 
@@ -49,7 +49,7 @@ export const METERS: Record<LimitName, { name: string; flag: string; show(amount
   toolCalls: { name: "Tool calls", flag: "maxToolCalls", show: figure },
 };
 
-export function figuresOf({ score, tests }: Reading): string {
+export function figuresOf({ score, tests }: VerdictFigures): string {
   const parts = [score !== undefined && figure(score), tests && `${tests.passed}/${tests.passed + tests.failed}`];
   return parts.filter(Boolean).join(" · ");
 }

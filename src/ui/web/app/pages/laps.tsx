@@ -1,6 +1,5 @@
 import { count, dollars } from "../../../../sdk/words.ts";
-import type { Lap } from "../../../view/laps.ts";
-import type { LapDetail, Page } from "../../reads.ts";
+import type { LapDetail, LapRow, Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
 import {
   Badge,
@@ -34,7 +33,7 @@ export function LapsTab(props: TabProps) {
 
 function AllLaps({ run: { run }, here: { options } }: TabProps) {
   const offset = Number(options.offset) || 0;
-  const page = useResource<Page<Lap>>(`/runs/${run}/laps${query({ offset, outcome: options.outcome })}`);
+  const page = useResource<Page<LapRow>>(`/runs/${run}/laps${query({ offset, outcome: options.outcome })}`);
   const jump = (event: SubmitEvent): void => {
     event.preventDefault();
     location.hash = href(run, "laps", `${new FormData(event.currentTarget as HTMLFormElement).get("lap")}`);
@@ -75,7 +74,13 @@ function AllLaps({ run: { run }, here: { options } }: TabProps) {
   );
 }
 
-function Row({ run, lap: { lap, unit, outcome, why, verdicts, tampered, dollars: cost } }: { run: string; lap: Lap }) {
+function Row({
+  run,
+  lap: { lap, unit, outcome, why, verdicts, tampered, dollars: cost },
+}: {
+  run: string;
+  lap: LapRow;
+}) {
   return (
     <a class="row lap" href={href(run, "laps", lap)}>
       <span class="name index">Lap {lap}</span>

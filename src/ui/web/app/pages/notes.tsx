@@ -12,10 +12,10 @@ export function NotesTab({ run: { run }, here }: TabProps) {
         <>
           {pages.length + reflections.length === 0 && (
             <Empty title="No notes yet">
-              Agents keep a wiki of what they learn. With <code>reflect</code> set, a model's accounts appear here too.
+              Agents keep notes on what they learn. With <code>reflect</code> set, a model's accounts appear here too.
             </Empty>
           )}
-          {pages.length > 0 && <NotesStore run={run} pages={pages} path={here.item} />}
+          {pages.length > 0 && <NotesPages run={run} pages={pages} path={here.item} />}
           {reflections.length > 0 && (
             <Section title="Reflections">
               <div class="stack">
@@ -31,16 +31,16 @@ export function NotesTab({ run: { run }, here }: TabProps) {
   );
 }
 
-function NotesStore({ run, pages, path }: { run: string; pages: Notes["pages"]; path?: string }) {
+function NotesPages({ run, pages, path }: { run: string; pages: Notes["pages"]; path?: string }) {
   const page = pages.find((one) => one.path === path) ?? (pages[0] as Notes["pages"][number]);
   const linkTo = (to: string): string | undefined => {
-    const address = (from: string): string | undefined => URL.parse(from, `wiki:/${page.path}`)?.href;
+    const address = (from: string): string | undefined => URL.parse(from, `notes:/${page.path}`)?.href;
     const target = pages.find((one) => address(`/${one.path}`) === address(to.replace(/#.*/, "")));
     return target && href(run, "notes", target.path);
   };
   return (
-    <Section title="Wiki" aside={<span class="soft small">written by the agents, for each other</span>}>
-      <div class="card wiki">
+    <Section title="Notes" aside={<span class="soft small">written by the agents, for each other</span>}>
+      <div class="card notes-pages">
         <nav aria-label="Pages">
           {pages.map((one) => (
             <a key={one.path} href={href(run, "notes", one.path)} aria-current={one === page}>
