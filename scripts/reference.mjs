@@ -47,13 +47,24 @@ async function keys() {
     formsOf(node).flatMap(
       (form) => (form.enum ?? (form.const && [form.const]))?.map(code) ?? WORDS[form.type] ?? form.type,
     );
-  const everyNode = (node) => (typeof node === "object" ? [node, ...Object.values(node).flatMap(everyNode)] : []);
-  const nodes = everyNode(schema);
-  const { KEYS } = await import(new URL("config/keys.js", DIST));
-  const rows = Object.entries(KEYS).map(([key, meaning]) => {
-    const node = nodes.find(({ description }) => description === meaning);
-    return [code(key.replaceAll("*", "NAME")), [...new Set(takes(node))].join(", "), meaning];
-  });
+  const keysUnder = (node, path, above) =>
+    formsOf(node).flatMap((form) => [
+      ...(form.items && !form.items.$ref ? keysUnder(form.items, path, above) : []),
+      ...(form.additionalProperties ? keysUnder(form.additionalProperties, [...path, "NAME"], above) : []),
+      ...Object.entries(form.properties ?? {})
+        .filter(([, { description }]) => !above.includes(description))
+        .flatMap(([key, inner]) => [
+          { path: [...path, key], node: inner },
+          ...keysUnder(inner, [...path, key], [...above, inner.description]),
+        ]),
+    ]);
+  // A key that several places share has one row: under `roles` if a role has it, and otherwise under its shortest path.
+  const all = keysUnder(schema, [], []);
+  const rank = ({ path }) => (path[0] === "roles" && path.length === 3 ? 0 : path.length);
+  const ranked = all.toSorted((a, b) => rank(a) - rank(b));
+  const rows = all
+    .filter((key) => key === ranked.find(({ node }) => node.description === key.node.description))
+    .map(({ path, node }) => [code(path.join(".")), [...new Set(takes(node))].join(", "), node.description]);
   return table(["key", "takes", "meaning"], rows);
 }
 

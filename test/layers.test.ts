@@ -53,9 +53,11 @@ test("each folder of tests is named for a folder of the source", () => {
   expect(others).toEqual(["docs", "package", "support", "tools"]);
 });
 
-test("the code that goes into a workflow's bundle imports no package and reads no clock", () => {
+test("the code that goes into a workflow's bundle imports no package but zod, and reads no clock", () => {
   const pure = sources.filter(({ path }) => /^(sdk|workflows)\//.test(path));
-  expect(pure.flatMap(({ imports }) => imports.filter((name) => !name.startsWith(".")))).toEqual([]);
+  expect(pure.flatMap(({ imports }) => imports.filter((name) => !name.startsWith(".") && name !== "zod/mini"))).toEqual(
+    [],
+  );
   expect(
     pure.filter(({ text }) => /Date\.now\(|new Date\(|performance\.now\(/.test(text)).map(({ path }) => path),
   ).toEqual([]);

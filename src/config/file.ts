@@ -30,11 +30,15 @@ export interface Configuration {
 const conditionSpec: z.ZodType<Condition> = z.lazy(() => {
   const parts = z.array(conditionSpec, { error: "must be a list" }).min(1, "must not be empty");
   const compound = fields({
-    all: parts.optional(),
-    any: parts.optional(),
-    not: conditionSpec.optional(),
-    atLeast: z.int({ error: "must be a whole number" }).min(1, "must be 1 or more").optional(),
-    of: parts.optional(),
+    all: parts.optional().describe("Holds when all of these do."),
+    any: parts.optional().describe("Holds when one of these does."),
+    not: conditionSpec.optional().describe("Holds when this fails."),
+    atLeast: z
+      .int({ error: "must be a whole number" })
+      .min(1, "must be 1 or more")
+      .optional()
+      .describe("Holds when this many of `of` do."),
+    of: parts.optional().describe("What `atLeast` counts."),
   })
     .refine(
       ({ all, any, not, atLeast }) => [all, any, not, atLeast].filter((part) => part !== undefined).length === 1,
@@ -73,18 +77,21 @@ const rolesSpec: z.ZodType<Role[]> = z
 
 export const fileSpec = fields({
   ...settingsFields,
-  ...unitsFields,
-  goalFile: text.optional(),
-  fallback: list(agentSpec).optional(),
-  checks: checksSpec.optional(),
-  done: conditionSpec.optional(),
-  abort: conditionSpec.optional(),
-  keep: z.enum(["not-worse", "better"], { error: "must be not-worse or better" }).optional(),
-  roles: rolesSpec.optional(),
-  cycle: list(name).optional(),
-  onStall: list(name).optional(),
+  goalFile: text.optional().describe("A file that holds the goal. It is protected."),
+  fallback: list(agentSpec).optional().describe("The same as `agent.fallback`."),
+  checks: checksSpec.optional().describe("What has to hold: commands, by name."),
+  done: conditionSpec.optional().describe("When the run is satisfied. By default, when every check passes."),
+  abort: conditionSpec.optional().describe("Written like `done`. When it holds, the run stops as blocked."),
+  keep: z
+    .enum(["not-worse", "better"], { error: "must be not-worse or better" })
+    .optional()
+    .describe("With `better`, a lap has to improve something to be kept."),
+  roles: rolesSpec.optional().describe("Briefs, by name, each with its own agent and limits if it needs them."),
+  cycle: list(name).optional().describe("The roles of one lap, in order."),
+  onStall: list(name).optional().describe("Roles that each take one lap at a stall, before the run gives up."),
   // biome-ignore lint/suspicious/noThenProperty: the key's name is part of the interface
-  then: text.optional(),
+  then: text.optional().describe("An irreversible command. It asks first, and runs once, outside the sandbox."),
+  ...unitsFields,
 });
 
 export function readConfiguration(path: string, shown: string): Configuration {

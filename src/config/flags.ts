@@ -2,12 +2,14 @@ import { maskedStatus } from "../effects/schemas/check.ts";
 import { mistakesIn } from "../effects/schemas/mistakes.ts";
 import { settingsSpec } from "../effects/schemas/settings.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
-import type { Limits, RunSettings, Settings } from "../sdk/settings.ts";
+import type { Limits } from "../sdk/limits.ts";
+import { flagOf, LIMITS_WITH_FLAGS, type LimitName, type LimitOptions, optionOf } from "../sdk/limits.ts";
+import type { RunSettings, Settings } from "../sdk/settings.ts";
 import { inFull } from "../sessions/agents.ts";
 import { sandboxSettings } from "../workspace/confinement.ts";
 
 /** The flags of `pawl run`, as typed. */
-export interface Flags {
+export interface Flags extends LimitOptions {
   goal?: string;
   check?: string[];
   /** `checks`, `tests-first`, `tests` or `none`. */
@@ -19,12 +21,6 @@ export interface Flags {
   protect?: string[];
   unprotect?: string[];
   sandbox?: string;
-  maxLaps?: string | number;
-  maxSessions?: string | number;
-  maxTokens?: string | number;
-  maxDollars?: string | number;
-  maxToolCalls?: string | number;
-  maxTime?: string;
   tasks?: string;
   parallel?: string | number;
   from?: string;
@@ -39,14 +35,12 @@ export function engineOf({ engine = "local" }: Flags): "temporal" | undefined {
   return engine === "local" ? undefined : engine;
 }
 
-const FLAG_NAMES: [key: RegExp, flag: string][] = [
-  [/^limits\.toolCalls/, "--max-tool-calls"],
-  [/^limits\./, "--max-"],
-  [/^agent\.name/, "--agent"],
-  [/^agent\.command/, "--agent-command"],
-  [/^agent\./, "--"],
-  [/^/, "--"],
-];
+/** The flag that gives a setting, by the setting's keys. */
+function flagFor([key, inner]: PropertyKey[]): string {
+  if (key === "limits") return flagOf(inner as LimitName);
+  if (key !== "agent") return `--${String(key)}`;
+  return inner === "model" ? "--model" : inner === "command" ? "--agent-command" : "--agent";
+}
 
 export function withoutUndefined<Value extends object>(value: Value): Value {
   return Object.fromEntries(Object.entries(value).filter(([, inner]) => inner !== undefined)) as Value;
@@ -68,14 +62,7 @@ function settingsOf(flags: Flags): Settings {
   if (flags.check?.some((run) => !run.trim())) throw new UsageError("--check must not be empty");
   const masked = flags.check?.map(maskedStatus).find(Boolean);
   if (masked) throw new UsageError(`--check ${masked}.`);
-  const limits = {
-    laps: flags.maxLaps,
-    sessions: flags.maxSessions,
-    tokens: flags.maxTokens,
-    dollars: flags.maxDollars,
-    toolCalls: flags.maxToolCalls,
-    time: flags.maxTime,
-  };
+  const limits = Object.fromEntries(LIMITS_WITH_FLAGS.map((limit) => [limit, flags[optionOf(limit)]]));
   const given = {
     goal,
     proof,
@@ -87,13 +74,8 @@ function settingsOf(flags: Flags): Settings {
   };
   const parsed = settingsSpec.safeParse(given);
   if (parsed.success) return parsed.data;
-  const asFlag = (message: string): string =>
-    message.replace(...(FLAG_NAMES.find(([key]) => key.test(message)) as [RegExp, string]));
-  throw new UsageError(
-    mistakesIn(parsed.error, given)
-      .map(({ message }) => asFlag(message))
-      .join("\n"),
-  );
+  const mistakes = mistakesIn(parsed.error, given, flagFor);
+  throw new UsageError(mistakes.map(({ message }) => message).join("\n"));
 }
 
 /** Flags win over the file. */

@@ -2,7 +2,6 @@
 import * as z from "zod";
 import { FORMS } from "../effects/schemas/forms.ts";
 import { fileSpec } from "./file.ts";
-import { KEYS } from "./keys.ts";
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -33,7 +32,7 @@ export function jsonSchema(): JsonSchema {
       case "object": {
         const described = Object.entries(def.shape).map(([key, inner]) => [
           key,
-          { description: describe([...path, key]), ...convert(inner, [...path, key]) },
+          { description: descriptionOf(inner, [...path, key]), ...convert(inner, [...path, key]) },
         ]);
         return { type: "object", properties: Object.fromEntries(described), additionalProperties: false };
       }
@@ -64,8 +63,8 @@ function scalar(schema: z.core.$ZodType, coerced: boolean): JsonSchema {
   return maximum === Number.MAX_SAFE_INTEGER ? rest : { ...rest, maximum };
 }
 
-function describe(path: string[]): string {
-  const known = path.map((_, from) => KEYS[path.slice(from).join(".")]).find(Boolean);
-  if (!known) throw new Error(`${path.join(".")} has no description in keys.ts`);
-  return known;
+function descriptionOf(schema: z.core.$ZodType, path: string[]): string {
+  const { description } = z.globalRegistry.get(schema) ?? {};
+  if (!description) throw new Error(`${path.join(".")} has no description. Give its schema one, with .describe().`);
+  return description;
 }

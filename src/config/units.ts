@@ -37,19 +37,30 @@ const unitSpec: z.ZodType<GivenUnit> = either(
   isText,
   text.transform((goal) => ({ goal })),
   fields({
-    goal: text.optional(),
-    run: text.optional(),
-    needs: either(isList, list(id), z.record(z.string(), text)).optional(),
-    scope: list(text).optional(),
-    checks: checksSpec.optional(),
-    requires: z.record(name, text, { error: "must map names to commands" }).optional(),
-    ask: text.optional(),
-    unprotect: list(text).optional(),
-    protect: list(lift).optional(),
-    red: flag.optional(),
-    group: id.optional(),
-    proof: oneOf(PROOFS).optional(),
-    each: either(isText, text, fields({ command: text })).optional(),
+    goal: text.optional().describe("What an agent is to do for it."),
+    run: text.optional().describe("In place of a goal: a command that does it, with no model."),
+    needs: either(isList, list(id), z.record(z.string(), text))
+      .optional()
+      .describe("Units that have to land first, or a mapping from each to what it passes on."),
+    scope: list(text).optional().describe("A change outside it fails the attempt."),
+    checks: checksSpec.optional().describe("Its own checks, written like `checks`."),
+    requires: z
+      .record(name, text, { error: "must map names to commands" })
+      .optional()
+      .describe("Probes, by name: exit 0 is resolved, 75 pending, anything else missing."),
+    ask: text.optional().describe("A question for a person, whose answer goes into its briefs."),
+    unprotect: list(text).optional().describe("Protection that is lifted for this unit alone."),
+    protect: list(lift).optional().describe("The same, written as `!path`."),
+    red: flag.optional().describe("It has to bring tests that fail."),
+    group: id.optional().describe("Units of one group run in order, and land together."),
+    proof: oneOf(PROOFS)
+      .optional()
+      .describe(
+        "What has to show that it is done. By default its own checks; with none, `tests` for a task and `none` for any other unit.",
+      ),
+    each: either(isText, text, fields({ command: text.describe("Makes one for each line that this prints.") }))
+      .optional()
+      .describe("Makes one unit for each file of this glob. `{}` is the item."),
   }).transform(({ protect, unprotect, ...unit }) => ({
     ...unit,
     unprotect: protect ? [...(unprotect ?? []), ...protect.map((pattern) => pattern.slice(1))] : unprotect,
@@ -69,19 +80,28 @@ const isFlag = (value: unknown): boolean => typeof value === "boolean";
 
 /** The keys of pawl.yaml that make a run of units. */
 export const unitsFields = {
-  units: z.record(z.string(), unitSpec, { error: "must map ids to units" }).optional(),
+  units: z
+    .record(z.string(), unitSpec, { error: "must map ids to units" })
+    .optional()
+    .describe("Pieces of a larger job, by id, each with its own loop."),
   tasks: either(
     isText,
     text,
-    fields({ github: text }).transform(({ github }) => `github:${github}`),
-  ).optional(),
+    fields({ github: text.describe("A label of open issues.") }).transform(({ github }) => `github:${github}`),
+  )
+    .optional()
+    .describe("A task file, or `github:LABEL`. Each task is a unit."),
   split: either(
     isFlag,
     z.boolean().transform((on) => (on ? {} : undefined)),
     reader,
-  ).optional(),
-  learn: either(isFlag, z.boolean(), reader).optional(),
-  parallel: countSpec.optional(),
-  attempts: countSpec.optional(),
-  poll: duration.optional(),
+  )
+    .optional()
+    .describe("A model plans the units. It takes a role's keys."),
+  learn: either(isFlag, z.boolean(), reader)
+    .optional()
+    .describe("A model distils constraints from units that landed. It takes a role's keys."),
+  parallel: countSpec.optional().describe("How many units are at work at once; 4 by default, or 1 with `tasks`."),
+  attempts: countSpec.optional().describe("Laps for each unit; 3 by default."),
+  poll: duration.optional().describe("How often a pending probe is asked again; 10s by default."),
 };

@@ -1,6 +1,8 @@
 /** What one session adds goes into the user's repository for good, so it has a limit. */
+
 import { dirname } from "node:path";
-import type { Limits } from "../sdk/settings.ts";
+import type { Limits } from "../sdk/limits.ts";
+import { LIMITS } from "../sdk/limits.ts";
 import { amountOf, formatSize } from "../sdk/size.ts";
 import { count, oneLine } from "../sdk/words.ts";
 import { lookAt, rawPath } from "./files.ts";
@@ -13,7 +15,8 @@ export interface LargestChange {
 
 export class ChangeTooLarge extends Error {}
 
-export function largestChange({ changeSize = "100MB", changeFiles = 10_000 }: Limits = {}): LargestChange {
+export function largestChange(limits: Limits = {}): LargestChange {
+  const { changeSize = LIMITS.changeSize.default, changeFiles = LIMITS.changeFiles.default } = limits;
   return { bytes: amountOf(changeSize), files: amountOf(changeFiles) };
 }
 

@@ -1,6 +1,8 @@
-import { add, DEFAULT_LIMITS, NOTHING, type Spend } from "../sdk/budget.ts";
+import { add, NOTHING, type Spend } from "../sdk/budget.ts";
+import type { Limits } from "../sdk/limits.ts";
+import { DEFAULT_LIMITS } from "../sdk/limits.ts";
 import type { Work } from "../sdk/nouns.ts";
-import type { Limits, RunSettings } from "../sdk/settings.ts";
+import type { RunSettings } from "../sdk/settings.ts";
 import type { Entry, Ledger, Started } from "./events.ts";
 import { afterJudging } from "./judge-state.ts";
 import { foldNotesState, initialNotesState } from "./notes-state.ts";

@@ -6,7 +6,7 @@ import type { EventOf } from "../journal/events.ts";
 import { Recorder } from "../journal/recorder.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { NOTHING } from "../sdk/budget.ts";
-import type { Limits } from "../sdk/settings.ts";
+import type { Limits } from "../sdk/limits.ts";
 import { explainBest } from "../sessions/explanation.ts";
 import type { Step } from "../workspace/step.ts";
 import { type Amend, runContextOf, withLock } from "./drive.ts";

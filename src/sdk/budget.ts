@@ -1,19 +1,7 @@
 import { formatDuration, milliseconds } from "./duration.ts";
-import type { Limits } from "./settings.ts";
+import type { LimitName, Limits } from "./limits.ts";
+import { flagOf } from "./limits.ts";
 import { dollars } from "./words.ts";
-
-export const DEFAULT_LIMITS: Limits = {
-  laps: 30,
-  sessions: 200,
-  dollars: 25,
-  time: "8h",
-  sessionTime: "1h",
-  silence: "15m",
-  stall: 3,
-  plateau: 8,
-  reviews: 3,
-  outage: "10m",
-};
 
 /** What a run, a role, a child or a session has used. `time` is in milliseconds. */
 export interface Spend {
@@ -41,8 +29,6 @@ export function limitOf(limits: Limits, name: Exclude<keyof Limits, "changeSize"
   if (limit === undefined || limit === "none") return Number.POSITIVE_INFINITY;
   return typeof limit === "string" ? milliseconds(limit) : limit;
 }
-
-export type LimitName = "laps" | "sessions" | "tokens" | "dollars" | "toolCalls" | "time";
 
 export interface Reached {
   meter: LimitName;
@@ -77,5 +63,5 @@ export function describeReached({ meter, limit, used }: Reached): string {
 export function raiseFlag({ meter, limit, used }: Reached): string {
   const raised = 2 * Math.max(limit, used) || 1;
   const value = meter === "time" ? formatDuration(Math.max(raised, 60_000)) : Math.ceil(raised);
-  return `--max-${meter === "toolCalls" ? "tool-calls" : meter} ${value}`;
+  return `${flagOf(meter)} ${value}`;
 }

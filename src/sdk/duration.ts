@@ -1,4 +1,4 @@
-import type { Duration } from "./settings.ts";
+import type { Duration } from "./limits.ts";
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/g;

@@ -33,10 +33,9 @@ export { check, role, workflow } from "./define.ts";
 
 // Durations.
 export { milliseconds } from "./duration.ts";
-
+export type { Duration, Limits, SpendLimits } from "./limits.ts";
 // Lists of names.
 export { findCycle, union } from "./lists.ts";
-
 // What steps take and give.
 export type {
   Check,
@@ -51,13 +50,10 @@ export type {
   Verdict,
   Work,
 } from "./nouns.ts";
-
 // Telling the run what a workflow will need.
 export { declareNeeds } from "./opening.ts";
-
 // What shows that a goal is met.
 export { PROOFS, type Proof } from "./proof.ts";
-
 // What a workflow declares, and what it writes to the log.
 export {
   type Declaration,
@@ -70,7 +66,6 @@ export {
   type UnitOutline,
   type VerdictSummary,
 } from "./protocol.ts";
-
 // Comparing verdicts.
 export {
   compareScores,
@@ -81,7 +76,6 @@ export {
   type RatchetRules,
   ratchet,
 } from "./ratchet.ts";
-
 // Typed replies.
 export type { StandardSchema } from "./reply.ts";
 // All that a workflow can do.
@@ -105,9 +99,8 @@ export type {
 } from "./run.ts";
 // Running several checks.
 export { checkInOrder, circularAfter } from "./run-checks.ts";
-
 // A run's settings.
-export type { Agent, Duration, Limits, SandboxSettings, Service, Settings, SpendLimits } from "./settings.ts";
+export type { Agent, SandboxSettings, Service, Settings } from "./settings.ts";
 
 // Units, as the run knows them.
 export type { Assignment, Availability, UnitProof, UnitState, UnitStatus } from "./unit-state.ts";

@@ -1,5 +1,6 @@
+import type { Duration, SpendLimits } from "./limits.ts";
 import type { Proof } from "./proof.ts";
-import type { Agent, Duration, SpendLimits } from "./settings.ts";
+import type { Agent } from "./settings.ts";
 
 /** An immutable value: a commit of the artefact. */
 export interface Snapshot {

@@ -4,6 +4,7 @@
  */
 
 import type { Condition } from "./condition.ts";
+import type { Limits, SpendLimits } from "./limits.ts";
 import type {
   Changed,
   Check,
@@ -20,7 +21,7 @@ import type {
 } from "./nouns.ts";
 import type { Proof } from "./proof.ts";
 import type { Ratcheted, RatchetRules, Standing } from "./ratchet.ts";
-import type { Limits, Settings, SpendLimits } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 import type { Assignment, Availability, UnitStatus } from "./unit-state.ts";
 
 /** A child's own limits, named by its path. */

@@ -69,28 +69,3 @@ export function replyInstructions(schema: StandardSchema): string {
   }
   return `${ask}, in the form that your role describes.`;
 }
-
-/** Whether a reviewer approves, and what it found. */
-export const reviewSchema: StandardSchema<{ approved: boolean; findings: string[] }> = {
-  "~standard": {
-    validate(value) {
-      const { approved, findings = [] } = (value ?? {}) as Record<string, unknown>;
-      const texts = Array.isArray(findings) && findings.every((finding) => typeof finding === "string");
-      if (typeof approved === "boolean" && texts) return { value: { approved, findings } };
-      return { issues: [{ message: 'expected {"approved": true or false, "findings": ["..."]}' }] };
-    },
-    jsonSchema: {
-      input: () => ({
-        type: "object",
-        properties: {
-          approved: {
-            type: "boolean",
-            description: "false only if a finding must be fixed before this work is accepted",
-          },
-          findings: { type: "array", items: { type: "string" } },
-        },
-        required: ["approved", "findings"],
-      }),
-    },
-  },
-};

@@ -1,10 +1,10 @@
 import type { Condition } from "./condition.ts";
+import type { Duration, Limits } from "./limits.ts";
 import type { Check, Proved, Review, Role, Session, Snapshot, StopReason, Verdict } from "./nouns.ts";
 import type { Proof } from "./proof.ts";
 import type { Declaration, Demand, Executed, Merged, Milestone, Restored } from "./protocol.ts";
 import type { Ratcheted, RatchetRules } from "./ratchet.ts";
 import type { StandardSchema } from "./reply.ts";
-import type { Duration, Limits } from "./settings.ts";
 import type { Assignment, Availability } from "./unit-state.ts";
 
 export interface AgentOptions {

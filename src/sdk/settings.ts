@@ -1,46 +1,6 @@
 /** What a user may set, in the shape they write it: the same fields in pawl.yaml and in pawl.ts. */
+import type { Limit, Limits, Size, SpendLimits } from "./limits.ts";
 import type { Proof } from "./proof.ts";
-
-/** A number and a unit, or several: `90s`, `20m`, `1h30m`. */
-export type Duration = string;
-
-/** A number and a unit: `500MB`, `8GB`. */
-export type Size = string;
-
-/** `none` lifts a limit. */
-export type Limit<T> = T | "none";
-
-/** The limits that bind every workflow. A role may have its own. */
-export interface SpendLimits {
-  sessions?: Limit<number>;
-  /** Input, output and cache writes. Cache reads are counted apart. */
-  tokens?: Limit<number>;
-  dollars?: Limit<number>;
-  toolCalls?: Limit<number>;
-  /** Leaves out waiting for people and quotas. */
-  time?: Limit<Duration>;
-  sessionTime?: Limit<Duration>;
-  sessionTokens?: Limit<number>;
-  sessionDollars?: Limit<number>;
-  sessionToolCalls?: Limit<number>;
-  /** How long a session may say nothing outside a tool call. */
-  silence?: Limit<Duration>;
-}
-
-export interface Limits extends SpendLimits {
-  laps?: Limit<number>;
-  /** Laps in a row that were unchanged, rolled back, or back at an earlier tree. */
-  stall?: Limit<number>;
-  /** Laps in a row without a better verdict. */
-  plateau?: Limit<number>;
-  /** How many times a reviewer may hold back a passing result before a person decides. */
-  reviews?: Limit<number>;
-  /** How long a provider may be down before the run is blocked. */
-  outage?: Limit<Duration>;
-  /** How much one session or command may add or change: the files' size together, and their number. */
-  changeSize?: Limit<Size>;
-  changeFiles?: Limit<number>;
-}
 
 /** Exactly one of `name`, `command` and `acp` says what to run. */
 export interface Agent {

@@ -12,9 +12,9 @@ import {
   raiseFlag,
   type Spend,
 } from "../sdk/budget.ts";
+import type { Limits } from "../sdk/limits.ts";
 import type { Role } from "../sdk/nouns.ts";
 import type { Allowance } from "../sdk/protocol.ts";
-import type { Limits } from "../sdk/settings.ts";
 import { oneLine } from "../sdk/words.ts";
 import { Park, type Step } from "../workspace/step.ts";
 

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { flagOf, LIMITS, LIMITS_WITH_FLAGS } from "../../sdk/limits.ts";
 
 /** A command's code is loaded only when it runs, so that `pawl status` starts at once. */
 export type Load = () => Promise<(...args: never[]) => Promise<number>>;
@@ -9,20 +10,17 @@ export type Add = (usage: string, description: string, load: Load) => Command;
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function withRunSettings(command: Command): Command {
-  return command
+  command
     .option("--agent <name>", "claude, codex, copilot, gemini or opencode (default: the first one installed)")
     .option("--agent-command <command>", "any program as the agent; it gets the brief on stdin")
     .option("--model <model>", "the agent's model")
     .option("--setup <command>", "installs dependencies; none turns it off (default: from the lockfile)")
     .option("--protect <pattern>", "paths that the agent may not change (repeatable)", collect)
     .option("--unprotect <pattern>", "lifts a default protection (repeatable)", collect)
-    .option("--sandbox <kind>", "bubblewrap, srt, container or none")
-    .option("--max-laps <n>", "default 30; none lifts any limit")
-    .option("--max-sessions <n>", "default 200")
-    .option("--max-tokens <n>", "leaves out cache reads")
-    .option("--max-dollars <n>", "default 25, or none on a subscription")
-    .option("--max-tool-calls <n>", "over all sessions")
-    .option("--max-time <duration>", "such as 90m; default 8h");
+    .option("--sandbox <kind>", "bubblewrap, srt, container or none");
+  for (const name of LIMITS_WITH_FLAGS)
+    command.option(`${flagOf(name)} <${LIMITS[name].takes === "duration" ? "duration" : "n"}>`, LIMITS[name].flag);
+  return command;
 }
 
 export function withSettings(command: Command): Command {

@@ -10,33 +10,47 @@ const inTree = text.refine(
 const TOLERANCE = "must be a number, 0 or more, or a percentage such as 2%";
 
 const checkFields = {
-  run: text.optional(),
-  rubric: text.optional(),
-  agent: agentSpec.optional(),
-  model: text.optional(),
-  report: inTree.optional(),
-  timeout: duration.optional(),
-  score: oneOf(["higher", "lower"]).optional(),
-  pattern: text.refine(isRegExp, "must be a regular expression").optional(),
-  target: number.optional(),
+  run: text
+    .optional()
+    .describe("A shell command, which passes by exiting 0. It has no network, and what it writes is thrown away."),
+  rubric: text.optional().describe("In place of `run`: a file by which a model judges."),
+  agent: agentSpec.optional().describe("Who judges a rubric."),
+  model: text.optional().describe("The model that judges a rubric."),
+  report: inTree
+    .optional()
+    .describe("A file, folder or glob of test reports; or `verdict`, for a last line of JSON that rules."),
+  timeout: duration.optional().describe("After this it fails. An hour by default."),
+  score: oneOf(["higher", "lower"]).optional().describe("Which way is better. The score is the last line of stdout."),
+  pattern: text
+    .refine(isRegExp, "must be a regular expression")
+    .optional()
+    .describe("A regular expression whose group, in its last match, is the score."),
+  target: number
+    .optional()
+    .describe("The score that passes. With none, the score is pursued until it stops improving."),
   repeat: z
     .int({ error: "must be a whole number" })
     .min(1, "must be 1 or more")
     .max(1000, "must be at most 1000")
-    .optional(),
+    .optional()
+    .describe("Runs it this many times. The median score counts."),
   tolerance: either(
     isText,
     z.string().regex(/^\d*\.?\d+ ?%?$/, TOLERANCE),
     z.number({ error: TOLERANCE }).min(0, TOLERANCE),
-  ).optional(),
-  after: list(name).optional(),
-  exclusive: flag.optional(),
+  )
+    .optional()
+    .describe("A number or a percentage. A smaller difference is no change."),
+  after: list(name).optional().describe("Checks that have to pass before this one is run."),
+  exclusive: flag.optional().describe("Nothing else of the run is running meanwhile."),
   cache: list(
     inTree.refine((path) => !path.includes("__pycache__"), "cannot be __pycache__: a stale .pyc gives false passes"),
-  ).optional(),
-  hidden: text.optional(),
-  against: oneOf(["best"]).optional(),
-  known: list(text).optional(),
+  )
+    .optional()
+    .describe("Folders that last from lap to lap. The verdict that satisfies a run is given without them."),
+  hidden: text.optional().describe("A folder that is laid over the tree for this check alone."),
+  against: oneOf(["best"]).optional().describe("A duel: `$PAWL_BEST` is the best tree so far."),
+  known: list(text).optional().describe("Tests that fail at the start, and may go on failing."),
 };
 
 function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LIMITS, type LimitDefinition, type Limits, SPEND_LIMITS, type SpendLimits } from "../../sdk/limits.ts";
 import { duration, either, fields, size } from "./forms.ts";
 
 export function limit<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | "none">> {
@@ -20,28 +21,15 @@ export function whole(least: number): z.ZodType<number> {
 const DOLLARS = "must be a number of dollars, 0 or more, or none";
 const dollars = z.preprocess(numeric, z.number({ error: DOLLARS }).min(0, DOLLARS));
 
-const spendLimits = {
-  sessions: limit(whole(0)),
-  tokens: limit(whole(0)),
-  dollars: limit(dollars),
-  toolCalls: limit(whole(0)),
-  time: limit(duration),
-  sessionTime: limit(duration),
-  sessionTokens: limit(whole(1)),
-  sessionDollars: limit(dollars),
-  sessionToolCalls: limit(whole(1)),
-  silence: limit(duration),
-};
+const AMOUNTS = { count: whole(0), positive: whole(1), dollars, duration, size };
 
-export const spendLimitsSpec = fields(spendLimits);
+function schemaOf(table: Record<string, LimitDefinition>): z.ZodType {
+  const described = Object.entries(table).map(([name, { takes, meaning, default: usual }]) => [
+    name,
+    limit<unknown>(AMOUNTS[takes]).describe(usual === undefined ? `${meaning}.` : `${meaning}. Default: ${usual}.`),
+  ]);
+  return fields(Object.fromEntries(described));
+}
 
-export const limitsSpec = fields({
-  laps: limit(whole(0)),
-  ...spendLimits,
-  stall: limit(whole(1)),
-  plateau: limit(whole(1)),
-  reviews: limit(whole(0)),
-  outage: limit(duration),
-  changeSize: limit(size),
-  changeFiles: limit(whole(1)),
-});
+export const spendLimitsSpec = schemaOf(SPEND_LIMITS) as z.ZodType<SpendLimits>;
+export const limitsSpec = schemaOf(LIMITS) as z.ZodType<Limits>;

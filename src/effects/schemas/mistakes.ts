@@ -8,10 +8,15 @@ export interface Mistake {
   message: string;
 }
 
-export function mistakesIn(error: z.ZodError, value: unknown): Mistake[] {
+/** `nameOf` says what the user calls the setting at a path. In a file, that is its keys. */
+export function mistakesIn(
+  error: z.ZodError,
+  value: unknown,
+  nameOf = (path: PropertyKey[]): string => path.filter((part) => typeof part === "string").join("."),
+): Mistake[] {
   return error.issues.flatMap((issue): Mistake[] => {
     const { path } = issue;
-    const place = path.filter((part) => typeof part === "string").join(".");
+    const place = nameOf(path);
     if (issue.code === "unrecognized_keys") {
       const known = issue.message.split(" ");
       const under = place ? ` under ${place}` : "";

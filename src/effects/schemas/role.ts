@@ -14,13 +14,15 @@ export const agentSpec: z.ZodType<string | Agent> = z.lazy(() =>
     isText,
     agentName,
     fields({
-      name: agentName.optional(),
-      command: text.optional(),
-      acp: text.optional(),
-      model: text.optional(),
-      effort: text.optional(),
-      args: list(z.coerce.string()).optional(),
-      fallback: list(agentSpec).optional(),
+      name: agentName.optional().describe("A CLI that pawl has an adapter for."),
+      command: text.optional().describe("Any program, run through `sh -c` with the brief on stdin."),
+      acp: text.optional().describe("A command that speaks the Agent Client Protocol."),
+      model: text.optional().describe("The agent's model."),
+      effort: text.optional().describe("How hard the model is to think, in the agent's own words."),
+      args: list(z.coerce.string()).optional().describe("More arguments for it."),
+      fallback: list(agentSpec)
+        .optional()
+        .describe("Who takes over, in order, while the agent is rate-limited or down."),
     }).refine(
       (agent) => [agent.name, agent.command, agent.acp].filter(Boolean).length <= 1,
       "takes only one of name, command and acp",
@@ -29,18 +31,18 @@ export const agentSpec: z.ZodType<string | Agent> = z.lazy(() =>
 );
 
 export const helperFields = {
-  agent: agentSpec.optional(),
-  model: text.optional(),
-  effort: text.optional(),
-  limits: spendLimitsSpec.optional(),
+  agent: agentSpec.optional().describe("Who does this work. By default, the run's agent."),
+  model: text.optional().describe("Its model."),
+  effort: text.optional().describe("How hard its model is to think."),
+  limits: spendLimitsSpec.optional().describe("Its own limits on spending."),
 };
 
 export const roleFields = {
-  brief: text.optional(),
-  briefFile: text.optional(),
-  skills: list(name).optional(),
+  brief: text.optional().describe("What a role is told, beside the goal."),
+  briefFile: text.optional().describe("A file that holds the brief."),
+  skills: list(name).optional().describe("Names of SKILL.md folders for a role."),
   ...helperFields,
-  review: flag.optional(),
+  review: flag.optional().describe("It changes no files, and may ask for more work."),
 };
 
 export const roleSpec: z.ZodType<Role> = fields({ name, ...roleFields });

@@ -16,10 +16,10 @@ const recipient = either(
   isText,
   either((value) => /^\s*\w+:\/\//.test(String(value)), webhook, text),
   fields({
-    command: text.optional(),
-    url: webhook.optional(),
-    urlFrom: variable.optional(),
-    format: oneOf(["json", "slack", "ntfy"]).optional(),
+    command: text.optional().describe("Gets the notice on stdin, outside the sandbox."),
+    url: webhook.optional().describe("A webhook."),
+    urlFrom: variable.optional().describe("The variable that holds a webhook's URL."),
+    format: oneOf(["json", "slack", "ntfy"]).optional().describe("By default it is told from the URL's host."),
   })
     .refine(
       ({ command, url, urlFrom }) => [command, url, urlFrom].filter(Boolean).length === 1,
@@ -29,53 +29,90 @@ const recipient = either(
 );
 
 export const settingsFields = {
-  goal: text.max(1024 * 1024, "must be at most 1 MB").optional(),
-  proof: oneOf(PROOFS).optional(),
-  agent: agentSpec.optional(),
-  setup: text.optional(),
-  build: text.optional(),
+  goal: text
+    .max(1024 * 1024, "must be at most 1 MB")
+    .optional()
+    .describe("What the agent is to do."),
+  proof: oneOf(PROOFS)
+    .optional()
+    .describe(
+      "What has to show that the goal is met. By default `tests-first` where the checks pass at the start, and otherwise `checks`.",
+    ),
+  agent: agentSpec.optional().describe("Who does the work. By default, the first agent that is installed."),
+  setup: text
+    .optional()
+    .describe(
+      "Installs dependencies, with the network. By default it is found from the lockfile; `none` turns it off.",
+    ),
+  build: text.optional().describe("Runs before each lap's checks, which all see its output."),
   services: z
     .record(
       name,
       either(
         isText,
         text.transform((run) => ({ run })),
-        fields({ run: text, ready: text.optional() }),
+        fields({ run: text.describe("Starts it."), ready: text.optional().describe("Is run until it exits 0.") }),
       ),
       { error: "must map names to { run, ready }" },
     )
-    .optional(),
-  protect: list(text).optional(),
-  scope: list(text).optional(),
-  limits: limitsSpec.optional(),
+    .optional()
+    .describe("Servers, by name, that start fresh inside each sandbox."),
+  protect: list(text)
+    .optional()
+    .describe("Paths that are fixed, beside the defaults. `!path` lifts a fixed or a guarded one."),
+  scope: list(text).optional().describe("A lap that changes anything else is rolled back."),
+  limits: limitsSpec.optional().describe("Where work stops. `none` lifts any of them."),
   sandbox: either(
     isText,
     sandboxKind,
     fields({
-      kind: sandboxKind.optional(),
-      image: text.regex(/^\w[\w./:@-]*$/, "must be the name of an image, such as node:22").optional(),
-      engine: text.optional(),
-      network: list(text.regex(/^[^\s/]+$/, "must be a host, such as example.com, and not a URL")).optional(),
-      ports: list(z.int({ error: PORT }).min(1, PORT).max(65535, PORT)).optional(),
-      read: list(text).optional(),
-      write: list(text).optional(),
-      env: list(variable).optional(),
-      gpu: flag.optional(),
-      memory: limit(size),
-      disk: limit(size),
-      processes: limit(whole(1)),
+      kind: sandboxKind.optional().describe("By default bubblewrap on Linux, and srt on macOS."),
+      image: text
+        .regex(/^\w[\w./:@-]*$/, "must be the name of an image, such as node:22")
+        .optional()
+        .describe("For a container: the image, with the project's tools and the agent."),
+      engine: text.optional().describe("For a container: `docker`, `podman`, or a path to either."),
+      network: list(text.regex(/^[^\s/]+$/, "must be a host, such as example.com, and not a URL"))
+        .optional()
+        .describe("Hosts that agents may reach."),
+      ports: list(z.int({ error: PORT }).min(1, PORT).max(65535, PORT))
+        .optional()
+        .describe("This machine's TCP ports, for agents and checks."),
+      read: list(text)
+        .optional()
+        .describe("Paths that can be read. An ignored folder of the project appears in the tree."),
+      write: list(text).optional().describe("Paths that can be written."),
+      env: list(variable).optional().describe("Names of variables to pass in."),
+      gpu: flag.optional().describe("Shows the GPUs."),
+      memory: limit(size).describe("For one session, check or command; three quarters of the machine's by default."),
+      disk: limit(size).describe(
+        "How much one session, check or command may write; half of the free space by default.",
+      ),
+      processes: limit(whole(1)).describe("How many one session, check or command may have at once; 2,000 by default."),
     }),
-  ).optional(),
-  deliver: oneOf(["branch", "merge", "pr"]).optional(),
-  lanes: fields({ open: list(text).optional(), closed: list(text).optional() }).optional(),
+  )
+    .optional()
+    .describe("What a process may see and reach."),
+  deliver: oneOf(["branch", "merge", "pr"]).optional().describe("What becomes of a satisfied run's branch."),
+  lanes: fields({
+    open: list(text).optional().describe("These merge on their checks."),
+    closed: list(text).optional().describe("These never merge without a person."),
+  })
+    .optional()
+    .describe("Paths by what a wrong change would cost. Everything else is wide."),
   reflect: either(
     (value) => typeof value === "object",
-    fields({ every: z.int({ error: EVERY }).min(1, EVERY), ...helperFields }),
+    fields({
+      every: z.int({ error: EVERY }).min(1, EVERY).describe("How many laps lie between accounts."),
+      ...helperFields,
+    }),
     limit(whole(1)),
-  ).optional(),
-  curator: limit(fields(helperFields)),
-  notify: list(recipient).optional(),
-  trust: oneOf(["opinion"]).optional(),
+  )
+    .optional()
+    .describe("A model's short account, every so many laps."),
+  curator: limit(fields(helperFields)).describe("Who tidies the notes when they pass their cap, or `none`."),
+  notify: list(recipient).optional().describe("Who is told of each stop and request: commands and webhooks."),
+  trust: oneOf(["opinion"]).optional().describe("Lets rubrics alone satisfy the run."),
 };
 
 export const settingsSpec: z.ZodType<Settings> = fields(settingsFields);

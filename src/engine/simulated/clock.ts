@@ -1,5 +1,5 @@
 import { milliseconds } from "../../sdk/duration.ts";
-import type { Duration } from "../../sdk/settings.ts";
+import type { Duration } from "../../sdk/limits.ts";
 
 interface Timer {
   key: string;

@@ -1,7 +1,8 @@
 /** What a test writes to stand in for agents, checks, commands and people, and what it gets back. */
+
+import type { Duration, Limits } from "../../sdk/limits.ts";
 import type { LapOutcome, Role, StopReason } from "../../sdk/nouns.ts";
 import type { Request } from "../../sdk/protocol.ts";
-import type { Duration, Limits } from "../../sdk/settings.ts";
 import type { UnitStatus } from "../../sdk/unit-state.ts";
 
 /** A whole snapshot: text by path. */

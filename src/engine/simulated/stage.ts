@@ -2,9 +2,9 @@ import { afterJudging, type JudgeEvent, type JudgeState } from "../../journal/ju
 import { limitsOf } from "../../journal/ledger.ts";
 import { Protection } from "../../judge/protection/protection.ts";
 import { add, NOTHING, type Spend } from "../../sdk/budget.ts";
+import type { Limits } from "../../sdk/limits.ts";
 import type { LapOutcome, Verdict } from "../../sdk/nouns.ts";
 import type { Declaration, Input, Milestone } from "../../sdk/protocol.ts";
-import type { Limits } from "../../sdk/settings.ts";
 import { Turns } from "../../workspace/locks.ts";
 import { Clock } from "./clock.ts";
 import { type Outcome, play, type Script, type Scripted } from "./script.ts";

@@ -1,6 +1,6 @@
+import type { Limits } from "../limits.ts";
 import type { Beginning, Delivery, EffectName, Input, Output, Port, World } from "../protocol.ts";
 import type { Standing } from "../ratchet.ts";
-import type { Limits } from "../settings.ts";
 
 /** All that a workflow's runtime remembers between effects. It is JSON, and crosses into each new epoch. */
 interface NotesState {

@@ -1,5 +1,5 @@
-import { DEFAULT_LIMITS } from "../budget.ts";
 import { endOfDefinitions, traceOf } from "../define.ts";
+import { DEFAULT_LIMITS } from "../limits.ts";
 import { withOpening } from "../opening.ts";
 import type { Beginning, Delivery, Program, World } from "../protocol.ts";
 import type { Workflow } from "../run.ts";

@@ -1,6 +1,7 @@
 import { describeBehaviour } from "../behaviour.ts";
 import { sections } from "../brief.ts";
 import { milliseconds } from "../duration.ts";
+import type { Duration, Limits } from "../limits.ts";
 import type { Check, Proved, Role, Snapshot, Verdict } from "../nouns.ts";
 import type { Proof } from "../proof.ts";
 import type { Executed, Merged, Milestone, Restored } from "../protocol.ts";
@@ -23,7 +24,6 @@ import type {
   StopOptions,
   Workflow,
 } from "../run.ts";
-import type { Duration, Limits } from "../settings.ts";
 import type { Availability } from "../unit-state.ts";
 import { never } from "./channel.ts";
 import { copyState } from "./copy-state.ts";

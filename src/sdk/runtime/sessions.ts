@@ -1,12 +1,22 @@
+import * as z from "zod/mini";
 import { describeReviews, describeVerdicts, section, sections } from "../brief.ts";
 import { union } from "../lists.ts";
 import type { Review, Role, Session, Snapshot } from "../nouns.ts";
-import { type Parsed, parseReply, replyInstructions, reviewSchema, type StandardSchema } from "../reply.ts";
+import { type Parsed, parseReply, replyInstructions, type StandardSchema } from "../reply.ts";
 import type { AgentOptions } from "../run.ts";
 import { excerpt, oneLine } from "../words.ts";
 import { never } from "./channel.ts";
 import { askOpenQuestions, openQuestions } from "./people.ts";
 import type { Scope } from "./scope.ts";
+
+const REVIEW = { error: 'expected {"approved": true or false, "findings": ["..."]}' };
+const reviewSchema = z.object(
+  {
+    approved: z.boolean(REVIEW).check(z.describe("false only if a finding must be fixed before this work is accepted")),
+    findings: z.prefault(z.array(z.string(REVIEW), REVIEW), []),
+  },
+  REVIEW,
+);
 
 export type SessionOptions = AgentOptions & { output?: StandardSchema };
 
@@ -30,7 +40,13 @@ export async function runRole(
     }
   }
   if (!role?.review) return once(scope, role, snapshot, options);
-  const { session, parsed } = await askTwice(scope, role, snapshot, options, reviewSchema);
+  const { session, parsed } = await askTwice(
+    scope,
+    role,
+    snapshot,
+    options,
+    z.toJSONSchema(reviewSchema, { io: "input" }),
+  );
   const review = { kind: "review", role: role.name, commit: snapshot.commit } as const;
   if ("problem" in parsed) {
     return { ...session, review: { ...review, status: "error", findings: [`no valid review: ${parsed.problem}`] } };

@@ -1,5 +1,6 @@
 import { limitsOf } from "../../journal/ledger.ts";
-import { type LimitName, limitOf } from "../../sdk/budget.ts";
+import { limitOf } from "../../sdk/budget.ts";
+import type { LimitName } from "../../sdk/limits.ts";
 import type { RunState } from "./state.ts";
 
 /** `time` is in milliseconds. */

@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import { oneLine, type StandardSchema, section, sections } from "../../sdk/index.ts";
 import type { Board } from "./board.ts";
 import type { Job } from "./jobs.ts";
@@ -33,48 +34,21 @@ export async function distil(board: Board): Promise<void> {
     return [`## ${id}`, oneLine(board.units.get(id)?.goal ?? "", 300), ...corrections, diff].join("\n");
   });
   const context = sections(describeConstraints(state.constraints), section("Your task", sections(TASK, ...accounts)));
-  const { output = [] } = await run.agent(plan.learner, state.tip, {
-    context,
-    output: lessonSchema(ids),
-    optional: true,
-  });
-  if (output.length > 0) state.constraints = await run.constraints(output);
+  const { output } = await run.agent(plan.learner, state.tip, { context, output: lessonSchema(ids), optional: true });
+  const lessons = (output?.constraints ?? [])
+    .slice(0, MOST_AT_ONCE)
+    .map(
+      ({ constraint, unit, evidence }) =>
+        `${oneLine(constraint, 240)} (learned from ${unit}: ${oneLine(evidence, 200)})`,
+    );
+  if (lessons.length > 0) state.constraints = await run.constraints(lessons);
 }
 
-function lessonSchema(ids: string[]): StandardSchema<string[]> {
-  const text = { type: "string" };
-  const item = {
-    type: "object",
-    properties: { constraint: text, unit: { enum: ids }, evidence: text },
-    required: ["constraint", "unit", "evidence"],
-  };
-  return {
-    "~standard": {
-      validate(value) {
-        const { constraints } = (value ?? {}) as { constraints?: Record<string, unknown>[] };
-        const said = (words: unknown): boolean => typeof words === "string" && words.trim() !== "";
-        const valid =
-          Array.isArray(constraints) &&
-          constraints.every((one) => said(one?.constraint) && said(one.evidence) && ids.includes(one.unit as string));
-        if (!valid)
-          return {
-            issues: [
-              {
-                message: `each of "constraints" needs a constraint, its evidence, and a unit out of ${ids.join(", ")}`,
-              },
-            ],
-          };
-        const line = ({ constraint, unit, evidence }: Record<string, unknown>): string =>
-          `${oneLine(`${constraint}`, 240)} (learned from ${unit}: ${oneLine(`${evidence}`, 200)})`;
-        return { value: constraints.slice(0, MOST_AT_ONCE).map(line) };
-      },
-      jsonSchema: {
-        input: () => ({
-          type: "object",
-          properties: { constraints: { type: "array", items: item } },
-          required: ["constraints"],
-        }),
-      },
-    },
-  };
+function lessonSchema(
+  ids: string[],
+): StandardSchema<{ constraints: Record<"constraint" | "unit" | "evidence", string>[] }> {
+  const error = `each of "constraints" needs a constraint, its evidence, and a unit out of ${ids.join(", ")}`;
+  const text = z.string(error).check(z.regex(/\S/, error));
+  const lesson = z.object({ constraint: text, unit: z.enum(ids, error), evidence: text }, error);
+  return z.toJSONSchema(z.object({ constraints: z.array(lesson, error) }, error), { io: "input" });
 }

@@ -1,12 +1,10 @@
-import { excerpt, listed, type StandardSchema, section, sections } from "../../sdk/index.ts";
+import { excerpt, listed, section, sections } from "../../sdk/index.ts";
 import type { Board } from "./board.ts";
 import type { Stuck } from "./job.ts";
-import { flawIn, type Job } from "./jobs.ts";
-import { needsTests, type Planned, planned, proofOf } from "./unit.ts";
+import type { Job } from "./jobs.ts";
+import { planSchema } from "./plan-schema.ts";
+import { needsTests, type Planned, proofOf } from "./unit.ts";
 import { describeConstraints } from "./unit-brief.ts";
-
-const MOST_UNITS = 200;
-const KEYS = ["id", "goal", "scope", "needs", "checks"];
 
 const HOW =
   "Each unit is done by a fresh session that sees only its own goal, so make each goal complete, and small enough " +
@@ -67,66 +65,4 @@ async function ask(board: Board, task: string, parent?: Planned): Promise<Planne
   if (!parent) return (await run.agent(role, state.tip, { context, output: schema })).output;
   // With no valid plan for its parts, the unit fails and the others go on.
   return (await run.scope(parent.id).agent(role, state.tip, { context, output: schema, optional: true })).output ?? [];
-}
-
-/** A plan has ids, goals, scopes, needs and checks. It has no key that could loosen the user's checks, protection or sandbox. */
-function planSchema(prefix: string, taken: string[]): StandardSchema<Planned[]> {
-  const strings = { type: "array", items: { type: "string" } };
-  const needs = {
-    type: "object",
-    additionalProperties: { type: "string" },
-    description: "the id of each unit that has to land first, and what it passes on",
-  };
-  const properties = {
-    id: { type: "string" },
-    goal: { type: "string" },
-    scope: { ...strings, description: "globs" },
-    needs,
-    checks: { ...strings, description: "shell commands" },
-  };
-  const item = { type: "object", properties, required: ["id", "goal"], additionalProperties: false };
-  return {
-    "~standard": {
-      validate(value) {
-        const read = readPlan(value, prefix);
-        const clash = typeof read === "string" ? undefined : read.find(({ id }) => taken.includes(id));
-        const message =
-          typeof read === "string" ? read : clash ? `the id "${clash.id}" is taken` : flawIn(read)?.message;
-        return message === undefined ? { value: read as Planned[] } : { issues: [{ message }] };
-      },
-      jsonSchema: {
-        input: () => ({ type: "object", properties: { units: { type: "array", items: item } }, required: ["units"] }),
-      },
-    },
-  };
-}
-
-function readPlan(value: unknown, prefix: string): Planned[] | string {
-  const { units, ...rest } = (Array.isArray(value) ? { units: value } : (value ?? {})) as Record<string, unknown>;
-  if (!Array.isArray(units) || units.length === 0 || units.length > MOST_UNITS)
-    return `"units" must list from 1 to ${MOST_UNITS} units`;
-  if (Object.keys(rest).length > 0) return `a plan has only "units", and not "${Object.keys(rest)[0]}"`;
-  const areTexts = (list: unknown): list is string[] =>
-    Array.isArray(list) && list.every((text) => typeof text === "string" && /^[^\0]*\S[^\0]*$/.test(text));
-  const all: Planned[] = [];
-  for (const given of units as Record<string, unknown>[]) {
-    const { id, goal, scope = [], needs = {}, checks = [] } = given ?? {};
-    const unknown = Object.keys(given ?? {}).find((key) => !KEYS.includes(key));
-    if (unknown) return `a unit has only ${KEYS.join(", ")}, and not "${unknown}"`;
-    if (!areTexts([id, goal])) return "every unit needs an id and a goal, as text";
-    const passes = Array.isArray(needs) ? needs.map((need) => [need, "its work"]) : Object.entries(needs ?? {});
-    if (!areTexts(scope) || !areTexts(checks) || !areTexts(passes.flat()))
-      return `in ${id}: scope and checks are lists of text, and needs maps ids to text`;
-    const own = checks.map((run, index) => ({ name: index === 0 ? "own" : `own${index + 1}`, run }));
-    const needed = Object.fromEntries(passes.map(([need, what]) => [prefix + need, what]));
-    all.push(
-      planned(prefix + id, {
-        goal: goal as string,
-        scope: scope.length > 0 ? scope : undefined,
-        needs: needed,
-        checks: own,
-      }),
-    );
-  }
-  return all;
 }

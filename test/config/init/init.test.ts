@@ -6,7 +6,6 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { plainFile } from "../../../src/config/init/plain.ts";
 import { survey } from "../../../src/config/init/survey.ts";
-import { KEYS } from "../../../src/config/keys.ts";
 import { Repository } from "../../../src/git/repository.ts";
 import { DIST, project } from "../../support/project.ts";
 import { terminal } from "../../support/terminal.ts";
@@ -134,7 +133,10 @@ test("the JSON Schema takes each form of a key, refuses what pawl would, and use
     ...good.map(() => true),
     ...bad.map(() => false),
   ]);
-  expect(Object.keys(KEYS).filter((key) => !text.includes(JSON.stringify(KEYS[key])))).toEqual([]);
+  const keysIn = (node) =>
+    typeof node === "object" ? [...Object.entries(node.properties ?? {}), ...Object.values(node).flatMap(keysIn)] : [];
+  expect(keysIn(JSON.parse(text)).length).toBeGreaterThan(100);
+  expect(keysIn(JSON.parse(text)).filter(([, { description }]) => !description)).toEqual([]);
 });
 
 test("bash completes commands, flags, their values and the names of runs", async () => {

@@ -320,7 +320,7 @@ describe("the splitter", () => {
     [{ id: "a", goal: "A", unprotect: ["test/**"] }, 'not "unprotect"'],
     [{ id: "a", goal: "A", run: "curl" }, 'not "run"'],
     [{ id: "a", goal: "A", requires: { x: "touch /outside" } }, 'not "requires"'],
-    [{ id: "a", goal: "A", checks: [{ run: "true", hidden: "/" }] }, "lists of text"],
+    [{ id: "a", goal: "A", checks: [{ run: "true", hidden: "/" }] }, "units.0.checks.0: must be text"],
   ] as const)("cannot plan %j", async ([unit, why]) => {
     expect(await split({ agents: { splitter: plan(unit) } })).toMatchObject({
       stop: "blocked",

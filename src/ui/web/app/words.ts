@@ -1,5 +1,5 @@
-import type { LimitName } from "../../../sdk/budget.ts";
 import { formatDuration } from "../../../sdk/duration.ts";
+import type { LimitName } from "../../../sdk/limits.ts";
 import { dollars, inert } from "../../../sdk/words.ts";
 import { figure } from "../../view/chart.ts";
 import type { Reading } from "../../view/laps.ts";
