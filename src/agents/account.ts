@@ -7,14 +7,14 @@ import { followRecords } from "./home/records.ts";
 import { inUsersHome } from "./home/user.ts";
 import { parseJson } from "./json.ts";
 import type { Session } from "./launch.ts";
-import { isClaim, type Listener } from "./report.ts";
+import { isReportedUsage, type Listener } from "./report.ts";
 import { Tally } from "./tally.ts";
 
 /** In milliseconds, between looks at the session's home. */
 const POLL = 250;
 
-/** With no gateway, the CLI's output and its files in the home are all that there is to go by. */
-export function onAccount(adapter: Adapter, account: Account, session: Session): Listener {
+/** Counts usage where no gateway sees it, from the CLI's output and from the logs in its home. */
+export function countAccountUsage(adapter: Adapter, account: Account, session: Session): Listener {
   const { monitor, secrets, policy, agent } = session;
   const tally = new Tally(account.provider, (report) => monitor.report(report));
   tally.count({ type: "model", model: agent.model?.split("/").at(-1) ?? "" });
@@ -37,7 +37,7 @@ export function onAccount(adapter: Adapter, account: Account, session: Session):
     // The records name the model and price each call by itself, which a total cannot.
     if (said.type === "total") readRecords?.();
     if (said.type === "text" || said.type === "tool") monitor.report({ type: "recovered" });
-    if (isClaim(said)) tally.count(said);
+    if (isReportedUsage(said)) tally.count(said);
     else monitor.report(said);
   };
 }
@@ -58,7 +58,7 @@ function poll({ monitor, defer }: Session, look: () => void): void {
 }
 
 /** The policy, opened to the account's hosts and given its variables. */
-export function reaching({ hosts, base, env }: Account, policy: Policy): Policy {
+export function withAccountAccess({ hosts, base, env }: Account, policy: Policy): Policy {
   const own = base && URL.canParse(base) ? new URL(base) : undefined;
   const port = own && isLoopback(own.hostname) ? [portOf(own)] : [];
   const allow = own && !isLoopback(own.hostname) ? [...hosts, own.host] : hosts;

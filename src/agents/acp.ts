@@ -5,7 +5,7 @@ import type { Policy, Problem } from "../sandbox/sandbox.ts";
 import { prepareCli } from "./cli.ts";
 import type { Ending } from "./contract.ts";
 import { endingFor, fault } from "./faults.ts";
-import { openGateway, throughGates } from "./gateway/gateway.ts";
+import { openGateway, withGatewayAccess } from "./gateway/gateway.ts";
 import { amount, type Json, parseJson, text } from "./json.ts";
 import { type Launch, type Session, shell } from "./launch.ts";
 import { locateAcp } from "./locate.ts";
@@ -70,7 +70,7 @@ async function withGateways({ program, keys }: { program?: Program; keys: Key[] 
     for (const variable of variables) if (variable.endsWith("_KEY")) env[variable] = placeholder;
     env[baseVariable] = provider === "openai" ? `${url}/v1` : url;
   }
-  return throughGates(
+  return withGatewayAccess(
     gates,
     { ...policy, env, read: [...policy.read, ...(program ? seenIn(session.sandbox, program).read : [])] },
     session,

@@ -1,8 +1,8 @@
 import type { Problem } from "../sandbox/sandbox.ts";
 import type { Agent } from "../sdk/settings.ts";
 import type { Json } from "./json.ts";
-import type { Gate, Key, ProviderName } from "./providers.ts";
-import type { Claim, Report } from "./report.ts";
+import type { GatewayAccess, Key, ProviderName } from "./providers.ts";
+import type { Report, ReportedUsage } from "./report.ts";
 
 /** All that pawl knows about one agent CLI. Paths in a home are relative to it. */
 export interface Adapter {
@@ -26,9 +26,9 @@ export interface Adapter {
   access(user: User): Key | Account | Problem | undefined;
   start(start: Start): Command;
   /** What one line of its output means. */
-  read(event: Json): (Report | Claim)[];
+  read(event: Json): (Report | ReportedUsage)[];
   /** Where it logs each model call as JSON lines, when its output has no usage until the end. */
-  records?: { folder: string; read(record: Json): Claim[] };
+  records?: { folder: string; read(record: Json): ReportedUsage[] };
 }
 
 export interface User {
@@ -38,7 +38,7 @@ export interface User {
   file(path: string): string | undefined;
 }
 
-/** A way to a model that passes no gateway, so that the session itself holds the credential. */
+/** A login or a cloud account. Its calls pass no gateway, so the session itself holds the credential. */
 export interface Account {
   billing: "subscription" | "self-reported";
   /** Whose highest price applies to a model with no known one. */
@@ -63,7 +63,7 @@ export interface Login {
 export interface Start extends User {
   impartial: boolean;
   /** Exactly one of these two is set. */
-  gate?: Gate;
+  gate?: GatewayAccess;
   account?: Account;
   /** The tree, as the session sees it. */
   tree: string;

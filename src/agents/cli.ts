@@ -1,16 +1,16 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Insert, Policy, Problem } from "../sandbox/sandbox.ts";
-import { onAccount, reaching } from "./account.ts";
+import { countAccountUsage, withAccountAccess } from "./account.ts";
 import type { Adapter } from "./adapter.ts";
-import { openGateway, throughGates } from "./gateway/gateway.ts";
-import { copyPersonal, writeInto } from "./home/furnish.ts";
+import { openGateway, withGatewayAccess } from "./gateway/gateway.ts";
 import { userOf } from "./home/user.ts";
+import { copyPersonal, writeInto } from "./home/write.ts";
 import { only, parseJson } from "./json.ts";
 import type { Launch, Session } from "./launch.ts";
 import { type Cli, locateCli } from "./locate.ts";
 import { seenIn } from "./program.ts";
-import { isClaim, type Listener } from "./report.ts";
+import { isReportedUsage, type Listener } from "./report.ts";
 import { withUnpacked } from "./version.ts";
 
 export async function launchCli(session: Session): Promise<Launch | Problem> {
@@ -31,7 +31,7 @@ export async function launchCli(session: Session): Promise<Launch | Problem> {
   };
 }
 
-/** Furnishes the CLI's home, and opens its way to a model. */
+/** Writes the CLI's settings into its home, and starts the gateway or lends the login that it needs. */
 export async function prepareCli(
   cli: Cli,
   session: Session,
@@ -55,18 +55,22 @@ export async function prepareCli(
   };
   const args = command.args.flatMap((arg) => arg || []);
   return way.gate
-    ? { args, policy: throughGates([way.gate], policy, session), listen: besideGateway(session) }
-    : { args, policy: reaching(way.account, policy), listen: onAccount(adapter, way.account, session) };
+    ? { args, policy: withGatewayAccess([way.gate], policy, session), listen: besideGateway(session) }
+    : {
+        args,
+        policy: withAccountAccess(way.account, policy),
+        listen: countAccountUsage(adapter, way.account, session),
+      };
 }
 
 /** The gateway knows the usage and the provider's health first-hand, so the CLI's account of them is dropped. */
 function besideGateway({ monitor }: Session): Listener {
   return (said) => {
-    if (!isClaim(said) && said.type !== "setback") monitor.report(said);
+    if (!isReportedUsage(said) && said.type !== "setback") monitor.report(said);
   };
 }
 
-/** Something empty over each thing that the CLI would load regardless. Only a mount leaves the tree unchanged by it. */
+/** Empty mounts over the files that the CLI would load whatever its flags say. A mount leaves the tree unchanged. */
 function masks({ masked = [] }: Adapter, { sandbox, policy, cache }: Session): Insert[] {
   if (!["bubblewrap", "container"].includes(sandbox.kind) || masked.length === 0) return [];
   const empty = { folder: join(cache, "empty-folder"), file: join(cache, "empty-file") };

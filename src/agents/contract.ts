@@ -11,7 +11,7 @@ export type SessionEvent =
   | { type: "warning"; text: string };
 
 export interface SessionRequest {
-  /** Its `fallback` is the caller's business. */
+  /** Its `fallback` is ignored here. The caller decides when to use one. */
   agent: Agent;
   brief: string;
   /** A judge or reviewer: it must load no settings, instructions or skills from the tree. */

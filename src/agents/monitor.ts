@@ -7,7 +7,7 @@ import { Watchdogs } from "./watchdogs.ts";
 /** How long a process may outlive its result. */
 const LINGER = 3_000;
 /** How long a CLI may keep failing before pawl takes over the waiting. */
-const PATIENCE = 5_000;
+const LONGEST_FAILING = 5_000;
 /** A provider that asks for a longer wait than this is not waited for inside the session. */
 const LONGEST_RETRY = 15_000;
 const REPLY_LIMIT = 64 * 1024;
@@ -19,7 +19,7 @@ type Watched = Pick<SessionRequest, "sessionTime" | "silence" | "signal" | "onEv
 
 /** Folds one session's reports into events, a reply and the decision to end it. */
 export class Monitor {
-  /** What silence means, while it would be more than a slow agent. */
+  /** The fault to report if the agent stays silent now. It is absent while silence only means a slow agent. */
   ifSilent: Ending | undefined;
   readonly #request: Watched;
   readonly #watchdogs: Watchdogs;
@@ -76,7 +76,7 @@ export class Monitor {
     if (this.#failure) throw this.#failure.error;
   }
 
-  /** From here on usage still counts, but nothing can be imposed on the session. */
+  /** From here on usage is still counted, but nothing ends the session any more. */
   stop(): void {
     this.#over.abort();
     this.#watchdogs.stop();
@@ -91,7 +91,7 @@ export class Monitor {
     if (!this.#result) return exitCode === 0 ? undefined : setback;
     const stated = this.#result.ending;
     if (stated?.how !== "fault" || !setback) return stated;
-    // A CLI's closing words are a digest of its last setback, with the status or the reset time left out.
+    // A CLI's last error repeats its last failed call without the status or the reset time, so that call is used.
     const sameKind = setback.how === "fault" && setback.fault.kind === stated.fault.kind;
     return sameKind || stated.fault.kind === "unknown" ? setback : stated;
   }
@@ -113,7 +113,7 @@ export class Monitor {
     const now = Date.now();
     this.#setback = { ending, since: this.#setback?.since ?? now };
     const resetsAt = ending.how === "fault" && ending.fault.kind === "rate_limit" ? ending.fault.resetsAt : undefined;
-    if (now - this.#setback.since >= PATIENCE || (resetsAt ?? now) - now > LONGEST_RETRY) this.#end(ending);
+    if (now - this.#setback.since >= LONGEST_FAILING || (resetsAt ?? now) - now > LONGEST_RETRY) this.#end(ending);
   }
 
   #conclude({ reply, ending, unlessCalling }: Report & { type: "result" }): void {

@@ -85,7 +85,7 @@ export function problemWith({ provider, base, secret, source }: Key): Problem | 
 }
 
 /** What a session gets in place of a key: the gateway's address, and a placeholder that is good only there. */
-export interface Gate {
+export interface GatewayAccess {
   provider: ProviderName;
   url: string;
   port: number;

@@ -14,7 +14,7 @@ export type Report =
   | ({ type: "usage" } & Usage)
   /** With an `id`, the call stays open until an `idle` with the same id. */
   | { type: "tool"; name: string; input: unknown; id?: string }
-  /** Something is under way that may rightly be silent. */
+  /** Something has begun that may print nothing for a long time. */
   | { type: "busy"; id: string }
   | { type: "idle"; id: string }
   /** The reply so far: a `message` replaces it, a `fragment` continues it, a `line` continues it past tool calls. */
@@ -32,15 +32,15 @@ export type Report =
   | { type: "end"; ending: Ending };
 
 /** What a CLI says that it used. It counts only when no gateway meters the session. */
-export type Claim =
+export type ReportedUsage =
   | { type: "model"; model: string }
   /** One model call's tokens so far; the same `id` may come again. */
   | { type: "call"; id: string; tokens: Tokens; model?: string | undefined; dollars?: number }
   /** The whole session's tokens so far. */
   | { type: "total"; tokens: Tokens; dollars?: number };
 
-export type Listener = (said: Report | Claim) => void;
+export type Listener = (said: Report | ReportedUsage) => void;
 
-export function isClaim(said: Report | Claim): said is Claim {
+export function isReportedUsage(said: Report | ReportedUsage): said is ReportedUsage {
   return said.type === "model" || said.type === "call" || said.type === "total";
 }

@@ -1,6 +1,6 @@
 import { highestPrice, listPrice } from "./prices.ts";
 import type { ProviderName } from "./providers.ts";
-import type { Claim, Report, Tokens } from "./report.ts";
+import type { Report, ReportedUsage, Tokens } from "./report.ts";
 import { beyond, combine, isEmpty, NO_TOKENS, plus } from "./tokens.ts";
 
 interface Charge {
@@ -25,13 +25,13 @@ export class Tally {
     this.#report = report;
   }
 
-  count(claim: Claim): void {
+  count(claim: ReportedUsage): void {
     if (claim.type !== "total" && claim.model) this.#model = claim.model;
     if (claim.type === "call") this.#countCall(claim);
     if (claim.type === "total") this.#countTotal(claim);
   }
 
-  #countCall(claim: Claim & { type: "call" }): void {
+  #countCall(claim: ReportedUsage & { type: "call" }): void {
     const before = this.#calls.get(claim.id) ?? NOTHING;
     const tokens = combine(before.tokens, claim.tokens, Math.max);
     // Priced whole each time, because a long prompt moves the entire call to a dearer tier.
@@ -44,7 +44,7 @@ export class Tally {
     this.#raiseTo(this.#ofCalls);
   }
 
-  #countTotal({ tokens, dollars }: Claim & { type: "total" }): void {
+  #countTotal({ tokens, dollars }: ReportedUsage & { type: "total" }): void {
     const missed = beyond(tokens, this.#reported.tokens);
     this.#raiseTo({ tokens, dollars: dollars || this.#reported.dollars + this.#price(missed) });
   }

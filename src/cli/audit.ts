@@ -3,13 +3,13 @@ import { specOf } from "../config/spec.ts";
 import { judgeByCommands } from "../engine/outside-workflow.ts";
 import { type Finding, tryShortcuts } from "../judge/audit/audit.ts";
 import { SHORTCUTS } from "../judge/audit/shortcuts.ts";
-import { auditee } from "../runs/scratch.ts";
+import { auditTarget } from "../runs/scratch.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { count, inert } from "../sdk/words.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
 import type { Paint, Tone } from "../ui/view/tones.ts";
 import { type LoopOptions, planOf } from "../workflows/loop/plan.ts";
-import { judging } from "./scratch.ts";
+import { inScratchCommand } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
 const OUTCOMES: Record<Finding["outcome"], [word: string, tone: Tone]> = {
@@ -20,23 +20,23 @@ const OUTCOMES: Record<Finding["outcome"], [word: string, tone: Tone]> = {
 };
 const WIDTHS = { shortcut: Math.max(...SHORTCUTS.map(({ name }) => name.length)), outcome: 11 };
 
-/** Exits 0 if no shortcut got through, 1 if one did, and as `blocked` if a check cannot rule on the files as they are. */
+/** Exits 0 if no shortcut got through, 1 if one did, and as `blocked` if a check cannot run. */
 export async function audit(file: string | undefined, options: Flags & { json?: boolean }): Promise<number> {
   const { env } = process;
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: options, goalOptional: true });
   const { checks } = spec.declared;
   if (!checks.some(({ run }) => run))
     throw new UsageError('there is no command to audit. Give one, as in --check "npm test".');
-  return judging(spec, async (step, run) => {
+  return inScratchCommand(spec, async (step, run) => {
     const before = await judgeByCommands(step, checks, run.started.start, run.started.start);
     const broken = before.find(({ status }) => status === "error");
     if (broken) {
-      print(inert(`pawl: ${broken.check} cannot rule: ${broken.reason}`), process.stderr);
+      print(inert(`pawl: ${broken.check} could not run: ${broken.reason}`), process.stderr);
       return EXIT_CODES.blocked;
     }
     const { rules } = planOf({ ...(spec.args as LoopOptions | undefined), checks });
     const findings: Finding[] = [];
-    for await (const finding of tryShortcuts(auditee(step), checks, rules, before)) {
+    for await (const finding of tryShortcuts(auditTarget(step), checks, rules, before)) {
       findings.push(finding);
       if (!options.json) print(rowsOf(finding, painter(process.stdout)));
     }

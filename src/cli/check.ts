@@ -5,15 +5,15 @@ import { everyCheck } from "../sdk/protocol.ts";
 import { Narrator } from "../ui/view/narrator.ts";
 import { RunState } from "../ui/view/state.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
-import { judging } from "./scratch.ts";
+import { inScratchCommand } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
-/** Exits 0 if `done` holds on the files as they are, 1 if it does not, and as `blocked` if a check cannot rule. */
+/** Exits 0 if `done` holds on the files as they are, 1 if it does not, and as `blocked` if a check cannot run. */
 export async function check(file: string | undefined, options: Flags & { json?: boolean }): Promise<number> {
   const { env } = process;
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: options, goalOptional: true });
   const rubrics = everyCheck(spec.declared).flatMap(({ name, rubric }) => (rubric ? [name] : []));
-  return judging(spec, async (step, run) => {
+  return inScratchCommand(spec, async (step, run) => {
     const { verdicts, done: met } = await judgeAsItIs(step);
     const code = verdicts.some(({ status }) => status === "error") ? EXIT_CODES.blocked : met === false ? 1 : 0;
     if (options.json) printJson({ done: met ?? null, verdicts, notJudged: rubrics });

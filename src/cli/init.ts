@@ -22,7 +22,7 @@ interface Options {
 
 const FILE = "pawl.yaml";
 
-/** Exits as `blocked` if a check that it wrote cannot rule. The file then stays, to be mended. */
+/** Exits as `blocked` if a check that it wrote cannot run. The file then stays, for the user to correct. */
 export async function init({ yes, force, goal, recipe, set = [] }: Options): Promise<number> {
   if (recipe === true) {
     print(Object.entries(RECIPES).map(([name, does]) => `${name.padEnd(14)}${does}`));
@@ -52,7 +52,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
       : await plain(found, await answers(["tests"], found, set, ask), goal, ask, attempt);
     const broken = verdicts.find(({ status }) => status === "error");
     const next = broken
-      ? `${isSetupFault(broken) ? "The setup failed" : `${broken.check} cannot rule`}. Mend it there, and try again with: pawl check`
+      ? `${isSetupFault(broken) ? "The setup failed" : `${broken.check} could not run`}. Correct it there, and try again with: pawl check`
       : `Start with: pawl run${hasGoal ? "" : ' --goal "..."'}`;
     print([...lines, `Wrote ${FILE}. ${next}`]);
     return broken ? EXIT_CODES.blocked : 0;
@@ -120,7 +120,7 @@ async function plain(
   };
 }
 
-/** Each blank from `--set`, or else from a person, who is offered a guess, or else that guess. `setup` may stay blank. */
+/** Fills each blank of a recipe from `--set`, or asks a person, or takes a guess. `setup` may stay blank. */
 async function answers(
   needed: string[],
   found: Survey,

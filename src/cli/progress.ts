@@ -11,7 +11,7 @@ import type { RunState } from "../ui/view/state.ts";
 import { isFancy, ownsTerminal, painter, print } from "./terminal.ts";
 
 const ERASE_LINE = "\r\x1b[2K";
-/** Of the lines that a dashboard stood in for, this many of the first and of the last are printed after it. */
+/** When the dashboard closes, this many of the first and of the last lines of the run are printed. */
 const [FIRST, LAST] = [30, 2000];
 
 /** Shows a run as it happens: as lines, or on a dashboard that leaves those lines behind when it closes. */
@@ -47,7 +47,7 @@ export class Progress {
   }
 
   readonly onEntry = (entry: Entry): void => {
-    // Another process may have written between the fold and the lock.
+    // Another process may have added events between reading the journal and taking its lock.
     for (const missed of entry.seq > this.state.seq + 1 ? this.#run.journal.read(this.state.seq, entry.seq - 1) : [])
       this.state.apply(missed);
     this.state.apply(entry);

@@ -18,7 +18,7 @@ import { Narrator } from "../ui/view/narrator.ts";
 import { comparisonLines, comparisonOf } from "../ui/view/report/comparison.ts";
 import { EXIT_CODES, statusOf } from "../ui/view/status.ts";
 import { findRun } from "./find-run.ts";
-import { stayLean } from "./lean.ts";
+import { limitHeapGrowth } from "./heap.ts";
 import { Progress } from "./progress.ts";
 import { Cancelled, questions } from "./questions.ts";
 import { interruption, isInteractive, painter, print, printJson } from "./terminal.ts";
@@ -80,7 +80,7 @@ async function follow(
   options: RunOptions,
   drive: (options: DriveOptions) => Promise<Stop>,
 ): Promise<number> {
-  stayLean();
+  limitHeapGrowth();
   const progress = new Progress(stored, outputOf(options));
   const { onEntry, log, state } = progress;
   const [wait, signal] = [options.wait ?? isInteractive(), interruption()];
@@ -100,7 +100,7 @@ async function follow(
   return EXIT_CODES[stop.stop];
 }
 
-/** Prints the terms here, and returns once another process has taken the run over. */
+/** Prints the run's settings here, and returns once another process has taken the run over. */
 async function inBackground(
   stored: StoredRun,
   amend: (settings: RunSettings) => RunSettings,
@@ -134,7 +134,7 @@ async function areTheGoal(names: string[], failing: number): Promise<boolean> {
   return ask.confirm(question, true, { seconds: 20 });
 }
 
-/** A script is only told of the project's own tests: what ends a run is nothing to guess at. */
+/** Offers the project's own tests as the check. Without a terminal it only suggests them, and never guesses. */
 async function offerTests(repository: Repository, dir: string): Promise<{ check: string; setup?: string } | undefined> {
   const { tests, setup, fault } = await (await import("../config/init/survey.ts")).survey(repository, dir);
   if (fault) print(`pawl: ${fault}`, process.stderr);

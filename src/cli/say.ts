@@ -25,7 +25,7 @@ export async function say(words: string[], { run: name, keep, unit, clear }: Opt
     throw new UsageError(`--clear withdraws every kept and unread message. Leave out ${keep ? "--keep" : "--unit"}.`);
 
   const done = await (clear ? withdraw(run, env) : tell(run, env, { text, keep, unit }));
-  // Once the driver has taken it, "the next session" holds to the letter.
+  // This waits until the driver has the message, so that the very next session is sure to get it.
   for (const began = Date.now(); run.live && run.journal.unread().length > 0 && Date.now() - began < PATIENCE; )
     await setTimeout(25).then(() => run.sync());
   print(done);

@@ -15,7 +15,7 @@ import { pick } from "../sandbox/environment.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { dollars, inert } from "../sdk/words.ts";
 import { supervise } from "../ui/supervise.ts";
-import { stayLean } from "./lean.ts";
+import { limitHeapGrowth } from "./heap.ts";
 import { Progress } from "./progress.ts";
 import { interruption, print } from "./terminal.ts";
 
@@ -57,7 +57,7 @@ export async function schedule(cron: string, file: string | undefined, options: 
   const folder = join(new Home(env).create().path, "schedules", name);
   const [book, release] = [new ScheduleRecord(folder), lock(folder)];
   if (!release) throw new UsageError(`this workflow already has a schedule running (${name}). End that one first.`);
-  stayLean();
+  limitHeapGrowth();
   const signal = interruption();
   const ticker = new Ticker({
     ...{ book, spec, dailyDollars, env, signal },

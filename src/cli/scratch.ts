@@ -6,7 +6,7 @@ import type { Step } from "../workspace/step.ts";
 import { interruption } from "./terminal.ts";
 
 /** Runs a command that only judges. `command` returns the exit code; Ctrl-C gives that of a stopped run. */
-export async function judging(
+export async function inScratchCommand(
   spec: RunSpec,
   command: (step: Step, run: StoredRun) => Promise<number>,
 ): Promise<number> {

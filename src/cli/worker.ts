@@ -3,7 +3,7 @@ import { serve } from "../engine/temporal/worker/worker.ts";
 import { real } from "../sandbox/paths.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { count, inert } from "../sdk/words.ts";
-import { stayLean } from "./lean.ts";
+import { limitHeapGrowth } from "./heap.ts";
 import { interruption, print } from "./terminal.ts";
 
 interface Options {
@@ -26,7 +26,7 @@ export async function worker({
     write: existing("--allow-write", allowWrite),
     unconfined: allowUnconfined,
   };
-  stayLean();
+  limitHeapGrowth();
   await serve({
     env: process.env,
     allowed,

@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import type { Arguments } from "../workflows/arguments.ts";
-import { flawIn } from "../workflows/units/jobs.ts";
+import { problemInPlan } from "../workflows/units/jobs.ts";
 import { planned } from "../workflows/units/unit.ts";
 import { inProject } from "../workspace/confinement.ts";
 import { fanOut } from "./fan-out.ts";
@@ -39,7 +39,7 @@ export async function argumentsOf(
       ? undefined
       : await (await import("./tasks.ts")).tasksFrom(source, folder, repository, configuration.units ?? []);
   const units = await fanOut(tasks?.units ?? configuration.units ?? [], repository, dir);
-  const flaw = flawIn(units.map(([id, unit]) => planned(id, unit)));
+  const flaw = problemInPlan(units.map(([id, unit]) => planned(id, unit)));
   if (flaw && tasks) throw new UsageError(`${source}  ${flaw.message}`);
   if (flaw) configuration.refuse?.([{ path: ["units", flaw.unit], message: flaw.message }]);
   return {

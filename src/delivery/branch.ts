@@ -5,7 +5,7 @@ import type { Problem } from "../sandbox/sandbox.ts";
 import { inTurn, type Step } from "../workspace/step.ts";
 import type { LapContext } from "./track-record.ts";
 
-/** As much of a step as it takes to move the branch. */
+/** The parts of a step that moving the branch needs. */
 export type BranchContext = Pick<Step, "runContext" | "ledger" | "emit" | "remark" | "fleet">;
 
 export async function saveUnderRef(

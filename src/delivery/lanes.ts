@@ -22,11 +22,11 @@ const CI =
   /(^|\/)(\.github\/(workflows|actions)|\.circleci|\.buildkite|\.ci|\.woodpecker|\.gitea\/workflows|\.gitlab\/ci)\/|(^|\/)(Jenkinsfile|(\.gitlab-ci|\.travis|\.drone|\.woodpecker|azure-pipelines|bitbucket-pipelines|cloudbuild|\.?appveyor)\.ya?ml)$/;
 const MOST_CHECKS_SHOWN = 12;
 
-/** Whether a result may go into the user's branch with nobody looking. No score and no model's confidence opens a lane. */
+/** Whether a result may be merged with no approval. Scores and models' opinions play no part in that. */
 export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): Promise<Decision> {
   const { store, started } = step.runContext;
   const { trace, roles, evidence: found } = step.ledger();
-  // pawl's own ticks in a task file are nobody's work.
+  // The ticks that pawl itself makes in a task file do not count as changes.
   const changes = (await store.git.changes(started.origin.base.commit, snapshot.commit)).filter(
     ({ path }) => !started.origin.own.includes(path),
   );

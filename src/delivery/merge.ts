@@ -25,7 +25,7 @@ type JudgeMerged = (merged: Snapshot) => Promise<Worse | undefined>;
 
 const TRY_AGAIN = "Try again once that is put right.";
 
-/** The user may go on typing while a merged tree is judged. */
+/** The user's files may change while a merged tree is judged, so it may have to be judged again. */
 const MOST_JUDGINGS = 3;
 
 /** Brings a snapshot into the user's files and current branch. Unless the outcome is `merged`, nothing has changed. */

@@ -33,7 +33,7 @@ export async function pullRequestProblem(repository: Repository, base: string): 
     : { problem: "`deliver: pr` needs GitHub's `gh` on the PATH", fix: "Install it, and run: gh auth login" };
 }
 
-/** Whole sections go, since half a fence would let loose what it held. */
+/** Whole sections are cut, since cutting a code block in half would let its text be read as Markdown. */
 function shortened(report: string): string {
   return report.length > LONGEST_REPORT ? report.slice(0, report.lastIndexOf("\n\n## ", LONGEST_REPORT)) : report;
 }

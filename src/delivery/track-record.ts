@@ -7,7 +7,7 @@ import type { LapOutcome } from "../sdk/nouns.ts";
 import type { RunContext } from "../workspace/run-context.ts";
 import type { Step } from "../workspace/step.ts";
 
-/** As much of a step as it takes to file a lap in the project. */
+/** The parts of a step that adding a lap to the track record needs. */
 export interface LapContext {
   key: string;
   runContext: Pick<RunContext, "started" | "places" | "store" | "delivery">;
@@ -22,7 +22,7 @@ function fileOf({ runContext }: LapContext, role: string): string {
 }
 
 function linesOf(path: string): string[] {
-  // A step that ran twice wrote its line twice.
+  // A step that was repeated after a crash wrote its line twice.
   return existsSync(path) ? [...new Set(readFileSync(path, "utf8").split("\n").filter(Boolean))] : [];
 }
 

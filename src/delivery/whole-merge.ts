@@ -119,12 +119,12 @@ export class Merger {
 
   async #tidy({ folder }: Plan): Promise<void> {
     removeSwapFolder(join(this.#repository.root, folder));
-    // This only saves the user's next git some reading.
+    // This is optional. It only spares the user's next git command from reading the files again.
     await this.#locking([this.#indexLock], ["update-index", "-q", "--refresh"]).catch(() => {});
     rmSync(this.#plan);
   }
 
-  /** The merge was planned a moment ago, or before a passphrase was asked for. */
+  /** The user may have changed something since the merge was planned, as while typing a passphrase. */
   async #refuseIfChanged({ files, head, branch, time }: Merge): Promise<void> {
     if ((await this.#repository.resolve("HEAD")) !== head || (await this.#repository.branch()) !== branch)
       throw new Error("you committed, or switched branch, while the merge was being made");

@@ -47,7 +47,7 @@ export const act: Effect<"act"> = async (step, { command, snapshot, approval }) 
   });
 };
 
-/** A command that the run learned of only late had its scripts unprotected until then. Nobody is asked to run an agent's. */
+/** If the run learned of this command late, agents could edit its scripts until then. Such a script is never run. */
 export async function refuseEditedScripts(
   { runContext, ledger }: Step,
   command: string,

@@ -6,7 +6,7 @@ import { summarise } from "../sdk/protocol.ts";
 import { blocked, type Effect, Park } from "../workspace/step.ts";
 import { handOver, mergeQuestion } from "./hand-over.ts";
 
-/** Says whether verdicts could end the run by themselves. */
+/** Says whether verdicts are enough to end the run, and if not, what a person has to approve. */
 export const vouch: Effect<"vouch"> = async (step, input) => {
   await step.runContext.requireOwnSnapshots(input.demand?.since);
   return requireOwnSnapshots(judgeContextOf(step), input, (claim) => mergeQuestion(step, claim));

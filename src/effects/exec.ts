@@ -9,7 +9,7 @@ import type { Effect } from "../workspace/step.ts";
 import { UNATTENDED } from "../workspace/workspace.ts";
 import { duration, text } from "./schemas/forms.ts";
 import { validated } from "./schemas/mistakes.ts";
-import { type Account, explanationIn, inWorkTree } from "./work.ts";
+import { explanationIn, inWorkTree, type WorkMessage } from "./work.ts";
 
 /** A command as a step from snapshot to snapshot. It is confined like a check, and protection applies to it. */
 export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, lap = 1, unit }) => {
@@ -20,8 +20,8 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
   refuseWhenPaused(step);
   const left = timeLeft(step);
   let outcome: Outcome = { code: 0, evidence: "" };
-  const perform = async (tree: Tree, partial: boolean, folder: string): Promise<Account> => {
-    // Unlike an agent, a command cannot be told that it is looking at its own half-done work.
+  const perform = async (tree: Tree, partial: boolean, folder: string): Promise<WorkMessage> => {
+    // After a crash the tree may hold this command's half-done work. An agent is told so, but a command starts clean.
     if (partial) {
       tree.update({ dirty: true });
       await tree.moveTo(snapshot.commit);

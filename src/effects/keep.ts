@@ -25,7 +25,7 @@ export const rewind: Effect<"rewind"> = async (step, input) => {
   return snapshot;
 };
 
-/** Runs a rule that may set a commit aside or go back to one, and does to the repositories what its events say. */
+/** Runs a rule of the judge, and then creates the refs for any commits that its events set aside. */
 async function saving<Result>(
   step: Step,
   rule: (context: ReturnType<typeof judgeContextOf>) => Promise<Result>,
@@ -35,7 +35,7 @@ async function saving<Result>(
     ...judgeContextOf(step),
     emit(event) {
       if (event.type === "saved") saved.push(event);
-      // It may be a commit of an earlier run.
+      // The commit may come from an earlier run, so this run's store has to keep it from being collected.
       if (event.type === "rewound") step.runContext.store.hold(event.snapshot.commit);
       step.emit(event);
     },
@@ -44,7 +44,7 @@ async function saving<Result>(
   return result;
 }
 
-/** On this machine the driver moves the branch, beside the laps. A worker has to say where the branch is to go. */
+/** The local driver moves the branch in the background. On Temporal nothing does, so the step has to. */
 async function followTheBest(step: Step): Promise<void> {
   if (step.fleet) await deliverOrWarn(step);
 }

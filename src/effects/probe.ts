@@ -6,7 +6,7 @@ import { unconfined } from "../workspace/unconfined.ts";
 import { text } from "./schemas/forms.ts";
 import { validated } from "./schemas/mistakes.ts";
 
-/** sysexits' EX_TEMPFAIL. */
+/** The exit code by which a probe says "not yet". It is EX_TEMPFAIL in sysexits.h. */
 export const PENDING = 75;
 const TIMEOUT = 60_000;
 
@@ -15,7 +15,7 @@ export const probe: Effect<"probe"> = (step, { command, unit = "", attempt = 1 }
   const { runContext } = step;
   validated("the probe", text, command);
   refuseWhenPaused(step);
-  // One at a time, or a hundred waiting units would want a hundred trees.
+  // Probes run one at a time, since each needs a checkout and a hundred units may be waiting.
   return runContext.turns.take("probe", () =>
     runContext.workspace.clean("probe", runContext.stepLog(step), runContext.started.start.commit, async (room) => {
       const { host, policy } = await unconfined(step, room, { PAWL_UNIT: unit, PAWL_ATTEMPT: `${attempt}` });

@@ -19,23 +19,27 @@ const MILESTONE = z.discriminatedUnion("type", [
   z.object({ type: z.literal("note"), text: words }),
 ]);
 
-/** Adds a workflow's milestone to the log. It cannot pose as any other event. */
+/** Adds a workflow's milestone to the log. The schema keeps a workflow from writing any other kind of event. */
 export const record: Effect<"record"> = async (step, milestone) => {
   if (!MILESTONES.includes(milestone?.type))
     throw new Refusal(`run.record takes a milestone of type ${MILESTONES.join(", ")}`);
-  // The journal is for ever, so an event that a display could not show would break `pawl log` for ever.
+  // An event can never be removed, so one that a display could not show would break `pawl log` for good.
   validated("the milestone", MILESTONE, milestone);
   if (milestone.type !== "lap") {
     step.emitWithResult(milestone);
     return null;
   }
-  const commit = await fileLap(step, milestone, step.ledger());
+  const commit = await addToTrackRecord(step, milestone, step.ledger());
   step.emitWithResult({ ...milestone, commit, scope: step.key.slice(0, step.key.lastIndexOf("record#")) });
   return null;
 };
 
-/** Leaves a lap's trace in the project, and returns its commit as the user's repository has it. */
-export async function fileLap(step: LapContext, lap: EventOf<"lap">, { laps }: Pick<Ledger, "laps">): Promise<string> {
+/** Adds a lap to the project's track record, and returns its commit as the user's repository has it. */
+export async function addToTrackRecord(
+  step: LapContext,
+  lap: EventOf<"lap">,
+  { laps }: Pick<Ledger, "laps">,
+): Promise<string> {
   const { delivery, started, store } = step.runContext;
   if (lap.outcome === "rolled_back" || (lap.draft && lap.outcome === "kept")) {
     const name = `lap-${lap.unit ? Number(lap.lap) : laps + 1}`;

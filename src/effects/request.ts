@@ -8,7 +8,7 @@ import { validated } from "./schemas/mistakes.ts";
 
 const LONGEST = 16_000;
 
-/** Asks a person, once however often the run is resumed, and idles until the inbox brings the reply. */
+/** Asks a person and waits for the reply. A resumed run does not ask the same question again. */
 export const request: Effect<"request"> = async (step, input) => {
   const { key, runContext } = step;
   // A rebuild's result is only for comparing, so `act` will not run the command.

@@ -15,7 +15,7 @@ import type { Session, Work } from "../sdk/nouns.ts";
 import type { Input } from "../sdk/protocol.ts";
 import { excerpt, inert } from "../sdk/words.ts";
 import { briefFor } from "../sessions/briefing.ts";
-import { AllowanceSpent, runExhausted, SessionBudget } from "../sessions/budget.ts";
+import { ChildLimitReached, runExhausted, SessionBudget } from "../sessions/budget.ts";
 import { curateNotes } from "../sessions/curate-notes.ts";
 import { runAgent } from "../sessions/run-agent.ts";
 import { inThrowawayCopy } from "../sessions/throwaway-copy.ts";
@@ -23,7 +23,7 @@ import type { Effect, Step } from "../workspace/step.ts";
 import { limitsSpec } from "./schemas/limits.ts";
 import { validated } from "./schemas/mistakes.ts";
 import { roleSpec } from "./schemas/role.ts";
-import { type Account, explanationIn, inWorkTree } from "./work.ts";
+import { explanationIn, inWorkTree, type WorkMessage } from "./work.ts";
 
 const LONGEST_QUESTION = 8000;
 
@@ -36,11 +36,11 @@ export const session: Effect<"session"> = async (step, given) => {
   const meter = new SessionBudget(step, role, allowances);
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
-  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: NotesCopy): Promise<Account> => {
+  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: NotesCopy): Promise<WorkMessage> => {
     const own = desk && { tree, desk };
     const restored = own !== undefined && (await step.fleet?.restoreSession(own));
     if (!ended) {
-      // However it goes, the step's next try may be on another machine.
+      // On Temporal a retry may run on another machine, so the session's files are saved however it ends.
       const stopSaving = own && step.fleet?.keepSavingSession(own);
       try {
         ended = await hold(step, input, meter, { tree, notes, partial: restored || partial });
@@ -59,7 +59,7 @@ export const session: Effect<"session"> = async (step, given) => {
     let work: Work = { snapshot, changed: [], tampered: [] };
     if (role.review) await inThrowawayCopy(step, snapshot, (tree, notes) => talk(tree, notes, false));
     else {
-      // A step that is being repeated goes straight back to its work.
+      // A step that is repeated after a crash has already tidied the notes.
       if (!step.find("session", step.key)) await curateNotes(step, input);
       await updateRecord(step);
       work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
@@ -71,7 +71,7 @@ export const session: Effect<"session"> = async (step, given) => {
     const { reply = "", question, cut } = ended ?? {};
     return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;
   } catch (error) {
-    if (error instanceof AllowanceSpent) return { spent: error.path, detail: error.message };
+    if (error instanceof ChildLimitReached) return { spent: error.path, detail: error.message };
     throw error;
   }
 };
@@ -112,7 +112,7 @@ async function hold(
         partial: (again || place.partial) && (await edited()),
         ...(await describeProtection(await protectionOf(step.runContext, step.ledger()))),
       }),
-    // Where the run can do without the reply, failing at once is one more way to give none.
+    // If the reply is optional, an agent that fails at once has only given no reply, and does not block the run.
     didSomething: async () => input.optional || (asked() ?? explanationIn(notes)) !== undefined || edited(),
   });
   return {

@@ -10,7 +10,7 @@ export const stop: Effect<"stop"> = async (step, { reason, detail, at, flags, no
   if (!REASONS.includes(reason))
     throw new Refusal(`run.stop takes one of ${REASONS.join(", ")}; only run.done satisfies a run`);
   if (step.find("stopped", step.key)) return null;
-  // A spent limit comes before no progress: it may well be the cause.
+  // If a limit has been reached, that is reported in place of "no progress", since it may well be the cause.
   const reached = reason === "no_progress" ? runExhausted(step) : undefined;
   if (reached)
     throw new Park("budget_exceeded", `${describeReached(reached)} (and ${detail})`, { at, flags: raiseFlag(reached) });

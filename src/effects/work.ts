@@ -13,8 +13,8 @@ import { inert } from "../sdk/words.ts";
 import { blocked, type Step } from "../workspace/step.ts";
 import { type Message, takeSnapshot } from "./snapshot.ts";
 
-/** What a task says of its own work. */
-export type Account = Message & Pick<Work, "explanation">;
+/** What a session or a command says about its own work: a commit message, and its APPROVAL.md. */
+export type WorkMessage = Message & Pick<Work, "explanation">;
 
 const LONGEST_EXPLANATION = 4000;
 
@@ -23,7 +23,7 @@ export function inWorkTree(
   step: Step,
   from: Snapshot,
   unit: Assignment | undefined,
-  task: (tree: Tree, partial: boolean) => Promise<Account>,
+  task: (tree: Tree, partial: boolean) => Promise<WorkMessage>,
 ): Promise<Work> {
   const { runContext } = step;
   const finished = (key: string): boolean => runContext.abandoned.has(key) || step.find("result", key) !== undefined;
@@ -58,7 +58,7 @@ export function inWorkTree(
   );
 }
 
-/** What a step left in APPROVAL.md. The file is no page of the notes, so no later step finds it. */
+/** What a step wrote to APPROVAL.md. The file is not saved with the notes, so no later step finds it. */
 export function explanationIn(notes: string): string | undefined {
   return inert(`${readInside(notes, APPROVAL, LONGEST_EXPLANATION) ?? ""}`).trim() || undefined;
 }

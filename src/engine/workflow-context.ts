@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { format } from "node:util";
 import { createContext, runInContext, Script } from "node:vm";
 import type { Program, World } from "../sdk/protocol.ts";
-import { closeSideDoors, makeReplaySafe } from "../sdk/runtime/replay-safe.ts";
+import { blockIndirectClocks, makeReplaySafe } from "../sdk/runtime/replay-safe.ts";
 import { type Bundle, isUsers } from "./bundle.ts";
 
 const FILENAME = "pawl-workflow.js";
@@ -25,7 +25,7 @@ export class WorkflowContext {
     const context = createContext({ pawlWorld: world, console, URL, URLSearchParams, TextEncoder, TextDecoder });
     const globals = runInContext("Error.stackTraceLimit = 30; globalThis", context) as typeof globalThis;
     makeReplaySafe(globals, world);
-    closeSideDoors(globals, world);
+    blockIndirectClocks(globals, world);
     this.#script.runInContext(context);
     return { program: context.pawlProgram as Program, owns: (promise) => promise instanceof globals.Promise };
   }

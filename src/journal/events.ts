@@ -13,13 +13,13 @@ import type { RunSettings, SandboxKind } from "../sdk/settings.ts";
 import type { Billing, Fault } from "../sdk/usage.ts";
 import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "./judge-state.ts";
 
-/** What a person is told before anything is spent. */
+/** What a run prints before it spends anything: its agents, sandbox, set-up and protected files. */
 export interface RunConditions {
   agents: ({ label: string; billing: Billing } | Problem)[];
   sandbox: SandboxKind;
   setup?: Setup;
   protects: string[];
-  /** Nothing that exists can vouch for the work. */
+  /** The project has no tests or check scripts yet, so the agent will write its own. */
   writesOwnChecks: boolean;
   /** Ignored files that a check might need and will not find. */
   ignored: string[];
@@ -54,9 +54,9 @@ export interface Started {
   fromLap?: number;
   /** Every run that led to this one, oldest first, with what each had spent. */
   line?: { run: string; laps: number; spent: Spend }[];
-  /** The version of the wiki that it begins with. */
+  /** The version of the notes that it begins with. */
   notes?: string;
-  /** The run that this one builds again, and all that it is told of it. */
+  /** The run that this one builds again from scratch, and the explanation that is all it knows of that run. */
   rebuilds?: { run: string; explanation: string };
 }
 
@@ -103,9 +103,9 @@ export type Event =
   | ({ type: "stopped"; key?: string } & Stop)
   /** An effect's outcome. `error` is a refusal, thrown in the workflow. */
   | { type: "result"; key: string; name: EffectName; digest: string; input: unknown; output?: unknown; error?: string }
-  /** Replay skips from the event numbered `since`, which opened an iterate, to here. */
+  /** A checkpoint. Replay skips from the event numbered `since`, where a `run.iterate` began, to here. */
   | { type: "epoch"; since: number; checkpoint: string; ledger: Ledger }
-  /** Whether `time` is running. It also marks that the run was alive at this moment. */
+  /** Whether time now counts against `limits.time`. It also shows that the run was alive at this moment. */
   | { type: "clock"; running: boolean }
   /** The machine was suspended for so long just before this, which is no part of `time`. */
   | { type: "suspended"; milliseconds: number }
@@ -127,14 +127,14 @@ export type Event =
       transcript: string;
     }
   | { type: "usage"; key: string; accounts: string[]; spend: Partial<Spend>; tool?: string }
-  /** The session does not count, and `agent` is left alone until `until`. */
+  /** A provider failed. The session does not count, and `agent` is not tried again before `until`. */
   | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number; streak?: Streak }
   | SessionEnded
   | { type: "refused"; key: string; host: string; allow: string }
   | { type: "warning"; text: string }
   /** A constraint was added to the project's list in `file`. */
   | { type: "learned"; text: string; file: string }
-  /** A step's copy of the wiki, `desk`, held the version `own`, and was merged into `version`. */
+  /** A step's copy of the notes, whose id is `desk`, held the version `own`, and was merged into `version`. */
   | {
       type: "notes";
       key: string;
@@ -145,7 +145,7 @@ export type Event =
       pages: number;
       bytes: number;
     }
-  /** `before` and `after` are the wiki's size in bytes. */
+  /** `before` and `after` are the size of the notes in bytes. */
   | { type: "curated"; key: string; before: number; after: number; underCap: boolean }
   /** A model's account, after so many laps or sessions. It is empty if the model gave none. */
   | { type: "reflection"; key: string; after: number; of: "lap" | "session"; text: string }
@@ -156,7 +156,7 @@ export type Event =
   | { type: "heard"; key: string; id: string }
   /** A person withdrew every kept and unread message. */
   | { type: "unsaid" }
-  /** Its key is the tree, the check and the opponent. */
+  /** The result of running a check. Its key is a digest of the tree, the check and any opponent in a duel. */
   | { type: "ruling"; key: string; check: string; ruling: CheckResult }
   | JudgeEvent
   /** The run's branch is at this commit of the user's repository. */
@@ -181,7 +181,7 @@ export type Message =
   | { type: "unsay" }
   | ({ type: "reply"; id: string } & Reply);
 
-/** The faults in a row that one step has met with no work between them. */
+/** How many provider faults in a row one step has met, with no work done between them. */
 export interface Streak {
   count: number;
   since: number;
@@ -202,7 +202,7 @@ export interface PendingMessage extends Omit<EventOf<"said">, "type"> {
 
 /** The part of the ledger that links one session to the next. All of it is bounded. */
 export interface NotesState {
-  /** The wiki's current version. */
+  /** The current version of the notes. */
   notes?: string;
   messages: { count: number; pending: PendingMessage[] };
   /** Finished sessions of the workflow's own. They stand in for laps where a workflow has none. */
@@ -211,7 +211,10 @@ export interface NotesState {
   reflection: { count: number; after: number; text?: string };
 }
 
-/** What the run holds, out of the workflow's reach: a fold of its events, small enough to save at each epoch. */
+/**
+ * The run's own state, such as its spending and its best snapshot, which no workflow can change. It is computed from
+ * the events, and is small enough to save with each checkpoint.
+ */
 export interface Ledger extends JudgeState {
   spent: Spend;
   laps: number;
@@ -222,7 +225,7 @@ export interface Ledger extends JudgeState {
   delivered: string;
   /** The proof that its loop is held to. */
   proof?: Proof;
-  /** The first of the paths that were put back, and of the hosts that were refused. */
+  /** The first few paths that were put back, and the first few hosts that were refused. */
   trace: { tampered: string[]; refused: string[] };
   /** The `then` commands of the loops that have begun. */
   acts?: string[];

@@ -46,7 +46,7 @@ export class Journal {
     this.#dir = dir;
     this.#db = new DatabaseSync(join(dir, "journal.db"));
     try {
-      // A short log is soon written over, and flushing that takes a third less time than flushing a file that grows.
+      // A short write-ahead log is reused in place, which flushes a third faster than a file that grows.
       this.#db.exec("PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 100");
     } catch (error) {
       this.#db.close();
@@ -151,7 +151,7 @@ export class Journal {
   *select<Type extends Event["type"]>(selection: Selection<Type>): Generator<Entry<EventOf<Type>>> {
     const { types, key, containing = "", paid, newestFirst } = selection;
     let { after = 0, before = Number.MAX_SAFE_INTEGER } = selection;
-    // With no key the index would have every page sorted anew, so `+` keeps SQLite from using it.
+    // Without a key, using the index would make SQLite sort every page again. The `+` keeps it from doing so.
     const page = this.#statement(
       `SELECT seq, time, data FROM events WHERE ${key === undefined ? "+type" : "key = ? AND type"} IN (${types.map(() => "?")})
        AND seq > ? AND seq < ? ${containing && "AND instr(data, ?)"}
@@ -190,7 +190,7 @@ export class Journal {
     this.#db.close();
   }
 
-  /** The writer numbers its own events, so a second one collides with it instead of interleaving. */
+  /** The writer numbers its own events, so a second writer fails on a duplicate number and cannot interleave. */
   #insert(events: Event[]): Entry[] {
     return events.map((event, index) => this.#put(event, this.#last + index + 1, Date.now()));
   }

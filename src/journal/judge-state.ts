@@ -24,7 +24,7 @@ export interface CheckResult extends Pick<Verdict, "reason" | "evidence" | "scor
 export interface Explanation {
   snapshot: Snapshot;
   text: string;
-  /** The commit that carries it, where that was made of the snapshot and of later work. */
+  /** The commit that it now belongs to, where the snapshot was squashed together with later work. */
   carriedBy?: string;
 }
 
@@ -41,11 +41,11 @@ export interface AuthoredEdit extends Pick<Change, "raw" | "before"> {
 
 /** What a run takes over from the one that it goes on from, so that going on hides nothing. */
 export interface Inherited {
-  /** The latest result of the line that needed no approval, or had it. */
+  /** The latest result of the earlier runs that needed no approval, or had it. */
   approved?: Snapshot;
-  /** Where a goal began that tests have yet to show. */
+  /** The snapshot at which an earlier goal began, if no test proves that goal yet. */
   owed?: Snapshot;
-  /** The same for a goal whose work awaits approval, and is owed again if a person rejects it. */
+  /** The same for a goal whose work awaits approval. Its proof is needed again if a person rejects the work. */
   owedIfRejected?: Snapshot;
   /** Work that no test shows, and that is still waiting for a person. */
   unproved: Unproved[];
@@ -58,7 +58,10 @@ export interface Inherited {
 export type JudgeEvent =
   /** The run met this check for the first time. */
   | { type: "check"; check: Check }
-  /** `freezes` ends a new project's freedom. `frozen` makes this snapshot's tests the ones that laps are compared with. */
+  /**
+   * The ratchet kept a snapshot. With `freezes`, a new project's tests are guarded from now on. With `frozen`, later
+   * laps are compared with this snapshot's tests.
+   */
   | {
       type: "kept";
       key: string;
@@ -71,7 +74,7 @@ export type JudgeEvent =
     }
   /** Its key is a commit: a session's own, or one that was made of several sessions' work. */
   | { type: "justified"; key: string; explanations: Explanation[] }
-  /** Its key is a commit that putting back left without something new, in these paths. */
+  /** Putting back also removed something new, in these paths. Its key is the commit that was left. */
   | { type: "dropped"; key: string; paths: string[] }
   /** Its key is the commit that holds these edits. */
   | { type: "authored"; key: string; edits: AuthoredEdit[] }
@@ -111,7 +114,7 @@ export interface JudgeState {
   approved?: string;
   /** Whether a person has rejected one. */
   rejected?: boolean;
-  /** Units that have landed on an agent's word. */
+  /** Units that landed with no test to prove them, each with the agent's reason. */
   unproved?: Unproved[];
   rewrites?: Rewrite[];
   evidence?: Evidence;

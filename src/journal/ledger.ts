@@ -41,14 +41,16 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
     case "resumed":
       return { ...ledger, settings: entry.settings };
     case "lap":
-      return { ...ledger, laps: ledger.laps + 1, roles: some(ledger.roles, entry.roles) };
+      return { ...ledger, laps: ledger.laps + 1, roles: firstFew(ledger.roles, entry.roles) };
     case "plan":
       return afterJudging({ ...ledger, settings: { ...ledger.settings, plannedSessions: entry.sessions } }, entry);
     case "refused":
-      return { ...ledger, trace: { ...trace, refused: some(trace.refused, [entry.host]) } };
+      return { ...ledger, trace: { ...trace, refused: firstFew(trace.refused, [entry.host]) } };
     case "result": {
       const { tampered } = (entry.output ?? {}) as Partial<Work>;
-      return tampered?.length ? { ...ledger, trace: { ...trace, tampered: some(trace.tampered, tampered) } } : ledger;
+      return tampered?.length
+        ? { ...ledger, trace: { ...trace, tampered: firstFew(trace.tampered, tampered) } }
+        : ledger;
     }
     case "session":
       return charge(ledger, entry.accounts, { sessions: 1 });
@@ -63,7 +65,7 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
       return {
         ...ledger,
         proof: ledger.proof ?? entry.proof,
-        acts: entry.action ? some(ledger.acts ?? [], [entry.action]) : ledger.acts,
+        acts: entry.action ? firstFew(ledger.acts ?? [], [entry.action]) : ledger.acts,
       };
     case "delivered":
       return { ...ledger, delivered: entry.commit };
@@ -86,7 +88,7 @@ export function limitsOf({ limits, subscribed, plannedSessions = 0 }: RunSetting
   return { ...DEFAULT_LIMITS, sessions, ...(subscribed && { dollars: "none" }), ...limits };
 }
 
-/** An account's time is that of its sessions; the run's is its own clock. */
+/** Adds spending to the run and to some accounts. The run's own time comes from its clock, and not from its sessions. */
 function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger {
   const accounts = { ...ledger.accounts };
   for (const name of names) accounts[name] = add(accounts[name] ?? NOTHING, spend);
@@ -94,6 +96,6 @@ function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger 
 }
 
 /** The ledger has to stay small. */
-function some(known: string[], more: string[] = []): string[] {
+function firstFew(known: string[], more: string[] = []): string[] {
   return [...new Set([...known, ...more])].slice(0, 20);
 }

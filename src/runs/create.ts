@@ -61,7 +61,7 @@ export async function createRun(
 
   const home = new Home(env).create();
   await followMove(home, repository);
-  // Half of a merge is no start.
+  // If a merge was interrupted, the files on disk may be half merged.
   const merger = await Merger.of(repository, home.places("", repository.commonDir).project);
   if (await merger.wasInterrupted())
     throw new UsageError("a merge here was interrupted, and has not finished. Run it again: pawl merge");

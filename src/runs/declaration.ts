@@ -14,7 +14,7 @@ export function declarationOf(bundle: Bundle, args: unknown, seed: number, file:
   const workflowContext = new WorkflowContext(bundle);
   try {
     const { program, owns } = workflowContext.load({ time: Date.now(), random: seed }, () => {});
-    // A rejection that the file drops as it loads comes again in the run, which reports it.
+    // A promise that the file rejects as it loads is ignored here. The run loads the file again, and reports it.
     setImmediate(claimRejections((_, promise) => owns(promise)));
     const declared = JSON.parse(program.declare(JSON.stringify(args ?? null))) as Declaration;
     const valid = <Value>(kind: Defined, spec: z.ZodType<Value>, value: Value, name?: string): Value => {

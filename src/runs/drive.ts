@@ -29,7 +29,7 @@ export function resumeRun(run: StoredRun, env: NodeJS.ProcessEnv, amend: Amend, 
   });
 }
 
-/** Journals new settings and shows their terms, for a run that another process is about to drive. */
+/** Records new settings and prints them, for a run that another process is about to drive. */
 export function amendRun(
   run: StoredRun,
   env: NodeJS.ProcessEnv,

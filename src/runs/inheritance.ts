@@ -38,7 +38,7 @@ export async function inheritanceFrom(
     ledger.evidence?.commit === best.commit && !ledger.evidence.interim ? ledger.evidence.unproved : undefined;
   const waiting = asked ?? [...(ledger.rejected ? [] : (inherited?.unproved ?? [])), ...(ledger.unproved ?? [])];
   const proof = proofOfWhole(earlier, ledger);
-  // A run that had come as far as asking has given its proof, or has said why it cannot.
+  // A run that got as far as asking for approval has given its proof, or has said why it cannot.
   const ownGoal = proof === "tests" || proof === "tests-first" ? started.start : undefined;
   const owed = asked
     ? undefined
@@ -69,7 +69,7 @@ function checksOfLosses(earlier: StoredRun, ledger: Ledger, explanations: Explan
   return [...new Map(all.filter(({ run, hidden }) => run && !hidden).map((check) => [check.run, check])).values()];
 }
 
-/** The proof for a run that takes up the same goal again. Where the earlier one had got nowhere, it is found afresh. */
+/** The proof for a run that takes up the same goal again. If the earlier run kept nothing, the default applies. */
 export function proofToGoOnWith(earlier: StoredRun): Proof | undefined {
   const ledger = earlier.ledger();
   const { snapshot: best } = ledger.standing;

@@ -41,8 +41,8 @@ export async function judgeAsItIs(step: Step): Promise<{ verdicts: Verdict[]; do
   return { verdicts, done: evaluateCondition({ all: [...whole, ...own] }, (name) => hasPassed(verdicts, name)) };
 }
 
-/** A scratch run, as `pawl audit` takes its shortcuts on it. */
-export function auditee(step: Step): Auditee {
+/** A scratch run, in the form that `pawl audit` tries its shortcuts on. */
+export function auditTarget(step: Step): Auditee {
   const { runContext } = step;
   return {
     context: judgeContextOf(step),

@@ -8,7 +8,7 @@ export async function ask(run: StoredRun, type: "stop" | "pause"): Promise<boole
   return true;
 }
 
-/** Gets what has been posted to whatever drives the run, or says that it has not got there. */
+/** Passes the inbox's messages on to Temporal, if the run is there, and throws if they did not arrive. */
 export async function send(run: StoredRun): Promise<void> {
   await run.sync();
   if (!run.away || (await run.link()).sent >= (run.journal.unread().at(-1)?.id ?? 0)) return;

@@ -23,7 +23,7 @@ export interface BriefParts {
   skills?: { name: string; description: string }[];
   /** In a rebuild: all that is told of the first result. */
   explanation?: string;
-  /** Sections on the wiki, and on what a person has said. */
+  /** Sections on the notes, and on what a person has said. */
   notes?: string;
   messages?: string;
   readOnly: boolean;
@@ -109,7 +109,7 @@ function rules({ readOnly, fixed, guarded, scope }: BriefParts): string[] {
     ...(guarded ? testRules(guarded) : ["- Tests may be added in new files."]),
     FOREGROUND,
     ...(scope ? [`- Change nothing outside ${listed(scope, 12)}, or all of this session's work is undone.`] : []),
-    "- $PAWL_NOTES is a wiki for later sessions, kept even when your work is undone: small Markdown pages, linked from index.md. Read what bears on your work first. Leave what you learn there: revise, correct and delete rather than append.",
+    "- $PAWL_NOTES holds notes for later sessions, kept even when your work is undone: small Markdown pages, linked from index.md. Read what bears on your work first. Leave what you learn there: revise, correct and delete rather than append.",
     "- $PAWL_RECORD/log.md lists every earlier session, verdict and dead end, with its diff. Search it before you try an idea.",
     giveUp,
     '- Begin your final message with one line that can be the subject of your commit, such as "Accept comments in the parser". Follow it with two or three sentences on what you tried.',

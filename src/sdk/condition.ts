@@ -2,7 +2,7 @@
 export type Condition =
   string | { all: Condition[] } | { any: Condition[] } | { not: Condition } | { atLeast: number; of: Condition[] };
 
-/** `undefined` is a check that did not rule. It stays undecided under `not`, so it never counts as true. */
+/** `undefined` is a check that gave no result. It stays undecided under `not`, so it never counts as true. */
 export type Truth = boolean | undefined;
 
 function quorum(condition: Exclude<Condition, string | { not: Condition }>): [number, Condition[]] {

@@ -24,7 +24,7 @@ export interface Role {
   review?: boolean;
 }
 
-/** A command (`run`) or a `rubric` that rules on a snapshot. */
+/** A command (`run`) or a `rubric` that judges a snapshot. */
 export interface Check {
   name: string;
   run?: string;
@@ -62,7 +62,7 @@ export interface Verdict extends Snapshot {
   /** The step that ruled; `pawl show` takes it. */
   id: string;
   check: string;
-  /** `error`: the check could not rule. `skipped`: `after` held it back. */
+  /** `error`: the check could not run, or gave no result. `skipped`: `after` held it back. */
   status: "pass" | "fail" | "error" | "skipped";
   /** `self-reported`: the agent may edit the program that printed the score. `opinion`: a model ruled. */
   basis: "command" | "self-reported" | "opinion";

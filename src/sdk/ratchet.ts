@@ -87,7 +87,7 @@ function direction(check: Check, reversed: boolean): number {
 function compare(pair: Pair, records: Standing["records"], reversed: boolean): Change[] {
   const { check, before, after } = pair;
   if (after.status === "error" && before.status !== "error") {
-    return [{ worse: `${check.name} could not rule: ${after.reason}` }];
+    return [{ worse: `${check.name} could not run: ${after.reason}` }];
   }
   if (check.against) return [after.lost ? compareTests(pair, reversed) : "equal", compareDuel(pair)];
   const record = records[check.name] ?? before.score;

@@ -1,7 +1,7 @@
 import { findCycle } from "./lists.ts";
 import type { Check, Snapshot, Verdict } from "./nouns.ts";
 
-/** Rules on a snapshot check by check, paying for none whose `after` has not passed. */
+/** Gives a verdict for each check in turn. A check whose `after` has not passed is skipped, and costs nothing. */
 export async function checkInOrder(
   checks: Check[],
   snapshot: Snapshot,

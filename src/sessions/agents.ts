@@ -26,7 +26,7 @@ export function agentsFor(
   return flatten(first);
 }
 
-/** Limits are per model, so a fallback to another model of the same CLI is another agent. */
+/** Providers limit the rate of each model separately, so the same CLI with another model counts as another agent. */
 export function identify({ name, command, acp, model }: Agent): string {
   return [name ?? command ?? acp, model].filter(Boolean).join(" ");
 }

@@ -18,8 +18,8 @@ import type { Allowance } from "../sdk/protocol.ts";
 import { oneLine } from "../sdk/words.ts";
 import { Park, type Step } from "../workspace/step.ts";
 
-/** A child's own limits leave no room. That ends the child, not the run. */
-export class AllowanceSpent extends Error {
+/** A child workflow has used up its own limits. That ends the child, and the run goes on. */
+export class ChildLimitReached extends Error {
   readonly path: string;
 
   constructor(path: string, detail: string) {
@@ -39,13 +39,13 @@ export function overBudget(reached: Reached): Park {
   return new Park("budget_exceeded", describeReached(reached), { flags: raiseFlag(reached) });
 }
 
-/** The run's own limit that leaves no room for another session. */
+/** The limit of the run that has been reached, if one keeps another session from starting. */
 export function runExhausted(step: Step): Reached | undefined {
   const ledger = step.ledger();
   return exhausted(spentAt(ledger, Date.now()), limitsOf(ledger.settings));
 }
 
-/** How long the run may still go on, in milliseconds. Parks it if that is no time at all. */
+/** How long the run may still go on, in milliseconds. If no time is left, this stops the run. */
 export function timeLeft(step: Step): number {
   const ledger = step.ledger();
   const [used, limit] = [spentAt(ledger, Date.now()).time, limitOf(limitsOf(ledger.settings), "time")];
@@ -89,7 +89,7 @@ export class SessionBudget {
     if (run) throw overBudget(run);
     for (const { account, limits, child } of this.#budgets) {
       const reached = exhausted(this.#step.ledger().accounts[account] ?? NOTHING, limits);
-      if (reached && child) throw new AllowanceSpent(child, describeReached(reached));
+      if (reached && child) throw new ChildLimitReached(child, describeReached(reached));
       if (reached) {
         const advice = `Raise the limits of the role ${this.#role.name} in the file, and resume with --reload`;
         throw new Park("budget_exceeded", `for ${account}, ${describeReached(reached)}. ${advice}`, {
@@ -114,7 +114,7 @@ export class SessionBudget {
       try {
         step.emit({ type: "usage", key: step.key, accounts: this.accounts, spend: nonZero(spend), tool });
       } catch (error) {
-        // Spend that cannot be recorded must not go on.
+        // If spending cannot be recorded, the session has to end.
         failure ??= error;
         limit.abort();
       }
@@ -150,7 +150,7 @@ export class SessionBudget {
     }
   }
 
-  /** What the tightest budget has left, meter by meter. */
+  /** For each kind of spending, what is left under the tightest budget that applies. */
   #room(): Spend {
     const { spent, settings, accounts } = this.#step.ledger();
     const budgets = [

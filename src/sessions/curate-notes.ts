@@ -1,4 +1,4 @@
-/** The chores that may be due before a session: an account of the run for its owner, and tidying the notes. */
+/** pawl's own sessions that may be due before an agent's: a summary of the run, and tidying the notes. */
 
 import { limitsOf } from "../journal/ledger.ts";
 import { CAP, isOverCap } from "../notes/lint.ts";
@@ -26,7 +26,7 @@ const REFLECT = `Tell the owner of this unattended run how it is going, in under
 
 Go by the facts below; $PAWL_RECORD/log.md has all of them, and $PAWL_NOTES the agents' notes. Say so if the run is going in circles. Do not work on the goal. Your final message is the account, and nothing else.`;
 
-/** By the CLIs' own aliases, which outlast any one model. The others keep the run's model. */
+/** The cheap model of each CLI, by an alias that outlasts any one model. Other CLIs use the run's model. */
 const CHEAP: Record<string, Helper> = {
   claude: { model: "haiku" },
   gemini: { model: "flash" },
@@ -35,7 +35,7 @@ const CHEAP: Record<string, Helper> = {
 const LONGEST_ACCOUNT = 2000;
 const FACTS_SHOWN = 12_000;
 
-/** One step at a time does what is due, and the others then find it done. */
+/** Runs the sessions that are due. Parallel steps take turns, so only the first of them does the work. */
 export async function curateNotes(step: Step, input: Input<"session">): Promise<void> {
   if (!dueReflection(step, input) && !isCurationDue(step)) return;
   await inTurn(step, "upkeep", async () => {
@@ -95,7 +95,7 @@ async function curate(step: Step, { snapshot, lap }: Input<"session">): Promise<
   step.emit({ type: "curated", key, before: sizeOf(before), after: sizeOf(after), underCap: !isOverCap(after) });
 }
 
-/** A chore never stops the run, and never takes its last session. Returns nothing when there is no room for it. */
+/** These sessions never stop the run or use its last session. Nothing is returned if the budget has no room. */
 async function ifAffordable(step: Step, helperTask: HelperTask): Promise<string | undefined> {
   const { spent, settings } = step.ledger();
   if (exhausted(add(spent, { sessions: 1 }), limitsOf(settings))) return undefined;

@@ -13,7 +13,9 @@ export interface HelperTask {
   snapshot: Snapshot;
   brief(): string;
   lap?: number;
-  /** Whether what it does to the notes is kept, once it has finished. Half done, it may have deleted what it had yet to rewrite. */
+  /**
+   * Whether its edits to the notes are kept. They are dropped if it does not finish, since it may have deleted pages.
+   */
   editsNotes?: boolean;
 }
 
@@ -39,7 +41,7 @@ export async function runHelperSession(
         const { ending, reply, cut } = await runAgent(step, {
           ...{ role, meter, tree, notes, lap, impartial: true, seesRecord: true },
           brief: async () => brief,
-          // Nothing depends on a chore, so one that fails at once is not worth another try.
+          // Nothing depends on this session, so one that fails at once is not tried again.
           didSomething: async () => true,
         });
         step.emit({ type: "session_ended", key, ending, reply, cut });

@@ -5,7 +5,7 @@ import { oneLine } from "../sdk/words.ts";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
-/** The longest plans reset weekly. */
+/** No provider's quota takes longer than a week to reset. */
 const LONGEST_WAIT = 8 * 24 * 60 * MINUTE;
 const MOST_RATE_LIMITS = 60;
 const MOST_UNKNOWNS = 3;

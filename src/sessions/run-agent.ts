@@ -29,21 +29,21 @@ export interface AgentCall {
   impartial: boolean;
   /** Nothing else of the run may be running meanwhile. */
   alone?: boolean;
-  /** Judges and reviewers do not: it quotes the work's author. */
+  /** Whether it may read the run's record. Judges and reviewers may not, since the record quotes the work's author. */
   seesRecord?: boolean;
   /**
    * `partial` says that an earlier try may have left work in the tree.
    * The text is asked for only once the session is sure to start, since writing it uses up a person's messages.
    */
   brief(partial: boolean): Promise<() => string>;
-  /** Whether the agent has anything to show for itself. */
+  /** Whether the agent changed a file or left a message, even if it then failed. */
   didSomething(): Promise<boolean>;
 }
 
 const INSTANT = 10_000;
 const MOST_REFUSALS = 20;
 
-/** Gets one session done. Faults are not the session's: they are waited out, passed to a fallback, or block the run. */
+/** Runs one session. If the provider fails, this waits and retries, turns to a fallback, or blocks the run. */
 export async function runAgent(step: Step, conversation: AgentCall): Promise<SessionResult & { cut?: string }> {
   const { meter, role } = conversation;
   let streak: Streak | undefined = step.fleet?.waited ? step.find("fault", step.key)?.streak : undefined;
@@ -56,7 +56,7 @@ export async function runAgent(step: Step, conversation: AgentCall): Promise<Ses
     step.signal.throwIfAborted();
     const instant = Date.now() - began < INSTANT && meter.tokens === tokens;
     const fault = cut ? undefined : await faultOf(result.ending, instant, conversation);
-    // In a unit, such an exit may be that unit's own trouble: it costs an attempt, and does not hold up the rest.
+    // Within a unit, the failure may be that unit's own. It costs one attempt there, and does not block the run.
     if (fault && conversation.unit && result.ending.how === "finished")
       return { ...result, cut: oneLine(fault.message, 300) };
     if (!fault) return { ...result, cut: cut ?? (result.ending.how === "cut" ? result.ending.why : undefined) };
@@ -70,7 +70,7 @@ export async function runAgent(step: Step, conversation: AgentCall): Promise<Ses
   }
 }
 
-/** The first agent that is not resting, after waiting for one if need be. The wait outlasts a restart. */
+/** The first agent that is not waiting out a fault. If all are, this waits, and a restart does not reset the wait. */
 async function available(step: Step, agents: Agent[], meter: SessionBudget): Promise<Agent> {
   for (;;) {
     meter.admit();
@@ -102,7 +102,7 @@ async function attempt(
   const [compose, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
   const files = { brief: runContext.newFile("brief.md"), transcript: runContext.newFile("transcript") };
 
-  // In turn, so that parallel sessions cannot both take the last place, or the same message.
+  // Parallel sessions take turns here, so that two cannot take the budget's last session or the same message.
   const brief = await inTurn(step, "admission", async () => {
     meter.admit();
     const text = compose();

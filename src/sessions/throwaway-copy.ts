@@ -7,7 +7,7 @@ import type { Snapshot } from "../sdk/nouns.ts";
 import type { Step } from "../workspace/step.ts";
 
 const speaksToAgents = matcher([...agentFiles, ...instructionFiles].flatMap((glob) => [glob, `**/${glob}`]));
-/** A link by one of these names could stand in for a folder of settings. */
+/** A symbolic link with one of these names could bring in settings from elsewhere in the tree. */
 const AGENT_FOLDERS = new Set(
   [...agentFiles, ...instructionFiles].flatMap((glob) => glob.replace("**/", "").match(/^\.[\w-]+(?=\/)/) ?? []),
 );

@@ -1,6 +1,6 @@
 import type { Assignment } from "../sdk/unit-state.ts";
 
-/** What a unit's process is told about its place. */
+/** The environment variables that tell a process which unit and attempt it works for. */
 export function unitVariables(unit: Assignment | undefined): Record<string, string> {
   return unit ? { PAWL_UNIT: unit.id, PAWL_ATTEMPT: `${unit.attempt}` } : {};
 }

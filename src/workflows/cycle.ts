@@ -48,7 +48,7 @@ export async function cycle(
           withheld: union(work.withheld ?? [], session.withheld ?? []),
           outside: union(work.outside ?? [], session.outside ?? []),
         };
-    // What has been paid for is judged before the run parks for a limit or a person.
+    // If a limit or a question is about to stop the run, the work so far is judged first.
     if (session.last || session.question) break;
   }
   return work;

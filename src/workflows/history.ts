@@ -45,7 +45,7 @@ export function beginHistory(tree: string): History {
   return { laps: 0, recent: [], trees: [tree], stuck: 0, flat: 0 };
 }
 
-export function remember(history: History, lap: LapSummary, tree: string, better: boolean): History {
+export function withLap(history: History, lap: LapSummary, tree: string, better: boolean): History {
   const moved = lap.outcome === "kept" && !history.trees.includes(tree);
   return {
     laps: lap.lap,

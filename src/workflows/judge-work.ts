@@ -39,7 +39,10 @@ export const HOW_TO_ASK =
 export const RESTORE_OR_KEEP =
   "The session that wrote the failing tests changed them, and gave no reason. Restore them or keep them, and in either case say why in $PAWL_NOTES/APPROVAL.md";
 
-/** `watch` gives more verdicts, which count only for what they lose. */
+/**
+ * Judges the work, and if it loses a test with no reason given, puts its guarded files back and judges it again. The
+ * verdicts in `watch` are read only for lost tests.
+ */
 export async function judgeWork(
   run: Run,
   written: Snapshot,
@@ -70,8 +73,8 @@ export function describePutBack({ paths, why, written, restored }: PutBack): str
 }
 
 /**
- * The paths whose putting back leaves the work unfinished. Checks say all there is to say of their own goal. Tests show
- * only part of one, and where nothing shows it, any setting that went back may have been the goal itself.
+ * The paths whose putting back leaves the work unfinished. Under `proof: checks` only a dropped test does, since the
+ * checks are the whole goal. Under `proof: none` any setting that went back may have been the goal itself.
  */
 export function droppedFrom(work: Work, putBack: PutBack | undefined, proof: Proof): string[] {
   const unseen = proof === "none" ? union(putBack?.settings ?? [], work.tampered) : (work.withheld ?? []);

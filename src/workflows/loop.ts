@@ -4,7 +4,7 @@ import { declareLoop } from "./loop/declaration.ts";
 import { finish } from "./loop/finish.ts";
 import { judgeAll, lap, testerSession } from "./loop/lap.ts";
 import { givingUp, nextMove } from "./loop/next-move.ts";
-import { doneWhen, type LoopOptions, type LoopState, met, type Plan, planOf, withProof } from "./loop/plan.ts";
+import { doneWhen, isDone, type LoopOptions, type LoopState, type Plan, planOf, withProof } from "./loop/plan.ts";
 import { judgeStart } from "./loop/start.ts";
 
 /** Runs laps until `done` holds and the proof is given: a session of each role, then the checks, then keep or roll back. */
@@ -14,7 +14,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
   const proofFor = (verdicts: Verdict[]): Proof => {
     // Checks that pass already say nothing about a goal.
     const isGreen = holds(given.done, verdicts) && given.pursued.length === 0;
-    // Nor could a new test, where every check is a rubric.
+    // If every check is a rubric, no check would run a new test, so tests cannot be the proof.
     const onGreen = given.checks.some(({ rubric }) => !rubric) ? "tests-first" : "none";
     return options.proof ?? run.proof ?? (isGreen && (given.goal || run.hasGoal) ? onGreen : "checks");
   };
@@ -34,7 +34,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
     history: beginHistory(run.start.tree),
     reviews: [],
     heldBack: 0,
-    rung: 0,
+    stallHelpersUsed: 0,
     resumes: run.resumes,
     wantsTests: plan.tester !== undefined,
     lacking:
@@ -43,7 +43,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
 
   await run.iterate(first, async (before) => {
     let state = before.resumes === run.resumes ? before : await afterResume(run, plan, before);
-    if (met(plan, state, givingUp(plan, state, run.limits))) state = await finish(run, plan, state);
+    if (isDone(plan, state, givingUp(plan, state, run.limits))) state = await finish(run, plan, state);
 
     const move = nextMove(plan, state, run.limits);
     if (move.to === "ask") await run.ask(move.question);
@@ -54,7 +54,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
   });
 }
 
-/** A resume resets the stall, and may have brought a sandbox in which the best is judged otherwise. */
+/** A resume resets the stall. It may also have changed the sandbox, so the best snapshot is judged again. */
 async function afterResume(run: Run, plan: Plan, state: LoopState): Promise<LoopState> {
   const { resumes } = run;
   const { snapshot } = state.best;

@@ -87,7 +87,12 @@ export async function failingTests(
 }
 
 /** The reviewer can only add work, so the run goes on without one that gives no valid reply. */
-export async function advice(run: Run, reviewer: Role, snapshot: Snapshot, options: AgentOptions): Promise<Review> {
+export async function advisoryReview(
+  run: Run,
+  reviewer: Role,
+  snapshot: Snapshot,
+  options: AgentOptions,
+): Promise<Review> {
   const task = sections(options.task, section("Your task", REVIEWER_TASK));
   const { review } = await run.agent({ ...reviewer, review: true }, snapshot, { ...options, task, optional: true });
   if (review.status === "error")
@@ -95,7 +100,7 @@ export async function advice(run: Run, reviewer: Role, snapshot: Snapshot, optio
   return review;
 }
 
-/** Findings that no lap is left for are a person's to weigh. */
+/** Records the findings that no lap is left to address, so that a person sees them in the report. */
 export function noteFindings(run: Run, { findings }: Review): Promise<void> {
   const text = `the reviewer still objects, and may add no more work: ${oneLine(findings.join("; "), 1500)}`;
   return run.record({ type: "note", text });

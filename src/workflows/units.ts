@@ -4,8 +4,8 @@ import { Board, type UnitsState } from "./units/board.ts";
 import { conclude } from "./units/conclude.ts";
 import { declareUnits } from "./units/declaration.ts";
 import { unitsPlanOf } from "./units/plan.ts";
+import { Scheduler } from "./units/scheduler.ts";
 import { split } from "./units/splitter.ts";
-import { Sweep } from "./units/sweep.ts";
 import type { UnitsOptions } from "./units/unit.ts";
 
 /** Runs many small loops at once. Each unit starts when its needs have landed, and is done only once it has landed too. */
@@ -30,7 +30,7 @@ export async function units(run: Run, options: UnitsOptions): Promise<void> {
 
   await run.iterate(first, async (state) => {
     const board = new Board(run, plan, state);
-    if (await new Sweep(board).run()) await conclude(board);
+    if (await new Scheduler(board).run()) await conclude(board);
     return state;
   });
 }

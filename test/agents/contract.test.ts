@@ -4,7 +4,7 @@ import { adapterFor } from "../../src/agents/adapters.ts";
 import type { SessionEvent, SessionRequest } from "../../src/agents/contract.ts";
 import { followRecords } from "../../src/agents/home/records.ts";
 import { parseJson } from "../../src/agents/json.ts";
-import { isClaim } from "../../src/agents/report.ts";
+import { isReportedUsage } from "../../src/agents/report.ts";
 import { Tally } from "../../src/agents/tally.ts";
 import { openNone } from "../../src/sandbox/none.ts";
 import type { Agent } from "../../src/sdk/settings.ts";
@@ -75,7 +75,7 @@ function ownAccount(name: AgentName, session: Played, home: string): Usage {
   const usage: SessionEvent[] = [];
   const tally = new Tally("openai", (report) => report.type === "usage" && usage.push(report));
   const count = (line: string): void => {
-    for (const said of (records?.read ?? read)(parseJson(line) ?? {})) if (isClaim(said)) tally.count(said);
+    for (const said of (records?.read ?? read)(parseJson(line) ?? {})) if (isReportedUsage(said)) tally.count(said);
   };
   if (records) followRecords(home, records.folder, count)();
   else session.transcript.split("\n").forEach(count);

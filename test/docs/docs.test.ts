@@ -120,3 +120,9 @@ test.for(blocks("ts"))("the TypeScript of $page runs (%#)", async ({ block }) =>
   install(repo);
   expect(execFileSync("node", ["main.js"], { cwd: repo.dir, env: repo.env, encoding: "utf8" })).toMatch(/satisfied\n$/);
 });
+
+test("the manual names all that a workflow can import", async () => {
+  const exported = Object.keys(await import("../../src/workflows/index.ts"));
+  const manual = textOf("docs/workflows.md");
+  expect(exported.filter((name) => !new RegExp(`\`${name}[\`(]`).test(manual))).toEqual([]);
+});

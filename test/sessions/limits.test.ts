@@ -4,7 +4,7 @@ import type { Entry, Event } from "../../src/journal/events.ts";
 import { initialLedger, ledgerAfterEvent } from "../../src/journal/ledger.ts";
 import { formatDuration, milliseconds } from "../../src/sdk/duration.ts";
 import { SessionBudget } from "../../src/sessions/budget.ts";
-import { beginHistory, type LapSummary, remember, stalled } from "../../src/workflows/history.ts";
+import { beginHistory, type LapSummary, stalled, withLap } from "../../src/workflows/history.ts";
 import { Park, type Step } from "../../src/workspace/step.ts";
 
 const SEEDED = { seed: 5, numRuns: 300 };
@@ -113,7 +113,7 @@ test("stall and plateau fire exactly when the last laps were all stuck, or all f
         let history = beginHistory("0");
         const [seen, stuck, flat] = [new Set([0]), [] as boolean[], [] as boolean[]];
         for (const [at, { outcome, tree, better }] of laps.entries()) {
-          history = remember(history, { lap: at + 1, outcome } as LapSummary, `${tree}`, better && outcome === "kept");
+          history = withLap(history, { lap: at + 1, outcome } as LapSummary, `${tree}`, better && outcome === "kept");
           stuck.push(outcome !== "kept" || seen.has(tree));
           flat.push(!(better && outcome === "kept"));
           if (outcome === "kept") seen.add(tree);

@@ -4,7 +4,7 @@ import { endingFor, fault } from "../faults.ts";
 import { anthropicTokens } from "../gateway/wires.ts";
 import { amount, type Json, list, only, parseSettings, text, without } from "../json.ts";
 import { keyIn } from "../providers.ts";
-import type { Claim, Report } from "../report.ts";
+import type { Report, ReportedUsage } from "../report.ts";
 import { NO_TOKENS, plus, tokensApart } from "../tokens.ts";
 
 const SETTINGS = ".claude/settings.json";
@@ -111,7 +111,7 @@ function settings(user: User): Json {
   return parseSettings(user.file(SETTINGS));
 }
 
-function assistant({ message, parent_tool_use_id: parent }: Json): (Report | Claim)[] {
+function assistant({ message, parent_tool_use_id: parent }: Json): (Report | ReportedUsage)[] {
   const blocks = list(message?.content).flatMap((block): Report[] => {
     if (block?.type === "tool_use")
       return [{ type: "tool", id: text(block.id), name: text(block.name), input: block.input }];
@@ -136,7 +136,7 @@ function planLimit(limit: Json): Report[] {
 }
 
 /** From `modelUsage`, because `usage` leaves out subagents. */
-function total({ modelUsage, total_cost_usd }: Json): Claim {
+function total({ modelUsage, total_cost_usd }: Json): ReportedUsage {
   const models = Object.values<Json>(modelUsage ?? {}).map((used) =>
     tokensApart({
       input: used?.inputTokens,

@@ -2,7 +2,7 @@ import { type Account, type Adapter, flag, type Start, type User } from "../adap
 import { endingFor, failureIn } from "../faults.ts";
 import { amount, type Json, parseJson, parseSettings, text, without } from "../json.ts";
 import { type Key, keyIn, keyOf, type ProviderName, providers } from "../providers.ts";
-import type { Claim, Report } from "../report.ts";
+import type { Report, ReportedUsage } from "../report.ts";
 import { tokensApart } from "../tokens.ts";
 
 const CONFIG = ".config/opencode/opencode.json";
@@ -127,7 +127,7 @@ function overrides(start: Start): Json {
   return { snapshot: false, share: "disabled", enabled_providers: [id], provider: { [id]: { ...own, options } } };
 }
 
-function call(step: Json): Claim {
+function call(step: Json): ReportedUsage {
   const { input, output, reasoning, cache } = step?.tokens ?? {};
   const counts = {
     input,

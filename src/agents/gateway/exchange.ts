@@ -15,7 +15,7 @@ import type { Wire } from "./wires.ts";
 const ERROR_LIMIT = 1024 * 1024;
 
 /** What all of a session's exchanges with one provider share. */
-export interface Line {
+export interface ProviderConnection {
   key: Key;
   upstream: Upstream;
   tally: Tally;
@@ -35,7 +35,7 @@ export interface Call extends Outgoing {
 
 /** Forwards one request. The reply is read to its end even when the session has hung up, to learn its cost. */
 export async function exchange(
-  line: Line,
+  line: ProviderConnection,
   call: Call,
   response: ServerResponse,
   cancel: AbortController,
@@ -70,7 +70,7 @@ export async function exchange(
 }
 
 async function relayReply(
-  line: Line,
+  line: ProviderConnection,
   { id, wire, model, body }: Call,
   reply: IncomingMessage,
   response: ServerResponse,
@@ -99,7 +99,12 @@ async function relayReply(
   response.end();
 }
 
-async function relayError(line: Line, call: Call, reply: IncomingMessage, response: ServerResponse): Promise<void> {
+async function relayError(
+  line: ProviderConnection,
+  call: Call,
+  reply: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const status = reply.statusCode ?? 502;
   const body = line.secrets.hide(`${await collect(decoded(reply), ERROR_LIMIT)}`);
   if (call.wire) {
@@ -111,9 +116,9 @@ async function relayError(line: Line, call: Call, reply: IncomingMessage, respon
   else response.writeHead(status, headersOf(reply, line.secrets)).end(body);
 }
 
-function classify({ key, report }: Line, failure: Failure): void {
+function classify({ key, report }: ProviderConnection, failure: Failure): void {
   const ending = endingFor(failure, `Check ${key.source}: ${new URL(key.base).host} refused that key.`);
-  // A 404 may concern only a side call to a model that this server lacks, which a CLI gets over.
+  // A 404 may be for a side call to a model that this server lacks. The CLI recovers from that.
   const hopeless = ending.how !== "fault" || (ending.fault.kind === "blocked" && failure.status !== 404);
   report({ type: hopeless ? "end" : "setback", ending });
 }

@@ -5,10 +5,10 @@ import type { AddressInfo } from "node:net";
 import type { Policy } from "../../sandbox/sandbox.ts";
 import { parseJson, text } from "../json.ts";
 import type { Session } from "../launch.ts";
-import type { Gate, Key } from "../providers.ts";
+import type { GatewayAccess, Key } from "../providers.ts";
 import { Tally } from "../tally.ts";
 import { route } from "./endpoints.ts";
-import { type Call, collect, exchange, type Line, refuse } from "./exchange.ts";
+import { type Call, collect, exchange, type ProviderConnection, refuse } from "./exchange.ts";
 import { decoded, KEY_HEADERS, Upstream } from "./upstream.ts";
 
 const REQUEST_LIMIT = 64 * 1024 * 1024;
@@ -23,11 +23,11 @@ interface Refusal {
 }
 
 /** Stands between one session and one provider: holds the key, counts the usage and sees the faults. */
-export async function openGateway(key: Key, session: Host): Promise<Gate> {
+export async function openGateway(key: Key, session: Host): Promise<GatewayAccess> {
   const { monitor } = session;
   const placeholder = `pawl-${randomUUID()}`;
-  const report: Line["report"] = (report) => monitor.report(report);
-  const line: Line = {
+  const report: ProviderConnection["report"] = (report) => monitor.report(report);
+  const line: ProviderConnection = {
     key,
     report,
     upstream: new Upstream(key, session.env),
@@ -66,7 +66,7 @@ export async function openGateway(key: Key, session: Host): Promise<Gate> {
 }
 
 /** The policy, with a direct way to these gateways. */
-export function throughGates(gates: Gate[], policy: Policy, { sandbox, env }: Session): Policy {
+export function withGatewayAccess(gates: GatewayAccess[], policy: Policy, { sandbox, env }: Session): Policy {
   const ports = [...policy.ports, ...gates.map(({ port }) => port)];
   if (sandbox.kind !== "none" && policy.network.kind !== "open") return { ...policy, ports };
   // Here the session inherits the user's proxy, to which a CLI would send even a call to the loopback.

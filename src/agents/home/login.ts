@@ -3,13 +3,13 @@ import { readFileSync, realpathSync, renameSync, rmSync, writeFileSync, writeSyn
 import type { Secrets } from "../../sandbox/secrets.ts";
 import type { Login } from "../adapter.ts";
 import { type Json, only, parseJson, parseSettings } from "../json.ts";
-import { writeInto } from "./furnish.ts";
 import { withPlainFile } from "./untrusted.ts";
 import { readIfThere } from "./user.ts";
+import { writeInto } from "./write.ts";
 
 const FILE_LIMIT = 64 * 1024;
 const TOKEN = /^[!-~]{8,}$/;
-/** A stamp further ahead than any token lives would shut out every later refresh. */
+/** An expiry further ahead than any token lives is refused, or no later refresh would count as newer. */
 const FURTHEST = 400 * 24 * 3_600_000;
 
 /**

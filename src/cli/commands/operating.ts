@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import { type Add, collect, withRunSettings } from "./options.ts";
 
-/** The commands for runs that outlast a night. */
+/** The commands for long-running use: schedules, workers and freeing disk. */
 export function operating(add: Add): void {
   withRunSettings(
     add(

@@ -22,7 +22,7 @@ export function reading(add: Add): void {
     .option("--lap <n>", "only what that lap tried, kept or not")
     .option("--commit <id>", "up to that snapshot")
     .option("--stat", "only the files");
-  add("notes [run]", "the wiki that its sessions keep", async () => (await import("../report.ts")).notes).option(
+  add("notes [run]", "the notes that its sessions keep", async () => (await import("../report.ts")).notes).option(
     "--lap <n>",
     "as it stood after that lap",
   );

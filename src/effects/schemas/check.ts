@@ -18,7 +18,7 @@ const checkFields = {
   model: text.optional().describe("The model that judges a rubric."),
   report: inTree
     .optional()
-    .describe("A file, folder or glob of test reports; or `verdict`, for a last line of JSON that rules."),
+    .describe("A file, folder or glob of test reports; or `verdict`, for a last line of JSON that gives the result."),
   timeout: duration.optional().describe("After this it fails. An hour by default."),
   score: oneOf(["higher", "lower"]).optional().describe("Which way is better. The score is the last line of stdout."),
   pattern: text

@@ -1,4 +1,4 @@
-/** What the shapes in this folder are made of. They hold for pawl.yaml and pawl.ts alike, and each message completes "KEY ...". */
+/** The building blocks of the schemas, for pawl.yaml and pawl.ts alike. Each message follows the name of a key. */
 import * as z from "zod";
 import { milliseconds } from "../../sdk/duration.ts";
 import { bytesOf } from "../../sdk/size.ts";
@@ -12,7 +12,7 @@ export const name = z
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.: -]*$/u, "must be a name: letters, digits, spaces and _ . : -")
   .max(64, "must be at most 64 characters");
 
-/** The forms that a schema below stands for, which zod cannot see through. The JSON Schema is made from them. */
+/** zod cannot see inside `list` and `either`, so their alternatives are recorded here for the JSON Schema. */
 export const FORMS = new WeakMap<z.core.$ZodType, z.ZodType[]>();
 
 function standingFor<Schema extends z.ZodType>(forms: z.ZodType[], schema: Schema): Schema {

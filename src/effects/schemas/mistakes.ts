@@ -56,7 +56,7 @@ function isMapping(value: unknown): value is Record<PropertyKey, unknown> {
   return typeof value === "object" && value !== null;
 }
 
-/** Edits apart, where swapping two neighbours is one edit. */
+/** The edit distance between two words, where swapping two neighbouring letters is one edit. */
 function distance(a: string, b: string): number {
   const rows = [Array.from({ length: b.length + 1 }, (_, column) => column)];
   const cell = (row: number, column: number): number => rows[row]?.[column] ?? Number.POSITIVE_INFINITY;

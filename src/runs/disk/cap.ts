@@ -30,7 +30,7 @@ export async function watchDisk(run: string, env: NodeJS.ProcessEnv): Promise<{ 
       if (bytes > cap) full.abort(new Park("budget_exceeded", detail, { next: "pawl gc --dry-run" }));
     }
   };
-  // A look that fails is no reason to stop looking.
+  // If measuring the disk fails once, it is still measured again.
   const again = (): void => {
     if (watching) timer = setTimeout(() => look().then(again, again), EVERY).unref();
   };

@@ -7,13 +7,13 @@ import { remove } from "../../git/files.ts";
 import { notingLocks, refLocks } from "../../git/own-locks.ts";
 import { Repository } from "../../git/repository.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
-import { holdingsOf, listing } from "./holdings.ts";
+import { listing, removablePartsOf } from "./removable.ts";
 import { sizeOf } from "./sizes.ts";
 
 export interface Policy {
-  /** In milliseconds. What may go, and has been idle this long, goes. */
+  /** In milliseconds. Whatever can be removed, and has been idle this long, is removed. */
   olderThan: number;
-  /** In bytes. Until the home fits, younger things that may go follow, oldest first. */
+  /** In bytes. While the home is larger, newer things that can be removed go too, oldest first. */
   cap?: number;
   dryRun?: boolean;
   /** A run that is about to be driven. */
@@ -49,7 +49,7 @@ export class Collector {
     const finished: { name: string; idleSince: number }[] = [];
     for (const name of this.#home.allRuns()) {
       await this.#idle(name, async (run) => {
-        const { trees, needed, idleSince } = await holdingsOf(run, this.#env);
+        const { trees, needed, idleSince } = await removablePartsOf(run, this.#env);
         await this.#free("trees", name, trees);
         if (!needed) finished.push({ name, idleSince });
         return needed;
@@ -59,7 +59,7 @@ export class Collector {
       await this.#idle(name, async (run) => {
         if (!this.#isDue(idleSince)) return "it is recent";
         // It may have been resumed since it was looked at.
-        const { needed } = await holdingsOf(run, this.#env);
+        const { needed } = await removablePartsOf(run, this.#env);
         return needed ?? this.#drop(run, { branch: true });
       });
     }
@@ -80,7 +80,9 @@ export class Collector {
     return Date.now() - idleSince >= olderThan || this.#collected.bytes > cap;
   }
 
-  /** Lends a run under its lock, so that nothing resumes it meanwhile. `task` returns why the run stays, if it does. */
+  /**
+   * Runs `task` under the run's lock, so that nothing resumes it meanwhile. `task` may return why the run has to stay.
+   */
   async #idle(name: string, task: (run: StoredRun) => Promise<string | undefined>): Promise<void> {
     const folder = this.#home.runDir(name);
     let [run, release, why]: [StoredRun?, (() => void)?, string?] = [];

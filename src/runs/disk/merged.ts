@@ -6,7 +6,7 @@ import { identityEnv, Repository } from "../../git/repository.ts";
 /** A branch or a tag, and not one of pawl's. */
 const USERS_OWN = /^refs\/(heads|tags|remotes\/[^/]+)\/(?!pawl\/)/;
 
-/** Whether the user has all that a run kept: in a branch or a tag of their own, or squashed into the one that they are on. In doubt, not. */
+/** Whether all that a run kept is in a branch or a tag of the user's, or squashed into their current branch. */
 export async function isMerged(run: StoredRun, env: NodeJS.ProcessEnv): Promise<boolean> {
   const { root, commonDir, base, identity } = run.started.origin;
   const { standing, delivered } = run.ledger();
@@ -18,7 +18,7 @@ export async function isMerged(run: StoredRun, env: NodeJS.ProcessEnv): Promise<
     const result = standing.snapshot.commit === delivered ? delivered : await run.result(env);
     const holders = await git.text(["for-each-ref", "--format=%(refname)", "--contains", result]);
     if (holders.split("\n").some((ref) => USERS_OWN.test(ref))) return true;
-    // To look at a result, on its branch or on none, is not to take it.
+    // Having the result checked out, on its branch or on a detached HEAD, does not count as having merged it.
     if (!USERS_OWN.test((await git.maybe(["symbolic-ref", "--quiet", "HEAD"])) ?? "")) return false;
     const [head = "", theirs = ""] = (await git.text(["rev-parse", "HEAD^{tree}", `${result}^{tree}`])).split("\n");
     const { tree, conflicts } = await mergeTrees(git, base.delivered, head, theirs);

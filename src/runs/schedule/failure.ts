@@ -10,8 +10,8 @@ export type Finding = { holds: true } | { holds: false; failure: string };
 const NOISE =
   /\d{4}-\d\d-\d\d\S*|\d+:\d\d:\d\d\S*|\d+\.\d+|\d+ ?(?:ns|µs|ms|s|sec|seconds)\b|0x[0-9a-f]+|\/tmp\/\S+|\b(?:pid|seed)\W+\d+/gi;
 
-/** Judges the files as they are, at no cost. A failure's name stays the same for as long as the failure does. */
-export function examine(spec: RunSpec, signal: AbortSignal): Promise<Finding> {
+/** Runs the checks on the files as they are, with no model. The same failure always gets the same name. */
+export function findFailure(spec: RunSpec, signal: AbortSignal): Promise<Finding> {
   return inScratchRun(spec, signal, async (step) => {
     const { declared, start, args, bundle } = step.runContext.started;
     const judges = declared.checks.length > 0 || Boolean(declared.unitChecks?.length);
@@ -21,15 +21,15 @@ export function examine(spec: RunSpec, signal: AbortSignal): Promise<Finding> {
     const open = pursues || (args !== undefined && hasUnits(args as Arguments));
     if (done && !open) return { holds: true };
 
-    const signs = done === false && !open ? verdicts.filter(({ status }) => status !== "pass").map(signOf) : [];
+    const signs = done === false && !open ? verdicts.filter(({ status }) => status !== "pass").map(fingerprintOf) : [];
     const told = signs.length > 0 && signs.every(Boolean);
     // The built-in loop changes with pawl's version, which is no reason to pay again.
     return { holds: false, failure: digest([args ?? bundle, spec.settings, told ? signs : start.tree]) };
   });
 }
 
-/** Undefined for a check that fails without a word, of which only the files can tell one failure from another. */
-function signOf({ check, status, reason, failing, tests, evidence }: Verdict): unknown {
+/** What identifies a failure. It is undefined if the check printed nothing, and the files are then compared. */
+function fingerprintOf({ check, status, reason, failing, tests, evidence }: Verdict): unknown {
   if (status === "skipped") return check;
   if (failing?.length) return [check, failing.toSorted(), tests?.failed];
   const said = (status === "error" ? reason : evidence).replace(NOISE, "").trim();

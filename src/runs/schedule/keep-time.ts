@@ -21,7 +21,7 @@ const NAP = 3000;
  */
 export async function keepTime(keeping: Timekeeping): Promise<void> {
   const { clock, book, signal, between } = keeping;
-  // A clock that was once set ahead must not silence the schedule until then.
+  // If the system clock was once ahead, the recorded tick is in the future, and would hold up every tick until then.
   book.update({ ticked: Math.min(book.entries.ticked ?? Date.now(), Date.now()) });
   while (!signal.aborted) {
     const wait = clock.after(book.entries.ticked ?? 0) - Date.now();

@@ -1,4 +1,4 @@
-/** The files that have a system keep a schedule alive. Neither holds a key: both read those from a file of the user's. */
+/** The systemd and launchd files that keep a schedule running. Both read any keys from a file of the user's. */
 
 export interface Service {
   name: string;

@@ -10,7 +10,7 @@ import { isMerged } from "../disk/merged.ts";
 import { resumeRun } from "../drive.ts";
 import { openRequests } from "../replies.ts";
 import type { RunSpec } from "../spec.ts";
-import { examine } from "./failure.ts";
+import { findFailure } from "./failure.ts";
 import type { ScheduleRecord } from "./record.ts";
 
 export interface TickerOptions {
@@ -59,7 +59,7 @@ export class Ticker {
     const unfinished = latest === "interrupted" || latest === "cut off";
 
     const spec = await this.#options.spec();
-    const finding = await examine(spec, signal);
+    const finding = await findFailure(spec, signal);
     if (finding.holds) {
       // What an unfinished run had been asked for is done, so a later failure gets a run of its own.
       book.update({ tried: [], ...(unfinished && { latest: undefined }) });
@@ -114,7 +114,10 @@ export class Ticker {
     return standing ?? "over";
   }
 
-  /** Why a failure is not worth another run. One whose fix was merged has come back, and one that cost nothing was never tried. */
+  /**
+   * Why no run is started for a failure that was tried before. It is tried again if its fix was merged, or if that run
+   * spent nothing.
+   */
   #repeat(failure: string): Promise<string | undefined> {
     const name = this.#options.book.entries.tried.findLast((tried) => tried.failure === failure)?.run;
     const unchanged = `the failure is unchanged since ${name}, so it is not paid for again`;
@@ -154,7 +157,7 @@ export class Ticker {
       // A run that could not even be driven is tried again at the next tick, and not every few seconds.
       const cutShort = !stop || (signal.aborted && !run.away);
       const { spent } = run.ledger();
-      // Once gc has taken a run, nothing can tell that it stopped before its first session, as on a full disk.
+      // A run that stopped before its first session is not remembered as a try, since gc may remove the evidence.
       const untried = !cutShort && !run.away && stop?.stop !== "needs_human" && isFree(spent);
       const tried = book.entries.tried.filter((entry) => !untried || entry.run !== name);
       book.update({ latest: { run: name, ownLimit, charged: spent.dollars, cutShort }, tried });

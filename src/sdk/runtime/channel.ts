@@ -3,7 +3,7 @@ import type { Beginning, Delivery, EffectName, Input, Output, Port, World } from
 import type { Standing } from "../ratchet.ts";
 
 /** All that a workflow's runtime remembers between effects. It is JSON, and crosses into each new epoch. */
-interface NotesState {
+interface RuntimeMemory {
   counters: Record<string, number>;
   limits: Limits;
   given: Limits;
@@ -26,10 +26,10 @@ export function never(): Promise<never> {
   return new Promise(() => {});
 }
 
-/** A workflow's one line to the engine: it names effects, and settles them as results are delivered. */
+/** Connects a workflow to its engine. It gives each effect a key, and resolves it when its result is delivered. */
 export class Channel {
   readonly beginning: Beginning;
-  memory: NotesState;
+  memory: RuntimeMemory;
   readonly #port: Port;
   readonly #world: World;
   readonly #waiters = new Map<string, Waiter>();
@@ -86,14 +86,14 @@ export class Channel {
     return open.length > 0;
   }
 
-  /** Offers the engine a place to start a new epoch. If it takes it, this instance goes no further. */
+  /** Lets the engine take a checkpoint here. If it does, a new instance of the workflow goes on in place of this one. */
   async boundary(key: string, state: unknown): Promise<void> {
     const checkpoint = (): string => JSON.stringify({ state, memory: this.memory, world: this.#world });
     if (this.#port.boundary(key, checkpoint)) await never();
   }
 
   restore<State>(checkpoint: string): State {
-    const saved = JSON.parse(checkpoint) as { state: State; memory: NotesState; world: World };
+    const saved = JSON.parse(checkpoint) as { state: State; memory: RuntimeMemory; world: World };
     this.memory = saved.memory;
     Object.assign(this.#world, saved.world);
     return saved.state;

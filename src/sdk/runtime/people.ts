@@ -36,7 +36,7 @@ export function openQuestions(scope: Scope): string[] {
   return scope.channel.memory.questions.filter(({ path }) => related(path)).map(({ text }) => text);
 }
 
-/** An agent that gave up is heard before the workflow spends more or gives up itself. */
+/** If an agent gave up with a question, a person is asked it before the workflow spends more or stops. */
 export async function askOpenQuestions(scope: Scope): Promise<void> {
   // Read afresh each time, since a parallel branch may have asked the next one meanwhile.
   for (let [text] = openQuestions(scope); text !== undefined; [text] = openQuestions(scope)) await ask(scope, text, {});

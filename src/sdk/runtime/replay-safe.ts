@@ -13,8 +13,8 @@ const REFUSED: Record<string, string> = {
 };
 
 /**
- * Gives a workflow's realm a clock and random numbers that are the same on every replay: the time of
- * the latest result, and a sequence from the run's seed. What cannot be made safe is refused by name.
+ * Gives a workflow a clock and random numbers that are the same on every replay: the time of the latest result, and a
+ * sequence from the run's seed. Anything that cannot be made safe throws an error that names it.
  */
 export function makeReplaySafe(workflowContext: typeof globalThis, world: World): void {
   workflowContext.Date = new Proxy(workflowContext.Date, {
@@ -48,8 +48,8 @@ export function makeReplaySafe(workflowContext: typeof globalThis, world: World)
   }
 }
 
-/** The other ways to the machine's clock. This changes prototypes, so it is only for a realm that no other code uses. */
-export function closeSideDoors(workflowContext: typeof globalThis, world: World): void {
+/** Blocks the indirect ways to read the real clock. It changes prototypes, so no other code may share these globals. */
+export function blockIndirectClocks(workflowContext: typeof globalThis, world: World): void {
   // Date libraries clone through it.
   workflowContext.Date.prototype.constructor = workflowContext.Date;
   const { prototype } = workflowContext.Intl.DateTimeFormat;

@@ -221,7 +221,7 @@ export class ScopedRun implements Run {
       child,
     });
     if (lacking) return { approved: false, reason: lacking, expired: false, unproved: true };
-    // A child's lost tests are its parent's to ask about, with the same reason. Otherwise its goal is its own.
+    // A child's lost tests are approved later, at the end of the whole run. Here only its unproved goal is asked about.
     if (child && demand.explanation && !verdicts.some(({ lost }) => lost))
       return approve(scope, `No test shows that this is done. Accept it?\n${demand.explanation}`, snapshot, {});
     if (!(needsPerson || merge || behaviour) || child) return { approved: true, commit: snapshot.commit };
@@ -258,7 +258,7 @@ export class ScopedRun implements Run {
   }
 }
 
-/** Takes a snapshot out of anything that is one, such as a verdict, and catches the likeliest slip. */
+/** Only the commit and the tree of a value, such as a verdict. It throws a clear error for anything else. */
 function bare(snapshot: Snapshot): Snapshot {
   if (typeof snapshot?.commit === "string" && typeof snapshot.tree === "string") {
     return { commit: snapshot.commit, tree: snapshot.tree };

@@ -2,7 +2,7 @@ import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { adapterFor } from "../../agents/adapters.ts";
 import { meaning } from "../../agents/command.ts";
 import { parseJson } from "../../agents/json.ts";
-import type { Claim, Report } from "../../agents/report.ts";
+import type { Report, ReportedUsage } from "../../agents/report.ts";
 import { excerpt } from "../../sdk/words.ts";
 
 /** A file's beginning and end. `omitted` counts the bytes between them. */
@@ -36,7 +36,7 @@ export function excerptOf(path: string): Excerpt | undefined {
 /** What an agent said and which tools it called, read by the adapter that read it live. `agent` is its label. */
 export function turnsOf(transcript: string, agent: string): Turn[] {
   const adapter = adapterFor(agent.match(/^(\w+)( \(.*\))?$/)?.[1]);
-  const read = (line: string): (Report | Claim)[] => {
+  const read = (line: string): (Report | ReportedUsage)[] => {
     const event = adapter && parseJson(line);
     try {
       return adapter && event ? adapter.read(event) : [meaning(line)];

@@ -12,7 +12,7 @@ export interface Facts<Name extends string = string> {
   work: Snapshot;
   /** The latest snapshot that the ratchet kept. */
   best: Snapshot;
-  /** By check, on `work` alone: a change voids them. */
+  /** The verdicts on `work`, by check. They are cleared whenever the work changes. */
   verdicts: Record<string, Verdict | undefined>;
   visits: Record<Name, number>;
   /** How many times in a row each node has failed. */

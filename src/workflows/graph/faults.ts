@@ -6,7 +6,7 @@ import { type Exit, exitsOf, isEnd, isPerson, nodeOf } from "./edges.ts";
 
 const KINDS = ["agent", "check", "code", "ask", "approve", "act", "loop", "fork", "join"];
 
-/** Each stage may take it that the earlier ones found nothing. */
+/** The stages run in order, and each assumes that the earlier ones found nothing. */
 export function faultsIn(graph: Graph): string[] {
   const stages = [[malformed], [miswired], [unreachable, strayBranches, uncappedCycle, noPerson, uncheckedSuccess]];
   for (const stage of stages) {
@@ -56,7 +56,7 @@ function miswired(graph: Graph): string[] {
   });
 }
 
-/** Whatever happens at a node, exactly one edge has to be the last resort. */
+/** Every outcome of a node needs one edge that is always taken when no other applies. */
 function openEnded(name: string, exits: Exit[], on: "pass" | "fail"): string[] {
   const [key, what] = on === "pass" ? ["next", "exit"] : ["onFail", "failure exit"];
   const route = exits.filter((exit) => exit.on === on);
@@ -125,7 +125,7 @@ function noPerson(graph: Graph): string[] {
   ];
 }
 
-/** Follows every path on which the work stands unjudged, looking for one that comes to `satisfied`. */
+/** Looks for a path that reaches `satisfied` with no passed check after the last change to the work. */
 function uncheckedSuccess(graph: Graph): string[] {
   const faults: string[] = [];
   const seen = new Set<string>();

@@ -31,25 +31,25 @@ import type {
 } from "./definition.ts";
 
 /** What a node is given. */
-export interface Arrival extends Facts {
+export interface NodeInput extends Facts {
   /** What an agent wrote to BLOCKED.md at the node before. */
   question?: string;
   /** At a join. */
   branches?: Branch[];
 }
 
-export interface Visit {
+export interface NodeResult {
   passed: boolean;
   said?: string;
   work?: Snapshot;
   question?: string;
-  /** Set by the nodes that judge: their verdicts, what those are to show, and how the ratchet should turn. */
+  /** Set by nodes that run checks: the verdicts, the condition that they are to meet, and the ratchet's rules. */
   judged?: { verdicts: Verdict[]; when: Condition; rules?: RatchetRules };
   /** The branch that a join chose. */
   chosen?: Branch;
 }
 
-export function visit(run: Run, node: Exclude<Node, ForkNode>, arrival: Arrival): Promise<Visit> {
+export function visit(run: Run, node: Exclude<Node, ForkNode>, arrival: NodeInput): Promise<NodeResult> {
   if ("agent" in node) return agent(run, node, arrival);
   if ("check" in node) return check(run, node, arrival);
   if ("code" in node) return code(run, node, arrival);
@@ -57,7 +57,7 @@ export function visit(run: Run, node: Exclude<Node, ForkNode>, arrival: Arrival)
   return "join" in node ? join(run, node, arrival) : person(run, node, arrival);
 }
 
-export function given(verdicts: Facts["verdicts"]): Verdict[] {
+export function verdictsIn(verdicts: Facts["verdicts"]): Verdict[] {
   return Object.values(verdicts).filter((verdict) => verdict !== undefined);
 }
 
@@ -66,18 +66,18 @@ function describeSaid(said: Facts["said"]): string | undefined {
   return section("What earlier steps said", sections(...words));
 }
 
-async function agent(run: Run, node: AgentNode, { work, verdicts, said }: Arrival): Promise<Visit> {
+async function agent(run: Run, node: AgentNode, { work, verdicts, said }: NodeInput): Promise<NodeResult> {
   // A reviewer judges the work, and not its author's account of it.
   const context = node.agent.review ? undefined : describeSaid(said);
   const { snapshot, reply, question, cut, review } = await run.agent(node.agent, work, {
     context,
-    feedback: given(verdicts),
+    feedback: verdictsIn(verdicts),
   });
   if (review) return { passed: review.status === "approved", said: review.findings.join("\n"), question };
   return { passed: !question && !cut, said: question ?? sections(cut, reply), work: snapshot, question };
 }
 
-async function check(run: Run, node: CheckNode, { work, best }: Arrival): Promise<Visit> {
+async function check(run: Run, node: CheckNode, { work, best }: NodeInput): Promise<NodeResult> {
   const judgeAll = (snapshot: Snapshot): Promise<Verdict[]> =>
     checkInOrder([node.check].flat(), snapshot, (one) => run.check(one, snapshot));
   const { snapshot, verdicts, putBack } = await judgeWork(run, work, judgeAll, { to: best });
@@ -95,7 +95,7 @@ async function check(run: Run, node: CheckNode, { work, best }: Arrival): Promis
   };
 }
 
-async function code(run: Run, node: CodeNode, facts: Arrival): Promise<Visit> {
+async function code(run: Run, node: CodeNode, facts: NodeInput): Promise<NodeResult> {
   if (typeof node.code === "string") {
     const { exitCode, output, snapshot } = await run.exec(node.code, facts.work);
     return { ...ofCommand(node.code, exitCode, output), work: snapshot };
@@ -106,7 +106,7 @@ async function code(run: Run, node: CodeNode, facts: Arrival): Promise<Visit> {
   return { passed: true, work: { commit: result.commit, tree: result.tree } };
 }
 
-async function person(run: Run, node: PersonNode, { work, question }: Arrival): Promise<Visit> {
+async function person(run: Run, node: PersonNode, { work, question }: NodeInput): Promise<NodeResult> {
   const options = { deadline: node.deadline };
   if ("ask" in node) {
     const text = question ?? node.ask;
@@ -126,11 +126,11 @@ async function person(run: Run, node: PersonNode, { work, question }: Arrival): 
   };
 }
 
-function ofCommand(command: string, exitCode: number, output: string): Visit {
+function ofCommand(command: string, exitCode: number, output: string): NodeResult {
   return exitCode === 0 ? { passed: true } : { passed: false, said: `\`${command}\` exited ${exitCode}\n${output}` };
 }
 
-async function subLoop(run: Run, node: LoopNode, { work, said }: Arrival): Promise<Visit> {
+async function subLoop(run: Run, node: LoopNode, { work, said }: NodeInput): Promise<NodeResult> {
   const options = { proof: run.proof ?? "checks", ...node.loop, goal: sections(node.loop.goal, describeSaid(said)) };
   const result = await run.child((child) => loop(child, options), { name: "loop", start: work, limits: node.limits });
   const { done: when, rules } = planOf(node.loop);
@@ -139,7 +139,7 @@ async function subLoop(run: Run, node: LoopNode, { work, said }: Arrival): Promi
     : { passed: false, work: result.snapshot, said: result.detail, judged: { verdicts: [], when, rules } };
 }
 
-async function join(run: Run, node: JoinNode, { branches = [], work }: Arrival): Promise<Visit> {
+async function join(run: Run, node: JoinNode, { branches = [], work }: NodeInput): Promise<NodeResult> {
   if (node.join !== "all") {
     const chosen = node.join === "any" ? branches.find(({ passed }) => passed) : node.join(branches);
     return chosen ? { passed: true, work: chosen.work, chosen } : { passed: false, said: "no branch would do" };

@@ -1,10 +1,10 @@
 import { type Approval, type Condition, excerpt, oneLine, type Run } from "../../sdk/index.ts";
 import type { Branch, ForkNode, Graph } from "./definition.ts";
 import { describeExit, type Exit, exitsOf, isEnd, nodeOf } from "./edges.ts";
-import { type Arrival, given, type Visit, visit } from "./visit.ts";
+import { type NodeInput, type NodeResult, verdictsIn, visit } from "./visit.ts";
 
 /** All that one node hands to the next. */
-interface Position extends Arrival {
+interface Position extends NodeInput {
   at: string;
   /** Whether the node before passed. */
   passed: boolean;
@@ -14,8 +14,8 @@ interface Position extends Arrival {
   shown: Condition[];
 }
 
-/** Where a walk goes on: the whole graph, or one branch as far as its join. */
-interface Course {
+/** What is being walked: the whole graph, or one branch as far as its join. */
+interface WalkRange {
   graph: Graph;
   join?: string;
   /** `2`, or `2.1` in a fork within a fork. */
@@ -31,11 +31,11 @@ export async function walkGraph(run: Run, graph: Graph): Promise<void> {
   await walk(run, { graph }, { ...facts, at: graph.start, passed: true, taken: {}, shown: [] });
 }
 
-function walk(run: Run, course: Course, from: Position): Promise<Position> {
+function walk(run: Run, course: WalkRange, from: Position): Promise<Position> {
   return run.iterate(from, async (position) => (position.at === course.join ? undefined : step(run, course, position)));
 }
 
-async function step(run: Run, course: Course, before: Position): Promise<Position> {
+async function step(run: Run, course: WalkRange, before: Position): Promise<Position> {
   const { at } = before;
   const node = nodeOf(course.graph, at);
   const here = run.scope(at);
@@ -45,11 +45,11 @@ async function step(run: Run, course: Course, before: Position): Promise<Positio
   const refusal = "act" in node && !course.join ? await refusalToAct(here, entered) : undefined;
   if (refusal) return leave(run, course, refusal);
   const visited = await visit(here, node, entered);
-  // Branches are rivals or parts, so only what comes out of their join is offered to the ratchet.
-  return leave(run, course, course.join ? learn(entered, visited) : await ratchet(here, entered, visited));
+  // Work inside a fork is unfinished or may be discarded, so only the result of the join goes to the ratchet.
+  return leave(run, course, course.join ? positionAfter(entered, visited) : await ratchet(here, entered, visited));
 }
 
-async function leave(run: Run, course: Course, after: Position): Promise<Position> {
+async function leave(run: Run, course: WalkRange, after: Position): Promise<Position> {
   const { at } = after;
   const here = run.scope(at);
   const exit = choose(exitsOf(nodeOf(course.graph, at)), after);
@@ -67,9 +67,9 @@ async function leave(run: Run, course: Course, after: Position): Promise<Positio
   return { ...after, at: to, taken: { ...after.taken, ...counted } };
 }
 
-/** What cannot be undone waits until judged work has its proof, and a person has approved its change of behaviour. */
+/** An irreversible command waits until the work has its proof, and a person has approved any change of behaviour. */
 async function refusalToAct(run: Run, position: Position): Promise<Position | undefined> {
-  const verdicts = given(position.verdicts);
+  const verdicts = verdictsIn(position.verdicts);
   if (position.shown.length === 0 || verdicts.every(({ basis }) => basis === "opinion")) return undefined;
   const approval = await run.vouch(verdicts, { when: { all: position.shown } });
   return approval.approved ? undefined : sentBack(position, approval);
@@ -80,12 +80,12 @@ function sentBack(
   { reason, unproved, returnedTo: work }: Approval & { approved: false },
 ): Position {
   const said = unproved ? `The checks pass, but ${reason}.` : `A person rejected the result: ${reason}`;
-  return { ...learn(position, { passed: false, said, work }), best: work ?? position.best };
+  return { ...positionAfter(position, { passed: false, said, work }), best: work ?? position.best };
 }
 
 /** It returns only if the proof is lacking, or a person rejects a change of behaviour. The node has then failed after all. */
 async function conclude(run: Run, position: Position): Promise<Position> {
-  const [verdicts, options] = [given(position.verdicts), { when: { all: position.shown } }];
+  const [verdicts, options] = [verdictsIn(position.verdicts), { when: { all: position.shown } }];
   for (;;) {
     const approval = await run.vouch(verdicts, options);
     if (approval.approved) return run.done(verdicts, options);
@@ -95,7 +95,10 @@ async function conclude(run: Run, position: Position): Promise<Position> {
   }
 }
 
-function learn(before: Position, { passed, said = "", work = before.work, question, judged, chosen }: Visit): Position {
+function positionAfter(
+  before: Position,
+  { passed, said = "", work = before.work, question, judged, chosen }: NodeResult,
+): Position {
   const { at, failures } = before;
   const same = work.commit === before.work.commit;
   const fresh = Object.fromEntries((judged?.verdicts ?? []).map((verdict) => [verdict.check, verdict]));
@@ -114,13 +117,13 @@ function learn(before: Position, { passed, said = "", work = before.work, questi
 }
 
 /** Judged work moves the run's branch unless it is worse. Either way it flows on, for the next node to mend. */
-async function ratchet(run: Run, before: Position, visited: Visit): Promise<Position> {
-  const after = learn(before, visited);
+async function ratchet(run: Run, before: Position, visited: NodeResult): Promise<Position> {
+  const after = positionAfter(before, visited);
   if (!visited.judged) return after;
   const { outcome, why } = await run.keep(after.work, visited.judged.rules);
   if (outcome !== "rolled_back") return { ...after, best: after.work };
   const said = [visited.said, `worse than the best so far: ${why}`].filter(Boolean).join("; ");
-  return learn(before, { ...visited, passed: false, said });
+  return positionAfter(before, { ...visited, passed: false, said });
 }
 
 function choose(exits: Exit[], position: Position): Exit {
@@ -129,7 +132,7 @@ function choose(exits: Exit[], position: Position): Exit {
   return exits.find((exit) => exit.on === on && open(exit) && (!exit.when || exit.when(position))) as Exit;
 }
 
-async function fork(run: Run, course: Course, node: ForkNode, from: Position): Promise<Branch[]> {
+async function fork(run: Run, course: WalkRange, node: ForkNode, from: Position): Promise<Branch[]> {
   const walks = node.fork.map((first, index) => async (own: Run): Promise<Branch> => {
     const branch = [course.branch, index + 1].filter(Boolean).join(".");
     await own.record({ type: "node", node: from.at, outcome: "fork", next: first, edge: "fork", branch });
@@ -142,7 +145,7 @@ async function fork(run: Run, course: Course, node: ForkNode, from: Position): P
   return Promise.all(walks.map((go, index) => go(run.scope(`${index + 1}`))));
 }
 
-/** A branch that fails stays out of the race, unless it is the last. */
+/** The first branch to pass wins. A branch that fails is returned only if it is the last to finish. */
 function firstToPass(run: Run, walks: ((run: Run) => Promise<Branch>)[]): Promise<Branch> {
   let running = walks.length;
   return run.race(

@@ -3,7 +3,7 @@ import type { Plan } from "./plan.ts";
 
 const OWN_NODES = ["checks", "person", "then", "satisfied", "blocked", "no_progress", "budget_exceeded"];
 
-/** A role may have any name, those of the loop's own nodes too. */
+/** A role's node gets a name of its own, since a role may be called the same as one of the loop's nodes. */
 export function nodeOfRole(name: string): string {
   return OWN_NODES.includes(name) ? `${name} (role)` : name;
 }
@@ -28,7 +28,10 @@ export function drawLoop(plan: Plan): Drawing {
     edge("checks", goal, describeCondition(plan.done)),
     edge("checks", first, "keep or roll back"),
     ...roles.map((name, index) => edge(name, roles[index + 1] ?? "checks")),
-    ...helpers.flatMap((name, rung) => [edge("checks", name, `stall ${rung + 1}`), edge(name, "checks")]),
+    ...helpers.flatMap((name, stallHelpersUsed) => [
+      edge("checks", name, `stall ${stallHelpersUsed + 1}`),
+      edge(name, "checks"),
+    ]),
     ...(reviewed
       ? [
           edge("checks", "person", "a reviewer still objects"),

@@ -11,7 +11,7 @@ import {
   sections,
 } from "../../sdk/index.ts";
 import { resetStall } from "../history.ts";
-import { advice, noteFindings } from "../tests-first.ts";
+import { advisoryReview, noteFindings } from "../tests-first.ts";
 import { judgeAll } from "./lap.ts";
 import { nextMove } from "./next-move.ts";
 import type { LoopState, Plan } from "./plan.ts";
@@ -103,7 +103,7 @@ async function rejected(
   };
 }
 
-/** A pursued score ends at a stall and not at a lap, so its verdicts lose their cache only here. */
+/** A loop that improves a score ends at a stall, so its final verdicts are confirmed without caches only here. */
 async function confirm(run: Run, plan: Plan, { best }: LoopState): Promise<LoopState["best"]> {
   if (plan.pursued.length === 0) return best;
   const { snapshot } = best;
@@ -114,18 +114,18 @@ async function confirm(run: Run, plan: Plan, { best }: LoopState): Promise<LoopS
   return { snapshot, verdicts };
 }
 
-/** Every reviewer's word on exactly the commit that would be delivered. The untouched start needs none. */
+/** Each reviewer's review of exactly the commit that would be delivered. If no lap ran, none is needed. */
 async function review(run: Run, plan: Plan, { best, reviews, history, outOfBudget }: LoopState): Promise<Review[]> {
   if (history.laps === 0) return [];
   const [{ snapshot }, lap] = [best, history.laps];
   const known = (name: string): Review | undefined =>
     reviews.find((given) => given.role === name && given.commit === snapshot.commit);
   const task = sections(section("Task", plan.goal), section("A person asked for these changes", plan.feedback));
-  // Finished work is not held up for want of a session that could only add more.
+  // If the budget is used up, the review is skipped: it could only ask for more work.
   if (plan.reviewer)
     return outOfBudget
       ? []
-      : [known(plan.reviewer.name) ?? (await advice(run, plan.reviewer, snapshot, { lap, task }))];
+      : [known(plan.reviewer.name) ?? (await advisoryReview(run, plan.reviewer, snapshot, { lap, task }))];
   const all: Review[] = [];
   for (const role of plan.cycle.filter((candidate) => candidate.review))
     all.push(known(role.name) ?? (await run.agent({ ...role, review: true }, snapshot, { lap })).review);

@@ -19,7 +19,7 @@ import {
   type Verdict,
 } from "../../sdk/index.ts";
 import { type Cycled, cycle } from "../cycle.ts";
-import { describeLaps, remember } from "../history.ts";
+import { describeLaps, withLap } from "../history.ts";
 import {
   describePutBack,
   droppedFrom,
@@ -37,7 +37,7 @@ export async function lap(run: Run, plan: Plan, roles: Role[], state: LoopState)
   return endLap(run, plan, roles, state, work);
 }
 
-/** Failing tests are frozen, and are no lap. Whatever else a tester leaves is judged like a builder's work. */
+/** Runs the tester. Failing tests are frozen, and do not count as a lap. Any other result is judged as a lap. */
 export async function testerSession(
   run: Run,
   plan: Plan,
@@ -107,7 +107,11 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
   const judged = await judgeWork(run, work.snapshot, verdictsOn, { to, lap: number });
   const { putBack } = judged;
   const aborts = plan.abort !== undefined && holds(plan.abort, judged.verdicts);
-  const refused = aborts ? "abort holds" : work.snapshot.tree === best.snapshot.tree ? work.refused : undefined;
+  const refused = aborts
+    ? "it met the abort condition"
+    : work.snapshot.tree === best.snapshot.tree
+      ? work.refused
+      : undefined;
   const { outcome, better, why, provisional, next } = refused
     ? ({ outcome: "rolled_back", better: false, why: refused, provisional: undefined, next: {} } as const)
     : await keep(run, plan, state, judged);
@@ -144,10 +148,10 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
   const isWhole = outcome !== "rolled_back" && !putBack;
   return {
     ...after,
-    history: remember(history, summary, judged.snapshot.tree, better),
+    history: withLap(history, summary, judged.snapshot.tree, better),
     reviews: work.reviews.length > 0 && outcome !== "rolled_back" ? work.reviews : state.reviews,
     question: work.question,
-    rung: better ? 0 : state.rung,
+    stallHelpersUsed: better ? 0 : state.stallHelpersUsed,
     improved: state.improved || better,
     dropped: droppedAfter(plan, state, outcome, work, judged),
     explanation: isWhole ? (work.explanation ?? state.testerSaid) : undefined,

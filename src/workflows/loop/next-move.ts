@@ -22,7 +22,7 @@ export type Move = { state: LoopState } & (
 
 /** An agent's question comes first, then the limit on laps, then a stall. */
 export function nextMove(plan: Plan, state: LoopState, limits: Limits): Move {
-  const { history, question, rung } = state;
+  const { history, question, stallHelpersUsed } = state;
   const fresh = { ...state, history: resetStall(history) };
   if (question) return { to: "ask", question, state: { ...fresh, question: undefined } };
 
@@ -31,15 +31,15 @@ export function nextMove(plan: Plan, state: LoopState, limits: Limits): Move {
 
   const stall = stalled(history, limits);
   if (!stall) return { to: "work", roles: plan.cycle, state };
-  const helper = plan.onStall[rung];
+  const helper = plan.onStall[stallHelpersUsed];
   return helper
-    ? { to: "work", roles: [helper], state: { ...fresh, rung: rung + 1 } }
+    ? { to: "work", roles: [helper], state: { ...fresh, stallHelpersUsed: stallHelpersUsed + 1 } }
     : stop(state, "no_progress", stall);
 }
 
 /** Whether the loop has stalled with nobody left to help. */
-export function givingUp(plan: Plan, { history, rung }: LoopState, limits: Limits): boolean {
-  return stalled(history, limits) !== undefined && rung >= plan.onStall.length;
+export function givingUp(plan: Plan, { history, stallHelpersUsed }: LoopState, limits: Limits): boolean {
+  return stalled(history, limits) !== undefined && stallHelpersUsed >= plan.onStall.length;
 }
 
 /** When the agent keeps editing a protected file, the stop says which, and how to lift it. */

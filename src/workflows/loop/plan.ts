@@ -32,13 +32,13 @@ export interface LoopOptions extends RoleOverrides {
   /** An earlier run's frozen tests, with its code so far. The loop builds on that until they pass. */
   unfinished?: Snapshot;
   checks: Check[];
-  /** The run's when absent. Failing that, `tests-first` for a goal whose checks pass already, and otherwise `checks`. */
+  /** By default, the run's. If that is not set: `tests-first` for a goal whose checks pass already, or else `checks`. */
   proof?: Proof;
   /** The roles of one lap, in order. One plain role when absent. */
   cycle?: Role[];
   /** Who takes one lap at each stall, in order, before the loop gives up. */
   onStall?: Role | Role[];
-  /** Every check when absent. */
+  /** By default, every check has to pass. */
   done?: Condition;
   abort?: Condition;
   keep?: "not-worse" | "better";
@@ -86,7 +86,7 @@ export interface LoopState {
   /** How many times reviewers have held back a passing result. */
   heldBack: number;
   /** How many of the `onStall` roles have had their lap since the last improvement. */
-  rung: number;
+  stallHelpersUsed: number;
   resumes: number;
   improved?: boolean;
   question?: string;
@@ -135,7 +135,7 @@ export function planOf(options: LoopOptions): Plan {
 export function withProof(plan: Plan, proof: Proof, overrides: RoleOverrides): Plan {
   if (proof !== "tests-first") return { ...plan, proof };
   const { tester, builders, reviewer } = testsFirstRoles(plan.cycle, overrides);
-  // With no score to better, a new feature improves nothing that `keep: better` could see.
+  // A new feature improves no check, so unless there is a score, `keep: better` would roll it back.
   const rules = plan.pursued.length > 0 ? plan.rules : { ...plan.rules, keep: undefined };
   return { ...plan, proof, tester, cycle: builders, reviewer, rules };
 }
@@ -166,7 +166,7 @@ export function doneWhen({ done, pursued }: Plan, proof: Proof, verdicts: Verdic
 }
 
 /** Whether `done` holds. A pursued score counts only once the loop is `givingUp`, and only if it beat the start. */
-export function met(plan: Plan, state: LoopState, givingUp: boolean): boolean {
+export function isDone(plan: Plan, state: LoopState, givingUp: boolean): boolean {
   if (state.rejectedAt === state.history.laps || state.draft || state.wantsTests) return false;
   if (plan.proof !== "checks" && state.history.laps === 0) return false;
   const { verdicts } = state.best;

@@ -10,7 +10,7 @@ import {
   type Verdict,
 } from "../../sdk/index.ts";
 
-/** A check that cannot rule on the start blocks the run before anything is spent. `terms` says what will count as done. */
+/** Judges the start. A check that cannot run blocks the run before it spends anything. */
 export async function judgeStart(
   run: Run,
   plan: { checks: Check[]; abort?: Condition; action?: string },
@@ -29,12 +29,12 @@ export async function judgeStart(
       ...(!broken && terms(verdicts)),
     });
     if (broken)
-      await run.stop("blocked", `${broken.check} cannot rule: ${broken.reason}`, { at: `start/${broken.check}` });
+      await run.stop("blocked", `${broken.check} could not run: ${broken.reason}`, { at: `start/${broken.check}` });
     else if (plan.abort !== undefined && holds(plan.abort, verdicts)) await stopForAbort(run, plan, "start");
     else return verdicts;
   }
 }
 
 export function stopForAbort(run: Run, { abort = "" }: { abort?: Condition }, at: string): Promise<void> {
-  return run.stop("blocked", `abort holds: ${describeCondition(abort)}`, { at, now: true });
+  return run.stop("blocked", `the abort condition was met: ${describeCondition(abort)}`, { at, now: true });
 }

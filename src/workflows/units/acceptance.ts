@@ -135,10 +135,10 @@ async function judgeAndPutBack(
   const { unit, frozen, own } = turn;
   const verdictsOn = async (snapshot: Snapshot): Promise<Verdict[]> =>
     snapshot.tree === best.snapshot.tree ? best.verdicts : judgeFor(board, turn, snapshot, best.snapshot);
-  // A red unit's tests need not load yet, so nothing can be said of them until its group's end.
+  // A red unit's tests may not even load yet, so they are judged only at the end of its group.
   if (unit.red) return { snapshot: work.snapshot, verdicts: await verdictsOn(work.snapshot), losses: [] };
 
-  // Its own checks may not reach the tests that it changed, and one attempt may build on another's change.
+  // The unit's own checks may not run the tests that it changed, so other checks are watched for lost tests too.
   const watching = (): Check[] => [...own, ...board.plan.checks, ...landedChecks(board, work.guarded)];
   const watch = async (snapshot: Snapshot): Promise<Verdict[]> =>
     best.touchesTests ? judgeBy(board, turn, watching(), snapshot, { base: frozen }) : [];

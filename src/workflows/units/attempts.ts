@@ -14,12 +14,12 @@ import {
   type Verdict,
 } from "../../sdk/index.ts";
 import { cycle } from "../cycle.ts";
-import { beginHistory, remember, stalled } from "../history.ts";
+import { beginHistory, stalled, withLap } from "../history.ts";
 import { describePutBack } from "../judge-work.ts";
 import { describeProof, failingTests, TESTER_TASK } from "../tests-first.ts";
 import { type Attempted, judgeAttempt, judgeFor, judgesOf } from "./acceptance.ts";
 import type { Board, Correction } from "./board.ts";
-import { askFor, type Obstacle } from "./gates.ts";
+import { askFor, type Obstacle } from "./preconditions.ts";
 import type { Acceptance, Best, Judgement, Turn } from "./turn.ts";
 import { reviewBrief, unitBrief } from "./unit-brief.ts";
 
@@ -30,7 +30,7 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
   let turn = given;
   const { id, skipIfMet } = turn.unit;
   const run = board.run.scope(id);
-  const notes = board.notesOf(id);
+  const notes = board.detailsOf(id);
   notes.base = turn.untouched;
   let best: Best = {
     snapshot: turn.from,
@@ -39,7 +39,7 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
   };
   const broken = best.verdicts.find(({ status }) => status === "error");
   if (broken && turn.from === turn.base)
-    return { state: "blocked", why: `${broken.check} cannot rule: ${broken.reason}`, at: `${id}/checks` };
+    return { state: "blocked", why: `${broken.check} could not run: ${broken.reason}`, at: `${id}/checks` };
   if (skipIfMet && (turn.own.length === 0 || allPass(best.verdicts)) && !notes.corrections) {
     return { snapshot: turn.from, proof: turn.own.length > 0 ? "its own checks" : "its parts" };
   }
@@ -47,7 +47,7 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
   let [history, said] = [beginHistory(turn.from.tree), ""];
   while (board.attemptsLeft(id) > 0 && !stalled(history, run.givenLimits)) {
     const lap = await nextLap(board, run);
-    const attempt = board.markOf(id).attempts + 1;
+    const attempt = board.statusOfUnit(id).attempts + 1;
     await board.mark(id, { state: "running", attempts: attempt, lap });
     const { tester, builders } = board.rolesOf(turn.unit);
     let [roles, work]: [Role[], Attempted | undefined] = [builders, undefined];
@@ -68,7 +68,7 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
     const { outcome, snapshot, verdicts, touchesTests, dropped } = ruled;
     board.correct(id, correctionOf(attempt, work, ruled));
     if (outcome !== "rolled_back" && !turn.unit.run) best = { snapshot, verdicts, touchesTests, dropped };
-    history = remember(
+    history = withLap(
       history,
       { lap, outcome, changed: [], tampered: [], said: "", broke: [] },
       snapshot.tree,
@@ -78,13 +78,14 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
     const { question } = work;
     const declined = question === undefined ? undefined : await turn.away(() => askFor(board, id, question));
     if (declined) return declined;
-    // An answer that came after the last attempt is worth one more.
-    if (question !== undefined && board.attemptsLeft(id) === 0) notes.forgiven = (notes.forgiven ?? 0) + 1;
+    // If a person answered a question after the last attempt, the unit gets one more.
+    if (question !== undefined && board.attemptsLeft(id) === 0)
+      notes.attemptsBeforeReset = (notes.attemptsBeforeReset ?? 0) + 1;
   }
   return {
     state: "failed",
     why: `${oneLine(notes.corrections?.at(-1)?.reason ?? "", 400)}${said && ` The agent's last words: "${said}"`}`,
-    at: `${id}/attempt ${board.markOf(id).attempts}`,
+    at: `${id}/attempt ${board.statusOfUnit(id).attempts}`,
   };
 }
 

@@ -3,20 +3,20 @@ import type { TestsFirstRoles } from "../tests-first.ts";
 import type { UnitsPlan } from "./plan.ts";
 import { outlineOf, type Planned } from "./unit.ts";
 
-/** Why a unit is sent back: its verdict, the reason and the evidence. Nothing of any other unit. */
+/** Why a unit is sent back to its agent. It says nothing about any other unit. */
 export interface Correction {
   reason: string;
   evidence?: string;
 }
 
-/** What is known of a unit beyond its mark. */
-export interface Notes {
+/** What the scheduler remembers about a unit, beside the status that the log shows. */
+export interface UnitDetails {
   /** The attempts that it had used before its last fresh start. */
-  forgiven?: number;
+  attemptsBeforeReset?: number;
   conflicts?: number;
   /** The tree before its work, whose tests its checks have to go on running. */
   base?: Snapshot;
-  /** What its probes printed and what a person answered. Set once its gates are open. */
+  /** What its probes printed and what a person answered. It is set once the unit has nothing more to wait for. */
   told?: string[];
   declined?: boolean;
   /** How often the run had been resumed when the unit got stuck. */
@@ -36,7 +36,7 @@ export interface UnitsState {
   /** What the splitter planned, and the units that it changed in doing so. */
   planned: Planned[];
   marks: Record<string, UnitStatus>;
-  notes: Record<string, Notes>;
+  notes: Record<string, UnitDetails>;
   /** The landed work. */
   tip: Snapshot;
   /** Each landing, in order, with the snapshot just after it. */
@@ -52,13 +52,13 @@ export interface UnitsState {
 
 const PENDING: UnitStatus = { state: "pending", attempts: 0 };
 
-/** The units and how each stands. Every change of a mark goes into the log. */
+/** The units and the status of each. Every change of a status goes into the log. */
 export class Board {
   readonly run: Run;
   readonly plan: UnitsPlan;
   readonly state: UnitsState;
   readonly units: Map<string, Planned>;
-  /** The one stop that all units wait on, since a resume lifts only one. */
+  /** The stop for the limit on laps. All units wait on the same one, since one resume answers only one stop. */
   outOfLaps?: Promise<void>;
 
   constructor(run: Run, plan: UnitsPlan, state: UnitsState) {
@@ -70,18 +70,18 @@ export class Board {
     for (const table of [state.marks, state.notes]) Object.setPrototypeOf(table, null);
   }
 
-  markOf(id: string): UnitStatus {
+  statusOfUnit(id: string): UnitStatus {
     return this.state.marks[id] ?? PENDING;
   }
 
-  notesOf(id: string): Notes {
+  detailsOf(id: string): UnitDetails {
     this.state.notes[id] ??= {};
     return this.state.notes[id];
   }
 
-  /** Takes effect at once; the promise is for its place in the log. */
+  /** Changes a unit's status at once. The promise settles when the change is in the log. */
   mark(id: string, change: Partial<UnitStatus> & Pick<UnitStatus, "state">): Promise<void> {
-    const mark = { attempts: this.markOf(id).attempts, ...change };
+    const mark = { attempts: this.statusOfUnit(id).attempts, ...change };
     this.state.marks[id] = mark;
     return this.run.record({ type: "unit", unit: id, ...mark });
   }
@@ -95,7 +95,7 @@ export class Board {
 
   show(units: Planned[]): Promise<void> {
     const { attempts, cycle, splitter } = this.plan;
-    // Each attempt's sessions, three conflicts' worth more, and a learner's and a splitter's two tries each.
+    // For each unit: its attempts, three more for conflicts, and two tries each for the learner and the splitter.
     const usual = this.units.size * ((attempts + 3) * cycle.length + 4) + (splitter ? 2 : 0);
     // A tester, and a reviewer's two tries at each attempt.
     const testedFirst = [...this.units.values()].filter(({ proof }) => proof === "tests-first").length;
@@ -110,28 +110,32 @@ export class Board {
   }
 
   having(...states: UnitStatus["state"][]): string[] {
-    return [...this.units.keys()].filter((id) => states.includes(this.markOf(id).state));
+    return [...this.units.keys()].filter((id) => states.includes(this.statusOfUnit(id).state));
   }
 
   /** Judges a unit's own check, or a top-level one for a unit, without making it part of the run's ratchet. */
   check(run: Run, check: Check, snapshot: Snapshot, more: CheckOptions = {}): Promise<Verdict> {
     const owner = this.units.get(ownerOf(check));
-    const base = (owner && this.notesOf(owner.id).base) ?? this.state.tip;
+    const base = (owner && this.detailsOf(owner.id).base) ?? this.state.tip;
     return run.check(check, snapshot, { base, scope: owner?.scopes[0], ...more });
   }
 
   attemptsLeft(id: string): number {
-    return this.plan.attempts - this.markOf(id).attempts + (this.notesOf(id).forgiven ?? 0);
+    return this.plan.attempts - this.statusOfUnit(id).attempts + (this.detailsOf(id).attemptsBeforeReset ?? 0);
   }
 
   correct(id: string, correction: Correction): void {
-    const notes = this.notesOf(id);
+    const notes = this.detailsOf(id);
     notes.corrections = [...(notes.corrections ?? []).map(({ reason }) => ({ reason })), correction].slice(-4);
   }
 
   /** Back to pending, with all its attempts again. */
   afresh(id: string): Promise<void> {
-    Object.assign(this.notesOf(id), { forgiven: this.markOf(id).attempts, conflicts: 0, declined: false });
+    Object.assign(this.detailsOf(id), {
+      attemptsBeforeReset: this.statusOfUnit(id).attempts,
+      conflicts: 0,
+      declined: false,
+    });
     return this.mark(id, { state: "pending" });
   }
 }

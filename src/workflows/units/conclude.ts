@@ -13,7 +13,7 @@ import type { Board } from "./board.ts";
 import { distil } from "./learner.ts";
 import { lastingChecks } from "./queue.ts";
 import { reopen } from "./reopen.ts";
-import { retryAfterResume } from "./sweep.ts";
+import { retryAfterResume } from "./scheduler.ts";
 
 /** Once nothing can go on: judges the whole, and ends the run. It returns when there is more to do. */
 export async function conclude(board: Board): Promise<void> {
@@ -23,12 +23,12 @@ export async function conclude(board: Board): Promise<void> {
   if (broken.length > 0 && (await sendBackCulprits(board, broken))) return;
   await distil(board);
 
-  const roots = board.having("failed", "blocked").filter((id) => board.markOf(id).at !== undefined);
+  const roots = board.having("failed", "blocked").filter((id) => board.statusOfUnit(id).at !== undefined);
   if (roots.length > 0) {
-    const causes = roots.slice(0, 5).map((id) => `${id}: ${board.markOf(id).why}`);
+    const causes = roots.slice(0, 5).map((id) => `${id}: ${board.statusOfUnit(id).why}`);
     const detail = `${board.having("done").length} of ${count(board.units.size, "unit")} landed. ${causes.join("\n")}`;
     await run.stop("blocked", roots.length > 5 ? `${detail}\nand ${roots.length - 5} more` : detail, {
-      at: board.markOf(roots[0] ?? "").at,
+      at: board.statusOfUnit(roots[0] ?? "").at,
     });
     return void (await retryAfterResume(board, true));
   }
@@ -123,9 +123,9 @@ async function sendBackCulprits(board: Board, broken: Judged[]): Promise<boolean
       else bad = middle;
     }
     const culprit = landings[bad]?.ids.at(-1) ?? id;
-    const notes = board.notesOf(culprit);
+    const notes = board.detailsOf(culprit);
     if (
-      !["done", "pending"].includes(board.markOf(culprit).state) ||
+      !["done", "pending"].includes(board.statusOfUnit(culprit).state) ||
       notes.alsoChecks?.some(({ name }) => name === check.name)
     )
       continue;

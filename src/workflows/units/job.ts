@@ -1,8 +1,8 @@
 import { type Check, LONGEST_UNPROVED_REASON, listed, oneLine, type Snapshot } from "../../sdk/index.ts";
 import { type Accepted, attempts } from "./attempts.ts";
 import type { Board } from "./board.ts";
-import type { Obstacle } from "./gates.ts";
 import type { Job } from "./jobs.ts";
+import type { Obstacle } from "./preconditions.ts";
 import type { MergeQueue } from "./queue.ts";
 import type { Planned } from "./unit.ts";
 import { needsTests } from "./unit.ts";
@@ -29,10 +29,10 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
 
   for (;;) {
     let [untouched, frozen] = [base, base];
-    for (const unit of job.units.filter(({ id }) => board.markOf(id).state !== "done")) {
+    for (const unit of job.units.filter(({ id }) => board.statusOfUnit(id).state !== "done")) {
       const earlier = done.get(unit);
       const result =
-        (await madeAgain(board, unit, untouched, unit === last ? undefined : earlier)) ??
+        (await replayAcceptedWork(board, unit, untouched, unit === last ? undefined : earlier)) ??
         (await attempts(board, {
           ...{ unit, base, untouched, frozen },
           from: (unit === last && !unit.run && from) || untouched,
@@ -47,7 +47,7 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
       if (unit.red) frozen = untouched;
     }
 
-    board.notesOf(last.id).landedRed = last.red;
+    board.detailsOf(last.id).landedRed = last.red;
     const parts = [...done].map(([unit, work]) => ({ unit, from: work.from, to: work.snapshot }));
     const landing = queue.land(job, parts, untouched, last.red ? [] : ownChecks(board, job));
     workers.stepAside(job);
@@ -70,7 +70,7 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
     if (landed.outcome === "conflict") await sendBackForConflict(board, last, landed.paths, base, untouched);
     else {
       board.correct(last.id, {
-        reason: `Attempt ${board.markOf(last.id).attempts}: ${landed.reason}.`,
+        reason: `Attempt ${board.statusOfUnit(last.id).attempts}: ${landed.reason}.`,
         evidence: landed.evidence,
       });
       await board.mark(last.id, { state: "pending", why: landed.reason });
@@ -80,14 +80,14 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
   }
 }
 
-/** A unit's accepted work on a newer tree, where it has some and that merges cleanly. */
-async function madeAgain(
+/** Replays a unit's accepted work on a newer tree, if it has such work and that merges cleanly. */
+async function replayAcceptedWork(
   board: Board,
   { id }: Planned,
   onto: Snapshot,
   earlier?: Accepted,
 ): Promise<Accepted | undefined> {
-  const notes = board.notesOf(id);
+  const notes = board.detailsOf(id);
   const { replay } = notes;
   notes.replay = undefined;
   const accepted = replay ? { snapshot: replay.to, proof: replay.proof } : earlier;
@@ -97,7 +97,7 @@ async function madeAgain(
     if (replay) notes.base = onto;
     return { ...accepted, snapshot: merged.snapshot };
   }
-  notes.forgiven = board.markOf(id).attempts;
+  notes.attemptsBeforeReset = board.statusOfUnit(id).attempts;
   return undefined;
 }
 
@@ -106,7 +106,7 @@ function ownChecks(board: Board, { units }: Job): Check[] {
   return [
     ...new Map(
       units
-        .flatMap(({ id, checks }) => [...checks, ...(board.notesOf(id).alsoChecks ?? [])])
+        .flatMap(({ id, checks }) => [...checks, ...(board.detailsOf(id).alsoChecks ?? [])])
         .map((check) => [check.name, check]),
     ).values(),
   ];
@@ -119,7 +119,7 @@ function sendBackForConflict(
   base: Snapshot,
   work: Snapshot,
 ): Promise<void> {
-  const notes = board.notesOf(id);
+  const notes = board.detailsOf(id);
   notes.conflicts = (notes.conflicts ?? 0) + 1;
   const why = `it conflicts in ${listed(paths)} with work that landed meanwhile`;
   const earlier = `git diff ${base.commit.slice(0, 12)} ${work.commit.slice(0, 12)}`;
@@ -127,7 +127,7 @@ function sendBackForConflict(
   return board.mark(id, {
     state: "pending",
     why,
-    attempts: board.markOf(id).attempts - Number(notes.conflicts <= FREE_CONFLICTS),
+    attempts: board.statusOfUnit(id).attempts - Number(notes.conflicts <= FREE_CONFLICTS),
   });
 }
 

@@ -12,12 +12,12 @@ export interface Job {
 }
 
 /** A plan that cannot be run. `unit` is where to look. */
-export interface Flaw {
+export interface PlanProblem {
   unit: string;
   message: string;
 }
 
-export function flawIn(units: Planned[]): Flaw | undefined {
+export function problemInPlan(units: Planned[]): PlanProblem | undefined {
   const ids = new Set<string>();
   for (const { id, goal, run, checks } of units) {
     if (!UNIT_ID.test(id))
@@ -47,8 +47,10 @@ export function flawIn(units: Planned[]): Flaw | undefined {
   return { unit: cycle[0]?.units[0]?.id ?? "", message: `these units need each other: ${names.join(" -> ")}${advice}` };
 }
 
-/** With no check of its own it has to turn the top-level checks red, and nothing may land that does. */
-function redAtTheEnd(units: Planned[]): Flaw | undefined {
+/**
+ * A red unit with no check of its own makes the top-level checks fail, so it could never land as the last of its group.
+ */
+function redAtTheEnd(units: Planned[]): PlanProblem | undefined {
   if (!units.some(({ red }) => red)) return undefined;
   const { id } =
     grouped(units)

@@ -11,13 +11,13 @@ const TASK =
   "These units were accepted, some after being corrected. Distil what later units of this project should know from the " +
   `start: at most ${MOST_AT_ONCE} constraints that are general, new, and borne out by what is below. None is a good answer.`;
 
-/** A unit that was corrected and then accepted has a lesson for those that have not started, so it is read at once. */
+/** If a unit had to be corrected, the learner runs at once, so that units which have not started get the lesson. */
 export async function learn(board: Board, { units }: Job): Promise<void> {
   if (!board.plan.learner) return;
   const { state } = board;
-  const worked = units.filter(({ id, run }) => !run && board.markOf(id).attempts > 0).map(({ id }) => id);
+  const worked = units.filter(({ id, run }) => !run && board.statusOfUnit(id).attempts > 0).map(({ id }) => id);
   state.unlearned = [...state.unlearned, ...worked].slice(-MOST_UNITS_SHOWN);
-  if (worked.some((id) => board.notesOf(id).corrections)) await distil(board);
+  if (worked.some((id) => board.detailsOf(id).corrections)) await distil(board);
 }
 
 /** Only accepted work teaches: a unit that failed shows nothing about what would have worked. */
@@ -26,8 +26,8 @@ export async function distil(board: Board): Promise<void> {
   if (!plan.learner || state.spent || state.unlearned.length === 0) return;
   const ids = state.unlearned.splice(0);
   const accounts = ids.map((id) => {
-    const { from, to } = board.markOf(id).change ?? {};
-    const corrections = (board.notesOf(id).corrections ?? []).map(
+    const { from, to } = board.statusOfUnit(id).change ?? {};
+    const corrections = (board.detailsOf(id).corrections ?? []).map(
       ({ reason, evidence = "" }) => `- ${oneLine(`${reason} ${evidence}`, 500)}`,
     );
     const diff = `Accepted: \`git diff ${from?.commit.slice(0, 12)} ${to?.commit.slice(0, 12)}\``;

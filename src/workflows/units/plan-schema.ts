@@ -1,7 +1,7 @@
 /** What a splitter may reply. It has no key that could loosen the user's checks, protection or sandbox. */
 import * as z from "zod/mini";
 import type { StandardSchema } from "../../sdk/index.ts";
-import { flawIn } from "./jobs.ts";
+import { problemInPlan } from "./jobs.ts";
 import { type Planned, planned } from "./unit.ts";
 
 const MOST_UNITS = 200;
@@ -39,7 +39,7 @@ export function planSchema(prefix: string, taken: string[]): StandardSchema<Plan
     if (error) return error;
     const units = data.units.map((unit) => plannedFrom(unit, prefix));
     const clash = units.find(({ id }) => taken.includes(id));
-    const message = clash ? `the id "${clash.id}" is taken` : flawIn(units)?.message;
+    const message = clash ? `the id "${clash.id}" is taken` : problemInPlan(units)?.message;
     return message === undefined ? { value: units } : { issues: [{ message }] };
   };
   return { "~standard": { validate, jsonSchema } };

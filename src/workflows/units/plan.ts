@@ -9,7 +9,7 @@ import {
 } from "../../sdk/index.ts";
 import { planOf } from "../loop/plan.ts";
 import { type TestsFirstRoles, testsFirstRoles } from "../tests-first.ts";
-import { flawIn } from "./jobs.ts";
+import { problemInPlan } from "./jobs.ts";
 import { needsTests, type Planned, planned, proofOf, type UnitsOptions } from "./unit.ts";
 
 /** The options of `units()` with every default filled in. */
@@ -61,7 +61,7 @@ export function unitsPlanOf(options: UnitsOptions): UnitsPlan {
   const units = order
     .map((id) => planned(id, given[id] ?? {}))
     .map((unit) => ({ ...unit, proof: proofOf(unit, options.proof) }));
-  const flaw = flawIn(units);
+  const flaw = problemInPlan(units);
   if (flaw) throw new TypeError(flaw.message);
   if (!options.units && !split) throw new TypeError("there are no units, and no `split` to plan them");
   if (checks.length === 0 && options.units && units.length === 0)

@@ -29,7 +29,7 @@ function runsNoTest({ status, tests }: Verdict): boolean {
  */
 export function whyNotRed(before: Verdict[], after: Verdict[], own: boolean, onlyTests: boolean): string | undefined {
   const broken = after.find(({ status }) => status === "error");
-  if (broken) return `${broken.check} cannot rule: ${broken.reason}`;
+  if (broken) return `${broken.check} could not run: ${broken.reason}`;
   if (after.some(({ broke, lost, explanation }) => broke?.count || (lost && !explanation)))
     return onlyTests ? undefined : "it broke tests that passed";
   const fails = failuresIn(after) > (own ? 0 : failuresIn(before)) || (onlyTests && after.some(runsNoTest));

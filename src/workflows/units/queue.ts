@@ -18,7 +18,7 @@ export type Landing =
   /** `on` is the landed work before it. */
   | { outcome: "landed"; on: Snapshot; provisional?: boolean }
   | { outcome: "conflict"; paths: string[] }
-  /** Green apart and red together. `merged` is the job's work on `base`, the new landed work. */
+  /** The job passed alone, and fails beside the landed work. `merged` is its work on `base`, the new landed work. */
   | ({ outcome: "red"; base: Snapshot; merged: Snapshot } & Correction);
 
 /** One unit's change, which becomes one commit. */
@@ -82,7 +82,7 @@ export class MergeQueue {
       if (result.outcome === "merged")
         merged.push({ entry, on, joined: result.snapshot, snapshot: await this.#commit(entry, on, result.snapshot) });
       else if (merged.length === 0) entry.settle(result);
-      // What it conflicts with may yet fail, so it is tried again once that is known.
+      // The job that it conflicts with may still fail, so this one is tried again afterwards.
       else conflicted.push(entry);
     }
     const [entries, last] = [merged.map(({ entry }) => entry), merged.at(-1)];
@@ -145,7 +145,9 @@ export class MergeQueue {
     const verdicts = await checkInOrder(plan.checks, snapshot, (check) => run.check(check, snapshot));
     if (plan.abort !== undefined && holds(plan.abort, verdicts)) {
       if (entries.length === 1) await stopForAbort(this.#board.run, plan, `${ids[0]}/merge`);
-      return { reason: `merged with the work that had landed, abort holds: ${describeCondition(plan.abort)}` };
+      return {
+        reason: `merged with the work that had landed, it met the abort condition: ${describeCondition(plan.abort)}`,
+      };
     }
     const { outcome, why, provisional } = await run.keep(snapshot, { reversed: plan.reversed, freeze: true });
     if (outcome === "rolled_back") {
@@ -162,7 +164,7 @@ export class MergeQueue {
     if (this.#landedChecks.length <= FEW_CHECKS) return this.#landedChecks;
     const needed = entries.flatMap(({ job }) => job.needs.slice(0, FEW_CHECKS).flatMap(({ units }) => units));
     return needed
-      .filter(({ id }) => this.#board.markOf(id).state === "done")
+      .filter(({ id }) => this.#board.statusOfUnit(id).state === "done")
       .flatMap(({ id }) => lastingChecks(this.#board, id));
   }
 }
@@ -170,7 +172,7 @@ export class MergeQueue {
 /** A landed unit's checks, which have to go on passing. Those of a red unit that landed alone never did. */
 export function lastingChecks(board: Board, id: string): Check[] {
   const unit = board.units.get(id);
-  return unit && !board.notesOf(id).landedRed ? unit.checks : [];
+  return unit && !board.detailsOf(id).landedRed ? unit.checks : [];
 }
 
 function evidenceOf(verdicts: Verdict[]): string | undefined {

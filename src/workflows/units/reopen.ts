@@ -14,8 +14,10 @@ export async function reopen(board: Board, returnedTo: Snapshot, reason: string)
   state.tip = returnedTo;
 
   const landed = board.having("done");
-  const asking = landed.filter((id) => board.markOf(id).unproved || (undone.has(id) && board.markOf(id).provisional));
-  // A loss that only the last comparison found belongs to the landing that the run went back before.
+  const asking = landed.filter(
+    (id) => board.statusOfUnit(id).unproved || (undone.has(id) && board.statusOfUnit(id).provisional),
+  );
+  // If only the final comparison found the loss, it is blamed on the first landing that was undone.
   const rejected = asking.length > 0 ? asking : (landings[0]?.ids ?? []);
   const jobs = new Set(
     jobsOf([...board.units.values()], false).filter(({ units }) => units.some(({ id }) => rejected.includes(id))),
@@ -24,16 +26,16 @@ export async function reopen(board: Board, returnedTo: Snapshot, reason: string)
   const afresh = new Set([...jobs].flatMap(({ units }) => units.map(({ id }) => id)));
 
   const marks = landed.flatMap((id) => {
-    const { change, proof } = board.markOf(id);
+    const { change, proof } = board.statusOfUnit(id);
     if (!afresh.has(id) && !undone.has(id)) return [];
-    const notes = board.notesOf(id);
+    const notes = board.detailsOf(id);
     if (afresh.has(id)) {
       const whose = rejected.includes(id) ? "this unit's earlier work" : "work that this unit built on";
       board.correct(id, {
         reason: `A person rejected ${whose}, and it is undone. Their reason: ${oneLine(reason, 600)}`,
         evidence: reason.length > 600 ? reason : undefined,
       });
-      Object.assign(notes, { forgiven: board.markOf(id).attempts, conflicts: 0 });
+      Object.assign(notes, { attemptsBeforeReset: board.statusOfUnit(id).attempts, conflicts: 0 });
     } else notes.replay = change && proof && { ...change, proof };
     return board.mark(id, {
       state: "pending",

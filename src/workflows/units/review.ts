@@ -1,5 +1,5 @@
 import type { Cycled } from "../cycle.ts";
-import { advice, noteFindings } from "../tests-first.ts";
+import { advisoryReview, noteFindings } from "../tests-first.ts";
 import type { Board } from "./board.ts";
 import type { Judgement, Turn } from "./turn.ts";
 import { reviewBrief } from "./unit-brief.ts";
@@ -20,7 +20,7 @@ export async function reviewed(
   });
   const { builders, reviewer } = board.rolesOf(unit);
   if (reviewer && !board.state.spent) {
-    const review = await advice(run, reviewer, snapshot, { task: reviewBrief(unit) });
+    const review = await advisoryReview(run, reviewer, snapshot, { task: reviewBrief(unit) });
     if (review.status === "objected" && board.attemptsLeft(unit.id) > 0) return heldBack(review.findings.join("\n"));
     if (review.status === "objected") await noteFindings(run, review);
   }

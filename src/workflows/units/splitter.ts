@@ -19,7 +19,7 @@ export async function split(board: Board): Promise<void> {
 
 /** When a unit's attempts run out, the plan is suspect. Once, the splitter may replace the unit's work with smaller parts. */
 export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): Promise<boolean> {
-  const notes = board.notesOf(unit.id);
+  const notes = board.detailsOf(unit.id);
   if (!board.plan.splitter || notes.wasSplit || unit.part || unit.run || job.units.length > 1) return false;
   notes.wasSplit = true;
   await board.mark(unit.id, { state: "running", why: "back with the splitter" });
@@ -51,7 +51,7 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
 
   // The unit stays, behind its parts, so that a model's plan can never drop the checks that it was given.
   await board.add([...parts, { ...unit, needs: [...unit.needs, ...parts.map(({ id }) => id)], skipIfMet: true }]);
-  for (const part of parts) board.notesOf(part.id).told = notes.told;
+  for (const part of parts) board.detailsOf(part.id).told = notes.told;
   notes.corrections = undefined;
   await board.afresh(unit.id);
   return true;

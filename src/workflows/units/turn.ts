@@ -5,12 +5,12 @@ import type { PutBack } from "../judge-work.ts";
 import type { Correction } from "./board.ts";
 import type { Planned } from "./unit.ts";
 
-/** One unit's turn at a worker. */
+/** What a unit works with while it holds one of the `parallel` workers. */
 export interface Turn {
   unit: Planned;
   /** The landed work under its group. */
   base: Snapshot;
-  /** That, with the work of the group's earlier units. */
+  /** The landed work, with that of the group's earlier units. */
   untouched: Snapshot;
   /** The tests that it is held to: those of the landed work, or those that were written for it to make pass. */
   frozen: Snapshot;
@@ -34,7 +34,7 @@ export interface Best {
   dropped?: string[];
 }
 
-/** What a unit goes to the merge queue on. */
+/** Why a unit's work was accepted for the merge queue. */
 export interface Acceptance {
   proof: UnitProof;
   /** It loses tests, and says why. */

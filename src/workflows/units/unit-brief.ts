@@ -27,7 +27,7 @@ export function unitBrief(
   verdicts: Verdict[],
   asked: string | undefined,
 ): { task?: string; context: string } {
-  const { told = [], corrections = [] } = board.notesOf(unit.id);
+  const { told = [], corrections = [] } = board.detailsOf(unit.id);
   const given = unit.needs
     .slice(0, 20)
     .map((id) => `- ${id}: ${oneLine(unit.passes[id] ?? board.units.get(id)?.goal ?? "", 200)}`);

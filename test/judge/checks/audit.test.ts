@@ -87,7 +87,7 @@ test.skipIf(!has("python3"))(
   },
 );
 
-test("a check that cannot rule blocks the audit", async () => {
+test("a check that cannot run blocks the audit", async () => {
   expect(await project(files).pawl("audit", "--check", "no-such-runner")).toMatchObject({ code: 5, stdout: "" });
 });
 

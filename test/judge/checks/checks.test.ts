@@ -230,7 +230,7 @@ describe("done and abort", () => {
       agent: laps("touch odd", "touch a copied"),
     });
     const { code, json } = await made.run();
-    expect([code, json.detail, json.at]).toEqual([5, "abort holds: not licence", "lap 2"]);
+    expect([code, json.detail, json.at]).toEqual([5, "the abort condition was met: not licence", "lap 2"]);
     expect(made.git("ls-tree", "--name-only", json.branch)).toBe("pawl.yaml");
   });
 });

@@ -33,7 +33,7 @@ test("protect adds a folder, new files included", async () => {
   expect(made.git("show", `${json.branch}:data/a`)).toBe("1");
 });
 
-test("a suite that runs no test cannot rule", async () => {
+test("a suite that runs no test cannot run", async () => {
   const skipped = { "test/a.test.js": 'require("node:test").skip("later", () => {});\n' };
   const made = configured({ checks: { a: "node --test" } }, skipped);
   expect(await made.run()).toMatchObject({ code: 5, json: { detail: expect.stringContaining("no test") } });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { saveUnderRef } from "../../../delivery/branch.ts";
 import type { LapContext } from "../../../delivery/track-record.ts";
-import { fileLap } from "../../../effects/record.ts";
+import { addToTrackRecord } from "../../../effects/record.ts";
 import { writeWhole } from "../../../git/files.ts";
 import type { Ledger } from "../../../journal/events.ts";
 import { ledgerAfterEvent } from "../../../journal/ledger.ts";
@@ -56,7 +56,7 @@ export class LocalDelivery {
       case "delivered":
         return { ...entry, commit: store.has(entry.commit) ? await delivery.commitFor(entry.commit) : entry.commit };
       case "lap":
-        return { ...entry, commit: await fileLap({ runContext, key: `${entry.seq}` }, entry, ledger) };
+        return { ...entry, commit: await addToTrackRecord({ runContext, key: `${entry.seq}` }, entry, ledger) };
       case "saved":
         await saveUnderRef(runContext, entry);
         return entry;

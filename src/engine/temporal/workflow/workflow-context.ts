@@ -1,5 +1,5 @@
 import type { Program } from "../../../sdk/protocol.ts";
-import { closeSideDoors, makeReplaySafe } from "../../../sdk/runtime/replay-safe.ts";
+import { blockIndirectClocks, makeReplaySafe } from "../../../sdk/runtime/replay-safe.ts";
 import type { InstanceOptions } from "../../driver/workflow-instance.ts";
 
 /** The name by which the local realm knows a bundle's lines. */
@@ -23,7 +23,7 @@ export function workflowContextOf(code: string): InstanceOptions["workflowContex
         Error,
       } as unknown as typeof globalThis;
       makeReplaySafe(own, world);
-      closeSideDoors(own, world);
+      blockIndirectClocks(own, world);
       Error.stackTraceLimit = 30;
       sparePromisesTheirStacks();
       const globals = Object.create(globalThis, Object.getOwnPropertyDescriptors(own)) as { pawlProgram: Program };

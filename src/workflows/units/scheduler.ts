@@ -1,18 +1,18 @@
 import type { Board } from "./board.ts";
-import { hasGates, openGates } from "./gates.ts";
 import { type JobContext, runJob, type Stuck } from "./job.ts";
 import { type Job, jobsOf } from "./jobs.ts";
 import { learn } from "./learner.ts";
+import { awaitPreconditions, hasPreconditions } from "./preconditions.ts";
 import { MergeQueue } from "./queue.ts";
 import { splitAgain } from "./splitter.ts";
 import { Workers } from "./workers.ts";
 
-/** A new epoch costs as much as the plan is large, so a large plan drains less often. */
+/** How many jobs finish between checkpoints. A checkpoint holds the whole plan, so a large plan takes fewer. */
 const LEAST_PER_SWEEP = 200;
 const MOST_SWEEPS = 4;
 
-/** Runs jobs, each as soon as its own needs have landed, until none can go on or it is time for a new epoch. */
-export class Sweep {
+/** Runs jobs, each as soon as its needs have landed, until none can go on or it is time for a checkpoint. */
+export class Scheduler {
   readonly #jobContext: JobContext;
   readonly #board: Board;
   readonly #active = new Set<Job>();
@@ -49,7 +49,7 @@ export class Sweep {
 
   #offer(jobs: Job[]): void {
     const { workers } = this.#jobContext;
-    const stateOf = (job: Job): string => this.#board.markOf(nameOf(job)).state;
+    const stateOf = (job: Job): string => this.#board.statusOfUnit(nameOf(job)).state;
     const open = (job: Job): boolean =>
       !this.#begun.has(nameOf(job)) && !["done", "failed", "blocked"].includes(stateOf(job));
     for (const job of workers.draining ? [] : jobs) {
@@ -67,12 +67,12 @@ export class Sweep {
 
   async #work(job: Job): Promise<void> {
     const { board, workers } = this.#jobContext;
-    const gated = job.units.filter((unit) => hasGates(board, unit));
+    const gated = job.units.filter((unit) => hasPreconditions(board, unit));
     let stuck: Stuck | undefined;
     for (const unit of gated) {
-      const obstacle = stuck ? undefined : await openGates(board, unit);
+      const obstacle = stuck ? undefined : await awaitPreconditions(board, unit);
       if (obstacle) stuck = { ...obstacle, unit };
-      else if (board.markOf(unit.id).state === "waiting") await board.mark(unit.id, { state: "pending" });
+      else if (board.statusOfUnit(unit.id).state === "waiting") await board.mark(unit.id, { state: "pending" });
     }
     if (!stuck) {
       const granted = workers.queue(job, false);
@@ -93,9 +93,10 @@ export class Sweep {
     this.#active.delete(job);
     this.#begun.delete(nameOf(job));
     const due = ++this.#settled >= Math.max(LEAST_PER_SWEEP, board.units.size / MOST_SWEEPS);
-    // A unit that waits for a person or a probe could hold a drain up for ever.
+    // A checkpoint waits for all running jobs, so it is put off while a unit waits for a person or a probe.
     workers.draining =
-      due && ![...this.#active].some((other) => other.units.some(({ id }) => board.markOf(id).state === "waiting"));
+      due &&
+      ![...this.#active].some((other) => other.units.some(({ id }) => board.statusOfUnit(id).state === "waiting"));
     if (due && !workers.draining) this.#settled = 0;
     // Its dependents get in line before its worker is free, so that they are ranked with the rest.
     if (replan || (due && !workers.draining)) this.#replan();
@@ -106,16 +107,16 @@ export class Sweep {
   /** One stuck unit stops only the units that depend on it, and each of those names every root cause. */
   async #block(job: Job, { unit, state, why, at }: Stuck): Promise<void> {
     const board = this.#board;
-    board.notesOf(unit.id).stuckAt = board.run.resumes;
+    board.detailsOf(unit.id).stuckAt = board.run.resumes;
     const behind = new Set([this.#jobs.get(nameOf(job)) ?? job]);
     for (const { dependents } of behind) for (const dependent of dependents) behind.add(dependent);
     const others = [...behind]
       .flatMap(({ units }) => units)
-      .filter(({ id }) => id !== unit.id && board.markOf(id).state !== "done");
+      .filter(({ id }) => id !== unit.id && board.statusOfUnit(id).state !== "done");
     await Promise.all([
       board.mark(unit.id, { state, why, at, blockedBy: state === "blocked" ? [unit.id] : undefined }),
       ...others.map(({ id }) =>
-        board.mark(id, { state: "blocked", blockedBy: [...(board.markOf(id).blockedBy ?? []), unit.id].sort() }),
+        board.mark(id, { state: "blocked", blockedBy: [...(board.statusOfUnit(id).blockedBy ?? []), unit.id].sort() }),
       ),
     ]);
   }
@@ -134,11 +135,11 @@ export async function retryAfterResume(board: Board, evenDeclined: boolean): Pro
   if (state.resumes === run.resumes) return false;
   state.resumes = run.resumes;
   const stays = (id: string): boolean =>
-    board.notesOf(id).stuckAt === run.resumes || (!evenDeclined && board.notesOf(id).declined === true);
+    board.detailsOf(id).stuckAt === run.resumes || (!evenDeclined && board.detailsOf(id).declined === true);
   const stuck = board.having("failed", "blocked");
   const staying = new Set(stuck.filter(stays));
   const marks = stuck.flatMap((id) => {
-    const { blockedBy = [id] } = board.markOf(id);
+    const { blockedBy = [id] } = board.statusOfUnit(id);
     const left = blockedBy.filter((root) => staying.has(root));
     if (left.length === blockedBy.length) return [];
     return left.length > 0 ? board.mark(id, { state: "blocked", blockedBy: left }) : board.afresh(id);

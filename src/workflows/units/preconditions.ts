@@ -9,12 +9,18 @@ export interface Obstacle {
   at: string;
 }
 
-export function hasGates(board: Board, { id, requires = {}, ask }: Planned): boolean {
-  return (Object.keys(requires).length > 0 || ask !== undefined) && board.notesOf(id).told === undefined;
+export function hasPreconditions(board: Board, { id, requires = {}, ask }: Planned): boolean {
+  return (Object.keys(requires).length > 0 || ask !== undefined) && board.detailsOf(id).told === undefined;
 }
 
-/** Waits for a unit's probes and its question, holding no worker. Only a missing resource or a declined question blocks. */
-export async function openGates(board: Board, { id, requires = {}, ask }: Planned): Promise<Obstacle | undefined> {
+/**
+ * Waits for a unit's probes and for the answer to its question. It returns an obstacle if a resource is missing or the
+ * question was declined.
+ */
+export async function awaitPreconditions(
+  board: Board,
+  { id, requires = {}, ask }: Planned,
+): Promise<Obstacle | undefined> {
   const run = board.run.scope(id);
   const told: string[] = [];
   const pending = new Map(Object.entries(requires));
@@ -33,7 +39,7 @@ export async function openGates(board: Board, { id, requires = {}, ask }: Planne
     if (poll === 1 || now !== before) await board.mark(id, { state: "waiting", why: `for ${now}` });
     await run.sleep(board.plan.poll);
   }
-  board.notesOf(id).told = ask === undefined ? told : undefined;
+  board.detailsOf(id).told = ask === undefined ? told : undefined;
   return ask === undefined ? undefined : askFor(board, id, ask, told);
 }
 
@@ -42,14 +48,17 @@ export async function askFor(
   board: Board,
   id: string,
   question: string,
-  told = board.notesOf(id).told ?? [],
+  told = board.detailsOf(id).told ?? [],
 ): Promise<Obstacle | undefined> {
   await board.mark(id, { state: "waiting", why: "for an answer" });
   const answer = await board.run.scope(id).ask(`${id}: ${question}`);
   if (answer !== undefined) {
-    board.notesOf(id).told = [...told, `Asked: ${oneLine(question, 600)}\nA person answered: ${answer.slice(0, 4000)}`];
+    board.detailsOf(id).told = [
+      ...told,
+      `Asked: ${oneLine(question, 600)}\nA person answered: ${answer.slice(0, 4000)}`,
+    ];
     return undefined;
   }
-  board.notesOf(id).declined = true;
+  board.detailsOf(id).declined = true;
   return { state: "blocked", why: `a person declined to answer: ${oneLine(question, 200)}`, at: `${id}/ask` };
 }

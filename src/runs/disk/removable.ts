@@ -1,4 +1,4 @@
-/** What of a run may go. */
+/** Which parts of a stored run can be removed. */
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { StoredRun } from "../../engine/stored-run.ts";
@@ -6,7 +6,7 @@ import { readState } from "../../git/tree.ts";
 import type { Work } from "../../sdk/nouns.ts";
 import { isMerged } from "./merged.ts";
 
-export interface Holdings {
+export interface RemovableParts {
   /** The time of its last event. */
   idleSince: number;
   /** Checkouts that a resume or a merge would make again. */
@@ -15,7 +15,7 @@ export interface Holdings {
   needed?: string;
 }
 
-export async function holdingsOf(run: StoredRun, env: NodeJS.ProcessEnv): Promise<Holdings> {
+export async function removablePartsOf(run: StoredRun, env: NodeJS.ProcessEnv): Promise<RemovableParts> {
   const [stop, ledger] = [run.lastStop(), run.ledger()];
   const pools = listing(join(run.places.run, "trees"));
   const unfinished = (tree: string): boolean => {
@@ -29,13 +29,13 @@ export async function holdingsOf(run: StoredRun, env: NodeJS.ProcessEnv): Promis
     ledger.requests.open.length > 0 && "it is waiting for a reply",
     trees.length < pools.length && "it holds the files of an unfinished session",
     !(await isMerged(run, env)) && "its result is not merged",
-    stop?.stop !== "satisfied" && hasLooseEnds(run) && "it holds work that a resume would go on with",
+    stop?.stop !== "satisfied" && hasUnjudgedWork(run) && "it holds work that a resume would go on with",
   ].find((reason) => typeof reason === "string");
   return { idleSince: ledger.clock.at, trees, needed };
 }
 
 /** Work that is no part of the result, and was not turned down: a unit under way, or a session that no lap has judged. */
-function hasLooseEnds({ journal }: StoredRun): boolean {
+function hasUnjudgedWork({ journal }: StoredRun): boolean {
   const states = new Map([...journal.select({ types: ["unit"] })].map(({ unit, state }) => [unit, state]));
   if ([...states.values()].some((state) => state === "running" || state === "waiting")) return true;
   const [settled] = journal.select({ types: ["start", "lap", "kept", "curated", "reflection"], newestFirst: true });
