@@ -3,7 +3,6 @@ import { indexFirst, NotesStore } from "../notes/store.ts";
 import { ledgerAfter } from "../runs/lineage.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { inert } from "../sdk/words.ts";
-import { htmlReportOf } from "../ui/view/report/html.ts";
 import { reportOf } from "../ui/view/report/report.ts";
 import { findRun } from "./find-run.ts";
 import { painter, print } from "./terminal.ts";
@@ -13,7 +12,8 @@ export async function report(
   { html, out }: { html?: boolean; out?: string },
 ): Promise<number> {
   const run = await findRun(name);
-  const text = await (html ? htmlReportOf : reportOf)(run, process.env);
+  const render = html ? (await import("../ui/view/report/html.ts")).htmlReportOf : reportOf;
+  const text = await render(run, process.env);
   // Nobody wants to read a page's source on a terminal.
   const file = out ?? (html && process.stdout.isTTY ? `${run.name}.html` : undefined);
   print(file === undefined ? text : save(file, text));

@@ -2,7 +2,7 @@
  * Markdown as a tree whose leaves are plain text. The tree cannot express HTML or an image, so whoever draws it has
  * nothing to sanitise. Whatever it has no place for is shown as it was written.
  */
-import { Lexer, type MarkedToken, type Token } from "marked";
+import { getDefaults, Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
 
 export type Span =
   | { kind: "text" | "code"; text: string }
@@ -21,9 +21,27 @@ export type Block =
 /** Stands in for `\|` during parsing. Unlike GitHub, marked ends a cell at `\\|`, which would split a quoted text. */
 const PIPE = "\0";
 
+const LONGEST_EMPHASIS = 300;
+
+/** Unbounded, the search for a closing mark takes minutes on a long text of unpaired ones. */
+class BoundedTokenizer extends Tokenizer {
+  override emStrong(source: string, masked: string, previous?: string): Tokens.Em | Tokens.Strong | undefined {
+    const near = (text: string): string => text.slice(-source.length).slice(0, LONGEST_EMPHASIS);
+    return super.emStrong(near(source), near(masked), previous);
+  }
+
+  override del(): undefined {
+    return undefined;
+  }
+}
+
+function lexer(): Lexer {
+  return new Lexer({ ...getDefaults(), tokenizer: new BoundedTokenizer() });
+}
+
 export function blocksOf(markdown: string): Block[] {
   try {
-    return blocksIn(Lexer.lex(markdown.replaceAll(PIPE, "\uFFFD").replaceAll("\\|", PIPE)));
+    return blocksIn(lexer().lex(markdown.replaceAll(PIPE, "\uFFFD").replaceAll("\\|", PIPE)));
   } catch {
     // Thousands of nested lists or quotes overflow the parser's stack.
     return [{ kind: "fence", text: markdown }];
@@ -53,7 +71,7 @@ function blocksIn(tokens: Token[]): Block[] {
       case "paragraph":
         return { kind: token.type === "text" ? "line" : "paragraph", spans: spansIn(token.tokens ?? [token]) };
       default:
-        return { kind: "paragraph", spans: spansIn(Lexer.lexInline(token.raw.trimEnd())) };
+        return { kind: "paragraph", spans: spansIn(lexer().inlineTokens(token.raw.trimEnd())) };
     }
   });
 }

@@ -5,7 +5,7 @@ import { createServer } from "node:http2";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { tuningOf } from "../../../src/engine/temporal/client/launch.ts";
-import { connectionTo, whereaboutsOf } from "../../../src/engine/temporal/place.ts";
+import { connectionTo, temporalPlaceOf } from "../../../src/engine/temporal/place.ts";
 import { Lease } from "../../../src/engine/temporal/worker/lease.ts";
 import { NOTHING } from "../../../src/sdk/budget.ts";
 import { project } from "../../support/project.ts";
@@ -71,7 +71,7 @@ test("the connection follows Temporal's variables and profiles, and its key goes
   expect((await repo.run("--engine=temporal")).stderr).toContain("bad key");
   expect(seen).toEqual(["Bearer dummy"]);
 
-  const whereabouts = await whereaboutsOf(env);
+  const whereabouts = await temporalPlaceOf(env);
   expect(whereabouts).toEqual({ address, namespace: "ours", queue: "pawl", store: repo.shared() });
   const { tls } = await connectionTo(whereabouts, { ...env, TEMPORAL_TLS_SERVER_NAME: "temporal.example.test" });
   expect(tls).toMatchObject({ serverNameOverride: "temporal.example.test" });
