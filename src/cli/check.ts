@@ -2,7 +2,7 @@ import type { Flags } from "../config/flags.ts";
 import { specOf } from "../config/spec.ts";
 import { judgeAsItIs } from "../runs/scratch.ts";
 import { everyCheck } from "../sdk/protocol.ts";
-import { Narrator } from "../ui/view/narrator.ts";
+import { EventFormatter } from "../ui/view/event-formatter.ts";
 import { RunState } from "../ui/view/state.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
 import { inScratchCommand } from "./scratch.ts";
@@ -18,7 +18,7 @@ export async function check(file: string | undefined, options: Flags & { json?: 
     const code = verdicts.some(({ status }) => status === "error") ? EXIT_CODES.blocked : met === false ? 1 : 0;
     if (options.json) printJson({ done: met ?? null, verdicts, notJudged: rubrics });
     else {
-      const narrator = new Narrator(new RunState(run.started), painter(process.stdout));
+      const narrator = new EventFormatter(new RunState(run.started), painter(process.stdout));
       const unmet = verdicts.filter(({ status }) => status === "fail" || status === "error");
       print([
         ...unmet.flatMap(({ check, reason, evidence }) => [

@@ -10,7 +10,7 @@ import { gitProblem } from "../git/repository.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox/sandbox.ts";
 import { dollars, inert, oneLine } from "../sdk/words.ts";
-import { BILLING } from "../ui/view/narrator.ts";
+import { BILLING } from "../ui/view/event-formatter.ts";
 import { barePolicy, sandboxSettings } from "../workspace/confinement.ts";
 import { interruption, painter, print } from "./terminal.ts";
 

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { configurationNear, specOf } from "../config/spec.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
-import { asMermaid, asText, type Picture } from "../ui/view/drawing.ts";
-import { pictureOf } from "../ui/view/drawing-path.ts";
+import { asMermaid, asText, type DrawingWithPath } from "../ui/view/drawing.ts";
+import { drawingWithPath } from "../ui/view/drawing-path.ts";
 import { stateOf } from "../ui/view/follow.ts";
 import { findRun, repositoryHere } from "./find-run.ts";
 import { print, printJson } from "./terminal.ts";
@@ -28,7 +28,7 @@ function isFile(subject: string): boolean {
   return subject.includes(".") || (statSync(subject, { throwIfNoEntry: false })?.isFile() ?? false);
 }
 
-async function ofFile(file: string): Promise<Picture> {
+async function ofFile(file: string): Promise<DrawingWithPath> {
   const { declared } = await specOf({ cwd: process.cwd(), env: process.env, file, flags: {}, goalOptional: true });
   if (declared.drawing) return declared.drawing;
   throw new UsageError(
@@ -36,7 +36,7 @@ async function ofFile(file: string): Promise<Picture> {
   );
 }
 
-async function ofRun(name: string | undefined): Promise<Picture> {
+async function ofRun(name: string | undefined): Promise<DrawingWithPath> {
   const run = await findRun(name);
-  return pictureOf(run.started, run.journal.read(1), stateOf(run).stop?.stop);
+  return drawingWithPath(run.started, run.journal.read(1), stateOf(run).stop?.stop);
 }

@@ -6,7 +6,7 @@ import { namedFailures, whyNotKnown } from "../runs/known-failures.ts";
 import { inScratchRun } from "../runs/scratch.ts";
 import type { Verdict } from "../sdk/nouns.ts";
 import { excerpt } from "../sdk/words.ts";
-import { Narrator } from "../ui/view/narrator.ts";
+import { EventFormatter } from "../ui/view/event-formatter.ts";
 import { RunState } from "../ui/view/state.ts";
 import type { Paint } from "../ui/view/tones.ts";
 
@@ -33,7 +33,7 @@ export async function tryFile(file: string, env: NodeJS.ProcessEnv, signal: Abor
       await judgeByCommands(step, checks, start, start),
       await describeConditions(step.runContext, step.ledger()),
     ];
-    const narrator = new Narrator(new RunState(run.started), paint);
+    const narrator = new EventFormatter(new RunState(run.started), paint);
     // A check that fails with no test passing, or with none failing, is more often set up wrongly than waiting for work.
     const suspect = verdicts.filter(
       ({ status, tests, score }) => status !== "pass" && !(tests?.passed && tests.failed) && score === undefined,

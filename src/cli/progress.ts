@@ -1,11 +1,11 @@
 import type { StoredRun } from "../engine/stored-run.ts";
 import type { Entry } from "../journal/events.ts";
 import { inert } from "../sdk/words.ts";
-import { tellDesktop } from "../ui/notify/desktop.ts";
-import { isNews, noticeOf } from "../ui/notify/notice.ts";
+import { notifyDesktop } from "../ui/notify/desktop.ts";
+import { needsNotice, noticeOf } from "../ui/notify/notice.ts";
 import type { Dashboard } from "../ui/terminal/dashboard.ts";
+import { EventFormatter } from "../ui/view/event-formatter.ts";
 import { stateOf } from "../ui/view/follow.ts";
-import { Narrator } from "../ui/view/narrator.ts";
 import { SAVE_EVERY, saveState } from "../ui/view/saved-state.ts";
 import type { RunState } from "../ui/view/state.ts";
 import { isFancy, ownsTerminal, painter, print } from "./terminal.ts";
@@ -17,7 +17,7 @@ const [FIRST, LAST] = [30, 2000];
 /** Shows a run as it happens: as lines, or on a dashboard that leaves those lines behind when it closes. */
 export class Progress {
   readonly state: RunState;
-  readonly narrator: Narrator;
+  readonly narrator: EventFormatter;
   readonly #run: StoredRun;
   readonly #stream: NodeJS.WriteStream;
   readonly #told: string[] = [];
@@ -26,7 +26,7 @@ export class Progress {
 
   constructor(run: StoredRun, stream: NodeJS.WriteStream) {
     this.state = stateOf(run);
-    this.narrator = new Narrator(this.state, painter(stream));
+    this.narrator = new EventFormatter(this.state, painter(stream));
     this.#run = run;
     this.#stream = stream;
   }
@@ -55,8 +55,8 @@ export class Progress {
     const lines = this.narrator.tell(entry);
     if (lines.length > 0) this.#print(lines);
     const byThePerson = entry.type === "stopped" && entry.stop === "stopped";
-    if (isNews(entry) && !byThePerson && (this.#dashboard || this.#timer))
-      tellDesktop(noticeOf(entry, this.state).title, this.#stream, process.env);
+    if (needsNotice(entry) && !byThePerson && (this.#dashboard || this.#timer))
+      notifyDesktop(noticeOf(entry, this.state).title, this.#stream, process.env);
   };
 
   readonly log = (text: string): void => this.#print([inert(text)]);

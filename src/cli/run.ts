@@ -13,8 +13,8 @@ import { UsageError } from "../sandbox/usage-error.ts";
 import type { RunSettings } from "../sdk/settings.ts";
 import { count, inert, listed, oneLine, quoted } from "../sdk/words.ts";
 import { supervise } from "../ui/supervise.ts";
+import { EventFormatter } from "../ui/view/event-formatter.ts";
 import { stateOf } from "../ui/view/follow.ts";
-import { Narrator } from "../ui/view/narrator.ts";
 import { comparisonLines, comparisonOf } from "../ui/view/report/comparison.ts";
 import { EXIT_CODES, statusOf } from "../ui/view/status.ts";
 import { findRun } from "./find-run.ts";
@@ -60,7 +60,7 @@ export async function resume(name: string | undefined, options: RunOptions): Pro
   const stored = await findRun(name);
   const state = stateOf(stored);
   if (state.stop?.stop === "satisfied") {
-    print(new Narrator(state, painter(outputOf(options))).ending(), outputOf(options));
+    print(new EventFormatter(state, painter(outputOf(options))).ending(), outputOf(options));
     if (options.json) printJson(statusOf(state, false));
     return 0;
   }

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { refuseAgents } from "../runs/replies.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
-import { tell, withdraw } from "../ui/view/tell.ts";
+import { postMessage, withdrawMessages } from "../ui/view/messages.ts";
 import { findRunAmong } from "./find-run.ts";
 import { print } from "./terminal.ts";
 
@@ -24,7 +24,7 @@ export async function say(words: string[], { run: name, keep, unit, clear }: Opt
   if (clear && (keep || unit !== undefined))
     throw new UsageError(`--clear withdraws every kept and unread message. Leave out ${keep ? "--keep" : "--unit"}.`);
 
-  const done = await (clear ? withdraw(run, env) : tell(run, env, { text, keep, unit }));
+  const done = await (clear ? withdrawMessages(run, env) : postMessage(run, env, { text, keep, unit }));
   // This waits until the driver has the message, so that the very next session is sure to get it.
   for (const began = Date.now(); run.live && run.journal.unread().length > 0 && Date.now() - began < PATIENCE; )
     await setTimeout(25).then(() => run.sync());

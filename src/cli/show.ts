@@ -3,7 +3,7 @@ import type { StoredRun } from "../engine/stored-run.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import type { Verdict } from "../sdk/nouns.ts";
 import { inert, oneLine } from "../sdk/words.ts";
-import { inShort, type StepRecord, stepsOf, unitOf } from "../ui/view/steps.ts";
+import { describeOutcome, type StepRecord, stepsOf, unitOf } from "../ui/view/steps.ts";
 import { findRunAmong } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
@@ -25,7 +25,7 @@ export async function show(words: string[], { json }: { json?: boolean }): Promi
     print(
       steps.map((step) =>
         inert(
-          `${looped ? (step.lap > 0 ? `lap ${step.lap}` : step.lap ? "" : "start").padEnd(10) : ""}${step.key.padEnd(width)}  ${oneLine(inShort(step), 80)}`,
+          `${looped ? (step.lap > 0 ? `lap ${step.lap}` : step.lap ? "" : "start").padEnd(10) : ""}${step.key.padEnd(width)}  ${oneLine(describeOutcome(step), 80)}`,
         ),
       ),
     );

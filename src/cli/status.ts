@@ -3,18 +3,18 @@ import { runsIn } from "../engine/moved-project.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { formatDuration } from "../sdk/duration.ts";
 import { inert, oneLine } from "../sdk/words.ts";
+import { EventFormatter } from "../ui/view/event-formatter.ts";
 import { look } from "../ui/view/follow.ts";
 import { readEach } from "../ui/view/listing.ts";
-import { Narrator } from "../ui/view/narrator.ts";
 import type { RunState } from "../ui/view/state.ts";
 import { phaseOf, statusOf } from "../ui/view/status.ts";
 import { findRun, openRun, repositoryHere } from "./find-run.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
-function read(run: StoredRun): { state: RunState; live: boolean; narrator: Narrator } {
+function read(run: StoredRun): { state: RunState; live: boolean; narrator: EventFormatter } {
   try {
     const { state, live } = look(run);
-    return { state, live, narrator: new Narrator(state, painter(process.stdout)) };
+    return { state, live, narrator: new EventFormatter(state, painter(process.stdout)) };
   } finally {
     run.close();
   }

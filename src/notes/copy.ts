@@ -14,7 +14,7 @@ const MOST_BYTES = 32 * 1024 * 1024;
 const LARGEST_FILE = 4 * 1024 * 1024;
 const DEEPEST = 8;
 
-/** One step's own copy of the wiki. It outlasts a crash, so that the step's next try finds it as it was left. */
+/** One step's own copy of the notes. It outlasts a crash, so that the step's next try finds it as it was left. */
 export class NotesCopy {
   /** What the step sees as `$PAWL_NOTES`. */
   readonly notes: string;
@@ -32,7 +32,7 @@ export class NotesCopy {
     [this.id, this.base] = [id, base];
   }
 
-  /** Makes this a new desk, or the one that another machine left, with these pages on it. */
+  /** Fills this copy with these pages, either as a new copy or as the one that another machine left. */
   become({ id, base }: Pick<NotesCopy, "id" | "base">, pages: Pages): void {
     const label = join(this.#folder, "label.json");
     remove(label);
@@ -70,7 +70,7 @@ export class NotesCopy {
   }
 
   clear(): void {
-    // The label goes first: half a desk must never be taken for a session that deleted pages.
+    // The label goes first: a half-removed copy must never be taken for a session that deleted pages.
     remove(join(this.#folder, "label.json"));
     remove(this.#folder);
   }

@@ -1,4 +1,4 @@
-/** What happened in a run, in the terms of someone who was not there. The record and the report both tell these. */
+/** Turns events into facts: which session changed what, at what cost, and how it was judged. The record and the report use them. */
 
 import type { Entry, EventOf } from "../journal/events.ts";
 import { union } from "../sdk/lists.ts";
@@ -31,14 +31,14 @@ export type Fact =
       why?: string;
     } & Attempt)
   /** One of pawl's own sessions, such as the curator's. */
-  | { kind: "chore"; key: string; dollars: number }
-  /** The ratchet's ruling on a snapshot that is no lap's. */
+  | { kind: "own_session"; key: string; dollars: number }
+  /** What the ratchet decided about a snapshot outside any lap. */
   | { kind: "keep"; outcome: LapOutcome; why?: string; from: string; to: string };
 
 export type FactOf<Kind extends Fact["kind"]> = Extract<Fact, { kind: Kind }>;
 
 /** What has begun and is not yet a fact: dollars by step, and attempts by lap. It is JSON, so a reader can stop and go on. */
-export interface Unfinished {
+export interface PendingFacts {
   dollars: Record<string, number>;
   laps: Record<string, Attempt>;
 }
@@ -47,7 +47,7 @@ export interface Unfinished {
 const MOST_OPEN_LAPS = 256;
 
 /** The fact that an event completes, if any. It keeps `open` up to date. */
-export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
+export function factOf(entry: Entry, open: PendingFacts): Fact | undefined {
   if (entry.type === "usage" && entry.spend.dollars)
     open.dollars[entry.key] = (open.dollars[entry.key] ?? 0) + entry.spend.dollars;
   if (entry.type === "lap") {
@@ -64,7 +64,7 @@ export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
   if (entry.type !== "result" && entry.type !== "curated" && entry.type !== "reflection") return undefined;
   const dollars = open.dollars[entry.key] ?? 0;
   delete open.dollars[entry.key];
-  if (entry.type !== "result") return { kind: "chore", key: entry.key, dollars };
+  if (entry.type !== "result") return { kind: "own_session", key: entry.key, dollars };
   if (entry.name === "cancel") {
     const { paths } = entry.input as { paths: string[] };
     for (const key of Object.keys(open.dollars))
@@ -82,7 +82,11 @@ export function factOf(entry: Entry, open: Unfinished): Fact | undefined {
   return entry.name === "session" || entry.name === "exec" ? sessionOf(entry, dollars, open) : undefined;
 }
 
-function sessionOf({ key, input, output }: EventOf<"result">, dollars: number, { laps }: Unfinished): Fact | undefined {
+function sessionOf(
+  { key, input, output }: EventOf<"result">,
+  dollars: number,
+  { laps }: PendingFacts,
+): Fact | undefined {
   const { role, snapshot: from, lap, unit } = input as Partial<Input<"session">> & Pick<Input<"exec">, "snapshot">;
   const { snapshot, changed = [], tampered = [], reply = "" } = output as Partial<Session>;
   if (!snapshot) return undefined;

@@ -14,7 +14,7 @@ export function isOverCap(pages: Pages): boolean {
   return pages.size > CAP.pages || sizeOf(pages) > CAP.bytes;
 }
 
-/** What is wrong with a wiki, in at most one sentence for each kind of fault. */
+/** What is wrong with the notes, in at most one sentence for each kind of fault. */
 export function lint(pages: Pages): string[] {
   if (pages.size === 0) return [];
   const links = new Map([...pages].map(([path, page]) => [path, path.endsWith(".md") ? linksIn(path, `${page}`) : []]));

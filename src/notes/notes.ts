@@ -16,22 +16,22 @@ export function currentNotes({ runContext, ledger }: Step): Pages {
   return notesStoreOf(runContext).read(ledger().memory.notes);
 }
 
-/** Lends a step its own copy of the wiki, and merges it back however the step ends, if it is then `sound`. */
+/** Gives a step its own copy of the notes. However the step ends, the copy is merged back if `shouldSave` allows. */
 export async function withNotes<Result>(
   step: Step,
-  task: (folder: string, desk: NotesCopy) => Promise<Result>,
-  sound = (): boolean => true,
+  task: (folder: string, copy: NotesCopy) => Promise<Result>,
+  shouldSave = (): boolean => true,
 ): Promise<Result> {
   const [{ places }, notesStore] = [step.runContext, notesStoreOf(step.runContext)];
-  const desk = new NotesCopy(join(places.run, "desks", digest(step.key)), notesStore, step.ledger().memory.notes);
-  const result = await task(desk.notes, desk).finally(() => sound() && save(step, desk));
-  desk.clear();
+  const copy = new NotesCopy(join(places.run, "desks", digest(step.key)), notesStore, step.ledger().memory.notes);
+  const result = await task(copy.notes, copy).finally(() => shouldSave() && save(step, copy));
+  copy.clear();
   return result;
 }
 
-async function save(step: Step, desk: NotesCopy): Promise<void> {
+async function save(step: Step, copy: NotesCopy): Promise<void> {
   const { runContext, key } = step;
-  const gathered = desk.gather();
+  const gathered = copy.gather();
   if (!gathered) return;
   const { pages, refused } = gathered;
   if (refused.length > 0) {
@@ -40,7 +40,7 @@ async function save(step: Step, desk: NotesCopy): Promise<void> {
   }
   // What an earlier try of this step saved must not be merged a second time.
   const saved = step.find("notes", key);
-  const base = notesStoreOf(runContext).read(saved?.desk === desk.id ? saved.own : desk.base);
+  const base = notesStoreOf(runContext).read(saved?.desk === copy.id ? saved.own : copy.base);
   // A page that could not be read was not deleted, so it stays as it was.
   const unread = new Set(refused);
   const own = new Map([
@@ -48,28 +48,28 @@ async function save(step: Step, desk: NotesCopy): Promise<void> {
     ...[...base].filter(([path]) => [path, ...foldersOf(path), "."].some((name) => unread.has(name))),
   ]);
   const changed = changedPages(base, own);
-  if (changed.length > 0) await inTurn(step, "notes", () => mergeBack(step, desk, { base, own, changed }));
+  if (changed.length > 0) await inTurn(step, "notes", () => mergeBack(step, copy, { base, own, changed }));
 }
 
 async function mergeBack(
   step: Step,
-  desk: NotesCopy,
+  copy: NotesCopy,
   { base, own, changed }: { base: Pages; own: Pages; changed: string[] },
 ): Promise<void> {
   const { runContext, key } = step;
-  const shelved: string[] = [];
+  const movedOut: string[] = [];
   const merged = underCeiling(await mergePages(runContext.store.git, base, currentNotes(step), own), (path, page) => {
     const name = `attic/${digest(page.toString("latin1")).slice(0, 8)}-${path.replace(/[^\w.-]+/g, "-").slice(-100)}`;
     writeWhole(join(runContext.record, name), page);
-    shelved.push(path);
+    movedOut.push(path);
     return `$PAWL_RECORD/${name}`;
   });
-  if (shelved.length > 0)
+  if (movedOut.length > 0)
     runContext.warnOnce(step, "the notes are full, so their oldest pages move to the record's attic");
   step.emit({
     type: "notes",
     key,
-    desk: desk.id,
+    desk: copy.id,
     // Only a step that was interrupted, or is about to be repeated, reads this version again.
     own: notesStoreOf(runContext).write(new Map([...own].map(([path, page]) => [path, reuse(merged.get(path), page)]))),
     version: notesStoreOf(runContext).write(merged),
@@ -79,12 +79,12 @@ async function mergeBack(
   });
 }
 
-/** The wiki knows the pages that it has stored before, and does not hash them again. */
+/** The store recognises a buffer that it has stored before, and does not hash it again. */
 function reuse(stored: Buffer | undefined, page: Buffer): Buffer {
   return stored?.equals(page) ? stored : page;
 }
 
-/** What a brief says of the wiki: its index, and what to mend. */
+/** What a brief says of the notes: its index, and what to mend. */
 export function describeNotes(pages: Pages): string | undefined {
   const index = fenced(inert(`${pages.get(INDEX) ?? ""}`), INDEX_SHOWN);
   const faults = lint(pages).map((fault) => `- ${oneLine(inert(fault), 300)}`);

@@ -1,4 +1,4 @@
-/** Keeps the record: what the journal holds, as files that an agent may read. Of a hidden check, only status and counts. */
+/** Writes the record: the run's history as files that an agent may read. It shows only the status and counts of a hidden check. */
 import { appendFileSync, closeSync, existsSync, openSync, readFileSync, readSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { lookAt, writeOver, writeWhole } from "../git/files.ts";
@@ -8,13 +8,13 @@ import type { Verdict } from "../sdk/nouns.ts";
 import { dollars, inert, listed, oneLine } from "../sdk/words.ts";
 import type { RunContext } from "../workspace/run-context.ts";
 import type { Step } from "../workspace/step.ts";
-import { type Fact, factOf, type Unfinished } from "./facts.ts";
+import { type Fact, factOf, type PendingFacts } from "./facts.ts";
 
-/** How far the record has got: the last event told, and the length of the log at that point. */
+/** How far the record has got: the last event written, and the length of the log at that point. */
 interface Bookmark {
   seq: number;
   size: number;
-  open: Unfinished;
+  open: PendingFacts;
 }
 
 const LOG = "log.md";
@@ -32,7 +32,7 @@ export function updateRecord({ runContext, read }: Step): Promise<void> {
     const lines: string[] = [];
     for (const entry of read(mark.seq)) {
       const fact = factOf(entry, mark.open);
-      if (fact) lines.push(`- ${oneLine(inert(await tell(runContext, fact, entry.seq)), 1500)}\n`);
+      if (fact) lines.push(`- ${oneLine(inert(await describeFact(runContext, fact, entry.seq)), 1500)}\n`);
       mark.seq = entry.seq;
     }
     appendFileSync(log, lines.join(""));
@@ -56,9 +56,9 @@ export function latestInRecord({ record }: RunContext, most: number): string {
   return skipped > 0 ? text.slice(text.indexOf("\n") + 1) : text;
 }
 
-async function tell(runContext: RunContext, fact: Fact, seq: number): Promise<string> {
-  if (fact.kind === "verdict") return tellVerdict(runContext, fact.verdict, seq);
-  if (fact.kind === "chore") return `${fact.key} ran, for ${dollars(fact.dollars)}`;
+async function describeFact(runContext: RunContext, fact: Fact, seq: number): Promise<string> {
+  if (fact.kind === "verdict") return describeVerdict(runContext, fact.verdict, seq);
+  if (fact.kind === "own_session") return `${fact.key} ran, for ${dollars(fact.dollars)}`;
   const lap = fact.kind !== "keep" && fact.lap !== undefined && `lap ${fact.lap}${fact.unit ? ` (${fact.unit})` : ""}`;
   if (fact.kind === "session") {
     const { roles, from, to, changed, tampered, said } = fact;
@@ -78,7 +78,7 @@ async function tell(runContext: RunContext, fact: Fact, seq: number): Promise<st
   return sentences(outcome, `See ${name}`);
 }
 
-function tellVerdict(runContext: RunContext, verdict: Verdict, seq: number): string {
+function describeVerdict(runContext: RunContext, verdict: Verdict, seq: number): string {
   const { check, commit, status, tests, hidden, reason, evidence, broke } = verdict;
   const figures = describeResult(hidden ? { tests } : verdict);
   const line = `check ${check} on ${short(commit)}: ${[status, figures].filter(Boolean).join(", ")}`;

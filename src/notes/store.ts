@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "
 import { join } from "node:path";
 import type { RunContext } from "../workspace/run-context.ts";
 
-/** A wiki's files by path, the least recently changed first. */
+/** The files of the notes by path, the least recently changed first. */
 export type Pages = ReadonlyMap<string, Buffer>;
 
 export const INDEX = "index.md";
@@ -17,7 +17,7 @@ export function sizeOf(pages: Pages): number {
 }
 
 /**
- * Every version of a run's notes, by content. It is apart from the artefact's store, whose objects agents
+ * Every version of a run's notes, by content. It is apart from the store of snapshots, whose objects agents
  * can read and whose commits reach the user. Which version is the current one is for the journal to say.
  */
 export class NotesStore {
@@ -29,7 +29,7 @@ export class NotesStore {
     this.#folder = join(runDir, "wiki");
   }
 
-  /** No version is the empty wiki. */
+  /** With no version, the notes are empty. */
   read(version: string | undefined): Pages {
     if (version === undefined) return new Map();
     if (this.#latest?.version === version) return this.#latest.pages;

@@ -104,7 +104,7 @@ export async function createRun(
     await refuseUnsafeKnown(runContext);
     // On Temporal, checks run only on the workers.
     const judged = options.failures && !engine ? await settleFailures(runContext, options.failures) : [];
-    if (engine) await (await import("../engine/temporal/client/launch.ts")).enlist(runContext);
+    if (engine) await (await import("../engine/temporal/client/launch.ts")).uploadNewRun(runContext);
     const unmoved = branch && (await runContext.delivery.moveBranch(branch, started.delivered, ""));
     if (unmoved) throw UsageError.of(unmoved);
     const journal = Journal.create(places.run, started);

@@ -64,7 +64,8 @@ function leavesOf(tokens: MarkedToken[]): MarkedToken[] {
     if (token.type === "code" && token.codeBlockStyle === "indented") return leavesOf(tokensOf(token.text));
     // CommonMark takes a fence that is indented too far for more of the paragraph, but its author meant code.
     const isText = token.type === "text" || token.type === "paragraph";
-    if (isText && /^[ \t]+(```+[^`\n]*$|~~~)/m.test(token.raw)) return leavesOf(tokensOf(token.raw.replace(/^[ \t]+/gm, "")));
+    if (isText && /^[ \t]+(```+[^`\n]*$|~~~)/m.test(token.raw))
+      return leavesOf(tokensOf(token.raw.replace(/^[ \t]+/gm, "")));
     if (token.type !== "html" || /^\s*<!--.*-->/s.test(token.raw)) return token;
     const [raw = "", ...rest] = token.raw.split("\n");
     return [{ ...token, raw }, ...leavesOf(tokensOf(rest.join("\n")))];

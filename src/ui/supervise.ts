@@ -5,7 +5,7 @@ import { watchDisk } from "../runs/disk/cap.ts";
 import { Notifier } from "./notify/notifier.ts";
 import { reportOf } from "./view/report/report.ts";
 
-/** Drives a run with what every way in owes it: its notices sent, its disk watched, and a report for its pull request. */
+/** Drives a run with what every entry point needs: it sends the notices, watches the disk, and writes the pull request's report. */
 export async function supervise(
   run: StoredRun,
   env: NodeJS.ProcessEnv,

@@ -3,10 +3,10 @@ import { limitsOf, spentAt } from "../../journal/ledger.ts";
 import { limitOf } from "../../sdk/budget.ts";
 import { overBudget } from "../../sessions/budget.ts";
 import { Park } from "../../workspace/step.ts";
-import type { Asked } from "./messages.ts";
+import type { StopRequest } from "./messages.ts";
 import { type PendingEffect, parkForError } from "./pending-effect.ts";
-import type { Deliverable } from "./replay.ts";
-import { type Halt, haltOf, stopOf } from "./stops.ts";
+import type { ReplayEntry } from "./replay.ts";
+import { type StopCause, stopCauseOf, stopOf } from "./stops.ts";
 import type { Call, WorkflowInstance } from "./workflow-instance.ts";
 
 /** The journal's one writer. */
@@ -15,7 +15,7 @@ export interface Writer {
   append(events: Event[]): Entry[];
 }
 
-/** Past the time limit, interrupted work is still judged. This many steps is more than that takes. */
+/** How many steps may start after the time limit. Interrupted work still has to be judged, which takes fewer. */
 const OVERTIME_STEPS = 500;
 
 /**
@@ -23,13 +23,13 @@ const OVERTIME_STEPS = 500;
  * until it stops. Nothing in this folder imports from Node, since it also runs inside a Temporal workflow.
  */
 export abstract class Driver {
-  protected readonly asked = new Set<Asked>();
+  protected readonly asked = new Set<StopRequest>();
   /** Stops the run now, for a reason of the engine's own. */
   protected ordered?: Park;
   readonly #started: Entry<Started>;
   readonly #writer: Writer;
   readonly #effects = new Map<string, PendingEffect>();
-  /** Flights that lost a race, until they have ended. */
+  /** The effects that lost a race and have not ended yet. */
   readonly #losers = new Set<Promise<void>>();
   #overtime = 0;
 
@@ -42,28 +42,28 @@ export abstract class Driver {
   protected abstract startEffect(call: Call, instead?: () => Promise<null>): PendingEffect;
   /** Whether to go on while only a person can move the run. The next deadline is `nextWake` milliseconds away. */
   protected abstract waitsForPeople(nextWake: number): boolean;
-  /** Reads the inbox. Unless it is `urgent`, it need not if it has just done so. */
+  /** Reads people's messages. A read that is not `urgent` may be skipped if there has just been one. */
   protected abstract listen(urgent: boolean): void;
-  /** Idles for at most so long, and no longer than until a flight changes or a message comes. */
+  /** Waits until an effect changes state, a message comes, or this much time has passed. */
   protected abstract idle(milliseconds: number): Promise<void>;
   /** An error's message, and the user's own file and line. */
   protected abstract explain(error: unknown): Promise<{ message: string; at?: string }>;
   /** How often the journal notes that the run is still alive. */
   protected abstract readonly heartbeat: number;
 
-  /** Whether to start nothing more and begin again from the journal: once nothing is running, or now. */
+  /** Set when the engine wants to start no more effects and replay from the journal, either once all is idle or now. */
   protected windingDown(): "when idle" | "now" | undefined {
     return undefined;
   }
 
-  /** A flight that lost a race has ended. */
+  /** Called when an effect that lost a race has ended. */
   protected abandoned(_key: string): void {}
 
-  /** Drives one instance of the workflow. Returns nothing when another is to take over. */
+  /** Drives one instance of the workflow. Returns nothing when a fresh instance is to take over. */
   protected async runWorkflow(
     instance: WorkflowInstance,
-    replay: () => Iterable<Deliverable>,
-  ): Promise<Halt | undefined> {
+    replay: () => Iterable<ReplayEntry>,
+  ): Promise<StopCause | undefined> {
     instance.live = replay()[Symbol.iterator]().next().done === true;
     await instance.begin(this.#started);
     for (const entry of replay()) {
@@ -79,26 +79,26 @@ export abstract class Driver {
     return this.runLive(instance);
   }
 
-  /** Ends every flight. */
+  /** Aborts every effect, and waits for them to end. */
   protected async abortEffects(): Promise<void> {
     await Promise.all([...[...this.#effects.values()].map((effect) => effect.abort()), ...this.#losers]);
   }
 
-  protected stop(halt: Halt): Stop {
+  protected stop(cause: StopCause): Stop {
     const [writer, { run }] = [this.#writer, this.#started];
-    const stop = stopOf(halt, run, writer.ledger);
+    const stop = stopOf(cause, run, writer.ledger);
     const withdrawn = stop.stop === "satisfied" ? writer.ledger.requests.open : [];
     try {
-      writer.append([...withdrawn.map(withdrawal), { type: "stopped", key: halt.key, ...stop }]);
+      writer.append([...withdrawn.map(withdrawal), { type: "stopped", key: cause.key, ...stop }]);
       return stop;
     } catch (error) {
       // With no room for even this, the journal looks as it would after a crash, and resumes like one.
-      return stopOf({ park: parkForError(error), key: halt.key }, run, writer.ledger);
+      return stopOf({ park: parkForError(error), key: cause.key }, run, writer.ledger);
     }
   }
 
   /** Starts the effects that the workflow asks for and gives it their results, until there is a reason to stop. */
-  protected async runLive(instance: WorkflowInstance): Promise<Halt | undefined> {
+  protected async runLive(instance: WorkflowInstance): Promise<StopCause | undefined> {
     const writer = this.#writer;
     for (;;) {
       this.listen(false);
@@ -114,17 +114,17 @@ export abstract class Driver {
       const finished = effects.find(({ state }) => state.is === "finished");
       if (finished?.state.is === "finished") {
         this.#effects.delete(finished.call.key);
-        await instance.deliver(writer.append(finished.state.events).at(-1) as Deliverable);
+        await instance.deliver(writer.append(finished.state.events).at(-1) as ReplayEntry);
         continue;
       }
       if (windingDown === "now" || (windingDown && effects.every(({ state }) => state.is !== "running")))
         return undefined;
       const sleep = windingDown ? Number.POSITIVE_INFINITY : this.#wakeWaiters(effects);
-      const halt = haltOf(effects, writer.ledger, {
+      const cause = stopCauseOf(effects, writer.ledger, {
         wait: this.waitsForPeople(sleep),
         paused: this.asked.has("pause"),
       });
-      if (halt) return halt;
+      if (cause) return cause;
       this.#keepTime(effects);
       await this.idle(sleep);
     }
@@ -164,7 +164,7 @@ export abstract class Driver {
     return null;
   }
 
-  /** Returns how long the conductor may nap. Timers go by the wall clock, so they also hold across a suspend. */
+  /** Wakes the effects that are due, and returns the time until the next. Timers use the wall clock, to survive a suspend. */
   #wakeWaiters(effects: PendingEffect[]): number {
     let sleep = Number.POSITIVE_INFINITY;
     for (const { state } of effects) {
@@ -184,7 +184,7 @@ export abstract class Driver {
       this.#writer.append([{ type: "clock", running }]);
   }
 
-  async #ended(error: unknown): Promise<Halt> {
+  async #ended(error: unknown): Promise<StopCause> {
     if (error === undefined) {
       const next = startAfresh(this.#started);
       return { park: new Park("no_progress", "the workflow returned without run.done", { next }) };
@@ -194,7 +194,7 @@ export abstract class Driver {
   }
 
   /** The workflow is pinned, so resuming would only do the same again. */
-  #unfixable(detail: string, at?: string): Halt {
+  #unfixable(detail: string, at?: string): StopCause {
     return { park: new Park("error", detail, { at, next: startAfresh(this.#started) }) };
   }
 }

@@ -1,9 +1,9 @@
 import type { Event, Ledger, Posted } from "../../journal/events.ts";
 
-/** What a person may ask of whatever drives a run. It is not journalled, and does not outlive that driver. */
-export type Asked = "stop" | "pause";
+/** A person's request to stop or pause. It is not journalled, so it applies only to the current driver. */
+export type StopRequest = "stop" | "pause";
 
-export function askedBy({ message: { type } }: Posted): Asked[] {
+export function stopRequestsIn({ message: { type } }: Posted): StopRequest[] {
   return type === "stop" || type === "pause" ? [type] : [];
 }
 

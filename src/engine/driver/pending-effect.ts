@@ -18,7 +18,7 @@ export interface PendingEffect {
   abort(): Promise<void>;
 }
 
-/** How a flight stands once `work` has ended. `events` are those that go with its result. */
+/** Runs `work`, and returns the state that its effect ends in. `events` are journalled with the result. */
 export async function finishEffect(
   { key, name, digest, input }: Call,
   work: (events: Event[]) => Promise<unknown>,

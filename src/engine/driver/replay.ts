@@ -1,13 +1,13 @@
 import type { Entry, EventOf } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 
-export type Deliverable = Entry<EventOf<"result" | "resumed">>;
+export type ReplayEntry = Entry<EventOf<"result" | "resumed">>;
 
 /**
- * What a workflow has to be told again, in order. An epoch stands for all that happened in its iterate, so
+ * The events to replay to a workflow, in order. An epoch sums up all that happened in one `iterate` call, so
  * those events are skipped, and the result that opened the iterate carries the epoch's checkpoint instead.
  */
-export function* replayable(journal: Journal, upTo?: number): Generator<Deliverable> {
+export function* replayable(journal: Journal, upTo?: number): Generator<ReplayEntry> {
   const epoch = journal.latest("epoch", upTo);
   if (epoch) {
     for (const entry of replayable(journal, epoch.since)) {

@@ -5,7 +5,7 @@ import { Park } from "../../workspace/step.ts";
 import type { PendingEffect } from "./pending-effect.ts";
 
 /** A reason to stop, and the step that it came from. */
-export interface Halt {
+export interface StopCause {
   park: Park;
   key?: string;
 }
@@ -24,11 +24,11 @@ const URGENCY: StopReason[] = [
  * Whether the run is over for now. One parked step does not stop the others: the run stops once nothing
  * is left running, unless it is satisfied or has failed.
  */
-export function haltOf(
+export function stopCauseOf(
   effects: PendingEffect[],
   ledger: Ledger,
   { wait, paused }: { wait: boolean; paused: boolean },
-): Halt | undefined {
+): StopCause | undefined {
   const parked = effects
     .flatMap(({ state, call }) => (state.is === "parked" ? [{ park: state.park, key: call.key }] : []))
     .sort((a, b) => URGENCY.indexOf(a.park.reason) - URGENCY.indexOf(b.park.reason));
@@ -46,7 +46,7 @@ export function haltOf(
   };
 }
 
-export function stopOf({ park, key }: Halt, run: string, ledger: Ledger): Stop {
+export function stopOf({ park, key }: StopCause, run: string, ledger: Ledger): Stop {
   const { at = key ?? "workflow", flags, result } = park.details;
   const [request] = ledger.requests.open;
   const resume = ["pawl resume", run, flags].filter(Boolean).join(" ");

@@ -2,7 +2,7 @@ import type { Entry, Started } from "../../journal/events.ts";
 import { limitsOf } from "../../journal/ledger.ts";
 import type { Beginning, Delivery, EffectName, Input, Port, Program } from "../../sdk/protocol.ts";
 import type { WorkflowContext } from "../workflow-context.ts";
-import type { Deliverable } from "./replay.ts";
+import type { ReplayEntry } from "./replay.ts";
 
 /** An effect that the workflow is waiting for. */
 export interface Call {
@@ -12,7 +12,7 @@ export interface Call {
   digest: string;
 }
 
-/** What an engine lends a pump. */
+/** What an engine provides for running one instance of a workflow. */
 export interface InstanceOptions {
   workflowContext: Pick<WorkflowContext, "load">;
   /** Returns once the workflow has run as far as it can. */
@@ -25,7 +25,7 @@ export interface InstanceOptions {
 
 /**
  * One instance of a workflow. Results reach it one at a time, and it runs as far as it can after each.
- * Replay and live running go through this same door, which is what makes them agree.
+ * Replayed and live results are delivered by the same code, which is what makes them agree.
  */
 export class WorkflowInstance {
   readonly open = new Map<string, Call>();
@@ -33,12 +33,12 @@ export class WorkflowInstance {
   ended?: { error?: unknown };
   /** Set once the workflow has halted at the boundary of an epoch. */
   epoch?: { since: number; checkpoint: string };
-  /** False while it is told what it had been told before. */
+  /** False while the journal is being replayed. */
   live = false;
   readonly owns: (promise: unknown) => boolean;
   readonly #program: Program;
   readonly #options: InstanceOptions;
-  /** Iterates that opened with nothing else in flight, so that all since is their doing. */
+  /** The `iterate` calls that began with no other effect open. Only such a call can end an epoch, as all later events are its own. */
   readonly #sole = new Map<string, number>();
   #results = 0;
 
@@ -68,7 +68,7 @@ export class WorkflowInstance {
   }
 
   /** Why a recorded event does not fit what the workflow is doing, if it does not. */
-  mismatch(entry: Deliverable): string | undefined {
+  mismatch(entry: ReplayEntry): string | undefined {
     if (entry.type !== "result") return undefined;
     const call = this.open.get(entry.key);
     if (!call) return `the journal has a result for ${entry.key}, which the workflow did not ask for`;
@@ -77,7 +77,7 @@ export class WorkflowInstance {
       : `the workflow now gives ${entry.key} another input than the journal has`;
   }
 
-  async deliver(entry: Deliverable): Promise<void> {
+  async deliver(entry: ReplayEntry): Promise<void> {
     const { time } = entry;
     let delivery: Delivery;
     if (entry.type === "resumed")
@@ -92,7 +92,7 @@ export class WorkflowInstance {
     await this.#options.settle();
   }
 
-  #opened({ key, seq, output }: Deliverable & { type: "result" }): void {
+  #opened({ key, seq, output }: ReplayEntry & { type: "result" }): void {
     this.#sole.set(key, seq);
     if (output) this.#results = 0;
   }

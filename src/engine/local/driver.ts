@@ -8,7 +8,7 @@ import { Park } from "../../workspace/step.ts";
 import { Driver } from "../driver/driver.ts";
 import { type PendingEffect, parkForError } from "../driver/pending-effect.ts";
 import { replayable } from "../driver/replay.ts";
-import type { Halt } from "../driver/stops.ts";
+import type { StopCause } from "../driver/stops.ts";
 import { type Call, WorkflowInstance } from "../driver/workflow-instance.ts";
 import type { WorkflowContext } from "../workflow-context.ts";
 import type { Housekeeping } from "./housekeeping.ts";
@@ -56,14 +56,14 @@ export class LocalDriver extends Driver {
       this.#wake();
       return true;
     });
-    const halt = await this.#run().catch((error: unknown) => ({ park: parkForError(error) }));
+    const cause = await this.#run().catch((error: unknown) => ({ park: parkForError(error) }));
     await this.abortEffects();
-    const last = (await this.#options.housekeeping?.beforeStop(halt)) ?? halt;
+    const last = (await this.#options.housekeeping?.beforeStop(cause)) ?? cause;
     release();
     return this.stop(last);
   }
 
-  async #run(): Promise<Halt> {
+  async #run(): Promise<StopCause> {
     const { recorder, workflowContext, epochLength, log } = this.#options;
     // A stop that was meant for an earlier driver does not stop this one.
     drainInbox(recorder);
@@ -75,21 +75,21 @@ export class LocalDriver extends Driver {
         epochLength,
         log,
       });
-      const halt = await this.runWorkflow(this.#instance, () => replayable(recorder.journal));
-      if (halt) return halt;
+      const cause = await this.runWorkflow(this.#instance, () => replayable(recorder.journal));
+      if (cause) return cause;
     }
   }
 
   protected startEffect(call: Call, instead?: () => Promise<null>): PendingEffect {
     const { runContext, recorder, effects } = this.#options;
-    const around = {
+    const host = {
       runContext,
       writer: recorder,
       journal: recorder.journal,
       paused: () => this.asked.has("pause"),
       changed: () => this.#wake(),
     };
-    return new LocalEffect(call, instead ?? effects[call.name as keyof EffectTable], around);
+    return new LocalEffect(call, instead ?? effects[call.name as keyof EffectTable], host);
   }
 
   protected waitsForPeople(): boolean {

@@ -4,14 +4,14 @@ import { join } from "node:path";
 import type { Recorder } from "../../journal/recorder.ts";
 import type { RunContext } from "../../workspace/run-context.ts";
 import { blocked, type Park } from "../../workspace/step.ts";
-import type { Halt } from "../driver/stops.ts";
+import type { StopCause } from "../driver/stops.ts";
 import { projectGone } from "../moved-project.ts";
 import { BranchFollower } from "./branch-follower.ts";
 
 /** Room that is held until the run stops, so that the stop can be recorded on a full disk. */
 const RESERVE = 256 * 1024;
 
-/** What a driver sees to on this machine, beside the run's steps. */
+/** The upkeep that a local driver does beside the run's steps: the branch, disk space and the project's folder. */
 export class Housekeeping {
   readonly #runContext: RunContext;
   readonly #branch: BranchFollower;
@@ -32,7 +32,7 @@ export class Housekeeping {
   }
 
   /** Called once no step is running. A step that failed for want of the project is given that as its cause. */
-  async beforeStop(halt: Halt): Promise<Halt> {
+  async beforeStop(halt: StopCause): Promise<StopCause> {
     const gone = projectGone(this.#runContext.started);
     // A satisfied run has delivered its result, perhaps as signed commits.
     await this.#branch.end({ catchUp: !gone && halt.park.reason !== "satisfied" });

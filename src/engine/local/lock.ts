@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isLocked, tryLock } from "../../git/lock.ts";
 
-/** The right to drive a run. Returns the function that releases it. The wait outlasts anyone who is only looking. */
+/** Takes the lock for driving a run, and returns the function that releases it. It waits out a process that only tests the lock. */
 export function lock(dir: string): (() => void) | undefined {
   return tryLock(join(dir, "driver.lock"), 500);
 }

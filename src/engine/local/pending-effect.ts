@@ -5,12 +5,12 @@ import type { Writer } from "../driver/driver.ts";
 import { type EffectState, finishEffect, type PendingEffect } from "../driver/pending-effect.ts";
 import type { Call } from "../driver/workflow-instance.ts";
 
-export interface Surroundings {
+export interface EffectHost {
   runContext: RunContext;
   writer: Writer;
   journal: Pick<Step, "find" | "read">;
   paused(): boolean;
-  /** Called whenever a flight's state changes. */
+  /** Called whenever the effect's state changes. */
   changed(): void;
 }
 
@@ -20,11 +20,11 @@ export class LocalEffect implements PendingEffect {
   state: EffectState = { is: "running" };
   readonly #over: Promise<void>;
   readonly #abort = new AbortController();
-  readonly #around: Surroundings;
+  readonly #host: EffectHost;
 
-  constructor(call: Call, effect: (step: Step, input: never) => Promise<unknown>, around: Surroundings) {
+  constructor(call: Call, effect: (step: Step, input: never) => Promise<unknown>, host: EffectHost) {
     this.call = call;
-    this.#around = around;
+    this.#host = host;
     this.#over = finishEffect(call, (events) => effect(this.#step(events), call.input as never)).then((state) =>
       this.#become(state),
     );
@@ -37,7 +37,7 @@ export class LocalEffect implements PendingEffect {
   }
 
   #step(events: Event[]): Step {
-    const { runContext, writer, journal, paused } = this.#around;
+    const { runContext, writer, journal, paused } = this.#host;
     const emit = (event: Event): void => void writer.append([event]);
     return {
       key: this.call.key,
@@ -72,6 +72,6 @@ export class LocalEffect implements PendingEffect {
 
   #become(state: EffectState): void {
     this.state = state;
-    this.#around.changed();
+    this.#host.changed();
   }
 }

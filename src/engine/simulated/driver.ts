@@ -30,10 +30,10 @@ export class SimulatedDriver extends Driver {
   }
 
   async drive(instance: WorkflowInstance): Promise<Stop> {
-    const halt = await this.runLive(instance);
+    const cause = await this.runLive(instance);
     await this.abortEffects();
     if (this.#mistake) throw this.#mistake.error;
-    return this.stop(halt ?? { park: parkForError("a simulated run has no epochs") });
+    return this.stop(cause ?? { park: parkForError("a simulated run has no epochs") });
   }
 
   protected startEffect(call: Call, instead?: () => Promise<null>): PendingEffect {

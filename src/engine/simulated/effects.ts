@@ -14,7 +14,7 @@ import { limitOf } from "../../sdk/budget.ts";
 import type { Snapshot, Work } from "../../sdk/nouns.ts";
 import type { Input, Output, Reply } from "../../sdk/protocol.ts";
 import type { Assignment } from "../../sdk/unit-state.ts";
-import { AllowanceSpent, runExhausted, SessionBudget, timeLeft } from "../../sessions/budget.ts";
+import { ChildLimitReached, runExhausted, SessionBudget, timeLeft } from "../../sessions/budget.ts";
 import type { Step } from "../../workspace/step.ts";
 import { lengthOf } from "./clock.ts";
 import type { SimulatedRun } from "./run.ts";
@@ -73,7 +73,7 @@ async function session(run: SimulatedRun, step: Step, input: Input<"session">): 
   try {
     budget.admit();
   } catch (error) {
-    if (error instanceof AllowanceSpent) return { spent: error.path, detail: error.message };
+    if (error instanceof ChildLimitReached) return { spent: error.path, detail: error.message };
     throw error;
   }
 

@@ -5,7 +5,7 @@ import type { Entry, EventOf } from "../../journal/events.ts";
 import type { Input, Output, Program } from "../../sdk/protocol.ts";
 import type { Workflow } from "../../sdk/run.ts";
 import { programOf } from "../../sdk/runtime/program.ts";
-import type { Deliverable } from "../driver/replay.ts";
+import type { ReplayEntry } from "../driver/replay.ts";
 import { WorkflowInstance } from "../driver/workflow-instance.ts";
 import { SimulatedDriver } from "./driver.ts";
 import { Globals } from "./globals.ts";
@@ -51,7 +51,7 @@ export class Simulation {
       type: "resumed",
       settings: { ...settings, limits: { ...settings.limits, ...changes.limits } },
     } as const;
-    return this.#drive(() => this.#instance.deliver(journal.append([resumed])[0] as Deliverable));
+    return this.#drive(() => this.#instance.deliver(journal.append([resumed])[0] as ReplayEntry));
   }
 
   async #drive(begin: () => Promise<void>): Promise<Outcome> {

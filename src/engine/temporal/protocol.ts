@@ -3,17 +3,17 @@ import type { Entry, Event, Ledger, Posted, RunConditions, Started } from "../..
 import type { Problem } from "../../sandbox/sandbox.ts";
 import type { StopReason } from "../../sdk/nouns.ts";
 import type { ParkDetails, Wait } from "../../workspace/step.ts";
-import type { Asked } from "../driver/messages.ts";
-import type { Deliverable } from "../driver/replay.ts";
+import type { StopRequest } from "../driver/messages.ts";
+import type { ReplayEntry } from "../driver/replay.ts";
 import type { Call } from "../driver/workflow-instance.ts";
 
 export const WORKFLOW = "pawlRun";
 export const TICK = "pawlTick";
-/** Signals: a step's `Report`, and a person's messages. */
-export const REPORT = "report";
-export const POST = "post";
-/** The query for `News`. */
-export const NEWS = "news";
+/** The names of the signals for a `TryReport` and for people's messages. */
+export const REPORT_SIGNAL = "report";
+export const MESSAGES_SIGNAL = "post";
+/** The name of the query for `RunProgress`. */
+export const PROGRESS_QUERY = "news";
 
 /** A worker that has been silent for so long is taken for lost. */
 export const HEARTBEAT_TIMEOUT = 20_000;
@@ -25,26 +25,26 @@ export const sessionQueue = (queue: string): string => `${queue}-sessions`;
 /** Served by the `pawl run` that follows a run, for the steps that need the user's repository. */
 export const homeQueue = (id: string): string => `${id}-home`;
 
-/** One stretch of a run, from a start or a resume to a stop. */
-export interface Drive {
+/** One period of a run, from a start or a resume to a stop. Payloads call it a `drive`. */
+export interface RunPeriod {
   /** The run's name in the store, and its workflow's id. */
   id: string;
-  /** How long the journal was when the stretch began. */
+  /** How long the journal was when the period began. */
   since: number;
 }
 
 /** The workflow's input. All else is in the store, so it is also all that continue-as-new carries. */
-export interface Launch {
-  drive: Drive;
+export interface WorkflowInput {
+  drive: RunPeriod;
   /** How many events the store holds. */
   length: number;
   /** The last message that the journal has dealt with, and those after it. */
   read: number;
   inbox: Posted[];
-  asked: Asked[];
+  asked: StopRequest[];
   /** What workers that were taken for lost reported while the last execution was ending. */
-  late?: Report[];
-  /** For a stretch's first execution, which journals them with a worker's agents and sandbox. */
+  late?: TryReport[];
+  /** Given to a period's first execution, which adds a worker's agents and sandbox and journals them. */
   terms?: RunConditions;
   wait: boolean;
   heartbeatTimeout: number;
@@ -54,39 +54,39 @@ export interface Launch {
 }
 
 /** What an execution needs in order to replay the journal. */
-export interface Opening {
+export interface ReplayInput {
   started: Entry<Started>;
   ledger: Ledger;
   code: string;
-  replay: Deliverable[];
+  replay: ReplayEntry[];
   terms?: RunConditions | Problem;
 }
 
-/** One try of one effect. Its token fences it: once another try has begun, only what it spent still counts. */
-export interface Order {
-  drive: Drive;
+/** One try of one effect, identified by its token. Once a later try has begun, only this one's spend still counts. */
+export interface EffectRequest {
+  drive: RunPeriod;
   token: string;
   call: Omit<Call, "digest">;
   waited: boolean;
 }
 
-/** The parts of a run's corner of the store. Each machine fetches only those that it needs. */
-export type Lane = "kit" | "snapshots" | "shared" | "files";
-/** How many times a process has pushed to each lane. */
-export type Pushes = Partial<Record<Lane, number>>;
+/** The sections of the store that hold one run. Each machine fetches only those that it needs. */
+export type StoreSection = "kit" | "snapshots" | "shared" | "files";
+/** How many times a process has pushed to each section. */
+export type PushCounts = Partial<Record<StoreSection, number>>;
 
-/** It may arrive twice. `from` is how many of the try's events came before these. */
-export interface Report {
+/** A try's new events, sent to the workflow. It may arrive twice, so `from` says how many events came before these. */
+export interface TryReport {
   token: string;
   from: number;
   events: Event[];
   /** Every turn that the try holds or waits for, as of its `version`. */
   turns: { version: number; names: string[] };
   pusher: string;
-  pushes: Pushes;
+  pushes: PushCounts;
 }
 
-export type Outcome =
+export type TryOutcome =
   /** `events` go into the journal with the result. */
   | { is: "finished"; events: Event[]; output?: unknown; error?: string }
   | { is: "parked"; reason: StopReason; detail: string; details: ParkDetails }
@@ -97,33 +97,33 @@ export type Outcome =
   | { is: "failed"; why: string };
 
 /** An entry on its way to a journal, with what the workflow had printed before it. */
-export type Told = Entry & { printed?: string[] };
+export type EntryWithOutput = Entry & { printed?: string[] };
 
-export interface News {
+export interface RunProgress {
   execution: string;
   /** The store has the events up to `base`, and the execution those from there to `length`. */
   base: number;
   length: number;
   /** A page of those that were asked for. */
-  entries: Told[];
+  entries: EntryWithOutput[];
   read: number;
   paused: boolean;
-  /** How many tries are out, and so may be spending. */
+  /** How many tries are running on workers, and so may be spending. */
   out: number;
   /** Whether one of them is for the user's own machine. */
   wantedAtHome: boolean;
-  pushes: Record<string, Pushes>;
-  /** Those of the asker's tries that are current: how many of their events are in the journal, and their turns. */
+  pushes: Record<string, PushCounts>;
+  /** For each of the asking worker's tries that is still current: how many of their events are in the journal, and their turns. */
   tries: Record<string, { taken: number; turns: string[] }>;
 }
 
 export interface Activities {
-  open(launch: Pick<Launch, "drive" | "terms">): Promise<Opening>;
-  perform(order: Order): Promise<{ report?: Report; outcome: Outcome }>;
+  open(launch: Pick<WorkflowInput, "drive" | "terms">): Promise<ReplayInput>;
+  perform(order: EffectRequest): Promise<{ report?: TryReport; outcome: TryOutcome }>;
   /** Finds the user's own line in a stack. */
-  explain(drive: Drive, error: { message: string; stack?: string }): Promise<{ message: string; at?: string }>;
+  explain(drive: RunPeriod, error: { message: string; stack?: string }): Promise<{ message: string; at?: string }>;
   /** Moves the execution's events to the store. */
-  archive(drive: Drive): Promise<void>;
+  archive(drive: RunPeriod): Promise<void>;
 }
 
 /** Served by `pawl schedule`. */

@@ -3,7 +3,7 @@ import type { Ledger } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { ledgerAfterEvent } from "../../journal/ledger.ts";
 import { readLedger } from "../../journal/recorder.ts";
-import type { Lane, News, Told } from "./protocol.ts";
+import type { EntryWithOutput, RunProgress, StoreSection } from "./protocol.ts";
 import { segmentsAfter } from "./store/segments.ts";
 import type { SharedStore } from "./store/shared-store.ts";
 import type { TemporalClient } from "./temporal-client.ts";
@@ -14,10 +14,10 @@ export interface ReplicaOptions {
   dir: string;
   journal: Journal;
   sharedStore: SharedStore;
-  line: TemporalClient;
-  lanes: Lane[];
+  client: TemporalClient;
+  sections: StoreSection[];
   /** Does what new entries ask of this machine, and returns them as its journal is to have them. */
-  adopt(entries: Told[], before: Ledger): Promise<Told[]>;
+  adopt(entries: EntryWithOutput[], before: Ledger): Promise<EntryWithOutput[]>;
   /** Keeps other processes out, where several share the folder. */
   guard?<Result>(task: () => Promise<Result>): Promise<Result>;
 }
@@ -27,27 +27,27 @@ export class Replica {
   readonly id: string;
   readonly journal: Journal;
   readonly sharedStore: SharedStore;
-  readonly line: TemporalClient;
+  readonly client: TemporalClient;
   /** The tries that run here. */
   readonly tokens = new Set<string>();
-  /** These two are of the same moment. */
+  /** `ledger` and `progress` describe the same moment. */
   ledger: Ledger;
-  news?: News;
+  progress?: RunProgress;
   readonly #options: ReplicaOptions;
-  readonly #fetched = new Map<Lane, string>();
+  readonly #fetched = new Map<StoreSection, string>();
   #folded: number;
   #running: Promise<unknown> = Promise.resolve();
-  #next?: Promise<News>;
+  #next?: Promise<RunProgress>;
 
   constructor(options: ReplicaOptions) {
-    ({ id: this.id, journal: this.journal, sharedStore: this.sharedStore, line: this.line } = options);
+    ({ id: this.id, journal: this.journal, sharedStore: this.sharedStore, client: this.client } = options);
     this.#options = options;
     this.#folded = this.journal.length;
     this.ledger = readLedger(this.journal, this.#folded);
   }
 
   /** Catches up with the workflow as it is at some moment after this call. Callers who come together share a query. */
-  sync(): Promise<News> {
+  sync(): Promise<RunProgress> {
     this.#next ??= this.#running.then(() => {
       this.#next = undefined;
       return this.#ask(false);
@@ -64,36 +64,41 @@ export class Replica {
   /** Catches up with the store alone. */
   async pull(): Promise<void> {
     await this.#guarded(async () => {
-      await this.sharedStore.fetch(this.#options.lanes);
+      await this.sharedStore.fetch(this.#options.sections);
       await this.#takeSegments();
     });
     this.#fold(this.journal.length);
   }
 
-  async #ask(evenIfClosed: boolean): Promise<News> {
+  async #ask(evenIfClosed: boolean): Promise<RunProgress> {
     for (;;) {
-      const news = await this.line.news(this.id, this.journal.length, [...this.tokens], { evenIfClosed });
-      const stale = this.#options.lanes.filter((lane) => this.#fetched.get(lane) !== this.#versionOf(lane, news));
-      if (stale.length > 0 || news.entries.length > 0 || news.read !== this.news?.read) {
+      const progress = await this.client.progress(this.id, this.journal.length, [...this.tokens], { evenIfClosed });
+      const stale = this.#options.sections.filter(
+        (section) => this.#fetched.get(section) !== this.#versionOf(section, progress),
+      );
+      if (stale.length > 0 || progress.entries.length > 0 || progress.read !== this.progress?.read) {
         await this.#guarded(async () => {
           await this.sharedStore.fetch(stale);
-          if (this.journal.length < news.base) await this.#takeSegments();
-          await this.#take(news.entries, (news.entries.at(-1)?.seq ?? news.length) === news.length ? news.read : 0);
+          if (this.journal.length < progress.base) await this.#takeSegments();
+          await this.#take(
+            progress.entries,
+            (progress.entries.at(-1)?.seq ?? progress.length) === progress.length ? progress.read : 0,
+          );
         });
       }
-      for (const lane of stale) this.#fetched.set(lane, this.#versionOf(lane, news));
-      if (this.journal.length < news.base) throw new Error(`the store lacks part of the journal of ${this.id}`);
-      if (this.journal.length < news.length) continue;
-      this.#fold(news.length);
-      this.news = news;
-      return news;
+      for (const section of stale) this.#fetched.set(section, this.#versionOf(section, progress));
+      if (this.journal.length < progress.base) throw new Error(`the store lacks part of the journal of ${this.id}`);
+      if (this.journal.length < progress.length) continue;
+      this.#fold(progress.length);
+      this.progress = progress;
+      return progress;
     }
   }
 
-  /** It changes whenever another process has pushed to the lane. */
-  #versionOf(lane: Lane, { execution, pushes }: News): string {
+  /** It changes whenever another process has pushed to the section. */
+  #versionOf(section: StoreSection, { execution, pushes }: RunProgress): string {
     const others = Object.entries(pushes).filter(([pusher]) => pusher !== this.sharedStore.pusher);
-    return `${execution} ${others.reduce((sum, [, counts]) => sum + (counts[lane] ?? 0), 0)}`;
+    return `${execution} ${others.reduce((sum, [, counts]) => sum + (counts[section] ?? 0), 0)}`;
   }
 
   async #takeSegments(): Promise<void> {
@@ -101,7 +106,7 @@ export class Replica {
       await this.#take(entries, read);
   }
 
-  async #take(entries: Told[], read: number): Promise<void> {
+  async #take(entries: EntryWithOutput[], read: number): Promise<void> {
     const { length } = this.journal;
     const fresh = entries
       .filter(({ seq }) => seq > length)

@@ -3,7 +3,7 @@ import type { Client, Connection, WorkflowHandle } from "@temporalio/client";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import { temporal } from "./packages.ts";
 import { connectionTo, type TemporalPlace } from "./place.ts";
-import { type Launch, NEWS, type News, TICK, WORKFLOW } from "./protocol.ts";
+import { PROGRESS_QUERY, type RunProgress, TICK, WORKFLOW, type WorkflowInput } from "./protocol.ts";
 import { Codec } from "./store/codec.ts";
 
 /** The workflow has ended, or Temporal has never heard of it. */
@@ -25,7 +25,7 @@ const START_TO_CLOSE = 1;
 const DEADLINE = 5000;
 const GRPC = { cancelled: 1, deadlineExceeded: 4, notFound: 5, resourceExhausted: 8, failedPrecondition: 9 };
 
-/** A process's line to Temporal. Nothing here is tried for longer than a few seconds. */
+/** A process's connection to Temporal. Nothing here is tried for longer than a few seconds. */
 export class TemporalClient {
   readonly temporalPlace: TemporalPlace;
   readonly codec: Codec;
@@ -64,7 +64,7 @@ export class TemporalClient {
     return pollers.length > 0;
   }
 
-  async start(launch: Launch): Promise<void> {
+  async start(launch: WorkflowInput): Promise<void> {
     const options = {
       workflowId: launch.drive.id,
       taskQueue: this.temporalPlace.queue,
@@ -100,9 +100,9 @@ export class TemporalClient {
     return this.#call(() => this.#handle(id).signal(name, value));
   }
 
-  news(id: string, after: number, tokens: string[], { evenIfClosed = false } = {}): Promise<News> {
+  progress(id: string, after: number, tokens: string[], { evenIfClosed = false } = {}): Promise<RunProgress> {
     const handle = (evenIfClosed ? this.#closedRunsClient : this.#client).workflow.getHandle(id);
-    return this.#call(() => handle.query<News, [number, string[]]>(NEWS, after, tokens));
+    return this.#call(() => handle.query<RunProgress, [number, string[]]>(PROGRESS_QUERY, after, tokens));
   }
 
   async standing(id: string): Promise<WorkflowStatus> {
@@ -145,9 +145,9 @@ export class TemporalClient {
     return last < 0 ? events : events.slice(0, last);
   }
 
-  async #call<Result>(request: () => Promise<Result>, patience = DEADLINE): Promise<Result> {
+  async #call<Result>(request: () => Promise<Result>, timeout = DEADLINE): Promise<Result> {
     const { address, queue, namespace } = this.temporalPlace;
-    for (const deadline = Date.now() + patience; ; await setTimeout(5 + 30 * Math.random())) {
+    for (const deadline = Date.now() + timeout; ; await setTimeout(5 + 30 * Math.random())) {
       try {
         return await this.#connection.withDeadline(deadline, request);
       } catch (error) {

@@ -1,11 +1,11 @@
-/** Runs in few words, since a chat agent pays for every one. */
+/** Short descriptions of runs, since the agent that reads them pays for every token. */
 import type { Home } from "../../engine/home.ts";
 import { StoredRun } from "../../engine/stored-run.ts";
 import { excerpt, oneLine } from "../../sdk/words.ts";
+import { EventFormatter } from "../view/event-formatter.ts";
 import { evidenceRows } from "../view/evidence.ts";
 import { look } from "../view/follow.ts";
 import { readEach } from "../view/listing.ts";
-import { Narrator } from "../view/narrator.ts";
 import type { RunState } from "../view/state.ts";
 import { phaseOf, statusOf } from "../view/status.ts";
 
@@ -18,7 +18,7 @@ export function brief({ state, live }: { state: RunState; live: boolean }): obje
   const counts: Record<string, number> = {};
   for (const [, mark] of marks) counts[mark.state] = (counts[mark.state] ?? 0) + 1;
   const stuck = marks.filter(([, mark]) => mark.state === "failed" || mark.state === "waiting").slice(0, MOST);
-  const narrator = new Narrator(state);
+  const formatter = new EventFormatter(state);
   return {
     ...status,
     detail: oneLine(detail, 600),
@@ -30,7 +30,7 @@ export function brief({ state, live }: { state: RunState; live: boolean }): obje
       ?.slice(0, MOST)
       .map((request) => ({ ...request, text: excerpt(request.text, evidence?.awaitsApproval ? 6000 : 1000) })),
     now: live
-      ? [...state.activities.values()].slice(0, MOST).map((it) => narrator.activity(it, Date.now()))
+      ? [...state.activities.values()].slice(0, MOST).map((it) => formatter.activity(it, Date.now()))
       : undefined,
   };
 }
@@ -47,7 +47,7 @@ async function rowOf(run: StoredRun): Promise<{ time: number; text: string }> {
     await run.sync();
     const { state, live } = look(run);
     const asks = state.ledger.requests.open.map(({ kind, id }) => `${kind} ${id} open`);
-    const facts = [phaseOf(state, live), ...asks, new Narrator(state).total(live), state.started.origin.root];
+    const facts = [phaseOf(state, live), ...asks, new EventFormatter(state).total(live), state.started.origin.root];
     return { time: state.started.time, text: `${run.name}: ${facts.join("; ")}` };
   } finally {
     run.close();

@@ -4,7 +4,7 @@ import { findProgram } from "../../sandbox/paths.ts";
 const APPLE_SCRIPT = ["on run argv", 'display notification (item 1 of argv) with title "pawl"', "end run"];
 
 /** Rings the bell, and shows a title by the desktop's own program. Over ssh there is none, so the terminal is asked. */
-export function tellDesktop(title: string, terminal: NodeJS.WriteStream, env: NodeJS.ProcessEnv): void {
+export function notifyDesktop(title: string, terminal: NodeJS.WriteStream, env: NodeJS.ProcessEnv): void {
   const [program = "", ...args] =
     process.platform === "darwin"
       ? ["osascript", ...APPLE_SCRIPT.flatMap((line) => ["-e", line]), title]

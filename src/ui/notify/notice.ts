@@ -1,11 +1,11 @@
 import { replyCommand } from "../../engine/driver/stops.ts";
 import type { Entry, EventOf } from "../../journal/events.ts";
 import { excerpt, inert } from "../../sdk/words.ts";
-import { Narrator } from "../view/narrator.ts";
+import { EventFormatter } from "../view/event-formatter.ts";
 import type { RunState } from "../view/state.ts";
 import { type Status, statusOf } from "../view/status.ts";
 
-export type News = Entry<EventOf<"stopped" | "request">>;
+export type NoticeEvent = Entry<EventOf<"stopped" | "request">>;
 
 /** What a recipient is told. As JSON, it is the body of a plain webhook and the stdin of a command. */
 export interface Notice {
@@ -23,29 +23,29 @@ export interface Notice {
 
 const LONGEST = 2000;
 
-export function isNews(entry: Entry): entry is News {
+export function needsNotice(entry: Entry): entry is NoticeEvent {
   return entry.type === "stopped" || entry.type === "request";
 }
 
-export function noticeOf(news: News, state: RunState): Notice {
+export function noticeOf(event: NoticeEvent, state: RunState): Notice {
   const { run } = state.started;
-  const common = { id: `${run}/${news.seq}`, run, status: statusOf(state, news.type === "request") };
+  const common = { id: `${run}/${event.seq}`, run, status: statusOf(state, event.type === "request") };
   const told = (text: string, next: string): string => `${excerpt(inert(text), LONGEST)}\nNext: ${next}`;
-  if (news.type === "stopped") {
-    const total = new Narrator(state).total();
+  if (event.type === "stopped") {
+    const total = new EventFormatter(state).total();
     return {
       ...common,
       event: "stop",
-      title: `${run}: ${news.stop} after ${total}`,
-      text: told(news.detail, news.next),
+      title: `${run}: ${event.stop} after ${total}`,
+      text: told(event.detail, event.next),
     };
   }
-  const { id, kind, text } = news;
+  const { id, kind, text } = event;
   return {
     ...common,
     event: "request",
     title: `${run} needs your ${kind === "approval" ? "approval" : "answer"}`,
-    text: told(text, replyCommand(run, news)),
+    text: told(text, replyCommand(run, event)),
     request: { id, kind },
   };
 }

@@ -11,7 +11,7 @@ import type { Recipient } from "../../sdk/settings.ts";
 import { oneLine } from "../../sdk/words.ts";
 import { stateOf } from "../view/follow.ts";
 import type { Sent } from "./notice.ts";
-import { isNews, type News, type Notice, noticeOf } from "./notice.ts";
+import { type Notice, type NoticeEvent, needsNotice, noticeOf } from "./notice.ts";
 
 const TIMEOUT = 10_000;
 /** Before each try. */
@@ -36,9 +36,10 @@ export class Notifier {
 
   readonly onEntry = (entry: Entry): void => {
     try {
-      if (isNews(entry)) this.#tell(entry);
+      if (needsNotice(entry)) this.#tell(entry);
       // A crash may have come between a request and its notice.
-      if (entry.type === "resumed") for (const open of this.#run.ledger().requests.open) this.#tell(open as News);
+      if (entry.type === "resumed")
+        for (const open of this.#run.ledger().requests.open) this.#tell(open as NoticeEvent);
     } catch (error) {
       this.#warn(`notify: ${(error as Error).message}`);
     }
@@ -49,12 +50,12 @@ export class Notifier {
     await Promise.all(this.#queues.values());
   }
 
-  #tell(news: News): void {
+  #tell(event: NoticeEvent): void {
     const recipients = recipientsOf(this.#run.ledger().settings);
     if (recipients.length === 0) return;
     const secrets = this.#run.secrets(this.#env);
     const hiding = (_: string, value: unknown): unknown => (typeof value === "string" ? secrets.hide(value) : value);
-    const notice = JSON.parse(JSON.stringify(noticeOf(news, stateOf(this.#run)), hiding)) as Notice;
+    const notice = JSON.parse(JSON.stringify(noticeOf(event, stateOf(this.#run)), hiding)) as Notice;
     for (const recipient of recipients) {
       const name = digest(recipient);
       const sending = Promise.resolve(this.#queues.get(name))

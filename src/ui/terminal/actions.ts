@@ -7,15 +7,15 @@ import { refuseAgents, reply } from "../../runs/replies.ts";
 import { ask, send } from "../../runs/steer.ts";
 import type { Reply } from "../../sdk/protocol.ts";
 import { diffOf, toneOf } from "../view/diff.ts";
-import { Narrator } from "../view/narrator.ts";
+import { EventFormatter } from "../view/event-formatter.ts";
+import { postMessage } from "../view/messages.ts";
 import type { RunState } from "../view/state.ts";
 import { verdictsOn } from "../view/step-details.ts";
-import { tell } from "../view/tell.ts";
 import type { Paint } from "../view/tones.ts";
 import { confirm, type Mode, pager, prompt } from "./modes.ts";
 import { wrapped } from "./panels.ts";
 
-export interface Moment {
+export interface ActionContext {
   run: StoredRun;
   state: RunState;
   live: boolean;
@@ -34,8 +34,8 @@ export interface Action {
 
 const LONGEST_DIFF = 20_000;
 
-export function actionsAt(moment: Moment): Action[] {
-  const { run, state, live, request, env, paint } = moment;
+export function actionsAt(context: ActionContext): Action[] {
+  const { run, state, live, request, env, paint } = context;
   const over = state.stop?.stop === "satisfied";
   const respond = async (id: string, outcome: Reply["outcome"], text = ""): Promise<string> => {
     refuseAgents(env);
@@ -48,7 +48,7 @@ export function actionsAt(moment: Moment): Action[] {
       key: "a",
       label: "approve",
       act: async () =>
-        pager(await diffText(moment), paint, {
+        pager(await diffText(context), paint, {
           label: `approve ${request.id}`,
           yes: () => respond(request.id, "approved"),
         }),
@@ -63,8 +63,8 @@ export function actionsAt(moment: Moment): Action[] {
       label: "reject",
       act: () => prompt(`Why reject ${request.id}?`, paint, (text) => respond(request.id, "rejected", text)),
     },
-    { key: "d", label: "diff", act: async () => pager(await diffText(moment), paint) },
-    !over && { key: "s", label: "say", act: () => prompt("Say:", paint, (text) => tell(run, env, { text })) },
+    { key: "d", label: "diff", act: async () => pager(await diffText(context), paint) },
+    !over && { key: "s", label: "say", act: () => prompt("Say:", paint, (text) => postMessage(run, env, { text })) },
     live && {
       key: "p",
       label: "pause",
@@ -86,13 +86,15 @@ export function actionsAt(moment: Moment): Action[] {
 }
 
 /** The whole of the request on the screen and the verdicts and diff of its exact commit, or else all that the run has kept. */
-async function diffText({ run, state, request, env, paint }: Moment): Promise<(width: number) => string[]> {
+async function diffText({ run, state, request, env, paint }: ActionContext): Promise<(width: number) => string[]> {
   const diff = await diffOf(run, env, { commit: request?.commit });
   const rest = `pawl diff ${run.name}${request?.commit ? ` --commit ${request.commit.slice(0, 12)}` : ""}`;
   const more = diff.length > LONGEST_DIFF ? [paint("warn", `This is only the beginning. See all of it: ${rest}`)] : [];
   const verdicts = request?.commit ? verdictsOn(run, request.commit) : [];
   const ruling =
-    verdicts.length > 0 ? new Narrator(state, paint).verdicts("verdicts", verdicts) : ["No check has ruled on it."];
+    verdicts.length > 0
+      ? new EventFormatter(state, paint).verdicts("verdicts", verdicts)
+      : ["No check has ruled on it."];
   const evidence = request?.commit ? [paint("bold", `commit ${request.commit}`), ...ruling, ""] : [];
   const painted = (line: string, width: number): string[] => {
     const tone = toneOf(line);

@@ -3,14 +3,14 @@ import { inert, oneLine } from "../../sdk/words.ts";
 import { withReplies } from "../view/requests.ts";
 import type { RunState } from "../view/state.ts";
 import type { Paint } from "../view/tones.ts";
-import { actionsAt, type Moment } from "./actions.ts";
+import { type ActionContext, actionsAt } from "./actions.ts";
 import { frameOf } from "./frame.ts";
 import { hints, type Mode } from "./modes.ts";
 import { type Press, Screen } from "./screen.ts";
 
 export interface DashboardOptions {
   run: StoredRun;
-  /** Its owner keeps this, `told` and `live` up to date. */
+  /** The caller keeps this, `told` and `live` up to date. */
   state: RunState;
   told: string[];
   live(): boolean;
@@ -49,7 +49,7 @@ export class Dashboard {
     this.#screen.close();
   }
 
-  get #moment(): Moment {
+  get #context(): ActionContext {
     const { run, env, paint, live } = this.#options;
     const state = withReplies(run, this.#options.state);
     const { open } = state.ledger.requests;
@@ -72,7 +72,7 @@ export class Dashboard {
     if (press.pasted) return undefined;
     if (press.name === "tab") this.#requestShown++;
     if (press.text === "q" && this.#options.quits) return this.#options.leave();
-    return actionsAt(this.#moment)
+    return actionsAt(this.#context)
       .find(({ key }) => key === press.text)
       ?.act();
   }
@@ -87,25 +87,25 @@ export class Dashboard {
     if (!this.#open) return;
     const { size } = this.#screen;
     try {
-      const [moment, now] = [this.#moment, Date.now()];
+      const [context, now] = [this.#context, Date.now()];
       const frame = (footer: string): string[] =>
-        frameOf({ ...moment, now }, size, { request: moment.request, told: this.#options.told, footer });
-      this.#screen.draw(this.#mode ? this.#mode.lines(size, frame) : frame(this.#footer(moment, now)));
+        frameOf({ ...context, now }, size, { request: context.request, told: this.#options.told, footer });
+      this.#screen.draw(this.#mode ? this.#mode.lines(size, frame) : frame(this.#footer(context, now)));
     } catch (error) {
       this.#screen.draw([inert(`The dashboard cannot be drawn: ${(error as Error).message}`)]);
     }
   };
 
-  #footer(moment: Moment, now: number): string {
-    if (now < this.#remark.until) return moment.paint("warn", this.#remark.text);
+  #footer(context: ActionContext, now: number): string {
+    if (now < this.#remark.until) return context.paint("warn", this.#remark.text);
     const keys = [
-      ...actionsAt(moment).map(({ key, label }) => [key, label]),
-      ...(moment.state.ledger.requests.open.length > 1 ? [["tab", "next"]] : []),
+      ...actionsAt(context).map(({ key, label }) => [key, label]),
+      ...(context.state.ledger.requests.open.length > 1 ? [["tab", "next"]] : []),
       ...(this.#options.quits ? [["q", "quit"]] : []),
     ];
     // The way out stays in view on a narrow screen.
     const width = (): number => hints(keys, (_, text) => text).length;
     while (keys.length > 2 && width() > this.#screen.size.columns) keys.splice(-2, 1);
-    return hints(keys, moment.paint);
+    return hints(keys, context.paint);
   }
 }

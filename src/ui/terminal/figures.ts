@@ -1,4 +1,4 @@
-/** Numbers as shapes. Each reads without colour. */
+/** Bars and sparklines for the terminal, which can be read without colour. */
 import type { Paint, Tone } from "../view/tones.ts";
 
 const LEVELS = "▁▂▃▄▅▆▇█";

@@ -27,17 +27,21 @@ const LABEL = 10;
 const LOG_ROWS = 5;
 
 /** The whole dashboard: exactly `rows` lines, none wider than `columns`. */
-export function frameOf(given: Omit<panels.Scene, "width">, size: Size, { request, told, footer }: Extras): string[] {
-  const scene = { ...given, width: size.columns - LABEL };
-  const { paint, state } = scene;
+export function frameOf(
+  given: Omit<panels.PanelInput, "width">,
+  size: Size,
+  { request, told, footer }: Extras,
+): string[] {
+  const input = { ...given, width: size.columns - LABEL };
+  const { paint, state } = input;
   const all: Panel[] = [
-    { label: "goal", lines: panels.goal(scene) },
-    { label: state.stop?.stop === "satisfied" ? "result" : "why", lines: panels.outcome(scene) },
-    { label: "needs you", lines: panels.request(scene, request), tone: "warn" },
-    { label: "checks", lines: panels.checks(scene) },
-    { label: "budget", lines: panels.budget(scene) },
-    { label: "units", lines: panels.units(scene) },
-    { label: "now", lines: panels.activities(scene) },
+    { label: "goal", lines: panels.goal(input) },
+    { label: state.stop?.stop === "satisfied" ? "result" : "why", lines: panels.outcome(input) },
+    { label: "needs you", lines: panels.request(input, request), tone: "warn" },
+    { label: "checks", lines: panels.checks(input) },
+    { label: "budget", lines: panels.budget(input) },
+    { label: "units", lines: panels.units(input) },
+    { label: "now", lines: panels.activities(input) },
   ];
   const body = size.rows - 4;
   const heights = share(all, body - (body >= 16 ? Math.min(LOG_ROWS, told.length) : 0));
@@ -47,7 +51,7 @@ export function frameOf(given: Omit<panels.Scene, "width">, size: Size, { reques
   const room = body - top.length - 1;
   const log = room > 0 ? fromLabel(told.slice(-room)) : [];
   const rule = paint("dim", "─".repeat(size.columns));
-  return fitted([panels.headline(scene), rule, ...top, rule, ...log], footer, size);
+  return fitted([panels.headline(input), rule, ...top, rule, ...log], footer, size);
 }
 
 /** Pads or cuts the lines to the screen, with the footer last. */

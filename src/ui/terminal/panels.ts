@@ -8,14 +8,14 @@ import type { LimitName } from "../../sdk/limits.ts";
 import type { VerdictSummary } from "../../sdk/protocol.ts";
 import { dollars, inert, oneLine } from "../../sdk/words.ts";
 import { budgetsOf } from "../view/budgets.ts";
-import { Narrator } from "../view/narrator.ts";
+import { EventFormatter } from "../view/event-formatter.ts";
 import type { RunState } from "../view/state.ts";
 import { phaseOf, statusOf, unitsOf } from "../view/status.ts";
 import { type Paint, type Tone, toneOfWord } from "../view/tones.ts";
 import { describeUnit, UNIT_STATES } from "../view/units.ts";
 import { bar, sparkline } from "./figures.ts";
 
-export interface Scene {
+export interface PanelInput {
   state: RunState;
   live: boolean;
   now: number;
@@ -31,27 +31,29 @@ export function wrapped(text: string, width: number): string[] {
   return wrap(inert(text).replaceAll("\t", "  "), Math.max(1, width), { hard: true }).split("\n");
 }
 
-/** Did it work, what did it cost, does it need me. */
-export function headline({ state, live, paint }: Scene): string {
+/** Whether the run worked, what it cost, and whether it needs a person. */
+export function headline({ state, live, paint }: PanelInput): string {
   const phase = phaseOf(state, live);
   const word = phase === "needs_human" ? "needs you" : phase.replace("_", " ");
   const standing = paint(phase === "running" ? "good" : toneOfWord(phase), word);
-  return [paint("bold", state.started.run), paint("bold", standing), new Narrator(state, paint).total(live)].join("  ");
+  return [paint("bold", state.started.run), paint("bold", standing), new EventFormatter(state, paint).total(live)].join(
+    "  ",
+  );
 }
 
-export function goal({ state }: Scene): string[] {
+export function goal({ state }: PanelInput): string[] {
   const text = state.ledger.settings.goal ?? state.started.origin.file;
   return text ? [line(text.slice(0, 2000))] : [];
 }
 
-export function outcome({ state, live, width }: Scene): string[] {
+export function outcome({ state, live, width }: PanelInput): string[] {
   // An open request has a panel of its own, which says the same.
   if (live || (state.stop?.stop === "needs_human" && state.ledger.requests.open.length > 0)) return [];
   const { detail, next } = statusOf(state, live);
   return [...wrapped(line(detail), width).slice(0, 2), ...wrapped(`Next: ${next}`, width).slice(0, 2)];
 }
 
-export function checks({ state, width, paint }: Scene): string[] {
+export function checks({ state, width, paint }: PanelInput): string[] {
   const { verdicts, laps } = state;
   const names = verdicts.map(({ check }) => truncate(line(check), 18));
   const figures = verdicts.map((verdict) => {
@@ -100,7 +102,7 @@ const METERS: Record<LimitName, [string, (amount: number) => string]> = {
   toolCalls: ["tools", compact],
 };
 
-export function budget({ state, live, width, paint }: Scene): string[] {
+export function budget({ state, live, width, paint }: PanelInput): string[] {
   const across = width >= 68 ? 2 : 1;
   const cellWidth = Math.min(44, Math.floor(width / across));
   const cells = budgetsOf(state, live).flatMap(({ meter, used, limit }) => {
@@ -116,7 +118,7 @@ export function budget({ state, live, width, paint }: Scene): string[] {
   );
 }
 
-export function units({ state, live, paint }: Scene): string[] {
+export function units({ state, live, paint }: PanelInput): string[] {
   const all = unitsOf(state, live);
   if (all.length === 0) return [];
   const groups = UNIT_STATES.map((word) => ({ word, members: all.filter(([, mark]) => mark.state === word) }));
@@ -136,12 +138,12 @@ export function units({ state, live, paint }: Scene): string[] {
   ];
 }
 
-export function activities({ state, live, now, paint }: Scene): string[] {
-  const narrator = new Narrator(state, paint);
-  return live ? [...state.activities.values()].map((activity) => narrator.activity(activity, now)) : [];
+export function activities({ state, live, now, paint }: PanelInput): string[] {
+  const formatter = new EventFormatter(state, paint);
+  return live ? [...state.activities.values()].map((activity) => formatter.activity(activity, now)) : [];
 }
 
-export function request({ state, width, paint }: Scene, shown?: EventOf<"request">): string[] {
+export function request({ state, width, paint }: PanelInput, shown?: EventOf<"request">): string[] {
   if (!shown) return [];
   const { open } = state.ledger.requests;
   const among = open.length > 1 ? `, ${open.indexOf(shown) + 1} of ${open.length}` : "";

@@ -28,7 +28,7 @@ export function figure(value: number): string {
   return (size >= 1e6 ? COMPACT : PLAIN).format(value);
 }
 
-/** A run that cost nothing has no picture by spend. */
+/** A run that cost nothing has no chart by spend. */
 export function axesOf({ points }: Series): Axis[] {
   return points.some(({ spent }) => spent > 0) ? ["lap", "spent"] : ["lap"];
 }

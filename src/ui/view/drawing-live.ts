@@ -31,7 +31,7 @@ const MOST_UNITS = 60;
 const HOPS_KEPT = 40;
 
 /** How often a loop or a graph went each way. */
-export class Trail {
+export class EdgeCounts {
   static readonly types = ["start", "lap", "result", "node"] as const;
   readonly visits = new Map<string, number>();
   readonly recent: Hop[] = [];
@@ -60,7 +60,7 @@ export class Trail {
   }
 }
 
-export function drawTrail(state: RunState, live: boolean, drawing: Drawing, trail: Trail): LiveDrawing {
+export function drawWithCounts(state: RunState, live: boolean, drawing: Drawing, edgeCounts: EdgeCounts): LiveDrawing {
   const loop = state.started.args !== undefined;
   const names = new Set(drawing.nodes.map(({ name }) => name));
   const nodeOfKey = (key: string): string | undefined => {
@@ -75,21 +75,21 @@ export function drawTrail(state: RunState, live: boolean, drawing: Drawing, trai
   );
   // A loop's next hop is recorded only when it is over.
   const ahead = loop ? [...running, ...waiting, state.stop?.stop] : [];
-  const here = trail.recent.at(-1)?.node;
+  const here = edgeCounts.recent.at(-1)?.node;
   const edges = drawing.edges.map((edge) => ({
     ...edge,
-    taken: trail.taken(edge) + Number(edge.from === here && ahead.includes(edge.to)),
+    taken: edgeCounts.taken(edge) + Number(edge.from === here && ahead.includes(edge.to)),
   }));
 
   const ends = [...new Set(edges.map(({ to }) => to))].filter((name) => !names.has(name));
   const nodes = [...drawing.nodes, ...ends.map((name) => ({ name, kind: "end", detail: "" }))].map((node) => {
-    const visits = trail.visits.get(node.name);
+    const visits = edgeCounts.visits.get(node.name);
     const reached = node.kind === "end" && state.stop?.stop === node.name;
     const past = reached ? node.name : visits ? "visited" : "unvisited";
     const status = waiting.includes(node.name) ? "waiting" : running.includes(node.name) ? "running" : past;
     return { ...node, visits, status };
   });
-  return { nodes, edges, path: trail.recent, total: nodes.length };
+  return { nodes, edges, path: edgeCounts.recent, total: nodes.length };
 }
 
 /** Of a large plan: `around` and its neighbours, or else the units that are stuck or at work and theirs. */

@@ -4,11 +4,15 @@ import type { Drawing, Input, Reply, UnitOutline } from "../../sdk/protocol.ts";
 import { hasUnits } from "../../workflows/arguments.ts";
 import { nodeOfRole } from "../../workflows/loop/drawing.ts";
 import { drawUnits } from "../../workflows/units/drawing.ts";
-import type { Hop, Picture } from "./drawing.ts";
+import type { DrawingWithPath, Hop } from "./drawing.ts";
 import { stepsOf } from "./steps.ts";
 
 /** A run's drawing with its path. A plain workflow has no drawing, so its steps stand in for one. */
-export function pictureOf({ declared, args }: Started, entries: Iterable<Entry>, end?: StopReason): Picture {
+export function drawingWithPath(
+  { declared, args }: Started,
+  entries: Iterable<Entry>,
+  end?: StopReason,
+): DrawingWithPath {
   const { drawing } = declared;
   if (drawing && hasUnits(args)) return pictureOfUnits(drawing, entries);
   if (drawing)
@@ -20,7 +24,7 @@ export function pictureOf({ declared, args }: Started, entries: Iterable<Entry>,
 }
 
 /** A splitter's units are known only from the log. The path is the order in which units ended. */
-function pictureOfUnits(drawing: Drawing, entries: Iterable<Entry>): Picture {
+function pictureOfUnits(drawing: Drawing, entries: Iterable<Entry>): DrawingWithPath {
   const units = new Map<string, UnitOutline>();
   const path: Hop[] = [];
   for (const entry of entries) {

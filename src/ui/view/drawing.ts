@@ -2,7 +2,7 @@ import type { Drawing } from "../../sdk/protocol.ts";
 import { inert, oneLine } from "../../sdk/words.ts";
 
 /** A drawing, and for a run the way that it went. */
-export interface Picture extends Drawing {
+export interface DrawingWithPath extends Drawing {
   path?: Hop[];
 }
 
@@ -21,7 +21,7 @@ const SHAPES: Record<string, [open: string, close: string]> = {
 const HOPS_SHOWN = 60;
 
 /** Each node with its edges beneath it. For a run, `x2` is how often it went that way. */
-export function asText({ start, nodes, edges, path }: Picture): string[] {
+export function asText({ start, nodes, edges, path }: DrawingWithPath): string[] {
   // A plain workflow's steps would only say what its path does.
   if (path && nodes.every(({ kind }) => kind === "step")) return pathAsText(path);
   const width = Math.max(...edges.map(({ to }) => plain(to).length));
@@ -45,7 +45,7 @@ function pathAsText(path: Hop[]): string[] {
 }
 
 /** For a run, the edges that it took are thick, and the nodes that it came to are outlined. */
-export function asMermaid({ start, nodes, edges, path }: Picture): string[] {
+export function asMermaid({ start, nodes, edges, path }: DrawingWithPath): string[] {
   const names = [...new Set([...nodes.map(({ name }) => name), ...edges.map(({ to }) => to)])];
   // Names go only into quoted labels, so that none can be read as Mermaid's own syntax.
   const id = (name: string): string => `n${names.indexOf(name)}`;

@@ -1,5 +1,4 @@
 import { describeHooks } from "../../delivery/hooks.ts";
-import type { MergeOutcome } from "../../delivery/merge.ts";
 import { whyNotReady } from "../../delivery/obstacles.ts";
 import { describeInTheWay } from "../../delivery/plan-merge.ts";
 import type { StoredRun } from "../../engine/stored-run.ts";
@@ -10,7 +9,7 @@ import { UsageError } from "../../sandbox/usage-error.ts";
 import { inert, listed, quoted } from "../../sdk/words.ts";
 import { stateOf } from "./follow.ts";
 
-export interface Merging {
+export interface MergeReport {
   outcome: (MergeOutcome | Unapproved)["outcome"];
   /** Whether something stood in the way, so that nothing was changed. */
   refused: boolean;
@@ -19,11 +18,11 @@ export interface Merging {
 }
 
 /** Merges a run for a person, and says how it went. `tell` hears of what may take a while. */
-export async function mergeAndTell(
+export async function mergeAndDescribe(
   run: StoredRun,
   repository: Repository,
   { without, signal, tell }: Pick<MergeOptions, "without" | "signal"> & { tell(line: string): void },
-): Promise<Merging> {
+): Promise<MergeReport> {
   const { origin } = run.started;
   if (repository.commonDir !== origin.commonDir)
     throw new UsageError(`${run.name} is a run of ${origin.root}. Go there to merge it.`);

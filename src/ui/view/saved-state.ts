@@ -1,4 +1,4 @@
-/** A copy of a run's fold beside its journal, so that a long run opens as fast as a short one. Losing it loses nothing. */
+/** A copy of a run's fold beside its journal, so that a long run opens as fast as a short one. It is only a cache. */
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { StoredRun } from "../../engine/stored-run.ts";

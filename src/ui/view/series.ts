@@ -1,7 +1,7 @@
 import type { Check } from "../../sdk/nouns.ts";
 import type { VerdictSummary } from "../../sdk/protocol.ts";
 import type { Lap, Laps } from "./laps.ts";
-import type { Story } from "./report/story.ts";
+import type { RunHistory } from "./report/history.ts";
 import type { RunState } from "./state.ts";
 
 export interface Point {
@@ -33,10 +33,10 @@ type Measure = Omit<Series, "of" | "points" | "total"> & { read(sample: Sample):
 const MOST_POINTS = 400;
 const MOST_SERIES = 8;
 
-/** Scores come first. `story` is asked for only where a workflow has no laps. */
-export function seriesOf(state: RunState, laps: Laps, story: () => Story): Series[] {
+/** Scores come first. `history` is asked for only where a workflow has no laps. */
+export function seriesOf(state: RunState, laps: Laps, history: () => RunHistory): Series[] {
   const of = state.looping || laps.all.length > 0 ? "lap" : "session";
-  const [atStart, later] = of === "lap" ? [laps.atStart, laps.all] : sessionsOf(story());
+  const [atStart, later] = of === "lap" ? [laps.atStart, laps.all] : sessionsOf(history());
   const samples: Sample[] = [{ lap: 0, spent: 0, outcome: "kept", verdicts: atStart, landed: 0 }, ...later];
   return measuresOf(state, samples)
     .map(({ read, ...measure }): Series => {
@@ -46,7 +46,7 @@ export function seriesOf(state: RunState, laps: Laps, story: () => Story): Serie
     .filter(({ total }) => total > 1);
 }
 
-function sessionsOf({ atStart, tries }: Story): [VerdictSummary[], Sample[]] {
+function sessionsOf({ atStart, tries }: RunHistory): [VerdictSummary[], Sample[]] {
   let spent = 0;
   const samples = tries.map(({ outcome, verdicts, dollars }, index) => {
     spent += dollars;
@@ -68,7 +68,7 @@ function measuresOf({ units, ledger, started }: RunState, samples: Sample[]): Me
   });
   if (measures.length > 0)
     return measures.sort((a, b) => Number(b.measure === "score") - Number(a.measure === "score")).slice(0, MOST_SERIES);
-  // One check that only passes or fails makes no picture.
+  // A single check that only passes or fails gets no chart.
   if (checks.size < 2) return [];
   const passing = ({ verdicts }: Sample): number | undefined =>
     verdicts.length > 0 ? verdicts.filter(({ status }) => status === "pass").length : undefined;

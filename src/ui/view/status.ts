@@ -4,7 +4,7 @@ import type { Evidence, StopReason } from "../../sdk/nouns.ts";
 import type { Proof } from "../../sdk/proof.ts";
 import type { VerdictSummary } from "../../sdk/protocol.ts";
 import type { UnitStatus } from "../../sdk/unit-state.ts";
-import { lineOf } from "./line.ts";
+import { lineageOf } from "./lineage.ts";
 import type { RunState } from "./state.ts";
 
 /** What `--json` prints, and what the library returns. */
@@ -71,9 +71,9 @@ export function phaseOf({ stop, ledger }: RunState, live: boolean): Phase {
 
 export function statusOf(state: RunState, live: boolean): Status {
   const { started, ledger, stop } = state;
-  const line = lineOf(state, live);
-  const date = (moment?: number): string | undefined =>
-    moment === undefined ? undefined : new Date(moment).toISOString();
+  const line = lineageOf(state, live);
+  const date = (context?: number): string | undefined =>
+    context === undefined ? undefined : new Date(context).toISOString();
   const requests = ledger.requests.open.map(({ id, kind, text, commit, expires }) => ({
     id,
     kind,

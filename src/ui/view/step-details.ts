@@ -7,7 +7,7 @@ import type { Reply } from "../../sdk/protocol.ts";
 import { excerpt, oneLine } from "../../sdk/words.ts";
 import { isIn, type Laps } from "./laps.ts";
 import type { RunState } from "./state.ts";
-import { inShort, OF_A_STEP, UNINTERESTING, unitOf } from "./steps.ts";
+import { describeOutcome, OF_A_STEP, UNINTERESTING, unitOf } from "./steps.ts";
 import { type Excerpt, excerptOf, type Turn, turnsOf } from "./transcript.ts";
 
 export interface StepSummary {
@@ -144,7 +144,7 @@ function summaryOf({ state, laps, live }: Context, key: string, entries: Entry[]
       : result?.error
         ? "error"
         : (output.status ?? output.outcome ?? (ended?.cut ? "cut" : finished)),
-    summary: oneLine(told ?? inShort({ entries, result }).replace(/^(pass|fail|error|skipped): /, ""), 300),
+    summary: oneLine(told ?? describeOutcome({ entries, result }).replace(/^(pass|fail|error|skipped): /, ""), 300),
     dollars: entries.reduce((sum, entry) => sum + (entry.type === "usage" ? (entry.spend.dollars ?? 0) : 0), 0),
     time,
     spans: spansOf(entries, running),
@@ -178,7 +178,7 @@ function remarksOn(entry: Entry): string[] {
   return tampered?.length ? [`These files were changed, and put back: ${tampered.join(", ")}`] : [];
 }
 
-/** The brief holds the one, and the check's output the other. */
+/** These two fields are long, and can be read in the session's brief and the check's output. */
 function withoutBulk(key: string, value: unknown): unknown {
   return key === "context" || key === "evidence" ? undefined : value;
 }

@@ -55,7 +55,7 @@ export function stepsOf(entries: Iterable<Entry>, wanted: (key: string, lap: num
 }
 
 /** How a step came out. */
-export function inShort({ result, entries }: Pick<StepRecord, "result" | "entries">): string {
+export function describeOutcome({ result, entries }: Pick<StepRecord, "result" | "entries">): string {
   // pawl's own sessions, such as the curator's, are no steps of the workflow and so have no result.
   const ended = entries.findLast((entry) => entry.type === "session_ended");
   if (!result && ended) return ended.cut ?? (ended.reply || "ended");

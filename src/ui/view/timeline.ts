@@ -1,4 +1,4 @@
-/** Steps side by side on one clock. Places are shares of the width, from 0 to 1. */
+/** Steps side by side on one clock. Positions are fractions of the width, from 0 to 1. */
 import type { StepSummary } from "./step-details.ts";
 
 export interface Bar {
@@ -12,7 +12,7 @@ export interface Timeline {
   rows: { label: string; lanes: Bar[][] }[];
   /** Long stretches in which nothing ran, such as a wait for a person. Each is drawn short. */
   gaps: { left: number; width: number; length: number }[];
-  /** The moment at a place. */
+  /** The time at a position. */
   timeAt(place: number): number;
   /** The most sessions that ran at once. */
   peak: number;

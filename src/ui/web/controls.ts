@@ -8,11 +8,11 @@ import { resumeInBackground } from "../../runs/background.ts";
 import { openRequests, reply } from "../../runs/replies.ts";
 import { ask, send } from "../../runs/steer.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
-import { mergeAndTell } from "../view/merging.ts";
-import { tell } from "../view/tell.ts";
+import { mergeAndDescribe } from "../view/merging.ts";
+import { postMessage } from "../view/messages.ts";
 import { refusal } from "./guard.ts";
 import { bodyOf, type OfRun } from "./input.ts";
-import type { Pending, Watched } from "./watched.ts";
+import type { Pending, WatchedRun } from "./watched.ts";
 
 const amount = z.union([z.string(), z.number()]).optional();
 /** Limits and nothing else: the page cannot change an agent's command or lift the sandbox. */
@@ -47,7 +47,7 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       if (goOn && !(await watched.refresh()).live && !watched.pending) await resume(watched, env, {});
       return c.json({ message: `${id} is ${outcome}.` });
     })
-    .post("/say", async (c) => c.json({ message: await tell(c.var.watched.run, env, await bodyOf(c, saying)) }))
+    .post("/say", async (c) => c.json({ message: await postMessage(c.var.watched.run, env, await bodyOf(c, saying)) }))
     .delete("/say", async (c) => {
       const { run } = c.var.watched;
       run.journal.post({ type: "unsay" });
@@ -90,29 +90,29 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       const told: string[] = [];
       const options = { without, signal, tell: (line: string) => void told.push(line) };
       const { outcome, refused, lines } = await during(watched, "merging", () =>
-        mergeAndTell(run, repository, options),
+        mergeAndDescribe(run, repository, options),
       );
       const message = [...told, ...lines].join("\n").trim();
       return refused ? c.json({ outcome, error: message }, 409) : c.json({ outcome, message });
     });
 }
 
-function unfinished(watched: Watched): Watched {
+function unfinished(watched: WatchedRun): WatchedRun {
   const { name } = watched.run;
   if (watched.state.stop?.stop !== "satisfied") return watched;
   throw new UsageError(`${name} is satisfied. To go on from it: pawl run --from ${name}`);
 }
 
-function idle({ run, pending }: Watched): void {
+function idle({ run, pending }: WatchedRun): void {
   if (pending) throw refusal(409, `${run.name} is ${pending === "raising" ? "taking new limits" : pending} already.`);
 }
 
-async function halt(watched: Watched, how: "pause" | "stop", pending: Pending): Promise<void> {
+async function halt(watched: WatchedRun, how: "pause" | "stop", pending: Pending): Promise<void> {
   if (!watched.live || !(await ask(watched.run, how))) throw new UsageError(`${watched.run.name} is not running.`);
   watched.pending = pending;
 }
 
-async function during<Result>(watched: Watched, pending: Pending, work: () => Promise<Result>): Promise<Result> {
+async function during<Result>(watched: WatchedRun, pending: Pending, work: () => Promise<Result>): Promise<Result> {
   [watched.pending, watched.failure] = [pending, undefined];
   try {
     return await work();
@@ -121,7 +121,7 @@ async function during<Result>(watched: Watched, pending: Pending, work: () => Pr
   }
 }
 
-function resume(watched: Watched, env: NodeJS.ProcessEnv, flags: Flags): Promise<void> {
+function resume(watched: WatchedRun, env: NodeJS.ProcessEnv, flags: Flags): Promise<void> {
   return during(watched, "resuming", () =>
     resumeInBackground(watched.run, env, (settings) => applyFlags(settings, flags)),
   );
@@ -129,7 +129,7 @@ function resume(watched: Watched, env: NodeJS.ProcessEnv, flags: Flags): Promise
 
 /** A run reads its limits as it starts. A pause costs no work, where a stop would cut a session short. */
 async function resumeOncePaused(
-  watched: Watched,
+  watched: WatchedRun,
   env: NodeJS.ProcessEnv,
   flags: Flags,
   signal: AbortSignal,

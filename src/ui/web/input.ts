@@ -1,13 +1,13 @@
 import type { Context } from "hono";
 import type { z } from "zod";
 import { refusal } from "./guard.ts";
-import type { Watched } from "./watched.ts";
+import type { WatchedRun } from "./watched.ts";
 
 const LARGEST_BODY = 128 * 1024;
 
 /** What the routes under `/api/runs/:run` are given. */
 export interface OfRun {
-  Variables: { watched: Watched };
+  Variables: { watched: WatchedRun };
 }
 
 export function queryOf<Shape extends z.ZodType>(context: Context, shape: Shape): z.output<Shape> {

@@ -1,4 +1,4 @@
-/** A run as the API tells it. Every list is bounded, and the long ones have routes of their own. */
+/** A run as the API returns it. Every list is bounded, and the long ones have routes of their own. */
 import { basename } from "node:path";
 import type { EventOf, Saying } from "../../journal/events.ts";
 import { inShort } from "../../sdk/behaviour.ts";
@@ -11,7 +11,7 @@ import type { Activity } from "../view/state.ts";
 import { type Phase, phaseOf, type Status, statusOf, unitsOf } from "../view/status.ts";
 import { verdictsOn } from "../view/step-details.ts";
 import { UNIT_STATES } from "../view/units.ts";
-import type { Pending, Watched } from "./watched.ts";
+import type { Pending, WatchedRun } from "./watched.ts";
 
 export interface RunSummary extends Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated"> {
   /** `needs_human` whenever a request is open, even while the run goes on. */
@@ -54,7 +54,7 @@ export type UnitRow = Pick<UnitOutline, "id" | "title" | "needs" | "scope"> &
 
 const MOST_VERDICTS = 50;
 
-export function summaryOf(watched: Watched): RunSummary {
+export function summaryOf(watched: WatchedRun): RunSummary {
   const { live, run, pending } = watched;
   const state = withReplies(run, watched.state);
   const status = statusOf(state, live);
@@ -88,7 +88,7 @@ export function summaryOf(watched: Watched): RunSummary {
   };
 }
 
-export function overviewOf(watched: Watched): Overview {
+export function overviewOf(watched: WatchedRun): Overview {
   const { live, run, pending, failure } = watched;
   const state = withReplies(run, watched.state);
   const { ledger, started } = state;
@@ -131,7 +131,7 @@ export function worstFirst<Verdict extends VerdictSummary>(verdicts: Verdict[]):
 }
 
 /** Those that are stuck come first. */
-export function unitRowsOf({ state, live }: Watched): UnitRow[] {
+export function unitRowsOf({ state, live }: WatchedRun): UnitRow[] {
   return unitsOf(state, live)
     .map(([id, { blockedBy = [], ...mark }]) => {
       const { title = "", needs = [], scope } = state.units.get(id) ?? {};

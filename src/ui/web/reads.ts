@@ -1,10 +1,10 @@
-/** The routes that tell of one run. Nothing that a request holds is ever used as a path. */
+/** The routes that read one run. Nothing that a request holds is ever used as a path. */
 import { Hono } from "hono";
 import { z } from "zod";
 import { indexFirst, NotesStore } from "../../notes/store.ts";
 import type { VerdictSummary } from "../../sdk/protocol.ts";
 import { oneLine } from "../../sdk/words.ts";
-import { drawPlan, drawSteps, drawTrail, type LiveDrawing } from "../view/drawing-live.ts";
+import { drawPlan, drawSteps, drawWithCounts, type LiveDrawing } from "../view/drawing-live.ts";
 import type { Lap } from "../view/laps.ts";
 import { patchOf } from "../view/patch.ts";
 import { htmlReportOf } from "../view/report/html.ts";
@@ -15,7 +15,7 @@ import { UNIT_STATES } from "../view/units.ts";
 import { refusal } from "./guard.ts";
 import { type OfRun, queryOf } from "./input.ts";
 import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
-import type { Watched } from "./watched.ts";
+import type { WatchedRun } from "./watched.ts";
 
 export interface Page<Item> {
   items: Item[];
@@ -56,7 +56,7 @@ export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
     .get("/", (c) => c.json(overviewOf(c.var.watched)))
     .get("/series", (c) => {
       const { watched } = c.var;
-      return c.json(seriesOf(watched.state, watched.laps, () => watched.story));
+      return c.json(seriesOf(watched.state, watched.laps, () => watched.history));
     })
     .get("/laps", (c) => {
       const outcome = z.enum(["kept", "rolled_back", "unchanged"]).optional();
@@ -107,7 +107,7 @@ function pageOf<Item>(all: Item[], { offset, limit }: z.output<typeof paging>): 
   return { items: all.slice(offset, offset + limit), total: all.length };
 }
 
-function missing({ run }: Watched, what: string): never {
+function missing({ run }: WatchedRun, what: string): never {
   throw refusal(404, `${run.name} has no ${what}.`);
 }
 
@@ -133,7 +133,7 @@ function rowOf({
   };
 }
 
-function lapOf(watched: Watched, number: string): LapDetail {
+function lapOf(watched: WatchedRun, number: string): LapDetail {
   const lap = watched.laps.all.findLast((one) => `${one.lap}` === number) ?? missing(watched, `lap ${number}`);
   const steps = stepsPage(watched, { after: lap.after, before: lap.seq, unit: lap.unit, limit: 200 }).steps.reverse();
   const changes = steps.flatMap(({ kind, change }) =>
@@ -143,15 +143,15 @@ function lapOf(watched: Watched, number: string): LapDetail {
   return { ...rowOf(lap), steps, change: first && last && { from: first.from, to: last.to } };
 }
 
-function drawingOf(watched: Watched, around?: string): LiveDrawing {
+function drawingOf(watched: WatchedRun, around?: string): LiveDrawing {
   const { state, live } = watched;
   const { drawing, unitChecks } = state.started.declared;
   if (unitChecks || state.units.size > 0) return drawPlan(state, live, around);
-  if (drawing) return drawTrail(state, live, drawing, watched.trail);
+  if (drawing) return drawWithCounts(state, live, drawing, watched.edgeCounts);
   return drawSteps(stepsPage(watched, { limit: 20 }).steps.reverse());
 }
 
-function notesOf({ run, state }: Watched): Notes {
+function notesOf({ run, state }: WatchedRun): Notes {
   const pages = indexFirst(new NotesStore(run.places.run).read(state.ledger.memory.notes)).map(([path, page]) => ({
     path,
     text: `${page}`,

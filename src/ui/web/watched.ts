@@ -1,18 +1,18 @@
 import type { Home } from "../../engine/home.ts";
 import { StoredRun } from "../../engine/stored-run.ts";
 import type { Entry, Event } from "../../journal/events.ts";
-import { Trail } from "../view/drawing-live.ts";
+import { EdgeCounts } from "../view/drawing-live.ts";
 import { stateOf } from "../view/follow.ts";
 import { Laps } from "../view/laps.ts";
 import { type Listing, readEach } from "../view/listing.ts";
-import { Story } from "../view/report/story.ts";
+import { RunHistory } from "../view/report/history.ts";
 import type { RunState } from "../view/state.ts";
 
-/** What the server has set going and the journal does not show yet. */
+/** An action that the server has started and the journal does not show yet. */
 export type Pending = "pausing" | "stopping" | "raising" | "resuming" | "merging";
 
 /** A fold that reads only the events that it has not seen, and only when it is asked for. */
-class Lazy<Fold extends { take(entry: Entry): void }> {
+class LazyFold<Fold extends { take(entry: Entry): void }> {
   readonly #fold: Fold;
   readonly #types: readonly Event["type"][];
   #seen = 0;
@@ -31,15 +31,15 @@ class Lazy<Fold extends { take(entry: Entry): void }> {
 }
 
 /** A run that the server has open. It holds folds of the journal, and never the events. */
-export class Watched {
+export class WatchedRun {
   readonly run: StoredRun;
   readonly state: RunState;
   live = false;
   pending?: Pending;
-  /** Why something that went on after its reply came to nothing. */
+  /** Why an action failed after its HTTP request had already been answered. */
   failure?: string;
-  #folds?: { laps: Lazy<Laps>; trail: Lazy<Trail> };
-  #story?: { story: Story; seq: number; restsUntil: number };
+  #folds?: { laps: LazyFold<Laps>; edgeCounts: LazyFold<EdgeCounts> };
+  #history?: { history: RunHistory; seq: number; restsUntil: number };
 
   constructor(run: StoredRun) {
     this.run = run;
@@ -67,28 +67,28 @@ export class Watched {
     return this.#lazy().laps.upTo(this.run, this.state.seq);
   }
 
-  get trail(): Trail {
-    return this.#lazy().trail.upTo(this.run, this.state.seq);
+  get edgeCounts(): EdgeCounts {
+    return this.#lazy().edgeCounts.upTo(this.run, this.state.seq);
   }
 
   /** It takes a pass over the whole journal, so a live run's may use a twentieth of the server's time, and no more. */
-  get story(): Story {
-    const [known, began] = [this.#story, Date.now()];
-    if (known && (known.seq === this.state.seq || (this.live && began < known.restsUntil))) return known.story;
-    const story = new Story(this.run);
-    this.#story = { story, seq: this.state.seq, restsUntil: began + 20 * (Date.now() - began) };
-    return story;
+  get history(): RunHistory {
+    const [known, began] = [this.#history, Date.now()];
+    if (known && (known.seq === this.state.seq || (this.live && began < known.restsUntil))) return known.history;
+    const history = new RunHistory(this.run);
+    this.#history = { history, seq: this.state.seq, restsUntil: began + 20 * (Date.now() - began) };
+    return history;
   }
 
   /** Drops the folds that grow with the run. */
   forget(): void {
-    [this.#folds, this.#story] = [undefined, undefined];
+    [this.#folds, this.#history] = [undefined, undefined];
   }
 
-  #lazy(): { laps: Lazy<Laps>; trail: Lazy<Trail> } {
+  #lazy(): { laps: LazyFold<Laps>; edgeCounts: LazyFold<EdgeCounts> } {
     this.#folds ??= {
-      laps: new Lazy(new Laps(this.run.started.start.commit), Laps.types),
-      trail: new Lazy(new Trail(this.run.started.args !== undefined), Trail.types),
+      laps: new LazyFold(new Laps(this.run.started.start.commit), Laps.types),
+      edgeCounts: new LazyFold(new EdgeCounts(this.run.started.args !== undefined), EdgeCounts.types),
     };
     return this.#folds;
   }
@@ -99,14 +99,14 @@ const MOST_IN_DETAIL = 8;
 /** Every run of a home. */
 export class Runs {
   readonly #home: Home;
-  readonly #open = new Map<string, Watched>();
-  readonly #recent = new Set<Watched>();
+  readonly #open = new Map<string, WatchedRun>();
+  readonly #recent = new Set<WatchedRun>();
 
   constructor(home: Home) {
     this.#home = home;
   }
 
-  async named(name: string): Promise<Watched | undefined> {
+  async named(name: string): Promise<WatchedRun | undefined> {
     if (!this.#home.has(name)) return undefined;
     const watched = await this.#watch(name);
     this.#recent.delete(watched);
@@ -119,7 +119,7 @@ export class Runs {
   }
 
   /** What `read` makes of each run, as it stands now. */
-  all<Read>(read: (watched: Watched) => Read): Promise<Listing<Read>> {
+  all<Read>(read: (watched: WatchedRun) => Read): Promise<Listing<Read>> {
     const names = new Set(this.#home.allRuns());
     for (const name of this.#open.keys()) if (!names.has(name)) this.#close(name);
     return readEach(this.#home, names, async (name) => {
@@ -129,12 +129,12 @@ export class Runs {
     });
   }
 
-  async #watch(name: string): Promise<Watched> {
+  async #watch(name: string): Promise<WatchedRun> {
     const known = this.#open.get(name);
     if (known) return known;
     const run = new StoredRun(this.#home, name);
     try {
-      const watched = new Watched(run);
+      const watched = new WatchedRun(run);
       this.#open.set(name, watched);
       return watched.refresh();
     } catch (error) {

@@ -6,26 +6,26 @@ import { Park } from "../../../workspace/step.ts";
 import type { DriveOptions } from "../../drive-options.ts";
 import type { StoredRun } from "../../stored-run.ts";
 import { temporal } from "../packages.ts";
-import { type Activities, homeQueue, type Told } from "../protocol.ts";
+import { type Activities, type EntryWithOutput, homeQueue } from "../protocol.ts";
 import type { Replica } from "../replica.ts";
 import { perform } from "../worker/perform.ts";
-import { beating, workerOptions } from "../worker/runtime.ts";
+import { withHeartbeats, workerOptions } from "../worker/runtime.ts";
 import { prepare } from "./launch.ts";
 
 const POLL = 400;
 
-/** Starts a run's workflow, and tells of it until it stops. The run goes on if this process does not. */
+/** Starts a run's workflow, and follows its events until it stops. The run goes on if this process does not. */
 export async function driveOnTemporal(run: StoredRun, runContext: RunContext, options: DriveOptions): Promise<Stop> {
   const { signal, onEntry, log } = options;
   const link = await run.link();
   const replica = await link.replica;
   if (!(await link.reach()))
-    log?.(`No worker serves the queue "${replica.line.temporalPlace.queue}" yet. Start one with: pawl worker`);
+    log?.(`No worker serves the queue "${replica.client.temporalPlace.queue}" yet. Start one with: pawl worker`);
   const launch = await prepare(run, runContext, options);
   // First, so that a crash cannot leave a workflow that this machine does not know of.
   writeFileSync(run.awayMark, "");
   link.following = true;
-  await replica.line.start(launch);
+  await replica.client.start(launch);
 
   let [seen, told, stopping] = [launch.length, undefined as string | undefined, false];
   let stop: Stop | undefined;
@@ -39,13 +39,13 @@ export async function driveOnTemporal(run: StoredRun, runContext: RunContext, op
       told = run.trouble;
       const away = run.away;
       for (const entry of run.journal.read(seen)) {
-        for (const text of (entry as Told).printed ?? []) log?.(text);
+        for (const text of (entry as EntryWithOutput).printed ?? []) log?.(text);
         onEntry?.(entry);
         seen = entry.seq;
         if (entry.type === "stopped") stop = entry;
       }
       if (!away) return stop ?? left(run);
-      if (replica.news?.wantedAtHome) closeHome ??= await serveAtHome(replica, runContext);
+      if (replica.progress?.wantedAtHome) closeHome ??= await serveAtHome(replica, runContext);
       await setTimeout(stop ? 50 : POLL);
     }
   } finally {
@@ -76,8 +76,8 @@ function left({ name }: StoredRun): Stop {
 /** Makes this process the worker for the steps that need the user's repository. Returns the function that ends that. */
 async function serveAtHome(replica: Replica, runContext: RunContext): Promise<() => Promise<void>> {
   const { Worker } = await temporal.worker();
-  const options = await workerOptions(replica.line, runContext.env);
-  const activities = await beating<Pick<Activities, "perform">>((cancellation) => ({
+  const options = await workerOptions(replica.client, runContext.env);
+  const activities = await withHeartbeats<Pick<Activities, "perform">>((cancellation) => ({
     // Whoever can reach Temporal can put anything on a queue.
     perform: async (order) =>
       ["act", "vouch", "done"].includes(order.call.name)

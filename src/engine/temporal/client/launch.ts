@@ -6,44 +6,44 @@ import { UsageError } from "../../../sandbox/usage-error.ts";
 import { milliseconds } from "../../../sdk/duration.ts";
 import type { RunContext } from "../../../workspace/run-context.ts";
 import { describeConditions } from "../../conditions.ts";
-import { askedBy } from "../../driver/messages.ts";
+import { stopRequestsIn } from "../../driver/messages.ts";
 import type { StoredRun } from "../../stored-run.ts";
 import { temporalPlaceOf } from "../place.ts";
-import { HEARTBEAT_TIMEOUT, type Launch } from "../protocol.ts";
-import { filesUnder, type Item, itemAt } from "../store/packed-files.ts";
+import { HEARTBEAT_TIMEOUT, type WorkflowInput } from "../protocol.ts";
+import { filesUnder, type PackedFile, packedFileAt } from "../store/packed-files.ts";
 import { pushSegment, storedLength } from "../store/segments.ts";
 import { SharedStore } from "../store/shared-store.ts";
 import { TemporalClient } from "../temporal-client.ts";
-import { writePosting } from "./link.ts";
+import { writeRunLocation } from "./link.ts";
 
 const SHORTEST_HEARTBEAT = 3000;
 
 /** Puts a new run's start in the store, with all that was pinned for it. Refuses if it could not run on Temporal. */
-export async function enlist({ started, places, env, store, common }: RunContext): Promise<void> {
+export async function uploadNewRun({ started, places, env, store, common }: RunContext): Promise<void> {
   const [dir, temporalPlace] = [places.run, await temporalPlaceOf(env)];
   tuningOf(env);
   if (started.start.commit.length !== 40)
     throw new UsageError("the Temporal engine does not take a SHA-256 repository. Use the local engine.");
   const id = `pawl-${started.run}-${randomBytes(4).toString("hex")}`;
-  const seed = (name: string, path: string): Item[] =>
+  const seed = (name: string, path: string): PackedFile[] =>
     existsSync(path) ? [{ path: `seed/${name}`, content: readFileSync(path) }] : [];
   const kit = [
     ...["bundle.js", "bundle.js.map", "pinned", "included"]
       .flatMap((path) => filesUnder(dir, path))
-      .map((path) => itemAt(dir, path)),
+      .map((path) => packedFileAt(dir, path)),
     ...seed("exclude", join(store.path, "info/exclude")),
     ...seed("constraints.md", constraintsFile({ project: common })),
   ];
-  const line = await TemporalClient.to(temporalPlace, dir, env);
+  const client = await TemporalClient.to(temporalPlace, dir, env);
   try {
-    await line.reach();
+    await client.reach();
     await new SharedStore(id, dir, temporalPlace.store, env).push({ kit }, { notes: true }).catch((error: Error) => {
       throw UsageError.of({ problem: error.message, fix: "Check PAWL_STORE." });
     });
   } finally {
-    await line.close();
+    await client.close();
   }
-  writePosting(dir, { id, ...temporalPlace });
+  writeRunLocation(dir, { id, ...temporalPlace });
 }
 
 /**
@@ -53,13 +53,13 @@ export async function enlist({ started, places, env, store, common }: RunContext
 export async function prepare(
   run: StoredRun,
   runContext: RunContext,
-  { wait, epochLength }: Pick<Launch, "wait" | "epochLength">,
-): Promise<Launch> {
+  { wait, epochLength }: Pick<WorkflowInput, "wait" | "epochLength">,
+): Promise<WorkflowInput> {
   const { journal, places } = run;
   const { id, sharedStore } = await (await run.link()).replica;
   const terms = await describeConditions(runContext, run.ledger());
   // A stop that was meant for an earlier workflow does not stop this one.
-  for (const posted of journal.unread()) if (askedBy(posted).length > 0) journal.append([], posted.id);
+  for (const posted of journal.unread()) if (stopRequestsIn(posted).length > 0) journal.append([], posted.id);
   await pushSegment(sharedStore, places.run, { entries: [...journal.read(storedLength(places.run))], read: 0 });
   const { length } = journal;
   return {
@@ -75,7 +75,7 @@ export async function prepare(
   };
 }
 
-export function tuningOf(env: NodeJS.ProcessEnv): Pick<Launch, "heartbeatTimeout" | "historyLength"> {
+export function tuningOf(env: NodeJS.ProcessEnv): Pick<WorkflowInput, "heartbeatTimeout" | "historyLength"> {
   const { PAWL_HEARTBEAT_TIMEOUT: heartbeat, PAWL_HISTORY_LENGTH: history } = env;
   const heartbeatTimeout = heartbeat ? milliseconds(heartbeat) : HEARTBEAT_TIMEOUT;
   if (!(heartbeatTimeout >= SHORTEST_HEARTBEAT))

@@ -7,24 +7,24 @@ import { startAfresh } from "../../driver/driver.ts";
 import { isDriven, lock } from "../../local/lock.ts";
 import type { RunFolder } from "../../run-folder.ts";
 import type { TemporalPlace } from "../place.ts";
-import { POST } from "../protocol.ts";
+import { MESSAGES_SIGNAL } from "../protocol.ts";
 import { Replica } from "../replica.ts";
 import { SharedStore } from "../store/shared-store.ts";
 import { Closed, TemporalClient, Unreachable } from "../temporal-client.ts";
 import { LocalDelivery } from "./local-delivery.ts";
 
-/** What a run's folder says of where the run is. */
-export interface Posting extends TemporalPlace {
+/** Where on Temporal a run is, as saved in the run's folder. */
+export interface RunLocation extends TemporalPlace {
   id: string;
 }
 
 /** Failures of the workflow's own code, which Temporal would try again for ever. */
-const HOPELESS = /Unhandled Promise rejection|TMPRL1101/;
+const PERMANENT_FAILURE = /Unhandled Promise rejection|TMPRL1101/;
 
-/** A process may have several links to one run, and the lock that they share would block it whole. */
+/** A process may have several links to one run. They take turns, since waiting for their shared lock would block the process. */
 const turns = new Turns();
 
-export function writePosting(dir: string, posting: Posting): void {
+export function writeRunLocation(dir: string, posting: RunLocation): void {
   writeWhole(join(dir, "temporal.json"), `${JSON.stringify(posting, null, 2)}\n`);
 }
 
@@ -52,7 +52,7 @@ export class Link {
 
   /** Refuses unless Temporal answers. Says whether it knows of a worker. */
   async reach(): Promise<boolean> {
-    return (await this.replica).line.reach();
+    return (await this.replica).client.reach();
   }
 
   /** Sends the inbox and fetches what is new. Returns what is wrong, if the run may not be up to date. */
@@ -68,48 +68,48 @@ export class Link {
   }
 
   close(): void {
-    this.#replica?.then(({ line }) => line.close()).catch(() => {});
+    this.#replica?.then(({ client }) => client.close()).catch(() => {});
   }
 
   async #connect(): Promise<Replica> {
     const { places, journal } = this.#run;
     const dir = places.run;
-    const { id, ...temporalPlace } = JSON.parse(readFileSync(join(dir, "temporal.json"), "utf8")) as Posting;
+    const { id, ...temporalPlace } = JSON.parse(readFileSync(join(dir, "temporal.json"), "utf8")) as RunLocation;
     return new Replica({
       id,
       dir,
       journal,
       sharedStore: new SharedStore(id, dir, temporalPlace.store, this.#env),
-      line: await TemporalClient.to(temporalPlace, dir, this.#env),
-      lanes: ["snapshots", "shared", "files"],
+      client: await TemporalClient.to(temporalPlace, dir, this.#env),
+      sections: ["snapshots", "shared", "files"],
       adopt: (entries, before) => this.#localDelivery.adopt(entries, before),
       guard: (task) => this.#guard(task),
     });
   }
 
   async #exchange(replica: Replica): Promise<void> {
-    const { line, id, journal } = replica;
+    const { client, id, journal } = replica;
     try {
       const unread = journal.unread();
       const last = unread.at(-1)?.id ?? 0;
-      if (last > this.sent) await line.signal(id, POST, unread);
+      if (last > this.sent) await client.signal(id, MESSAGES_SIGNAL, unread);
       this.sent = Math.max(this.sent, last);
       await replica.sync();
     } catch (error) {
       if (error instanceof Closed) return this.#conclude(replica);
       if (!(error instanceof Unreachable)) throw error;
-      const standing = await line.standing(id);
+      const standing = await client.standing(id);
       if (standing.is === "running") throw error;
-      if (standing.is === "stuck" && !HOPELESS.test(standing.why))
+      if (standing.is === "stuck" && !PERMANENT_FAILURE.test(standing.why))
         throw new Error(`its workflow is stuck: ${oneLine(standing.why, 300)}`);
-      if (standing.is === "stuck") await line.terminate(id, oneLine(standing.why, 300));
+      if (standing.is === "stuck") await client.terminate(id, oneLine(standing.why, 300));
       await this.#conclude(replica);
     }
   }
 
   /** The workflow is over. One that did not end by itself left no stop, and gets one here. */
   async #conclude(replica: Replica): Promise<void> {
-    const [run, { line, id, journal }] = [this.#run, replica];
+    const [run, { client, id, journal }] = [this.#run, replica];
     const stopped = (): boolean => {
       const [latest] = journal.select({ types: ["stopped", "resumed"], newestFirst: true });
       return latest?.type === "stopped";
@@ -118,16 +118,16 @@ export class Link {
     // Whoever holds the lock may be about to start a workflow, and will see to the end of it.
     if (!this.following && isDriven(run.places.run)) return;
     if (!stopped()) {
-      const standing = await line.standing(id);
+      const standing = await client.standing(id);
       // A query can meet an execution just as it makes way for the next.
       if (standing.is === "running" || standing.is === "stuck") return;
       const why = standing.is === "closed" ? standing.why : "Temporal no longer has its workflow";
-      const hopeless = HOPELESS.test(why);
+      const isPermanent = PERMANENT_FAILURE.test(why);
       if (standing.is === "closed" && !standing.hung && !why.includes("TMPRL1101"))
-        await replica.salvage().catch((error) => (hopeless ? undefined : Promise.reject(error)));
+        await replica.salvage().catch((error) => (isPermanent ? undefined : Promise.reject(error)));
       await this.#guard(async () => {
         if (stopped()) return;
-        const next = hopeless ? startAfresh(run.started) : `pawl resume ${run.name}`;
+        const next = isPermanent ? startAfresh(run.started) : `pawl resume ${run.name}`;
         const stop = { type: "stopped", stop: "error", detail: oneLine(why, 600), at: "workflow", next } as const;
         // The run's clock stops at the last that was heard of it.
         journal.copy([{ ...stop, seq: journal.length + 1, time: run.ledger().clock.at }]);

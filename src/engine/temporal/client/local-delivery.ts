@@ -8,7 +8,7 @@ import type { Ledger } from "../../../journal/events.ts";
 import { ledgerAfterEvent } from "../../../journal/ledger.ts";
 import { addConstraints, constraintsFile } from "../../../notes/constraints.ts";
 import type { RunFolder } from "../../run-folder.ts";
-import type { Told } from "../protocol.ts";
+import type { EntryWithOutput } from "../protocol.ts";
 
 /** Does to the user's project what the effects would have done, had they run on this machine. */
 export class LocalDelivery {
@@ -23,8 +23,8 @@ export class LocalDelivery {
   }
 
   /** Returns the entries with commits and paths as this machine has them. */
-  async adopt(entries: Told[], before: Ledger): Promise<Told[]> {
-    const adopted: Told[] = [];
+  async adopt(entries: EntryWithOutput[], before: Ledger): Promise<EntryWithOutput[]> {
+    const adopted: EntryWithOutput[] = [];
     let ledger = before;
     for (const entry of entries) {
       // A run can be followed although its project has gone.
@@ -49,7 +49,7 @@ export class LocalDelivery {
     return unmoved && `${unmoved.problem}; the branch is behind until then. ${unmoved.fix}`;
   }
 
-  async #adopt(entry: Told, ledger: Ledger): Promise<Told> {
+  async #adopt(entry: EntryWithOutput, ledger: Ledger): Promise<EntryWithOutput> {
     const runContext = this.#runContext;
     const { started, places, store, delivery } = runContext;
     switch (entry.type) {

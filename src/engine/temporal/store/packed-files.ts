@@ -1,17 +1,17 @@
-/** Files as commits. A parcel holds only what is new, and follows the last one of its sender. */
+/** Files travel through the store in batches. A batch is a commit of only the new files, on top of its sender's last. */
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { writeWhole } from "../../../git/files.ts";
 import { decode, type Git } from "../../../git/git.ts";
 
-export interface Item {
+export interface PackedFile {
   /** Relative to the run's folder. */
   path: string;
   content: Buffer;
   executable?: boolean;
 }
 
-/** All of a run's folder that a parcel may write to. */
+/** The only paths in a run's folder that a batch may write to. */
 const PLACES = /^(bundle\.js(\.map)?|(pinned|included|wiki|files|journal|seed|record\/attic)\/.+)$/s;
 const AT_ONCE = 100;
 
@@ -24,14 +24,17 @@ export function filesUnder(root: string, path: string): string[] {
     .map((entry) => relative(root, join(entry.parentPath, entry.name)));
 }
 
-export function itemAt(root: string, path: string): Item {
+export function packedFileAt(root: string, path: string): PackedFile {
   const full = join(root, path);
   return { path, content: readFileSync(full), executable: (statSync(full).mode & 0o100) !== 0 };
 }
 
-/** Adds a parcel to each of these refs. `continued` says which of them have one already. */
-export async function pack(git: Git, parcels: { ref: string; continued: boolean; items: Item[] }[]): Promise<void> {
-  const stream = parcels.flatMap(({ ref, continued, items }) => [
+/** Adds a batch to each of these refs. `continued` says which of them have one already. */
+export async function pack(
+  git: Git,
+  batches: { ref: string; continued: boolean; items: PackedFile[] }[],
+): Promise<void> {
+  const stream = batches.flatMap(({ ref, continued, items }) => [
     `commit ${ref}\ncommitter pawl <pawl@localhost> now\ndata 0\n${continued ? `from ${ref}^0\n` : ""}deleteall\n`,
     ...items.flatMap(({ path, content, executable }) => [
       `M ${executable ? "100755" : "100644"} inline ${quote(path)}\ndata ${content.length}\n`,
@@ -43,7 +46,7 @@ export async function pack(git: Git, parcels: { ref: string; continued: boolean;
   await git.bytes(["fast-import", "--quiet", "--force", "--date-format=now"], { input });
 }
 
-/** Writes out the files of the parcels that `revisions` name, and returns their paths. */
+/** Writes out the files of the batches that `revisions` name, and returns their paths. */
 export async function unpack(git: Git, revisions: string[], root: string): Promise<string[]> {
   const commits = await git.bytes(["rev-list", "--stdin"], { input: `${revisions.join("\n")}\n` });
   const changes = ["diff-tree", "--stdin", "--root", "-r", "-z", "--no-commit-id", "--no-renames", "--diff-filter=AM"];

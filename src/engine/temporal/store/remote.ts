@@ -5,7 +5,7 @@ import { oneLine } from "../../../sdk/words.ts";
 
 const CONFIG = ["core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "push.gpgSign=false"];
 
-/** A bare repository on this machine, and its line to the store. It uses the user's git settings, for their credentials. */
+/** A bare repository on this machine, and how it reaches the store. It uses the user's git settings, for their credentials. */
 export class Remote {
   readonly git: Git;
   readonly #path: string;

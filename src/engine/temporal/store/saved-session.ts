@@ -7,8 +7,8 @@ import type { RunContext } from "../../../workspace/run-context.ts";
 import type { SessionFiles } from "../../../workspace/step.ts";
 import type { SharedStore } from "./shared-store.ts";
 
-/** The message of a shelf's commit. `version` is the wiki as the desk had it. */
-interface Label {
+/** The message of a saved session's commit. `desk` is the session's copy of the notes, which held `version`. */
+interface SavedSessionInfo {
   ended?: SessionEnded;
   desk?: { id: string; base?: string; version: string };
 }
@@ -24,7 +24,7 @@ export class SavedSession {
   /** What the store has, and what this machine last put there or laid out. */
   readonly #found: string;
   readonly #seen: string;
-  #left?: Label & { commit: string };
+  #left?: SavedSessionInfo & { commit: string };
 
   constructor(sharedStore: SharedStore, runContext: RunContext, key: string) {
     this.#sharedStore = sharedStore;
@@ -46,7 +46,7 @@ export class SavedSession {
       if (error instanceof ChangeTooLarge && !isInUse) return `${tree?.state.commit}^{tree}`;
       throw error;
     });
-    const label: Label = { ended, desk: work && (await this.#putNotes(work)) };
+    const label: SavedSessionInfo = { ended, desk: work && (await this.#putNotes(work)) };
     const commit = await git.commit(files, tree?.state.commit ? [tree.state.commit] : [], JSON.stringify(label));
     await git.bytes(["update-ref", this.#seen, commit]);
     await this.#sharedStore.snapshots.push([`+${commit}:${this.#remote}`]);
@@ -65,8 +65,8 @@ export class SavedSession {
   async layOut({ tree, desk }: SessionFiles): Promise<boolean> {
     const [{ store }, notesStore, left] = [this.#runContext, notesStoreOf(this.#runContext), this.#left];
     if (!left) return false;
-    // If this machine has seen it, the tree holds that work and perhaps more. So does the desk, unless it is a new one:
-    // a try clears its desk once it has merged the notes, and the workflow may never have heard of that.
+    // If this machine has seen it, the tree holds that work and perhaps more. So does the copy of the notes,
+    // unless it is new: a try clears its copy after merging it, and the workflow may never have heard of that merge.
     const seen = left.commit === (await store.git.maybe(["rev-parse", "--verify", "--quiet", this.#seen]));
     if (left.desk && !(seen && desk.id === left.desk.id)) {
       await this.#sharedStore.fetch(["shared"]);
@@ -78,7 +78,7 @@ export class SavedSession {
     return true;
   }
 
-  async #putNotes({ desk }: SessionFiles): Promise<Label["desk"]> {
+  async #putNotes({ desk }: SessionFiles): Promise<SavedSessionInfo["desk"]> {
     const [notesStore, gathered] = [notesStoreOf(this.#runContext), desk.gather()];
     // A page that could not be read would look as if it had been deleted.
     if (!gathered || gathered.refused.length > 0) return undefined;

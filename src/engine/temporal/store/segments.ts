@@ -2,12 +2,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeWhole } from "../../../git/files.ts";
-import type { Told } from "../protocol.ts";
+import type { EntryWithOutput } from "../protocol.ts";
 import { filesUnder } from "./packed-files.ts";
 import type { SharedStore } from "./shared-store.ts";
 
 export interface Segment {
-  entries: Told[];
+  entries: EntryWithOutput[];
   /** The last message of the inbox that they deal with. */
   read: number;
 }

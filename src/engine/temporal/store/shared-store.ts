@@ -3,28 +3,28 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeWhole } from "../../../git/files.ts";
 import { Turns } from "../../../workspace/locks.ts";
-import type { Lane, Pushes } from "../protocol.ts";
-import { filesUnder, type Item, itemAt, pack, unpack } from "./packed-files.ts";
+import type { PushCounts, StoreSection } from "../protocol.ts";
+import { filesUnder, type PackedFile, pack, packedFileAt, unpack } from "./packed-files.ts";
 import { Remote } from "./remote.ts";
 
-export type Shipment = Partial<Record<Exclude<Lane, "snapshots">, Item[]>>;
+export type FilesBySection = Partial<Record<Exclude<StoreSection, "snapshots">, PackedFile[]>>;
 
-/** A command line has room for so many. */
+/** More refs than this might not fit on a command line. */
 const REFS_AT_ONCE = 500;
 
 /**
- * A run's corner of the store, from one machine. Snapshots go to and from the run's own repository, whose objects
+ * One run's part of the store, as one machine reads and writes it. Snapshots go to and from the run's own repository, whose objects
  * agents read. All else, hidden checks included, goes through a second repository that no sandbox is shown.
  */
 export class SharedStore {
   readonly pusher = randomUUID().slice(0, 13);
-  readonly pushes: Pushes = {};
+  readonly pushes: PushCounts = {};
   readonly prefix: string;
   readonly snapshots: Remote;
-  readonly #parcels: Remote;
+  readonly #batches: Remote;
   readonly #dir: string;
   readonly #turns = new Turns();
-  /** The ref of each lane that the next parcel follows. No other process writes to it, so pushes never contend. */
+  /** For each section, the ref that the next batch is added to. No other process writes to it, so pushes never contend. */
   readonly #chains = new Map<string, string>();
   /** Notes that the store is known to have. */
   readonly #stored = new Set<string>();
@@ -32,24 +32,24 @@ export class SharedStore {
   constructor(id: string, dir: string, store: string, env: NodeJS.ProcessEnv) {
     this.prefix = `refs/pawl/${id}`;
     this.snapshots = new Remote(join(dir, "store.git"), store, env);
-    this.#parcels = new Remote(join(dir, "parcels.git"), store, env);
+    this.#batches = new Remote(join(dir, "parcels.git"), store, env);
     this.#dir = dir;
   }
 
   /** Pushes these files, and every snapshot that the store lacks. With `notes`, the new notes too. */
-  async push(shipment: Shipment, { notes = false } = {}): Promise<void> {
+  async push(files: FilesBySection, { notes = false } = {}): Promise<void> {
     await Promise.all([
       this.#turns.take("snapshots", () => this.#pushSnapshots()),
-      this.#turns.take("parcels", () => this.#pushParcels(shipment, notes)),
+      this.#turns.take("parcels", () => this.#pushBatches(files, notes)),
     ]);
   }
 
-  async fetch(lanes: Lane[]): Promise<void> {
-    const parcels = lanes.filter((lane) => lane !== "snapshots");
+  async fetch(sections: StoreSection[]): Promise<void> {
+    const batches = sections.filter((section) => section !== "snapshots");
     const stored = ["snapshots", "stored"].map((name) => `+${this.prefix}/snapshots/*:refs/${name}/*`);
     await Promise.all([
-      lanes.includes("snapshots") && this.#turns.take("snapshots", () => this.snapshots.fetch(stored)),
-      parcels.length > 0 && this.#turns.take("parcels", () => this.#fetchParcels(parcels)),
+      sections.includes("snapshots") && this.#turns.take("snapshots", () => this.snapshots.fetch(stored)),
+      batches.length > 0 && this.#turns.take("parcels", () => this.#fetchBatches(batches)),
     ]);
   }
 
@@ -66,34 +66,39 @@ export class SharedStore {
     }
   }
 
-  async #pushParcels(shipment: Shipment, withNotes: boolean): Promise<void> {
+  async #pushBatches(files: FilesBySection, withNotes: boolean): Promise<void> {
     const notes = (withNotes ? ["wiki", "record/attic"] : [])
       .flatMap((folder) => filesUnder(this.#dir, folder))
       .filter((path) => !this.#stored.has(path));
-    const shared = [...(shipment.shared ?? []), ...notes.map((path) => itemAt(this.#dir, path))];
-    const parcels = Object.entries({ ...shipment, shared })
+    const shared = [...(files.shared ?? []), ...notes.map((path) => packedFileAt(this.#dir, path))];
+    const batches = Object.entries({ ...files, shared })
       .filter(([, items]) => items.length > 0)
-      .map(([lane, items]) => {
-        const chain = this.#chains.get(lane);
-        return { lane, items, ref: chain ?? `${this.prefix}/${lane}/${randomUUID()}`, continued: chain !== undefined };
+      .map(([section, items]) => {
+        const chain = this.#chains.get(section);
+        return {
+          section,
+          items,
+          ref: chain ?? `${this.prefix}/${section}/${randomUUID()}`,
+          continued: chain !== undefined,
+        };
       });
-    if (parcels.length === 0) return;
-    await this.#parcels.create();
-    // A parcel that could not be pushed is not built on, since what it says may by then be untrue.
-    for (const { lane } of parcels) this.#chains.delete(lane);
-    await pack(this.#parcels.git, parcels);
-    await this.#parcels.push(parcels.map(({ ref }) => `${ref}:${ref}`));
-    for (const { lane, ref } of parcels) {
-      this.#chains.set(lane, ref);
-      this.#count(lane as Lane);
+    if (batches.length === 0) return;
+    await this.#batches.create();
+    // A batch that could not be pushed is not built on, since what it says may by then be untrue.
+    for (const { section } of batches) this.#chains.delete(section);
+    await pack(this.#batches.git, batches);
+    await this.#batches.push(batches.map(({ ref }) => `${ref}:${ref}`));
+    for (const { section, ref } of batches) {
+      this.#chains.set(section, ref);
+      this.#count(section as StoreSection);
     }
     for (const path of notes) this.#stored.add(path);
   }
 
-  async #fetchParcels(lanes: Lane[]): Promise<void> {
-    const { git } = this.#parcels;
-    await this.#parcels.create();
-    await this.#parcels.fetch(lanes.map((lane) => `+${this.prefix}/${lane}/*:refs/got/${lane}/*`));
+  async #fetchBatches(sections: StoreSection[]): Promise<void> {
+    const { git } = this.#batches;
+    await this.#batches.create();
+    await this.#batches.fetch(sections.map((section) => `+${this.prefix}/${section}/*:refs/got/${section}/*`));
     const path = join(this.#dir, "parcels.git/unpacked");
     const done = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
     const tips = (await git.text(["for-each-ref", "--format=%(objectname)", "refs/got"])).split("\n").filter(Boolean);
@@ -103,7 +108,7 @@ export class SharedStore {
     writeWhole(path, tips.join("\n"));
   }
 
-  #count(lane: Lane): void {
-    this.pushes[lane] = (this.pushes[lane] ?? 0) + 1;
+  #count(section: StoreSection): void {
+    this.pushes[section] = (this.pushes[section] ?? 0) + 1;
   }
 }

@@ -7,7 +7,7 @@ import { Refusal } from "../../../sdk/refusal.ts";
 import type { RunContext } from "../../../workspace/run-context.ts";
 import { Park, type Step, type Wait } from "../../../workspace/step.ts";
 import { parkForError } from "../../driver/pending-effect.ts";
-import type { Activities, Order, Outcome } from "../protocol.ts";
+import type { Activities, EffectRequest, TryOutcome } from "../protocol.ts";
 import type { Replica } from "../replica.ts";
 import { SavedSession } from "../store/saved-session.ts";
 import { Lease } from "./lease.ts";
@@ -15,7 +15,7 @@ import { Outbox, TrySuperseded } from "./outbox.ts";
 
 /** Ends a try that has nothing to do but wait. The workflow does that, and sends the step out again. */
 class Idle extends Error {
-  readonly outcome: Outcome;
+  readonly outcome: TryOutcome;
 
   constructor(reason: Wait, until: number) {
     super(`waiting for a ${reason}`);
@@ -28,21 +28,21 @@ const SHORT_WAIT = 1000;
 const POLL = 1000;
 const [FIRST_SAVE, LONGEST_UNSAVED] = [5000, 30_000];
 /** How long a cancelled try goes on telling Temporal what it has spent. */
-const LAST_WORDS = 10_000;
+const REPORT_AFTER_CANCEL = 10_000;
 
 /** Runs one try of an effect on this machine, under a step whose journal is elsewhere. */
 export async function perform(
-  order: Order,
+  order: EffectRequest,
   { replica, runContext }: { replica: Replica; runContext: RunContext },
   cancelled: AbortSignal,
 ): ReturnType<Activities["perform"]> {
-  const [interrupt, patience] = [new AbortController(), new AbortController()];
+  const [interrupt, giveUp] = [new AbortController(), new AbortController()];
   const signal = AbortSignal.any([cancelled, interrupt.signal]);
   cancelled.addEventListener(
     "abort",
-    () => void setTimeout(LAST_WORDS, undefined, { ref: false }).then(() => patience.abort()),
+    () => void setTimeout(REPORT_AFTER_CANCEL, undefined, { ref: false }).then(() => giveUp.abort()),
   );
-  const outbox = new Outbox(replica, runContext.places.run, order.token, patience.signal);
+  const outbox = new Outbox(replica, runContext.places.run, order.token, giveUp.signal);
   replica.tokens.add(order.token);
   // Other machines spend too, and a person may pause the run.
   const poll = setInterval(() => {
@@ -61,7 +61,7 @@ export async function perform(
       events,
       interrupt: () => interrupt.abort(),
     }).then(
-      (output): Outcome => ({ is: "finished", events, output }),
+      (output): TryOutcome => ({ is: "finished", events, output }),
       (error: unknown) => outcomeOf(error, signal),
     );
     // Temporal takes no result from a try that it has given up on, and what that try spent still has to count.
@@ -69,12 +69,12 @@ export async function perform(
     return { report: await outbox.close(), outcome };
   } finally {
     clearInterval(poll);
-    patience.abort();
+    giveUp.abort();
     replica.tokens.delete(order.token);
   }
 }
 
-interface Surroundings {
+interface TryContext {
   replica: Replica;
   runContext: RunContext;
   outbox: Outbox;
@@ -84,8 +84,8 @@ interface Surroundings {
   interrupt(): void;
 }
 
-async function run({ call, waited }: Order, around: Surroundings): Promise<unknown> {
-  const { replica, runContext, outbox, signal, events, interrupt } = around;
+async function run({ call, waited }: EffectRequest, host: TryContext): Promise<unknown> {
+  const { replica, runContext, outbox, signal, events, interrupt } = host;
   const { journal, sharedStore } = replica;
   const { key, name, input } = call;
   const [savedSession, lease] = [
@@ -117,16 +117,16 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
       if (until - Date.now() > SHORT_WAIT) throw new Idle(reason, until);
       await setTimeout(Math.max(0, until - Date.now()), undefined, { signal });
       // A reply may have beaten its deadline.
-      await outbox.hear();
+      await outbox.sync();
     },
-    paused: () => replica.news?.paused ?? false,
+    paused: () => replica.progress?.paused ?? false,
     fleet: {
       turn: (turn, task) => outbox.turn(turn, task),
       flush: () => outbox.flush(),
-      lease: (room) => lease.check(room, outbox.pending, replica.news?.out ?? 1),
+      lease: (room) => lease.check(room, outbox.pending, replica.progress?.out ?? 1),
       saveSession: (work, ended) => savedSession.put(work, largestChange(replica.ledger.settings.limits), { ended }),
       keepSavingSession: (work) =>
-        nowAndThen(async () => {
+        repeatUntilStopped(async () => {
           // This throws if the step has gone to another machine, whose work is then the one to keep.
           await outbox.flush();
           await savedSession.put(work, largestChange(replica.ledger.settings.limits), { isInUse: true });
@@ -136,7 +136,7 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
     },
   };
 
-  await outbox.hear();
+  await outbox.sync();
   const ended = name === "session" && step.find("session", key) ? await savedSession.look() : undefined;
   if (ended && !step.find("session_ended", key)) step.emit(ended);
   signal.throwIfAborted();
@@ -144,7 +144,7 @@ async function run({ call, waited }: Order, around: Surroundings): Promise<unkno
 }
 
 /** Repeats a task until the returned function is called. One that fails is only tried again. */
-function nowAndThen(task: () => Promise<void>): () => Promise<void> {
+function repeatUntilStopped(task: () => Promise<void>): () => Promise<void> {
   const stop = new AbortController();
   const repeating = (async (): Promise<void> => {
     for (let pause = FIRST_SAVE; ; pause = Math.min(2 * pause, LONGEST_UNSAVED)) {
@@ -158,7 +158,7 @@ function nowAndThen(task: () => Promise<void>): () => Promise<void> {
   };
 }
 
-function outcomeOf(error: unknown, signal: AbortSignal): Outcome {
+function outcomeOf(error: unknown, signal: AbortSignal): TryOutcome {
   if (signal.aborted || error instanceof TrySuperseded) return { is: "interrupted" };
   if (error instanceof Idle) return error.outcome;
   if (error instanceof Refusal) return { is: "finished", events: [], error: error.message };
@@ -166,6 +166,6 @@ function outcomeOf(error: unknown, signal: AbortSignal): Outcome {
   return { is: "failed", why: parkForError(error).message };
 }
 
-export function parked({ reason, message, details }: Park): Outcome {
+export function parked({ reason, message, details }: Park): TryOutcome {
   return { is: "parked", reason, detail: message, details };
 }

@@ -9,12 +9,12 @@ let installed = false;
 
 /** What every Temporal worker of pawl's is made with. The caller closes the connection. */
 export async function workerOptions(
-  line: TemporalClient,
+  client: TemporalClient,
   env: NodeJS.ProcessEnv,
 ): Promise<Omit<WorkerOptions, "taskQueue"> & { connection: NativeConnection }> {
   const { NativeConnection } = await temporal.worker();
   await quieten(env);
-  const { temporalPlace, codec } = line;
+  const { temporalPlace, codec } = client;
   const connection = await NativeConnection.connect(await connectionTo(temporalPlace, env)).catch((error: Error) => {
     throw new UsageError(`Temporal at ${temporalPlace.address} cannot be reached: ${error.message}`);
   });
@@ -28,7 +28,9 @@ export async function workerOptions(
 }
 
 /** The same activities, each with a heartbeat, and a way for one to get its own signal. */
-export async function beating<Table extends object>(make: (cancellation: () => AbortSignal) => Table): Promise<Table> {
+export async function withHeartbeats<Table extends object>(
+  make: (cancellation: () => AbortSignal) => Table,
+): Promise<Table> {
   const { Context } = await temporal.activity();
   const wrap =
     (activity: (...args: unknown[]) => Promise<unknown>) =>

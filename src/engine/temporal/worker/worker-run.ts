@@ -10,33 +10,33 @@ import type { Problem } from "../../../sandbox/sandbox.ts";
 import { UsageError } from "../../../sandbox/usage-error.ts";
 import { RunContext } from "../../../workspace/run-context.ts";
 import { sandboxFor } from "../../conditions.ts";
-import type { Drive, Told } from "../protocol.ts";
+import type { EntryWithOutput, RunPeriod } from "../protocol.ts";
 import { Replica } from "../replica.ts";
 import { segmentsAfter } from "../store/segments.ts";
 import { SharedStore } from "../store/shared-store.ts";
 import type { TemporalClient } from "../temporal-client.ts";
 import { type Allowances, forbidden } from "./allowances.ts";
 
-export interface Base {
+export interface WorkerHost {
   /** The worker's `$PAWL_HOME`. */
   home: string;
-  line: TemporalClient;
+  client: TemporalClient;
   env: NodeJS.ProcessEnv;
   allowed: Allowances;
 }
 
-/** A worker's copy of a run for one drive, built from the store alone. */
+/** A worker's copy of a run for one period, built from the store alone. */
 export class WorkerRun {
   readonly dir: string;
   readonly started: Entry<Started>;
   readonly replica: Replica;
   /** The steps that may have left a tree here. */
   readonly worked = new Set<string>();
-  readonly #base: Base;
+  readonly #base: WorkerHost;
   #runContext?: RunContext;
 
-  static async open({ id, since }: Drive, dir: string, base: Base): Promise<WorkerRun> {
-    const sharedStore = new SharedStore(id, dir, base.line.temporalPlace.store, base.env);
+  static async open({ id, since }: RunPeriod, dir: string, base: WorkerHost): Promise<WorkerRun> {
+    const sharedStore = new SharedStore(id, dir, base.client.temporalPlace.store, base.env);
     await sharedStore.fetch(["kit", "shared"]);
     const [{ entries: [started] = [] } = {}] = segmentsAfter(dir, 0);
     if (started?.type !== "started")
@@ -50,7 +50,7 @@ export class WorkerRun {
         started.start.commit.length,
       );
 
-    // After a workflow was lost, its run goes on from what the user's machine had. So each drive has a journal of its own.
+    // After a workflow was lost, its run goes on from what the user's machine had. So each period has a journal of its own.
     const mirror = join(dir, "mirrors", `${since}`);
     mkdirSync(join(dir, "mirrors"), { recursive: true });
     if (!readdirSync(join(dir, "mirrors")).includes(`${since}`)) {
@@ -65,11 +65,11 @@ export class WorkerRun {
     return workerRun;
   }
 
-  private constructor(id: string, dir: string, journal: Journal, sharedStore: SharedStore, base: Base) {
+  private constructor(id: string, dir: string, journal: Journal, sharedStore: SharedStore, base: WorkerHost) {
     this.dir = dir;
     this.started = journal.started;
     this.#base = base;
-    const adopt = async (entries: Told[]): Promise<Told[]> => {
+    const adopt = async (entries: EntryWithOutput[]): Promise<EntryWithOutput[]> => {
       for (const entry of entries) this.#note(entry);
       return entries;
     };
@@ -78,8 +78,8 @@ export class WorkerRun {
       dir,
       journal,
       sharedStore,
-      line: base.line,
-      lanes: ["snapshots", "shared"],
+      client: base.client,
+      sections: ["snapshots", "shared"],
       adopt,
     });
   }

@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { remove } from "../../../git/files.ts";
 import { Turns } from "../../../workspace/locks.ts";
-import type { Drive } from "../protocol.ts";
-import { type Base, WorkerRun } from "./worker-run.ts";
+import type { RunPeriod } from "../protocol.ts";
+import { type WorkerHost, WorkerRun } from "./worker-run.ts";
 
 const HOUR = 3_600_000;
 /** A run's folder on a worker is only a copy of what the store has, and a place to work. */
@@ -16,20 +16,20 @@ interface Open {
   used: number;
 }
 
-/** The runs that a worker has at hand. */
+/** The runs that a worker has open. */
 export class WorkerRuns {
-  readonly #base: Base;
+  readonly #base: WorkerHost;
   readonly #dir: string;
   readonly #open = new Map<string, Open>();
   readonly #turns = new Turns();
 
-  constructor(dir: string, base: Base) {
+  constructor(dir: string, base: WorkerHost) {
     mkdirSync(dir, { recursive: true });
     this.#dir = dir;
     this.#base = base;
   }
 
-  async use<Result>(drive: Drive, task: (workerRun: WorkerRun) => Promise<Result>): Promise<Result> {
+  async use<Result>(drive: RunPeriod, task: (workerRun: WorkerRun) => Promise<Result>): Promise<Result> {
     if (!/^[\w-]+$/.test(drive.id) || !Number.isSafeInteger(drive.since))
       throw new Error(`${JSON.stringify(drive.id)} is not the id of a run`);
     const open = await this.#turns.take(drive.id, async () => {
@@ -49,7 +49,7 @@ export class WorkerRuns {
     }
   }
 
-  async #add(drive: Drive): Promise<Open> {
+  async #add(drive: RunPeriod): Promise<Open> {
     const workerRun = await WorkerRun.open(drive, join(this.#dir, drive.id), this.#base);
     const [earlier, open] = [this.#open.get(drive.id), { workerRun, since: drive.since, users: 0, used: Date.now() }];
     if (earlier?.users === 0) earlier.workerRun.close();

@@ -12,7 +12,7 @@ import { Remote } from "../store/remote.ts";
 import { TemporalClient } from "../temporal-client.ts";
 import { activitiesOf } from "./activities.ts";
 import type { Allowances } from "./allowances.ts";
-import { beating, workerOptions } from "./runtime.ts";
+import { withHeartbeats, workerOptions } from "./runtime.ts";
 import { WorkerRuns } from "./worker-runs.ts";
 
 export interface ServeOptions {
@@ -37,12 +37,12 @@ export async function serve({ env, allowed, sessions, signal, onReady, onStep }:
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const release = lock(dir);
   if (!release) throw new UsageError(`another worker uses ${home}. Give each its own PAWL_HOME, or raise --sessions.`);
-  const line = await TemporalClient.to(temporalPlace, dir, env);
+  const client = await TemporalClient.to(temporalPlace, dir, env);
   try {
-    await reach(line, dir, env);
-    const workerRuns = new WorkerRuns(join(dir, "runs"), { home, line, env, allowed });
-    const activities = await beating((cancellation) => activitiesOf(workerRuns, allowed, cancellation, onStep));
-    const common = { ...(await workerOptions(line, env)), activities };
+    await reach(client, dir, env);
+    const workerRuns = new WorkerRuns(join(dir, "runs"), { home, client, env, allowed });
+    const activities = await withHeartbeats((cancellation) => activitiesOf(workerRuns, allowed, cancellation, onStep));
+    const common = { ...(await workerOptions(client, env)), activities };
     const workers = [
       await Worker.create({
         ...common,
@@ -71,15 +71,15 @@ export async function serve({ env, allowed, sessions, signal, onReady, onStep }:
       await common.connection.close();
     });
   } finally {
-    await line.close();
+    await client.close();
     release();
   }
 }
 
 /** A worker that cannot reach Temporal or the store says so now, and not in the middle of someone's run. */
-async function reach(line: TemporalClient, dir: string, env: NodeJS.ProcessEnv): Promise<void> {
-  const remote = new Remote(join(dir, "payloads.git"), line.temporalPlace.store, env);
-  await line.reach();
+async function reach(client: TemporalClient, dir: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const remote = new Remote(join(dir, "payloads.git"), client.temporalPlace.store, env);
+  await client.reach();
   await remote.create();
   await remote.fetch(["refs/pawl/nothing/*:refs/nothing/*"]).catch((error: Error) => {
     throw UsageError.of({ problem: error.message, fix: "Check PAWL_STORE." });

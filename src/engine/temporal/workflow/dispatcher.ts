@@ -14,7 +14,7 @@ import {
 import type { Started } from "../../../journal/events.ts";
 import type { Writer } from "../../driver/driver.ts";
 import type { Call } from "../../driver/workflow-instance.ts";
-import { type Activities, homeQueue, type Launch, type Outcome, sessionQueue } from "../protocol.ts";
+import { type Activities, homeQueue, sessionQueue, type TryOutcome, type WorkflowInput } from "../protocol.ts";
 import type { Tries } from "./tries.ts";
 
 /** Temporal fails a workflow task that leaves 2,000 activities pending, or whose commands come to 4 MB. */
@@ -24,30 +24,30 @@ const MOST_PER_TASK = 40;
 const WAIT_FOR_HOME = 15_000;
 
 /** No step is limited by Temporal's clock: a session has limits of its own, and a lost worker stops its heartbeat. */
-export function activityOptions({ heartbeatTimeout }: Launch, maximumAttempts: number): ActivityOptions {
+export function activityOptions({ heartbeatTimeout }: WorkflowInput, maximumAttempts: number): ActivityOptions {
   return { startToCloseTimeout: "365 days", heartbeatTimeout, retry: { maximumAttempts, maximumInterval: "1m" } };
 }
 
 /** Sends a try of an effect to a machine that can run it, as an activity. */
 export class Dispatcher {
-  readonly #launch: Launch;
+  readonly #launch: WorkflowInput;
   readonly #started: Started;
   readonly #writer: Writer;
   readonly #tries: Tries;
   #task = { at: 0, sent: 0 };
 
-  constructor(launch: Launch, started: Started, writer: Writer, tries: Tries) {
+  constructor(launch: WorkflowInput, started: Started, writer: Writer, tries: Tries) {
     this.#launch = launch;
     this.#started = started;
     this.#writer = writer;
     this.#tries = tries;
   }
 
-  async send({ key, name, input }: Call, waited: boolean): Promise<Outcome> {
+  async send({ key, name, input }: Call, waited: boolean): Promise<TryOutcome> {
     const { drive } = this.#launch;
     const [queue, atHome] = [workflowInfo().taskQueue, this.#needsHome({ name, input })];
     const { perform } = proxyActivities<Activities>({
-      // The flight tries again, and not Temporal, so that each try has a token of its own.
+      // `RemoteEffect` retries, and not Temporal, so that each try has a token of its own.
       ...activityOptions(this.#launch, 1),
       cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
       summary: key.slice(0, 100),
@@ -84,7 +84,7 @@ export class Dispatcher {
     return name === "act" || (ends && deliver !== "branch");
   }
 
-  #outcomeOf(error: unknown): Outcome {
+  #outcomeOf(error: unknown): TryOutcome {
     if (isCancellation(error)) return { is: "interrupted" };
     const cause = error instanceof ActivityFailure ? error.cause : error;
     if (!(cause instanceof TimeoutFailure)) return { is: "failed", why: rootCause(error) ?? String(error) };

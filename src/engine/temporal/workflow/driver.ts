@@ -2,22 +2,22 @@ import { condition, workflowInfo } from "@temporalio/workflow";
 import type { Stop } from "../../../journal/events.ts";
 import { blocked, Park } from "../../../workspace/step.ts";
 import { Driver } from "../../driver/driver.ts";
-import { type Asked, askedBy } from "../../driver/messages.ts";
+import { type StopRequest, stopRequestsIn } from "../../driver/messages.ts";
 import { type PendingEffect, parkForError } from "../../driver/pending-effect.ts";
-import type { Halt } from "../../driver/stops.ts";
+import type { StopCause } from "../../driver/stops.ts";
 import { type Call, WorkflowInstance } from "../../driver/workflow-instance.ts";
-import type { Activities, Launch, Opening } from "../protocol.ts";
+import type { Activities, ReplayInput, WorkflowInput } from "../protocol.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Mailbox } from "./mailbox.ts";
 import { RemoteEffect } from "./pending-effect.ts";
 import type { RecentEvents } from "./recent-events.ts";
 import type { Tries } from "./tries.ts";
-import { portable, workflowContextOf } from "./workflow-context.ts";
+import { serialisableError, workflowContextOf } from "./workflow-context.ts";
 
 export interface TemporalDriverOptions {
-  launch: Launch;
-  opening: Opening;
-  book: RecentEvents;
+  launch: WorkflowInput;
+  opening: ReplayInput;
+  recentEvents: RecentEvents;
   mailbox: Mailbox;
   tries: Tries;
   activities: Activities;
@@ -44,10 +44,10 @@ export class TemporalDriver extends Driver {
   #changed = false;
 
   constructor(options: TemporalDriverOptions) {
-    const { launch, opening, book, tries } = options;
-    super(opening.started, book);
+    const { launch, opening, recentEvents, tries } = options;
+    super(opening.started, recentEvents);
     this.#options = options;
-    this.#dispatcher = new Dispatcher(launch, opening.started, book, tries);
+    this.#dispatcher = new Dispatcher(launch, opening.started, recentEvents, tries);
     for (const asked of launch.asked) this.asked.add(asked);
   }
 
@@ -56,24 +56,24 @@ export class TemporalDriver extends Driver {
   }
 
   /** Returns the stop, or else what people have asked for, which the next execution has to know. */
-  async drive(): Promise<Stop | Asked[]> {
-    const halt = await this.#run().catch((error: unknown) => ({ park: parkForError(error) }));
+  async drive(): Promise<Stop | StopRequest[]> {
+    const cause = await this.#run().catch((error: unknown) => ({ park: parkForError(error) }));
     await this.abortEffects();
-    return halt ? this.stop(halt) : [...this.asked];
+    return cause ? this.stop(cause) : [...this.asked];
   }
 
-  async #run(): Promise<Halt | undefined> {
-    const { launch, opening, book } = this.#options;
+  async #run(): Promise<StopCause | undefined> {
+    const { launch, opening, recentEvents } = this.#options;
     const { started, code, replay, terms } = opening;
     if (terms && "problem" in terms) return { park: blocked(terms) };
-    if (terms) book.append([{ type: "terms", ...terms }]);
+    if (terms) recentEvents.append([{ type: "terms", ...terms }]);
     // The sandbox has no hash function. Inputs are compared whole, and a journal adds the digest as it takes a result.
     const instance = new WorkflowInstance(started, {
       workflowContext: workflowContextOf(code),
       settle,
       digest: (input) => input,
       epochLength: launch.epochLength,
-      log: (text) => book.print(text),
+      log: (text) => recentEvents.print(text),
     });
     const whole = replay.map((one) => (one.type === "result" ? { ...one, digest: JSON.stringify(one.input) } : one));
     return this.runWorkflow(instance, () => whole);
@@ -81,15 +81,15 @@ export class TemporalDriver extends Driver {
 
   protected startEffect(call: Call, instead?: () => Promise<null>): PendingEffect {
     this.#hasStartedAnEffect ||= !instead;
-    const around = {
+    const host = {
       dispatcher: this.#dispatcher,
-      writer: this.#options.book,
+      writer: this.#options.recentEvents,
       paused: () => this.paused,
       changed: () => {
         this.#changed = true;
       },
     };
-    return new RemoteEffect({ ...call, digest: "" }, around, instead);
+    return new RemoteEffect({ ...call, digest: "" }, host, instead);
   }
 
   protected waitsForPeople(): boolean {
@@ -97,9 +97,9 @@ export class TemporalDriver extends Driver {
   }
 
   protected listen(): void {
-    const { mailbox, book, cancelled } = this.#options;
-    for (const posted of mailbox.drain(book)) {
-      for (const asked of askedBy(posted)) this.asked.add(asked);
+    const { mailbox, recentEvents, cancelled } = this.#options;
+    for (const posted of mailbox.drain(recentEvents)) {
+      for (const asked of stopRequestsIn(posted)) this.asked.add(asked);
       const because = posted.message.type === "stop" && posted.message.because;
       if (because) this.ordered = new Park(because.stop, because.detail, { next: because.next });
     }
@@ -127,7 +127,7 @@ export class TemporalDriver extends Driver {
 
   protected explain(error: unknown): Promise<{ message: string; at?: string }> {
     const { activities, launch } = this.#options;
-    return activities.explain(launch.drive, portable(error));
+    return activities.explain(launch.drive, serialisableError(error));
   }
 }
 

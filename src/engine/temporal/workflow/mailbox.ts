@@ -1,7 +1,7 @@
 import type { Posted } from "../../../journal/events.ts";
 import type { Writer } from "../../driver/driver.ts";
 import { eventsOf } from "../../driver/messages.ts";
-import type { Launch } from "../protocol.ts";
+import type { WorkflowInput } from "../protocol.ts";
 
 /** People's messages. They are numbered, and sent until the journal has them, so each is dealt with exactly once. */
 export class Mailbox {
@@ -9,7 +9,7 @@ export class Mailbox {
   read: number;
   readonly unread: Posted[] = [];
 
-  constructor({ read, inbox }: Pick<Launch, "read" | "inbox">) {
+  constructor({ read, inbox }: Pick<WorkflowInput, "read" | "inbox">) {
     this.read = read;
     this.post(inbox);
   }

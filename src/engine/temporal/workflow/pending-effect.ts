@@ -6,7 +6,7 @@ import type { Call } from "../../driver/workflow-instance.ts";
 import { MOST_TRIES } from "../protocol.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 
-export interface Surroundings {
+export interface EffectHost {
   dispatcher: Dispatcher;
   writer: Writer;
   paused(): boolean;
@@ -17,13 +17,13 @@ export interface Surroundings {
 export class RemoteEffect implements PendingEffect {
   readonly call: Call;
   state: EffectState = { is: "running" };
-  readonly #around: Surroundings;
+  readonly #host: EffectHost;
   readonly #scope = new CancellationScope();
   readonly #over: Promise<void>;
 
-  constructor(call: Call, around: Surroundings, instead?: () => Promise<null>) {
+  constructor(call: Call, host: EffectHost, instead?: () => Promise<null>) {
     this.call = call;
-    this.#around = around;
+    this.#host = host;
     this.#over = this.#scope
       .run(() => (instead ? finishEffect(call, instead) : this.#startEffect()))
       .then(
@@ -40,7 +40,7 @@ export class RemoteEffect implements PendingEffect {
 
   async #startEffect(): Promise<EffectState> {
     const { key, name, digest, input } = this.call;
-    const { dispatcher, writer } = this.#around;
+    const { dispatcher, writer } = this.#host;
     for (let failures = 0, waited = false; ; ) {
       const outcome = await dispatcher.send(this.call, waited);
       waited = outcome.is === "waiting";
@@ -70,7 +70,7 @@ export class RemoteEffect implements PendingEffect {
   }
 
   #wait(reason: Wait, until = Number.POSITIVE_INFINITY): Promise<void> {
-    const { writer, paused } = this.#around;
+    const { writer, paused } = this.#host;
     const replied = (): boolean => !writer.ledger.requests.open.some(({ key }) => key === this.call.key);
     const wake = (): void => {
       this.state = { is: "running" };
@@ -81,6 +81,6 @@ export class RemoteEffect implements PendingEffect {
 
   #become(state: EffectState): void {
     this.state = state;
-    this.#around.changed();
+    this.#host.changed();
   }
 }

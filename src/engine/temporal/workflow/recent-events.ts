@@ -1,7 +1,7 @@
 import type { Entry, Event, Ledger } from "../../../journal/events.ts";
 import { ledgerAfterEvent } from "../../../journal/ledger.ts";
 import type { Writer } from "../../driver/driver.ts";
-import type { Told } from "../protocol.ts";
+import type { EntryWithOutput } from "../protocol.ts";
 
 const PAGE = 500;
 const MOST_PRINTED = 200;
@@ -11,7 +11,7 @@ export class RecentEvents implements Writer {
   /** Set once the store has been read, and before anything is appended. */
   ledger!: Ledger;
   readonly base: number;
-  readonly #entries: Told[] = [];
+  readonly #entries: EntryWithOutput[] = [];
   #printed: string[] = [];
 
   constructor(base: number) {
@@ -36,7 +36,7 @@ export class RecentEvents implements Writer {
     if (this.#printed.length < MOST_PRINTED) this.#printed.push(text.slice(0, 4000));
   }
 
-  page(after: number): Told[] {
+  page(after: number): EntryWithOutput[] {
     const first = Math.max(0, after - this.base);
     return this.#entries.slice(first, first + PAGE);
   }

@@ -1,9 +1,9 @@
 import type { Writer } from "../../driver/driver.ts";
-import type { News, Pushes, Report } from "../protocol.ts";
+import type { PushCounts, RunProgress, TryReport } from "../protocol.ts";
 
-/** The tries that are out on workers: what each has reported, and whose turn it is. */
+/** The tries that are running on workers: what each has reported, and which holds each lock ("turn"). */
 export class Tries {
-  readonly pushes: Record<string, Pushes> = {};
+  readonly pushes: Record<string, PushCounts> = {};
   signals = 0;
   readonly #writer: Writer;
   readonly #execution: string;
@@ -36,12 +36,12 @@ export class Tries {
   }
 
   /** A report that came as a signal, and not with an activity's result. */
-  hear(report: Report): void {
+  acceptSignal(report: TryReport): void {
     this.signals++;
     this.accept(report);
   }
 
-  accept({ token, from, events, turns, pusher, pushes }: Report): void {
+  accept({ token, from, events, turns, pusher, pushes }: TryReport): void {
     const [current, taken = from] = [this.#current.get(token), this.#taken.get(token)];
     const fresh = events.slice(Math.max(0, taken - from));
     this.#writer.append(current ? fresh : fresh.filter(({ type }) => type === "usage"));
@@ -54,8 +54,8 @@ export class Tries {
     this.#queue(token, turns.names);
   }
 
-  news(tokens: string[]): Pick<News, "out" | "wantedAtHome" | "pushes" | "tries"> {
-    const tries: News["tries"] = {};
+  progress(tokens: string[]): Pick<RunProgress, "out" | "wantedAtHome" | "pushes" | "tries"> {
+    const tries: RunProgress["tries"] = {};
     for (const token of tokens) {
       const turns = this.#current.get(token)?.turns.filter((name) => this.#lines.get(name)?.[0] === token);
       if (turns) tries[token] = { taken: this.#taken.get(token) ?? 0, turns };

@@ -2,12 +2,12 @@ import type { Program } from "../../../sdk/protocol.ts";
 import { blockIndirectClocks, makeReplaySafe } from "../../../sdk/runtime/replay-safe.ts";
 import type { InstanceOptions } from "../../driver/workflow-instance.ts";
 
-/** The name by which the local realm knows a bundle's lines. */
+/** The file name that the local engine gives a bundle in stack traces. */
 const FILENAME = "pawl-workflow.js";
-/** Temporal's sandbox has these and the local realm does not. */
+/** Temporal's sandbox has these and the local engine's context does not. */
 const EXTRAS = ["assert", "atob", "btoa", "AbortController", "AsyncLocalStorage", "clearTimeout"];
 
-/** Evaluates a bundle inside Temporal's sandbox, with the local realm's globals laid over Temporal's own. */
+/** Evaluates a bundle inside Temporal's sandbox, with the local engine's globals laid over Temporal's own. */
 export function workflowContextOf(code: string): InstanceOptions["workflowContext"] {
   return {
     load(world, log) {
@@ -46,7 +46,7 @@ function sparePromisesTheirStacks(): void {
 }
 
 /** An error as JSON, with its stack counted from the bundle's own first line. */
-export function portable(error: unknown): { message: string; stack: string } {
+export function serialisableError(error: unknown): { message: string; stack: string } {
   const { message = String(error), stack = "" } = (error ?? {}) as Partial<Error>;
   const lines = new RegExp(`${FILENAME}:(\\d+)`, "g");
   return { message: String(message), stack: String(stack).replace(lines, (_, line) => `${FILENAME}:${line - 1}`) };

@@ -9,7 +9,15 @@ import {
 } from "@temporalio/workflow";
 import type { Posted } from "../../../journal/events.ts";
 import type { StopReason } from "../../../sdk/nouns.ts";
-import { type Activities, type Launch, NEWS, type News, POST, REPORT, type Report } from "../protocol.ts";
+import {
+  type Activities,
+  MESSAGES_SIGNAL,
+  PROGRESS_QUERY,
+  REPORT_SIGNAL,
+  type RunProgress,
+  type TryReport,
+  type WorkflowInput,
+} from "../protocol.ts";
 import { activityOptions } from "./dispatcher.ts";
 import { TemporalDriver } from "./driver.ts";
 import { Mailbox } from "./mailbox.ts";
@@ -25,50 +33,50 @@ const STORE_TRIES = 15;
  * The one Temporal workflow. An execution reads the run's bundle and journal from the store, drives the run to
  * its next epoch or its stop, and puts what happened back. A stop ends the workflow, and a resume starts another.
  */
-export async function pawlRun(launch: Launch): Promise<StopReason> {
+export async function pawlRun(launch: WorkflowInput): Promise<StopReason> {
   const { runId: execution } = workflowInfo();
   const { drive, terms } = launch;
-  const [book, mailbox] = [new RecentEvents(launch.length), new Mailbox(launch)];
-  const tries = new Tries(book, execution);
+  const [recentEvents, mailbox] = [new RecentEvents(launch.length), new Mailbox(launch)];
+  const tries = new Tries(recentEvents, execution);
   const activities = proxyActivities<Activities>(activityOptions(launch, STORE_TRIES));
   const root = CancellationScope.current();
   let driver: TemporalDriver | undefined;
 
-  setHandler(defineSignal<[Posted[]]>(POST), (messages) => mailbox.post(messages));
-  setHandler(defineQuery<News, [after: number, tokens: string[]]>(NEWS), (after, tokens) => ({
+  setHandler(defineSignal<[Posted[]]>(MESSAGES_SIGNAL), (messages) => mailbox.post(messages));
+  setHandler(defineQuery<RunProgress, [after: number, tokens: string[]]>(PROGRESS_QUERY), (after, tokens) => ({
     execution,
-    base: book.base,
-    length: book.length,
-    entries: book.page(after),
+    base: recentEvents.base,
+    length: recentEvents.length,
+    entries: recentEvents.page(after),
     read: mailbox.read,
     paused: driver?.paused ?? false,
-    ...tries.news(tokens),
+    ...tries.progress(tokens),
   }));
 
   // Being cancelled is a stop like any other, with steps to end and a journal to save.
   return CancellationScope.nonCancellable(async () => {
     const opening = await activities.open({ drive, terms });
-    book.ledger = opening.ledger;
+    recentEvents.ledger = opening.ledger;
     driver = new TemporalDriver({
       launch,
       opening,
-      book,
+      recentEvents,
       mailbox,
       tries,
       activities,
       cancelled: () => root.consideredCancelled,
     });
-    const late: Report[] = [];
-    setHandler(defineSignal<[Report]>(REPORT), (report) => tries.hear(report));
+    const late: TryReport[] = [];
+    setHandler(defineSignal<[TryReport]>(REPORT_SIGNAL), (report) => tries.acceptSignal(report));
     for (const report of launch.late ?? []) tries.accept(report);
     const end = await driver.drive();
 
     // The journal has to stand still while it is archived.
-    setHandler(defineSignal<[Report]>(REPORT), (report) => void late.push(report));
+    setHandler(defineSignal<[TryReport]>(REPORT_SIGNAL), (report) => void late.push(report));
     await activities.archive(drive);
     if (!Array.isArray(end)) return end.stop;
     const asked = root.consideredCancelled ? ["stop" as const] : end;
-    const carried = { length: book.length, read: mailbox.read, inbox: mailbox.unread, asked, late };
+    const carried = { length: recentEvents.length, read: mailbox.read, inbox: mailbox.unread, asked, late };
     return continueAsNew<typeof pawlRun>({ ...launch, ...carried, terms: undefined });
   });
 }

@@ -28,7 +28,7 @@ export async function changesOf(run: StoredRun, env: NodeJS.ProcessEnv): Promise
 }
 
 /** `3 files, +40 -2`. */
-export function extent(changes: FileChange[]): string {
+export function describeSize(changes: FileChange[]): string {
   const sum = (side: "added" | "removed"): number => changes.reduce((total, change) => total + change[side], 0);
   return `${count(changes.length, "file")}, +${sum("added")} -${sum("removed")}`;
 }

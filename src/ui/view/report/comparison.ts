@@ -1,10 +1,10 @@
 import { Home } from "../../../engine/home.ts";
 import { StoredRun } from "../../../engine/stored-run.ts";
 import { listed } from "../../../sdk/words.ts";
-import { Narrator } from "../narrator.ts";
-import { changesOf, extent, type FileChange } from "./changes.ts";
+import { EventFormatter } from "../event-formatter.ts";
+import { changesOf, describeSize, type FileChange } from "./changes.ts";
+import { RunHistory } from "./history.ts";
 import { standing } from "./path.ts";
-import { Story } from "./story.ts";
 
 export interface Side {
   run: string;
@@ -65,13 +65,13 @@ function blobsOf(changes: FileChange[]): Map<string, string | undefined> {
 }
 
 function sideOf(run: StoredRun, changes: FileChange[]): Side {
-  const { state, verdicts } = new Story(run);
+  const { state, verdicts } = new RunHistory(run);
   const checks = verdicts.map((verdict) => `${verdict.check} ${standing(verdict)}`);
   return {
     run: run.name,
     stop: state.stop?.stop ?? "not finished",
     checks: listed(checks, 5),
-    change: extent(changes),
-    spent: new Narrator(state).total(),
+    change: describeSize(changes),
+    spent: new EventFormatter(state).total(),
   };
 }

@@ -7,8 +7,8 @@ import { Laps } from "../laps.ts";
 import { type Block, blocksOf, type Span } from "../markup.ts";
 import { type Series, seriesOf } from "../series.ts";
 import { phaseOf } from "../status.ts";
+import { RunHistory } from "./history.ts";
 import { reportOf } from "./report.ts";
-import { Story } from "./story.ts";
 import { STYLE } from "./style.ts";
 
 const [WIDTH, HEIGHT] = [400, 220];
@@ -18,7 +18,7 @@ export async function htmlReportOf(run: StoredRun, env: NodeJS.ProcessEnv): Prom
   const { state, live } = look(run);
   const laps = new Laps(run.started.start.commit);
   for (const entry of run.journal.select({ types: Laps.types, paid: true })) laps.take(entry);
-  const charts = seriesOf(state, laps, () => new Story(run)).flatMap(figures);
+  const charts = seriesOf(state, laps, () => new RunHistory(run)).flatMap(figures);
 
   const parts = blocks.map(html);
   // After what a reviewer reads first.
@@ -71,7 +71,7 @@ function inline(spans: Span[]): string {
     .join("");
 }
 
-/** A measure that never moved makes no picture. */
+/** A measure that never changed gets no chart. */
 function figures(series: Series): string[] {
   const { points } = series;
   if (points.every(({ value }) => value === points[0]?.value)) return [];

@@ -1,11 +1,11 @@
-/** The parts of a report that say how the run got where it is, and where it did not get. */
+/** The parts of a report about the path that the run took, and its dead ends. */
 import { describeResult, fenced } from "../../../sdk/brief.ts";
 import type { VerdictSummary } from "../../../sdk/protocol.ts";
 import { count, dollars, inert, listed } from "../../../sdk/words.ts";
 import { unitsOf } from "../status.ts";
 import { describeUnit } from "../units.ts";
+import type { ReportedAttempt, RunHistory } from "./history.ts";
 import { abridged, bullets, code, heading, names, table } from "./markdown.ts";
-import type { Story, Try } from "./story.ts";
 
 export function standing(verdict: VerdictSummary): string {
   const figures = describeResult(verdict);
@@ -17,11 +17,11 @@ function standings(verdicts: VerdictSummary[]): string {
   return listed(shown, 3, verdicts.length);
 }
 
-function named({ label, unit }: Try): string {
+function named({ label, unit }: ReportedAttempt): string {
   return unit === undefined ? label : `${label}, ${code(unit, 60)}`;
 }
 
-export function pathTaken({ tries, nodes }: Story): string | undefined {
+export function pathTaken({ tries, nodes }: RunHistory): string | undefined {
   const rows = tries.map((one) => [
     named(one),
     names(one.roles),
@@ -41,7 +41,7 @@ export function pathTaken({ tries, nodes }: Story): string | undefined {
   );
 }
 
-export function unitsLeft({ state }: Story, live: boolean): string | undefined {
+export function unitsLeft({ state }: RunHistory, live: boolean): string | undefined {
   const units = unitsOf(state, live);
   if (units.length === 0) return undefined;
   const left = units.filter(([, mark]) => mark.state !== "done");
@@ -51,23 +51,23 @@ export function unitsLeft({ state }: Story, live: boolean): string | undefined {
   return heading("Units", `${landed.length} of ${units.length} landed.`, bullets(lines([...left, ...landed]), 24));
 }
 
-/** Tries that left the very same files, and failed for the same reason, are one dead end however often it was walked. */
-export function deadEnds({ tries, state, broke }: Story): string | undefined {
-  const ends = new Map<string, Try[]>();
-  const failed = ({ outcome, why, unit }: Try): boolean =>
+/** Tries that left the very same files, and failed for the same reason, count as one dead end. */
+export function deadEnds({ tries, state, broke }: RunHistory): string | undefined {
+  const ends = new Map<string, ReportedAttempt[]>();
+  const failed = ({ outcome, why, unit }: ReportedAttempt): boolean =>
     outcome === "rolled_back" || outcome === "not_kept" || (unit !== undefined && why !== undefined);
   for (const one of tries.filter(failed)) {
     const key = JSON.stringify([one.unit, one.tree ?? one.to, one.why ?? standings(one.verdicts), one.said]);
     ends.set(key, [...(ends.get(key) ?? []), one]);
   }
   const lines = [...ends.values()].map((same) => {
-    const last = same.at(-1) as Try;
-    const look = last.label.startsWith("lap") ? `--${last.label}` : `--commit ${last.to.slice(0, 12)}`;
+    const last = same.at(-1) as ReportedAttempt;
+    const look = last.lapNumber === undefined ? `--commit ${last.to.slice(0, 12)}` : `--lap ${last.lapNumber}`;
     const again = same.length > 1 ? ` (and ${listed(same.slice(0, -1).map(({ label }) => label))})` : "";
     const checks = standings(last.verdicts);
-    const fate = last.why ? `failed: ${code(last.why)}` : `was not kept${checks && `: ${checks}`}`;
+    const ending = last.why ? `failed: ${code(last.why)}` : `was not kept${checks && `: ${checks}`}`;
     return [
-      `**${named(last)}**${again} changed ${names(last.changed) || "nothing"}, and ${fate}`,
+      `**${named(last)}**${again} changed ${names(last.changed) || "nothing"}, and ${ending}`,
       broke.has(last.to) && `It broke ${names(broke.get(last.to) ?? [])}`,
       last.said && `The agent said: ${code(last.said, 300)}`,
       last.from !== last.to && `See it: \`pawl diff ${state.started.run} ${look}\``,
@@ -84,7 +84,7 @@ export function deadEnds({ tries, state, broke }: Story): string | undefined {
   );
 }
 
-export function putBack({ tries }: Story): string | undefined {
+export function putBack({ tries }: RunHistory): string | undefined {
   const when = new Map<string, string[]>();
   for (const { label, tampered } of tries)
     for (const path of tampered) when.set(path, [...(when.get(path) ?? []), label]);
@@ -93,7 +93,7 @@ export function putBack({ tries }: Story): string | undefined {
   return heading("Put back", lines.length > 0 && why, bullets(lines, 12));
 }
 
-export function remarks({ notes }: Story): string | undefined {
+export function remarks({ notes }: RunHistory): string | undefined {
   return heading(
     "Remarks",
     bullets(
@@ -103,12 +103,12 @@ export function remarks({ notes }: Story): string | undefined {
   );
 }
 
-export function steering({ messages }: Story): string | undefined {
+export function steering({ messages }: RunHistory): string | undefined {
   const lines = messages.map(({ text, readers }) => `${code(text, 300)}: read by ${names(readers, 2) || "no session"}`);
   return heading("What a person said", bullets(lines, 8));
 }
 
-export function accounts({ reflections }: Story): string | undefined {
+export function accounts({ reflections }: RunHistory): string | undefined {
   const latest = reflections.slice(-3);
   return heading(
     "A model's account",

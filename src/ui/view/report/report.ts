@@ -8,15 +8,15 @@ import { formatDuration } from "../../../sdk/duration.ts";
 import type { VerdictSummary } from "../../../sdk/protocol.ts";
 import { dollars, inert } from "../../../sdk/words.ts";
 import type { Arguments } from "../../../workflows/arguments.ts";
-import { describeLine } from "../line.ts";
-import { Narrator } from "../narrator.ts";
+import { EventFormatter } from "../event-formatter.ts";
+import { describeLineage } from "../lineage.ts";
 import type { RunState } from "../state.ts";
 import { phaseOf, statusOf } from "../status.ts";
-import { changesOf, extent, type FileChange } from "./changes.ts";
+import { changesOf, describeSize, type FileChange } from "./changes.ts";
 import { comparisonLines, comparisonOf } from "./comparison.ts";
+import { RunHistory } from "./history.ts";
 import { abridged, bullets, code, heading, table } from "./markdown.ts";
 import { accounts, deadEnds, pathTaken, putBack, remarks, standing, steering, unitsLeft } from "./path.ts";
-import { Story } from "./story.ts";
 import { ownAccount, testsOf } from "./tests.ts";
 
 const RESTS_ON: Record<VerdictSummary["basis"], string> = {
@@ -28,8 +28,8 @@ const RESTS_ON: Record<VerdictSummary["basis"], string> = {
 /** `ending` is the stop that a live run is about to make, as when it opens its pull request. */
 export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: Stop): Promise<string> {
   const driven = run.live;
-  const story = new Story(run);
-  const { state } = story;
+  const history = new RunHistory(run);
+  const { state } = history;
   state.stop = ending ?? state.stop;
   const live = driven && !state.stop;
   const [changes, comparison] = await Promise.all([changesOf(run, env), comparisonOf(run, env)]);
@@ -40,20 +40,20 @@ export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: 
       "What a person asked to change",
       fenced(inert((state.started.args as Arguments | undefined)?.feedback ?? ""), 4000),
     ),
-    ownAccount(story),
+    ownAccount(history),
     testsOf(state.ledger.evidence),
-    remarks(story),
-    verdicts(story),
-    unitsLeft(story, live),
+    remarks(history),
+    verdicts(history),
+    unitsLeft(history, live),
     changed(changes),
     comparison &&
       heading("Beside the first build", fenced(inert(comparisonLines(comparison).map(pair).join("\n")), 4000)),
-    pathTaken(story),
-    deadEnds(story),
-    putBack(story),
-    steering(story),
+    pathTaken(history),
+    deadEnds(history),
+    putBack(history),
+    steering(history),
     spend(state, live),
-    accounts(story),
+    accounts(history),
   );
   return run.secrets(env).hide(report);
 }
@@ -64,13 +64,13 @@ export async function retrospective(
   { agent, text }: EventOf<"explained">,
   env: NodeJS.ProcessEnv,
 ): Promise<string> {
-  const story = new Story(run);
+  const history = new RunHistory(run);
   return sections(
     `# ${run.name}, explained`,
     `A model's account (${code(agent, 60)}), which nothing checked. The recorded facts follow the line.`,
     inert(text),
     "---",
-    verdicts(story),
+    verdicts(history),
     changed(await changesOf(run, env)),
   );
 }
@@ -81,7 +81,7 @@ function pair([label, text]: [string, string]): string {
 
 function opening(state: RunState, live: boolean): string {
   const { run, stop, detail, at, next, commit, branch } = statusOf(state, live);
-  const total = new Narrator(state).total(live);
+  const total = new EventFormatter(state).total(live);
   const kept = state.ledger.standing.snapshot.commit !== state.started.origin.base.commit;
   const lines = [
     stop && `It stopped because ${code(detail, 600)}`,
@@ -96,7 +96,7 @@ function opening(state: RunState, live: boolean): string {
   return sections(`# ${run}: ${phaseOf(state, live).replace("_", " ")} after ${total}`, bullets(lines, 6));
 }
 
-function verdicts({ verdicts: best, atStart, commands }: Story): string | undefined {
+function verdicts({ verdicts: best, atStart, commands }: RunHistory): string | undefined {
   const rows = best.map((verdict) => {
     const before = atStart.find(({ check }) => check === verdict.check);
     const flaky = verdict.flaky?.length ? `; flaky: ${code(verdict.flaky.join(", "), 100)}` : "";
@@ -116,7 +116,7 @@ function changed(changes: FileChange[]): string | undefined {
   const largest = changes.toSorted((a, b) => b.added + b.removed - (a.added + a.removed)).slice(0, 15);
   const lines = largest.map(({ path, added, removed }) => `${code(path, 120)} +${added} -${removed}`);
   const more = changes.length > largest.length ? " The largest:" : "";
-  return heading("The change", `${extent(changes)}.${more}`, bullets(lines, 15));
+  return heading("The change", `${describeSize(changes)}.${more}`, bullets(lines, 15));
 }
 
 function spend(state: RunState, live: boolean): string | undefined {
@@ -132,7 +132,7 @@ function spend(state: RunState, live: boolean): string | undefined {
     .sort(([, a], [, b]) => b.dollars - a.dollars)
     .slice(0, 12)
     .map(([account, spent]) => row(code(account.slice("role ".length)), spent));
-  const line = describeLine(state, live);
+  const line = describeLineage(state, live);
   return heading(
     "Spend",
     table(

@@ -5,12 +5,12 @@ import type { Evidence, Sample } from "../../../sdk/nouns.ts";
 import { count, inert } from "../../../sdk/words.ts";
 import { visible } from "../diff.ts";
 import { proofLines, stateOfLosses } from "../evidence.ts";
+import type { RunHistory } from "./history.ts";
 import { bullets, code, heading } from "./markdown.ts";
-import type { Story } from "./story.ts";
 
 const MOST_DIFFS = 12;
 
-export function ownAccount({ tries }: Story): string | undefined {
+export function ownAccount({ tries }: RunHistory): string | undefined {
   const kept = tries.filter(({ outcome, said }) => outcome === "kept" && said);
   const lines = kept.map(
     ({ label, unit, said }) => `${unit === undefined ? label : code(unit, 60)}: ${code(said, 400)}`,
@@ -66,11 +66,11 @@ function changes(evidence: Evidence): string {
   );
 }
 
-function listOf({ count: all, names }: Sample, fate = ""): string {
+function listOf({ count: all, names }: Sample, ending = ""): string {
   const shown = names.slice(0, 30);
   const more =
     all > shown.length
-      ? [`${count(all - shown.length, shown.length > 0 ? "more test" : "test")}${fate && `, which${fate}`}`]
+      ? [`${count(all - shown.length, shown.length > 0 ? "more test" : "test")}${ending && `, which${ending}`}`]
       : [];
-  return bullets([...shown.map((name) => code(name, 160) + fate), ...more], 31);
+  return bullets([...shown.map((name) => code(name, 160) + ending), ...more], 31);
 }

@@ -5,10 +5,10 @@ export const token = new URLSearchParams(location.search).get("token") ?? "";
 
 /** `expired`: another pawl ui has the port now, with another token. */
 export const connection = new Store<"live" | "lost" | "expired">("live");
-/** What each run's version was when the server last spoke. Each page reads again when its own changes. */
+/** What each run's version was in the server's last message. Each page reads again when its own changes. */
 const versions = new Store({ connections: 0, changes: 0, runs: {} as Record<string, string | null> });
 
-/** The server speaks at least every ten seconds, and a phone that slept is not told that its connection is gone. */
+/** The server sends something at least every ten seconds, and a phone that slept is not told that its connection is gone. */
 const SILENCE = 25_000;
 
 export async function call<Reply>(path: string, method = "GET", body?: object): Promise<Reply> {

@@ -162,13 +162,13 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
         )}
       </Callout>
     );
-  const fate = delivery
+  const ending = delivery
     ? capital(delivery)
     : base === best
       ? "Nothing needed changing."
       : `The result is on ${run.branch}.`;
   return (
-    <Callout status={phase} text={`It worked. ${fate}`}>
+    <Callout status={phase} text={`It worked. ${ending}`}>
       {base !== best && (
         <a class="button" href={href(run.run, "changes")}>
           See the changes

@@ -83,7 +83,7 @@ export function StepRows({ run, steps }: { run: string; steps: StepSummary[] }) 
 }
 
 function OneStep({ run, step, part, running }: { run: string; step: string; part?: string; running: boolean }) {
-  // A transcript grows without a word in the journal.
+  // A transcript grows with no new event in the journal.
   const detail = useResource<StepDetail>(`/runs/${run}/step${query({ key: step })}`, { every: running ? 1500 : 0 });
   return (
     <Loaded from={detail}>

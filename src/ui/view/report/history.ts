@@ -1,13 +1,15 @@
 import type { StoredRun } from "../../../engine/stored-run.ts";
 import type { Entry, EventOf } from "../../../journal/events.ts";
-import { type Attempt, type FactOf, factOf, type Unfinished } from "../../../notes/facts.ts";
+import { type Attempt, type FactOf, factOf, type PendingFacts } from "../../../notes/facts.ts";
 import { type Input, type Output, summarise, type VerdictSummary } from "../../../sdk/protocol.ts";
 import type { FinalOutcome, Lap } from "../laps.ts";
 import { RunState } from "../state.ts";
 
 /** A lap; or, where a workflow has no laps, a session. */
-export interface Try extends Attempt {
+export interface ReportedAttempt extends Attempt {
   label: string;
+  /** Absent for a session. */
+  lapNumber?: number;
   unit?: string;
   outcome: FinalOutcome | "not_kept" | "reviewed";
   commit?: string;
@@ -15,8 +17,8 @@ export interface Try extends Attempt {
   verdicts: VerdictSummary[];
 }
 
-/** All that a report tells, read in one pass over the journal. */
-export class Story {
+/** Everything that a report shows, read in one pass over the journal. */
+export class RunHistory {
   readonly state: RunState;
   readonly reflections: EventOf<"reflection">[] = [];
   readonly messages: (EventOf<"said"> & { readers: string[] })[] = [];
@@ -37,7 +39,7 @@ export class Story {
 
   constructor({ started, journal }: StoredRun) {
     this.state = new RunState(started, Number.POSITIVE_INFINITY);
-    const open: Unfinished = { dollars: {}, laps: {} };
+    const open: PendingFacts = { dollars: {}, laps: {} };
     for (const entry of journal.read(1)) {
       this.state.apply(entry);
       this.#take(entry, open);
@@ -55,11 +57,11 @@ export class Story {
     return stop?.result?.verdicts ?? (verdicts.length > 0 ? verdicts : this.#on(ledger.standing.snapshot.commit));
   }
 
-  get tries(): Try[] {
+  get tries(): ReportedAttempt[] {
     if (this.#attempts.size > 0) return this.state.laps.all.map((lap) => this.#tryOf(lap));
     const kept = new Set([this.state.ledger.standing.snapshot.commit]);
     for (const commit of kept) for (const parent of this.#parents.get(commit) ?? []) kept.add(parent);
-    const outcomeOf = ({ from, to }: Attempt): Try["outcome"] =>
+    const outcomeOf = ({ from, to }: Attempt): ReportedAttempt["outcome"] =>
       from === to ? "unchanged" : kept.has(to) ? "kept" : this.#refusals.has(to) ? "rolled_back" : "not_kept";
     return this.#sessions.map((session, index) => ({
       ...session,
@@ -70,13 +72,14 @@ export class Story {
     }));
   }
 
-  #tryOf({ seq, lap, unit, outcome, draft, commit, why, verdicts }: Lap): Try {
+  #tryOf({ seq, lap, unit, outcome, draft, commit, why, verdicts }: Lap): ReportedAttempt {
     // A draft's frozen tests still fail, so it reaches the branch only with a later lap that makes them pass.
     const isWaiting = draft && outcome === "kept" && seq > this.#lastKept;
     const attempt = this.#attempts.get(seq) as Attempt;
     return {
       ...attempt,
       label: `lap ${Number(lap)}`,
+      lapNumber: Number(lap),
       unit,
       outcome: isWaiting ? "not_landed" : outcome,
       commit,
@@ -89,7 +92,7 @@ export class Story {
     return [...(this.#verdicts.get(commit)?.values() ?? [])];
   }
 
-  #take(entry: Entry, open: Unfinished): void {
+  #take(entry: Entry, open: PendingFacts): void {
     if (entry.type === "note") this.notes.push(entry.text);
     if (entry.type === "kept") this.#lastKept = entry.seq;
     if (entry.type === "node") this.nodes.push(entry);

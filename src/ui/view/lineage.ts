@@ -4,7 +4,7 @@ import { count, dollars } from "../../sdk/words.ts";
 import type { RunState } from "./state.ts";
 
 /** A run together with those that it went on from, oldest first. */
-export function lineOf(state: RunState, live: boolean): { runs: string[]; laps: number; spent: Spend } | undefined {
+export function lineageOf(state: RunState, live: boolean): { runs: string[]; laps: number; spent: Spend } | undefined {
   const { line, run } = state.started;
   if (!line) return undefined;
   return {
@@ -15,8 +15,8 @@ export function lineOf(state: RunState, live: boolean): { runs: string[]; laps: 
 }
 
 /** `7 laps, $3.10, 21m over 2 runs since calm-otter`. */
-export function describeLine(state: RunState, live: boolean): string | undefined {
-  const line = lineOf(state, live);
+export function describeLineage(state: RunState, live: boolean): string | undefined {
+  const line = lineageOf(state, live);
   if (!line) return undefined;
   const { runs, laps, spent } = line;
   const work = laps > 0 ? count(laps, "lap") : count(spent.sessions, "session");

@@ -10,8 +10,8 @@ import type { Input, Restored, VerdictSummary } from "../../sdk/protocol.ts";
 import { count, dollars, inert, listed, oneLine } from "../../sdk/words.ts";
 import { hasUnits } from "../../workflows/arguments.ts";
 import { evidenceRows } from "./evidence.ts";
-import { describeLine } from "./line.ts";
 import type { Lap } from "./laps.ts";
+import { describeLineage } from "./lineage.ts";
 import type { Activity, RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
 import { type Paint, TONES, type Tone, toneOfWord } from "./tones.ts";
@@ -25,8 +25,8 @@ export const BILLING = {
 
 const OWED = "the earlier run's goal also needs tests that fail without the work";
 
-/** The text of a run, event by event. `pawl run`, `pawl log` and `pawl status` all print these. */
-export class Narrator {
+/** Turns a run's events into lines of text. `pawl run`, `pawl log` and `pawl status` all print these. */
+export class EventFormatter {
   readonly #state: RunState;
   readonly #paint: Paint;
 
@@ -172,8 +172,8 @@ export class Narrator {
     if (!stop) return [];
     const headline = `${this.#paint("bold", this.#tinted(stop.stop))} after ${this.total()}${unconfined ? ", with no sandbox" : ""}.`;
     const changed = ledger.standing.snapshot.commit !== started.origin.base.commit;
-    const line = describeLine(this.#state, false);
-    // An open request has said all of it.
+    const line = describeLineage(this.#state, false);
+    // An open request already shows the same text.
     const evidence =
       stop.stop === "needs_human" && ledger.requests.open.some(({ behaviour }) => behaviour) ? [] : this.evidence();
     const above = [...this.units(false, allUnits), ...evidence, ...(line ? [this.row("in all", line)] : [])];

@@ -10,7 +10,7 @@ import { stateOf } from "./follow.ts";
 import type { RunState } from "./state.ts";
 
 /** Posts a person's message if some session could still read it, and says which will. */
-export async function tell(run: StoredRun, env: NodeJS.ProcessEnv, saying: Saying): Promise<string> {
+export async function postMessage(run: StoredRun, env: NodeJS.ProcessEnv, saying: Saying): Promise<string> {
   const { keep, unit } = saying;
   const state = steerable(run, env);
   if (unit !== undefined) checkUnit(state, unit);
@@ -20,7 +20,7 @@ export async function tell(run: StoredRun, env: NodeJS.ProcessEnv, saying: Sayin
   return `${readers} will read it.${run.live ? "" : ` Go on with: pawl resume ${run.name}`}`;
 }
 
-export async function withdraw(run: StoredRun, env: NodeJS.ProcessEnv): Promise<string> {
+export async function withdrawMessages(run: StoredRun, env: NodeJS.ProcessEnv): Promise<string> {
   steerable(run, env);
   run.journal.post({ type: "unsay" });
   await send(run);
