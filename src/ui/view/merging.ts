@@ -1,4 +1,5 @@
 import { describeHooks } from "../../delivery/hooks.ts";
+import type { MergeOutcome } from "../../delivery/merge.ts";
 import { whyNotReady } from "../../delivery/obstacles.ts";
 import { describeInTheWay } from "../../delivery/plan-merge.ts";
 import type { StoredRun } from "../../engine/stored-run.ts";

@@ -72,8 +72,7 @@ export function phaseOf({ stop, ledger }: RunState, live: boolean): Phase {
 export function statusOf(state: RunState, live: boolean): Status {
   const { started, ledger, stop } = state;
   const line = lineageOf(state, live);
-  const date = (context?: number): string | undefined =>
-    context === undefined ? undefined : new Date(context).toISOString();
+  const date = (time?: number): string | undefined => (time === undefined ? undefined : new Date(time).toISOString());
   const requests = ledger.requests.open.map(({ id, kind, text, commit, expires }) => ({
     id,
     kind,
