@@ -62,8 +62,15 @@ export class Simulation {
     const { journal, snapshots, clock, briefs } = this.#run;
     const { sessions, tokens, dollars, toolCalls, time } = journal.ledger.spent;
     const error = this.#instance.ended?.error;
+    // A test has no `pawl status` in which to read the whole of the request that stopped the run.
+    const request = stop === "needs_human" ? journal.ledger.requests.open.find(({ key }) => key === at) : undefined;
     const outcome: Outcome = {
-      ...{ stop, detail, at, ...(error !== undefined && { error }) },
+      ...{
+        stop,
+        detail: request ? `${request.kind}: ${request.text}` : detail,
+        at,
+        ...(error !== undefined && { error }),
+      },
       ...traceOf(journal.read()),
       briefs: [...briefs],
       files: snapshots.contents(journal.ledger.standing.snapshot),

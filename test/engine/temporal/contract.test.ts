@@ -68,7 +68,7 @@ const SCRIPTED: { name: string; body(run: Run): Promise<void>; script?: Script; 
     },
     script: { commands: { "sleep 600": { takes: "10m" } } },
     stop: "needs_human",
-    detail: /^question q2: After timer and undefined\?$/,
+    detail: /^question( q2)?: After timer and undefined\?$/,
   },
   {
     name: "a limit stops the run where the workflow cannot catch it",
