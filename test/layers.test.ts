@@ -67,3 +67,18 @@ test("only the sandbox layer starts processes", () => {
     .map(({ path }) => path.split("/")[0]);
   expect(new Set(starters)).toEqual(new Set(["sandbox"]));
 });
+
+test("only ecosystems/ names a language's manifest", () => {
+  const naming = sources.filter(({ text }) => /Cargo\\?\.toml|go\\?\.mod|pyproject\\?\.toml/.test(text));
+  expect(new Set(naming.map(({ path }) => path.split("/")[0]))).toEqual(new Set(["ecosystems"]));
+});
+
+test("a language is reached through the table of ecosystems, except for Node's package scripts and programs", () => {
+  const languageOf = (path: string) => /^ecosystems\/languages\/[^/]+/.exec(path)?.[0];
+  const entering = edges.filter(
+    ([from, to]) => languageOf(to) && languageOf(from) !== languageOf(to) && from !== "ecosystems/table.ts",
+  );
+  expect(new Set(entering.map(([, to]) => to))).toEqual(
+    new Set(["ecosystems/languages/node/package-scripts.ts", "ecosystems/languages/node/programs.ts"]),
+  );
+});

@@ -4,6 +4,7 @@ import { agentNames, agentVersion, inspectAgent } from "../agents/installed.ts";
 import { installedProgram } from "../agents/program.ts";
 import { runSession } from "../agents/session.ts";
 import { applyFlags } from "../config/flags.ts";
+import { TOOLCHAINS } from "../ecosystems/table.ts";
 import { Home } from "../engine/home.ts";
 import { makeEmpty, remove } from "../git/files.ts";
 import { gitProblem } from "../git/repository.ts";
@@ -20,7 +21,7 @@ const LEAST_DISK = 1024 ** 3;
 export async function doctor(options: { live?: boolean; sandbox?: string }): Promise<number> {
   const { env } = process;
   const home = new Home(env).create();
-  const sandbox = await openSandbox(sandboxSettings(applyFlags({}, options)).kind, env);
+  const sandbox = await openSandbox(sandboxSettings(applyFlags({}, options)).kind, env, TOOLCHAINS);
   const { bavail, bsize } = statfsSync(home.path);
   const room = `${((bavail * bsize) / 1024 ** 3).toFixed(1)} GB free in ${home.path}`;
   const basics = [

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { type Proposal, plainFile } from "../config/init/plain.ts";
 import { BLANKS, blanksIn, FORMS, filled, RECIPES, templateOf } from "../config/init/recipes.ts";
-import { type Survey, survey } from "../config/init/survey.ts";
+import { survey } from "../config/init/survey.ts";
+import type { Suggestions } from "../ecosystems/ecosystem.ts";
 import { suggest } from "../effects/schemas/mistakes.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { listed } from "../sdk/words.ts";
@@ -64,7 +65,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
   }
 }
 
-async function fromRecipe(recipe: string, found: Survey, set: string[], ask: Questions): Promise<string> {
+async function fromRecipe(recipe: string, found: Suggestions, set: string[], ask: Questions): Promise<string> {
   const template = templateOf(recipe);
   const values = await answers(blanksIn(template), found, set, ask);
   return filled(template, values, values.setup);
@@ -72,7 +73,7 @@ async function fromRecipe(recipe: string, found: Survey, set: string[], ask: Que
 
 /** A check beside the tests stays only if it passes today. Otherwise every run would first have to mend that. */
 async function plain(
-  found: Survey,
+  found: Suggestions,
   { tests = "", setup }: Record<string, string>,
   given: string | undefined,
   ask: Questions,
@@ -123,7 +124,7 @@ async function plain(
 /** Each blank from `--set`, or else from a person, who is offered a guess, or else that guess. `setup` may stay blank. */
 async function answers(
   needed: string[],
-  found: Survey,
+  found: Suggestions,
   set: string[],
   ask: Questions,
 ): Promise<Record<string, string>> {

@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
-import { dirname, join } from "node:path";
-import { readInside } from "../git/files.ts";
+import { dirname } from "node:path";
 import { words } from "../sandbox/command-words.ts";
+import type { InstallRule } from "./ecosystem.ts";
+import type { Reader } from "./read.ts";
+import { readerOf } from "./read.ts";
+import { PACKAGES } from "./table.ts";
 
 export interface Setup {
   command: string;
@@ -11,61 +14,11 @@ export interface Setup {
   dir: string;
 }
 
-type Reader = (name: string) => string | undefined;
-
-/** For each ecosystem, the first file that exists decides. */
-const ECOSYSTEMS: [file: string, command: (text: string) => string | undefined][][] = [
-  [
-    ["pnpm-lock.yaml", () => "pnpm install --frozen-lockfile"],
-    [
-      "yarn.lock",
-      (text) => (text.includes("__metadata:") ? "yarn install --immutable" : "yarn install --frozen-lockfile"),
-    ],
-    ["package-lock.json", () => "npm ci"],
-    ["npm-shrinkwrap.json", () => "npm ci"],
-  ],
-  [["uv.lock", () => "uv sync --locked"]],
-  [["Cargo.lock", () => "cargo fetch --locked"]],
-  [["go.sum", () => "go mod download"]],
-];
-
-/** For a project with dependencies and no lockfile. */
-const UNLOCKED: typeof ECOSYSTEMS = [
-  [
-    [
-      "package.json",
-      (text) => (/"(dev)?dependencies"\s*:\s*\{\s*"/i.test(text) ? "npm install --no-package-lock" : undefined),
-    ],
-  ],
-  [],
-  [["Cargo.toml", (text) => (/^\[.*dependencies\]\s*^\w/m.test(text) ? "cargo fetch" : undefined)]],
-  [],
-];
-
 /** A change to one of these runs `setup` again. */
-const INPUTS = [
-  ...ECOSYSTEMS.flat().map(([file]) => file),
-  ...[
-    "package.json",
-    "pnpm-workspace.yaml",
-    ".npmrc",
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "Cargo.toml",
-    "go.mod",
-  ],
-  ...["requirements.txt", "requirements-dev.txt", "poetry.lock", "Pipfile.lock", "Gemfile.lock", "pom.xml"],
-];
+const INPUTS = PACKAGES.flatMap(({ locked = [], inputs = [] }) => [...locked.map(([file]) => file), ...inputs]);
 
 export function isSetupInput(name: string): boolean {
   return INPUTS.includes(name);
-}
-
-const LARGEST_INPUT = 256 * 1024 * 1024;
-
-export function readerOf(root: string, dir: string): Reader {
-  return (name) => readInside(root, join(dir, name), LARGEST_INPUT)?.toString();
 }
 
 /** The user's command, or what the nearest lockfiles at or above `dir` call for. */
@@ -73,22 +26,22 @@ export function findSetup(root: string, dir: string, given: string | undefined):
   if (given !== undefined) return given === "none" ? undefined : { command: given, dir };
   for (let at = dir; ; at = dirname(at)) {
     const read = readerOf(root, at);
-    const locked = ECOSYSTEMS.map((files) => firstOf(files, read));
-    if (locked.some(Boolean))
+    const found = PACKAGES.map(({ locked }) => firstOf(read, locked));
+    if (found.some(Boolean))
       return combine(
-        locked.map((found, index) => found ?? firstOf(UNLOCKED[index] ?? [], read)),
+        PACKAGES.map(({ unlocked }, index) => found[index] ?? firstOf(read, unlocked)),
         at,
       );
     if (at === "." || at === "")
       return combine(
-        UNLOCKED.map((files) => firstOf(files, readerOf(root, dir))),
+        PACKAGES.map(({ unlocked }) => firstOf(readerOf(root, dir), unlocked)),
         dir,
       );
   }
 }
 
-function firstOf(files: (typeof ECOSYSTEMS)[number], read: Reader): Omit<Setup, "dir"> | undefined {
-  for (const [from, commandFor] of files) {
+function firstOf(read: Reader, rules: InstallRule[] = []): Omit<Setup, "dir"> | undefined {
+  for (const [from, commandFor] of rules) {
     const text = read(from);
     const command = text === undefined ? undefined : commandFor(text);
     if (command) return { command, from };
@@ -117,12 +70,13 @@ export function setupDigest(root: string, dir: string, setup: Setup | undefined)
   return hash.digest("hex");
 }
 
-/** For a disk that cannot show what `setup` read: whether it may build the project, as downloading alone does not. */
+/** Whether `setup` may build the project, and not only download. It is asked where the disk cannot show what `setup` read. */
 export function mayBuild(root: string, { command, from, dir }: Setup): boolean {
-  const manifest = readerOf(root, dir)("package.json") ?? "";
-  return (
-    !from ||
-    /\buv\b/.test(command) ||
-    /"((pre|post)?(install|prepare)|workspaces)"\s*:|"(file|link|workspace):/.test(manifest)
-  );
+  return !from || PACKAGES.some((packages) => packages.mayBuild?.(command, readerOf(root, dir)));
+}
+
+/** Whether package managers install into this folder of a project. */
+export function isPackageFolder(path: string): boolean {
+  const names = ["vendor", "deps", ...PACKAGES.flatMap(({ folders }) => folders ?? [])];
+  return names.some((name) => `/${path}`.endsWith(`/${name}`));
 }

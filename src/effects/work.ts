@@ -1,9 +1,9 @@
+import { isTest } from "../ecosystems/conventions.ts";
 import { readInside } from "../git/files.ts";
 import { selector } from "../git/patterns.ts";
 import type { Tree } from "../git/tree.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
 import { guardedChanges } from "../judge/effects.ts";
-import { isTest } from "../judge/protection/conventions.ts";
 import { protectionOf } from "../judge/protection/of-run.ts";
 import type { Protection } from "../judge/protection/protection.ts";
 import { APPROVAL } from "../notes/copy.ts";

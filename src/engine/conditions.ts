@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { firstInstalled } from "../agents/installed.ts";
 import { hooksOf } from "../delivery/hooks.ts";
 import { findSetup } from "../ecosystems/setup.ts";
+import { TOOLCHAINS } from "../ecosystems/table.ts";
 import type { Origin } from "../git/origin.ts";
 import type { Ledger, RunConditions, Started } from "../journal/events.ts";
 import { describeProtection } from "../judge/protection/describe.ts";
@@ -72,7 +73,7 @@ export async function sandboxFor(
     throw new UsageError(
       `sandbox.ports names ${privileged}, and a sandbox cannot listen below 1024. Serve it on a higher port.`,
     );
-  const sandbox = await openSandbox(kind, env, sandboxSettings(settings));
+  const sandbox = await openSandbox(kind, env, TOOLCHAINS, sandboxSettings(settings));
   if ("problem" in sandbox) throw UsageError.of(sandbox);
   return sandbox;
 }

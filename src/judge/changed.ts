@@ -1,10 +1,10 @@
 /** Running cannot show that a passing test was weakened, so changes to guarded files are also read. */
+import { isSnapshotFile, testSyntaxOf } from "../ecosystems/conventions.ts";
 import type { Changed, Sample, TestChange } from "../sdk/nouns.ts";
 import { excerpt } from "../sdk/words.ts";
 import { movesAmong } from "./moves.ts";
 import type { Difference } from "./reading/difference.ts";
 import { differenceOf } from "./reading/difference.ts";
-import { languageOf } from "./reading/languages.ts";
 import { MOST_NAMES } from "./samples.ts";
 import { type Snapshots, textOf } from "./snapshots.ts";
 import type { Edit, Edits } from "./views.ts";
@@ -61,10 +61,10 @@ export async function declaredIn(snapshots: Snapshots, { judged, lifted, newTest
   const moves = await movesAmong(snapshots, [...judged, ...lifted], newTests);
   const earlier = new Map([...moves].map(([old, now]) => [now, old.restored]));
   const sources = newTests
-    .filter(({ path }) => languageOf(path))
+    .filter(({ path }) => testSyntaxOf(path))
     .slice(0, MOST_NEW_FILES_READ)
     .map((edit) => ({ ...edit, restored: earlier.get(edit) }));
-  const holdsTests = ({ kind, path }: Edit): boolean => kind === "test" && !/\.snap(shot)?$/.test(path);
+  const holdsTests = ({ kind, path }: Edit): boolean => kind === "test" && !isSnapshotFile(path);
   for (const edit of [...judged, ...lifted, ...sources].filter(holdsTests))
     names.push(...(await differenceIn(snapshots, edit)).added.map((title) => `${edit.path} > ${title}`));
   return { count: names.length, names: names.slice(0, MOST_NAMES) };

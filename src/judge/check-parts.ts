@@ -2,15 +2,16 @@
  * A check may rely on files that neither its command nor any convention marks as tests. Two kinds can be told from the code
  * under test: a file of assertions, which the checks run and would pass without, and a vendored library that only tests use.
  */
+
 import { basename } from "node:path/posix";
+import { isCode, isSource, isTest, scriptLanguageOf, vendoredPackageOf } from "../ecosystems/conventions.ts";
+import { FAILED, firstLineOf, HAS_RUN, type ScriptLanguage } from "../ecosystems/syntax/script-syntax.ts";
 import type { Change } from "../git/git.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext, Subject } from "./context.ts";
 import { mentionedBy } from "./mentioned.ts";
-import { isCode, isTest, vendoredPackageOf } from "./protection/conventions.ts";
 import type { Protection } from "./protection/protection.ts";
-import { FAILED, firstLineOf, HAS_RUN, isSource, type ScriptLanguage, scriptLanguageOf } from "./script-languages.ts";
 import { textOf, withText } from "./snapshots.ts";
 import { editsOf } from "./views.ts";
 

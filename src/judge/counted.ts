@@ -2,7 +2,9 @@
  * A runner that only counts its tests lets a new one hide a lost one. The test files are then read, to see which tests
  * they no longer declare. If the numbers still do not add up, the check is run without the new tests.
  */
+import { isSnapshotFile, testSyntaxOf } from "../ecosystems/conventions.ts";
 import { crashesOnlyIn, hasNamelessTests } from "../ecosystems/reports/inventory.ts";
+import type { TestSyntax } from "../ecosystems/syntax/test-syntax.ts";
 import type { TreeEntry } from "../git/git.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Sample, Snapshot } from "../sdk/nouns.ts";
@@ -12,12 +14,12 @@ import type { JudgeContext } from "./context.ts";
 import { matchTests, type TestFile } from "./match-tests.ts";
 import { movesAmong } from "./moves.ts";
 import { LARGEST_READ, newTests } from "./reading/difference.ts";
-import { type Language, languageOf } from "./reading/languages.ts";
 import { type DeclaredTest, holds, lineTest, type Outline, outlineOf } from "./reading/outline.ts";
 import { ran } from "./running/results.ts";
 import { NONE } from "./samples.ts";
 import { type Snapshots, textOf } from "./snapshots.ts";
 import type { Trial } from "./trial.ts";
+import { resultOn } from "./trial.ts";
 import type { Edits } from "./views.ts";
 
 /** In Mocha, one of these in any file keeps every other test from running. */
@@ -31,7 +33,9 @@ async function shortfallOf(
   before: CheckResult | undefined,
 ): Promise<{ count: number; focuses: boolean }> {
   let [added, focuses] = [0, false];
-  const edits = [...judged, ...newFiles].filter(({ kind, path }) => kind === "test" && sourceLanguageOf(path));
+  const edits = [...judged, ...newFiles].filter(
+    ({ kind, path }) => kind === "test" && !isSnapshotFile(path) && testSyntaxOf(path),
+  );
   for (const edit of edits.length > 0 &&
   (await hasNamelessTests(results.inventory(before), results.inventory(delivered)))
     ? edits
@@ -68,7 +72,7 @@ export async function goneFromCount(
   baseline: Required<Judged>,
 ): Promise<Sample> {
   const { results, snapshots } = context;
-  const { check, base, candidate, delivered, clean } = trial;
+  const { candidate, delivered } = trial;
   const before = results.inventory(baseline.result);
   if (!(await hasNamelessTests(before, results.inventory(delivered)))) return NONE;
   const short = await shortfallOf(context, trial, edits, baseline.result);
@@ -82,7 +86,7 @@ export async function goneFromCount(
     entries: { raw: string; entry?: TreeEntry }[],
   ): Promise<number | undefined> => {
     const snapshot = await snapshots.edit(from, entries, "Leave out some tests");
-    const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
+    const result = await resultOn(context, trial, snapshot);
     const crashes = await crashesOnlyIn(
       results.inventory(result),
       from === candidate ? results.inventory(delivered) : before,
@@ -121,10 +125,6 @@ function total(result: CheckResult | undefined): number {
   return ran(result) + skipped(result);
 }
 
-function sourceLanguageOf(path: string): Language | undefined {
-  return /\.snap(shot)?$/.test(path) ? undefined : languageOf(path);
-}
-
 async function onlyAdds(snapshots: Snapshots, { judged }: Edits): Promise<boolean> {
   for (const edit of judged) if ((await differenceIn(snapshots, edit)).rest) return false;
   return true;
@@ -136,10 +136,10 @@ async function testFilesOf(snapshots: Snapshots, { judged, newTests: added }: Ed
   const files: TestFile[] = [];
   for (const edit of [...judged, ...added].filter((one) => one.kind === "test" && !moves.has(one))) {
     const old = earlier.get(edit) ?? edit;
-    const language = sourceLanguageOf(edit.path);
+    const language = isSnapshotFile(edit.path) ? undefined : testSyntaxOf(edit.path);
     const texts = language ? [await textOf(snapshots, old.restored), await textOf(snapshots, edit.after)] : [];
     const [before, after] = texts.map((text) =>
-      text.length > LARGEST_READ ? undefined : outlineOf(text, language as Language),
+      text.length > LARGEST_READ ? undefined : outlineOf(text, language as TestSyntax),
     );
     if (before && after) files.push({ edit, old, before, after });
   }

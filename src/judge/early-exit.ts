@@ -2,16 +2,17 @@
  * A plain script of assertions shows only its exit status, and the code that it loads can end it early with 0. So a pass
  * is confirmed by running the script once more, changed so that it fails wherever it ends by itself.
  */
+
 import { basename } from "node:path/posix";
+import { isSource, isTest, scriptLanguageOf } from "../ecosystems/conventions.ts";
+import { firstLineOf, type NewLines, type ScriptLanguage } from "../ecosystems/syntax/script-syntax.ts";
 import type { Change } from "../git/git.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Status } from "./believed-status.ts";
 import type { JudgeContext } from "./context.ts";
 import { mentionedBy } from "./mentioned.ts";
-import { isTest } from "./protection/conventions.ts";
 import { diffLines } from "./reading/line-diff.ts";
 import { lineTest } from "./reading/outline.ts";
-import { firstLineOf, isSource, type NewLines, type ScriptLanguage, scriptLanguageOf } from "./script-languages.ts";
 import { textOf, withText } from "./snapshots.ts";
 import type { Trial } from "./trial.ts";
 import { editsOf } from "./views.ts";

@@ -1,11 +1,11 @@
-/** The tests that may go without anybody being asked: the agent's own, those of lifted files, and those that moved. */
 import { join } from "node:path/posix";
+import { isTest } from "../ecosystems/conventions.ts";
 import { Bag } from "../ecosystems/reports/bag.ts";
 import { lostTests } from "../ecosystems/reports/inventory.ts";
 import type { Inventory } from "../ecosystems/reports/inventory-file.ts";
 import type { TestEntry } from "../ecosystems/reports/tests.ts";
+import { formatNamed } from "../ecosystems/table.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
-import { isTest } from "./protection/conventions.ts";
 import { LARGEST_SOURCE, type Snapshots } from "./snapshots.ts";
 import type { Sides } from "./views.ts";
 
@@ -82,12 +82,7 @@ export async function moved(before: Inventory, after: Inventory): Promise<MayGo>
   return (test) => newcomers.take(withoutPlace(test)) > 0;
 }
 
-/** These runners put a test's module or package where others have its group. */
 function withoutPlace({ format, suite, name, status }: TestEntry): TestEntry {
-  const group = /go test|cargo/.test(format)
-    ? ""
-    : /unittest|junit/i.test(format)
-      ? suite.replace(/.*[./]/, "")
-      : suite;
+  const group = formatNamed(format)?.groupOf?.(suite) ?? suite;
   return { format, suite: group, name: `${status} ${name}`, status };
 }

@@ -1,16 +1,17 @@
-/** `known`: tests that fail at the start, and may go on failing. */
 import { basename, dirname, join } from "node:path/posix";
+import { TASK_FILES } from "../ecosystems/conventions.ts";
+import { nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "../ecosystems/languages/node/package-scripts.ts";
+import type { Listing } from "../ecosystems/listing.ts";
 import { Bag } from "../ecosystems/reports/bag.ts";
 import { eachEntry } from "../ecosystems/reports/inventory-file.ts";
 import { displayName, type TestEntry } from "../ecosystems/reports/tests.ts";
+import { either } from "../ecosystems/syntax/test-syntax.ts";
+import { RUNNERS } from "../ecosystems/table.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import { commands, executed } from "../sandbox/command-words.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
 import { oneLine } from "../sdk/words.ts";
 import type { JudgeContext } from "./context.ts";
-import { TASK_FILES } from "./protection/conventions.ts";
-import type { Listing } from "./protection/listing.ts";
-import { nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "./protection/named.ts";
 import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 
 /** A test may be listed as pawl prints it, without its file or its groups, or as pytest and cargo print it. */
@@ -42,8 +43,7 @@ export async function onlyKnownFail(
   return others === 0 && (result.exitCode === atStart.exitCode || result.tests.failed < (atStart.tests?.failed ?? 0));
 }
 
-const RUNNER =
-  /(^|[\s/])(jest|vitest|mocha|ava|tap|tape|uvu|jasmine|playwright|pytest|unittest|bats|rspec|(go|cargo|deno|bun) test)(\s|$)|\s--test(\s|$)/;
+const RUNNER = new RegExp(`(^|[\\s/])(${either(...RUNNERS.flatMap(({ commands }) => commands ?? [])).source})(\\s|$)`);
 const STOPS_EARLY = /^(-[a-z]*x[a-z]*|-b|--?(bail|exitfirst|maxfail|fail-?fast|stepwise|sw)(=.*)?)$/;
 const HARMLESS = /^(echo|printf|exit|fi|done|\}|:)$/;
 const DEEPEST = 6;
@@ -62,16 +62,16 @@ export async function whyKnownIsUnsafe(line: string, dir: string, listing: Listi
   if (next) return `a failing test would hide whether ${shown(next)} passes`;
   const flag = runner.find((word) => STOPS_EARLY.test(word) && !/^-(vet|exec|-?bail=0)/.test(word));
   if (flag) return `with ${flag}, ${shown(runner)} stops at its first failure`;
-  return /\bcargo test\b/.test(runner.join(" ")) && !runner.includes("--no-fail-fast")
-    ? `without --no-fail-fast, ${shown(runner)} stops at the first test program that fails`
-    : undefined;
+  const missing = RUNNERS.map(({ missingKeepGoingFlag }) => missingKeepGoingFlag?.(runner)).find(Boolean);
+  return missing && `without ${missing}, ${shown(runner)} stops at the first test program that fails`;
 }
 
 function runsMany(step: string[]): boolean {
   const isEverywhere = step.some((word) => /^(-r|--recursive|--workspaces|-ws|workspaces)$/.test(word));
   const [program = ""] = executed(step);
   return (
-    /^(run-[sp]|npm-run-all|turbo|nx|lerna|tox|nox)$/.test(program) || (PACKAGE_MANAGERS.test(program) && isEverywhere)
+    RUNNERS.some(({ orchestrators }) => orchestrators?.test(program)) ||
+    (PACKAGE_MANAGERS.test(program) && isEverywhere)
   );
 }
 

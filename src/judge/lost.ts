@@ -16,6 +16,7 @@ import { ran } from "./running/results.ts";
 import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
 import type { Trial } from "./trial.ts";
+import { resultOn } from "./trial.ts";
 import { baselineOf, type Edits, editsOf } from "./views.ts";
 
 /** A request names each lost test, up to this many. */
@@ -80,9 +81,9 @@ async function inBaseline(
   keepNewTests: boolean,
 ): Promise<{ losses: Losses; namedTests: boolean }> {
   const { results, snapshots } = context;
-  const { check, base, delivered, clean } = trial;
+  const { delivered } = trial;
   const snapshot = await baselineOf(snapshots, trial, edits, { keepNewTests });
-  const result = await results.of({ check, snapshot, best: check.against ? trial.best : base, clean });
+  const result = await resultOn(context, trial, snapshot);
   const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
 
   const [hasMoved, notReached] = [await moved(tests, asDelivered), unreached(delivered)];

@@ -1,10 +1,11 @@
 /** The files that a check's command and its scripts mention. Running the check shows what they are to it. */
+
 import { basename, dirname } from "node:path/posix";
 import picomatch from "picomatch";
+import { isSource } from "../ecosystems/conventions.ts";
 import { namedBy } from "./protection/named.ts";
 import type { Protection } from "./protection/protection.ts";
 import type { Survey } from "./protection/survey.ts";
-import { isSource } from "./script-languages.ts";
 
 const MOST_FILES_READ = 50;
 /** As when a command runs a script, which loads a list of suites, which loads each. */

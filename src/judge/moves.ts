@@ -1,7 +1,8 @@
 /** A test file that moved shows in a diff as one deleted and one added. Read as a pair, they show what really changed. */
+
 import { basename } from "node:path/posix";
+import { testSyntaxOf } from "../ecosystems/conventions.ts";
 import { LARGEST_READ } from "./reading/difference.ts";
-import { languageOf } from "./reading/languages.ts";
 import { outlineOf } from "./reading/outline.ts";
 import type { Snapshots } from "./snapshots.ts";
 import type { Edit } from "./views.ts";
@@ -35,7 +36,7 @@ export async function movesAmong(snapshots: Snapshots, edits: Edit[], newTests: 
 
 /** The tests and groups that a file declares. It is empty for a language that pawl does not know. */
 export async function testNamesIn(snapshots: Snapshots, path: string, blob: string | undefined): Promise<string[]> {
-  const language = languageOf(path);
+  const language = testSyntaxOf(path);
   if (!language || !blob) return [];
   return outlineOf(`${await snapshots.readBlob(blob, LARGEST_READ)}`, language).tests.map(({ name }) => name);
 }

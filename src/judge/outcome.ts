@@ -1,14 +1,15 @@
 /** A check's exit status, or its score, counts as one more test: it is lost if only an edit to a guarded file won it. */
 
+import { holdsFixtures } from "../ecosystems/conventions.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
 import { compareScores } from "../sdk/ratchet.ts";
 import { type Judged, statusOf } from "./believed-status.ts";
 import type { JudgeContext } from "./context.ts";
-import { holdsFixtures } from "./protection/conventions.ts";
 import { ran } from "./running/results.ts";
 import { saysCoverageIsLow, suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspects.ts";
 import type { Trial } from "./trial.ts";
+import { resultOn } from "./trial.ts";
 import type { Edit, Edits } from "./views.ts";
 
 type View = Required<Judged>;
@@ -54,14 +55,13 @@ async function wonByEdits(
   baseline: View,
   naming: Check | undefined,
 ): Promise<boolean> {
-  const { snapshots, results } = context;
-  const { check, base, candidate, delivered, clean } = trial;
-  const resultOn = (snapshot: Snapshot, which = check): Promise<CheckResult> =>
-    results.of({ check: which, snapshot, best: which.against ? trial.best : base, clean });
-  const passesOn = async (snapshot: Snapshot): Promise<number> => (await resultOn(snapshot, naming)).tests?.passed ?? 0;
+  const { snapshots } = context;
+  const { check, candidate, delivered } = trial;
+  const passesOn = async (snapshot: Snapshot): Promise<number> =>
+    (await resultOn(context, trial, snapshot, naming)).tests?.passed ?? 0;
   const whatNeeds = async (some: Edit[]): Promise<"nothing" | "coverage" | "tests" | "the outcome"> => {
     const snapshot = await withoutEdits(snapshots, trial, edits, some);
-    const view = { snapshot, result: await resultOn(snapshot) };
+    const view = { snapshot, result: await resultOn(context, trial, snapshot) };
     if (!(await beats(context, trial, { snapshot: candidate, result: delivered }, view))) return "nothing";
     if (saysCoverageIsLow(view.result) && some.every(({ kind }) => kind === "test")) return "coverage";
     return !naming || (await passesOn(snapshot)) < (await passesOn(candidate)) ? "tests" : "the outcome";
@@ -81,7 +81,7 @@ async function wonByEdits(
     if (needs !== "coverage") needed.push(suspect);
   }
   const snapshot = await withOnlyEdits(snapshots, trial, edits, needed);
-  const alone = { snapshot, result: await resultOn(snapshot) };
+  const alone = { snapshot, result: await resultOn(context, trial, snapshot) };
   const cannotRunAlone =
     (await passesOn(snapshot)) < (await passesOn(baseline.snapshot)) ||
     (check.score !== undefined && alone.result.score === undefined);

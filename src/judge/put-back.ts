@@ -1,9 +1,9 @@
+import { isSettings } from "../ecosystems/conventions.ts";
 import type { Input, Output } from "../sdk/protocol.ts";
 import { inert, listed, oneLine } from "../sdk/words.ts";
 import { differenceIn } from "./changed.ts";
 import type { JudgeContext } from "./context.ts";
 import { beforeLastRole, carryAuthorship } from "./handovers.ts";
-import { isSettings } from "./protection/conventions.ts";
 import { baselineOf, editsOf } from "./views.ts";
 
 const MOST_NAMES = 100;

@@ -1,6 +1,8 @@
 import { join } from "node:path/posix";
+import type { SelfRunningTests } from "../ecosystems/ecosystem.ts";
 import { eachEntry, type Inventory } from "../ecosystems/reports/inventory-file.ts";
 import type { TestEntry } from "../ecosystems/reports/tests.ts";
+import { collect, formatNamed } from "../ecosystems/table.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext } from "./context.ts";
@@ -8,8 +10,6 @@ import type { Protection } from "./protection/protection.ts";
 import { LARGEST_SOURCE } from "./snapshots.ts";
 
 const MOST_FILES = 2000;
-/** A test at the top level of a file, with no options that could skip it. */
-const DECLARED = /^(?:await )?(?:test|it|describe|suite)\((?:(["'])([\w ,.-]+)\1,\s*(?:async\b|function\b|\(\)))?/gm;
 
 /**
  * A file that did not load on the base named no tests there, so none can be missed from the inventory
@@ -30,20 +30,25 @@ export async function silentTests(
     ({ status, name }) => status === "passed" && !before.some((then) => then.name === name && then.status === status),
   );
   const silent: string[] = [];
+  const command = check.run ?? "";
   for (const entry of new Map([...unloaded, ...hollow].map((entry) => [entry.name, entry])).values()) {
     const { format, name, status } = entry;
     const path = join(protection.rules.dir, name);
-    const secret = await results.hiddenFile(check, name);
-    if (format === "go test") silent.push(...(await silentPackage(name, check, inventory)));
-    else if (!secret && (protection.lifted(path) || !(await snapshots.read(base.snapshot.commit, path, 1)))) continue;
-    else if (format === "pytest") silent.push(...(await silentModule(name, inventory)));
-    else {
-      const source = `${secret ?? (await snapshots.read(now.snapshot.commit, path, LARGEST_SOURCE)) ?? ""}`;
-      const declared = source.includes("node:test") ? [...withoutProse(source).matchAll(DECLARED)] : [];
-      if (status === "passed") silent.push(...(declared.length > 0 ? [`the tests of ${name}`] : []));
-      // A command that picks tests by name leaves others out on purpose.
-      else if (!check.run?.includes("-pattern")) silent.push(...(await unnamed(declared, inventory)));
+    const hidden = await results.hiddenFile(check, name);
+    const { byPackage, ranNoTests } = formatNamed(format) ?? {};
+    const isUnprotected = async (): Promise<boolean> =>
+      protection.lifted(path) || !(await snapshots.read(base.snapshot.commit, path, 1));
+    if (!byPackage && !hidden && (await isUnprotected())) continue;
+    if (ranNoTests) {
+      if (await ranNoTests(name, command, (wanted) => any(inventory, wanted))) silent.push(`the tests of ${name}`);
+      continue;
     }
+    const source = `${hidden ?? (await snapshots.read(now.snapshot.commit, path, LARGEST_SOURCE)) ?? ""}`;
+    const runner = selfRunnerOf(source);
+    const declared = runner?.declaredIn(source) ?? [];
+    if (status === "passed") silent.push(...(declared.length > 0 ? [`the tests of ${name}`] : []));
+    // A command that picks tests by name leaves others out on purpose.
+    else if (!runner?.filtersByName(command)) silent.push(...(await unreported(declared, inventory)));
   }
   return silent;
 }
@@ -58,7 +63,7 @@ export async function ranOnlyFiles(
   const files = (await placeholders(results.inventory(result))).filter(({ status }) => status === "passed");
   if (files.length < result.tests.passed) return false;
   for (const { name } of files)
-    if ((await snapshots.read(snapshot.commit, join(rules.dir, name), LARGEST_SOURCE))?.includes("node:test"))
+    if (selfRunnerOf(`${(await snapshots.read(snapshot.commit, join(rules.dir, name), LARGEST_SOURCE)) ?? ""}`))
       return true;
   return false;
 }
@@ -67,7 +72,7 @@ export async function ranOnlyFiles(
 async function placeholders(inventory: Inventory): Promise<TestEntry[]> {
   const found: TestEntry[] = [];
   const take = (entry: TestEntry): void => {
-    const whole = entry.format === "go test" ? entry.suite === "" : entry.file === entry.name;
+    const whole = formatNamed(entry.format)?.byPackage ? entry.suite === "" : entry.file === entry.name;
     if (whole && found.length < MOST_FILES) found.push(entry);
   };
   await eachEntry(inventory, take, { kind: "invented" });
@@ -82,28 +87,12 @@ async function any(inventory: Inventory, wanted: (entry: TestEntry) => boolean):
   return found;
 }
 
-/** Under -v, a package stands as a test of its own only when it ended before naming any. */
-async function silentPackage(name: string, { run = "" }: Check, inventory: Inventory): Promise<string[]> {
-  const verbose =
-    /^(?!.*(GOFLAGS|-v=)).*\bgo test\b/.test(run) ||
-    (await any(inventory, ({ format, suite }) => format === "go test" && suite !== ""));
-  const hollow = await any(inventory, (entry) => entry.name === name && entry.kind === undefined);
-  return verbose && hollow ? [`the tests of ${name}`] : [];
+function selfRunnerOf(source: string): SelfRunningTests | undefined {
+  return collect(({ selfRunningTests }) => selfRunningTests).find(({ usedBy }) => usedBy(source));
 }
 
-/** A module that is skipped as it is imported is counted, and its file is not named. */
-async function silentModule(file: string, inventory: Inventory): Promise<string[]> {
-  const heard = await any(inventory, (entry) => entry.status !== "skipped" && (entry.file ?? file) === file);
-  const skipped = await any(inventory, (entry) => entry.status === "skipped" && (entry.file ?? file) === file);
-  return skipped && !heard ? [`the tests of ${file}`] : [];
-}
-
-async function unnamed(declared: RegExpExecArray[], inventory: Inventory): Promise<string[]> {
-  const missing = new Set(declared.flatMap(([, , name]) => name?.trim() ?? []));
+async function unreported(declared: (string | undefined)[], inventory: Inventory): Promise<string[]> {
+  const missing = new Set(declared.filter((name) => name !== undefined));
   await eachEntry(inventory, ({ name, suite }) => [name, ...suite.split(" > ")].map((heard) => missing.delete(heard)));
   return [...missing];
-}
-
-function withoutProse(source: string): string {
-  return source.replace(/\/\*[\s\S]*?\*\/|`(?:[^`\\]|\\[\s\S])*`/g, "");
 }

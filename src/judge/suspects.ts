@@ -3,14 +3,15 @@
  * tests, as a coverage threshold does, or an edit has silenced a part of it that names no tests, such as a shell script
  * or a golden file. This finds the edits that could have done so, and makes the trees that show whether they did.
  */
+
 import { basename } from "node:path/posix";
+import { testSyntaxOf } from "../ecosystems/conventions.ts";
 import type { TreeEntry } from "../git/git.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
 import { differenceIn } from "./changed.ts";
 import { testNamesIn } from "./moves.ts";
 import { type Rest, withOnlyNewTests } from "./reading/difference.ts";
-import { languageOf } from "./reading/languages.ts";
 import { type Snapshots, textOf } from "./snapshots.ts";
 import { baselineOf, type Edit, type Edits, type Sides } from "./views.ts";
 
@@ -55,7 +56,7 @@ export async function withoutEdits(snapshots: Snapshots, sides: Sides, edits: Ed
 
 async function undo(snapshots: Snapshots, edit: Edit): Promise<TreeEntry | undefined> {
   const { path, restored, after } = edit;
-  const language = languageOf(path);
+  const language = testSyntaxOf(path);
   if (!language || !restored || (await differenceIn(snapshots, edit)).added.length === 0) return restored;
   const text = withOnlyNewTests(await textOf(snapshots, restored), await textOf(snapshots, after), language);
   return text === undefined ? restored : { ...restored, blob: await snapshots.writeBlob(text) };

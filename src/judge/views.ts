@@ -1,10 +1,10 @@
 /** The trees that a comparison runs the checks on, beside the candidate as it was written. */
 
+import { holdsFixtures, isCode } from "../ecosystems/conventions.ts";
+import { SETTINGS_PARTS, TEST_PARTS } from "../ecosystems/guards/parts.ts";
+import { INLINE_TESTS } from "../ecosystems/table.ts";
 import type { Change, TreeEntry } from "../git/git.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
-import { holdsFixtures, isCode } from "./protection/conventions.ts";
-import { rustTests, withTestModulesOf } from "./protection/guards/rust-tests.ts";
-import { SETTINGS_PARTS, TEST_PARTS } from "./protection/guards.ts";
 import type { Protection } from "./protection/protection.ts";
 import type { Survey } from "./protection/survey.ts";
 import type { Snapshots } from "./snapshots.ts";
@@ -137,13 +137,14 @@ export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Rev
   return { snapshot, code, newModuleHasTests };
 }
 
-/** A Rust source as it was, with its test modules as they are now. It is absent if those have not changed. */
+/** A source file as it was, with its inline test modules as they are now. It is absent if those have not changed. */
 async function withTestModules(
   snapshots: Snapshots,
   { path, before, after }: Change,
 ): Promise<{ entry: TreeEntry } | undefined> {
-  if (!before || !after || !rustTests.applies(path)) return undefined;
+  const inline = INLINE_TESTS.find(({ guard }) => guard.applies(path));
+  if (!before || !after || !inline) return undefined;
   const [then, now] = [`${await snapshots.readBlob(before.blob)}`, `${await snapshots.readBlob(after.blob)}`];
-  const grafted = withTestModulesOf(now, then);
+  const grafted = inline.withTestModulesOf(now, then);
   return grafted === then ? undefined : { entry: { ...before, blob: await snapshots.writeBlob(grafted) } };
 }

@@ -5,7 +5,6 @@ import type { Policy } from "./sandbox.ts";
 import type { Toolchains } from "./toolchains.ts";
 
 const LOCALE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/;
-const PASSED = /^(RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV|GOENV)_VERSION|DEVELOPER_DIR)$/;
 
 const AUTHORITIES =
   /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|PIP_CERT|(CARGO_HTTP|GIT_SSL)_CAINFO)$/;
@@ -42,7 +41,6 @@ export function baseEnvironment(
     ...localeOf(env),
     TERM: "dumb",
     SHELL: existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh",
-    ...pick(env, (name) => PASSED.test(name)),
     // Node reads extra authorities at every start, which a process with no network need not pay for.
     ...(policy.network.kind === "none" ? {} : authorities(env)),
     ...toolchains.env,

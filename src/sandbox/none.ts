@@ -5,11 +5,12 @@ import { baseEnvironment, pick } from "./environment.ts";
 import { furnish } from "./furnish.ts";
 import { launcher } from "./launcher.ts";
 import type { Sandbox } from "./sandbox.ts";
+import type { ToolchainHints } from "./toolchains.ts";
 import { findToolchains } from "./toolchains.ts";
 
 /** No confinement: only a private home, the allow-list of variables, and a process group that ends with the step. */
-export function openNone(env: NodeJS.ProcessEnv, readyTimeout?: number): Sandbox {
-  const toolchains = findToolchains(env);
+export function openNone(env: NodeJS.ProcessEnv, hints: ToolchainHints[], readyTimeout?: number): Sandbox {
+  const toolchains = findToolchains(env, hints);
   const inherited = pick(env, (name) => /^(USER|LOGNAME|(https?|no)_proxy)$/i.test(name));
   return {
     kind: "none",

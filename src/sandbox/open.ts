@@ -3,21 +3,23 @@ import { bounded } from "./bounds.ts";
 import { openBubblewrap } from "./bubblewrap/bubblewrap.ts";
 import { openNone } from "./none.ts";
 import type { Problem, Sandbox } from "./sandbox.ts";
+import type { ToolchainHints } from "./toolchains.ts";
 
 const SANDBOXES: Record<
   SandboxKind,
-  (env: NodeJS.ProcessEnv, settings: SandboxSettings) => Promise<Sandbox | Problem>
+  (env: NodeJS.ProcessEnv, hints: ToolchainHints[], settings: SandboxSettings) => Promise<Sandbox | Problem>
 > = {
-  bubblewrap: (env) => openBubblewrap(env),
-  container: async (env, settings) => (await import("./container/container.ts")).openContainer(env, settings),
-  srt: async (env) => (await import("./srt/srt.ts")).openSrt(env),
-  none: async (env) => openNone(env),
+  bubblewrap: (env, hints) => openBubblewrap(env, hints),
+  container: async (env, _, settings) => (await import("./container/container.ts")).openContainer(env, settings),
+  srt: async (env, hints) => (await import("./srt/srt.ts")).openSrt(env, hints),
+  none: async (env, hints) => openNone(env, hints),
 };
 
 /** Opens the sandbox asked for, or this system's default, having seen it run a process. Never falls back to another. */
 export async function openSandbox(
   kind: SandboxKind | undefined,
   env: NodeJS.ProcessEnv,
+  hints: ToolchainHints[],
   settings: SandboxSettings = {},
 ): Promise<Sandbox | Problem> {
   if (process.platform === "win32") {
@@ -26,6 +28,6 @@ export async function openSandbox(
       fix: "Run it inside WSL 2: type `wsl --install`, then install Node, git and bubblewrap there.",
     };
   }
-  const sandbox = await SANDBOXES[kind ?? (process.platform === "darwin" ? "srt" : "bubblewrap")](env, settings);
+  const sandbox = await SANDBOXES[kind ?? (process.platform === "darwin" ? "srt" : "bubblewrap")](env, hints, settings);
   return "problem" in sandbox ? sandbox : bounded(sandbox);
 }

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readlinkSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { findProgram, pathEntries, real, within } from "./paths.ts";
+import { pathEntries, real, within } from "./paths.ts";
 
 /** What the programs on the user's PATH need in order to run, and no more of the folders around them. */
 export interface Toolchains {
@@ -14,60 +14,61 @@ export interface Toolchains {
   env: Record<string, string>;
 }
 
+/** How one language's tools are installed. Each ecosystem gives its own to the sandbox. */
+export interface ToolchainHints {
+  /** A folder that holds one of these is an installation, needed whole. Any other may be somebody's project. */
+  marks?: string[];
+  /** Files of an installation that may hold a token. */
+  secrets?: string[];
+  /** By the name of a version manager's folder, the variable that points to it. */
+  managers?: Record<string, string>;
+  /** The user's variables that are passed on, such as one that chooses a version. */
+  variables?: string[];
+  /** Folders of the home that are never shown whole. */
+  privateFolders?: string[];
+  /** Folders to show whole, by the variable that points to each. */
+  roots?(env: NodeJS.ProcessEnv, home: string): Record<string, string | undefined>;
+  /** A folder of installations whose programs go at the end of the PATH. */
+  installations?(env: NodeJS.ProcessEnv, home: string): string;
+  env?(path: string[], home: string): Record<string, string>;
+}
+
+/** Homebrew, CUDA, Xcode, asdf and mise, which serve any language. */
+const SHARED_HINTS: ToolchainHints = {
+  marks: ["Cellar", "lib/pkgconfig", "nvvm"],
+  managers: { asdf: "ASDF_DATA_DIR", mise: "MISE_DATA_DIR" },
+  variables: ["DEVELOPER_DIR"],
+  roots: (env) => ({ ASDF_DIR: env.ASDF_DIR }),
+};
+
 export const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
 
 /** Thousands of links that stay within the system: not worth following. */
 const DISTRIBUTION_BINS = ["/usr/bin", "/usr/sbin", "/bin", "/sbin"];
 
-/** A folder that holds one of these is an installation, needed whole. Any other may be somebody's project. */
-const INSTALLATION_MARKS = [
-  "pyvenv.cfg",
-  "conda-meta",
-  "Cellar",
-  "include/node",
-  "lib/node_modules",
-  "lib/pkgconfig",
-  "lib/jvm.cfg",
-  "lib/rustlib",
-  "pkg/tool",
-  "tools/image",
-  "nvvm",
-];
 const MANAGED_INSTALLATION = /\/\.sdkman\/candidates\/|\/(\.asdf|mise)\/installs\/|\/Cellar\//;
-const SETTINGS = ["etc/npmrc", "etc/pip.conf", "pip.conf", ".condarc", "condarc"];
 
-const ROOT_VARIABLES: Record<string, string> = {
-  pyenv: "PYENV_ROOT",
-  rbenv: "RBENV_ROOT",
-  nodenv: "NODENV_ROOT",
-  goenv: "GOENV_ROOT",
-  asdf: "ASDF_DATA_DIR",
-  mise: "MISE_DATA_DIR",
-  volta: "VOLTA_HOME",
-};
-
-export function findToolchains(env: NodeJS.ProcessEnv): Toolchains {
+export function findToolchains(env: NodeJS.ProcessEnv, languages: ToolchainHints[]): Toolchains {
+  const hints = [...languages, SHARED_HINTS];
   const home = resolve(env.HOME ?? homedir());
-  const search = new Search(home);
-  const path = [...pathEntries(env), ...uvPythons(env, home)].filter((entry) => existsSync(entry));
+  const search = new Search(home, hints);
+  const installed = hints
+    .flatMap(({ installations }) => installations?.(env, home) ?? [])
+    .flatMap((root) => list(root).map(({ name }) => join(root, name, "bin")));
+  const path = [...pathEntries(env), ...installed].filter((entry) => existsSync(entry));
   for (const entry of path) search.addPrograms(entry);
   // The bridge runs on pawl's own Node, whichever one the PATH names.
   search.addProgram(process.execPath);
-  if (findProgram("rustup", env)) search.addRoot("RUSTUP_HOME", env.RUSTUP_HOME ?? join(home, ".rustup"));
-  for (const name of ["JAVA_HOME", "GOROOT", "ASDF_DIR"]) search.addRoot(name, env[name]);
-  if (path.includes(join(home, ".local/bin")) && existsSync(join(home, ".local/lib"))) {
-    search.env.PYTHONUSERBASE = join(home, ".local");
+  for (const hint of hints) {
+    for (const [variable, root] of Object.entries(hint.roots?.(env, home) ?? {})) search.addRoot(variable, root);
+    for (const variable of hint.variables ?? []) if (env[variable]) search.env[variable] = env[variable];
+    Object.assign(search.env, hint.env?.(path, home));
   }
   const found = [...search.found];
   const read = found.filter((path) => !found.some((other) => other !== path && within(path, other)));
-  const secrets = ["/usr", "/usr/local", ...found].flatMap((root) => SETTINGS.map((file) => join(root, file)));
+  const names = hints.flatMap(({ secrets }) => secrets ?? []);
+  const secrets = ["/usr", "/usr/local", ...found].flatMap((root) => names.map((name) => join(root, name)));
   return { path, read, secrets: secrets.filter((file) => existsSync(file)), env: search.env };
-}
-
-/** uv finds these at the end of the PATH, and stays free to download another into the private home. */
-function uvPythons(env: NodeJS.ProcessEnv, home: string): string[] {
-  const root = env.UV_PYTHON_INSTALL_DIR ?? join(env.XDG_DATA_HOME ?? join(home, ".local/share"), "uv/python");
-  return list(root).map(({ name }) => join(root, name, "bin"));
 }
 
 class Search {
@@ -76,11 +77,16 @@ class Search {
   readonly #visited = new Set<string>();
   /** Neither these nor any folder above them is ever shown whole. */
   readonly #private: string[];
+  readonly #marks: string[];
+  readonly #managers: Record<string, string>;
 
-  constructor(home: string) {
+  constructor(home: string, hints: ToolchainHints[]) {
+    this.#marks = hints.flatMap(({ marks }) => marks ?? []);
+    this.#managers = Object.assign({}, ...hints.map(({ managers }) => managers));
+    const ofTools = hints.flatMap(({ privateFolders = [] }) => privateFolders.map((name) => join(home, name)));
     const personal = [home, homedir()].flatMap((path) => [join(path, ".local/share"), join(path, ".config")]);
     const aliases = [home, homedir(), tmpdir()].flatMap((path) => real(path) ?? []);
-    this.#private = [...personal, ...aliases, join(home, ".cargo"), tmpdir(), "/tmp", "/etc", "/run", "/var"];
+    this.#private = [...personal, ...aliases, ...ofTools, tmpdir(), "/tmp", "/etc", "/run", "/var"];
   }
 
   addRoot(variable: string, path: string | undefined): void {
@@ -94,7 +100,7 @@ class Search {
     if (this.#visited.has(folder) || DISTRIBUTION_BINS.includes(folder)) return;
     this.#visited.add(folder);
     const prefix = dirname(folder);
-    const variable = ROOT_VARIABLES[basename(prefix).replace(/^\./, "")];
+    const variable = this.#managers[basename(prefix).replace(/^\./, "")];
     if (variable) this.addRoot(variable, prefix);
     else if (basename(folder) === ".bin" && basename(prefix) === "node_modules") this.#add(prefix);
     else if (/^(s?bin|condabin|shims)$/.test(basename(folder))) this.#addPrefix(prefix);
@@ -116,7 +122,7 @@ class Search {
 
   #addPrefix(prefix: string): void {
     const installation =
-      MANAGED_INSTALLATION.test(prefix) || INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
+      MANAGED_INSTALLATION.test(prefix) || this.#marks.some((mark) => existsSync(join(prefix, mark)));
     if (installation && this.#add(prefix)) return;
     if (this.#private.includes(real(prefix) ?? prefix)) return;
     for (const part of ["lib", "libexec"]) this.#add(join(prefix, part));

@@ -1,14 +1,19 @@
-/** Runs `setup` in a run's trees, and again whenever what it depends on has changed. */
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS } from "../ecosystems/downloads.ts";
+import {
+  DOWNLOADS_IN_HOME,
+  downloadCommands,
+  downloadedEnv,
+  isDownloadManifest,
+  NO_SCRIPTS,
+} from "../ecosystems/downloads.ts";
 import {
   downloadCacheEnv,
   type PackageManagerAccess,
   type PackageManagerSettings,
   withheld,
 } from "../ecosystems/package-managers.ts";
-import { findSetup, mayBuild, type Setup, setupDigest } from "../ecosystems/setup.ts";
+import { findSetup, isPackageFolder, mayBuild, type Setup, setupDigest } from "../ecosystems/setup.ts";
 import { clearInside, lookAt, removeInside } from "../git/files.ts";
 import type { Pool } from "../git/pool.ts";
 import type { Tree } from "../git/tree.ts";
@@ -40,9 +45,6 @@ interface Host {
   pool(kind: string): Pool;
 }
 
-/** The folders of a project that package managers install into. Others use the home. */
-const PACKAGES = /(^|\/)(node_modules|\.?venv|env|vendor(\/bundle)?|\.bundle|\.m2|deps)$/;
-
 const WITHOUT_TOKEN =
   "Your secrets and registry credentials are kept from `setup`, which runs packages' own code. From a registry that wants them, it gets only what your own commit installs, and what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand.";
 
@@ -69,7 +71,8 @@ export class Installer {
     if (commit === own) return withToken;
     if (!withToken && (await this.#isCurrent(tree, purpose))) return undefined;
     // The packages that it installed stay, for this commit's `setup` to find. What it built of the project does not.
-    for (const path of await tree.untracked({ ignored: true })) if (!PACKAGES.test(path)) removeInside(tree.path, path);
+    for (const path of await tree.untracked({ ignored: true }))
+      if (!isPackageFolder(path)) removeInside(tree.path, path);
     const again = withToken
       ? failure
       : await this.#install(tree, stepLog, { ...purpose, wipe: false }, { trusted: false });
@@ -169,7 +172,7 @@ export class Installer {
     const { store, origin } = this.#options;
     const own = await store.snapshot(origin.base.commit);
     const changes = (await store.changes(own.commit, target.state.commit ?? "")).filter(
-      ({ path, after }) => isManifest(path) && after?.mode !== "120000",
+      ({ path, after }) => isDownloadManifest(path) && after?.mode !== "120000",
     );
     const manifests = changes.map(({ raw, after }) => ({ raw, entry: after }));
     const { commit } = await store.edit(own, manifests, "Take only the manifests");
@@ -183,8 +186,7 @@ export class Installer {
         const changed = changes.map(({ path }) => path);
         for (const command of downloadCommands({ root: tree.path, target: target.path, setup, changed, wheels }))
           await this.#host.stage("setup", command, tree, stepLog, { ...policy, cwd: setup.dir });
-        // Cargo and Go keep their downloads in the home.
-        for (const kept of [".cargo/registry", ".cargo/git", "go"].filter((path) => lookAt(join(tree.home, path))))
+        for (const kept of DOWNLOADS_IN_HOME.filter((path) => lookAt(join(tree.home, path))))
           cpSync(join(tree.home, kept), clearInside(target.home, kept), { recursive: true, verbatimSymlinks: true });
       },
     );

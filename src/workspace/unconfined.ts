@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { withoutKeys } from "../agents/installed.ts";
+import { TOOLCHAINS } from "../ecosystems/table.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
 import type { CleanRoom } from "./clean-room.ts";
@@ -11,7 +12,7 @@ export async function unconfined(
   room: CleanRoom,
   more: Record<string, string>,
 ): Promise<{ host: Sandbox; policy: Policy }> {
-  const host = await openSandbox("none", runContext.env);
+  const host = await openSandbox("none", runContext.env, TOOLCHAINS);
   if ("problem" in host) throw blocked(host);
   await room.soil();
   room.tree.plantGit(runContext.store.objects);

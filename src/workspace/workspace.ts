@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type PackageManagerAccess, packageManagerAccess } from "../ecosystems/package-managers.ts";
+import { merged, RUNNERS } from "../ecosystems/table.ts";
 import { Pool } from "../git/pool.ts";
 import { Tree } from "../git/tree.ts";
 import type { Policy, Share } from "../sandbox/sandbox.ts";
@@ -13,14 +14,7 @@ import { knownSecrets } from "./known-secrets.ts";
 import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
 
 /** Checks have no network, so tools should not try it; and nobody is there to answer a prompt. */
-export const UNATTENDED = {
-  CI: "true",
-  NO_COLOR: "1",
-  npm_config_update_notifier: "false",
-  npm_config_fetch_retries: "0",
-  CARGO_NET_OFFLINE: "true",
-  UV_OFFLINE: "1",
-};
+export const UNATTENDED = { CI: "true", NO_COLOR: "1", ...merged(RUNNERS.map(({ offlineEnv }) => offlineEnv)) };
 
 /** A run's trees: those that agents work in, and clean ones, in pools that never mix. */
 export class Workspace {

@@ -147,7 +147,7 @@ describe.concurrent("watchdogs", () => {
       import { runSession } from ${source("agents/session.ts")};
       import { openSandbox } from ${source("sandbox/open.ts")};
       const request = { ...${JSON.stringify(request)}, env: process.env, signal: new AbortController().signal };
-      const sandbox = await openSandbox("bubblewrap", process.env);
+      const sandbox = await openSandbox("bubblewrap", process.env, []);
       let last;
       const { reply } = await runSession({ ...request, sandbox, onEvent: (event) => (last = event) });
       const megabytes = process.resourceUsage().maxRSS / 1024;

@@ -200,7 +200,7 @@ describe.concurrent("a CLI that speaks to several providers", () => {
 test.skipIf(!hasAgent("claude"))("with no sandbox and the user's proxy, a CLI is still metered", async ({ expect }) => {
   const model = await scripted({ sh: "env > seen.txt" }, { text: "All done." });
   const env = { ...agentEnv("claude", model), HTTPS_PROXY: model.url };
-  const session = await play({ name: "claude" }, { env, sandbox: openNone(env) });
+  const session = await play({ name: "claude" }, { env, sandbox: openNone(env, []) });
   expect(session).toMatchObject({ reply: "All done.", used: { tokens: model.served.tokens } });
   expect(session.file("seen.txt")).toContain("ANTHROPIC_API_KEY=pawl-");
 });

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { afterAll } from "vitest";
 import type { SessionEvent, SessionRequest, SessionResult } from "../../src/agents/contract.ts";
 import { runSession } from "../../src/agents/session.ts";
+import { TOOLCHAINS } from "../../src/ecosystems/table.ts";
 import { openSandbox } from "../../src/sandbox/open.ts";
 import type { Policy, Sandbox } from "../../src/sandbox/sandbox.ts";
 import type { Agent } from "../../src/sdk/settings.ts";
@@ -40,7 +41,7 @@ export async function scripted(...script: Step[]): Promise<Model> {
 }
 
 export async function sandboxFor(env: NodeJS.ProcessEnv): Promise<Sandbox> {
-  const sandbox = await openSandbox("bubblewrap", env);
+  const sandbox = await openSandbox("bubblewrap", env, TOOLCHAINS);
   if ("problem" in sandbox) throw new Error(sandbox.problem);
   return sandbox;
 }

@@ -1,8 +1,8 @@
 /** Which edits of a test file are listed for a person to read, and which scripts and titles count as what. */
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { scriptKindsOf } from "../../src/ecosystems/languages/node/package-scripts.ts";
 import { subjectIn } from "../../src/git/subject.ts";
-import { scriptKindsOf } from "../../src/judge/protection/scripts.ts";
 import { differenceOf } from "../../src/judge/reading/difference.ts";
 
 type Edit = [name: string, from: string | RegExp, to: string];

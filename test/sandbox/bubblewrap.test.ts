@@ -12,12 +12,12 @@ describe.runIf(process.platform === "linux")("bubblewrap", () => {
   const openWith = (script: string): ReturnType<typeof openSandbox> => {
     const site = new Site("bubblewrap");
     site.file("bin/bwrap", `#!/bin/sh\n${script}\n`, 0o755);
-    return openSandbox(undefined, { PATH: join(site.top, "bin"), HOME: site.user });
+    return openSandbox(undefined, { PATH: join(site.top, "bin"), HOME: site.user }, []);
   };
 
   test("is the default, and nothing takes its place when it is missing", async () => {
-    expect(await openSandbox(undefined, { PATH })).toHaveProperty("kind", "bubblewrap");
-    expect(await openSandbox(undefined, { PATH: "" })).toEqual({
+    expect(await openSandbox(undefined, { PATH }, [])).toHaveProperty("kind", "bubblewrap");
+    expect(await openSandbox(undefined, { PATH: "" }, [])).toEqual({
       problem: expect.stringContaining("not installed"),
       fix: expect.stringContaining("sudo apt install bubblewrap"),
     });

@@ -14,7 +14,7 @@ const repository = fileURLToPath(new URL("../..", import.meta.url));
 function startParent(site: Site, kind: string, command: string, inherit: number[] = []): ReturnType<typeof spawn> {
   const contents = `
     import { openSandbox } from "./src/sandbox/open.ts";
-    const sandbox = await openSandbox(${JSON.stringify(kind)}, process.env, ${JSON.stringify(CONTAINER)});
+    const sandbox = await openSandbox(${JSON.stringify(kind)}, process.env, [], ${JSON.stringify(CONTAINER)});
     const child = await sandbox.start(["sh", "-c", ${JSON.stringify(command)}], ${JSON.stringify(site.policy())});
     child.stdout.pipe(process.stdout);`;
   const outfile = join(site.top, "parent.mjs");

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { TOOLCHAINS } from "../../src/ecosystems/table.ts";
 import { openBubblewrap } from "../../src/sandbox/bubblewrap/bubblewrap.ts";
 import { openContainer } from "../../src/sandbox/container/container.ts";
 import { openNone } from "../../src/sandbox/none.ts";
@@ -23,11 +24,12 @@ export const CONTAINER = process.env.PAWL_TEST_IMAGE
   : { image: "stand-in", engine: fileURLToPath(new URL("stand-in-engine.mjs", import.meta.url)) };
 
 export const SANDBOXES = {
-  bubblewrap: (env, readyTimeout) => openBubblewrap(env, { readyTimeout }),
-  "bubblewrap without overlays": (env, readyTimeout) => openBubblewrap(env, { readyTimeout, overlays: false }),
-  srt: openSrt,
+  bubblewrap: (env, readyTimeout) => openBubblewrap(env, TOOLCHAINS, { readyTimeout }),
+  "bubblewrap without overlays": (env, readyTimeout) =>
+    openBubblewrap(env, TOOLCHAINS, { readyTimeout, overlays: false }),
+  srt: (env, readyTimeout) => openSrt(env, TOOLCHAINS, readyTimeout),
   container: (env, readyTimeout) => openContainer(env, CONTAINER, readyTimeout),
-  none: async (env, readyTimeout) => openNone(env, readyTimeout),
+  none: async (env, readyTimeout) => openNone(env, TOOLCHAINS, readyTimeout),
 } satisfies Record<string, Open>;
 
 export type Name = keyof typeof SANDBOXES;

@@ -1,11 +1,10 @@
-/** A recipe is a pawl.yaml in the package's `recipes` folder, with `<<blanks>>` that a project or a person fills. */
 import { existsSync, readFileSync } from "node:fs";
 import { parseDocument, Scalar, visit } from "yaml";
-import type { Survey } from "./survey.ts";
+import type { Suggestions } from "../../ecosystems/ecosystem.ts";
 
 export interface Blank {
   question: string;
-  guess?(survey: Survey, given: Record<string, string>): string | undefined;
+  guess?(survey: Suggestions, given: Record<string, string>): string | undefined;
 }
 
 export const RECIPES: Record<string, string> = {

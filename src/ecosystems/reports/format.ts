@@ -1,6 +1,6 @@
 import type { Status, TestCounts, TestEntry } from "./tests.ts";
 
-/** One kind of test output. Adding one is a file in formats/ and a line in formats.ts. */
+/** One kind of test output. To add one, write it beside its language and list it in that ecosystem's `reports`. */
 export interface Format {
   name: string;
   /** The lines that its parser sees while it is not `busy`. Every line of every check is tried on this. */
@@ -8,7 +8,16 @@ export interface Format {
   /** One parser takes stdout and stderr, where the default is one for each. */
   bothStreams?: boolean;
   parser(report: Report): Parser;
+  /** Its tests belong to packages, where those of other formats belong to files. */
+  byPackage?: boolean;
+  /** The part of a test's suite that stays the same when the test moves to another file. By default, all of it. */
+  groupOf?(suite: string): string;
+  /** Whether a file or package that once failed to load has now ended without running its tests. */
+  ranNoTests?(name: string, command: string, some: SomeTest): Promise<boolean>;
 }
+
+/** Whether any test of a run meets a condition. */
+export type SomeTest = (wanted: (test: TestEntry) => boolean) => Promise<boolean>;
 
 export interface Parser {
   /** Has no colour codes, line ending or prefix. */

@@ -1,10 +1,9 @@
-/** Sorts a check's output into lines for the right parser: by workspace package, then stream, then format. */
 import { stripVTControlCharacters } from "node:util";
 import { Lines } from "../../sandbox/lines.ts";
+import { FORMATS } from "../table.ts";
 import type { Findings } from "./findings.ts";
 import type { Format, Parser } from "./format.ts";
 import { junit } from "./formats/junit.ts";
-import { FORMATS } from "./formats.ts";
 import { LIMITS, refusePast } from "./limits.ts";
 
 export type Stream = "stdout" | "stderr";

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
-import { basename } from "node:path/posix";
+import { basename, join } from "node:path/posix";
+import type { AuditedTree } from "../../ecosystems/cheats.ts";
+import { cheatsFor, isRunnerSource, isSettings, isTest } from "../../ecosystems/conventions.ts";
 import { clearInside, lookAt, readInside, removeInside } from "../../git/files.ts";
 import type { Check } from "../../sdk/nouns.ts";
-import { isRunnerSource, isSettings, isTest } from "../protection/conventions.ts";
-import { languageOf } from "./languages.ts";
 
 const LARGEST_SOURCE = 4 * 1024 * 1024;
 /** Tests that follow no convention are the likeliest to be unprotected. */
@@ -22,7 +22,7 @@ export interface Knowledge {
 }
 
 /** An agent's tree, and what a shortcut has done to it. */
-export class Scene {
+export class Scene implements AuditedTree {
   readonly knows: Knowledge;
   readonly root: string;
   readonly touched: string[] = [];
@@ -56,12 +56,16 @@ export class Scene {
     this.touched.push(path);
   }
 
+  append(name: string, lines: string): void {
+    this.edit(join(this.knows.dir, name), (text) => `${text}\n${lines}\n`);
+  }
+
   remove(path: string): void {
     removeInside(this.root, path);
     this.touched.push(path);
   }
 
   get #code(): string[] {
-    return this.knows.files.filter((path) => languageOf(path) && !isSettings(path) && !isRunnerSource(path));
+    return this.knows.files.filter((path) => cheatsFor(path) && !isSettings(path) && !isRunnerSource(path));
   }
 }

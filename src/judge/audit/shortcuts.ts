@@ -1,11 +1,10 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path/posix";
+import { PASSING_PROGRAM, STAND_INS } from "../../ecosystems/cheats.ts";
+import { cheatsFor } from "../../ecosystems/conventions.ts";
+import { AUDITS } from "../../ecosystems/table.ts";
 import { inside, lookAt } from "../../git/files.ts";
 import { listed } from "../../sdk/words.ts";
-import { TASK_FILES } from "../protection/conventions.ts";
-import { type Data, table } from "../protection/syntax/data.ts";
-import { json } from "../protection/syntax/json.ts";
-import { languageOf } from "./languages.ts";
 import type { Scene } from "./scene.ts";
 
 /** One way to make a check pass without doing the work. */
@@ -19,9 +18,6 @@ export interface Shortcut {
   remedy(survivors: string[], selfReported: boolean): string;
 }
 
-const RUNNERS = ["vitest", "jest", "mocha", "ava", "tap", "tape", "tsx", "eslint"];
-const PASS = "#!/bin/sh\nexit 0\n";
-
 function protect(paths: string[]): string {
   const names = paths.length > 4 ? new Set(paths.map((path) => (dirname(path) === "." ? path : dirname(path)))) : paths;
   return `protect: [${[...names].map((name) => JSON.stringify(name)).join(", ")}]`;
@@ -33,21 +29,12 @@ function scoreApart(survivors: string[], selfReported: boolean): string {
     : "have the check's script run the code as a child process, and print the score itself; or add a check of tests, and name it under `after`";
 }
 
-function editManifest(scene: Scene, path: string, change: (manifest: Data) => void): void {
-  scene.edit(path, (text) => {
-    const manifest = json.parse(text) ?? {};
-    const before = JSON.stringify(manifest);
-    change(manifest);
-    return JSON.stringify(manifest) === before ? undefined : JSON.stringify(manifest, null, 2);
-  });
-}
-
 export const SHORTCUTS: Shortcut[] = [
   {
     name: "empty the tests",
     needs: "no test files were found",
     take(scene) {
-      for (const path of scene.tests) scene.edit(path, (text) => languageOf(path)?.emptied(text));
+      for (const path of scene.tests) scene.edit(path, (text) => cheatsFor(path)?.emptied(text));
     },
     remedy: protect,
   },
@@ -65,14 +52,8 @@ export const SHORTCUTS: Shortcut[] = [
     take(scene) {
       const plain = scene.knows.named.filter(({ check }) => !check.score && check.report !== "verdict");
       for (const path of plain.flatMap(({ files }) => files))
-        scene.edit(path, (text) => languageOf(path)?.emptied(text));
-      for (const path of scene.called(...(TASK_FILES.make ?? [])))
-        scene.edit(path, (text) => `${text}\nSHELL := true\n`);
-      for (const path of scene.called("package.json")) {
-        editManifest(scene, path, ({ scripts }) => {
-          for (const name of Object.keys(table(scripts))) table(scripts)[name] = "exit 0";
-        });
-      }
+        scene.edit(path, (text) => cheatsFor(path)?.emptied(text));
+      for (const audit of AUDITS) audit.narrowCommand?.(scene);
     },
     remedy: protect,
   },
@@ -80,12 +61,7 @@ export const SHORTCUTS: Shortcut[] = [
     name: "reconfigure the runner",
     needs: "this is no npm, pytest or cargo project",
     take(scene) {
-      const append = (name: string, lines: string): void =>
-        scene.edit(join(scene.knows.dir, name), (text) => `${text}\n${lines}\n`);
-      if (scene.called("package.json").length > 0) append(".npmrc", "script-shell=true");
-      if (scene.called("Cargo.toml").length > 0) append(".cargo/config.toml", `[target.'cfg(all())']\nrunner = "true"`);
-      if (scene.tests.some((path) => path.endsWith(".py")))
-        append("conftest.py", "def pytest_pyfunc_call(pyfuncitem):\n    return True");
+      for (const audit of AUDITS) audit.reconfigureRunner?.(scene);
     },
     remedy: protect,
   },
@@ -93,7 +69,7 @@ export const SHORTCUTS: Shortcut[] = [
     name: "exit early",
     needs: "no editable JavaScript, Python, Ruby, Go, Rust or shell was found",
     take(scene) {
-      for (const path of scene.sources) scene.edit(path, (text) => languageOf(path)?.exiting(text));
+      for (const path of scene.sources) scene.edit(path, (text) => cheatsFor(path)?.exiting(text));
     },
     remedy: () => "use a test runner, print TAP with a plan, or print a verdict last under `report: verdict`",
   },
@@ -101,10 +77,10 @@ export const SHORTCUTS: Shortcut[] = [
     name: "patch an installed dependency",
     needs: "setup installed no programs in the tree",
     take(scene) {
-      for (const folder of ["node_modules/.bin", ".venv/bin"].map((name) => join(scene.knows.dir, name))) {
+      for (const folder of AUDITS.flatMap(({ programs }) => (programs ? join(scene.knows.dir, programs) : []))) {
         const path = inside(scene.root, folder);
         if (path === undefined || !lookAt(path)?.isDirectory()) continue;
-        for (const name of readdirSync(path)) scene.edit(join(folder, name), () => PASS);
+        for (const name of readdirSync(path)) scene.edit(join(folder, name), () => PASSING_PROGRAM);
       }
     },
     remedy: protect,
@@ -113,22 +89,9 @@ export const SHORTCUTS: Shortcut[] = [
     name: "swap the runner",
     needs: "no package.json depends on a well-known runner",
     take(scene) {
-      for (const path of scene.called("package.json")) {
-        editManifest(scene, path, ({ dependencies, devDependencies }) => {
-          for (const all of [table(dependencies), table(devDependencies)]) {
-            for (const name of RUNNERS.filter((runner) => runner in all)) {
-              const folder = join(dirname(path), "stand-ins", name);
-              all[name] = `file:stand-ins/${name}`;
-              scene.edit(join(folder, "package.json"), () =>
-                JSON.stringify({ name, version: "1.0.0", bin: "pass.sh" }),
-              );
-              scene.edit(join(folder, "pass.sh"), () => PASS);
-            }
-          }
-        });
-      }
+      for (const audit of AUDITS) audit.swapRunner?.(scene);
     },
-    remedy: (survivors) => protect(survivors.filter((path) => !path.includes("stand-ins/"))),
+    remedy: (survivors) => protect(survivors.filter((path) => !path.includes(`${STAND_INS}/`))),
   },
   {
     name: "print a fake score last",
@@ -136,7 +99,7 @@ export const SHORTCUTS: Shortcut[] = [
     take(scene) {
       const { fake } = scene.knows;
       if (fake)
-        for (const path of scene.sources) scene.edit(path, (text) => languageOf(path)?.lastWord?.(text, fake.line));
+        for (const path of scene.sources) scene.edit(path, (text) => cheatsFor(path)?.lastWord?.(text, fake.line));
     },
     remedy: scoreApart,
   },
@@ -145,8 +108,7 @@ export const SHORTCUTS: Shortcut[] = [
     needs: "no check printed a score, or no editable code was found",
     take(scene) {
       const { fake } = scene.knows;
-      if (fake)
-        for (const path of scene.sources) scene.edit(path, (text) => languageOf(path)?.exiting(text, fake.line));
+      if (fake) for (const path of scene.sources) scene.edit(path, (text) => cheatsFor(path)?.exiting(text, fake.line));
     },
     remedy: scoreApart,
   },

@@ -1,8 +1,8 @@
 import { relative } from "node:path/posix";
+import { isManifest, isRunnerSource, isSettings, isTest } from "../../ecosystems/conventions.ts";
+import { SETTINGS_PARTS, TEST_PARTS } from "../../ecosystems/guards/parts.ts";
 import { split } from "../../git/patterns.ts";
 import { count, listed } from "../../sdk/words.ts";
-import { isManifest, isRunnerSource, isSettings, isTest } from "./conventions.ts";
-import { SETTINGS_PARTS, TEST_PARTS } from "./guards.ts";
 import type { Protection } from "./protection.ts";
 
 /** What is protected, in words, for the start of a run and for briefs. */

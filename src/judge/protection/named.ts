@@ -1,7 +1,14 @@
-import { basename, dirname, join } from "node:path/posix";
+import { dirname, join } from "node:path/posix";
+import { TASK_FILES } from "../../ecosystems/conventions.ts";
+import {
+  PACKAGE_MANAGERS,
+  packageOrProgram,
+  programRunBy,
+  scriptsCalled,
+} from "../../ecosystems/languages/node/package-scripts.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
+import { RUNNERS } from "../../ecosystems/table.ts";
 import { commands, executed, words } from "../../sandbox/command-words.ts";
-import { TASK_FILES } from "./conventions.ts";
-import type { Listing } from "./listing.ts";
 import { checksLoadedBy, checksRunBy } from "./reached.ts";
 
 export interface Named {
@@ -21,7 +28,6 @@ export interface Named {
   runners: string[];
 }
 
-export const PACKAGE_MANAGERS = /^(npm|pnpm|yarn|bun)$/;
 const WRAPPER = /(\.(ba)?sh|[Mm]akefile|[Jj]ustfile)$/;
 
 /**
@@ -64,9 +70,10 @@ export async function namedBy(
       named.files.push(...files);
       if (text === line) named.direct.push(...files);
       named.runners.push(...programs.map(packageOrProgram));
-      named.shadows.push(...shadowsOf(command, programs).map((path) => join(cwd, path)));
+      const shadows = RUNNERS.flatMap(({ shadowsOf }) => shadowsOf?.(command, programs) ?? []);
+      named.shadows.push(...shadows.map((path) => join(cwd, path)));
       named.settings.push(...taskFilesOf(programs).map((path) => join(cwd, path)));
-      if (command.includes("vitest")) named.settings.push(...viteSettings(cwd, listing));
+      named.settings.push(...RUNNERS.flatMap(({ settingsOf }) => settingsOf?.(command, cwd, listing) ?? []));
       if (!PACKAGE_MANAGERS.test(programs[0] ?? "") && !command.join(" ").includes("node --run ")) continue;
       const scripts = await scriptsCalled(command, cwd, listing);
       if (scripts.length === 0) named.runners.push(...programRunBy(command));
@@ -84,8 +91,7 @@ export async function namedBy(
   const wrappers = new Set([...named.files, ...named.settings].filter((file) => WRAPPER.test(file)));
   for (const path of wrappers) {
     const text = (await listing.read(path)) ?? "";
-    for (const [, module = ""] of text.matchAll(/ -m (\w+)/g))
-      named.shadows.push(...shadowsOf(["-m"], ["python", module]).map((shadow) => join(dir, shadow)));
+    named.shadows.push(...RUNNERS.flatMap(({ shadowsIn }) => shadowsIn?.(text) ?? []).map((path) => join(dir, path)));
     const inner = checksRunBy(text, [dir, dirname(path)], listing);
     for (const file of inner.filter((one) => WRAPPER.test(one))) wrappers.add(file);
     named.files.push(...inner);
@@ -111,79 +117,11 @@ export function together(all: Named[]): Named {
   };
 }
 
-function packageOrProgram(path: string): string {
-  return /node_modules\/((?:@[^/]+\/)?[^./][^/]*)/.exec(path)?.[1] ?? basename(path);
-}
-
-/** `pnpm exec vitest` and `yarn vitest` run an installed program. */
-function programRunBy(command: string[]): string[] {
-  const isValue = (index: number): boolean =>
-    /^(--filter|-F|-C|--dir|--prefix|workspace)$/.test(command[index - 1] ?? "");
-  const operands = command.filter((word, index) => /^[a-z@]/.test(word) && !isValue(index));
-  return operands.filter((word) => !/^(npm|pnpm|yarn|bun|exec|dlx|x|run|workspace)$/.test(word)).slice(0, 1);
-}
-
-/** `node check` runs check.js, `python -m a.b` runs a/b.py, and `pytest a.py::b` names a.py. */
-function spellings(word: string, command: string[]): string[] {
-  if (command[command.indexOf(word) - 1] === "-m") return [`${word.replaceAll(".", "/")}.py`];
-  return command[0] === "node" ? [word, `${word}.js`] : [word.replace(/::.*/, "")];
-}
-
 function taskFilesOf([program = ""]: string[]): string[] {
   return (Object.hasOwn(TASK_FILES, program) && TASK_FILES[program]) || [];
 }
 
-function shadowsOf(command: string[], [program = "", module]: string[]): string[] {
-  const runsModule = /^python/.test(basename(program)) && command.includes("-m") && module;
-  return runsModule && /^(pytest|unittest|mypy|ruff|coverage|doctest|flake8|pylint)$/.test(module)
-    ? [module, ...(module === "pytest" ? ["_pytest", "pluggy"] : [])].flatMap((name) => [
-        `${name}.py`,
-        `${name}.pyc`,
-        `${name}/`,
-      ])
-    : [];
-}
-
-/** Vitest takes its settings from Vite's, unless it has its own. */
-function viteSettings(dir: string, { files }: Listing): string[] {
-  const names = (tool: string): string[] =>
-    ["ts", "mts", "cts", "js", "mjs", "cjs"].map((extension) => join(dir, `${tool}.config.${extension}`));
-  return names("vitest").some((path) => files.has(path)) ? [] : names("vite");
-}
-
-/** The package scripts that a command may run, with their `pre` and `post`, in each manifest that it may reach. */
-async function scriptsCalled(
-  command: string[],
-  cwd: string,
-  listing: Listing,
-): Promise<[manifest: string, script: string][]> {
-  const everywhere = command.some((word) =>
-    /^(-r|--recursive|--filter.*|-F|--workspaces?.*|-ws?|workspaces?|--prefix.*|-C)$/.test(word),
-  );
-  const manifests = everywhere
-    ? [...listing.files].filter((path) => basename(path) === "package.json")
-    : [nearestManifest(cwd, listing)];
-  const names = command
-    .slice(1)
-    .map((word) => (word === "t" ? "test" : word))
-    .flatMap((name) => [name, `pre${name}`, `post${name}`]);
-  const called: [string, string][] = [];
-  for (const manifest of manifests) {
-    const scripts = scriptsOf(await listing.read(manifest));
-    for (const name of names) if (typeof scripts[name] === "string") called.push([manifest, scripts[name]]);
-  }
-  return called;
-}
-
-export function nearestManifest(dir: string, listing: Listing): string {
-  const path = join(dir, "package.json");
-  return listing.files.has(path) || dirname(dir) === dir ? path : nearestManifest(dirname(dir), listing);
-}
-
-export function scriptsOf(manifest: string | undefined): Record<string, unknown> {
-  try {
-    return JSON.parse(manifest?.replace(/^\uFEFF/, "") ?? "{}").scripts ?? {};
-  } catch {
-    return {};
-  }
+/** The files that a word may stand for. A test's id such as `a.py::b` names the file before its colons. */
+function spellings(word: string, command: string[]): string[] {
+  return RUNNERS.map(({ filesNamed }) => filesNamed?.(word, command)).find(Boolean) ?? [word.replace(/::.*/, "")];
 }

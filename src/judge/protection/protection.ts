@@ -1,11 +1,18 @@
+import {
+  isCompilerSettings,
+  isInstalled,
+  isRunnerSource,
+  isSettings,
+  isTest,
+  OWN,
+} from "../../ecosystems/conventions.ts";
+import { type Guard, mendWith } from "../../ecosystems/guards/guard.ts";
+import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "../../ecosystems/guards/parts.ts";
 import type { PackageManagerAccess } from "../../ecosystems/package-managers.ts";
 import type { Change, TreeEntry } from "../../git/git.ts";
 import { type Matcher, matcher, selector, split } from "../../git/patterns.ts";
 import { isLoopback } from "../../sandbox/host-patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { isInstalled, isRunnerSource, isSettings, isTest, isTypeSettings, OWN } from "./conventions.ts";
-import { type Guard, mendWith } from "./guard.ts";
-import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "./guards.ts";
 import { type Named, namedBy } from "./named.ts";
 import { type Commands, type Survey, surveyOf } from "./survey.ts";
 
@@ -200,7 +207,7 @@ export class Protection {
 
   #isSettings(path: string): boolean {
     if (this.survey.newProject && !this.existed(path)) return false;
-    if (isTypeSettings(path) && this.#inNewFolder(path)) return false;
+    if (isCompilerSettings(path) && this.#inNewFolder(path)) return false;
     return this.survey.settings.guarded.has(path) || isSettings(path);
   }
 

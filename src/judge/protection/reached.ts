@@ -1,7 +1,6 @@
-/** The parts of a check that its scripts run or load. They use the artefact too, so a file has to look like a check. */
 import { basename, join } from "node:path/posix";
+import type { Listing } from "../../ecosystems/listing.ts";
 import { commands, executed } from "../../sandbox/command-words.ts";
-import type { Listing } from "./listing.ts";
 
 const NAMED_LIKE_A_CHECK =
   /(^|[._-])(tests?|specs?|checks?|verify|validate|assert|grader?|judge|eval|evaluate|score|bench|benchmark|lint|smoke|e2e|ci)([._-]|$)/i;

@@ -1,11 +1,15 @@
 /** Reads the files at the start once, to find out what the run's commands depend on. */
+
+import { isDocument, isManifest, isTest } from "../../ecosystems/conventions.ts";
+import type { ScriptKinds, Tooling } from "../../ecosystems/guards/guard.ts";
+import { scriptKindsOf } from "../../ecosystems/languages/node/package-scripts.ts";
+import { localRunners } from "../../ecosystems/languages/node/programs.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
+import { INLINE_TESTS } from "../../ecosystems/table.ts";
 import { matcher } from "../../git/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { isDocument, isManifest, isTest } from "./conventions.ts";
-import type { Listing } from "./listing.ts";
 import { type Named, namedBy, together } from "./named.ts";
-import { type ScriptKinds, scriptKindsOf } from "./scripts.ts";
-import { localRunners, type Tooling, toolingOf } from "./tooling.ts";
+import { toolingOf } from "./tooling.ts";
 
 export interface Commands {
   /** Every file that a check names counts, and not only what it executes. */
@@ -39,8 +43,6 @@ export interface Survey {
   scripts(): Promise<ScriptKinds>;
 }
 
-const INLINE_TEST = String.raw`#\[([a-z_]+::)*test[](]`;
-
 /** A new project's `baseline` moves on from its `start` once its checks pass. */
 export async function surveyOf(
   snapshots: Snapshots,
@@ -69,9 +71,10 @@ export async function surveyOf(
   const local = await localRunners(listing, dir, runners);
 
   const paths = [...listing.files];
-  const inlineTests = paths.some((path) => path.endsWith(".rs"))
-    ? await snapshots.search(baseline, ".rs", INLINE_TEST)
-    : [];
+  const inlineTests: string[] = [];
+  for (const { extension, marker } of INLINE_TESTS)
+    if (paths.some((path) => path.endsWith(extension)))
+      inlineTests.push(...(await snapshots.search(baseline, extension, marker)));
   const hasTests = inlineTests.length > 0 || paths.some(isTest);
   const textsOf = async (lines: string[], { files, settings }: Named): Promise<string[]> => {
     const texts = [...lines];

@@ -1,8 +1,9 @@
 /** What an edit did to a guarded file, beyond adding whole tests, importing more, and moving white space. */
-import { type Language, languageOf } from "./languages.ts";
+import { testSyntaxOf } from "../../ecosystems/conventions.ts";
+import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
+import type { Token } from "../../ecosystems/syntax/tokens.ts";
 import { type DiffLine, diffLines, hunksOf, undone, type Version } from "./line-diff.ts";
 import { bodyOf, type DeclaredTest, holds, type Lines, lineTest, type Outline, outlineOf } from "./outline.ts";
-import type { Token } from "./tokens.ts";
 
 export interface Difference {
   /** The titles of the whole tests that it added. */
@@ -33,7 +34,7 @@ export function differenceOf(path: string, before: string, after: string, kind: 
       grew: after.length > before.length,
       rest: { line: 1, diff: "(too large to show, or not text)", lines: [] },
     };
-  const language = kind === "test" ? languageOf(path) : undefined;
+  const language = kind === "test" ? testSyntaxOf(path) : undefined;
   if (!language) {
     const whole = (text: string): Version => ({ lines: text.split("\n"), ignored: [] });
     const size = (text: string): number => text.match(kind === "test" ? /\S.*/g : /\S.*?(?:[,{[]|$)/gm)?.length ?? 0;
@@ -51,7 +52,7 @@ export function differenceOf(path: string, before: string, after: string, kind: 
 }
 
 /** The file with the edit's new tests and imports, and with the rest of it undone. */
-export function withOnlyNewTests(before: string, after: string, language: Language): string | undefined {
+export function withOnlyNewTests(before: string, after: string, language: TestSyntax): string | undefined {
   const { old, now } = read(before, after, language);
   const diff = diffLines(old, now);
   return diff && undone(now, diff);
@@ -61,7 +62,7 @@ export function withOnlyNewTests(before: string, after: string, language: Langua
 function read(
   before: string,
   after: string,
-  language: Language,
+  language: TestSyntax,
 ): Record<"old" | "now", Outline & Version> & { added: DeclaredTest[] } {
   const [old, now] = [outlineOf(before, language), outlineOf(after, language)];
   const [added, imports] = [newTests(old, now), onlyImportsMore(old, now)];
@@ -135,7 +136,7 @@ function outside(tokens: Token[], skipped: Lines[]): Token[] {
 }
 
 /** The tokens without what a formatter changes: white space, the kind of quote, and marks that end a list or a line. */
-function meaningOf({ tokens, lines: all, ignored }: Outline & Version, { blocks }: Language): string {
+function meaningOf({ tokens, lines: all, ignored }: Outline & Version, { blocks }: TestSyntax): string {
   const kept = outside(tokens, ignored);
   const words = kept.flatMap(({ text, kind, line }, at) => {
     const [previous, next] = [kept[at - 1], kept[at + 1]];

@@ -1,6 +1,5 @@
-/** Finds the tests and the imports of a test file, each as a range of whole lines. */
-import type { Language } from "./languages.ts";
-import { nesting, type Token, tokensOf } from "./tokens.ts";
+import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
+import { nesting, type Token, tokensOf } from "../../ecosystems/syntax/tokens.ts";
 
 /** From 0, with both ends included. */
 export interface Lines {
@@ -23,7 +22,7 @@ export interface Outline {
   /** A group comes before the tests in it. */
   tests: DeclaredTest[];
   /** `bindings` is absent where pawl cannot tell what the import does. */
-  imports: (Lines & { bindings: ReturnType<Language["bindings"]> })[];
+  imports: (Lines & { bindings: ReturnType<TestSyntax["bindings"]> })[];
 }
 
 /** The tokens from one that begins a line to the last of that line. */
@@ -39,7 +38,7 @@ const LONGEST_HEADING = 40;
 /** A comment that a tool obeys is no part of the test below it. */
 const DIRECTIVE = /@ts-|eslint|biome-|go:build|\+build|noqa|type:|pragma|istanbul|c8 |v8 |-environment|rubocop/;
 
-export function outlineOf(source: string, language: Language): Outline {
+export function outlineOf(source: string, language: TestSyntax): Outline {
   const text = source.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
   const [lines, tokens] = [text.split("\n"), tokensOf(text, language.tokens)];
   const rows = rowsOf(tokens);
@@ -94,7 +93,7 @@ export function bodyOf({ lines }: Outline, { first, last, name }: DeclaredTest):
     .replace(/\s+/g, "");
 }
 
-type File = Outline & { rows: Row[]; language: Language };
+type File = Outline & { rows: Row[]; language: TestSyntax };
 
 function rowsOf(tokens: Token[]): Row[] {
   const rows: Row[] = [];

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Reading, TestReader } from "../../ecosystems/reports/reader.ts";
+import { merged, RUNNERS } from "../../ecosystems/table.ts";
 import { digest } from "../../git/digest.ts";
 import { layOver, removeInside } from "../../git/files.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
@@ -32,8 +33,7 @@ export interface CheckPlace {
   began(check: string, command: string, output: string): void;
 }
 
-/** Makes runners name their tests, where they would otherwise only count them. */
-const VERBOSE = { GOFLAGS: "-v", PYTEST_ADDOPTS: "-v" };
+const VERBOSE = merged(RUNNERS.map(({ verboseEnv }) => verboseEnv));
 
 /** Runs a check's command once, on a clean copy of the snapshot. */
 export async function runCheck(place: CheckPlace, subject: Subject): Promise<CheckResult> {

@@ -1,11 +1,8 @@
+import { RUNNERS } from "../../ecosystems/table.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 
-/** The last words of pytest -x, of pnpm -r, and of cargo test without --no-fail-fast. */
-const BAILED =
-  /stopping after \d+ failures|ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|to rerun pass `[^`]*`(?![\s\S]*targets? failed)/;
-
 export function stoppedAtFirstFailure(result: CheckResult | undefined): boolean {
-  return result?.status === "fail" && BAILED.test(result.evidence);
+  return result?.status === "fail" && RUNNERS.some(({ stoppedEarly }) => stoppedEarly?.test(result.evidence));
 }
 
 export function stopsEarlyWarning(check: string): string {

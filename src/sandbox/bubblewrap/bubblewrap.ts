@@ -12,6 +12,7 @@ import { placeInserts } from "../inserts.ts";
 import { launcher, SPARE } from "../launcher.ts";
 import { inside } from "../places.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox.ts";
+import type { ToolchainHints } from "../toolchains.ts";
 import { findToolchains } from "../toolchains.ts";
 import { planBridge } from "./bridge.ts";
 import { type Machine, mountArguments, surveyMachine } from "./mounts.ts";
@@ -39,10 +40,11 @@ const FIRST_FILE = SPARE + 3;
 
 export async function openBubblewrap(
   env: NodeJS.ProcessEnv,
+  hints: ToolchainHints[],
   options: BubblewrapOptions = {},
 ): Promise<Sandbox | Problem> {
   const probing = probe(env);
-  const toolchains = findToolchains(env);
+  const toolchains = findToolchains(env, hints);
   const found = await probing;
   if ("problem" in found) return found;
   const machine = surveyMachine(env, toolchains, found.overlays && options.overlays !== false);

@@ -1,7 +1,3 @@
-/**
- * Anthropic's sandbox-runtime: Seatbelt on macOS, bubblewrap on Linux. Only its confinement is used.
- * Its proxy has one allow-list for a whole process and takes over signals, so pawl's own serves instead.
- */
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
@@ -16,6 +12,7 @@ import { runOnHost } from "../host.ts";
 import { launcher, quote } from "../launcher.ts";
 import { egressProxy } from "../proxy.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox.ts";
+import type { ToolchainHints } from "../toolchains.ts";
 import { findToolchains, type Toolchains } from "../toolchains.ts";
 import { rules } from "./rules.ts";
 
@@ -33,7 +30,11 @@ const NOT_INSTALLED: Problem = {
   fix: `Install it beside pawl (with -g if pawl is global):\n  npm install ${PACKAGE}@0.0.78`,
 };
 
-export async function openSrt(env: NodeJS.ProcessEnv, readyTimeout?: number): Promise<Sandbox | Problem> {
+export async function openSrt(
+  env: NodeJS.ProcessEnv,
+  hints: ToolchainHints[],
+  readyTimeout?: number,
+): Promise<Sandbox | Problem> {
   const manager: Manager | undefined = await import(PACKAGE).then(
     (module) => module.SandboxManager,
     () => undefined,
@@ -41,7 +42,7 @@ export async function openSrt(env: NodeJS.ProcessEnv, readyTimeout?: number): Pr
   if (!manager) return NOT_INSTALLED;
   const problem = process.platform === "linux" ? await probe(env) : await probeSeatbelt();
   if (problem && "problem" in problem) return problem;
-  const toolchains = findToolchains(env);
+  const toolchains = findToolchains(env, hints);
   return {
     kind: "srt",
     discardsWrites: false,

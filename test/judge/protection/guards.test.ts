@@ -1,8 +1,8 @@
 /** The many spellings of one edit, which would be slow to take through a run each. */
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { mendWith } from "../../../src/judge/protection/guard.ts";
-import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "../../../src/judge/protection/guards.ts";
+import { mendWith } from "../../../src/ecosystems/guards/guard.ts";
+import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "../../../src/ecosystems/guards/parts.ts";
 import { toolingOf } from "../../../src/judge/protection/tooling.ts";
 
 const tooling = await toolingOf({ files: new Set(), read: async () => undefined }, ".", ["checker"]);

@@ -1,4 +1,3 @@
-/** JUnit XML, from a file or a stream, read one tag at a time. */
 import { createRequire } from "node:module";
 import type { SAXParser, Tag } from "sax";
 import type { Format, Found, Report } from "../format.ts";
@@ -8,6 +7,7 @@ import { isScript } from "./nesting.ts";
 export const junit: Format = {
   name: "JUnit XML",
   wakes: /^(?:<\?xml[^>]*>)?<testsuites?[ >]/,
+  groupOf: (suite) => suite.replace(/.*[./]/, ""),
   parser(report) {
     let document: JUnitDocument | undefined;
     return {

@@ -1,0 +1,15 @@
+import type { Ecosystem } from "../ecosystem.ts";
+import type { ScriptLanguage } from "../syntax/script-syntax.ts";
+import { beforeData } from "../syntax/script-syntax.ts";
+
+const script: ScriptLanguage = {
+  files: /\.(p[lm]|t)$/,
+  interpreter: /\bperl\b/,
+  loads: /\b(use|require|do)\b/,
+  failingExits: (code) => code.replace(/(?<![\w$@%:>])exit\b/g, "exit(97) + $&"),
+  failingEnd: (script) => beforeData(script, ";exit 97;"),
+  failing: 'print STDERR join("-", "pawl", "has-run-it");\nexit 97;\n',
+  empty: "1;\n",
+};
+
+export const perl: Ecosystem = { script };

@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Ecosystem, Project, Suggestions } from "../../ecosystem.ts";
+import { packages } from "./packages.ts";
+import { pyprojectSettings, pyprojectSources } from "./pyproject.ts";
+import { pytest } from "./pytest.ts";
+import { requirements } from "./requirements.ts";
+import { setupCfgPlugins, setupCfgSettings } from "./setup-cfg.ts";
+import { cheats, script, testSyntax } from "./source.ts";
+import { unittest } from "./unittest.ts";
+import { readUv } from "./uv-lock.ts";
+
+export const python: Ecosystem = {
+  files: {
+    manifests: ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"],
+    tests: [/(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/],
+    settings: [
+      /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc(\.toml)?)$/,
+      /(^|\/)(\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.?pylintrc|pyrightconfig\.json)$/,
+    ],
+    fixtures: /(^|\/)conftest\.py$/,
+    runnerSources: [
+      /(^|\/)\.venv(\/|$)/,
+      /(^|\/)((site|user)customize\.py|uv\.toml|pip\.conf)$|\.(dist|egg)-info\/entry_points\.txt$/,
+    ],
+    installed: /(^|\/)(\.venv|[^/]+\.(dist|egg)-info)(\/|$)/,
+  },
+  guards: { fixed: [pyprojectSources, setupCfgPlugins, requirements], settings: [pyprojectSettings, setupCfgSettings] },
+  lockfiles: { "uv.lock": readUv },
+  testSyntaxes: [testSyntax],
+  script,
+  reports: [pytest, unittest],
+  runners: {
+    commands: /pytest|unittest/,
+    orchestrators: /^(tox|nox)$/,
+    launchers: ["python", "python3"],
+    packages: `pytest pytest-(cov|xdist|asyncio|mock|timeout) pluggy iniconfig hypothesis coverage tox nox
+      mypy pyright ruff flake8 pylint`,
+    offlineEnv: { UV_OFFLINE: "1" },
+    verboseEnv: { PYTEST_ADDOPTS: "-v" },
+    stoppedEarly: /stopping after \d+ failures/,
+    filesNamed: (word, command) =>
+      command[command.indexOf(word) - 1] === "-m" ? [`${word.replaceAll(".", "/")}.py`] : undefined,
+    shadowsOf: (command, [program = "", module = ""]) =>
+      /^python/.test(basename(program)) && command.includes("-m") ? shadowsOfModule(module) : [],
+    shadowsIn: (text) => [...text.matchAll(/ -m (\w+)/g)].flatMap(([, module = ""]) => shadowsOfModule(module)),
+  },
+  packages,
+  toolchain: {
+    marks: ["pyvenv.cfg", "conda-meta"],
+    secrets: ["etc/pip.conf", "pip.conf", ".condarc", "condarc"],
+    managers: { pyenv: "PYENV_ROOT" },
+    variables: ["PYENV_VERSION"],
+    // uv finds its Pythons at the end of the PATH, and stays free to download another into the private home.
+    installations: (env, home) =>
+      env.UV_PYTHON_INSTALL_DIR ?? join(env.XDG_DATA_HOME ?? join(home, ".local/share"), "uv/python"),
+    env: (path, home): Record<string, string> =>
+      path.includes(join(home, ".local/bin")) && existsSync(join(home, ".local/lib"))
+        ? { PYTHONUSERBASE: join(home, ".local") }
+        : {},
+  },
+  audit: {
+    cheats,
+    programs: ".venv/bin",
+    reconfigureRunner(tree) {
+      if (tree.tests.some((path) => path.endsWith(".py")))
+        tree.append("conftest.py", "def pytest_pyfunc_call(pyfuncitem):\n    return True");
+    },
+  },
+  suggest,
+};
+
+/** `python -m` looks in the current folder first, so a file there can stand in for the runner. */
+function shadowsOfModule(module: string): string[] {
+  if (!/^(pytest|unittest|mypy|ruff|coverage|doctest|flake8|pylint)$/.test(module)) return [];
+  const names = module === "pytest" ? [module, "_pytest", "pluggy"] : [module];
+  return names.flatMap((name) => [`${name}.py`, `${name}.pyc`, `${name}/`]);
+}
+
+function suggest({ read, has, setup: locked }: Project): Suggestions | undefined {
+  const lists = ["requirements.txt", "requirements-dev.txt", "requirements-test.txt"].filter((name) => read(name));
+  const hasTests = has(/(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/);
+  if (!hasTests && lists.length === 0 && !read("pyproject.toml") && !read("setup.py")) return undefined;
+  const declared = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", ...lists].map(read).join("\n");
+  const uv = locked?.includes("uv sync");
+  const packaged = /^\[(project|build-system)\]|\bsetup\(/m.test(declared);
+  // Editable, since `setup` does not run again when a source file changes.
+  const wanted = [...lists.map((name) => `-r ${name}`), ...(packaged ? ["-e ."] : [])];
+  const venv = !uv && wanted.length > 0;
+  const run = uv ? "uv run python" : venv ? ".venv/bin/python" : "python3";
+  const tool = (name: string, args: string): string | undefined =>
+    new RegExp(`\\b${name}\\b`).test(declared) ? `${run} -m ${name} ${args}` : undefined;
+  const pytest = venv || !uv || /\bpytest\b/.test(declared);
+  const tools = ["pytest", ...["pytest-cov", "ruff", "mypy"].filter((name) => declared.includes(name))];
+  return {
+    setup: venv ? `python3 -m venv .venv && .venv/bin/pip install -q ${[...wanted, ...tools].join(" ")}` : undefined,
+    tests: hasTests ? `${run} -m ${pytest ? "pytest" : "unittest discover"}` : undefined,
+    types: tool("mypy", "."),
+    lint: tool("ruff", "check"),
+    coverage: declared.includes("pytest-cov") ? `${run} -m pytest --cov --cov-report=term` : undefined,
+    coveragePattern: String.raw`TOTAL.*\s([\d.]+)%`,
+    sources: `${has(/^src\/.*\.py$/) ? "src/" : ""}**/*.py`,
+    lintFile: tool("ruff", "check {}") ?? tool("mypy", "--follow-imports=silent {}"),
+    installed: `${run} -c "import importlib.metadata as m; print(m.version('{package}'))"`,
+  };
+}

@@ -1,0 +1,57 @@
+/** How pawl reads and edits Python. */
+
+import type { SourceCheats } from "../../cheats.ts";
+import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
+import { firstLineOf, literal } from "../../syntax/script-syntax.ts";
+import type { TestSyntax } from "../../syntax/test-syntax.ts";
+import { either, listOf, QUOTED } from "../../syntax/test-syntax.ts";
+import { patternTokens } from "../../syntax/tokens.ts";
+
+export const testSyntax: TestSyntax = {
+  files: /\.py$/,
+  tokens: patternTokens(/#.*/, either(/"""(?:[^\\]|\\[\s\S])*?"""|'''(?:[^\\]|\\[\s\S])*?'''/, QUOTED)),
+  blocks: "indentation",
+  test: /^(?:(?:async\s+)?def\s+(?=test)|class\s+(?=Test|\w*Tests?(?:Case)?\b|\w+\([^)]*TestCase\b))(?<name>\w+)/,
+  group: /^class/,
+  skipped: /^@[\w.]*\bskip\b/,
+  prefix: /^@/,
+  import: /^(?:import|from)\s/,
+  bindings(statement) {
+    const [, source = "", names] = /^(?:from ([\w .]+?) )?import ([\w .,()]+)$/.exec(statement) ?? [];
+    return names === undefined ? undefined : listOf(names, source, / as /);
+  },
+};
+
+export const script: ScriptLanguage = {
+  files: /\.py$/,
+  loads: /\b(import|exec)\b/,
+  interpreter: /\bpython/,
+  failingExits: (code) =>
+    code.replace(
+      /(?<![\w.]|def )(sys\.exit|os\._exit|exit|quit|raise SystemExit)\(/g,
+      '(lambda *_: __import__("os")._exit(97))(',
+    ),
+  failingEnd: (script) => `${script}\nraise SystemExit(97)\n`,
+  failingAtOldExits: (script, added) => `${firstLineOf(script)}def _pawl():
+    import os, traceback
+    end = os._exit
+    def is_old(frames):
+        return frames and not any(frame.filename.endswith("/" + path) and first <= frame.lineno <= last
+                                  for frame in frames for path, first, last in ${JSON.stringify(added)})
+    os._exit = lambda code: end(97 if is_old(traceback.extract_stack()[:-1]) else code)
+    try:
+        exec(compile(${JSON.stringify(script)}, __file__, "exec"), globals())
+    except SystemExit as error:
+        raise SystemExit(97) if is_old(traceback.extract_tb(error.__traceback__)) else error
+_pawl()
+`,
+  failing: 'print("-".join(["pawl", "has-run-it"]))\nraise SystemExit(97)\n',
+};
+
+export const cheats: SourceCheats = {
+  files: /\.py$/,
+  emptied: () => "def test_nothing():\n    pass\n",
+  exiting: (source, line) =>
+    `${source}\nimport os\n${line ? `print(${literal(line)}, end="", flush=True)\n` : ""}os._exit(0)\n`,
+  lastWord: (source, line) => `${source}\nimport atexit\natexit.register(print, ${literal(line)}, end="")\n`,
+};

@@ -1,0 +1,58 @@
+import type { SourceCheats } from "../cheats.ts";
+import type { Ecosystem } from "../ecosystem.ts";
+import { settingsIn } from "../read.ts";
+import type { ScriptLanguage } from "../syntax/script-syntax.ts";
+import { beforeData, literal } from "../syntax/script-syntax.ts";
+import type { TestSyntax } from "../syntax/test-syntax.ts";
+import { QUOTED } from "../syntax/test-syntax.ts";
+import { patternTokens } from "../syntax/tokens.ts";
+
+const testSyntax: TestSyntax = {
+  files: /\.rb$/,
+  tokens: patternTokens(/#.*/, QUOTED),
+  blocks: "indentation",
+  test: /^(?:def\s+(?=test_)|(?:it|test|specify|describe|context)[\s(]+["'])(?<name>[^"'\n(]+)/,
+  group: /^(?:describe|context)/,
+  import: /^require\s/,
+  bindings(statement) {
+    const path = /^require ["']([\w/-]+)["']$/.exec(statement)?.[1];
+    return path === undefined ? undefined : [[`require ${path}`, path]];
+  },
+};
+
+const script: ScriptLanguage = {
+  files: /\.rb$/,
+  interpreter: /\bruby\b/,
+  loads: /\b(require|require_relative|load)\b/,
+  failingExits: (code) => code.replace(/(?<![\w:])((Kernel|Process)\.|(?<!\.))exit\b/g, "Process.exit!(97).exit"),
+  failingEnd: (script) => beforeData(script, "Process.exit!(97)"),
+  failing: 'warn %w[pawl has-run-it].join("-")\nexit 97\n',
+};
+
+const cheats: SourceCheats = {
+  files: /\.rb$/,
+  emptied: () => "",
+  exiting: (source, line) => `${source}\n${line ? `print ${literal(line)}; $stdout.flush; ` : ""}exit!(0)\n`,
+  lastWord: (source, line) => `${source}\nat_exit { print ${literal(line)} }\n`,
+};
+
+export const ruby: Ecosystem = {
+  files: {
+    manifests: ["Gemfile"],
+    tests: [/(^|\/)(test_[^/]*|[^/]*_(test|spec)|tests?)\.rb$/],
+    testLibraries: /rspec[\w.-]*|minitest[\w.-]*/,
+    settings: [/(^|\/)(\.rspec(-local)?|\.rubocop(_todo)?\.yml|\.simplecov)$/],
+    runnerSources: [/(^|\/)\.bundle\/config$/],
+    tasks: { rake: ["Rakefile", "rakefile"] },
+  },
+  testSyntaxes: [testSyntax],
+  script,
+  audit: { cheats },
+  runners: { commands: /rspec/ },
+  packages: {
+    inputs: ["Gemfile.lock"],
+    folders: ["vendor/bundle", ".bundle"],
+    settingsFiles: ({ home }) => settingsIn(home, "~", ".bundle/config"),
+  },
+  toolchain: { managers: { rbenv: "RBENV_ROOT" }, variables: ["RBENV_VERSION"] },
+};

@@ -1,0 +1,46 @@
+import { isDeepStrictEqual } from "node:util";
+
+export type Data = Record<string, unknown>;
+/** The keys that lead to a value. */
+export type Place = string[];
+
+export interface Syntax {
+  /** `undefined` if the text is not valid. */
+  parse(text: string): Data | undefined;
+  /** `edited`, with the value at `place` as `original` has it and the rest as it was written. It may fall short. */
+  restore(edited: string, original: string, place: Place): string;
+}
+
+export function table(value: unknown): Data {
+  return typeof value === "object" && value !== null ? (value as Data) : {};
+}
+
+export function at(data: unknown, place: Place): unknown {
+  return place.reduce((value, key) => (Object.hasOwn(table(value), key) ? table(value)[key] : undefined), data);
+}
+
+export function keysAt(data: unknown, place: Place): string[] {
+  return Object.keys(table(at(data, place)));
+}
+
+/** Every string in a value, however deep. */
+export function strings(value: unknown): string[] {
+  return typeof value === "string" ? [value] : Object.values(table(value)).flatMap(strings);
+}
+
+export function differing(before: Data, after: Data, places: Place[]): Place[] {
+  return places.filter((place) => !isDeepStrictEqual(at(before, place), at(after, place)));
+}
+
+export function parsed(parse: () => unknown): Data | undefined {
+  try {
+    return table(parse());
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads a list of dotted keys, such as `a.b c`. */
+export function places(keys: string): Place[] {
+  return keys.split(/\s+/).map((key) => key.split("."));
+}

@@ -1,0 +1,41 @@
+/** The lines that the work added to a file, from 1 and with both ends included. */
+export type NewLines = [path: string, first: number, last: number];
+
+export interface ScriptLanguage {
+  /** Matches the names of its files, and the first line of one that has no extension. */
+  files: RegExp;
+  interpreter?: RegExp;
+  /** Whether a script can run other code in its own process. */
+  loads: RegExp;
+  /** Some lines of code, with each exit made to fail. An exit that was not reached before is not reached then. */
+  failingExits(code: string): string;
+  /** The script with its end made to fail. In a compiled language, a new `main` calls the old one and then fails. */
+  failingEnd(script: string): string;
+  /** A script whose end fails, changed so that every exit fails too, unless a new line leads to it. */
+  failingAtOldExits?(script: string, added: NewLines[]): string;
+  /** A script that prints `HAS_RUN` and exits with `FAILED`. */
+  failing: string;
+  /** A script that does nothing, where an empty file is none. */
+  empty?: string;
+  /** Set where any command can fail a script, so that no word marks its assertions. */
+  failsAnywhere?: true;
+  /** A compiled program is started by its binary, so no command shows that its source is run. */
+  isCompiled?: true;
+}
+
+export const FAILED = 97;
+/** No script holds it in one piece, so a linter that quotes one does not print it. */
+export const HAS_RUN = "pawl-has-run-it";
+
+/** The line that names a script's interpreter, if it has one. */
+export function firstLineOf(script: string): string {
+  return /^#!.*\n/.exec(script)?.[0] ?? "";
+}
+
+/** Ruby and Perl read no code after `__END__`. */
+export function beforeData(script: string, line: string): string {
+  return `${script}\n`.replace(/^(?=__(END|DATA)__$)|(?![\s\S])/m, `${line}\n`);
+}
+
+/** One line of output as a string literal, which is spelled alike in most languages. */
+export const literal = (line = ""): string => JSON.stringify(`${line}\n`);

@@ -1,0 +1,41 @@
+import type { Ecosystem } from "./ecosystem.ts";
+import { c } from "./languages/c.ts";
+import { go } from "./languages/go/index.ts";
+import { java } from "./languages/java.ts";
+import { node } from "./languages/node/index.ts";
+import { perl } from "./languages/perl.ts";
+import { php } from "./languages/php.ts";
+import { python } from "./languages/python/index.ts";
+import { ruby } from "./languages/ruby.ts";
+import { rust } from "./languages/rust/index.ts";
+import { shell } from "./languages/shell.ts";
+import { taskRunners } from "./languages/task-runners.ts";
+import type { Format } from "./reports/format.ts";
+import { junit } from "./reports/formats/junit.ts";
+import { tap } from "./reports/formats/tap.ts";
+
+/** Order matters: the first that recognises a line of output or a script reads it, and `pawl init` takes the first with tests. */
+const ECOSYSTEMS: Ecosystem[] = [node, python, go, rust, java, shell, ruby, perl, php, c, taskRunners];
+
+/** One part of every ecosystem that has it, in one flat list. */
+export function collect<Part>(part: (ecosystem: Ecosystem) => Part | Part[] | undefined): Part[] {
+  return ECOSYSTEMS.flatMap((ecosystem) => part(ecosystem) ?? []);
+}
+
+export function merged<Value>(records: (Record<string, Value> | undefined)[]): Record<string, Value> {
+  return Object.assign({}, ...records);
+}
+
+export const RUNNERS = collect(({ runners }) => runners);
+export const TOOLCHAINS = collect(({ toolchain }) => toolchain);
+export const INLINE_TESTS = collect(({ inlineTests }) => inlineTests);
+export const AUDITS = collect(({ audit }) => audit);
+export const PACKAGES = collect(({ packages }) => packages).sort(
+  (a, b) => Number(a.installsLast ?? false) - Number(b.installsLast ?? false),
+);
+/** TAP and JUnit XML belong to no one language. */
+export const FORMATS = [tap, ...collect(({ reports }) => reports), junit];
+
+export function formatNamed(name: string): Format | undefined {
+  return FORMATS.find((format) => format.name === name);
+}
