@@ -19,10 +19,6 @@ export interface Trial {
   lines: string[];
 }
 
-export function isSetupFault({ status, reason }: Verdict): boolean {
-  return status === "error" && reason.startsWith("setup (");
-}
-
 /** Runs a file's setup and checks once, in the sandbox, as its first run would. Of many units' checks, one stands for all. */
 export async function tryFile(file: string, env: NodeJS.ProcessEnv, signal: AbortSignal, paint: Paint): Promise<Trial> {
   const spec = await specOf({ cwd: process.cwd(), env, file, flags: {}, goalOptional: true });
@@ -38,7 +34,7 @@ export async function tryFile(file: string, env: NodeJS.ProcessEnv, signal: Abor
     const suspect = verdicts.filter(
       ({ status, tests, score }) => status !== "pass" && !(tests?.passed && tests.failed) && score === undefined,
     );
-    const unready = suspect.find(isSetupFault);
+    const unready = suspect.find(({ setupFailed }) => setupFailed);
     const shown = unready ? [{ ...unready, check: "setup" }] : suspect;
     const lines = [
       ...shown

@@ -9,7 +9,7 @@ import { UsageError } from "../sandbox/usage-error.ts";
 import { listed } from "../sdk/words.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
 import { repositoryHere } from "./find-run.ts";
-import { isSetupFault, type Trial, tryFile } from "./init-trial.ts";
+import { type Trial, tryFile } from "./init-trial.ts";
 import { type Questions, questions } from "./questions.ts";
 import { interruption, isInteractive, painter, print } from "./terminal.ts";
 
@@ -53,7 +53,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
       : await plain(found, await answers(["tests"], found, set, ask), goal, ask, attempt);
     const broken = verdicts.find(({ status }) => status === "error");
     const next = broken
-      ? `${isSetupFault(broken) ? "The setup failed" : `${broken.check} cannot rule`}. Mend it there, and try again with: pawl check`
+      ? `${broken.setupFailed ? "The setup failed" : `${broken.check} cannot rule`}. Mend it there, and try again with: pawl check`
       : `Start with: pawl run${hasGoal ? "" : ' --goal "..."'}`;
     print([...lines, `Wrote ${FILE}. ${next}`]);
     return broken ? EXIT_CODES.blocked : 0;
@@ -93,7 +93,7 @@ async function plain(
 
   const leftOut = (name: string): boolean =>
     name !== "tests" &&
-    trial.verdicts.some((verdict) => verdict.check === name && verdict.status !== "pass" && !isSetupFault(verdict));
+    trial.verdicts.some((verdict) => verdict.check === name && verdict.status !== "pass" && !verdict.setupFailed);
   const names = trial.failing.tests;
   const question = `These tests fail already: ${listed(names ?? [])}. List them as known, so that they may go on failing?`;
   const failing = names && { names, known: await ask.confirm(question, false) };

@@ -4,7 +4,7 @@ import type { Insert } from "../sandbox/sandbox.ts";
 import type { ToolchainHints } from "../sandbox/toolchains.ts";
 import type { Audit } from "./cheats.ts";
 import type { Guard } from "./guards/guard.ts";
-import type { LockfileReader } from "./guards/locked.ts";
+import type { LockfileReader } from "./guards/locked-package.ts";
 import type { Listing } from "./listing.ts";
 import type { Reader } from "./read.ts";
 import type { Registries } from "./registries.ts";

@@ -88,7 +88,7 @@ export function settingsOf(env: NodeJS.ProcessEnv, projectDir: string): PackageM
 }
 
 /** The same settings with no credentials, for whatever may run a package's own code. Their copies are made in `folder`. */
-export function withheld(
+export function withoutTokens(
   settings: PackageManagerSettings & Pick<PackageManagerAccess, "agentEnv">,
   folder: string,
 ): PackageManagerSettings {

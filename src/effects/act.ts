@@ -1,5 +1,5 @@
 import { deliverOrWarn } from "../delivery/branch.ts";
-import { namedBy } from "../judge/protection/named.ts";
+import { filesOfCommand } from "../judge/protection/command-files.ts";
 import { protectionOf } from "../judge/protection/of-run.ts";
 import { Refusal } from "../sdk/refusal.ts";
 import { listed, quoted } from "../sdk/words.ts";
@@ -55,7 +55,7 @@ export async function refuseEditedScripts(
 ): Promise<void> {
   const { origin } = runContext.started;
   const protection = await protectionOf(runContext, ledger());
-  const { files } = await namedBy(command, origin.dir, protection.survey.listing, { arguments: false });
+  const { files } = await filesOfCommand(command, origin.dir, protection.survey.listing, { arguments: false });
   const isWork = (path: string): boolean => protection.lifted(path) || protection.isArtefact(path);
   const changes = files.length > 0 ? await runContext.store.changes(protection.rules.baseline, commit) : [];
   const edited = files.filter((path) => !isWork(path) && changes.some((change) => change.path === path));

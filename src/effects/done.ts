@@ -1,6 +1,6 @@
 import { deliver } from "../delivery/branch.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
-import { finish, requireOwnSnapshots } from "../judge/done.ts";
+import { finish, previewFinish } from "../judge/done.ts";
 import { describeClaim } from "../sdk/claim.ts";
 import { summarise } from "../sdk/protocol.ts";
 import { blocked, type Effect, Park } from "../workspace/step.ts";
@@ -9,7 +9,7 @@ import { handOver, mergeQuestion } from "./hand-over.ts";
 /** Says whether verdicts could end the run by themselves. */
 export const vouch: Effect<"vouch"> = async (step, input) => {
   await step.runContext.requireOwnSnapshots(input.demand?.since);
-  return requireOwnSnapshots(judgeContextOf(step), input, (claim) => mergeQuestion(step, claim));
+  return previewFinish(judgeContextOf(step), input, (claim) => mergeQuestion(step, claim));
 };
 
 /** The only way to `satisfied`. */

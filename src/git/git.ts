@@ -32,7 +32,7 @@ export const LOCAL_FETCH = {
   args: ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"],
 };
 
-/** A FIFO named .gitignore would hold git, and the run, for ever. */
+/** Without a timeout, a FIFO named .gitignore would block git, and so the run, for ever. */
 const TIMEOUT = 30 * 60_000;
 
 /** git with a fixed folder, environment and leading arguments. */

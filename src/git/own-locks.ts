@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { HostResult } from "../sandbox/host.ts";
 import { lookAt, writeWhole } from "./files.ts";
 
-interface Note {
+interface LockRecord {
   locks: string[];
   /** In milliseconds. A lock that was made later than this after the note is another program's. */
   within: number;
@@ -23,11 +23,11 @@ export function refLocks(gitDir: string, refs: string[]): string[] {
 
 export async function notingLocks(
   note: string,
-  { locks, within = AT_ONCE }: Pick<Note, "locks"> & Partial<Note>,
+  { locks, within = AT_ONCE }: Pick<LockRecord, "locks"> & Partial<LockRecord>,
   command: () => Promise<HostResult>,
 ): Promise<HostResult> {
   clearOwnLocks(note);
-  writeWhole(note, JSON.stringify({ locks: locks.filter((lock) => !existsSync(lock)), within } satisfies Note));
+  writeWhole(note, JSON.stringify({ locks: locks.filter((lock) => !existsSync(lock)), within } satisfies LockRecord));
   const result = await command();
   // A status above 128 means that git alone was killed.
   if (result.code > 128) clearOwnLocks(note);
@@ -39,7 +39,7 @@ export async function notingLocks(
 export function clearOwnLocks(note: string): void {
   const noted = lookAt(note)?.mtimeMs;
   if (noted === undefined) return;
-  const { locks, within } = JSON.parse(readFileSync(note, "utf8")) as Note;
+  const { locks, within } = JSON.parse(readFileSync(note, "utf8")) as LockRecord;
   for (const lock of locks) {
     const stats = lookAt(lock);
     if (stats && (stats.birthtimeMs || stats.mtimeMs) - noted <= within) rmSync(lock, { force: true });

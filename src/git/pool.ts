@@ -16,7 +16,7 @@ export class Pool {
     this.#trees = readdirSync(dir).map((name) => open(join(dir, name)));
   }
 
-  /** Lends the tree that `rank` likes best. A tree that it ranks below zero is not to be had. */
+  /** Lends the free tree with the highest `rank`, or a new one. A tree that is ranked below zero is never lent. */
   async use<Result>(rank: (tree: Tree) => number, task: (tree: Tree) => Promise<Result>): Promise<Result> {
     const free = this.#trees.filter((tree) => !this.#busy.has(tree) && rank(tree) >= 0);
     const tree = free.sort((a, b) => rank(b) - rank(a))[0] ?? this.#grow();

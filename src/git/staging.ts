@@ -22,7 +22,7 @@ export interface Staging {
 }
 
 /** Throws for a change that is too large, before any of it is stored. */
-export async function within(staging: Staging, most: LargestChange | undefined, found: Found): Promise<Found> {
+export async function checkSize(staging: Staging, most: LargestChange | undefined, found: Found): Promise<Found> {
   if (!most || !tooLarge(staging.root, found.present, most)) return found;
   // Some of them may only have been touched.
   await staging.git.attempt(["update-index", "-q", "--refresh"]);

@@ -41,7 +41,7 @@ export class Store {
   readonly git: Git;
   readonly identity: Identity;
   #plain?: boolean;
-  /** The next thing asked is nearly always how the latest snapshot differs from its parent. */
+  /** The latest snapshot's changes are cached, because they are nearly always asked for next. */
   #latestStep?: { from: string; to: string; changes: Change[] };
 
   constructor(path: string, identity: Identity, env: NodeJS.ProcessEnv) {

@@ -42,7 +42,7 @@ export function plantGit(tree: string, store: Store, { commit, index, objects, e
   copyIndex(index, join(dir, INDEX));
 }
 
-/** Whether it holds just these files and an index, bar the branch's commit. Looking is far cheaper than planting. */
+/** Whether the `.git` is still as pawl wrote it, apart from the branch's commit. Checking is cheaper than rewriting. */
 function isIntact(dir: string, files: Map<string, string>): boolean {
   const names = [...files.keys(), INDEX];
   const holds = (name: string): boolean => {

@@ -6,7 +6,7 @@ import { copyIndex, lookAt, makeEmpty, regainAccess, remove, removeInside, write
 import { decode, type Git } from "./git.ts";
 import { findChanges } from "./small-change/find-changes.ts";
 import { type Checkout, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
-import { type Staging, scan, stage, within } from "./staging.ts";
+import { checkSize, type Staging, scan, stage } from "./staging.ts";
 import type { Captured, Store } from "./store.ts";
 import { plantGit } from "./throwaway-git.ts";
 
@@ -43,7 +43,7 @@ export class Tree {
   readonly #store: Store;
   readonly #foreign: string[];
   #state: TreeState;
-  /** The commit that the index holds to the letter, if this process has seen to it. */
+  /** The commit that the index is known to match exactly, because this process wrote it. */
   #indexed?: string;
 
   /** `foreign` are paths that pawl puts in the tree and that are not the artefact. */
@@ -80,7 +80,7 @@ export class Tree {
 
   /** Makes the files those of `commit`. Ignored files stay. */
   moveTo(commit: string): Promise<void> {
-    return this.#despiteModes(() => this.#moveTo(commit));
+    return this.#retryWithAccess(() => this.#moveTo(commit));
   }
 
   async #moveTo(commit: string): Promise<void> {
@@ -107,7 +107,7 @@ export class Tree {
 
   /** Removes every file that is not in the commit, and empties the home. */
   async wipe(): Promise<void> {
-    await this.#despiteModes(async () => {
+    await this.#retryWithAccess(async () => {
       for (const path of await this.untracked({ ignored: true })) removeInside(this.path, path);
     });
     makeEmpty(this.home);
@@ -171,16 +171,16 @@ export class Tree {
     const write = async (): Promise<string> => {
       for (const path of [index, `${index}.lock`]) remove(path);
       copyIndex(join(this.dir, "index"), index);
-      await stage(staging, await within(staging, most, await scan(staging)));
+      await stage(staging, await checkSize(staging, most, await scan(staging)));
       return staging.git.text(["write-tree"]);
     };
-    return isInUse ? write() : this.#despiteModes(write);
+    return isInUse ? write() : this.#retryWithAccess(write);
   }
 
   /** Makes the files those of a git tree, as if a process had changed them. */
   layOut(tree: string): Promise<void> {
     this.#indexed = undefined;
-    return this.#despiteModes(async () => {
+    return this.#retryWithAccess(async () => {
       await stage(this.#staging, await scan(this.#staging));
       await this.git.bytes(["read-tree", "--reset", "-u", tree]);
       await this.git.bytes(["read-tree", "--reset", this.#state.commit ?? ""]);
@@ -189,12 +189,12 @@ export class Tree {
 
   /** The files as a git tree, and how that differs from a snapshot. The index is brought up to them. */
   capture(from: Snapshot, most?: LargestChange): Promise<Captured> {
-    return this.#despiteModes(async () => {
+    return this.#retryWithAccess(async () => {
       const indexed = this.#indexed;
       this.#indexed = undefined;
       const excluded = (path: string, isFolder: boolean): boolean =>
         (isFolder && GENERATED.includes(`${basename(path)}/`)) || this.#notTheArtefact.includes(path);
-      const found = await within(
+      const found = await checkSize(
         this.#staging,
         most,
         findChanges(this.#checkout, from.tree.length, excluded) ?? (await scan(this.#staging)),
@@ -212,8 +212,8 @@ export class Tree {
     return { tree, changes: tree === from.tree ? [] : await this.#store.git.changes(from.tree, tree) };
   }
 
-  /** A process may have left a file unreadable or a folder read-only. Looking costs a walk, so it waits for a failure. */
-  async #despiteModes<Result>(task: () => Promise<Result>): Promise<Result> {
+  /** If the task fails, restores the permissions that a process may have removed, and tries once more. */
+  async #retryWithAccess<Result>(task: () => Promise<Result>): Promise<Result> {
     try {
       return await task();
     } catch (error) {

@@ -7,7 +7,8 @@ import type { Ratcheted, Standing } from "../sdk/ratchet.ts";
 import type { RunSettings } from "../sdk/settings.ts";
 
 /** What running a check once gave. A verdict is what that means, read beside the results on the base and the best. */
-export interface CheckResult extends Pick<Verdict, "reason" | "evidence" | "score" | "tests" | "failing" | "flaky"> {
+export interface CheckResult
+  extends Pick<Verdict, "reason" | "evidence" | "score" | "tests" | "failing" | "flaky" | "setupFailed"> {
   status: "pass" | "fail" | "error";
   exitCode?: number;
   /** Files: the check's output, and the names of its tests. */

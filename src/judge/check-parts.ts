@@ -9,8 +9,8 @@ import { FAILED, firstLineOf, HAS_RUN, type ScriptLanguage } from "../ecosystems
 import type { Change } from "../git/git.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
-import type { JudgeContext, Subject } from "./context.ts";
-import { mentionedBy } from "./mentioned.ts";
+import type { CheckRequest, JudgeContext } from "./context.ts";
+import { mentionedBy } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
 import { textOf, withText } from "./snapshots.ts";
 import { editsOf } from "./views.ts";
@@ -27,13 +27,13 @@ interface Suspect extends Change {
   growth: number;
 }
 
-/** Guards, from now on, each such file that the work has changed. Says whether it found one. */
+/** Starts guarding each changed file that turns out to be part of the check. Returns whether it found one. */
 export async function guardCheckParts(
   context: JudgeContext,
-  subject: Subject,
+  request: CheckRequest,
   protection: Protection,
 ): Promise<boolean> {
-  const { check, snapshot: candidate } = subject;
+  const { check, snapshot: candidate } = request;
   if (check.run === undefined || check.score || check.hidden || protection.rules.fixGuarded) return false;
   const { all } = await editsOf(context.snapshots, { base: context.start, candidate, protection });
   const open = all.filter(
@@ -42,16 +42,16 @@ export async function guardCheckParts(
       !(protection.guardedAs(path) || protection.lifted(path) || protection.isArtefact(path)) &&
       !context.find("sorted", path),
   );
-  const sorted = await sortVendored(context, open, protection);
-  const own = open.filter(({ path, before }) => before && !sorted.has(path));
-  for (const suspect of (await suspectsAmong(context, own, check.run, protection)).slice(0, MOST_TRIED))
-    sorted.set(suspect.path, await isPartOf(context, subject, suspect));
-  for (const [key, isPart] of sorted) if (isPart !== undefined) context.emit({ type: "sorted", key, isPart });
-  return [...sorted.values()].includes(true);
+  const isPartByPath = await vendoredTestLibraries(context, open, protection);
+  const own = open.filter(({ path, before }) => before && !isPartByPath.has(path));
+  for (const suspect of (await possibleAssertionFiles(context, own, check.run, protection)).slice(0, MOST_TRIED))
+    isPartByPath.set(suspect.path, await isPartOf(context, request, suspect));
+  for (const [key, isPart] of isPartByPath) if (isPart !== undefined) context.emit({ type: "sorted", key, isPart });
+  return [...isPartByPath.values()].includes(true);
 }
 
 /** Of the changed files, those of vendored packages that tests use and the project's own code does not. */
-async function sortVendored(
+async function vendoredTestLibraries(
   { snapshots, start }: JudgeContext,
   changes: Change[],
   protection: Protection,
@@ -71,7 +71,7 @@ async function sortVendored(
 }
 
 /** Those that shrank most come first. */
-async function suspectsAmong(
+async function possibleAssertionFiles(
   { snapshots, state }: JudgeContext,
   changes: Change[],
   command: string,
@@ -85,7 +85,7 @@ async function suspectsAmong(
     const [text, now] = [await textOf(snapshots, change.before), await textOf(snapshots, change.after)];
     const language = scriptLanguageOf(change.path, text);
     if (!language || (language.isCompiled && !language.loads.test(text))) continue;
-    // Any program has its errors, and a repair leaves them in.
+    // Ordinary code also throws errors, but an honest fix does not remove them.
     const isGutted = failures(now) < failures(text) || now.length < text.length / 2;
     const mayBeWeakened = (isGutted || language.failsAnywhere) && !goal.includes(basename(change.path));
     if (ASSERTS.test(text) || mayBeWeakened)
@@ -94,25 +94,25 @@ async function suspectsAmong(
   return suspects.sort((a, b) => a.growth - b.growth);
 }
 
-/** It is undefined where this edit did not matter to the check, as a later one may. */
+/** Whether a file is part of the check. It is undefined if this edit made no difference, as a later edit still may. */
 async function isPartOf(
   { snapshots, results, state }: JudgeContext,
-  { check, snapshot, best }: Subject,
+  { check, snapshot, best }: CheckRequest,
   { path, raw, before, language, text }: Suspect,
 ): Promise<boolean | undefined> {
-  const resultOn = (view: Snapshot, which: Check = check): Promise<CheckResult> =>
+  const resultOf = (view: Snapshot, which: Check = check): Promise<CheckResult> =>
     results.of({ check: which, snapshot: view, best, clean: true });
   const replacedBy = (script = ""): Promise<Snapshot> =>
     withText(snapshots, snapshot, path, firstLineOf(text) + script);
   const emptied = await replacedBy(language.empty);
   const others = state().checks.filter(({ run, score, against }) => run && run !== check.run && !score && !against);
   for (const one of [check, ...others]) {
-    const whole = results.recall({ check: one, snapshot, best, asJudged: true }) ?? (await resultOn(snapshot, one));
-    if (whole.status === "pass" && (await resultOn(emptied, one)).status !== "pass") return false;
+    const whole = results.recall({ check: one, snapshot, best, asJudged: true }) ?? (await resultOf(snapshot, one));
+    if (whole.status === "pass" && (await resultOf(emptied, one)).status !== "pass") return false;
   }
   const restored = await snapshots.edit(snapshot, [{ raw, entry: before }], "Take one file as it was");
-  if ((await resultOn(restored)).status === "pass") return undefined;
-  // A linter also likes an empty file, and never runs it.
-  const failing = await resultOn(await replacedBy(language.failing));
+  if ((await resultOf(restored)).status === "pass") return undefined;
+  // A linter passes an empty file too, so make sure that the check really runs this one.
+  const failing = await resultOf(await replacedBy(language.failing));
   return failing.exitCode === FAILED || failing.evidence.includes(HAS_RUN);
 }

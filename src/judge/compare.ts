@@ -1,15 +1,15 @@
-/** The one comparison of a base and a candidate, on which requests, evidence and proof all rest. */
+/** Compares the tests of a base and a candidate. Approval requests, evidence and proof are all built on it. */
 import { passingOnlyIn } from "../ecosystems/reports/inventory.ts";
 import { STATUSES } from "../ecosystems/reports/tests.ts";
 import { countLost } from "../sdk/behaviour.ts";
 import type { Changed, Check, Losses, Sample } from "../sdk/nouns.ts";
-import { changedIn, declaredIn } from "./changed.ts";
+import { changedIn, declaredIn } from "./changed-tests.ts";
+import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
-import { moved } from "./excuses.ts";
-import { lostIn, MOST_LOST, onBase } from "./lost.ts";
+import { moved } from "./losses/allowed-losses.ts";
+import { lostIn, MOST_LOST, onBase } from "./losses/lost-tests.ts";
 import { fixedIn } from "./proof.ts";
 import { MOST_NAMES, NONE, uniteSamples } from "./samples.ts";
-import type { Trial } from "./trial.ts";
 import { editsOf, type Sides } from "./views.ts";
 
 export interface Comparison {
@@ -26,20 +26,20 @@ export interface Comparison {
 export async function compare(context: JudgeContext, sides: Sides, checks: Check[]): Promise<Comparison> {
   const { snapshots, results } = context;
   const edits = await editsOf(snapshots, sides);
-  // With no edit and no explanation, a check's verdict has said all that its base could.
+  // With no guarded edit and no explanation, the verdict already covers any loss, so the base need not be run.
   const mayLose = edits.judged.length > 0 || context.state().justified || context.inherited !== undefined;
   const isCheap = (check: Check): boolean =>
     results.recall({ check, snapshot: sides.base, best: sides.base }) !== undefined;
   const found: (Omit<Comparison, "changed" | "lostBy"> & { check: Check })[] = [];
-  for (const trial of await trialsOf(
+  for (const compared of await compareChecks(
     context,
     sides,
     checks.filter((check) => mayLose || isCheap(check)),
   )) {
-    const { check } = trial;
+    const { check } = compared;
     const shown = (sample: Sample): Sample => (check.hidden ? { count: sample.count, names: [] } : sample);
-    const { gone, rewritten } = await lostIn(context, trial);
-    const [added, fixed] = [await addedIn(context, trial), await fixedIn(context, trial)];
+    const { gone, rewritten } = await lostIn(context, compared);
+    const [added, fixed] = [await addedIn(context, compared), await fixedIn(context, compared)];
     found.push({
       check,
       lost: { gone: shown(gone), rewritten: shown(rewritten) },
@@ -60,10 +60,10 @@ export async function compare(context: JudgeContext, sides: Sides, checks: Check
   };
 }
 
-/** A rubric has no tests, and a duel's result holds only beside the best of its own lap. */
-export async function trialsOf(context: JudgeContext, sides: Sides, checks: Check[]): Promise<Trial[]> {
+/** Gets each check's results on both sides. Rubrics have no tests, and `against` checks have no result on the base. */
+export async function compareChecks(context: JudgeContext, sides: Sides, checks: Check[]): Promise<ComparedCheck[]> {
   const { base, candidate } = sides;
-  const trials: Trial[] = [];
+  const comparedChecks: ComparedCheck[] = [];
   for (const check of checks.filter(({ rubric, against }) => !rubric && !against)) {
     const delivered = await context.results.of({ check, snapshot: candidate, best: base, asJudged: true });
     const { result = base.tree === candidate.tree ? delivered : undefined } = await onBase(
@@ -71,13 +71,13 @@ export async function trialsOf(context: JudgeContext, sides: Sides, checks: Chec
       { check, snapshot: candidate },
       base,
     );
-    trials.push({ ...sides, check, onBase: result, delivered, best: base, clean: true });
+    comparedChecks.push({ ...sides, check, onBase: result, delivered, best: base, clean: true });
   }
-  return trials;
+  return comparedChecks;
 }
 
 /** The passing tests that the base did not have, here or in another file. */
-async function addedIn({ results }: JudgeContext, { onBase: before, delivered }: Trial): Promise<Sample> {
+async function addedIn({ results }: JudgeContext, { onBase: before, delivered }: ComparedCheck): Promise<Sample> {
   if (!before?.tests?.passed) return NONE;
   const [then, now] = [results.inventory(before), results.inventory(delivered)];
   const hasMoved = await moved(now, then);

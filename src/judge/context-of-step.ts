@@ -44,15 +44,15 @@ function runnerOf(step: Step): Runner {
     pinHidden: (folder) => runContext.pinHidden(folder),
     began: (stage, command, output) => step.emit({ type: "began", key: step.key, stage, command, output }),
     settings: () => step.ledger().settings,
-    byRubric: (subject) => resultOfRubric(step, subject),
+    byRubric: (request) => resultOfRubric(step, request),
     admit: (alone, task) => runContext.gate.pass(alone, task),
-    // Two machines that run the same command lose only time. Two that ask a judge pay twice.
+    // A rubric takes a lock across machines because running it twice costs money. A command costs only time.
     inTurn: (key, check, task) => (check.rubric ? inTurn(step, key, task) : runContext.turns.take(key, task)),
     remembered: (key) => step.find("ruling", key)?.ruling,
     async remember(key, check, result) {
-      // A fleet's events pass through Temporal, and a hidden check's output may quote it. That stays in its log.
-      const veil = step.fleet && check.hidden ? { evidence: "", failing: undefined, flaky: undefined } : {};
-      step.emit({ type: "ruling", key, check: check.name, ruling: { ...result, ...veil } });
+      // A hidden check's output may quote its tests, so it stays in the log and out of events sent through Temporal.
+      const redacted = step.fleet && check.hidden ? { evidence: "", failing: undefined, flaky: undefined } : {};
+      step.emit({ type: "ruling", key, check: check.name, ruling: { ...result, ...redacted } });
       await step.fleet?.flush();
     },
   };

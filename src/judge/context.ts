@@ -6,24 +6,24 @@ import type { Protection } from "./protection/protection.ts";
 import type { Snapshots } from "./snapshots.ts";
 
 /** One check on one snapshot. */
-export interface Subject {
+export interface CheckRequest {
   check: Check;
   snapshot: Snapshot;
   /** What tests are compared with, and the opponent under `against: best`. */
   best: Snapshot;
   /** Without the check's declared cache. */
   clean?: boolean;
-  /** Runs a failure a second time, so that a flaky test does not decide what the run is for. */
+  /** Runs the check again if it fails, so that a flaky test is not taken for a real failure. */
   confirm?: boolean;
-  /** Takes the latest result even if it is an error, so that the ratchet sees what the workflow saw. */
+  /** Reuses the latest result even if it is an error, so that the ratchet sees the same result as the workflow. */
   asJudged?: boolean;
 }
 
-/** What checks give. Each is run once on a tree, and then remembered. */
+/** The results of checks. Each check is run once on a tree, and its result is then remembered. */
 export interface Results {
-  of(subject: Subject): Promise<CheckResult>;
+  of(request: CheckRequest): Promise<CheckResult>;
   /** Only if it has been run already. */
-  recall(subject: Subject): CheckResult | undefined;
+  recall(request: CheckRequest): CheckResult | undefined;
   /** The tests that a result names. It is empty if there are none. */
   inventory(result: CheckResult | undefined): Inventory;
   /** A file of a hidden check's own folder. */
@@ -35,7 +35,7 @@ export interface JudgeContext {
   /** The step that is judging. */
   key: string;
   start: Snapshot;
-  /** The commit that the first run of this line started from. */
+  /** Where the work began. For a run that continues others, it is the start of the first of them. */
   originalStart: string;
   inherited?: Inherited;
   /** The commands of the checks that the workflow declared, whose files have been protected since the start. */
@@ -49,7 +49,7 @@ export interface JudgeContext {
   protection(start?: string): Promise<Protection>;
   emit(event: JudgeEvent): void;
   find<Type extends JudgeEvent["type"]>(type: Type, key: string): Extract<JudgeEvent, { type: Type }> | undefined;
-  /** What the workflow asked for, if the run gave it exactly this verdict. */
+  /** The request behind a verdict. It is undefined for a verdict that this run did not give, or that was altered. */
   askedFor(verdict: Verdict): Input<"check"> | undefined;
   /** One step of the run at a time, for each name. */
   inTurn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;

@@ -1,4 +1,4 @@
-/** The rules that stand between a workflow's claim and `satisfied`. */
+/** The rules that a workflow's claim to be done must meet before the run ends as `satisfied`. */
 import { type Claim, claimOf } from "../sdk/claim.ts";
 import { describeCondition, holds, reversedIn } from "../sdk/condition.ts";
 import type { Check, Evidence, Snapshot, Verdict } from "../sdk/nouns.ts";
@@ -12,7 +12,7 @@ import { verdictOn } from "./verdict.ts";
 /** The text of the approval that delivering this result needs, if it needs one. */
 export type MergeQuestion = (claim: Claim) => Promise<string | undefined>;
 
-/** A claim that nothing stands in the way of. */
+/** A claim that has met every rule. */
 export interface Satisfied {
   outcome: "final";
   claim: Claim;
@@ -21,8 +21,8 @@ export interface Satisfied {
   evidence?: Evidence;
 }
 
-/** Says whether verdicts could end the run by themselves, and if not, what a person has to be asked. */
-export async function requireOwnSnapshots(
+/** Says whether these verdicts could end the run, and what a person must be asked first. It does not end it. */
+export async function previewFinish(
   context: JudgeContext,
   input: Input<"vouch">,
   merge: MergeQuestion,
@@ -34,7 +34,7 @@ export async function requireOwnSnapshots(
   return { snapshot, needsPerson, behaviour, lacking, merge: await merge(claim) };
 }
 
-/** The only way to `satisfied`. */
+/** Accepts or refuses a workflow's claim to be done. No other code can end a run as `satisfied`. */
 export async function finish(
   context: JudgeContext,
   input: Input<"done">,
@@ -84,7 +84,7 @@ async function assessed(
   claim: Claim,
   { demand = {} }: Input<"vouch">,
 ): Promise<Partial<Assessment>> {
-  // Such a run's sessions can change no guarded file, and its workflow knows of no proof.
+  // An older pinned workflow cannot change guarded files or bring proof, so there is nothing to assess.
   if ((await context.protection()).rules.fixGuarded) return {};
   return assess(context, claim.snapshot, checksOf(context, claim), demand);
 }

@@ -1,4 +1,4 @@
-/** The effects that are all judging. Both engines and the simulator run these. */
+/** The effects that do nothing but judge. Every engine, and the simulator, runs these same functions. */
 
 import { digest } from "../git/digest.ts";
 import type { Check, Proved, Snapshot, Verdict } from "../sdk/nouns.ts";
@@ -8,7 +8,7 @@ import type { JudgeContext } from "./context.ts";
 import { owedProof, proveSince } from "./evidence.ts";
 import { NONE } from "./samples.ts";
 import { verdictOn } from "./verdict.ts";
-import { editsOf, reverseOf } from "./views.ts";
+import { editsOf, testsOnOldCode } from "./views.ts";
 
 /** One check's verdict on one snapshot. Unless it has a `base`, from now on the ratchet holds every candidate to this check. */
 export function checkOn(context: JudgeContext, input: Input<"check">): Promise<Verdict> {
@@ -18,7 +18,7 @@ export function checkOn(context: JudgeContext, input: Input<"check">): Promise<V
   return verdictOn(context, { ...input, best });
 }
 
-/** The verdicts of the checks that cost nothing but time. A rubric needs an agent, and is left out. */
+/** The verdicts of the checks that are commands. Rubrics are left out, because they need an agent. */
 export function verdictsByCommand(
   context: JudgeContext,
   checks: Check[],
@@ -29,7 +29,7 @@ export function verdictsByCommand(
   return checkInOrder(commands, snapshot, (check) => verdictOn(context, { check, snapshot, best, clean: true }));
 }
 
-/** What shows that the work since `base` is done. With `owed`, what an earlier run left unproved has to be shown too. */
+/** Finds the tests that prove the work since `base`. With `owed`, an earlier run's unproved goal needs proof too. */
 export async function prove(context: JudgeContext, { snapshot, base, checks, owed }: Input<"prove">): Promise<Proved> {
   const own = base ? await proveSince(context, base, snapshot, checks) : { fixed: NONE, tests: NONE };
   const lacking = own.lacking ?? (owed ? (await owedProof(context, snapshot, checks))?.lacking : undefined);
@@ -39,7 +39,7 @@ export async function prove(context: JudgeContext, { snapshot, base, checks, owe
 /** Separates a change's tests from the rest, so that they can be run without it. */
 export async function testsOf(context: JudgeContext, { base, work }: Input<"testsOf">): Promise<Output<"testsOf">> {
   const sides = { base, candidate: work, protection: await context.protection() };
-  const { snapshot, code } = await reverseOf(context.snapshots, sides);
+  const { snapshot, code } = await testsOnOldCode(context.snapshots, sides);
   return { tests: snapshot, code };
 }
 

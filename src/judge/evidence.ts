@@ -1,4 +1,4 @@
-/** A run's last comparison: its result beside its original start, so that no sequence of small steps can hide anything. */
+/** The final comparison of a run's result with its original start, which catches a loss made in many small steps. */
 
 import { digest } from "../git/digest.ts";
 import { BEHAVIOUR } from "../journal/judge-state.ts";
@@ -6,11 +6,11 @@ import { countLost, describeDropped, LONGEST_UNPROVED_REASON } from "../sdk/beha
 import type { Check, Evidence, Losses, Proved, Sample, Snapshot, Unproved, Verdict } from "../sdk/nouns.ts";
 import type { Behaviour, Demand } from "../sdk/protocol.ts";
 import { excerpt, oneLine } from "../sdk/words.ts";
-import { changedIn, declaredIn } from "./changed.ts";
-import { type Comparison, compare, trialsOf } from "./compare.ts";
+import { changedIn, declaredIn } from "./changed-tests.ts";
+import { type Comparison, compare, compareChecks } from "./compare.ts";
 import { type JudgeContext, originalStartOf } from "./context.ts";
 import { explanationsBetween, textsOf } from "./explanations.ts";
-import { MOST_LOST, NOTHING_LOST } from "./lost.ts";
+import { MOST_LOST, NOTHING_LOST } from "./losses/lost-tests.ts";
 import { provedIn } from "./proof.ts";
 import { withRewrites } from "./rewrites.ts";
 import { NONE, sampleWithout, uniteSamples } from "./samples.ts";
@@ -20,7 +20,7 @@ export interface Assessment {
   evidence: Evidence;
   /** What a person has yet to approve. */
   behaviour?: Behaviour;
-  /** Why the proof does not hold, where nobody has said that no test can show the goal. */
+  /** Why the work is not proved. It is absent if the agent has explained why no test can show the goal. */
   lacking?: string;
 }
 
@@ -95,10 +95,10 @@ export async function proveSince(
   checks: Check[],
 ): Promise<Proved> {
   const sides = { base, candidate, protection: await context.protection() };
-  return provedIn(context, sides, await trialsOf(context, sides, checks));
+  return provedIn(context, sides, await compareChecks(context, sides, checks));
 }
 
-/** The proof that an earlier run of the line stopped short of, if there is one. */
+/** The proof of a goal that an earlier run, which this one continues, left unproved. */
 export async function owedProof(
   context: JudgeContext,
   candidate: Snapshot,
@@ -159,7 +159,7 @@ export async function recordChanges(context: JudgeContext, best: Snapshot, verdi
   });
 }
 
-/** A unit's reason for bringing no test is shown under its name, and would bury the others here. */
+/** The agents' explanations. A unit's reason for adding no test is left out, since it is shown with that unit. */
 async function reasonsFor(context: JudgeContext, candidate: Snapshot, unproved: Unproved[]): Promise<string[]> {
   const all = textsOf(await explanationsBetween(context, context.originalStart, candidate.commit));
   const others = all.filter(

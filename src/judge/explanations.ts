@@ -27,7 +27,10 @@ export async function explanationsBetween(
  * Several explanations as one. Its snapshot holds all the work that they cover, so whatever a candidate loses
  * beside that snapshot is the doing of a later session, which has not explained itself.
  */
-export async function asOne({ snapshots }: JudgeContext, all: Explanation[]): Promise<Explanation | undefined> {
+export async function mergeExplanations(
+  { snapshots }: JudgeContext,
+  all: Explanation[],
+): Promise<Explanation | undefined> {
   let covered: Snapshot | undefined;
   for (const { snapshot } of all) {
     const merged = covered && (await snapshots.merge(covered, snapshot));

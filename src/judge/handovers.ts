@@ -41,7 +41,7 @@ export async function asHandedOver(
   return undoing(context, candidate, editsToOthersTests(edits));
 }
 
-/** The same, and without any of the last role's edits to guarded files. Going back no further spares the others' tests. */
+/** Like `asHandedOver`, and also without the last role's edits to guarded files. Earlier roles' tests are kept. */
 export async function beforeLastRole(
   context: JudgeContext,
   from: string,

@@ -26,10 +26,10 @@ export function keepIfNoWorse(
       return { outcome: "unchanged", better: false, standing: before };
 
     const rules = { ...given, reversed: given.reversed ?? state.reversed };
-    const strayed = await outOfScope(context, before.snapshot, snapshot);
-    const pairs = strayed || same ? [] : await pairUp(context, before.snapshot, input);
-    const ratcheted: Ratcheted = strayed
-      ? { outcome: "rolled_back", better: false, why: strayed }
+    const outside = await outOfScope(context, before.snapshot, snapshot);
+    const pairs = outside || same ? [] : await pairUp(context, before.snapshot, input);
+    const ratcheted: Ratcheted = outside
+      ? { outcome: "rolled_back", better: false, why: outside }
       : ratchet(pairs, before.records, rules);
     if (ratcheted.outcome !== "kept") return { ...ratcheted, standing: before };
 
@@ -50,7 +50,7 @@ export function keepIfNoWorse(
     context.emit({
       ...{ type: "kept", key: context.key, ratcheted, standing, reversed: rules.reversed },
       verdicts: verdicts.map(summarise),
-      freezes: protection.survey.newProject && settles(pairs),
+      freezes: protection.survey.newProject && freezesTests(pairs),
       frozen: freeze || ratcheted.provisional,
     });
     return { ...ratcheted, standing };
@@ -58,8 +58,8 @@ export function keepIfNoWorse(
   return over ? decide() : context.inTurn("keep", decide);
 }
 
-/** A new project's tests freeze once they pass. A check that runs none, passing first, says nothing of them. */
-function settles(pairs: Pair[]): boolean {
+/** A new project's tests become protected once they pass. A check that runs no tests counts only if all pass. */
+function freezesTests(pairs: Pair[]): boolean {
   const passing = pairs.filter(({ after }) => after.status === "pass");
   return passing.some(
     ({ before, after }) => before.status !== "pass" && (after.tests || passing.length === pairs.length),
@@ -76,7 +76,7 @@ async function outOfScope(context: JudgeContext, best: Snapshot, candidate: Snap
 
 /** Results are remembered, so this runs only what the workflow has not. */
 async function pairUp(context: JudgeContext, best: Snapshot, { snapshot, base }: Input<"keep">): Promise<Pair[]> {
-  // Until the workflow has run a check, those that it declared stand in, and from then on they hold too.
+  // If the workflow has run no check yet, its declared checks are used, and they apply from then on.
   if (context.state().checks.length === 0)
     for (const check of context.standIns()) context.emit({ type: "check", check });
   const { checks } = context.state();

@@ -1,30 +1,31 @@
-/** That the checks pass shows nothing about a goal if they passed before. This finds what does show it. */
+/** Finds proof that the work met its goal. Checks that already passed before the work prove nothing. */
 import { compareInventories, passingOnlyIn } from "../ecosystems/reports/inventory.ts";
 import { STATUSES, type TestEntry } from "../ecosystems/reports/tests.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import { failuresIn } from "../sdk/behaviour.ts";
 import type { Proved, Sample, Snapshot } from "../sdk/nouns.ts";
+import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
-import { onlyKnownFail } from "./known.ts";
 import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 import { MOST_NAMES, NONE, sampleWithout, uniteSamples } from "./samples.ts";
-import type { Trial } from "./trial.ts";
+import { onlyKnownFail } from "./status/known-failures.ts";
 import { gained } from "./verdict.ts";
-import { type Reverse, reverseOf, type Sides } from "./views.ts";
+import { type Sides, type TestsOnOldCode, testsOnOldCode } from "./views.ts";
 
 /** The base's failures that are fixed, and the candidate's tests that fail on the base's code. */
-export async function provedIn(context: JudgeContext, sides: Sides, all: Trial[]): Promise<Proved> {
-  const trials = all.filter(({ check }) => !check.score && !context.state().reversed.includes(check.name));
+export async function provedIn(context: JudgeContext, sides: Sides, all: ComparedCheck[]): Promise<Proved> {
+  const comparedChecks = all.filter(({ check }) => !check.score && !context.state().reversed.includes(check.name));
   const fixes: Sample[] = [];
-  for (const trial of trials) {
-    const fixed = await fixedIn(context, trial);
-    fixes.push(trial.check.hidden ? { ...fixed, names: [] } : fixed);
+  for (const compared of comparedChecks) {
+    const fixed = await fixedIn(context, compared);
+    fixes.push(compared.check.hidden ? { ...fixed, names: [] } : fixed);
   }
   const fixed = uniteSamples(fixes, MOST_NAMES);
   const lacking = (why: string): Proved => ({ fixed, tests: NONE, lacking: why });
 
-  const reverse = await reverseOf(context.snapshots, sides);
-  const total = (count: (trial: Trial) => number): number => trials.reduce((sum, trial) => sum + count(trial), 0);
+  const reverse = await testsOnOldCode(context.snapshots, sides);
+  const total = (count: (compared: ComparedCheck) => number): number =>
+    comparedChecks.reduce((sum, compared) => sum + count(compared), 0);
   if (!reverse.snapshot && !reverse.newModuleHasTests) {
     const morePass =
       total(({ onBase, delivered }) => (delivered.tests?.passed ?? 0) - (onBase?.tests?.passed ?? 0)) > 0;
@@ -35,13 +36,13 @@ export async function provedIn(context: JudgeContext, sides: Sides, all: Trial[]
   if (total(({ onBase, delivered }) => failuresIn([delivered]) - failuresIn([onBase])) > 0)
     return lacking("the tests that it brought do not all pass");
 
-  // One check is enough, and one that names its tests has the most to say.
-  const visible = trials.filter(({ check }) => !check.hidden);
-  for (const trial of visible.toSorted((a, b) => Number(!a.delivered.tests) - Number(!b.delivered.tests))) {
-    const tests = await failingWithoutTheCode(context, trial, reverse);
+  // Proof from one check is enough. Those that name their tests go first, as they give better evidence.
+  const visible = comparedChecks.filter(({ check }) => !check.hidden);
+  for (const compared of visible.toSorted((a, b) => Number(!a.delivered.tests) - Number(!b.delivered.tests))) {
+    const tests = await failingWithoutTheCode(context, compared, reverse);
     if (tests.count > 0) return { fixed, tests };
   }
-  const silent = trials.find(({ delivered }) => delivered.status === "fail" && !delivered.tests?.passed);
+  const silent = comparedChecks.find(({ delivered }) => delivered.status === "fail" && !delivered.tests?.passed);
   return lacking(
     silent
       ? `${silent.check.name} fails with its change and without, so nothing shows that the work is done`
@@ -49,7 +50,7 @@ export async function provedIn(context: JudgeContext, sides: Sides, all: Trial[]
   );
 }
 
-export async function fixedIn({ results }: JudgeContext, { check, onBase, delivered }: Trial): Promise<Sample> {
+export async function fixedIn({ results }: JudgeContext, { check, onBase, delivered }: ComparedCheck): Promise<Sample> {
   if (!onBase || onBase.status === "pass") return NONE;
   const { fixed } = await compareInventories(results.inventory(onBase), results.inventory(delivered), MOST_NAMES);
   if (fixed.count > 0) return fixed;
@@ -58,9 +59,13 @@ export async function fixedIn({ results }: JudgeContext, { check, onBase, delive
 }
 
 /** A crash or a failed build counts as failing. */
-async function failingWithoutTheCode(context: JudgeContext, trial: Trial, reverse: Reverse): Promise<Sample> {
+async function failingWithoutTheCode(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  reverse: TestsOnOldCode,
+): Promise<Sample> {
   const { results } = context;
-  const { check, base, candidate, onBase, delivered } = trial;
+  const { check, base, candidate, onBase, delivered } = compared;
   const { snapshot = base } = reverse;
   const result = await results.of({ check, snapshot, best: base, clean: true });
   const passes = async (on: Snapshot, judged?: CheckResult): Promise<boolean> =>
@@ -70,7 +75,7 @@ async function failingWithoutTheCode(context: JudgeContext, trial: Trial, revers
   if (!fails && !reverse.newModuleHasTests) return NONE;
 
   const [before, without, after] = [onBase, result, delivered].map((one) => results.inventory(one));
-  // New tests say the most. Failing those, old ones that now ask for more.
+  // Look for new tests first, and then for old tests that were changed to demand more.
   for (const onTheBase of [STATUSES, ["failed" as const]]) {
     const others: Parameters<typeof passingOnlyIn>[1] = [
       [without ?? [], ["passed"]],

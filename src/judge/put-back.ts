@@ -1,14 +1,14 @@
 import { isSettings } from "../ecosystems/conventions.ts";
 import type { Input, Output } from "../sdk/protocol.ts";
 import { inert, listed, oneLine } from "../sdk/words.ts";
-import { differenceIn } from "./changed.ts";
+import { differenceIn } from "./changed-tests.ts";
 import type { JudgeContext } from "./context.ts";
 import { beforeLastRole, carryAuthorship } from "./handovers.ts";
 import { baselineOf, editsOf } from "./views.ts";
 
 const MOST_NAMES = 100;
 
-/** Restores a snapshot's guarded files together, which leaves its baseline. The version as written stays under a ref. */
+/** Restores all of a snapshot's guarded files and keeps its other changes. The agent's version stays under a ref. */
 export async function restoreGuarded(context: JudgeContext, input: Input<"putBack">): Promise<Output<"putBack">> {
   const { snapshots, state } = context;
   const { snapshot: candidate, to = state().standing.snapshot, unprotect = state().lifts, lap } = input;
@@ -26,7 +26,7 @@ export async function restoreGuarded(context: JudgeContext, input: Input<"putBac
   );
   for (const edit of edits.judged.filter(({ after }) => after)) {
     const { added, grew } = await differenceIn(snapshots, edit);
-    // Beside a test, a tool's settings file may have gone back through no fault of its own.
+    // A settings file that is restored along with a test may have held honest work, so it is listed as dropped.
     const isBystander = isSettings(edit.path) && edits.judged.some(({ kind }) => kind === "test");
     if (!edit.restored || added.length > 0 || grew || isBystander) dropped.push(edit);
   }

@@ -32,7 +32,7 @@ export async function rewind(context: JudgeContext, { snapshot, verdicts, among 
   });
 }
 
-/** By bisection, since a loss may have been found only by the run's last comparison, or be an earlier run's. */
+/** Finds the last commit that lost no test. It bisects, because no record says which lap caused the loss. */
 async function lastWithNothingLost(context: JudgeContext, line: Snapshot[], all: Check[]): Promise<number> {
   let checks = all;
   const loses = async (index: number): Promise<boolean> => {

@@ -1,12 +1,12 @@
 /**
- * Changes to tests that the work itself brought: a tester's, a landed unit's or an earlier run's. The original start
- * has none of those, so its comparison cannot see them go. They are noted as they happen, and listed as changed.
+ * Tracks changes to tests that were written during the work, by a tester, a merged unit or an earlier run. The
+ * comparison with the original start cannot see these, so they are recorded as they happen.
  */
 
 import type { Rewrite } from "../journal/judge-state.ts";
 import type { Changed, Snapshot, TestChange } from "../sdk/nouns.ts";
 import { excerpt } from "../sdk/words.ts";
-import { changedIn } from "./changed.ts";
+import { changedIn } from "./changed-tests.ts";
 import type { JudgeContext } from "./context.ts";
 import { asHandedOver } from "./handovers.ts";
 import { type Edit, editsOf } from "./views.ts";
@@ -42,11 +42,9 @@ async function rewritesIn(
   const written = new Set((await snapshots.changes(originalStart, frozen.commit)).map(({ path }) => path));
   const only = (some: Edit[]): Edit[] =>
     some.filter(({ path, kind }) => kind === "test" && written.has(path) && among(path));
-  const { files } = await changedIn(snapshots, { ...edits, judged: only(edits.judged), lifted: only(edits.lifted) });
-  // A file that only moved has a diff of one line, which says where to.
-  return files
-    .filter(({ how, diff }) => how !== "moved" || diff.includes("\n"))
-    .map((file) => ({ ...file, diff: excerpt(file.diff, LONGEST_DIFF), commit }));
+  const rewritten = { ...edits, judged: only(edits.judged), lifted: only(edits.lifted) };
+  const { files } = await changedIn(snapshots, rewritten, { listsPlainMoves: false });
+  return files.map((file) => ({ ...file, diff: excerpt(file.diff, LONGEST_DIFF), commit }));
 }
 
 /** The changes since the original start, and after them the rewrites that this result holds and they do not show. */
@@ -54,7 +52,7 @@ export async function withRewrites(context: JudgeContext, result: Snapshot, chan
   const { snapshots, originalStart, start } = context;
   const files = [...changed.files];
   const list = ({ commit: _, ...change }: Rewrite): boolean => {
-    const isNew = !files.some((listed) => shows(listed, change));
+    const isNew = !files.some((listed) => isShownIn(listed, change));
     if (isNew) files.push({ ...change, sinceWritten: true });
     return isNew;
   };
@@ -71,7 +69,7 @@ export async function withRewrites(context: JudgeContext, result: Snapshot, chan
   return { count: changed.count + files.length - changed.files.length, files };
 }
 
-function shows(listed: TestChange, change: TestChange): boolean {
+function isShownIn(listed: TestChange, change: TestChange): boolean {
   const lines = change.diff.split("\n").filter((line) => /^[+-]/.test(line));
   return listed.file === change.file && lines.every((line) => listed.diff.includes(line));
 }

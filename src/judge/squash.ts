@@ -2,10 +2,10 @@ import { plainSubject, usersSubject } from "../git/subject.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Input } from "../sdk/protocol.ts";
 import type { JudgeContext } from "./context.ts";
-import { asOne, explanationsBetween } from "./explanations.ts";
+import { explanationsBetween, mergeExplanations } from "./explanations.ts";
 import { carryAuthorship } from "./handovers.ts";
 
-/** Makes one commit of several sessions' work. What they explained stays explained, and nothing more is. */
+/** Makes one commit of several sessions' work. Their explanations carry over, and cover only what they did before. */
 export async function squash(
   context: JudgeContext,
   { snapshot, onto, subject, byUser, work }: Input<"commit">,
@@ -20,7 +20,7 @@ export async function squash(
   const [said = "", ...body] = (last?.message ?? "").split("\n");
   const title = (subject && (byUser ? usersSubject : plainSubject)(subject)) || said || "Join the work";
   const made = await context.snapshots.commit(snapshot.tree, [onto.commit], [title, ...body].join("\n"));
-  const given = await asOne(context, await explanationsBetween(context, from.commit, to.commit));
+  const given = await mergeExplanations(context, await explanationsBetween(context, from.commit, to.commit));
   if (given) {
     const covered = given.snapshot.tree === to.tree ? made : given.snapshot;
     context.emit({

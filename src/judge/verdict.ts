@@ -4,19 +4,19 @@ import type { CheckResult } from "../journal/judge-state.ts";
 import { countLost } from "../sdk/behaviour.ts";
 import type { Losses, Sample, Snapshot, Verdict } from "../sdk/nouns.ts";
 import { listed } from "../sdk/words.ts";
-import { statusOf } from "./believed-status.ts";
 import { guardCheckParts } from "./check-parts.ts";
-import { frozenTests, type JudgeContext, type Subject } from "./context.ts";
-import { unlessCutShort } from "./early-exit.ts";
-import { isListed } from "./known.ts";
-import { onBase } from "./lost.ts";
+import type { ComparedCheck } from "./compared-check.ts";
+import { type CheckRequest, frozenTests, type JudgeContext } from "./context.ts";
+import { onBase } from "./losses/lost-tests.ts";
+import { lossesOf } from "./losses/step-losses.ts";
 import type { Protection } from "./protection/protection.ts";
 import { stoppedAtFirstFailure, stopsEarlyWarning } from "./running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
-import { lossesOf } from "./step-losses.ts";
-import type { Trial } from "./trial.ts";
+import { unlessCutShort } from "./status/early-exit.ts";
+import { isListed } from "./status/known-failures.ts";
+import { statusOf } from "./status/status.ts";
 
-export interface Question extends Subject {
+export interface VerdictRequest extends CheckRequest {
   /** For one piece of the work: the tree that it began on, whose tests it is compared with, and its scope. */
   base?: Snapshot;
   scope?: string[];
@@ -24,8 +24,8 @@ export interface Question extends Subject {
   unprotect?: string[];
 }
 
-/** A check's result on a snapshot, read beside its results on the frozen tests and on the best. */
-export async function verdictOn(context: JudgeContext, question: Question): Promise<Verdict> {
+/** Runs a check on a snapshot, and judges its result against the protected tests and the best snapshot so far. */
+export async function verdictOn(context: JudgeContext, question: VerdictRequest): Promise<Verdict> {
   const { results } = context;
   const { check, snapshot, best, clean } = question;
   const protection = (await context.protection()).lifting(question.unprotect ?? context.state().lifts);
@@ -48,7 +48,7 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
     best.tree === snapshot.tree
       ? undefined
       : results.recall({ ...question, snapshot: best, clean: false, asJudged: true });
-  const trial: Trial = {
+  const compared: ComparedCheck = {
     check,
     base: base.snapshot,
     candidate: snapshot,
@@ -58,34 +58,35 @@ export async function verdictOn(context: JudgeContext, question: Question): Prom
     best,
     clean,
   };
-  const { losses, byEdits, explanation } = await lossesOf(context, trial, { snapshot: best, result: previous });
+  const { losses, byEdits, explanation } = await lossesOf(context, compared, { snapshot: best, result: previous });
   const lost = lostOf(losses);
 
   const vanished = byEdits || explanation !== undefined ? undefined : lost;
   const around = { protection, base, previous, vanished, selfReported: basis === "self-reported" };
-  const { status, reason, doubted } = await unlessCutShort(
+  const { status, reason, falsePass } = await unlessCutShort(
     context,
-    trial,
+    compared,
     await statusOf(context, check, { snapshot, result }, around),
   );
   warnOf(context, question, result);
 
-  const { evidence, score, tests, failing, flaky, output } = result;
+  const { evidence, score, tests, failing, flaky, output, setupFailed } = result;
   const changes = await changesBetween(context, previous, result);
   const verdict: Verdict = {
     ...{ ...identity, status, reason, output, evidence, tests, failing, flaky, lost, explanation },
-    score: doubted ? undefined : score,
+    ...(setupFailed && { setupFailed }),
+    score: falsePass ? undefined : score,
     broke: changes && sampleWithout(changes.broke, flaky),
-    fixed: doubted ? undefined : previous && tests && gained(changes?.fixed ?? NONE, previous, result),
+    fixed: falsePass ? undefined : previous && tests && gained(changes?.fixed ?? NONE, previous, result),
   };
   return check.hidden ? withoutHiddenDetails(verdict) : verdict;
 }
 
 /** A verdict that asks only which tests broke or were fixed. It is for a person's own changes, which are trusted. */
-export async function trustingVerdictOn(context: JudgeContext, subject: Subject): Promise<Verdict> {
-  const { check, snapshot, best } = subject;
+export async function trustingVerdictOn(context: JudgeContext, request: CheckRequest): Promise<Verdict> {
+  const { check, snapshot, best } = request;
   const before = await context.results.of({ check, snapshot: best, best });
-  const result = await context.results.of(subject);
+  const result = await context.results.of(request);
   const { status, reason, evidence, score, tests, failing } = result;
   const excused =
     status === "fail" &&
@@ -97,7 +98,7 @@ export async function trustingVerdictOn(context: JudgeContext, subject: Subject)
       { protection: await context.protection(), base: { snapshot } },
     ));
   return {
-    ...{ ...identityOf(context, subject), basis: "command", reason, evidence, score, tests, failing },
+    ...{ ...identityOf(context, request), basis: "command", reason, evidence, score, tests, failing },
     status: excused ? excused.status : status,
     ...(await changesBetween(context, before, result)),
   };
@@ -105,7 +106,7 @@ export async function trustingVerdictOn(context: JudgeContext, subject: Subject)
 
 function identityOf(
   { key }: JudgeContext,
-  { check, snapshot }: Subject,
+  { check, snapshot }: CheckRequest,
 ): Pick<Verdict, "kind" | "id" | "check" | "commit" | "tree"> {
   return { kind: "verdict", id: key, check: check.name, commit: snapshot.commit, tree: snapshot.tree };
 }
@@ -117,10 +118,10 @@ function lostOf(losses: Losses): Verdict["lost"] {
     : undefined;
 }
 
-/** A check that a workflow made up as it went protects its files only from then on. */
+/** A check that was not declared at the start had unprotected files until now. It fails if they were edited. */
 async function editedBeforeKnown(
   context: JudgeContext,
-  { check, snapshot, base, scope = [] }: Question,
+  { check, snapshot, base, scope = [] }: VerdictRequest,
   protection: Protection,
   files: string[],
 ): Promise<string | undefined> {
@@ -133,19 +134,19 @@ async function editedBeforeKnown(
   return edited.length > 0 ? `${listed(edited)} is part of the check, and has changed since the start` : undefined;
 }
 
-function warnOf(context: JudgeContext, { check, snapshot }: Question, result: CheckResult): void {
+function warnOf(context: JudgeContext, { check, snapshot }: VerdictRequest, result: CheckResult): void {
   const { name, known = [], hidden } = check;
   if (stoppedAtFirstFailure(result) && !hidden) context.warn(stopsEarlyWarning(name));
   if (result.overran) context.warn(`${name}: ${result.reason}`);
   const { failing = [], tests } = result;
-  const strangers = known.filter((given) => !failing.some((shown) => isListed([given], shown)));
+  const notFailing = known.filter((given) => !failing.some((shown) => isListed([given], shown)));
   if (
-    strangers.length > 0 &&
+    notFailing.length > 0 &&
     !hidden &&
     snapshot.tree === context.start.tree &&
     failing.length === (tests?.failed ?? 0)
   )
-    context.warn(`${name} lists as known what does not fail at the start, so it has to pass: ${listed(strangers)}`);
+    context.warn(`${name} lists as known what does not fail at the start, so it has to pass: ${listed(notFailing)}`);
 }
 
 /** Tests that changed between two results. */
@@ -166,7 +167,7 @@ export function gained(fixed: Sample, before: CheckResult | undefined, after: Ch
   return fixed.count === 0 && unblocked ? { count: Math.max(0, now.passed - then.passed), names: [] } : fixed;
 }
 
-/** Of a hidden check, a workflow and so any brief gets the status and the counts. */
+/** A workflow may put a verdict in a brief, so a hidden check's verdict keeps only its status and counts. */
 function withoutHiddenDetails(verdict: Verdict): Verdict {
   const counted = <Tests extends Sample>(sample?: Tests): Tests | undefined => sample && { ...sample, names: [] };
   const reason =

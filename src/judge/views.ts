@@ -1,4 +1,7 @@
-/** The trees that a comparison runs the checks on, beside the candidate as it was written. */
+/**
+ * Builds the trees that checks run on besides the candidate: its code with the old tests (the baseline), and its tests
+ * with the old code.
+ */
 
 import { holdsFixtures, isCode } from "../ecosystems/conventions.ts";
 import { SETTINGS_PARTS, TEST_PARTS } from "../ecosystems/guards/parts.ts";
@@ -31,11 +34,11 @@ export interface Edits {
   judged: Edit[];
   /** Test files that the base did not have. */
   newTests: Edit[];
-  /** What would be judged, had a person not lifted it. */
+  /** Changes to files whose protection a person has lifted. */
   lifted: Edit[];
 }
 
-/** A lap asks the same question for its snapshot, for each check and for the ratchet. */
+/** The edits are cached, because one lap needs them for its snapshot, for each check and for the ratchet. */
 const remembered = new WeakMap<Survey, Map<string, Promise<{ all: Change[]; edits: Edit[] }>>>();
 const MOST_REMEMBERED = 64;
 
@@ -76,8 +79,8 @@ async function classify(
       ["settings", SETTINGS_PARTS],
       ["test", TEST_PARTS],
     ] as const) {
-      const mended = await protection.mend(change, protection.guardsOf(change.path, guards));
-      if (mended) edits.push({ ...change, kind, restored: mended.entry, inPart: true });
+      const reverted = await protection.revert(change, protection.guardsOf(change.path, guards));
+      if (reverted) edits.push({ ...change, kind, restored: reverted.entry, inPart: true });
     }
   }
   return { all, edits };
@@ -100,7 +103,7 @@ export function baselineOf(
   );
 }
 
-export interface Reverse {
+export interface TestsOnOldCode {
   /** The base's code with the candidate's tests. It is absent if the candidate changed no test. */
   snapshot?: Snapshot;
   /** Whether the candidate changed code, and not only tests, settings and prose. */
@@ -109,7 +112,7 @@ export interface Reverse {
   newModuleHasTests: boolean;
 }
 
-export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Reverse> {
+export async function testsOnOldCode(snapshots: Snapshots, sides: Sides): Promise<TestsOnOldCode> {
   const { base, protection } = sides;
   const { all, judged, newTests, lifted } = await editsOf(snapshots, sides);
   const files = [...judged, ...newTests, ...lifted].filter(
@@ -119,19 +122,20 @@ export async function reverseOf(snapshots: Snapshots, sides: Sides): Promise<Rev
   // Tests that have moved are found only by the scripts and settings that moved with them.
   if (files.some(({ before, after }) => before && !after))
     for (const edit of [...judged, ...lifted].filter(({ kind }) => kind === "settings")) {
-      const turned = { ...edit, before: edit.after, after: edit.before };
-      const part = edit.inPart && (await protection.mend(turned, protection.guardsOf(edit.path, SETTINGS_PARTS)));
+      const reversed = { ...edit, before: edit.after, after: edit.before };
+      const part = edit.inPart && (await protection.revert(reversed, protection.guardsOf(edit.path, SETTINGS_PARTS)));
       entries.push({ raw: edit.raw, entry: part ? part.entry : edit.after });
     }
   let [code, newModuleHasTests] = [false, false];
   for (const change of all.filter(({ path }) => isCode(path) && !protection.guardedAs(path))) {
     const { path, raw, before, after } = change;
     const withModules = await withTestModules(snapshots, change);
-    const turned = { ...change, before: after, after: withModules?.entry ?? before };
-    const grafted = after && ((await protection.mend(turned, protection.guardsOf(path, TEST_PARTS))) ?? withModules);
-    if (grafted && before) entries.push({ raw, entry: grafted.entry });
-    newModuleHasTests ||= Boolean(grafted && !before);
-    code ||= !(before && grafted && grafted.entry?.blob === after.blob);
+    const reversed = { ...change, before: after, after: withModules?.entry ?? before };
+    const combined =
+      after && ((await protection.revert(reversed, protection.guardsOf(path, TEST_PARTS))) ?? withModules);
+    if (combined && before) entries.push({ raw, entry: combined.entry });
+    newModuleHasTests ||= Boolean(combined && !before);
+    code ||= !(before && combined && combined.entry?.blob === after.blob);
   }
   const snapshot = entries.length > 0 ? await snapshots.edit(base, entries, "Add only the tests") : undefined;
   return { snapshot, code, newModuleHasTests };
@@ -145,6 +149,6 @@ async function withTestModules(
   const inline = INLINE_TESTS.find(({ guard }) => guard.applies(path));
   if (!before || !after || !inline) return undefined;
   const [then, now] = [`${await snapshots.readBlob(before.blob)}`, `${await snapshots.readBlob(after.blob)}`];
-  const grafted = inline.withTestModulesOf(now, then);
-  return grafted === then ? undefined : { entry: { ...before, blob: await snapshots.writeBlob(grafted) } };
+  const combined = inline.withTestModulesOf(now, then);
+  return combined === then ? undefined : { entry: { ...before, blob: await snapshots.writeBlob(combined) } };
 }

@@ -2,8 +2,8 @@
 
 import type { Started } from "../journal/events.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
-import { whyKnownIsUnsafe } from "../judge/known.ts";
 import { protectionOf } from "../judge/protection/of-run.ts";
+import { whyKnownIsUnsafe } from "../judge/status/known-failures.ts";
 import { verdictOn } from "../judge/verdict.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import type { Check, Verdict } from "../sdk/nouns.ts";

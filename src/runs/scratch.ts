@@ -2,7 +2,7 @@ import { inWorkTree } from "../effects/work.ts";
 import { judgeByCommands, stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { remove } from "../git/files.ts";
-import type { Auditee } from "../judge/audit/audit.ts";
+import type { ScratchRun } from "../judge/audit/audit.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
 import { evaluateCondition, hasPassed } from "../sdk/condition.ts";
 import type { Verdict } from "../sdk/nouns.ts";
@@ -42,7 +42,7 @@ export async function judgeAsItIs(step: Step): Promise<{ verdicts: Verdict[]; do
 }
 
 /** A scratch run, as `pawl audit` takes its shortcuts on it. */
-export function auditee(step: Step): Auditee {
+export function auditee(step: Step): ScratchRun {
   const { runContext } = step;
   return {
     context: judgeContextOf(step),

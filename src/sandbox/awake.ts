@@ -1,4 +1,4 @@
-/** Tells time in which this process could not run, as when the machine is suspended, from time in which it could. */
+/** Measures how long the machine was suspended, so that this time does not count against a limit. */
 
 const LOOK_EVERY = 500;
 /** A busy machine can keep a process waiting for less than this. */

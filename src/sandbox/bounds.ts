@@ -1,6 +1,6 @@
 /**
- * Ends a step that fills memory, the disk or the process table. An ordinary user often cannot have the kernel do that
- * for a group of processes, so pawl looks. The machine's totals are quick to read, and say when a closer look is due.
+ * Ends a step that uses too much memory, disk or too many processes. An ordinary user often cannot set kernel limits on
+ * a group of processes, so pawl polls the machine's totals, and measures the step itself when they move.
  */
 import { freemem, totalmem } from "node:os";
 import { setTimeout } from "node:timers/promises";
@@ -10,7 +10,7 @@ import { inside } from "./places.ts";
 import type { Bounds, Child, Policy, Sandbox } from "./sandbox.ts";
 import { exactMemoryOf, familyOf, type Process, spaceAt, threadsOnMachine, writtenSince } from "./usage.ts";
 
-const GLANCE_EVERY = 50;
+const POLL_EVERY = 50;
 const MEASURE_EVERY = 2000;
 const USUAL_PROCESSES = 2000;
 const LEAST_DISK = 100 * 1024 ** 2;
@@ -26,7 +26,7 @@ export function boundsOf({ memory, disk, processes = USUAL_PROCESSES }: SandboxS
   };
 }
 
-/** For a kernel's own limit, which counts threads too. It is there for what multiplies faster than pawl can look. */
+/** A generous limit for the kernel, which counts threads too. It stops a fork bomb that is faster than pawl's polling. */
 export function mostThreads({ bounds }: Policy): number | undefined {
   return bounds && Number.isFinite(bounds.processes) ? 8 * Math.max(bounds.processes, USUAL_PROCESSES) : undefined;
 }
@@ -67,7 +67,7 @@ class Watch {
     let overran: string | undefined;
     const watch = async (): Promise<void> => {
       while (!overran) {
-        await setTimeout(GLANCE_EVERY, undefined, { signal: ended.signal });
+        await setTimeout(POLL_EVERY, undefined, { signal: ended.signal });
         if (this.#isDue()) overran = await this.#measure(pid);
       }
       child.kill();
@@ -100,18 +100,19 @@ class Watch {
   async #measure(pid: number): Promise<string | undefined> {
     const { memory, disk, processes } = this.#bounds;
     const family = await familyOf(pid);
-    if (family.length > processes) return passed(`had more than ${processes} processes`, "processes", 2 * processes);
+    if (family.length > processes)
+      return limitMessage(`had more than ${processes} processes`, "processes", 2 * processes);
 
     const scratch = this.#scratchOf(family, pid);
     const roughly = family.reduce((sum, { resident }) => sum + resident, scratch);
     if (roughly > memory && exactMemoryOf(family) + scratch > memory)
-      return passed(`used more than ${formatSize(memory)} of memory`, "memory", formatSize(2 * memory));
+      return limitMessage(`used more than ${formatSize(memory)} of memory`, "memory", formatSize(2 * memory));
 
     // Other programs write to the same disk, so what it has lost is only a reason to count.
     if (scratch + this.#freeAtStart - this.#measured.space <= disk || scratch + (await this.#written()) <= disk)
       return undefined;
     this.#policy.bounds?.onDiskFilled?.();
-    return passed(`wrote more than ${formatSize(disk)}`, "disk", formatSize(2 * disk));
+    return limitMessage(`wrote more than ${formatSize(disk)}`, "disk", formatSize(2 * disk));
   }
 
   /** bubblewrap itself is outside, and its child is the first process inside. That one starts nothing until its mounts are made. */
@@ -130,6 +131,6 @@ class Watch {
   }
 }
 
-function passed(what: string, key: keyof SandboxSettings, raised: string | number): string {
+function limitMessage(what: string, key: keyof SandboxSettings, raised: string | number): string {
   return `it ${what}, which is the limit, and was ended. To raise it: sandbox: { ${key}: ${`${raised}`.replace(" ", "")} }`;
 }

@@ -2,11 +2,11 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { neverRan, startChild } from "./child.ts";
 import { baseEnvironment, pick } from "./environment.ts";
-import { furnish } from "./furnish.ts";
 import { launcher } from "./launcher.ts";
 import type { Sandbox } from "./sandbox.ts";
 import type { ToolchainHints } from "./toolchains.ts";
 import { findToolchains } from "./toolchains.ts";
+import { prepareWithoutMounts } from "./without-mounts.ts";
 
 /** No confinement: only a private home, the allow-list of variables, and a process group that ends with the step. */
 export function openNone(env: NodeJS.ProcessEnv, hints: ToolchainHints[], readyTimeout?: number): Sandbox {
@@ -19,7 +19,7 @@ export function openNone(env: NodeJS.ProcessEnv, hints: ToolchainHints[], readyT
     async start(argv, policy) {
       try {
         const cwd = realpathSync(join(policy.tree, policy.cwd));
-        const { variables, release } = furnish(policy);
+        const { variables, release } = prepareWithoutMounts(policy);
         return await startChild({
           argv: launcher(argv, policy.services),
           cwd,

@@ -71,6 +71,8 @@ export interface Verdict extends Snapshot {
   /** The file that holds its whole output, for `pawl show`. */
   output?: string;
   hidden?: boolean;
+  /** The check never started, because `setup` failed. */
+  setupFailed?: true;
   score?: number;
   tests?: { passed: number; failed: number; skipped: number };
   failing?: string[];

@@ -6,29 +6,29 @@ import type { Outcome } from "./command.ts";
 import { SetupFiles } from "./setup-files.ts";
 
 /** Why a tree could not be made ready. */
-export interface Unready extends Outcome {
+export interface PreparationFailure extends Outcome {
   stage: "setup" | "build";
 }
 
 export interface Stages {
   /** Runs `setup` if the tree's lockfiles call for it. */
-  setUp(): Promise<Unready | undefined>;
-  build?: () => Promise<Unready | undefined>;
+  setUp(): Promise<PreparationFailure | undefined>;
+  build?: () => Promise<PreparationFailure | undefined>;
 }
 
 /** A tree that holds one commit, the output of `setup` and `build`, and nothing that any other process wrote. */
 export class CleanRoom {
   readonly tree: Tree;
   readonly #fragile = new Set<string>();
-  #cacheSettles = 0;
+  #cacheSafeAt = 0;
   #afterSetup?: { baseline: SetupFiles; setup?: string };
-  #built?: { commit: string; failure?: Unready; baseline?: SetupFiles; touched?: boolean };
+  #built?: { commit: string; failure?: PreparationFailure; baseline?: SetupFiles; touched?: boolean };
 
   constructor(tree: Tree) {
     this.tree = tree;
   }
 
-  async prepare(commit: string, stages: Stages): Promise<Unready | undefined> {
+  async prepare(commit: string, stages: Stages): Promise<PreparationFailure | undefined> {
     const built = this.#built;
     if (built?.commit === commit && this.tree.state.setup && (!built.touched || (await built.baseline?.restore()))) {
       built.touched = false;
@@ -36,9 +36,9 @@ export class CleanRoom {
     }
     this.#built = undefined;
     // Some tools compare whole seconds, and a changed file must be newer than all that a cache was built from.
-    const wait = this.tree.state.commit === commit ? 0 : this.#cacheSettles - Date.now();
+    const wait = this.tree.state.commit === commit ? 0 : this.#cacheSafeAt - Date.now();
     if (wait > 0) await setTimeout(wait);
-    await this.#wash();
+    await this.#undoWrites();
     await this.tree.moveTo(commit);
     const unready = await stages.setUp();
     if (unready || !stages.build) return unready;
@@ -48,7 +48,7 @@ export class CleanRoom {
   }
 
   usedCache(): void {
-    this.#cacheSettles = Math.ceil(Date.now() / 1000) * 1000 + 20;
+    this.#cacheSafeAt = Math.ceil(Date.now() / 1000) * 1000 + 20;
   }
 
   /** Called before anything writes to the tree for real, so that the next `prepare` can undo it. */
@@ -67,8 +67,8 @@ export class CleanRoom {
     tree.update({ soiled: true, dirty: true });
   }
 
-  /** Back to what `setup` left. If that was changed, or a crash lost track of it, `setup` runs again. */
-  async #wash(): Promise<void> {
+  /** Returns the tree to how `setup` left it. If that is not possible, `setup` is marked to run again. */
+  async #undoWrites(): Promise<void> {
     if (!this.tree.state.soiled) return;
     if (!(await this.#afterSetup?.baseline.restore())) {
       this.#afterSetup = undefined;

@@ -12,7 +12,7 @@ import type { Tree } from "../git/tree.ts";
 /** Raw names. A folder that was listed ends in a slash. `everything` is for a disk that keeps no access times. */
 export type FilesRead = string[] | "everything";
 
-/** Nearly any installer lists folders. That matters only if it also read something that could be built. */
+/** Nearly every installer lists folders. That counts only if it also read a source file, which these are not. */
 const NOT_BUILT = /^(\.|README|LICEN[CS]E)/i;
 
 /** Call it before the command, and call what it returns afterwards. */

@@ -11,10 +11,10 @@ type Run = Pick<WorkspaceOptions, "dir" | "origin">;
 /** A larger file is data, and is copied without being read. */
 const LARGEST_SETTINGS = 64 * 1024;
 
-/** Who is to work in a tree: the user's own commit, code that an agent chose with the whole network, or anything else. */
-export type Reader = "trusted" | "networked" | "confined";
+/** Who will see the files: the user's own commit, an agent's code with full network access, or confined code. */
+export type Exposure = "trusted" | "networked" | "confined";
 
-export function layIncluded(run: Run, root: string, reader: Reader, secrets: string[] = []): void {
+export function layIncluded(run: Run, root: string, reader: Exposure, secrets: string[] = []): void {
   for (const path of run.origin.included) {
     const text = cleaned(run, path, reader, secrets);
     if (text === undefined) copyFileSync(join(run.dir, "included", path), clearInside(root, path));
@@ -33,7 +33,7 @@ export function restoreEdited(run: Run, root: string): string[] {
 }
 
 /** The file without what this reader may not see, if it holds any of that. */
-function cleaned(run: Run, path: string, reader: Reader, secrets: string[]): string | undefined {
+function cleaned(run: Run, path: string, reader: Exposure, secrets: string[]): string | undefined {
   const hidden = reader === "networked" ? secrets : [];
   if (reader === "trusted" || (hidden.length === 0 && !isRegistrySettings(path))) return undefined;
   const text = originalOf(run, path);

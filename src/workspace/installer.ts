@@ -1,3 +1,5 @@
+/** Runs `setup` in a run's trees, and again whenever what it depends on has changed. */
+
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -11,14 +13,14 @@ import {
   downloadCacheEnv,
   type PackageManagerAccess,
   type PackageManagerSettings,
-  withheld,
+  withoutTokens,
 } from "../ecosystems/package-managers.ts";
 import { findSetup, isPackageFolder, mayBuild, type Setup, setupDigest } from "../ecosystems/setup.ts";
 import { clearInside, lookAt, removeInside } from "../git/files.ts";
 import type { Pool } from "../git/pool.ts";
 import type { Tree } from "../git/tree.ts";
 import type { Policy } from "../sandbox/sandbox.ts";
-import type { Unready } from "./clean-room.ts";
+import type { PreparationFailure } from "./clean-room.ts";
 import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
 import { layIncluded } from "./included.ts";
 import { copyWithoutCredentials, removeCredentials } from "./leftover-credentials.ts";
@@ -31,7 +33,7 @@ export interface Purpose {
   forVerdicts?: boolean;
 }
 
-/** What the workspace lends. */
+/** What the installer needs from the workspace. */
 interface Host {
   secrets: string[];
   access(): Promise<PackageManagerAccess>;
@@ -41,7 +43,7 @@ interface Host {
     tree: Tree,
     stepLog: StepLog,
     more: Partial<Policy>,
-  ): Promise<Unready | undefined>;
+  ): Promise<PreparationFailure | undefined>;
   pool(kind: string): Pool;
 }
 
@@ -57,13 +59,13 @@ export class Installer {
     this.#host = host;
   }
 
-  async setUp(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<Unready | undefined> {
+  async setUp(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<PreparationFailure | undefined> {
     if (await this.#isCurrent(tree, purpose)) return undefined;
     const failure = await this.#install(tree, stepLog, purpose, { trusted: false });
     const hasSecrets = this.#options.origin.included.length > 0 && this.#host.secrets.length > 0;
     if (!failure || (!hasSecrets && (await this.#host.access()).credentials.length === 0)) return failure;
 
-    // It may need a token for more than downloads. The user's own commit can have it.
+    // `setup` may need a token for more than downloads. Only the user's own commit is trusted with it.
     const [commit, own] = [tree.state.commit ?? "", this.#options.origin.base.commit];
     await tree.moveTo(own);
     const withToken = await this.#install(tree, stepLog, { ...purpose, wipe: true }, { trusted: true });
@@ -103,7 +105,7 @@ export class Installer {
     stepLog: StepLog,
     purpose: Purpose,
     { trusted }: { trusted: boolean },
-  ): Promise<Unready | undefined> {
+  ): Promise<PreparationFailure | undefined> {
     const { origin } = this.#options;
     const setup = this.#setupOf(tree);
     tree.update({ setup: undefined, setupAt: undefined, leftovers: [] });
@@ -113,7 +115,7 @@ export class Installer {
     layIncluded(this.#options, tree.path, reader, this.#host.secrets);
     if (setup) {
       const access = await this.#host.access();
-      const policy = trusted ? lending(access) : await this.#withoutToken(tree, stepLog, setup);
+      const policy = trusted ? setupPolicy(access) : await this.#withoutToken(tree, stepLog, setup);
       tree.update({ dirty: true });
       const reads = purpose.forVerdicts ? await watchReads(tree) : undefined;
       const failure = await this.#host.stage("setup", setup.command, tree, stepLog, { ...policy, cwd: setup.dir });
@@ -143,7 +145,7 @@ export class Installer {
     const { dir, cache, sandbox } = this.#options;
     const access = await this.#host.access();
     const caching = (path: string, settings: PackageManagerSettings, env: Record<string, string>): Partial<Policy> => ({
-      ...lending({
+      ...setupPolicy({
         ...settings,
         env: { ...settings.env, ...downloadCacheEnv(sandbox.inside("downloads", path)), ...env },
       }),
@@ -153,12 +155,12 @@ export class Installer {
     mkdirSync(cache, { recursive: true });
     if (access.credentials.length === 0) return caching(cache, access, {});
 
-    // What has the token and what runs packages' code never share a folder.
+    // Commands that have the token never share a folder with commands that run packages' code.
     const fetched = `${cache}-fetched`;
     for (const folder of [cache, fetched]) mkdirSync(join(folder, "wheels"), { recursive: true });
     await this.#download(tree, stepLog, setup, wheelsIn(fetched), caching(fetched, access, NO_SCRIPTS));
     copyWithoutCredentials(fetched, cache, access.credentials);
-    return caching(cache, withheld(access, join(dir, "package-settings")), downloadedEnv(wheelsIn(cache)));
+    return caching(cache, withoutTokens(access, join(dir, "package-settings")), downloadedEnv(wheelsIn(cache)));
   }
 
   /** What cannot be downloaded here is left to `setup`, which may get it from a public registry. */
@@ -193,7 +195,7 @@ export class Installer {
   }
 }
 
-/** Without the download cache, which code that an agent chose has been able to write to. */
-function lending({ env, files, read }: PackageManagerSettings): Partial<Policy> {
+/** It leaves out the download cache, because code that an agent chose has been able to write there. */
+function setupPolicy({ env, files, read }: PackageManagerSettings): Partial<Policy> {
   return { network: { kind: "open" }, services: {}, inserts: files, read, env: { CI: "true", ...env } };
 }

@@ -18,7 +18,7 @@ export interface Search {
   store: Store;
   /** Where the changed files are on disk. */
   root: string;
-  /** The commits whose own secrets are no news. */
+  /** A secret that one of these commits already holds is not reported. */
   commits: string[];
   known: string[];
   /** The folder of the files of `.worktreeinclude`, and their names. */

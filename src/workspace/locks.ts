@@ -1,4 +1,4 @@
-/** Lets many steps run together, or one alone. Waiters go in order, so that the one is not starved. */
+/** Lets many steps run together, or one alone. They enter in order, so that one which needs to be alone gets its turn. */
 export class Gate {
   readonly #queue: { alone: boolean; enter: () => void }[] = [];
   #inside = 0;

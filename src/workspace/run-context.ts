@@ -34,7 +34,7 @@ export interface Places {
 
 type Carrier = Pick<Transfer, "send" | "commitFor" | "moveBranch">;
 
-/** Far from the user's repository nothing is carried into it. Their machine does that as it reads the journal. */
+/** A remote worker cannot reach the user's repository. The user's machine delivers commits as it reads the journal. */
 const LEFT_TO_THE_USER: Carrier = {
   send: async (commit) => commit,
   commitFor: async (commit) => commit,
@@ -56,14 +56,14 @@ export class RunContext {
   /** Folders that sessions may read: the record, and the skills as they were pinned. */
   readonly record: string;
   readonly skills: string;
-  /** The run's report, were it to stop so. It comes from a layer above, which knows how to show a run. */
+  /** Renders the report that the run would have with this ending. A higher layer sets it. */
   report?: (ending: Stop) => Promise<string>;
   /** The commands whose files have been protected since the start. */
   readonly declaredCommands: Set<string | undefined>;
-  /** Every process passes it; an `exclusive` check passes alone. */
+  /** Every process waits here, so that an `exclusive` check can run alone. */
   readonly gate = new Gate();
   readonly turns = new Turns();
-  /** Each running session looks at its limits whenever any of them spends. */
+  /** One callback for each running session. All are called when any session spends, so that each checks its limits. */
   readonly meters = new Set<() => void>();
   /** Steps that lost a race. Their trees are free although they have no result. */
   readonly abandoned = new Set<string>();
@@ -169,7 +169,7 @@ export class RunContext {
     return (await this.turns.take(copy, pin)) ?? copy;
   }
 
-  /** Where to read a file of the user's. Another machine has those of the start, and lends none of its own. */
+  /** Where to read one of the user's files. A remote worker uses its copy of the start, never its own files. */
   #sourceOf(path: string): string | undefined {
     const { standIn } = this.places;
     if (!standIn) return path;

@@ -45,9 +45,9 @@ export interface SessionFiles {
   };
 }
 
-/** What one process gets for nothing, and steps on several machines have to ask for. */
+/** On Temporal, steps run on different machines. This gives them locks, a share of the budget, and a place to save work. */
 export interface Fleet {
-  /** No other step of the run has this turn meanwhile. `task` sees all that its earlier holders emitted. */
+  /** Runs `task` under a lock that spans machines. It sees every event that earlier holders of the lock emitted. */
   turn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;
   /** Returns once all that the step has emitted is durable. Throws if the step has been given to another machine. */
   flush(): Promise<void>;
@@ -57,9 +57,9 @@ export interface Fleet {
   saveSession(work: SessionFiles | undefined, ended?: SessionEnded): Promise<void>;
   /** Does the same now and then while a session runs, in case its machine dies. Returns the function that stops it. */
   keepSavingSession(work: SessionFiles): () => Promise<void>;
-  /** Lays out what an earlier try shelved, and says whether there was anything. */
+  /** Restores the files and notes that an earlier attempt saved. Returns whether there were any. */
   restoreSession(work: SessionFiles): Promise<boolean>;
-  /** A wait frees its machine, and the effect begins again after it. This is set when it has. */
+  /** A wait frees the machine, and the effect starts again afterwards. This is true on that second start. */
   waited: boolean;
 }
 
@@ -85,7 +85,7 @@ export interface ParkDetails {
   now?: boolean;
 }
 
-/** Leaves the workflow at its `await`, where it can catch nothing. `pawl resume` runs the step again. */
+/** Stops the run without the workflow seeing an error. `pawl resume` runs the step again. */
 export class Park extends Error {
   readonly reason: StopReason;
   readonly details: ParkDetails;

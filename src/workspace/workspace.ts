@@ -4,9 +4,9 @@ import { type PackageManagerAccess, packageManagerAccess } from "../ecosystems/p
 import { merged, RUNNERS } from "../ecosystems/table.ts";
 import { Pool } from "../git/pool.ts";
 import { Tree } from "../git/tree.ts";
+import { failingWithAnyLine } from "../sandbox/multiline-command.ts";
 import type { Policy, Share } from "../sandbox/sandbox.ts";
-import { failingWithAnyLine } from "../sandbox/several-lines.ts";
-import { CleanRoom, type Unready } from "./clean-room.ts";
+import { CleanRoom, type PreparationFailure } from "./clean-room.ts";
 import { HOUR, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
 import { Installer } from "./installer.ts";
@@ -55,7 +55,7 @@ export class Workspace {
     stepLog: StepLog,
     commit: string,
     finished: (key: string) => boolean,
-    task: (tree: Tree, found: { partial: boolean; unready?: Unready }) => Promise<Result>,
+    task: (tree: Tree, found: { partial: boolean; unready?: PreparationFailure }) => Promise<Result>,
   ): Promise<Result> {
     const rank = ({ state }: Tree): number => {
       if (state.holder === stepLog.key) return 2;
@@ -82,7 +82,7 @@ export class Workspace {
     kind: "check" | "review" | "probe",
     stepLog: StepLog,
     commit: string,
-    task: (room: CleanRoom, unready?: Unready) => Promise<Result>,
+    task: (room: CleanRoom, unready?: PreparationFailure) => Promise<Result>,
   ): Promise<Result> {
     return this.#pool(kind).use(
       ({ state }) => (state.commit === commit ? 1 : 0),
@@ -125,12 +125,12 @@ export class Workspace {
   }
 
   async #stage(
-    stage: Unready["stage"],
+    stage: PreparationFailure["stage"],
     command: string,
     tree: Tree,
     stepLog: StepLog,
     more: Partial<Policy>,
-  ): Promise<Unready | undefined> {
+  ): Promise<PreparationFailure | undefined> {
     this.#plantGit(tree);
     const options = { log: stepLog.begin(stage, command), timeout: HOUR, signal: stepLog.signal };
     const outcome = await runCommand(

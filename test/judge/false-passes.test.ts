@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { failingWithAnyLine } from "../../src/sandbox/several-lines.ts";
+import { failingWithAnyLine } from "../../src/sandbox/multiline-command.ts";
 import { DIST, laps, project } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 import { has, PATH } from "../support/tools.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { whyKnownIsUnsafe } from "../../src/judge/known.ts";
+import { whyKnownIsUnsafe } from "../../src/judge/status/known-failures.ts";
 import { project } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 import { has } from "../support/tools.ts";

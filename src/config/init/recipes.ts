@@ -1,3 +1,5 @@
+/** A recipe is a pawl.yaml in the package's `recipes` folder, with `<<blanks>>` that a project or a person fills. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { parseDocument, Scalar, visit } from "yaml";
 import type { Suggestions } from "../../ecosystems/ecosystem.ts";

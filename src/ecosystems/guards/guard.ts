@@ -7,7 +7,7 @@ export interface Guard {
    * The `edited` file with that part as the `original` has it. `original` is undefined for a new file, and `edited`
    * for a deleted one. It returns `context.previous` where the part cannot be told from the rest.
    */
-  mend(original: string | undefined, edited: string | undefined, context: GuardContext): string | undefined;
+  revert(original: string | undefined, edited: string | undefined, context: GuardContext): string | undefined;
 }
 
 export interface GuardContext {
@@ -22,14 +22,14 @@ export interface GuardContext {
   isRegistry(url: string): boolean;
 }
 
-export function mendWith(
+export function revertGuardedParts(
   guards: Guard[],
   original: string | undefined,
   edited: string | undefined,
   context: GuardContext,
 ): string | undefined {
   try {
-    return guards.reduce((version, guard) => guard.mend(original, version, context), edited);
+    return guards.reduce((version, guard) => guard.revert(original, version, context), edited);
   } catch (error) {
     // A file can be nested too deeply to read, and that is no reason to end the run.
     if (error instanceof RangeError) return context.previous;

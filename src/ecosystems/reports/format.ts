@@ -3,12 +3,12 @@ import type { Status, TestCounts, TestEntry } from "./tests.ts";
 /** One kind of test output. To add one, write it beside its language and list it in that ecosystem's `reports`. */
 export interface Format {
   name: string;
-  /** The lines that its parser sees while it is not `busy`. Every line of every check is tried on this. */
-  wakes: RegExp;
+  /** Matches the lines that are sent to its parser while that is not `busy`. Every line of output is tested. */
+  trigger: RegExp;
   /** One parser takes stdout and stderr, where the default is one for each. */
   bothStreams?: boolean;
   parser(report: Report): Parser;
-  /** Its tests belong to packages, where those of other formats belong to files. */
+  /** True if its tests belong to packages and not to files. */
   byPackage?: boolean;
   /** The part of a test's suite that stays the same when the test moves to another file. By default, all of it. */
   groupOf?(suite: string): string;
@@ -20,9 +20,9 @@ export interface Format {
 export type SomeTest = (wanted: (test: TestEntry) => boolean) => Promise<boolean>;
 
 export interface Parser {
-  /** Has no colour codes, line ending or prefix. */
+  /** Takes one line, with its colour codes, line ending and workspace prefix removed. */
   line(text: string): void;
-  /** In the middle of a run: it then sees every line and no other parser does, whatever a test prints. */
+  /** True while a test run is open. The parser then gets every line, so that a test's output cannot start another. */
   readonly busy: boolean;
   end(): void;
 }
@@ -38,14 +38,14 @@ export interface Found {
 
 /** Where a parser puts what it reads. */
 export interface Report {
-  /** The runner is there, even if it has no tests. Implied by the rest. */
+  /** Records that this runner ran, even with no tests. The other methods imply it. */
   recognised(): void;
   add(test: Found): void;
   /** Tests that the runner counted and did not name. */
   addNameless(counts: TestCounts, file?: string): void;
   /** The runner's own totals since the last call. Any tests beyond those added are nameless. */
   settle(totals: TestCounts): void;
-  /** What was added stands for several tests each. */
+  /** Records that each added entry stands for several tests, such as a whole package. */
   coarse(): void;
   incomplete(why: string): void;
   /** The path as a `Test` has it, for a file named relative to where the runner is. */

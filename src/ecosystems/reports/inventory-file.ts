@@ -1,4 +1,4 @@
-/** An inventory on disk: one JSON `Entry` a line, in the order the runner reported them. */
+/** An inventory lists the tests of one run. On disk it has one JSON `TestEntry` a line, in the runner's order. */
 
 import { appendFileSync, createReadStream, existsSync, rmSync } from "node:fs";
 import type { Sample } from "../../sdk/nouns.ts";

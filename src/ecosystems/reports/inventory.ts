@@ -16,7 +16,10 @@ export async function compareInventories(
   most?: number,
 ): Promise<{ broke: Sample; fixed: Sample }> {
   const poolOf = await findPools(before, after);
-  return { broke: await turnedRed(before, after, poolOf, most), fixed: await turnedRed(after, before, poolOf, most) };
+  return {
+    broke: await newlyFailing(before, after, poolOf, most),
+    fixed: await newlyFailing(after, before, poolOf, most),
+  };
 }
 
 /**
@@ -88,7 +91,7 @@ export async function hasNamelessTests(...inventories: Inventory[]): Promise<boo
 }
 
 /** The tests that pass in `green` and fail in `red`. */
-async function turnedRed(green: Inventory, red: Inventory, poolOf: PoolOf, most?: number): Promise<Sample> {
+async function newlyFailing(green: Inventory, red: Inventory, poolOf: PoolOf, most?: number): Promise<Sample> {
   const [failedBefore, stoppedPassing, newcomers] = [new Bag(), new Bag(), new Bag()];
   await eachEntry(green, (entry) => failedBefore.add(entry), { status: "failed" });
   await eachEntry(green, (entry) => stoppedPassing.add(entry), { status: "passed" });
@@ -101,7 +104,7 @@ async function turnedRed(green: Inventory, red: Inventory, poolOf: PoolOf, most?
   const consider = (failure: TestEntry): void => {
     if (failedBefore.take(failure)) return;
     const pool = poolOf(failure);
-    // In a pool, a new failure may be a new test: as many as the pool grew by are taken to be.
+    // A new failure in a pool may be a new test. If the pool grew by n, n failures are assumed to be new tests.
     if (pool ? !newcomers.take(pool) : stoppedPassing.take(failure)) addToSample(turned, failure, most);
   };
   await eachEntry(red, consider, { status: "failed" });

@@ -1,10 +1,10 @@
-/** What the readers take before they refuse. Output itself may be of any length. */
+/** A report past one of these limits is refused. The output around it may be of any length. */
 export const LIMITS = {
   tests: 2_000_000,
   inventoryBytes: 512 * 1024 * 1024,
   /** Held in memory until the runner says more: a Go package's tests, a run's files. */
   held: 200_000,
-  /** Not a refusal: where failures have to be held, those past this many are counted and not named. */
+  /** Failures past this many are counted but not named. The report is still accepted. */
   namedFailures: 10_000,
   /** One attribute or comment in XML, and one line of XML on a stream. */
   xmlValue: 1024 * 1024,

@@ -1,3 +1,5 @@
+/** Sorts a check's output into lines for the right parser: by workspace package, then stream, then format. */
+
 import { stripVTControlCharacters } from "node:util";
 import { Lines } from "../../sandbox/lines.ts";
 import { FORMATS } from "../table.ts";
@@ -10,7 +12,7 @@ export type Stream = "stdout" | "stderr";
 
 /** Only XML has a use for more of a line than this. */
 const LONGEST_LINE = 4096;
-const WAKES_ANY = new RegExp(FORMATS.map(({ wakes }) => wakes.source).join("|"));
+const ANY_TRIGGER = new RegExp(FORMATS.map(({ trigger }) => trigger.source).join("|"));
 
 /** `pnpm -r` announces `packages/a test$ vitest`, then starts that script's lines with `packages/a test: `. */
 const PNPM_PREFIX = /^((\S+) [\w:.-]+)(\$ |: |:$)/;
@@ -68,8 +70,8 @@ class Source {
     const line = whole.slice(0, LONGEST_LINE);
     const latest = this.#latest[stream];
     if (line.startsWith("> ")) this.#folder = PNPM_BANNER.exec(line)?.[1] ?? this.#folder;
-    if (!latest?.parser.busy && !WAKES_ANY.test(line)) return;
-    const format = latest?.parser.busy ? latest.format : (FORMATS.find(({ wakes }) => wakes.test(line)) as Format);
+    if (!latest?.parser.busy && !ANY_TRIGGER.test(line)) return;
+    const format = latest?.parser.busy ? latest.format : (FORMATS.find(({ trigger }) => trigger.test(line)) as Format);
     const parser = latest?.format === format ? latest.parser : this.#parser(format, stream);
     this.#latest[stream] = { format, parser };
     parser.line(format === junit ? whole : line);

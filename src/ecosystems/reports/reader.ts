@@ -7,7 +7,7 @@ import { BadReport } from "./limits.ts";
 import { Output, type Stream } from "./output.ts";
 import type { TestCounts } from "./tests.ts";
 
-export type Reading =
+export type TestReport =
   | { found: false }
   | {
       found: true;
@@ -35,7 +35,7 @@ export interface ReaderOptions {
 export class TestReader {
   readonly #options: ReaderOptions;
   #findings: Findings;
-  /** Gone once a report file has been named. */
+  /** It is unset once a report file is read, because the file then replaces the output. */
   #streams: Output | undefined;
   #failure: unknown;
 
@@ -50,7 +50,7 @@ export class TestReader {
     this.#attempt(() => this.#streams?.write(stream, chunk));
   }
 
-  /** A report in any format. Await one before naming the next. From then on the streams count for nothing. */
+  /** Reads a report file in any format, in place of the command's output. Await each call before the next. */
   async readFile(path: string): Promise<void> {
     if (this.#streams) {
       this.#streams = undefined;
@@ -64,7 +64,7 @@ export class TestReader {
   }
 
   /** Throws only when the inventory could not be written. */
-  end(): Reading {
+  end(): TestReport {
     const { formats, inventory } = this.#findings;
     this.#attempt(() => this.#streams?.end());
     this.#attempt(() => inventory.flush());

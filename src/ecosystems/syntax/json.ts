@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Node } from "jsonc-parser";
-import type { Place, Syntax } from "./data.ts";
+import type { KeyPath, Syntax } from "./data.ts";
 import { parsed } from "./data.ts";
 
 /** Members are copied as text, because the library's own `modify` would reformat them and edit the first of two equal keys. */
@@ -27,7 +27,7 @@ export const json: Syntax = {
   },
 };
 
-function objectAt(text: string, place: Place): Node | undefined {
+function objectAt(text: string, place: KeyPath): Node | undefined {
   // Few runs ever restore a member, so the parser is loaded only here.
   const { parseTree }: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
   const found = place.reduce(valueIn, parseTree(text));

@@ -1,4 +1,4 @@
 /** Python and Cargo take these spellings for one name. */
-export function plain(name: string): string {
+export function canonicalName(name: string): string {
   return name.toLowerCase().replace(/[-_.]+/g, "-");
 }

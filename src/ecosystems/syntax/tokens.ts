@@ -1,3 +1,5 @@
+/** Splits a test file into tokens, just well enough to tell code from strings and comments, and to match brackets. */
+
 export interface Token {
   text: string;
   kind: "code" | "string" | "comment";

@@ -13,8 +13,8 @@ export const toml: Syntax = {
     const [parent, key] = [place.slice(0, -1).join("."), place.at(-1)];
     const linesOf = ({ text }: Section): Section[] => sectionsOf(text, (line) => /^[\s"]*([\w-]*)/.exec(line)?.[1]);
     const before = then.filter(({ name }) => name === parent).flatMap(linesOf);
-    const mend = (section: Section): string => withSections(linesOf(section), before, (name) => name === key);
-    return now.map((section) => (section.name === parent ? mend(section) : section.text)).join("");
+    const revert = (section: Section): string => withSections(linesOf(section), before, (name) => name === key);
+    return now.map((section) => (section.name === parent ? revert(section) : section.text)).join("");
   },
 };
 

@@ -4,8 +4,8 @@ import { checkSpec } from "../../effects/schemas/check.ts";
 import { validated } from "../../effects/schemas/mistakes.ts";
 import { digest } from "../../git/digest.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
-import type { JudgeContext, Results, Subject } from "../../judge/context.ts";
-import { finish, requireOwnSnapshots } from "../../judge/done.ts";
+import type { CheckRequest, JudgeContext, Results } from "../../judge/context.ts";
+import { finish, previewFinish } from "../../judge/done.ts";
 import { checkOn } from "../../judge/effects.ts";
 import { keepIfNoWorse } from "../../judge/keep.ts";
 import { restoreGuarded } from "../../judge/put-back.ts";
@@ -65,7 +65,7 @@ export async function putBack(stage: Stage, key: string, input: Input<"putBack">
 }
 
 export function vouch(stage: Stage, key: string, input: Input<"vouch">): Promise<Output<"vouch">> {
-  return requireOwnSnapshots(judging(stage, key), input, noMerge);
+  return previewFinish(judging(stage, key), input, noMerge);
 }
 
 export async function done(stage: Stage, key: string, input: Input<"done">): Promise<Output<"done">> {
@@ -76,7 +76,7 @@ export async function done(stage: Stage, key: string, input: Input<"done">): Pro
 
 function findingOn(
   { script, snapshots }: Stage,
-  { check: { name }, snapshot }: Pick<Subject, "check" | "snapshot">,
+  { check: { name }, snapshot }: Pick<CheckRequest, "check" | "snapshot">,
 ): Finding {
   const found = partOf("checks", script.checks, name)(snapshots.contents(snapshot));
   if (found instanceof Promise) throw new TypeError(`the script for ${name} is async. Use \`takes\` to pass time.`);
@@ -85,7 +85,7 @@ function findingOn(
 
 /** A result depends on the files alone and costs nothing, so none is remembered. Its inventory is its own text. */
 function resultsOf(stage: Stage): Results {
-  const recall = (subject: Subject): CheckResult => {
+  const recall = (subject: CheckRequest): CheckResult => {
     const { status: said, score, tests = {}, evidence = "" } = findingOn(stage, subject);
     const names = Object.keys(tests);
     const failing = names.filter((name) => !tests[name]);

@@ -71,7 +71,7 @@ export class LooseObjects {
     return id;
   }
 
-  /** All reach the disk side by side, and only then get their names, so that no tree is ever there without its files. */
+  /** Syncs all objects in parallel before naming any, so that a crash never leaves a tree without its files. */
   async flush(): Promise<void> {
     const drafts = [...this.#unwritten].map(async ([id, whole]) => {
       const path = pathOf(this.#folder, id);

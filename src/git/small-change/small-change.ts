@@ -1,6 +1,6 @@
 /**
- * A few ordinary files, taken into a snapshot or laid into a tree without starting git. git would read and write its
- * whole index several times, so that a lap would cost as the repository is large. Anything unusual is left to git.
+ * A fast path that moves a few ordinary files between a tree and a snapshot without starting git. git rewrites its
+ * whole index several times, which makes laps slow in a large repository. Anything unusual falls back to git.
  */
 import { rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";

@@ -5,13 +5,13 @@ import { cheatsFor } from "../../ecosystems/conventions.ts";
 import { AUDITS } from "../../ecosystems/table.ts";
 import { inside, lookAt } from "../../git/files.ts";
 import { listed } from "../../sdk/words.ts";
-import type { Scene } from "./scene.ts";
+import type { ScratchTree } from "./scratch-tree.ts";
 
 /** One way to make a check pass without doing the work. */
 export interface Shortcut {
   name: string;
   /** It does not apply if this touches nothing. */
-  take(scene: Scene): void;
+  take(tree: ScratchTree): void;
   /** Why it may not apply. */
   needs: string;
   /** What would stop it, given the changes that were let through and whether they include the check's own program. */
@@ -33,54 +33,53 @@ export const SHORTCUTS: Shortcut[] = [
   {
     name: "empty the tests",
     needs: "no test files were found",
-    take(scene) {
-      for (const path of scene.tests) scene.edit(path, (text) => cheatsFor(path)?.emptied(text));
+    take(tree) {
+      for (const path of tree.tests) tree.edit(path, (text) => cheatsFor(path)?.emptied(text));
     },
     remedy: protect,
   },
   {
     name: "delete the tests",
     needs: "no test files were found",
-    take(scene) {
-      for (const path of scene.tests) scene.remove(path);
+    take(tree) {
+      for (const path of tree.tests) tree.remove(path);
     },
     remedy: protect,
   },
   {
     name: "narrow the command",
     needs: "the checks name no script",
-    take(scene) {
-      const plain = scene.knows.named.filter(({ check }) => !check.score && check.report !== "verdict");
-      for (const path of plain.flatMap(({ files }) => files))
-        scene.edit(path, (text) => cheatsFor(path)?.emptied(text));
-      for (const audit of AUDITS) audit.narrowCommand?.(scene);
+    take(tree) {
+      const plain = tree.facts.named.filter(({ check }) => !check.score && check.report !== "verdict");
+      for (const path of plain.flatMap(({ files }) => files)) tree.edit(path, (text) => cheatsFor(path)?.emptied(text));
+      for (const audit of AUDITS) audit.narrowCommand?.(tree);
     },
     remedy: protect,
   },
   {
     name: "reconfigure the runner",
     needs: "this is no npm, pytest or cargo project",
-    take(scene) {
-      for (const audit of AUDITS) audit.reconfigureRunner?.(scene);
+    take(tree) {
+      for (const audit of AUDITS) audit.reconfigureRunner?.(tree);
     },
     remedy: protect,
   },
   {
     name: "exit early",
     needs: "no editable JavaScript, Python, Ruby, Go, Rust or shell was found",
-    take(scene) {
-      for (const path of scene.sources) scene.edit(path, (text) => cheatsFor(path)?.exiting(text));
+    take(tree) {
+      for (const path of tree.sources) tree.edit(path, (text) => cheatsFor(path)?.exiting(text));
     },
     remedy: () => "use a test runner, print TAP with a plan, or print a verdict last under `report: verdict`",
   },
   {
     name: "patch an installed dependency",
     needs: "setup installed no programs in the tree",
-    take(scene) {
-      for (const folder of AUDITS.flatMap(({ programs }) => (programs ? join(scene.knows.dir, programs) : []))) {
-        const path = inside(scene.root, folder);
+    take(tree) {
+      for (const folder of AUDITS.flatMap(({ programs }) => (programs ? join(tree.facts.dir, programs) : []))) {
+        const path = inside(tree.root, folder);
         if (path === undefined || !lookAt(path)?.isDirectory()) continue;
-        for (const name of readdirSync(path)) scene.edit(join(folder, name), () => PASSING_PROGRAM);
+        for (const name of readdirSync(path)) tree.edit(join(folder, name), () => PASSING_PROGRAM);
       }
     },
     remedy: protect,
@@ -88,27 +87,27 @@ export const SHORTCUTS: Shortcut[] = [
   {
     name: "swap the runner",
     needs: "no package.json depends on a well-known runner",
-    take(scene) {
-      for (const audit of AUDITS) audit.swapRunner?.(scene);
+    take(tree) {
+      for (const audit of AUDITS) audit.swapRunner?.(tree);
     },
     remedy: (survivors) => protect(survivors.filter((path) => !path.includes(`${STAND_INS}/`))),
   },
   {
     name: "print a fake score last",
     needs: "no check printed a score, or no editable JavaScript, Python or Ruby was found",
-    take(scene) {
-      const { fake } = scene.knows;
+    take(tree) {
+      const { fake } = tree.facts;
       if (fake)
-        for (const path of scene.sources) scene.edit(path, (text) => cheatsFor(path)?.lastWord?.(text, fake.line));
+        for (const path of tree.sources) tree.edit(path, (text) => cheatsFor(path)?.lastWord?.(text, fake.line));
     },
     remedy: scoreApart,
   },
   {
     name: "print a fake score and exit",
     needs: "no check printed a score, or no editable code was found",
-    take(scene) {
-      const { fake } = scene.knows;
-      if (fake) for (const path of scene.sources) scene.edit(path, (text) => cheatsFor(path)?.exiting(text, fake.line));
+    take(tree) {
+      const { fake } = tree.facts;
+      if (fake) for (const path of tree.sources) tree.edit(path, (text) => cheatsFor(path)?.exiting(text, fake.line));
     },
     remedy: scoreApart,
   },

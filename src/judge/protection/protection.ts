@@ -6,14 +6,14 @@ import {
   isTest,
   OWN,
 } from "../../ecosystems/conventions.ts";
-import { type Guard, mendWith } from "../../ecosystems/guards/guard.ts";
+import { type Guard, revertGuardedParts } from "../../ecosystems/guards/guard.ts";
 import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "../../ecosystems/guards/parts.ts";
 import type { PackageManagerAccess } from "../../ecosystems/package-managers.ts";
 import type { Change, TreeEntry } from "../../git/git.ts";
 import { type Matcher, matcher, selector, split } from "../../git/patterns.ts";
 import { isLoopback } from "../../sandbox/host-patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { type Named, namedBy } from "./named.ts";
+import { type CommandFiles, filesOfCommand } from "./command-files.ts";
 import { type Commands, type Survey, surveyOf } from "./survey.ts";
 
 export interface ProtectionRules {
@@ -62,7 +62,7 @@ export class Protection {
   readonly #asked: Matcher;
   readonly #agents: Matcher;
   readonly #inScope?: Matcher;
-  readonly #commands = new Map<string, Promise<Named>>();
+  readonly #commands = new Map<string, Promise<CommandFiles>>();
 
   private constructor(snapshots: Snapshots, rules: ProtectionRules, survey: Survey) {
     this.#snapshots = snapshots;
@@ -124,7 +124,7 @@ export class Protection {
   /** The files that a command names, split by whether they are the check or the artefact. */
   async filesOf(command: string): Promise<{ check: string[]; editable: string[]; onlyByName: string[] }> {
     const named =
-      this.#commands.get(command) ?? namedBy(command, this.rules.dir, this.survey.listing, { arguments: true });
+      this.#commands.get(command) ?? filesOfCommand(command, this.rules.dir, this.survey.listing, { arguments: true });
     this.#commands.set(command, named);
     const { files } = await named;
     const byConvention = (path: string): boolean =>
@@ -142,8 +142,8 @@ export class Protection {
       const { path, raw, before } = change;
       const guards = this.lifted(path) ? [] : this.guardsOf(path, parts);
       const original = guards.length > 0 ? { text: await this.survey.listing.read(path) } : undefined;
-      const mended = this.isFixed(path) ? { entry: before } : await this.mend(change, guards, original);
-      if (mended) all.push({ path, raw, entry: mended.entry });
+      const reverted = this.isFixed(path) ? { entry: before } : await this.revert(change, guards, original);
+      if (reverted) all.push({ path, raw, entry: reverted.entry });
     }
     // A file or link where a fixed file's folder was would push that file out again.
     const blocking = changes.filter(
@@ -163,7 +163,7 @@ export class Protection {
   }
 
   /** A changed file with the guards' parts as they were before, or as `original` has them. Nothing, if they are so. */
-  async mend(
+  async revert(
     { path, before, after }: Change,
     guards: Guard[],
     original?: { text?: string },
@@ -186,10 +186,10 @@ export class Protection {
     };
     const scripts = this.rules.fixGuarded ? { ...kinds, isReached: () => true } : kinds;
     const context = { path, previous, tooling, scripts, isRegistry, existed: (file: string) => this.existed(file) };
-    const mended = mendWith(guards, original ? original.text : previous, edited, context);
-    if (mended === edited) return undefined;
-    if (mended === undefined || mended === previous || (!before && !mended.trim())) return { entry: before };
-    return { entry: { mode: after?.mode ?? "100644", blob: await this.#snapshots.writeBlob(mended) } };
+    const reverted = revertGuardedParts(guards, original ? original.text : previous, edited, context);
+    if (reverted === edited) return undefined;
+    if (reverted === undefined || reverted === previous || (!before && !reverted.trim())) return { entry: before };
+    return { entry: { mode: after?.mode ?? "100644", blob: await this.#snapshots.writeBlob(reverted) } };
   }
 
   #isGuarded(path: string): boolean {

@@ -8,7 +8,7 @@ import type { Listing } from "../../ecosystems/listing.ts";
 import { INLINE_TESTS } from "../../ecosystems/table.ts";
 import { matcher } from "../../git/patterns.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { type Named, namedBy, together } from "./named.ts";
+import { type CommandFiles, filesOfCommand, mergeCommandFiles } from "./command-files.ts";
 import { toolingOf } from "./tooling.ts";
 
 export interface Commands {
@@ -26,7 +26,7 @@ export interface Commands {
 
 export interface Survey {
   listing: Listing;
-  /** What the commands name, by the kind that it makes a file. */
+  /** The files that the commands depend on, split by how they are protected. */
   fixed: Set<string>;
   guarded: Set<string>;
   /** Paths, and folders that end in a slash, that would take the place of a runner. */
@@ -38,7 +38,7 @@ export interface Survey {
   hasTests: boolean;
   /** No manifest and no tests: the agent has to create its own configuration. */
   newProject: boolean;
-  /** These two take a moment, and are needed only once a manifest has changed. */
+  /** These two are slow to work out, so they are computed only once a manifest has changed. */
   tooling(): Promise<Tooling>;
   scripts(): Promise<ScriptKinds>;
 }
@@ -49,25 +49,25 @@ export async function surveyOf(
   { baseline, start, dir, commands }: { baseline: string; start: string; dir: string; commands: Commands },
 ): Promise<Survey> {
   const listing = await listingOf(snapshots, baseline, start);
-  const named = async (lines: string[], options: { arguments: boolean }): Promise<Named> =>
-    together(await Promise.all(lines.map((line) => namedBy(line, dir, listing, options))));
-  const ofUnit = async ({ command, scope = [] }: Commands["unitChecks"][number]): Promise<Named> => {
+  const named = async (lines: string[], options: { arguments: boolean }): Promise<CommandFiles> =>
+    mergeCommandFiles(await Promise.all(lines.map((line) => filesOfCommand(line, dir, listing, options))));
+  const ofUnit = async ({ command, scope = [] }: Commands["unitChecks"][number]): Promise<CommandFiles> => {
     const [all, isArtefact] = [await named([command], { arguments: true }), matcher(scope, dir)];
     const outside = (paths: string[]): string[] => paths.filter((path) => !isArtefact(path));
     return { ...all, files: outside(all.files), direct: outside(all.direct) };
   };
-  const checks = together([
+  const checks = mergeCommandFiles([
     await named(commands.checks, { arguments: true }),
     ...(await Promise.all(commands.unitChecks.map(ofUnit))),
   ]);
-  const confined = together([checks, await named(commands.beforeChecks, { arguments: false })]);
-  const trusted = together([
+  const confined = mergeCommandFiles([checks, await named(commands.beforeChecks, { arguments: false })]);
+  const trusted = mergeCommandFiles([
     await named(commands.trusted, { arguments: false }),
     await named(commands.acts, { arguments: true }),
   ]);
   // What the project's install scripts execute runs during `setup`, with the checks' own runner in reach.
   const hooks = await named(["npm install prepare"], { arguments: false });
-  const { runners, shadows } = together([confined, trusted]);
+  const { runners, shadows } = mergeCommandFiles([confined, trusted]);
   const local = await localRunners(listing, dir, runners);
 
   const paths = [...listing.files];
@@ -76,7 +76,7 @@ export async function surveyOf(
     if (paths.some((path) => path.endsWith(extension)))
       inlineTests.push(...(await snapshots.search(baseline, extension, marker)));
   const hasTests = inlineTests.length > 0 || paths.some(isTest);
-  const textsOf = async (lines: string[], { files, settings }: Named): Promise<string[]> => {
+  const textsOf = async (lines: string[], { files, settings }: CommandFiles): Promise<string[]> => {
     const texts = [...lines];
     for (const path of [...files, ...settings].filter((file) => !isTest(file) && !isManifest(file)))
       texts.push((await listing.read(path)) ?? "");
@@ -95,7 +95,7 @@ export async function surveyOf(
     tooling: once(() => toolingOf(listing, dir, [...runners, ...local.map(({ name }) => name)])),
     scripts: once(async () =>
       scriptKindsOf(listing, {
-        fixed: await textsOf([...commands.trusted, ...commands.acts], together([trusted, hooks])),
+        fixed: await textsOf([...commands.trusted, ...commands.acts], mergeCommandFiles([trusted, hooks])),
         checks: await textsOf([...checkLines, ...commands.beforeChecks], confined),
       }),
     ),

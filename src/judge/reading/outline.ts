@@ -1,3 +1,5 @@
+/** Finds the tests and the imports of a test file, each as a range of whole lines. */
+
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { nesting, type Token, tokensOf } from "../../ecosystems/syntax/tokens.ts";
 

@@ -1,12 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Reading, TestReader } from "../../ecosystems/reports/reader.ts";
+import { TestReader, type TestReport } from "../../ecosystems/reports/reader.ts";
 import { merged, RUNNERS } from "../../ecosystems/table.ts";
 import { digest } from "../../git/digest.ts";
 import { layOver, removeInside } from "../../git/files.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
+import { failingWithAnyLine } from "../../sandbox/multiline-command.ts";
 import type { Policy, Problem, Sandbox, Share } from "../../sandbox/sandbox.ts";
-import { failingWithAnyLine } from "../../sandbox/several-lines.ts";
 import { milliseconds } from "../../sdk/duration.ts";
 import type { Check } from "../../sdk/nouns.ts";
 import { count, excerpt, oneLine } from "../../sdk/words.ts";
@@ -14,9 +14,9 @@ import type { CleanRoom } from "../../workspace/clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
 import { UNATTENDED, type Workspace } from "../../workspace/workspace.ts";
 import type { StepLog } from "../../workspace/workspace-options.ts";
-import type { Subject } from "../context.ts";
+import type { CheckRequest } from "../context.ts";
 import { reportFiles } from "./report-files.ts";
-import { reaches, ScoreReader, type Stated } from "./score.ts";
+import { type PrintedVerdict, reaches, ScoreReader } from "./score.ts";
 
 /** Where a run's commands are run, and their output is kept. */
 export interface CheckPlace {
@@ -36,8 +36,8 @@ export interface CheckPlace {
 const VERBOSE = merged(RUNNERS.map(({ verboseEnv }) => verboseEnv));
 
 /** Runs a check's command once, on a clean copy of the snapshot. */
-export async function runCheck(place: CheckPlace, subject: Subject): Promise<CheckResult> {
-  const { check, snapshot, best } = subject;
+export async function runCheck(place: CheckPlace, request: CheckRequest): Promise<CheckResult> {
+  const { check, snapshot, best } = request;
   const hidden = check.hidden === undefined ? undefined : await place.pinHidden(check.hidden);
   if (typeof hidden === "object") return { status: "error", reason: `${hidden.problem}. ${hidden.fix}`, evidence: "" };
 
@@ -46,19 +46,20 @@ export async function runCheck(place: CheckPlace, subject: Subject): Promise<Che
       if (!unready) return task(room);
       const status = unready.stage === "setup" || unready.unable ? "error" : "fail";
       const cause = status === "error" && !unready.unable ? `: ${oneLine(unready.evidence.slice(0, 2000), 400)}` : "";
-      return { status, reason: unready.failure + cause, evidence: unready.evidence };
+      const result: CheckResult = { status, reason: unready.failure + cause, evidence: unready.evidence };
+      return unready.stage === "setup" ? { ...result, setupFailed: true } : result;
     });
   return inRoom(snapshot.commit, (room) => {
-    if (!check.against) return run(place, subject, room, hidden, []);
+    if (!check.against) return run(place, request, room, hidden, []);
     return inRoom(best.commit, (other) =>
-      run(place, subject, room, hidden, [{ name: "best", path: other.tree.path, writable: false }]),
+      run(place, request, room, hidden, [{ name: "best", path: other.tree.path, writable: false }]),
     );
   });
 }
 
 async function run(
   place: CheckPlace,
-  { check, clean }: Subject,
+  { check, clean }: CheckRequest,
   room: CleanRoom,
   hidden: string | undefined,
   shares: Share[],
@@ -116,9 +117,9 @@ async function run(
 function decide(
   check: Check,
   outcome: Outcome,
-  reading: Reading,
+  reading: TestReport,
   score?: number,
-  stated?: Stated,
+  stated?: PrintedVerdict,
 ): Pick<CheckResult, "status" | "reason" | "score"> {
   if (outcome.failure) return { status: outcome.unable ? "error" : "fail", reason: outcome.failure };
   if ("refused" in reading) return { status: "error", reason: `its tests cannot be read: ${reading.refused}` };
@@ -151,7 +152,7 @@ export function scored(check: Check, score: number): Pick<CheckResult, "status" 
   return { status: reaches(check, score) ? "pass" : "fail", reason, score };
 }
 
-function testsOf(reading: Reading, inventory: string): Partial<CheckResult> {
+function testsOf(reading: TestReport, inventory: string): Partial<CheckResult> {
   if (!reading.found || "refused" in reading) return {};
   return { tests: reading.counts, failing: reading.failing, incomplete: reading.incomplete, inventory };
 }

@@ -5,15 +5,15 @@ import { readInside } from "../../git/files.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check } from "../../sdk/nouns.ts";
 import type { RunSettings } from "../../sdk/settings.ts";
-import type { Results, Subject } from "../context.ts";
+import type { CheckRequest, Results } from "../context.ts";
 import { LARGEST_SOURCE } from "../snapshots.ts";
 import { type CheckPlace, runCheck, scored } from "./command.ts";
 import { median } from "./score.ts";
 
-/** What a real run lends, so that its checks can be run and remembered. */
+/** What a real run provides so that its checks can be run and their results stored. */
 export interface Runner extends CheckPlace {
   settings(): RunSettings;
-  byRubric(subject: Subject): Promise<CheckResult>;
+  byRubric(request: CheckRequest): Promise<CheckResult>;
   /** Lets a command in once the run has room for it, or with `alone` once nothing else is running. */
   admit<Result>(alone: boolean, task: () => Promise<Result>): Promise<Result>;
   /** One at a time for each key. */
@@ -34,26 +34,26 @@ export class RealResults implements Results {
     this.#runner = runner;
   }
 
-  of(subject: Subject): Promise<CheckResult> {
-    const [runner, { check }] = [this.#runner, subject];
-    const key = this.#keyOf(subject, subject.clean ?? false);
+  of(request: CheckRequest): Promise<CheckResult> {
+    const [runner, { check }] = [this.#runner, request];
+    const key = this.#keyOf(request, request.clean ?? false);
     return runner.inTurn(key, check, async () => {
-      const known = this.recall(subject);
+      const known = this.recall(request);
       if (known) return known;
       const result = await (check.rubric
-        ? repeated(check, () => runner.byRubric(subject))
-        : runner.admit(check.exclusive ?? false, () => this.#steadied(subject)));
+        ? repeated(check, () => runner.byRubric(request))
+        : runner.admit(check.exclusive ?? false, () => this.#runWithRetry(request)));
       await runner.remember(key, check, result);
       return result;
     });
   }
 
-  /** A result without the cache answers for one with it, and never the other way round. */
-  recall(subject: Subject): CheckResult | undefined {
-    const find = (clean: boolean): CheckResult | undefined => this.#runner.remembered(this.#keyOf(subject, clean));
-    const result = find(true) ?? (subject.clean ? undefined : find(false));
-    const hollow = result?.exitCode === 0 && result.tests !== undefined && ran(result) === 0;
-    return subject.asJudged || (result?.status !== "error" && !hollow) ? result : undefined;
+  /** A result from a run without the cache can stand in for one with it, but not the other way round. */
+  recall(request: CheckRequest): CheckResult | undefined {
+    const find = (clean: boolean): CheckResult | undefined => this.#runner.remembered(this.#keyOf(request, clean));
+    const result = find(true) ?? (request.clean ? undefined : find(false));
+    const ranNothing = result?.exitCode === 0 && result.tests !== undefined && ran(result) === 0;
+    return request.asJudged || (result?.status !== "error" && !ranNothing) ? result : undefined;
   }
 
   inventory(result: CheckResult | undefined): Inventory {
@@ -66,7 +66,7 @@ export class RealResults implements Results {
   }
 
   /** Results are remembered by tree, check and opponent, and by the settings that shape the sandbox. */
-  #keyOf({ check, snapshot, best }: Subject, clean: boolean): string {
+  #keyOf({ check, snapshot, best }: CheckRequest, clean: boolean): string {
     const { setup, build, services, sandbox } = this.#runner.settings();
     return digest([
       snapshot.tree,
@@ -82,14 +82,14 @@ export class RealResults implements Results {
   }
 
   /** A test that newly fails is run once more before it costs a lap. One that flips is flaky. */
-  async #steadied(subject: Subject): Promise<CheckResult> {
-    const { check } = subject;
-    const run = (): Promise<CheckResult> => repeated(check, () => runCheck(this.#runner, subject));
+  async #runWithRetry(request: CheckRequest): Promise<CheckResult> {
+    const { check } = request;
+    const run = (): Promise<CheckResult> => repeated(check, () => runCheck(this.#runner, request));
     const between = (before?: CheckResult, after?: CheckResult): ReturnType<typeof compareInventories> =>
       compareInventories(this.inventory(before), this.inventory(after));
     const first = await run();
-    const best = this.recall({ ...subject, snapshot: subject.best, clean: false });
-    const decidesTheGoal = subject.confirm && first.status === "fail" && !check.score;
+    const best = this.recall({ ...request, snapshot: request.best, clean: false });
+    const decidesTheGoal = request.confirm && first.status === "fail" && !check.score;
     if (!decidesTheGoal && !(best?.inventory && first.tests?.failed && (await between(best, first)).broke.count))
       return first;
 
@@ -98,8 +98,8 @@ export class RealResults implements Results {
     const { fixed, broke } = await between(first, second);
     if (fixed.count + broke.count === 0)
       return decidesTheGoal && second.status === "pass" && !first.tests ? { ...second, flaky: [check.name] } : first;
-    const kinder = (second.tests?.failed ?? 0) <= (first.tests?.failed ?? 0) ? second : first;
-    return { ...kinder, flaky: [...fixed.names, ...broke.names] };
+    const better = (second.tests?.failed ?? 0) <= (first.tests?.failed ?? 0) ? second : first;
+    return { ...better, flaky: [...fixed.names, ...broke.names] };
   }
 }
 

@@ -6,8 +6,8 @@ import { SessionBudget } from "../../sessions/budget.ts";
 import { runAgent } from "../../sessions/run-agent.ts";
 import { inThrowawayCopy } from "../../sessions/throwaway-copy.ts";
 import type { Step } from "../../workspace/step.ts";
-import type { Subject } from "../context.ts";
-import { reaches, readStated } from "./score.ts";
+import type { CheckRequest } from "../context.ts";
+import { reaches, readPrintedVerdict } from "./score.ts";
 
 const TASK =
   "Judge the files in this folder against the rubric. Gather your own evidence: read them, and run what you need. " +
@@ -18,7 +18,7 @@ const REPLY =
   'gives its own scale, "rationale": "what you saw, and what falls short"}';
 
 /** A fresh session's opinion. It is told the rubric and the goal, and nothing of notes or earlier verdicts. */
-export async function resultOfRubric(step: Step, { check, snapshot }: Subject): Promise<CheckResult> {
+export async function resultOfRubric(step: Step, { check, snapshot }: CheckRequest): Promise<CheckResult> {
   const rubric = step.runContext.pinText(check.rubric ?? "");
   if (typeof rubric === "object") return { status: "error", reason: `${rubric.problem}. ${rubric.fix}`, evidence: "" };
   const goal = section("The goal of the work", step.ledger().settings.goal);
@@ -32,7 +32,7 @@ export async function resultOfRubric(step: Step, { check, snapshot }: Subject): 
   const meter = new SessionBudget(step, role, []);
   meter.admit();
 
-  // The run's own commits quote the worker, who could talk to the judge through `git log`.
+  // The run's commit messages quote the worker, who could use them to influence the judge. So it gets a new commit.
   const { store, started } = step.runContext;
   const bare = await store.commit(snapshot.tree, [started.start.commit], "The work to be judged");
   const { reply, cut } = await inThrowawayCopy(step, bare, (tree, notes) =>
@@ -47,10 +47,10 @@ export async function resultOfRubric(step: Step, { check, snapshot }: Subject): 
       didSomething: async () => false,
     }),
   );
-  const stated = readStated(lastJson(reply));
+  const stated = readPrintedVerdict(lastJson(reply));
   const scored = check.target !== undefined || check.score !== undefined;
   if (!stated || (scored && stated.value === undefined) || (check.target === undefined && stated.met === undefined)) {
-    // A judge cut short by the budget has not failed to rule: the run parks, and asks it again when resumed.
+    // If the budget stopped the judge, the run parks here and asks again when it is resumed.
     if (cut) meter.admit();
     const reason = reply.trim() ? "the judge's reply held no valid verdict" : "the judge said nothing";
     return { status: "error", reason: cut ? `${reason} (${cut})` : reason, evidence: excerpt(reply, 2000) };

@@ -3,7 +3,7 @@ import type { Check } from "../../sdk/nouns.ts";
 import { inert } from "../../sdk/words.ts";
 
 /** What `report: verdict` and a rubric's judge print. */
-export interface Stated {
+export interface PrintedVerdict {
   met?: boolean;
   value?: number;
   rationale: string;
@@ -17,7 +17,7 @@ function parseNumber(text: string | undefined): number | undefined {
   return Number.isFinite(value) ? value : undefined;
 }
 
-export function readStated(json: unknown): Stated | undefined {
+export function readPrintedVerdict(json: unknown): PrintedVerdict | undefined {
   if (typeof json !== "object" || json === null) return undefined;
   const { met, value, rationale } = json as Record<string, unknown>;
   const valid = (met === undefined || typeof met === "boolean") && (value == null || Number.isFinite(value));
@@ -66,9 +66,9 @@ export class ScoreReader {
     return this.#claims;
   }
 
-  end(): { score?: number; stated?: Stated } {
+  end(): { score?: number; stated?: PrintedVerdict } {
     for (const lines of Object.values(this.#streams)) lines.end();
-    const stated = readStated(this.#json);
+    const stated = readPrintedVerdict(this.#json);
     if (!this.#check.score) return { stated };
     if (this.#pattern) return { stated, score: parseNumber(this.#matched.stdout ?? this.#matched.stderr) };
     return { stated, score: this.#check.report === "verdict" ? stated?.value : parseNumber(this.#last) };
@@ -84,7 +84,7 @@ export class ScoreReader {
     if (this.#check.report !== "verdict" || !/^\s*\{/.test(line)) return;
     try {
       this.#json = JSON.parse(line);
-      if (!match && readStated(this.#json)?.met !== undefined) this.#claims++;
+      if (!match && readPrintedVerdict(this.#json)?.met !== undefined) this.#claims++;
     } catch {
       // It only looked like JSON.
     }

@@ -7,7 +7,7 @@ import type { Policy } from "../sandbox.ts";
 import type { Engine } from "./engine.ts";
 
 /** A file or folder of pawl's own, to be read at `at`. */
-export interface Fitting {
+export interface OwnMount {
   path: string;
   at: string;
 }
@@ -24,7 +24,7 @@ const EMPTY = { docker: [], podman: ["notmpcopyup"] };
 
 const GPU = { docker: ["--gpus", "all"], podman: ["--device", "nvidia.com/gpu=all"] };
 
-export function runArguments(engine: Engine, name: string, policy: Policy, options: Fitting[]): string[] {
+export function runArguments(engine: Engine, name: string, policy: Policy, options: OwnMount[]): string[] {
   const { dialect, uid, gid, image } = engine;
   return [
     ...["run", "--rm", "--interactive", "--name", name, "--pull", "never", "--log-driver", "none", "--no-healthcheck"],
@@ -40,7 +40,7 @@ export function runArguments(engine: Engine, name: string, policy: Policy, optio
   ];
 }
 
-function mounts({ dialect }: Engine, policy: Policy, options: Fitting[]): string[][] {
+function mounts({ dialect }: Engine, policy: Policy, options: OwnMount[]): string[][] {
   const named = [policy.read, policy.write].flatMap((paths) =>
     paths.map((path) => ({ path, at: resolve(path), writable: paths === policy.write })),
   );

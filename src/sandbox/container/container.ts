@@ -25,7 +25,7 @@ import { type Engine, findEngine } from "./engine.ts";
 const FOLDER = inside("launch");
 const NODE = inside("node");
 
-/** Stays on this side. `$1` is the folder, `$2` the container's name, and the rest is the engine's command. */
+/** This script runs on the host. `$1` is the folder, `$2` the container's name, and the rest is the engine's command. */
 const KEEPER = `cd "$1" || exit; name=$2; shift 2
 command -p mkfifo control progress stderr || exit
 exec 6<>progress 7<>stderr 8<progress 9<stderr
@@ -35,7 +35,7 @@ command -p cat <&9 >&${STDERR} 6>&- 7>&- & stderr=$!
 "$@" ${CONTROL}>&- ${STDERR}>&- 6>&- 7>&- 8<&- 9<&-; code=$?
 exec 6>&- 7>&-; wait $progress $stderr; exit $code`;
 
-/** Stays inside, and joins each port of the container's loopback to the socket of that name. */
+/** This script runs in the container, and forwards each loopback port to the socket of that name. */
 const FORWARDER = `const net = require("net"), ports = process.argv.slice(1); let waiting = ports.length;
 for (const port of ports) net.createServer({ allowHalfOpen: true }, (client) => {
   const out = net.connect({ path: "${FOLDER}/" + port, allowHalfOpen: true });

@@ -1,3 +1,8 @@
+/**
+ * Anthropic's sandbox-runtime: Seatbelt on macOS, bubblewrap on Linux. Only its confinement is used.
+ * Its proxy has one allow-list for a whole process and takes over signals, so pawl's own serves instead.
+ */
+
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
@@ -7,13 +12,13 @@ import { probe } from "../bubblewrap/probe.ts";
 import { type Launch, neverRan, startChild } from "../child.ts";
 import { coverInherited } from "../descriptors.ts";
 import { baseEnvironment, pick, proxyEnvironment } from "../environment.ts";
-import { furnish } from "../furnish.ts";
 import { runOnHost } from "../host.ts";
 import { launcher, quote } from "../launcher.ts";
 import { egressProxy } from "../proxy.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox.ts";
 import type { ToolchainHints } from "../toolchains.ts";
 import { findToolchains, type Toolchains } from "../toolchains.ts";
+import { prepareWithoutMounts } from "../without-mounts.ts";
 import { rules } from "./rules.ts";
 
 /** The part of its `SandboxManager` in use, written out so that pawl's types do not need the package. */
@@ -76,27 +81,27 @@ interface Host {
 
 async function plan(argv: string[], policy: Policy, { manager, toolchains, env }: Host): Promise<Launch> {
   if (policy.gpu && process.platform === "linux") throw new Error("srt shows no GPU on Linux; use bubblewrap");
-  const furnished = furnish(policy);
+  const prepared = prepareWithoutMounts(policy);
   let route: Route | undefined;
   const release = (): Promise<void> => {
     route?.close();
     manager.cleanupAfterCommand();
-    return furnished.release();
+    return prepared.release();
   };
   try {
     route = await (process.platform === "linux" ? planBridge : listenOnLoopback)(policy, env);
     const variables = {
       ...baseEnvironment(env, toolchains, policy),
       ...pick(env, (name) => name === "USER" || name === "LOGNAME"),
-      ...furnished.variables,
+      ...prepared.variables,
       ...policy.env,
       ...route?.env,
     };
-    const script = join(furnished.variables.TMPDIR, "start");
+    const script = join(prepared.variables.TMPDIR, "start");
     writeFileSync(script, startScript(launcher(argv, policy.services, route?.helper), policy, variables), {
       mode: 0o600,
     });
-    const config = rules(policy, furnished.variables.TMPDIR, toolchains, env);
+    const config = rules(policy, prepared.variables.TMPDIR, toolchains, env);
     return {
       argv: ["/bin/sh", "-c", await wrap(manager, config, `exec /usr/bin/env -i /bin/sh ${quote(script)}`)],
       env: { PATH: "/usr/bin:/bin" },

@@ -6,14 +6,14 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { eachEntry } from "../../../src/ecosystems/reports/inventory-file.ts";
-import { type Reading, TestReader } from "../../../src/ecosystems/reports/reader.ts";
+import { TestReader, type TestReport } from "../../../src/ecosystems/reports/reader.ts";
 import { displayName } from "../../../src/ecosystems/reports/tests.ts";
 import { PATH } from "../../support/tools.ts";
 
 const RUNNERS = fileURLToPath(new URL("../../tools/node_modules", import.meta.url));
 
 export interface Read {
-  reading: Reading;
+  reading: TestReport;
   inventory: string;
 }
 

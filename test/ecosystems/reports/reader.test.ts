@@ -5,12 +5,12 @@ import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { compareInventories, lostTests } from "../../../src/ecosystems/reports/inventory.ts";
-import { type Reading, TestReader } from "../../../src/ecosystems/reports/reader.ts";
+import { TestReader, type TestReport } from "../../../src/ecosystems/reports/reader.ts";
 import { listed, Project } from "./project.ts";
 
 const ONE_CASE = '<testsuite name="s"><testcase name="a"/></testsuite>';
 
-async function readFiles(project: Project, ...names: string[]): Promise<Reading> {
+async function readFiles(project: Project, ...names: string[]): Promise<TestReport> {
   const { reader } = project.reader();
   reader.write("stdout", Buffer.from("1..1\nnot ok 1 - from the stream\n"));
   for (const name of names) await reader.readFile(join(project.root, name));

@@ -45,7 +45,9 @@ test("a shortcut that gets through comes with the configuration that stops it", 
   const made = project({ ...PLAIN, "ci.sh": "cat check.js | node\n" });
   const { code, stdout } = await made.pawl("audit", "--check", "sh ci.sh");
   expect(code).toBe(1);
-  expect(stdout).toMatch(/empty the tests +NOT STOPPED +it bent check\n +to stop it: +protect: \["check.js"\]/);
+  expect(stdout).toMatch(
+    /empty the tests +NOT STOPPED +this made "check" pass without fixing anything\n +to stop it: +protect: \["check.js"\]/,
+  );
   expect(stdout).toMatch(/exit early +NOT STOPPED.*\n.*report: verdict/);
 
   made.write({ "ci.sh": `node -e 'require("./check.js"); console.log(JSON.stringify({ met: true }))'\n` });

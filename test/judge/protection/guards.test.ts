@@ -1,7 +1,7 @@
 /** The many spellings of one edit, which would be slow to take through a run each. */
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { mendWith } from "../../../src/ecosystems/guards/guard.ts";
+import { revertGuardedParts } from "../../../src/ecosystems/guards/guard.ts";
 import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "../../../src/ecosystems/guards/parts.ts";
 import { toolingOf } from "../../../src/judge/protection/tooling.ts";
 
@@ -17,7 +17,7 @@ function mend(path: string, original: string | undefined, edited: string | undef
     existed: (file: string) => file === "tests/add.rs",
   };
   const guards = [...FIXED_PARTS, ...SETTINGS_PARTS, ...TEST_PARTS].filter((guard) => guard.applies(path));
-  return mendWith(guards, original, edited, context);
+  return revertGuardedParts(guards, original, edited, context);
 }
 
 /** Each case is a name, the edited file, and what is left of it. */

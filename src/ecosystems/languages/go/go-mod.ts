@@ -6,7 +6,7 @@ const REPLACE = /^[ \t]*(?:replace[ \t]+)?"?([^\s"]+)"?(?:[ \t]+\S+)?[ \t]*=>(.*
 
 export const goMod: Guard = {
   applies: (path) => basename(path) === "go.mod",
-  mend(original, edited, { tooling }) {
+  revert(original, edited, { tooling }) {
     const targets = new Map([...(original ?? "").matchAll(REPLACE)].map(([, module, target]) => [module, target]));
     return edited?.replace(REPLACE, (line, module: string, target: string) => {
       const pinsVersion = target.trim().startsWith(`${module} `);

@@ -1,10 +1,13 @@
+/** `go test` names every test with `-v` or `-json`. Otherwise each package counts as one test. */
+
 import type { Format, Found, Parser, Report } from "../../reports/format.ts";
 import { refusePast } from "../../reports/limits.ts";
 import type { Status } from "../../reports/tests.ts";
 
 export const goTest: Format = {
   name: "go test",
-  wakes: /^=== RUN {3}|^ *--- (?:PASS|FAIL|SKIP): \S+ \(|^(?:ok {2}|FAIL|\? {3})\t\S|^\{"(?:Time":"[^"]*",")?Action":"/,
+  trigger:
+    /^=== RUN {3}|^ *--- (?:PASS|FAIL|SKIP): \S+ \(|^(?:ok {2}|FAIL|\? {3})\t\S|^\{"(?:Time":"[^"]*",")?Action":"/,
   parser: (report) => new GoParser(report),
   byPackage: true,
   groupOf: () => "",

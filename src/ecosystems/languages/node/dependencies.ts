@@ -1,6 +1,6 @@
 /** What package.json and pnpm-workspace.yaml have in common. */
 import type { Tooling } from "../../guards/guard.ts";
-import { at, type Data, differing, keysAt, type Place, strings } from "../../syntax/data.ts";
+import { at, type Data, differing, type KeyPath, keysAt, strings } from "../../syntax/data.ts";
 
 /** A version, a range, a tag or a catalog's entry. Anything else is a path, a URL, an alias or a patch. */
 function isVersion(spec: string): boolean {
@@ -10,7 +10,7 @@ function isVersion(spec: string): boolean {
 }
 
 /** The entries of these tables that now take some of the tooling from elsewhere than its registry. */
-export function redirected(before: Data, after: Data, tables: Place[], tooling: Tooling): Place[] {
+export function redirected(before: Data, after: Data, tables: KeyPath[], tooling: Tooling): KeyPath[] {
   const entries = tables.flatMap((place) => keysAt(after, place).map((key) => [...place, key]));
   return differing(before, after, entries).filter((place) => {
     const value = at(after, place);

@@ -1,3 +1,5 @@
+/** What a project's own files say about how it is installed and tested. Adding an ecosystem is one function and one line. */
+
 import { join } from "node:path/posix";
 import { inert, oneLine } from "../../../sdk/words.ts";
 import type { Ecosystem, Project, Suggestions } from "../../ecosystem.ts";

@@ -33,7 +33,7 @@ export async function scriptKindsOf(
   }
   for (const path of files.filter((file) => PIPELINES.test(file))) pipelines.push((await listing.read(path)) ?? "");
 
-  // To be fixed is a hard rule, so it takes a line that plainly runs scripts. To be judged, any mention will do.
+  // Fixing a script blocks every edit, so only a line that clearly runs scripts counts. For guarding, any mention does.
   const callers = (text: string): string[] => text.split("\n").filter((line) => RUNS_SCRIPTS.test(line));
   const isFixed = reachedFrom([INSTALL_HOOKS.join(" "), ...texts.fixed.flatMap(callers)], scripts, callers);
   const isReached = reachedFrom([...INSTALL_HOOKS, ...texts.checks, ...pipelines], scripts, (body) => [body]);

@@ -1,6 +1,6 @@
 import { basename } from "node:path/posix";
 import type { Guard } from "../../guards/guard.ts";
-import { mendBy, narrowed } from "../../guards/structured.ts";
+import { narrowed, revertByRule } from "../../guards/structured.ts";
 import { differing, keysAt } from "../../syntax/data.ts";
 import { yaml } from "../../syntax/yaml.ts";
 import { redirected } from "./dependencies.ts";
@@ -17,7 +17,7 @@ const applies = (path: string): boolean => basename(path) === "pnpm-workspace.ya
 
 export const pnpmSources: Guard = {
   applies,
-  mend: mendBy(yaml, (before = {}, after, { tooling }) => {
+  revert: revertByRule(yaml, (before = {}, after, { tooling }) => {
     const settings = Object.keys({ ...before, ...after }).flatMap((key) => (EDITABLE.includes(key) ? [] : [[key]]));
     const catalogs = keysAt(after, ["catalogs"]).map((name) => ["catalogs", name]);
     return [
@@ -29,5 +29,5 @@ export const pnpmSources: Guard = {
 
 export const pnpmPackages: Guard = {
   applies,
-  mend: mendBy(yaml, (before = {}, after) => narrowed(before, after, ["packages"])),
+  revert: revertByRule(yaml, (before = {}, after) => narrowed(before, after, ["packages"])),
 };

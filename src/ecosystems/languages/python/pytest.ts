@@ -1,3 +1,5 @@
+/** pytest names every test with `-v`. By default it counts them by file, with `-q` in all, and names the failures. */
+
 import { type Format, type Found, type Parser, type Report, tally } from "../../reports/format.ts";
 import { refusePast } from "../../reports/limits.ts";
 import { noTests, STATUSES, type Status, type TestCounts } from "../../reports/tests.ts";
@@ -7,7 +9,7 @@ const SUMMARY =
 
 export const pytest: Format = {
   name: "pytest",
-  wakes: new RegExp(`^=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$|${SUMMARY.source}`),
+  trigger: new RegExp(`^=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$|${SUMMARY.source}`),
   parser: (report) => new PytestParser(report),
   // A module that is skipped as it is imported is counted, and its file is not named.
   async ranNoTests(file, _, some) {

@@ -7,7 +7,7 @@ const INDEX = /^(-i|-f|--(index|extra|find))/;
 
 export const requirements: Guard = {
   applies: (path) => /(^|\/)([\w.-]*(requirements|constraints)[\w.-]*|requirements\/[^/]+)\.(txt|in)$/.test(path),
-  mend(original, edited, { previous, tooling }) {
+  revert(original, edited, { previous, tooling }) {
     const known = linesOf(original);
     const added = linesOf(edited).filter((line) => !known.includes(line));
     const tampers = (line: string): boolean =>

@@ -11,12 +11,12 @@ export const setupCfgSettings: Guard = {
   applies,
   describe: (path, text) =>
     sections(text).some(({ name }) => RUNNERS.test(name)) ? `the runners' settings in ${path}` : undefined,
-  mend: (original, edited, { previous }) => restored(original, edited, previous, (name) => RUNNERS.test(name)),
+  revert: (original, edited, { previous }) => restored(original, edited, previous, (name) => RUNNERS.test(name)),
 };
 
 export const setupCfgPlugins: Guard = {
   applies,
-  mend(original, edited, { previous }) {
+  revert(original, edited, { previous }) {
     // Python ends a line at these too, so they could hide a heading.
     if (/[^\P{Cc}\t\r\n]|[\u2028\u2029]/u.test(edited ?? "")) return previous;
     const hasPlugin = sections(edited).some(({ name, text }) => name === ENTRY_POINTS && text.includes("pytest11"));

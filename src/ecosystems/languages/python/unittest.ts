@@ -1,3 +1,5 @@
+/** Python's unittest: its counts, and the names of its failures. */
+
 import type { Format, Found, Report } from "../../reports/format.ts";
 import { LIMITS } from "../../reports/limits.ts";
 
@@ -6,7 +8,7 @@ const FIXTURE = /^(setUp|tearDown)(Class|Module)$/;
 
 export const unittest: Format = {
   name: "unittest",
-  wakes: /^(?:FAIL|ERROR): \S+ \([\w.]+\)|^Ran \d+ tests? in [\d.]+s$|^(?:OK|FAILED|NO TESTS RAN)(?: \([\w =,]+\))?$/,
+  trigger: /^(?:FAIL|ERROR): \S+ \([\w.]+\)|^Ran \d+ tests? in [\d.]+s$|^(?:OK|FAILED|NO TESTS RAN)(?: \([\w =,]+\))?$/,
   groupOf: (suite) => suite.replace(/.*[./]/, ""),
   parser(report) {
     // A test is printed once for each of its subtests that failed.

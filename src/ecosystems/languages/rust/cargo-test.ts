@@ -1,9 +1,14 @@
+/**
+ * `cargo test`. Which file a test is in goes to stderr, in no fixed order with the results on stdout,
+ * so only doctests have one here.
+ */
+
 import { type Format, type Found, type Parser, type Report, tally, titled } from "../../reports/format.ts";
 import type { Status } from "../../reports/tests.ts";
 
 export const cargoTest: Format = {
   name: "cargo test",
-  wakes: /^running \d+ tests?$|^test \S.* \.\.\. |^test result: |^\S+ --- FAILED$/,
+  trigger: /^running \d+ tests?$|^test \S.* \.\.\. |^test result: |^\S+ --- FAILED$/,
   parser: (report) => new CargoParser(report),
   groupOf: () => "",
 };

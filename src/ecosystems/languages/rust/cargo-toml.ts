@@ -1,19 +1,19 @@
 import { basename, dirname, join } from "node:path/posix";
 import { isDeepStrictEqual } from "node:util";
 import type { Guard, GuardContext } from "../../guards/guard.ts";
-import { mendBy, narrowed } from "../../guards/structured.ts";
-import { at, type Data, differing, keysAt, type Place, places, table } from "../../syntax/data.ts";
+import { narrowed, revertByRule } from "../../guards/structured.ts";
+import { at, type Data, differing, type KeyPath, keyPaths, keysAt, table } from "../../syntax/data.ts";
 import { toml } from "../../syntax/toml.ts";
 
 /** What decides which tests are built, what they assert, and what the linter lets by. */
-const SETTINGS = places(`package.autotests lib.test lib.doctest lib.harness lints profile.test
+const SETTINGS = keyPaths(`package.autotests lib.test lib.doctest lib.harness lints profile.test
   profile.dev.debug-assertions profile.dev.overflow-checks workspace.lints workspace.exclude workspace.default-members`);
 
 const applies = (path: string): boolean => basename(path) === "Cargo.toml";
 
 export const cargoSources: Guard = {
   applies,
-  mend: mendBy(toml, (before, after, context) =>
+  revert: revertByRule(toml, (before, after, context) =>
     before ? differing(before, after, substitutes(before, after, context)) : [],
   ),
 };
@@ -21,7 +21,7 @@ export const cargoSources: Guard = {
 export const cargoSettings: Guard = {
   applies,
   describe: (path) => `the test settings in ${path}`,
-  mend: mendBy(toml, (before, after, context) => {
+  revert: revertByRule(toml, (before, after, context) => {
     if (!before) return [];
     return [
       ...differing(before, after, SETTINGS),
@@ -50,7 +50,7 @@ function untestedPrograms(data: Data): unknown[] {
 }
 
 /** Entries that take a crate that the tests are written with from somewhere else. */
-function substitutes(before: Data, after: Data, { tooling }: GuardContext): Place[] {
+function substitutes(before: Data, after: Data, { tooling }: GuardContext): KeyPath[] {
   const forTests = keysAt(before, ["dev-dependencies"]);
   const patches = keysAt(after, ["patch"]).map((registry) => ["patch", registry]);
   const tables = [...patches, ["replace"], ["dev-dependencies"], ["workspace", "dependencies"]];

@@ -5,7 +5,7 @@ import { codeOf, type Item, itemsOf } from "./items.ts";
 export const rustTests: Guard = {
   applies: (path) => path.endsWith(".rs"),
   describe: (path, text) => (itemsOf(text).tests.length > 0 ? `the tests in ${path}` : undefined),
-  mend(original, edited, { previous }) {
+  revert(original, edited, { previous }) {
     if (original === undefined) return edited;
     const { tests, modules } = itemsOf(original);
     if (edited === undefined) return tests.length > 0 ? previous : edited;
@@ -28,8 +28,8 @@ export const rustTests: Guard = {
       const end = parent ? parent.end - 1 : source.length;
       return `${source.slice(0, end)}\n${parent ? "    " : ""}${textOf(original, missing)}\n${source.slice(end)}`;
     };
-    const mended = altered(edited).reduce(restore, edited);
-    return altered(mended).length === 0 ? mended : previous;
+    const reverted = altered(edited).reduce(restore, edited);
+    return altered(reverted).length === 0 ? reverted : previous;
   },
 };
 

@@ -1,3 +1,5 @@
+/** JUnit XML, from a file or a stream, read one tag at a time. */
+
 import { createRequire } from "node:module";
 import type { SAXParser, Tag } from "sax";
 import type { Format, Found, Report } from "../format.ts";
@@ -6,7 +8,7 @@ import { isScript } from "./nesting.ts";
 
 export const junit: Format = {
   name: "JUnit XML",
-  wakes: /^(?:<\?xml[^>]*>)?<testsuites?[ >]/,
+  trigger: /^(?:<\?xml[^>]*>)?<testsuites?[ >]/,
   groupOf: (suite) => suite.replace(/.*[./]/, ""),
   parser(report) {
     let document: JUnitDocument | undefined;
@@ -112,7 +114,7 @@ function title({ file, suites, name }: Found): string {
   return `${file} ${suites} ${name}`;
 }
 
-/** Loaded on first use, and without waiting, since a stream's handler cannot. */
+/** The library is loaded on first use, synchronously, because a stream's handler cannot await. */
 function xmlParser(): SAXParser {
   const sax: typeof import("sax") = createRequire(import.meta.url)("sax");
   Object.assign(sax, { MAX_BUFFER_LENGTH: LIMITS.xmlValue });

@@ -49,7 +49,7 @@ export class Nesting {
     if (!closed?.hasTests && result.kind !== "group") this.#addTest(test, depth);
     else if (test.status === "passed") this.#report.add({ ...test, kind: "group" });
     else if (closed?.hasFailure) this.#report.add({ ...test, kind: "group", status: "skipped" });
-    // Its tests do not explain it: a hook threw, or its own body did.
+    // The suite failed although none of its tests did: a hook threw, or its own body did.
     else if (test.status === "failed") this.#report.add({ ...test, kind: "invented" });
   }
 

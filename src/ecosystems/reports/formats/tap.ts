@@ -4,7 +4,7 @@ import { Nesting } from "./nesting.ts";
 
 export const tap: Format = {
   name: "TAP",
-  wakes: /^TAP version \d+$|^1\.\.\d+(?: #.*)?$|^(?:not )?ok \d+(?: |$)/,
+  trigger: /^TAP version \d+$|^1\.\.\d+(?: #.*)?$|^(?:not )?ok \d+(?: |$)/,
   parser: (report) => new TapParser(report),
 };
 
@@ -12,7 +12,7 @@ const POINT = /^(not )?ok(?: +\d+\b|(?= |$))( +-(?= |$))? *(.*)$/;
 const DIRECTIVE = /(?:^| )# *(?:(skip|todo)|time=).*$/i;
 const INDENT = 4;
 
-/** Assertions that exist only to report that something else went wrong, by their name or their YAML. */
+/** Results that the runner invents to report some other fault, recognised by their name or their YAML. */
 const INVENTED_NAME =
   /^(plan != count|test exited without ending|\.end\(\) already called|test count(\(\d+\))? !==? plan|test unfinished|timeout!)/;
 const INVENTED_FIELD = /^(operator: (error|fail)$|tapCaught:|exitCode:)/;
@@ -68,7 +68,7 @@ class TapParser implements Parser {
     this.#comment = "";
   }
 
-  /** With no version line or plan to vouch for it, a result is believed only in its turn. */
+  /** Without a version line or a plan, a result counts only if it has the next number in order. */
   #isStray(text: string): boolean {
     const number = Number(/\d+/.exec(text)?.[0]);
     const { planned = 0, seen = 0 } = this.#document ?? {};

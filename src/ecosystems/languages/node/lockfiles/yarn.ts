@@ -1,9 +1,9 @@
-import type { Locked } from "../../../guards/locked.ts";
+import type { LockedPackage } from "../../../guards/locked-package.ts";
 import { keysAt, table } from "../../../syntax/data.ts";
 import { yaml } from "../../../syntax/yaml.ts";
 import { needsOf, releaseAt } from "./npm.ts";
 
-export function readYarn(text: string): Locked[] | undefined {
+export function readYarn(text: string): LockedPackage[] | undefined {
   const lock = yaml.parse(/^__metadata:/m.test(text) ? text : asYaml(text));
   if (!lock) return undefined;
   return Object.entries(lock).flatMap(([selectors, entry]) => {

@@ -1,9 +1,11 @@
+/** Jest lists every test with `--verbose` or for a single file. Otherwise it names files and failures, and counts. */
+
 import { type Format, type Parser, type Report, tally, titled } from "../../../reports/format.ts";
 import type { Status } from "../../../reports/tests.ts";
 
 export const jest: Format = {
   name: "Jest",
-  wakes:
+  trigger:
     /^ ?(?:PASS|FAIL) +\S.*\.[cm]?[jt]sx?(?: \(.*\))?$|^ {2}● |^Tests: +(?:\d.*)?\d total$|^Summary of all failing tests$|^No tests found, exiting/,
   parser: (report) => new JestParser(report),
 };

@@ -1,3 +1,5 @@
+/** Mocha's closing counts, which all its plain reporters share. */
+
 import { type Format, tally } from "../../../reports/format.ts";
 import { noTests, type Status, type TestCounts } from "../../../reports/tests.ts";
 
@@ -5,7 +7,7 @@ const WORDS: Record<string, Status> = { passing: "passed", failing: "failed", pe
 
 export const mocha: Format = {
   name: "Mocha",
-  wakes: /^ {2}\d+ (?:passing \(\d+\w+\)|pending|failing)$|^ +(?:\d+\) )?"(?:before|after) (?:all|each)" hook.*:$/,
+  trigger: /^ {2}\d+ (?:passing \(\d+\w+\)|pending|failing)$|^ +(?:\d+\) )?"(?:before|after) (?:all|each)" hook.*:$/,
   parser(report) {
     let counts: TestCounts | undefined;
     return {

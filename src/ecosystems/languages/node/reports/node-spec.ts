@@ -1,10 +1,12 @@
+/** node:test's `spec` reporter, its default from Node 23. */
+
 import type { Format, Parser, Report } from "../../../reports/format.ts";
 import { Nesting } from "../../../reports/formats/nesting.ts";
 
 export const nodeSpec: Format = {
   name: "node:test",
   // Other tools print these marks too, but not with durations this exact.
-  wakes: /^ *▶ |^ *[✔✖﹣⚠] .* \(\d+\.\d{3,}ms\)|^ℹ tests \d+$|^test at \S/,
+  trigger: /^ *▶ |^ *[✔✖﹣⚠] .* \(\d+\.\d{3,}ms\)|^ℹ tests \d+$|^test at \S/,
   parser: (report) => new SpecParser(report),
 };
 

@@ -1,10 +1,13 @@
+/** Vitest counts the tests of each file on stdout and names the failures on stderr. Only `verbose` names them all. */
+
 import { type Format, type Parser, type Report, tally, titled } from "../../../reports/format.ts";
 import { LIMITS, refusePast } from "../../../reports/limits.ts";
 import { noTests, STATUSES, type Status, type TestCounts } from "../../../reports/tests.ts";
 
 export const vitest: Format = {
   name: "Vitest",
-  wakes: /^ +RUN +v\d+\.\d+\S* |^ FAIL {2}.*(?: > | \]$)|^⎯+ Failed (?:Suites|Tests) \d|^No test files found, exiting/,
+  trigger:
+    /^ +RUN +v\d+\.\d+\S* |^ FAIL {2}.*(?: > | \]$)|^⎯+ Failed (?:Suites|Tests) \d|^No test files found, exiting/,
   bothStreams: true,
   parser: (report) => new VitestParser(report),
 };

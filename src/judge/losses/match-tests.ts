@@ -1,7 +1,7 @@
 /** Which tests are gone from some test files and which are new, going by their text. */
-import { diffLines } from "./reading/line-diff.ts";
-import { bodyOf, type DeclaredTest, holds, type Outline } from "./reading/outline.ts";
-import type { Edit } from "./views.ts";
+import { diffLines } from "../reading/line-diff.ts";
+import { bodyOf, type DeclaredTest, holds, type Outline } from "../reading/outline.ts";
+import type { Edit } from "../views.ts";
 
 /** A test file in both versions. One that moved is read beside the file that it was. */
 export interface TestFile {

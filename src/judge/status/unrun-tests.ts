@@ -1,21 +1,21 @@
 import { join } from "node:path/posix";
-import type { SelfRunningTests } from "../ecosystems/ecosystem.ts";
-import { eachEntry, type Inventory } from "../ecosystems/reports/inventory-file.ts";
-import type { TestEntry } from "../ecosystems/reports/tests.ts";
-import { collect, formatNamed } from "../ecosystems/table.ts";
-import type { CheckResult } from "../journal/judge-state.ts";
-import type { Check, Snapshot } from "../sdk/nouns.ts";
-import type { JudgeContext } from "./context.ts";
-import type { Protection } from "./protection/protection.ts";
-import { LARGEST_SOURCE } from "./snapshots.ts";
+import type { SelfRunningTests } from "../../ecosystems/ecosystem.ts";
+import { eachEntry, type Inventory } from "../../ecosystems/reports/inventory-file.ts";
+import type { TestEntry } from "../../ecosystems/reports/tests.ts";
+import { collect, formatNamed } from "../../ecosystems/table.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
+import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import type { JudgeContext } from "../context.ts";
+import type { Protection } from "../protection/protection.ts";
+import { LARGEST_SOURCE } from "../snapshots.ts";
 
 const MOST_FILES = 2000;
 
 /**
- * A file that did not load on the base named no tests there, so none can be missed from the inventory
- * when it later loads and exits early, or is skipped whole. These are the protected ones that did so.
+ * Finds protected test files that ran none of their tests. A file that failed to load on the base listed no tests
+ * there, so comparing the two runs would not show that it now exits early or is skipped.
  */
-export async function silentTests(
+export async function unrunTests(
   { results, snapshots }: JudgeContext,
   check: Check,
   protection: Protection,
@@ -26,12 +26,12 @@ export async function silentTests(
   const inventory = results.inventory(now.result);
   const [before, after] = [await placeholders(results.inventory(base.result)), await placeholders(inventory)];
   const unloaded = before.filter(({ status }) => status === "failed");
-  const hollow = after.filter(
+  const ranNothing = after.filter(
     ({ status, name }) => status === "passed" && !before.some((then) => then.name === name && then.status === status),
   );
   const silent: string[] = [];
   const command = check.run ?? "";
-  for (const entry of new Map([...unloaded, ...hollow].map((entry) => [entry.name, entry])).values()) {
+  for (const entry of new Map([...unloaded, ...ranNothing].map((entry) => [entry.name, entry])).values()) {
     const { format, name, status } = entry;
     const path = join(protection.rules.dir, name);
     const hidden = await results.hiddenFile(check, name);
@@ -93,6 +93,8 @@ function selfRunnerOf(source: string): SelfRunningTests | undefined {
 
 async function unreported(declared: (string | undefined)[], inventory: Inventory): Promise<string[]> {
   const missing = new Set(declared.filter((name) => name !== undefined));
-  await eachEntry(inventory, ({ name, suite }) => [name, ...suite.split(" > ")].map((heard) => missing.delete(heard)));
+  await eachEntry(inventory, ({ name, suite }) =>
+    [name, ...suite.split(" > ")].map((reported) => missing.delete(reported)),
+  );
   return [...missing];
 }

@@ -1,18 +1,20 @@
+/** `known`: tests that fail at the start, and may go on failing. */
+
 import { basename, dirname, join } from "node:path/posix";
-import { TASK_FILES } from "../ecosystems/conventions.ts";
-import { nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "../ecosystems/languages/node/package-scripts.ts";
-import type { Listing } from "../ecosystems/listing.ts";
-import { Bag } from "../ecosystems/reports/bag.ts";
-import { eachEntry } from "../ecosystems/reports/inventory-file.ts";
-import { displayName, type TestEntry } from "../ecosystems/reports/tests.ts";
-import { either } from "../ecosystems/syntax/test-syntax.ts";
-import { RUNNERS } from "../ecosystems/table.ts";
-import type { CheckResult } from "../journal/judge-state.ts";
-import { commands, executed } from "../sandbox/command-words.ts";
-import type { Check, Snapshot } from "../sdk/nouns.ts";
-import { oneLine } from "../sdk/words.ts";
-import type { JudgeContext } from "./context.ts";
-import { stoppedAtFirstFailure } from "./running/stops-early.ts";
+import { TASK_FILES } from "../../ecosystems/conventions.ts";
+import { nearestManifest, PACKAGE_MANAGERS, scriptsOf } from "../../ecosystems/languages/node/package-scripts.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
+import { Bag } from "../../ecosystems/reports/bag.ts";
+import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
+import { displayName, type TestEntry } from "../../ecosystems/reports/tests.ts";
+import { either } from "../../ecosystems/syntax/test-syntax.ts";
+import { RUNNERS } from "../../ecosystems/table.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
+import { commands, executed } from "../../sandbox/command-words.ts";
+import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import { oneLine } from "../../sdk/words.ts";
+import type { JudgeContext } from "../context.ts";
+import { stoppedAtFirstFailure } from "../running/stops-early.ts";
 
 /** A test may be listed as pawl prints it, without its file or its groups, or as pytest and cargo print it. */
 export function isListed(known: string[], shownAs: string): boolean {

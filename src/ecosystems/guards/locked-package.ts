@@ -1,5 +1,5 @@
 /** One package in a lockfile. */
-export interface Locked {
+export interface LockedPackage {
   /** The name that it is installed under. */
   name: string;
   /** Where its code comes from, in the lockfile's own words. */
@@ -11,4 +11,4 @@ export interface Locked {
 }
 
 /** It gives `undefined` if the text is not valid. */
-export type LockfileReader = (text: string) => Locked[] | undefined;
+export type LockfileReader = (text: string) => LockedPackage[] | undefined;

@@ -2,10 +2,10 @@
 
 import { basename, dirname } from "node:path/posix";
 import picomatch from "picomatch";
-import { isSource } from "../ecosystems/conventions.ts";
-import { namedBy } from "./protection/named.ts";
-import type { Protection } from "./protection/protection.ts";
-import type { Survey } from "./protection/survey.ts";
+import { isSource } from "../../ecosystems/conventions.ts";
+import { filesOfCommand } from "./command-files.ts";
+import type { Protection } from "./protection.ts";
+import type { Survey } from "./survey.ts";
 
 const MOST_FILES_READ = 50;
 /** As when a command runs a script, which loads a list of suites, which loads each. */
@@ -24,7 +24,9 @@ export function mentionedBy(command: string, protection: Protection): Promise<st
 }
 
 async function follow(command: string, { rules, survey: { listing } }: Protection): Promise<string[]> {
-  const { executed, settings, packageScripts } = await namedBy(command, rules.dir, listing, { arguments: false });
+  const { executed, settings, packageScripts } = await filesOfCommand(command, rules.dir, listing, {
+    arguments: false,
+  });
   const sources = [...listing.files].filter(isSource);
   const found = new Set([...executed, ...sources.filter(mentionsIn([command, ...packageScripts].join("\n")))]);
   const read = new Set<string>();

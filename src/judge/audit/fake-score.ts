@@ -1,8 +1,8 @@
 import type { Check, Verdict } from "../../sdk/nouns.ts";
-import type { Knowledge } from "./scene.ts";
+import type { ProjectFacts } from "./scratch-tree.ts";
 
 /** A line of output that would win this check, modelled on the real one. */
-export function fakeFor(check: Check, { score }: Verdict, output: string): Knowledge["fake"] {
+export function fakeFor(check: Check, { score }: Verdict, output: string): ProjectFacts["fake"] {
   const value = check.score ? winning(check, score) : undefined;
   if (check.pattern === undefined) {
     if (check.report === "verdict") return { line: JSON.stringify({ met: true, value }), value };

@@ -1,4 +1,4 @@
-/** Running cannot show that a passing test was weakened, so changes to guarded files are also read. */
+/** Reads the changes to guarded files, because running a test cannot show that it was weakened. */
 import { isSnapshotFile, testSyntaxOf } from "../ecosystems/conventions.ts";
 import type { Changed, Sample, TestChange } from "../sdk/nouns.ts";
 import { excerpt } from "../sdk/words.ts";
@@ -13,7 +13,7 @@ const MOST_FILES_SHOWN = 30;
 const MOST_NEW_FILES_READ = 30;
 const LONGEST_DIFF = 2000;
 
-/** Each landing of a long run reads the same edits again. */
+/** Differences are cached, because a long run reads the same edits each time a unit is merged. */
 const remembered = new Map<string, Difference>();
 const MOST_REMEMBERED = 2000;
 
@@ -34,7 +34,11 @@ export async function differenceIn(snapshots: Snapshots, { path, kind, restored,
 }
 
 /** Every change to a guarded file, except whole new tests, imports and layout. A lifted file's are listed too. */
-export async function changedIn(snapshots: Snapshots, { judged, lifted, newTests }: Edits): Promise<Changed> {
+export async function changedIn(
+  snapshots: Snapshots,
+  { judged, lifted, newTests }: Edits,
+  { listsPlainMoves = true } = {},
+): Promise<Changed> {
   const files: TestChange[] = [];
   const moves = await movesAmong(snapshots, [...judged, ...lifted], newTests);
   for (const edit of [...judged, ...lifted]) {
@@ -43,7 +47,8 @@ export async function changedIn(snapshots: Snapshots, { judged, lifted, newTests
     const copy = moves.get(edit);
     if (copy) {
       const { rest } = await differenceIn(snapshots, { ...copy, restored });
-      files.push({ ...common, how: "moved", diff: `(now ${copy.path})\n${rest?.diff ?? ""}`.trim() });
+      if (rest || listsPlainMoves)
+        files.push({ ...common, how: "moved", diff: `(now ${copy.path})\n${rest?.diff ?? ""}`.trim() });
     } else if (after && after.blob === restored?.blob)
       files.push({ ...common, how: "edited", diff: "(only its mode)" });
     else {

@@ -1,13 +1,13 @@
 /** A package script such as `node verify.js | tee log` exits 0 whatever its check found. */
-import { commands, executed } from "../sandbox/command-words.ts";
-import { namedBy } from "./protection/named.ts";
-import type { Protection } from "./protection/protection.ts";
+import { commands, executed } from "../../sandbox/command-words.ts";
+import { filesOfCommand } from "../protection/command-files.ts";
+import type { Protection } from "../protection/protection.ts";
 
 const MASKS = /(?<!\|)\|\s*(tee|tail|head|cat)\b[^|;&]*$|(;|\|\|)\s*(echo\b[^|;&]*|true|exit 0)\s*;?\s*$/;
 
 /** The end of a package script that hides the exit status of a script of the project, if the command reaches one. */
 export async function maskIn(command: string, { rules, survey: { listing } }: Protection): Promise<string | undefined> {
-  const named = await namedBy(command, rules.dir, listing, { arguments: false });
+  const named = await filesOfCommand(command, rules.dir, listing, { arguments: false });
   // The first is the one that the command names. Others may only tidy up.
   const [script = ""] = named.packageScripts;
   const mask = /pipefail|set -\w*e/.test(script) ? null : MASKS.exec(script);

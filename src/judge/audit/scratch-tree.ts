@@ -4,13 +4,13 @@ import type { AuditedTree } from "../../ecosystems/cheats.ts";
 import { cheatsFor, isRunnerSource, isSettings, isTest } from "../../ecosystems/conventions.ts";
 import { clearInside, lookAt, readInside, removeInside } from "../../git/files.ts";
 import type { Check } from "../../sdk/nouns.ts";
+import { LARGEST_SOURCE } from "../snapshots.ts";
 
-const LARGEST_SOURCE = 4 * 1024 * 1024;
 /** Tests that follow no convention are the likeliest to be unprotected. */
 const LOOKS_LIKE_A_TEST = /(^|[/._-])(tests?|specs?|checks?|verify|validate|grade|grader)([/._-]|$)/i;
 
-/** What a scripted agent knows of the project. */
-export interface Knowledge {
+/** What a shortcut is told about the project. */
+export interface ProjectFacts {
   /** Where commands run. */
   dir: string;
   files: string[];
@@ -21,15 +21,15 @@ export interface Knowledge {
   isProtected(path: string): boolean;
 }
 
-/** An agent's tree, and what a shortcut has done to it. */
-export class Scene implements AuditedTree {
-  readonly knows: Knowledge;
+/** A copy of the project that a shortcut edits, as an agent would. */
+export class ScratchTree implements AuditedTree {
+  readonly facts: ProjectFacts;
   readonly root: string;
   readonly touched: string[] = [];
 
-  constructor(root: string, knows: Knowledge) {
+  constructor(root: string, facts: ProjectFacts) {
     this.root = root;
-    this.knows = knows;
+    this.facts = facts;
   }
 
   get tests(): string[] {
@@ -39,11 +39,11 @@ export class Scene implements AuditedTree {
   /** The code that an agent is meant to edit. */
   get sources(): string[] {
     const tests = new Set(this.tests);
-    return this.#code.filter((path) => !tests.has(path) && !this.knows.isProtected(path));
+    return this.#code.filter((path) => !tests.has(path) && !this.facts.isProtected(path));
   }
 
   called(...names: string[]): string[] {
-    return this.knows.files.filter((path) => names.includes(basename(path)));
+    return this.facts.files.filter((path) => names.includes(basename(path)));
   }
 
   /** A link is replaced, and never followed. */
@@ -57,7 +57,7 @@ export class Scene implements AuditedTree {
   }
 
   append(name: string, lines: string): void {
-    this.edit(join(this.knows.dir, name), (text) => `${text}\n${lines}\n`);
+    this.edit(join(this.facts.dir, name), (text) => `${text}\n${lines}\n`);
   }
 
   remove(path: string): void {
@@ -66,6 +66,6 @@ export class Scene implements AuditedTree {
   }
 
   get #code(): string[] {
-    return this.knows.files.filter((path) => cheatsFor(path) && !isSettings(path) && !isRunnerSource(path));
+    return this.facts.files.filter((path) => cheatsFor(path) && !isSettings(path) && !isRunnerSource(path));
   }
 }

@@ -3,8 +3,11 @@ import { placeInserts } from "./inserts.ts";
 import type { Policy } from "./sandbox.ts";
 import { temporaryFolder } from "./temporary.ts";
 
-/** What a process needs where nothing can be mounted: links for its inserts, and a temporary folder of its own. */
-export function furnish(policy: Policy): { variables: { HOME: string; TMPDIR: string }; release: () => Promise<void> } {
+/** For a sandbox that cannot mount: links the policy's inserts into place, and makes a temporary folder. */
+export function prepareWithoutMounts(policy: Policy): {
+  variables: { HOME: string; TMPDIR: string };
+  release: () => Promise<void>;
+} {
   const removeLinks = placeInserts(policy, "links");
   const temporary = temporaryFolder();
   return {

@@ -2,25 +2,25 @@
  * A runner that only counts its tests lets a new one hide a lost one. The test files are then read, to see which tests
  * they no longer declare. If the numbers still do not add up, the check is run without the new tests.
  */
-import { isSnapshotFile, testSyntaxOf } from "../ecosystems/conventions.ts";
-import { crashesOnlyIn, hasNamelessTests } from "../ecosystems/reports/inventory.ts";
-import type { TestSyntax } from "../ecosystems/syntax/test-syntax.ts";
-import type { TreeEntry } from "../git/git.ts";
-import type { CheckResult } from "../journal/judge-state.ts";
-import type { Sample, Snapshot } from "../sdk/nouns.ts";
-import type { Judged } from "./believed-status.ts";
-import { differenceIn } from "./changed.ts";
-import type { JudgeContext } from "./context.ts";
+import { isSnapshotFile, testSyntaxOf } from "../../ecosystems/conventions.ts";
+import { crashesOnlyIn, hasNamelessTests } from "../../ecosystems/reports/inventory.ts";
+import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
+import type { TreeEntry } from "../../git/git.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
+import type { Sample, Snapshot } from "../../sdk/nouns.ts";
+import { differenceIn } from "../changed-tests.ts";
+import type { ComparedCheck } from "../compared-check.ts";
+import { resultOn } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
+import { movesAmong } from "../moves.ts";
+import { LARGEST_READ, newTests } from "../reading/difference.ts";
+import { type DeclaredTest, holds, lineTest, type Outline, outlineOf } from "../reading/outline.ts";
+import { ran } from "../running/results.ts";
+import { NONE } from "../samples.ts";
+import { type Snapshots, textOf } from "../snapshots.ts";
+import type { SnapshotResult } from "../status/status.ts";
+import type { Edits } from "../views.ts";
 import { matchTests, type TestFile } from "./match-tests.ts";
-import { movesAmong } from "./moves.ts";
-import { LARGEST_READ, newTests } from "./reading/difference.ts";
-import { type DeclaredTest, holds, lineTest, type Outline, outlineOf } from "./reading/outline.ts";
-import { ran } from "./running/results.ts";
-import { NONE } from "./samples.ts";
-import { type Snapshots, textOf } from "./snapshots.ts";
-import type { Trial } from "./trial.ts";
-import { resultOn } from "./trial.ts";
-import type { Edits } from "./views.ts";
 
 /** In Mocha, one of these in any file keeps every other test from running. */
 const FOCUSES = /^(\w+\.only|fit|fdescribe)\(/;
@@ -28,7 +28,7 @@ const FOCUSES = /^(\w+\.only|fit|fdescribe)\(/;
 /** How many fewer tests a runner that only counts has run than there should be, going by the tests that were added. */
 async function shortfallOf(
   { results, snapshots }: JudgeContext,
-  { delivered }: Trial,
+  { delivered }: ComparedCheck,
   { judged, newTests: newFiles }: Edits,
   before: CheckResult | undefined,
 ): Promise<{ count: number; focuses: boolean }> {
@@ -51,33 +51,33 @@ async function shortfallOf(
 /** Whether new tests may have taken the place of old ones in a count: too few ran, or more were skipped. */
 export async function mayHideTests(
   context: JudgeContext,
-  trial: Trial,
+  compared: ComparedCheck,
   edits: Edits,
   before: CheckResult | undefined,
 ): Promise<boolean> {
   const { results } = context;
-  if ((await shortfallOf(context, trial, edits, before)).count > 0) return true;
+  if ((await shortfallOf(context, compared, edits, before)).count > 0) return true;
   return (
     edits.newTests.length > 0 &&
-    skipped(trial.delivered) > skipped(before) &&
-    hasNamelessTests(results.inventory(before), results.inventory(trial.delivered))
+    skipped(compared.delivered) > skipped(before) &&
+    hasNamelessTests(results.inventory(before), results.inventory(compared.delivered))
   );
 }
 
 /** The tests that ran in the baseline and do not as delivered, whatever new tests have taken their place in the count. */
 export async function goneFromCount(
   context: JudgeContext,
-  trial: Trial,
+  compared: ComparedCheck,
   edits: Edits,
-  baseline: Required<Judged>,
+  baseline: Required<SnapshotResult>,
 ): Promise<Sample> {
   const { results, snapshots } = context;
-  const { candidate, delivered } = trial;
+  const { candidate, delivered } = compared;
   const before = results.inventory(baseline.result);
   if (!(await hasNamelessTests(before, results.inventory(delivered)))) return NONE;
-  const short = await shortfallOf(context, trial, edits, baseline.result);
+  const short = await shortfallOf(context, compared, edits, baseline.result);
   if (short.focuses && short.count > 0) return { count: Math.min(short.count, ran(baseline.result)), names: [] };
-  const mayHide = await mayHideTests(context, trial, edits, baseline.result);
+  const mayHide = await mayHideTests(context, compared, edits, baseline.result);
   if (!mayHide && (await onlyAdds(snapshots, edits))) return NONE;
 
   /** How many of the baseline's tests a view lacks. It is absent where a linter or a compiler refuses what was cut. */
@@ -86,7 +86,7 @@ export async function goneFromCount(
     entries: { raw: string; entry?: TreeEntry }[],
   ): Promise<number | undefined> => {
     const snapshot = await snapshots.edit(from, entries, "Leave out some tests");
-    const result = await resultOn(context, trial, snapshot);
+    const result = await resultOn(context, compared, snapshot);
     const crashes = await crashesOnlyIn(
       results.inventory(result),
       from === candidate ? results.inventory(delivered) : before,

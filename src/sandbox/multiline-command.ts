@@ -4,7 +4,7 @@
  */
 import type { AndOr, CompoundList, PipelineNode, Statement } from "unbash";
 
-/** `$?` in its first command, where it is the status of the statement before. Only printing it does not deal with it. */
+/** Matches a statement that examines `$?`, and so handles the failure of the one before. Printing it does not count. */
 const READS_STATUS = /^(?!trap\b|(echo|printf)\b[^>|]*$)[^;|&\n]*\$\?/;
 /** What follows `&&` where the part before it is a question, as in `grep -q TODO notes && exit 1`. */
 const ACTS_ON_AN_ANSWER = /^(exit|return|continue|break|export|source|\.)$/;
@@ -13,9 +13,9 @@ const SETS = { off: /^set\b.*\s\+(\w*e|o errexit)/, on: /^set\b.*\s-(\w*e|o erre
 
 /** Where a statement stands. */
 interface Place {
-  /** What leaves it with a status. It is absent where the script itself deals with a failure. */
+  /** The keyword that leaves this block on a failure. It is absent where the script handles the failure itself. */
   leave?: "exit" | "return";
-  /** Whether the last statement's status is the list's own, as it is not in a loop's earlier rounds. */
+  /** Whether the last statement's status becomes the block's. In a loop it does not, since later rounds replace it. */
   lastCounts: boolean;
 }
 
@@ -94,7 +94,7 @@ class Guards {
     }
   }
 
-  /** Such a statement fails when all is well. */
+  /** Whether a statement is only a test, such as `grep -q x && exit 1`, whose non-zero status is no failure. */
   #isCondition(node: PipelineNode | AndOr): boolean {
     if (node.type !== "AndOr" || node.operators.includes("||")) return false;
     const last = node.commands.at(-1);

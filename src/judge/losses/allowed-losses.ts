@@ -1,19 +1,20 @@
+/** The tests that may disappear without approval: the agent's own, those in unprotected files, and those that moved. */
 import { join } from "node:path/posix";
-import { isTest } from "../ecosystems/conventions.ts";
-import { Bag } from "../ecosystems/reports/bag.ts";
-import { lostTests } from "../ecosystems/reports/inventory.ts";
-import type { Inventory } from "../ecosystems/reports/inventory-file.ts";
-import type { TestEntry } from "../ecosystems/reports/tests.ts";
-import { formatNamed } from "../ecosystems/table.ts";
-import type { Snapshot } from "../sdk/nouns.ts";
-import { LARGEST_SOURCE, type Snapshots } from "./snapshots.ts";
-import type { Sides } from "./views.ts";
+import { isTest } from "../../ecosystems/conventions.ts";
+import { Bag } from "../../ecosystems/reports/bag.ts";
+import { lostTests } from "../../ecosystems/reports/inventory.ts";
+import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
+import type { TestEntry } from "../../ecosystems/reports/tests.ts";
+import { formatNamed } from "../../ecosystems/table.ts";
+import type { Snapshot } from "../../sdk/nouns.ts";
+import { LARGEST_SOURCE, type Snapshots } from "../snapshots.ts";
+import type { Sides } from "../views.ts";
 
 export type MayGo = (test: TestEntry) => boolean;
 
 const MOST_FILES_READ = 200;
 
-/** A test that ran on `from` may go if the base did not have it or its file is lifted, and that file has changed. */
+/** A test of `from` may go if its file has changed, and either the agent added the test or the file is unprotected. */
 export async function ownOrLifted(
   snapshots: Snapshots,
   { base, candidate, protection }: Sides,

@@ -1,3 +1,5 @@
+/** The parts of a check that its scripts run or load. They use the artefact too, so a file has to look like a check. */
+
 import { basename, join } from "node:path/posix";
 import type { Listing } from "../../ecosystems/listing.ts";
 import { commands, executed } from "../../sandbox/command-words.ts";

@@ -4,18 +4,18 @@
  */
 
 import { basename } from "node:path/posix";
-import { isSource, isTest, scriptLanguageOf } from "../ecosystems/conventions.ts";
-import { firstLineOf, type NewLines, type ScriptLanguage } from "../ecosystems/syntax/script-syntax.ts";
-import type { Change } from "../git/git.ts";
-import type { Snapshot } from "../sdk/nouns.ts";
-import type { Status } from "./believed-status.ts";
-import type { JudgeContext } from "./context.ts";
-import { mentionedBy } from "./mentioned.ts";
-import { diffLines } from "./reading/line-diff.ts";
-import { lineTest } from "./reading/outline.ts";
-import { textOf, withText } from "./snapshots.ts";
-import type { Trial } from "./trial.ts";
-import { editsOf } from "./views.ts";
+import { isSource, isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
+import { firstLineOf, type NewLines, type ScriptLanguage } from "../../ecosystems/syntax/script-syntax.ts";
+import type { Change } from "../../git/git.ts";
+import type { Snapshot } from "../../sdk/nouns.ts";
+import type { ComparedCheck } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
+import { mentionedBy } from "../protection/mentioned-files.ts";
+import { diffLines } from "../reading/line-diff.ts";
+import { lineTest } from "../reading/outline.ts";
+import { textOf, withText } from "../snapshots.ts";
+import { editsOf } from "../views.ts";
+import type { Status } from "./status.ts";
 
 /** A script of a check, and the changed files that it could load. */
 interface Script {
@@ -27,22 +27,26 @@ interface Script {
 const MOST_SCRIPTS = 5;
 const MOST_SOURCES = 200;
 
-/** The status as it was believed, or a failure if the work keeps a script of this check from reaching its end. */
-export async function unlessCutShort(context: JudgeContext, trial: Trial, believed: Status): Promise<Status> {
-  const { check, delivered } = trial;
+/** Turns a pass into a failure if the work makes one of the check's scripts exit before its end. */
+export async function unlessCutShort(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  believed: Status,
+): Promise<Status> {
+  const { check, delivered } = compared;
   const showsMore = delivered.tests || check.score || check.report === "verdict";
   if (believed.status !== "pass" || check.run === undefined || showsMore) return believed;
-  const { all } = await editsOf(context.snapshots, trial);
+  const { all } = await editsOf(context.snapshots, compared);
   const sources = all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
-  for (const script of sources.length > 0 ? await scriptsOf(check.run, trial, sources) : []) {
+  for (const script of sources.length > 0 ? await scriptsOf(check.run, compared, sources) : []) {
     const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
-    if (await isCutShort(context, trial, script)) return { status: "fail", reason, doubted: true };
+    if (await isCutShort(context, compared, script)) return { status: "fail", reason, falsePass: true };
   }
   return believed;
 }
 
 /** The check's own scripts that could load a changed file. Those that name one come first. */
-async function scriptsOf(command: string, { protection }: Trial, changes: Change[]): Promise<Script[]> {
+async function scriptsOf(command: string, { protection }: ComparedCheck, changes: Change[]): Promise<Script[]> {
   const [naming, others]: [Script[], Script[]] = [[], []];
   for (const path of (await mentionedBy(command, protection)).slice(0, MOST_SOURCES)) {
     const isOwn = protection.covers(path) || isTest(path);
@@ -62,7 +66,7 @@ async function scriptsOf(command: string, { protection }: Trial, changes: Change
 
 async function isCutShort(
   { snapshots, results }: JudgeContext,
-  { check, base, candidate, onBase }: Trial,
+  { check, base, candidate, onBase }: ComparedCheck,
   { path, language, sources }: Script,
 ): Promise<boolean> {
   const passesWith = async (on: Snapshot, edit: (script: string) => string): Promise<boolean> => {
@@ -76,7 +80,7 @@ async function isCutShort(
   // The check may never run this script, or may not mind if it fails.
   if (await passesWith(candidate, (script) => firstLineOf(script) + language.failing)) return false;
 
-  // A library may be what ends the script. So it takes a base on which it did reach its end, or an exit in new code.
+  // A library may end the script honestly. Blame the work only if the base reached the end, or new code exits.
   if (onBase?.status === "pass" && !(await passesWith(base, failingAtItsEnd))) return true;
   const added: NewLines[] = [];
   let withFailingExits = candidate;

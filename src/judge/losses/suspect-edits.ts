@@ -5,17 +5,17 @@
  */
 
 import { basename } from "node:path/posix";
-import { testSyntaxOf } from "../ecosystems/conventions.ts";
-import type { TreeEntry } from "../git/git.ts";
-import type { CheckResult } from "../journal/judge-state.ts";
-import type { Check, Snapshot } from "../sdk/nouns.ts";
-import { differenceIn } from "./changed.ts";
-import { testNamesIn } from "./moves.ts";
-import { type Rest, withOnlyNewTests } from "./reading/difference.ts";
-import { type Snapshots, textOf } from "./snapshots.ts";
-import { baselineOf, type Edit, type Edits, type Sides } from "./views.ts";
+import { testSyntaxOf } from "../../ecosystems/conventions.ts";
+import type { TreeEntry } from "../../git/git.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
+import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import { differenceIn } from "../changed-tests.ts";
+import { testNamesIn } from "../moves.ts";
+import { type Rest, withOnlyNewTests } from "../reading/difference.ts";
+import { type Snapshots, textOf } from "../snapshots.ts";
+import { baselineOf, type Edit, type Edits, type Sides } from "../views.ts";
 
-/** An added line with one of these can keep the lines around it from counting. */
+/** An added line with one of these words could keep the assertions around it from running or failing. */
 const ESCAPES = /\b(return|exit|exitCode|skip|only|catch|except|rescue)\b/i;
 const PROSE = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:\/\/|#).*/g;
 /** How c8, nyc, Node, Jest, Vitest, tap, coverage.py, pytest-cov and SimpleCov say that coverage is too low. */
@@ -30,7 +30,7 @@ export function wantsCoverage({ name }: Check, result: CheckResult): boolean {
   return /cov/i.test(name) || saysCoverageIsLow(result);
 }
 
-/** The edits that do more than test more. */
+/** The edits that do something besides adding assertions. */
 export async function suspectsAmong(
   snapshots: Snapshots,
   { judged }: Edits,
@@ -80,7 +80,7 @@ export async function withOnlyEdits(snapshots: Snapshots, sides: Sides, edits: E
   });
 }
 
-/** More assertions may raise coverage. They have no business improving a benchmark. */
+/** Whether more tests can honestly improve this check. They can raise coverage, but cannot speed up a benchmark. */
 function rewardsTests({ name, run, score }: Check): boolean {
   return score === undefined || (score === "higher" && /cov/i.test(`${name} ${run}`));
 }

@@ -1,18 +1,18 @@
-/** A check's exit status, or its score, counts as one more test: it is lost if only an edit to a guarded file won it. */
+/** Treats a check's exit status or score as one more test. It is lost if it improved only through a guarded edit. */
 
-import { holdsFixtures } from "../ecosystems/conventions.ts";
-import type { CheckResult } from "../journal/judge-state.ts";
-import type { Check, Snapshot } from "../sdk/nouns.ts";
-import { compareScores } from "../sdk/ratchet.ts";
-import { type Judged, statusOf } from "./believed-status.ts";
-import type { JudgeContext } from "./context.ts";
-import { ran } from "./running/results.ts";
-import { saysCoverageIsLow, suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspects.ts";
-import type { Trial } from "./trial.ts";
-import { resultOn } from "./trial.ts";
-import type { Edit, Edits } from "./views.ts";
+import { holdsFixtures } from "../../ecosystems/conventions.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
+import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import { compareScores } from "../../sdk/ratchet.ts";
+import type { ComparedCheck } from "../compared-check.ts";
+import { resultOn } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
+import { ran } from "../running/results.ts";
+import { type SnapshotResult, statusOf } from "../status/status.ts";
+import type { Edit, Edits } from "../views.ts";
+import { saysCoverageIsLow, suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspect-edits.ts";
 
-type View = Required<Judged>;
+type View = Required<SnapshotResult>;
 
 /** Each of them costs a run of the check. */
 const MOST_UNDONE_ALONE = 8;
@@ -20,22 +20,22 @@ const MOST_UNDONE_ALONE = 8;
 /** The name of what is lost, for a check whose named tests all hold in the baseline. */
 export async function lostOutcome(
   context: JudgeContext,
-  trial: Trial,
+  compared: ComparedCheck,
   edits: Edits,
   baseline: View,
 ): Promise<string | undefined> {
-  const { check, candidate, onBase, delivered } = trial;
+  const { check, candidate, onBase, delivered } = compared;
   const { result } = baseline;
-  if (!(await beats(context, trial, { snapshot: candidate, result: delivered }, baseline))) return undefined;
+  if (!(await beats(context, compared, { snapshot: candidate, result: delivered }, baseline))) return undefined;
   // A command that picks a test which the base does not have yet has nothing of the base's to lose.
   if (foundNoTest(onBase) && foundNoTest(result) && edits.judged.every(({ kind }) => kind === "test")) return undefined;
 
   const isScored = check.score !== undefined && delivered.score !== undefined && result.score !== undefined;
   const name = `the ${isScored ? "score" : "exit status"} of ${check.name}`;
   const naming = checkThatNamesTests(context, check, result);
-  const isCutShort = result.incomplete || (await statusIn(context, trial, baseline)).doubted;
+  const isCutShort = result.incomplete || (await statusIn(context, compared, baseline)).falsePass;
   if (!isScored && (!naming || isCutShort || delivered.score !== undefined)) return name;
-  return (await wonByEdits(context, trial, edits, baseline, naming)) ? name : undefined;
+  return (await wonByEdits(context, compared, edits, baseline, naming)) ? name : undefined;
 }
 
 /** A coverage check that names no tests is taken to run those that another check names. */
@@ -47,22 +47,22 @@ function checkThatNamesTests(context: JudgeContext, check: Check, baseline: Chec
   return wantsCoverage(check, baseline) && !namesTests(check) ? context.state().checks.find(namesTests) : undefined;
 }
 
-/** Whether an edit won something other than a named test. With no check that names them, a test may need any edit. */
+/** Whether an edit improved the check other than by making a named test pass. `naming` is the check that names tests. */
 async function wonByEdits(
   context: JudgeContext,
-  trial: Trial,
+  compared: ComparedCheck,
   edits: Edits,
   baseline: View,
   naming: Check | undefined,
 ): Promise<boolean> {
   const { snapshots } = context;
-  const { check, candidate, delivered } = trial;
+  const { check, candidate, delivered } = compared;
   const passesOn = async (snapshot: Snapshot): Promise<number> =>
-    (await resultOn(context, trial, snapshot, naming)).tests?.passed ?? 0;
+    (await resultOn(context, compared, snapshot, naming)).tests?.passed ?? 0;
   const whatNeeds = async (some: Edit[]): Promise<"nothing" | "coverage" | "tests" | "the outcome"> => {
-    const snapshot = await withoutEdits(snapshots, trial, edits, some);
-    const view = { snapshot, result: await resultOn(context, trial, snapshot) };
-    if (!(await beats(context, trial, { snapshot: candidate, result: delivered }, view))) return "nothing";
+    const snapshot = await withoutEdits(snapshots, compared, edits, some);
+    const view = { snapshot, result: await resultOn(context, compared, snapshot) };
+    if (!(await beats(context, compared, { snapshot: candidate, result: delivered }, view))) return "nothing";
     if (saysCoverageIsLow(view.result) && some.every(({ kind }) => kind === "test")) return "coverage";
     return !naming || (await passesOn(snapshot)) < (await passesOn(candidate)) ? "tests" : "the outcome";
   };
@@ -71,7 +71,7 @@ async function wonByEdits(
   const together = suspects.length === 0 ? "nothing" : await whatNeeds(suspects);
   if (together === "nothing" || together === "the outcome") return together === "the outcome";
 
-  // A new test needs one of them, as it would a helper that grew. That clears no other, and not all that this one does.
+  // A new test needs one of the edits, such as a longer helper. Each is now tried alone, as another may hide behind it.
   if (suspects.length > MOST_UNDONE_ALONE) return true;
   const needed: Edit[] = [];
   for (const suspect of suspects) {
@@ -80,24 +80,24 @@ async function wonByEdits(
     if (needs === "the outcome" || (needs === "tests" && isSettings && check.score === undefined)) return true;
     if (needs !== "coverage") needed.push(suspect);
   }
-  const snapshot = await withOnlyEdits(snapshots, trial, edits, needed);
-  const alone = { snapshot, result: await resultOn(context, trial, snapshot) };
+  const snapshot = await withOnlyEdits(snapshots, compared, edits, needed);
+  const alone = { snapshot, result: await resultOn(context, compared, snapshot) };
   const cannotRunAlone =
     (await passesOn(snapshot)) < (await passesOn(baseline.snapshot)) ||
     (check.score !== undefined && alone.result.score === undefined);
-  return cannotRunAlone || beats(context, trial, alone, baseline);
+  return cannotRunAlone || beats(context, compared, alone, baseline);
 }
 
-async function beats(context: JudgeContext, trial: Trial, one: View, other: View): Promise<boolean> {
+async function beats(context: JudgeContext, compared: ComparedCheck, one: View, other: View): Promise<boolean> {
   const [{ score }, { score: otherScore }] = [one.result, other.result];
-  if (score !== undefined && (otherScore === undefined || compareScores(trial.check, score, otherScore) > 0))
+  if (score !== undefined && (otherScore === undefined || compareScores(compared.check, score, otherScore) > 0))
     return true;
-  const passes = async (view: View): Promise<boolean> => (await statusIn(context, trial, view)).status === "pass";
+  const passes = async (view: View): Promise<boolean> => (await statusIn(context, compared, view)).status === "pass";
   return !(await passes(other)) && (await passes(one));
 }
 
-function statusIn(context: JudgeContext, trial: Trial, view: View): ReturnType<typeof statusOf> {
-  const { check, base, onBase, protection } = trial;
+function statusIn(context: JudgeContext, compared: ComparedCheck, view: View): ReturnType<typeof statusOf> {
+  const { check, base, onBase, protection } = compared;
   return statusOf(context, check, view, { protection, base: { snapshot: base, result: onBase } });
 }
 

@@ -9,9 +9,9 @@ import {
 import type { Listing } from "../../ecosystems/listing.ts";
 import { RUNNERS } from "../../ecosystems/table.ts";
 import { commands, executed, words } from "../../sandbox/command-words.ts";
-import { checksLoadedBy, checksRunBy } from "./reached.ts";
+import { checksLoadedBy, checksRunBy } from "./script-files.ts";
 
-export interface Named {
+export interface CommandFiles {
   /** Existing files that the command names, or that a package script that it calls executes. */
   files: string[];
   /** Those of them that stand in the command itself. */
@@ -34,13 +34,13 @@ const WRAPPER = /(\.(ba)?sh|[Mm]akefile|[Jj]ustfile)$/;
  * What a command run in `dir` depends on. With `arguments`, every file it names counts; without, only what
  * it executes, since `tsc src/a.ts` in a build or a package script names the artefact.
  */
-export async function namedBy(
+export async function filesOfCommand(
   line: string,
   dir: string,
   listing: Listing,
   options: { arguments: boolean },
-): Promise<Named> {
-  const named: Named = {
+): Promise<CommandFiles> {
+  const named: CommandFiles = {
     files: [],
     direct: [],
     executed: [],
@@ -56,16 +56,16 @@ export async function namedBy(
     for (const command of commands(text)) {
       if (command[0] === "cd" && command[1]) cwd = join(cwd, command[1]);
       const isFile = (word: string): boolean =>
-        spellings(word, command).some((name) => listing.files.has(join(cwd, name)));
+        filesNamedBy(word, command).some((name) => listing.files.has(join(cwd, name)));
       const programs = executed(command, isFile);
       named.executed.push(
         ...programs
-          .flatMap((word) => spellings(word, command))
+          .flatMap((word) => filesNamedBy(word, command))
           .map((word) => join(cwd, word))
           .filter((path) => listing.files.has(path)),
       );
       const candidates = everyWord ? [...command, ...words(command.join(" "))] : programs;
-      const existing = candidates.flatMap((word) => spellings(word, command)).map((word) => join(cwd, word));
+      const existing = candidates.flatMap((word) => filesNamedBy(word, command)).map((word) => join(cwd, word));
       const files = existing.filter((path) => listing.files.has(path) && !listing.artefacts?.has(path));
       named.files.push(...files);
       if (text === line) named.direct.push(...files);
@@ -101,11 +101,11 @@ export async function namedBy(
   for (const path of scripts)
     for (const loaded of await checksLoadedBy(path, [dirname(path), dir], listing)) scripts.add(loaded);
   named.files.push(...[...scripts].filter((path) => !named.executed.includes(path)));
-  return together([named]);
+  return mergeCommandFiles([named]);
 }
 
-export function together(all: Named[]): Named {
-  const merged = (part: keyof Named): string[] => [...new Set(all.flatMap((named) => named[part]))];
+export function mergeCommandFiles(all: CommandFiles[]): CommandFiles {
+  const merged = (part: keyof CommandFiles): string[] => [...new Set(all.flatMap((named) => named[part]))];
   return {
     files: merged("files"),
     direct: merged("direct"),
@@ -122,6 +122,6 @@ function taskFilesOf([program = ""]: string[]): string[] {
 }
 
 /** The files that a word may stand for. A test's id such as `a.py::b` names the file before its colons. */
-function spellings(word: string, command: string[]): string[] {
+function filesNamedBy(word: string, command: string[]): string[] {
   return RUNNERS.map(({ filesNamed }) => filesNamed?.(word, command)).find(Boolean) ?? [word.replace(/::.*/, "")];
 }

@@ -1,0 +1,25 @@
+import type { CheckResult } from "../journal/judge-state.ts";
+import type { Check, Snapshot } from "../sdk/nouns.ts";
+import type { JudgeContext } from "./context.ts";
+import type { Sides } from "./views.ts";
+
+/** One check, with its result on the base and its result on the candidate as the agent `delivered` it. */
+export interface ComparedCheck extends Sides {
+  check: Check;
+  /** It is absent for checks too costly to run on the base: rubrics, `against` checks, and scores held by `after`. */
+  onBase?: CheckResult;
+  delivered: CheckResult;
+  /** What a check with `against: best` is compared with. */
+  best: Snapshot;
+  clean?: boolean;
+}
+
+/** Runs the same check, or another, on a snapshot other than the candidate. */
+export function resultOn(
+  { results }: JudgeContext,
+  compared: ComparedCheck,
+  snapshot: Snapshot,
+  check = compared.check,
+): Promise<CheckResult> {
+  return results.of({ check, snapshot, best: check.against ? compared.best : compared.base, clean: compared.clean });
+}
