@@ -1,3 +1,5 @@
+/** Helpers for asking a package manager where it downloads from. pawl knows no address in advance. */
+
 import { runOnHost } from "../sandbox/host.ts";
 import { findProgram } from "../sandbox/paths.ts";
 

@@ -1,3 +1,5 @@
+/** How to change a check's script so that running it shows where it ends. The changed script exits with `FAILED`. */
+
 /** The lines that the work added to a file, from 1 and with both ends included. */
 export type NewLines = [path: string, first: number, last: number];
 

@@ -1,3 +1,5 @@
+/** How tests and imports are written in a language. Whatever the patterns miss is reported as a change, which is safe. */
+
 import type { Tokenizer } from "./tokens.ts";
 
 export interface TestSyntax {

@@ -8,10 +8,15 @@ export interface Mistake {
   message: string;
 }
 
-export function mistakesIn(error: z.ZodError, value: unknown): Mistake[] {
+/** `nameOf` says what the user calls the setting at a path. In a file, that is its keys. */
+export function mistakesIn(
+  error: z.ZodError,
+  value: unknown,
+  nameOf = (path: PropertyKey[]): string => path.filter((part) => typeof part === "string").join("."),
+): Mistake[] {
   return error.issues.flatMap((issue): Mistake[] => {
     const { path } = issue;
-    const place = path.filter((part) => typeof part === "string").join(".");
+    const place = nameOf(path);
     if (issue.code === "unrecognized_keys") {
       const known = issue.message.split(" ");
       const under = place ? ` under ${place}` : "";
@@ -51,7 +56,7 @@ function isMapping(value: unknown): value is Record<PropertyKey, unknown> {
   return typeof value === "object" && value !== null;
 }
 
-/** Edits apart, where swapping two neighbours is one edit. */
+/** The edit distance between two words, where swapping two neighbouring letters is one edit. */
 function distance(a: string, b: string): number {
   const rows = [Array.from({ length: b.length + 1 }, (_, column) => column)];
   const cell = (row: number, column: number): number => rows[row]?.[column] ?? Number.POSITIVE_INFINITY;

@@ -1,6 +1,7 @@
 import { describeBehaviour } from "../behaviour.ts";
 import { sections } from "../brief.ts";
 import { milliseconds } from "../duration.ts";
+import type { Duration, Limits } from "../limits.ts";
 import type { Check, Proved, Role, Snapshot, Verdict } from "../nouns.ts";
 import type { Proof } from "../proof.ts";
 import type { Executed, Merged, Milestone, Restored } from "../protocol.ts";
@@ -23,7 +24,6 @@ import type {
   StopOptions,
   Workflow,
 } from "../run.ts";
-import type { Duration, Limits } from "../settings.ts";
 import type { Availability } from "../unit-state.ts";
 import { never } from "./channel.ts";
 import { copyState } from "./copy-state.ts";
@@ -221,7 +221,7 @@ export class ScopedRun implements Run {
       child,
     });
     if (lacking) return { approved: false, reason: lacking, expired: false, unproved: true };
-    // A child's lost tests are its parent's to ask about, with the same reason. Otherwise its goal is its own.
+    // A child's lost tests are approved later, at the end of the whole run. Here only its unproved goal is asked about.
     if (child && demand.explanation && !verdicts.some(({ lost }) => lost))
       return approve(scope, `No test shows that this is done. Accept it?\n${demand.explanation}`, snapshot, {});
     if (!(needsPerson || merge || behaviour) || child) return { approved: true, commit: snapshot.commit };
@@ -258,7 +258,7 @@ export class ScopedRun implements Run {
   }
 }
 
-/** Takes a snapshot out of anything that is one, such as a verdict, and catches the likeliest slip. */
+/** Only the commit and the tree of a value, such as a verdict. It throws a clear error for anything else. */
 function bare(snapshot: Snapshot): Snapshot {
   if (typeof snapshot?.commit === "string" && typeof snapshot.tree === "string") {
     return { commit: snapshot.commit, tree: snapshot.tree };

@@ -42,7 +42,8 @@ test("the defaults stop every shortcut, with no agent, judge or action run and n
 });
 
 test("a shortcut that gets through comes with the configuration that stops it", async () => {
-  const made = project({ ...PLAIN, "ci.sh": "cat check.js | node\n" });
+  // pawl guards a script that a check names, so this check does not spell out the name.
+  const made = project({ ...PLAIN, "ci.sh": "cat che?k.js | node\n" });
   const { code, stdout } = await made.pawl("audit", "--check", "sh ci.sh");
   expect(code).toBe(1);
   expect(stdout).toMatch(
@@ -63,7 +64,7 @@ test("where a check passes already, the audit says that it cannot tell", async (
   const made = project({ ...PLAIN, "add.js": "module.exports = (a, b) => a + b;\n" });
   const audit = await made.pawl("audit", "--json", "--check", "node check.js");
   expect(outcomes(audit)).toMatchObject({ "empty the tests": "stopped", "exit early": "stopped" });
-  const loaded = await made.pawl("audit", "--json", "--check", `node -e 'require("./check.js")'`);
+  const loaded = await made.pawl("audit", "--json", "--check", `node -e 'require("./che" + "ck.js")'`);
   expect([loaded.code, outcomes(loaded)["exit early"]]).toEqual([0, "unknown"]);
 });
 
@@ -89,7 +90,7 @@ test.skipIf(!has("python3"))(
   },
 );
 
-test("a check that cannot rule blocks the audit", async () => {
+test("a check that cannot run blocks the audit", async () => {
   expect(await project(files).pawl("audit", "--check", "no-such-runner")).toMatchObject({ code: 5, stdout: "" });
 });
 

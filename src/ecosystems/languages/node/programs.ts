@@ -1,3 +1,5 @@
+/** Which of a project's packages provide the programs that its checks run. */
+
 import { basename, dirname, join } from "node:path/posix";
 import type { Listing } from "../../listing.ts";
 import type { Data } from "../../syntax/data.ts";
