@@ -6,10 +6,8 @@ import { Transfer } from "../git/transfer.ts";
 import type { Entry, Ledger, Started, Stop } from "../journal/events.ts";
 import { Journal } from "../journal/journal.ts";
 import { readLedger } from "../journal/recorder.ts";
-import { Secrets } from "../sandbox/secrets.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
-import { knownSecrets } from "../workspace/known-secrets.ts";
 import type { Places } from "../workspace/run-context.ts";
 import type { Home } from "./home.ts";
 import { isDriven } from "./local/lock.ts";
@@ -62,12 +60,6 @@ export class RunFolder {
   delivery(env: NodeJS.ProcessEnv): Transfer {
     const { root, commonDir, converts } = this.started.origin;
     return new Transfer(this.store(env), new Repository(root, commonDir, env), converts);
-  }
-
-  /** What must not be in anything that is shown to others. */
-  secrets(env: NodeJS.ProcessEnv): Secrets {
-    const { settings } = this.ledger();
-    return new Secrets().add(...knownSecrets({ dir: this.places.run, origin: this.started.origin, settings, env }));
   }
 
   /** How it last stopped. It is absent while the run is driven, and after a crash. */

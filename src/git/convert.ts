@@ -2,7 +2,7 @@
 import { closeSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { temporaryFolder } from "../sandbox/temporary.ts";
-import type { Change, TreeEntry } from "./git.ts";
+import type { Change, EntryEdit, TreeEntry } from "./git.ts";
 import type { Repository } from "./repository.ts";
 import type { Store } from "./store.ts";
 
@@ -13,7 +13,7 @@ export async function convertCommit(
   commit: string,
   parents: string[],
 ): Promise<string> {
-  const entries: { raw: string; entry?: TreeEntry }[] = [];
+  const entries: EntryEdit[] = [];
   for (const change of await store.git.changes(`${commit}^`, commit)) {
     const entry = await filtered(store, repository, change);
     const isLeftAlone =

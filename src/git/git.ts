@@ -16,6 +16,9 @@ export interface TreeEntry {
   blob: string;
 }
 
+/** Sets the file of this raw name, or removes it if there is no `entry`. */
+export type EntryEdit = { raw: string; entry?: TreeEntry };
+
 export interface Commit {
   commit: string;
   tree: string;
@@ -90,7 +93,7 @@ export class Git {
   }
 
   /** Sets or removes entries of the index without looking at any file. */
-  async stage(entries: { raw: string; entry?: TreeEntry }[], idLength: number): Promise<void> {
+  async stage(entries: EntryEdit[], idLength: number): Promise<void> {
     if (entries.length === 0) return;
     await this.bytes(["update-index", "-z", "--index-info"], { input: indexInfo(entries, idLength) });
   }
@@ -111,7 +114,7 @@ export class Git {
 }
 
 /** The input by which `git update-index -z --index-info` sets or removes these entries. */
-export function indexInfo(entries: { raw: string; entry?: TreeEntry }[], idLength: number): Buffer {
+export function indexInfo(entries: EntryEdit[], idLength: number): Buffer {
   const removal = `0 ${"0".repeat(idLength)}`;
   return joined(entries.map(({ raw, entry }) => `${entry ? `${entry.mode} ${entry.blob}` : removal}\t${raw}`));
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Merged } from "../sdk/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { type Change, type Commit, decode, Git, joined, LOCAL_FETCH, type TreeEntry } from "./git.ts";
+import { type Change, type Commit, decode, type EntryEdit, Git, joined, LOCAL_FETCH } from "./git.ts";
 import { mergeTrees } from "./merge-trees.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
 import { commitBody, LooseObjects } from "./small-change/objects.ts";
@@ -144,12 +144,12 @@ export class Store {
   }
 
   /** A snapshot with some entries set or removed, made without any tree. */
-  async edit(from: Snapshot, entries: { raw: string; entry?: TreeEntry }[], message: string): Promise<Snapshot> {
+  async edit(from: Snapshot, entries: EntryEdit[], message: string): Promise<Snapshot> {
     const tree = await this.editTree(from.tree, entries);
     return tree === from.tree ? from : this.commit(tree, [from.commit], message);
   }
 
-  async editTree(from: string, entries: { raw: string; entry?: TreeEntry }[]): Promise<string> {
+  async editTree(from: string, entries: EntryEdit[]): Promise<string> {
     const index = join(this.path, `index-${randomUUID()}`);
     const git = this.git.with({ GIT_INDEX_FILE: index });
     try {

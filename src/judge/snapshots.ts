@@ -1,4 +1,4 @@
-import type { Change, Commit, TreeEntry } from "../git/git.ts";
+import type { Change, Commit, EntryEdit, TreeEntry } from "../git/git.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Merged } from "../sdk/protocol.ts";
 
@@ -14,7 +14,7 @@ export interface Snapshots {
   readBlob(blob: string, most?: number): Promise<Buffer>;
   writeBlob(content: string): Promise<string>;
   /** A child of `from`, with some entries set or removed. It is `from` itself if that changes nothing. */
-  edit(from: Snapshot, entries: { raw: string; entry?: TreeEntry }[], message: string): Promise<Snapshot>;
+  edit(from: Snapshot, entries: EntryEdit[], message: string): Promise<Snapshot>;
   commit(tree: string, parents: string[], message: string): Promise<Snapshot>;
   merge(ours: Snapshot, theirs: Snapshot): Promise<Merged>;
   /** The commits that lead to `to` and not to `from`, oldest first. */

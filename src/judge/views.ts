@@ -6,7 +6,7 @@
 import { holdsFixtures, isCode } from "../ecosystems/conventions.ts";
 import { SETTINGS_PARTS, TEST_PARTS } from "../ecosystems/guards/parts.ts";
 import { INLINE_TESTS } from "../ecosystems/table.ts";
-import type { Change, TreeEntry } from "../git/git.ts";
+import type { Change, EntryEdit, TreeEntry } from "../git/git.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Protection } from "./protection/protection.ts";
 import type { Survey } from "./protection/survey.ts";
@@ -118,7 +118,7 @@ export async function testsOnOldCode(snapshots: Snapshots, sides: Sides): Promis
   const files = [...judged, ...newTests, ...lifted].filter(
     ({ kind, inPart, path }) => (kind === "test" && !inPart) || holdsFixtures(path),
   );
-  const entries: { raw: string; entry?: TreeEntry }[] = files.map(({ raw, after }) => ({ raw, entry: after }));
+  const entries: EntryEdit[] = files.map(({ raw, after }) => ({ raw, entry: after }));
   // Tests that have moved are found only by the scripts and settings that moved with them.
   if (files.some(({ before, after }) => before && !after))
     for (const edit of [...judged, ...lifted].filter(({ kind }) => kind === "settings")) {

@@ -31,7 +31,7 @@ test.each([
 });
 
 test("a project in both Go and Rust installs Rust's packages first, and is offered Go's tests", async () => {
-  const { root } = project({ "go.mod": "module a\n", "go.sum": "", "Cargo.toml": "", "Cargo.lock": "" });
+  const { dir: root } = project({ "go.mod": "module a\n", "go.sum": "", "Cargo.toml": "", "Cargo.lock": "" });
   expect(findSetup(root, ".", undefined)?.command).toBe("cargo fetch --locked && go mod download");
   const repository = new Repository(root, join(root, ".git"), { PATH: process.env.PATH });
   expect((await survey(repository, ".")).tests).toBe("go test ./...");

@@ -5,7 +5,7 @@
 import { isSnapshotFile, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import { crashesOnlyIn, hasNamelessTests } from "../../ecosystems/reports/inventory.ts";
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
-import type { TreeEntry } from "../../git/git.ts";
+import type { EntryEdit, TreeEntry } from "../../git/git.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Sample, Snapshot } from "../../sdk/nouns.ts";
 import { differenceIn } from "../changed-tests.ts";
@@ -81,10 +81,7 @@ export async function goneFromCount(
   if (!mayHide && (await onlyAdds(snapshots, edits))) return NONE;
 
   /** How many of the baseline's tests a view lacks. It is absent where a linter or a compiler refuses what was cut. */
-  const missingFrom = async (
-    from: Snapshot,
-    entries: { raw: string; entry?: TreeEntry }[],
-  ): Promise<number | undefined> => {
+  const missingFrom = async (from: Snapshot, entries: EntryEdit[]): Promise<number | undefined> => {
     const snapshot = await snapshots.edit(from, entries, "Leave out some tests");
     const result = await resultOn(context, compared, snapshot);
     const crashes = await crashesOnlyIn(
@@ -106,7 +103,7 @@ export async function goneFromCount(
   const newlySkipped = skipped(delivered) - skipped(baseline.result);
   if (fresh.size === 0 || (shortfall === 0 && newlySkipped <= 0)) return NONE;
   const missingWithoutFresh = async (keepsFiles: boolean): Promise<number | undefined> => {
-    const cut = async (file: TestFile): Promise<{ raw: string; entry?: TreeEntry }> => ({
+    const cut = async (file: TestFile): Promise<EntryEdit> => ({
       raw: file.edit.raw,
       entry: await withoutFresh(snapshots, file, fresh, keepsFiles),
     });

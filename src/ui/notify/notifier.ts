@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { withoutKeys } from "../../agents/installed.ts";
+import { secretsOf } from "../../engine/run-secrets.ts";
 import type { StoredRun } from "../../engine/stored-run.ts";
 import { digest } from "../../git/digest.ts";
 import type { Entry } from "../../journal/events.ts";
@@ -52,7 +53,7 @@ export class Notifier {
   #tell(news: News): void {
     const recipients = recipientsOf(this.#run.ledger().settings);
     if (recipients.length === 0) return;
-    const secrets = this.#run.secrets(this.#env);
+    const secrets = secretsOf(this.#run, this.#env);
     const hiding = (_: string, value: unknown): unknown => (typeof value === "string" ? secrets.hide(value) : value);
     const notice = JSON.parse(JSON.stringify(noticeOf(news, stateOf(this.#run)), hiding)) as Notice;
     for (const recipient of recipients) {

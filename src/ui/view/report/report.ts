@@ -1,5 +1,6 @@
 /** A run as Markdown, from its journal alone. Every list is bounded, so that it fits the body of a pull request. */
 
+import { secretsOf } from "../../../engine/run-secrets.ts";
 import type { StoredRun } from "../../../engine/stored-run.ts";
 import type { EventOf, Stop } from "../../../journal/events.ts";
 import { fenced, sections } from "../../../sdk/brief.ts";
@@ -55,7 +56,7 @@ export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: 
     spend(state, live),
     accounts(story),
   );
-  return run.secrets(env).hide(report);
+  return secretsOf(run, env).hide(report);
 }
 
 /** What `pawl explain` prints: a model's words, and then the facts to hold them against. */
