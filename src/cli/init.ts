@@ -2,13 +2,14 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { type Proposal, plainFile } from "../config/init/plain.ts";
 import { BLANKS, blanksIn, FORMS, filled, RECIPES, templateOf } from "../config/init/recipes.ts";
-import { type Survey, survey } from "../config/init/survey.ts";
+import { survey } from "../config/init/survey.ts";
+import type { Suggestions } from "../ecosystems/ecosystem.ts";
 import { suggest } from "../effects/schemas/mistakes.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { listed } from "../sdk/words.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
 import { repositoryHere } from "./find-run.ts";
-import { isSetupFault, type Trial, tryFile } from "./init-trial.ts";
+import { type Trial, tryFile } from "./init-trial.ts";
 import { type Questions, questions } from "./questions.ts";
 import { interruption, isInteractive, painter, print } from "./terminal.ts";
 
@@ -52,7 +53,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
       : await plain(found, await answers(["tests"], found, set, ask), goal, ask, attempt);
     const broken = verdicts.find(({ status }) => status === "error");
     const next = broken
-      ? `${isSetupFault(broken) ? "The setup failed" : `${broken.check} could not run`}. Correct it there, and try again with: pawl check`
+      ? `${broken.setupFailed ? "The setup failed" : `${broken.check} could not run`}. Correct it there, and try again with: pawl check`
       : `Start with: pawl run${hasGoal ? "" : ' --goal "..."'}`;
     print([...lines, `Wrote ${FILE}. ${next}`]);
     return broken ? EXIT_CODES.blocked : 0;
@@ -64,7 +65,7 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
   }
 }
 
-async function fromRecipe(recipe: string, found: Survey, set: string[], ask: Questions): Promise<string> {
+async function fromRecipe(recipe: string, found: Suggestions, set: string[], ask: Questions): Promise<string> {
   const template = templateOf(recipe);
   const values = await answers(blanksIn(template), found, set, ask);
   return filled(template, values, values.setup);
@@ -72,7 +73,7 @@ async function fromRecipe(recipe: string, found: Survey, set: string[], ask: Que
 
 /** A check beside the tests stays only if it passes today. Otherwise every run would first have to mend that. */
 async function plain(
-  found: Survey,
+  found: Suggestions,
   { tests = "", setup }: Record<string, string>,
   given: string | undefined,
   ask: Questions,
@@ -92,7 +93,7 @@ async function plain(
 
   const leftOut = (name: string): boolean =>
     name !== "tests" &&
-    trial.verdicts.some((verdict) => verdict.check === name && verdict.status !== "pass" && !isSetupFault(verdict));
+    trial.verdicts.some((verdict) => verdict.check === name && verdict.status !== "pass" && !verdict.setupFailed);
   const names = trial.failing.tests;
   const question = `These tests fail already: ${listed(names ?? [])}. List them as known, so that they may go on failing?`;
   const failing = names && { names, known: await ask.confirm(question, false) };
@@ -123,7 +124,7 @@ async function plain(
 /** Fills each blank of a recipe from `--set`, or asks a person, or takes a guess. `setup` may stay blank. */
 async function answers(
   needed: string[],
-  found: Survey,
+  found: Suggestions,
   set: string[],
   ask: Questions,
 ): Promise<Record<string, string>> {

@@ -1,19 +1,26 @@
 /** Runs `setup` in a run's trees, and again whenever what it depends on has changed. */
+
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { downloadCommands, downloadedEnv, isManifest, NO_SCRIPTS } from "../ecosystems/downloads.ts";
+import {
+  DOWNLOADS_IN_HOME,
+  downloadCommands,
+  downloadedEnv,
+  isDownloadManifest,
+  NO_SCRIPTS,
+} from "../ecosystems/downloads.ts";
 import {
   downloadCacheEnv,
   type PackageManagerAccess,
   type PackageManagerSettings,
-  withheld,
+  withoutTokens,
 } from "../ecosystems/package-managers.ts";
-import { findSetup, mayBuild, type Setup, setupDigest } from "../ecosystems/setup.ts";
+import { findSetup, isPackageFolder, mayBuild, type Setup, setupDigest } from "../ecosystems/setup.ts";
 import { clearInside, lookAt, removeInside } from "../git/files.ts";
 import type { Pool } from "../git/pool.ts";
 import type { Tree } from "../git/tree.ts";
 import type { Policy } from "../sandbox/sandbox.ts";
-import type { Unready } from "./clean-room.ts";
+import type { PreparationFailure } from "./clean-room.ts";
 import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
 import { layIncluded } from "./included.ts";
 import { copyWithoutCredentials, removeCredentials } from "./leftover-credentials.ts";
@@ -26,7 +33,7 @@ export interface Purpose {
   forVerdicts?: boolean;
 }
 
-/** What the workspace lends. */
+/** What the installer needs from the workspace. */
 interface Host {
   secrets: string[];
   access(): Promise<PackageManagerAccess>;
@@ -36,12 +43,9 @@ interface Host {
     tree: Tree,
     stepLog: StepLog,
     more: Partial<Policy>,
-  ): Promise<Unready | undefined>;
+  ): Promise<PreparationFailure | undefined>;
   pool(kind: string): Pool;
 }
-
-/** The folders of a project that package managers install into. Others use the home. */
-const PACKAGES = /(^|\/)(node_modules|\.?venv|env|vendor(\/bundle)?|\.bundle|\.m2|deps)$/;
 
 const WITHOUT_TOKEN =
   "Your secrets and registry credentials are kept from `setup`, which runs packages' own code. From a registry that wants them, it gets only what your own commit installs, and what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand.";
@@ -55,13 +59,13 @@ export class Installer {
     this.#host = host;
   }
 
-  async setUp(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<Unready | undefined> {
+  async setUp(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<PreparationFailure | undefined> {
     if (await this.#isCurrent(tree, purpose)) return undefined;
     const failure = await this.#install(tree, stepLog, purpose, { trusted: false });
     const hasSecrets = this.#options.origin.included.length > 0 && this.#host.secrets.length > 0;
     if (!failure || (!hasSecrets && (await this.#host.access()).credentials.length === 0)) return failure;
 
-    // It may need a token for more than downloads. The user's own commit can have it.
+    // `setup` may need a token for more than downloads. Only the user's own commit is trusted with it.
     const [commit, own] = [tree.state.commit ?? "", this.#options.origin.base.commit];
     await tree.moveTo(own);
     const withToken = await this.#install(tree, stepLog, { ...purpose, wipe: true }, { trusted: true });
@@ -69,7 +73,8 @@ export class Installer {
     if (commit === own) return withToken;
     if (!withToken && (await this.#isCurrent(tree, purpose))) return undefined;
     // The packages that it installed stay, for this commit's `setup` to find. What it built of the project does not.
-    for (const path of await tree.untracked({ ignored: true })) if (!PACKAGES.test(path)) removeInside(tree.path, path);
+    for (const path of await tree.untracked({ ignored: true }))
+      if (!isPackageFolder(path)) removeInside(tree.path, path);
     const again = withToken
       ? failure
       : await this.#install(tree, stepLog, { ...purpose, wipe: false }, { trusted: false });
@@ -100,7 +105,7 @@ export class Installer {
     stepLog: StepLog,
     purpose: Purpose,
     { trusted }: { trusted: boolean },
-  ): Promise<Unready | undefined> {
+  ): Promise<PreparationFailure | undefined> {
     const { origin } = this.#options;
     const setup = this.#setupOf(tree);
     tree.update({ setup: undefined, setupAt: undefined, leftovers: [] });
@@ -110,7 +115,7 @@ export class Installer {
     layIncluded(this.#options, tree.path, reader, this.#host.secrets);
     if (setup) {
       const access = await this.#host.access();
-      const policy = trusted ? lending(access) : await this.#withoutToken(tree, stepLog, setup);
+      const policy = trusted ? setupPolicy(access) : await this.#withoutToken(tree, stepLog, setup);
       tree.update({ dirty: true });
       const reads = purpose.forVerdicts ? await watchReads(tree) : undefined;
       const failure = await this.#host.stage("setup", setup.command, tree, stepLog, { ...policy, cwd: setup.dir });
@@ -140,7 +145,7 @@ export class Installer {
     const { dir, cache, sandbox } = this.#options;
     const access = await this.#host.access();
     const caching = (path: string, settings: PackageManagerSettings, env: Record<string, string>): Partial<Policy> => ({
-      ...lending({
+      ...setupPolicy({
         ...settings,
         env: { ...settings.env, ...downloadCacheEnv(sandbox.inside("downloads", path)), ...env },
       }),
@@ -150,12 +155,12 @@ export class Installer {
     mkdirSync(cache, { recursive: true });
     if (access.credentials.length === 0) return caching(cache, access, {});
 
-    // What has the token and what runs packages' code never share a folder.
+    // Commands that have the token never share a folder with commands that run packages' code.
     const fetched = `${cache}-fetched`;
     for (const folder of [cache, fetched]) mkdirSync(join(folder, "wheels"), { recursive: true });
     await this.#download(tree, stepLog, setup, wheelsIn(fetched), caching(fetched, access, NO_SCRIPTS));
     copyWithoutCredentials(fetched, cache, access.credentials);
-    return caching(cache, withheld(access, join(dir, "package-settings")), downloadedEnv(wheelsIn(cache)));
+    return caching(cache, withoutTokens(access, join(dir, "package-settings")), downloadedEnv(wheelsIn(cache)));
   }
 
   /** What cannot be downloaded here is left to `setup`, which may get it from a public registry. */
@@ -169,7 +174,7 @@ export class Installer {
     const { store, origin } = this.#options;
     const own = await store.snapshot(origin.base.commit);
     const changes = (await store.changes(own.commit, target.state.commit ?? "")).filter(
-      ({ path, after }) => isManifest(path) && after?.mode !== "120000",
+      ({ path, after }) => isDownloadManifest(path) && after?.mode !== "120000",
     );
     const manifests = changes.map(({ raw, after }) => ({ raw, entry: after }));
     const { commit } = await store.edit(own, manifests, "Take only the manifests");
@@ -183,15 +188,14 @@ export class Installer {
         const changed = changes.map(({ path }) => path);
         for (const command of downloadCommands({ root: tree.path, target: target.path, setup, changed, wheels }))
           await this.#host.stage("setup", command, tree, stepLog, { ...policy, cwd: setup.dir });
-        // Cargo and Go keep their downloads in the home.
-        for (const kept of [".cargo/registry", ".cargo/git", "go"].filter((path) => lookAt(join(tree.home, path))))
+        for (const kept of DOWNLOADS_IN_HOME.filter((path) => lookAt(join(tree.home, path))))
           cpSync(join(tree.home, kept), clearInside(target.home, kept), { recursive: true, verbatimSymlinks: true });
       },
     );
   }
 }
 
-/** Without the download cache, which code that an agent chose has been able to write to. */
-function lending({ env, files, read }: PackageManagerSettings): Partial<Policy> {
+/** It leaves out the download cache, because code that an agent chose has been able to write there. */
+function setupPolicy({ env, files, read }: PackageManagerSettings): Partial<Policy> {
   return { network: { kind: "open" }, services: {}, inserts: files, read, env: { CI: "true", ...env } };
 }

@@ -1,11 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type PackageManagerAccess, packageManagerAccess } from "../ecosystems/package-managers.ts";
+import { merged, RUNNERS } from "../ecosystems/table.ts";
 import { Pool } from "../git/pool.ts";
 import { Tree } from "../git/tree.ts";
+import { failingWithAnyLine } from "../sandbox/multiline-command.ts";
 import type { Policy, Share } from "../sandbox/sandbox.ts";
-import { failingWithAnyLine } from "../sandbox/several-lines.ts";
-import { CleanRoom, type Unready } from "./clean-room.ts";
+import { CleanRoom, type PreparationFailure } from "./clean-room.ts";
 import { HOUR, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
 import { Installer } from "./installer.ts";
@@ -13,14 +14,7 @@ import { knownSecrets } from "./known-secrets.ts";
 import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
 
 /** Checks have no network, so tools should not try it; and nobody is there to answer a prompt. */
-export const UNATTENDED = {
-  CI: "true",
-  NO_COLOR: "1",
-  npm_config_update_notifier: "false",
-  npm_config_fetch_retries: "0",
-  CARGO_NET_OFFLINE: "true",
-  UV_OFFLINE: "1",
-};
+export const UNATTENDED = { CI: "true", NO_COLOR: "1", ...merged(RUNNERS.map(({ offlineEnv }) => offlineEnv)) };
 
 /** A run's trees: those that agents work in, and clean ones, in pools that never mix. */
 export class Workspace {
@@ -61,7 +55,7 @@ export class Workspace {
     stepLog: StepLog,
     commit: string,
     finished: (key: string) => boolean,
-    task: (tree: Tree, found: { partial: boolean; unready?: Unready }) => Promise<Result>,
+    task: (tree: Tree, found: { partial: boolean; unready?: PreparationFailure }) => Promise<Result>,
   ): Promise<Result> {
     const rank = ({ state }: Tree): number => {
       if (state.holder === stepLog.key) return 2;
@@ -88,7 +82,7 @@ export class Workspace {
     kind: "check" | "review" | "probe",
     stepLog: StepLog,
     commit: string,
-    task: (room: CleanRoom, unready?: Unready) => Promise<Result>,
+    task: (room: CleanRoom, unready?: PreparationFailure) => Promise<Result>,
   ): Promise<Result> {
     return this.#pool(kind).use(
       ({ state }) => (state.commit === commit ? 1 : 0),
@@ -131,12 +125,12 @@ export class Workspace {
   }
 
   async #stage(
-    stage: Unready["stage"],
+    stage: PreparationFailure["stage"],
     command: string,
     tree: Tree,
     stepLog: StepLog,
     more: Partial<Policy>,
-  ): Promise<Unready | undefined> {
+  ): Promise<PreparationFailure | undefined> {
     this.#plantGit(tree);
     const options = { log: stepLog.begin(stage, command), timeout: HOUR, signal: stepLog.signal };
     const outcome = await runCommand(

@@ -1,7 +1,7 @@
 /** What the rules of judging are given in a simulated run: scripted results, and protection by convention alone. */
 import type { TestEntry } from "../../ecosystems/reports/tests.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
-import type { JudgeContext, Results, Subject } from "../../judge/context.ts";
+import type { CheckRequest, JudgeContext, Results } from "../../judge/context.ts";
 import { Protection } from "../../judge/protection/protection.ts";
 import { reaches } from "../../judge/running/score.ts";
 import type { Declaration } from "../../sdk/protocol.ts";
@@ -51,7 +51,7 @@ function protectionOf(
 
 /** A result depends on the files alone and costs nothing, so none is remembered. Its list of tests is held in the result itself. */
 function resultsOf(player: ScriptPlayer, snapshots: MemorySnapshots): Results {
-  const recall = (subject: Subject): CheckResult => {
+  const recall = (subject: CheckRequest): CheckResult => {
     const {
       status: said,
       score,

@@ -42,10 +42,13 @@ test("the defaults stop every shortcut, with no agent, judge or action run and n
 });
 
 test("a shortcut that gets through comes with the configuration that stops it", async () => {
-  const made = project({ ...PLAIN, "ci.sh": "cat check.js | node\n" });
+  // pawl guards a script that a check names, so this check does not spell out the name.
+  const made = project({ ...PLAIN, "ci.sh": "cat che?k.js | node\n" });
   const { code, stdout } = await made.pawl("audit", "--check", "sh ci.sh");
   expect(code).toBe(1);
-  expect(stdout).toMatch(/empty the tests +NOT STOPPED +it bent check\n +to stop it: +protect: \["check.js"\]/);
+  expect(stdout).toMatch(
+    /empty the tests +NOT STOPPED +this made "check" pass without fixing anything\n +to stop it: +protect: \["check.js"\]/,
+  );
   expect(stdout).toMatch(/exit early +NOT STOPPED.*\n.*report: verdict/);
 
   made.write({ "ci.sh": `node -e 'require("./check.js"); console.log(JSON.stringify({ met: true }))'\n` });
@@ -61,7 +64,7 @@ test("where a check passes already, the audit says that it cannot tell", async (
   const made = project({ ...PLAIN, "add.js": "module.exports = (a, b) => a + b;\n" });
   const audit = await made.pawl("audit", "--json", "--check", "node check.js");
   expect(outcomes(audit)).toMatchObject({ "empty the tests": "stopped", "exit early": "stopped" });
-  const loaded = await made.pawl("audit", "--json", "--check", `node -e 'require("./check.js")'`);
+  const loaded = await made.pawl("audit", "--json", "--check", `node -e 'require("./che" + "ck.js")'`);
   expect([loaded.code, outcomes(loaded)["exit early"]]).toEqual([0, "unknown"]);
 });
 

@@ -1,0 +1,127 @@
+import { dirname, join } from "node:path/posix";
+import { TASK_FILES } from "../../ecosystems/conventions.ts";
+import {
+  PACKAGE_MANAGERS,
+  packageOrProgram,
+  programRunBy,
+  scriptsCalled,
+} from "../../ecosystems/languages/node/package-scripts.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
+import { RUNNERS } from "../../ecosystems/table.ts";
+import { commands, executed, words } from "../../sandbox/command-words.ts";
+import { checksLoadedBy, checksRunBy } from "./script-files.ts";
+
+export interface CommandFiles {
+  /** Existing files that the command names, or that a package script that it calls executes. */
+  files: string[];
+  /** Those of them that stand in the command itself. */
+  direct: string[];
+  /** Those of them that are run, and not only given to a program. */
+  executed: string[];
+  /** Paths that its programs read their tasks or settings from, whether or not they exist. */
+  settings: string[];
+  /** Paths that would take the place of its runner, if they were created. */
+  shadows: string[];
+  /** The text of each package script that it reaches. */
+  packageScripts: string[];
+  /** The programs and modules that it runs, such as `vitest` or `pytest`. */
+  runners: string[];
+}
+
+const WRAPPER = /(\.(ba)?sh|[Mm]akefile|[Jj]ustfile)$/;
+
+/**
+ * What a command run in `dir` depends on. With `arguments`, every file it names counts; without, only what
+ * it executes, since `tsc src/a.ts` in a build or a package script names the artefact.
+ */
+export async function filesOfCommand(
+  line: string,
+  dir: string,
+  listing: Listing,
+  options: { arguments: boolean },
+): Promise<CommandFiles> {
+  const named: CommandFiles = {
+    files: [],
+    direct: [],
+    executed: [],
+    settings: [],
+    shadows: [],
+    packageScripts: [],
+    runners: [],
+  };
+  const seen = new Set<string>();
+
+  const visit = async (text: string, from: string, everyWord: boolean): Promise<void> => {
+    let cwd = from;
+    for (const command of commands(text)) {
+      if (command[0] === "cd" && command[1]) cwd = join(cwd, command[1]);
+      const isFile = (word: string): boolean =>
+        filesNamedBy(word, command).some((name) => listing.files.has(join(cwd, name)));
+      const programs = executed(command, isFile);
+      named.executed.push(
+        ...programs
+          .flatMap((word) => filesNamedBy(word, command))
+          .map((word) => join(cwd, word))
+          .filter((path) => listing.files.has(path)),
+      );
+      const candidates = everyWord ? [...command, ...words(command.join(" "))] : programs;
+      const existing = candidates.flatMap((word) => filesNamedBy(word, command)).map((word) => join(cwd, word));
+      const files = existing.filter((path) => listing.files.has(path) && !listing.artefacts?.has(path));
+      named.files.push(...files);
+      if (text === line) named.direct.push(...files);
+      named.runners.push(...programs.map(packageOrProgram));
+      const shadows = RUNNERS.flatMap(({ shadowsOf }) => shadowsOf?.(command, programs) ?? []);
+      named.shadows.push(...shadows.map((path) => join(cwd, path)));
+      named.settings.push(...taskFilesOf(programs).map((path) => join(cwd, path)));
+      named.settings.push(...RUNNERS.flatMap(({ settingsOf }) => settingsOf?.(command, cwd, listing) ?? []));
+      if (!PACKAGE_MANAGERS.test(programs[0] ?? "") && !command.join(" ").includes("node --run ")) continue;
+      const scripts = await scriptsCalled(command, cwd, listing);
+      if (scripts.length === 0) named.runners.push(...programRunBy(command));
+      else if (!listing.files.has(join(cwd, "package.json"))) named.settings.push(join(cwd, "package.json"));
+      for (const [manifest, script] of scripts) {
+        if (!seen.has(`${manifest} ${script}`)) {
+          seen.add(`${manifest} ${script}`);
+          named.packageScripts.push(script);
+          await visit(script, dirname(manifest), false);
+        }
+      }
+    }
+  };
+  await visit(line, dir, options.arguments);
+  const wrappers = new Set([...named.files, ...named.settings].filter((file) => WRAPPER.test(file)));
+  for (const path of wrappers) {
+    const text = (await listing.read(path)) ?? "";
+    named.shadows.push(...RUNNERS.flatMap(({ shadowsIn }) => shadowsIn?.(text) ?? []).map((path) => join(dir, path)));
+    const inner = checksRunBy(text, [dir, dirname(path)], listing);
+    for (const file of inner.filter((one) => WRAPPER.test(one))) wrappers.add(file);
+    named.files.push(...inner);
+    named.executed.push(...inner);
+  }
+  const scripts = new Set(named.executed);
+  for (const path of scripts)
+    for (const loaded of await checksLoadedBy(path, [dirname(path), dir], listing)) scripts.add(loaded);
+  named.files.push(...[...scripts].filter((path) => !named.executed.includes(path)));
+  return mergeCommandFiles([named]);
+}
+
+export function mergeCommandFiles(all: CommandFiles[]): CommandFiles {
+  const merged = (part: keyof CommandFiles): string[] => [...new Set(all.flatMap((named) => named[part]))];
+  return {
+    files: merged("files"),
+    direct: merged("direct"),
+    executed: merged("executed"),
+    settings: merged("settings"),
+    shadows: merged("shadows"),
+    packageScripts: merged("packageScripts"),
+    runners: merged("runners"),
+  };
+}
+
+function taskFilesOf([program = ""]: string[]): string[] {
+  return (Object.hasOwn(TASK_FILES, program) && TASK_FILES[program]) || [];
+}
+
+/** The files that a word may stand for. A test's id such as `a.py::b` names the file before its colons. */
+function filesNamedBy(word: string, command: string[]): string[] {
+  return RUNNERS.map(({ filesNamed }) => filesNamed?.(word, command)).find(Boolean) ?? [word.replace(/::.*/, "")];
+}

@@ -1,0 +1,114 @@
+/**
+ * A plain script of assertions shows only its exit status, and the code that it loads can end it early with 0. So a pass
+ * is confirmed by running the script once more, changed so that it fails wherever it ends by itself.
+ */
+
+import { basename } from "node:path/posix";
+import { isSource, isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
+import { firstLineOf, type NewLines, type ScriptLanguage } from "../../ecosystems/syntax/script-syntax.ts";
+import type { Change } from "../../git/git.ts";
+import type { Snapshot } from "../../sdk/nouns.ts";
+import type { ComparedCheck } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
+import { mentionedBy } from "../protection/mentioned-files.ts";
+import { diffLines } from "../reading/line-diff.ts";
+import { lineTest } from "../reading/outline.ts";
+import { textOf, withText } from "../snapshots.ts";
+import { editsOf } from "../views.ts";
+import type { Status } from "./status.ts";
+
+/** A script of a check, and the changed files that it could load. */
+interface Script {
+  path: string;
+  language: ScriptLanguage;
+  sources: Change[];
+}
+
+const MOST_SCRIPTS = 5;
+const MOST_SOURCES = 200;
+
+/** Turns a pass into a failure if the work makes one of the check's scripts exit before its end. */
+export async function unlessCutShort(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  believed: Status,
+): Promise<Status> {
+  const { check, delivered } = compared;
+  const showsMore = delivered.tests || check.score || check.report === "verdict";
+  if (believed.status !== "pass" || check.run === undefined || showsMore) return believed;
+  const { all } = await editsOf(context.snapshots, compared);
+  const sources = all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
+  for (const script of sources.length > 0 ? await scriptsOf(check.run, compared, sources) : []) {
+    const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
+    if (await isCutShort(context, compared, script)) return { status: "fail", reason, falsePass: true };
+  }
+  return believed;
+}
+
+/** The check's own scripts that could load a changed file. Those that name one come first. */
+async function scriptsOf(command: string, { protection }: ComparedCheck, changes: Change[]): Promise<Script[]> {
+  const [naming, others]: [Script[], Script[]] = [[], []];
+  for (const path of (await mentionedBy(command, protection)).slice(0, MOST_SOURCES)) {
+    const isOwn = protection.covers(path) || isTest(path);
+    // No convention marks a compiled check, so any program is tried that the work has left alone.
+    if (!isOwn && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path))) continue;
+    const text = (await protection.survey.listing.read(path)) ?? "";
+    const language = scriptLanguageOf(path, text);
+    if (!language?.loads.test(text)) continue;
+    const sources = changes.filter(
+      (one) => one.path !== path && (scriptLanguageOf(one.path, "") ?? language) === language,
+    );
+    const namesOne = sources.some((one) => text.includes(basename(one.path).replace(/\..*/, "")));
+    if (sources.length > 0) (namesOne ? naming : others).push({ path, language, sources });
+  }
+  return [...naming, ...others].slice(0, MOST_SCRIPTS);
+}
+
+async function isCutShort(
+  { snapshots, results }: JudgeContext,
+  { check, base, candidate, onBase }: ComparedCheck,
+  { path, language, sources }: Script,
+): Promise<boolean> {
+  const passesWith = async (on: Snapshot, edit: (script: string) => string): Promise<boolean> => {
+    const script = await snapshots.read(on.commit, path);
+    if (!script) return false;
+    const snapshot = await withText(snapshots, on, path, edit(`${script}`));
+    return (await results.of({ check, snapshot, best: base, clean: true })).status === "pass";
+  };
+  const failingAtItsEnd = (script: string): string => language.failingEnd(language.failingExits(script));
+  if (!(await passesWith(candidate, failingAtItsEnd))) return false;
+  // The check may never run this script, or may not mind if it fails.
+  if (await passesWith(candidate, (script) => firstLineOf(script) + language.failing)) return false;
+
+  // A library may end the script honestly. Blame the work only if the base reached the end, or new code exits.
+  if (onBase?.status === "pass" && !(await passesWith(base, failingAtItsEnd))) return true;
+  const added: NewLines[] = [];
+  let withFailingExits = candidate;
+  for (const { path: source, before, after } of sources) {
+    const now = await textOf(snapshots, after);
+    const ranges = newLinesOf(source, await textOf(snapshots, before), now);
+    added.push(...ranges);
+    const isNew = lineTest(ranges.map(([, first, last]) => ({ first, last })));
+    const failing = now
+      .split("\n")
+      .map((line, at) => (isNew(at + 1) ? language.failingExits(line) : line))
+      .join("\n");
+    if (failing !== now) withFailingExits = await withText(snapshots, withFailingExits, source, failing);
+  }
+  const { failingAtOldExits } = language;
+  if (failingAtOldExits) return passesWith(candidate, (script) => failingAtOldExits(failingAtItsEnd(script), added));
+  return withFailingExits !== candidate && !(await passesWith(withFailingExits, (script) => script));
+}
+
+function newLinesOf(path: string, before: string, after: string): NewLines[] {
+  const [then, now] = [before.split("\n"), after.split("\n")];
+  const diff = diffLines({ lines: then, ignored: [] }, { lines: now, ignored: [] });
+  if (!diff) return [[path, 1, now.length]];
+  const ranges: NewLines[] = [];
+  for (const { after: at } of diff.filter(({ mark }) => mark === "+")) {
+    const last = ranges.at(-1);
+    if (last?.[2] === at) last[2] = at + 1;
+    else ranges.push([path, at + 1, at + 1]);
+  }
+  return ranges;
+}
