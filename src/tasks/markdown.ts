@@ -13,6 +13,7 @@ export interface Line {
 }
 
 const FRONT_MATTER = /^---\r?\n(?:\w[^\n]*:.*\r?\n(?:[ \t].*\r?\n)*)+---/;
+const FENCED = /^([ \t]*)(`{3,}|~{3,})[^`\r\n]*$[\s\S]*?^[ \t]*\2/gm;
 // Boxes are not left to the parser: people write more kinds than GFM knows, and a task must never be missed in silence.
 const BULLET = String.raw`(?:[-*+•–]|\d+[.)])`;
 const BOX = new RegExp(String.raw`^([\s>]*)(${BULLET}\s*)?\[([ xX\u00a0]?)\](?![(\[:])\s*(.*)$`);
@@ -32,7 +33,7 @@ export function linesOf(file: string): Line[] {
     start: index,
   }));
   let next = 0;
-  for (const token of leavesOf(tokensOf(text))) {
+  for (const token of leavesOf(tokensOf(withFencesIndented(text)))) {
     // The parser gives no positions, and strips the indent of nested blocks, so each block is found by its first line.
     const written = token.raw.trim().split("\n");
     const first = withoutSpaces(written[0] ?? "");
@@ -53,6 +54,13 @@ export function linesOf(file: string): Line[] {
     line.box = boxOf(line.text, line.start);
   }
   return lines;
+}
+
+/** People paste code under a list item's fence without indenting it, which CommonMark takes for the end of the item. */
+function withFencesIndented(text: string): string {
+  return text.replace(FENCED, (block, indent: string) =>
+    block.replace(new RegExp(`^(?!${indent})(?=.)`, "gm"), indent),
+  );
 }
 
 /** The blocks that hold no others. Indented text and HTML tags hide no task, so what they hold is parsed too. */

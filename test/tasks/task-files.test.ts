@@ -96,6 +96,11 @@ test("a spec-kit phase of tests that come first is judged with the phase after i
   ]);
 });
 
+test("code that was pasted under an item's fence, with no indent, is still code", () => {
+  const pasted = "- [ ] one\n  ```\n- [ ] code\n  ```\n- [ ] two\n";
+  expect(readTasks("tasks.md", pasted).tasks.map(({ title }) => title)).toEqual(["one", "two"]);
+});
+
 test("the marks of a comment hide no task when they are in code", () => {
   const text =
     "- [ ] Lex `<!--`\n- [ ] b <!-- why -->\n```\n<!--\n```\n- [ ] Lex `-->`\n<!-- old:\n- [ ] gone\n```\n-->\n- [ ] d\n";

@@ -1,4 +1,5 @@
 /** The routes that steer a run. Each does what the command of the same name does. */
+
 import { setTimeout } from "node:timers/promises";
 import { Hono } from "hono";
 import { z } from "zod";
@@ -8,6 +9,7 @@ import { resumeInBackground } from "../../runs/background.ts";
 import { openRequests, reply } from "../../runs/replies.ts";
 import { ask, send } from "../../runs/steer.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
+import { LIMITS_WITH_FLAGS, optionOf } from "../../sdk/limits.ts";
 import { mergeAndDescribe } from "../view/merging.ts";
 import { postMessage } from "../view/messages.ts";
 import { refusal } from "./guard.ts";
@@ -16,14 +18,7 @@ import type { Pending, WatchedRun } from "./watched.ts";
 
 const amount = z.union([z.string(), z.number()]).optional();
 /** Limits and nothing else: the page cannot change an agent's command or lift the sandbox. */
-const limits = z.strictObject({
-  maxDollars: amount,
-  maxLaps: amount,
-  maxSessions: amount,
-  maxTokens: amount,
-  maxToolCalls: amount,
-  maxTime: z.string().optional(),
-});
+const limits = z.strictObject(Object.fromEntries(LIMITS_WITH_FLAGS.map((name) => [optionOf(name), amount])));
 const replying = z.strictObject({
   outcome: z.enum(["approved", "rejected", "answered"]),
   text: z.string().default(""),
