@@ -113,7 +113,14 @@ describe("in a 32 MB heap", () => {
       const result = await (async () => { ${body} })();
       console.log(JSON.stringify({ result, megabytes: process.resourceUsage().maxRSS / 1024 }));`;
     const outfile = join(root, "main.mjs");
-    buildSync({ stdin: { contents, resolveDir: repository }, bundle: true, platform: "node", format: "esm", outfile });
+    buildSync({
+      stdin: { contents, resolveDir: repository },
+      bundle: true,
+      platform: "node",
+      format: "esm",
+      packages: "external",
+      outfile,
+    });
     symlinkSync(join(repository, "node_modules"), join(root, "node_modules"));
     // Later Nodes give new objects more room than Node 20's 16 MB.
     const heap = ["--max-old-space-size=32", "--max-semi-space-size=16"];
