@@ -98,7 +98,7 @@ test("a spec-kit phase of tests that come first is judged with the phase after i
 
 test("code that was pasted under an item's fence, with no indent, is still code", () => {
   const pasted = "- [ ] one\n  ```\n- [ ] code\n  ```\n- [ ] two\n";
-  expect(readTasks("tasks.md", pasted).tasks.map(({ title }) => title)).toEqual(["one", "two"]);
+  expect(read(pasted).map(({ title }) => title)).toEqual(["one", "two"]);
 });
 
 test("the marks of a comment hide no task when they are in code", () => {
