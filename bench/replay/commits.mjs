@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { load } from "../stage.mjs";
 
-const { isCode, isTest } = await load("judge/protection/conventions");
+const { isCode, isTest } = await load("ecosystems/conventions");
 
 export function git(folder, ...args) {
   return execFileSync("git", ["-C", folder, ...args], { encoding: "utf8", maxBuffer: 2 ** 30, stdio: "pipe" });
