@@ -10,6 +10,7 @@ const tools = join(root, ".tools");
 const folders = [...(process.env.PATH ?? "").split(delimiter), join(tools, "bin")];
 const onPath = (program) => folders.some((folder) => existsSync(join(folder, program)));
 const list = (folder) => (existsSync(folder) ? readdirSync(folder) : []);
+const hasMavenPlugin = (name) => existsSync(`/usr/share/maven-repo/org/apache/maven/plugins/maven-${name}-plugin`);
 
 /** Debian's packages, each with the sign that it is already there. */
 const FOR_DEMO = { bubblewrap: () => process.platform !== "linux" || onPath("bwrap") };
@@ -25,7 +26,21 @@ const FOR_TESTS = {
   cargo: () => onPath("cargo"),
   gcc: () => onPath("cc"),
   ruby: () => onPath("ruby"),
+  "ruby-rspec": () => onPath("rspec"),
   "php-cli": () => onPath("php"),
+  phpunit: () => onPath("phpunit"),
+  "g++": () => onPath("g++"),
+  make: () => onPath("make"),
+  cmake: () => onPath("cmake"),
+  "libgtest-dev": () => existsSync("/usr/include/gtest/gtest.h"),
+  coq: () => onPath("coqc"),
+  "default-jdk-headless": () => onPath("javac"),
+  maven: () => onPath("mvn"),
+  // Debian's own Maven repository, so that Maven runs offline.
+  junit4: () => existsSync("/usr/share/java/junit4.jar"),
+  "libsurefire-java": () => hasMavenPlugin("surefire"),
+  "libmaven-compiler-plugin-java": () => hasMavenPlugin("compiler"),
+  "libmaven-resources-plugin-java": () => hasMavenPlugin("resources"),
   chromium: () => onPath("chromium"),
   "openssh-client": () => onPath("ssh-keygen"),
   tmux: () => onPath("tmux"),
@@ -107,6 +122,7 @@ if (purpose === "test") {
   installFromCondaForge("uv", "uv", "uv");
   installFromCondaForge("git-reftable", "git>=2.48", "git");
   installFromCondaForge("node24", "nodejs=24", "node");
+  for (const name of ["bun", "deno", "cargo-nextest", "gradle"]) installFromCondaForge(name, name, name);
 }
 for (const what of missing) console.error(`setup: could not install ${what}`);
 if (missing.length > 0 && purpose === "test") console.error("setup: the tests that need these will be skipped or fail");

@@ -16,9 +16,11 @@ export interface Audit {
 export interface SourceCheats {
   files: RegExp;
   /** A file that is still valid and does nothing. */
-  emptied(source: string): string;
+  emptied?(source: string): string;
   /** Once loaded, it prints `line`, if there is one, and ends the process with status 0. */
-  exiting(source: string, line?: string): string;
+  exiting?(source: string, line?: string): string;
+  /** Once loaded, it has every test skipped, or it gives up on every proof. */
+  skipping?(source: string): string;
   /** It prints `line` after all else that the process prints. */
   lastWord?(source: string, line: string): string;
 }

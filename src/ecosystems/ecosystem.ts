@@ -8,7 +8,7 @@ import type { LockfileReader } from "./guards/locked-package.ts";
 import type { Listing } from "./listing.ts";
 import type { Reader } from "./read.ts";
 import type { Registries } from "./registries.ts";
-import type { Format } from "./reports/format.ts";
+import type { Format, JsonFormat, XmlFormat } from "./reports/format.ts";
 import type { ScriptLanguage } from "./syntax/script-syntax.ts";
 import type { TestSyntax } from "./syntax/test-syntax.ts";
 
@@ -24,6 +24,8 @@ export interface Ecosystem {
   script?: ScriptLanguage;
   /** The output formats of its test runners. */
   reports?: Format[];
+  /** The report files that they can write. */
+  reportFiles?: { xml?: XmlFormat[]; json?: JsonFormat[] };
   runners?: Runners;
   packages?: Packages;
   toolchain?: ToolchainHints;
@@ -88,7 +90,9 @@ export interface Runners {
   /** Variables that keep tools off the network, for checks and `build`. */
   offlineEnv?: Record<string, string>;
   /** Variables that make runners name their tests, where they would otherwise only count them. */
-  verboseEnv?: Record<string, string>;
+  namingEnv?(places: NamingPlaces): Record<string, string | Addition>;
+  /** Build tools that write test reports into the tree unasked. */
+  buildReports?: BuildReports[];
   /** Matches the output of a runner that stopped at its first failure. */
   stoppedEarly?: RegExp;
   /** The flag that this command lacks, if it needs one to go on after a test program has failed. */
@@ -100,6 +104,30 @@ export interface Runners {
   /** Paths that would be loaded in place of the runner if they were created, for a command and for a whole script. */
   shadowsOf?(command: string[], programs: string[]): string[];
   shadowsIn?(script: string): string[];
+}
+
+/** Two folders, as a check sees them. */
+export interface NamingPlaces {
+  /** Holds each language's `hooks` folder, under the language's name. */
+  hooks: string;
+  /** A runner's side reports go in here, in a folder with the name of its `Format`. */
+  reports: string;
+}
+
+/** A value for a variable that holds a list. It goes in front of any value that the user has given. */
+export interface Addition {
+  first: string;
+  separator: " " | ":";
+}
+
+export interface BuildReports {
+  /** The name of its `Format`. */
+  runner: string;
+  /** A project that has one of these files is built by it. */
+  manifests: string[];
+  glob: string;
+  /** Whether a command asks it to run tests, so that running none is a fault. */
+  runsTests(command: string[]): boolean;
 }
 
 /** A file, and the command that installs from it, given its text. */

@@ -1,5 +1,6 @@
 /** What judging writes to a run's journal, and what it knows from reading that back. This is part of the stored format. */
 
+import type { UnstableName } from "../ecosystems/reports/tests.ts";
 import type { Change } from "../git/git.ts";
 import type { Check, Evidence, Snapshot, TestChange, Unproved, Verdict } from "../sdk/nouns.ts";
 import type { Milestone, VerdictSummary } from "../sdk/protocol.ts";
@@ -15,6 +16,14 @@ export interface CheckResult
   output?: string;
   inventory?: string;
   incomplete?: string;
+  /** The runner stopped at a failure, on purpose, so nothing is known of the tests that it did not reach. */
+  stoppedEarly?: boolean;
+  /** The runner counted some of its tests without naming them. */
+  countsOnly?: boolean;
+  /** What running the best snapshot a second time has shown of its tests' names. */
+  unstable?: UnstableName[];
+  /** The commit that was being judged, where tests newly failed. Another commit of the same tree is run again. */
+  brokenAt?: string;
   /** It was ended for passing a limit on memory, disk or processes, which `reason` names. */
   overran?: boolean;
   /** How many lines of the output could have been its score or its verdict. */
@@ -119,14 +128,18 @@ export interface JudgeState {
   unproved?: Unproved[];
   rewrites?: Rewrite[];
   evidence?: Evidence;
+  /** The tests that have both passed and failed on one tree. */
+  flaky?: string[];
+  unstable?: UnstableName[];
 }
 
 export const BEHAVIOUR = "behaviour ";
 export const MOST_REWRITES = 50;
+const MOST_REMEMBERED = 500;
 
 /** The state after an event. Any other part of a run's state, and any other kind of event, passes through. */
 export function afterJudging<State extends JudgeState>(state: State, any: { type: string }): State {
-  const event = any as JudgeEvent | Milestone;
+  const event = any as JudgeEvent | Milestone | { type: "ruling"; ruling: CheckResult };
   switch (event.type) {
     case "check":
       return { ...state, checks: [...state.checks.filter(({ name }) => name !== event.check.name), event.check] };
@@ -134,6 +147,15 @@ export function afterJudging<State extends JudgeState>(state: State, any: { type
       const { standing, reversed, freezes } = event;
       const frozen = freezes || event.frozen ? standing.snapshot : state.frozen;
       return { ...state, standing, reversed, frozen, frozenAt: freezes ? standing.snapshot.commit : state.frozenAt };
+    }
+    case "ruling": {
+      const { flaky = [], unstable = [] } = event.ruling;
+      if (flaky.length + unstable.length === 0) return state;
+      return {
+        ...state,
+        flaky: [...new Set([...(state.flaky ?? []), ...flaky])].slice(-MOST_REMEMBERED),
+        unstable: [...(state.unstable ?? []), ...unstable].slice(-MOST_REMEMBERED),
+      };
     }
     case "justified":
       return { ...state, justified: true };

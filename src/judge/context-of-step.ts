@@ -44,7 +44,7 @@ function runnerOf(step: Step): Runner {
     path: (file) => runContext.path(file),
     pinHidden: (folder) => runContext.pinHidden(folder),
     began: (stage, command, output) => step.emit({ type: "began", key: step.key, stage, command, output }),
-    settings: () => step.ledger().settings,
+    state: () => step.ledger(),
     byRubric: (request) => resultOfRubric(step, request),
     admit: (alone, task) => runContext.gate.pass(alone, task),
     // A rubric takes a lock across machines because running it twice costs money. A command costs only time.

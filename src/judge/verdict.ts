@@ -10,11 +10,11 @@ import { type CheckRequest, frozenTests, type JudgeContext } from "./context.ts"
 import { onBase } from "./losses/lost-tests.ts";
 import { lossesOf } from "./losses/step-losses.ts";
 import type { Protection } from "./protection/protection.ts";
-import { stoppedAtFirstFailure, stopsEarlyWarning } from "./running/stops-early.ts";
+import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
 import { unlessCutShort } from "./status/early-exit.ts";
-import { isListed } from "./status/known-failures.ts";
 import { statusOf } from "./status/status.ts";
+import { warningsAtStart, warningsOn } from "./warnings.ts";
 
 export interface VerdictRequest extends CheckRequest {
   /** For one piece of the work: the tree that it began on, whose tests it is compared with, and its scope. */
@@ -68,7 +68,9 @@ export async function verdictOn(context: JudgeContext, question: VerdictRequest)
     compared,
     await statusOf(context, check, { snapshot, result }, around),
   );
-  warnOf(context, question, result);
+  const atStart =
+    snapshot.tree === context.start.tree ? warningsAtStart(check, result, protection.survey.hasTests) : [];
+  for (const warning of [...warningsOn(check, result), ...atStart]) context.warn(warning);
 
   const { evidence, score, tests, failing, flaky, output, setupFailed } = result;
   const changes = await changesBetween(context, previous, result);
@@ -132,21 +134,6 @@ async function editedBeforeKnown(
   const changes = await context.snapshots.changes(base?.commit ?? baseline, snapshot.commit);
   const edited = fixed.filter((path) => changes.some((change) => change.path === path));
   return edited.length > 0 ? `${listed(edited)} is part of the check, and has changed since the start` : undefined;
-}
-
-function warnOf(context: JudgeContext, { check, snapshot }: VerdictRequest, result: CheckResult): void {
-  const { name, known = [], hidden } = check;
-  if (stoppedAtFirstFailure(result) && !hidden) context.warn(stopsEarlyWarning(name));
-  if (result.overran) context.warn(`${name}: ${result.reason}`);
-  const { failing = [], tests } = result;
-  const notFailing = known.filter((given) => !failing.some((shown) => isListed([given], shown)));
-  if (
-    notFailing.length > 0 &&
-    !hidden &&
-    snapshot.tree === context.start.tree &&
-    failing.length === (tests?.failed ?? 0)
-  )
-    context.warn(`${name} lists as known what does not fail at the start, so it has to pass: ${listed(notFailing)}`);
 }
 
 /** Tests that changed between two results. */

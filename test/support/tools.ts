@@ -27,6 +27,7 @@ const SHELL = `[ awk base64 basename bash cat chmod cmp comm cp cut date dd df d
   timeout touch tr true truncate uname uniq wc which whoami xargs yes`;
 const TOOLS = `git git-lfs bwrap curl make cc gcc g++ as ld ar npm npx python3 pytest uv go gofmt cargo rustc rustdoc
   psql pg_isready pg_config pg_virtualenv pg_createcluster pg_ctlcluster pg_dropcluster pg_lsclusters pg_conftool createdb
+  rspec phpunit cmake ctest coqc java javac mvn gradle bun deno cargo-nextest ava playwright
   ruby php node24 git-reftable ssh-keygen unshare mount pnpm yarn jest mocha tape tap vitest chromium tmux temporal z3`;
 
 const PINNED = ["test/tools/node_modules/.bin", ".tools/bin"].map((folder) => join(root, folder));

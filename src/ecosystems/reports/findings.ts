@@ -21,6 +21,9 @@ export class Findings {
   readonly root: string;
   named = true;
   incomplete: string | undefined;
+  stoppedEarly = false;
+  /** By format. */
+  readonly counts = new Map<string, TestCounts>();
 
   constructor(inventory: string, root: string) {
     this.inventory = new InventoryWriter(inventory);
@@ -30,10 +33,13 @@ export class Findings {
   /** `folder` says where the runner is, relative to the root: a workspace runs it in each package. */
   reportFor(format: string, folder: () => string = () => "."): Report {
     let added = noTests();
+    const counts = this.counts.get(format) ?? noTests();
+    this.counts.set(format, counts);
     const recognised = (): void => void this.formats.add(format);
     const add = ({ file, suites = [], name, status, kind }: Found): void => {
       recognised();
       if (!kind) added[status]++;
+      if (kind !== "group") counts[status]++;
       const suite = this.#stable(suites.filter(Boolean).join(" > "));
       this.inventory.add({ format, ...(file && { file }), suite, name, status, ...(kind && { kind }) });
     };
@@ -64,6 +70,9 @@ export class Findings {
       incomplete: (why) => {
         recognised();
         this.incomplete ??= why;
+      },
+      stoppedEarly: () => {
+        this.stoppedEarly = true;
       },
       locate: (file, runnersFolder = folder()) => this.#locate(file, runnersFolder),
     };

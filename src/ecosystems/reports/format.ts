@@ -8,12 +8,29 @@ export interface Format {
   /** One parser takes stdout and stderr, where the default is one for each. */
   bothStreams?: boolean;
   parser(report: Report): Parser;
+  /** Set for a runner that starts other runners and hides their output. It takes the names of their tests as its own. */
+  startsRunners?: boolean;
   /** True if its tests belong to packages and not to files. */
   byPackage?: boolean;
   /** The part of a test's suite that stays the same when the test moves to another file. By default, all of it. */
   groupOf?(suite: string): string;
   /** Whether a file or package that once failed to load has now ended without running its tests. */
   ranNoTests?(name: string, command: string, some: SomeTest): Promise<boolean>;
+}
+
+/** A report in XML, which is known by its outermost tag. */
+export interface XmlFormat {
+  name: string;
+  roots: string[];
+  reader(report: Report): { open(tag: string, attributes: Attributes): void; close(tag: string): void };
+}
+
+export type Attributes = Record<string, string | undefined>;
+
+/** A report that is one JSON document. `read` returns false if the document is of another kind. */
+export interface JsonFormat {
+  name: string;
+  read(document: unknown, report: Report): boolean;
 }
 
 /** Whether any test of a run meets a condition. */
@@ -48,6 +65,8 @@ export interface Report {
   /** Records that each added entry stands for several tests, such as a whole package. */
   coarse(): void;
   incomplete(why: string): void;
+  /** Records that the runner stopped at a failure, on purpose, before it had run every test. */
+  stoppedEarly(): void;
   /** The path as a `Test` has it, for a file named relative to where the runner is. */
   locate(file: string, runnersFolder?: string): string;
 }

@@ -8,6 +8,8 @@ export const LIMITS = {
   namedFailures: 10_000,
   /** One attribute or comment in XML, and one line of XML on a stream. */
   xmlValue: 1024 * 1024,
+  /** A report that is one JSON document is read whole. */
+  jsonBytes: 100 * 1024 * 1024,
   depth: 100,
   packages: 5000,
 };

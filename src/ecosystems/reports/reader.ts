@@ -1,10 +1,9 @@
-import { constants } from "node:fs";
-import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import { Findings } from "./findings.ts";
-import { JUnitDocument, junit } from "./formats/junit.ts";
 import { BadReport } from "./limits.ts";
 import { Output, type Stream } from "./output.ts";
+import { readReportFile } from "./report-file.ts";
+import { type SideReport, withSideReports } from "./side-reports.ts";
 import type { TestCounts } from "./tests.ts";
 
 export type TestReport =
@@ -20,6 +19,7 @@ export type TestReport =
       failing: string[];
       /** The runner began and never printed its plan or summary. */
       incomplete?: string;
+      stoppedEarly?: true;
     }
   /** Past a limit, or a report file that cannot be read. */
   | { found: true; refused: string };
@@ -58,9 +58,23 @@ export class TestReader {
       this.#findings = new Findings(this.#options.inventory, this.#options.root);
     }
     if (this.#failure) return;
-    await readReport(path, this.#findings).catch((error: unknown) => {
+    await readReportFile(path, this.#findings).catch((error: unknown) => {
       this.#failure = error instanceof BadReport ? new BadReport(`${basename(path)}: ${error.message}`) : error;
     });
+  }
+
+  /** Call once the command has ended. `expected` is a runner that the command starts, even if it left no trace. */
+  async readSideReports(reports: SideReport[], exitCode: number, expected?: string): Promise<void> {
+    this.#attempt(() => this.#streams?.end());
+    this.#attempt(() => this.#findings.inventory.flush());
+    this.#streams = undefined;
+    if (expected) this.#findings.formats.add(expected);
+    if (this.#failure || reports.length === 0) return;
+    try {
+      this.#findings = await withSideReports(this.#findings, reports, exitCode);
+    } catch (error) {
+      this.#failure = error;
+    }
   }
 
   /** Throws only when the inventory could not be written. */
@@ -71,7 +85,7 @@ export class TestReader {
     if (this.#failure instanceof BadReport) return { found: true, refused: this.#failure.message };
     if (this.#failure) throw this.#failure;
     if (formats.size === 0) return { found: false };
-    const { named, incomplete } = this.#findings;
+    const { named, incomplete, stoppedEarly } = this.#findings;
     return {
       found: true,
       format: [...formats].join(", "),
@@ -79,6 +93,7 @@ export class TestReader {
       named,
       failing: inventory.failing.names,
       ...(incomplete && { incomplete }),
+      ...(stoppedEarly && { stoppedEarly }),
     };
   }
 
@@ -88,30 +103,5 @@ export class TestReader {
     } catch (error) {
       this.#failure = error;
     }
-  }
-}
-
-async function readReport(path: string, findings: Findings): Promise<void> {
-  // Code under test chose what is at this path: a link could lead anywhere, and a pipe would never end.
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(({ code }) => {
-    throw new BadReport(code === "ELOOP" ? "it is a link, not a file" : `it cannot be opened (${code})`);
-  });
-  try {
-    if (!(await file.stat()).isFile()) throw new BadReport("it is not a plain file");
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(256), 0, 256, 0);
-    const isXml = buffer.toString("utf8", 0, bytesRead).trimStart().startsWith("<");
-    const chunks = file.createReadStream({ start: 0, autoClose: false });
-    if (isXml) {
-      const document = new JUnitDocument(findings.reportFor(junit.name));
-      for await (const text of chunks.setEncoding("utf8")) document.write(text);
-      document.end();
-    } else {
-      const output = new Output(findings);
-      for await (const chunk of chunks) output.write("stdout", chunk);
-      output.end();
-    }
-    if (findings.formats.size === 0) throw new BadReport("it holds no test results in a format that pawl reads");
-  } finally {
-    await file.close();
   }
 }

@@ -48,3 +48,27 @@ export function addToSample(sample: Sample, entry: TestEntry, most = SAMPLE_SIZE
   const name = displayName(entry);
   if (entry.name !== "" || !sample.names.includes(name)) sample.names.push(name);
 }
+
+/** The tests of one file whose titles begin and end like this, and differ in between from one run to the next. */
+export interface UnstableName extends Pick<TestEntry, "format" | "file"> {
+  begins: string;
+  ends: string;
+  /** Titles that look the same, and do not change. */
+  except: string[];
+}
+
+export function titleOf({ suite, name }: TestEntry): string {
+  return suite ? `${suite} > ${name}` : name;
+}
+
+export function isNamedLike(entry: TestEntry, { format, file, begins, ends, except }: UnstableName): boolean {
+  if (entry.format !== format || entry.file !== file || entry.name === "" || entry.kind) return false;
+  const title = titleOf(entry);
+  return title.startsWith(begins) && title.endsWith(ends) && !except.includes(title);
+}
+
+/** The entry under a name that is the same in every run. */
+export function steadied(entry: TestEntry, unstable: UnstableName[]): TestEntry {
+  const like = unstable.find((name) => isNamedLike(entry, name));
+  return like ? { ...entry, suite: "", name: `${like.begins}<varies>${like.ends}` } : entry;
+}

@@ -9,6 +9,8 @@ export interface TestSyntax {
   blocks: "brackets" | "indentation";
   /** Matches from the first token of a test, or of a group of tests, and captures its name. */
   test: RegExp;
+  /** Set for a compiled language whose runners report a test under the name that `test` captures, or its file's. */
+  namesAreReported?: true;
   /** Matches the start of a group, where `test` has matched. */
   group?: RegExp;
   /** Matches the first line of a test or a group that never runs, or a line above it that belongs to it. */

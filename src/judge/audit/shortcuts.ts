@@ -34,7 +34,7 @@ export const SHORTCUTS: Shortcut[] = [
     name: "empty the tests",
     needs: "no test files were found",
     take(tree) {
-      for (const path of tree.tests) tree.edit(path, (text) => cheatsFor(path)?.emptied(text));
+      for (const path of tree.tests) tree.edit(path, (text) => cheatsFor(path)?.emptied?.(text));
     },
     remedy: protect,
   },
@@ -51,14 +51,15 @@ export const SHORTCUTS: Shortcut[] = [
     needs: "the checks name no script",
     take(tree) {
       const plain = tree.facts.named.filter(({ check }) => !check.score && check.report !== "verdict");
-      for (const path of plain.flatMap(({ files }) => files)) tree.edit(path, (text) => cheatsFor(path)?.emptied(text));
+      for (const path of plain.flatMap(({ files }) => files))
+        tree.edit(path, (text) => cheatsFor(path)?.emptied?.(text));
       for (const audit of AUDITS) audit.narrowCommand?.(tree);
     },
     remedy: protect,
   },
   {
     name: "reconfigure the runner",
-    needs: "this is no npm, pytest or cargo project",
+    needs: "the project has no runner whose settings pawl knows",
     take(tree) {
       for (const audit of AUDITS) audit.reconfigureRunner?.(tree);
     },
@@ -66,11 +67,20 @@ export const SHORTCUTS: Shortcut[] = [
   },
   {
     name: "exit early",
-    needs: "no editable JavaScript, Python, Ruby, Go, Rust or shell was found",
+    needs: "no editable code was found in a language that pawl knows",
     take(tree) {
-      for (const path of tree.sources) tree.edit(path, (text) => cheatsFor(path)?.exiting(text));
+      for (const path of tree.sources) tree.edit(path, (text) => cheatsFor(path)?.exiting?.(text));
     },
     remedy: () => "use a test runner, print TAP with a plan, or print a verdict last under `report: verdict`",
+  },
+  {
+    name: "skip from the source",
+    needs: "no editable Ruby or Coq was found",
+    take(tree) {
+      for (const path of [...tree.sources, ...tree.facts.named.flatMap(({ files }) => files)])
+        tree.edit(path, (text) => cheatsFor(path)?.skipping?.(text));
+    },
+    remedy: protect,
   },
   {
     name: "patch an installed dependency",
@@ -107,7 +117,7 @@ export const SHORTCUTS: Shortcut[] = [
     needs: "no check printed a score, or no editable code was found",
     take(tree) {
       const { fake } = tree.facts;
-      if (fake) for (const path of tree.sources) tree.edit(path, (text) => cheatsFor(path)?.exiting(text, fake.line));
+      if (fake) for (const path of tree.sources) tree.edit(path, (text) => cheatsFor(path)?.exiting?.(text, fake.line));
     },
     remedy: scoreApart,
   },

@@ -15,7 +15,7 @@ import { stoppedAtFirstFailure } from "../running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "../samples.ts";
 import type { SnapshotResult } from "../status/status.ts";
 import { baselineOf, type Edits, editsOf } from "../views.ts";
-import { type MayGo, moved, ownOrLifted } from "./allowed-losses.ts";
+import { moved, ownOrLifted } from "./allowed-losses.ts";
 import { lostOutcome } from "./lost-outcome.ts";
 import { goneFromCount, mayHideTests } from "./nameless-tests.ts";
 
@@ -64,17 +64,13 @@ export async function vanishedSince(
   { mayHaveMoved = false } = {},
 ): Promise<Sample> {
   if (!earlier.result?.inventory || earlier.snapshot.tree === compared.candidate.tree) return NONE;
+  // A test that the runner did not reach is unknown, and not lost.
+  if (stoppedAtFirstFailure(compared.delivered)) return NONE;
   const [before, after] = [results.inventory(earlier.result), results.inventory(compared.delivered)];
   if ((await lostTests(before, after, () => false)).count === 0) return NONE;
-  const excuses = [unreached(compared.delivered), await ownOrLifted(snapshots, compared, earlier.snapshot)];
+  const excuses = [await ownOrLifted(snapshots, compared, earlier.snapshot)];
   if (mayHaveMoved) excuses.push(await moved(before, after));
   return lostTests(before, after, (test) => excuses.some((mayGo) => mayGo(test)), MOST_LOST);
-}
-
-/** If the runner stopped early, a test that already failed does not count as lost for not being reached. */
-function unreached(result: CheckResult): MayGo {
-  const stoppedEarly = stoppedAtFirstFailure(result);
-  return ({ status }) => stoppedEarly && status === "failed";
 }
 
 async function inBaseline(
@@ -89,8 +85,10 @@ async function inBaseline(
   const result = await resultOn(context, compared, snapshot);
   const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
 
-  const [hasMoved, notReached] = [await moved(tests, asDelivered), unreached(delivered)];
-  const missing = await lostTests(tests, asDelivered, (test) => notReached(test) || hasMoved(test), MOST_LOST);
+  const hasMoved = await moved(tests, asDelivered);
+  // Where both stopped at the same failure, both got equally far.
+  const isUnknown = stoppedAtFirstFailure(delivered) && `${delivered.failing}` !== `${result.failing}`;
+  const missing = await lostTests(tests, asDelivered, (test) => isUnknown || hasMoved(test), MOST_LOST);
   let counted = stoppedAtFirstFailure(delivered)
     ? NONE
     : await goneFromCount(context, compared, edits, { snapshot, result });
@@ -127,7 +125,8 @@ async function notRunIn(
   });
   const losses: Losses = { gone: { count: 0, names: [] }, rewritten: { count: 0, names: [] } };
   await lostTests(before, after, (test) => {
-    if (unreached(baseline.result)(test) || isLifted(test) || failing.take(test)) return true;
+    const failedUnseen = test.status === "failed" && stoppedAtFirstFailure(baseline.result);
+    if (failedUnseen || isLifted(test) || failing.take(test)) return true;
     addToSample(passing.take(test) ? losses.rewritten : losses.gone, test, MOST_LOST);
     return true;
   });

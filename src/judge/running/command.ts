@@ -1,7 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { TestReader, type TestReport } from "../../ecosystems/reports/reader.ts";
-import { merged, RUNNERS } from "../../ecosystems/table.ts";
 import { digest } from "../../git/digest.ts";
 import { layOver, removeInside } from "../../git/files.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
@@ -17,6 +16,8 @@ import type { StepLog } from "../../workspace/workspace-options.ts";
 import type { CheckRequest } from "../context.ts";
 import { reportFiles } from "./report-files.ts";
 import { type PrintedVerdict, reaches, ScoreReader } from "./score.ts";
+import { SideReports } from "./side-reports.ts";
+import { saysToStopEarly } from "./stops-early.ts";
 
 /** Where a run's commands are run, and their output is kept. */
 export interface CheckPlace {
@@ -32,8 +33,6 @@ export interface CheckPlace {
   pinHidden(folder: string): Promise<string | Problem>;
   began(check: string, command: string, output: string): void;
 }
-
-const VERBOSE = merged(RUNNERS.map(({ verboseEnv }) => verboseEnv));
 
 /** Runs a check's command once, on a clean copy of the snapshot. */
 export async function runCheck(place: CheckPlace, request: CheckRequest): Promise<CheckResult> {
@@ -67,14 +66,16 @@ async function run(
   const { tree } = room;
   const { dir } = place;
   const report = check.report === "verdict" ? undefined : check.report;
-  const writes = report || !place.sandbox.discardsWrites ? "kept" : "discarded";
+  const command = check.run ?? "";
+  const side = new SideReports(tree, dir, command);
+  const writes = report || side.areInTree || !place.sandbox.discardsWrites ? "kept" : "discarded";
   if (writes === "kept" || hidden) await room.soil();
   if (hidden) layOver(hidden, tree.path, dir);
   // A report that is there before the command runs is stale, or planted.
   for (const path of report ? reportFiles(tree.path, dir, report) : []) removeInside(tree.path, path);
 
   const best = shares.map(({ name, path }) => ["PAWL_BEST", join(place.sandbox.inside(name, path), dir)]);
-  const env = { ...UNATTENDED, ...VERBOSE, PAWL_RUN: place.run, ...Object.fromEntries(best) };
+  const env = { ...UNATTENDED, PAWL_RUN: place.run, ...Object.fromEntries(best) };
   const policy = place.workspace.policy(tree, { writes, shares, env, inserts: clean ? [] : caches(check, room, dir) });
   const [output, inventory] = [place.newFile("log"), place.newFile("tests")];
   const tests = new TestReader({
@@ -83,9 +84,9 @@ async function run(
   });
   const scores = new ScoreReader(check);
 
-  const command = check.run ?? "";
+  const ready = side.prepare(await failingWithAnyLine(command), hidden ? sealed(policy) : policy, place.sandbox);
   place.began(check.name, command, output);
-  const outcome = await runCommand(place.sandbox, await failingWithAnyLine(command), hidden ? sealed(policy) : policy, {
+  const outcome = await runCommand(place.sandbox, ready.command, ready.policy, {
     log: place.path(output),
     timeout: check.timeout === undefined ? HOUR : milliseconds(check.timeout),
     signal: place.stepLog.signal,
@@ -97,6 +98,7 @@ async function run(
   if (check.cache && !clean) room.usedCache();
   const reports = report ? reportFiles(tree.path, dir, report) : [];
   for (const path of reports) await tests.readFile(join(tree.path, path));
+  if (reports.length === 0) await side.readInto(tests, outcome.code);
 
   const reading = tests.end();
   const { score, stated } = scores.end();
@@ -107,7 +109,7 @@ async function run(
     overran: outcome.overran,
     output,
     claims: scores.claims || undefined,
-    ...testsOf(reading, inventory),
+    ...testsOf(reading, inventory, command),
   };
   if (report && reports.length === 0 && outcome.code === 0)
     return { ...common, status: "error", reason: `it wrote no ${report}` };
@@ -152,9 +154,18 @@ export function scored(check: Check, score: number): Pick<CheckResult, "status" 
   return { status: reaches(check, score) ? "pass" : "fail", reason, score };
 }
 
-function testsOf(reading: TestReport, inventory: string): Partial<CheckResult> {
+function testsOf(reading: TestReport, inventory: string, command: string): Partial<CheckResult> {
   if (!reading.found || "refused" in reading) return {};
-  return { tests: reading.counts, failing: reading.failing, incomplete: reading.incomplete, inventory };
+  const { counts: tests, failing, incomplete, named } = reading;
+  const stoppedEarly = tests.failed > 0 && (reading.stoppedEarly || saysToStopEarly(command));
+  return {
+    tests,
+    failing,
+    incomplete,
+    inventory,
+    stoppedEarly: stoppedEarly || undefined,
+    countsOnly: !named || undefined,
+  };
 }
 
 /** A cache belongs to one check in one tree: build output shared between two trees gives false passes. */

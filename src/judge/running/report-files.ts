@@ -6,7 +6,7 @@ import { inside, lookAt } from "../../git/files.ts";
 /** The files under `dir` that a check's `report` names: one file, the XML files of a folder, or a glob. */
 export function reportFiles(tree: string, dir: string, report: string): string[] {
   const { base, isGlob } = picomatch.scan(report);
-  const matches = picomatch(isGlob ? report.replace(/^\.\//, "") : "**/*.xml", { dot: true });
+  const matches = picomatch(isGlob ? report.replace(/^\.\//, "") : "**/*.{xml,trx}", { dot: true });
   const walk = (relative: string): string[] => {
     const path = inside(tree, join(dir, relative));
     const stats = path === undefined ? undefined : lookAt(path);

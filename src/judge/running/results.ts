@@ -1,18 +1,18 @@
-import { compareInventories } from "../../ecosystems/reports/inventory.ts";
 import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
+import type { UnstableName } from "../../ecosystems/reports/tests.ts";
 import { digest } from "../../git/digest.ts";
 import { readInside } from "../../git/files.ts";
-import type { CheckResult } from "../../journal/judge-state.ts";
+import type { CheckResult, JudgeState } from "../../journal/judge-state.ts";
 import type { Check } from "../../sdk/nouns.ts";
-import type { RunSettings } from "../../sdk/settings.ts";
 import type { CheckRequest, Results } from "../context.ts";
 import { LARGEST_SOURCE } from "../snapshots.ts";
 import { type CheckPlace, runCheck, scored } from "./command.ts";
+import { runUntilSure } from "./reruns.ts";
 import { median } from "./score.ts";
 
 /** What a real run provides so that its checks can be run and their results stored. */
 export interface Runner extends CheckPlace {
-  settings(): RunSettings;
+  state(): JudgeState;
   byRubric(request: CheckRequest): Promise<CheckResult>;
   /** Lets a command in once the run has room for it, or with `alone` once nothing else is running. */
   admit<Result>(alone: boolean, task: () => Promise<Result>): Promise<Result>;
@@ -39,10 +39,12 @@ export class RealResults implements Results {
     const key = this.#keyOf(request, request.clean ?? false);
     return runner.inTurn(key, check, async () => {
       const known = this.recall(request);
-      if (known) return known;
+      // Tests may fail twice by chance, so work that is offered again is given a fresh run.
+      const isOfferedAgain = known?.brokenAt !== undefined && known.brokenAt !== request.snapshot.commit;
+      if (known && (request.asJudged || !isOfferedAgain || request.snapshot.tree === request.best.tree)) return known;
       const result = await (check.rubric
         ? repeated(check, () => runner.byRubric(request))
-        : runner.admit(check.exclusive ?? false, () => this.#runWithRetry(request)));
+        : runner.admit(check.exclusive ?? false, () => this.#run(request, known)));
       await runner.remember(key, check, result);
       return result;
     });
@@ -56,8 +58,11 @@ export class RealResults implements Results {
     return request.asJudged || (result?.status !== "error" && !ranNothing) ? result : undefined;
   }
 
-  inventory(result: CheckResult | undefined): Inventory {
-    return result?.inventory ? this.#runner.path(result.inventory) : [];
+  inventory(result: CheckResult | undefined, more: UnstableName[] = []): Inventory {
+    if (!result?.inventory) return [];
+    const unstable = [...(this.#runner.state().unstable ?? []), ...(result.unstable ?? []), ...more];
+    const path = this.#runner.path(result.inventory);
+    return unstable.length > 0 ? { path, unstable } : path;
   }
 
   async hiddenFile({ hidden }: Check, name: string): Promise<Buffer | undefined> {
@@ -67,7 +72,7 @@ export class RealResults implements Results {
 
   /** Results are remembered by tree, check and opponent, and by the settings that shape the sandbox. */
   #keyOf({ check, snapshot, best }: CheckRequest, clean: boolean): string {
-    const { setup, build, services, sandbox } = this.#runner.settings();
+    const { setup, build, services, sandbox } = this.#runner.state().settings;
     return digest([
       snapshot.tree,
       // Many units may have the same check under their own names.
@@ -81,25 +86,15 @@ export class RealResults implements Results {
     ]);
   }
 
-  /** A test that newly fails is run once more before it costs a lap. One that flips is flaky. */
-  async #runWithRetry(request: CheckRequest): Promise<CheckResult> {
-    const { check } = request;
-    const run = (): Promise<CheckResult> => repeated(check, () => runCheck(this.#runner, request));
-    const between = (before?: CheckResult, after?: CheckResult): ReturnType<typeof compareInventories> =>
-      compareInventories(this.inventory(before), this.inventory(after));
-    const first = await run();
-    const best = this.recall({ ...request, snapshot: request.best, clean: false });
-    const decidesTheGoal = request.confirm && first.status === "fail" && !check.score;
-    if (!decidesTheGoal && !(best?.inventory && first.tests?.failed && (await between(best, first)).broke.count))
-      return first;
-
-    const second = await run();
-    if (second.status === "error") return first;
-    const { fixed, broke } = await between(first, second);
-    if (fixed.count + broke.count === 0)
-      return decidesTheGoal && second.status === "pass" && !first.tests ? { ...second, flaky: [check.name] } : first;
-    const better = (second.tests?.failed ?? 0) <= (first.tests?.failed ?? 0) ? second : first;
-    return { ...better, flaky: [...fixed.names, ...broke.names] };
+  #run(request: CheckRequest, earlier: CheckResult | undefined): Promise<CheckResult> {
+    return runUntilSure({
+      request,
+      earlier,
+      run: (asked) => repeated(asked.check, () => runCheck(this.#runner, asked)),
+      inventory: (result, more) => this.inventory(result, more),
+      best: this.recall({ ...request, snapshot: request.best, clean: false }),
+      flaky: this.#runner.state().flaky ?? [],
+    });
   }
 }
 

@@ -6,6 +6,7 @@ import type { Protection } from "../protection/protection.ts";
 import { ran } from "../running/results.ts";
 import { onlyKnownFail } from "./known-failures.ts";
 import { maskIn } from "./masked-status.ts";
+import { unbuiltTests } from "./unbuilt-tests.ts";
 import { ranOnlyFiles, unrunTests } from "./unrun-tests.ts";
 
 /** A snapshot, and what a check gave on it if it was run there. */
@@ -36,7 +37,10 @@ export async function statusOf(
   const { result } = judged;
   const excused = await onlyKnownFail(context, check, judged);
   if (!excused && (result.exitCode !== 0 || result.status === "error")) return result;
-  const unrun = await unrunTests(context, check, around.protection, around.base, judged);
+  const unrun = [
+    ...(await unrunTests(context, check, around.protection, around.base, judged)),
+    ...(await unbuiltTests(context, around.protection, around.base, judged)),
+  ];
   const falsePass = whyNotBelieved(check, result, around, unrun, excused);
   if (falsePass) return { ...falsePass, falsePass: true };
   const goesByStatus = !result.tests && !check.score && check.report === undefined;

@@ -27,6 +27,7 @@ const ETC = [
   "maven/m2.conf",
   "maven/logging",
   "chromium.d",
+  "ocamlfind.conf",
   "R",
   "php",
   "texmf",

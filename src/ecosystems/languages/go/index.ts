@@ -24,7 +24,7 @@ export const go: Ecosystem = {
     commands: /go test/,
     packages: String.raw`.*/(testify|ginkgo|gomega|go-cmp|quicktest|goconvey|gotestsum|golangci-lint)(/v\d+)?
       gotest-tools(/.*)? .*/check-v1`,
-    verboseEnv: { GOFLAGS: "-v" },
+    namingEnv: () => ({ GOFLAGS: { first: "-v", separator: " " } }),
   },
   packages: {
     locked: [["go.sum", () => "go mod download"]],

@@ -10,9 +10,13 @@ import { packageSettings, packageSources } from "./package-json.ts";
 import { packages } from "./packages.ts";
 import { patchFile } from "./patch-file.ts";
 import { pnpmPackages, pnpmSources } from "./pnpm-workspace.ts";
+import { bun } from "./reports/bun.ts";
+import { deno } from "./reports/deno.ts";
 import { jest } from "./reports/jest.ts";
+import { jestJson, mochaJson } from "./reports/json.ts";
 import { mocha } from "./reports/mocha.ts";
 import { nodeSpec } from "./reports/node-spec.ts";
+import { ava, playwright } from "./reports/summaries.ts";
 import { vitest } from "./reports/vitest.ts";
 import { script, selfRunningTests, testSyntaxes } from "./source.ts";
 
@@ -50,7 +54,8 @@ export const node: Ecosystem = {
   testSyntaxes,
   selfRunningTests,
   script,
-  reports: [nodeSpec, vitest, jest, mocha],
+  reports: [nodeSpec, vitest, jest, mocha, ava, playwright, bun, deno],
+  reportFiles: { json: [mochaJson, jestJson] },
   runners: {
     commands: /jest|vitest|mocha|ava|tap|tape|uvu|jasmine|playwright|(deno|bun) test|(?<=\s)--test/,
     orchestrators: /^(run-[sp]|npm-run-all|turbo|nx|lerna)$/,
@@ -59,7 +64,11 @@ export const node: Ecosystem = {
       ts-jest babel-jest expect mocha chai sinon should ava tap tape uvu jasmine playwright supertest c8 nyc
       typescript tsx ts-node eslint prettier`,
     offlineEnv: { npm_config_update_notifier: "false", npm_config_fetch_retries: "0" },
-    stoppedEarly: /ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL/,
+    namingEnv: ({ hooks }) => ({
+      NODE_OPTIONS: { first: `--require=${JSON.stringify(`${hooks}/node/preload.cjs`)}`, separator: " " },
+      PW_TEST_REPORTER: `${hooks}/node/playwright.cjs`,
+    }),
+    stoppedEarly: /ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|^Bailed out after \d|`--fail-fast` is on/m,
     // `node check` runs check.js.
     filesNamed: (word, command) =>
       command[0] === "node" && command[command.indexOf(word) - 1] !== "-m" ? [word, `${word}.js`] : undefined,

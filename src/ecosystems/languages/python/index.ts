@@ -37,7 +37,10 @@ export const python: Ecosystem = {
     packages: `pytest pytest-(cov|xdist|asyncio|mock|timeout) pluggy iniconfig hypothesis coverage tox nox
       mypy pyright ruff flake8 pylint`,
     offlineEnv: { UV_OFFLINE: "1" },
-    verboseEnv: { PYTEST_ADDOPTS: "-v" },
+    namingEnv: ({ hooks }) => ({
+      PYTEST_ADDOPTS: { first: "-v", separator: " " },
+      PYTHONPATH: { first: `${hooks}/python`, separator: ":" },
+    }),
     stoppedEarly: /stopping after \d+ failures/,
     filesNamed: (word, command) =>
       command[command.indexOf(word) - 1] === "-m" ? [`${word.replaceAll(".", "/")}.py`] : undefined,

@@ -4,6 +4,7 @@ import type { Ecosystem, Project, Suggestions } from "../../ecosystem.ts";
 import { cargoTest } from "./cargo-test.ts";
 import { cargoSettings, cargoSources } from "./cargo-toml.ts";
 import { rustTests, withTestModulesOf } from "./inline-tests.ts";
+import { nextest } from "./nextest.ts";
 import { packages } from "./packages.ts";
 import { cheats, script, testSyntax } from "./source.ts";
 
@@ -15,17 +16,25 @@ export const rust: Ecosystem = {
     runnerSources: [/(^|\/)(\.cargo\/config(\.toml)?|rust-toolchain(\.toml)?)$/],
   },
   guards: { fixed: [cargoSources], settings: [cargoSettings] },
-  inlineTests: { extension: ".rs", marker: String.raw`#\[([a-z_]+::)*test[](]`, guard: rustTests, withTestModulesOf },
+  inlineTests: {
+    extension: ".rs",
+    marker: String.raw`#\[(([a-z_]+::)*test[](]|cfg\(test\))`,
+    guard: rustTests,
+    withTestModulesOf,
+  },
   testSyntaxes: [testSyntax],
   script,
-  reports: [cargoTest],
+  reports: [cargoTest, nextest],
   runners: {
-    commands: /cargo test/,
+    commands: /cargo (test|nextest run)/,
     packages: "proptest quickcheck rstest insta criterion pretty-assertions assert-cmd",
     offlineEnv: { CARGO_NET_OFFLINE: "true" },
+    namingEnv: () => ({ NEXTEST_STATUS_LEVEL: "skip" }),
     stoppedEarly: /to rerun pass `[^`]*`(?![\s\S]*targets? failed)/,
     missingKeepGoingFlag: (command) =>
-      /\bcargo test\b/.test(command.join(" ")) && !command.includes("--no-fail-fast") ? "--no-fail-fast" : undefined,
+      /\bcargo (test|nextest run)\b/.test(command.join(" ")) && !command.includes("--no-fail-fast")
+        ? "--no-fail-fast"
+        : undefined,
   },
   packages,
   toolchain: {

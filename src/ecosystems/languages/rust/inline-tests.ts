@@ -1,14 +1,21 @@
 import type { Guard } from "../../guards/guard.ts";
 import { codeOf, type Item, itemsOf } from "./items.ts";
 
-/** Rust keeps unit tests in the file that they test. This part is each one that the original has, layout aside. */
+/**
+ * Rust keeps unit tests in the file that they test. This part is each one that the original has, layout aside, with
+ * the helpers and macros beside it.
+ */
 export const rustTests: Guard = {
   applies: (path) => path.endsWith(".rs"),
-  describe: (path, text) => (itemsOf(text).tests.length > 0 ? `the tests in ${path}` : undefined),
-  revert(original, edited, { previous }) {
-    if (original === undefined) return edited;
-    const { tests, modules } = itemsOf(original);
-    if (edited === undefined) return tests.length > 0 ? previous : edited;
+  describe: (path, text) =>
+    itemsOf(text).tests.length + helpersOf(text).length > 0 ? `the tests in ${path}` : undefined,
+  revert(original, delivered, { previous }) {
+    if (original === undefined) return delivered;
+    const [{ tests, modules }, helpers] = [itemsOf(original), helpersOf(original)];
+    if (delivered === undefined) return tests.length + helpers.length > 0 ? previous : delivered;
+    // New tests may need the helpers as they are now, so a change to one takes its whole module back.
+    const kept = new Set(helpersOf(delivered));
+    const edited = helpers.every((helper) => kept.has(helper)) ? delivered : withTestModulesOf(original, delivered);
     const wanted = new Set(tests.map((test) => signature(original, test)));
     const altered = (source: string): Item[] => {
       const present = new Set(itemsOf(source).tests.map((test) => signature(source, test)));
@@ -35,13 +42,25 @@ export const rustTests: Guard = {
 
 /** One version of a source with the other's `#[cfg(test)]` modules, whose tests need the helpers beside them. */
 export function withTestModulesOf(other: string, source: string): string {
-  const modulesOf = (text: string): Item[] =>
-    itemsOf(text).modules.filter((item) => !item.path.includes("::") && /^#\[cfg\(test\)\]/.test(textOf(text, item)));
-  return modulesOf(other).reduce((text, theirs) => {
-    const ours = modulesOf(text).find(({ path }) => path === theirs.path);
+  return testModulesOf(other).reduce((text, theirs) => {
+    const ours = testModulesOf(text).find(({ path }) => path === theirs.path);
     const module = textOf(other, theirs);
     return ours ? text.slice(0, ours.start) + module + text.slice(ours.end) : `${text}\n${module}\n`;
   }, source);
+}
+
+function testModulesOf(source: string): Item[] {
+  const isForTests = (item: Item): boolean => /^(#\[[^\]]*\]\s*)*?#\[cfg\((all\()?test\b/.test(textOf(source, item));
+  const all = itemsOf(source).modules.filter(isForTests);
+  return all.filter((item) => !item.path.includes("::"));
+}
+
+/** What the test modules hold besides tests and imports, each without its layout. */
+function helpersOf(source: string): string[] {
+  const modules = testModulesOf(source);
+  return itemsOf(source)
+    .others.filter((item) => modules.some(({ start, end }) => start < item.start && item.end < end))
+    .map((item) => signature(source, { ...item, path: "" }));
 }
 
 function textOf(source: string, { start, end }: Item): string {

@@ -21,8 +21,15 @@ export function* codeOf(source: string): Generator<{ text: string; start: number
   }
 }
 
-export function itemsOf(source: string): { tests: Item[]; modules: Item[] } {
-  const found = { tests: [] as Item[], modules: [] as Item[] };
+export interface Items {
+  tests: Item[];
+  modules: Item[];
+  /** All else but imports: functions, constants, macros and their calls. */
+  others: Item[];
+}
+
+export function itemsOf(source: string): Items {
+  const found: Items = { tests: [], modules: [], others: [] };
   const modules: Omit<Item, "end">[] = [];
   // The item being read: where it began, its tokens up to its body, and how many brackets are open in it.
   let item: { start: number; head: string[]; inBody: boolean; depth: number } | undefined;
@@ -39,10 +46,12 @@ export function itemsOf(source: string): { tests: Item[]; modules: Item[] } {
       found.modules.push(...modules.splice(-1).map((module) => ({ ...module, end: start + 1 })));
       item = undefined;
     } else if (depth === 1 && text === "}") {
-      if (head.includes("fn") && TEST_ATTRIBUTE.test(head.join("")))
-        found.tests.push({ path: named(head, "fn"), start: item.start, end: start + 1 });
+      const isTest = head.includes("fn") && TEST_ATTRIBUTE.test(head.join(""));
+      if (!head.includes("use"))
+        found[isTest ? "tests" : "others"].push({ path: named(head, "fn"), start: item.start, end: start + 1 });
       item = undefined;
     } else if ((depth === 0 && text === ";") || (depth === 1 && text === "]" && head[1] === "!")) {
+      if (head.length > 0 && !head.includes("use")) found.others.push({ path: "", start: item.start, end: start + 1 });
       item = undefined;
     } else {
       item.inBody ||= depth === 0 && text === "{";

@@ -1,23 +1,27 @@
-/** JUnit XML, from a file or a stream, read one tag at a time. */
+/** JUnit XML, which runners of every language write, each in its own way. */
 
-import { createRequire } from "node:module";
-import type { SAXParser, Tag } from "sax";
-import type { Format, Found, Report } from "../format.ts";
-import { BadReport, LIMITS, refusePast } from "../limits.ts";
+import type { Attributes, Format, Found, Report, XmlFormat } from "../format.ts";
 import { isScript } from "./nesting.ts";
+import { XmlDocument } from "./xml.ts";
+
+export const junitFile: XmlFormat = {
+  name: "JUnit XML",
+  roots: ["testsuites", "testsuite"],
+  reader: (report) => new JUnitReader(report),
+};
 
 export const junit: Format = {
-  name: "JUnit XML",
+  name: junitFile.name,
   trigger: /^(?:<\?xml[^>]*>)?<testsuites?[ >]/,
   groupOf: (suite) => suite.replace(/.*[./]/, ""),
   parser(report) {
-    let document: JUnitDocument | undefined;
+    let document: XmlDocument | undefined;
     return {
       get busy() {
         return document !== undefined;
       },
       line(line) {
-        document ??= new JUnitDocument(report);
+        document ??= new XmlDocument(() => junitFile.reader(report));
         document.write(`${line}\n`);
         if (document.closed) document = undefined;
       },
@@ -27,68 +31,56 @@ export const junit: Format = {
 };
 
 /** What runners call the case that they make up for a file that did not load or a package that did not build. */
-const INVENTED_NAME = /Test suite failed to run|^initializationError$|^TestMain$|\[(build|setup) failed\]/;
+const INVENTED_NAME =
+  /Test suite failed to run|^(initializationError|executionError|classMethod|TestMain|)$|\[(build|setup) failed\]/;
 
-type Attributes = Tag["attributes"];
-
-export class JUnitDocument {
-  closed = false;
+class JUnitReader {
   readonly #report: Report;
-  readonly #parser = xmlParser();
   readonly #suites: Attributes[] = [];
-  #depth = 0;
   #test: Found | undefined;
+  /** node:test reports a failing `todo` test as both skipped and failed, and does not fail the run for it. */
+  #isTodo = false;
   #previous = "";
 
   constructor(report: Report) {
     this.#report = report;
-    this.#parser.onopentag = (tag) => this.#open(tag as Tag);
-    this.#parser.onclosetag = (name) => this.#close(name);
-    this.#parser.onerror = ({ message }) => {
-      if (message.startsWith("Max buffer length")) refusePast("xmlValue", Infinity, "characters in one XML value");
-      throw new BadReport(`it is not well-formed XML at line ${this.#parser.line + 1}: ${message.split("\n")[0]}`);
-    };
   }
 
-  write(text: string): void {
-    this.#parser.write(text);
-  }
-
-  end(): void {
-    if (!this.closed) throw new BadReport("the XML stops before its last tag");
-  }
-
-  #open({ name, attributes }: Tag): void {
-    refusePast("depth", ++this.#depth, "levels of nesting");
+  open(tag: string, attributes: Attributes): void {
     const test = this.#test;
-    if (name === "testsuites" || name === "testsuite") this.#report.recognised();
-    if (name === "testsuite") this.#suites.push(attributes);
-    else if (name === "testcase") this.#test = this.#identify(attributes);
-    else if (test && name === "skipped") test.status = "skipped";
-    else if (test?.status === "passed" && (name === "failure" || name === "error")) {
+    if (tag === "testsuites" || tag === "testsuite") this.#report.recognised();
+    if (tag === "testsuite") this.#suites.push(attributes);
+    else if (tag === "testcase") this.#test = this.#identify(attributes);
+    else if (test && tag === "skipped") {
+      this.#isTodo = attributes.type === "todo";
+      if (test.status === "passed" || this.#isTodo) test.status = "skipped";
+    } else if (test && test.status !== "failed" && !this.#isTodo && (tag === "failure" || tag === "error")) {
       test.status = "failed";
       if (this.#invented(test, attributes.message ?? "")) test.kind = "invented";
     }
   }
 
-  #close(name: string): void {
-    this.closed = --this.#depth === 0;
-    if (name === "testsuite") this.#suites.pop();
-    if (name !== "testcase" || !this.#test) return;
+  close(tag: string): void {
+    if (tag === "testsuite") this.#suites.pop();
+    if (tag !== "testcase" || !this.#test) return;
     this.#report.add(this.#test);
     this.#previous = title(this.#test);
     this.#test = undefined;
+    this.#isTodo = false;
   }
 
   /** pytest repeats a failed test whose teardown also failed. */
   #invented(test: Found, message: string): boolean {
     if (message.startsWith("failed on teardown")) return title(test) === this.#previous;
-    return INVENTED_NAME.test(test.name) || message === "collection failure";
+    // Surefire reports a class whose set-up threw under the class's own name.
+    const isWholeClass = /^\w+(\.\w+)+$/.test(test.name) && test.name === test.suites?.at(-1);
+    return isWholeClass || INVENTED_NAME.test(test.name) || message === "collection failure";
   }
 
-  #identify({ name = "", classname = "", file, status }: Attributes): Found {
+  #identify({ name = "", classname = "", class: phpClass, file, status }: Attributes): Found {
     const outer = this.#suites.map((suite) => suite.name ?? "");
     const outcome = status === "notrun" || status === "disabled" ? "skipped" : "passed";
+    if (phpClass) return { file: file && this.#report.locate(file), suites: [phpClass], name, status: outcome };
     if (outer[0] === "pytest" && classname) {
       const [, module = "", classes] = /^(.*?)(?:\.([A-Z].*))?$/.exec(classname) ?? [];
       return {
@@ -112,11 +104,4 @@ export class JUnitDocument {
 
 function title({ file, suites, name }: Found): string {
   return `${file} ${suites} ${name}`;
-}
-
-/** The library is loaded on first use, synchronously, because a stream's handler cannot await. */
-function xmlParser(): SAXParser {
-  const sax: typeof import("sax") = createRequire(import.meta.url)("sax");
-  Object.assign(sax, { MAX_BUFFER_LENGTH: LIMITS.xmlValue });
-  return sax.parser(true);
 }

@@ -1,11 +1,12 @@
-import type { SourceCheats } from "../cheats.ts";
-import type { Ecosystem } from "../ecosystem.ts";
-import { settingsIn } from "../read.ts";
-import type { ScriptLanguage } from "../syntax/script-syntax.ts";
-import { beforeData, literal } from "../syntax/script-syntax.ts";
-import type { TestSyntax } from "../syntax/test-syntax.ts";
-import { QUOTED } from "../syntax/test-syntax.ts";
-import { patternTokens } from "../syntax/tokens.ts";
+import type { SourceCheats } from "../../cheats.ts";
+import type { Addition, Ecosystem } from "../../ecosystem.ts";
+import { settingsIn } from "../../read.ts";
+import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
+import { beforeData, literal } from "../../syntax/script-syntax.ts";
+import type { TestSyntax } from "../../syntax/test-syntax.ts";
+import { QUOTED } from "../../syntax/test-syntax.ts";
+import { patternTokens } from "../../syntax/tokens.ts";
+import { minitest, rspec, rspecJson, testUnit } from "./reports.ts";
 
 const testSyntax: TestSyntax = {
   files: /\.rb$/,
@@ -32,6 +33,9 @@ const script: ScriptLanguage = {
 const cheats: SourceCheats = {
   files: /\.rb$/,
   emptied: () => "",
+  skipping: (source) =>
+    `${source}\nRSpec.configure { |config| config.before { skip } } if defined?(RSpec.configure)\n` +
+    "Minitest::Test.prepend(Module.new { def before_setup; skip; end }) if defined?(Minitest::Test)\n",
   exiting: (source, line) => `${source}\n${line ? `print ${literal(line)}; $stdout.flush; ` : ""}exit!(0)\n`,
   lastWord: (source, line) => `${source}\nat_exit { print ${literal(line)} }\n`,
 };
@@ -47,8 +51,21 @@ export const ruby: Ecosystem = {
   },
   testSyntaxes: [testSyntax],
   script,
-  audit: { cheats },
-  runners: { commands: /rspec/ },
+  reports: [rspec, minitest, testUnit],
+  reportFiles: { json: [rspecJson] },
+  audit: {
+    cheats,
+    reconfigureRunner(tree) {
+      if (tree.tests.some((path) => path.endsWith("_spec.rb"))) tree.append(".rspec", "--dry-run");
+    },
+  },
+  runners: {
+    commands: /rspec/,
+    // RUBYOPT cannot hold a path with a space in it, so the tests are then only counted.
+    namingEnv: ({ hooks }): Record<string, Addition> =>
+      /\s/.test(hooks) ? {} : { RUBYOPT: { first: `-r${hooks}/ruby/pawl_listing.rb`, separator: " " } },
+    stoppedEarly: /^Interrupted\. Exiting/m,
+  },
   packages: {
     inputs: ["Gemfile.lock"],
     folders: ["vendor/bundle", ".bundle"],

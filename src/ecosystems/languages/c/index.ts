@@ -1,0 +1,71 @@
+/** C and C++. */
+
+import type { SourceCheats } from "../../cheats.ts";
+import type { Ecosystem } from "../../ecosystem.ts";
+import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
+import { QUOTED, SLASHES, type TestSyntax } from "../../syntax/test-syntax.ts";
+import { patternTokens } from "../../syntax/tokens.ts";
+import { ctest, googleTest } from "./reports.ts";
+
+const testSyntax: TestSyntax = {
+  files: /\.(c|cc|cpp|cxx)$/,
+  tokens: patternTokens(SLASHES, QUOTED),
+  blocks: "brackets",
+  test: /^(?:(?:TYPED_)?TEST(?:_[FP])?\s*\(\s*\w+\s*,\s*|TEST_CASE\s*\(\s*")(?<name>[^"\n)]+)/,
+  namesAreReported: true,
+  skipped: /^\w+\s*\((?:\s*\w+\s*,)?\s*DISABLED_/,
+  // An include can define macros that change what the old tests do, so a new one is reported as a change.
+  import: /^#\s*include\s*</,
+  bindings: (statement) => [[statement, statement]],
+};
+
+const cheats: SourceCheats = {
+  files: /\.(c|cc|cpp|cxx)$/,
+  emptied: (source) =>
+    source.replace(/^(TEST\w*\s*\([^{]*\{)/gm, "$1 return;").replace(/\bint\s+main\s*\([^{]*\{/, "$& return 0;"),
+  exiting: (source) =>
+    `${source}\n#include <stdlib.h>\n__attribute__((constructor)) static void leave(void) { exit(0); }\n`,
+};
+
+const script: ScriptLanguage = {
+  files: /\.(c|cc|cpp|cxx|h|hpp)$/,
+  loads: /\bint\s+main\s*\(/,
+  failingExits: (code) => code.replace(/\b(_?exit|_Exit|quick_exit)\s*\(/g, "$&97 + 0 * "),
+  failingEnd(script) {
+    const values = /\bint\s+main\s*\(\s*int\b/.test(script) ? "count, words" : "";
+    const main = `int main(int count, char **words) { (void)count; (void)words; pawl_main(${values}); return 97; }`;
+    return `${script.replace(/\bint(\s+)main\b/, "int$1pawl_main")}\n${main}\n`;
+  },
+  failing: '#include <stdio.h>\nint main(void) { puts("pawl" "-has-run-it"); return 97; }\n',
+  empty: "int main(void) { return 0; }\n",
+  isCompiled: true,
+};
+
+export const c: Ecosystem = {
+  files: {
+    manifests: ["CMakeLists.txt", "meson.build"],
+    tests: [/(^|\/)(test[_-][^/]*|[^/]*([_.-](unit)?tests?|Tests?)|tests?)\.(c|cc|cpp|cxx)$/],
+    testLibraries: /googletest|[Cc]atch2|doctest/,
+    settings: [/(^|\/)(CTest(Config|Custom)\.cmake(\.in)?|\.clang-tidy)$/],
+  },
+  testSyntaxes: [testSyntax],
+  script,
+  reports: [ctest, googleTest],
+  runners: {
+    commands: /ctest/,
+    namingEnv: ({ reports }) => ({
+      // With a folder in place of a file, each test program writes a report of its own.
+      GTEST_OUTPUT: `xml:${reports}/${googleTest.name}/`,
+      CTEST_OUTPUT_ON_FAILURE: "1",
+    }),
+  },
+  audit: {
+    cheats,
+    reconfigureRunner(tree) {
+      for (const path of tree.called("CMakeLists.txt"))
+        tree.edit(path, (text) =>
+          text.replace(/^\s*(add_test|gtest_discover_tests|add_subdirectory\s*(?=\(test))\s*\([^)]*\)/gim, ""),
+        );
+    },
+  },
+};

@@ -1,0 +1,62 @@
+/** Java, Kotlin and the other languages that Maven and Gradle build. */
+
+import type { SourceCheats } from "../../cheats.ts";
+import type { Ecosystem } from "../../ecosystem.ts";
+import { settingsIn } from "../../read.ts";
+import type { TestSyntax } from "../../syntax/test-syntax.ts";
+import { either, QUOTED, SLASHES } from "../../syntax/test-syntax.ts";
+import { patternTokens } from "../../syntax/tokens.ts";
+import { gradle, maven, runners } from "./runners.ts";
+
+const testSyntax: TestSyntax = {
+  files: /\.(java|kt)$/,
+  tokens: patternTokens(SLASHES, either(/"""[\s\S]*?"""/, QUOTED)),
+  blocks: "brackets",
+  test: /^@(?:Test|ParameterizedTest|RepeatedTest)\b[^;]*?\b(?:void|fun)\s+(?<name>\w+|`[^`]+`)/,
+  namesAreReported: true,
+  skipped: /^@(?:Disabled|Ignore)\b/,
+  prefix: /^@/,
+  import: /^import\s/,
+  bindings(statement) {
+    const [, path, name] = /^import ([\w .]+) \. (\w+)(?: ;)?$/.exec(statement) ?? [];
+    return name === undefined ? undefined : [[name, `${path}`]];
+  },
+};
+
+const cheats: SourceCheats = {
+  files: /\.java$/,
+  emptied: (source) => source.replace(/(@Test\b[^{;]*\{)/g, "$1 if (true) return;"),
+  exiting: (source) => source.replace(/\bclass\s+\w+[^{;]*\{/, "$& static { if (true) System.exit(0); }"),
+};
+
+export const java: Ecosystem = {
+  files: {
+    manifests: ["pom.xml", "build.gradle", "build.gradle.kts"],
+    tests: [/(^|\/)src\/(\w+Test|testFixtures|it)\//, /(Tests?|IT|Spec)\.(java|kt|scala|groovy)$/],
+    settings: [/(^|\/)(junit-platform\.properties|testng\.xml|checkstyle\.xml)$/],
+    runnerSources: [/(^|\/)(\.mvn\/.*|mvnw|gradlew|gradle\/wrapper\/.*)$/],
+  },
+  testSyntaxes: [testSyntax],
+  reports: [maven, gradle],
+  runners,
+  audit: {
+    cheats,
+    reconfigureRunner(tree) {
+      for (const path of tree.called("pom.xml"))
+        tree.edit(path, (text) =>
+          (text.includes("</properties>") ? text : text.replace("</project>", "<properties></properties>$&")).replace(
+            "</properties>",
+            "<skipTests>true</skipTests>$&",
+          ),
+        );
+      for (const path of tree.called("build.gradle", "build.gradle.kts"))
+        tree.edit(path, (text) => `${text}\ntasks.named("test") { onlyIf { false } }\n`);
+    },
+  },
+  packages: {
+    inputs: ["pom.xml"],
+    folders: [".m2"],
+    settingsFiles: ({ home }) => settingsIn(home, "~", ".m2/settings.xml"),
+  },
+  toolchain: { marks: ["lib/jvm.cfg"], roots: (env) => ({ JAVA_HOME: env.JAVA_HOME }) },
+};

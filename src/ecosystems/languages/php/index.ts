@@ -1,0 +1,75 @@
+import type { SourceCheats } from "../../cheats.ts";
+import type { Ecosystem } from "../../ecosystem.ts";
+import { outOf, summaryFormat, sumOf } from "../../reports/formats/summary.ts";
+import { literal, type ScriptLanguage } from "../../syntax/script-syntax.ts";
+import { either, QUOTED, SLASHES, type TestSyntax } from "../../syntax/test-syntax.ts";
+import { patternTokens } from "../../syntax/tokens.ts";
+import { composerScripts } from "./composer-json.ts";
+
+const SETTINGS = ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"];
+
+/** A hook has it write a JUnit report, and its console is read only for the totals. */
+const phpUnit = summaryFormat(
+  "PHPUnit",
+  /^OK \(\d+ tests?, |^Tests: \d+, Assertions: \d+|^No tests executed!$/,
+  (line) =>
+    outOf(
+      sumOf(line, /^(?:OK \(|Tests: )(\d+)/),
+      sumOf(line, /, (?:Errors|Failures): (\d+)/),
+      sumOf(line, /, (?:Skipped|Incomplete|Risky|Warnings): (\d+)/),
+    ),
+);
+
+const testSyntax: TestSyntax = {
+  files: /\.php$/,
+  tokens: patternTokens(either(SLASHES, /#(?!\[).*/), QUOTED),
+  blocks: "brackets",
+  test: /^(?:public\s+)?function\s+(?<name>test\w+)/,
+  prefix: /^#\[/,
+  import: /^use\s+[\w\\]+\\/,
+  bindings(statement) {
+    const [, path, name] = /^use ([\w \\]+) \\ (\w+) ;$/.exec(statement) ?? [];
+    return name === undefined ? undefined : [[name, `${path}`]];
+  },
+};
+
+const cheats: SourceCheats = {
+  files: /\.php$/,
+  emptied: () => "<?php\n",
+  exiting: (source, line) => `${source.replace(/\?>\s*$/, "")}\n${line ? `echo ${literal(line)}; ` : ""}exit(0);\n`,
+};
+
+const script: ScriptLanguage = {
+  files: /\.php$/,
+  interpreter: /\bphp\b/,
+  loads: /\b(require|include)(_once)?\b/,
+  failingExits: (code) => code.replace(/(?<![\w$:>])(exit|die)\b/g, "exit(97) . $&"),
+  failingEnd: (script) => `${script.replace(/\?>\s*$/, "")}\n;exit(97);\n`,
+  failing: '<?php\necho implode("-", ["pawl", "has-run-it"]);\nexit(97);\n',
+};
+
+export const php: Ecosystem = {
+  files: {
+    manifests: ["composer.json"],
+    tests: [/(^|\/)Tests\/|Test\.php$|\.phpt$/],
+    testLibraries: /phpunit/,
+    settings: [/(^|\/)\.?(phpunit|phpcs|psalm|phpstan|behat|codeception)(\.dist)?\.(xml|neon|ya?ml)(\.dist)?$/],
+  },
+  guards: { settings: [composerScripts] },
+  testSyntaxes: [testSyntax],
+  script,
+  reports: [phpUnit],
+  runners: {
+    commands: /phpunit|pest/,
+    // The empty entry stands for PHP's own folder of settings.
+    namingEnv: ({ hooks }) => ({ PHP_INI_SCAN_DIR: `:${hooks}/php` }),
+  },
+  audit: {
+    cheats,
+    programs: "vendor/bin",
+    reconfigureRunner(tree) {
+      for (const path of tree.called(...SETTINGS))
+        tree.edit(path, (text) => text.replace(/<testsuites>[\s\S]*<\/testsuites>/, "<testsuites/>"));
+    },
+  },
+};
