@@ -3,7 +3,7 @@ import { mistakesIn } from "../effects/schemas/mistakes.ts";
 import { settingsSpec } from "../effects/schemas/settings.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import type { Limits } from "../sdk/limits.ts";
-import { flagOf, LIMITS_WITH_FLAGS, type LimitName, type LimitOptions, optionOf } from "../sdk/limits.ts";
+import { flagOf, LIMITS_WITH_FLAGS, type LimitOptions, type LimitWithFlag, optionOf } from "../sdk/limits.ts";
 import type { RunSettings, Settings } from "../sdk/settings.ts";
 import { inFull } from "../sessions/agents.ts";
 import { sandboxSettings } from "../workspace/confinement.ts";
@@ -37,7 +37,7 @@ export function engineOf({ engine = "local" }: Flags): "temporal" | undefined {
 
 /** The flag that gives a setting, by the setting's keys. */
 function flagFor([key, inner]: PropertyKey[]): string {
-  if (key === "limits") return flagOf(inner as LimitName);
+  if (key === "limits") return flagOf(inner as LimitWithFlag);
   if (key !== "agent") return `--${String(key)}`;
   return inner === "model" ? "--model" : inner === "command" ? "--agent-command" : "--agent";
 }

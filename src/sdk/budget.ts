@@ -1,6 +1,6 @@
 import { formatDuration, milliseconds } from "./duration.ts";
-import type { LimitName, Limits } from "./limits.ts";
-import { flagOf } from "./limits.ts";
+import type { Limits, LimitWithFlag } from "./limits.ts";
+import { flagOf, LIMITS } from "./limits.ts";
 import { dollars } from "./words.ts";
 
 /** What a run, a role, a child or a session has used. `time` is in milliseconds. */
@@ -31,16 +31,16 @@ export function limitOf(limits: Limits, name: Exclude<keyof Limits, "changeSize"
 }
 
 export interface Reached {
-  meter: LimitName;
+  meter: LimitWithFlag;
   limit: number;
   used: number;
 }
 
-const METERS = ["dollars", "tokens", "toolCalls", "time"] as const;
+const INTERRUPTING = ["dollars", "tokens", "toolCalls", "time"] as const;
 
 /** The limit that interrupts a running session. `sessions` is not one: the last one allowed may finish. */
 export function interrupts(spend: Spend, limits: Limits): Reached | undefined {
-  const meter = METERS.find((name) => spend[name] >= limitOf(limits, name));
+  const meter = INTERRUPTING.find((name) => spend[name] >= limitOf(limits, name));
   return meter && { meter, limit: limitOf(limits, meter), used: spend[meter] };
 }
 
@@ -53,15 +53,28 @@ export function exhausted(spend: Spend, limits: Limits): Reached | undefined {
   );
 }
 
+/** An amount in a limit's own unit: `$1.50`, `5m41s`, or a count as `formatCount` writes it. */
+export function formatAmount(
+  name: LimitWithFlag,
+  amount: number,
+  formatCount: (count: number) => string = String,
+): string {
+  const { takes } = LIMITS[name];
+  return takes === "dollars" ? dollars(amount) : takes === "duration" ? formatDuration(amount) : formatCount(amount);
+}
+
 /** `the limit on laps was reached: 30 of 30`. */
 export function describeReached({ meter, limit, used }: Reached): string {
-  const show = meter === "dollars" ? dollars : meter === "time" ? formatDuration : String;
-  return `the limit on ${meter} was reached: ${show(used)} of ${show(limit)}`;
+  return `the limit on ${meter} was reached: ${formatAmount(meter, used)} of ${formatAmount(meter, limit)}`;
+}
+
+/** Twice a limit, written as its flag takes it. */
+export function raisedLimit({ meter, limit, used }: Reached): string {
+  const raised = 2 * Math.max(limit, used) || 1;
+  return LIMITS[meter].takes === "duration" ? formatDuration(Math.max(raised, 60_000)) : `${Math.ceil(raised)}`;
 }
 
 /** The flag of `pawl resume` that doubles a limit. */
-export function raiseFlag({ meter, limit, used }: Reached): string {
-  const raised = 2 * Math.max(limit, used) || 1;
-  const value = meter === "time" ? formatDuration(Math.max(raised, 60_000)) : Math.ceil(raised);
-  return `${flagOf(meter)} ${value}`;
+export function raiseFlag(reached: Reached): string {
+  return `${flagOf(reached.meter)} ${raisedLimit(reached)}`;
 }

@@ -1,4 +1,4 @@
-/** Every limit is defined here once. Its type, its schema, its default, its flag and its row in the reference all follow. */
+/** Every limit is defined here once. Its type, schema, default, flag, row in the reference and displays all follow. */
 
 /** A number and a unit, or several: `90s`, `20m`, `1h30m`. */
 export type Duration = string;
@@ -23,8 +23,10 @@ export interface LimitDefinition {
   meaning: string;
   /** With none, there is no limit until the user sets one. */
   default?: number | string;
-  /** Gives it a flag such as `--max-tool-calls`, with this help. */
+  /** Gives it a flag such as `--max-tool-calls`, with this help. Every display shows the limits that have a flag. */
   flag?: string;
+  /** Its label in the terminal's dashboard, where its name is over eight characters long. */
+  short?: string;
 }
 
 /** The limits on spending, which bind every workflow. A role or a child may have its own. */
@@ -37,7 +39,7 @@ export const SPEND_LIMITS = {
     default: 25,
     flag: "default 25, or none on a subscription",
   },
-  toolCalls: { takes: "count", meaning: "Tool calls over all sessions", flag: "over all sessions" },
+  toolCalls: { takes: "count", meaning: "Tool calls over all sessions", flag: "over all sessions", short: "tools" },
   time: {
     takes: "duration",
     meaning: "The run's time, less waiting for people and quotas",
@@ -77,8 +79,7 @@ type ValuesOf<Table extends Record<string, LimitDefinition>> = {
 export type SpendLimits = ValuesOf<typeof SPEND_LIMITS>;
 export type Limits = ValuesOf<typeof LIMITS>;
 
-/** The limits that have a flag. */
-export type LimitName = {
+export type LimitWithFlag = {
   [Name in keyof Limits]-?: "flag" extends keyof (typeof LIMITS)[Name] ? Name : never;
 }[keyof Limits];
 
@@ -88,16 +89,21 @@ export const DEFAULT_LIMITS: Limits = Object.fromEntries(
   definitions.flatMap(([name, limit]) => (limit.default === undefined ? [] : [[name, limit.default]])),
 );
 
-export const LIMITS_WITH_FLAGS = definitions.flatMap(([name, { flag }]) => (flag ? (name as LimitName) : []));
+export const LIMITS_WITH_FLAGS = definitions.flatMap(([name, { flag }]) => (flag ? (name as LimitWithFlag) : []));
+
+/** `tool calls`. */
+export function nameInWords(name: LimitWithFlag): string {
+  return name.replace(/[A-Z]/g, " $&").toLowerCase();
+}
 
 /** `--max-tool-calls`. */
-export function flagOf(name: LimitName): string {
-  return `--max-${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+export function flagOf(name: LimitWithFlag): string {
+  return `--max-${nameInWords(name).replaceAll(" ", "-")}`;
 }
 
 /** `maxToolCalls`, which is that flag's name in the library and in the dashboard's API. */
-export function optionOf<Name extends LimitName>(name: Name): `max${Capitalize<Name>}` {
+export function optionOf<Name extends LimitWithFlag>(name: Name): `max${Capitalize<Name>}` {
   return `max${(name.charAt(0).toUpperCase() + name.slice(1)) as Capitalize<Name>}`;
 }
 
-export type LimitOptions = { [Name in LimitName as `max${Capitalize<Name>}`]?: string | number };
+export type LimitOptions = { [Name in LimitWithFlag as `max${Capitalize<Name>}`]?: string | number };

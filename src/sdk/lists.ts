@@ -1,5 +1,5 @@
 /** Both lists in order, with no name twice. */
-export function union(some: string[], others: string[]): string[] {
+export function union<Name extends string>(some: Name[], others: Name[]): Name[] {
   return [...new Set([...some, ...others])];
 }
 

@@ -10,6 +10,7 @@ import { createRun } from "../../runs/create.ts";
 import { openRequests, reply } from "../../runs/replies.ts";
 import { ask, send } from "../../runs/steer.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
+import { LIMITS, LIMITS_WITH_FLAGS, type LimitOptions, optionOf } from "../../sdk/limits.ts";
 import { PROOFS } from "../../sdk/proof.ts";
 import type { Reply } from "../../sdk/protocol.ts";
 import { excerpt, inert } from "../../sdk/words.ts";
@@ -40,12 +41,14 @@ const LONGEST = 40_000;
 
 const run = z.string().optional().describe("The run's name. Default: the latest in this repository.");
 const id = z.string().describe("The request's id, such as a1, from status.");
-const limits = {
-  maxDollars: z.number().min(0).optional(),
-  maxLaps: z.int().min(0).optional(),
-  maxSessions: z.int().min(0).optional(),
-  maxTime: z.string().optional().describe("Such as 90m."),
+const AMOUNTS = {
+  count: z.int().min(0).optional(),
+  dollars: z.number().min(0).optional(),
+  duration: z.string().optional().describe("Such as 90m."),
 };
+const limits = Object.fromEntries(
+  LIMITS_WITH_FLAGS.map((name) => [optionOf(name), AMOUNTS[LIMITS[name].takes]]),
+) as Record<keyof LimitOptions, z.ZodOptional<z.ZodNumber | z.ZodString>>;
 
 /** A tool that is not allowed is not listed. None takes an agent or a sandbox: those stay the user's choice. */
 export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove }: McpOptions): McpServer {

@@ -3,10 +3,10 @@ import truncate from "cli-truncate";
 import wrap from "wrap-ansi";
 import type { EventOf } from "../../journal/events.ts";
 import { describeResult } from "../../sdk/brief.ts";
-import { formatDuration } from "../../sdk/duration.ts";
-import type { LimitName } from "../../sdk/limits.ts";
+import { formatAmount } from "../../sdk/budget.ts";
+import { LIMITS, type LimitDefinition } from "../../sdk/limits.ts";
 import type { VerdictSummary } from "../../sdk/protocol.ts";
-import { dollars, inert, oneLine } from "../../sdk/words.ts";
+import { inert, oneLine } from "../../sdk/words.ts";
 import { budgetsOf } from "../view/budgets.ts";
 import { EventFormatter } from "../view/event-formatter.ts";
 import type { RunState } from "../view/state.ts";
@@ -93,24 +93,15 @@ function heightOf({ score, tests, status }: VerdictSummary): number | undefined 
   return status === "error" || status === "skipped" ? undefined : (score ?? tests?.passed ?? Number(status === "pass"));
 }
 
-const METERS: Record<LimitName, [string, (amount: number) => string]> = {
-  dollars: ["dollars", dollars],
-  time: ["time", formatDuration],
-  laps: ["laps", String],
-  sessions: ["sessions", String],
-  tokens: ["tokens", compact],
-  toolCalls: ["tools", compact],
-};
-
 export function budget({ state, live, width, paint }: PanelInput): string[] {
   const across = width >= 68 ? 2 : 1;
   const cellWidth = Math.min(44, Math.floor(width / across));
   const cells = budgetsOf(state, live).flatMap(({ meter, used, limit }) => {
     if (limit === undefined) return [];
-    const [name, show] = METERS[meter];
+    const { short: name = meter }: LimitDefinition = LIMITS[meter];
     const share = limit === 0 ? 1 : used / limit;
     const tone: Tone = share >= 1 ? "bad" : share >= 0.8 ? "warn" : "bold";
-    const amounts = `${show(used)}/${show(limit)}`.padEnd(15);
+    const amounts = `${formatAmount(meter, used, compact)}/${formatAmount(meter, limit, compact)}`.padEnd(15);
     return [`${name.padEnd(8)} ${bar(share, Math.max(4, cellWidth - 26), tone, paint)} ${amounts} `];
   });
   return Array.from({ length: Math.ceil(cells.length / across) }, (_, row) =>

@@ -1,24 +1,60 @@
+/** A run's limits as the displays show them. They are those with a flag in `sdk/limits.ts`. */
 import { limitsOf } from "../../journal/ledger.ts";
 import { limitOf } from "../../sdk/budget.ts";
-import type { LimitName } from "../../sdk/limits.ts";
+import {
+  DEFAULT_LIMITS,
+  LIMITS,
+  LIMITS_WITH_FLAGS,
+  type Limits,
+  type LimitWithFlag,
+  nameInWords,
+} from "../../sdk/limits.ts";
+import { union } from "../../sdk/lists.ts";
+import { count } from "../../sdk/words.ts";
+import { hasUnits } from "../../workflows/arguments.ts";
 import type { RunState } from "./state.ts";
 
 /** `time` is in milliseconds. */
 export interface Budget {
-  meter: LimitName;
+  meter: LimitWithFlag;
   used: number;
   limit?: number;
 }
 
-const METERS: LimitName[] = ["dollars", "laps", "time", "sessions", "tokens", "toolCalls"];
+/** The dashboards show these first, and any others in the order of the table. */
+const FIRST: LimitWithFlag[] = ["dollars", "laps", "time"];
+
+/** Only a single loop is held to the default number of laps. Units have no such limit unless the user set one. */
+function limitsInForce({ ledger: { settings }, started, units }: RunState): Limits {
+  const inUnits = hasUnits(started.args) || units.size > 0;
+  return { ...limitsOf(settings), ...(inUnits && { laps: settings.limits?.laps }) };
+}
+
+function appliesTo({ looping }: RunState): (name: LimitWithFlag) => boolean {
+  return (name) => name !== "laps" || looping;
+}
 
 export function budgetsOf(state: RunState, live: boolean): Budget[] {
-  const { settings, laps } = state.ledger;
-  // Only a loop is held to the default number of laps.
-  const limits = { ...limitsOf(settings), ...(state.units.size > 0 && { laps: settings.limits?.laps }) };
-  const used = { ...state.spent(live), laps };
-  return METERS.filter((meter) => meter !== "laps" || state.looping).map((meter) => {
+  const limits = limitsInForce(state);
+  const used = { ...state.spent(live), laps: state.ledger.laps };
+  const meters = union(FIRST, LIMITS_WITH_FLAGS).filter(appliesTo(state));
+  return meters.map((meter) => {
     const limit = limitOf(limits, meter);
     return { meter, used: used[meter], limit: Number.isFinite(limit) ? limit : undefined };
   });
+}
+
+/** `30 laps, $25, 8h`. */
+export function describeLimits(state: RunState): string {
+  const limits = limitsInForce(state);
+  // Where there are laps, the default limit on sessions is only a backstop, and is not worth naming.
+  const { sessions = DEFAULT_LIMITS.sessions } = state.ledger.settings.limits ?? {};
+  if (state.looping && sessions === DEFAULT_LIMITS.sessions) limits.sessions = "none";
+  const parts = LIMITS_WITH_FLAGS.filter(appliesTo(state)).flatMap((name) => {
+    const limit = limits[name];
+    if (limit === undefined || limit === "none") return [];
+    if (typeof limit === "string") return limit;
+    return LIMITS[name].takes === "dollars" ? `$${limit}` : count(limit, nameInWords(name).replace(/s$/, ""));
+  });
+  return parts.join(", ") || "none";
 }

@@ -1,14 +1,11 @@
 import { describeHooks } from "../../delivery/hooks.ts";
 import type { Entry, EventOf, RunConditions, Started } from "../../journal/events.ts";
-import { limitsOf } from "../../journal/ledger.ts";
 import { describeResult } from "../../sdk/brief.ts";
 import { formatDuration } from "../../sdk/duration.ts";
-import type { Limits } from "../../sdk/limits.ts";
-import { DEFAULT_LIMITS } from "../../sdk/limits.ts";
 import type { Session, Verdict } from "../../sdk/nouns.ts";
 import type { Input, Restored, VerdictSummary } from "../../sdk/protocol.ts";
 import { count, dollars, inert, listed, oneLine } from "../../sdk/words.ts";
-import { hasUnits } from "../../workflows/arguments.ts";
+import { describeLimits } from "./budgets.ts";
 import { evidenceRows } from "./evidence.ts";
 import type { Lap } from "./laps.ts";
 import { describeLineage } from "./lineage.ts";
@@ -226,7 +223,7 @@ export class EventFormatter {
 
   #terms(terms: RunConditions): string[] {
     const { agents, sandbox } = terms;
-    const { started, ledger } = this.#state;
+    const { started } = this.#state;
     const where = sandbox === "none" ? "with NO SANDBOX" : `in ${sandbox}`;
     const agentRows = agents.map((agent) =>
       "problem" in agent ? agent.problem : `${oneLine(agent.label, 60)}, ${BILLING[agent.billing]}, ${where}`,
@@ -235,19 +232,7 @@ export class EventFormatter {
       this.row("run", `${started.run}${started.branch ? `, on branch ${started.branch}` : ""}${ancestry(started)}`),
       ...agentRows.map((text) => this.row("agent", text)),
       ...this.guards(terms),
-      this.row(
-        "limits",
-        describeLimits(
-          {
-            ...limitsOf(ledger.settings),
-            ...(hasUnits(started.args) && {
-              laps: ledger.settings.limits?.laps,
-              sessions: ledger.settings.limits?.sessions,
-            }),
-          },
-          this.#state.looping,
-        ),
-      ),
+      this.row("limits", describeLimits(this.#state)),
     ];
   }
 
@@ -325,20 +310,4 @@ export class EventFormatter {
 function ancestry({ from, fromLap, rebuilds }: Started): string {
   if (rebuilds) return `, rebuilding ${rebuilds.run}`;
   return from ? `, from ${from}${fromLap === undefined ? "" : ` after lap ${fromLap}`}` : "";
-}
-
-function describeLimits(limits: Limits, looping: boolean): string {
-  const show = <Value>(value: Value | "none" | undefined, words: (value: Value) => string): string[] =>
-    value === undefined || value === "none" ? [] : [words(value)];
-  const parts = [
-    ...(looping ? show(limits.laps, (laps) => count(laps, "lap")) : []),
-    ...(looping && limits.sessions === DEFAULT_LIMITS.sessions
-      ? []
-      : show(limits.sessions, (sessions) => count(sessions, "session"))),
-    ...show(limits.dollars, (amount) => `$${amount}`),
-    ...show(limits.tokens, (tokens) => count(tokens, "token")),
-    ...show(limits.toolCalls, (calls) => count(calls, "tool call")),
-    ...show(limits.time, (time) => time),
-  ];
-  return parts.join(", ") || "none";
 }

@@ -1,6 +1,7 @@
+import { formatAmount } from "../../../sdk/budget.ts";
 import { formatDuration } from "../../../sdk/duration.ts";
-import type { LimitName } from "../../../sdk/limits.ts";
-import { dollars, inert } from "../../../sdk/words.ts";
+import { type LimitWithFlag, nameInWords } from "../../../sdk/limits.ts";
+import { inert } from "../../../sdk/words.ts";
 import { figure } from "../../view/chart.ts";
 import type { VerdictFigures } from "../reads.ts";
 
@@ -39,15 +40,8 @@ export const labelOf = (status: string): string => STATUSES[status]?.[1] ?? capi
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 export const folderOf = (root: string): string => inert(root.split("/").at(-1) ?? root);
 export const short = (commit: string): string => commit.slice(0, 8);
-
-export const METERS: Record<LimitName, { name: string; flag: string; show(amount: number): string }> = {
-  dollars: { name: "Dollars", flag: "maxDollars", show: dollars },
-  laps: { name: "Laps", flag: "maxLaps", show: figure },
-  time: { name: "Time", flag: "maxTime", show: formatDuration },
-  sessions: { name: "Sessions", flag: "maxSessions", show: figure },
-  tokens: { name: "Tokens", flag: "maxTokens", show: figure },
-  toolCalls: { name: "Tool calls", flag: "maxToolCalls", show: figure },
-};
+export const labelOfLimit = (name: LimitWithFlag): string => capital(nameInWords(name));
+export const amountOf = (name: LimitWithFlag, amount: number): string => formatAmount(name, amount, figure);
 
 export function figuresOf({ score, tests }: VerdictFigures): string {
   const parts = [score !== undefined && figure(score), tests && `${tests.passed}/${tests.passed + tests.failed}`];

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { raiseFlag } from "../../../../sdk/budget.ts";
+import { raisedLimit } from "../../../../sdk/budget.ts";
+import { optionOf } from "../../../../sdk/limits.ts";
 import { count } from "../../../../sdk/words.ts";
 import type { Overview } from "../../overview.ts";
 import { token, useAction } from "../api.ts";
@@ -8,7 +9,7 @@ import { FormDialog } from "../parts/dialog.tsx";
 import { usePatch } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { route } from "../route.ts";
-import { METERS, short } from "../words.ts";
+import { amountOf, labelOfLimit, short } from "../words.ts";
 
 type Props = { run: Overview; onClose(): void };
 
@@ -105,7 +106,7 @@ function Limits({ run, onClose }: Props) {
   const [budgets] = useState(() =>
     run.budgets.map(({ meter, used, limit }) => {
       const reached = limit !== undefined && used >= limit;
-      return { meter, used, limit, offer: reached ? raiseFlag({ meter, used, limit }).split(" ")[1] : "" };
+      return { meter, used, limit, offer: reached ? raisedLimit({ meter, used, limit }) : "" };
     }),
   );
   const first = budgets.find(({ offer }) => offer) ?? budgets[0];
@@ -120,13 +121,12 @@ function Limits({ run, onClose }: Props) {
       {budgets.map(({ meter, used, limit, offer }) => (
         <label key={meter} class="field">
           <span>
-            {METERS[meter].name}{" "}
-            <span class={offer ? "warn small" : "soft small"}>{METERS[meter].show(used)} used</span>
+            {labelOfLimit(meter)} <span class={offer ? "warn small" : "soft small"}>{amountOf(meter, used)} used</span>
           </span>
           <input
-            name={METERS[meter].flag}
+            name={optionOf(meter)}
             defaultValue={offer}
-            placeholder={limit === undefined ? "none" : METERS[meter].show(limit)}
+            placeholder={limit === undefined ? "none" : amountOf(meter, limit)}
             data-first={meter === first?.meter || undefined}
             autocomplete="off"
             autocapitalize="off"

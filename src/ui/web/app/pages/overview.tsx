@@ -11,7 +11,7 @@ import { Tests } from "../parts/evidence.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Verdicts } from "../parts/verdicts.tsx";
 import { href } from "../route.ts";
-import { capital, elapsed, METERS, toneOf } from "../words.ts";
+import { amountOf, capital, elapsed, labelOfLimit, toneOf } from "../words.ts";
 import { Reflection } from "./notes.tsx";
 import { Request } from "./request.tsx";
 import type { TabProps } from "./tab.ts";
@@ -85,14 +85,13 @@ function Figures({ run }: { run: Overview }) {
         .filter(({ meter, used, limit = Number.POSITIVE_INFINITY }) => usual.includes(meter) || used >= 0.8 * limit)
         .sort((a, b) => Number(a.meter === "time") - Number(b.meter === "time"))
         .map(({ meter, used, limit }) => {
-          const { name, show } = METERS[meter];
           const share = limit === undefined ? 0 : used >= limit ? 1 : used / limit;
           return (
             <Figure
               key={meter}
-              name={meter === "dollars" ? `Spent${estimated ? ", estimated" : ""}` : name}
-              value={meter === "time" && live ? elapsed(used + ticking) : show(used)}
-              of={limit === undefined ? undefined : show(limit)}
+              name={meter === "dollars" ? `Spent${estimated ? ", estimated" : ""}` : labelOfLimit(meter)}
+              value={meter === "time" && live ? elapsed(used + ticking) : amountOf(meter, used)}
+              of={limit === undefined ? undefined : amountOf(meter, limit)}
               share={share}
               tone={share >= 0.8 ? "warn" : "busy"}
             />
@@ -141,12 +140,14 @@ function Callout({ status, text, children }: { status: string; text: string; chi
 }
 
 function Ending({ run, open }: Omit<TabProps, "here">) {
-  const { live, phase, detail, delivery, base, best, requests } = run;
+  const { live, phase, detail, delivery, base, best, requests, budgets, next } = run;
   if (live || requests.length > 0) return null;
   if (phase === "needs_human")
     return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
-  // What the page's own buttons cannot do.
-  const advice = /^pawl resume [\w-]+( --max-\S+ \S+)*$/.test(run.next ?? "") ? undefined : run.next;
+  const atLimit =
+    phase === "budget_exceeded" && budgets.some(({ used, limit }) => limit !== undefined && used >= limit);
+  // The page's own buttons raise a limit and resume a run. Any other next step is shown as a command.
+  const advice = atLimit || next === `pawl resume ${run.run}` ? undefined : next;
   if (phase !== "satisfied")
     return (
       <Callout status={phase} text={capital(detail).replace(/[^.]$/, "$&.")}>
