@@ -6,7 +6,7 @@ import { explanationOf } from "../runs/explain.ts";
 import { rebuildSpec } from "../runs/lineage.ts";
 import { retrospective } from "../ui/view/report/report.ts";
 import { findRun } from "./find-run.ts";
-import { launch, type RunOptions } from "./run.ts";
+import { launch, type RunOptions } from "./launch.ts";
 import { interruption, print } from "./terminal.ts";
 
 export async function explain(name: string | undefined, options: Flags & { again?: boolean }): Promise<number> {

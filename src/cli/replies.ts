@@ -37,7 +37,7 @@ async function send(outcome: Reply["outcome"], words: string[], options: Options
   if (outcome === "approved" && !run.live && requests.length === 1 && requests[0]?.behaviour) {
     print(`${id} is approved.`);
     run.close();
-    const code = await (await import("./run.ts")).resume(run.name, { plain: true, wait: false });
+    const code = await (await import("./resume.ts")).resume(run.name, { plain: true, wait: false });
     return code === EXIT_CODES.needs_human ? 0 : code;
   }
   print(`${id} is ${outcome}. ${run.live ? `${run.name} goes on.` : `Go on with: pawl resume ${run.name}`}`);

@@ -4,7 +4,7 @@ import { createRun } from "../runs/create.ts";
 import { diskCap } from "../runs/disk/cap.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { findRun } from "./find-run.ts";
-import { launch, type RunOptions } from "./run.ts";
+import { launch, type RunOptions } from "./launch.ts";
 
 /** Only the first word can name a run, so that the feedback may mention one. */
 export async function revise(words: string[], options: RunOptions): Promise<number> {

@@ -23,10 +23,13 @@ export function running(add: Add): void {
     add(
       "resume [run]",
       "continue a stopped or crashed run; limits are new totals",
-      async () => (await import("../run.ts")).resume,
+      async () => (await import("../resume.ts")).resume,
     ),
   )
-    .option("--reload", "take limits, agent, sandbox and protection from the file again")
+    .option(
+      "--reload",
+      "take from the file again: limits (roles' too), agent, sandbox, protect, scope, setup, services, reflect, curator and notify",
+    )
     .addOption(new Option("--in-background").hideHelp());
   withSettings(
     add(
