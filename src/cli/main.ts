@@ -69,10 +69,8 @@ export async function main(args: string[]): Promise<number> {
     if (error instanceof Cancelled) return EXIT_CODES.stopped;
     const usage = error instanceof UsageError;
     const { message, stack } = error as Error;
-    print(
-      inert(`${/^\S+:\d+:\d+ /.test(message) ? "" : "pawl: "}${process.env.PAWL_DEBUG ? stack : message}`),
-      process.stderr,
-    );
+    const prefix = usage && error.located ? "" : "pawl: ";
+    print(inert(`${prefix}${process.env.PAWL_DEBUG ? stack : message}`), process.stderr);
     return usage ? 2 : 1;
   }
 }

@@ -56,8 +56,9 @@ export async function tasksFrom(
 
 function fromFile(path: string, shown: string): TaskList {
   const read = readTasks(readBytes(path, shown), path);
-  if ("problem" in read) throw new UsageError(`${shown}${read.line ? `:${read.line}:1` : ""}  ${read.problem}.`);
-  return read;
+  if (!("problem" in read)) return read;
+  const place = read.line ? `${shown}:${read.line}:1` : shown;
+  throw new UsageError(`${place}  ${read.problem}.`, { located: Boolean(read.line) });
 }
 
 function fromGitHub(label: string, { root, env }: Repository): Promise<TaskList> {

@@ -39,10 +39,8 @@ export class YamlFile {
     const [problem] = [...this.#document.errors, ...this.#document.warnings];
     if (problem) {
       const pasted = PASTED.find(([sign]) => sign.test(text));
-      if (pasted) throw new UsageError(`${this.#place(text.search(pasted[0]))}  ${pasted[1]}`);
-      throw new UsageError(
-        `${this.#place(problem.pos[0])}  ${problem.message.replace(/\.$/, "")}.${HINTS[problem.code] ?? ""}`,
-      );
+      if (pasted) this.#refuseAt([[text.search(pasted[0]), pasted[1]]]);
+      this.#refuseAt([[problem.pos[0], `${problem.message.replace(/\.$/, "")}.${HINTS[problem.code] ?? ""}`]]);
     }
     try {
       this.value = withoutNulls(this.#document.toJS() ?? {});
@@ -59,10 +57,7 @@ export class YamlFile {
   }
 
   refuse(mistakes: Mistake[]): never {
-    const lines = mistakes
-      .slice(0, MOST_MISTAKES)
-      .map(({ path, message }) => `${this.#place(this.#offset(path))}  ${message}`);
-    throw new UsageError(lines.join("\n"));
+    this.#refuseAt(mistakes.slice(0, MOST_MISTAKES).map(({ path, message }) => [this.#offset(path), message]));
   }
 
   /** Where the deepest key on the path that exists begins. */
@@ -77,9 +72,12 @@ export class YamlFile {
     return offset;
   }
 
-  #place(offset: number): string {
-    const { line, col } = this.#lines.linePos(offset);
-    return `${this.#shown}:${line}:${col}`;
+  #refuseAt(mistakes: [offset: number, message: string][]): never {
+    const lines = mistakes.map(([offset, message]) => {
+      const { line, col } = this.#lines.linePos(offset);
+      return `${this.#shown}:${line}:${col}  ${message}`;
+    });
+    throw new UsageError(lines.join("\n"), { located: true });
   }
 }
 

@@ -93,6 +93,7 @@ export async function bundleWorkflow(file: string): Promise<Bundle> {
             `${place(problem)}  ${problem.text.startsWith("Top-level await") ? TOP_LEVEL_AWAIT : problem.text}`,
         )
         .join("\n"),
+      { located: Boolean(errors[0]?.location) },
     );
   } finally {
     if (--building === 0) await stop();

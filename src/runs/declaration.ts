@@ -31,7 +31,7 @@ export function declarationOf(bundle: Bundle, args: unknown, seed: number, file:
       roles: declared.roles.map((role) => valid("role", roleSpec, role, role?.name)),
     };
   } catch (error) {
-    const { message, at = file } = workflowContext.explain(error);
-    throw new UsageError(`${at}  ${message}`);
+    const { message, at } = workflowContext.explain(error);
+    throw new UsageError(`${at ?? file}  ${message}`, { located: at !== undefined });
   }
 }
