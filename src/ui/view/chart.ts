@@ -1,23 +1,19 @@
-/** Where a chart's marks go. The dashboard and the HTML report both draw from this, as SVG. */
+/** A run's progress as SVG, for the dashboard and the HTML report. */
 import { dollars } from "../../sdk/words.ts";
+import { type Element, element } from "./element.ts";
 import type { Point, Series } from "./series.ts";
 
 export type Axis = "lap" | "spent";
 
 export interface Chart {
-  left: number;
-  right: number;
   top: number;
   bottom: number;
-  xTicks: { at: number; label: string }[];
-  yTicks: { at: number; label: string }[];
-  /** Paths: the best so far, and the area beneath it. */
-  line: string;
-  area: string;
-  target?: number;
-  radius: number;
-  marks: (Point & { x: number; y: number })[];
+  marks: Mark[];
+  /** All that its `<svg>` holds. */
+  shapes: Element[];
 }
+
+export type Mark = Point & { x: number; y: number };
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 7 });
 const PLAIN = new Intl.NumberFormat("en", { maximumSignificantDigits: 7 });
@@ -63,19 +59,27 @@ export function chartOf({ points, target: goal, measure }: Series, axis: Axis, w
   const line = points
     .map((point, index) => (index ? `H${x(point[axis])}V${y(point.best)}` : `M${x(point[axis])} ${y(point.best)}`))
     .join("");
-  return {
-    left,
-    right,
-    top,
-    bottom,
-    xTicks: xs.map((value) => ({ at: x(value), label: axis === "lap" ? figure(value) : dollars(value) })),
-    yTicks: ys.map((value) => ({ at: y(value), label: figure(value) })),
-    line,
-    area: `${line}V${bottom}H${x(points[0]?.[axis] ?? 0)}Z`,
-    target: target === undefined ? undefined : y(target),
-    radius: points.length > width / 6 ? 1.75 : 3.5,
-    marks: points.map((point) => ({ ...point, x: x(point[axis]), y: y(point.value) })),
-  };
+  const marks = points.map((point) => ({ ...point, x: x(point[axis]), y: y(point.value) }));
+  const rule = (kind: string, value: number): Element =>
+    element("path", { class: kind, d: `M${left} ${y(value)}H${right}` });
+  const shapes = [
+    ...ys.map((value) => rule("grid", value)),
+    ...ys.map((value) => label(figure(value), left - 8, y(value) + 4, "end")),
+    ...xs.map((value) => label(axis === "lap" ? figure(value) : dollars(value), x(value), bottom + 18, "middle")),
+    ...(target === undefined ? [] : [rule("target", target)]),
+    element("path", { class: "area", d: `${line}V${bottom}H${x(points[0]?.[axis] ?? 0)}Z` }),
+    element("path", { class: "best", d: line }),
+    ...marks.map((mark) => dot(mark, points.length > width / 6 ? 1.75 : 3.5)),
+  ];
+  return { top, bottom, marks, shapes };
+}
+
+export function dot({ x, y, kept }: Mark, radius: number): Element {
+  return element("circle", { class: kept ? "kept" : "lost", cx: x, cy: y, r: radius });
+}
+
+function label(text: string, x: number, y: number, anchor: string): Element {
+  return element("text", { x, y, "text-anchor": anchor }, [text]);
 }
 
 /** Round numbers that enclose a range, in about so many steps. */

@@ -1,22 +1,12 @@
 /**
- * Markdown as a tree whose leaves are plain text. The tree cannot express HTML or an image, so whoever draws it has
- * nothing to sanitise. Whatever it has no place for is shown as it was written.
+ * Markdown as elements. Its own HTML and images stay text, so whoever draws it has nothing to sanitise. Whatever has no
+ * element here is shown as it was written.
  */
 import { getDefaults, Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
+import { type Content, element } from "./element.ts";
 
-export type Span =
-  | { kind: "text" | "code"; text: string }
-  | { kind: "strong" | "em"; spans: Span[] }
-  | { kind: "link"; text: string; to: string };
-
-export type Block =
-  | { kind: "heading"; level: number; spans: Span[] }
-  /** A `line` is the text of a list item that is not set apart as a paragraph. */
-  | { kind: "paragraph" | "line"; spans: Span[] }
-  | { kind: "fence"; text: string }
-  /** Only a numbered list has a `start`. */
-  | { kind: "list"; start?: number; items: Block[][] }
-  | { kind: "table"; rows: Span[][][] };
+/** Where a link may lead. One that gets no address stays text. */
+export type LinkTo = (written: string) => string | undefined;
 
 /** Stands in for `\|` during parsing. Unlike GitHub, marked ends a cell at `\\|`, which would split a quoted text. */
 const PIPE = "\0";
@@ -39,51 +29,57 @@ function lexer(): Lexer {
   return new Lexer({ ...getDefaults(), tokenizer: new BoundedTokenizer() });
 }
 
-export function blocksOf(markdown: string): Block[] {
+export function blocksOf(markdown: string, linkTo?: LinkTo): Content[] {
   try {
-    return blocksIn(lexer().lex(markdown.replaceAll(PIPE, "\uFFFD").replaceAll("\\|", PIPE)));
+    return blocksIn(lexer().lex(markdown.replaceAll(PIPE, "\uFFFD").replaceAll("\\|", PIPE)), linkTo);
   } catch {
     // Thousands of nested lists or quotes overflow the parser's stack.
-    return [{ kind: "fence", text: markdown }];
+    return [element("pre", {}, [markdown])];
   }
 }
 
-function blocksIn(tokens: Token[]): Block[] {
-  return (tokens as MarkedToken[]).flatMap((token): Block | Block[] => {
+function blocksIn(tokens: Token[], linkTo?: LinkTo): Content[] {
+  return (tokens as MarkedToken[]).flatMap((token): Content | Content[] => {
     switch (token.type) {
       case "space":
         return [];
       case "heading":
-        return { kind: "heading", level: token.depth, spans: spansIn(token.tokens) };
+        return element(`h${token.depth}`, {}, spansIn(token.tokens, linkTo));
       case "code":
-        return { kind: "fence", text: token.text.replaceAll(PIPE, "\\|") };
+        return element("pre", {}, [token.text.replaceAll(PIPE, "\\|")]);
       case "list": {
-        const items = token.items.map((item) => blocksIn(item.tokens));
-        return { kind: "list", start: token.start === "" ? undefined : token.start, items };
+        const items = token.items.map((item) => element("li", {}, blocksIn(item.tokens, linkTo)));
+        return token.start === "" ? element("ul", {}, items) : element("ol", { start: token.start }, items);
       }
       case "table": {
-        const rows = [token.header, ...token.rows].map((cells) => cells.map((cell) => spansIn(cell.tokens, "|")));
-        return { kind: "table", rows };
+        const cell = ({ header, tokens }: Tokens.TableCell): Content =>
+          element(header ? "th" : "td", {}, spansIn(tokens, linkTo, "|"));
+        const rows = [token.header, ...token.rows].map((cells) => element("tr", {}, cells.map(cell)));
+        return element("table", {}, rows);
       }
       case "checkbox":
-        return { kind: "line", spans: spansIn([token]) };
+        return token.raw;
       case "text":
+        return spansIn(token.tokens ?? [token], linkTo);
       case "paragraph":
-        return { kind: token.type === "text" ? "line" : "paragraph", spans: spansIn(token.tokens ?? [token]) };
+        return element("p", {}, spansIn(token.tokens, linkTo));
       default:
-        return { kind: "paragraph", spans: spansIn(lexer().inlineTokens(token.raw.trimEnd())) };
+        return element("p", {}, spansIn(lexer().inlineTokens(token.raw.trimEnd()), linkTo));
     }
   });
 }
 
 /** `pipe` is what `\|` means here: in a table it is a bare pipe, even in code. */
-function spansIn(tokens: Token[], pipe = "\\|"): Span[] {
+function spansIn(tokens: Token[], linkTo?: LinkTo, pipe = "\\|"): Content[] {
   const restored = (text: string): string => text.replaceAll(PIPE, pipe);
-  return (tokens as MarkedToken[]).map((token): Span => {
-    if (token.type === "strong" || token.type === "em") return { kind: token.type, spans: spansIn(token.tokens, pipe) };
-    if (token.type === "codespan") return { kind: "code", text: restored(token.text) };
-    if (token.type === "link" && token.raw.startsWith("["))
-      return { kind: "link", text: restored(token.text), to: restored(token.href) };
-    return { kind: "text", text: restored(token.type === "escape" ? token.text : token.raw) };
+  return (tokens as MarkedToken[]).map((token) => {
+    if (token.type === "strong" || token.type === "em")
+      return element(token.type, {}, spansIn(token.tokens, linkTo, pipe));
+    if (token.type === "codespan") return element("code", {}, [restored(token.text)]);
+    if (token.type === "link" && token.raw.startsWith("[")) {
+      const href = linkTo?.(restored(token.href));
+      return href ? element("a", { href }, [restored(token.text)]) : restored(`[${token.text}](${token.href})`);
+    }
+    return restored(token.type === "escape" ? token.text : token.raw);
   });
 }

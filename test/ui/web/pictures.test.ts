@@ -5,6 +5,7 @@ import { fenced } from "../../../src/sdk/brief.ts";
 import { oneLine } from "../../../src/sdk/words.ts";
 import { chartOf } from "../../../src/ui/view/chart.ts";
 import { drawPlan } from "../../../src/ui/view/drawing-live.ts";
+import { type Element, element } from "../../../src/ui/view/element.ts";
 import { Laps } from "../../../src/ui/view/laps.ts";
 import { blocksOf } from "../../../src/ui/view/markup.ts";
 import { code, table } from "../../../src/ui/view/report/markdown.ts";
@@ -87,12 +88,10 @@ test("whatever the Markdown report quotes comes out of the parser as the same te
     .filter((text) => /\S/.test(text));
   fc.assert(
     fc.property(quoted, (text) => {
-      const cell = [{ kind: "code", text: oneLine(text, 200) }];
-      const [{ rows }] = blocksOf(table(["a", "b"], [[code(text), code(text)]]) ?? "") as never as [
-        { rows: unknown[] },
-      ];
-      expect(rows[1]).toEqual([cell, cell]);
-      expect(blocksOf(fenced(text, 100) ?? "")).toEqual([{ kind: "fence", text: text.trim() }]);
+      const cell = element("td", {}, [element("code", {}, [oneLine(text, 200)])]);
+      const [{ children: rows }] = blocksOf(table(["a", "b"], [[code(text), code(text)]]) ?? "") as Element[];
+      expect(rows[1]).toEqual(element("tr", {}, [cell, cell]));
+      expect(blocksOf(fenced(text, 100) ?? "")).toEqual([element("pre", {}, [text.trim()])]);
     }),
     { seed: 1, numRuns: 2000 },
   );

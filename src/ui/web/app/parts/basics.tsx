@@ -1,6 +1,7 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, h } from "preact";
 import { inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
+import type { Content } from "../../../view/element.ts";
 import type { Resource } from "../api.ts";
 import { route, withOptions } from "../route.ts";
 import { labelOf, toneOf } from "../words.ts";
@@ -11,6 +12,13 @@ type Parent = { children?: ComponentChildren };
 /** Someone else's words. Preact keeps markup as text; this drops escape codes and marks that turn text around. */
 export function Text({ children = "" }: { children?: string }) {
   return <>{inert(children)}</>;
+}
+
+/** `renamed` gives the tags to draw in place of some others. */
+export function draw(contents: Content[], renamed: Record<string, string> = {}): ComponentChildren {
+  return contents.map((one) =>
+    typeof one === "string" ? one : h(renamed[one.tag] ?? one.tag, one.attributes, draw(one.children, renamed)),
+  );
 }
 
 export function Mark({ status }: { status: string }) {

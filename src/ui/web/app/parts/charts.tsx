@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
 import { dollars } from "../../../../sdk/words.ts";
-import { type Axis, axesOf, type Chart, chartOf, figure, titleOf } from "../../../view/chart.ts";
+import { type Axis, axesOf, chartOf, dot, figure, type Mark, titleOf } from "../../../view/chart.ts";
 import type { Series } from "../../../view/series.ts";
 import { useResource } from "../api.ts";
 import { useWidth } from "../hooks.ts";
 import { href, route } from "../route.ts";
-import { Choice, Section } from "./basics.tsx";
+import { Choice, draw, Section } from "./basics.tsx";
 
 const HEIGHT = 200;
 
@@ -49,13 +49,8 @@ export function Progress({ run }: { run: string }) {
 
 function Plot({ run, series, axis }: { run: string; series: Series; axis: Axis }) {
   const [box, width] = useWidth();
-  const [near, setNear] = useState<Chart["marks"][number]>();
-  const { left, right, top, bottom, xTicks, yTicks, line, area, target, radius, marks } = chartOf(
-    series,
-    axis,
-    width,
-    HEIGHT,
-  );
+  const [near, setNear] = useState<Mark>();
+  const { top, bottom, marks, shapes } = chartOf(series, axis, width, HEIGHT);
   const caption = `By ${axis === "lap" ? series.of : "spend"}`;
   const point = (event: PointerEvent): void => {
     const x = event.clientX - (box.current?.getBoundingClientRect().left ?? 0);
@@ -67,27 +62,9 @@ function Plot({ run, series, axis }: { run: string; series: Series; axis: Axis }
       <div class="plot" ref={box} onPointerMove={point} onPointerLeave={() => setNear(undefined)}>
         <a href={linked ? href(run, "laps", near.lap) : undefined} tabIndex={-1}>
           <svg width={width} height={HEIGHT} role="img" aria-label={`${titleOf(series)}. ${caption}`}>
-            {yTicks.map(({ at, label }) => (
-              <g key={at}>
-                <path class="grid" d={`M${left} ${at}H${right}`} />
-                <text x={left - 8} y={at + 4} text-anchor="end">
-                  {label}
-                </text>
-              </g>
-            ))}
-            {xTicks.map(({ at, label }) => (
-              <text key={at} x={at} y={bottom + 18} text-anchor="middle">
-                {label}
-              </text>
-            ))}
-            {target !== undefined && <path class="target" d={`M${left} ${target}H${right}`} />}
             {near && <path class="cursor" d={`M${near.x} ${top}V${bottom}`} />}
-            <path class="area" d={area} />
-            <path class="best" d={line} />
-            {width > 0 &&
-              marks.map(({ lap, x, y, kept }) => (
-                <circle key={lap} class={kept ? "kept" : "lost"} cx={x} cy={y} r={lap === near?.lap ? 5 : radius} />
-              ))}
+            {width > 0 && draw(shapes)}
+            {near && draw([dot(near, 5)])}
           </svg>
         </a>
         {near && (
