@@ -1,10 +1,16 @@
+/**
+ * Someone else's words go through `inert` wherever this page shows them. Preact keeps markup as text, and `inert` drops
+ * escape codes and marks that turn text around.
+ */
+
 import { render } from "preact";
 import { useEffect, useErrorBoundary, useState } from "preact/hooks";
+import { inert } from "../../../sdk/words.ts";
 import { connection, stayConnected, toast, token } from "./api.ts";
 import { KEYS, listenForKeys } from "./keys.ts";
 import { RunPage } from "./pages/run.tsx";
 import { RunsPage } from "./pages/runs.tsx";
-import { Empty, Text } from "./parts/basics.tsx";
+import { Empty } from "./parts/basics.tsx";
 import { Dialog } from "./parts/dialog.tsx";
 import { Icon } from "./parts/icon.tsx";
 import { href, type Route, route } from "./route.ts";
@@ -32,7 +38,7 @@ function App() {
                 Runs
               </a>
               <a href={href(here.run)} aria-current="page">
-                <Text>{here.run}</Text>
+                {inert(here.run)}
               </a>
             </>
           )}
@@ -77,7 +83,7 @@ function Toast() {
       {shown && (
         <p class={`toast ${shown.failed ? "bad" : "good"}`}>
           <Icon name={shown.failed ? "bad" : "good"} />
-          <Text>{shown.text}</Text>
+          {inert(shown.text)}
         </p>
       )}
     </div>

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 import { raisedLimit } from "../../../../sdk/budget.ts";
 import { optionOf } from "../../../../sdk/limits.ts";
-import { count } from "../../../../sdk/words.ts";
+import { count, inert } from "../../../../sdk/words.ts";
 import type { Overview } from "../../overview.ts";
 import { token, useAction } from "../api.ts";
-import { Text } from "../parts/basics.tsx";
+import {} from "../parts/basics.tsx";
 import { FormDialog } from "../parts/dialog.tsx";
 import { usePatch } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -165,11 +165,7 @@ function Merge({ run, onClose }: Props) {
       <p>
         This brings <code>{short(commit)}</code>
         {total && ` (${count(total.files, "file")}, +${total.added} −${total.removed})`} into the branch that is checked
-        out in{" "}
-        <code>
-          <Text>{run.root}</Text>
-        </code>
-        .
+        out in <code>{inert(run.root)}</code>.
       </p>
       <p class="soft">
         If your files have moved since the run began, the merged tree is judged first. On a conflict or a worse verdict,

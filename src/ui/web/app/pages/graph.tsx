@@ -5,7 +5,7 @@ import { figure } from "../../../view/chart.ts";
 import type { LiveDrawing, LiveNode } from "../../../view/drawing-live.ts";
 import { useResource } from "../api.ts";
 import { useWidth } from "../hooks.ts";
-import { Empty, Loaded, Mark, Section, Text } from "../parts/basics.tsx";
+import { Empty, Loaded, Mark, Section } from "../parts/basics.tsx";
 import { href, query } from "../route.ts";
 import { labelOf, toneOf } from "../words.ts";
 import type { TabProps } from "./tab.ts";
@@ -156,16 +156,10 @@ function Node({ run, node, place, chosen }: { run: string; node: LiveNode; place
     >
       <strong>
         {!status.endsWith("visited") && <Mark status={status} />}
-        <span class="clip">
-          <Text>{kind === "end" ? labelOf(name) : name}</Text>
-        </span>
+        <span class="clip">{inert(kind === "end" ? labelOf(name) : name)}</span>
         {visits ? <span class="count">×{figure(visits)}</span> : null}
       </strong>
-      {second && (
-        <span class="clip soft small">
-          <Text>{second}</Text>
-        </span>
-      )}
+      {second && <span class="clip soft small">{inert(second)}</span>}
     </a>
   );
 }
@@ -187,11 +181,9 @@ function Path({ path }: Pick<LiveDrawing, "path">) {
         {path.map(({ node, outcome, branch }, at) => (
           <li key={at}>
             <span class="tag">
-              <Text>{branch ? `${branch}: ${node}` : node}</Text>
+              {inert(branch ? `${branch}: ${node}` : node)}
               {outcome && (
-                <span class={/fail|rolled back|rejected/.test(outcome) ? "warn" : "soft"}>
-                  <Text>{outcome}</Text>
-                </span>
+                <span class={/fail|rolled back|rejected/.test(outcome) ? "warn" : "soft"}>{inert(outcome)}</span>
               )}
             </span>
           </li>

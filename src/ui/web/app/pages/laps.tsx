@@ -1,4 +1,4 @@
-import { count, dollars } from "../../../../sdk/words.ts";
+import { count, dollars, inert } from "../../../../sdk/words.ts";
 import type { LapDetail, LapRow, Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
 import {
@@ -12,7 +12,6 @@ import {
   OffsetPager,
   Pager,
   Section,
-  Text,
 } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, query } from "../route.ts";
@@ -91,17 +90,13 @@ function Row({
         {verdicts.slice(0, 3).map((verdict) => (
           <span key={verdict.check}>
             <Mark status={verdict.status} />
-            <span class="soft">
-              <Text>{verdict.check}</Text>
-            </span>
+            <span class="soft">{inert(verdict.check)}</span>
             {figuresOf(verdict)}
           </span>
         ))}
         {verdicts.length > 3 && <span class="soft">+{verdicts.length - 3}</span>}
       </span>
-      <span class="grow soft">
-        <Text>{why ?? (verdicts.length === 0 ? unit : "")}</Text>
-      </span>
+      <span class="grow soft">{inert(why ?? (verdicts.length === 0 ? (unit ?? "") : ""))}</span>
       {tampered > 0 && <span class="tag">{count(tampered, "file")} put back</span>}
       <span class="number cost">{dollars(cost)}</span>
     </a>

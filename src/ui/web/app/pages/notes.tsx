@@ -1,6 +1,7 @@
+import { inert } from "../../../../sdk/words.ts";
 import type { Notes } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import { Empty, Loaded, Section, Text } from "../parts/basics.tsx";
+import { Empty, Loaded, Section } from "../parts/basics.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { href } from "../route.ts";
 import type { TabProps } from "./tab.ts";
@@ -44,7 +45,7 @@ function NotesPages({ run, pages, path }: { run: string; pages: Notes["pages"]; 
         <nav aria-label="Pages">
           {pages.map((one) => (
             <a key={one.path} href={href(run, "notes", one.path)} aria-current={one === page}>
-              <Text>{one.path}</Text>
+              {inert(one.path)}
             </a>
           ))}
         </nav>

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { listed } from "../../../../sdk/words.ts";
+import { inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview } from "../../overview.ts";
 import { useAction } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Mark, Notice, Problem, Section, Text } from "../parts/basics.tsx";
+import { Mark, Notice, Problem, Section } from "../parts/basics.tsx";
 import { Progress } from "../parts/charts.tsx";
 import { Tests } from "../parts/evidence.tsx";
 import { Prose } from "../parts/prose.tsx";
@@ -131,9 +131,7 @@ function Callout({ status, text, children }: { status: string; text: string; chi
   return (
     <div class={`callout ${toneOf(status)}`}>
       <Mark status={status} />
-      <p>
-        <Text>{text}</Text>
-      </p>
+      <p>{inert(text)}</p>
       {children}
     </div>
   );
@@ -151,11 +149,7 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
   if (phase !== "satisfied")
     return (
       <Callout status={phase} text={capital(detail).replace(/[^.]$/, "$&.")}>
-        {advice && (
-          <code class="command">
-            <Text>{advice}</Text>
-          </code>
-        )}
+        {advice && <code class="command">{inert(advice)}</code>}
         {phase === "budget_exceeded" && !advice && (
           <button type="button" class="primary" onClick={() => open("limits")}>
             Raise the limit
@@ -197,12 +191,8 @@ function Now({ run }: { run: Overview }) {
         {run.activities.map(({ key, label, detail, since, until }) => (
           <a key={key} class="row" href={label === "sleeping" ? undefined : href(run.run, "steps", key)}>
             <Mark status={until ? "pending" : "running"} />
-            <span class="name">
-              <Text>{label}</Text>
-            </span>
-            <span class="grow soft mono">
-              <Text>{detail}</Text>
-            </span>
+            <span class="name">{inert(label)}</span>
+            <span class="grow soft mono">{inert(detail)}</span>
             <span class="number soft">{until ? `${elapsed(until - now)} left` : elapsed(now - since)}</span>
           </a>
         ))}
@@ -223,12 +213,8 @@ function Messages({ run }: { run: Overview }) {
       <div class="list">
         {run.messages.map(({ text, keep, unit }, at) => (
           <p key={at} class="row">
-            <span class="grow wrap">
-              <Text>{text}</Text>
-            </span>
-            <span class="tag">
-              <Text>{`${keep ? "every session" : "next session"}${unit ? ` of ${unit}` : ""}`}</Text>
-            </span>
+            <span class="grow wrap">{inert(text)}</span>
+            <span class="tag">{inert(`${keep ? "every session" : "next session"}${unit ? ` of ${unit}` : ""}`)}</span>
           </p>
         ))}
       </div>

@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
 import type { VerdictSummary } from "../../../../sdk/protocol.ts";
+import { inert } from "../../../../sdk/words.ts";
 import type { Overview } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
 import { useAction, useResource } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Loaded, Text } from "../parts/basics.tsx";
+import { Loaded } from "../parts/basics.tsx";
 import { submitOnControlEnter } from "../parts/dialog.tsx";
 import { PatchView, usePatch } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -30,12 +31,8 @@ export function Request({ run, request }: Props) {
       <div class="pad stack">
         {command ? (
           <>
-            <p>
-              <Text>{text.replace(`\`${command}\``, "this command")}</Text>
-            </p>
-            <code class="command">
-              <Text>{command}</Text>
-            </code>
+            <p>{inert(text.replace(`\`${command}\``, "this command"))}</p>
+            <code class="command">{inert(command)}</code>
           </>
         ) : (
           <Prose text={text} />

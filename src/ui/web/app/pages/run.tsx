@@ -1,10 +1,11 @@
 import type { ComponentType } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview } from "../../overview.ts";
 import { useResource } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Badge, Empty, Loaded, Text } from "../parts/basics.tsx";
+import { Badge, Empty, Loaded } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, type Route } from "../route.ts";
 import { ago, capital, folderOf, labelOf } from "../words.ts";
@@ -51,9 +52,7 @@ function Run({ run, here }: Omit<TabProps, "open">) {
     <>
       <div class="page-head">
         <div>
-          <h1>
-            <Text>{run.title}</Text>
-          </h1>
+          <h1>{inert(run.title)}</h1>
           <p class="standing">
             <Badge status={run.phase} />
             <span class="facts">

@@ -1,11 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
-import { count, dollars } from "../../../../sdk/words.ts";
+import { count, dollars, inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Listing } from "../../../view/listing.ts";
 import type { RunSummary } from "../../overview.ts";
 import { useResource } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Badge, Empty, Loaded, Mark, Section, Text } from "../parts/basics.tsx";
+import { Badge, Empty, Loaded, Mark, Section } from "../parts/basics.tsx";
 import { href } from "../route.ts";
 import { ago, folderOf, labelOf } from "../words.ts";
 
@@ -71,9 +71,7 @@ function Runs({ runs, unreadable }: Listing<RunSummary>) {
               <p key={run} class="row">
                 <Mark status="error" />
                 <span class="name">{run}</span>
-                <span class="soft">
-                  <Text>{why}</Text>
-                </span>
+                <span class="soft">{inert(why)}</span>
               </p>
             ))}
           </div>
@@ -113,17 +111,11 @@ function Row({
   return (
     <a class="row run" href={href(run)}>
       <span class="what">
-        <strong>
-          <Text>{title}</Text>
-        </strong>
+        <strong>{inert(title)}</strong>
         <span class="facts">
           <span>{folderOf(root)}</span>
           <span>{run}</span>
-          {phase !== "satisfied" && line && (
-            <span>
-              <Text>{line}</Text>
-            </span>
-          )}
+          {phase !== "satisfied" && line && <span>{inert(line)}</span>}
         </span>
       </span>
       <span class="state">

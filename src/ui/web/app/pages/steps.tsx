@@ -1,12 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatDuration } from "../../../../sdk/duration.ts";
-import { dollars, listed, quoted } from "../../../../sdk/words.ts";
+import { dollars, inert, listed, quoted } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { StepDetail, StepSummary } from "../../../view/step-details.ts";
 import type { Excerpt, Turn } from "../../../view/transcript.ts";
 import { useResource } from "../api.ts";
-import { Choice, DetailHead, Empty, Loaded, Mark, Notice, Text } from "../parts/basics.tsx";
+import { Choice, DetailHead, Empty, Loaded, Mark, Notice } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, query, withOptions } from "../route.ts";
 import { capital } from "../words.ts";
@@ -68,11 +68,9 @@ export function StepRows({ run, steps }: { run: string; steps: StepSummary[] }) 
         <a key={step.key} class="row step" href={href(run, "steps", step.key)}>
           <Mark status={step.status} />
           <span class="name">
-            <Text>{step.kind === "session" && step.unit ? `${step.unit}: ${titleOf(step)}` : titleOf(step)}</Text>
+            {inert(step.kind === "session" && step.unit ? `${step.unit}: ${titleOf(step)}` : titleOf(step))}
           </span>
-          <span class="grow soft">
-            <Text>{step.summary}</Text>
-          </span>
+          <span class="grow soft">{inert(step.summary)}</span>
           <span class="number soft wide-only">{step.lap !== undefined && `lap ${step.lap}`}</span>
           <span class="number cost wide-only">{step.dollars > 0 && dollars(step.dollars)}</span>
           <span class="number cost soft">{lengthOf(step)}</span>
@@ -89,6 +87,7 @@ function OneStep({ run, step, part, running }: { run: string; step: string; part
     <Loaded from={detail}>
       {(data) => {
         const { key, status, lap, unit, agent, command, dollars: cost, remarks } = data;
+        const doneBy = agent ?? command;
         const parts = Object.entries(partsOf(run, data)).filter(([, view]) => view);
         return (
           <>
@@ -99,11 +98,7 @@ function OneStep({ run, step, part, running }: { run: string; step: string; part
                 {unit !== undefined && <a href={href(run, "units", unit)}>{unit}</a>}
                 {cost > 0 && <span>{dollars(cost)}</span>}
                 {lengthOf(data) && <span>{lengthOf(data)}</span>}
-                {(agent ?? command) && (
-                  <span class="mono clip">
-                    <Text>{agent ?? command}</Text>
-                  </span>
-                )}
+                {doneBy && <span class="mono clip">{inert(doneBy)}</span>}
               </p>
             </div>
             {remarks.map((remark, at) => (
@@ -144,9 +139,7 @@ function Omission({ excerpt: { omitted }, whole }: { excerpt: Excerpt; whole: st
   return omitted > 0 ? (
     <p class="notice">
       This is long, so {figure(Math.ceil(omitted / 1024))} KB in the middle are left out. See it whole:{" "}
-      <code>
-        <Text>{whole}</Text>
-      </code>
+      <code>{inert(whole)}</code>
     </p>
   ) : null;
 }
@@ -155,9 +148,7 @@ function File({ excerpt, whole }: { excerpt: Excerpt; whole: string }) {
   return (
     <>
       <Omission excerpt={excerpt} whole={whole} />
-      <pre class="card pad">
-        {excerpt.text ? <Text>{excerpt.text}</Text> : <span class="soft">It printed nothing.</span>}
-      </pre>
+      <pre class="card pad">{excerpt.text ? inert(excerpt.text) : <span class="soft">It printed nothing.</span>}</pre>
     </>
   );
 }
@@ -180,12 +171,8 @@ function Transcript({ turns, running }: { turns: Turn[]; running: boolean }) {
       {turns.length === 0 && <p class="soft">The agent {running ? "has said nothing yet" : "said nothing"}.</p>}
       {turns.map((turn, at) => (
         <p key={at} class={turn.kind}>
-          {turn.kind === "tool" && (
-            <span class="tag">
-              <Text>{turn.name}</Text>
-            </span>
-          )}
-          <Text>{turn.text}</Text>
+          {turn.kind === "tool" && <span class="tag">{inert(turn.name)}</span>}
+          {inert(turn.text)}
         </p>
       ))}
     </div>
@@ -214,19 +201,13 @@ function Evidence({ verdict }: { verdict: NonNullable<StepDetail["verdict"]> }) 
             text && (
               <div key={name} class="row">
                 <dt class="index soft">{name}</dt>
-                <dd class="grow wrap">
-                  <Text>{text}</Text>
-                </dd>
+                <dd class="grow wrap">{inert(text)}</dd>
               </div>
             ),
         )}
       </dl>
       {hidden && <p class="soft">This check is hidden, so the agent is told only its status and counts.</p>}
-      {evidence && (
-        <pre class="card pad">
-          <Text>{evidence}</Text>
-        </pre>
-      )}
+      {evidence && <pre class="card pad">{inert(evidence)}</pre>}
     </>
   );
 }

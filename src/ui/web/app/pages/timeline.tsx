@@ -4,7 +4,7 @@ import type { StepSummary } from "../../../view/step-details.ts";
 import { timelineOf } from "../../../view/timeline.ts";
 import { useResource } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Empty, Loaded, Text } from "../parts/basics.tsx";
+import { Empty, Loaded } from "../parts/basics.tsx";
 import { href, query } from "../route.ts";
 import { labelOf, toneOf } from "../words.ts";
 import { CursorPager, lengthOf, type StepPage, titleOf } from "./steps.tsx";
@@ -55,7 +55,7 @@ function Timeline({ run, steps }: { run: string; steps: StepSummary[] }) {
         {rows.map(({ label, lanes }) => (
           <div key={label} class="lanes">
             <span class="clip" title={inert(label)}>
-              <Text>{label}</Text>
+              {inert(label)}
             </span>
             <div class="track">
               {gaps.map(({ left, width, length }) => (

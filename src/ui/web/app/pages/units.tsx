@@ -1,20 +1,9 @@
-import { count, listed } from "../../../../sdk/words.ts";
+import { count, inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview, UnitRow } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import {
-  Badge,
-  Choice,
-  DetailHead,
-  Empty,
-  Loaded,
-  Mark,
-  Notice,
-  OffsetPager,
-  Section,
-  Text,
-} from "../parts/basics.tsx";
+import { Badge, Choice, DetailHead, Empty, Loaded, Mark, Notice, OffsetPager, Section } from "../parts/basics.tsx";
 import { href, query, withOptions } from "../route.ts";
 import { labelOf } from "../words.ts";
 import { Steps } from "./steps.tsx";
@@ -93,12 +82,8 @@ function Rows({ run, units }: { run: string; units: UnitRow[] }) {
             <Badge status={unit.state} />
           </span>
           <span class="name">{unit.id}</span>
-          <span class="grow wide-only">
-            <Text>{unit.title}</Text>
-          </span>
-          <span class="grow soft">
-            <Text>{remarkOn(unit)}</Text>
-          </span>
+          <span class="grow wide-only">{inert(unit.title)}</span>
+          <span class="grow soft">{inert(remarkOn(unit))}</span>
           <span class="number soft attempts">{unit.attempts > 0 && count(unit.attempts, "attempt")}</span>
         </a>
       ))}
@@ -124,14 +109,8 @@ function OneUnit({ run: { run }, here }: TabProps) {
                 </a>
               </div>
               <p class="facts under">
-                <span>
-                  <Text>{title}</Text>
-                </span>
-                {scope && (
-                  <span>
-                    in <Text>{listed(scope)}</Text>
-                  </span>
-                )}
+                <span>{inert(title)}</span>
+                {scope && <span>in {inert(listed(scope))}</span>}
                 {needs.slice(0, 20).map((need) => (
                   <span key={need}>
                     needs <a href={href(run, "units", need)}>{need}</a>
@@ -146,12 +125,8 @@ function OneUnit({ run: { run }, here }: TabProps) {
                   {causes.map((cause) => (
                     <a key={cause.id} class="row" href={href(run, "units", cause.id)}>
                       <Mark status="failed" />
-                      <span class="name">
-                        <Text>{cause.id}</Text>
-                      </span>
-                      <span class="grow wrap soft">
-                        <Text>{cause.why}</Text>
-                      </span>
+                      <span class="name">{inert(cause.id)}</span>
+                      <span class="grow wrap soft">{inert(cause.why ?? "")}</span>
                     </a>
                   ))}
                 </div>

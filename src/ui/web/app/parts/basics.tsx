@@ -9,11 +9,6 @@ import { Icon } from "./icon.tsx";
 
 type Parent = { children?: ComponentChildren };
 
-/** Someone else's words. Preact keeps markup as text; this drops escape codes and marks that turn text around. */
-export function Text({ children = "" }: { children?: string }) {
-  return <>{inert(children)}</>;
-}
-
 /** `renamed` gives the tags to draw in place of some others. */
 export function draw(contents: Content[], renamed: Record<string, string> = {}): ComponentChildren {
   return contents.map((one) =>
@@ -60,29 +55,20 @@ export function Empty({ title, children }: Parent & { title: string }) {
 }
 
 export function Notice({ text }: { text?: string }) {
-  return text ? (
-    <p class="notice">
-      <Text>{text}</Text>
-    </p>
-  ) : null;
+  return text ? <p class="notice">{inert(text)}</p> : null;
 }
 
 export function Problem({ text }: { text?: string }) {
   return text ? (
     <p class="problem" role="alert">
-      <Text>{text}</Text>
+      {inert(text)}
     </p>
   ) : null;
 }
 
 export function Loaded<Data>({ from, children }: { from: Resource<Data>; children(data: Data): ComponentChildren }) {
   if (from.data !== undefined) return <>{children(from.data)}</>;
-  if (from.error)
-    return (
-      <Empty title="This could not be loaded">
-        <Text>{from.error}</Text>
-      </Empty>
-    );
+  if (from.error) return <Empty title="This could not be loaded">{inert(from.error)}</Empty>;
   return (
     <div class="skeleton" role="progressbar" aria-label="Loading">
       <i />
@@ -140,9 +126,7 @@ export function DetailHead({ up, label, title, status }: { up: string; label: st
       <a class="button" href={up} data-key="u" aria-label={label}>
         <Icon name="up" />
       </a>
-      <h2>
-        <Text>{title}</Text>
-      </h2>
+      <h2>{inert(title)}</h2>
       <Badge status={status} />
     </div>
   );

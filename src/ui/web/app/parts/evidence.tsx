@@ -1,9 +1,9 @@
 import { countLost, placeOf } from "../../../../sdk/behaviour.ts";
 import type { Evidence } from "../../../../sdk/nouns.ts";
-import { count, listed } from "../../../../sdk/words.ts";
+import { count, inert, listed } from "../../../../sdk/words.ts";
 import { proofLines, stateOfLosses } from "../../../view/evidence.ts";
 import { capital } from "../words.ts";
-import { Section, Text } from "./basics.tsx";
+import { Section } from "./basics.tsx";
 
 /** What the work did to the tests, and what they prove. */
 export function Tests({ evidence }: { evidence: Evidence }) {
@@ -22,14 +22,10 @@ export function Tests({ evidence }: { evidence: Evidence }) {
     <Section title="Tests">
       <div class="card pad prose">
         {lines.map((line) => (
-          <p key={line}>
-            <Text>{capital(line)}</Text>
-          </p>
+          <p key={line}>{inert(capital(line))}</p>
         ))}
         {changed.files.map((file) => (
-          <pre key={`${file.file}\n${file.diff}`}>
-            <Text>{`${placeOf(file)}\n${file.diff}`}</Text>
-          </pre>
+          <pre key={`${file.file}\n${file.diff}`}>{inert(`${placeOf(file)}\n${file.diff}`)}</pre>
         ))}
       </div>
     </Section>

@@ -1,7 +1,8 @@
 import type { VerdictSummary } from "../../../../sdk/protocol.ts";
+import { inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import { href } from "../route.ts";
-import { Mark, Text } from "./basics.tsx";
+import { Mark } from "./basics.tsx";
 
 const BASES = { command: "", "self-reported": "self-reported", opinion: "a model's opinion" };
 
@@ -11,12 +12,8 @@ export function Verdicts({ run, verdicts, total = 0 }: { run: string; verdicts: 
       {verdicts.map(({ id, check, status, basis, reason, score, tests, flaky }) => (
         <a key={check} class="row" href={id ? href(run, "steps", id) : undefined}>
           <Mark status={status} />
-          <span class="name">
-            <Text>{check}</Text>
-          </span>
-          <span class="grow soft">
-            <Text>{status === "pass" ? "" : reason}</Text>
-          </span>
+          <span class="name">{inert(check)}</span>
+          <span class="grow soft">{inert(status === "pass" ? "" : reason)}</span>
           {BASES[basis] && <span class="tag">{BASES[basis]}</span>}
           {flaky?.length ? <span class="tag">{flaky.length} flaky</span> : null}
           {tests && (
