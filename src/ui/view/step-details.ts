@@ -52,6 +52,9 @@ export interface StepQuery {
   limit: number;
 }
 
+/** The newest first. `next` is the `before` of the page that follows. */
+export type StepPage = { steps: StepSummary[]; next?: number };
+
 export interface Context {
   run: StoredRun;
   state: RunState;
@@ -61,8 +64,7 @@ export interface Context {
 
 const LONGEST_JSON = 20_000;
 
-/** The newest first. `next` is the `before` of the page that follows. */
-export function stepsPage(context: Context, query: StepQuery): { steps: StepSummary[]; next?: number } {
+export function stepsPage(context: Context, query: StepQuery): StepPage {
   const { after, before, unit, timed, limit } = query;
   const types = timed ? (["session", "began"] as const) : (["session", "began", "request", "result"] as const);
   const containing = unit === undefined ? undefined : JSON.stringify(`${unit}/`).slice(0, -1);

@@ -4,7 +4,6 @@ import { optionOf } from "../../../../sdk/limits.ts";
 import { count, inert } from "../../../../sdk/words.ts";
 import type { Overview } from "../../overview.ts";
 import { token, useAction } from "../api.ts";
-import {} from "../parts/basics.tsx";
 import { FormDialog } from "../parts/dialog.tsx";
 import { usePatch } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -72,12 +71,14 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
 }
 
 function Say({ run, onClose }: Props) {
-  const action = useAction(run.run);
   const { tab, item } = route.value;
-  const submit = (form: FormData) =>
-    action.send("say", { text: form.get("text"), keep: form.has("keep"), unit: form.get("unit") || undefined });
+  const body = (form: FormData) => ({
+    text: form.get("text"),
+    keep: form.has("keep"),
+    unit: form.get("unit") || undefined,
+  });
   return (
-    <FormDialog title="Say something to the agent" verb="Send" {...{ action, submit, onClose }}>
+    <FormDialog title="Say something to the agent" verb="Send" run={run.run} route="say" {...{ body, onClose }}>
       <p class="soft">It goes into the next session's brief. A session that is at work is not interrupted.</p>
       <textarea
         name="text"
@@ -101,7 +102,6 @@ function Say({ run, onClose }: Props) {
 }
 
 function Limits({ run, onClose }: Props) {
-  const action = useAction(run.run);
   // A new value is offered for each limit that is used up, as the stop's own message does.
   const [budgets] = useState(() =>
     run.budgets.map(({ meter, used, limit }) => {
@@ -110,10 +110,15 @@ function Limits({ run, onClose }: Props) {
     }),
   );
   const first = budgets.find(({ offer }) => offer) ?? budgets[0];
-  const submit = (form: FormData) =>
-    action.send("resume", Object.fromEntries([...form].filter(([, value]) => `${value}`.trim())));
+  const body = (form: FormData) => Object.fromEntries([...form].filter(([, value]) => `${value}`.trim()));
   return (
-    <FormDialog title="Limits" verb={run.live ? "Apply" : "Apply and resume"} {...{ action, submit, onClose }}>
+    <FormDialog
+      title="Limits"
+      verb={run.live ? "Apply" : "Apply and resume"}
+      run={run.run}
+      route="resume"
+      {...{ body, onClose }}
+    >
       <p class="soft">
         {run.live && "Running sessions finish first, and then the run goes on under the new limits. "}
         Leave a field empty to keep its limit, or write <code>none</code> to lift it.
@@ -138,29 +143,24 @@ function Limits({ run, onClose }: Props) {
 }
 
 function Stop({ run, onClose }: Props) {
-  const action = useAction(run.run);
   return (
-    <FormDialog
-      title={`Stop ${run.run} now?`}
-      verb="Stop now"
-      submit={() => action.send("stop")}
-      {...{ action, onClose }}
-    >
+    <FormDialog title={`Stop ${run.run} now?`} verb="Stop now" run={run.run} route="stop" onClose={onClose}>
       <p class="soft">Running sessions are ended. What they have written is saved, and a resume goes on from it.</p>
     </FormDialog>
   );
 }
 
 function Merge({ run, onClose }: Props) {
-  const action = useAction(run.run);
   const [commit] = useState(run.best);
   const total = usePatch({ run: run.run, from: run.base, to: commit }).data?.total;
   return (
     <FormDialog
       title="Merge into your files"
       verb="Merge"
-      submit={() => action.send("merge", { commit })}
-      {...{ action, onClose }}
+      run={run.run}
+      route="merge"
+      body={() => ({ commit })}
+      onClose={onClose}
     >
       <p>
         This brings <code>{short(commit)}</code>

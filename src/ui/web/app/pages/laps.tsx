@@ -1,18 +1,7 @@
 import { count, dollars, inert } from "../../../../sdk/words.ts";
 import type { LapDetail, LapRow, Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import {
-  Badge,
-  Choice,
-  DetailHead,
-  Empty,
-  Loaded,
-  Mark,
-  Notice,
-  OffsetPager,
-  Pager,
-  Section,
-} from "../parts/basics.tsx";
+import { Badge, Choice, DetailHead, Loaded, Mark, Notice, PagedList, Pager, Section } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, query } from "../route.ts";
 import { figuresOf } from "../words.ts";
@@ -53,22 +42,7 @@ function AllLaps({ run: { run }, here: { options } }: TabProps) {
           />
         </form>
       </div>
-      <Loaded from={page}>
-        {({ items, total }) =>
-          total === 0 ? (
-            <Empty title="No such lap" />
-          ) : (
-            <>
-              <div class="list">
-                {items.map((lap) => (
-                  <Row key={lap.seq} run={run} lap={lap} />
-                ))}
-              </div>
-              <OffsetPager offset={offset} total={total} />
-            </>
-          )
-        }
-      </Loaded>
+      <PagedList from={page} empty="No such lap" row={(lap) => <Row key={lap.seq} run={run} lap={lap} />} />
     </>
   );
 }

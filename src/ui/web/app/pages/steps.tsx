@@ -3,19 +3,17 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatDuration } from "../../../../sdk/duration.ts";
 import { dollars, inert, listed, quoted } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
-import type { StepDetail, StepSummary } from "../../../view/step-details.ts";
+import type { StepDetail, StepPage, StepQuery, StepSummary } from "../../../view/step-details.ts";
 import type { Excerpt, Turn } from "../../../view/transcript.ts";
 import { useResource } from "../api.ts";
 import { Choice, DetailHead, Empty, Loaded, Mark, Notice } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
-import { href, query, withOptions } from "../route.ts";
+import { href, query, route, withOptions } from "../route.ts";
 import { capital } from "../words.ts";
 import type { TabProps } from "./tab.ts";
 
-export type StepPage = { steps: StepSummary[]; next?: number };
-
 export function StepsTab({ run, here }: TabProps) {
-  if (!here.item) return <Steps run={run.run} before={here.options.before} />;
+  if (!here.item) return <Steps run={run.run} />;
   const running = run.activities.some(({ key }) => key === here.item);
   return <OneStep run={run.run} step={here.item} part={here.options.part} running={running} />;
 }
@@ -30,15 +28,32 @@ export function lengthOf({ spans }: StepSummary): string {
   return spans.length === 0 ? "" : length < 100 ? "<0.1s" : formatDuration(length);
 }
 
-export function Steps({ run, unit, before }: { run: string; unit?: string; before?: string }) {
+export function Steps({ run, unit }: { run: string; unit?: string }) {
   return (
-    <Loaded from={useResource<StepPage>(`/runs/${run}/steps${query({ unit, before })}`)}>
+    <PagedSteps run={run} only={{ unit }} empty="No step has begun">
+      {(steps) => <StepRows run={run} steps={steps} />}
+    </PagedSteps>
+  );
+}
+
+interface PagedStepsProps {
+  run: string;
+  only: Partial<StepQuery>;
+  empty: string;
+  children(steps: StepSummary[]): ComponentChildren;
+}
+
+/** One page of a run's steps, the newest first, with a link to the earlier ones. */
+export function PagedSteps({ run, only, empty, children }: PagedStepsProps) {
+  const { before } = route.value.options;
+  return (
+    <Loaded from={useResource<StepPage>(`/runs/${run}/steps${query({ ...only, before })}`)}>
       {({ steps, next }) =>
         steps.length === 0 ? (
-          <Empty title="No step has begun" />
+          <Empty title={empty} />
         ) : (
           <>
-            <StepRows run={run} steps={steps} />
+            {children(steps)}
             <CursorPager before={before} next={next} />
           </>
         )
@@ -47,7 +62,7 @@ export function Steps({ run, unit, before }: { run: string; unit?: string; befor
   );
 }
 
-export function CursorPager({ before, next }: { before?: string; next?: number }) {
+function CursorPager({ before, next }: { before?: string; next?: number }) {
   if (!before && !next) return null;
   return (
     <nav class="pager" aria-label="Pages">

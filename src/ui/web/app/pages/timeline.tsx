@@ -2,32 +2,20 @@ import { formatDuration } from "../../../../sdk/duration.ts";
 import { dollars, inert } from "../../../../sdk/words.ts";
 import type { StepSummary } from "../../../view/step-details.ts";
 import { timelineOf } from "../../../view/timeline.ts";
-import { useResource } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Empty, Loaded } from "../parts/basics.tsx";
-import { href, query } from "../route.ts";
+import { href } from "../route.ts";
 import { labelOf, toneOf } from "../words.ts";
-import { CursorPager, lengthOf, type StepPage, titleOf } from "./steps.tsx";
+import { lengthOf, PagedSteps, titleOf } from "./steps.tsx";
 import type { TabProps } from "./tab.ts";
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 const percent = (share: number): string => `${share * 100}%`;
 
-export function TimelineTab({ run: { run }, here: { options } }: TabProps) {
-  const { before } = options;
+export function TimelineTab({ run: { run } }: TabProps) {
   return (
-    <Loaded from={useResource<StepPage>(`/runs/${run}/steps${query({ timed: true, limit: 120, before })}`)}>
-      {({ steps, next }) =>
-        steps.length === 0 ? (
-          <Empty title="No session has begun" />
-        ) : (
-          <>
-            <Timeline run={run} steps={steps} />
-            <CursorPager before={before} next={next} />
-          </>
-        )
-      }
-    </Loaded>
+    <PagedSteps run={run} only={{ timed: true, limit: 120 }} empty="No session has begun">
+      {(steps) => <Timeline run={run} steps={steps} />}
+    </PagedSteps>
   );
 }
 

@@ -3,7 +3,7 @@ import { figure } from "../../../view/chart.ts";
 import type { Overview, UnitRow } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import { Badge, Choice, DetailHead, Empty, Loaded, Mark, Notice, OffsetPager, Section } from "../parts/basics.tsx";
+import { Badge, Choice, DetailHead, Empty, Loaded, Mark, Notice, PagedList, Section } from "../parts/basics.tsx";
 import { href, query, withOptions } from "../route.ts";
 import { labelOf } from "../words.ts";
 import { Steps } from "./steps.tsx";
@@ -32,18 +32,7 @@ function AllUnits({ run: { run, units }, here: { options } }: TabProps) {
           onInput={(event) => location.replace(withOptions({ search: event.currentTarget.value, offset: undefined }))}
         />
       </div>
-      <Loaded from={page}>
-        {({ items, total }) =>
-          total === 0 ? (
-            <Empty title="No unit matches" />
-          ) : (
-            <>
-              <Rows run={run} units={items} />
-              <OffsetPager offset={offset} total={total} />
-            </>
-          )
-        }
-      </Loaded>
+      <PagedList from={page} empty="No unit matches" row={(unit) => <Row key={unit.id} run={run} unit={unit} />} />
     </>
   );
 }
@@ -61,7 +50,11 @@ export function StuckUnits({ run: { run } }: { run: Overview }) {
         </a>
       }
     >
-      <Rows run={run} units={stuck} />
+      <div class="list">
+        {stuck.map((unit) => (
+          <Row key={unit.id} run={run} unit={unit} />
+        ))}
+      </div>
     </Section>
   );
 }
@@ -73,21 +66,17 @@ function remarkOn({ state, why, causes, proof, needs }: UnitRow): string {
   return state === "pending" && needs.length > 0 ? `Needs ${listed(needs)}` : "";
 }
 
-function Rows({ run, units }: { run: string; units: UnitRow[] }) {
+function Row({ run, unit }: { run: string; unit: UnitRow }) {
   return (
-    <div class="list">
-      {units.map((unit) => (
-        <a key={unit.id} class="row unit" href={href(run, "units", unit.id)}>
-          <span class="state">
-            <Badge status={unit.state} />
-          </span>
-          <span class="name">{unit.id}</span>
-          <span class="grow wide-only">{inert(unit.title)}</span>
-          <span class="grow soft">{inert(remarkOn(unit))}</span>
-          <span class="number soft attempts">{unit.attempts > 0 && count(unit.attempts, "attempt")}</span>
-        </a>
-      ))}
-    </div>
+    <a class="row unit" href={href(run, "units", unit.id)}>
+      <span class="state">
+        <Badge status={unit.state} />
+      </span>
+      <span class="name">{unit.id}</span>
+      <span class="grow wide-only">{inert(unit.title)}</span>
+      <span class="grow soft">{inert(remarkOn(unit))}</span>
+      <span class="number soft attempts">{unit.attempts > 0 && count(unit.attempts, "attempt")}</span>
+    </a>
   );
 }
 
@@ -133,7 +122,7 @@ function OneUnit({ run: { run }, here }: TabProps) {
               </Section>
             )}
             <Section title="Steps">
-              <Steps run={run} unit={id} before={here.options.before} />
+              <Steps run={run} unit={id} />
             </Section>
           </>
         );

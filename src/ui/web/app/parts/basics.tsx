@@ -2,6 +2,7 @@ import { type ComponentChildren, h } from "preact";
 import { inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Content } from "../../../view/element.ts";
+import type { Page } from "../../reads.ts";
 import type { Resource } from "../api.ts";
 import { route, withOptions } from "../route.ts";
 import { labelOf, toneOf } from "../words.ts";
@@ -107,16 +108,33 @@ export function Pager({ back, on, children }: Parent & { back?: string; on?: str
   );
 }
 
-export const PAGE = 50;
+const PAGE = 50;
 
-export function OffsetPager({ offset, total }: { offset: number; total: number }) {
+/** One page of a long list, with links to the pages beside it. `empty` is said when the list has nothing. */
+export function PagedList<Item>(props: {
+  from: Resource<Page<Item>>;
+  empty: string;
+  row(item: Item): ComponentChildren;
+}) {
+  const offset = Number(route.value.options.offset) || 0;
   return (
-    <Pager
-      back={offset > 0 ? withOptions({ offset: Math.max(0, offset - PAGE) }) : undefined}
-      on={offset + PAGE < total ? withOptions({ offset: offset + PAGE }) : undefined}
-    >
-      {figure(offset + 1)}–{figure(Math.min(total, offset + PAGE))} of {figure(total)}
-    </Pager>
+    <Loaded from={props.from}>
+      {({ items, total }) =>
+        total === 0 ? (
+          <Empty title={props.empty} />
+        ) : (
+          <>
+            <div class="list">{items.map(props.row)}</div>
+            <Pager
+              back={offset > 0 ? withOptions({ offset: Math.max(0, offset - PAGE) }) : undefined}
+              on={offset + PAGE < total ? withOptions({ offset: offset + PAGE }) : undefined}
+            >
+              {figure(offset + 1)}–{figure(Math.min(total, offset + PAGE))} of {figure(total)}
+            </Pager>
+          </>
+        )
+      }
+    </Loaded>
   );
 }
 

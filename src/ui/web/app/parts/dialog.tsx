@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Action } from "../api.ts";
+import { useAction } from "../api.ts";
 import { Problem } from "./basics.tsx";
 import { Icon } from "./icon.tsx";
 
@@ -29,16 +29,24 @@ export function Dialog({ title, onClose, children }: Props) {
   );
 }
 
+interface FormProps extends Props {
+  run: string;
+  /** The run's route that it posts to. */
+  route: string;
+  verb: string;
+  body?(form: FormData): object;
+}
+
 /** A dialog that sends one thing, and stays open with what was typed if that is refused. */
-export function FormDialog(props: Props & { verb: string; action: Action; submit(form: FormData): Promise<boolean> }) {
-  const { verb, action, submit, children, ...dialog } = props;
+export function FormDialog({ run, route, verb, body, children, ...dialog }: FormProps) {
+  const action = useAction(run);
   return (
     <Dialog {...dialog}>
       <form
         onKeyDown={submitOnControlEnter}
         onSubmit={async (event) => {
           event.preventDefault();
-          if (!action.busy && (await submit(new FormData(event.currentTarget)))) dialog.onClose();
+          if (!action.busy && (await action.send(route, body?.(new FormData(event.currentTarget))))) dialog.onClose();
         }}
       >
         {children}
