@@ -4,7 +4,7 @@ import { UsageError } from "../sandbox/usage-error.ts";
 import { inert } from "../sdk/words.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
 import { operating } from "./commands/operating.ts";
-import type { Add } from "./commands/options.ts";
+import type { Add, Handler } from "./commands/options.ts";
 import { preparing } from "./commands/preparing.ts";
 import { reading } from "./commands/reading.ts";
 import { running } from "./commands/running.ts";
@@ -33,13 +33,13 @@ export function define(onExit: (code: number) => void): Command {
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(inert(text)) });
   for (const [heading, group] of Object.entries(GROUPS)) {
-    group((usage, description, load) =>
-      program
-        .command(usage, { hidden: description === "" })
-        .helpGroup(heading)
-        .description(description)
-        .action(async (...args) => onExit(await (await load())(...(args as never[])))),
-    );
+    group((usage, description, load) => {
+      const command = program.command(usage, { hidden: description === "" }).helpGroup(heading);
+      return command.description(description).action(async (...args) => {
+        const handlers: Record<string, Handler> = await load();
+        onExit(await (handlers[command.name()] as Handler)(...(args as never[])));
+      });
+    });
   }
   return program;
 }

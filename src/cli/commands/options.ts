@@ -1,11 +1,20 @@
 import type { Command } from "commander";
 import { flagOf, LIMITS, LIMITS_WITH_FLAGS } from "../../sdk/limits.ts";
 
-/** A command's code is loaded only when it runs, so that `pawl status` starts at once. */
-export type Load = () => Promise<(...args: never[]) => Promise<number>>;
+/** It takes the command's arguments and options, and returns the exit code. */
+export type Handler = (...args: never[]) => Promise<number>;
 
-/** A command with no description is left out of the help. */
-export type Add = (usage: string, description: string, load: Load) => Command;
+type FirstWord<Text extends string> = Text extends `${infer Word} ${string}` ? Word : Text;
+
+/**
+ * `load` imports the module that exports a handler with the command's name. It is called only when the command runs,
+ * so that `pawl status` starts at once. A command with no description is left out of the help.
+ */
+export type Add = <Usage extends string>(
+  usage: Usage,
+  description: string,
+  load: () => Promise<Record<FirstWord<Usage>, Handler>>,
+) => Command;
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

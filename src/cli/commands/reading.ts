@@ -2,33 +2,26 @@ import type { Add } from "./options.ts";
 
 /** The commands that print what a run did. */
 export function reading(add: Add): void {
-  add("status [run]", "how a run stands", async () => (await import("../status.ts")).status).option(
-    "--json",
-    "print one JSON object",
-  );
-  add("list", "this repository's runs", async () => (await import("../status.ts")).list)
+  add("status [run]", "how a run stands", () => import("../status.ts")).option("--json", "print one JSON object");
+  add("list", "this repository's runs", () => import("../status.ts"))
     .option("--all", "of every repository")
     .option("--json", "print a JSON array");
-  add("watch [run]", "a live dashboard in the terminal", async () => (await import("../watch.ts")).watch);
-  add("log [run]", "what happened", async () => (await import("../log.ts")).log)
+  add("watch [run]", "a live dashboard in the terminal", () => import("../watch.ts"));
+  add("log [run]", "what happened", () => import("../log.ts"))
     .option("-f, --follow", "until the run stops")
     .option("--json", "print one event a line");
   add(
     "show [run-and-step...]",
     "one step's or lap's input and output; with none, the steps",
-    async () => (await import("../show.ts")).show,
+    () => import("../show.ts"),
   ).option("--json", "print its events");
-  add("diff [run]", "what the run has changed", async () => (await import("../diff.ts")).diff)
+  add("diff [run]", "what the run has changed", () => import("../diff.ts"))
     .option("--lap <n>", "only what that lap tried, kept or not")
     .option("--commit <id>", "up to that snapshot")
     .option("--stat", "only the files");
-  add("notes [run]", "the notes that its sessions keep", async () => (await import("../report.ts")).notes).option(
+  add("notes [run]", "the notes that its sessions keep", () => import("../report.ts")).option(
     "--lap <n>",
     "as it stood after that lap",
   );
-  add(
-    "constraints",
-    "what runs have learned about this project, and the file to edit",
-    async () => (await import("../plan.ts")).constraints,
-  );
+  add("constraints", "what runs have learned about this project, and the file to edit", () => import("../plan.ts"));
 }

@@ -6,11 +6,7 @@ const PROOF = "checks, tests-first, tests or none (default: tests-first if the c
 /** The commands that drive runs. */
 export function running(add: Add): void {
   withSettings(
-    add(
-      "run [file]",
-      "start a run from pawl.yaml, a workflow file or flags",
-      async () => (await import("../run.ts")).run,
-    )
+    add("run [file]", "start a run from pawl.yaml, a workflow file or flags", () => import("../run.ts"))
       .option("--goal <text>", "what the agent is to do")
       .option("--check <command>", "passes by exiting 0 (repeatable)", collect)
       .option("--proof <kind>", PROOF)
@@ -20,11 +16,7 @@ export function running(add: Add): void {
       .option("--engine <name>", "local (the default), or temporal to run it on `pawl worker`s"),
   );
   withSettings(
-    add(
-      "resume [run]",
-      "continue a stopped or crashed run; limits are new totals",
-      async () => (await import("../resume.ts")).resume,
-    ),
+    add("resume [run]", "continue a stopped or crashed run; limits are new totals", () => import("../resume.ts")),
   )
     .option(
       "--reload",
@@ -35,14 +27,10 @@ export function running(add: Add): void {
     add(
       "revise <run-and-feedback...>",
       "ask for changes to a run's result; one merge then takes all of the work",
-      async () => (await import("../revise.ts")).revise,
+      () => import("../revise.ts"),
     ).option("--proof <kind>", "checks, tests-first, tests or none (the default)"),
   );
-  add(
-    "explain [run]",
-    "a model's retrospective of what was built, and why",
-    async () => (await import("../explain.ts")).explain,
-  )
+  add("explain [run]", "a model's retrospective of what was built, and why", () => import("../explain.ts"))
     .option("--again", "ask again, although the result has an explanation")
     .option("--agent <name>", "default: the run's")
     .option("--agent-command <command>", "any program as the agent")
@@ -52,14 +40,10 @@ export function running(add: Add): void {
     add(
       "rebuild [run]",
       "build it again from only the goal and the explanation, and compare",
-      async () => (await import("../explain.ts")).rebuild,
+      () => import("../explain.ts"),
     ),
   );
-  add(
-    "worker",
-    "do the work of runs that were started with --engine temporal",
-    async () => (await import("../worker.ts")).worker,
-  )
+  add("worker", "do the work of runs that were started with --engine temporal", () => import("../worker.ts"))
     .option("--allow-read <path>", "a folder that a run's sandbox.read may name (repeatable)", collect)
     .option("--allow-write <path>", "a folder that a run's sandbox.write may name (repeatable)", collect)
     .option("--allow-unconfined", "allow `sandbox: none`, and probes")
