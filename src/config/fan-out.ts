@@ -8,7 +8,7 @@ import { runOnHost } from "../sandbox/host.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { oneLine, quoted } from "../sdk/words.ts";
 import { UNIT_ID, type Unit } from "../workflows/units/unit.ts";
-import type { Each, GivenUnit } from "./units.ts";
+import { type Each, type GivenUnit, replaceNeeds } from "./units.ts";
 
 const MOST_UNITS = 10_000;
 const TIMEOUT = 600_000;
@@ -31,12 +31,7 @@ export async function fanOut(
   if (all.length > MOST_UNITS)
     throw new UsageError(`that makes ${all.length} units, and a run takes at most ${MOST_UNITS}. Narrow \`each\`.`);
   const idsOf = (need: string): string[] => fanned.get(need)?.map(([id]) => id) ?? [need];
-  return all.map(([id, { needs = [], ...unit }]) => {
-    const passing = Array.isArray(needs)
-      ? undefined
-      : Object.entries(needs).flatMap(([need, what]) => idsOf(need).map((one) => [one, what]));
-    return [id, { ...unit, needs: passing ? Object.fromEntries(passing) : (needs as string[]).flatMap(idsOf) }];
-  });
+  return all.map(([id, unit]) => [id, replaceNeeds(unit, idsOf)]);
 }
 
 async function itemsOf(each: Each, repository: Repository, cwd: string, id: string): Promise<string[]> {

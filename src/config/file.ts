@@ -98,26 +98,9 @@ export function readConfiguration(path: string, shown: string): Configuration {
   const yaml = new YamlFile(path, shown);
   const parsed = fileSpec.safeParse(yaml.value);
   if (!parsed.success) return yaml.refuse(mistakesIn(parsed.error, yaml.value));
-  const {
-    goalFile,
-    fallback,
-    checks = [],
-    done,
-    abort,
-    keep,
-    roles = [],
-    cycle,
-    onStall = [],
-    then,
-    units,
-    tasks,
-    split,
-    learn,
-    parallel,
-    attempts,
-    poll,
-    ...settings
-  } = parsed.data;
+  const { goalFile, fallback, checks = [], roles = [], cycle, onStall = [], units, tasks, ...others } = parsed.data;
+  // These keys go to the workflow as they are written. All that remain are settings.
+  const { done, abort, keep, then, split, learn, parallel, attempts, poll, ...settings } = others;
   const files = filesNamed(parsed.data).map(({ at, file }) => ({ at, file, path: resolve(dirname(path), file) }));
   const missing = files
     .filter((named) => !existsSync(named.path))

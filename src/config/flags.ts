@@ -47,31 +47,14 @@ export function withoutUndefined<Value extends object>(value: Value): Value {
 }
 
 function settingsOf(flags: Flags): Settings {
-  const {
-    goal,
-    proof,
-    setup,
-    sandbox,
-    model,
-    agent: name,
-    agentCommand: command,
-    protect = [],
-    unprotect = [],
-  } = flags;
+  const { goal, proof, setup, sandbox, model, agent: name, agentCommand: command } = flags;
   if (name !== undefined && command !== undefined) throw new UsageError("give --agent or --agent-command, not both");
   if (flags.check?.some((run) => !run.trim())) throw new UsageError("--check must not be empty");
   const masked = flags.check?.map(maskedStatus).find(Boolean);
   if (masked) throw new UsageError(`--check ${masked}.`);
   const limits = Object.fromEntries(LIMITS_WITH_FLAGS.map((limit) => [limit, flags[optionOf(limit)]]));
-  const given = {
-    goal,
-    proof,
-    setup,
-    sandbox,
-    agent: { name, command, model },
-    limits,
-    protect: [...protect, ...unprotect.map((pattern) => `!${pattern}`)],
-  };
+  const protect = [...(flags.protect ?? []), ...(flags.unprotect ?? []).map((pattern) => `!${pattern}`)];
+  const given = { goal, proof, setup, sandbox, agent: { name, command, model }, limits, protect };
   const parsed = settingsSpec.safeParse(given);
   if (parsed.success) return parsed.data;
   const mistakes = mistakesIn(parsed.error, given, flagFor);

@@ -10,7 +10,7 @@ import { unfinishedWorkOf } from "../runs/unfinished.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { sections } from "../sdk/brief.ts";
 import type { Condition } from "../sdk/condition.ts";
-import type { Check } from "../sdk/nouns.ts";
+import type { Check, Role } from "../sdk/nouns.ts";
 import type { Input } from "../sdk/protocol.ts";
 import { excerpt } from "../sdk/words.ts";
 import { type Arguments, hasUnits } from "../workflows/arguments.ts";
@@ -58,21 +58,15 @@ export async function revisionSpec(
   const { cycle, onStall, abort, tester, reviewer, then } = given;
   await earlier.sync();
   const unfinished = await unfinishedWorkOf(earlier, env);
+  const builder = started.declared.roles.find(({ review }) => !review);
   const args: Arguments = {
-    ...{
-      checks,
-      abort,
-      cycle:
-        cycle ??
-        started.declared.roles
-          .filter(({ review }) => !review)
-          .slice(0, 1)
-          .map(asBuilder),
-      onStall,
-      tester,
-      reviewer,
-      then,
-    },
+    checks,
+    abort,
+    cycle: cycle ?? (builder && [asBuilder(builder)]),
+    onStall,
+    tester,
+    reviewer,
+    then,
     unfinished,
     done: doneOf(earlier, given, checks, [...ofUnits.keys()]),
     feedback: sections(
@@ -103,11 +97,7 @@ export async function revisionSpec(
 }
 
 /** A workflow's own roles are for its own steps, so only its first one's agent is taken over. */
-function asBuilder({
-  agent,
-  model,
-  effort,
-}: NonNullable<Arguments["cycle"]>[number]): NonNullable<Arguments["cycle"]>[number] {
+function asBuilder({ agent, model, effort }: Role): Role {
   return { name: "builder", agent, model, effort };
 }
 

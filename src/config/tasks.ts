@@ -7,7 +7,8 @@ import { readIssues } from "../tasks/github.ts";
 import { type Task, type TaskList, Unclear } from "../tasks/task.ts";
 import { needsNoTest } from "../tasks/title.ts";
 import type { Unit } from "../workflows/units/unit.ts";
-import type { GivenUnit } from "./units.ts";
+import { withoutUndefined } from "./flags.ts";
+import { type GivenUnit, replaceNeeds } from "./units.ts";
 import { readBytes } from "./yaml.ts";
 
 export interface Tasks {
@@ -33,23 +34,15 @@ export async function tasksFrom(
   const units = tasks
     .filter(({ done }) => !done)
     .map((task): [string, GivenUnit] => {
-      const given = Object.entries(more.get(task.id) ?? {}).filter(([, value]) => value !== undefined);
+      const given = withoutUndefined(more.get(task.id) ?? {});
       more.delete(task.id);
-      return [task.id, { ...unitOf(task), ...Object.fromEntries(given) }];
+      return [task.id, { ...unitOf(task), ...given }];
     });
-  const open = ([id, { needs = [], ...unit }]: [string, GivenUnit]): [string, GivenUnit] => [
-    id,
-    {
-      ...unit,
-      needs: Array.isArray(needs)
-        ? needs.filter((need) => !finished.has(need))
-        : Object.fromEntries(Object.entries(needs).filter(([need]) => !finished.has(need))),
-    },
-  ];
+  const unlessFinished = (need: string): string[] => (finished.has(need) ? [] : [need]);
   const where = path === undefined ? "" : `Finish the tasks in ${relative(repository.root, path)}`;
   return {
     goal: [where, title].filter(Boolean).join(": "),
-    units: [...units, ...more].map(open),
+    units: [...units, ...more].map(([id, unit]) => [id, replaceNeeds(unit, unlessFinished)]),
     path: path && realpathSync(path),
   };
 }

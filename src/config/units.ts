@@ -30,6 +30,13 @@ export const checksSpec: z.ZodType<Check[]> = either(
 export type Each = string | { command: string };
 export type GivenUnit = Omit<Unit, "checks"> & { checks?: Check[]; each?: Each };
 
+/** Replaces each of a unit's needs by some ids, or by none. Each of them passes on what that need did. */
+export function replaceNeeds({ needs = [], ...unit }: GivenUnit, idsOf: (need: string) => string[]): GivenUnit {
+  if (Array.isArray(needs)) return { ...unit, needs: needs.flatMap(idsOf) };
+  const passing = Object.entries(needs).flatMap(([need, what]) => idsOf(need).map((one) => [one, what]));
+  return { ...unit, needs: Object.fromEntries(passing) };
+}
+
 const id = z.coerce.string();
 const lift = text.regex(/^!/, 'can only lift protection here, as in "!test/old.test.js"');
 
