@@ -16,7 +16,8 @@ test("a long run opens from its saved state, which equals the whole fold, and a 
   const { json } = await repo.run();
   const run = new StoredRun(new Home(repo.env), json.run);
   const cache = join(run.places.run, `state-${FOLD_VERSION}.cache`);
-  const whole = RunState.of(run.started, run.journal.read(1));
+  const whole = new RunState(run.started);
+  for (const entry of run.journal.read(1)) whole.apply(entry);
   expect([whole.seq > 1000, existsSync(cache)]).toEqual([true, true]);
 
   const read = vi.spyOn(run.journal, "read");

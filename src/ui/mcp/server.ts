@@ -8,6 +8,7 @@ import type { StoredRun } from "../../engine/stored-run.ts";
 import { resumeInBackground } from "../../runs/background.ts";
 import { createRun } from "../../runs/create.ts";
 import { openRequests, reply } from "../../runs/replies.ts";
+import type { RunSpec } from "../../runs/spec.ts";
 import { ask, send } from "../../runs/steer.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import { LIMITS, LIMITS_WITH_FLAGS, type LimitOptions, optionOf } from "../../sdk/limits.ts";
@@ -82,6 +83,11 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
     await send(stored);
     return `${request} is ${answer.outcome}. ${stored.name} ${stored.live ? "goes on" : "has to be resumed"}.`;
   };
+  const starting = async (spec: RunSpec): Promise<string> => {
+    const { run: stored } = await createRun(spec, { env });
+    await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
+    return `Started ${stored.name}.`;
+  };
 
   tool("list", { reads: true, description: "The latest runs on this machine, one line each." }, {}, async () =>
     listing(new Home(env)),
@@ -135,11 +141,7 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
         proof: z.enum(PROOFS).optional().describe("Default: tests-first if the checks pass at the start."),
         ...limits,
       },
-      async (flags) => {
-        const { run: stored } = await createRun(await specOf({ cwd, env, flags }), { env });
-        await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
-        return `Started ${stored.name}.`;
-      },
+      async (flags) => starting(await specOf({ cwd, env, flags })),
     );
     tool(
       "revise",
@@ -147,11 +149,7 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
         description: "Starts a run in the background that changes an earlier one's result. It spends the user's money.",
       },
       { run, feedback: z.string(), ...limits },
-      on(async (earlier, { feedback, ...flags }) => {
-        const { run: stored } = await createRun(await revisionSpec(earlier, feedback, flags, env), { env });
-        await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
-        return `Started ${stored.name}.`;
-      }),
+      on(async (earlier, { feedback, ...flags }) => starting(await revisionSpec(earlier, feedback, flags, env))),
     );
     tool(
       "resume",

@@ -1,4 +1,5 @@
 import type { StoredRun } from "../../engine/stored-run.ts";
+import { decode, type Git } from "../../git/git.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import type { Session } from "../../sdk/nouns.ts";
 import type { Input } from "../../sdk/protocol.ts";
@@ -30,10 +31,37 @@ export async function diffOf(
     lap === undefined
       ? [run.started.origin.base.commit, commit ?? run.ledger().standing.snapshot.commit]
       : endsOfLap(run, lap);
-  if (!/^[0-9a-f]+$/.test(to) || !(await git.maybe(["rev-parse", "--verify", "--quiet", `${to}^{commit}`])))
-    throw new UsageError(`${run.name} has no snapshot ${to}.`);
+  await requireSnapshot(run, git, to);
   const text = await git.text(["diff", ...(stat ? ["--stat"] : []), from, to]);
   return text === "" ? [] : text.split("\n").map(visible);
+}
+
+export interface LineCounts {
+  path: string;
+  added: number;
+  removed: number;
+  /** It is binary, or too large to compare, and so has no lines to count. */
+  opaque: boolean;
+}
+
+/** How many lines each file gained and lost between two commits. */
+export async function countLines(git: Git, from: string, to: string): Promise<LineCounts[]> {
+  const lines = await git.fields(["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to]);
+  return lines.map((line) => {
+    const [added, removed, ...name] = line.split("\t");
+    const path = decode(name.join("\t"));
+    return { path, added: Number(added) || 0, removed: Number(removed) || 0, opaque: added === "-" };
+  });
+}
+
+export function totalOf(files: LineCounts[]): { files: number; added: number; removed: number } {
+  const sum = (side: "added" | "removed"): number => files.reduce((total, file) => total + file[side], 0);
+  return { files: files.length, added: sum("added"), removed: sum("removed") };
+}
+
+export async function requireSnapshot(run: StoredRun, git: Git, commit: string): Promise<void> {
+  if (!/^[0-9a-f]{4,64}$/.test(commit) || !(await git.maybe(["rev-parse", "--verify", "-q", `${commit}^{commit}`])))
+    throw new UsageError(`${run.name} has no snapshot ${commit}.`);
 }
 
 export function toneOf(line: string): Tone | undefined {

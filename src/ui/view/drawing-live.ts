@@ -3,7 +3,7 @@ import type { Entry } from "../../journal/events.ts";
 import type { Drawing } from "../../sdk/protocol.ts";
 import { nodeOfRole } from "../../workflows/loop/drawing.ts";
 import type { Hop } from "./drawing.ts";
-import { hopInLoop } from "./drawing-path.ts";
+import { hopOf } from "./drawing-path.ts";
 import type { RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
 import type { StepSummary } from "./step-details.ts";
@@ -43,7 +43,7 @@ export class EdgeCounts {
   }
 
   take(entry: Entry): void {
-    const hop = this.#loop ? hopInLoop(entry) : entry.type === "node" ? entry : undefined;
+    const hop = hopOf(entry, this.#loop);
     if (!hop) return;
     const { node, outcome, next, edge, branch } = hop;
     const before = this.recent.at(-1);

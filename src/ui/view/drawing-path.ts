@@ -15,8 +15,11 @@ export function drawingWithPath(
 ): DrawingWithPath {
   const { drawing } = declared;
   if (drawing && hasUnits(args)) return pictureOfUnits(drawing, entries);
-  if (drawing)
-    return { ...drawing, path: args === undefined ? pathInGraph(entries) : linked(hopsInLoop(entries), end) };
+  if (drawing) {
+    const loop = args !== undefined;
+    const hops = Array.from(entries, (entry) => hopOf(entry, loop)).filter((hop) => hop !== undefined);
+    return { ...drawing, path: loop ? linked(hops, end) : hops };
+  }
   const path = linked(stepsTaken(entries), end);
   const nodes = path.map(({ node, outcome }) => ({ name: node, kind: "step", detail: outcome }));
   const edges: Drawing["edges"] = path.flatMap(({ node, next }) => (next ? [{ from: node, to: next, label: "" }] : []));
@@ -35,26 +38,15 @@ function pictureOfUnits(drawing: Drawing, entries: Iterable<Entry>): DrawingWith
   return { ...(units.size > 0 ? drawUnits([...units.values()]) : drawing), path };
 }
 
-function pathInGraph(entries: Iterable<Entry>): Hop[] {
-  const path: Hop[] = [];
-  for (const entry of entries) {
-    if (entry.type !== "node") continue;
-    const { node, outcome, next, edge, branch } = entry;
-    path.push({ node, outcome, next, edge, branch });
-  }
-  return path;
+/** The hop that an event stands for, if any. A graph records its hops, and a loop's are told from its steps. */
+export function hopOf(entry: Entry, loop: boolean): Hop | undefined {
+  if (loop) return hopInLoop(entry);
+  if (entry.type !== "node") return undefined;
+  const { node, outcome, next, edge, branch } = entry;
+  return { node, outcome, next, edge, branch };
 }
 
-function hopsInLoop(entries: Iterable<Entry>): Hop[] {
-  const path: Hop[] = [];
-  for (const entry of entries) {
-    const hop = hopInLoop(entry);
-    if (hop) path.push(hop);
-  }
-  return path;
-}
-
-export function hopInLoop(entry: Entry): Hop | undefined {
+function hopInLoop(entry: Entry): Hop | undefined {
   if (entry.type === "start") return { node: "checks", outcome: "start" };
   if (entry.type === "lap") return { node: "checks", outcome: `lap ${entry.lap} ${entry.outcome.replace("_", " ")}` };
   if (entry.type !== "result" || !entry.output) return undefined;

@@ -1,14 +1,8 @@
 import type { StoredRun } from "../../engine/stored-run.ts";
-import { decode, type Git } from "../../git/git.ts";
-import { UsageError } from "../../sandbox/usage-error.ts";
-import { visible } from "./diff.ts";
+import type { Git } from "../../git/git.ts";
+import { countLines, type LineCounts, requireSnapshot, totalOf, visible } from "./diff.ts";
 
-export interface FilePatch {
-  path: string;
-  added: number;
-  removed: number;
-  /** It is binary, or too large to compare. */
-  opaque: boolean;
+export interface FilePatch extends LineCounts {
   /** Absent until it is asked for. */
   lines?: string[];
   /** Some of its lines, or the end of one, were left out. */
@@ -32,15 +26,9 @@ export async function patchOf(
 ): Promise<Patch> {
   // Past the threshold git takes a file for binary, and so never prints it.
   const git = run.store(env).git.with({}, undefined, ["-c", "core.bigFileThreshold=2m", "--literal-pathspecs"]);
-  for (const commit of [from, to])
-    if (!/^[0-9a-f]{4,64}$/.test(commit) || !(await git.maybe(["rev-parse", "--verify", "-q", `${commit}^{commit}`])))
-      throw new UsageError(`${run.name} has no snapshot ${commit}.`);
+  for (const commit of [from, to]) await requireSnapshot(run, git, commit);
   const compare = ["diff-tree", "-r", "--no-renames", from, to];
-  const all = (await git.fields([...compare, "-z", "--numstat"])).map((line) => {
-    const [added, removed, ...name] = line.split("\t");
-    const path = decode(name.join("\t"));
-    return { path, added: Number(added) || 0, removed: Number(removed) || 0, opaque: added === "-" };
-  });
+  const all = await countLines(git, from, to);
 
   let room = MOST.linesAtOnce;
   const files = all.slice(0, MOST.files).map(async (change, index): Promise<FilePatch> => {
@@ -49,9 +37,7 @@ export async function patchOf(
     if (wanted) room -= size;
     return { ...change, ...(wanted && (await linesOf(git, compare, change.path))), path: visible(change.path) };
   });
-  const sum = (side: "added" | "removed"): number => all.reduce((total, change) => total + change[side], 0);
-  const total = { files: all.length, added: sum("added"), removed: sum("removed") };
-  return { from, to, total, files: await Promise.all(files) };
+  return { from, to, total: totalOf(all), files: await Promise.all(files) };
 }
 
 async function linesOf(git: Git, compare: string[], path: string): Promise<Pick<FilePatch, "lines" | "cut">> {

@@ -51,12 +51,6 @@ export class RunState {
     this.looping = started.args !== undefined;
   }
 
-  static of(started: Entry<Started>, entries: Iterable<Entry>): RunState {
-    const state = new RunState(started);
-    for (const entry of entries) state.apply(entry);
-    return state;
-  }
-
   spent(live: boolean): Spend {
     return live ? spentAt(this.ledger, Date.now()) : this.ledger.spent;
   }

@@ -19,15 +19,7 @@ export interface Status {
   goal?: string;
   branch?: string;
   commit: string;
-  spent: {
-    laps: number;
-    sessions: number;
-    tokens: number;
-    cacheReads: number;
-    dollars: number;
-    toolCalls: number;
-    seconds: number;
-  };
+  spent: Omit<Spend, "time"> & { laps: number; seconds: number };
   /** Set when dollars are an estimate for a subscription. */
   estimated?: true;
   sandbox?: string;

@@ -1,9 +1,11 @@
 import type { Context } from "hono";
-import type { z } from "zod";
+import { z } from "zod";
 import { refusal } from "./guard.ts";
 import type { WatchedRun } from "./watched.ts";
 
 const LARGEST_BODY = 128 * 1024;
+
+export const whole = z.coerce.number().int().min(0);
 
 /** What the routes under `/api/runs/:run` are given. */
 export interface OfRun {

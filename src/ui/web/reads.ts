@@ -13,7 +13,7 @@ import { seriesOf } from "../view/series.ts";
 import { type StepSummary, stepDetail, stepsPage, verdictsOn } from "../view/step-details.ts";
 import { UNIT_STATES } from "../view/units.ts";
 import { refusal } from "./guard.ts";
-import { type OfRun, queryOf } from "./input.ts";
+import { type OfRun, queryOf, whole } from "./input.ts";
 import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
 import type { WatchedRun } from "./watched.ts";
 
@@ -45,7 +45,6 @@ export interface Notes {
   reflections: { after: number; of: string; text: string; time: number }[];
 }
 
-const whole = z.coerce.number().int().min(0);
 const limit = whole.min(1).max(200).default(50);
 const text = z.string().optional();
 const paging = z.object({ offset: whole.default(0), limit });

@@ -1,10 +1,9 @@
 /** Server-sent events. Neither stream keeps anything for a client, so one that drops has only to connect again. */
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
-import { z } from "zod";
 import { follow } from "../view/follow.ts";
 import { refusal } from "./guard.ts";
-import type { OfRun } from "./input.ts";
+import { type OfRun, whole } from "./input.ts";
 import type { Runs } from "./watched.ts";
 
 const POLL = 300;
@@ -32,11 +31,7 @@ export function changes(context: Context, runs: Runs, signal: AbortSignal): Resp
 /** A run's journal, each event under its number, from wherever the client left off. */
 export function events(context: Context<OfRun>, closing: AbortSignal): Response {
   const { req } = context;
-  const { data: after } = z.coerce
-    .number()
-    .int()
-    .min(0)
-    .safeParse(req.header("last-event-id") ?? req.query("after") ?? 0);
+  const { data: after } = whole.safeParse(req.header("last-event-id") ?? req.query("after") ?? 0);
   if (after === undefined) throw refusal(400, "after and Last-Event-ID must be the number of an event.");
   return streamSSE(context, async (stream) => {
     for await (const { entries } of follow(context.var.watched.run, after, closing)) {
