@@ -31,7 +31,8 @@ export type Each = string | { command: string };
 export type GivenUnit = Omit<Unit, "checks"> & { checks?: Check[]; each?: Each };
 
 /** Replaces each of a unit's needs by some ids, or by none. Each of them passes on what that need did. */
-export function replaceNeeds({ needs = [], ...unit }: GivenUnit, idsOf: (need: string) => string[]): GivenUnit {
+export function replaceNeeds<Given extends Unit>(unit: Given, idsOf: (need: string) => string[]): Given {
+  const { needs = [] } = unit;
   if (Array.isArray(needs)) return { ...unit, needs: needs.flatMap(idsOf) };
   const passing = Object.entries(needs).flatMap(([need, what]) => idsOf(need).map((one) => [one, what]));
   return { ...unit, needs: Object.fromEntries(passing) };

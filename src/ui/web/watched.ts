@@ -38,7 +38,8 @@ export class WatchedRun {
   pending?: Pending;
   /** Why an action failed after its HTTP request had already been answered. */
   failure?: string;
-  #folds?: { laps: LazyFold<Laps>; edgeCounts: LazyFold<EdgeCounts> };
+  #laps?: LazyFold<Laps>;
+  #edgeCounts?: LazyFold<EdgeCounts>;
   #history?: { history: RunHistory; seq: number; restsUntil: number };
 
   constructor(run: StoredRun) {
@@ -64,11 +65,13 @@ export class WatchedRun {
   }
 
   get laps(): Laps {
-    return this.#lazy().laps.upTo(this.run, this.state.seq);
+    this.#laps ??= new LazyFold(new Laps(this.run.started.start.commit), Laps.types);
+    return this.#laps.upTo(this.run, this.state.seq);
   }
 
   get edgeCounts(): EdgeCounts {
-    return this.#lazy().edgeCounts.upTo(this.run, this.state.seq);
+    this.#edgeCounts ??= new LazyFold(new EdgeCounts(this.run.started.args !== undefined), EdgeCounts.types);
+    return this.#edgeCounts.upTo(this.run, this.state.seq);
   }
 
   /** It takes a pass over the whole journal, so a live run's may use a twentieth of the server's time, and no more. */
@@ -82,15 +85,7 @@ export class WatchedRun {
 
   /** Drops the folds that grow with the run. */
   forget(): void {
-    [this.#folds, this.#history] = [undefined, undefined];
-  }
-
-  #lazy(): { laps: LazyFold<Laps>; edgeCounts: LazyFold<EdgeCounts> } {
-    this.#folds ??= {
-      laps: new LazyFold(new Laps(this.run.started.start.commit), Laps.types),
-      edgeCounts: new LazyFold(new EdgeCounts(this.run.started.args !== undefined), EdgeCounts.types),
-    };
-    return this.#folds;
+    [this.#laps, this.#edgeCounts, this.#history] = [undefined, undefined, undefined];
   }
 }
 

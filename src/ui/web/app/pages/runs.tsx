@@ -111,8 +111,8 @@ function Row({
   return (
     <a class="row run" href={href(run)}>
       <span class="what">
-        <strong>{inert(title)}</strong>
-        <span class="facts">
+        <strong class="clip">{inert(title)}</strong>
+        <span class="facts clip">
           <span>{folderOf(root)}</span>
           <span>{run}</span>
           {phase !== "satisfied" && line && <span>{inert(line)}</span>}

@@ -21,7 +21,7 @@ export function Diff(ends: Ends) {
 export function PatchView({ run, patch: { from, to, total, files } }: { run: string; patch: Patch }) {
   if (total.files === 0) return <p class="card pad soft">No file changed.</p>;
   return (
-    <div class="patch">
+    <div class="stack patch">
       <p class="soft small">
         {count(total.files, "file")} <Extent {...total} /> from <code>{short(from)}</code> to <code>{short(to)}</code>
       </p>

@@ -20,7 +20,7 @@ export function Tests({ evidence }: { evidence: Evidence }) {
   if (lines.length === 0) return null;
   return (
     <Section title="Tests">
-      <div class="card pad prose">
+      <div class="card pad stack prose">
         {lines.map((line) => (
           <p key={line}>{inert(capital(line))}</p>
         ))}

@@ -7,5 +7,5 @@ const DEMOTED = { h1: "h3", h2: "h4", h3: "h4", h5: "h4", h6: "h4", th: "td" };
 
 /** A model's Markdown. A link leads only where `linkTo` says; any other is shown as it was written. */
 export function Prose({ text, linkTo }: { text: string; linkTo?: LinkTo }) {
-  return <div class="prose">{draw(blocksOf(inert(text), linkTo), DEMOTED)}</div>;
+  return <div class="stack prose">{draw(blocksOf(inert(text), linkTo), DEMOTED)}</div>;
 }
