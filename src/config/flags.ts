@@ -3,7 +3,7 @@ import { mistakesIn } from "../effects/schemas/mistakes.ts";
 import { settingsSpec } from "../effects/schemas/settings.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import type { Limits } from "../sdk/limits.ts";
-import { flagOf, LIMITS_WITH_FLAGS, type LimitName, type LimitOptions, optionOf } from "../sdk/limits.ts";
+import { flagOf, LIMITS_WITH_FLAGS, type LimitOptions, type LimitWithFlag, optionOf } from "../sdk/limits.ts";
 import type { RunSettings, Settings } from "../sdk/settings.ts";
 import { inFull } from "../sessions/agents.ts";
 import { sandboxSettings } from "../workspace/confinement.ts";
@@ -37,7 +37,7 @@ export function engineOf({ engine = "local" }: Flags): "temporal" | undefined {
 
 /** The flag that gives a setting, by the setting's keys. */
 function flagFor([key, inner]: PropertyKey[]): string {
-  if (key === "limits") return flagOf(inner as LimitName);
+  if (key === "limits") return flagOf(inner as LimitWithFlag);
   if (key !== "agent") return `--${String(key)}`;
   return inner === "model" ? "--model" : inner === "command" ? "--agent-command" : "--agent";
 }
@@ -47,31 +47,14 @@ export function withoutUndefined<Value extends object>(value: Value): Value {
 }
 
 function settingsOf(flags: Flags): Settings {
-  const {
-    goal,
-    proof,
-    setup,
-    sandbox,
-    model,
-    agent: name,
-    agentCommand: command,
-    protect = [],
-    unprotect = [],
-  } = flags;
+  const { goal, proof, setup, sandbox, model, agent: name, agentCommand: command } = flags;
   if (name !== undefined && command !== undefined) throw new UsageError("give --agent or --agent-command, not both");
   if (flags.check?.some((run) => !run.trim())) throw new UsageError("--check must not be empty");
   const masked = flags.check?.map(maskedStatus).find(Boolean);
   if (masked) throw new UsageError(`--check ${masked}.`);
   const limits = Object.fromEntries(LIMITS_WITH_FLAGS.map((limit) => [limit, flags[optionOf(limit)]]));
-  const given = {
-    goal,
-    proof,
-    setup,
-    sandbox,
-    agent: { name, command, model },
-    limits,
-    protect: [...protect, ...unprotect.map((pattern) => `!${pattern}`)],
-  };
+  const protect = [...(flags.protect ?? []), ...(flags.unprotect ?? []).map((pattern) => `!${pattern}`)];
+  const given = { goal, proof, setup, sandbox, agent: { name, command, model }, limits, protect };
   const parsed = settingsSpec.safeParse(given);
   if (parsed.success) return parsed.data;
   const mistakes = mistakesIn(parsed.error, given, flagFor);

@@ -8,8 +8,10 @@ import type { StoredRun } from "../../engine/stored-run.ts";
 import { resumeInBackground } from "../../runs/background.ts";
 import { createRun } from "../../runs/create.ts";
 import { openRequests, reply } from "../../runs/replies.ts";
+import type { RunSpec } from "../../runs/spec.ts";
 import { ask, send } from "../../runs/steer.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
+import { LIMITS, LIMITS_WITH_FLAGS, type LimitOptions, optionOf } from "../../sdk/limits.ts";
 import { PROOFS } from "../../sdk/proof.ts";
 import type { Reply } from "../../sdk/protocol.ts";
 import { excerpt, inert } from "../../sdk/words.ts";
@@ -40,12 +42,14 @@ const LONGEST = 40_000;
 
 const run = z.string().optional().describe("The run's name. Default: the latest in this repository.");
 const id = z.string().describe("The request's id, such as a1, from status.");
-const limits = {
-  maxDollars: z.number().min(0).optional(),
-  maxLaps: z.int().min(0).optional(),
-  maxSessions: z.int().min(0).optional(),
-  maxTime: z.string().optional().describe("Such as 90m."),
+const AMOUNTS = {
+  count: z.int().min(0).optional(),
+  dollars: z.number().min(0).optional(),
+  duration: z.string().optional().describe("Such as 90m."),
 };
+const limits = Object.fromEntries(
+  LIMITS_WITH_FLAGS.map((name) => [optionOf(name), AMOUNTS[LIMITS[name].takes]]),
+) as Record<keyof LimitOptions, z.ZodOptional<z.ZodNumber | z.ZodString>>;
 
 /** A tool that is not allowed is not listed. None takes an agent or a sandbox: those stay the user's choice. */
 export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove }: McpOptions): McpServer {
@@ -78,6 +82,11 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
     reply(stored, request, answer);
     await send(stored);
     return `${request} is ${answer.outcome}. ${stored.name} ${stored.live ? "goes on" : "has to be resumed"}.`;
+  };
+  const starting = async (spec: RunSpec): Promise<string> => {
+    const { run: stored } = await createRun(spec, { env });
+    await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
+    return `Started ${stored.name}.`;
   };
 
   tool("list", { reads: true, description: "The latest runs on this machine, one line each." }, {}, async () =>
@@ -132,11 +141,7 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
         proof: z.enum(PROOFS).optional().describe("Default: tests-first if the checks pass at the start."),
         ...limits,
       },
-      async (flags) => {
-        const { run: stored } = await createRun(await specOf({ cwd, env, flags }), { env });
-        await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
-        return `Started ${stored.name}.`;
-      },
+      async (flags) => starting(await specOf({ cwd, env, flags })),
     );
     tool(
       "revise",
@@ -144,11 +149,7 @@ export function mcpServer({ version, cwd, env, findRun, allowStart, allowApprove
         description: "Starts a run in the background that changes an earlier one's result. It spends the user's money.",
       },
       { run, feedback: z.string(), ...limits },
-      on(async (earlier, { feedback, ...flags }) => {
-        const { run: stored } = await createRun(await revisionSpec(earlier, feedback, flags, env), { env });
-        await resumeInBackground(stored, env, (settings) => settings).finally(() => stored.close());
-        return `Started ${stored.name}.`;
-      }),
+      on(async (earlier, { feedback, ...flags }) => starting(await revisionSpec(earlier, feedback, flags, env))),
     );
     tool(
       "resume",

@@ -1,19 +1,7 @@
-import { count, dollars } from "../../../../sdk/words.ts";
+import { count, dollars, inert } from "../../../../sdk/words.ts";
 import type { LapDetail, LapRow, Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import {
-  Badge,
-  Choice,
-  DetailHead,
-  Empty,
-  Loaded,
-  Mark,
-  Notice,
-  OffsetPager,
-  Pager,
-  Section,
-  Text,
-} from "../parts/basics.tsx";
+import { Badge, Choice, DetailHead, Loaded, Mark, Notice, PagedList, Pager, Section } from "../parts/basics.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { href, query } from "../route.ts";
 import { figuresOf } from "../words.ts";
@@ -54,22 +42,7 @@ function AllLaps({ run: { run }, here: { options } }: TabProps) {
           />
         </form>
       </div>
-      <Loaded from={page}>
-        {({ items, total }) =>
-          total === 0 ? (
-            <Empty title="No such lap" />
-          ) : (
-            <>
-              <div class="list">
-                {items.map((lap) => (
-                  <Row key={lap.seq} run={run} lap={lap} />
-                ))}
-              </div>
-              <OffsetPager offset={offset} total={total} />
-            </>
-          )
-        }
-      </Loaded>
+      <PagedList from={page} empty="No such lap" row={(lap) => <Row key={lap.seq} run={run} lap={lap} />} />
     </>
   );
 }
@@ -91,17 +64,13 @@ function Row({
         {verdicts.slice(0, 3).map((verdict) => (
           <span key={verdict.check}>
             <Mark status={verdict.status} />
-            <span class="soft">
-              <Text>{verdict.check}</Text>
-            </span>
+            <span class="soft">{inert(verdict.check)}</span>
             {figuresOf(verdict)}
           </span>
         ))}
         {verdicts.length > 3 && <span class="soft">+{verdicts.length - 3}</span>}
       </span>
-      <span class="grow soft">
-        <Text>{why ?? (verdicts.length === 0 ? unit : "")}</Text>
-      </span>
+      <span class="grow soft">{inert(why ?? (verdicts.length === 0 ? (unit ?? "") : ""))}</span>
       {tampered > 0 && <span class="tag">{count(tampered, "file")} put back</span>}
       <span class="number cost">{dollars(cost)}</span>
     </a>

@@ -1,17 +1,17 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { listed } from "../../../../sdk/words.ts";
+import { inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview } from "../../overview.ts";
 import { useAction } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Mark, Notice, Problem, Section, Text } from "../parts/basics.tsx";
+import { Mark, Notice, Problem, Section } from "../parts/basics.tsx";
 import { Progress } from "../parts/charts.tsx";
 import { Tests } from "../parts/evidence.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Verdicts } from "../parts/verdicts.tsx";
 import { href } from "../route.ts";
-import { capital, elapsed, METERS, toneOf } from "../words.ts";
+import { amountOf, capital, elapsed, labelOfLimit, toneOf } from "../words.ts";
 import { Reflection } from "./notes.tsx";
 import { Request } from "./request.tsx";
 import type { TabProps } from "./tab.ts";
@@ -85,14 +85,13 @@ function Figures({ run }: { run: Overview }) {
         .filter(({ meter, used, limit = Number.POSITIVE_INFINITY }) => usual.includes(meter) || used >= 0.8 * limit)
         .sort((a, b) => Number(a.meter === "time") - Number(b.meter === "time"))
         .map(({ meter, used, limit }) => {
-          const { name, show } = METERS[meter];
           const share = limit === undefined ? 0 : used >= limit ? 1 : used / limit;
           return (
             <Figure
               key={meter}
-              name={meter === "dollars" ? `Spent${estimated ? ", estimated" : ""}` : name}
-              value={meter === "time" && live ? elapsed(used + ticking) : show(used)}
-              of={limit === undefined ? undefined : show(limit)}
+              name={meter === "dollars" ? `Spent${estimated ? ", estimated" : ""}` : labelOfLimit(meter)}
+              value={meter === "time" && live ? elapsed(used + ticking) : amountOf(meter, used)}
+              of={limit === undefined ? undefined : amountOf(meter, limit)}
               share={share}
               tone={share >= 0.8 ? "warn" : "busy"}
             />
@@ -132,29 +131,25 @@ function Callout({ status, text, children }: { status: string; text: string; chi
   return (
     <div class={`callout ${toneOf(status)}`}>
       <Mark status={status} />
-      <p>
-        <Text>{text}</Text>
-      </p>
+      <p>{inert(text)}</p>
       {children}
     </div>
   );
 }
 
 function Ending({ run, open }: Omit<TabProps, "here">) {
-  const { live, phase, detail, delivery, base, best, requests } = run;
+  const { live, phase, detail, delivery, base, best, requests, budgets, next } = run;
   if (live || requests.length > 0) return null;
   if (phase === "needs_human")
     return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
-  // What the page's own buttons cannot do.
-  const advice = /^pawl resume [\w-]+( --max-\S+ \S+)*$/.test(run.next ?? "") ? undefined : run.next;
+  const atLimit =
+    phase === "budget_exceeded" && budgets.some(({ used, limit }) => limit !== undefined && used >= limit);
+  // The page's own buttons raise a limit and resume a run. Any other next step is shown as a command.
+  const advice = atLimit || next === `pawl resume ${run.run}` ? undefined : next;
   if (phase !== "satisfied")
     return (
       <Callout status={phase} text={capital(detail).replace(/[^.]$/, "$&.")}>
-        {advice && (
-          <code class="command">
-            <Text>{advice}</Text>
-          </code>
-        )}
+        {advice && <code class="command">{inert(advice)}</code>}
         {phase === "budget_exceeded" && !advice && (
           <button type="button" class="primary" onClick={() => open("limits")}>
             Raise the limit
@@ -196,12 +191,8 @@ function Now({ run }: { run: Overview }) {
         {run.activities.map(({ key, label, detail, since, until }) => (
           <a key={key} class="row" href={label === "sleeping" ? undefined : href(run.run, "steps", key)}>
             <Mark status={until ? "pending" : "running"} />
-            <span class="name">
-              <Text>{label}</Text>
-            </span>
-            <span class="grow soft mono">
-              <Text>{detail}</Text>
-            </span>
+            <span class="name">{inert(label)}</span>
+            <span class="grow soft mono">{inert(detail)}</span>
             <span class="number soft">{until ? `${elapsed(until - now)} left` : elapsed(now - since)}</span>
           </a>
         ))}
@@ -222,12 +213,8 @@ function Messages({ run }: { run: Overview }) {
       <div class="list">
         {run.messages.map(({ text, keep, unit }, at) => (
           <p key={at} class="row">
-            <span class="grow wrap">
-              <Text>{text}</Text>
-            </span>
-            <span class="tag">
-              <Text>{`${keep ? "every session" : "next session"}${unit ? ` of ${unit}` : ""}`}</Text>
-            </span>
+            <span class="grow wrap">{inert(text)}</span>
+            <span class="tag">{inert(`${keep ? "every session" : "next session"}${unit ? ` of ${unit}` : ""}`)}</span>
           </p>
         ))}
       </div>

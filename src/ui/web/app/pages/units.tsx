@@ -1,20 +1,9 @@
-import { count, listed } from "../../../../sdk/words.ts";
+import { count, inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview, UnitRow } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import {
-  Badge,
-  Choice,
-  DetailHead,
-  Empty,
-  Loaded,
-  Mark,
-  Notice,
-  OffsetPager,
-  Section,
-  Text,
-} from "../parts/basics.tsx";
+import { Badge, Choice, DetailHead, Empty, Loaded, Mark, Notice, PagedList, Section } from "../parts/basics.tsx";
 import { href, query, withOptions } from "../route.ts";
 import { labelOf } from "../words.ts";
 import { Steps } from "./steps.tsx";
@@ -43,18 +32,7 @@ function AllUnits({ run: { run, units }, here: { options } }: TabProps) {
           onInput={(event) => location.replace(withOptions({ search: event.currentTarget.value, offset: undefined }))}
         />
       </div>
-      <Loaded from={page}>
-        {({ items, total }) =>
-          total === 0 ? (
-            <Empty title="No unit matches" />
-          ) : (
-            <>
-              <Rows run={run} units={items} />
-              <OffsetPager offset={offset} total={total} />
-            </>
-          )
-        }
-      </Loaded>
+      <PagedList from={page} empty="No unit matches" row={(unit) => <Row key={unit.id} run={run} unit={unit} />} />
     </>
   );
 }
@@ -72,7 +50,11 @@ export function StuckUnits({ run: { run } }: { run: Overview }) {
         </a>
       }
     >
-      <Rows run={run} units={stuck} />
+      <div class="list">
+        {stuck.map((unit) => (
+          <Row key={unit.id} run={run} unit={unit} />
+        ))}
+      </div>
     </Section>
   );
 }
@@ -84,25 +66,17 @@ function remarkOn({ state, why, causes, proof, needs }: UnitRow): string {
   return state === "pending" && needs.length > 0 ? `Needs ${listed(needs)}` : "";
 }
 
-function Rows({ run, units }: { run: string; units: UnitRow[] }) {
+function Row({ run, unit }: { run: string; unit: UnitRow }) {
   return (
-    <div class="list">
-      {units.map((unit) => (
-        <a key={unit.id} class="row unit" href={href(run, "units", unit.id)}>
-          <span class="state">
-            <Badge status={unit.state} />
-          </span>
-          <span class="name">{unit.id}</span>
-          <span class="grow wide-only">
-            <Text>{unit.title}</Text>
-          </span>
-          <span class="grow soft">
-            <Text>{remarkOn(unit)}</Text>
-          </span>
-          <span class="number soft attempts">{unit.attempts > 0 && count(unit.attempts, "attempt")}</span>
-        </a>
-      ))}
-    </div>
+    <a class="row unit" href={href(run, "units", unit.id)}>
+      <span class="state">
+        <Badge status={unit.state} />
+      </span>
+      <span class="name">{unit.id}</span>
+      <span class="grow wide-only">{inert(unit.title)}</span>
+      <span class="grow soft">{inert(remarkOn(unit))}</span>
+      <span class="number soft attempts">{unit.attempts > 0 && count(unit.attempts, "attempt")}</span>
+    </a>
   );
 }
 
@@ -124,14 +98,8 @@ function OneUnit({ run: { run }, here }: TabProps) {
                 </a>
               </div>
               <p class="facts under">
-                <span>
-                  <Text>{title}</Text>
-                </span>
-                {scope && (
-                  <span>
-                    in <Text>{listed(scope)}</Text>
-                  </span>
-                )}
+                <span>{inert(title)}</span>
+                {scope && <span>in {inert(listed(scope))}</span>}
                 {needs.slice(0, 20).map((need) => (
                   <span key={need}>
                     needs <a href={href(run, "units", need)}>{need}</a>
@@ -146,19 +114,15 @@ function OneUnit({ run: { run }, here }: TabProps) {
                   {causes.map((cause) => (
                     <a key={cause.id} class="row" href={href(run, "units", cause.id)}>
                       <Mark status="failed" />
-                      <span class="name">
-                        <Text>{cause.id}</Text>
-                      </span>
-                      <span class="grow wrap soft">
-                        <Text>{cause.why}</Text>
-                      </span>
+                      <span class="name">{inert(cause.id)}</span>
+                      <span class="grow wrap soft">{inert(cause.why ?? "")}</span>
                     </a>
                   ))}
                 </div>
               </Section>
             )}
             <Section title="Steps">
-              <Steps run={run} unit={id} before={here.options.before} />
+              <Steps run={run} unit={id} />
             </Section>
           </>
         );

@@ -1,6 +1,8 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, h } from "preact";
 import { inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
+import type { Content } from "../../../view/element.ts";
+import type { Page } from "../../reads.ts";
 import type { Resource } from "../api.ts";
 import { route, withOptions } from "../route.ts";
 import { labelOf, toneOf } from "../words.ts";
@@ -8,9 +10,11 @@ import { Icon } from "./icon.tsx";
 
 type Parent = { children?: ComponentChildren };
 
-/** Someone else's words. Preact keeps markup as text; this drops escape codes and marks that turn text around. */
-export function Text({ children = "" }: { children?: string }) {
-  return <>{inert(children)}</>;
+/** `renamed` gives the tags to draw in place of some others. */
+export function draw(contents: Content[], renamed: Record<string, string> = {}): ComponentChildren {
+  return contents.map((one) =>
+    typeof one === "string" ? one : h(renamed[one.tag] ?? one.tag, one.attributes, draw(one.children, renamed)),
+  );
 }
 
 export function Mark({ status }: { status: string }) {
@@ -52,29 +56,20 @@ export function Empty({ title, children }: Parent & { title: string }) {
 }
 
 export function Notice({ text }: { text?: string }) {
-  return text ? (
-    <p class="notice">
-      <Text>{text}</Text>
-    </p>
-  ) : null;
+  return text ? <p class="notice">{inert(text)}</p> : null;
 }
 
 export function Problem({ text }: { text?: string }) {
   return text ? (
     <p class="problem" role="alert">
-      <Text>{text}</Text>
+      {inert(text)}
     </p>
   ) : null;
 }
 
 export function Loaded<Data>({ from, children }: { from: Resource<Data>; children(data: Data): ComponentChildren }) {
   if (from.data !== undefined) return <>{children(from.data)}</>;
-  if (from.error)
-    return (
-      <Empty title="This could not be loaded">
-        <Text>{from.error}</Text>
-      </Empty>
-    );
+  if (from.error) return <Empty title="This could not be loaded">{inert(from.error)}</Empty>;
   return (
     <div class="skeleton" role="progressbar" aria-label="Loading">
       <i />
@@ -113,16 +108,33 @@ export function Pager({ back, on, children }: Parent & { back?: string; on?: str
   );
 }
 
-export const PAGE = 50;
+const PAGE = 50;
 
-export function OffsetPager({ offset, total }: { offset: number; total: number }) {
+/** One page of a long list, with links to the pages beside it. `empty` is said when the list has nothing. */
+export function PagedList<Item>(props: {
+  from: Resource<Page<Item>>;
+  empty: string;
+  row(item: Item): ComponentChildren;
+}) {
+  const offset = Number(route.value.options.offset) || 0;
   return (
-    <Pager
-      back={offset > 0 ? withOptions({ offset: Math.max(0, offset - PAGE) }) : undefined}
-      on={offset + PAGE < total ? withOptions({ offset: offset + PAGE }) : undefined}
-    >
-      {figure(offset + 1)}–{figure(Math.min(total, offset + PAGE))} of {figure(total)}
-    </Pager>
+    <Loaded from={props.from}>
+      {({ items, total }) =>
+        total === 0 ? (
+          <Empty title={props.empty} />
+        ) : (
+          <>
+            <div class="list">{items.map(props.row)}</div>
+            <Pager
+              back={offset > 0 ? withOptions({ offset: Math.max(0, offset - PAGE) }) : undefined}
+              on={offset + PAGE < total ? withOptions({ offset: offset + PAGE }) : undefined}
+            >
+              {figure(offset + 1)}–{figure(Math.min(total, offset + PAGE))} of {figure(total)}
+            </Pager>
+          </>
+        )
+      }
+    </Loaded>
   );
 }
 
@@ -132,9 +144,7 @@ export function DetailHead({ up, label, title, status }: { up: string; label: st
       <a class="button" href={up} data-key="u" aria-label={label}>
         <Icon name="up" />
       </a>
-      <h2>
-        <Text>{title}</Text>
-      </h2>
+      <h2>{inert(title)}</h2>
       <Badge status={status} />
     </div>
   );
