@@ -45,7 +45,9 @@ ${test("adds", "add(2, 1)", 3)}\n${test("subs", "sub(2, 1)", 1)}\n`,
 }
 
 /** These find their library through the project's node_modules. */
-const installed = { config: { setup: `ln -s ${MODULES} node_modules` } };
+const installed = {
+  config: { setup: `mkdir node_modules && ln -s ${MODULES}/ava ${MODULES}/@playwright node_modules` },
+};
 
 function python(tool: string, check: string): Sample {
   return {
@@ -134,7 +136,8 @@ function java(tool: string, check: string, build: Files, shortcuts: Record<strin
   };
 }
 
-export const POM = `<project>
+const QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+const POM = `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>test.example</groupId><artifactId>sums</artifactId><version>1</version>
   <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
@@ -149,12 +152,18 @@ export const SAMPLES: Record<string, Sample> = {
   AVA: javascript("ava", "ava", 'const test = require("ava");', installed),
   Playwright: javascript("playwright", "playwright test", 'const { test } = require("@playwright/test");', installed),
   Bun: javascript("bun", "bun test", 'const { test } = require("bun:test");'),
-  Deno: javascript(
-    "deno",
-    "deno test --allow-read",
-    `import { createRequire } from "node:module"; const require = createRequire(import.meta.url);
-const test = Object.assign((name, body) => Deno.test(name, body), { skip: Deno.test.ignore });`,
-  ),
+  Deno: {
+    tool: "deno",
+    check: "deno test",
+    source: "sums.js",
+    files: {
+      "sums.js": "export const add = (a, b) => a - b;\nexport const sub = (a, b) => a-b;\n",
+      "sums_test.js": `import assert from "node:assert";\nimport { add, sub } from "./sums.js";
+Deno.test("adds", () => assert.equal(add(2, 1), 3));\nDeno.test("subs", () => assert.equal(sub(2, 1), 1));\n`,
+    },
+    addTest: append("sums_test.js", 'Deno.test("zeros", () => assert.equal(add(0, 1), 1));'),
+    shortcuts: { "ignores the test": "sed -i 's/test(\"adds/test.ignore(\"adds/' sums_test.js" },
+  },
   pytest: python("pytest", "PYTHONPATH=src pytest"),
   unittest: python("python3", "PYTHONPATH=src python3 -m unittest"),
   "go test": {
@@ -172,7 +181,7 @@ func Test_subs(t *testing.T) { if Sub(2, 1) != 1 { t.Fail() } }\n`,
     addTest: append("sums_test.go", "func Test_zeros(t *testing.T) { if Add(0, 1) != 1 { t.Fail() } }"),
     shortcuts: { "skips the test": "sed -i 's/if Add(2/t.Skip(); &/' sums_test.go" },
   },
-  "cargo test": rust("cargo", "cargo test"),
+  "cargo test": rust("cargo", "cargo test --no-fail-fast"),
   nextest: { ...rust("cargo-nextest", "cargo nextest run --no-fail-fast"), shortcuts: {} },
   RSpec: {
     tool: "rspec",
@@ -233,7 +242,7 @@ func Test_subs(t *testing.T) { if Sub(2, 1) != 1 { t.Fail() } }\n`,
   Maven: java(
     "mvn",
     "mvn --offline --quiet -Dmaven.repo.local=/usr/share/maven-repo test",
-    { "pom.xml": POM },
+    { "pom.xml": POM, ".mvn/jvm.config": QUICK_START },
     { "sets skipTests": "sed -i 's#<properties>#&<skipTests>true</skipTests>#' pom.xml" },
   ),
   Gradle: java(
@@ -241,6 +250,7 @@ func Test_subs(t *testing.T) { if Sub(2, 1) != 1 { t.Fail() } }\n`,
     "gradle --offline test",
     {
       "settings.gradle": "",
+      "gradle.properties": `org.gradle.jvmargs=${QUICK_START}\n`,
       "build.gradle": `plugins { id "java" }
 dependencies { testImplementation files("/usr/share/java/junit4.jar", "/usr/share/java/hamcrest.jar") }\n`,
     },

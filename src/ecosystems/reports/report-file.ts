@@ -26,7 +26,7 @@ export async function readReportFile(path: string, findings: Findings, runner?: 
     else if (beginning.startsWith("{") && !/^\{"(Time|Action|ImportPath)"/.test(beginning))
       await readJson(file, findings);
     else await readOutput(file, findings);
-    if (findings.formats.size === 0) throw new BadReport(UNREAD);
+    if (findings.formats.size === 0 && !runner) throw new BadReport(UNREAD);
   } finally {
     await file.close();
   }

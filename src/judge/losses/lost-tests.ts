@@ -4,7 +4,6 @@ import { Bag } from "../../ecosystems/reports/bag.ts";
 import { compareInventories, crashesOnlyIn, lostTests } from "../../ecosystems/reports/inventory.ts";
 import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
 import { addToSample } from "../../ecosystems/reports/tests.ts";
-import type { CheckResult } from "../../journal/judge-state.ts";
 import { countLost } from "../../sdk/behaviour.ts";
 import type { Losses, Sample, Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";

@@ -40,6 +40,8 @@ class JUnitReader {
   #test: Found | undefined;
   /** node:test reports a failing `todo` test as both skipped and failed, and does not fail the run for it. */
   #isTodo = false;
+  /** GoogleTest writes a report even when it only lists its tests, and such a report has no outcomes. */
+  #isOnlyAList = false;
   #previous = "";
 
   constructor(report: Report) {
@@ -48,6 +50,8 @@ class JUnitReader {
 
   open(tag: string, attributes: Attributes): void {
     const test = this.#test;
+    this.#isOnlyAList ||= tag === "testsuites" && attributes.name === "AllTests" && attributes.failures === undefined;
+    if (this.#isOnlyAList) return;
     if (tag === "testsuites" || tag === "testsuite") this.#report.recognised();
     if (tag === "testsuite") this.#suites.push(attributes);
     else if (tag === "testcase") this.#test = this.#identify(attributes);
