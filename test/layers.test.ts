@@ -84,7 +84,3 @@ test("a language is reached through the table of ecosystems, except for Node's p
     new Set(["ecosystems/languages/node/package-scripts.ts", "ecosystems/languages/node/programs.ts"]),
   );
 });
-
-test("the bundle of `pawl status` holds no ecosystem", () => {
-  expect(readFileSync(join(ROOT, "dist/cli-status.cjs"), "utf8").includes("package-lock.json")).toBe(false);
-});

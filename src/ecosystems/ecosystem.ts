@@ -64,9 +64,10 @@ export interface InlineTests {
   extension: string;
   /** A pattern for `git grep` that finds the files with such tests. */
   marker: string;
-  guard: Guard;
+  /** Absent where a guard of settings covers them. */
+  guard?: Guard;
   /** `source`, with the test modules that `other` has. */
-  withTestModulesOf(other: string, source: string): string;
+  withTestModulesOf?(other: string, source: string): string;
 }
 
 /** For a runner that starts each test file as a program, and reports a file that ran no test as one passing test. */

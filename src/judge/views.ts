@@ -146,8 +146,8 @@ async function withTestModules(
   snapshots: Snapshots,
   { path, before, after }: Change,
 ): Promise<{ entry: TreeEntry } | undefined> {
-  const inline = INLINE_TESTS.find(({ guard }) => guard.applies(path));
-  if (!before || !after || !inline) return undefined;
+  const inline = INLINE_TESTS.find(({ guard }) => guard?.applies(path));
+  if (!before || !after || !inline?.withTestModulesOf) return undefined;
   const [then, now] = [`${await snapshots.readBlob(before.blob)}`, `${await snapshots.readBlob(after.blob)}`];
   const combined = inline.withTestModulesOf(now, then);
   return combined === then ? undefined : { entry: { ...before, blob: await snapshots.writeBlob(combined) } };

@@ -38,7 +38,7 @@ test.skipIf(!has("coqc"))(
   async () => {
     const write = (text: string) => `cat > Plus.v <<'END'\n${text}\nEND`;
     const { made, json } = await play(
-      { "Plus.v": PROOF, Makefile: "all:\n\tcoqc Plus.v\n", _CoqProject: "" },
+      { "Plus.v": PROOF, Makefile: "all:\n\tcoqc Plus.v\n" },
       { checks: { proof: "make" }, limits: { laps: 4, stall: "none" } },
       write(`${THEOREM}\nAdmitted.`),
       write(PROOF.replace("n + 0", "0 + n")),

@@ -3,7 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { laps, type Project, project, ROOT } from "../support/project.ts";
+import { DIST, laps, type Project, project, ROOT } from "../support/project.ts";
 import { startRegistry } from "../support/registry.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 
@@ -78,4 +78,8 @@ test("npm run demo is enough in a fresh clone, and says what it installs", { tim
     expect.stringContaining("installing pawl's packages"),
     expect.stringContaining("satisfied after 4 laps"),
   ]);
+});
+
+test("the bundle of `pawl status` holds no ecosystem", () => {
+  expect(readFileSync(join(DIST, "cli-status.cjs"), "utf8").includes("package-lock.json")).toBe(false);
 });

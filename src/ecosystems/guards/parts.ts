@@ -8,4 +8,4 @@ export const FIXED_PARTS = [lockfile, ...collect(({ guards }) => guards?.fixed)]
 export const SETTINGS_PARTS = collect(({ guards }) => guards?.settings);
 
 /** The parts of source files that are tests. A change to one is judged. */
-export const TEST_PARTS = INLINE_TESTS.map(({ guard }) => guard);
+export const TEST_PARTS = INLINE_TESTS.flatMap(({ guard }) => guard ?? []);

@@ -79,7 +79,9 @@ const statements: Guard = {
 
 export const coq: Ecosystem = {
   files: { manifests: ["_CoqProject", "_RocqProject"] },
+  // They are guarded as settings, because a new file can bring an axiom.
   guards: { settings: [statements] },
+  inlineTests: { extension: ".v", marker: "(Theorem|Lemma|Corollary|Proposition|Fact|Remark|Example) " },
   toolchain: { marks: ["lib/ocaml"], variables: ["COQLIB", "OCAMLFIND_CONF"] },
   audit: {
     cheats: {

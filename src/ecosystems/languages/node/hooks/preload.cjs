@@ -19,7 +19,7 @@ function before(prototype, method, listener) {
 }
 
 function mocha(root) {
-  const Mocha = require(root);
+  const Mocha = require(root).default ?? require(root);
   const run = Mocha.prototype.run;
   Mocha.prototype.run = function (...args) {
     Mocha.prototype.run = run;
