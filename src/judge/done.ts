@@ -3,7 +3,6 @@ import { type Claim, claimOf } from "../sdk/claim.ts";
 import { describeCondition, holds, reversedIn } from "../sdk/condition.ts";
 import type { Check, Evidence, Snapshot, Verdict } from "../sdk/nouns.ts";
 import type { Input, Output } from "../sdk/protocol.ts";
-import { Refusal } from "../sdk/refusal.ts";
 import type { JudgeContext } from "./context.ts";
 import { type Assessment, assess } from "./evidence.ts";
 import { keepIfNoWorse } from "./keep.ts";
@@ -92,7 +91,6 @@ async function assessed(
 /** Only the journal can say that the run gave a verdict, or that a person approved a commit. */
 function examine(context: JudgeContext, input: Input<"vouch">): Claim & { needsPerson: boolean } {
   const claim = claimOf(input, (verdict) => context.askedFor(verdict) !== undefined);
-  if ("refused" in claim) throw new Refusal(claim.refused);
   const trusted = context.state().settings.trust === "opinion" || isApproved(context, claim.snapshot);
   return { ...claim, needsPerson: claim.basis === "opinion" && !trusted };
 }

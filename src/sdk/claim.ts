@@ -1,8 +1,10 @@
 /** The rules of `run.done`, for every engine. */
+
 import { countLost } from "./behaviour.ts";
 import { type Condition, describeCondition, holds } from "./condition.ts";
 import type { Evidence, Snapshot, Verdict } from "./nouns.ts";
 import type { Input } from "./protocol.ts";
+import { Refusal } from "./refusal.ts";
 import { count } from "./words.ts";
 
 /** Verdicts that make a condition hold on one commit. */
@@ -17,28 +19,28 @@ export interface Claim {
 export type Basis = Verdict["basis"] | "model-written-tests";
 
 /** Accepts only verdicts that the run gave, on one commit, that make the condition hold. */
-export function claimOf(input: Input<"vouch">, gave: (verdict: Verdict) => boolean): Claim | { refused: string } {
+export function claimOf(input: Input<"vouch">, gave: (verdict: Verdict) => boolean): Claim {
   if (input.verdicts.some((verdict) => verdict?.kind !== "verdict")) {
     const opinion = "A review is a model's opinion: it can add work, and never ends a run";
-    return { refused: `run.done takes verdicts from run.check. ${opinion}` };
+    throw new Refusal(`run.done takes verdicts from run.check. ${opinion}`);
   }
   const verdicts = input.verdicts.filter(({ status }) => status !== "skipped");
   const forged = verdicts.find((verdict) => !gave(verdict));
   if (forged) {
     const commit = String(forged.commit).slice(0, 12);
-    return { refused: `the verdict of "${forged.check}" on ${commit} is not one that this run gave` };
+    throw new Refusal(`the verdict of "${forged.check}" on ${commit} is not one that this run gave`);
   }
   const [first] = verdicts;
-  if (!first) return { refused: "run.done needs at least one verdict" };
+  if (!first) throw new Refusal("run.done needs at least one verdict");
   if (verdicts.some(({ commit }) => commit !== first.commit))
-    return { refused: "the verdicts are for different commits" };
+    throw new Refusal("the verdicts are for different commits");
   if (new Set(verdicts.map(({ check }) => check)).size < verdicts.length)
-    return { refused: "two of the verdicts are for the same check" };
+    throw new Refusal("two of the verdicts are for the same check");
 
   const when = input.when ?? { all: input.verdicts.map(({ check }) => check) };
   if (!holds(when, verdicts) || holds(when, [])) {
     const states = input.verdicts.map(({ check, status }) => `${check}: ${status}`).join(", ");
-    return { refused: `run.done needs ${describeCondition(when)} to hold, and was given ${states}` };
+    throw new Refusal(`run.done needs ${describeCondition(when)} to hold, and was given ${states}`);
   }
   return { snapshot: { commit: first.commit, tree: first.tree }, verdicts, when, basis: basisOf(when, verdicts) };
 }

@@ -2,26 +2,21 @@
 
 const GAP = "\n[... left out ...]\n";
 
-function widthOf(unit: number): number {
-  const isHalfOfPair = unit >= 0xd800 && unit <= 0xdfff;
-  return unit < 0x80 ? 1 : unit < 0x800 || isHalfOfPair ? 2 : 3;
-}
-
 export function bytesIn(text: string): number {
-  let bytes = 0;
-  for (let at = 0; at < text.length; at++) bytes += widthOf(text.charCodeAt(at));
-  return bytes;
+  return new TextEncoder().encode(text).length;
 }
 
 /** The beginning and the end of a text, in at most `most` bytes. */
 export function clipped(text: string, most: number): string {
-  if (bytesIn(text) <= most) return text;
-  const room = most - GAP.length;
-  if (room <= 0) return "";
-  let [head, tail, used] = [0, text.length, 0];
-  while (used + widthOf(text.charCodeAt(head)) <= room / 2) used += widthOf(text.charCodeAt(head++));
-  while (used + widthOf(text.charCodeAt(tail - 1)) <= room) used += widthOf(text.charCodeAt(--tail));
-  return text.slice(0, head).replace(/[\ud800-\udbff]$/, "") + GAP + text.slice(tail).replace(/^[\udc00-\udfff]/, "");
+  const bytes = new TextEncoder().encode(text);
+  if (bytes.length <= most) return text;
+  const half = (most - GAP.length) / 2;
+  if (half <= 0) return "";
+  const [head, tail] = [bytes.subarray(0, Math.floor(half)), bytes.subarray(-Math.ceil(half))];
+  // A character that was cut in two decodes as U+FFFD, and is dropped.
+  return (
+    new TextDecoder().decode(head).replace(/\ufffd$/, "") + GAP + new TextDecoder().decode(tail).replace(/^\ufffd+/, "")
+  );
 }
 
 /** Shortens the longest of the texts, and only those, until all of them take at most `most` bytes. */

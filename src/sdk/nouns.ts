@@ -1,6 +1,6 @@
-import type { Duration, SpendLimits } from "./limits.ts";
+import type { Duration } from "./limits.ts";
 import type { Proof } from "./proof.ts";
-import type { Agent } from "./settings.ts";
+import type { Agent, Helper } from "./settings.ts";
 
 /** An immutable value: a commit of the artefact. */
 export interface Snapshot {
@@ -8,18 +8,12 @@ export interface Snapshot {
   tree: string;
 }
 
-export interface Role {
+export interface Role extends Helper {
   name: string;
   brief?: string;
   briefFile?: string;
   /** Names of SKILL.md folders, found where agents keep them and pinned at the start. */
   skills?: string[];
-  /** The run's agent when absent. */
-  agent?: string | Agent;
-  model?: string;
-  effort?: string;
-  /** Totals over all of this role's sessions, within the run's own. */
-  limits?: SpendLimits;
   /** Changes no files, and returns a `Review`. */
   review?: boolean;
 }
@@ -59,12 +53,12 @@ export interface Sample {
 /** What a check's result on one snapshot means. Only the run makes one that `run.done` accepts. */
 export interface Verdict extends Snapshot {
   kind: "verdict";
-  /** The step that ruled; `pawl show` takes it. */
+  /** The step that gave it; `pawl show` takes it. */
   id: string;
   check: string;
   /** `error`: the check could not run, or gave no result. `skipped`: `after` held it back. */
   status: "pass" | "fail" | "error" | "skipped";
-  /** `self-reported`: the agent may edit the program that printed the score. `opinion`: a model ruled. */
+  /** `self-reported`: the agent may edit the program that printed the score. `opinion`: a model judged. */
   basis: "command" | "self-reported" | "opinion";
   reason: string;
   /** A bounded excerpt of the output. Empty for a hidden check. */
@@ -175,7 +169,7 @@ export interface Work {
   guarded?: string[];
   /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */
   explanation?: string;
-  /** Why none of it was taken, where it was too large. */
+  /** Set if the change was too large for any of it to be taken. It says which limit was passed. */
   refused?: string;
   /** Paths that it wrote and git ignores, which are in no snapshot. */
   ignored?: string[];

@@ -45,11 +45,13 @@ export interface Service {
   ready?: string;
 }
 
-/** Who does one of pawl's own sessions. The run's agent when absent. */
+/** Who does a role's sessions, or one of pawl's own. */
 export interface Helper {
+  /** The run's agent when absent. */
   agent?: string | Agent;
   model?: string;
   effort?: string;
+  /** Totals over all of these sessions, within the run's own. */
   limits?: SpendLimits;
 }
 

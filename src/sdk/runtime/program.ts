@@ -2,11 +2,11 @@ import { endOfDefinitions, traceOf } from "../define.ts";
 import { DEFAULT_LIMITS } from "../limits.ts";
 import { withOpening } from "../opening.ts";
 import type { Beginning, Delivery, Program, World } from "../protocol.ts";
-import type { Workflow } from "../run.ts";
+import type { Run, Workflow } from "../run.ts";
 import { Channel } from "./channel.ts";
 import { askOpenQuestions } from "./people.ts";
 import { Scope } from "./scope.ts";
-import { ScopedRun } from "./scoped-run.ts";
+import { runIn } from "./scoped-run.ts";
 
 /** Wraps a workflow as the program that an engine drives. */
 export function programOf(workflow: Workflow, world: World): Program {
@@ -27,7 +27,7 @@ export function programOf(workflow: Workflow, world: World): Program {
       channel = new Channel(port, world, beginning);
       const scope = Scope.root(channel);
       const run = async (): Promise<void> => {
-        await workflow.body(new ScopedRun(scope), beginning.args);
+        await workflow.body(runIn(scope), beginning.args);
         await askOpenQuestions(scope);
       };
       run().then(
@@ -39,8 +39,8 @@ export function programOf(workflow: Workflow, world: World): Program {
   };
 }
 
-function unansweredRun(world: World): ScopedRun {
+function unansweredRun(world: World): Run {
   const port = { call() {}, boundary: () => false, end() {} };
   const beginning = { run: "", start: { commit: "", tree: "" }, limits: DEFAULT_LIMITS, args: undefined };
-  return new ScopedRun(Scope.root(new Channel(port, world, beginning)));
+  return runIn(Scope.root(new Channel(port, world, beginning)));
 }
