@@ -1,59 +1,46 @@
-import type { Entry, Event, EventOf, Ledger } from "../journal/events.ts";
+import type { Event, Ledger } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
-import { initialLedger, ledgerAfterEvent } from "../journal/ledger.ts";
+import { initialLedger } from "../journal/ledger.ts";
+import { MemoryJournal } from "../journal/memory-journal.ts";
+import { readLedger } from "../journal/recorder.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
 import { verdictsByCommand } from "../judge/effects.ts";
 import type { Check, Snapshot, Verdict } from "../sdk/nouns.ts";
 import type { RunContext } from "../workspace/run-context.ts";
 import type { Step } from "../workspace/step.ts";
-import type { StoredRun } from "./stored-run.ts";
 
-/** A step outside the workflow, for `pawl check` and `pawl merge`. It reads the journal and writes nothing to it. */
+interface OutsideStepOptions {
+  /** It is absent while the run is still being made. */
+  journal?: Journal;
+  /** By default, the journal's. */
+  ledger?: Ledger;
+  onEvent?(event: Event): void;
+}
+
+/** A step outside the workflow, as for `pawl check` and `pawl merge`. It reads the journal and writes nothing to it. */
 export function stepOutsideWorkflow(
-  run: StoredRun,
   runContext: RunContext,
   signal: AbortSignal,
-  changes: Partial<Ledger> = {},
+  { journal, ledger, onEvent }: OutsideStepOptions,
 ): Step {
-  return stepInMemory(runContext, signal, { ...run.ledger(), ...changes }, { journal: run.journal });
-}
-
-/** A step of a run that is still being made. */
-export function stepBeforeJournal(runContext: RunContext, signal: AbortSignal, onEvent: (event: Event) => void): Step {
-  return stepInMemory(runContext, signal, initialLedger({ ...runContext.started, seq: 0, time: Date.now() }), {
-    onEvent,
-  });
-}
-
-function stepInMemory(
-  runContext: RunContext,
-  signal: AbortSignal,
-  first: Ledger,
-  { journal, onEvent }: { journal?: Journal; onEvent?: (event: Event) => void },
-): Step {
-  let ledger = first;
-  const entries: Entry[] = [];
+  const own = new MemoryJournal(
+    ledger ?? (journal ? readLedger(journal) : initialLedger({ ...runContext.started, seq: 0, time: Date.now() })),
+  );
   const emit = (event: Event): void => {
-    const entry = { ...event, seq: 0, time: Date.now() };
-    entries.push(entry);
-    ledger = ledgerAfterEvent(ledger, entry);
+    own.append([event]);
     onEvent?.(event);
   };
-  const find = <Type extends Event["type"]>(type: Type, key: string): Entry<EventOf<Type>> | undefined =>
-    (entries.findLast((entry) => entry.type === type && "key" in entry && entry.key === key) as Entry<EventOf<Type>>) ??
-    journal?.find(type, key);
-  const wait = (): Promise<void> => Promise.reject(new Error("a step outside a workflow cannot wait"));
   return {
     key: "aside",
     runContext,
     signal,
-    ledger: () => ledger,
+    ledger: () => own.ledger,
     emit,
     remark: emit,
     emitWithResult: emit,
-    find,
+    find: (type, key) => own.find(type, key) ?? journal?.find(type, key),
     read: (after) => journal?.read(after) ?? [],
-    wait,
+    wait: () => Promise.reject(new Error("a step outside a workflow cannot wait")),
     paused: () => false,
   };
 }

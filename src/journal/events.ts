@@ -8,7 +8,7 @@ import type { Spend } from "../sdk/budget.ts";
 import type { Basis } from "../sdk/claim.ts";
 import type { Snapshot, StopReason } from "../sdk/nouns.ts";
 import type { Proof } from "../sdk/proof.ts";
-import type { Declaration, EffectName, Milestone, Reply, Request, VerdictSummary } from "../sdk/protocol.ts";
+import type { Declaration, EffectName, Input, Milestone, Reply, Request, VerdictSummary } from "../sdk/protocol.ts";
 import type { RunSettings, SandboxKind } from "../sdk/settings.ts";
 import type { Billing, Fault } from "../sdk/usage.ts";
 import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "./judge-state.ts";
@@ -171,6 +171,11 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 
 /** An event as the journal holds it: numbered, with its time in epoch milliseconds. */
 export type Entry<Of = Event> = Of & { seq: number; time: number };
+
+/** Whether this effect is a `cancel` that ends the step with this key. */
+export function cancels({ name, input }: { name: EffectName; input: unknown }, key: string): boolean {
+  return name === "cancel" && (input as Input<"cancel">).paths.some((path) => key.startsWith(path));
+}
 
 /** What a person asks of a run, through its inbox. */
 export type Message =

@@ -9,6 +9,7 @@ import type { Entry, Event, EventOf, Message, Posted, Started } from "./events.t
 const FORMAT = 1;
 
 const MOVED = "moved.json";
+const END = Number.MAX_SAFE_INTEGER;
 
 const SCHEMA = `
   CREATE TABLE events (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, key TEXT, data TEXT NOT NULL);
@@ -25,7 +26,8 @@ type Row = { seq: number; time: number; data: string };
 
 /** Events of some types that lie between two numbers, both left out. `containing` is looked for in their JSON. */
 export interface Selection<Type> {
-  types: readonly Type[];
+  types?: readonly Type[];
+  /** Needs `types` beside it. */
   key?: string;
   containing?: string;
   /** Leaves out the `usage` events that cost nothing, of which there is one for each tool call. */
@@ -118,47 +120,35 @@ export class Journal {
     });
   }
 
-  find<Type extends Event["type"]>(type: Type, key: string): Entry<EventOf<Type>> | undefined {
-    const row = this.#statement(
-      "SELECT seq, time, data FROM events WHERE type = ? AND key = ? ORDER BY seq DESC LIMIT 1",
-    ).get(type, key);
+  /** The latest event of a type and key, up to the event numbered `upTo`. */
+  find<Type extends Event["type"]>(type: Type, key: string | null, upTo = END): Entry<EventOf<Type>> | undefined {
+    const sql = "SELECT seq, time, data FROM events WHERE type = ? AND key IS ? AND seq <= ? ORDER BY seq DESC LIMIT 1";
+    const row = this.#statement(sql).get(type, key, upTo);
     return row ? entryOf(row as Row) : undefined;
   }
 
-  /** The latest event of a type that has no key, up to the event numbered `upTo`. */
-  latest<Type extends Event["type"]>(type: Type, upTo = Number.MAX_SAFE_INTEGER): Entry<EventOf<Type>> | undefined {
-    const sql =
-      "SELECT seq, time, data FROM events WHERE type = ? AND key IS NULL AND seq <= ? ORDER BY seq DESC LIMIT 1";
-    const row = this.#statement(sql).get(type, upTo);
-    return row ? entryOf(row as Row) : undefined;
+  /** The same, for a type that has no key. */
+  latest<Type extends Event["type"]>(type: Type, upTo?: number): Entry<EventOf<Type>> | undefined {
+    return this.find(type, null, upTo);
   }
 
-  /** The events after `after`, up to and including `upTo`, read a page at a time. */
-  *read(after = 0, upTo = Number.MAX_SAFE_INTEGER): Generator<Entry> {
-    const page = this.#statement(
-      "SELECT seq, time, data FROM events WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT 500",
-    );
-    for (
-      let rows = page.all(after, upTo) as Row[];
-      rows.length > 0;
-      rows = page.all(rows.at(-1)?.seq ?? upTo, upTo) as Row[]
-    ) {
-      for (const row of rows) yield entryOf(row);
-    }
+  /** The events after `after`, up to and including `upTo`. */
+  read(after = 0, upTo = END): Generator<Entry> {
+    return this.select({ after, before: upTo + 1 });
   }
 
-  /** Like `read`, without the cost of parsing the events that a display has no use for. */
+  /** Reads a page at a time. SQLite does the filtering, so that no event is parsed only to be dropped. */
   *select<Type extends Event["type"]>(selection: Selection<Type>): Generator<Entry<EventOf<Type>>> {
     const { types, key, containing = "", paid, newestFirst } = selection;
-    let { after = 0, before = Number.MAX_SAFE_INTEGER } = selection;
+    let { after = 0, before = END } = selection;
     // Without a key, using the index would make SQLite sort every page again. The `+` keeps it from doing so.
+    const ofTypes = types ? `${key === undefined ? "+type" : "key = ? AND type"} IN (${types.map(() => "?")}) AND` : "";
     const page = this.#statement(
-      `SELECT seq, time, data FROM events WHERE ${key === undefined ? "+type" : "key = ? AND type"} IN (${types.map(() => "?")})
-       AND seq > ? AND seq < ? ${containing && "AND instr(data, ?)"}
+      `SELECT seq, time, data FROM events WHERE ${ofTypes} seq > ? AND seq < ? ${containing && "AND instr(data, ?)"}
        ${paid ? `AND (type != 'usage' OR instr(data, '"dollars"'))` : ""} ORDER BY seq ${newestFirst ? "DESC" : ""} LIMIT 500`,
     );
     for (let full = true; full; ) {
-      const values = [key ?? [], types, after, before, containing || []].flat();
+      const values = [key ?? [], types ?? [], after, before, containing || []].flat();
       const rows = page.all(...values) as Row[];
       for (const row of rows) yield entryOf(row);
       full = rows.length === 500;

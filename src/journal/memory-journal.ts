@@ -1,16 +1,14 @@
-import type { Entry, Event, EventOf, Ledger, Started } from "../../journal/events.ts";
-import { initialLedger, ledgerAfterEvent } from "../../journal/ledger.ts";
-import type { Writer } from "../driver/driver.ts";
+import type { Entry, Event, EventOf, Ledger } from "./events.ts";
+import { ledgerAfterEvent } from "./ledger.ts";
 
-/** A journal that is held in memory, with its ledger. */
-export class MemoryJournal implements Writer {
+/** Events that are held only in memory, and the ledger that they lead to. */
+export class MemoryJournal {
   ledger: Ledger;
-  readonly #entries: Entry[];
+  readonly #entries: Entry[] = [];
   readonly #latest = new Map<string, Entry>();
 
-  constructor(started: Entry<Started>) {
-    this.ledger = initialLedger(started);
-    this.#entries = [started];
+  constructor(ledger: Ledger) {
+    this.ledger = ledger;
   }
 
   append(events: Event[]): Entry[] {

@@ -1,4 +1,4 @@
-import type { Entry, NotesState, PendingMessage } from "./events.ts";
+import { cancels, type Entry, type NotesState, type PendingMessage } from "./events.ts";
 
 /** A curator that fails is called again after 4 sessions, then 8, and so on up to this. */
 const LONGEST_REST = 64;
@@ -13,15 +13,15 @@ export function initialNotesState(notes?: string): NotesState {
   };
 }
 
-export function foldNotesState(memory: NotesState, entry: Entry): NotesState {
-  const { count, pending } = memory.messages;
-  const leaving = (left: PendingMessage[]): NotesState => ({ ...memory, messages: { count, pending: left } });
+export function foldNotesState(state: NotesState, entry: Entry): NotesState {
+  const { count, pending } = state.messages;
+  const leaving = (left: PendingMessage[]): NotesState => ({ ...state, messages: { count, pending: left } });
   switch (entry.type) {
     case "notes":
-      return { ...memory, notes: entry.version };
+      return { ...state, notes: entry.version };
     case "said": {
       const { id, text, keep, unit } = entry;
-      return { ...memory, messages: { count: count + 1, pending: [...pending, { id, text, keep, unit }] } };
+      return { ...state, messages: { count: count + 1, pending: [...pending, { id, text, keep, unit }] } };
     }
     case "unsaid":
       return leaving([]);
@@ -29,22 +29,19 @@ export function foldNotesState(memory: NotesState, entry: Entry): NotesState {
       return leaving(pending.map((one) => (one.id === entry.id && !one.keep ? { ...one, reader: entry.key } : one)));
     case "session_ended":
       return leaving(pending.filter(({ reader }) => reader !== entry.key));
-    case "result": {
-      if (entry.name === "session") return { ...memory, worked: memory.worked + 1 };
-      if (entry.name !== "cancel") return memory;
-      const { paths } = entry.input as { paths: string[] };
-      return leaving(pending.filter(({ reader }) => !paths.some((path) => reader?.startsWith(path))));
-    }
+    case "result":
+      if (entry.name === "session") return { ...state, worked: state.worked + 1 };
+      return leaving(pending.filter(({ reader }) => !reader || !cancels(entry, reader)));
     case "curated": {
-      const failures = entry.underCap ? 0 : memory.curator.failures + 1;
-      const notBefore = memory.worked + Math.min(2 ** (failures + 1), LONGEST_REST);
-      return { ...memory, curator: { count: memory.curator.count + 1, failures, notBefore } };
+      const failures = entry.underCap ? 0 : state.curator.failures + 1;
+      const notBefore = state.worked + Math.min(2 ** (failures + 1), LONGEST_REST);
+      return { ...state, curator: { count: state.curator.count + 1, failures, notBefore } };
     }
     case "reflection": {
-      const text = entry.text || memory.reflection.text;
-      return { ...memory, reflection: { count: memory.reflection.count + 1, after: entry.after, text } };
+      const text = entry.text || state.reflection.text;
+      return { ...state, reflection: { count: state.reflection.count + 1, after: entry.after, text } };
     }
     default:
-      return memory;
+      return state;
   }
 }

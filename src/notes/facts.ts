@@ -1,6 +1,6 @@
 /** Turns events into facts: which session changed what, at what cost, and how it was judged. The record and the report use them. */
 
-import type { Entry, EventOf } from "../journal/events.ts";
+import { cancels, type Entry, type EventOf } from "../journal/events.ts";
 import { union } from "../sdk/lists.ts";
 import type { LapOutcome, Session, Verdict } from "../sdk/nouns.ts";
 import type { Input, Output } from "../sdk/protocol.ts";
@@ -23,13 +23,7 @@ export interface Attempt {
 export type Fact =
   | ({ kind: "session"; key: string; lap?: number; unit?: string; review: boolean } & Attempt)
   | { kind: "verdict"; verdict: Verdict }
-  | ({
-      kind: "lap";
-      lap: number;
-      unit?: string;
-      outcome: LapOutcome;
-      why?: string;
-    } & Attempt)
+  | ({ kind: "lap" } & Pick<EventOf<"lap">, "lap" | "unit" | "outcome" | "why"> & Attempt)
   /** One of pawl's own sessions, such as the curator's. */
   | { kind: "own_session"; key: string; dollars: number }
   /** What the ratchet decided about a snapshot outside any lap. */
@@ -65,11 +59,7 @@ export function factOf(entry: Entry, open: PendingFacts): Fact | undefined {
   const dollars = open.dollars[entry.key] ?? 0;
   delete open.dollars[entry.key];
   if (entry.type !== "result") return { kind: "own_session", key: entry.key, dollars };
-  if (entry.name === "cancel") {
-    const { paths } = entry.input as { paths: string[] };
-    for (const key of Object.keys(open.dollars))
-      if (paths.some((path) => key.startsWith(path))) delete open.dollars[key];
-  }
+  for (const key of Object.keys(open.dollars)) if (cancels(entry, key)) delete open.dollars[key];
   if (!entry.output) return undefined;
   if (entry.name === "check") return { kind: "verdict", verdict: entry.output as Verdict };
   if (entry.name === "keep") {

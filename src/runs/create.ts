@@ -5,7 +5,7 @@ import { Merger } from "../delivery/whole-merge.ts";
 import { resolveSettings, sandboxFor } from "../engine/conditions.ts";
 import { Home } from "../engine/home.ts";
 import { followMove } from "../engine/moved-project.ts";
-import { stepBeforeJournal } from "../engine/outside-workflow.ts";
+import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import { StoredRun } from "../engine/stored-run.ts";
 import { digest } from "../git/digest.ts";
 import { remove } from "../git/files.ts";
@@ -124,10 +124,11 @@ async function settleFailures(
   { signal, onRunning, areTheGoal }: NonNullable<CreateOptions["failures"]>,
 ): Promise<Event[]> {
   const events: Event[] = [];
-  const step = stepBeforeJournal(runContext, signal, (event) => {
+  const onEvent = (event: Event): void => {
     if (event.type === "began") onRunning(event.command);
     else events.push(event);
-  });
+  };
+  const step = stepOutsideWorkflow(runContext, signal, { onEvent });
   Object.assign(runContext.started, await askAboutFailures(step, areTheGoal));
   return events;
 }

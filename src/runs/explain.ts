@@ -41,16 +41,13 @@ export async function explanationOf(run: StoredRun, options: ExplainOptions): Pr
     const settings = resolveSettings(amended, started.declared, options.env);
     let number = 1;
     while (journal.find("session", `explainer#${number}`)) number++;
-    const aside = stepOutsideWorkflow(run, await runContextOf(run, settings, options.env), options.signal, {
-      settings,
-      spent: NOTHING,
+    const step = stepOutsideWorkflow(await runContextOf(run, settings, options.env), options.signal, {
+      journal,
+      ledger: { ...run.ledger(), settings, spent: NOTHING },
+      onEvent: (event) => recorder.append([event]),
     });
-    const emit: Step["emit"] = (event) => {
-      recorder.append([event]);
-      aside.emit(event);
-    };
     const wait: Step["wait"] = (_, until) => setTimeout(Math.max(0, until - Date.now()), undefined, options);
     options.onAsk();
-    return explainBest({ ...aside, key: `explainer#${number}`, emit, remark: emit, wait });
+    return explainBest({ ...step, key: `explainer#${number}`, wait });
   });
 }

@@ -1,5 +1,5 @@
 import { deliver } from "../delivery/branch.ts";
-import { type MergeOutcome, mergeIntoCheckout, SHIPPED } from "../delivery/merge.ts";
+import { type MergeOutcome, mergeIntoCheckout, SHIPPED, type Worse } from "../delivery/merge.ts";
 import { ticked } from "../effects/tick.ts";
 import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
@@ -44,7 +44,8 @@ export function mergeRun(
 ): Promise<MergeOutcome | Unapproved> {
   return withLock(run, async () => {
     const { settings, standing, checks } = run.ledger();
-    const step = stepOutsideWorkflow(run, await runContextOf(run, settings, repository.env), options.signal);
+    const runContext = await runContextOf(run, settings, repository.env);
+    const step = stepOutsideWorkflow(runContext, options.signal, { journal: run.journal });
     if ((await repository.git.maybe(["cat-file", "-e", run.started.origin.base.delivered])) === undefined)
       throw new UsageError(
         `this repository does not hold the commit that ${run.name} started from. Take its work as a patch: pawl diff ${run.name} | git apply`,
@@ -52,19 +53,13 @@ export function mergeRun(
     // A crash may have left the branch behind, and a refusal sends the user to it.
     await deliver(step);
     const { landed, plan } = unitsOf(run);
-    if (options.without.length === 0) {
-      const all = [...checks, ...landed.flatMap((unit) => unit.checks)];
-      return (
-        (await awaitingApproval(step, run, standing.snapshot, landed)) ??
-        mergeIntoCheckout(
-          step,
-          repository,
-          standing.snapshot,
-          (merged) => worseThan(step, all, standing.snapshot, merged),
-          options.onJudging,
-        )
-      );
-    }
+    const take = async (snapshot: Snapshot, units: Landed[]): Promise<MergeOutcome | Unapproved> => {
+      const all = [...checks, ...units.flatMap((unit) => unit.checks)];
+      const judge = (merged: Snapshot): Promise<Worse | undefined> => worseThan(step, all, snapshot, merged);
+      const waiting = await awaitingApproval(step, run, snapshot, units);
+      return waiting ?? mergeIntoCheckout(step, repository, snapshot, judge, options.onJudging);
+    };
+    if (options.without.length === 0) return take(standing.snapshot, landed);
 
     const left = leftOut(options.without, plan, run.name);
     options.onLeavingOut([...left]);
@@ -76,19 +71,10 @@ export function mergeRun(
       return { outcome: "worse", why, evidence: "" };
     }
     // The rest has never been judged on its own: its checks must still pass, and the whole be no worse than the start.
-    const refusal =
+    const worse =
       (await worseThan(step, own, standing.snapshot, part)) ?? (await worseThan(step, checks, run.started.start, part));
-    const taken =
-      refusal ??
-      (await awaitingApproval(step, run, part, rest)) ??
-      (await mergeIntoCheckout(
-        step,
-        repository,
-        part,
-        (merged) => worseThan(step, [...checks, ...own], part, merged),
-        options.onJudging,
-      ));
-    if (taken.outcome === "merged") await step.runContext.store.git.bytes(["update-ref", SHIPPED, part.commit]);
+    const taken = worse ?? (await take(part, rest));
+    if (taken.outcome === "merged") await runContext.store.git.bytes(["update-ref", SHIPPED, part.commit]);
     return taken;
   });
 }

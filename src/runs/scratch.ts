@@ -24,7 +24,7 @@ export async function inScratchRun<Result>(
     isCheck: async () => true,
   });
   try {
-    return await task(stepOutsideWorkflow(run, runContext, signal), run);
+    return await task(stepOutsideWorkflow(runContext, signal, { journal: run.journal }), run);
   } finally {
     run.close();
     remove(run.places.run);

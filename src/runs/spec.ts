@@ -2,11 +2,10 @@ import type { Bundle } from "../engine/bundle.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Started } from "../journal/events.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
-import type { Declaration } from "../sdk/protocol.ts";
-import type { RunSettings } from "../sdk/settings.ts";
 
 /** All that a run is started from. */
-export interface RunSpec {
+export interface RunSpec
+  extends Pick<Started, "seed" | "declared" | "settings" | "engine" | "rebuilds" | "usualProof" | "judgesChanges"> {
   repository: Repository;
   /** Where commands run, relative to the repository's root. */
   dir: string;
@@ -15,16 +14,9 @@ export interface RunSpec {
   inputs: string[];
   bundle: Pick<Bundle, "code" | "map">;
   args?: unknown;
-  seed: number;
-  declared: Omit<Declaration, "settings">;
-  settings: RunSettings;
-  engine?: Started["engine"];
   /** Starts on this run's best, and not on the files on disk. */
   from?: string;
   fromLap?: number;
   /** Work of that run which is not on its branch, and which this one takes over. */
   unfinished?: Snapshot;
-  rebuilds?: Started["rebuilds"];
-  usualProof?: Started["usualProof"];
-  judgesChanges?: Started["judgesChanges"];
 }

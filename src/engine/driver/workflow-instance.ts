@@ -1,6 +1,6 @@
-import type { Entry, Started } from "../../journal/events.ts";
+import { cancels, type Entry, type Started } from "../../journal/events.ts";
 import { limitsOf } from "../../journal/ledger.ts";
-import type { Beginning, Delivery, EffectName, Input, Port, Program } from "../../sdk/protocol.ts";
+import type { Beginning, Delivery, EffectName, Port, Program } from "../../sdk/protocol.ts";
 import type { WorkflowContext } from "../workflow-context.ts";
 import type { ReplayEntry } from "./replay.ts";
 
@@ -101,11 +101,9 @@ export class WorkflowInstance {
     const { digest, epochLength = 300 } = this.#options;
     return {
       call: (key, name, text) => {
-        const input: unknown = JSON.parse(text);
-        const paths = name === "cancel" ? (input as Input<"cancel">).paths : [];
-        for (const path of paths)
-          for (const other of this.open.keys()) if (other.startsWith(path)) this.open.delete(other);
-        this.open.set(key, { key, name, input, digest: digest(text) });
+        const call = { key, name, input: JSON.parse(text), digest: digest(text) };
+        if (name === "cancel") for (const other of this.open.keys()) if (cancels(call, other)) this.open.delete(other);
+        this.open.set(key, call);
       },
       boundary: (key, checkpoint) => {
         const since = this.#sole.get(key);

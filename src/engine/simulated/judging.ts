@@ -1,11 +1,11 @@
 /** What the rules of judging are given in a simulated run: scripted results, and protection by convention alone. */
 import type { TestEntry } from "../../ecosystems/reports/tests.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
+import type { MemoryJournal } from "../../journal/memory-journal.ts";
 import type { CheckRequest, JudgeContext, Results } from "../../judge/context.ts";
 import { Protection } from "../../judge/protection/protection.ts";
 import { reaches } from "../../judge/running/score.ts";
 import type { Declaration } from "../../sdk/protocol.ts";
-import type { MemoryJournal } from "./journal.ts";
 import type { ScriptPlayer } from "./script.ts";
 import type { MemorySnapshots } from "./snapshots.ts";
 

@@ -1,11 +1,12 @@
 import type { Entry, Started } from "../../journal/events.ts";
+import { initialLedger } from "../../journal/ledger.ts";
+import { MemoryJournal } from "../../journal/memory-journal.ts";
 import type { JudgeContext } from "../../judge/context.ts";
 import type { Snapshot } from "../../sdk/nouns.ts";
 import type { Declaration } from "../../sdk/protocol.ts";
 import { Turns } from "../../workspace/locks.ts";
 import type { RunContext } from "../../workspace/run-context.ts";
 import { Clock } from "./clock.ts";
-import { MemoryJournal } from "./journal.ts";
 import { judgeOverridesOf } from "./judging.ts";
 import { type Script, ScriptPlayer } from "./script.ts";
 import { MemorySnapshots } from "./snapshots.ts";
@@ -29,7 +30,7 @@ export class SimulatedRun {
     this.clock = new Clock(new Date(script.now ?? "2030-01-01T00:00:00Z").getTime());
     this.snapshots = new MemorySnapshots(script.files ?? {});
     this.started = startedOf(script, declared, this.snapshots.start, this.clock.now);
-    this.journal = new MemoryJournal(this.started);
+    this.journal = new MemoryJournal(initialLedger(this.started));
     this.runContext = runContextOf(this.started, this.snapshots);
     this.judgeOverrides = judgeOverridesOf(this.player, declared, this.snapshots, this.journal);
   }

@@ -1,10 +1,10 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { remove, writeWhole } from "../../../git/files.ts";
+import { whileLocked } from "../../../git/lock.ts";
 import { oneLine } from "../../../sdk/words.ts";
-import { Turns } from "../../../workspace/locks.ts";
 import { startAfresh } from "../../driver/driver.ts";
-import { isDriven, lock } from "../../local/lock.ts";
+import { isDriven } from "../../local/lock.ts";
 import type { RunFolder } from "../../run-folder.ts";
 import type { TemporalPlace } from "../place.ts";
 import { MESSAGES_SIGNAL } from "../protocol.ts";
@@ -20,9 +20,6 @@ export interface RunLocation extends TemporalPlace {
 
 /** Failures of the workflow's own code, which Temporal would try again for ever. */
 const PERMANENT_FAILURE = /Unhandled Promise rejection|TMPRL1101/;
-
-/** A process may have several links to one run. They take turns, since waiting for their shared lock would block the process. */
-const turns = new Turns();
 
 export function writeRunLocation(dir: string, posting: RunLocation): void {
   writeWhole(join(dir, "temporal.json"), `${JSON.stringify(posting, null, 2)}\n`);
@@ -110,14 +107,10 @@ export class Link {
   /** The workflow is over. One that did not end by itself left no stop, and gets one here. */
   async #conclude(replica: Replica): Promise<void> {
     const [run, { client, id, journal }] = [this.#run, replica];
-    const stopped = (): boolean => {
-      const [latest] = journal.select({ types: ["stopped", "resumed"], newestFirst: true });
-      return latest?.type === "stopped";
-    };
     await replica.pull();
     // Whoever holds the lock may be about to start a workflow, and will see to the end of it.
     if (!this.following && isDriven(run.places.run)) return;
-    if (!stopped()) {
+    if (!run.lastStop()) {
       const standing = await client.standing(id);
       // A query can meet an execution just as it makes way for the next.
       if (standing.is === "running" || standing.is === "stuck") return;
@@ -126,7 +119,7 @@ export class Link {
       if (standing.is === "closed" && !standing.hung && !why.includes("TMPRL1101"))
         await replica.salvage().catch((error) => (isPermanent ? undefined : Promise.reject(error)));
       await this.#guard(async () => {
-        if (stopped()) return;
+        if (run.lastStop()) return;
         const next = isPermanent ? startAfresh(run.started) : `pawl resume ${run.name}`;
         const stop = { type: "stopped", stop: "error", detail: oneLine(why, 600), at: "workflow", next } as const;
         // The run's clock stops at the last that was heard of it.
@@ -137,12 +130,6 @@ export class Link {
   }
 
   #guard<Result>(task: () => Promise<Result>): Promise<Result> {
-    const dir = join(this.#run.places.run, "sync");
-    return turns.take(dir, async () => {
-      mkdirSync(dir, { recursive: true });
-      let release = lock(dir);
-      while (!release) release = await new Promise((again) => setTimeout(() => again(lock(dir)), 10));
-      return task().finally(release);
-    });
+    return whileLocked(join(this.#run.places.run, "sync", "driver.lock"), task);
   }
 }

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { makeEmpty, remove } from "../../../git/files.ts";
 import { Store } from "../../../git/store.ts";
-import type { Entry, Started } from "../../../journal/events.ts";
+import { cancels, type Entry, type Started } from "../../../journal/events.ts";
 import { Journal } from "../../../journal/journal.ts";
 import { addConstraints, constraintsFile } from "../../../notes/constraints.ts";
 import type { Problem } from "../../../sandbox/sandbox.ts";
@@ -128,9 +128,8 @@ export class WorkerRun {
     if (entry.type === "learned") addConstraints(constraintsOf(this.dir, this.started), [entry.text]);
     if (entry.type !== "result") return;
     this.worked.delete(entry.key);
-    const { paths = [] } = entry.name === "cancel" ? (entry.input as { paths: string[] }) : {};
     for (const key of this.worked) {
-      if (!paths.some((path) => key.startsWith(path))) continue;
+      if (!cancels(entry, key)) continue;
       this.#runContext?.abandoned.add(key);
       this.worked.delete(key);
     }
