@@ -11,6 +11,7 @@ import { protectionOf } from "../judge/protection/of-run.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
+import { uniqueBy } from "../sdk/lists.ts";
 import { everyCheck } from "../sdk/protocol.ts";
 import type { Agent, RunSettings } from "../sdk/settings.ts";
 import { agentsFor, identify, inFull, inspect, isNamed } from "../sessions/agents.ts";
@@ -24,7 +25,7 @@ const LOCAL_SETTINGS =
 function agentsOf(declared: Started["declared"], settings: RunSettings): Agent[] {
   const users = [...declared.roles, ...everyCheck(declared).filter(({ rubric }) => rubric)];
   const all = (users.length > 0 || declared.unitChecks ? users : [{}]).flatMap((user) => agentsFor(user, settings));
-  return [...new Map(all.map((agent) => [identify(agent), agent])).values()];
+  return uniqueBy(all, identify);
 }
 
 /** Fills in what depends on this machine: the default agent, and how it is billed. */

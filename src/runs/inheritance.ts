@@ -4,6 +4,7 @@ import type { Ledger } from "../journal/events.ts";
 import { type Explanation, type Inherited, MOST_REWRITES } from "../journal/judge-state.ts";
 import type { JudgeContext } from "../judge/context.ts";
 import { explanationsBetween } from "../judge/explanations.ts";
+import { uniqueBy } from "../sdk/lists.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
 import type { Proof } from "../sdk/proof.ts";
 import { unitsOf } from "./landed.ts";
@@ -66,7 +67,8 @@ function checksOfLosses(earlier: StoredRun, ledger: Ledger, explanations: Explan
   if (explanations.length === 0) return undefined;
   const ofUnits = unitsOf(earlier).landed.flatMap(({ checks }) => checks);
   const all = [...(earlier.started.inherited?.checks ?? []), ...ledger.checks, ...ofUnits];
-  return [...new Map(all.filter(({ run, hidden }) => run && !hidden).map((check) => [check.run, check])).values()];
+  const visible = all.filter(({ run, hidden }) => run && !hidden);
+  return uniqueBy(visible, ({ run }) => run);
 }
 
 /** The proof for a run that takes up the same goal again. If the earlier run kept nothing, the default applies. */

@@ -35,7 +35,7 @@ export { check, role, workflow } from "./define.ts";
 export { milliseconds } from "./duration.ts";
 export type { Duration, Limits, SpendLimits } from "./limits.ts";
 // Lists of names.
-export { findCycle, union } from "./lists.ts";
+export { findCycle, union, uniqueBy } from "./lists.ts";
 // What steps take and give.
 export type {
   Check,

@@ -3,6 +3,11 @@ export function union(some: string[], others: string[]): string[] {
   return [...new Set([...some, ...others])];
 }
 
+/** One item for each key. Of two with the same key, the later takes the place of the earlier. */
+export function uniqueBy<Item>(items: Item[], keyOf: (item: Item) => unknown): Item[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
 /** The first way back to a name that following `next` finds, with that name at both ends. */
 export function findCycle(names: string[], next: (name: string) => string[]): string[] | undefined {
   const cleared = new Set<string>();

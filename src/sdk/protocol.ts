@@ -107,6 +107,7 @@ export type Milestone =
       provisional?: boolean;
       /** It works on frozen tests that still fail, so it is not on the branch. */
       draft?: boolean;
+      /** Why it was rolled back, had files put back, or left its draft or its unit unfinished. A kept lap may have one. */
       why?: string;
       verdicts: VerdictSummary[];
     }

@@ -14,19 +14,14 @@ export interface Cycled extends Session {
   reviews: Review[];
 }
 
+interface CycleOptions extends Pick<AgentOptions, "lap" | "task" | "context" | "unit"> {
+  /** A reviewer gets this in place of `task` and `context`. */
+  forReviewers?: string;
+}
+
 /** One session of each role in turn, each on the work of the one before. Together they make one commit. */
-export async function cycle(
-  run: Run,
-  roles: Role[],
-  snapshot: Snapshot,
-  {
-    lap,
-    task,
-    context,
-    unit,
-    forReviewers,
-  }: Pick<AgentOptions, "lap" | "task" | "context" | "unit"> & { forReviewers?: string },
-): Promise<Cycled> {
+export async function cycle(run: Run, roles: Role[], snapshot: Snapshot, options: CycleOptions): Promise<Cycled> {
+  const { lap, task, context, unit, forReviewers } = options;
   let work: Cycled = { snapshot, changed: [], tampered: [], reply: "", reviews: [] };
   for (const role of roles) {
     // The loop's evidence is about the work before this lap, and would mislead a reviewer of the work after it.

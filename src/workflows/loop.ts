@@ -5,7 +5,7 @@ import { finish } from "./loop/finish.ts";
 import { judgeAll, lap, testerSession } from "./loop/lap.ts";
 import { givingUp, nextMove } from "./loop/next-move.ts";
 import { doneWhen, isDone, type LoopOptions, type LoopState, type Plan, planOf, withProof } from "./loop/plan.ts";
-import { judgeStart } from "./loop/start.ts";
+import { judgeStart } from "./stops.ts";
 
 /** Runs laps until `done` holds and the proof is given: a session of each role, then the checks, then keep or roll back. */
 export async function loop(run: Run, options: LoopOptions): Promise<void> {

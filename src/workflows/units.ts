@@ -1,5 +1,5 @@
 import { declareNeeds, type Run } from "../sdk/index.ts";
-import { judgeStart } from "./loop/start.ts";
+import { judgeStart } from "./stops.ts";
 import { Board, type UnitsState } from "./units/board.ts";
 import { conclude } from "./units/conclude.ts";
 import { declareUnits } from "./units/declaration.ts";
@@ -15,7 +15,7 @@ export async function units(run: Run, options: UnitsOptions): Promise<void> {
   const first: UnitsState = {
     planned: [],
     marks: {},
-    notes: {},
+    details: {},
     tip: run.start,
     landings: [],
     laps: 0,

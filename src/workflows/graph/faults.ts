@@ -129,13 +129,13 @@ function noPerson(graph: Graph): string[] {
 function uncheckedSuccess(graph: Graph): string[] {
   const faults: string[] = [];
   const seen = new Set<string>();
-  const follow = (name: string, doubt: string | undefined): void => {
-    const state = `${name}/${doubt !== undefined}`;
+  const follow = (name: string, unchecked: string | undefined): void => {
+    const state = `${name}/${unchecked !== undefined}`;
     if (seen.has(state)) return;
     seen.add(state);
     const node = nodeOf(graph, name);
     for (const exit of exitsOf(node)) {
-      const after = doubtAfter(name, node, exit, doubt);
+      const after = uncheckedAfter(name, node, exit, unchecked);
       if (!isEnd(exit.to)) follow(exit.to, after);
       else if (exit.to === "satisfied" && exit.on === "fail")
         faults.push(`"${name}" leads to "satisfied" when it fails. Lead its \`onFail\` elsewhere.`);
@@ -149,7 +149,7 @@ function uncheckedSuccess(graph: Graph): string[] {
   return faults;
 }
 
-function doubtAfter(name: string, node: Node, { on }: Exit, before: string | undefined): string | undefined {
+function uncheckedAfter(name: string, node: Node, { on }: Exit, before: string | undefined): string | undefined {
   if ("check" in node || "loop" in node) return on === "pass" ? undefined : `after "${name}" has failed`;
   const changes = "code" in node || "join" in node || ("agent" in node && !node.agent.review);
   return changes ? `after "${name}" may have changed the work` : before;

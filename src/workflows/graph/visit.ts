@@ -49,12 +49,12 @@ export interface NodeResult {
   chosen?: Branch;
 }
 
-export function visit(run: Run, node: Exclude<Node, ForkNode>, arrival: NodeInput): Promise<NodeResult> {
-  if ("agent" in node) return agent(run, node, arrival);
-  if ("check" in node) return check(run, node, arrival);
-  if ("code" in node) return code(run, node, arrival);
-  if ("loop" in node) return subLoop(run, node, arrival);
-  return "join" in node ? join(run, node, arrival) : person(run, node, arrival);
+export function visit(run: Run, node: Exclude<Node, ForkNode>, input: NodeInput): Promise<NodeResult> {
+  if ("agent" in node) return agent(run, node, input);
+  if ("check" in node) return check(run, node, input);
+  if ("code" in node) return code(run, node, input);
+  if ("loop" in node) return subLoop(run, node, input);
+  return "join" in node ? join(run, node, input) : person(run, node, input);
 }
 
 export function verdictsIn(verdicts: Facts["verdicts"]): Verdict[] {

@@ -31,37 +31,37 @@ export async function walkGraph(run: Run, graph: Graph): Promise<void> {
   await walk(run, { graph }, { ...facts, at: graph.start, passed: true, taken: {}, shown: [] });
 }
 
-function walk(run: Run, course: WalkRange, from: Position): Promise<Position> {
-  return run.iterate(from, async (position) => (position.at === course.join ? undefined : step(run, course, position)));
+function walk(run: Run, range: WalkRange, from: Position): Promise<Position> {
+  return run.iterate(from, async (position) => (position.at === range.join ? undefined : step(run, range, position)));
 }
 
-async function step(run: Run, course: WalkRange, before: Position): Promise<Position> {
+async function step(run: Run, range: WalkRange, before: Position): Promise<Position> {
   const { at } = before;
-  const node = nodeOf(course.graph, at);
+  const node = nodeOf(range.graph, at);
   const here = run.scope(at);
   const entered = { ...before, visits: { ...before.visits, [at]: (before.visits[at] ?? 0) + 1 } };
-  if ("fork" in node) return { ...entered, at: node.next, branches: await fork(here, course, node, entered) };
+  if ("fork" in node) return { ...entered, at: node.next, branches: await fork(here, range, node, entered) };
 
-  const refusal = "act" in node && !course.join ? await refusalToAct(here, entered) : undefined;
-  if (refusal) return leave(run, course, refusal);
+  const refusal = "act" in node && !range.join ? await refusalToAct(here, entered) : undefined;
+  if (refusal) return leave(run, range, refusal);
   const visited = await visit(here, node, entered);
   // Work inside a fork is unfinished or may be discarded, so only the result of the join goes to the ratchet.
-  return leave(run, course, course.join ? positionAfter(entered, visited) : await ratchet(here, entered, visited));
+  return leave(run, range, range.join ? positionAfter(entered, visited) : await ratchet(here, entered, visited));
 }
 
-async function leave(run: Run, course: WalkRange, after: Position): Promise<Position> {
+async function leave(run: Run, range: WalkRange, after: Position): Promise<Position> {
   const { at } = after;
   const here = run.scope(at);
-  const exit = choose(exitsOf(nodeOf(course.graph, at)), after);
+  const exit = choose(exitsOf(nodeOf(range.graph, at)), after);
   const { to, on, max } = exit;
-  await here.record({ type: "node", node: at, outcome: on, next: to, edge: describeExit(exit), branch: course.branch });
+  await here.record({ type: "node", node: at, outcome: on, next: to, edge: describeExit(exit), branch: range.branch });
 
   if (isEnd(to)) {
-    if (to === "satisfied") return leave(run, course, await conclude(here, after));
+    if (to === "satisfied") return leave(run, range, await conclude(here, after));
     const why = after.said[at] ? `: ${oneLine(after.said[at], 300)}` : "";
     await run.stop(to, `the node "${at}" ${after.passed ? "passed" : "failed"} and leads to ${to}${why}`, { at });
     // A person who resumes wants another try, so the node runs again and its caps start afresh.
-    return { ...after, at: forkOf(course.graph, at) ?? at, taken: {} };
+    return { ...after, at: forkOf(range.graph, at) ?? at, taken: {} };
   }
   const counted = max === undefined ? {} : { [edgeKey(at, exit)]: timesTaken(after, exit) + 1 };
   return { ...after, at: to, taken: { ...after.taken, ...counted } };
@@ -132,15 +132,15 @@ function choose(exits: Exit[], position: Position): Exit {
   return exits.find((exit) => exit.on === on && open(exit) && (!exit.when || exit.when(position))) as Exit;
 }
 
-async function fork(run: Run, course: WalkRange, node: ForkNode, from: Position): Promise<Branch[]> {
+async function fork(run: Run, range: WalkRange, node: ForkNode, from: Position): Promise<Branch[]> {
   const walks = node.fork.map((first, index) => async (own: Run): Promise<Branch> => {
-    const branch = [course.branch, index + 1].filter(Boolean).join(".");
+    const branch = [range.branch, index + 1].filter(Boolean).join(".");
     await own.record({ type: "node", node: from.at, outcome: "fork", next: first, edge: "fork", branch });
-    const arrived = await walk(own, { ...course, join: node.next, branch }, { ...from, at: first, passed: true });
+    const arrived = await walk(own, { ...range, join: node.next, branch }, { ...from, at: first, passed: true });
     const { work, best, verdicts, visits, failures, said, passed } = arrived;
     return { work, best, verdicts, visits, failures, said, passed };
   });
-  const join = nodeOf(course.graph, node.next);
+  const join = nodeOf(range.graph, node.next);
   if ("join" in join && join.join === "any") return [await firstToPass(run, walks)];
   return Promise.all(walks.map((go, index) => go(run.scope(`${index + 1}`))));
 }

@@ -11,6 +11,7 @@ import {
   sections,
 } from "../../sdk/index.ts";
 import { resetStall } from "../history.ts";
+import { stopForFailedAction } from "../stops.ts";
 import { advisoryReview, noteFindings } from "../tests-first.ts";
 import { judgeAll } from "./lap.ts";
 import { nextMove } from "./next-move.ts";
@@ -33,9 +34,9 @@ export async function finish(run: Run, plan: Plan, before: LoopState): Promise<L
   const state = { ...before, best, lacking, reviews: await review(run, plan, before) };
   const objections = state.reviews.filter(({ status }) => status !== "approved");
   if (objections.some(({ status }) => status === "objected")) {
-    const roundsLeft = state.heldBack < limitOf(run.limits, "reviews");
+    const reviewsLeft = state.heldBack < limitOf(run.limits, "reviews");
     const lapsLeft = nextMove(plan, { ...state, question: undefined }, run.limits).to === "work";
-    if (roundsLeft && lapsLeft)
+    if (reviewsLeft && lapsLeft)
       return { ...state, heldBack: state.heldBack + 1, wantsTests: plan.tester !== undefined };
   }
   if (plan.reviewer) {
@@ -49,16 +50,14 @@ export async function finish(run: Run, plan: Plan, before: LoopState): Promise<L
   const { since, explanation, dropped } = state;
   const proof = plan.proof === "tests-first" && !state.testedFirst ? "tests" : plan.proof;
   const claim = { when: plan.done, proof, since, ...(lacking && { explanation, lacking: dropped ?? lacking }) };
-  const opinion = await run.vouch(verdicts, claim);
-  if (!opinion.approved) return rejected(run, plan, state, opinion.reason, opinion.returnedTo);
+  const vouched = await run.vouch(verdicts, claim);
+  if (!vouched.approved) return rejected(run, plan, state, vouched.reason, vouched.returnedTo);
 
   while (plan.action) {
     const action = await run.act(plan.action, snapshot);
     if (action.outcome === "rejected") return rejected(run, plan, state, action.reason);
     if (action.outcome === "unknown" || action.exitCode === 0) break;
-    await run.stop("blocked", `\`${plan.action}\` exited ${action.exitCode}: ${action.output.slice(-500)}`, {
-      at: "then",
-    });
+    await stopForFailedAction(run, plan.action, action);
   }
   return run.done(verdicts, claim);
 }

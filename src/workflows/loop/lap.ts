@@ -6,6 +6,7 @@ import {
   describeReviews,
   describeVerdicts,
   holds,
+  type LapOutcome,
   losesUnexplained,
   oneLine,
   type Ratcheted,
@@ -28,9 +29,17 @@ import {
   judgeWork,
   RESTORE_OR_KEEP,
 } from "../judge-work.ts";
+import { meetsAbort, stopForAbort } from "../stops.ts";
 import { describeProof, failingTests, TESTER_TASK } from "../tests-first.ts";
 import type { LoopState, Plan } from "./plan.ts";
-import { stopForAbort } from "./start.ts";
+
+/** What becomes of a lap. */
+interface Decision extends Omit<Ratcheted, "why"> {
+  /** Why it was rolled back, or why a draft whose checks pass still cannot go to the branch. */
+  why?: string;
+  /** What changes in the loop's state. */
+  next?: Partial<LoopState>;
+}
 
 export async function lap(run: Run, plan: Plan, roles: Role[], state: LoopState): Promise<LoopState> {
   const work = await sessions(run, plan, roles, state, describeProof(plan.proof, state.draft !== undefined));
@@ -50,7 +59,7 @@ export async function testerSession(
   const { snapshot, question, changed } = work;
   const state = { ...before, wantsTests: false, question };
   const red = await failingTests(run, best, work, (tests) => judgeAll(run, plan, tests, tests));
-  if (red && !(plan.abort !== undefined && holds(plan.abort, red.verdicts))) {
+  if (red && !meetsAbort(plan, red.verdicts)) {
     const { verdicts } = red;
     await run.record({ type: "tests", commit: snapshot.commit, changed, verdicts: verdicts.map(summarise) });
     const testedFirst = state.testedFirst || (!red.wroteCode && state.history.laps === 0);
@@ -106,34 +115,19 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
   const to = draft && !work.guarded ? draft.tests : best.snapshot;
   const judged = await judgeWork(run, work.snapshot, verdictsOn, { to, lap: number });
   const { putBack } = judged;
-  const aborts = plan.abort !== undefined && holds(plan.abort, judged.verdicts);
-  const refused = aborts
-    ? "it met the abort condition"
-    : work.snapshot.tree === best.snapshot.tree
-      ? work.refused
-      : undefined;
-  const { outcome, better, why, provisional, next } = refused
-    ? ({ outcome: "rolled_back", better: false, why: refused, provisional: undefined, next: {} } as const)
-    : await keep(run, plan, state, judged);
+  const { outcome, better, why, provisional, next } = await decide(run, plan, state, work, judged);
   const after: LoopState = { ...state, ...next };
 
   const tampered = union(work.tampered, putBack?.paths ?? []);
   const { commit } = outcome === "rolled_back" ? work.snapshot : after.best.snapshot;
   await run.record({
-    ...{
-      type: "lap",
-      lap: number,
-      outcome,
-      why: [putBack?.why, why].filter(Boolean).join("; ") || undefined,
-      commit,
-      tampered,
-      provisional,
-    },
+    ...{ type: "lap", lap: number, outcome, commit, tampered, provisional },
+    why: [putBack?.why, why].filter(Boolean).join("; ") || undefined,
     roles: roles.filter(({ review }) => !review).map(({ name }) => name),
     draft: after.draft && true,
     verdicts: judged.verdicts.map(summarise),
   });
-  if (aborts) await stopForAbort(run, plan, `lap ${number}`);
+  if (meetsAbort(plan, judged.verdicts)) await stopForAbort(run, plan, `lap ${number}`);
 
   const summary = {
     ...{ lap: number, outcome, why, ignored: work.ignored },
@@ -163,7 +157,7 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
 function droppedAfter(
   plan: Plan,
   state: LoopState,
-  outcome: Ratcheted["outcome"],
+  outcome: LapOutcome,
   work: Cycled,
   { putBack }: JudgedWork,
 ): string | undefined {
@@ -172,31 +166,40 @@ function droppedAfter(
   return paths.length > 0 ? describeDropped(paths) : outcome === "kept" ? undefined : state.dropped;
 }
 
-/** Work on frozen tests has a ratchet of its own, and goes to the branch as one commit once they pass. */
-async function keep(
-  run: Run,
-  plan: Plan,
-  { best, draft }: LoopState,
-  { snapshot, verdicts }: JudgedWork,
-): Promise<Ratcheted & { next: Partial<LoopState> }> {
-  const kept = await run.keep(snapshot, { ...plan.rules, ...(draft && { over: best.snapshot, base: draft.tests }) });
-  const latest = kept.outcome === "kept" ? { snapshot, verdicts } : best;
-  if (!draft || kept.outcome === "rolled_back") return { ...kept, next: { best: latest } };
-  const tests = kept.provisional ? snapshot : draft.tests;
-  const unfinished = { ...kept, provisional: undefined, next: { best: latest, draft: { ...draft, tests } } };
-  if (!holds(plan.done, latest.verdicts)) return unfinished;
+/** The abort condition and a change that is too large roll a lap back here. All else is for the ratchet to say. */
+async function decide(run: Run, plan: Plan, state: LoopState, work: Cycled, judged: JudgedWork): Promise<Decision> {
+  const { best, draft } = state;
+  const { snapshot, verdicts } = judged;
+  const tooLarge = work.snapshot.tree === best.snapshot.tree ? work.refused : undefined;
+  const why = meetsAbort(plan, verdicts) ? "it met the abort condition" : tooLarge;
+  if (why) return { outcome: "rolled_back", better: false, why };
 
-  const whole = await run.commit(latest.snapshot, { onto: draft.onto });
-  const final = await judgeAll(run, plan, whole);
-  const { outcome, why, provisional } = await run.keep(whole, { reversed: plan.rules.reversed, freeze: true });
+  // A draft is compared with its own best, and the branch stays where it is.
+  const ratcheted = await run.keep(snapshot, {
+    ...plan.rules,
+    ...(draft && { over: best.snapshot, base: draft.tests }),
+  });
+  const latest = ratcheted.outcome === "kept" ? { snapshot, verdicts } : best;
+  if (!draft || ratcheted.outcome === "rolled_back") return { ...ratcheted, next: { best: latest } };
+
+  const tests = ratcheted.provisional ? snapshot : draft.tests;
+  const asDraft = { ...ratcheted, provisional: undefined, next: { best: latest, draft: { ...draft, tests } } };
+  return holds(plan.done, latest.verdicts) ? landDraft(run, plan, latest.snapshot, draft.onto, asDraft) : asDraft;
+}
+
+/**
+ * Squashes a draft whose tests now pass into one commit on the branch's tip. The ratchet has not yet compared it with
+ * that tip, so it is asked again. If it says no, the work stays a draft.
+ */
+async function landDraft(run: Run, plan: Plan, draft: Snapshot, onto: Snapshot, asDraft: Decision): Promise<Decision> {
+  const snapshot = await run.commit(draft, { onto });
+  const verdicts = await judgeAll(run, plan, snapshot);
+  const { outcome, why, provisional } = await run.keep(snapshot, { reversed: plan.rules.reversed, freeze: true });
   if (outcome !== "rolled_back") {
-    const next = { best: { snapshot: whole, verdicts: final }, draft: undefined, lacking: undefined };
+    const next = { best: { snapshot, verdicts }, draft: undefined, lacking: undefined };
     return { outcome: "kept", better: true, provisional, next };
   }
-  const how = final.some(losesUnexplained) ? `. ${RESTORE_OR_KEEP}` : "";
-  return {
-    ...unfinished,
-    why,
-    next: { ...unfinished.next, lacking: `the checks pass, but compared with the start, ${why}${how}` },
-  };
+  const how = verdicts.some(losesUnexplained) ? `. ${RESTORE_OR_KEEP}` : "";
+  const lacking = `the checks pass, but compared with the start, ${why}${how}`;
+  return { ...asDraft, why, next: { ...asDraft.next, lacking } };
 }

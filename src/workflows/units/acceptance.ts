@@ -19,6 +19,7 @@ import { prove, whyNotRed } from "./proof.ts";
 import { FEW_CHECKS, lastingChecks } from "./queue.ts";
 import { reviewed } from "./review.ts";
 import type { Acceptance, Best, Judgement, Turn } from "./turn.ts";
+import type { Planned } from "./unit.ts";
 
 /** `failure` is that of a unit's command. */
 export type Attempted = Cycled & { failure?: Correction };
@@ -57,14 +58,8 @@ export async function judgeAttempt(
   lap: number,
 ): Promise<Judgement> {
   const { unit } = turn;
-  const { outside = [] } = work;
-  const refused = { snapshot: work.snapshot, outcome: "rolled_back", better: false } as const;
-  if (work.failure) return { ...refused, verdicts: [], ...work.failure };
-  if (work.refused) return { ...refused, verdicts: [], reason: work.refused };
-  if (outside.length > 0) {
-    const reason = `it changed ${listed(outside)}, outside its scope (${listed(unit.scopes.flat(), 5)})`;
-    return { ...refused, verdicts: [], reason };
-  }
+  const unfit = whyUnfit(unit, work);
+  if (unfit) return { snapshot: work.snapshot, outcome: "rolled_back", better: false, verdicts: [], ...unfit };
 
   const touchesTests = best.touchesTests || work.guarded !== undefined;
   const { snapshot, verdicts, putBack, losses } = await judgeAndPutBack(
@@ -75,15 +70,15 @@ export async function judgeAttempt(
     lap,
   );
   const same = snapshot.tree === best.snapshot.tree;
-  const turned = ratchet(
+  const ratcheted = ratchet(
     pairsOf(judgesOf(board, turn), best.verdicts, verdicts),
     {},
     { reversed: board.plan.reversed },
   );
   const dropped = putBack?.dropped.length ? putBack.dropped : same ? best.dropped : undefined;
-  const ruled = {
+  const judged = {
     outcome: same ? "unchanged" : "kept",
-    better: turned.better,
+    better: ratcheted.better,
     snapshot,
     verdicts,
     putBack,
@@ -91,10 +86,10 @@ export async function judgeAttempt(
     dropped,
   } as const;
   const accept = (acceptance: Acceptance): Promise<Judgement> =>
-    reviewed(board, turn, work, { ...ruled, ...acceptance, provisional: losses.length > 0 || undefined });
+    reviewed(board, turn, work, { ...judged, ...acceptance, provisional: losses.length > 0 || undefined });
 
   if (unit.red) {
-    if (same) return { ...ruled, reason: "it brought no test that fails" };
+    if (same) return { ...judged, reason: "it brought no test that fails" };
     const { tests, code } = await board.run.scope(unit.id).testsOf(turn.untouched, snapshot);
     const reason = whyNotRed(
       best.verdicts,
@@ -102,15 +97,15 @@ export async function judgeAttempt(
       turn.own.length > 0,
       turn.midGroup && tests !== undefined && !code,
     );
-    return reason ? { ...ruled, outcome: "rolled_back", reason } : accept({ proof: "its group" });
+    return reason ? { ...judged, outcome: "rolled_back", reason } : accept({ proof: "its group" });
   }
   const unmet = verdicts.filter(({ status }) => status !== "pass");
   const { lost } = losses.find(losesUnexplained) ?? {};
-  const worse = turned.outcome === "rolled_back" && !same ? (turned.why ?? "") : lost && describeLost(lost);
+  const worse = ratcheted.outcome === "rolled_back" && !same ? (ratcheted.why ?? "") : lost && describeLost(lost);
   if (worse !== undefined)
-    return { ...ruled, outcome: same ? "unchanged" : "rolled_back", reason: worse, evidence: unmet[0]?.evidence };
+    return { ...judged, outcome: same ? "unchanged" : "rolled_back", reason: worse, evidence: unmet[0]?.evidence };
   if (unmet.length > 0 && (turn.own.length > 0 || unit.proof === "checks"))
-    return { ...ruled, reason: `${listed(unmet.map(({ check }) => check))} did not pass` };
+    return { ...judged, reason: `${listed(unmet.map(({ check }) => check))} did not pass` };
 
   const shown = await proofFor(board, turn, snapshot);
   const isUnshown = "proof" in shown && shown.proof === "no regressions only";
@@ -121,7 +116,18 @@ export async function judgeAttempt(
   const reason = putBack ? undefined : work.explanation;
   return reason
     ? accept({ proof: "the agent's word", unproved: reason })
-    : { ...ruled, dropped: paths.length > 0 ? paths : undefined, reason: found.lacking };
+    : { ...judged, dropped: paths.length > 0 ? paths : undefined, reason: found.lacking };
+}
+
+/** What rolls an attempt back before any check: its command failed, or its change is too large or out of scope. */
+function whyUnfit(
+  { scopes }: Planned,
+  { failure, refused: tooLarge, outside = [] }: Attempted,
+): Correction | undefined {
+  if (failure) return failure;
+  if (tooLarge) return { reason: tooLarge };
+  if (outside.length === 0) return undefined;
+  return { reason: `it changed ${listed(outside)}, outside its scope (${listed(scopes.flat(), 5)})` };
 }
 
 /** Judges an attempt, and puts back what it lost without saying why. `losses` are the verdicts that still lose a test. */

@@ -30,8 +30,8 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
   let turn = given;
   const { id, skipIfMet } = turn.unit;
   const run = board.run.scope(id);
-  const notes = board.detailsOf(id);
-  notes.base = turn.untouched;
+  const details = board.detailsOf(id);
+  details.base = turn.untouched;
   let best: Best = {
     snapshot: turn.from,
     verdicts: await judgeFor(board, turn, turn.from, turn.untouched),
@@ -40,7 +40,7 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
   const broken = best.verdicts.find(({ status }) => status === "error");
   if (broken && turn.from === turn.base)
     return { state: "blocked", why: `${broken.check} could not run: ${broken.reason}`, at: `${id}/checks` };
-  if (skipIfMet && (turn.own.length === 0 || allPass(best.verdicts)) && !notes.corrections) {
+  if (skipIfMet && (turn.own.length === 0 || allPass(best.verdicts)) && !details.corrections) {
     return { snapshot: turn.from, proof: turn.own.length > 0 ? "its own checks" : "its parts" };
   }
 
@@ -60,19 +60,24 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
       else if (tests.snapshot.tree !== best.snapshot.tree || tests.question) [roles, work] = [[tester], tests];
     }
     work ??= await doWork(board, turn, best, builders, { lap, attempt, asked: askedOf(turn) });
-    const ruled = await judgeAttempt(board, turn, best, work, lap);
-    await recordLap(run, id, lap, roles, work, ruled);
-    if ("proof" in ruled)
-      return { snapshot: ruled.snapshot, proof: ruled.proof, provisional: ruled.provisional, unproved: ruled.unproved };
+    const judged = await judgeAttempt(board, turn, best, work, lap);
+    await recordLap(run, id, lap, roles, work, judged);
+    if ("proof" in judged)
+      return {
+        snapshot: judged.snapshot,
+        proof: judged.proof,
+        provisional: judged.provisional,
+        unproved: judged.unproved,
+      };
 
-    const { outcome, snapshot, verdicts, touchesTests, dropped } = ruled;
-    board.correct(id, correctionOf(attempt, work, ruled));
+    const { outcome, snapshot, verdicts, touchesTests, dropped } = judged;
+    board.correct(id, correctionOf(attempt, work, judged));
     if (outcome !== "rolled_back" && !turn.unit.run) best = { snapshot, verdicts, touchesTests, dropped };
     history = withLap(
       history,
       { lap, outcome, changed: [], tampered: [], said: "", broke: [] },
       snapshot.tree,
-      ruled.better,
+      judged.better,
     );
     said = oneLine(work.reply, 200);
     const { question } = work;
@@ -80,11 +85,11 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
     if (declined) return declined;
     // If a person answered a question after the last attempt, the unit gets one more.
     if (question !== undefined && board.attemptsLeft(id) === 0)
-      notes.attemptsBeforeReset = (notes.attemptsBeforeReset ?? 0) + 1;
+      details.attemptsBeforeReset = (details.attemptsBeforeReset ?? 0) + 1;
   }
   return {
     state: "failed",
-    why: `${oneLine(notes.corrections?.at(-1)?.reason ?? "", 400)}${said && ` The agent's last words: "${said}"`}`,
+    why: `${oneLine(details.corrections?.at(-1)?.reason ?? "", 400)}${said && ` The agent's last words: "${said}"`}`,
     at: `${id}/attempt ${board.statusOfUnit(id).attempts}`,
   };
 }
@@ -112,15 +117,15 @@ function recordLap(
   lap: number,
   roles: Role[],
   work: Attempted,
-  ruled: Judgement,
+  judged: Judgement,
 ): Promise<void> {
-  const { outcome, verdicts, putBack } = ruled;
+  const { outcome, verdicts, putBack } = judged;
   return run.record({
     ...{ type: "lap", lap, unit, outcome },
     roles: roles.filter(({ review }) => !review).map(({ name }) => name),
-    why: "reason" in ruled ? ruled.reason : undefined,
-    provisional: "proof" in ruled ? ruled.provisional : undefined,
-    commit: (outcome === "rolled_back" ? work : ruled).snapshot.commit,
+    why: "reason" in judged ? judged.reason : undefined,
+    provisional: "proof" in judged ? judged.provisional : undefined,
+    commit: (outcome === "rolled_back" ? work : judged).snapshot.commit,
     tampered: union(work.tampered, putBack?.paths ?? []),
     verdicts: verdicts.map(summarise),
   });
@@ -129,16 +134,16 @@ function recordLap(
 function correctionOf(
   attempt: number,
   { tampered, ignored, cut }: Attempted,
-  ruled: Judgement & Correction,
+  judged: Judgement & Correction,
 ): Correction {
   const parts = [
-    `Attempt ${attempt}: ${ruled.reason}.`,
-    ruled.putBack && describePutBack(ruled.putBack),
+    `Attempt ${attempt}: ${judged.reason}.`,
+    judged.putBack && describePutBack(judged.putBack),
     tampered.length > 0 && `Protected, so put back: ${listed(tampered)}.`,
     describeIgnored(ignored),
     cut && `Its session ended early: ${cut}`,
   ];
-  return { reason: parts.filter(Boolean).join(" "), evidence: ruled.evidence };
+  return { reason: parts.filter(Boolean).join(" "), evidence: judged.evidence };
 }
 
 /** `laps` is off for units unless the user set it. */

@@ -36,7 +36,7 @@ export interface UnitsState {
   /** What the splitter planned, and the units that it changed in doing so. */
   planned: Planned[];
   marks: Record<string, UnitStatus>;
-  notes: Record<string, UnitDetails>;
+  details: Record<string, UnitDetails>;
   /** The landed work. */
   tip: Snapshot;
   /** Each landing, in order, with the snapshot just after it. */
@@ -67,7 +67,7 @@ export class Board {
     this.state = state;
     this.units = new Map([...plan.units, ...state.planned].map((unit) => [unit.id, unit]));
     // An id may be any word, "constructor" included.
-    for (const table of [state.marks, state.notes]) Object.setPrototypeOf(table, null);
+    for (const table of [state.marks, state.details]) Object.setPrototypeOf(table, null);
   }
 
   statusOfUnit(id: string): UnitStatus {
@@ -75,8 +75,8 @@ export class Board {
   }
 
   detailsOf(id: string): UnitDetails {
-    this.state.notes[id] ??= {};
-    return this.state.notes[id];
+    this.state.details[id] ??= {};
+    return this.state.details[id];
   }
 
   /** Changes a unit's status at once. The promise settles when the change is in the log. */
@@ -125,8 +125,8 @@ export class Board {
   }
 
   correct(id: string, correction: Correction): void {
-    const notes = this.detailsOf(id);
-    notes.corrections = [...(notes.corrections ?? []).map(({ reason }) => ({ reason })), correction].slice(-4);
+    const details = this.detailsOf(id);
+    details.corrections = [...(details.corrections ?? []).map(({ reason }) => ({ reason })), correction].slice(-4);
   }
 
   /** Back to pending, with all its attempts again. */

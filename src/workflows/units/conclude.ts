@@ -9,6 +9,7 @@ import {
   type Snapshot,
   type Verdict,
 } from "../../sdk/index.ts";
+import { stopForFailedAction } from "../stops.ts";
 import type { Board } from "./board.ts";
 import { distil } from "./learner.ts";
 import { lastingChecks } from "./queue.ts";
@@ -62,23 +63,16 @@ export async function conclude(board: Board): Promise<void> {
   });
   if (!approval.approved) {
     if (approval.returnedTo) return reopen(board, approval.returnedTo, approval.reason);
-    if (approval.unproved)
-      return run.stop("no_progress", `every unit has landed, but ${approval.reason}`, {
-        at: "done",
-      });
-    return run.stop(
-      "no_progress",
-      `a person rejected the result: ${approval.reason}. To ship part of it: pawl merge --without UNIT`,
-      { at: "done" },
-    );
+    const detail = approval.unproved
+      ? `every unit has landed, but ${approval.reason}`
+      : `a person rejected the result: ${approval.reason}. To ship part of it: pawl merge --without UNIT`;
+    return run.stop("no_progress", detail, { at: "done" });
   }
-  const action = plan.action === undefined ? undefined : await run.act(plan.action, snapshot);
-  if (action?.outcome === "rejected")
-    return run.stop("no_progress", `a person rejected \`${plan.action}\`: ${action.reason}`, { at: "then" });
-  if (action?.outcome === "ran" && action.exitCode !== 0) {
-    return run.stop("blocked", `\`${plan.action}\` exited ${action.exitCode}: ${action.output.slice(-500)}`, {
-      at: "then",
-    });
+  if (plan.action !== undefined) {
+    const action = await run.act(plan.action, snapshot);
+    if (action.outcome === "rejected")
+      return run.stop("no_progress", `a person rejected \`${plan.action}\`: ${action.reason}`, { at: "then" });
+    if (action.outcome === "ran" && action.exitCode !== 0) return stopForFailedAction(run, plan.action, action);
   }
   return run.done(verdicts, claim);
 }
@@ -123,14 +117,14 @@ async function sendBackCulprits(board: Board, broken: Judged[]): Promise<boolean
       else bad = middle;
     }
     const culprit = landings[bad]?.ids.at(-1) ?? id;
-    const notes = board.detailsOf(culprit);
+    const details = board.detailsOf(culprit);
     if (
       !["done", "pending"].includes(board.statusOfUnit(culprit).state) ||
-      notes.alsoChecks?.some(({ name }) => name === check.name)
+      details.alsoChecks?.some(({ name }) => name === check.name)
     )
       continue;
     const why = `after it landed, ${check.name} no longer passed`;
-    notes.alsoChecks = [...(notes.alsoChecks ?? []), check];
+    details.alsoChecks = [...(details.alsoChecks ?? []), check];
     board.correct(culprit, { reason: `${why}: ${verdict.reason}.`, evidence: verdict.evidence });
     marks.push(board.mark(culprit, { state: "pending", why }));
   }

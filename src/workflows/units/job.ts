@@ -1,11 +1,10 @@
-import { type Check, LONGEST_UNPROVED_REASON, listed, oneLine, type Snapshot } from "../../sdk/index.ts";
+import { type Check, LONGEST_UNPROVED_REASON, listed, oneLine, type Snapshot, uniqueBy } from "../../sdk/index.ts";
 import { type Accepted, attempts } from "./attempts.ts";
 import type { Board } from "./board.ts";
 import type { Job } from "./jobs.ts";
 import type { Obstacle } from "./preconditions.ts";
 import type { MergeQueue } from "./queue.ts";
-import type { Planned } from "./unit.ts";
-import { needsTests } from "./unit.ts";
+import { needsTests, type Planned } from "./unit.ts";
 import type { Workers } from "./workers.ts";
 
 export interface JobContext {
@@ -87,29 +86,24 @@ async function replayAcceptedWork(
   onto: Snapshot,
   earlier?: Accepted,
 ): Promise<Accepted | undefined> {
-  const notes = board.detailsOf(id);
-  const { replay } = notes;
-  notes.replay = undefined;
+  const details = board.detailsOf(id);
+  const { replay } = details;
+  details.replay = undefined;
   const accepted = replay ? { snapshot: replay.to, proof: replay.proof } : earlier;
   if (!accepted) return undefined;
   const merged = await board.run.scope(id).merge(onto, accepted.snapshot, { base: replay?.from });
   if (merged.outcome === "merged") {
-    if (replay) notes.base = onto;
+    if (replay) details.base = onto;
     return { ...accepted, snapshot: merged.snapshot };
   }
-  notes.attemptsBeforeReset = board.statusOfUnit(id).attempts;
+  details.attemptsBeforeReset = board.statusOfUnit(id).attempts;
   return undefined;
 }
 
 /** At its end, a group answers for the checks of all its units, the red ones included. */
 function ownChecks(board: Board, { units }: Job): Check[] {
-  return [
-    ...new Map(
-      units
-        .flatMap(({ id, checks }) => [...checks, ...(board.detailsOf(id).alsoChecks ?? [])])
-        .map((check) => [check.name, check]),
-    ).values(),
-  ];
+  const all = units.flatMap(({ id, checks }) => [...checks, ...(board.detailsOf(id).alsoChecks ?? [])]);
+  return uniqueBy(all, ({ name }) => name);
 }
 
 function sendBackForConflict(
@@ -119,15 +113,15 @@ function sendBackForConflict(
   base: Snapshot,
   work: Snapshot,
 ): Promise<void> {
-  const notes = board.detailsOf(id);
-  notes.conflicts = (notes.conflicts ?? 0) + 1;
+  const details = board.detailsOf(id);
+  details.conflicts = (details.conflicts ?? 0) + 1;
   const why = `it conflicts in ${listed(paths)} with work that landed meanwhile`;
   const earlier = `git diff ${base.commit.slice(0, 12)} ${work.commit.slice(0, 12)}`;
   board.correct(id, { reason: `Your work passed, but ${why}. Make it again on this tree; \`${earlier}\` shows it.` });
   return board.mark(id, {
     state: "pending",
     why,
-    attempts: board.statusOfUnit(id).attempts - Number(notes.conflicts <= FREE_CONFLICTS),
+    attempts: board.statusOfUnit(id).attempts - Number(details.conflicts <= FREE_CONFLICTS),
   });
 }
 

@@ -78,6 +78,13 @@ export function jobsOf(units: Planned[], inOrder: boolean): Job[] {
   return jobs;
 }
 
+/** The units of these jobs, and of every job that needs one of them, however indirectly. */
+export function withDependents(jobs: Job[]): Planned[] {
+  const all = new Set(jobs);
+  for (const { dependents } of all) for (const dependent of dependents) all.add(dependent);
+  return [...all].flatMap(({ units }) => units);
+}
+
 /** A red unit cannot land alone, so with no group of its own it joins the units that need it. */
 function grouped(units: Planned[]): Planned[][] {
   const leaders = new Map<string, string>();

@@ -1,28 +1,17 @@
-import {
-  type Check,
-  type Condition,
-  type Duration,
-  milliseconds,
-  type Proof,
-  type Role,
-  reversedIn,
-} from "../../sdk/index.ts";
+import { type Check, type Condition, type Duration, milliseconds, type Role, reversedIn } from "../../sdk/index.ts";
 import { planOf } from "../loop/plan.ts";
 import { type TestsFirstRoles, testsFirstRoles } from "../tests-first.ts";
 import { problemInPlan } from "./jobs.ts";
 import { needsTests, type Planned, planned, proofOf, type UnitsOptions } from "./unit.ts";
 
 /** The options of `units()` with every default filled in. */
-export interface UnitsPlan {
+export interface UnitsPlan extends Pick<UnitsOptions, "abort" | "proof" | "taskFile"> {
   units: Planned[];
   checks: Check[];
   /** Absent when there is no top-level check. */
   done?: Condition;
-  abort?: Condition;
   reversed: string[];
   cycle: Role[];
-  /** The proof of each unit that sets none. */
-  proof?: Proof;
   testsFirst: TestsFirstRoles;
   splitter?: Role;
   /** No units were given, so the splitter plans them. */
@@ -32,7 +21,6 @@ export interface UnitsPlan {
   attempts: number;
   poll: Duration;
   inOrder: boolean;
-  taskFile?: string;
   action?: string;
 }
 

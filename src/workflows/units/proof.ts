@@ -1,4 +1,11 @@
-import { failuresIn, type Run, type Snapshot, type UnitProof, type Verdict } from "../../sdk/index.ts";
+import {
+  failuresIn,
+  losesUnexplained,
+  type Run,
+  type Snapshot,
+  type UnitProof,
+  type Verdict,
+} from "../../sdk/index.ts";
 import type { Board } from "./board.ts";
 import type { Planned } from "./unit.ts";
 
@@ -30,7 +37,7 @@ function runsNoTest({ status, tests }: Verdict): boolean {
 export function whyNotRed(before: Verdict[], after: Verdict[], own: boolean, onlyTests: boolean): string | undefined {
   const broken = after.find(({ status }) => status === "error");
   if (broken) return `${broken.check} could not run: ${broken.reason}`;
-  if (after.some(({ broke, lost, explanation }) => broke?.count || (lost && !explanation)))
+  if (after.some((verdict) => verdict.broke?.count || losesUnexplained(verdict)))
     return onlyTests ? undefined : "it broke tests that passed";
   const fails = failuresIn(after) > (own ? 0 : failuresIn(before)) || (onlyTests && after.some(runsNoTest));
   return fails ? undefined : "it brought no test that fails";

@@ -6,10 +6,11 @@ import {
   losesUnexplained,
   type Run,
   type Snapshot,
+  uniqueBy,
   type Verdict,
 } from "../../sdk/index.ts";
 import { HOW_TO_ASK, RESTORE_OR_KEEP } from "../judge-work.ts";
-import { stopForAbort } from "../loop/start.ts";
+import { stopForAbort } from "../stops.ts";
 import type { Board, Correction } from "./board.ts";
 import type { Job } from "./jobs.ts";
 import { type Planned, titleOf } from "./unit.ts";
@@ -28,7 +29,7 @@ export interface Part {
   to: Snapshot;
 }
 
-interface Entry {
+interface QueuedJob {
   job: Job;
   parts: Part[];
   snapshot: Snapshot;
@@ -46,7 +47,7 @@ export const FEW_CHECKS = 12;
 export class MergeQueue {
   readonly #board: Board;
   readonly #run: Run;
-  readonly #waiting: Entry[] = [];
+  readonly #waiting: QueuedJob[] = [];
   readonly #landedChecks: Check[];
   readonly #onError: (error: unknown) => void;
   #busy = false;
@@ -71,11 +72,11 @@ export class MergeQueue {
     this.#busy = false;
   }
 
-  async #try(batch: Entry[]): Promise<void> {
+  async #try(batch: QueuedJob[]): Promise<void> {
     const { state } = this.#board;
     const base = state.tip;
-    const merged: { entry: Entry; on: Snapshot; joined: Snapshot; snapshot: Snapshot }[] = [];
-    const conflicted: Entry[] = [];
+    const merged: { entry: QueuedJob; on: Snapshot; joined: Snapshot; snapshot: Snapshot }[] = [];
+    const conflicted: QueuedJob[] = [];
     for (const entry of batch) {
       const on = merged.at(-1)?.snapshot ?? base;
       const result = await this.#run.merge(on, entry.snapshot);
@@ -105,7 +106,7 @@ export class MergeQueue {
   }
 
   /** One commit for each unit, with its tick. `joined` is all of the job's work, merged with `on`. */
-  async #commit({ parts, snapshot: whole }: Entry, on: Snapshot, joined: Snapshot): Promise<Snapshot> {
+  async #commit({ parts, snapshot: whole }: QueuedJob, on: Snapshot, joined: Snapshot): Promise<Snapshot> {
     const [run, { taskFile }] = [this.#run, this.#board.plan];
     let tip = on;
     for (const [index, { unit, from, to }] of parts.entries()) {
@@ -123,16 +124,12 @@ export class MergeQueue {
   }
 
   /** Judges a merged tree, cheapest first, and makes it the tip unless something fails. */
-  async #keep(entries: Entry[], snapshot: Snapshot): Promise<Kept | Correction> {
+  async #keep(entries: QueuedJob[], snapshot: Snapshot): Promise<Kept | Correction> {
     const { plan, state } = this.#board;
     const run = this.#run;
     const ids = entries.flatMap(({ job }) => job.units.map(({ id }) => id));
 
-    const own = [
-      ...new Map(
-        [...entries.flatMap((entry) => entry.own), ...this.#watched(entries)].map((check) => [check.name, check]),
-      ).values(),
-    ];
+    const own = uniqueBy([...entries.flatMap((entry) => entry.own), ...this.#watched(entries)], ({ name }) => name);
     const unmet = (
       await checkInOrder(own, snapshot, (check) => this.#board.check(run, check, snapshot, { best: snapshot }))
     ).find(({ status }) => status !== "pass");
@@ -160,7 +157,7 @@ export class MergeQueue {
     return { provisional };
   }
 
-  #watched(entries: Entry[]): Check[] {
+  #watched(entries: QueuedJob[]): Check[] {
     if (this.#landedChecks.length <= FEW_CHECKS) return this.#landedChecks;
     const needed = entries.flatMap(({ job }) => job.needs.slice(0, FEW_CHECKS).flatMap(({ units }) => units));
     return needed

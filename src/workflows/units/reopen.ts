@@ -1,6 +1,6 @@
 import { oneLine, type Snapshot } from "../../sdk/index.ts";
 import type { Board } from "./board.ts";
-import { jobsOf } from "./jobs.ts";
+import { jobsOf, withDependents } from "./jobs.ts";
 
 /**
  * After a person has rejected the result, and the run has gone back. The units that needed the approval are done
@@ -19,24 +19,22 @@ export async function reopen(board: Board, returnedTo: Snapshot, reason: string)
   );
   // If only the final comparison found the loss, it is blamed on the first landing that was undone.
   const rejected = asking.length > 0 ? asking : (landings[0]?.ids ?? []);
-  const jobs = new Set(
-    jobsOf([...board.units.values()], false).filter(({ units }) => units.some(({ id }) => rejected.includes(id))),
-  );
-  for (const { dependents } of jobs) for (const dependent of dependents) jobs.add(dependent);
-  const afresh = new Set([...jobs].flatMap(({ units }) => units.map(({ id }) => id)));
+  const jobs = jobsOf([...board.units.values()], false);
+  const rejectedJobs = jobs.filter(({ units }) => units.some(({ id }) => rejected.includes(id)));
+  const afresh = new Set(withDependents(rejectedJobs).map(({ id }) => id));
 
   const marks = landed.flatMap((id) => {
     const { change, proof } = board.statusOfUnit(id);
     if (!afresh.has(id) && !undone.has(id)) return [];
-    const notes = board.detailsOf(id);
+    const details = board.detailsOf(id);
     if (afresh.has(id)) {
       const whose = rejected.includes(id) ? "this unit's earlier work" : "work that this unit built on";
       board.correct(id, {
         reason: `A person rejected ${whose}, and it is undone. Their reason: ${oneLine(reason, 600)}`,
         evidence: reason.length > 600 ? reason : undefined,
       });
-      Object.assign(notes, { attemptsBeforeReset: board.statusOfUnit(id).attempts, conflicts: 0 });
-    } else notes.replay = change && proof && { ...change, proof };
+      Object.assign(details, { attemptsBeforeReset: board.statusOfUnit(id).attempts, conflicts: 0 });
+    } else details.replay = change && proof && { ...change, proof };
     return board.mark(id, {
       state: "pending",
       undone: undone.has(id) || undefined,

@@ -1,6 +1,6 @@
 import type { Board } from "./board.ts";
 import { type JobContext, runJob, type Stuck } from "./job.ts";
-import { type Job, jobsOf } from "./jobs.ts";
+import { type Job, jobsOf, withDependents } from "./jobs.ts";
 import { learn } from "./learner.ts";
 import { awaitPreconditions, hasPreconditions } from "./preconditions.ts";
 import { MergeQueue } from "./queue.ts";
@@ -108,11 +108,8 @@ export class Scheduler {
   async #block(job: Job, { unit, state, why, at }: Stuck): Promise<void> {
     const board = this.#board;
     board.detailsOf(unit.id).stuckAt = board.run.resumes;
-    const behind = new Set([this.#jobs.get(nameOf(job)) ?? job]);
-    for (const { dependents } of behind) for (const dependent of dependents) behind.add(dependent);
-    const others = [...behind]
-      .flatMap(({ units }) => units)
-      .filter(({ id }) => id !== unit.id && board.statusOfUnit(id).state !== "done");
+    const behind = withDependents([this.#jobs.get(nameOf(job)) ?? job]);
+    const others = behind.filter(({ id }) => id !== unit.id && board.statusOfUnit(id).state !== "done");
     await Promise.all([
       board.mark(unit.id, { state, why, at, blockedBy: state === "blocked" ? [unit.id] : undefined }),
       ...others.map(({ id }) =>

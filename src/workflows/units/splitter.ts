@@ -19,9 +19,9 @@ export async function split(board: Board): Promise<void> {
 
 /** When a unit's attempts run out, the plan is suspect. Once, the splitter may replace the unit's work with smaller parts. */
 export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): Promise<boolean> {
-  const notes = board.detailsOf(unit.id);
-  if (!board.plan.splitter || notes.wasSplit || unit.part || unit.run || job.units.length > 1) return false;
-  notes.wasSplit = true;
+  const details = board.detailsOf(unit.id);
+  if (!board.plan.splitter || details.wasSplit || unit.part || unit.run || job.units.length > 1) return false;
+  details.wasSplit = true;
   await board.mark(unit.id, { state: "running", why: "back with the splitter" });
   const failure = sections(
     `The unit ${unit.id} used all its attempts. Split its work, and no other, into smaller units. ${HOW}`,
@@ -33,8 +33,8 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
     needsTests(unit)
       ? "Each part that changes code has to bring tests that fail without its change and pass with it."
       : undefined,
-    (notes.corrections ?? [{ reason: why }]).map(({ reason }) => `- ${reason}`).join("\n"),
-    excerpt(notes.corrections?.at(-1)?.evidence ?? "", 3000),
+    (details.corrections ?? [{ reason: why }]).map(({ reason }) => `- ${reason}`).join("\n"),
+    excerpt(details.corrections?.at(-1)?.evidence ?? "", 3000),
   );
   const parts = (await ask(board, failure, unit)).map((part) => ({
     ...part,
@@ -51,8 +51,8 @@ export async function splitAgain(board: Board, job: Job, { unit, why }: Stuck): 
 
   // The unit stays, behind its parts, so that a model's plan can never drop the checks that it was given.
   await board.add([...parts, { ...unit, needs: [...unit.needs, ...parts.map(({ id }) => id)], skipIfMet: true }]);
-  for (const part of parts) board.detailsOf(part.id).told = notes.told;
-  notes.corrections = undefined;
+  for (const part of parts) board.detailsOf(part.id).told = details.told;
+  details.corrections = undefined;
   await board.afresh(unit.id);
   return true;
 }

@@ -1,4 +1,5 @@
-import type { Check, Condition, Duration, Proof, Role, UnitOutline } from "../../sdk/index.ts";
+import type { Check, Duration, Proof, Role, UnitOutline } from "../../sdk/index.ts";
+import type { LoopOptions } from "../loop/plan.ts";
 import type { RoleOverrides } from "../tests-first.ts";
 
 /** A bounded piece of a larger job. It has a `goal` for an agent, or a command to `run`. */
@@ -30,7 +31,7 @@ export interface Unit {
   skipIfMet?: boolean;
 }
 
-export interface UnitsOptions extends RoleOverrides {
+export interface UnitsOptions extends RoleOverrides, Pick<LoopOptions, "done" | "abort" | "then"> {
   units?: Record<string, Unit>;
   /** The ids in order, where `units` cannot keep it: an object puts keys such as "7" first. */
   order?: string[];
@@ -49,11 +50,8 @@ export interface UnitsOptions extends RoleOverrides {
   poll?: Duration;
   /** Checks on the whole, which no landing may make worse. */
   checks?: Check[];
-  done?: Condition;
-  abort?: Condition;
   /** The roles of one attempt. */
   cycle?: Role[];
-  then?: string;
 }
 
 /** A unit with its id, and every shorthand written out. */
@@ -93,22 +91,11 @@ export function titleOf({ goal, run }: Pick<Unit, "goal" | "run">): string {
   return (goal ?? run ?? "").trim().split("\n", 1)[0]?.slice(0, 200) ?? "";
 }
 
-export function outlineOf({
-  id,
-  goal,
-  run,
-  needs,
-  passes,
-  scopes,
-  checks,
-  unprotect,
-  red,
-  group,
-  proof,
-}: Planned): UnitOutline {
+export function outlineOf(unit: Planned): UnitOutline {
+  const { id, needs, passes, scopes, checks, unprotect, red, group } = unit;
   return {
     id,
-    title: titleOf({ goal, run }),
+    title: titleOf(unit),
     needs,
     passes,
     scope: scopes[0],
@@ -116,7 +103,7 @@ export function outlineOf({
     unprotect,
     red,
     group,
-    mustBringTests: proof === "tests" || proof === "tests-first" || undefined,
+    mustBringTests: needsTests(unit) || undefined,
   };
 }
 
