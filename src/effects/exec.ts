@@ -3,7 +3,7 @@ import { withNotes } from "../notes/notes.ts";
 import { milliseconds } from "../sdk/duration.ts";
 import { inert, oneLine } from "../sdk/words.ts";
 import { refuseWhenPaused, timeLeft } from "../sessions/budget.ts";
-import { unitVariables } from "../sessions/unit-variables.ts";
+import { pawlVariables } from "../sessions/variables.ts";
 import { HOUR, type Outcome, runCommand } from "../workspace/command.ts";
 import type { Effect } from "../workspace/step.ts";
 import { UNATTENDED } from "../workspace/workspace.ts";
@@ -27,17 +27,9 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
       await tree.moveTo(snapshot.commit);
       runContext.workspace.hold(tree, step.key);
     }
-    const notes = { name: "notes", path: folder, writable: true };
-    const place = {
-      PAWL_RUN: runContext.started.run,
-      PAWL_LAP: `${lap}`,
-      PAWL_ROLE: "run",
-      PAWL_NOTES: runContext.sandbox.inside(notes.name, notes.path),
-    };
-    const policy = runContext.workspace.policy(tree, {
-      shares: [notes],
-      env: { ...UNATTENDED, ...place, ...unitVariables(unit) },
-    });
+    const shares = [{ name: "notes", path: folder, writable: true }];
+    const env = { ...UNATTENDED, ...pawlVariables(runContext, { role: "run", lap, unit, shares }) };
+    const policy = runContext.workspace.policy(tree, { shares, env });
     const options = {
       log: runContext.stepLog(step).begin("exec", command),
       timeout: Math.min(longest, left),

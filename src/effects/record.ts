@@ -6,7 +6,6 @@ import { Refusal } from "../sdk/refusal.ts";
 import type { Effect } from "../workspace/step.ts";
 import { validated } from "./schemas/mistakes.ts";
 
-const MILESTONES = ["start", "tests", "lap", "node", "plan", "unit", "note"];
 const words = z.string({ error: "must be text" });
 const verdicts = z.array(z.object({ check: words, status: words, basis: words, reason: words }));
 const MILESTONE = z.discriminatedUnion("type", [
@@ -18,6 +17,7 @@ const MILESTONE = z.discriminatedUnion("type", [
   z.object({ type: z.literal("unit"), unit: words }),
   z.object({ type: z.literal("note"), text: words }),
 ]);
+const MILESTONES = MILESTONE.options.map(({ shape }) => shape.type.value);
 
 /** Adds a workflow's milestone to the log. The schema keeps a workflow from writing any other kind of event. */
 export const record: Effect<"record"> = async (step, milestone) => {

@@ -27,26 +27,45 @@ import { explanationIn, inWorkTree, type WorkMessage } from "./work.ts";
 
 const LONGEST_QUESTION = 8000;
 
+/** The session itself. It is real, or in a simulated run scripted. */
+type SessionBody = (step: Step, input: Input<"session">, budget: SessionBudget) => Promise<Session>;
+
+/** The `session` effect around a body: it checks the input, opens the budget, and notes who edited guarded files. */
+export function sessionEffect(body: SessionBody): Effect<"session"> {
+  return async (step, given) => {
+    const input = { ...given, role: validated("the role", roleSpec, given.role) };
+    const { role, snapshot, allowances } = input;
+    for (const { limits } of allowances) validated("the limits of run.child", limitsSpec, limits);
+    await step.runContext.requireOwnSnapshots(snapshot);
+    try {
+      const session = await body(step, input, new SessionBudget(step, role, allowances));
+      const authored =
+        !role.review && (await authorshipOf(judgeContextOf(step), role.name, snapshot, session.snapshot));
+      if (authored) step.emitWithResult(authored);
+      return { ...session, last: runExhausted(step) ? true : undefined };
+    } catch (error) {
+      if (error instanceof ChildLimitReached) return { spent: error.path, detail: error.message };
+      throw error;
+    }
+  };
+}
+
 /** One fresh session of an agent in a role: snapshot in, snapshot out. */
-export const session: Effect<"session"> = async (step, given) => {
-  const input = { ...given, role: validated("the role", roleSpec, given.role) };
-  const { role, snapshot, allowances, unit } = input;
-  for (const { limits } of allowances) validated("the limits of run.child", limitsSpec, limits);
-  await step.runContext.requireOwnSnapshots(snapshot);
-  const meter = new SessionBudget(step, role, allowances);
+export const session = sessionEffect(async (step, input, budget) => {
+  const { role, snapshot, unit } = input;
   // A session that ended just before a crash is not run again: only its snapshot is still to be taken.
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
-  const talk = async (tree: Tree, notes: string, partial: boolean, desk?: NotesCopy): Promise<WorkMessage> => {
-    const own = desk && { tree, desk };
-    const restored = own !== undefined && (await step.fleet?.restoreSession(own));
+  const runOnce = async (tree: Tree, notes: string, partial: boolean, notesCopy?: NotesCopy): Promise<WorkMessage> => {
+    const files = notesCopy && { tree, notesCopy };
+    const restored = files !== undefined && (await step.fleet?.restoreSession(files));
     if (!ended) {
       // On Temporal a retry may run on another machine, so the session's files are saved however it ends.
-      const stopSaving = own && step.fleet?.keepSavingSession(own);
+      const stopSaving = files && step.fleet?.keepSavingSession(files);
       try {
-        ended = await hold(step, input, meter, { tree, notes, partial: restored || partial });
+        ended = await runSession(step, input, budget, { tree, notes, partial: restored || partial });
       } finally {
         await stopSaving?.();
-        await step.fleet?.saveSession(own, ended);
+        await step.fleet?.saveSession(files, ended);
       }
       step.emit(ended);
     }
@@ -54,32 +73,25 @@ export const session: Effect<"session"> = async (step, given) => {
     return { subject: subjectIn(reply), body: commitBody(step, input, reply), explanation };
   };
 
-  try {
-    if (!ended) meter.admit();
-    let work: Work = { snapshot, changed: [], tampered: [] };
-    if (role.review) await inThrowawayCopy(step, snapshot, (tree, notes) => talk(tree, notes, false));
-    else {
-      // A step that is repeated after a crash has already tidied the notes.
-      if (!step.find("session", step.key)) await curateNotes(step, input);
-      await updateRecord(step);
-      work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
-        withNotes(step, (notes, desk) => talk(tree, notes, partial, desk)),
-      );
-      const authored = await authorshipOf(judgeContextOf(step), role.name, snapshot, work.snapshot);
-      if (authored) step.emitWithResult(authored);
-    }
-    const { reply = "", question, cut } = ended ?? {};
-    return { ...work, reply, question, cut, last: runExhausted(step) ? true : undefined } satisfies Session;
-  } catch (error) {
-    if (error instanceof ChildLimitReached) return { spent: error.path, detail: error.message };
-    throw error;
+  if (!ended) budget.admit();
+  let work: Work = { snapshot, changed: [], tampered: [] };
+  if (role.review) await inThrowawayCopy(step, snapshot, (tree, notes) => runOnce(tree, notes, false));
+  else {
+    // A step that is repeated after a crash has already tidied the notes.
+    if (!step.find("session", step.key)) await curateNotes(step, input);
+    await updateRecord(step);
+    work = await inWorkTree(step, snapshot, unit, (tree, partial) =>
+      withNotes(step, (notes, notesCopy) => runOnce(tree, notes, partial, notesCopy)),
+    );
   }
-};
+  const { reply = "", question, cut } = ended ?? {};
+  return { ...work, reply, question, cut };
+});
 
-async function hold(
+async function runSession(
   step: Step,
   input: Input<"session">,
-  meter: SessionBudget,
+  budget: SessionBudget,
   place: { tree: Tree; notes: string; partial: boolean },
 ): Promise<SessionEnded> {
   const { role, snapshot, lap, unit } = input;
@@ -99,7 +111,7 @@ async function hold(
   };
   const { ending, reply, cut } = await runAgent(step, {
     role,
-    meter,
+    budget,
     tree,
     notes,
     lap,

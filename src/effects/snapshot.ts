@@ -12,7 +12,7 @@ import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import type { Step } from "../workspace/step.ts";
 
 /** With no subject, one is made from the names of the files. */
-export interface Message {
+export interface CommitMessage {
   subject?: string;
   body: string;
 }
@@ -28,7 +28,7 @@ export async function takeSnapshot(
   tree: Tree,
   from: Snapshot,
   protection: Protection,
-  { subject, body }: Message,
+  { subject, body }: CommitMessage,
 ): Promise<Work & { keptOut?: string }> {
   const { store } = step.runContext;
   const capturing = tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {

@@ -11,10 +11,10 @@ import type { Snapshot, Work } from "../sdk/nouns.ts";
 import type { Assignment } from "../sdk/unit-state.ts";
 import { inert } from "../sdk/words.ts";
 import { blocked, type Step } from "../workspace/step.ts";
-import { type Message, takeSnapshot } from "./snapshot.ts";
+import { type CommitMessage, takeSnapshot } from "./snapshot.ts";
 
 /** What a session or a command says about its own work: a commit message, and its APPROVAL.md. */
-export type WorkMessage = Message & Pick<Work, "explanation">;
+export type WorkMessage = CommitMessage & Pick<Work, "explanation">;
 
 const LONGEST_EXPLANATION = 4000;
 
@@ -39,23 +39,24 @@ export function inWorkTree(
         runContext.warnOnce(step, unready.failure ?? "");
         runContext.workspace.hold(tree, step.key);
       }
-      const account = await task(tree, partial);
-      const { keptOut, ...work } = await takeSnapshot(step, tree, from, await protectionFor(step, unit), account);
+      const message = await task(tree, partial);
+      const { keptOut, ...work } = await takeSnapshot(step, tree, from, await protectionFor(step, unit), message);
       if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
-      const { snapshot } = work;
-      runContext.made(snapshot);
+      runContext.made(work.snapshot);
       const explanation =
-        runContext.started.judgesChanges && !work.refused ? runContext.hide(account.explanation) : undefined;
-      if (explanation)
-        step.emitWithResult({
-          type: "justified",
-          key: snapshot.commit,
-          explanations: [{ snapshot, text: explanation }],
-        });
-      const guarded = await guardedChanges(judgeContextOf(step), from, snapshot);
-      return { ...work, guarded, explanation, outside: await outside(step, from, snapshot, unit) };
+        runContext.started.judgesChanges && !work.refused ? runContext.hide(message.explanation) : undefined;
+      return classifyWork(step, from, { ...work, explanation }, unit);
     },
   );
+}
+
+/** Journals the work's explanation, and adds which of its changes are to guarded files, and which are out of scope. */
+export async function classifyWork(step: Step, from: Snapshot, work: Work, unit?: Assignment): Promise<Work> {
+  const { snapshot, explanation } = work;
+  if (explanation)
+    step.emitWithResult({ type: "justified", key: snapshot.commit, explanations: [{ snapshot, text: explanation }] });
+  const guarded = await guardedChanges(judgeContextOf(step), from, snapshot);
+  return { ...work, guarded, outside: await outside(step, from, snapshot, unit) };
 }
 
 /** What a step wrote to APPROVAL.md. The file is not saved with the notes, so no later step finds it. */

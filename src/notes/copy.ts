@@ -42,10 +42,10 @@ export class NotesCopy {
   }
 
   /** The regular files, and the names of all else. Nothing here is trusted: no link is followed, no pipe opened. */
-  gather(): { pages: Pages; refused: string[] } | undefined {
+  gather(): { pages: Pages; leftOut: string[] } | undefined {
     if (!lookAt(this.notes)?.isDirectory()) return undefined;
     const pages = new Map<string, Buffer>();
-    const refused: string[] = [];
+    const leftOut: string[] = [];
     let room = MOST_BYTES;
     const visit = (path: string, depth: number): void => {
       if ([BLOCKED, APPROVAL, WHOLE_BRIEF].includes(path)) return;
@@ -58,15 +58,15 @@ export class NotesCopy {
         const fits = stats && pages.size < MOST_FILES && stats.size <= Math.min(room, LARGEST_FILE);
         const page = fits ? readInside(this.notes, path, LARGEST_FILE) : undefined;
         if (page) pages.set(path, page);
-        else refused.push(path);
+        else leftOut.push(path);
         room -= page?.length ?? 0;
       } catch {
         // Its permissions were taken away.
-        refused.push(path);
+        leftOut.push(path);
       }
     };
     visit(".", 0);
-    return { pages, refused };
+    return { pages, leftOut };
   }
 
   clear(): void {

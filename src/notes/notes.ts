@@ -33,16 +33,16 @@ async function save(step: Step, copy: NotesCopy): Promise<void> {
   const { runContext, key } = step;
   const gathered = copy.gather();
   if (!gathered) return;
-  const { pages, refused } = gathered;
-  if (refused.length > 0) {
-    const names = oneLine(listed(refused), 300);
+  const { pages, leftOut } = gathered;
+  if (leftOut.length > 0) {
+    const names = oneLine(listed(leftOut), 300);
     runContext.warnOnce(step, `left out of the notes, as a link, a special file or over the limits: ${names}`);
   }
   // What an earlier try of this step saved must not be merged a second time.
   const saved = step.find("notes", key);
   const base = notesStoreOf(runContext).read(saved?.desk === copy.id ? saved.own : copy.base);
   // A page that could not be read was not deleted, so it stays as it was.
-  const unread = new Set(refused);
+  const unread = new Set(leftOut);
   const own = new Map([
     ...pages,
     ...[...base].filter(([path]) => [path, ...foldersOf(path), "."].some((name) => unread.has(name))),

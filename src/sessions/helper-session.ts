@@ -28,18 +28,18 @@ export async function runHelperSession(
   { role, snapshot, brief, lap, editsNotes }: HelperTask,
 ): Promise<string> {
   const { key } = step;
-  const meter = new SessionBudget(step, role, []);
-  if (!step.find("session_ended", key)) meter.admit();
+  const budget = new SessionBudget(step, role, []);
+  if (!step.find("session_ended", key)) budget.admit();
   const finished = (): boolean => {
     const { ending, cut } = step.find("session_ended", key) ?? {};
     return ending?.how === "finished" && ending.exitCode === 0 && !cut;
   };
   await updateRecord(step);
   return inThrowawayCopy(step, snapshot, (tree, scratch) => {
-    const talk = async (notes: string): Promise<string> => {
+    const runOnce = async (notes: string): Promise<string> => {
       if (!step.find("session_ended", key)) {
         const { ending, reply, cut } = await runAgent(step, {
-          ...{ role, meter, tree, notes, lap, impartial: true, seesRecord: true },
+          ...{ role, budget, tree, notes, lap, impartial: true, seesRecord: true },
           brief: async () => brief,
           // Nothing depends on this session, so one that fails at once is not tried again.
           didSomething: async () => true,
@@ -48,8 +48,8 @@ export async function runHelperSession(
       }
       return finished() ? inert(step.find("session_ended", key)?.reply ?? "").trim() : "";
     };
-    if (editsNotes) return withNotes(step, talk, finished);
+    if (editsNotes) return withNotes(step, runOnce, finished);
     layOut(currentNotes(step), scratch);
-    return talk(scratch);
+    return runOnce(scratch);
   });
 }

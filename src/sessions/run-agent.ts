@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Ending, SessionResult } from "../agents/contract.ts";
+import type { Ending, SessionRequest, SessionResult } from "../agents/contract.ts";
 import { runSession } from "../agents/session.ts";
 import { makeEmpty, remove } from "../git/files.ts";
 import type { Tree } from "../git/tree.ts";
@@ -17,16 +17,15 @@ import { blocked, inTurn, type Step } from "../workspace/step.ts";
 import { agentsFor, identify, inspect } from "./agents.ts";
 import type { SessionBudget } from "./budget.ts";
 import { retryPolicy } from "./retry-policy.ts";
-import { unitVariables } from "./unit-variables.ts";
+import { pawlVariables } from "./variables.ts";
 
-export interface AgentCall {
+export interface AgentCall extends Pick<SessionRequest, "impartial"> {
   role: Role;
-  meter: SessionBudget;
+  budget: SessionBudget;
   tree: Tree;
   notes: string;
   lap?: number;
   unit?: Assignment;
-  impartial: boolean;
   /** Nothing else of the run may be running meanwhile. */
   alone?: boolean;
   /** Whether it may read the run's record. Judges and reviewers may not, since the record quotes the work's author. */
@@ -44,36 +43,43 @@ const INSTANT = 10_000;
 const MOST_REFUSALS = 20;
 
 /** Runs one session. If the provider fails, this waits and retries, turns to a fallback, or blocks the run. */
-export async function runAgent(step: Step, conversation: AgentCall): Promise<SessionResult & { cut?: string }> {
-  const { meter, role } = conversation;
+export async function runAgent(step: Step, call: AgentCall): Promise<SessionResult & { cut?: string }> {
+  const { budget, role } = call;
   let streak: Streak | undefined = step.fleet?.waited ? step.find("fault", step.key)?.streak : undefined;
   for (let tries = 0; ; tries++) {
-    const agent = await available(step, agentsFor(role, step.ledger().settings), meter);
-    const [began, tokens] = [Date.now(), meter.tokens];
-    const { result, cut } = await step.runContext.gate.pass(conversation.alone ?? false, () =>
-      attempt(step, conversation, agent, tries > 0),
+    const agent = await available(step, agentsFor(role, step.ledger().settings), budget);
+    const [began, tokens] = [Date.now(), budget.tokens];
+    const { result, cut } = await step.runContext.gate.pass(call.alone ?? false, () =>
+      attempt(step, call, agent, tries > 0),
     );
     step.signal.throwIfAborted();
-    const instant = Date.now() - began < INSTANT && meter.tokens === tokens;
-    const fault = cut ? undefined : await faultOf(result.ending, instant, conversation);
+    const instant = Date.now() - began < INSTANT && budget.tokens === tokens;
+    const fault = cut ? undefined : await faultOf(result.ending, instant, call);
     // Within a unit, the failure may be that unit's own. It costs one attempt there, and does not block the run.
-    if (fault && conversation.unit && result.ending.how === "finished")
-      return { ...result, cut: oneLine(fault.message, 300) };
+    if (fault && call.unit && result.ending.how === "finished") return { ...result, cut: oneLine(fault.message, 300) };
     if (!fault) return { ...result, cut: cut ?? (result.ending.how === "cut" ? result.ending.why : undefined) };
 
     streak =
-      streak && meter.tokens === tokens ? { ...streak, count: streak.count + 1 } : { count: 1, since: Date.now() };
-    const next = retryPolicy(fault, streak, limitOf(meter.limits, "outage"), Date.now());
+      streak && budget.tokens === tokens ? { ...streak, count: streak.count + 1 } : { count: 1, since: Date.now() };
+    const next = retryPolicy(fault, streak, limitOf(budget.limits, "outage"), Date.now());
     const until = "until" in next ? next.until : 0;
-    step.emit({ type: "fault", key: step.key, accounts: meter.accounts, agent: identify(agent), fault, until, streak });
+    step.emit({
+      type: "fault",
+      key: step.key,
+      accounts: budget.accounts,
+      agent: identify(agent),
+      fault,
+      until,
+      streak,
+    });
     if ("problem" in next) throw blocked(next);
   }
 }
 
 /** The first agent that is not waiting out a fault. If all are, this waits, and a restart does not reset the wait. */
-async function available(step: Step, agents: Agent[], meter: SessionBudget): Promise<Agent> {
+async function available(step: Step, agents: Agent[], budget: SessionBudget): Promise<Agent> {
   for (;;) {
-    meter.admit();
+    budget.admit();
     const restsUntil = (agent: Agent): number => step.ledger().resting[identify(agent)] ?? 0;
     const ready = agents.find((agent) => restsUntil(agent) <= Date.now());
     if (ready) return ready;
@@ -82,29 +88,28 @@ async function available(step: Step, agents: Agent[], meter: SessionBudget): Pro
   }
 }
 
-async function faultOf(ending: Ending, instant: boolean, conversation: AgentCall): Promise<Fault | undefined> {
+async function faultOf(ending: Ending, instant: boolean, call: AgentCall): Promise<Fault | undefined> {
   if (ending.how === "fault") return ending.fault;
-  if (ending.how !== "finished" || ending.exitCode === 0 || !instant || (await conversation.didSomething()))
-    return undefined;
+  if (ending.how !== "finished" || ending.exitCode === 0 || !instant || (await call.didSomething())) return undefined;
   return { kind: "unknown", message: `exit ${ending.exitCode}. ${ending.said.slice(-500)}` };
 }
 
 async function attempt(
   step: Step,
-  conversation: AgentCall,
+  call: AgentCall,
   agent: Agent,
   again: boolean,
 ): Promise<{ result: SessionResult; cut?: string }> {
   const { runContext, key } = step;
-  const { role, meter, lap, impartial } = conversation;
+  const { role, budget, lap, impartial } = call;
   const found = inspect(agent, runContext.env);
   if ("problem" in found) throw blocked(found);
-  const [compose, policy] = [await conversation.brief(again), await policyFor(step, conversation)];
+  const [compose, policy] = [await call.brief(again), await policyFor(step, call)];
   const files = { brief: runContext.newFile("brief.md"), transcript: runContext.newFile("transcript") };
 
   // Parallel sessions take turns here, so that two cannot take the budget's last session or the same message.
   const brief = await inTurn(step, "admission", async () => {
-    meter.admit();
+    budget.admit();
     const text = compose();
     writeFileSync(runContext.path(files.brief), text);
     const { label, billing } = found;
@@ -115,14 +120,14 @@ async function attempt(
       agent: label,
       billing,
       lap,
-      accounts: meter.accounts,
+      accounts: budget.accounts,
       ...files,
     });
     return text;
   });
   await step.fleet?.flush();
   try {
-    return await meter.during((signal, onEvent) =>
+    return await budget.during((signal, onEvent) =>
       runSession({
         agent,
         brief,
@@ -132,8 +137,8 @@ async function attempt(
         env: runContext.env,
         cache: join(runContext.places.home, "cache"),
         transcript: runContext.path(files.transcript),
-        sessionTime: limitOf(meter.limits, "sessionTime"),
-        silence: limitOf(meter.limits, "silence"),
+        sessionTime: limitOf(budget.limits, "sessionTime"),
+        silence: limitOf(budget.limits, "silence"),
         signal,
         onEvent,
       }),
@@ -146,11 +151,11 @@ async function attempt(
 async function policyFor(step: Step, { tree, notes, role, lap, unit, seesRecord }: AgentCall): Promise<Policy> {
   const { runContext, key } = step;
   const { hosts, ports, agentEnv } = await runContext.workspace.access;
-  const refused = new Set<string>();
+  const refusedHosts = new Set<string>();
   const onRefused = (name: string, port: number): void => {
     const host = port === 80 || port === 443 ? name : `${name}:${port}`;
-    if (refused.has(host) || refused.size >= MOST_REFUSALS) return;
-    refused.add(host);
+    if (refusedHosts.has(host) || refusedHosts.size >= MOST_REFUSALS) return;
+    refusedHosts.add(host);
     step.remark({ type: "refused", key, host, allow: `sandbox: { network: [${JSON.stringify(host)}] }` });
   };
   const shares = [
@@ -158,7 +163,8 @@ async function policyFor(step: Step, { tree, notes, role, lap, unit, seesRecord 
     ...(seesRecord ? [{ name: "record", path: runContext.record, writable: false }] : []),
     ...(role.skills?.length ? [{ name: "skills", path: runContext.skills, writable: false }] : []),
   ];
-  const folders = shares.map(({ name, path }) => [`PAWL_${name.toUpperCase()}`, runContext.sandbox.inside(name, path)]);
+  // Outside a loop, the step's own number stands in for the lap.
+  const number = Number(key.slice(key.lastIndexOf("#") + 1)) || 1;
   return runContext.workspace.policy(tree, {
     home: makeEmpty(join(tree.dir, "session-home")),
     inserts: setupInserts(tree.home),
@@ -169,13 +175,6 @@ async function policyFor(step: Step, { tree, notes, role, lap, unit, seesRecord 
       onRefused,
     },
     ports,
-    env: {
-      ...agentEnv,
-      ...unitVariables(unit),
-      PAWL_RUN: runContext.started.run,
-      PAWL_ROLE: role.name,
-      PAWL_LAP: `${lap ?? (Number(key.slice(key.lastIndexOf("#") + 1)) || 1)}`,
-      ...Object.fromEntries(folders),
-    },
+    env: { ...agentEnv, ...pawlVariables(runContext, { role: role.name, lap: lap ?? number, unit, shares }) },
   });
 }

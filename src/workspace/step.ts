@@ -36,11 +36,11 @@ export interface Step {
 /** What a session changes, unless it is a reviewer's. */
 export interface SessionFiles {
   tree: Tree;
-  desk: {
+  notesCopy: {
     id: string;
     /** The version of the notes that the session was given. */
     base?: string;
-    gather(): { pages: ReadonlyMap<string, Buffer>; refused: string[] } | undefined;
+    gather(): { pages: ReadonlyMap<string, Buffer>; leftOut: string[] } | undefined;
     become(label: { id: string; base?: string }, pages: ReadonlyMap<string, Buffer>): void;
   };
 }

@@ -2,19 +2,14 @@
 
 import { EFFECTS, type EffectTable } from "../../effects/index.ts";
 import { PENDING } from "../../effects/probe.ts";
-import { limitsSpec } from "../../effects/schemas/limits.ts";
-import { validated } from "../../effects/schemas/mistakes.ts";
-import { roleSpec } from "../../effects/schemas/role.ts";
-import { selector } from "../../git/patterns.ts";
-import { judgeContextOf } from "../../judge/context-of-step.ts";
-import { guardedChanges } from "../../judge/effects.ts";
-import { authorshipOf } from "../../judge/handovers.ts";
+import { sessionEffect } from "../../effects/session.ts";
+import { classifyWork } from "../../effects/work.ts";
 import { composeBrief } from "../../sdk/brief.ts";
 import { limitOf } from "../../sdk/budget.ts";
-import type { Snapshot, Work } from "../../sdk/nouns.ts";
-import type { Input, Output, Reply } from "../../sdk/protocol.ts";
+import type { Session, Snapshot, Work } from "../../sdk/nouns.ts";
+import type { Input, Reply } from "../../sdk/protocol.ts";
 import type { Assignment } from "../../sdk/unit-state.ts";
-import { ChildLimitReached, runExhausted, SessionBudget, timeLeft } from "../../sessions/budget.ts";
+import { type SessionBudget, timeLeft } from "../../sessions/budget.ts";
 import type { Step } from "../../workspace/step.ts";
 import { lengthOf } from "./clock.ts";
 import type { SimulatedRun } from "./run.ts";
@@ -33,7 +28,7 @@ export function simulatedEffects(run: SimulatedRun): EffectTable {
   };
   return {
     ...EFFECTS,
-    session: (step, input) => session(run, step, input),
+    session: sessionEffect((step, input, budget) => session(run, step, input, budget)),
     request: (step, input) => request(run, step, input),
     async check(step, input) {
       const verdict = await EFFECTS.check(step, input);
@@ -64,19 +59,14 @@ export function simulatedEffects(run: SimulatedRun): EffectTable {
   };
 }
 
-async function session(run: SimulatedRun, step: Step, input: Input<"session">): Promise<Output<"session">> {
-  const role = validated("the role", roleSpec, input.role);
-  const { snapshot, task, context, allowances, unit } = input;
-  for (const { limits } of allowances) validated("the limits of run.child", limitsSpec, limits);
-  const files = run.snapshots.contents(snapshot);
-  const budget = new SessionBudget(step, role, allowances);
-  try {
-    budget.admit();
-  } catch (error) {
-    if (error instanceof ChildLimitReached) return { spent: error.path, detail: error.message };
-    throw error;
-  }
-
+async function session(
+  run: SimulatedRun,
+  step: Step,
+  input: Input<"session">,
+  budget: SessionBudget,
+): Promise<Session> {
+  const { role, snapshot, task, context, unit } = input;
+  budget.admit();
   const { goal, scope } = run.declared.settings;
   const readOnly = role.review ?? false;
   const unprotected = { fixed: [], guarded: [], partial: false };
@@ -84,22 +74,18 @@ async function session(run: SimulatedRun, step: Step, input: Input<"session">): 
   run.briefs.push(brief);
   const charged = { type: "usage", key: step.key, accounts: budget.accounts } as const;
   step.emit({ ...charged, spend: { sessions: 1 } });
-  const turn = run.player.turn({ role, files, brief, unit });
+  const turn = run.player.turn({ role, files: run.snapshots.contents(snapshot), brief, unit });
 
   const allowed = Math.min(timeLeft(step), limitOf(budget.limits, "sessionTime"));
   const time = Math.min(lengthOf(turn), allowed);
   await run.clock.wait(time, step.signal);
   const { dollars, tokens, toolCalls, question, reply = "" } = turn;
   step.emit({ ...charged, spend: { dollars, tokens, toolCalls, time } });
-  const work = await workOf(run, step, snapshot, readOnly ? {} : turn, unit);
-  const authored = await authorshipOf(judgeContextOf(step), role.name, snapshot, work.snapshot);
-  if (authored) step.emitWithResult(authored);
   return {
-    ...work,
+    ...(await workOf(run, step, snapshot, readOnly ? {} : turn, unit)),
     reply: typeof reply === "string" ? reply : JSON.stringify(reply),
     question,
     cut: lengthOf(turn) > allowed ? "it ran out of time" : undefined,
-    last: runExhausted(step) && true,
   };
 }
 
@@ -128,21 +114,11 @@ function replyOf(response: NonNullable<Response>): Reply {
   return { outcome: response.approve === true ? "approved" : "rejected", text: "" };
 }
 
-async function workOf(
-  { snapshots }: SimulatedRun,
-  step: Step,
-  from: Snapshot,
-  { write, explanation }: Writing,
-  unit?: Assignment,
-): Promise<Work> {
-  const work = snapshots.write(from, write);
-  const { snapshot } = work;
-  if (explanation)
-    step.emitWithResult({ type: "justified", key: snapshot.commit, explanations: [{ snapshot, text: explanation }] });
-  const within = unit?.scopes.map((globs) => selector(globs)) ?? [];
-  return {
-    ...{ ...work, explanation },
-    guarded: await guardedChanges(judgeContextOf(step), from, snapshot),
-    outside: work.changed.filter((path) => !within.every((holds) => holds(path))),
-  };
+function workOf(run: SimulatedRun, step: Step, from: Snapshot, writing: Writing, unit?: Assignment): Promise<Work> {
+  return classifyWork(
+    step,
+    from,
+    { ...run.snapshots.write(from, writing.write), explanation: writing.explanation },
+    unit,
+  );
 }

@@ -29,8 +29,8 @@ export async function resultOfRubric(step: Step, { check, snapshot }: CheckReque
     model: check.model,
     limits: check.timeout ? { sessionTime: check.timeout } : undefined,
   };
-  const meter = new SessionBudget(step, role, []);
-  meter.admit();
+  const budget = new SessionBudget(step, role, []);
+  budget.admit();
 
   // The run's commit messages quote the worker, who could use them to influence the judge. So it gets a new commit.
   const { store, started } = step.runContext;
@@ -38,7 +38,7 @@ export async function resultOfRubric(step: Step, { check, snapshot }: CheckReque
   const { reply, cut } = await inThrowawayCopy(step, bare, (tree, notes) =>
     runAgent(step, {
       role,
-      meter,
+      budget,
       tree,
       notes,
       impartial: true,
@@ -51,7 +51,7 @@ export async function resultOfRubric(step: Step, { check, snapshot }: CheckReque
   const scored = check.target !== undefined || check.score !== undefined;
   if (!stated || (scored && stated.value === undefined) || (check.target === undefined && stated.met === undefined)) {
     // If the budget stopped the judge, the run parks here and asks again when it is resumed.
-    if (cut) meter.admit();
+    if (cut) budget.admit();
     const reason = reply.trim() ? "the judge's reply held no valid verdict" : "the judge said nothing";
     return { status: "error", reason: cut ? `${reason} (${cut})` : reason, evidence: excerpt(reply, 2000) };
   }

@@ -62,15 +62,15 @@ export class SavedSession {
     return this.#left?.ended;
   }
 
-  async layOut({ tree, desk }: SessionFiles): Promise<boolean> {
+  async layOut({ tree, notesCopy }: SessionFiles): Promise<boolean> {
     const [{ store }, notesStore, left] = [this.#runContext, notesStoreOf(this.#runContext), this.#left];
     if (!left) return false;
     // If this machine has seen it, the tree holds that work and perhaps more. So does the copy of the notes,
     // unless it is new: a try clears its copy after merging it, and the workflow may never have heard of that merge.
     const seen = left.commit === (await store.git.maybe(["rev-parse", "--verify", "--quiet", this.#seen]));
-    if (left.desk && !(seen && desk.id === left.desk.id)) {
+    if (left.desk && !(seen && notesCopy.id === left.desk.id)) {
       await this.#sharedStore.fetch(["shared"]);
-      desk.become(left.desk, notesStore.read(left.desk.version));
+      notesCopy.become(left.desk, notesStore.read(left.desk.version));
     }
     if (seen) return false;
     await tree.layOut(left.commit);
@@ -78,13 +78,13 @@ export class SavedSession {
     return true;
   }
 
-  async #putNotes({ desk }: SessionFiles): Promise<SavedSessionInfo["desk"]> {
-    const [notesStore, gathered] = [notesStoreOf(this.#runContext), desk.gather()];
+  async #putNotes({ notesCopy }: SessionFiles): Promise<SavedSessionInfo["desk"]> {
+    const [notesStore, gathered] = [notesStoreOf(this.#runContext), notesCopy.gather()];
     // A page that could not be read would look as if it had been deleted.
-    if (!gathered || gathered.refused.length > 0) return undefined;
-    if (changedPages(notesStore.read(desk.base), gathered.pages).length === 0) return undefined;
+    if (!gathered || gathered.leftOut.length > 0) return undefined;
+    if (changedPages(notesStore.read(notesCopy.base), gathered.pages).length === 0) return undefined;
     const version = notesStore.write(gathered.pages);
     await this.#sharedStore.push({}, { notes: true });
-    return { id: desk.id, base: desk.base, version };
+    return { id: notesCopy.id, base: notesCopy.base, version };
   }
 }
