@@ -1,3 +1,5 @@
+import { jsonIn } from "../sdk/reply.ts";
+
 /**
  * JSON from an agent or a provider. Its shape changes between versions and can be forged, so it is read with
  * optional chaining, and every value that matters passes through `amount`, `text` or `list`.
@@ -7,12 +9,7 @@ export type Json = any;
 
 /** The object or array in `source`, if that is what it holds. */
 export function parseJson(source: string): Json | undefined {
-  if (!/^\s*[[{]/.test(source)) return undefined;
-  try {
-    return JSON.parse(source);
-  } catch {
-    return undefined;
-  }
+  return /^\s*[[{]/.test(source) ? jsonIn(source) : undefined;
 }
 
 /** Never negative and always finite, so that no claim can refund what was spent. */

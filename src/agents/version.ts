@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { digest } from "../git/digest.ts";
 import type { Policy, Problem, Sandbox } from "../sandbox/sandbox.ts";
 import type { SessionRequest } from "./contract.ts";
 import type { Cli } from "./locate.ts";
@@ -52,8 +52,8 @@ export async function withUnpacked(
     shares: [...policy.shares, { name: UNPACKED, path, writable }],
     env: { ...policy.env, [variable]: sandbox.inside(UNPACKED, path) },
   });
-  const build = createHash("sha256").update(`${cli.program.path} ${statSync(cli.program.path).ctimeMs}`);
-  const folder = join(cache, `${cli.adapter.name}-${build.digest("hex").slice(0, 12)}`);
+  const build = digest(`${cli.program.path} ${statSync(cli.program.path).ctimeMs}`).slice(0, 12);
+  const folder = join(cache, `${cli.adapter.name}-${build}`);
   if (!existsSync(folder)) {
     await mkdir(cache, { recursive: true });
     const draft = await mkdtemp(`${folder}-`);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digest } from "../git/digest.ts";
 import { formatDuration, LONGEST_TIMER } from "../sdk/duration.ts";
 
 /** Above what polling a slow build takes; far below what a night of it costs. */
@@ -8,22 +8,22 @@ export function after(milliseconds: number, action: () => void): NodeJS.Timeout 
   return setTimeout(action, Math.min(milliseconds, LONGEST_TIMER));
 }
 
-type Bark = (why: string, silent?: true) => void;
+type OnTrigger = (why: string, silent?: true) => void;
 
 /** Notices a session that runs too long, says nothing, or goes round in a circle. */
 export class Watchdogs {
-  readonly #bark: Bark;
+  readonly #onTrigger: OnTrigger;
   readonly #deadline: NodeJS.Timeout;
   readonly #open = new Set<string>();
   #silence: NodeJS.Timeout | undefined;
   #lastCall = "";
   #repeats = 0;
 
-  constructor({ sessionTime, silence }: { sessionTime: number; silence: number }, bark: Bark) {
-    this.#bark = bark;
-    this.#deadline = after(sessionTime, () => bark(`it reached sessionTime (${formatDuration(sessionTime)})`));
+  constructor({ sessionTime, silence }: { sessionTime: number; silence: number }, onTrigger: OnTrigger) {
+    this.#onTrigger = onTrigger;
+    this.#deadline = after(sessionTime, () => onTrigger(`it reached sessionTime (${formatDuration(sessionTime)})`));
     this.#silence = after(silence, () => {
-      if (this.#open.size === 0) bark(`it reached silence (${formatDuration(silence)}) with no output`, true);
+      if (this.#open.size === 0) onTrigger(`it reached silence (${formatDuration(silence)}) with no output`, true);
     });
   }
 
@@ -40,12 +40,10 @@ export class Watchdogs {
   }
 
   called(name: string, input: unknown): void {
-    const call = createHash("sha256")
-      .update(JSON.stringify([name, input]))
-      .digest("hex");
+    const call = digest(JSON.stringify([name, input]));
     this.#repeats = call === this.#lastCall ? this.#repeats + 1 : 1;
     this.#lastCall = call;
-    if (this.#repeats === REPEATS) this.#bark(`it repeated the same ${name} call ${REPEATS} times`);
+    if (this.#repeats === REPEATS) this.#onTrigger(`it repeated the same ${name} call ${REPEATS} times`);
   }
 
   stop(): void {

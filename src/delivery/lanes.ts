@@ -11,7 +11,6 @@ import { trackRecord } from "./track-record.ts";
 export type Lane = "open" | "wide" | "closed";
 
 export interface Decision {
-  lane: Lane;
   byItself: boolean;
   /** The evidence in the order in which it was read, one line each. */
   evidence: string[];
@@ -34,13 +33,13 @@ export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): 
   const placed = changes.map(laneOf);
   const lane = (["closed", "wide"] as const).find((name) => placed.some((place) => place.lane === name)) ?? "open";
 
-  const blemishes = [
+  const traceConcerns = [
     trace.tampered.length > 0 && `put back ${listed(trace.tampered)}`,
     trace.refused.length > 0 && `refused ${listed(trace.refused)}`,
     step.runContext.sandbox.kind === "none" && "unknown, with no sandbox",
     started.from && `unknown for the work of ${started.from}`,
   ].filter(Boolean);
-  const doubts = [
+  const testConcerns = [
     found?.changed.count && `changed ${listed(found.changed.files.map(placeOf), 5, found.changed.count)}`,
     found && countLost(found.lost) > 0 && `${countLost(found.lost)} lost`,
     found?.unproved.length && "none shows that the work is done",
@@ -60,13 +59,14 @@ export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): 
       ) || "no change"
     }`,
     `checks: ${listed(said(false), MOST_CHECKS_SHOWN) || "none"}${basis === "self-reported" ? " (self-reported)" : ""}`,
-    ...(doubts.length > 0 ? [`tests: ${doubts.join("; ")}`] : []),
-    `trace: ${blemishes.join("; ") || "clean"}`,
+    ...(testConcerns.length > 0 ? [`tests: ${testConcerns.join("; ")}`] : []),
+    `trace: ${traceConcerns.join("; ") || "clean"}`,
     `history: ${records.map(({ role, laps, rolledBack }) => `${rolledBack} of ${role}'s last ${laps} laps rolled back`).join("; ") || "no laps"}`,
     `opinion: ${listed(said(true)) || "none asked"}`,
   ];
-  const earned = doubts.length === 0 && (lane === "open" || (lane === "wide" && blemishes.length === 0 && steady));
-  return { lane, byItself: earned && (basis !== "opinion" || changes.length === 0), evidence };
+  const earned =
+    testConcerns.length === 0 && (lane === "open" || (lane === "wide" && traceConcerns.length === 0 && steady));
+  return { byItself: earned && (basis !== "opinion" || changes.length === 0), evidence };
 }
 
 function lanes({ runContext, ledger }: Step): (change: Change) => { lane: Lane; why: string } {

@@ -1,10 +1,12 @@
 /** What would make a merge unsafe in the user's checkout, beside a conflict that git can see. */
+
 import { existsSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { lookAt, rawPath } from "../git/files.ts";
 import { type Change, decode } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
+import { foldersOf } from "../sdk/lists.ts";
 
 /** The files by which git knows that it is in the middle of something, and the command that ends each. */
 const UNFINISHED: [marker: string, what: string, abort: string][] = [
@@ -52,8 +54,7 @@ export function untrackedInTheWay(root: string, changes: Change[]): string[] {
 
   const found = new Set<string>();
   for (const { raw } of changes.filter(({ before }) => !before)) {
-    const steps = raw.split("/").map((_, index, names) => names.slice(0, index + 1).join("/"));
-    const place = steps.find((step) => step === raw || !lookAt(onDisk(step))?.isDirectory()) ?? raw;
+    const place = foldersOf(raw).find((folder) => !lookAt(onDisk(folder))?.isDirectory()) ?? raw;
     if (lookAt(onDisk(place)) && holdsMore(place)) found.add(decode(place));
   }
   return [...found];
@@ -65,7 +66,6 @@ export async function clashingByCase({ git }: Repository, tree: string, changes:
   if (added.length === 0 || (await git.maybe(["config", "--bool", "core.ignoreCase"])) !== "true") return [];
   const folded = (path: string): string => path.normalize("NFC").toLowerCase();
   const [files, folders] = [new Map<string, number>(), new Set<string>()];
-  const foldersOf = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
   for (const path of (await git.fields(["ls-tree", "-r", "-z", "--name-only", tree])).map(decode).map(folded)) {
     files.set(path, (files.get(path) ?? 0) + 1);
     for (const folder of foldersOf(path)) folders.add(folder);

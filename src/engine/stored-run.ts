@@ -33,3 +33,18 @@ export class StoredRun extends RunFolder {
     void this.#link?.then((link) => link.close());
   }
 }
+
+/** Opens a run and brings it up to date, for as long as `task` takes. */
+export async function withRun<Result>(
+  home: Home,
+  name: string,
+  task: (run: StoredRun) => Promise<Result>,
+): Promise<Result> {
+  const run = new StoredRun(home, name);
+  try {
+    await run.sync();
+    return await task(run);
+  } finally {
+    run.close();
+  }
+}

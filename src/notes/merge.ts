@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { remove } from "../git/files.ts";
 import type { Git } from "../git/git.ts";
 import { temporaryFolder } from "../sandbox/temporary.ts";
+import { foldersOf } from "../sdk/lists.ts";
 import type { Pages } from "./store.ts";
 
 function same(a: Buffer | undefined, b: Buffer | undefined): boolean {
@@ -38,10 +39,6 @@ export async function mergePages(git: Git, base: Pages, current: Pages, own: Pag
     putBeside(path, page);
   }
   return merged;
-}
-
-export function foldersOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 /** Where both changed the same lines, both versions stay. Nothing for files that are not text. */

@@ -2,12 +2,13 @@ import { join } from "node:path";
 import { digest } from "../git/digest.ts";
 import { writeWhole } from "../git/files.ts";
 import { fenced, section, sections } from "../sdk/brief.ts";
+import { foldersOf } from "../sdk/lists.ts";
 import { inert, listed, oneLine } from "../sdk/words.ts";
 import { inTurn, type Step } from "../workspace/step.ts";
 import { underCeiling } from "./ceiling.ts";
 import { NotesCopy } from "./copy.ts";
 import { lint } from "./lint.ts";
-import { changedPages, foldersOf, mergePages } from "./merge.ts";
+import { changedPages, mergePages } from "./merge.ts";
 import { INDEX, notesStoreOf, type Pages, sizeOf } from "./store.ts";
 
 const INDEX_SHOWN = 3000;

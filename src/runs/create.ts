@@ -6,7 +6,7 @@ import { resolveSettings, sandboxFor } from "../engine/conditions.ts";
 import { Home } from "../engine/home.ts";
 import { followMove } from "../engine/moved-project.ts";
 import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
-import { StoredRun } from "../engine/stored-run.ts";
+import { StoredRun, withRun } from "../engine/stored-run.ts";
 import { digest } from "../git/digest.ts";
 import { remove } from "../git/files.ts";
 import { decode } from "../git/git.ts";
@@ -164,12 +164,9 @@ async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]
   let beginning: Beginning;
   const source = spec.rebuilds?.run ?? spec.from;
   if (source) {
-    const earlier = new StoredRun(home, source);
-    await earlier.sync();
-    const taking = spec.rebuilds
-      ? startOver(earlier, spec, store, runDir)
-      : goOnFrom(earlier, spec, common, store, runDir);
-    beginning = await taking.finally(() => earlier.close());
+    beginning = await withRun(home, source, (earlier) =>
+      spec.rebuilds ? startOver(earlier, spec, store, runDir) : goOnFrom(earlier, spec, common, store, runDir),
+    );
   } else {
     const capture = await repository.capture(identity).catch((error: Error) => {
       throw new UsageError(`git cannot read the files in ${root}: ${error.message}`);

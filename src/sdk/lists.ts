@@ -23,3 +23,8 @@ export function findCycle(names: string[], next: (name: string) => string[]): st
   };
   return names.map((name) => visit(name, [])).find(Boolean);
 }
+
+/** The folders that a path lies in: `a` and `a/b` for `a/b/c`. */
+export function foldersOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}

@@ -20,7 +20,8 @@ export type Parsed<Output> = { value: Output } | { problem: string };
 
 const MOST_LINES = 2000;
 
-function parse(text: string): unknown {
+/** Undefined if the text is not JSON. */
+export function jsonIn(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -33,16 +34,16 @@ export function lastJson(text: string): unknown {
   const lines = text.trim().split("\n").slice(-MOST_LINES);
   const end = lines.findLastIndex((line) => /[}\]]\s*$/.test(line));
   for (let start = end; start >= 0; start--) {
-    const value = /^\s*[{[]/.test(lines[start] ?? "") ? parse(lines.slice(start, end + 1).join("\n")) : undefined;
+    const value = /^\s*[{[]/.test(lines[start] ?? "") ? jsonIn(lines.slice(start, end + 1).join("\n")) : undefined;
     if (value !== undefined) return value;
   }
-  return parse(text);
+  return jsonIn(text);
 }
 
 /** A schema may ask for a number or one of a few words, which then stands on the last line. */
 function lastScalar(text: string): unknown {
   const line = text.split("\n").findLast((candidate) => !/^\s*(```\s*)?$/.test(candidate));
-  const value = parse(line ?? "");
+  const value = jsonIn(line ?? "");
   return typeof value === "object" ? undefined : value;
 }
 

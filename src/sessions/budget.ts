@@ -1,4 +1,5 @@
 import type { SessionEvent } from "../agents/contract.ts";
+import type { Ledger } from "../journal/events.ts";
 import { limitsOf, spentAt } from "../journal/ledger.ts";
 import { awakeNow } from "../sandbox/awake.ts";
 import {
@@ -45,12 +46,16 @@ export function runExhausted(step: Step): Reached | undefined {
   return exhausted(spentAt(ledger, Date.now()), limitsOf(ledger.settings));
 }
 
+/** How much of its time the run has used, and how much it has. */
+export function timeUsed(ledger: Ledger): Reached {
+  return { meter: "time", used: spentAt(ledger, Date.now()).time, limit: limitOf(limitsOf(ledger.settings), "time") };
+}
+
 /** How long the run may still go on, in milliseconds. If no time is left, this stops the run. */
 export function timeLeft(step: Step): number {
-  const ledger = step.ledger();
-  const [used, limit] = [spentAt(ledger, Date.now()).time, limitOf(limitsOf(ledger.settings), "time")];
-  if (used >= limit) throw overBudget({ meter: "time", used, limit });
-  return limit - used;
+  const time = timeUsed(step.ledger());
+  if (time.used >= time.limit) throw overBudget(time);
+  return time.limit - time.used;
 }
 
 /** Holds one role's sessions to every budget that they draw on: the run's, the role's, each child's and their own. */

@@ -13,7 +13,6 @@ const UNRANKED = 2;
 
 /** Each top-level box is a task, with the boxes under it as its steps. Under `### Task N:` headings, each heading is. */
 export const checklist: TaskFormat = {
-  name: "Markdown checklist",
   matches: () => true,
   read(text) {
     const lines = linesOf(text);

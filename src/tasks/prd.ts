@@ -3,7 +3,6 @@ import { type Edit, type Task, type TaskFormat, Unclear } from "./task.ts";
 
 /** prd.json: `userStories`, lowest `priority` first. It is read as YAML, which JSON is, for the place of each value. */
 export const prd: TaskFormat = {
-  name: "prd.json",
   matches: (text, path) => path.endsWith(".json") || /^\s*\{/.test(text),
   read(text) {
     // Tabs, lone CRs and comment lines are more than YAML takes. Blanking them keeps every offset.

@@ -8,7 +8,6 @@ const TESTS_PHASE = /^[^:]*:\W*(write )?(\w+ )?tests?\b.*\b(first|TDD)\b/i;
 
 /** spec-kit's tasks.md. Only `[P]` tasks run side by side, and not if they name the same file. */
 export const specKit: TaskFormat = {
-  name: "spec-kit tasks",
   matches(text) {
     const boxes = linesOf(text).flatMap(({ box }) => box ?? []);
     return boxes.some((box) => ID.test(box.text));

@@ -27,7 +27,6 @@ export interface TaskList {
 }
 
 export interface TaskFormat {
-  name: string;
   matches(text: string, path: string): boolean;
   /** Throws an `Unclear` where it would otherwise have to guess. */
   read(text: string): TaskList;

@@ -1,7 +1,5 @@
-import type { Entry, Event, Ledger, Started, Stop } from "../../journal/events.ts";
-import { limitsOf, spentAt } from "../../journal/ledger.ts";
-import { limitOf } from "../../sdk/budget.ts";
-import { overBudget } from "../../sessions/budget.ts";
+import type { Entry, Event, Ledger, Posted, Started, Stop } from "../../journal/events.ts";
+import { overBudget, timeUsed } from "../../sessions/budget.ts";
 import { Park } from "../../workspace/step.ts";
 import type { StopRequest } from "./messages.ts";
 import { type PendingEffect, parkForError } from "./pending-effect.ts";
@@ -79,6 +77,15 @@ export abstract class Driver {
     return this.runLive(instance);
   }
 
+  /** Notes the stops and pauses among messages that have just been read. */
+  protected hear(messages: Posted[]): void {
+    for (const { message } of messages) {
+      if (message.type === "stop" || message.type === "pause") this.asked.add(message.type);
+      const because = message.type === "stop" && message.because;
+      if (because) this.ordered = new Park(because.stop, because.detail, { next: because.next });
+    }
+  }
+
   /** Aborts every effect, and waits for them to end. */
   protected async abortEffects(): Promise<void> {
     await Promise.all([...[...this.#effects.values()].map((effect) => effect.abort()), ...this.#losers]);
@@ -140,10 +147,8 @@ export abstract class Driver {
   }
 
   #insteadOf({ name }: Call, instance: WorkflowInstance): (() => Promise<null>) | undefined {
-    const { ledger } = this.#writer;
-    const [used, limit] = [spentAt(ledger, Date.now()).time, limitOf(limitsOf(ledger.settings), "time")];
-    if (used >= limit && ++this.#overtime > OVERTIME_STEPS)
-      return () => Promise.reject(overBudget({ meter: "time", used, limit }));
+    const time = timeUsed(this.#writer.ledger);
+    if (time.used >= time.limit && ++this.#overtime > OVERTIME_STEPS) return () => Promise.reject(overBudget(time));
     if (name === "iterate") return async () => null;
     return name === "cancel" ? () => this.#finishCancelling(instance) : undefined;
   }

@@ -3,10 +3,6 @@ import type { Event, Ledger, Posted } from "../../journal/events.ts";
 /** A person's request to stop or pause. It is not journalled, so it applies only to the current driver. */
 export type StopRequest = "stop" | "pause";
 
-export function stopRequestsIn({ message: { type } }: Posted): StopRequest[] {
-  return type === "stop" || type === "pause" ? [type] : [];
-}
-
 export function eventsOf({ message, time }: Posted, ledger: Ledger): Event[] {
   if (message.type === "say") return [{ ...message, type: "said", id: `m${ledger.memory.messages.count + 1}` }];
   if (message.type === "unsay") return [{ type: "unsaid" }];

@@ -103,7 +103,7 @@ export class LocalDriver extends Driver {
     if (!urgent && Date.now() - this.#polled < POLL) return;
     this.#polled = Date.now();
     this.ordered ??= this.#options.housekeeping?.look();
-    for (const asked of drainInbox(this.#options.recorder)) this.asked.add(asked);
+    this.hear(drainInbox(this.#options.recorder));
   }
 
   protected idle(milliseconds: number): Promise<void> {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, statSync } from "node:f
 import { basename, join } from "node:path";
 import type { Home } from "../../engine/home.ts";
 import { isDriven, lock } from "../../engine/local/lock.ts";
-import { StoredRun } from "../../engine/stored-run.ts";
+import { StoredRun, withRun } from "../../engine/stored-run.ts";
 import { remove } from "../../git/files.ts";
 import { notingLocks, refLocks } from "../../git/own-locks.ts";
 import { Repository } from "../../git/repository.ts";
@@ -85,20 +85,12 @@ export class Collector {
    */
   async #idle(name: string, task: (run: StoredRun) => Promise<string | undefined>): Promise<void> {
     const folder = this.#home.runDir(name);
-    let [run, release, why]: [StoredRun?, (() => void)?, string?] = [];
-    try {
-      run = new StoredRun(this.#home, name);
-      await run.sync();
+    const why = await withRun(this.#home, name, async (run) => {
       // A new run has no driver for a moment.
       const starting = run.journal.length === 1 && Date.now() - run.started.time < DAY;
-      release = run.live || starting || name === this.#policy.spare ? undefined : lock(folder);
-      why = release ? await task(run) : RUNNING;
-    } catch (error) {
-      why = (error as Error).message;
-    } finally {
-      run?.close();
-      release?.();
-    }
+      const release = run.live || starting || name === this.#policy.spare ? undefined : lock(folder);
+      return release ? task(run).finally(release) : RUNNING;
+    }).catch((error: Error) => error.message);
     if (why) this.#collected.kept.push({ run: name, why, bytes: await sizeOf(folder) });
   }
 
@@ -115,10 +107,10 @@ export class Collector {
 
   /** Folders of runs that never began, and what an interrupted collection left. */
   async #leftovers(): Promise<void> {
-    const stillborn = listing(join(this.#home.path, "runs")).filter(
+    const neverBegun = listing(join(this.#home.path, "runs")).filter(
       (folder) => !existsSync(join(folder, "journal.db")) && Date.now() - statSync(folder).mtimeMs > DAY,
     );
-    await this.#free("leftovers", "runs that never began", [...stillborn, ...listing(this.#trash)]);
+    await this.#free("leftovers", "runs that never began", [...neverBegun, ...listing(this.#trash)]);
   }
 
   async #downloads(project: string): Promise<void> {

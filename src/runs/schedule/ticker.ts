@@ -1,6 +1,6 @@
 import type { DriveOptions } from "../../engine/drive-options.ts";
 import { Home } from "../../engine/home.ts";
-import { StoredRun } from "../../engine/stored-run.ts";
+import { StoredRun, withRun } from "../../engine/stored-run.ts";
 import type { Ledger, Stop } from "../../journal/events.ts";
 import { limitsOf } from "../../journal/ledger.ts";
 import type { RunSettings } from "../../sdk/settings.ts";
@@ -100,7 +100,8 @@ export class Ticker {
   async #latest(): Promise<Latest> {
     const { book } = this.#options;
     const { latest } = book.entries;
-    const standing = await this.#with(latest?.run, async (run): Promise<Latest> => {
+    if (!latest || !this.#home.has(latest.run)) return "over";
+    return withRun(this.#home, latest.run, async (run): Promise<Latest> => {
       book.charge(run);
       // Asked first, so that a run which stops in between shows its stop, and not a crash.
       const isDriven = run.live;
@@ -108,21 +109,21 @@ export class Ticker {
       if (isDriven && !stop) return "running";
       if (stop === "needs_human")
         return openRequests(run).length < run.ledger().requests.open.length ? "replied" : "waiting";
-      if (stop === "budget_exceeded") return ranOutOfDay(run.ledger(), latest?.ownLimit) ? "cut off" : "over";
-      return stop === undefined || (latest?.cutShort && stop !== "satisfied") ? "interrupted" : "over";
+      if (stop === "budget_exceeded") return ranOutOfDay(run.ledger(), latest.ownLimit) ? "cut off" : "over";
+      return stop === undefined || (latest.cutShort && stop !== "satisfied") ? "interrupted" : "over";
     });
-    return standing ?? "over";
   }
 
   /**
    * Why no run is started for a failure that was tried before. It is tried again if its fix was merged, or if that run
    * spent nothing.
    */
-  #repeat(failure: string): Promise<string | undefined> {
+  async #repeat(failure: string): Promise<string | undefined> {
     const name = this.#options.book.entries.tried.findLast((tried) => tried.failure === failure)?.run;
+    if (!name) return undefined;
     const unchanged = `the failure is unchanged since ${name}, so it is not paid for again`;
-    if (name && !this.#home.has(name)) return Promise.resolve(unchanged);
-    return this.#with(name, async (run) => {
+    if (!this.#home.has(name)) return unchanged;
+    return withRun(this.#home, name, async (run) => {
       const [stop, ledger, started] = [run.lastStop(), run.ledger(), run.started];
       if (stop?.stop !== "satisfied")
         return isFree(ledger.spent) ? undefined : `${unchanged}. Next: ${stop?.next ?? `pawl resume ${name}`}`;
@@ -161,20 +162,6 @@ export class Ticker {
       const untried = !cutShort && !run.away && stop?.stop !== "needs_human" && isFree(spent);
       const tried = book.entries.tried.filter((entry) => !untried || entry.run !== name);
       book.update({ latest: { run: name, ownLimit, charged: spent.dollars, cutShort }, tried });
-      run.close();
-    }
-  }
-
-  async #with<Result>(
-    name: string | undefined,
-    task: (run: StoredRun) => Promise<Result>,
-  ): Promise<Result | undefined> {
-    if (!name || !this.#home.has(name)) return undefined;
-    const run = new StoredRun(this.#home, name);
-    try {
-      await run.sync();
-      return await task(run);
-    } finally {
       run.close();
     }
   }

@@ -6,7 +6,6 @@ import { UsageError } from "../../../sandbox/usage-error.ts";
 import { milliseconds } from "../../../sdk/duration.ts";
 import type { RunContext } from "../../../workspace/run-context.ts";
 import { describeConditions } from "../../conditions.ts";
-import { stopRequestsIn } from "../../driver/messages.ts";
 import type { StoredRun } from "../../stored-run.ts";
 import { temporalPlaceOf } from "../place.ts";
 import { HEARTBEAT_TIMEOUT, type WorkflowInput } from "../protocol.ts";
@@ -59,7 +58,7 @@ export async function prepare(
   const { id, sharedStore } = await (await run.link()).replica;
   const terms = await describeConditions(runContext, run.ledger());
   // A stop that was meant for an earlier workflow does not stop this one.
-  for (const posted of journal.unread()) if (stopRequestsIn(posted).length > 0) journal.append([], posted.id);
+  for (const { id, message } of journal.unread()) if (["stop", "pause"].includes(message.type)) journal.append([], id);
   await pushSegment(sharedStore, places.run, { entries: [...journal.read(storedLength(places.run))], read: 0 });
   const { length } = journal;
   return {

@@ -1,8 +1,8 @@
 import { condition, workflowInfo } from "@temporalio/workflow";
 import type { Stop } from "../../../journal/events.ts";
-import { blocked, Park } from "../../../workspace/step.ts";
+import { blocked } from "../../../workspace/step.ts";
 import { Driver } from "../../driver/driver.ts";
-import { type StopRequest, stopRequestsIn } from "../../driver/messages.ts";
+import type { StopRequest } from "../../driver/messages.ts";
 import { type PendingEffect, parkForError } from "../../driver/pending-effect.ts";
 import type { StopCause } from "../../driver/stops.ts";
 import { type Call, WorkflowInstance } from "../../driver/workflow-instance.ts";
@@ -98,11 +98,7 @@ export class TemporalDriver extends Driver {
 
   protected listen(): void {
     const { mailbox, recentEvents, cancelled } = this.#options;
-    for (const posted of mailbox.drain(recentEvents)) {
-      for (const asked of stopRequestsIn(posted)) this.asked.add(asked);
-      const because = posted.message.type === "stop" && posted.message.because;
-      if (because) this.ordered = new Park(because.stop, because.detail, { next: because.next });
-    }
+    this.hear(mailbox.drain(recentEvents));
     if (cancelled()) this.asked.add("stop");
   }
 
