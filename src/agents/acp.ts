@@ -64,14 +64,14 @@ export async function launchAcp(session: Session): Promise<Launch | Problem> {
 async function withGateways({ program, keys }: { program?: Program; keys: Key[] }, session: Session): Promise<Policy> {
   const { policy } = session;
   const env = { ...policy.env };
-  const gates = await Promise.all(keys.map((key) => openGateway(key, session)));
-  for (const { provider, url, placeholder } of gates) {
+  const gateways = await Promise.all(keys.map((key) => openGateway(key, session)));
+  for (const { provider, url, placeholder } of gateways) {
     const { keys: variables, baseVariable } = providers[provider];
     for (const variable of variables) if (variable.endsWith("_KEY")) env[variable] = placeholder;
     env[baseVariable] = provider === "openai" ? `${url}/v1` : url;
   }
   return withGatewayAccess(
-    gates,
+    gateways,
     { ...policy, env, read: [...policy.read, ...(program ? seenIn(session.sandbox, program).read : [])] },
     session,
   );
@@ -94,8 +94,8 @@ function runAgent(
     await agent.request(calls.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
     const cwd = join(session.sandbox.inside("tree", session.policy.tree), session.policy.cwd);
     const opened = await agent.request(calls.session.new, { cwd, mcpServers: [] });
-    const refused = await configure(agent, opened, session);
-    if (refused) return refused;
+    const ending = await configure(agent, opened, session);
+    if (ending) return ending;
     const prompt = [{ type: "text" as const, text: session.brief }];
     const { sessionId } = opened;
     const { stopReason } = await agent.request<acp.PromptResponse>(calls.session.prompt, { sessionId, prompt });

@@ -61,9 +61,9 @@ export interface Login {
 }
 
 export interface Start extends User {
-  impartial: boolean;
+  ignoreAgentFiles: boolean;
   /** Exactly one of these two is set. */
-  gate?: GatewayAccess;
+  gateway?: GatewayAccess;
   account?: Account;
   /** The tree, as the session sees it. */
   tree: string;

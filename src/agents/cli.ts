@@ -37,25 +37,25 @@ export async function prepareCli(
   session: Session,
 ): Promise<{ args: string[]; policy: Policy; listen: Listener }> {
   const { adapter, program, access } = cli;
-  const { agent, env, impartial, policy: given, monitor } = session;
+  const { agent, env, ignoreAgentFiles, policy: given, monitor } = session;
   const unpacked = await withUnpacked(cli, session, given);
-  const way = access.billing === "key" ? { gate: await openGateway(access, session) } : { account: access };
+  const way = access.billing === "key" ? { gateway: await openGateway(access, session) } : { account: access };
   const tree = session.sandbox.inside("tree", given.tree);
   const folders = ["PAWL_NOTES", "PAWL_RECORD", "PAWL_SKILLS"].flatMap((name) => given.env[name] ?? []);
-  const command = adapter.start({ ...userOf(adapter, agent, env), ...way, impartial, tree, folders });
+  const command = adapter.start({ ...userOf(adapter, agent, env), ...way, ignoreAgentFiles, tree, folders });
   if (command.warning) monitor.report({ type: "warning", text: command.warning });
-  if (!impartial) await copyPersonal(adapter, session);
+  if (!ignoreAgentFiles) await copyPersonal(adapter, session);
   for (const [path, content] of Object.entries(command.files)) writeInto(given.home, path, content);
 
   const policy: Policy = {
     ...unpacked,
     read: [...given.read, ...seenIn(session.sandbox, program).read],
-    inserts: [...given.inserts, ...(impartial ? masks(adapter, session) : [])],
+    inserts: [...given.inserts, ...(ignoreAgentFiles ? masks(adapter, session) : [])],
     env: { ...unpacked.env, ...only(command.env, (name) => command.env[name] !== undefined) },
   };
   const args = command.args.flatMap((arg) => arg || []);
-  return way.gate
-    ? { args, policy: withGatewayAccess([way.gate], policy, session), listen: besideGateway(session) }
+  return way.gateway
+    ? { args, policy: withGatewayAccess([way.gateway], policy, session), listen: besideGateway(session) }
     : {
         args,
         policy: withAccountAccess(way.account, policy),

@@ -14,8 +14,8 @@ export interface SessionRequest {
   /** Its `fallback` is ignored here. The caller decides when to use one. */
   agent: Agent;
   brief: string;
-  /** A judge or reviewer: it must load no settings, instructions or skills from the tree. */
-  impartial: boolean;
+  /** Set for a judge or reviewer, which must load no settings, instructions or skills from the tree. */
+  ignoreAgentFiles: boolean;
   sandbox: Sandbox;
   /** Has an empty `home`. The session adds the agent's own variables, hosts, ports and readable paths. */
   policy: Policy;

@@ -72,7 +72,7 @@ async function examine(name: string, sandbox: Sandbox | Problem, home: Home, liv
     const { ending, reply } = await runSession({
       agent: { name },
       brief: "Reply with the word ready. Use no tool.",
-      impartial: true,
+      ignoreAgentFiles: true,
       sandbox,
       policy: { ...policy(), network: { kind: "hosts", allow: [], onRefused: () => {} } },
       env,

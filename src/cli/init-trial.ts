@@ -1,7 +1,7 @@
 import { specOf } from "../config/spec.ts";
-import { describeConditions } from "../engine/conditions.ts";
 import { judgeByCommands } from "../engine/outside-workflow.ts";
-import type { RunConditions } from "../journal/events.ts";
+import { termsOf } from "../engine/terms.ts";
+import type { Terms } from "../journal/events.ts";
 import { namedFailures, whyNotKnown } from "../runs/known-failures.ts";
 import { inScratchRun } from "../runs/scratch.ts";
 import type { Verdict } from "../sdk/nouns.ts";
@@ -11,7 +11,7 @@ import { RunState } from "../ui/view/state.ts";
 import type { Paint } from "../ui/view/tones.ts";
 
 export interface Trial {
-  terms: RunConditions;
+  terms: Terms;
   verdicts: Verdict[];
   /** By check, the failing tests that could be listed as `known`. */
   failing: Record<string, string[]>;
@@ -27,7 +27,7 @@ export async function tryFile(file: string, env: NodeJS.ProcessEnv, signal: Abor
     const checks = [...declared.checks, ...(declared.unitChecks ?? []).slice(0, 1).map(({ check }) => check)];
     const [verdicts, terms] = [
       await judgeByCommands(step, checks, start, start),
-      await describeConditions(step.runContext, step.ledger()),
+      await termsOf(step.runContext, step.ledger()),
     ];
     const narrator = new EventFormatter(new RunState(run.started), paint);
     // A check that fails with no test passing, or with none failing, is more often set up wrongly than waiting for work.

@@ -55,12 +55,12 @@ export async function schedule(cron: string, file: string | undefined, options: 
   }
 
   const folder = join(new Home(env).create().path, "schedules", name);
-  const [book, release] = [new ScheduleRecord(folder), lock(folder)];
+  const [record, release] = [new ScheduleRecord(folder), lock(folder)];
   if (!release) throw new UsageError(`this workflow already has a schedule running (${name}). End that one first.`);
   limitHeapGrowth();
   const signal = interruption();
   const ticker = new Ticker({
-    ...{ book, spec, dailyDollars, env, signal },
+    ...{ record, spec, dailyDollars, env, signal },
     supervise: (run, task) => supervise(run, env, { ...new Progress(run, process.stdout), wait: false, signal }, task),
   });
   const say = (text: string): void => print(inert(`${clock.show(Date.now())}  ${text}`));
@@ -80,7 +80,7 @@ export async function schedule(cron: string, file: string | undefined, options: 
     const budget = Number.isFinite(dailyDollars) ? `${dollars(dailyDollars)} in any 24 hours` : "no daily budget";
     say(`${name}: ${clock.expression} in ${clock.zone}, with ${budget}. Next: ${clock.show(clock.after(Date.now()))}`);
     await logged(ticker.carryOn({ starting: true }));
-    const keeping = { clock, book, signal, tick, between };
+    const keeping = { clock, record, signal, tick, between };
     await (first.engine ? keepTemporalTime(keeping, { id: name, dir: folder, env }) : keepTime(keeping));
     return 0;
   } finally {

@@ -6,7 +6,7 @@ import { inTurn, type Step } from "../workspace/step.ts";
 import type { LapContext } from "./track-record.ts";
 
 /** The parts of a step that moving the branch needs. */
-export type BranchContext = Pick<Step, "runContext" | "ledger" | "emit" | "remark" | "fleet">;
+export type BranchContext = Pick<Step, "runContext" | "ledger" | "emit" | "remark" | "worker">;
 
 export async function saveUnderRef(
   { started, store, delivery }: LapContext["runContext"],

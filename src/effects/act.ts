@@ -37,7 +37,7 @@ export const act: Effect<"act"> = async (step, { command, snapshot, approval }) 
     const log = runContext.stepLog(step).begin("act", command);
     step.signal.throwIfAborted();
     step.emit({ type: "acting", key: approval, command });
-    await step.fleet?.flush();
+    await step.worker?.flush();
     const { code, evidence } = await runCommand(host, command, policy, {
       log,
       timeout: 24 * HOUR,

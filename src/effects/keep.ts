@@ -46,5 +46,5 @@ async function saving<Result>(
 
 /** The local driver moves the branch in the background. On Temporal nothing does, so the step has to. */
 async function followTheBest(step: Step): Promise<void> {
-  if (step.fleet) await deliverOrWarn(step);
+  if (step.worker) await deliverOrWarn(step);
 }

@@ -24,7 +24,7 @@ export const request: Effect<"request"> = async (step, input) => {
       const id = `${input.kind.charAt(0)}${step.ledger().requests.asked + 1}`;
       step.emit({ ...input, type: "request", key, id, text: asked, expires });
     };
-    await (step.fleet ? step.fleet.turn("request", ask) : ask());
+    await (step.worker ? step.worker.turn("request", ask) : ask());
   }
   const { id = "", expires = Number.POSITIVE_INFINITY } = step.find("request", key) ?? {};
   const open = (): boolean => step.ledger().requests.open.some((other) => other.id === id);

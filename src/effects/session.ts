@@ -57,15 +57,15 @@ export const session = sessionEffect(async (step, input, budget) => {
   let ended: SessionEnded | undefined = step.find("session_ended", step.key);
   const runOnce = async (tree: Tree, notes: string, partial: boolean, notesCopy?: NotesCopy): Promise<WorkMessage> => {
     const files = notesCopy && { tree, notesCopy };
-    const restored = files !== undefined && (await step.fleet?.restoreSession(files));
+    const restored = files !== undefined && (await step.worker?.restoreSession(files));
     if (!ended) {
       // On Temporal a retry may run on another machine, so the session's files are saved however it ends.
-      const stopSaving = files && step.fleet?.keepSavingSession(files);
+      const stopSaving = files && step.worker?.keepSavingSession(files);
       try {
         ended = await runSession(step, input, budget, { tree, notes, partial: restored || partial });
       } finally {
         await stopSaving?.();
-        await step.fleet?.saveSession(files, ended);
+        await step.worker?.saveSession(files, ended);
       }
       step.emit(ended);
     }
@@ -116,7 +116,7 @@ async function runSession(
     notes,
     lap,
     unit,
-    impartial: role.review ?? false,
+    ignoreAgentFiles: role.review ?? false,
     seesRecord: !role.review,
     brief: async (again) =>
       briefFor(step, input, {

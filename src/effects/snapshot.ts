@@ -38,7 +38,7 @@ export async function takeSnapshot(
   const [captured, ignored] = await Promise.all([capturing, tree.newlyIgnored()]);
   if (captured instanceof ChangeTooLarge) {
     tree.settle(from.commit, { dirty: true });
-    const keptOut = `All of a session's work was undone, because ${captured.message}. Have git ignore what is generated.`;
+    const keptOut = `All of a session's work was rolled back, because ${captured.message}. Have git ignore what is generated.`;
     return { snapshot: from, changed: [], tampered: [], refused: captured.message, keptOut };
   }
 
@@ -63,9 +63,9 @@ export async function takeSnapshot(
     [...new Set(items.map(({ path }) => path))].slice(0, MOST_NAMES);
   const run = { dir: step.runContext.places.run, origin: step.runContext.started.origin };
   const edited = restoreEdited(run, tree.path).map((path) => ({ path }));
-  const undone = new Set(fixed.map(({ path }) => path));
+  const fixedPaths = new Set(fixed.map(({ path }) => path));
   const withheld = [
-    ...captured.changes.filter((change) => undone.has(change.path) && protection.mayBeWork(change)),
+    ...captured.changes.filter((change) => fixedPaths.has(change.path) && protection.mayBeWork(change)),
     ...leaks.filter(({ isLocal }) => !isLocal),
     ...edited,
   ];
@@ -103,5 +103,5 @@ function describeLeaks(leaks: KeptOut[]): string {
 }
 
 function describeEdited(paths: string[]): string {
-  return `The change to ${listed(paths, 5)} was undone: no commit holds an untracked file that may have secrets. To have one worked on, a person has to \`git add\` it.`;
+  return `The change to ${listed(paths, 5)} was put back: no commit holds an untracked file that may have secrets. To have one worked on, a person has to \`git add\` it.`;
 }

@@ -14,7 +14,7 @@ import type { Billing, Fault } from "../sdk/usage.ts";
 import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "./judge-state.ts";
 
 /** What a run prints before it spends anything: its agents, sandbox, set-up and protected files. */
-export interface RunConditions {
+export interface Terms {
   agents: ({ label: string; billing: Billing } | Problem)[];
   sandbox: SandboxKind;
   setup?: Setup;
@@ -98,7 +98,7 @@ export interface Saying {
 export type Event =
   | Started
   | { type: "resumed"; settings: RunSettings }
-  | ({ type: "terms" } & RunConditions)
+  | ({ type: "terms" } & Terms)
   /** `key` is the step at which the run parked. */
   | ({ type: "stopped"; key?: string } & Stop)
   /** An effect's outcome. `error` is a refusal, thrown in the workflow. */
@@ -130,6 +130,7 @@ export type Event =
   /** A provider failed. The session does not count, and `agent` is not tried again before `until`. */
   | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number; streak?: Streak }
   | SessionEnded
+  /** The sandbox kept a session from reaching a host. `allow` is the setting that would let it. */
   | { type: "refused"; key: string; host: string; allow: string }
   | { type: "warning"; text: string }
   /** A constraint was added to the project's list in `file`. */

@@ -52,9 +52,9 @@ function runnerOf(step: Step): Runner {
     remembered: (key) => step.find("ruling", key)?.ruling,
     async remember(key, check, result) {
       // A hidden check's output may quote its tests, so it stays in the log and out of events sent through Temporal.
-      const redacted = step.fleet && check.hidden ? { evidence: "", failing: undefined, flaky: undefined } : {};
+      const redacted = step.worker && check.hidden ? { evidence: "", failing: undefined, flaky: undefined } : {};
       step.emit({ type: "ruling", key, check: check.name, ruling: { ...result, ...redacted } });
-      await step.fleet?.flush();
+      await step.worker?.flush();
     },
   };
 }

@@ -1,4 +1,8 @@
-/** Turns events into facts: which session changed what, at what cost, and how it was judged. The record and the report use them. */
+/**
+ * Turns events into facts: which session changed what, at what cost, and how it was judged. The record and the report use them.
+ * A session belongs to the lap with its scope and number, which keeps apart the changes of loops that run side by side.
+ * `ui/view/laps.ts` knows no changes: it divides all of a run's time and spending, a judge's included, between its laps.
+ */
 
 import { cancels, type Entry, type EventOf } from "../journal/events.ts";
 import { union } from "../sdk/lists.ts";

@@ -1,12 +1,12 @@
 import { EFFECTS } from "../effects/index.ts";
 import { pinnedBundle } from "../engine/bundle.ts";
-import { describeConditions, resolveSettings, sandboxFor } from "../engine/conditions.ts";
 import type { DriveOptions } from "../engine/drive-options.ts";
 import { LocalDriver } from "../engine/local/driver.ts";
 import { Housekeeping } from "../engine/local/housekeeping.ts";
 import { lock } from "../engine/local/lock.ts";
 import { projectGone } from "../engine/moved-project.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { resolveSettings, sandboxFor, termsOf } from "../engine/terms.ts";
 import { WorkflowContext } from "../engine/workflow-context.ts";
 import type { Stop } from "../journal/events.ts";
 import { Recorder } from "../journal/recorder.ts";
@@ -39,7 +39,7 @@ export function amendRun(
   return withLock(run, async () => {
     const recorder = new Recorder(run.journal, onEntry);
     const runContext = await reopen(run, recorder, env, amend);
-    onEntry?.({ type: "terms", ...(await describeConditions(runContext, recorder.ledger)), seq: 0, time: Date.now() });
+    onEntry?.({ type: "terms", ...(await termsOf(runContext, recorder.ledger)), seq: 0, time: Date.now() });
   });
 }
 
@@ -85,7 +85,7 @@ async function drive(run: StoredRun, runContext: RunContext, recorder: Recorder,
     const { driveOnTemporal } = await import("../engine/temporal/client/follow.ts");
     return driveOnTemporal(run, runContext, options);
   }
-  recorder.append([{ type: "terms", ...(await describeConditions(runContext, recorder.ledger)) }]);
+  recorder.append([{ type: "terms", ...(await termsOf(runContext, recorder.ledger)) }]);
   const housekeeping = new Housekeeping(runContext, recorder);
   return new LocalDriver({
     ...options,

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import { resolveSettings } from "../engine/conditions.ts";
 import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { resolveSettings } from "../engine/terms.ts";
 import type { EventOf } from "../journal/events.ts";
 import { Recorder } from "../journal/recorder.ts";
 import { UsageError } from "../sandbox/usage-error.ts";

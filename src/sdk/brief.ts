@@ -98,18 +98,18 @@ function rules({ readOnly, fixed, guarded, scope }: BriefParts): string[] {
       FOREGROUND,
       giveUp,
     ];
-  const undone =
+  const fixedFiles =
     fixed.length > 0
       ? `${listed(fixed, 12)}, and the like`
       : "pawl's and agents' settings, and where the test runner comes from";
   return [
     "- You work unattended, in a fresh session. When you stop, checks run on a clean copy of your files, and only they decide whether the goal is met.",
-    "- Work that makes a check, a test or a score worse is undone. A partial step forward is kept.",
-    `- These files are fixed, and changes to them are undone: ${undone}.`,
+    "- Work that makes a check, a test or a score worse is rolled back. A partial step forward is kept.",
+    `- These files are fixed, and changes to them are put back: ${fixedFiles}.`,
     ...(guarded ? testRules(guarded) : ["- Tests may be added in new files."]),
     FOREGROUND,
-    ...(scope ? [`- Change nothing outside ${listed(scope, 12)}, or all of this session's work is undone.`] : []),
-    "- $PAWL_NOTES holds notes for later sessions, kept even when your work is undone: small Markdown pages, linked from index.md. Read what bears on your work first. Leave what you learn there: revise, correct and delete rather than append.",
+    ...(scope ? [`- Change nothing outside ${listed(scope, 12)}, or all of this session's work is rolled back.`] : []),
+    "- $PAWL_NOTES holds notes for later sessions, kept even when your work is rolled back: small Markdown pages, linked from index.md. Read what bears on your work first. Leave what you learn there: revise, correct and delete rather than append.",
     "- $PAWL_RECORD/log.md lists every earlier session, verdict and dead end, with its diff. Search it before you try an idea.",
     giveUp,
     '- Begin your final message with one line that can be the subject of your commit, such as "Accept comments in the parser". Follow it with two or three sentences on what you tried.',

@@ -23,16 +23,16 @@ export function evaluateCondition(condition: Condition, truthOf: (check: string)
   return truths.filter((truth) => truth !== false).length >= needed ? undefined : false;
 }
 
-type Ruled = { check: string; status: string };
+type CheckStatus = { check: string; status: string };
 
 /** Whether a check passed or failed. It is undefined if the check gave neither result. */
-export function hasPassed(verdicts: Ruled[], check: string): Truth {
+export function hasPassed(verdicts: CheckStatus[], check: string): Truth {
   const status = verdicts.find((verdict) => verdict.check === check)?.status;
   return status === "pass" ? true : status === "fail" ? false : undefined;
 }
 
 /** Whether these verdicts make the condition true. */
-export function holds(condition: Condition, verdicts: Ruled[]): boolean {
+export function holds(condition: Condition, verdicts: CheckStatus[]): boolean {
   return evaluateCondition(condition, (check) => hasPassed(verdicts, check)) === true;
 }
 

@@ -5,19 +5,19 @@ import type { Check, Snapshot, Verdict } from "./nouns.ts";
 export async function checkInOrder(
   checks: Check[],
   snapshot: Snapshot,
-  rule: (check: Check) => Promise<Verdict>,
+  judge: (check: Check) => Promise<Verdict>,
 ): Promise<Verdict[]> {
   const verdicts = new Map<string, Promise<Verdict>>();
   const once = (check: Check): Promise<Verdict> => {
-    const verdict = verdicts.get(check.name) ?? ruleAfter(check);
+    const verdict = verdicts.get(check.name) ?? judgeAfter(check);
     verdicts.set(check.name, verdict);
     return verdict;
   };
-  const ruleAfter = async (check: Check): Promise<Verdict> => {
+  const judgeAfter = async (check: Check): Promise<Verdict> => {
     for (const earlier of checks.filter(({ name }) => check.after?.includes(name))) {
       if ((await once(earlier)).status !== "pass") return skipped(check, snapshot, earlier.name);
     }
-    return rule(check);
+    return judge(check);
   };
   const all: Verdict[] = [];
   for (const check of checks) all.push(await once(check));

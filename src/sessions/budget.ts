@@ -123,12 +123,12 @@ export class SessionBudget {
         failure ??= error;
         limit.abort();
       }
-      for (const other of step.runContext.meters) other();
+      for (const other of step.runContext.budgetChecks) other();
     };
     const look = (): void => {
       const reached = this.#reached(pending, awakeNow() - since);
       if (reached && !limit.signal.aborted) limit.abort(reached);
-      step.fleet?.lease(this.#room());
+      step.worker?.lease(this.#room());
     };
     const onEvent = (event: SessionEvent): void => {
       if (event.type === "warning") step.runContext.warnOnce(step, event.text);
@@ -143,7 +143,7 @@ export class SessionBudget {
     };
 
     const timer = setInterval(() => (awakeNow() - since >= RECORD_TIME_EVERY ? flush() : look()), LOOK_EVERY);
-    step.runContext.meters.add(look);
+    step.runContext.budgetChecks.add(look);
     try {
       const result = await session(AbortSignal.any([step.signal, limit.signal]), onEvent);
       flush();
@@ -151,7 +151,7 @@ export class SessionBudget {
       return { result, cut: limit.signal.aborted ? String(limit.signal.reason) : undefined };
     } finally {
       clearInterval(timer);
-      step.runContext.meters.delete(look);
+      step.runContext.budgetChecks.delete(look);
     }
   }
 
@@ -162,8 +162,8 @@ export class SessionBudget {
       { used: spent, limits: limitsOf(settings) },
       ...this.#budgets.map(({ account, limits }) => ({ used: accounts[account] ?? NOTHING, limits })),
     ];
-    const left = (meter: "tokens" | "dollars" | "toolCalls"): number =>
-      Math.min(...budgets.map(({ used, limits }) => limitOf(limits, meter) - used[meter]));
+    const left = (kind: "tokens" | "dollars" | "toolCalls"): number =>
+      Math.min(...budgets.map(({ used, limits }) => limitOf(limits, kind) - used[kind]));
     return { ...NOTHING, tokens: left("tokens"), dollars: left("dollars"), toolCalls: left("toolCalls") };
   }
 

@@ -39,7 +39,7 @@ export async function runHelperSession(
     const runOnce = async (notes: string): Promise<string> => {
       if (!step.find("session_ended", key)) {
         const { ending, reply, cut } = await runAgent(step, {
-          ...{ role, budget, tree, notes, lap, impartial: true, seesRecord: true },
+          ...{ role, budget, tree, notes, lap, ignoreAgentFiles: true, seesRecord: true },
           brief: async () => brief,
           // Nothing depends on this session, so one that fails at once is not tried again.
           didSomething: async () => true,

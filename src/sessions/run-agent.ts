@@ -19,7 +19,7 @@ import type { SessionBudget } from "./budget.ts";
 import { retryPolicy } from "./retry-policy.ts";
 import { pawlVariables } from "./variables.ts";
 
-export interface AgentCall extends Pick<SessionRequest, "impartial"> {
+export interface AgentCall extends Pick<SessionRequest, "ignoreAgentFiles"> {
   role: Role;
   budget: SessionBudget;
   tree: Tree;
@@ -45,7 +45,7 @@ const MOST_REFUSALS = 20;
 /** Runs one session. If the provider fails, this waits and retries, turns to a fallback, or blocks the run. */
 export async function runAgent(step: Step, call: AgentCall): Promise<SessionResult & { cut?: string }> {
   const { budget, role } = call;
-  let streak: Streak | undefined = step.fleet?.waited ? step.find("fault", step.key)?.streak : undefined;
+  let streak: Streak | undefined = step.worker?.waited ? step.find("fault", step.key)?.streak : undefined;
   for (let tries = 0; ; tries++) {
     const agent = await available(step, agentsFor(role, step.ledger().settings), budget);
     const [began, tokens] = [Date.now(), budget.tokens];
@@ -101,7 +101,7 @@ async function attempt(
   again: boolean,
 ): Promise<{ result: SessionResult; cut?: string }> {
   const { runContext, key } = step;
-  const { role, budget, lap, impartial } = call;
+  const { role, budget, lap, ignoreAgentFiles } = call;
   const found = inspect(agent, runContext.env);
   if ("problem" in found) throw blocked(found);
   const [compose, policy] = [await call.brief(again), await policyFor(step, call)];
@@ -125,13 +125,13 @@ async function attempt(
     });
     return text;
   });
-  await step.fleet?.flush();
+  await step.worker?.flush();
   try {
     return await budget.during((signal, onEvent) =>
       runSession({
         agent,
         brief,
-        impartial,
+        ignoreAgentFiles,
         sandbox: runContext.sandbox,
         policy,
         env: runContext.env,

@@ -13,6 +13,7 @@ import {
 export interface LapSummary {
   lap: number;
   outcome: LapOutcome;
+  /** Why it was rolled back, or why its draft could not go to the branch. */
   why?: string;
   changed: string[];
   tampered: string[];
@@ -76,7 +77,7 @@ export function repeatedlyPutBack({ recent }: History): string[] {
 
 export function describeLaps(laps: LapSummary[]): string | undefined {
   const lines = laps.map((lap) => {
-    const outcome = { kept: "kept", rolled_back: `undone, because ${lap.why}`, unchanged: "changed nothing" }[
+    const outcome = { kept: "kept", rolled_back: `rolled back, because ${lap.why}`, unchanged: "changed nothing" }[
       lap.outcome
     ];
     const facts = [

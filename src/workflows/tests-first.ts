@@ -35,7 +35,7 @@ const NO_TEST_CAN =
 export const TESTER_TASK =
   "Write only tests now: another session writes the code. Turn the goal into tests, in new or existing files, that fail " +
   "today and will pass once the goal is met. Cover what a user would rely on, edge cases included, and run them to see " +
-  "them fail for the right reason. They need not build yet, and your work is not undone for failing. They are then frozen. " +
+  "them fail for the right reason. They need not build yet, and your work is not rolled back for failing. They are then frozen. " +
   `If the goal makes an existing test wrong, change it. To change, rename or remove any test that is there, say why in $PAWL_NOTES/APPROVAL.md. ${NO_TEST_CAN}`;
 
 const REVIEWER_TASK =

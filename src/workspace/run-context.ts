@@ -64,7 +64,7 @@ export class RunContext {
   readonly gate = new Gate();
   readonly turns = new Turns();
   /** One callback for each running session. All are called when any session spends, so that each checks its limits. */
-  readonly meters = new Set<() => void>();
+  readonly budgetChecks = new Set<() => void>();
   /** Steps that lost a race. Their trees are free although they have no result. */
   readonly abandoned = new Set<string>();
   readonly #warned = new Set<string>();

@@ -15,7 +15,7 @@ export interface Step {
   /** Aborted when the run stops or a race is lost. */
   signal: AbortSignal;
   ledger(): Ledger;
-  /** Durable when it returns; in a fleet, once it has been flushed. */
+  /** Durable when it returns; on a Temporal worker, once it has been flushed. */
   emit(event: Event): void;
   /** For callbacks that must not throw: an event that the run can do without if it cannot be written. */
   remark(event: Event): void;
@@ -29,8 +29,8 @@ export interface Step {
   wait(reason: Wait, until: number, ready?: () => boolean): Promise<void>;
   /** Whether a person has asked the run to stop at its next boundary. */
   paused(): boolean;
-  /** Present when other machines run the steps beside this one. */
-  fleet?: Fleet;
+  /** Present on a Temporal worker, where other machines run the steps beside this one. */
+  worker?: WorkerServices;
 }
 
 /** What a session changes, unless it is a reviewer's. */
@@ -46,7 +46,7 @@ export interface SessionFiles {
 }
 
 /** On Temporal, steps run on different machines. This gives them locks, a share of the budget, and a place to save work. */
-export interface Fleet {
+export interface WorkerServices {
   /** Runs `task` under a lock that spans machines. It sees every event that earlier holders of the lock emitted. */
   turn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;
   /** Returns once all that the step has emitted is durable. Throws if the step has been given to another machine. */
@@ -65,11 +65,11 @@ export interface Fleet {
 
 /** One step of the run at a time, for each name. */
 export function inTurn<Result>(
-  { runContext, fleet }: Pick<Step, "runContext" | "fleet">,
+  { runContext, worker }: Pick<Step, "runContext" | "worker">,
   name: string,
   task: () => Promise<Result>,
 ): Promise<Result> {
-  return runContext.turns.take(name, fleet ? () => fleet.turn(name, task) : task);
+  return runContext.turns.take(name, worker ? () => worker.turn(name, task) : task);
 }
 
 export type Effect<Name extends EffectName> = (step: Step, input: Input<Name>) => Promise<Output<Name>>;

@@ -170,9 +170,9 @@ for (const name of AGENTS) {
       expect(ending).toEqual({ how: "cut", why: "its context was full" });
     });
 
-    test("loads nothing from the tree when it is impartial", async ({ expect }) => {
+    test("loads nothing from the tree when told to ignore agent files", async ({ expect }) => {
       const model = await scripted({ text: "A verdict." });
-      const session = await on(model, { impartial: true, policy: policyFor(PLANTED) });
+      const session = await on(model, { ignoreAgentFiles: true, policy: policyFor(PLANTED) });
       expect(session.reply).toBe("A verdict.");
       expect(model.requests.filter(({ text }) => text.includes("PLANTED")).map(({ step }) => step)).toEqual([]);
       expect(session.file("ran")).toBeUndefined();

@@ -88,7 +88,7 @@ export async function play(agent: Agent, given: Partial<SessionRequest> = {}): P
   const result = await runSession({
     agent,
     brief: "Do the task.",
-    impartial: false,
+    ignoreAgentFiles: false,
     sandbox: await sandboxFor(env),
     cache: join(root, "cache"),
     sessionTime: 100_000,

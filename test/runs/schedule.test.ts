@@ -13,7 +13,7 @@ const DAY = 86_400_000;
 const tick = async (repo: Project, ...args: string[]) =>
   (await repo.pawl("schedule", "@daily", "--once", ...args)).text;
 const runsIn = (repo: Project) => readdirSync(join(repo.home, "runs"));
-const bookOf = (repo: Project) =>
+const recordOf = (repo: Project) =>
   new ScheduleRecord(join(repo.home, "schedules", readdirSync(join(repo.home, "schedules"))[0]));
 
 test("a tick keeps to its zone's clock, and comes once on each night that the clock changes", () => {
@@ -35,8 +35,8 @@ test("a tick keeps to its zone's clock, and comes once on each night that the cl
 test("a week of missed ticks comes to one, and so do those missed during a long tick", async () => {
   vi.useFakeTimers({ toFake: ["Date"], now: Date.parse("2026-06-10T12:30Z") });
   onTestFinished(() => void vi.useRealTimers());
-  const book = new ScheduleRecord(project(null).shared());
-  book.update({ ticked: Date.now() - 7 * DAY });
+  const record = new ScheduleRecord(project(null).shared());
+  record.update({ ticked: Date.now() - 7 * DAY });
   const [ticks, over] = [[] as string[], new AbortController()];
   const tick = async () => {
     if (ticks.push(new Date().toISOString().slice(11, 16)) === 1)
@@ -44,7 +44,7 @@ test("a week of missed ticks comes to one, and so do those missed during a long 
   };
   await keepTime({
     clock: new Clock("0 * * * *", "UTC"),
-    book,
+    record,
     signal: over.signal,
     tick,
     between: async () => over.abort(),
@@ -87,8 +87,8 @@ test("one daily budget covers every run, and a run that it cut short goes on whe
   expect([await daily(), runsIn(repo).length]).toEqual([expect.stringContaining("leaves no room"), 2]);
 
   const rollTheDay = (): void => {
-    const book = bookOf(repo);
-    book.update({ charges: book.entries.charges.map((charge) => ({ ...charge, time: charge.time - DAY })) });
+    const record = recordOf(repo);
+    record.update({ charges: record.entries.charges.map((charge) => ({ ...charge, time: charge.time - DAY })) });
   };
   rollTheDay();
   expect([await daily(), runsIn(repo).length]).toEqual([expect.stringContaining("ended as satisfied; $2.00"), 2]);
@@ -97,7 +97,7 @@ test("one daily budget covers every run, and a run that it cut short goes on whe
   expect(await tick(repo, "--daily-dollars", "3")).toContain("ended as budget_exceeded");
   repo.commit({ a: "ok\n", c: "ok\n" });
   rollTheDay();
-  expect([await daily(), bookOf(repo).spent]).toEqual([expect.stringContaining("the checks hold"), 0]);
+  expect([await daily(), recordOf(repo).spent]).toEqual([expect.stringContaining("the checks hold"), 0]);
 });
 
 test("ticks never overlap, a second schedule is refused, and a restart resumes the run that crashed", async () => {
@@ -128,7 +128,7 @@ test("a run that crashed is not paid for further once someone else has done its 
   await first.done;
   repo.commit({ a: "ok\n", b: "ok\n", c: "ok\n" });
   const second = repo.spawn("schedule", "0 0 1 1 *");
-  await eventually(() => bookOf(repo).entries.latest === undefined);
+  await eventually(() => recordOf(repo).entries.latest === undefined);
   second.child.kill("SIGTERM");
   expect((await second.done).text).toMatch(/the checks hold.* pawl gc --discard \w+-\w+/);
   expect([readFileSync(join(repo.shared(), "sessions"), "utf8"), runsIn(repo).length]).toEqual([".\n", 1]);

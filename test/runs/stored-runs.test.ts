@@ -57,7 +57,7 @@ describe("a run that began when test files were fixed keeps that rule", () => {
     const { repo, pawl } = unpack(archive, "tests");
     const { json, text } = await pawl("resume", "--max-laps", "2", "--json");
     expect([json.stop, repo.git("diff", "--name-only", "main", json.branch)], text).toEqual(["satisfied", "n"]);
-    expect((await pawl("show", "2")).stdout).toMatch(/changes to them are undone: .*n\.test\.js/);
+    expect((await pawl("show", "2")).stdout).toMatch(/changes to them are put back: .*n\.test\.js/);
   });
 
   test("a green start is satisfied with no session", async () => {

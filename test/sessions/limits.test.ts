@@ -49,12 +49,12 @@ test("whatever sessions spend, none starts past a limit, and each is interrupted
           over(truth.toolCalls, given.toolCalls);
 
         for (const replies of sessions) {
-          const meter = new SessionBudget(step, { name: "builder", limits: onRole ? given : undefined }, []);
-          if (spent() || over(truth.sessions, given.sessions)) return void expect(() => meter.admit()).toThrow(Park);
-          meter.admit();
-          emit({ type: "session", accounts: meter.accounts } as Event);
+          const budget = new SessionBudget(step, { name: "builder", limits: onRole ? given : undefined }, []);
+          if (spent() || over(truth.sessions, given.sessions)) return void expect(() => budget.admit()).toThrow(Park);
+          budget.admit();
+          emit({ type: "session", accounts: budget.accounts } as Event);
           truth.sessions++;
-          await meter.during(async (signal, onEvent) => {
+          await budget.during(async (signal, onEvent) => {
             for (const event of replies) {
               onEvent(event);
               if (event.type === "tool") truth.toolCalls++;

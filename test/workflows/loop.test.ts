@@ -232,6 +232,6 @@ test("9. all that an agent was handed, and all that it handed back, can be read 
   expect(stdout).toContain(readFileSync(join(repo.shared(), "brief"), "utf8").trimEnd());
   for (const said of ["out-words", "err-words", "not ok 2 - b"]) expect(stdout).toContain(said);
   expect((await repo.pawl("show", "session/builder#3")).stdout).toContain(
-    "Lap 2: undone, because 1 passing test broke",
+    "Lap 2: rolled back, because 1 passing test broke",
   );
 });

@@ -216,7 +216,7 @@ test("an edit to an untracked file of secrets is not lost in silence, and nobody
   const repo = threeFiles({ agent, checks: "true", proof: "none", limits: { laps: 2 } });
   repo.write({ ".envrc": "A=1\n", ".env.local": `API_KEY=${TOKEN}\n` });
   const { json, text } = await repo.run();
-  expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("The change to .envrc was undone")]);
+  expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("The change to .envrc was put back")]);
   expect(`${json.detail} ${json.next}`).not.toContain("--unprotect");
 });
 

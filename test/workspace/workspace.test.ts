@@ -133,7 +133,7 @@ test("with no sandbox to be had pawl refuses with the fix, and `none` has to be 
   expect([json.stop, json.sandbox, stderr]).toEqual(["satisfied", "none", expect.stringContaining("with no sandbox")]);
 });
 
-test("a brief holds the goal, a bounded excerpt with the failure in it, and why the last lap was undone", async () => {
+test("a brief holds the goal, a bounded excerpt with the failure in it, and why the last lap was rolled back", async () => {
   const noisy = "seq 200000; echo 'AssertionError: the needle'; seq 200000; sh check.sh";
   const repo = threeFiles(
     {

@@ -55,7 +55,7 @@ export const claude: Adapter = {
   },
 
   start(start) {
-    const { agent, gate, account, impartial } = start;
+    const { agent, gateway, account, ignoreAgentFiles } = start;
     const own = settings(start);
     const env = only(own.env, (name) => !PRIVATE_VARIABLE.test(name));
     return {
@@ -64,14 +64,14 @@ export const claude: Adapter = {
         ["--no-session-persistence", "--dangerously-skip-permissions"],
         // Only the partial messages carry a call's true output count.
         account && "--include-partial-messages",
-        impartial && ["--setting-sources", "", "--strict-mcp-config"],
+        ignoreAgentFiles && ["--setting-sources", "", "--strict-mcp-config"],
         flag("--model", agent.model),
         flag("--effort", agent.effort),
       ],
       env: {
         ...only(start.env, (name) => /^ANTHROPIC_\w*MODEL$/.test(name)),
-        ANTHROPIC_BASE_URL: gate?.url ?? account?.base,
-        ANTHROPIC_API_KEY: gate?.placeholder,
+        ANTHROPIC_BASE_URL: gateway?.url ?? account?.base,
+        ANTHROPIC_API_KEY: gateway?.placeholder,
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
         // A background task keeps the process alive after its result, and then calls the model again.
         CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",

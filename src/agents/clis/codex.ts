@@ -66,10 +66,10 @@ export const codex: Adapter = {
     args: [
       // Its own sandbox makes .git read-only, and fails every command where namespaces cannot nest.
       ["exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"],
-      start.impartial && "--ignore-rules",
+      start.ignoreAgentFiles && "--ignore-rules",
       flag("--model", start.agent.model),
     ],
-    env: { PAWL_GATEWAY_KEY: start.gate?.placeholder },
+    env: { PAWL_GATEWAY_KEY: start.gateway?.placeholder },
     files: { [CONFIG]: stringify(sessionConfig(start)) },
   }),
 
@@ -112,11 +112,11 @@ function config(user: User): Json {
 }
 
 function sessionConfig(start: Start): Json {
-  const { agent, gate, impartial, tree } = start;
+  const { agent, gateway, ignoreAgentFiles, tree } = start;
   const own = without(config(start), LEFT_OUT);
-  const gateway = gate && {
+  const provider = gateway && {
     name: "pawl",
-    base_url: `${gate.url}/v1`,
+    base_url: `${gateway.url}/v1`,
     env_key: "PAWL_GATEWAY_KEY",
     wire_api: "responses",
   };
@@ -126,8 +126,8 @@ function sessionConfig(start: Start): Json {
     analytics: { enabled: false },
     features: { ...own.features, unbounded_connection_retries: false, plugins: false, apps: false },
     ...(agent.effort && { model_reasoning_effort: agent.effort }),
-    ...(gateway && { model_provider: "pawl", model_providers: { pawl: gateway } }),
-    ...(impartial && {
+    ...(provider && { model_provider: "pawl", model_providers: { pawl: provider } }),
+    ...(ignoreAgentFiles && {
       project_doc_max_bytes: 0,
       projects: { [tree]: { trust_level: "untrusted" } },
       skills: { include_instructions: false },

@@ -51,23 +51,23 @@ export const copilot: Adapter = {
   },
 
   start(start) {
-    const { agent, gate, impartial, env } = start;
+    const { agent, gateway, ignoreAgentFiles, env } = start;
     return {
       args: [
         ["--output-format", "json", "--allow-all", "--no-ask-user", "--no-auto-update"],
-        impartial && ["--excluded-tools", "skill", "task", "--no-custom-instructions"],
+        ignoreAgentFiles && ["--excluded-tools", "skill", "task", "--no-custom-instructions"],
         // The built-in servers act on GitHub in the user's name, outside the sandbox.
         "--disable-builtin-mcps",
         flag("--reasoning-effort", agent.effort),
       ],
       env: {
         COPILOT_MODEL: model(start),
-        ...(gate && {
+        ...(gateway && {
           ...only(env, (name) => /^COPILOT_PROVIDER_(WIRE_|MODEL_ID|MAX_)/.test(name)),
           COPILOT_OFFLINE: "true",
-          COPILOT_PROVIDER_TYPE: gate.provider,
-          COPILOT_PROVIDER_BASE_URL: gate.provider === "openai" ? `${gate.url}/v1` : gate.url,
-          COPILOT_PROVIDER_API_KEY: gate.placeholder,
+          COPILOT_PROVIDER_TYPE: gateway.provider,
+          COPILOT_PROVIDER_BASE_URL: gateway.provider === "openai" ? `${gateway.url}/v1` : gateway.url,
+          COPILOT_PROVIDER_API_KEY: gateway.placeholder,
         }),
       },
       files: { [SETTINGS]: JSON.stringify(without(parseSettings(start.file(SETTINGS)), LEFT_OUT)) },

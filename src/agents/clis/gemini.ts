@@ -64,11 +64,11 @@ export const gemini: Adapter = {
     ],
     env: {
       ...only(start.env, (name) => /^(GEMINI_MODEL|GOOGLE_CLOUD_PROJECT(_ID)?)$/.test(name)),
-      GOOGLE_GEMINI_BASE_URL: start.gate?.url,
-      GEMINI_API_KEY: start.gate?.placeholder,
+      GOOGLE_GEMINI_BASE_URL: start.gateway?.url,
+      GEMINI_API_KEY: start.gateway?.placeholder,
       // It would start itself a second time, only to raise its heap limit.
       GEMINI_CLI_NO_RELAUNCH: "true",
-      GEMINI_SYSTEM_MD: start.impartial ? "false" : undefined,
+      GEMINI_SYSTEM_MD: start.ignoreAgentFiles ? "false" : undefined,
       NO_BROWSER: "true",
     },
     files: { [SETTINGS]: JSON.stringify(sessionSettings(start)) },
@@ -118,16 +118,16 @@ export const gemini: Adapter = {
   },
 };
 
-function sessionSettings({ file, gate, impartial }: Start): Json {
+function sessionSettings({ file, gateway, ignoreAgentFiles }: Start): Json {
   const own = without(parseSettings(file(SETTINGS)), ["mcpServers", "hooks", "telemetry"]);
   return {
     ...own,
     // With a login pawl cannot see its retries, and ten of them take four minutes.
-    general: { ...own.general, enableAutoUpdate: false, ...(!gate && { maxAttempts: 3 }) },
+    general: { ...own.general, enableAutoUpdate: false, ...(!gateway && { maxAttempts: 3 }) },
     privacy: { usageStatisticsEnabled: false },
-    security: { ...own.security, auth: { selectedType: gate ? "gemini-api-key" : "oauth-personal" } },
+    security: { ...own.security, auth: { selectedType: gateway ? "gemini-api-key" : "oauth-personal" } },
     tools: { ...own.tools, sandbox: false },
-    ...(impartial && {
+    ...(ignoreAgentFiles && {
       skills: { enabled: false },
       hooksConfig: { enabled: false },
       advanced: { ignoreLocalEnv: true },

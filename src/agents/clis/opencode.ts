@@ -68,7 +68,7 @@ export const opencode: Adapter = {
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
       // When compacting does not make room, it compacts again without end.
       OPENCODE_DISABLE_AUTOCOMPACT: "1",
-      ...(start.impartial && {
+      ...(start.ignoreAgentFiles && {
         OPENCODE_DISABLE_PROJECT_CONFIG: "1",
         OPENCODE_DISABLE_CLAUDE_CODE: "1",
         OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
@@ -118,11 +118,11 @@ function accessTo(id: string, stored: Json, user: User): Key | Account | undefin
 
 /** These win over the user's settings and the project's. */
 function overrides(start: Start): Json {
-  const { gate, account } = start;
-  const id = gate?.provider ?? account?.login?.keys[0] ?? "";
+  const { gateway, account } = start;
+  const id = gateway?.provider ?? account?.login?.keys[0] ?? "";
   const own = config(start).provider?.[id];
   const version = id === "google" ? "v1beta" : "v1";
-  const options = gate ? { baseURL: `${gate.url}/${version}`, apiKey: gate.placeholder } : own?.options;
+  const options = gateway ? { baseURL: `${gateway.url}/${version}`, apiKey: gateway.placeholder } : own?.options;
   // pawl takes the snapshots, and nothing of a session is published.
   return { snapshot: false, share: "disabled", enabled_providers: [id], provider: { [id]: { ...own, options } } };
 }

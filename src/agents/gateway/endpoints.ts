@@ -6,7 +6,7 @@ type Endpoint = [RegExp, Wire?];
 
 const MODELS: Endpoint = [/^GET \/models(\/\w[\w.-]*)?$/];
 
-/** All that a session may ask for. Batches, files, images and the account itself would escape the meter. */
+/** All that a session may ask for. Batches, files, images and the account itself would not be counted. */
 const endpoints: Record<ProviderName, Endpoint[]> = {
   anthropic: [[/^POST \/messages$/, messages], [/^POST \/messages\/count_tokens$/], MODELS],
   openai: [[/^POST \/responses(\/compact)?$/, responses], [/^POST \/chat\/completions$/, chatCompletions], MODELS],
@@ -19,7 +19,7 @@ const endpoints: Record<ProviderName, Endpoint[]> = {
 
 const VERSION = /\/v1(beta|alpha)?(?=\/|$)/;
 
-/** Others can ask for a reply in a format, or with a choice of fields, that leaves the meter nothing to read. */
+/** Others can ask for a reply in a format, or with a choice of fields, that leaves no usage to count. */
 const PARAMETER = /^(alt=(sse|json)$|(beta|api-version|client_version|limit|after_id|pageSize|pageToken)=)/;
 
 export interface Route {

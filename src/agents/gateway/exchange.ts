@@ -35,85 +35,88 @@ export interface Call extends Outgoing {
 
 /** Forwards one request. The reply is read to its end even when the session has hung up, to learn its cost. */
 export async function exchange(
-  line: ProviderConnection,
+  connection: ProviderConnection,
   call: Call,
   response: ServerResponse,
   cancel: AbortController,
 ): Promise<void> {
   const askedAt = Date.now();
   const host = call.url.host;
-  const silence = after(line.silence, () => {
+  const silence = after(connection.silence, () => {
     // The CLI may have given this request up and got its answer from a later one.
-    if (call.wire && line.answeredAt <= askedAt) {
-      const message = `${host} sent nothing for ${formatDuration(line.silence)}`;
-      line.report({ type: "end", ending: fault({ kind: "outage", message }) });
+    if (call.wire && connection.answeredAt <= askedAt) {
+      const message = `${host} sent nothing for ${formatDuration(connection.silence)}`;
+      connection.report({ type: "end", ending: fault({ kind: "outage", message }) });
     }
     cancel.abort();
   });
-  line.report({ type: "busy", id: call.id });
+  connection.report({ type: "busy", id: call.id });
   try {
-    const reply = await line.upstream.send(call, cancel.signal);
+    const reply = await connection.upstream.send(call, cancel.signal);
     silence.refresh();
-    if ((reply.statusCode ?? 0) < 300) await relayReply(line, call, reply, response, silence);
-    else await relayError(line, call, reply, response);
+    if ((reply.statusCode ?? 0) < 300) await relayReply(connection, call, reply, response, silence);
+    else await relayError(connection, call, reply, response);
   } catch (error) {
     const { message, code } = error as NodeJS.ErrnoException;
-    const failure = { status: 502, message: line.secrets.hide(`no reply from ${host}: ${message || code}`) };
-    if (call.wire && !cancel.signal.aborted) classify(line, failure);
+    const failure = { status: 502, message: connection.secrets.hide(`no reply from ${host}: ${message || code}`) };
+    if (call.wire && !cancel.signal.aborted) classify(connection, failure);
     if (response.headersSent) response.destroy();
     else refuse(response, failure.status, failure.message);
   } finally {
     clearTimeout(silence);
     cancel.abort();
-    line.report({ type: "idle", id: call.id });
+    connection.report({ type: "idle", id: call.id });
   }
 }
 
 async function relayReply(
-  line: ProviderConnection,
+  connection: ProviderConnection,
   { id, wire, model, body }: Call,
   reply: IncomingMessage,
   response: ServerResponse,
   silence: NodeJS.Timeout,
 ): Promise<void> {
-  const meter =
+  const counter =
     wire &&
-    new UsageCounter(wire, (tokens, named) => line.tally.count({ type: "call", id, tokens, model: named || model }));
-  if (meter) line.answeredAt = Date.now();
+    new UsageCounter(wire, (tokens, named) =>
+      connection.tally.count({ type: "call", id, tokens, model: named || model }),
+    );
+  if (counter) connection.answeredAt = Date.now();
   try {
     const chunks = decoded(reply);
-    response.writeHead(reply.statusCode ?? 200, headersOf(reply, line.secrets)).flushHeaders();
-    for await (const chunk of line.secrets.unmistakable().hideIn(chunks)) {
+    response.writeHead(reply.statusCode ?? 200, headersOf(reply, connection.secrets)).flushHeaders();
+    for await (const chunk of connection.secrets.unmistakable().hideIn(chunks)) {
       silence.refresh();
-      // The meter goes first, so that a limit has closed the gateway before the agent can act on this reply.
-      meter?.write(chunk);
+      // Counting goes first, so that a limit has closed the gateway before the agent can act on this reply.
+      counter?.write(chunk);
       response.write(chunk);
     }
   } finally {
-    if (meter && !meter.end(body.length)) {
-      line.report({ type: "warning", text: "a reply came without its usage, which was estimated from its size" });
+    if (counter && !counter.end(body.length)) {
+      connection.report({ type: "warning", text: "a reply came without its usage, which was estimated from its size" });
     }
   }
-  if (meter?.error) classify(line, failureIn(parseJson(line.secrets.hide(JSON.stringify({ error: meter.error })))));
-  else if (meter) line.report({ type: "recovered" });
+  if (counter?.error)
+    classify(connection, failureIn(parseJson(connection.secrets.hide(JSON.stringify({ error: counter.error })))));
+  else if (counter) connection.report({ type: "recovered" });
   response.end();
 }
 
 async function relayError(
-  line: ProviderConnection,
+  connection: ProviderConnection,
   call: Call,
   reply: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
   const status = reply.statusCode ?? 502;
-  const body = line.secrets.hide(`${await collect(decoded(reply), ERROR_LIMIT)}`);
+  const body = connection.secrets.hide(`${await collect(decoded(reply), ERROR_LIMIT)}`);
   if (call.wire) {
     const failure = failureIn(parseJson(body), status, reply.headers);
-    classify(line, { ...failure, message: `${call.url.host} answered ${status}: ${failure.message || body}` });
+    classify(connection, { ...failure, message: `${call.url.host} answered ${status}: ${failure.message || body}` });
   }
-  // A redirect is not passed on: the session would follow it around the meter.
+  // A redirect is not passed on: the session would follow it around the gateway.
   if (status < 400) refuse(response, 502, `${call.url.host} redirects; set the base URL to where it points`);
-  else response.writeHead(status, headersOf(reply, line.secrets)).end(body);
+  else response.writeHead(status, headersOf(reply, connection.secrets)).end(body);
 }
 
 function classify({ key, report }: ProviderConnection, failure: Failure): void {

@@ -17,7 +17,7 @@ const DRAIN = 3_000;
 
 type Host = Pick<Session, "env" | "silence" | "monitor" | "secrets" | "defer">;
 
-interface Refusal {
+interface ErrorReply {
   status: number;
   why: string;
 }
@@ -27,7 +27,7 @@ export async function openGateway(key: Key, session: Host): Promise<GatewayAcces
   const { monitor } = session;
   const placeholder = `pawl-${randomUUID()}`;
   const report: ProviderConnection["report"] = (report) => monitor.report(report);
-  const line: ProviderConnection = {
+  const connection: ProviderConnection = {
     key,
     report,
     upstream: new Upstream(key, session.env),
@@ -43,7 +43,7 @@ export async function openGateway(key: Key, session: Host): Promise<GatewayAcces
     if ("why" in call) return refuse(response, call.status, call.why);
     if (monitor.over.aborted) return refuse(response, 400, "the session is over");
     const cancel = new AbortController();
-    const done = exchange(line, call, response, cancel).catch((error) => monitor.fail(error));
+    const done = exchange(connection, call, response, cancel).catch((error) => monitor.fail(error));
     inFlight.set(cancel, done);
     await done;
     inFlight.delete(cancel);
@@ -59,22 +59,22 @@ export async function openGateway(key: Key, session: Host): Promise<GatewayAcces
     }, DRAIN);
     await Promise.all(inFlight.values());
     clearTimeout(cutOff);
-    line.upstream.close();
+    connection.upstream.close();
   });
   const { port } = server.address() as AddressInfo;
   return { provider: key.provider, port, url: `http://127.0.0.1:${port}`, placeholder };
 }
 
 /** The policy, with a direct way to these gateways. */
-export function withGatewayAccess(gates: GatewayAccess[], policy: Policy, { sandbox, env }: Session): Policy {
-  const ports = [...policy.ports, ...gates.map(({ port }) => port)];
+export function withGatewayAccess(gateways: GatewayAccess[], policy: Policy, { sandbox, env }: Session): Policy {
+  const ports = [...policy.ports, ...gateways.map(({ port }) => port)];
   if (sandbox.kind !== "none" && policy.network.kind !== "open") return { ...policy, ports };
   // Here the session inherits the user's proxy, to which a CLI would send even a call to the loopback.
   const direct = [env.no_proxy || env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
   return { ...policy, ports, env: { ...policy.env, NO_PROXY: direct, no_proxy: direct } };
 }
 
-async function admit(key: Key, placeholder: string, request: IncomingMessage): Promise<Call | Refusal> {
+async function admit(key: Key, placeholder: string, request: IncomingMessage): Promise<Call | ErrorReply> {
   const { method = "", url = "", headers } = request;
   if (!KEY_HEADERS.some((name) => text(headers[name]).replace(/^Bearer /i, "") === placeholder)) {
     return { status: 401, why: "this is not the session's key" };

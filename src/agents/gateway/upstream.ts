@@ -34,7 +34,7 @@ export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return without(headers, [...HOP_HEADERS, ...KEY_HEADERS]);
 }
 
-/** A message's body as plain bytes. Throws on an encoding that the meter could not read. */
+/** A message's body as plain bytes. Throws on an encoding whose usage could not be counted. */
 export function decoded(message: IncomingMessage): Readable {
   const encoding = message.headers["content-encoding"]?.toLowerCase() ?? "identity";
   if (encoding === "identity") return message;

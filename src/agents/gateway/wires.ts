@@ -55,7 +55,7 @@ export const responses: Wire = {
       error: error ?? (event.type === "error" ? event : undefined),
     };
   },
-  // A background response is billed after the request has returned, where no meter would see it.
+  // A background response is billed after the request has returned, where the gateway would not see it.
   insistOnUsage: (request) => (request.background ? { ...request, background: false } : undefined),
 };
 

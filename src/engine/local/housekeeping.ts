@@ -32,11 +32,11 @@ export class Housekeeping {
   }
 
   /** Called once no step is running. A step that failed for want of the project is given that as its cause. */
-  async beforeStop(halt: StopCause): Promise<StopCause> {
+  async beforeStop(cause: StopCause): Promise<StopCause> {
     const gone = projectGone(this.#runContext.started);
     // A satisfied run has delivered its result, perhaps as signed commits.
-    await this.#branch.end({ catchUp: !gone && halt.park.reason !== "satisfied" });
+    await this.#branch.end({ catchUp: !gone && cause.park.reason !== "satisfied" });
     rmSync(this.#reserve, { force: true });
-    return gone && halt.park.reason === "error" ? { ...halt, park: blocked(gone) } : halt;
+    return gone && cause.park.reason === "error" ? { ...cause, park: blocked(gone) } : cause;
   }
 }

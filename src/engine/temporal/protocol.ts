@@ -1,5 +1,5 @@
 /** What passes between the Temporal workflow, the workers and the machine that started a run. */
-import type { Entry, Event, Ledger, Posted, RunConditions, Started } from "../../journal/events.ts";
+import type { Entry, Event, Ledger, Posted, Started, Terms } from "../../journal/events.ts";
 import type { Problem } from "../../sandbox/sandbox.ts";
 import type { StopReason } from "../../sdk/nouns.ts";
 import type { ParkDetails, Wait } from "../../workspace/step.ts";
@@ -45,7 +45,7 @@ export interface WorkflowInput {
   /** What workers that were taken for lost reported while the last execution was ending. */
   late?: TryReport[];
   /** Given to a period's first execution, which adds a worker's agents and sandbox and journals them. */
-  terms?: RunConditions;
+  terms?: Terms;
   wait: boolean;
   heartbeatTimeout: number;
   epochLength?: number;
@@ -59,7 +59,7 @@ export interface ReplayInput {
   ledger: Ledger;
   code: string;
   replay: ReplayEntry[];
-  terms?: RunConditions | Problem;
+  terms?: Terms | Problem;
 }
 
 /** One try of one effect, identified by its token. Once a later try has begun, only this one's spend still counts. */

@@ -105,7 +105,7 @@ export class TemporalClient {
     return this.#call(() => handle.query<RunProgress, [number, string[]]>(PROGRESS_QUERY, after, tokens));
   }
 
-  async standing(id: string): Promise<WorkflowStatus> {
+  async status(id: string): Promise<WorkflowStatus> {
     const handle = this.#handle(id);
     try {
       const { status, raw } = await this.#call(() => handle.describe());

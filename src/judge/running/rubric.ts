@@ -41,7 +41,7 @@ export async function resultOfRubric(step: Step, { check, snapshot }: CheckReque
       budget,
       tree,
       notes,
-      impartial: true,
+      ignoreAgentFiles: true,
       alone: check.exclusive,
       brief: async () => () => brief,
       didSomething: async () => false,

@@ -5,7 +5,7 @@ import type { ScheduleRecord } from "./record.ts";
 
 export interface Timekeeping {
   clock: Clock;
-  book: ScheduleRecord;
+  record: ScheduleRecord;
   signal: AbortSignal;
   /** Says what it did. */
   tick(): Promise<string>;
@@ -20,11 +20,11 @@ const NAP = 3000;
  * while the machine slept or pawl was down, they come to one.
  */
 export async function keepTime(keeping: Timekeeping): Promise<void> {
-  const { clock, book, signal, between } = keeping;
+  const { clock, record, signal, between } = keeping;
   // If the system clock was once ahead, the recorded tick is in the future, and would hold up every tick until then.
-  book.update({ ticked: Math.min(book.entries.ticked ?? Date.now(), Date.now()) });
+  record.update({ ticked: Math.min(record.entries.ticked ?? Date.now(), Date.now()) });
   while (!signal.aborted) {
-    const wait = clock.after(book.entries.ticked ?? 0) - Date.now();
+    const wait = clock.after(record.entries.ticked ?? 0) - Date.now();
     if (wait <= 0) await tickNow(keeping);
     else if (await idle(Math.min(NAP, wait), signal)) await between();
   }
@@ -36,11 +36,11 @@ export async function keepTemporalTime(
   place: { id: string; dir: string; env: NodeJS.ProcessEnv },
 ): Promise<void> {
   const { serveSchedule } = await import("../../engine/temporal/client/schedule.ts");
-  const { clock, book, signal, between } = keeping;
+  const { clock, record, signal, between } = keeping;
   const [turns, over] = [new Turns(), new AbortController()];
   const tick = (due: number): Promise<string> =>
     turns.take("tick", async () =>
-      due < (book.entries.ticked ?? 0) ? "a later tick has stood for this one" : tickNow(keeping),
+      due < (record.entries.ticked ?? 0) ? "a later tick has stood for this one" : tickNow(keeping),
     );
   const meanwhile = async (): Promise<void> => {
     while (await idle(NAP, over.signal)) await turns.take("tick", between);
@@ -50,10 +50,10 @@ export async function keepTemporalTime(
 }
 
 /** One that is interrupted is still due. */
-async function tickNow({ book, signal, tick }: Timekeeping): Promise<string> {
+async function tickNow({ record, signal, tick }: Timekeeping): Promise<string> {
   const began = Date.now();
   const did = await tick();
-  if (!signal.aborted) book.update({ ticked: began });
+  if (!signal.aborted) record.update({ ticked: began });
   return did;
 }
 

@@ -14,7 +14,7 @@ import { findFailure } from "./failure.ts";
 import type { ScheduleRecord } from "./record.ts";
 
 export interface TickerOptions {
-  book: ScheduleRecord;
+  record: ScheduleRecord;
   /** Read afresh at each tick, so that an edit of the file counts. */
   spec(): Promise<RunSpec>;
   /** For any 24 hours, over all the schedule's runs. */
@@ -52,8 +52,8 @@ export class Ticker {
   }
 
   async tick(): Promise<string> {
-    const { book, signal, env } = this.#options;
-    const [latest, name] = [await this.#latest(), book.entries.latest?.run];
+    const { record, signal, env } = this.#options;
+    const [latest, name] = [await this.#latest(), record.entries.latest?.run];
     if (latest === "running") return `${name} is still running`;
     if (latest === "replied" && this.#room >= CENT) return this.#drive();
     const unfinished = latest === "interrupted" || latest === "cut off";
@@ -62,47 +62,47 @@ export class Ticker {
     const finding = await findFailure(spec, signal);
     if (finding.holds) {
       // What an unfinished run had been asked for is done, so a later failure gets a run of its own.
-      book.update({ tried: [], ...(unfinished && { latest: undefined }) });
+      record.update({ tried: [], ...(unfinished && { latest: undefined }) });
       return `the checks hold, so nothing was spent${unfinished ? `, and ${name} is left unfinished. Drop it: pawl gc --discard ${name}` : ""}`;
     }
     if (latest === "waiting") return `${name} is waiting for a reply. See: pawl status ${name}`;
     if (unfinished && this.#room >= CENT) return this.#drive();
     const repeat = latest === "over" ? await this.#repeat(finding.failure) : undefined;
     if (repeat) return repeat;
-    if (this.#room < CENT) return `${dollars(book.spent)} was spent in the last 24 hours, which leaves no room`;
+    if (this.#room < CENT) return `${dollars(record.spent)} was spent in the last 24 hours, which leaves no room`;
 
     const { run } = await createRun(spec, { env });
     const ownLimit = limitsOf(run.started.settings).dollars ?? "none";
     run.close();
-    book.update({
+    record.update({
       latest: { run: run.name, charged: 0, ownLimit },
-      tried: [...book.entries.tried, { failure: finding.failure, run: run.name }],
+      tried: [...record.entries.tried, { failure: finding.failure, run: run.name }],
     });
     return this.#drive();
   }
 
   /** Between ticks: goes on with a run that crashed or has had its reply. One that was cut short waits for a tick. */
   async carryOn({ starting }: { starting: boolean }): Promise<string | undefined> {
-    const { book } = this.#options;
-    const [standing, { latest }] = [await this.#latest(), book.entries];
+    const { record } = this.#options;
+    const [standing, { latest }] = [await this.#latest(), record.entries];
     if (!latest || (latest.cutShort && !starting) || this.#room < CENT) return undefined;
     if (standing === "replied") return this.#drive();
     if (standing !== "interrupted") return undefined;
     // Someone may have done its work meanwhile. If that cannot be judged now, the next tick tries again.
-    book.update({ latest: { ...latest, cutShort: true } });
+    record.update({ latest: { ...latest, cutShort: true } });
     return this.tick();
   }
 
   get #room(): number {
-    return this.#options.dailyDollars - this.#options.book.spent;
+    return this.#options.dailyDollars - this.#options.record.spent;
   }
 
   async #latest(): Promise<Latest> {
-    const { book } = this.#options;
-    const { latest } = book.entries;
+    const { record } = this.#options;
+    const { latest } = record.entries;
     if (!latest || !this.#home.has(latest.run)) return "over";
     return withRun(this.#home, latest.run, async (run): Promise<Latest> => {
-      book.charge(run);
+      record.charge(run);
       // Asked first, so that a run which stops in between shows its stop, and not a crash.
       const isDriven = run.live;
       const stop = run.lastStop()?.stop;
@@ -119,7 +119,7 @@ export class Ticker {
    * spent nothing.
    */
   async #repeat(failure: string): Promise<string | undefined> {
-    const name = this.#options.book.entries.tried.findLast((tried) => tried.failure === failure)?.run;
+    const name = this.#options.record.entries.tried.findLast((tried) => tried.failure === failure)?.run;
     if (!name) return undefined;
     const unchanged = `the failure is unchanged since ${name}, so it is not paid for again`;
     if (!this.#home.has(name)) return unchanged;
@@ -137,8 +137,8 @@ export class Ticker {
 
   /** Drives the latest run, under the lower of its own limit and what the day has left. */
   async #drive(): Promise<string> {
-    const { book, env, signal, supervise } = this.#options;
-    const { run: name = "", charged = 0, ownLimit = "none" } = book.entries.latest ?? {};
+    const { record, env, signal, supervise } = this.#options;
+    const { run: name = "", charged = 0, ownLimit = "none" } = record.entries.latest ?? {};
     const ceiling = Number((charged + this.#room).toFixed(6));
     const byTheDay = ownLimit === "none" || ceiling < ownLimit;
     const limit = byTheDay ? (Number.isFinite(ceiling) ? ceiling : "none") : ownLimit;
@@ -152,16 +152,16 @@ export class Ticker {
     try {
       stop = await supervise(run, (driving) => resumeRun(run, env, amend, driving));
       if (run.away) return `${name} goes on, on its workers`;
-      return `${name} ended as ${stop.stop}; ${dollars(book.spent + run.ledger().spent.dollars - charged)} in the last 24 hours`;
+      return `${name} ended as ${stop.stop}; ${dollars(record.spent + run.ledger().spent.dollars - charged)} in the last 24 hours`;
     } finally {
-      book.charge(run);
+      record.charge(run);
       // A run that could not even be driven is tried again at the next tick, and not every few seconds.
       const cutShort = !stop || (signal.aborted && !run.away);
       const { spent } = run.ledger();
       // A run that stopped before its first session is not remembered as a try, since gc may remove the evidence.
       const untried = !cutShort && !run.away && stop?.stop !== "needs_human" && isFree(spent);
-      const tried = book.entries.tried.filter((entry) => !untried || entry.run !== name);
-      book.update({ latest: { run: name, ownLimit, charged: spent.dollars, cutShort }, tried });
+      const tried = record.entries.tried.filter((entry) => !untried || entry.run !== name);
+      record.update({ latest: { run: name, ownLimit, charged: spent.dollars, cutShort }, tried });
       run.close();
     }
   }

@@ -1,5 +1,5 @@
 import { describeHooks } from "../../delivery/hooks.ts";
-import type { Entry, EventOf, RunConditions, Started } from "../../journal/events.ts";
+import type { Entry, EventOf, Started, Terms } from "../../journal/events.ts";
 import { limitsOf } from "../../journal/ledger.ts";
 import { describeResult } from "../../sdk/brief.ts";
 import { formatDuration } from "../../sdk/duration.ts";
@@ -204,7 +204,7 @@ export class EventFormatter {
   }
 
   /** What is installed, protected and left behind. */
-  guards({ setup, protects, writesOwnChecks, ignored, hooks = [] }: RunConditions): string[] {
+  guards({ setup, protects, writesOwnChecks, ignored, hooks = [] }: Terms): string[] {
     const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
       ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
@@ -224,7 +224,7 @@ export class EventFormatter {
     ];
   }
 
-  #terms(terms: RunConditions): string[] {
+  #terms(terms: Terms): string[] {
     const { agents, sandbox } = terms;
     const { started, ledger } = this.#state;
     const where = sandbox === "none" ? "with NO SANDBOX" : `in ${sandbox}`;

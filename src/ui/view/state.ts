@@ -1,4 +1,4 @@
-import type { Entry, EventOf, Ledger, RunConditions, Started, Stop } from "../../journal/events.ts";
+import type { Entry, EventOf, Ledger, Started, Stop, Terms } from "../../journal/events.ts";
 import { initialLedger, ledgerAfterEvent, spentAt } from "../../journal/ledger.ts";
 import type { Spend } from "../../sdk/budget.ts";
 import type { UnitOutline, VerdictSummary } from "../../sdk/protocol.ts";
@@ -26,7 +26,7 @@ export class RunState {
   /** The number of the last event folded. */
   seq: number;
   ledger: Ledger;
-  terms?: RunConditions;
+  terms?: Terms;
   /** Absent while the run is live, and after a crash. */
   stop?: Stop;
   /** On the best snapshot. */

@@ -5,8 +5,8 @@ import { constraintsFile } from "../../../notes/constraints.ts";
 import { UsageError } from "../../../sandbox/usage-error.ts";
 import { milliseconds } from "../../../sdk/duration.ts";
 import type { RunContext } from "../../../workspace/run-context.ts";
-import { describeConditions } from "../../conditions.ts";
 import type { StoredRun } from "../../stored-run.ts";
+import { termsOf } from "../../terms.ts";
 import { temporalPlaceOf } from "../place.ts";
 import { HEARTBEAT_TIMEOUT, type WorkflowInput } from "../protocol.ts";
 import { filesUnder, type PackedFile, packedFileAt } from "../store/packed-files.ts";
@@ -56,7 +56,7 @@ export async function prepare(
 ): Promise<WorkflowInput> {
   const { journal, places } = run;
   const { id, sharedStore } = await (await run.link()).replica;
-  const terms = await describeConditions(runContext, run.ledger());
+  const terms = await termsOf(runContext, run.ledger());
   // A stop that was meant for an earlier workflow does not stop this one.
   for (const { id, message } of journal.unread()) if (["stop", "pause"].includes(message.type)) journal.append([], id);
   await pushSegment(sharedStore, places.run, { entries: [...journal.read(storedLength(places.run))], read: 0 });

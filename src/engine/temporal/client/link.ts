@@ -21,8 +21,8 @@ export interface RunLocation extends TemporalPlace {
 /** Failures of the workflow's own code, which Temporal would try again for ever. */
 const PERMANENT_FAILURE = /Unhandled Promise rejection|TMPRL1101/;
 
-export function writeRunLocation(dir: string, posting: RunLocation): void {
-  writeWhole(join(dir, "temporal.json"), `${JSON.stringify(posting, null, 2)}\n`);
+export function writeRunLocation(dir: string, location: RunLocation): void {
+  writeWhole(join(dir, "temporal.json"), `${JSON.stringify(location, null, 2)}\n`);
 }
 
 /** Keeps a stored run up to date with its workflow, on the machine that started it. Any number of processes may. */
@@ -95,11 +95,11 @@ export class Link {
     } catch (error) {
       if (error instanceof Closed) return this.#conclude(replica);
       if (!(error instanceof Unreachable)) throw error;
-      const standing = await client.standing(id);
-      if (standing.is === "running") throw error;
-      if (standing.is === "stuck" && !PERMANENT_FAILURE.test(standing.why))
-        throw new Error(`its workflow is stuck: ${oneLine(standing.why, 300)}`);
-      if (standing.is === "stuck") await client.terminate(id, oneLine(standing.why, 300));
+      const status = await client.status(id);
+      if (status.is === "running") throw error;
+      if (status.is === "stuck" && !PERMANENT_FAILURE.test(status.why))
+        throw new Error(`its workflow is stuck: ${oneLine(status.why, 300)}`);
+      if (status.is === "stuck") await client.terminate(id, oneLine(status.why, 300));
       await this.#conclude(replica);
     }
   }
@@ -111,12 +111,12 @@ export class Link {
     // Whoever holds the lock may be about to start a workflow, and will see to the end of it.
     if (!this.following && isDriven(run.places.run)) return;
     if (!run.lastStop()) {
-      const standing = await client.standing(id);
+      const status = await client.status(id);
       // A query can meet an execution just as it makes way for the next.
-      if (standing.is === "running" || standing.is === "stuck") return;
-      const why = standing.is === "closed" ? standing.why : "Temporal no longer has its workflow";
+      if (status.is === "running" || status.is === "stuck") return;
+      const why = status.is === "closed" ? status.why : "Temporal no longer has its workflow";
       const isPermanent = PERMANENT_FAILURE.test(why);
-      if (standing.is === "closed" && !standing.hung && !why.includes("TMPRL1101"))
+      if (status.is === "closed" && !status.hung && !why.includes("TMPRL1101"))
         await replica.salvage().catch((error) => (isPermanent ? undefined : Promise.reject(error)));
       await this.#guard(async () => {
         if (run.lastStop()) return;

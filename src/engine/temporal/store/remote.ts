@@ -25,15 +25,15 @@ export class Remote {
   }
 
   push(refspecs: string[]): Promise<void> {
-    return this.#talk("push", ["--no-follow-tags", "--no-recurse-submodules"], refspecs);
+    return this.#transfer("push", ["--no-follow-tags", "--no-recurse-submodules"], refspecs);
   }
 
   fetch(refspecs: string[]): Promise<void> {
     const options = ["--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"];
-    return this.#talk("fetch", options, refspecs);
+    return this.#transfer("fetch", options, refspecs);
   }
 
-  async #talk(verb: "push" | "fetch", options: string[], refspecs: string[]): Promise<void> {
+  async #transfer(verb: "push" | "fetch", options: string[], refspecs: string[]): Promise<void> {
     const { code, stderr } = await this.git.attempt([verb, "--quiet", ...options, "--", this.#store, ...refspecs]);
     if (code === 0) return;
     const fix = /shallow update not allowed/.test(stderr)

@@ -41,7 +41,7 @@ export class SavedSession {
     { ended, isInUse }: { ended?: SessionEnded; isInUse?: boolean },
   ): Promise<void> {
     const [{ git }, tree] = [this.#runContext.store, work?.tree];
-    // A change that is too large would be undone anyway.
+    // A change that is too large would be rolled back anyway.
     const files = await (tree?.preview(most, { isInUse }) ?? git.text(["mktree"])).catch((error: unknown) => {
       if (error instanceof ChangeTooLarge && !isInUse) return `${tree?.state.commit}^{tree}`;
       throw error;

@@ -40,7 +40,7 @@ export class SharedStore {
   async push(files: FilesBySection, { notes = false } = {}): Promise<void> {
     await Promise.all([
       this.#turns.take("snapshots", () => this.#pushSnapshots()),
-      this.#turns.take("parcels", () => this.#pushBatches(files, notes)),
+      this.#turns.take("batches", () => this.#pushBatches(files, notes)),
     ]);
   }
 
@@ -49,7 +49,7 @@ export class SharedStore {
     const stored = ["snapshots", "stored"].map((name) => `+${this.prefix}/snapshots/*:refs/${name}/*`);
     await Promise.all([
       sections.includes("snapshots") && this.#turns.take("snapshots", () => this.snapshots.fetch(stored)),
-      batches.length > 0 && this.#turns.take("parcels", () => this.#fetchBatches(batches)),
+      batches.length > 0 && this.#turns.take("batches", () => this.#fetchBatches(batches)),
     ]);
   }
 

@@ -1,7 +1,7 @@
 import type { Event } from "../../../journal/events.ts";
 import { add, NOTHING, type Spend } from "../../../sdk/budget.ts";
 
-const METERS = ["dollars", "tokens", "toolCalls"] as const;
+const KINDS = ["dollars", "tokens", "toolCalls"] as const;
 /** How long a renewal may take before a session that has outspent its lease is interrupted. */
 const GRACE = 2000;
 
@@ -23,9 +23,8 @@ export class Lease {
   /** `room` is what is left after the `pending` events, and `out` how many tries share it. */
   check(room: Spend, pending: Event[], out: number): void {
     const uncounted = pending.reduce((sum, event) => (event.type === "usage" ? add(sum, event.spend) : sum), NOTHING);
-    const leaseOf = (meter: keyof Spend): number =>
-      Math.max(0, room[meter] + uncounted[meter]) / (2 * Math.max(out, 1));
-    const used = Math.max(...METERS.map((meter) => (uncounted[meter] > 0 ? uncounted[meter] / leaseOf(meter) : 0)));
+    const leaseOf = (kind: keyof Spend): number => Math.max(0, room[kind] + uncounted[kind]) / (2 * Math.max(out, 1));
+    const used = Math.max(...KINDS.map((kind) => (uncounted[kind] > 0 ? uncounted[kind] / leaseOf(kind) : 0)));
     if (used >= 1 && this.#asked !== undefined && Date.now() - this.#asked > GRACE) this.#lapse();
     if (used < 0.5 || this.#asked !== undefined) return;
     this.#asked = Date.now();

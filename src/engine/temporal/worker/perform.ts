@@ -120,7 +120,7 @@ async function run({ call, waited }: EffectRequest, host: TryContext): Promise<u
       await outbox.sync();
     },
     paused: () => replica.progress?.paused ?? false,
-    fleet: {
+    worker: {
       turn: (turn, task) => outbox.turn(turn, task),
       flush: () => outbox.flush(),
       lease: (room) => lease.check(room, outbox.pending, replica.progress?.out ?? 1),

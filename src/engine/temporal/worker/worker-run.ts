@@ -9,7 +9,7 @@ import { addConstraints, constraintsFile } from "../../../notes/constraints.ts";
 import type { Problem } from "../../../sandbox/sandbox.ts";
 import { UsageError } from "../../../sandbox/usage-error.ts";
 import { RunContext } from "../../../workspace/run-context.ts";
-import { sandboxFor } from "../../conditions.ts";
+import { sandboxFor } from "../../terms.ts";
 import type { EntryWithOutput, RunPeriod } from "../protocol.ts";
 import { Replica } from "../replica.ts";
 import { segmentsAfter } from "../store/segments.ts";

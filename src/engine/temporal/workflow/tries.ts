@@ -47,7 +47,7 @@ export class Tries {
     this.#writer.append(current ? fresh : fresh.filter(({ type }) => type === "usage"));
     this.#taken.set(token, Math.max(taken, from + events.length));
     const known: Record<string, number> = this.pushes[pusher] ?? {};
-    for (const [lane, count] of Object.entries(pushes)) known[lane] = Math.max(count, known[lane] ?? 0);
+    for (const [section, count] of Object.entries(pushes)) known[section] = Math.max(count, known[section] ?? 0);
     this.pushes[pusher] = known;
     if (!current || turns.version <= current.version) return;
     current.version = turns.version;

@@ -1,3 +1,5 @@
+/** A run's terms are its agents, sandbox, set-up and protected files. This settles them for a machine, and lists them. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { firstInstalled } from "../agents/installed.ts";
@@ -5,7 +7,7 @@ import { hooksOf } from "../delivery/hooks.ts";
 import { findSetup } from "../ecosystems/setup.ts";
 import { TOOLCHAINS } from "../ecosystems/table.ts";
 import type { Origin } from "../git/origin.ts";
-import type { Ledger, RunConditions, Started } from "../journal/events.ts";
+import type { Ledger, Started, Terms } from "../journal/events.ts";
 import { describeProtection } from "../judge/protection/describe.ts";
 import { protectionOf } from "../judge/protection/of-run.ts";
 import { openSandbox } from "../sandbox/open.ts";
@@ -79,11 +81,11 @@ export async function sandboxFor(
   return sandbox;
 }
 
-export function agentsOn({ started, env }: RunContext, { settings }: Ledger): RunConditions["agents"] {
+export function agentsOn({ started, env }: RunContext, { settings }: Ledger): Terms["agents"] {
   return agentsOf(started.declared, settings).map((agent) => inspect(agent, env));
 }
 
-export async function describeConditions(runContext: RunContext, ledger: Ledger): Promise<RunConditions> {
+export async function termsOf(runContext: RunContext, ledger: Ledger): Promise<Terms> {
   const { origin, declared } = runContext.started;
   const protection = await protectionOf(runContext, ledger);
   const described = await describeProtection(protection);
