@@ -71,11 +71,7 @@ export async function withLock<Result>(run: StoredRun, task: () => Promise<Resul
     throw new UsageError(
       `${run.name} is running. Follow it with \`pawl log -f ${run.name}\`, or end it with \`pawl stop ${run.name}\`.`,
     );
-  try {
-    return await task();
-  } finally {
-    release();
-  }
+  return task().finally(release);
 }
 
 async function drive(run: StoredRun, runContext: RunContext, recorder: Recorder, options: DriveOptions): Promise<Stop> {

@@ -2,6 +2,7 @@
 
 import {
   type AgentOptions,
+  type Condition,
   failuresIn,
   oneLine,
   type Proof,
@@ -11,10 +12,12 @@ import {
   type Snapshot,
   section,
   sections,
+  summarise,
   type Verdict,
   type Work,
 } from "../sdk/index.ts";
 import { passesIn } from "./judge-work.ts";
+import { meetsAbort } from "./stops.ts";
 
 export interface TestsFirstRoles {
   tester: Role;
@@ -70,12 +73,16 @@ export function testsFirstRoles(cycle: Role[], overrides: RoleOverrides = {}): T
   };
 }
 
-/** The verdicts on a tester's work, if it brought tests that fail. They may fail by keeping the suite from building. */
-export async function failingTests(
+/**
+ * If a tester's work brought tests that fail, this records them as frozen and gives the verdicts on it. They may fail by
+ * keeping the suite from building. Work that meets `abort` is never frozen.
+ */
+export async function freezeFailingTests(
   run: Run,
   before: { snapshot: Snapshot; verdicts: Verdict[] },
-  { snapshot, outside = [] }: Work,
+  { snapshot, changed, outside = [] }: Work,
   judge: (snapshot: Snapshot) => Promise<Verdict[]>,
+  abort?: Condition,
 ): Promise<{ verdicts: Verdict[]; wroteCode: boolean } | undefined> {
   if (snapshot.tree === before.snapshot.tree || outside.length > 0) return undefined;
   const { tests, code } = await run.testsOf(before.snapshot, snapshot);
@@ -83,7 +90,9 @@ export async function failingTests(
   const verdicts = await judge(snapshot);
   const stopsTheSuite = failuresIn(verdicts) > 0 && passesIn(verdicts) < passesIn(before.verdicts);
   const fails = failuresIn(verdicts) > failuresIn(before.verdicts) || stopsTheSuite;
-  return fails && verdicts.every(({ status }) => status !== "error") ? { verdicts, wroteCode: code } : undefined;
+  if (!fails || verdicts.some(({ status }) => status === "error") || meetsAbort({ abort }, verdicts)) return undefined;
+  await run.record({ type: "tests", commit: snapshot.commit, changed, verdicts: verdicts.map(summarise) });
+  return { verdicts, wroteCode: code };
 }
 
 /** The reviewer can only add work, so the run goes on without one that gives no valid reply. */

@@ -25,7 +25,7 @@ export function programOf(workflow: Workflow, world: World): Program {
     begin(port, text) {
       const beginning = JSON.parse(text) as Beginning;
       channel = new Channel(port, world, beginning);
-      const scope = Scope.root(channel);
+      const scope = new Scope(channel);
       const run = async (): Promise<void> => {
         await workflow.body(runIn(scope), beginning.args);
         await askOpenQuestions(scope);
@@ -42,5 +42,5 @@ export function programOf(workflow: Workflow, world: World): Program {
 function unansweredRun(world: World): Run {
   const port = { call() {}, boundary: () => false, end() {} };
   const beginning = { run: "", start: { commit: "", tree: "" }, limits: DEFAULT_LIMITS, args: undefined };
-  return runIn(Scope.root(new Channel(port, world, beginning)));
+  return runIn(new Scope(new Channel(port, world, beginning)));
 }

@@ -22,15 +22,11 @@ export class Scope {
   readonly #children: Child[];
   readonly #lives: { over: boolean }[];
 
-  private constructor(channel: Channel, path: string, children: Child[], lives: { over: boolean }[]) {
+  constructor(channel: Channel, path = "", children: Child[] = [], lives: { over: boolean }[] = []) {
     this.channel = channel;
     this.path = path;
     this.#children = children;
     this.#lives = lives;
-  }
-
-  static root(channel: Channel): Scope {
-    return new Scope(channel, "", [], []);
   }
 
   get start(): Snapshot {

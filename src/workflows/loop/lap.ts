@@ -30,7 +30,7 @@ import {
   RESTORE_OR_KEEP,
 } from "../judge-work.ts";
 import { meetsAbort, stopForAbort } from "../stops.ts";
-import { describeProof, failingTests, TESTER_TASK } from "../tests-first.ts";
+import { describeProof, freezeFailingTests, TESTER_TASK } from "../tests-first.ts";
 import type { LoopState, Plan } from "./plan.ts";
 
 /** What becomes of a lap. */
@@ -56,17 +56,15 @@ export async function testerSession(
 ): Promise<LoopState> {
   const { best } = before;
   const work = await sessions(run, plan, [tester], before, TESTER_TASK);
-  const { snapshot, question, changed } = work;
+  const { snapshot, question } = work;
   const state = { ...before, wantsTests: false, question };
-  const red = await failingTests(run, best, work, (tests) => judgeAll(run, plan, tests, tests));
-  if (red && !meetsAbort(plan, red.verdicts)) {
-    const { verdicts } = red;
-    await run.record({ type: "tests", commit: snapshot.commit, changed, verdicts: verdicts.map(summarise) });
+  const red = await freezeFailingTests(run, best, work, (tests) => judgeAll(run, plan, tests, tests), plan.abort);
+  if (red) {
     const testedFirst = state.testedFirst || (!red.wroteCode && state.history.laps === 0);
     return {
       ...state,
       testedFirst,
-      best: { snapshot, verdicts },
+      best: { snapshot, verdicts: red.verdicts },
       draft: { tests: snapshot, onto: best.snapshot },
       lacking: undefined,
     };

@@ -16,7 +16,7 @@ import {
 import { cycle } from "../cycle.ts";
 import { beginHistory, stalled, withLap } from "../history.ts";
 import { describePutBack } from "../judge-work.ts";
-import { describeProof, failingTests, TESTER_TASK } from "../tests-first.ts";
+import { describeProof, freezeFailingTests, TESTER_TASK } from "../tests-first.ts";
 import { type Attempted, judgeAttempt, judgeFor, judgesOf } from "./acceptance.ts";
 import type { Board, Correction } from "./board.ts";
 import { askFor, type Obstacle } from "./preconditions.ts";
@@ -53,11 +53,13 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
     let [roles, work]: [Role[], Attempted | undefined] = [builders, undefined];
     if (tester && history.laps === 0 && turn.from === turn.untouched) {
       const tests = await doWork(board, turn, best, [tester], { lap, attempt, asked: TESTER_TASK });
-      const red = await failingTests(run, best, tests, (snapshot) =>
+      const red = await freezeFailingTests(run, best, tests, (snapshot) =>
         judgeFor(board, turn, snapshot, snapshot, snapshot),
       );
-      if (red) [turn, best] = await freeze(run, turn, tests, red.verdicts);
-      else if (tests.snapshot.tree !== best.snapshot.tree || tests.question) [roles, work] = [[tester], tests];
+      if (red) {
+        turn = { ...turn, frozen: tests.snapshot };
+        best = { snapshot: tests.snapshot, verdicts: red.verdicts };
+      } else if (tests.snapshot.tree !== best.snapshot.tree || tests.question) [roles, work] = [[tester], tests];
     }
     work ??= await doWork(board, turn, best, builders, { lap, attempt, asked: askedOf(turn) });
     const judged = await judgeAttempt(board, turn, best, work, lap);
@@ -92,19 +94,6 @@ export async function attempts(board: Board, given: Turn): Promise<Accepted | Ob
     why: `${oneLine(details.corrections?.at(-1)?.reason ?? "", 400)}${said && ` The agent's last words: "${said}"`}`,
     at: `${id}/attempt ${board.statusOfUnit(id).attempts}`,
   };
-}
-
-async function freeze(
-  run: Run,
-  turn: Turn,
-  { snapshot, changed }: Attempted,
-  verdicts: Verdict[],
-): Promise<[Turn, Best]> {
-  await run.record({ type: "tests", commit: snapshot.commit, changed, verdicts: verdicts.map(summarise) });
-  return [
-    { ...turn, frozen: snapshot },
-    { snapshot, verdicts },
-  ];
 }
 
 function askedOf({ unit, mustProve, frozen, base }: Turn): string | undefined {
