@@ -71,7 +71,11 @@ export async function withLock<Result>(run: StoredRun, task: () => Promise<Resul
     throw new UsageError(
       `${run.name} is running. Follow it with \`pawl log -f ${run.name}\`, or end it with \`pawl stop ${run.name}\`.`,
     );
-  return task().finally(release);
+  try {
+    return await task();
+  } finally {
+    release();
+  }
 }
 
 async function drive(run: StoredRun, runContext: RunContext, recorder: Recorder, options: DriveOptions): Promise<Stop> {
