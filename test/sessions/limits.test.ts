@@ -39,7 +39,7 @@ test("whatever sessions spend, none starts past a limit, and each is interrupted
           ledger: () => ledger,
           paused: () => false,
           signal: new AbortController().signal,
-          runContext: { meters: new Set() },
+          runContext: { budgetChecks: new Set() },
         } as unknown as Step;
         const truth = { sessions: 0, tokens: 0, dimes: 0, toolCalls: 0 };
         const over = (used: number, limit: number | "none") => limit !== "none" && used >= limit;
