@@ -2,12 +2,13 @@ import { join } from "node:path";
 import { digest } from "../git/digest.ts";
 import { writeWhole } from "../git/files.ts";
 import { fenced, section, sections } from "../sdk/brief.ts";
+import { foldersOf } from "../sdk/lists.ts";
 import { inert, listed, oneLine } from "../sdk/words.ts";
 import { inTurn, type Step } from "../workspace/step.ts";
 import { underCeiling } from "./ceiling.ts";
 import { NotesCopy } from "./copy.ts";
 import { lint } from "./lint.ts";
-import { changedPages, foldersOf, mergePages } from "./merge.ts";
+import { changedPages, mergePages } from "./merge.ts";
 import { INDEX, notesStoreOf, type Pages, sizeOf } from "./store.ts";
 
 const INDEX_SHOWN = 3000;
@@ -33,16 +34,16 @@ async function save(step: Step, copy: NotesCopy): Promise<void> {
   const { runContext, key } = step;
   const gathered = copy.gather();
   if (!gathered) return;
-  const { pages, refused } = gathered;
-  if (refused.length > 0) {
-    const names = oneLine(listed(refused), 300);
+  const { pages, leftOut } = gathered;
+  if (leftOut.length > 0) {
+    const names = oneLine(listed(leftOut), 300);
     runContext.warnOnce(step, `left out of the notes, as a link, a special file or over the limits: ${names}`);
   }
   // What an earlier try of this step saved must not be merged a second time.
   const saved = step.find("notes", key);
   const base = notesStoreOf(runContext).read(saved?.desk === copy.id ? saved.own : copy.base);
   // A page that could not be read was not deleted, so it stays as it was.
-  const unread = new Set(refused);
+  const unread = new Set(leftOut);
   const own = new Map([
     ...pages,
     ...[...base].filter(([path]) => [path, ...foldersOf(path), "."].some((name) => unread.has(name))),

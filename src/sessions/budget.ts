@@ -1,4 +1,5 @@
 import type { SessionEvent } from "../agents/contract.ts";
+import type { Ledger } from "../journal/events.ts";
 import { limitsOf, spentAt } from "../journal/ledger.ts";
 import { awakeNow } from "../sandbox/awake.ts";
 import {
@@ -45,12 +46,16 @@ export function runExhausted(step: Step): Reached | undefined {
   return exhausted(spentAt(ledger, Date.now()), limitsOf(ledger.settings));
 }
 
+/** How much of its time the run has used, and how much it has. */
+export function timeUsed(ledger: Ledger): Reached {
+  return { meter: "time", used: spentAt(ledger, Date.now()).time, limit: limitOf(limitsOf(ledger.settings), "time") };
+}
+
 /** How long the run may still go on, in milliseconds. If no time is left, this stops the run. */
 export function timeLeft(step: Step): number {
-  const ledger = step.ledger();
-  const [used, limit] = [spentAt(ledger, Date.now()).time, limitOf(limitsOf(ledger.settings), "time")];
-  if (used >= limit) throw overBudget({ meter: "time", used, limit });
-  return limit - used;
+  const time = timeUsed(step.ledger());
+  if (time.used >= time.limit) throw overBudget(time);
+  return time.limit - time.used;
 }
 
 /** Holds one role's sessions to every budget that they draw on: the run's, the role's, each child's and their own. */
@@ -118,12 +123,12 @@ export class SessionBudget {
         failure ??= error;
         limit.abort();
       }
-      for (const other of step.runContext.meters) other();
+      for (const other of step.runContext.budgetChecks) other();
     };
     const look = (): void => {
       const reached = this.#reached(pending, awakeNow() - since);
       if (reached && !limit.signal.aborted) limit.abort(reached);
-      step.fleet?.lease(this.#room());
+      step.worker?.lease(this.#room());
     };
     const onEvent = (event: SessionEvent): void => {
       if (event.type === "warning") step.runContext.warnOnce(step, event.text);
@@ -138,7 +143,7 @@ export class SessionBudget {
     };
 
     const timer = setInterval(() => (awakeNow() - since >= RECORD_TIME_EVERY ? flush() : look()), LOOK_EVERY);
-    step.runContext.meters.add(look);
+    step.runContext.budgetChecks.add(look);
     try {
       const result = await session(AbortSignal.any([step.signal, limit.signal]), onEvent);
       flush();
@@ -146,7 +151,7 @@ export class SessionBudget {
       return { result, cut: limit.signal.aborted ? String(limit.signal.reason) : undefined };
     } finally {
       clearInterval(timer);
-      step.runContext.meters.delete(look);
+      step.runContext.budgetChecks.delete(look);
     }
   }
 
@@ -157,8 +162,8 @@ export class SessionBudget {
       { used: spent, limits: limitsOf(settings) },
       ...this.#budgets.map(({ account, limits }) => ({ used: accounts[account] ?? NOTHING, limits })),
     ];
-    const left = (meter: "tokens" | "dollars" | "toolCalls"): number =>
-      Math.min(...budgets.map(({ used, limits }) => limitOf(limits, meter) - used[meter]));
+    const left = (kind: "tokens" | "dollars" | "toolCalls"): number =>
+      Math.min(...budgets.map(({ used, limits }) => limitOf(limits, kind) - used[kind]));
     return { ...NOTHING, tokens: left("tokens"), dollars: left("dollars"), toolCalls: left("toolCalls") };
   }
 

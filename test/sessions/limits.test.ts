@@ -39,7 +39,7 @@ test("whatever sessions spend, none starts past a limit, and each is interrupted
           ledger: () => ledger,
           paused: () => false,
           signal: new AbortController().signal,
-          runContext: { meters: new Set() },
+          runContext: { budgetChecks: new Set() },
         } as unknown as Step;
         const truth = { sessions: 0, tokens: 0, dimes: 0, toolCalls: 0 };
         const over = (used: number, limit: number | "none") => limit !== "none" && used >= limit;
@@ -49,12 +49,12 @@ test("whatever sessions spend, none starts past a limit, and each is interrupted
           over(truth.toolCalls, given.toolCalls);
 
         for (const replies of sessions) {
-          const meter = new SessionBudget(step, { name: "builder", limits: onRole ? given : undefined }, []);
-          if (spent() || over(truth.sessions, given.sessions)) return void expect(() => meter.admit()).toThrow(Park);
-          meter.admit();
-          emit({ type: "session", accounts: meter.accounts } as Event);
+          const budget = new SessionBudget(step, { name: "builder", limits: onRole ? given : undefined }, []);
+          if (spent() || over(truth.sessions, given.sessions)) return void expect(() => budget.admit()).toThrow(Park);
+          budget.admit();
+          emit({ type: "session", accounts: budget.accounts } as Event);
           truth.sessions++;
-          await meter.during(async (signal, onEvent) => {
+          await budget.during(async (signal, onEvent) => {
             for (const event of replies) {
               onEvent(event);
               if (event.type === "tool") truth.toolCalls++;
