@@ -77,7 +77,7 @@ async function signBranch(step: Step, branch: string): Promise<void> {
     signed = await commitOnto(repository, await repository.identity(), onto, result).catch((error: unknown) => {
       throw error instanceof SigningFailed ? blocked(describeSigningFailure(error)) : error;
     });
-    await store.fetch(repository.commonDir, signed, repository.env);
+    await store.fetch(repository.commonDir, signed);
     await store.git.bytes(["update-ref", ref, signed]);
   }
   const problem = await delivery.moveBranch(branch, signed, commit);

@@ -20,6 +20,6 @@ export async function withOurs(
       changes.map(({ raw, before }) => ({ raw, entry: before })),
       ours.length,
     );
-    return git.text(["write-tree"]);
+    return git.text(["write-tree", "--missing-ok"]);
   });
 }

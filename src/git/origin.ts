@@ -13,6 +13,8 @@ export interface Origin {
   base: { delivered: string; commit: string };
   converts: boolean;
   submodules: string[];
+  /** The files and folders that a sparse checkout leaves out. They are in the user's commits, and in no snapshot. */
+  leftOut?: string[];
   /** Files that are copied into every tree, and are in no commit. */
   included: string[];
   /** Those of them that git does not ignore, and that are left out only for their secrets. */

@@ -7,6 +7,7 @@ import { decode, Git, joined } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
 import { mayHoldSecrets } from "./secret-files.ts";
 import { holdsASecret } from "./secret-scan.ts";
+import { leftOutFiles } from "./sparse.ts";
 import { decodeText } from "./text.ts";
 
 export interface Identity {
@@ -25,7 +26,9 @@ export interface Capture {
   /** Raw names. */
   files: string[];
   submodules: string[];
-  /** Whether a file on disk may differ from its blob: line endings, LFS and other filters, or submodules. */
+  /** Raw names of what a sparse checkout leaves off the disk. They are in the commit, and not among `files`. */
+  leftOut: string[];
+  /** Whether the disk may differ from the commit: line endings, LFS and other filters, submodules, or files left out. */
   converts: boolean;
 }
 
@@ -109,7 +112,9 @@ export class Repository {
     const folder = temporaryFolder();
     try {
       copyIndex(resolve(this.root, await this.git.text(["rev-parse", "--git-path", "index"])), join(folder, "index"));
-      return await use(this.git.with({ GIT_INDEX_FILE: join(folder, "index") }));
+      return await use(
+        this.git.with({ GIT_INDEX_FILE: join(folder, "index") }, this.root, ["-c", "index.sparse=false"]),
+      );
     } finally {
       rmSync(folder, { recursive: true, force: true });
     }
@@ -119,32 +124,42 @@ export class Repository {
     const time = Date.now();
     return this.withScratchIndex(async (git) => {
       await clearFlags(git, this.root);
-      const [head, headTree, settings] = await Promise.all([
+      const [head, headTree, settings, sparse] = await Promise.all([
         this.resolve("HEAD"),
         this.resolve("HEAD^{tree}"),
         git.maybe(["config", "--get-regexp", "^core\\.(autocrlf|attributesfile)$"]),
+        git.maybe(["config", "--bool", "core.sparseCheckout"]),
         this.#addAllButSecrets(git),
       ]);
       const [tree, staged] = await Promise.all([git.text(["write-tree"]), git.fields(["ls-files", "--stage", "-z"])]);
       const name = (line: string): string => line.slice(line.indexOf("\t") + 1);
-      const files = staged.filter((line) => !line.startsWith("160000")).map(name);
+      const leftOut = sparse === "true" ? await leftOutFiles(git, this.root) : [];
+      const absent = new Set(leftOut);
+      const files = staged
+        .filter((line) => !line.startsWith("160000"))
+        .map(name)
+        .filter((raw) => !absent.has(raw));
       const submodules = staged.filter((line) => line.startsWith("160000")).map((line) => decode(name(line)));
       const attributes =
         files.some((raw) => raw.endsWith(".gitattributes")) || existsSync(join(this.commonDir, "info/attributes"));
-      const converts = attributes || submodules.length > 0 || /autocrlf (?!false)|attributesfile/.test(settings ?? "");
+      const converts =
+        attributes ||
+        submodules.length > 0 ||
+        leftOut.length > 0 ||
+        /autocrlf (?!false)|attributesfile/.test(settings ?? "");
       const commit =
         head && tree === headTree
           ? head
           : await git
               .with(identityEnv(identity))
               .commit(tree, head ? [head] : [], "Add what was uncommitted when the run began");
-      return { commit, tree, head, time, files, submodules, converts };
+      return { commit, tree, head, time, files, submodules, leftOut, converts };
     });
   }
 
   async #addAllButSecrets(git: Git): Promise<void> {
     const paths = [".", ...(await this.untrackedSecrets()).map((raw) => `:(exclude,literal)${raw}`)];
-    await git.bytes(["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], {
+    await git.bytes(["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: joined(paths),
       env: { GIT_LITERAL_PATHSPECS: "0" },
     });

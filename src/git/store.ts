@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Merged } from "../sdk/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { type Change, type Commit, decode, type EntryEdit, Git, joined, LOCAL_FETCH } from "./git.ts";
+import { type Change, type Commit, decode, type EntryEdit, Git, joined } from "./git.ts";
 import { mergeTrees } from "./merge-trees.ts";
+import { endHistoryAt, ObjectSource, PARTIAL_MARK } from "./object-source.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
+import type { SharedHistory } from "./shared-history.ts";
 import { commitBody, LooseObjects } from "./small-change/objects.ts";
 
 /** Blobs here are the bytes on disk, whatever a .gitattributes in the tree asks for. */
@@ -19,6 +21,9 @@ const SEALED = {
   GIT_CONFIG_NOSYSTEM: "1",
   GIT_DEFAULT_REF_FORMAT: "files",
 };
+
+/** In a store: the start's tags in the format of `packed-refs`, and the annotated ones' objects. They are not its refs. */
+export const TAG_FILES = { refs: "tags", objects: "tags.pack" };
 
 const CONFIG = {
   "core.fsync": "loose-object,pack,pack-metadata",
@@ -41,6 +46,7 @@ export class Store {
   readonly git: Git;
   readonly identity: Identity;
   #plain?: boolean;
+  #tags?: string;
   /** The latest snapshot's changes are cached, because they are nearly always asked for next. */
   #latestStep?: { from: string; to: string; changes: Change[] };
 
@@ -77,25 +83,66 @@ export class Store {
   }
 
   /** Copies one commit and its history from another repository, and nothing else of it. */
-  async fetch(from: string, commit: string, env: NodeJS.ProcessEnv): Promise<void> {
-    const git = new Git(this.path, { ...env, GIT_DIR: this.path }, LOCAL_FETCH.settings);
-    const { args } = LOCAL_FETCH;
-    const source = [from, `+${commit}:refs/snapshots/${commit}`];
-    // A partial clone cannot hand over a history whose files it never downloaded.
-    if ((await git.maybe([...args, "--update-shallow", ...source])) === undefined)
-      await git.bytes([...args, "--depth=1", ...source]);
+  fetch(from: string, commit: string): Promise<void> {
+    return this.#copy(from, commit, async () => this.#held());
+  }
+
+  /**
+   * Like `fetch`, for an empty store, which links to as much of the project's shared history as it may have.
+   * `head` is the user's own commit at or under `commit`, up to which the history is shared with later runs.
+   */
+  fill(from: string, commit: string, history: SharedHistory, head?: string): Promise<void> {
+    return this.#copy(from, commit, async (source) => {
+      await history.fill(join(this.objects, "pack"), source, head ?? commit, { share: head !== undefined });
+      return [head ?? commit];
+    });
+  }
+
+  /** `prepare` returns the commits whose history the store already has. */
+  async #copy(from: string, commit: string, prepare: (source: ObjectSource) => Promise<string[]>): Promise<void> {
+    await ObjectSource.use(from, this, async (source) => {
+      await source.pack(commit, await prepare(source));
+      await source.completeFiles(commit);
+    });
+    this.hold(commit);
+  }
+
+  #held(): string[] {
+    const folder = join(this.path, "refs/snapshots");
+    return existsSync(folder) ? readdirSync(folder).filter((name) => !name.endsWith(".lock")) : [];
+  }
+
+  /**
+   * A store from a partial clone lacks old files, so git cannot push its history. This ends the history at `commit`,
+   * and returns whether the store then has all that its snapshots reach.
+   */
+  async makeWhole(commit: string): Promise<boolean> {
+    if (!existsSync(join(this.path, PARTIAL_MARK))) return true;
+    const isWhole = async (): Promise<boolean> =>
+      (await this.git.maybe(["rev-list", "--objects", "--quiet", "--all"])) !== undefined;
+    if (await isWhole()) return true;
+    await endHistoryAt(this, [commit]);
+    return isWhole();
+  }
+
+  /** The start's tags, as the text of a `packed-refs` file. */
+  get tags(): string | undefined {
+    const path = join(this.path, TAG_FILES.refs);
+    this.#tags ??= existsSync(path) ? readFileSync(path, "utf8") : undefined;
+    return this.#tags;
   }
 
   /** The user's files as a snapshot: byte for byte what is on disk, with submodules as plain folders. */
   async import(repository: Repository, capture: Capture): Promise<Snapshot> {
-    await this.fetch(repository.commonDir, capture.commit, repository.env);
+    if (!this.has(capture.commit)) await this.fetch(repository.commonDir, capture.commit);
     if (!capture.converts) return { commit: capture.commit, tree: capture.tree };
     const index = join(this.path, "import-index");
     const git = this.git.with({ GIT_INDEX_FILE: index, GIT_WORK_TREE: repository.root }, repository.root);
     remove(index);
     await git.bytes(["read-tree", capture.tree]);
+    const submodules = capture.submodules.map((path) => Buffer.from(path).toString("latin1"));
     await git.stage(
-      capture.submodules.map((path) => ({ raw: Buffer.from(path).toString("latin1") })),
+      [...submodules, ...capture.leftOut].map((raw) => ({ raw })),
       capture.tree.length,
     );
     const inner = await Promise.all(capture.submodules.map((path) => submoduleFiles(repository, path)));
@@ -155,7 +202,8 @@ export class Store {
     try {
       await git.bytes(["read-tree", from]);
       await git.stage(entries, from.length);
-      return await git.text(["write-tree"]);
+      // The user's commits may name files that a partial clone never downloaded.
+      return await git.text(["write-tree", "--missing-ok"]);
     } finally {
       remove(index);
     }

@@ -30,6 +30,7 @@ export function plantGit(tree: string, store: Store, { commit, index, objects, e
     ["info/exclude", `${excludes.join("\n")}\n`],
   ]);
   if (existsSync(shallow)) files.set("shallow", readFileSync(shallow, "utf8"));
+  if (store.tags) files.set("packed-refs", store.tags);
 
   if (isIntact(dir, files)) writeFileSync(join(dir, BRANCH), `${commit}\n`, { flag: "r+" });
   else {

@@ -102,9 +102,9 @@ export class Transfer {
 
   /** The user's commit for an earlier run's snapshot is at first only in their repository. */
   async #inStore(commit: string): Promise<string> {
-    const [store, { commonDir, env }] = [this.#store, this.#repository];
+    const [store, { commonDir }] = [this.#store, this.#repository];
     if (!store.has(commit) && (await store.git.maybe(["cat-file", "-e", commit])) === undefined)
-      await store.fetch(commonDir, commit, env);
+      await store.fetch(commonDir, commit);
     return commit;
   }
 

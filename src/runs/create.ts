@@ -11,7 +11,10 @@ import { digest } from "../git/digest.ts";
 import { remove } from "../git/files.ts";
 import { decode } from "../git/git.ts";
 import { gitProblem } from "../git/repository.ts";
+import { SharedHistory } from "../git/shared-history.ts";
+import { outermost } from "../git/sparse.ts";
 import { Store } from "../git/store.ts";
+import { copyTags } from "../git/tags.ts";
 import { Transfer } from "../git/transfer.ts";
 import type { Event, Started } from "../journal/events.ts";
 import { Journal } from "../journal/journal.ts";
@@ -22,7 +25,7 @@ import type { RunSettings } from "../sdk/settings.ts";
 import { quoted } from "../sdk/words.ts";
 import { inProject, userPath } from "../workspace/confinement.ts";
 import { exposedInProject } from "../workspace/hidden.ts";
-import { RunContext } from "../workspace/run-context.ts";
+import { type Places, RunContext } from "../workspace/run-context.ts";
 import { askAboutFailures, refuseUnsafeKnown } from "./known-failures.ts";
 import { type Beginning, goOnFrom, startOver } from "./lineage.ts";
 import type { RunSpec } from "./spec.ts";
@@ -69,7 +72,7 @@ export async function createRun(
   const name = home.claim(new Set(branches.split("\n")));
   const places = home.places(name, repository.commonDir);
   try {
-    const beginning = await begin(spec, home, places.run, hidden);
+    const beginning = await begin(spec, home, places, hidden);
     const branch = options.scratch ? undefined : `pawl/${name}`;
     const unpublishable =
       branch &&
@@ -134,7 +137,8 @@ async function settleFailures(
 }
 
 /** Fills the store with the start: the files on disk, or an earlier run's best. */
-async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]): Promise<Beginning> {
+async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]): Promise<Beginning> {
+  const runDir = places.run;
   const { repository, dir, file } = spec;
   const { root, commonDir, env } = repository;
   const identity = await repository.identity();
@@ -172,10 +176,13 @@ async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]
       throw new UsageError(`git cannot read the files in ${root}: ${error.message}`);
     });
     await store.create(repository, capture.commit.length);
+    await store.fill(commonDir, capture.commit, new SharedHistory(places.project), capture.head);
+    await copyTags(repository, store);
     const start = await store.import(repository, capture);
+    const leftOut = capture.leftOut.length > 0 ? outermost(capture.leftOut, capture.files) : undefined;
     const { converts, submodules, commit: delivered } = capture;
     beginning = {
-      origin: { ...common, base: { delivered, commit: start.commit }, converts, submodules },
+      origin: { ...common, base: { delivered, commit: start.commit }, converts, submodules, leftOut },
       start,
       delivered,
     };

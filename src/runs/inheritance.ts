@@ -49,7 +49,7 @@ export async function inheritanceFrom(
     (one) => one !== undefined,
   ))
     if (!(await store.git.maybe(["rev-parse", "--verify", "--quiet", `${commit}^{commit}`])))
-      await store.fetch(source.path, commit, env);
+      await store.fetch(source.path, commit);
   const unproved = approved?.commit === best.commit ? [] : waiting;
   return {
     approved,

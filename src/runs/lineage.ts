@@ -4,7 +4,9 @@ import { join } from "node:path";
 import type { StoredRun } from "../engine/stored-run.ts";
 import type { Origin } from "../git/origin.ts";
 import { Repository } from "../git/repository.ts";
+import { SharedHistory } from "../git/shared-history.ts";
 import type { Store } from "../git/store.ts";
+import { copyTags } from "../git/tags.ts";
 import type { Ledger, Started } from "../journal/events.ts";
 import { initialLedger, ledgerAfterEvent } from "../journal/ledger.ts";
 import { NotesStore } from "../notes/store.ts";
@@ -30,21 +32,21 @@ export function ledgerAfter({ name, started, journal }: StoredRun, lap: number):
 export async function goOnFrom(
   earlier: StoredRun,
   { repository, fromLap, unfinished }: RunSpec,
-  own: Omit<Origin, "base" | "converts" | "submodules">,
+  own: Omit<Origin, "base" | "converts" | "submodules" | "leftOut">,
   store: Store,
   runDir: string,
 ): Promise<Beginning> {
-  const { base, converts, submodules } = earlier.started.origin;
+  const { base, converts, submodules, leftOut } = earlier.started.origin;
   const ledger = earlier.ledger();
   const then = fromLap === undefined ? ledger : ledgerAfter(earlier, fromLap);
   const start = then.standing.snapshot;
   const delivered = await earlier.result(repository.env, start);
   await fill(store, earlier, start.commit, repository);
-  if (unfinished) await store.fetch(earlier.store(repository.env).path, unfinished.commit, repository.env);
+  if (unfinished) await store.fetch(earlier.store(repository.env).path, unfinished.commit);
   const pages = new NotesStore(earlier.places.run).read(ledger.memory.notes);
   copyFolder("record/attic", earlier, runDir);
   return {
-    origin: { ...own, base, converts, submodules },
+    origin: { ...own, base, converts, submodules, leftOut },
     start,
     delivered,
     inherited: await inheritanceFrom(earlier, then, store, repository.env, unfinished),
@@ -90,7 +92,8 @@ export function rebuildSpec(first: StoredRun, explanation: string, env: NodeJS.P
 
 async function fill(store: Store, earlier: StoredRun, commit: string, repository: Repository): Promise<void> {
   await store.create(repository, commit.length);
-  await store.fetch(join(earlier.places.run, "store.git"), commit, repository.env);
+  await store.fill(join(earlier.places.run, "store.git"), commit, new SharedHistory(earlier.places.project));
+  await copyTags(repository, store);
 }
 
 function copyFolder(name: string, { places }: StoredRun, runDir: string): void {

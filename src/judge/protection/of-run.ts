@@ -57,6 +57,7 @@ function rulesOf(
     own: origin.own,
     agentFiles,
     submodules: origin.submodules,
+    leftOut: origin.leftOut,
     fixGuarded: judgesChanges ? undefined : { landedTests: [] },
     registries: () => runContext.workspace.access,
   };

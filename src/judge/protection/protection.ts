@@ -34,6 +34,8 @@ export interface ProtectionRules {
   agentFiles: string[];
   /** Nothing in a submodule could be delivered. */
   submodules: string[];
+  /** What a sparse checkout leaves out. A file at, under or above one of these would replace files that no agent saw. */
+  leftOut?: string[];
   /**
    * Set for a run whose pinned workflow cannot put a change back by itself, so that guarded files are fixed too.
    * It holds the tests that count beside those of the start.
@@ -101,7 +103,8 @@ export class Protection {
 
   /** Whether the whole file is fixed. */
   isFixed(path: string): boolean {
-    const { submodules, fixGuarded } = this.rules;
+    const { submodules, leftOut, fixGuarded } = this.rules;
+    if (leftOut?.some((other) => `${path}/`.startsWith(`${other}/`) || other.startsWith(`${path}/`))) return true;
     if (submodules.some((folder) => path === folder || path.startsWith(`${folder}/`))) return true;
     if (this.lifted(path)) return false;
     if (this.#fixedByConvention(path) || (this.survey.fixed.has(path) && !this.#inScope?.(path))) return true;

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { TAG_FILES } from "../../../git/store.ts";
 import { constraintsFile } from "../../../notes/constraints.ts";
 import { UsageError } from "../../../sandbox/usage-error.ts";
 import { milliseconds } from "../../../sdk/duration.ts";
@@ -23,6 +24,10 @@ export async function uploadNewRun({ started, places, env, store, common }: RunC
   tuningOf(env);
   if (started.start.commit.length !== 40)
     throw new UsageError("the Temporal engine does not take a SHA-256 repository. Use the local engine.");
+  if (!(await store.makeWhole(started.origin.base.delivered)))
+    throw new UsageError(
+      "the Temporal engine needs every file of the start's commit, and this partial clone lacks some. Use the local engine, or run: git sparse-checkout disable",
+    );
   const id = `pawl-${started.run}-${randomBytes(4).toString("hex")}`;
   const seed = (name: string, path: string): PackedFile[] =>
     existsSync(path) ? [{ path: `seed/${name}`, content: readFileSync(path) }] : [];
@@ -31,6 +36,7 @@ export async function uploadNewRun({ started, places, env, store, common }: RunC
       .flatMap((path) => filesUnder(dir, path))
       .map((path) => packedFileAt(dir, path)),
     ...seed("exclude", join(store.path, "info/exclude")),
+    ...Object.values(TAG_FILES).flatMap((name) => seed(name, join(store.path, name))),
     ...seed("constraints.md", constraintsFile({ project: common })),
   ];
   const client = await TemporalClient.to(temporalPlace, dir, env);

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { makeEmpty, remove } from "../../../git/files.ts";
 import { Store } from "../../../git/store.ts";
+import { adoptTags } from "../../../git/tags.ts";
 import { cancels, type Entry, type Started } from "../../../journal/events.ts";
 import { Journal } from "../../../journal/journal.ts";
 import { addConstraints, constraintsFile } from "../../../notes/constraints.ts";
@@ -62,6 +63,7 @@ export class WorkerRun {
     }
     const workerRun = new WorkerRun(id, dir, Journal.open(mirror), sharedStore, base);
     await workerRun.replica.pull();
+    await adoptTags(join(dir, "seed"), store);
     return workerRun;
   }
 
