@@ -11,6 +11,7 @@ const BENCHMARKS = [
   "memory",
   "open",
   "resume",
+  "scale",
   "workers",
   "peers",
 ];

@@ -1,11 +1,12 @@
 import { Home } from "../engine/home.ts";
 import { diskCap } from "../runs/disk/cap.ts";
-import { type Collected, Collector } from "../runs/disk/collector.ts";
+import { type Collected, Collector, type Policy } from "../runs/disk/collector.ts";
 import { parseSize } from "../runs/disk/sizes.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { milliseconds } from "../sdk/duration.ts";
 import { formatSize } from "../sdk/size.ts";
 import { inert } from "../sdk/words.ts";
+import { progressLine } from "./progress-line.ts";
 import { print, printJson } from "./terminal.ts";
 
 interface Options {
@@ -20,6 +21,7 @@ const WHAT: Record<Collected["freed"][number]["what"], (name: string) => string>
   trees: (name) => `${name}: its checkouts`,
   run: (name) => `${name}: the whole run`,
   downloads: () => "a project's downloads",
+  history: () => "a copy of a project's history",
   leftovers: (name) => name,
 };
 
@@ -30,8 +32,11 @@ export async function gc({ olderThan: age, maxDisk, discard, dryRun, json }: Opt
   if (Number.isNaN(olderThan)) throw new UsageError(`--older-than must be a duration, such as 30d (found "${age}").`);
   const cap = maxDisk === undefined ? diskCap(env) : parseSize(maxDisk, "--max-disk");
   const home = new Home(env);
-  const collector = new Collector(home, env, { olderThan, cap, dryRun });
-  const collected = await (discard ? collector.discard(discard) : collector.collect());
+  const progress = progressLine();
+  const onProgress: Policy["onProgress"] = (doing, done, total) =>
+    progress.show(`${doing} run ${done + 1} of ${total}`);
+  const collector = new Collector(home, env, { olderThan, cap, dryRun, onProgress });
+  const collected = await (discard ? collector.discard(discard) : collector.collect()).finally(progress.clear);
   const { freed, kept, bytes } = collected;
   const over = !discard && cap !== undefined && bytes > cap;
 

@@ -31,7 +31,7 @@ export const act: Effect<"act"> = async (step, { command, snapshot, approval }) 
   const { branch = "" } = runContext.started;
   await deliverOrWarn(step);
   const commit = await runContext.delivery.send(snapshot.commit);
-  return runContext.workspace.clean("check", runContext.stepLog(step), snapshot.commit, async (room, unready) => {
+  return runContext.workspace.clean("act", runContext.stepLog(step), snapshot.commit, async (room, unready) => {
     if (unready) throw blocked({ problem: unready.failure ?? "" });
     const { host, policy } = await unconfined(step, room, { PAWL_BRANCH: branch, PAWL_COMMIT: commit });
     const log = runContext.stepLog(step).begin("act", command);

@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { remove } from "./files.ts";
 import type { Tree } from "./tree.ts";
 
 /** Trees of one kind, reused because moving a checkout costs far less than making one. */
@@ -24,7 +25,7 @@ export class Pool {
     try {
       return await task(tree);
     } finally {
-      await tree.emptyIfOverfilled().finally(() => this.#busy.delete(tree));
+      await tidy(tree).finally(() => this.#busy.delete(tree));
     }
   }
 
@@ -33,4 +34,10 @@ export class Pool {
     this.#trees.push(tree);
     return tree;
   }
+}
+
+async function tidy(tree: Tree): Promise<void> {
+  // An overlay leaves a folder that even its owner may not read, which would stop `cp` and `rm`.
+  if (tree.state.layers) remove(tree.overlayScratch);
+  await tree.emptyIfOverfilled();
 }

@@ -28,6 +28,8 @@ export interface TreeState {
   overfilled?: boolean;
   /** What `setup` left that no ignore rule covers. */
   leftovers?: string[];
+  /** The folders, relative to `dir`, that hold only what differs from the same folders of a shared set-up. */
+  layers?: { setup: string; folders: string[] };
 }
 
 /** Never part of a snapshot, even in a project that has no .gitignore. */
@@ -111,6 +113,7 @@ export class Tree {
       for (const path of await this.untracked({ ignored: true })) removeInside(this.path, path);
     });
     makeEmpty(this.home);
+    if (this.#state.layers) this.update({ layers: undefined });
   }
 
   /** Gives back the disk that a process filled, with whatever `setup` had left. */
@@ -120,6 +123,11 @@ export class Tree {
     await this.wipe();
     await this.moveTo(this.#state.commit ?? "");
     this.update({ overfilled: undefined });
+  }
+
+  /** Where overlays keep their own files while a process runs. */
+  get overlayScratch(): string {
+    return join(this.dir, "overlays");
   }
 
   plantGit(objects: string): void {

@@ -6,6 +6,7 @@ import { freemem, totalmem } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import type { SandboxSettings } from "../sdk/settings.ts";
 import { amountOf, formatSize } from "../sdk/size.ts";
+import { layerMounts } from "./bubblewrap/layers.ts";
 import { inside } from "./places.ts";
 import type { Bounds, Child, Policy, Sandbox } from "./sandbox.ts";
 import { exactMemoryOf, familyOf, type Process, spaceAt, threadsOnMachine, writtenSince } from "./usage.ts";
@@ -56,7 +57,7 @@ class Watch {
     this.#policy = policy;
     this.#freeAtStart = spaceAt(policy.tree).free;
     this.#bounds = { ...bounds, disk: bounds.disk ?? Math.max(LEAST_DISK, this.#freeAtStart / 2) };
-    const discarded = discardsWrites && policy.writes === "discarded" ? [inside("tree"), inside("home")] : [];
+    const discarded = discardsWrites && policy.writes === "discarded" ? overlaysOf(policy) : [];
     this.#scratch =
       kind === "bubblewrap" ? [...SCRATCH.filter((path) => !policy.write.includes(path)), ...discarded] : [];
     this.#measured = this.#totals();
@@ -129,6 +130,14 @@ class Watch {
     for (const folder of new Set([tree, home, ...lent, ...write])) bytes += await writtenSince(this.#began, folder);
     return bytes;
   }
+}
+
+/** Where the tree, the home and each layer in them appear. Each has a file system of its own for discarded writes. */
+function overlaysOf(policy: Policy): string[] {
+  return (["tree", "home"] as const).flatMap((name) => {
+    const place = { path: policy[name], at: inside(name) };
+    return [place, ...layerMounts(policy.layers ?? [], place, "discarded")].map(({ at }) => at);
+  });
 }
 
 function limitMessage(what: string, key: keyof SandboxSettings, raised: string | number): string {

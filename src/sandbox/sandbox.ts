@@ -15,6 +15,14 @@ export interface Insert {
   writable: boolean;
 }
 
+/** Wherever the folder `path` appears, it shows the files of `under` beneath its own. Writes never reach `under`. */
+export interface Layer {
+  path: string;
+  under: string;
+  /** An empty folder on the same disk, for the overlay's own use. */
+  scratch: string;
+}
+
 export type Network =
   /** A loopback of its own and nothing else. */
   | { kind: "none" }
@@ -32,6 +40,8 @@ export interface Policy {
   writes: "kept" | "discarded";
   shares: Share[];
   inserts: Insert[];
+  /** Only a sandbox with `discardsWrites` has the overlays for these. */
+  layers?: Layer[];
   /** Absolute paths that appear at the same place inside. */
   read: string[];
   write: string[];

@@ -1,6 +1,6 @@
 /** Runs `setup` in a run's trees, and again whenever what it depends on has changed. */
 
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   DOWNLOADS_IN_HOME,
@@ -24,6 +24,7 @@ import type { PreparationFailure } from "./clean-room.ts";
 import { differsFor, type FilesRead, watchReads } from "./files-read.ts";
 import { layIncluded } from "./included.ts";
 import { copyWithoutCredentials, removeCredentials } from "./leftover-credentials.ts";
+import type { SharedSetups } from "./shared-setups.ts";
 import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
 
 export interface Purpose {
@@ -31,6 +32,8 @@ export interface Purpose {
   wipe: boolean;
   /** Whether what `setup` builds has to be of this very commit. An agent can build again for itself. */
   forVerdicts?: boolean;
+  /** Whether a process will run there outside the sandbox, where it would not see a shared set-up. */
+  unconfined?: boolean;
 }
 
 /** What the installer needs from the workspace. */
@@ -45,7 +48,10 @@ interface Host {
     more: Partial<Policy>,
   ): Promise<PreparationFailure | undefined>;
   pool(kind: string): Pool;
+  shared: SharedSetups;
 }
+
+const FILES_READ = "setup-read.json";
 
 const WITHOUT_TOKEN =
   "Your secrets and registry credentials are kept from `setup`, which runs packages' own code. From a registry that wants them, it gets only what your own commit installs, and what npm, pnpm, Yarn, uv, pip, Cargo or Go can download beforehand.";
@@ -60,7 +66,45 @@ export class Installer {
   }
 
   async setUp(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<PreparationFailure | undefined> {
-    if (await this.#isCurrent(tree, purpose)) return undefined;
+    if (this.#host.shared.isWhole(tree) && (await this.#isCurrent(tree, purpose))) return undefined;
+    if (!this.sharesSetups || purpose.unconfined || !this.#setupOf(tree))
+      return this.#setUpAlone(tree, stepLog, { ...purpose, wipe: purpose.wipe || tree.state.layers !== undefined });
+    const outcome = await this.#takeShared(tree, stepLog, purpose);
+    if (outcome === "taken") return undefined;
+    return outcome === "unfit" ? this.#setUpAlone(tree, stepLog, { ...purpose, wipe: true }) : outcome;
+  }
+
+  /** Installed packages name the folder that they are in, so they serve another tree only if it appears at the same path. */
+  get sharesSetups(): boolean {
+    const { isParallel = false, sandbox } = this.#options;
+    return isParallel && sandbox.inside("tree", "one") === sandbox.inside("tree", "another");
+  }
+
+  async #takeShared(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<"taken" | "unfit" | PreparationFailure> {
+    const { commit = "" } = tree.state;
+    tree.update({ setup: undefined, setupAt: undefined, leftovers: [] });
+    await tree.wipe();
+    // `setup` may name one of these, which then counts among its inputs.
+    layIncluded(this.#options, tree.path, "confined");
+    const [inputs, setup] = [this.#digest(tree), this.#setupOf(tree)];
+    await tree.wipe();
+    if (!setup) return "unfit";
+    const install = async (source: Tree): Promise<PreparationFailure | undefined> => {
+      await source.moveTo(commit);
+      return this.#setUpAlone(source, stepLog, { wipe: true, forVerdicts: true });
+    };
+    return this.#host.shared.use(inputs, install, async (source) => {
+      if (source.state.setup === "none") return "unfit";
+      if (!(await this.#readsTheSame(source, commit)) || !(await this.#host.shared.lay(source, tree))) return "unfit";
+      layIncluded(this.#options, tree.path, "confined");
+      copyFileSync(join(source.dir, FILES_READ), join(tree.dir, FILES_READ));
+      const { setupAt, leftovers } = source.state;
+      tree.update({ setup: this.#digest(tree), setupAt: purpose.forVerdicts ? setupAt : undefined, leftovers });
+      return "taken";
+    });
+  }
+
+  async #setUpAlone(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<PreparationFailure | undefined> {
     const failure = await this.#install(tree, stepLog, purpose, { trusted: false });
     const hasSecrets = this.#options.origin.included.length > 0 && this.#host.secrets.length > 0;
     if (!failure || (!hasSecrets && (await this.#host.access()).credentials.length === 0)) return failure;
@@ -94,9 +138,13 @@ export class Installer {
   async #isCurrent(tree: Tree, { forVerdicts }: Purpose): Promise<boolean> {
     const { setup, setupAt, commit = "" } = tree.state;
     if (setup !== this.#digest(tree)) return false;
-    if (!forVerdicts || setup === "none" || setupAt === commit) return true;
+    return !forVerdicts || setup === "none" || setupAt === commit || this.#readsTheSame(tree, commit);
+  }
+
+  /** Whether the `setup` that ran for this tree would find the same files in `commit`. */
+  async #readsTheSame({ dir, state: { setupAt } }: Tree, commit: string): Promise<boolean> {
     if (!setupAt) return false;
-    const read = JSON.parse(readFileSync(join(tree.dir, "setup-read.json"), "utf8")) as FilesRead;
+    const read = JSON.parse(readFileSync(join(dir, FILES_READ), "utf8")) as FilesRead;
     return read.length === 0 || !differsFor(read, await this.#options.store.changes(setupAt, commit));
   }
 
@@ -130,7 +178,7 @@ export class Installer {
       tree.update({ leftovers: await tree.untracked({ ignored: false }), dirty: false });
       if (failure) return failure;
       const known = read === "everything" && !mayBuild(tree.path, setup) ? [] : read;
-      if (known) writeFileSync(join(tree.dir, "setup-read.json"), JSON.stringify(known));
+      if (known) writeFileSync(join(tree.dir, FILES_READ), JSON.stringify(known));
     }
     // Taken afterwards, since the command may name a file that it makes.
     tree.update({

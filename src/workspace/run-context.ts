@@ -15,6 +15,7 @@ import type { Snapshot } from "../sdk/nouns.ts";
 import { everyCheck } from "../sdk/protocol.ts";
 import { Refusal } from "../sdk/refusal.ts";
 import type { Settings } from "../sdk/settings.ts";
+import type { Arguments } from "../workflows/arguments.ts";
 import { userPath } from "./confinement.ts";
 import { exposedInProject, pinHidden } from "./hidden.ts";
 import { Gate, Turns } from "./locks.ts";
@@ -84,7 +85,8 @@ export class RunContext {
     const hidden = checks.flatMap((check) => (check.hidden ? [userPath(origin, check.hidden, env)] : []));
     const [dir, cache, hide] = [places.run, join(this.common, "downloads"), [places.home, ...hidden]];
     const { standIn } = places;
-    this.workspace = new Workspace({ dir, cache, hide, origin, standIn, settings, env, store: this.store, sandbox });
+    const [store, isParallel] = [this.store, hasParallelUnits(started)];
+    this.workspace = new Workspace({ dir, cache, hide, origin, standIn, settings, env, store, sandbox, isParallel });
     this.record = join(places.run, "record");
     this.skills = join(places.run, "pinned", "skills");
     for (const folder of [this.path(""), this.record, this.skills]) mkdirSync(folder, { recursive: true });
@@ -176,6 +178,12 @@ export class RunContext {
     const source = real(join(standIn, relative(this.started.origin.root, path)));
     return source !== undefined && within(source, standIn) ? source : undefined;
   }
+}
+
+/** A workflow file does not say how much it runs at once, so only the built-in ones are known to. */
+function hasParallelUnits({ args }: Started): boolean {
+  const { parallel, units, split, taskFile } = (args ?? {}) as Partial<Arguments>;
+  return parallel === undefined ? Boolean(units || split) && !taskFile : parallel > 1;
 }
 
 function notBroughtAlong(path: string): Problem {

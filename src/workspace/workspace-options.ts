@@ -17,6 +17,8 @@ export interface WorkspaceOptions {
   env: NodeJS.ProcessEnv;
   store: Store;
   sandbox: Sandbox;
+  /** Whether several sessions work at once, so that it is worth sharing one set-up among their trees. */
+  isParallel?: boolean;
 }
 
 /** The step that a tree is prepared for. */

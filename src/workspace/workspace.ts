@@ -11,6 +11,7 @@ import { HOUR, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
 import { Installer } from "./installer.ts";
 import { knownSecrets } from "./known-secrets.ts";
+import { SharedSetups } from "./shared-setups.ts";
 import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
 
 /** Checks have no network, so tools should not try it; and nobody is there to answer a prompt. */
@@ -21,6 +22,7 @@ export class Workspace {
   readonly confinement: Confinement;
   readonly secrets: string[];
   readonly #installer: Installer;
+  readonly #shared: SharedSetups;
   readonly #options: WorkspaceOptions;
   readonly #pools = new Map<string, Pool>();
   readonly #rooms = new Map<Tree, CleanRoom>();
@@ -30,11 +32,17 @@ export class Workspace {
     this.#options = options;
     this.secrets = knownSecrets(options);
     this.confinement = new Confinement(options.origin, options.settings, options.env, options.hide, this.secrets);
+    this.#shared = new SharedSetups({
+      trees: join(options.dir, "trees"),
+      overlays: options.sandbox.discardsWrites,
+      open: (dir) => this.#open(dir),
+    });
     this.#installer = new Installer(options, {
       secrets: this.secrets,
       access: () => this.access,
       stage: (...parts) => this.#stage(...parts),
       pool: (kind) => this.#pool(kind),
+      shared: this.#shared,
     });
   }
 
@@ -77,25 +85,27 @@ export class Workspace {
     tree.update({ holder, dirty: true });
   }
 
-  /** Lends a clean copy of `commit`. Checks, reviewers and probes each have a pool, so no agent sees a check's tree. */
+  /**
+   * Lends a clean copy of `commit`. Checks, reviewers and probes each have a pool, so no agent sees a check's tree.
+   * An act uses the checks' pool, unless those trees are whole only inside the sandbox.
+   */
   clean<Result>(
-    kind: "check" | "review" | "probe",
+    kind: "check" | "act" | "review" | "probe",
     stepLog: StepLog,
     commit: string,
     task: (room: CleanRoom, unready?: PreparationFailure) => Promise<Result>,
   ): Promise<Result> {
-    return this.#pool(kind).use(
+    const [forVerdicts, unconfined] = [kind === "check" || kind === "act", kind === "act" || kind === "probe"];
+    return this.#pool(kind === "act" && !this.#installer.sharesSetups ? "check" : kind).use(
       ({ state }) => (state.commit === commit ? 1 : 0),
       async (tree) => {
         const room = this.#rooms.get(tree) ?? new CleanRoom(tree);
         this.#rooms.set(tree, room);
         const { build } = this.#options.settings;
         const unready = await room.prepare(commit, {
-          setUp: () => this.#installer.setUp(tree, stepLog, { wipe: true, forVerdicts: kind === "check" }),
+          setUp: () => this.#installer.setUp(tree, stepLog, { wipe: true, forVerdicts, unconfined }),
           build:
-            build && kind === "check"
-              ? () => this.#stage("build", build, tree, stepLog, { env: UNATTENDED })
-              : undefined,
+            build && forVerdicts ? () => this.#stage("build", build, tree, stepLog, { env: UNATTENDED }) : undefined,
         });
         this.#plantGit(tree);
         return task(room, unready);
@@ -105,7 +115,10 @@ export class Workspace {
 
   /** The policy for a process in `tree`, whose `.git` needs the store's objects. */
   policy(tree: Tree, more: Partial<Policy> = {}): Policy {
-    return this.confinement.policy(tree, { ...more, shares: [this.#objects, ...(more.shares ?? [])] });
+    const shares = [this.#objects, ...(more.shares ?? [])];
+    const shown = [...this.#rooms.keys()].filter((other) => shares.some(({ path }) => path === other.path));
+    const layers = [tree, ...shown].flatMap((one) => this.#shared.layersOf(one));
+    return this.confinement.policy(tree, { ...more, shares, layers });
   }
 
   get #objects(): Share {
@@ -117,11 +130,15 @@ export class Workspace {
   }
 
   #pool(kind: string): Pool {
-    const { dir, store, origin } = this.#options;
-    const foreign = [...origin.included, ...this.confinement.inserts.map(({ at }) => at)];
-    const pool = this.#pools.get(kind) ?? new Pool(join(dir, "trees", kind), (path) => new Tree(path, store, foreign));
+    const pool = this.#pools.get(kind) ?? new Pool(join(this.#options.dir, "trees", kind), (dir) => this.#open(dir));
     this.#pools.set(kind, pool);
     return pool;
+  }
+
+  #open(dir: string): Tree {
+    const { store, origin } = this.#options;
+    const foreign = [...origin.included, ...this.confinement.inserts.map(({ at }) => at)];
+    return new Tree(dir, store, foreign);
   }
 
   async #stage(

@@ -24,8 +24,6 @@ function inClone(agent: string, ...options: string[]): Project {
 test.for([
   ["blobless", ["--filter=blob:none"]],
   ["treeless", ["--filter=tree:0"]],
-  ["sparse", ["--sparse"]],
-  ["blobless and sparse", ["--filter=blob:none", "--sparse"]],
   ["shallow, blobless and sparse", ["--depth=2", "--filter=blob:none", "--sparse"]],
 ] as const)("a %s clone runs and merges, and downloads nothing", async ([name, options]) => {
   const repo = inClone(

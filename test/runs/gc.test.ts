@@ -43,7 +43,11 @@ test("gc takes merged runs once they are old, and never a live one, an unmerged 
   utimesSync(join(repo.home, "runs/stillborn"), 0, 0);
 
   const all = runsIn(repo);
-  expect((await repo.pawl("gc", "--older-than", "0", "--dry-run")).stdout).toContain(`${merged}: the whole run`);
+  repo.env.NODE_OPTIONS = "--import=data:text/javascript,process.stderr.isTTY=true";
+  const { stdout, stderr } = await repo.pawl("gc", "--older-than", "0", "--dry-run");
+  delete repo.env.NODE_OPTIONS;
+  expect(stdout).toContain(`${merged}: the whole run`);
+  expect(stderr).toContain("looking at run 7 of 7");
   expect([runsIn(repo), existsSync(join(repo.home, "runs", merged, "trees/work"))]).toEqual([all, true]);
   await repo.pawl("gc");
   expect(runsIn(repo)).toEqual(all.filter((name) => name !== "stillborn"));

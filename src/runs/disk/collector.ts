@@ -3,12 +3,14 @@ import { basename, join } from "node:path";
 import type { Home } from "../../engine/home.ts";
 import { isDriven, lock } from "../../engine/local/lock.ts";
 import { StoredRun, withRun } from "../../engine/stored-run.ts";
-import { remove } from "../../git/files.ts";
+import { lookAt, remove } from "../../git/files.ts";
 import { notingLocks, refLocks } from "../../git/own-locks.ts";
 import { Repository } from "../../git/repository.ts";
+import { SharedHistory } from "../../git/shared-history.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
+import type { KnownRefs } from "./merged.ts";
 import { listing, removablePartsOf } from "./removable.ts";
-import { sizeOf } from "./sizes.ts";
+import { sizeOf, sizesIn } from "./sizes.ts";
 
 export interface Policy {
   /** In milliseconds. Whatever can be removed, and has been idle this long, is removed. */
@@ -18,10 +20,12 @@ export interface Policy {
   dryRun?: boolean;
   /** A run that is about to be driven. */
   spare?: string;
+  /** Called before each run is looked at, and again before it is removed. */
+  onProgress?(doing: "looking at" | "removing", done: number, total: number): void;
 }
 
 export interface Collected {
-  freed: { what: "trees" | "run" | "downloads" | "leftovers"; name: string; bytes: number }[];
+  freed: { what: "trees" | "run" | "downloads" | "history" | "leftovers"; name: string; bytes: number }[];
   kept: { run: string; why: string; bytes: number }[];
   /** The size of the home afterwards. */
   bytes: number;
@@ -36,6 +40,10 @@ export class Collector {
   readonly #env: NodeJS.ProcessEnv;
   readonly #policy: Policy;
   readonly #collected: Collected = { freed: [], kept: [], bytes: 0 };
+  /** What each folder takes, less what has been freed in it. */
+  #sizes = new Map<string, number>();
+  /** For each shared pack, how many of the runs that link to it a dry run would have removed. */
+  readonly #released = new Map<string, number>();
 
   constructor(home: Home, env: NodeJS.ProcessEnv, policy: Policy) {
     this.#home = home;
@@ -44,35 +52,62 @@ export class Collector {
   }
 
   async collect(): Promise<Collected> {
-    this.#collected.bytes = await sizeOf(this.#home.path);
+    const { dryRun, onProgress } = this.#policy;
+    await this.#measure();
     await this.#leftovers();
+    const [names, refs]: [string[], KnownRefs] = [this.#home.allRuns(), new Map()];
     const finished: { name: string; idleSince: number }[] = [];
-    for (const name of this.#home.allRuns()) {
+    for (const [index, name] of names.entries()) {
+      onProgress?.("looking at", index, names.length);
       await this.#idle(name, async (run) => {
-        const { trees, needed, idleSince } = await removablePartsOf(run, this.#env);
+        const { trees, needed, idleSince } = await removablePartsOf(run, this.#env, refs);
         await this.#free("trees", name, trees);
         if (!needed) finished.push({ name, idleSince });
         return needed;
       });
     }
-    for (const { name, idleSince } of finished.sort((a, b) => a.idleSince - b.idleSince)) {
+    for (const [index, { name, idleSince }] of finished.sort((a, b) => a.idleSince - b.idleSince).entries()) {
+      if (!this.#isDue(idleSince)) {
+        await this.#keep(name, "it is recent");
+        continue;
+      }
+      if (!dryRun) onProgress?.("removing", index, finished.length);
       await this.#idle(name, async (run) => {
-        if (!this.#isDue(idleSince)) return "it is recent";
-        // It may have been resumed since it was looked at.
-        const { needed } = await removablePartsOf(run, this.#env);
+        // It may have been resumed since it was looked at, or the branch that held its result may have gone.
+        const needed = dryRun ? undefined : (await removablePartsOf(run, this.#env)).needed;
         return needed ?? this.#drop(run, { branch: true });
       });
     }
-    for (const project of listing(join(this.#home.path, "projects"))) await this.#downloads(project);
+    let busy: boolean | undefined;
+    for (const project of listing(join(this.#home.path, "projects"))) {
+      await this.#history(project);
+      if (!this.#hasOldDownloads(project)) continue;
+      if (!dryRun || busy === undefined) busy = this.#isAnyRunning();
+      const folders = ["downloads", "downloads-fetched"].map((name) => join(project, name)).filter(existsSync);
+      if (!busy) await this.#free("downloads", basename(project), folders);
+    }
     return this.#collected;
   }
 
   /** Removes a run that a person names, whatever it holds. Its result stays in the repository, on its branch. */
   async discard(names: string[]): Promise<Collected> {
     for (const name of names) new StoredRun(this.#home, name).close();
-    this.#collected.bytes = await sizeOf(this.#home.path);
+    await this.#measure();
     for (const name of names) await this.#idle(name, (run) => this.#drop(run, { branch: false }));
     return this.#collected;
+  }
+
+  async #measure(): Promise<void> {
+    this.#sizes = await sizesIn(this.#home.path);
+    this.#collected.bytes = this.#sizes.get(this.#home.path) ?? 0;
+  }
+
+  async #sizeOf(path: string): Promise<number> {
+    return this.#sizes.get(path) ?? sizeOf(path);
+  }
+
+  async #keep(run: string, why: string): Promise<void> {
+    this.#collected.kept.push({ run, why, bytes: await this.#sizeOf(this.#home.runDir(run)) });
   }
 
   #isDue(idleSince: number): boolean {
@@ -91,7 +126,7 @@ export class Collector {
       const release = run.live || starting || name === this.#policy.spare ? undefined : lock(folder);
       return release ? task(run).finally(release) : RUNNING;
     }).catch((error: Error) => error.message);
-    if (why) this.#collected.kept.push({ run: name, why, bytes: await sizeOf(folder) });
+    if (why) await this.#keep(name, why);
   }
 
   async #drop(run: StoredRun, { branch }: { branch: boolean }): Promise<undefined> {
@@ -100,8 +135,9 @@ export class Collector {
       const repository = new Repository(origin.root, origin.commonDir, this.#env);
       await (branch ? removeRefs(run, repository) : leaveResult(run, repository));
     }
-    const counted = this.#policy.dryRun ? this.#collected.freed.find(({ name }) => name === run.name)?.bytes : 0;
-    await this.#free("run", run.name, [run.places.run], counted);
+    for (const pack of this.#policy.dryRun ? listing(join(run.store(this.#env).objects, "pack")) : [])
+      this.#released.set(basename(pack), (this.#released.get(basename(pack)) ?? 0) + 1);
+    await this.#free("run", run.name, [run.places.run]);
     return undefined;
   }
 
@@ -113,14 +149,31 @@ export class Collector {
     await this.#free("leftovers", "runs that never began", [...neverBegun, ...listing(this.#trash)]);
   }
 
-  async #downloads(project: string): Promise<void> {
+  /** Removing a pack that a run links to would do no harm, but would free nothing. */
+  async #history(project: string): Promise<void> {
+    const unused = new SharedHistory(project).list().filter(({ folder, pack }) => {
+      const file = `${pack?.name}.pack`;
+      const runs = (lookAt(join(folder, file))?.nlink ?? 1) - 1 - (this.#released.get(file) ?? 0);
+      return runs <= 0 && this.#isDue(lookAt(folder)?.mtimeMs ?? Date.now());
+    });
+    await this.#free(
+      "history",
+      basename(project),
+      unused.map(({ folder }) => folder),
+    );
+  }
+
+  #hasOldDownloads(project: string): boolean {
     const [downloads, list] = [join(project, "downloads"), join(project, "runs")];
-    if (!existsSync(downloads) || !this.#isDue(statSync(existsSync(list) ? list : downloads).mtimeMs)) return;
-    // A scratch run uses them too, and has no driver.
-    const busy =
+    return existsSync(downloads) && this.#isDue(statSync(existsSync(list) ? list : downloads).mtimeMs);
+  }
+
+  /** A scratch run uses the downloads too, and has no driver. */
+  #isAnyRunning(): boolean {
+    return (
       this.#collected.kept.some(({ why }) => why === RUNNING) ||
-      this.#home.allRuns().some((name) => isDriven(this.#home.runDir(name)));
-    if (!busy) await this.#free("downloads", basename(project), [downloads, `${downloads}-fetched`].filter(existsSync));
+      this.#home.allRuns().some((name) => isDriven(this.#home.runDir(name)))
+    );
   }
 
   get #trash(): string {
@@ -128,9 +181,12 @@ export class Collector {
   }
 
   /** Each folder is first moved aside, so that a crash leaves it whole or gone. */
-  async #free(what: Collected["freed"][number]["what"], name: string, paths: string[], counted = 0): Promise<void> {
+  async #free(what: Collected["freed"][number]["what"], name: string, paths: string[]): Promise<void> {
     if (paths.length === 0) return;
-    const bytes = (await sizeOf(...paths)) - counted;
+    let bytes = 0;
+    for (const path of paths) bytes += await this.#sizeOf(path);
+    const run = this.#home.runDir(name);
+    if (what === "trees") this.#sizes.set(run, Math.max(0, (await this.#sizeOf(run)) - bytes));
     for (const path of this.#policy.dryRun ? [] : paths) {
       mkdirSync(this.#trash, { recursive: true });
       const bin = mkdtempSync(join(this.#trash, "bin-"));

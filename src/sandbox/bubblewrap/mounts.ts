@@ -6,6 +6,7 @@ import { real, within } from "../paths.ts";
 import { hiddenUnder, inside, placesOf } from "../places.ts";
 import type { Policy } from "../sandbox.ts";
 import { SYSTEM, type Toolchains } from "../toolchains.ts";
+import { layerMounts } from "./layers.ts";
 import { gpuPaths, NAME_RESOLUTION, systemSettings } from "./system.ts";
 
 interface Mount {
@@ -84,12 +85,19 @@ function scratch(): Mount[] {
 
 function own(policy: Policy, overlays: boolean): Mount[] {
   const discarded = overlays && policy.writes === "discarded" ? [inside("tree"), inside("home")] : [];
-  return placesOf(policy).map(({ path, at, writable }) => ({
-    at,
-    args: discarded.includes(at)
-      ? ["--overlay-src", path, "--tmp-overlay", at]
-      : [writable ? "--bind" : "--ro-bind", path, at],
-  }));
+  return placesOf(policy).flatMap(({ path, at, writable }) => [
+    {
+      at,
+      args: discarded.includes(at)
+        ? ["--overlay-src", path, "--tmp-overlay", at]
+        : [writable ? "--bind" : "--ro-bind", path, at],
+    },
+    ...layerMounts(
+      policy.layers ?? [],
+      { path, at },
+      discarded.includes(at) ? "discarded" : writable ? "kept" : "refused",
+    ),
+  ]);
 }
 
 function show(path: string, how = "--ro-bind"): Mount {
