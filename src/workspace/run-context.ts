@@ -182,8 +182,8 @@ export class RunContext {
 
 /** A workflow file does not say how much it runs at once, so only the built-in ones are known to. */
 function hasParallelUnits({ args }: Started): boolean {
-  const { parallel, units, split, taskFile } = (args ?? {}) as Partial<Arguments>;
-  return parallel === undefined ? Boolean(units || split) && !taskFile : parallel > 1;
+  const { parallel, units, split, inOrder } = (args ?? {}) as Partial<Arguments>;
+  return parallel === undefined ? Boolean(units || split) && !inOrder : parallel > 1;
 }
 
 function notBroughtAlong(path: string): Problem {

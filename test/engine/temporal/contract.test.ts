@@ -113,6 +113,21 @@ for (const engine of ["local", "temporal"]) {
     }
     const on = ["--engine", engine];
 
+    test("a blobless clone runs, and its checks have the start's tag", async () => {
+      const yaml = { goal: "Go.", agent: laps("touch a"), checks: "git describe | grep -q ^v2 && test -e a" };
+      const { repo } = stage(() => ({ "pawl.yaml": yaml, file: "old" }));
+      repo.git("tag", "-am", "One", "v1");
+      repo.commit({ file: "new" });
+      repo.git("tag", "-am", "Two", "v2");
+      repo.git("config", "uploadpack.allowFilter", "true");
+      repo.git("clone", "-q", "--filter=blob:none", `file://${repo.dir}`, "../clone");
+      repo.cwd = join(repo.outside, "clone");
+      if (engine === "temporal")
+        repo.git("--git-dir", repo.env.PAWL_STORE as string, "config", "receive.shallowUpdate", "true");
+      const { json, text } = await repo.run(...on);
+      expect(json?.stop, text).toBe("satisfied");
+    });
+
     test("a loop keeps, rolls back, carries notes, hides a check and delivers", async () => {
       const agent = laps(
         "echo a > a; echo remember-a > $PAWL_NOTES/index.md; echo tampered > check.sh; echo chatter",
