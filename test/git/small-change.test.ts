@@ -36,7 +36,7 @@ async function workshop(format: string) {
   const store = new Store(join(repo.outside, "store.git"), WHO, repo.env);
   const repository = new Repository(repo.dir, join(repo.dir, ".git"), repo.env);
   await store.create(repository, commit.length);
-  await store.fetch(repo.dir, commit, repo.env);
+  await store.fetch(join(repo.dir, ".git"), commit);
   await store.git.bytes(["repack", "-adq"]);
   const [work, check] = ["work", "check"].map((name) => new Tree(join(repo.outside, name), store, []));
   for (const tree of [work, check]) await tree.moveTo(commit);
