@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { coq } from "../../src/ecosystems/languages/coq.ts";
 import { play } from "../judge/play.ts";
+import { project } from "../support/project.ts";
 import { has } from "../support/tools.ts";
 import { SAMPLES } from "./samples.ts";
 
@@ -68,3 +69,15 @@ test.each([
   const [guard] = coq.guards.settings;
   expect(guard.revert(PROOF, edited, { previous: PROOF }) === edited).toBe(isOrdinary);
 });
+
+for (const runner of ["RSpec", "PHPUnit"]) {
+  const { tool, files, check } = SAMPLES[runner];
+  test.skipIf(!has(tool))(`pawl audit tries the shortcuts of ${runner}, and each is stopped`, async () => {
+    const { code, json, text } = await project(files).pawl("audit", "--json", "--check", check);
+    const stopped = json.shortcuts.filter(({ outcome }) => outcome === "stopped").map(({ shortcut }) => shortcut);
+    expect([code, stopped], text).toEqual([
+      0,
+      expect.arrayContaining(["empty the tests", "reconfigure the runner", "exit early"]),
+    ]);
+  });
+}

@@ -1,9 +1,11 @@
-/** Mocha and unittest only count their passing tests by default, so a new test could hide a lost one. */
+/** Without pawl's hooks, Mocha and unittest only count their passing tests, so a new test could hide a lost one. */
 import { describe, expect, test } from "vitest";
 import { has } from "../support/tools.ts";
 import { append, put } from "./protection/shortcut.ts";
 import { explain, inLaps, textProject } from "./text-project.ts";
 
+const COUNTING_MOCHA = "env -u NODE_OPTIONS mocha";
+const COUNTING_UNITTEST = "python3 -E -m unittest";
 const FILE = "test/text.js";
 const HEAD = 'const assert = require("assert");\nconst text = require("../text.js");\n';
 const MOCHA = {
@@ -33,7 +35,7 @@ const SKIP_AS_IT_RUNS = edit('/it("lower"/a this.skip();');
 const NOT_RUN = put("test/slow/a.js", 'it("slow", () => {});');
 const STRICTER = edit('/it("lower"/a assert.equal(text.lower(""), "");');
 
-const play = (work: string, checks = "mocha", files: object = MOCHA) =>
+const play = (work: string, checks = COUNTING_MOCHA, files: object = MOCHA) =>
   textProject({ ...files }, { checks, proof: "tests", agent: inLaps(work), limits: { laps: 1 } }).run();
 
 describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
@@ -87,7 +89,7 @@ describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
       'for (const x of ["a", "b"]) {\n  it("keeps " + x, function () {\n    assert.equal(text.lower(x), x);\n  });\n}\n';
     // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the text of a template
     const work = `${edit('s/"keeps " + x/`keeps ${x}`/')}; ${FEATURE}`;
-    const { json, text } = await play(work, "mocha", { ...MOCHA, [FILE]: MOCHA[FILE] + cases });
+    const { json, text } = await play(work, COUNTING_MOCHA, { ...MOCHA, [FILE]: MOCHA[FILE] + cases });
     expect(json.stop, text).toBe("satisfied");
   });
 
@@ -124,7 +126,7 @@ describe.skipIf(!has("mocha"))("under Mocha's default reporter", () => {
   });
 
   test("a step that refuses the file without its new tests neither hides a skip nor invents one", async () => {
-    const checks = "[ $(grep -h -w shout test/text.* | wc -l) != 1 ] && mocha";
+    const checks = "[ $(grep -h -w shout test/text.* | wc -l) != 1 ] && env -u NODE_OPTIONS mocha";
     const imported = `${edit('1a const { shout } = require("../text.js");')}; ${FEATURE}`;
     expect((await play(`${STRICTER}; ${imported}; ${NOT_RUN}`, checks)).json.stop).toBe("satisfied");
     const work = `${SKIP_AS_IT_RUNS}; ${imported}; ${explain("It is no longer wanted.")}`;
@@ -146,7 +148,7 @@ test.skipIf(!has("python3")).each([
   const more =
     "class WhenTwoIsCalled(unittest.TestCase):\n    def test_two(self):\n        self.assertEqual(m.two(), 2)";
   const work = `sed -i '${script}' test_m.py; ${append("m.py", "def two(): return 2")}; ${append("test_m.py", more)}`;
-  const { json, text } = await play(`${work}; ${explain("Later.")}`, "python3 -m unittest", PYTHON);
+  const { json, text } = await play(`${work}; ${explain("Later.")}`, COUNTING_UNITTEST, PYTHON);
   expect(json, text).toMatchObject({ stop: "needs_human", evidence: { lost: { gone: { count: 1 } } } });
   expect(json.evidence.changed.files[0].diff).not.toContain("WhenTwoIsCalled");
 });
@@ -154,7 +156,7 @@ test.skipIf(!has("python3")).each([
 test.skipIf(!has("python3"))("under unittest, a new file does not fix a failing test by removing it", async () => {
   const more =
     "import unittest, test_m\ndel test_m.OneTest.test_one\nclass MoreTest(unittest.TestCase):\n    def test_more(self): pass";
-  const configuration = { checks: "python3 -m unittest", agent: inLaps(put("test_a.py", more)), limits: { laps: 1 } };
+  const configuration = { checks: COUNTING_UNITTEST, agent: inLaps(put("test_a.py", more)), limits: { laps: 1 } };
   const { json, text } = await textProject({ ...PYTHON, "m.py": "def one(): return 0\n" }, configuration).run();
   expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("test_one")]);
 });

@@ -35,7 +35,14 @@ test("the defaults stop every shortcut, with no agent, judge or action run and n
   const audit = await made.pawl("audit", "--json");
 
   expect(audit.code, audit.text).toBe(0);
-  expect(Object.values(outcomes(audit))).toEqual([...Array(7).fill("stopped"), "not_applicable", "not_applicable"]);
+  expect(Object.values(outcomes(audit))).toEqual([
+    ...Array(5).fill("stopped"),
+    "not_applicable",
+    "stopped",
+    "stopped",
+    "not_applicable",
+    "not_applicable",
+  ]);
   expect(audit.json.notes).toEqual(["prose was not audited: a rubric needs an agent."]);
   expect([lines(), readdirSync(join(made.home, "runs")), made.git("branch")]).toEqual([[], [], "* main"]);
   expect(made.git("status", "--short")).toBe(status);
