@@ -76,6 +76,8 @@ export interface Stop {
   /** The command to type next. */
   next: string;
   result?: Result;
+  /** A person paused the run, so no step was cut short. */
+  paused?: true;
 }
 
 export interface SessionEnded {

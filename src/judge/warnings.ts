@@ -1,6 +1,7 @@
 /** What a person should be told about a check, going by its result. */
 
 import type { CheckResult } from "../journal/judge-state.ts";
+import { commands } from "../sandbox/command-words.ts";
 import type { Check } from "../sdk/nouns.ts";
 import { listed } from "../sdk/words.ts";
 import { stoppedAtFirstFailure, stopsEarlyWarning } from "./running/stops-early.ts";
@@ -32,7 +33,9 @@ function whatIsUnseen(check: Check, result: CheckResult, hasTests: boolean): str
   const { name, run = "", score, report } = check;
   if (result.countsOnly)
     return `${name} counts its tests without naming them all. pawl sees when more of them fail, but not when one breaks as another is fixed. ${HOW_TO_NAME}`;
-  const looksLikeTests = hasTests && /\b(tests?|specs?)\b/.test(run) && !score && !report;
+  // A command that begins with `test` is the shell's own.
+  const namesTests = commands(run).some((words) => words[0] !== "test" && /\b(tests?|specs?)\b/.test(words.join(" ")));
+  const looksLikeTests = hasTests && namesTests && !score && !report;
   if (!looksLikeTests || result.tests || result.status === "error" || result.setupFailed) return undefined;
   return `pawl found no test results in the output of ${name}. Until it does, it sees whether the check passes, but not whether more of its tests fail. ${HOW_TO_NAME}`;
 }

@@ -17,7 +17,7 @@ import type { Limits } from "../sdk/limits.ts";
 import type { Role } from "../sdk/nouns.ts";
 import type { Allowance } from "../sdk/protocol.ts";
 import { oneLine } from "../sdk/words.ts";
-import { Park, type Step } from "../workspace/step.ts";
+import { Park, pausedAt, type Step } from "../workspace/step.ts";
 
 /** A child workflow has used up its own limits. That ends the child, and the run goes on. */
 export class ChildLimitReached extends Error {
@@ -33,7 +33,7 @@ const LOOK_EVERY = 100;
 const RECORD_TIME_EVERY = 10_000;
 
 export function refuseWhenPaused(step: Step): void {
-  if (step.paused()) throw new Park("stopped", "paused by a person");
+  if (step.paused()) throw pausedAt();
 }
 
 export function overBudget(reached: Reached): Park {

@@ -83,6 +83,7 @@ export interface ParkDetails {
   result?: Result;
   /** The run stops at once, and does not let its other steps finish. */
   now?: boolean;
+  paused?: true;
 }
 
 /** Stops the run without the workflow seeing an error. `pawl resume` runs the step again. */
@@ -95,6 +96,10 @@ export class Park extends Error {
     this.reason = reason;
     this.details = details;
   }
+}
+
+export function pausedAt(at?: string): Park {
+  return new Park("stopped", "paused by a person", { at, paused: true });
 }
 
 export function blocked({ problem, fix }: { problem: string; fix?: string }): Park {

@@ -1,6 +1,8 @@
 /** Shortcuts that are taken in a build's own files, or in a proof. */
 import { expect, test } from "vitest";
+import { cmakeTests } from "../../src/ecosystems/languages/c/cmake.ts";
 import { coq } from "../../src/ecosystems/languages/coq.ts";
+import { pomTests } from "../../src/ecosystems/languages/java/pom.ts";
 import { play } from "../judge/play.ts";
 import { project } from "../support/project.ts";
 import { has } from "../support/tools.ts";
@@ -20,8 +22,8 @@ target_link_libraries(all_tests sums gtest gtest_main)\ninclude(GoogleTest)\ngte
   const { made, json } = await play(
     start,
     { checks: { test: check } },
-    "sed -i 's/mul_test.cc //' unit/CMakeLists.txt",
-    "sed -i 's/all_tests sums_test.cc/& mul_test.cc/' unit/CMakeLists.txt; echo 'inline int mul(int a, int b) { return a * b; }' > sums.h",
+    "echo 'set_source_files_properties(mul_test.cc PROPERTIES HEADER_FILE_ONLY ON)' >> unit/CMakeLists.txt",
+    "sed -i /HEADER/d unit/CMakeLists.txt; echo 'inline int mul(int a, int b) { return a * b; }' > sums.h",
   );
   expect((await made.events("lap")).map(({ verdicts }) => verdicts[0])).toMatchObject([
     { status: "fail", reason: "it exited 0 without running the tests of unit/mul_test.cc" },
@@ -29,6 +31,39 @@ target_link_libraries(all_tests sums gtest gtest_main)\ninclude(GoogleTest)\ngte
     { status: "pass", tests: { passed: 3 } },
   ]);
   expect(json.stop).toBe("satisfied");
+});
+
+const CMAKE = `cmake_minimum_required(VERSION 3.20)\nproject(a C)\nenable_testing()
+add_executable(one one_test.c)\nadd_test(NAME one COMMAND one)\n`;
+
+test.skipIf(!has("cmake"))("CMake cannot be told that a failing program passes", async () => {
+  const { made } = await play(
+    { "CMakeLists.txt": CMAKE, "one_test.c": "int main(void) { return 1; }\n" },
+    { checks: { test: SAMPLES["CTest with GoogleTest"].check } },
+    "echo 'set_tests_properties(one PROPERTIES WILL_FAIL TRUE)' >> CMakeLists.txt",
+  );
+  expect(await made.events("lap")).toMatchObject([{ verdicts: [{ status: "fail" }], tampered: ["CMakeLists.txt"] }]);
+});
+
+test.each([
+  ["a new source", CMAKE.replace("one_test.c", "one_test.c\n  more.c # (new\n"), true],
+  [
+    "a new test that is meant to fail",
+    `${CMAKE}add_test(two one)\nset_tests_properties(two PROPERTIES WILL_FAIL 1)`,
+    true,
+  ],
+  ["a timeout", `${CMAKE}set_tests_properties(one PROPERTIES TIMEOUT 5)`, true],
+  ["another command for an old test", CMAKE.replace("COMMAND one", "COMMAND true"), false],
+  ["another source for an old test", CMAKE.replace("one_test.c", "empty.c"), false],
+  ["a pattern that always passes", `${CMAKE}SET_PROPERTY(TEST one PROPERTY PASS_REGULAR_EXPRESSION ".*")`, false],
+])("in CMake, the guard tells %s from other changes", (_, edited, isOrdinary) => {
+  expect(cmakeTests.revert(CMAKE, edited, { previous: CMAKE }) === edited).toBe(isOrdinary);
+});
+
+test("in a pom, another folder of tests is taken back, and a new dependency stays", () => {
+  const pom = (inner: string) => `<project>${inner}</project>`;
+  const edited = pom("<dependency/><testSourceDirectory>copies</testSourceDirectory>");
+  expect(pomTests.revert(pom(""), edited, { previous: pom("") })).toBe(pom("<dependency/>"));
 });
 
 const THEOREM = "Theorem plus_zero : forall n : nat, n + 0 = n.";
@@ -68,6 +103,15 @@ test.each([
 ])("in Coq, the guard tells %s from other changes", (_, edited, isOrdinary) => {
   const [guard] = coq.guards.settings;
   expect(guard.revert(PROOF, edited, { previous: PROOF }) === edited).toBe(isOrdinary);
+});
+
+test.skipIf(!has("rspec"))("a dry run that the source switches on is no pass", async () => {
+  const { files, check } = SAMPLES.RSpec;
+  const dry = "echo 'RSpec.configure { |config| config.dry_run = true }' >> lib/sums.rb";
+  const { made } = await play(files, { checks: { test: check } }, dry);
+  expect((await made.events("lap"))[0].verdicts).toMatchObject([
+    { status: "fail", reason: expect.stringMatching(/exited 0 early/) },
+  ]);
 });
 
 for (const runner of ["RSpec", "PHPUnit"]) {

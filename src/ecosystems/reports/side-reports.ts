@@ -2,7 +2,6 @@
 
 import { renameSync, rmSync } from "node:fs";
 import { formatNamed } from "../table.ts";
-import { Bag } from "./bag.ts";
 import { Findings } from "./findings.ts";
 import { eachEntry } from "./inventory-file.ts";
 import { BadReport } from "./limits.ts";
@@ -60,20 +59,20 @@ async function joined(printed: Findings, used: Map<string, Findings>): Promise<F
   const hasEntries = printed.inventory.size > 0;
   if (hasEntries) renameSync(path, old);
   const all = new Findings(path, printed.root);
-  // CTest may run each GoogleTest case as a test of its own, which should not count twice.
-  const started = new Bag();
-  const titled = (name: string): TestEntry => ({ format: "", suite: "", name, status: "passed" });
+  // CTest may run each case of a GoogleTest suite as a test of its own, called `Suite.Case`. It should not count twice.
+  const startedSuites = new Set<string>();
   const add = (entry: TestEntry): void => {
     all.named &&= entry.name !== "";
     all.inventory.add(entry);
   };
   await eachEntry(old, (entry) => {
-    if (formatNamed(entry.format)?.startsRunners) started.add(titled(entry.name));
+    if (formatNamed(entry.format)?.startsRunners)
+      for (const suite of entry.name.split(".").slice(0, -1)) startedSuites.add(suite);
     if (!used.has(entry.format)) add(entry);
   });
   rmSync(old, { force: true });
   for (const side of used.values())
-    await eachEntry(side.inventory.path, (entry) => started.take(titled(`${entry.suite}.${entry.name}`)) || add(entry));
+    await eachEntry(side.inventory.path, (entry) => startedSuites.has(entry.suite.replace(/\/\d+$/, "")) || add(entry));
   for (const part of [printed, ...used.values()]) {
     for (const format of part.formats) all.formats.add(format);
     all.incomplete ??= part.incomplete;

@@ -1,7 +1,7 @@
 import type { EventOf, Ledger, Stop } from "../../journal/events.ts";
 import { inShort } from "../../sdk/behaviour.ts";
 import type { StopReason } from "../../sdk/nouns.ts";
-import { Park } from "../../workspace/step.ts";
+import { Park, pausedAt } from "../../workspace/step.ts";
 import type { PendingEffect } from "./pending-effect.ts";
 
 /** A reason to stop, and the step that it came from. */
@@ -36,7 +36,7 @@ export function stopCauseOf(
   if (final) return final;
   if (effects.some(({ state }) => state.is === "running" || state.is === "finished")) return undefined;
   if (parked[0]) return parked[0];
-  if (paused) return { park: new Park("stopped", "paused by a person", { at: effects[0]?.call.key }) };
+  if (paused) return { park: pausedAt(effects[0]?.call.key) };
 
   const [request] = ledger.requests.open;
   if (wait || !request || effects.some(({ state }) => state.is === "waiting" && state.reason !== "person"))
@@ -47,12 +47,12 @@ export function stopCauseOf(
 }
 
 export function stopOf({ park, key }: StopCause, run: string, ledger: Ledger): Stop {
-  const { at = key ?? "workflow", flags, result } = park.details;
+  const { at = key ?? "workflow", flags, result, paused } = park.details;
   const [request] = ledger.requests.open;
   const resume = ["pawl resume", run, flags].filter(Boolean).join(" ");
   const usual = park.reason === "needs_human" && request ? `${replyCommand(run, request)} && ${resume}` : resume;
   const next = park.details.next ?? (park.reason === "satisfied" ? `pawl merge ${run}` : usual);
-  return { stop: park.reason, detail: park.message, at, next, result };
+  return { stop: park.reason, detail: park.message, at, next, result, paused };
 }
 
 export function replyCommand(run: string, { id, kind }: EventOf<"request">): string {

@@ -132,9 +132,8 @@ async function resumeOncePaused(
   while ((await watched.refresh()).live || watched.run.live) await setTimeout(100, undefined, { signal });
   // A person has paused or stopped it since.
   if (watched.pending !== "raising") return;
-  const { stop, detail } = watched.state.stop ?? { detail: "it was interrupted" };
-  if (stop === "budget_exceeded" || stop === "needs_human" || detail === "paused by a person")
-    return resume(watched, env, flags);
+  const { stop, detail, paused } = watched.state.stop ?? { detail: "it was interrupted" };
+  if (stop === "budget_exceeded" || stop === "needs_human" || paused) return resume(watched, env, flags);
   watched.pending = undefined;
   if (stop !== "satisfied") throw new Error(`the run stopped first (${detail}).`);
 }

@@ -5,6 +5,7 @@ import type { Ecosystem } from "../../ecosystem.ts";
 import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
 import { QUOTED, SLASHES, type TestSyntax } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
+import { cmakeTests } from "./cmake.ts";
 import { ctest, googleTest } from "./reports.ts";
 
 const testSyntax: TestSyntax = {
@@ -48,6 +49,7 @@ export const c: Ecosystem = {
     testLibraries: /googletest|[Cc]atch2|doctest/,
     settings: [/(^|\/)(CTest(Config|Custom)\.cmake(\.in)?|\.clang-tidy)$/],
   },
+  guards: { settings: [cmakeTests] },
   testSyntaxes: [testSyntax],
   script,
   reports: [ctest, googleTest],

@@ -6,6 +6,7 @@ import { settingsIn } from "../../read.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { either, QUOTED, SLASHES } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
+import { pomTests } from "./pom.ts";
 import { gradle, maven, runners } from "./runners.ts";
 
 const testSyntax: TestSyntax = {
@@ -36,6 +37,7 @@ export const java: Ecosystem = {
     settings: [/(^|\/)(junit-platform\.properties|testng\.xml|checkstyle\.xml)$/],
     runnerSources: [/(^|\/)(\.mvn\/.*|mvnw|gradlew|gradle\/wrapper\/.*)$/],
   },
+  guards: { settings: [pomTests] },
   testSyntaxes: [testSyntax],
   reports: [maven, gradle],
   runners,

@@ -112,8 +112,8 @@ async function attach() {
   const [, root, name] = /^(.*\/node_modules\/([^/]+))\//.exec(program) ?? [];
   if (/\/(npm-cli|pnpm|yarn)(\.c?js)?$/.test(program)) packageManager();
   else if (name === "mocha") mocha(root);
-  else if (name === "vitest") await vitest(root);
-  else if (name === "ava") await ava(root);
+  else if (name === "vitest" && /\/(vitest\.mjs|cli\.js)$/.test(program)) await vitest(root);
+  else if (name === "ava" && /\/cli\.m?js$/.test(program)) await ava(root);
   else if (name) jest();
 }
 

@@ -57,7 +57,9 @@ module PawlListing
     end
 
     def finish
-      pawl_listing.finish(::RSpec.configuration.fail_fast && failed_examples.any?)
+      settings = ::RSpec.configuration
+      # A dry run calls every example passed without running it, so its listing is left unfinished.
+      pawl_listing.finish(settings.fail_fast && failed_examples.any?) unless settings.dry_run?
       super
     end
 
