@@ -34,8 +34,7 @@ export const isSettings = matching(({ settings }) => settings);
 export const isCompilerSettings = matching(({ compilerSettings }) => compilerSettings);
 export const holdsFixtures = matching(({ fixtures }) => fixtures);
 export const isInstalled = matching(({ installed }) => installed);
-/** .gitattributes decides what git writes to disk, so it could make the merged files differ from those that were judged. */
-export const isRunnerSource = matching(({ runnerSources }) => runnerSources, /(^|\/)\.gitattributes$/);
+export const isRunnerSource = matching(({ runnerSources }) => runnerSources);
 const isImportedByFolder = matching(({ importedByFolder }) => importedByFolder);
 /** Prose, pictures, data and any tool's settings. */
 const isNotCode = matching(

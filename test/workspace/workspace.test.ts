@@ -203,9 +203,13 @@ test("work that git ignores is lost, and the next brief and the stop say so", as
   ]);
 });
 
-test("a new package may bring its tsconfig.json, an old folder's is listed, and .gitattributes is not the agent's", async () => {
+test("a new package may bring its tsconfig.json, an old folder's is listed, and .gitattributes may only say what is exported", async () => {
   const repo = threeFiles(
-    { agent: laps(`mkdir new; touch new/tsconfig.json old/tsconfig.json .gitattributes; ${FIX_ALL}`) },
+    {
+      agent: laps(
+        `mkdir new; touch new/tsconfig.json old/tsconfig.json; echo '* ident' > .gitattributes; echo 'a export-ignore' > new/.gitattributes; ${FIX_ALL}`,
+      ),
+    },
     { "old/a.ts": "", "package.json": {} },
   );
   expect((await repo.run()).json.evidence.changed.files).toMatchObject([{ file: "old/tsconfig.json", how: "added" }]);
