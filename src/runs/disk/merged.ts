@@ -1,21 +1,11 @@
 import { existsSync } from "node:fs";
 import type { StoredRun } from "../../engine/stored-run.ts";
-import type { Git } from "../../git/git.ts";
 import { mergeTrees } from "../../git/merge-trees.ts";
 import { identityEnv, Repository } from "../../git/repository.ts";
+import { UsersBranches } from "./users-branches.ts";
 
-/** A branch or a tag, and not one of pawl's. */
-const USERS_OWN = /^refs\/(heads|tags|remotes\/[^/]+)\/(?!pawl\/)/;
-
-interface UsersRefs {
-  /** What their branches and tags point to. */
-  tips: string[];
-  /** The tree of the branch that they are on, if it is their own. */
-  headTree?: string;
-}
-
-/** The user's refs by checkout. Each run adds a branch, so reading them once for each run would take quadratic time. */
-export type KnownRefs = Map<string, Promise<UsersRefs>>;
+/** What has been read of each checkout, for a caller that asks about many runs. */
+export type KnownRefs = Map<string, Promise<UsersBranches>>;
 
 /** Whether all that a run kept is in a branch or a tag of the user's, or squashed into their current branch. */
 export async function isMerged(run: StoredRun, env: NodeJS.ProcessEnv, known: KnownRefs = new Map()): Promise<boolean> {
@@ -25,29 +15,29 @@ export async function isMerged(run: StoredRun, env: NodeJS.ProcessEnv, known: Kn
   if (!existsSync(root)) return false;
   const git = new Repository(root, commonDir, env).git.with(identityEnv(identity));
   try {
-    const refs = known.get(root) ?? usersRefs(git);
-    known.set(root, refs);
-    const { tips, headTree } = await refs;
+    const reading = known.get(root) ?? UsersBranches.read(git);
+    known.set(root, reading);
+    const branches = await reading;
     const result = await run.delivery(env).commitFor(standing.snapshot.commit);
-    const treeOf = ["rev-parse", "--verify", "--quiet", `${result}^{tree}`];
-    // The repository lacks it if the branch lagged behind, or was deleted.
-    const found = await git.maybe(treeOf, { env: { GIT_NO_LAZY_FETCH: "1" } });
-    if (!found) await run.result(env);
-    const theirs = found ?? (await git.text(treeOf));
-    const input = [result, ...tips.map((tip) => `^${tip}`), ""].join("\n");
-    if ((await git.text(["rev-list", "--max-count=1", "--stdin"], { input })) === "") return true;
+    // The branch lags behind the best snapshot while the user has it checked out, and they may have deleted it.
+    const isThere =
+      branches.isOnBranchOfRun(result) ||
+      (await git.maybe(["cat-file", "-e", result], { env: { GIT_NO_LAZY_FETCH: "1" } })) !== undefined;
+    if (!isThere) await run.result(env);
+    if (await branches.contain(result)) return true;
+    const { headTree } = branches;
     if (!headTree) return false;
+    // A run that went on from another may have these commits only in the user's repository.
+    const changes = await run
+      .store(env)
+      .git.changes(base.delivered, result)
+      .catch(() => git.changes(base.delivered, result));
+    const isMade = await branches.haveMade(changes);
+    if (isMade !== undefined) return isMade;
+    const theirs = await git.text(["rev-parse", `${result}^{tree}`]);
     const { tree, conflicts } = await mergeTrees(git, base.delivered, headTree, theirs);
     return conflicts.length === 0 && tree === headTree;
   } catch {
     return false;
   }
-}
-
-async function usersRefs(git: Git): Promise<UsersRefs> {
-  const refs = await git.text(["for-each-ref", "--format=%(refname) %(objectname)"]);
-  const tips = refs.split("\n").flatMap((line) => (USERS_OWN.test(line) ? line.slice(line.indexOf(" ") + 1) : []));
-  // Having the result checked out, on its branch or on a detached HEAD, does not count as having merged it.
-  const isOnOwn = USERS_OWN.test((await git.maybe(["symbolic-ref", "--quiet", "HEAD"])) ?? "");
-  return { tips, headTree: isOnOwn ? await git.maybe(["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]) : undefined };
 }
