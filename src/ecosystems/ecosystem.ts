@@ -5,6 +5,7 @@ import type { ToolchainHints } from "../sandbox/toolchains.ts";
 import type { Audit } from "./cheats.ts";
 import type { Guard } from "./guards/guard.ts";
 import type { LockfileReader } from "./guards/locked-package.ts";
+import type { Installation, MissingPackage, UsersProject } from "./installed.ts";
 import type { Listing } from "./listing.ts";
 import type { Reader } from "./read.ts";
 import type { Registries } from "./registries.ts";
@@ -146,6 +147,14 @@ export interface Packages {
   mayBuild?(command: string, read: Reader): boolean;
   /** The folders of a project that packages are installed into. */
   folders?: string[];
+  /** What the user has installed already. */
+  installed?(project: UsersProject): Installation[];
+  /** Variables that point whatever was installed from the user's checkout at the tree. `hooks` is as in `NamingPlaces`. */
+  redirectEnv?(project: UsersProject, hooks: string): Record<string, string> | undefined;
+  /** Reads the output of a check that failed for want of a package, and not for a fault in the project's code. */
+  missing?(output: string, read: Reader): MissingPackage | undefined;
+  /** Adapts what `setup` left in a folder of the tree to an agent, who sees its own home at `home`. */
+  beforeSession?(tree: string, dir: string, home: string): void;
   registries?: { manifests: string[]; ask(env: NodeJS.ProcessEnv, project: string): Promise<Registries> };
   /** The user's settings that `setup` gets: variables, and files in the home. */
   variables?: RegExp[];
@@ -196,6 +205,8 @@ export interface DownloadRequest {
 /** Commands for a project. Each is a guess until it has been run. */
 export interface Suggestions {
   setup?: string;
+  /** For when the tests cannot run on what is installed already. */
+  setupIfMissing?: string;
   tests?: string;
   types?: string;
   lint?: string;
@@ -216,6 +227,8 @@ export interface Project {
   read(name: string): string | undefined;
   /** Whether any path matches. */
   has(pattern: RegExp): boolean;
+  /** The user's variables. */
+  env: NodeJS.ProcessEnv;
   /** What pawl would run by itself. */
   setup?: string;
 }

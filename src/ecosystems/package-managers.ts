@@ -5,6 +5,7 @@ import { credentialsIn, withoutCredentials } from "../sandbox/credentials.ts";
 import { authorities, pick } from "../sandbox/environment.ts";
 import { isLoopback } from "../sandbox/host-patterns.ts";
 import type { Insert } from "../sandbox/sandbox.ts";
+import { NETRC, netrcFor } from "./netrc.ts";
 import { read } from "./read.ts";
 import { merged, PACKAGES } from "./table.ts";
 
@@ -24,6 +25,8 @@ export interface PackageManagerAccess extends PackageManagerSettings {
   ports: number[];
   /** For agents: the registries' addresses, with no credentials. */
   agentEnv: Record<string, string>;
+  /** For agents: the files of certificates that those variables name. */
+  agentRead: string[];
   /** Text by path in the home: settings, free of credentials, without which what `setup` installed cannot be found. */
   lasting: Record<string, string>;
 }
@@ -46,10 +49,14 @@ export async function packageManagerAccess(
   const urls = [...new Set(answers.flatMap(({ urls }) => urls))].flatMap((url) => URL.parse(url) ?? []);
   const local = urls.filter(({ hostname, port }) => isLoopback(hostname) && port);
   const { files, ...settings } = settingsOf(env, projectDir);
+  const trusted = merged(answers.map(({ authorities }) => authorities));
+  const certificates = pick(trusted, (name) => isPublicCertificate(read(trusted[name] ?? "")));
   return {
+    agentRead: Object.values(certificates),
     hosts: [...new Set(urls.filter(({ hostname }) => !isLoopback(hostname)).map(({ host }) => host))],
     ports: [...new Set(local.map(({ port }) => Number(port)))],
     agentEnv: merged([
+      certificates,
       ...answers.map(({ env }) => env),
       ...PACKAGES.map(({ agentEnv }) => agentEnv?.(env, projectDir, newProject)),
     ]),
@@ -61,7 +68,8 @@ export async function packageManagerAccess(
 
 /** The package managers' own settings, as the user has them. */
 export function settingsOf(env: NodeJS.ProcessEnv, projectDir: string): PackageManagerSettings {
-  const files = settingsFiles(env);
+  const netrc = netrcFor(env, projectDir);
+  const files = [...settingsFiles(env), ...(netrc ? [netrc.file] : [])];
   const ofProject = PACKAGES.flatMap(({ projectFiles = [] }) => projectFiles.map((name) => join(projectDir, name)));
   const ofInstallations = PACKAGES.flatMap(({ installationFiles }) => installationFiles?.(env) ?? []);
   const texts = [...files.map(({ path }) => path), ...ofProject].map(read);
@@ -84,7 +92,12 @@ export function settingsOf(env: NodeJS.ProcessEnv, projectDir: string): PackageM
     .flatMap((written) =>
       written.includes("${") ? matches(VARIABLE, [written]).flatMap((name) => settings[name] ?? []) : written,
     );
-  return { env: settings, files, read: paths, credentials: [...new Set(credentials)] };
+  return {
+    env: settings,
+    files,
+    read: paths,
+    credentials: [...new Set([...credentials, ...(netrc?.passwords ?? [])])],
+  };
 }
 
 /** The same settings with no credentials, for whatever may run a package's own code. Their copies are made in `folder`. */
@@ -93,14 +106,16 @@ export function withoutTokens(
   folder: string,
 ): PackageManagerSettings {
   const isClean = (text: string): boolean => credentialsIn(text).length === 0 && !text.includes("PRIVATE KEY");
-  const files = settings.files.map((file, index) => {
-    if (isClean(read(file.path))) return file;
-    const path = join(folder, `${index}`);
-    mkdirSync(folder, { recursive: true });
-    if (read(path) !== withoutCredentials(read(file.path)) || !existsSync(path))
-      writeFileSync(path, withoutCredentials(read(file.path)));
-    return { ...file, path };
-  });
+  const files = settings.files
+    .filter(({ at }) => at !== NETRC)
+    .map((file, index) => {
+      if (isClean(read(file.path))) return file;
+      const path = join(folder, `${index}`);
+      mkdirSync(folder, { recursive: true });
+      if (read(path) !== withoutCredentials(read(file.path)) || !existsSync(path))
+        writeFileSync(path, withoutCredentials(read(file.path)));
+      return { ...file, path };
+    });
   // A variable that a project's own settings mention has to exist, or some package managers refuse to start.
   const env = Object.entries(settings.env).map(([name, value]) => [
     name,
@@ -121,6 +136,10 @@ function settingsFiles(env: NodeJS.ProcessEnv): Insert[] {
   const home = env.HOME ?? homedir();
   const user = { env, home, config: env.XDG_CONFIG_HOME ?? join(home, ".config") };
   return PACKAGES.flatMap((packages) => packages.settingsFiles?.(user) ?? []).filter(({ path }) => existsSync(path));
+}
+
+function isPublicCertificate(text: string): boolean {
+  return text.includes("BEGIN CERTIFICATE") && !text.includes("PRIVATE KEY");
 }
 
 function matches(pattern: RegExp, texts: string[]): string[] {

@@ -7,6 +7,8 @@ export interface Registries {
   urls: string[];
   /** Points the same package manager at them, with no credentials. */
   env: Record<string, string>;
+  /** By the variable that names each, the files of certificates that it trusts them by. */
+  authorities?: Record<string, string>;
 }
 
 /** Empty when the program is missing or fails: the proxy will name whatever host then goes unlisted. */

@@ -80,3 +80,8 @@ export function isPackageFolder(path: string): boolean {
   const names = ["vendor", "deps", ...PACKAGES.flatMap(({ folders }) => folders ?? [])];
   return names.some((name) => `/${path}`.endsWith(`/${name}`));
 }
+
+/** Lets an agent's package managers add to what `setup` installed. `home` is where the agent sees its own. */
+export function adaptToSession(tree: string, dir: string, home: string): void {
+  for (const { beforeSession } of PACKAGES) beforeSession?.(tree, dir, home);
+}

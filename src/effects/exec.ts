@@ -6,7 +6,6 @@ import { refuseWhenPaused, timeLeft } from "../sessions/budget.ts";
 import { unitVariables } from "../sessions/unit-variables.ts";
 import { HOUR, type Outcome, runCommand } from "../workspace/command.ts";
 import type { Effect } from "../workspace/step.ts";
-import { UNATTENDED } from "../workspace/workspace.ts";
 import { duration, text } from "./schemas/forms.ts";
 import { validated } from "./schemas/mistakes.ts";
 import { explanationIn, inWorkTree, type WorkMessage } from "./work.ts";
@@ -36,7 +35,7 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
     };
     const policy = runContext.workspace.policy(tree, {
       shares: [notes],
-      env: { ...UNATTENDED, ...place, ...unitVariables(unit) },
+      env: { ...runContext.workspace.commandEnv, ...place, ...unitVariables(unit) },
     });
     const options = {
       log: runContext.stepLog(step).begin("exec", command),

@@ -37,6 +37,7 @@ export function baseEnvironment(
   policy: Policy,
 ): Record<string, string> {
   const hidden = hiddenBy(policy);
+  const { first = [], last = [] } = policy.path ?? {};
   return {
     ...localeOf(env),
     TERM: "dumb",
@@ -44,7 +45,7 @@ export function baseEnvironment(
     // Node reads extra authorities at every start, which a process with no network need not pay for.
     ...(policy.network.kind === "none" ? {} : authorities(env)),
     ...toolchains.env,
-    PATH: toolchains.path.filter((entry) => !hidden(entry)).join(delimiter),
+    PATH: [...first, ...toolchains.path.filter((entry) => !hidden(entry)), ...last].join(delimiter),
   };
 }
 
@@ -59,4 +60,11 @@ export function proxyEnvironment(port: number): Record<string, string> {
     https_proxy: url,
     no_proxy: direct,
   };
+}
+
+/** Adds the settings of tools that ignore `HTTPS_PROXY`, where the variables name a proxy. */
+export function withProxySettings(variables: Record<string, string>, toolchains: Toolchains): Record<string, string> {
+  const address = variables.https_proxy ?? variables.HTTPS_PROXY;
+  const proxy = address && URL.parse(address.includes("://") ? address : `http://${address}`);
+  return proxy ? Object.assign({}, variables, ...toolchains.proxyEnvs.map((of) => of(proxy, variables))) : variables;
 }

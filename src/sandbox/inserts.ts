@@ -47,7 +47,7 @@ export function placeInserts(policy: Policy, as: "mount points" | "links"): () =
       const names = relative.split("/");
       for (let depth = 1; depth <= names.length; depth++) {
         const path = join(top, ...names.slice(0, depth));
-        const last: Need = as === "links" ? { linkTo: insert.path } : kind;
+        const last: Need = as === "links" || insert.isLink ? { linkTo: insert.path } : kind;
         hold(path, depth === names.length ? last : "folder", top);
         paths.push(path);
       }

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { neverRan, startChild } from "./child.ts";
-import { baseEnvironment, pick } from "./environment.ts";
+import { baseEnvironment, pick, withProxySettings } from "./environment.ts";
 import { launcher } from "./launcher.ts";
 import type { Sandbox } from "./sandbox.ts";
 import type { ToolchainHints } from "./toolchains.ts";
@@ -23,7 +23,10 @@ export function openNone(env: NodeJS.ProcessEnv, hints: ToolchainHints[], readyT
         return await startChild({
           argv: launcher(argv, policy.services),
           cwd,
-          env: { ...baseEnvironment(env, toolchains, policy), ...inherited, ...variables, ...policy.env },
+          env: withProxySettings(
+            { ...baseEnvironment(env, toolchains, policy), ...inherited, ...variables, ...policy.env },
+            toolchains,
+          ),
           services: Object.keys(policy.services),
           readyTimeout,
           release,

@@ -11,10 +11,12 @@ export function inside(name: string): string {
 
 /** The tree, the home, the shares and the inserts, in that order. */
 export function placesOf(policy: Policy): { path: string; at: string; writable: boolean }[] {
-  const inserts = policy.inserts.map((insert) => {
-    const place = locate(insert);
-    return { ...insert, at: join(inside(place.root), place.relative) };
-  });
+  const inserts = policy.inserts
+    .filter(({ isLink }) => !isLink)
+    .map((insert) => {
+      const place = locate(insert);
+      return { ...insert, at: join(inside(place.root), place.relative) };
+    });
   return [
     ...(["tree", "home"] as const).map((name) => ({ path: policy[name], at: inside(name), writable: true })),
     ...policy.shares.map(({ name, path, writable }) => ({ path, at: inside(name), writable })),

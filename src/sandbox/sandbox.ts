@@ -13,6 +13,8 @@ export interface Insert {
   path: string;
   at: string;
   writable: boolean;
+  /** It is only a link to `path`, which the policy shows at its own place, less whatever is hidden there. */
+  isLink?: boolean;
 }
 
 export type Network =
@@ -35,6 +37,10 @@ export interface Policy {
   /** Absolute paths that appear at the same place inside. */
   read: string[];
   write: string[];
+  /** Those of them that are also found from the tree, by a relative path such as `../shared`. Only bubblewrap can do this. */
+  beside?: { path: string; at: string }[];
+  /** Folders for the two ends of the PATH, as the process sees them. */
+  path?: { first: string[]; last: string[] };
   /** Invisible even under a readable path: the user's checkout and `$PAWL_HOME`. A deeper `read` or `write` wins. */
   hide: string[];
   /** Set on top of the sandbox's own allow-list (PATH, HOME, locale, toolchain roots). */

@@ -12,7 +12,11 @@ export interface Toolchains {
   secrets: string[];
   /** Tells each version manager where its root is, now that HOME has moved. */
   env: Record<string, string>;
+  proxyEnvs: ProxyEnv[];
 }
+
+/** Variables that name a proxy to a tool that ignores the usual ones, given those that the process has. */
+export type ProxyEnv = (proxy: URL, variables: Record<string, string>) => Record<string, string>;
 
 /** How one language's tools are installed. Each ecosystem gives its own to the sandbox. */
 export interface ToolchainHints {
@@ -31,6 +35,7 @@ export interface ToolchainHints {
   /** A folder of installations whose programs go at the end of the PATH. */
   installations?(env: NodeJS.ProcessEnv, home: string): string;
   env?(path: string[], home: string): Record<string, string>;
+  proxyEnv?: ProxyEnv;
 }
 
 /** Homebrew, CUDA, Xcode, asdf and mise, which serve any language. */
@@ -68,7 +73,8 @@ export function findToolchains(env: NodeJS.ProcessEnv, languages: ToolchainHints
   const read = found.filter((path) => !found.some((other) => other !== path && within(path, other)));
   const names = hints.flatMap(({ secrets }) => secrets ?? []);
   const secrets = ["/usr", "/usr/local", ...found].flatMap((root) => names.map((name) => join(root, name)));
-  return { path, read, secrets: secrets.filter((file) => existsSync(file)), env: search.env };
+  const proxyEnvs = hints.flatMap(({ proxyEnv }) => proxyEnv ?? []);
+  return { path, read, secrets: secrets.filter((file) => existsSync(file)), env: search.env, proxyEnvs };
 }
 
 class Search {

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Ending, SessionResult } from "../agents/contract.ts";
 import { runSession } from "../agents/session.ts";
+import { adaptToSession } from "../ecosystems/setup.ts";
 import { makeEmpty, remove } from "../git/files.ts";
 import type { Tree } from "../git/tree.ts";
 import type { Streak } from "../journal/events.ts";
@@ -145,7 +146,7 @@ async function attempt(
 
 async function policyFor(step: Step, { tree, notes, role, lap, unit, seesRecord }: AgentCall): Promise<Policy> {
   const { runContext, key } = step;
-  const { hosts, ports, agentEnv } = await runContext.workspace.access;
+  const { hosts, ports, agentEnv, agentRead } = await runContext.workspace.access;
   const refused = new Set<string>();
   const onRefused = (name: string, port: number): void => {
     const host = port === 80 || port === 443 ? name : `${name}:${port}`;
@@ -159,8 +160,11 @@ async function policyFor(step: Step, { tree, notes, role, lap, unit, seesRecord 
     ...(role.skills?.length ? [{ name: "skills", path: runContext.skills, writable: false }] : []),
   ];
   const folders = shares.map(({ name, path }) => [`PAWL_${name.toUpperCase()}`, runContext.sandbox.inside(name, path)]);
+  const home = makeEmpty(join(tree.dir, "session-home"));
+  adaptToSession(tree.path, runContext.started.origin.dir, runContext.sandbox.inside("home", home));
   return runContext.workspace.policy(tree, {
-    home: makeEmpty(join(tree.dir, "session-home")),
+    home,
+    read: agentRead,
     inserts: setupInserts(tree.home),
     shares,
     network: {

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { join, normalize, relative, resolve } from "node:path";
 import { lookAt } from "../git/files.ts";
 import type { Origin } from "../git/origin.ts";
 import type { Tree } from "../git/tree.ts";
@@ -42,15 +42,21 @@ export function barePolicy(tree: string, home: string, hide: string[]): Policy {
 export class Confinement {
   /** The user's `read` and `write` paths that lie in the project, and so appear in each tree. */
   readonly inserts: Insert[];
+  /** Those in the user's home, which tools look for in their own. */
+  readonly #inHome: Insert[];
   readonly #common: Omit<Policy, "tree" | "home">;
 
   constructor(origin: Origin, settings: Settings, env: NodeJS.ProcessEnv, hide: string[], secrets: string[]) {
     const { read = [], write = [], ports = [], gpu = false, env: names = [] } = sandboxSettings(settings);
     const named = [read, write].flatMap((list) =>
-      list.map((given) => ({ path: userPath(origin, given, env), writable: list === write })),
+      list.map((given) => ({ given, path: userPath(origin, given, env), writable: list === write })),
     );
     const folders = named.map(({ path }) => path).filter((path) => inProject(origin, path));
-    const paths = named.map((entry) => ({ ...entry, path: behindLinks(entry.path, folders) }));
+    const paths = named.map(({ path, writable }) => ({ writable, path: behindLinks(path, folders) }));
+    const elsewhere = named.filter(({ path }) => inProject(origin, path) === undefined);
+    this.#inHome = elsewhere
+      .filter(({ given, path }) => given.startsWith("~/") && isLinkedInHome(given.slice(2), path))
+      .map(({ given, path }) => ({ path, at: normalize(given).replace(/\/$/, ""), writable: false, isLink: true }));
     this.inserts = paths.flatMap((entry) => {
       const at = inProject(origin, entry.path);
       return at ? [{ ...entry, at }] : [];
@@ -66,6 +72,9 @@ export class Confinement {
       inserts: this.inserts,
       read: outside(false),
       write: outside(true),
+      beside: elsewhere
+        .filter(({ given }) => given.startsWith("../"))
+        .map(({ path }) => ({ path, at: relative(origin.root, path) })),
       hide: [origin.root, origin.commonDir, ...hide],
       env: Object.fromEntries(names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]))),
       network: { kind: "none" },
@@ -80,13 +89,19 @@ export class Confinement {
   /** The common policy in a tree. Lists and variables in `more` add to it; the rest replaces. */
   policy(tree: Tree, more: Partial<Policy> = {}): Policy {
     const common = this.#common;
+    const inserts = [...common.inserts, ...(more.inserts ?? [])];
+    // `setup` fills its own home, and whatever it left there comes before the user's.
+    for (const link of more.network?.kind === "open" ? [] : this.#inHome) {
+      const overlaps = inserts.some(({ at }) => within(at, link.at) || within(link.at, at));
+      if (!overlaps && isVacant(join(more.home ?? tree.home, link.at.slice(2)), link.path)) inserts.push(link);
+    }
     return {
       ...common,
       tree: tree.path,
       home: tree.home,
       bounds: common.bounds && { ...common.bounds, onDiskFilled: () => tree.update({ overfilled: true }) },
       ...more,
-      inserts: [...common.inserts, ...(more.inserts ?? [])],
+      inserts,
       read: [...common.read, ...(more.read ?? [])],
       hide: [...common.hide, ...(more.hide ?? [])],
       ports: [...new Set([...common.ports, ...(more.ports ?? [])])],
@@ -97,6 +112,20 @@ export class Confinement {
 
 /** Shared by many tools, and by the agents' own logins, so only their subfolders are lent. */
 const COMMON_FOLDERS = [".cache", ".config", ".local", ".local/share", ".local/state"];
+
+/** Tools write in a folder such as `~/.cache` or `~/.gradle`, so a link to the user's own would stop them. */
+function isLinkedInHome(name: string, path: string): boolean {
+  const at = normalize(name).replace(/\/$/, "");
+  if (/^\.\.?(\/|$)/.test(at) || COMMON_FOLDERS.includes(at) || !existsSync(path)) return false;
+  return !/^\.[^/]*$/.test(at) || statSync(path).isFile();
+}
+
+/** Whether nothing is at `place`, but for what an interrupted process left of an insert of `path`. */
+export function isVacant(place: string, path: string): boolean {
+  const found = lookAt(place);
+  if (found?.isSymbolicLink()) return readlinkSync(place) === path;
+  return !found || (found.isDirectory() && readdirSync(place).length === 0);
+}
 
 /** What `setup` left in its home, such as Go's modules, for a session whose own home is fresh. */
 export function setupInserts(home: string, within = ""): Insert[] {

@@ -4,6 +4,7 @@ import { type PackageManagerAccess, packageManagerAccess } from "../ecosystems/p
 import { merged, RUNNERS } from "../ecosystems/table.ts";
 import { Pool } from "../git/pool.ts";
 import { Tree } from "../git/tree.ts";
+import { pick } from "../sandbox/environment.ts";
 import { failingWithAnyLine } from "../sandbox/multiline-command.ts";
 import type { Policy, Share } from "../sandbox/sandbox.ts";
 import { CleanRoom, type PreparationFailure } from "./clean-room.ts";
@@ -11,15 +12,20 @@ import { HOUR, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
 import { Installer } from "./installer.ts";
 import { knownSecrets } from "./known-secrets.ts";
+import { whatItLacked } from "./lacked.ts";
+import { UsersEnvironment } from "./users-environment.ts";
 import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
 
-/** Checks have no network, so tools should not try it; and nobody is there to answer a prompt. */
-export const UNATTENDED = { CI: "true", NO_COLOR: "1", ...merged(RUNNERS.map(({ offlineEnv }) => offlineEnv)) };
+/** Tests may depend on these, so they are as the user has them. */
+const OF_THE_TERMINAL = /^(TERM|COLORTERM|NO_COLOR|FORCE_COLOR|CI)$/;
 
 /** A run's trees: those that agents work in, and clean ones, in pools that never mix. */
 export class Workspace {
   readonly confinement: Confinement;
   readonly secrets: string[];
+  /** The variables of checks, `build` and commands. These have no network, so tools should not try it. */
+  readonly commandEnv: Record<string, string>;
+  readonly usersEnvironment: UsersEnvironment;
   readonly #installer: Installer;
   readonly #options: WorkspaceOptions;
   readonly #pools = new Map<string, Pool>();
@@ -30,6 +36,11 @@ export class Workspace {
     this.#options = options;
     this.secrets = knownSecrets(options);
     this.confinement = new Confinement(options.origin, options.settings, options.env, options.hide, this.secrets);
+    this.commandEnv = {
+      ...pick(options.env, (name) => OF_THE_TERMINAL.test(name)),
+      ...merged(RUNNERS.map(({ offlineEnv }) => offlineEnv)),
+    };
+    this.usersEnvironment = new UsersEnvironment(options);
     this.#installer = new Installer(options, {
       secrets: this.secrets,
       access: () => this.access,
@@ -94,7 +105,7 @@ export class Workspace {
           setUp: () => this.#installer.setUp(tree, stepLog, { wipe: true, forVerdicts: kind === "check" }),
           build:
             build && kind === "check"
-              ? () => this.#stage("build", build, tree, stepLog, { env: UNATTENDED })
+              ? () => this.#stage("build", build, tree, stepLog, { env: this.commandEnv })
               : undefined,
         });
         this.#plantGit(tree);
@@ -105,7 +116,16 @@ export class Workspace {
 
   /** The policy for a process in `tree`, whose `.git` needs the store's objects. */
   policy(tree: Tree, more: Partial<Policy> = {}): Policy {
-    return this.confinement.policy(tree, { ...more, shares: [this.#objects, ...(more.shares ?? [])] });
+    const policy = this.confinement.policy(tree, { ...more, shares: [this.#objects, ...(more.shares ?? [])] });
+    // Only `setup` has the open network, and it installs packages of its own.
+    return policy.network.kind === "open" ? policy : this.usersEnvironment.addTo(policy);
+  }
+
+  /** What a command that failed in `tree` lacked. It is asked only of the user's own commit, as it looks at their files. */
+  lacked(tree: Tree, output: string): string | undefined {
+    return tree.state.commit === this.#options.origin.base.commit
+      ? whatItLacked(this.#options, tree, output)
+      : undefined;
   }
 
   get #objects(): Share {
@@ -118,7 +138,11 @@ export class Workspace {
 
   #pool(kind: string): Pool {
     const { dir, store, origin } = this.#options;
-    const foreign = [...origin.included, ...this.confinement.inserts.map(({ at }) => at)];
+    const foreign = [
+      ...origin.included,
+      ...this.confinement.inserts.map(({ at }) => at),
+      ...this.usersEnvironment.inTree,
+    ];
     const pool = this.#pools.get(kind) ?? new Pool(join(dir, "trees", kind), (path) => new Tree(path, store, foreign));
     this.#pools.set(kind, pool);
     return pool;
@@ -139,8 +163,9 @@ export class Workspace {
       this.policy(tree, more),
       options,
     );
-    return outcome.failure
-      ? { ...outcome, stage, failure: `${stage} (${command}) failed: ${outcome.failure}` }
-      : undefined;
+    if (!outcome.failure) return undefined;
+    const lacked = this.lacked(tree, outcome.evidence);
+    const failure = `${stage} (${command}) failed: ${lacked ?? outcome.failure}`;
+    return { ...outcome, stage, failure, ...(lacked && { unable: true }) };
   }
 }

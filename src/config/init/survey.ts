@@ -15,6 +15,7 @@ export async function survey(repository: Repository, dir: string): Promise<Sugge
   const project: Project = {
     read: readerOf(repository.root, dir),
     has: (pattern) => files.some((path) => pattern.test(path)),
+    env: repository.env,
     setup: findSetup(repository.root, dir, undefined)?.command,
   };
   const found = collect(({ suggest }) => suggest?.(project));

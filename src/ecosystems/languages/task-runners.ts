@@ -1,6 +1,7 @@
 /** Make, just and Task, which a project in any language may use. */
 
 import type { Ecosystem, Project, Suggestions } from "../ecosystem.ts";
+import { rewritesFiles } from "../rewriting.ts";
 
 const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -18,8 +19,12 @@ export const taskRunners: Ecosystem = {
 
 function suggest({ read }: Project): Suggestions | undefined {
   const text = read("Makefile") ?? read("makefile") ?? read("GNUmakefile");
+  const ruleOf = (name: string): string | undefined =>
+    new RegExp(`^${name}\\s*:(?!=)(.*(\\n\\t.*)*)`, "m").exec(text ?? "")?.[1];
   const target = (...names: string[]): string | undefined => {
-    const name = names.find((one) => new RegExp(`^${one}\\s*:(?!=)`, "m").test(text ?? ""));
+    const name = names.find(
+      (one) => new RegExp(`^${one}\\s*:(?!=)`, "m").test(text ?? "") && !rewritesFiles(one, ruleOf),
+    );
     return name && `make ${name}`;
   };
   return text === undefined

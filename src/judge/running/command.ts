@@ -11,7 +11,7 @@ import type { Check } from "../../sdk/nouns.ts";
 import { count, excerpt, oneLine } from "../../sdk/words.ts";
 import type { CleanRoom } from "../../workspace/clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
-import { UNATTENDED, type Workspace } from "../../workspace/workspace.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import type { StepLog } from "../../workspace/workspace-options.ts";
 import type { CheckRequest } from "../context.ts";
 import { reportFiles } from "./report-files.ts";
@@ -75,7 +75,7 @@ async function run(
   for (const path of report ? reportFiles(tree.path, dir, report) : []) removeInside(tree.path, path);
 
   const best = shares.map(({ name, path }) => ["PAWL_BEST", join(place.sandbox.inside(name, path), dir)]);
-  const env = { ...UNATTENDED, PAWL_RUN: place.run, ...Object.fromEntries(best) };
+  const env = { ...place.workspace.commandEnv, PAWL_RUN: place.run, ...Object.fromEntries(best) };
   const policy = place.workspace.policy(tree, { writes, shares, env, inserts: clean ? [] : caches(check, room, dir) });
   const [output, inventory] = [place.newFile("log"), place.newFile("tests")];
   const tests = new TestReader({
@@ -113,6 +113,9 @@ async function run(
   };
   if (report && reports.length === 0 && outcome.code === 0)
     return { ...common, status: "error", reason: `it wrote no ${report}` };
+  const lacked = outcome.failure && place.workspace.lacked(tree, outcome.evidence);
+  // While some tests pass, the environment may be good enough for a lap to mend the others.
+  if (lacked) return { ...common, status: common.tests?.passed ? "fail" : "error", reason: lacked };
   return { ...common, ...decide(check, outcome, reading, score, stated) };
 }
 

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { mostThreads } from "../bounds.ts";
 import { type Launch, neverRan, startChild } from "../child.ts";
 import { inheritedDescriptors } from "../descriptors.ts";
-import { baseEnvironment } from "../environment.ts";
+import { baseEnvironment, withProxySettings } from "../environment.ts";
 import { sendKill } from "../host.ts";
 import { placeInserts } from "../inserts.ts";
 import { launcher, SPARE } from "../launcher.ts";
@@ -140,7 +140,10 @@ function variables(policy: Policy, host: Host, proxy: Record<string, string> | u
     ...proxy,
   };
   const ofTheBridge = ["NODE_CHANNEL_FD", "NODE_CHANNEL_SERIALIZATION_MODE"].flatMap((name) => ["--unsetenv", name]);
-  return [...ofTheBridge, ...Object.entries(all).flatMap(([name, value]) => ["--setenv", name, value])];
+  return [
+    ...ofTheBridge,
+    ...Object.entries(withProxySettings(all, host.toolchains)).flatMap(([name, value]) => ["--setenv", name, value]),
+  ];
 }
 
 /** Killing the namespace's first process ends all the others. */

@@ -52,6 +52,7 @@ export function mountArguments(policy: Policy, machine: Machine, files: string[]
   const devices = policy.gpu ? gpuPaths().devices.map((at) => ({ at, args: ["--dev-bind", at, at] })) : [];
   // A later mount covers an earlier one: so the deeper wins, and at the same depth the later in this list.
   const mounts = [...scratch(), ...shown, ...devices, ...granted, ...masks, ...own(policy, machine.overlays)];
+  mounts.push(...linksBeside(policy, mounts));
   mounts.sort((one, other) => depth(one.at) - depth(other.at));
   const sealed = [...masks.filter(({ args }) => args[0] === "--tmpfs").map(({ at }) => at), "/"];
   return [...files, ...mounts.flatMap(({ args }) => args), ...sealed.flatMap((at) => ["--remount-ro", at])];
@@ -68,6 +69,17 @@ function implied(policy: Policy, machine: Machine): Mount[] {
     ...(policy.gpu ? gpuPaths().read : []),
   ];
   return paths.filter((path) => existsSync(path)).map((path) => show(path));
+}
+
+/** A link takes only a place that is free: a folder called `../lib` cannot stand in for the system's. */
+function linksBeside({ beside = [] }: Policy, mounts: Mount[]): Mount[] {
+  const taken = ["/etc", "/pawl", ...mounts.map(({ at }) => at)];
+  return beside.flatMap(({ path, at: fromTree }) => {
+    const at = resolve(inside("tree"), fromTree);
+    if (taken.some((other) => within(other, at) || within(at, other))) return [];
+    taken.push(at);
+    return [{ at, args: ["--symlink", path, at] }];
+  });
 }
 
 function scratch(): Mount[] {

@@ -9,7 +9,7 @@ import { SYSTEM, type Toolchains } from "../toolchains.ts";
 
 export function rules(policy: Policy, temporary: string, toolchains: Toolchains, env: NodeJS.ProcessEnv): object {
   const hidden = hiddenBy(policy);
-  const given = [...policy.shares, ...policy.inserts];
+  const given = [...policy.shares, ...policy.inserts.filter(({ isLink }) => !isLink)];
   const writable = [
     policy.tree,
     policy.home,

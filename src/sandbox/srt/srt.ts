@@ -11,7 +11,7 @@ import { type Bridge, planBridge } from "../bubblewrap/bridge.ts";
 import { probe } from "../bubblewrap/probe.ts";
 import { type Launch, neverRan, startChild } from "../child.ts";
 import { coverInherited } from "../descriptors.ts";
-import { baseEnvironment, pick, proxyEnvironment } from "../environment.ts";
+import { baseEnvironment, pick, proxyEnvironment, withProxySettings } from "../environment.ts";
 import { runOnHost } from "../host.ts";
 import { launcher, quote } from "../launcher.ts";
 import { egressProxy } from "../proxy.ts";
@@ -90,13 +90,14 @@ async function plan(argv: string[], policy: Policy, { manager, toolchains, env }
   };
   try {
     route = await (process.platform === "linux" ? planBridge : listenOnLoopback)(policy, env);
-    const variables = {
+    const given = {
       ...baseEnvironment(env, toolchains, policy),
       ...pick(env, (name) => name === "USER" || name === "LOGNAME"),
       ...prepared.variables,
       ...policy.env,
       ...route?.env,
     };
+    const variables = withProxySettings(given, toolchains);
     const script = join(prepared.variables.TMPDIR, "start");
     writeFileSync(script, startScript(launcher(argv, policy.services, route?.helper), policy, variables), {
       mode: 0o600,

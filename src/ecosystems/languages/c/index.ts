@@ -6,6 +6,7 @@ import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
 import { QUOTED, SLASHES, type TestSyntax } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
 import { ctest, googleTest } from "./reports.ts";
+import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
   files: /\.(c|cc|cpp|cxx)$/,
@@ -59,6 +60,7 @@ export const c: Ecosystem = {
       CTEST_OUTPUT_ON_FAILURE: "1",
     }),
   },
+  suggest,
   audit: {
     cheats,
     reconfigureRunner(tree) {

@@ -2,11 +2,12 @@
 
 import type { SourceCheats } from "../../cheats.ts";
 import type { Ecosystem } from "../../ecosystem.ts";
-import { settingsIn } from "../../read.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { either, QUOTED, SLASHES } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
+import { packages, toolchain } from "./packages.ts";
 import { gradle, maven, runners } from "./runners.ts";
+import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
   files: /\.(java|kt)$/,
@@ -53,10 +54,7 @@ export const java: Ecosystem = {
         tree.edit(path, (text) => `${text}\ntasks.named("test") { onlyIf { false } }\n`);
     },
   },
-  packages: {
-    inputs: ["pom.xml"],
-    folders: [".m2"],
-    settingsFiles: ({ home }) => settingsIn(home, "~", ".m2/settings.xml"),
-  },
-  toolchain: { marks: ["lib/jvm.cfg"], roots: (env) => ({ JAVA_HOME: env.JAVA_HOME }) },
+  packages,
+  toolchain,
+  suggest,
 };

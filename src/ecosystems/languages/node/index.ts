@@ -2,6 +2,7 @@ import { join } from "node:path/posix";
 import { inert, oneLine } from "../../../sdk/words.ts";
 import type { Ecosystem, Project, Suggestions } from "../../ecosystem.ts";
 import type { Listing } from "../../listing.ts";
+import { rewritesFiles } from "../../rewriting.ts";
 import { audit } from "./audit.ts";
 import { readNpm } from "./lockfiles/npm.ts";
 import { readPnpm } from "./lockfiles/pnpm.ts";
@@ -100,19 +101,33 @@ function suggest({ read, has, setup = "" }: Project): Suggestions | undefined {
     return { fault: `package.json is not valid JSON: ${oneLine(inert(manifest.message), 200)}` };
   const { scripts, dependencies, devDependencies } = manifest;
   const uses = (name: string): boolean => name in { ...dependencies, ...devDependencies };
-  const manager = /^(pnpm|yarn)\b/.exec(setup)?.[1] ?? "npm";
+  const manager = /^(?:if command -v )?(pnpm|yarn|bun)\b/.exec(setup)?.[1] ?? "npm";
+  const rewrites = (name: string): boolean =>
+    rewritesFiles(name, (one) => scripts?.[one] && `${scripts[one]}`, ["pre", "post"]);
   const script = (...names: string[]): string | undefined => {
-    const name = names.find((one) => scripts?.[one] && !`${scripts[one]}`.includes("no test specified"));
-    return name && (name === "test" ? `${manager} test` : `${manager} run --silent ${name}`);
+    const name = names.find(
+      (one) => scripts?.[one] && !`${scripts[one]}`.includes("no test specified") && !rewrites(one),
+    );
+    // `bun test` is Bun's own runner, and not the script.
+    if (name === "test") return manager === "bun" ? "bun run test" : `${manager} test`;
+    // Yarn 2 and later have no --silent.
+    return name && `${manager} run ${setup.includes("--immutable") ? "" : "--silent "}${name}`;
   };
   const own = (name: string, args: string): string | undefined => (uses(name) ? `npx --no -- ${args}` : undefined);
-  const tests = script("test") ?? (has(/[._-]test\.[cm]?js$|(^|\/)test\/.*\.[cm]?js$/) ? "node --test" : undefined);
+  const runner = own("vitest", "vitest run") ?? own("jest", "jest") ?? own("mocha", "mocha") ?? own("ava", "ava");
+  const builtIn = manager === "bun" ? "bun test" : "node --test";
+  const hasTests =
+    has(/[._-]test\.[cm]?js$|(^|\/)test\/.*\.[cm]?js$/) || (manager === "bun" && has(/[._](test|spec)\.tsx?$/));
+  // Without CI, react-scripts waits for changes and never ends.
+  const once = /\b(react-scripts|craco) test\b/.test(scripts?.test ?? "") ? "CI=true " : "";
+  const scripted = script("test", "test:ci", "test:unit");
+  const tests = scripted ? once + scripted : (runner ?? (hasTests ? builtIn : undefined));
   return {
     tests,
     types:
       script("typecheck", "type-check", "check-types", "types") ??
       (read("tsconfig.json") && own("typescript", "tsc --noEmit")),
-    lint: script("lint"),
+    lint: script("lint", "lint:check", "lint:ci"),
     coverage:
       own("@vitest/coverage-v8", "vitest run --coverage --coverage.reporter=text") ??
       own("jest", "jest --coverage --coverageReporters=text") ??

@@ -1,12 +1,19 @@
-/** npm, pnpm and Yarn. */
+/** npm, pnpm, Yarn and Bun. */
 
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { clearInside } from "../../../git/files.ts";
 import { findProgram, real } from "../../../sandbox/paths.ts";
 import type { DownloadRequest, Packages } from "../../ecosystem.ts";
 import { readerOf, settingsIn } from "../../read.ts";
 import type { Registries } from "../../registries.ts";
 import { address, askProgram, urlsAfter } from "../../registries.ts";
+
+/** A project that has Bun's lockfile may be tested with Node alone. */
+const WITH_BUN =
+  "if command -v bun >/dev/null; then bun install --frozen-lockfile; else npm install --no-package-lock; fi";
+
+const AGENTS_STORE = ".pnpm-store";
 
 export const packages: Packages = {
   locked: [
@@ -17,6 +24,8 @@ export const packages: Packages = {
     ],
     ["package-lock.json", () => "npm ci"],
     ["npm-shrinkwrap.json", () => "npm ci"],
+    ["bun.lock", () => WITH_BUN],
+    ["bun.lockb", () => WITH_BUN],
   ],
   unlocked: [
     [
@@ -49,11 +58,12 @@ export const packages: Packages = {
     return program ? [join(dirname(dirname(program)), "etc/npmrc")] : [];
   },
   projectFiles: [".npmrc", ".yarnrc.yml"],
+  beforeSession: movePnpmStore,
   // Left to itself, an agent's pnpm would make a store in the tree, and would wait for a terminal before it replaced the
   // node_modules that `setup` made from another store. `ci` stops the waiting, but alone it would freeze the lockfile.
   agentEnv: (env, project, isNew) =>
     (isNew ? findProgram("pnpm", env) : existsSync(join(project, "pnpm-lock.yaml")))
-      ? pnpmSettings({ store_dir: "~/.pnpm-store", ci: "true", frozen_lockfile: "false" })
+      ? pnpmSettings({ store_dir: `~/${AGENTS_STORE}`, ci: "true", frozen_lockfile: "false" })
       : {},
   cacheEnv: (folder) => ({
     npm_config_cache: join(folder, "npm"),
@@ -79,6 +89,18 @@ export const packages: Packages = {
   },
 };
 
+/** pnpm refuses to add to a node_modules that it made from another store, although the packages there are copies. */
+function movePnpmStore(tree: string, dir: string, home: string): void {
+  const path = join(dir, "node_modules/.modules.yaml");
+  const text = readerOf(tree, ".")(path);
+  const moved = text?.replace(
+    /^(\s*"?storeDir"?: )["']?.*\/(v\d+)["']?/m,
+    (_, key, version) => key + JSON.stringify(join(home, AGENTS_STORE, version)),
+  );
+  if (moved && moved !== text) writeFileSync(clearInside(tree, path), moved);
+  if (text === undefined && dir !== ".") movePnpmStore(tree, dirname(dir), home);
+}
+
 function downloadCommand({ root, setup, changed }: DownloadRequest, has: (name: string) => boolean): string | false {
   const yarnLock = readerOf(root, setup.dir)("yarn.lock");
   const manifests = changed.filter((path) => basename(path) === "package.json").map(readerOf(root, "."));
@@ -100,7 +122,9 @@ async function askRegistries(env: NodeJS.ProcessEnv, project: string): Promise<R
   ]);
   const [registry] = urlsAfter(/"registry": "/, npm);
   const [yarnRegistry] = urlsAfter(/^/, yarn);
+  const authority = /"cafile": "(\/[^"]+)"/.exec(npm)?.[1];
   return {
+    authorities: authority ? { npm_config_cafile: authority } : {},
     urls: [...urlsAfter(/"(@[^"]+:)?registry": "/, npm), ...urlsAfter(/^/, yarn)],
     env: {
       ...address("npm_config_registry", registry),

@@ -5,6 +5,8 @@ import { literal, type ScriptLanguage } from "../../syntax/script-syntax.ts";
 import { either, QUOTED, SLASHES, type TestSyntax } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
 import { composerScripts } from "./composer-json.ts";
+import { packages } from "./packages.ts";
+import { suggest } from "./suggest.ts";
 
 const SETTINGS = ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"];
 
@@ -64,6 +66,8 @@ export const php: Ecosystem = {
     // The empty entry stands for PHP's own folder of settings.
     namingEnv: ({ hooks }) => ({ PHP_INI_SCAN_DIR: `:${hooks}/php` }),
   },
+  packages,
+  suggest,
   audit: {
     cheats,
     programs: "vendor/bin",

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Ecosystem, Project, Suggestions } from "../../ecosystem.ts";
+import type { Ecosystem } from "../../ecosystem.ts";
 import { packages } from "./packages.ts";
 import { pyprojectSettings, pyprojectSources } from "./pyproject.ts";
 import { pytest } from "./pytest.ts";
 import { requirements } from "./requirements.ts";
 import { setupCfgPlugins, setupCfgSettings } from "./setup-cfg.ts";
 import { cheats, script, testSyntax } from "./source.ts";
+import { suggest } from "./suggest.ts";
 import { unittest } from "./unittest.ts";
 import { readUv } from "./uv-lock.ts";
 
@@ -78,32 +79,4 @@ function shadowsOfModule(module: string): string[] {
   if (!/^(pytest|unittest|mypy|ruff|coverage|doctest|flake8|pylint)$/.test(module)) return [];
   const names = module === "pytest" ? [module, "_pytest", "pluggy"] : [module];
   return names.flatMap((name) => [`${name}.py`, `${name}.pyc`, `${name}/`]);
-}
-
-function suggest({ read, has, setup: locked }: Project): Suggestions | undefined {
-  const lists = ["requirements.txt", "requirements-dev.txt", "requirements-test.txt"].filter((name) => read(name));
-  const hasTests = has(/(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/);
-  if (!hasTests && lists.length === 0 && !read("pyproject.toml") && !read("setup.py")) return undefined;
-  const declared = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", ...lists].map(read).join("\n");
-  const uv = locked?.includes("uv sync");
-  const packaged = /^\[(project|build-system)\]|\bsetup\(/m.test(declared);
-  // Editable, since `setup` does not run again when a source file changes.
-  const wanted = [...lists.map((name) => `-r ${name}`), ...(packaged ? ["-e ."] : [])];
-  const venv = !uv && wanted.length > 0;
-  const run = uv ? "uv run python" : venv ? ".venv/bin/python" : "python3";
-  const tool = (name: string, args: string): string | undefined =>
-    new RegExp(`\\b${name}\\b`).test(declared) ? `${run} -m ${name} ${args}` : undefined;
-  const pytest = venv || !uv || /\bpytest\b/.test(declared);
-  const tools = ["pytest", ...["pytest-cov", "ruff", "mypy"].filter((name) => declared.includes(name))];
-  return {
-    setup: venv ? `python3 -m venv .venv && .venv/bin/pip install -q ${[...wanted, ...tools].join(" ")}` : undefined,
-    tests: hasTests ? `${run} -m ${pytest ? "pytest" : "unittest discover"}` : undefined,
-    types: tool("mypy", "."),
-    lint: tool("ruff", "check"),
-    coverage: declared.includes("pytest-cov") ? `${run} -m pytest --cov --cov-report=term` : undefined,
-    coveragePattern: String.raw`TOTAL.*\s([\d.]+)%`,
-    sources: `${has(/^src\/.*\.py$/) ? "src/" : ""}**/*.py`,
-    lintFile: tool("ruff", "check {}") ?? tool("mypy", "--follow-imports=silent {}"),
-    installed: `${run} -c "import importlib.metadata as m; print(m.version('{package}'))"`,
-  };
 }

@@ -9,6 +9,8 @@ import type { DownloadRequest, Packages } from "../../ecosystem.ts";
 import { read, readerOf, settingsIn } from "../../read.ts";
 import type { Registries } from "../../registries.ts";
 import { address, askProgram, urlsAfter } from "../../registries.ts";
+import { installed, redirectEnv } from "./environments.ts";
+import { missing } from "./suggest.ts";
 
 export const packages: Packages = {
   locked: [["uv.lock", () => "uv sync --locked"]],
@@ -18,6 +20,9 @@ export const packages: Packages = {
   ],
   mayBuild: (command) => /\buv\b/.test(command),
   folders: [".venv", "venv", "env"],
+  installed,
+  redirectEnv,
+  missing,
   registries: {
     manifests: ["pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "uv.lock"],
     ask: askRegistries,

@@ -1,12 +1,13 @@
 import type { SourceCheats } from "../../cheats.ts";
 import type { Addition, Ecosystem } from "../../ecosystem.ts";
-import { settingsIn } from "../../read.ts";
 import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
 import { beforeData, literal } from "../../syntax/script-syntax.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { QUOTED } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
+import { packages } from "./packages.ts";
 import { minitest, rspec, rspecJson, testUnit } from "./reports.ts";
+import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
   files: /\.rb$/,
@@ -66,10 +67,7 @@ export const ruby: Ecosystem = {
       /\s/.test(hooks) ? {} : { RUBYOPT: { first: `-r${hooks}/ruby/pawl_listing.rb`, separator: " " } },
     stoppedEarly: /^Interrupted\. Exiting/m,
   },
-  packages: {
-    inputs: ["Gemfile.lock"],
-    folders: ["vendor/bundle", ".bundle"],
-    settingsFiles: ({ home }) => settingsIn(home, "~", ".bundle/config"),
-  },
+  packages,
+  suggest,
   toolchain: { managers: { rbenv: "RBENV_ROOT" }, variables: ["RBENV_VERSION"] },
 };

@@ -70,6 +70,9 @@ class RunnerFinder:
 if sys.version_info[0] >= 3 and os.environ.get("PAWL_REPORTS"):
     sys.meta_path.insert(0, RunnerFinder())
 
+if sys.version_info[0] >= 3 and os.environ.get("PAWL_CHECKOUT"):
+    import pawl_redirect  # noqa: F401
+
 # This file hides the installation's own sitecustomize, so that one is loaded now.
 sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
 this = sys.modules.pop("sitecustomize")
