@@ -18,7 +18,7 @@ import { interruption, painter, print } from "./terminal.ts";
 const LEAST_DISK = 1024 ** 3;
 
 /** Exits 0 if a run could start here with at least one agent. Without `--live` it spends nothing. */
-export async function doctor(options: { live?: boolean; sandbox?: string }): Promise<number> {
+export async function doctor(options: { live?: boolean; compare?: boolean; sandbox?: string }): Promise<number> {
   const { env } = process;
   const home = new Home(env).create();
   const sandbox = await openSandbox(sandboxSettings(applyFlags({}, options)).kind, env, TOOLCHAINS);
@@ -42,13 +42,25 @@ export async function doctor(options: { live?: boolean; sandbox?: string }): Pro
       problem: "none is installed",
       fix: `Install one of ${agentNames.join(", ")}, or run any program with --agent-command.`,
     });
+  const compared = options.compare
+    ? await (await import("./doctor-project.ts")).compareProject({ sandbox: options.sandbox })
+    : [];
+  for (const { check, differences, causes } of compared) {
+    const finding = { problem: differences.join("\n"), fix: causes.join("\n") };
+    if (differences.length === 0 && causes.length === 0)
+      report(check, "the same in the sandbox as in your environment");
+    else basics.push(report(check, finding));
+  }
   return basics.every(Boolean) && agents.some(Boolean) ? 0 : 1;
 }
 
 function report(subject: string, finding: string | Problem): boolean {
   const paint = painter(process.stdout);
   const fine = typeof finding === "string";
-  const text = inert(fine ? finding : `${finding.problem}\n${finding.fix}`).replaceAll("\n", `\n${" ".repeat(19)}`);
+  const text = inert(fine ? finding : `${finding.problem}\n${finding.fix}`.trim()).replaceAll(
+    "\n",
+    `\n${" ".repeat(19)}`,
+  );
   print(`${fine ? paint("good", "ok     ") : paint("bad", "problem")}  ${subject.padEnd(9)} ${text}`);
   return fine;
 }

@@ -6,6 +6,7 @@ import { survey } from "../config/init/survey.ts";
 import type { Suggestions } from "../ecosystems/ecosystem.ts";
 import { suggest } from "../effects/schemas/mistakes.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
+import type { Verdict } from "../sdk/nouns.ts";
 import { listed } from "../sdk/words.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
 import { repositoryHere } from "./find-run.ts";
@@ -16,15 +17,27 @@ import { interruption, isInteractive, painter, print } from "./terminal.ts";
 interface Options {
   yes?: boolean;
   force?: boolean;
+  compare?: boolean;
   goal?: string;
   recipe?: string | true;
   set?: string[];
 }
 
+/** Writes the file with a setup, and tries it. The result has the setup that it ended with. */
+type Attempt = (textWith: (setup?: string) => string, setup?: string) => Promise<Trial & { setup?: string }>;
+
 const FILE = "pawl.yaml";
+const COMPARE = "The sandbox may lack something. Run the checks once in your checkout, with no sandbox, to compare?";
+
+/** Whether the tests skipped some of their number, or none of them passed. */
+function mayDiffer(verdicts: Verdict[]): boolean {
+  return verdicts.some(
+    ({ check, status, tests }) => check === "tests" && (tests?.skipped || (status !== "pass" && !tests?.passed)),
+  );
+}
 
 /** Exits as `blocked` if a check that it wrote cannot run. The file then stays, for the user to correct. */
-export async function init({ yes, force, goal, recipe, set = [] }: Options): Promise<number> {
+export async function init({ yes, force, compare, goal, recipe, set = [] }: Options): Promise<number> {
   if (recipe === true) {
     print(Object.entries(RECIPES).map(([name, does]) => `${name.padEnd(14)}${does}`));
     return 0;
@@ -42,19 +55,27 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
   if (found.fault) print(`pawl: ${found.fault}`, process.stderr);
   const [ask, signal] = [await questions({ silent: yes ?? false }), interruption()];
   const before = existsSync(FILE) ? readFileSync(FILE) : undefined;
-  const attempt = (text: string): Promise<Trial> => {
-    writeFileSync(FILE, text);
+  const attempt: Attempt = async (textWith, setup) => {
+    const fallback = setup === undefined ? found.setupIfMissing : undefined;
+    const needsFallback = (verdicts: Verdict[]): boolean =>
+      fallback !== undefined && verdicts.some(({ check, status }) => check === "tests" && status === "error");
+    const mayCompare = async (verdicts: Verdict[]): Promise<boolean> =>
+      !needsFallback(verdicts) && (compare || (mayDiffer(verdicts) && (await ask.confirm(COMPARE, false))));
+    writeFileSync(FILE, textWith(setup));
     print("Running the setup and the checks once, in the sandbox...", process.stderr);
-    return tryFile(FILE, process.env, signal, painter(process.stdout));
+    const trial = await tryFile(FILE, process.env, signal, painter(process.stdout), mayCompare);
+    return needsFallback(trial.verdicts) ? attempt(textWith, fallback) : { ...trial, setup };
   };
   try {
-    const { lines, verdicts, hasGoal } = recipe
-      ? { ...(await attempt(await fromRecipe(recipe, found, set, ask))), hasGoal: true }
+    const { lines, verdicts, hasGoal, notReady } = recipe
+      ? { ...(await fromRecipe(recipe, found, set, ask, attempt)), hasGoal: true }
       : await plain(found, await answers(["tests"], found, set, ask), goal, ask, attempt);
     const broken = verdicts.find(({ status }) => status === "error");
     const next = broken
       ? `${broken.setupFailed ? "The setup failed" : `${broken.check} could not run`}. Correct it there, and try again with: pawl check`
-      : `Start with: pawl run${hasGoal ? "" : ' --goal "..."'}`;
+      : notReady
+        ? `${notReady}. See above, and try again with: pawl check`
+        : `Start with: pawl run${hasGoal ? "" : ' --goal "..."'}`;
     print([...lines, `Wrote ${FILE}. ${next}`]);
     return broken ? EXIT_CODES.blocked : 0;
   } catch (error) {
@@ -65,10 +86,16 @@ export async function init({ yes, force, goal, recipe, set = [] }: Options): Pro
   }
 }
 
-async function fromRecipe(recipe: string, found: Suggestions, set: string[], ask: Questions): Promise<string> {
+async function fromRecipe(
+  recipe: string,
+  found: Suggestions,
+  set: string[],
+  ask: Questions,
+  attempt: Attempt,
+): Promise<Trial> {
   const template = templateOf(recipe);
   const values = await answers(blanksIn(template), found, set, ask);
-  return filled(template, values, values.setup);
+  return attempt((setup) => filled(template, values, setup), values.setup);
 }
 
 /** A check beside the tests stays only if it passes today. Otherwise every run would first have to mend that. */
@@ -77,7 +104,7 @@ async function plain(
   { tests = "", setup }: Record<string, string>,
   given: string | undefined,
   ask: Questions,
-  attempt: (text: string) => Promise<Trial>,
+  attempt: Attempt,
 ): Promise<Trial & { hasGoal: boolean }> {
   const others = (["types", "lint"] as const).flatMap((name) => (found[name] ? [{ name, run: found[name] }] : []));
   const chosen = await ask.choose("Which other checks have to hold?", others, ({ run }) => run);
@@ -85,11 +112,10 @@ async function plain(
     given ?? (await ask.text("What is the agent to do? Leave it empty to say so at each run.", { optional: true }));
   const proposal: Proposal = {
     goal,
-    setup,
     checks: [{ name: "tests", run: tests }, ...chosen],
     protects: [],
   };
-  const trial = await attempt(plainFile(proposal));
+  const trial = await attempt((tried) => plainFile({ ...proposal, setup: tried }), setup);
 
   const leftOut = (name: string): boolean =>
     name !== "tests" &&
@@ -104,7 +130,13 @@ async function plain(
   }));
   writeFileSync(
     FILE,
-    plainFile({ ...proposal, checks, protects: trial.terms.protects, foundSetup: trial.terms.setup?.command }),
+    plainFile({
+      ...proposal,
+      setup: trial.setup,
+      checks,
+      protects: trial.terms.protects,
+      foundSetup: trial.terms.setup?.command,
+    }),
   );
   const remarks = checks
     .filter((check) => check.leftOut)

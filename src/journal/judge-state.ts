@@ -16,6 +16,8 @@ export interface CheckResult
   output?: string;
   inventory?: string;
   incomplete?: string;
+  /** What the sandbox lacked when it ran the user's own commit, and how to supply it. */
+  lacked?: string;
   /** The runner stopped at a failure, on purpose, so nothing is known of the tests that it did not reach. */
   stoppedEarly?: boolean;
   /** The runner counted some of its tests without naming them. */

@@ -16,7 +16,8 @@ export function warningsOn(check: Check, result: CheckResult): string[] {
 }
 
 export function warningsAtStart(check: Check, result: CheckResult, hasTests: boolean): string[] {
-  return [unknownFailures(check, result) ?? [], whatIsUnseen(check, result, hasTests) ?? []].flat();
+  const lacked = result.lacked && result.status === "fail" && !check.hidden ? `${check.name}: ${result.lacked}` : [];
+  return [lacked, unknownFailures(check, result) ?? [], whatIsUnseen(check, result, hasTests) ?? []].flat();
 }
 
 function unknownFailures(

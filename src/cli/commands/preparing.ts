@@ -7,6 +7,7 @@ export function preparing(add: Add): void {
     .option("--set <name=value>", "answer one of its questions (repeatable)", collect)
     .option("--goal <text>", "what the agent is to do")
     .option("-y, --yes", "ask nothing, and take what the project suggests")
+    .option("--compare", "also run the checks in your checkout, with no sandbox, and compare")
     .option("--force", "replace a pawl.yaml that is there");
   withChecks(add("check [file]", "judge the files as they are; no agent, no cost", () => import("../check.ts")));
   add("graph [file-or-run]", "draw a workflow, or a run's path", () => import("../graph.ts"))
@@ -17,6 +18,7 @@ export function preparing(add: Add): void {
   );
   add("doctor", "say what is missing, and how to get it", () => import("../doctor.ts"))
     .option("--live", "also make one tiny real call with each agent")
+    .option("--compare", "run the project's checks with and without the sandbox, and compare")
     .option("--sandbox <kind>", "bubblewrap, srt or none");
   add("demo", "run a sample project with a scripted agent", () => import("../demo.ts"));
   add("plan [file]", "list the units that a run would have; no agent, no cost", () => import("../plan.ts"))

@@ -19,5 +19,8 @@ export async function survey(repository: Repository, dir: string): Promise<Sugge
     setup: findSetup(repository.root, dir, undefined)?.command,
   };
   const found = collect(({ suggest }) => suggest?.(project));
-  return found.find(({ tests }) => tests) ?? found[0] ?? {};
+  const chosen = found.find(({ tests }) => tests) ?? found[0] ?? {};
+  // A `setup` in the file replaces the one that pawl finds, such as a Rails project's `yarn install`.
+  const isBesideAnother = chosen.setupIfMissing && project.setup;
+  return isBesideAnother ? { ...chosen, setupIfMissing: `${project.setup} && ${chosen.setupIfMissing}` } : chosen;
 }

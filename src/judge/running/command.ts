@@ -113,10 +113,11 @@ async function run(
   };
   if (report && reports.length === 0 && outcome.code === 0)
     return { ...common, status: "error", reason: `it wrote no ${report}` };
-  const lacked = outcome.failure && place.workspace.lacked(tree, outcome.evidence);
+  const lacked =
+    outcome.failure && !outcome.unable && !outcome.overran && place.workspace.lacked(tree, outcome.evidence);
   // While some tests pass, the environment may be good enough for a lap to mend the others.
-  if (lacked) return { ...common, status: common.tests?.passed ? "fail" : "error", reason: lacked };
-  return { ...common, ...decide(check, outcome, reading, score, stated) };
+  if (lacked && !common.tests?.passed) return { ...common, lacked, status: "error", reason: lacked };
+  return { ...common, lacked: lacked || undefined, ...decide(check, outcome, reading, score, stated) };
 }
 
 function decide(

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
@@ -40,6 +40,27 @@ test.for([
   [{ "package.json": { scripts: null }, "a.test.js": "" }, { tests: "node --test" }],
   [{ "Cargo.toml": "" }, { tests: "cargo test --workspace --no-fail-fast" }],
   [{ Makefile: "test := 1\ncheck:\n\ttrue" }, { tests: "make check" }],
+  [{ "pom.xml": "<project/>", mvnw: "#" }, { tests: "./mvnw --batch-mode --fail-at-end test" }],
+  [{ "build.gradle.kts": "" }, { tests: "gradle --no-daemon --continue test" }],
+  [
+    { Gemfile: "", "spec/a_spec.rb": "" },
+    { tests: "bundle exec rspec", setupIfMissing: expect.stringContaining("bundle install") },
+  ],
+  [
+    { "composer.json": { "require-dev": { "phpunit/phpunit": "*" } }, "phpunit.xml.dist": "" },
+    { tests: "vendor/bin/phpunit" },
+  ],
+  [{ "CMakeLists.txt": "enable_testing()" }, { tests: expect.stringContaining("ctest") }],
+  [
+    { "pyproject.toml": "pytest", "poetry.lock": "", "test_a.py": "" },
+    { setup: "poetry install --no-interaction", tests: "poetry run python -m pytest" },
+  ],
+  [{ "package.json": { scripts: { test: "x" } }, "bun.lock": "" }, { tests: "bun run test" }],
+  [
+    { "package.json": { scripts: { test: "x", lint: "npm run biome", biome: "biome lint --write" } } },
+    { lint: undefined },
+  ],
+  [{ Makefile: "test:\n\ttrue\nlint: tidy\ntidy:\n\tblack ." }, { lint: undefined }],
 ] as const)("%j suggests its own commands", async ([files, expected]) => {
   const { dir, env } = project(files);
   expect(await survey(new Repository(dir, join(dir, ".git"), env), ".")).toMatchObject(expected);
@@ -86,7 +107,34 @@ test("init blames a failed setup on the setup, and shows why a check fails when 
   expect(parse(repo.read("pawl.yaml"))).toEqual({ setup: "exit 3", checks });
   const { stdout } = await repo.pawl("init", "--yes", "--force", "--recipe", "fix-tests", "--set", "setup=none");
   expect(stdout).toMatch(/no network.*tests fails though no test does/s);
+  expect(stdout).not.toContain("pawl run");
   expect(parse(repo.read("pawl.yaml")).setup).toBe("none");
+});
+
+test("init adds a setup only once the tests have shown that they need one", async () => {
+  const manifest = { "require-dev": { "phpunit/phpunit": "*" } };
+  const repo = project({ "composer.json": manifest, "phpunit.xml": "", ".gitignore": "vendor\n" });
+  const programs = repo.shared("programs");
+  writeFileSync(join(programs, "composer"), "mkdir -p vendor/bin; cp /bin/true vendor/bin/phpunit", { mode: 0o755 });
+  repo.env.PATH += `:${programs}`;
+  expect((await repo.pawl("init", "--yes")).stdout).toContain("Start with: pawl run");
+  expect(parse(repo.read("pawl.yaml")).setup).toMatch(/^composer install/);
+});
+
+test("with consent, init and doctor name the tests that do worse in the sandbox, and the variable that they lack", async () => {
+  const tests = `import test from "node:test";
+    import { writeFileSync } from "node:fs";
+    test("runs anywhere", () => writeFileSync("ran", ""));
+    test("uses the database", { skip: !process.env.DATABASE_NAME }, () => {});`;
+  const repo = project({ "package.json": {}, "a.test.mjs": tests }, { env: { DATABASE_NAME: "hunter2" } });
+  await repo.pawl("init", "--yes");
+  expect(readdirSync(repo.dir)).not.toContain("ran");
+  for (const command of [["init", "--yes", "--force"], ["doctor"]]) {
+    const { text } = await repo.pawl(...command, "--compare");
+    expect(text).toMatch(/1 test passed in your environment and skipped in the sandbox: .*uses the database\n/);
+    expect(text).toContain("sandbox: { env: [DATABASE_NAME] }");
+    expect(text).not.toContain("hunter2");
+  }
 });
 
 test("each key that init comments out is right once its # is gone", () => {
