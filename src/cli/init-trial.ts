@@ -1,8 +1,8 @@
 import { specOf } from "../config/spec.ts";
 import { eachEntry, type Inventory } from "../ecosystems/reports/inventory-file.ts";
-import { describeConditions } from "../engine/conditions.ts";
 import { judgeByCommands } from "../engine/outside-workflow.ts";
-import type { RunConditions } from "../journal/events.ts";
+import { termsOf } from "../engine/terms.ts";
+import type { Terms } from "../journal/events.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
 import { compareEnvironments } from "../runs/compare-environments.ts";
@@ -15,7 +15,7 @@ import { RunState } from "../ui/view/state.ts";
 import type { Paint } from "../ui/view/tones.ts";
 
 export interface Trial {
-  terms: RunConditions;
+  terms: Terms;
   verdicts: Verdict[];
   /** By check, the failing tests that could be listed as `known`. */
   failing: Record<string, string[]>;
@@ -39,7 +39,7 @@ export async function tryFile(
     const checks = [...declared.checks, ...(declared.unitChecks ?? []).slice(0, 1).map(({ check }) => check)];
     const [verdicts, terms] = [
       await judgeByCommands(step, checks, start, start),
-      await describeConditions(step.runContext, step.ledger()),
+      await termsOf(step.runContext, step.ledger()),
     ];
     const narrator = new EventFormatter(new RunState(run.started), paint);
     // A check that fails with no test passing, or with none failing, is more often set up wrongly than waiting for work.

@@ -8,16 +8,18 @@ import type { Spend } from "../sdk/budget.ts";
 import type { Basis } from "../sdk/claim.ts";
 import type { Snapshot, StopReason } from "../sdk/nouns.ts";
 import type { Proof } from "../sdk/proof.ts";
-import type { Declaration, EffectName, Milestone, Reply, Request, VerdictSummary } from "../sdk/protocol.ts";
+import type { Declaration, EffectName, Input, Milestone, Reply, Request, VerdictSummary } from "../sdk/protocol.ts";
 import type { RunSettings, SandboxKind } from "../sdk/settings.ts";
 import type { Billing, Fault } from "../sdk/usage.ts";
 import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "./judge-state.ts";
 
 /** What a run prints before it spends anything: its agents, sandbox, set-up and protected files. */
-export interface RunConditions {
+export interface Terms {
   agents: ({ label: string; billing: Billing } | Problem)[];
   sandbox: SandboxKind;
   setup?: Setup;
+  /** The user's own folders of packages that checks and agents read. */
+  installed?: string[];
   protects: string[];
   /** The project has no tests or check scripts yet, so the agent will write its own. */
   writesOwnChecks: boolean;
@@ -98,7 +100,7 @@ export interface Saying {
 export type Event =
   | Started
   | { type: "resumed"; settings: RunSettings }
-  | ({ type: "terms" } & RunConditions)
+  | ({ type: "terms" } & Terms)
   /** `key` is the step at which the run parked. */
   | ({ type: "stopped"; key?: string } & Stop)
   /** An effect's outcome. `error` is a refusal, thrown in the workflow. */
@@ -130,6 +132,7 @@ export type Event =
   /** A provider failed. The session does not count, and `agent` is not tried again before `until`. */
   | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number; streak?: Streak }
   | SessionEnded
+  /** The sandbox kept a session from reaching a host. `allow` is the setting that would let it. */
   | { type: "refused"; key: string; host: string; allow: string }
   | { type: "warning"; text: string }
   /** A constraint was added to the project's list in `file`. */
@@ -171,6 +174,11 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 
 /** An event as the journal holds it: numbered, with its time in epoch milliseconds. */
 export type Entry<Of = Event> = Of & { seq: number; time: number };
+
+/** Whether this effect is a `cancel` that ends the step with this key. */
+export function cancels({ name, input }: { name: EffectName; input: unknown }, key: string): boolean {
+  return name === "cancel" && (input as Input<"cancel">).paths.some((path) => key.startsWith(path));
+}
 
 /** What a person asks of a run, through its inbox. */
 export type Message =

@@ -2,11 +2,11 @@ import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { pullRequestProblem } from "../delivery/pull-request.ts";
 import { Merger } from "../delivery/whole-merge.ts";
-import { resolveSettings, sandboxFor } from "../engine/conditions.ts";
 import { Home } from "../engine/home.ts";
 import { followMove } from "../engine/moved-project.ts";
-import { stepBeforeJournal } from "../engine/outside-workflow.ts";
-import { StoredRun } from "../engine/stored-run.ts";
+import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
+import { StoredRun, withRun } from "../engine/stored-run.ts";
+import { resolveSettings, sandboxFor } from "../engine/terms.ts";
 import { digest } from "../git/digest.ts";
 import { remove } from "../git/files.ts";
 import { decode } from "../git/git.ts";
@@ -124,10 +124,11 @@ async function settleFailures(
   { signal, onRunning, areTheGoal }: NonNullable<CreateOptions["failures"]>,
 ): Promise<Event[]> {
   const events: Event[] = [];
-  const step = stepBeforeJournal(runContext, signal, (event) => {
+  const onEvent = (event: Event): void => {
     if (event.type === "began") onRunning(event.command);
     else events.push(event);
-  });
+  };
+  const step = stepOutsideWorkflow(runContext, signal, { onEvent });
   Object.assign(runContext.started, await askAboutFailures(step, areTheGoal));
   return events;
 }
@@ -163,12 +164,9 @@ async function begin(spec: RunSpec, home: Home, runDir: string, hidden: string[]
   let beginning: Beginning;
   const source = spec.rebuilds?.run ?? spec.from;
   if (source) {
-    const earlier = new StoredRun(home, source);
-    await earlier.sync();
-    const taking = spec.rebuilds
-      ? startOver(earlier, spec, store, runDir)
-      : goOnFrom(earlier, spec, common, store, runDir);
-    beginning = await taking.finally(() => earlier.close());
+    beginning = await withRun(home, source, (earlier) =>
+      spec.rebuilds ? startOver(earlier, spec, store, runDir) : goOnFrom(earlier, spec, common, store, runDir),
+    );
   } else {
     const capture = await repository.capture(identity).catch((error: Error) => {
       throw new UsageError(`git cannot read the files in ${root}: ${error.message}`);

@@ -89,7 +89,8 @@ export class UsersEnvironment {
       if (treeHasOwn) continue;
       policy.read = [...policy.read, ...lent.read];
       policy.hide = [...policy.hide, ...lent.secrets];
-      if (at !== undefined && !isGranted)
+      // A checkout that is at /workspace itself already has the folder in its place.
+      if (at !== undefined && !isGranted && join(tree, at) !== lent.path)
         policy.inserts = [...policy.inserts, { path: lent.path, at, writable: false, isLink: lent.inTree === "link" }];
     }
     return policy;

@@ -1,5 +1,5 @@
 import { describeHooks } from "../../delivery/hooks.ts";
-import type { Entry, EventOf, RunConditions, Started } from "../../journal/events.ts";
+import type { Entry, EventOf, Started, Terms } from "../../journal/events.ts";
 import { describeResult } from "../../sdk/brief.ts";
 import { formatDuration } from "../../sdk/duration.ts";
 import type { Session, Verdict } from "../../sdk/nouns.ts";
@@ -201,10 +201,11 @@ export class EventFormatter {
   }
 
   /** What is installed, protected and left behind. */
-  guards({ setup, protects, writesOwnChecks, ignored, hooks = [] }: RunConditions): string[] {
+  guards({ setup, installed = [], protects, writesOwnChecks, ignored, hooks = [] }: Terms): string[] {
     const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
       ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
+      ...(installed.length > 0 ? [this.row("uses", `${listed(installed)}, read-only`)] : []),
       ...(protects.length > 0 ? [this.row("protects", protects.join(", "))] : []),
       ...(writesOwnChecks
         ? [this.row("warning", "no tests to protect: the agent is writing its own checks", "warn")]
@@ -221,7 +222,7 @@ export class EventFormatter {
     ];
   }
 
-  #terms(terms: RunConditions): string[] {
+  #terms(terms: Terms): string[] {
     const { agents, sandbox } = terms;
     const { started } = this.#state;
     const where = sandbox === "none" ? "with NO SANDBOX" : `in ${sandbox}`;

@@ -14,7 +14,7 @@ export const packages: Packages = {
   installed,
   missing(output, read) {
     const isAbsent =
-      /vendor\/bin\/[\w-]+: (not found|No such file)|Could not open input file: \S*vendor\/|Failed opening required '[^']*vendor\/autoload\.php'/.test(
+      /vendor\/bin\/[\w-]+: (not found|No such file)|Could not open input file: \S*vendor\/|(Failed opening required|Cannot open file) \S*vendor\/autoload\.php/.test(
         output,
       );
     return isAbsent && read("composer.json")

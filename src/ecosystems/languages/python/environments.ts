@@ -53,8 +53,11 @@ function secretsOf(path: string): string[] {
   return [
     ...scripts.filter((file) => credentialsIn(read(file)).length > 0 || exportsAValue.test(read(file))),
     ...(isVenv(path) ? pathsIn(path).filter((entry) => !OF_A_VENV.test(entry)) : []),
-    // conda's records hold its variables, and each channel's address with its token.
-    join(path, "conda-meta"),
+    // conda's records hold the environment's variables, and may hold a channel's address with its token.
+    join(
+      path,
+      /\/t\/[\w-]+\/|:\/\/[^\s/]*@/.test(read(join(path, "conda-meta/history"))) ? "conda-meta" : "conda-meta/state",
+    ),
   ];
 }
 

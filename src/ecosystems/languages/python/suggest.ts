@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Project, Suggestions } from "../../ecosystem.ts";
 import type { MissingPackage } from "../../installed.ts";
 import type { Reader } from "../../read.ts";
@@ -35,11 +37,13 @@ export function suggest({ read, has, setup: locked, env }: Project): Suggestions
   const declared = MANIFESTS.map(read).join("\n");
   const uv = locked?.includes("uv sync");
   const fresh = uv ? { run: "uv run python" } : installer(read);
-  const isActive = !uv && (env.VIRTUAL_ENV || (env.CONDA_PREFIX && env.CONDA_DEFAULT_ENV !== "base"));
-  const { setup, run } = isActive ? { setup: undefined, run: "python" } : fresh;
+  const active = uv
+    ? undefined
+    : (env.VIRTUAL_ENV ?? (env.CONDA_DEFAULT_ENV === "base" ? undefined : env.CONDA_PREFIX));
+  const { setup, run } = active ? { setup: undefined, run: "python" } : fresh;
   const tool = (name: string, args: string): string | undefined =>
     new RegExp(`\\b${name}\\b`).test(declared) ? `${run} -m ${name} ${args}` : undefined;
-  const pytest = !/ run /.test(run) || /\bpytest\b/.test(declared);
+  const pytest = (active ? existsSync(join(active, "bin/pytest")) : !/ run /.test(run)) || /\bpytest\b/.test(declared);
   return {
     setup,
     tests: hasTests ? `${run} -m ${pytest ? "pytest" : "unittest discover"}` : undefined,

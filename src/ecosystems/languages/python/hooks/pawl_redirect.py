@@ -6,12 +6,16 @@ from importlib.machinery import PathFinder
 CHECKOUT, TREE = os.environ["PAWL_CHECKOUT"], os.environ["PAWL_TREE"]
 
 
+def within(path, folder):
+    return (path + os.sep).startswith(folder + os.sep)
+
+
 def in_tree(path):
     """The tree's counterpart of a path in the checkout. An environment that lies in the checkout has none."""
+    own = [prefix for prefix in (sys.prefix, sys.base_prefix, TREE) if within(prefix, CHECKOUT) and prefix != CHECKOUT]
     for name in (os.path.normpath(path), os.path.realpath(path)):
-        if (name + os.sep).startswith(CHECKOUT + os.sep) and "site-packages" not in name:
-            is_of_python = any((name + os.sep).startswith(os.path.join(prefix, "lib")) for prefix in {sys.prefix, sys.base_prefix})
-            return None if is_of_python else TREE + name[len(CHECKOUT):]
+        if within(name, CHECKOUT) and "site-packages" not in name and not any(within(name, folder) for folder in own):
+            return TREE + name[len(CHECKOUT):]
     return None
 
 
@@ -90,6 +94,4 @@ def redirect():
         sys.meta_path.insert(0, TreeFinder(places))
 
 
-# The tree's own path may begin with the checkout's, as where the checkout is /workspace.
-if not (TREE + os.sep).startswith(CHECKOUT + os.sep):
-    redirect()
+redirect()

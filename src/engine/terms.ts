@@ -1,3 +1,5 @@
+/** A run's terms are its agents, sandbox, set-up and protected files. This settles them for a machine, and lists them. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { firstInstalled } from "../agents/installed.ts";
@@ -5,12 +7,13 @@ import { hooksOf } from "../delivery/hooks.ts";
 import { findSetup } from "../ecosystems/setup.ts";
 import { TOOLCHAINS } from "../ecosystems/table.ts";
 import type { Origin } from "../git/origin.ts";
-import type { Ledger, RunConditions, Started } from "../journal/events.ts";
+import type { Ledger, Started, Terms } from "../journal/events.ts";
 import { describeProtection } from "../judge/protection/describe.ts";
 import { protectionOf } from "../judge/protection/of-run.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
+import { uniqueBy } from "../sdk/lists.ts";
 import { everyCheck } from "../sdk/protocol.ts";
 import type { Agent, RunSettings } from "../sdk/settings.ts";
 import { agentsFor, identify, inFull, inspect, isNamed } from "../sessions/agents.ts";
@@ -24,7 +27,7 @@ const LOCAL_SETTINGS =
 function agentsOf(declared: Started["declared"], settings: RunSettings): Agent[] {
   const users = [...declared.roles, ...everyCheck(declared).filter(({ rubric }) => rubric)];
   const all = (users.length > 0 || declared.unitChecks ? users : [{}]).flatMap((user) => agentsFor(user, settings));
-  return [...new Map(all.map((agent) => [identify(agent), agent])).values()];
+  return uniqueBy(all, identify);
 }
 
 /** Fills in what depends on this machine: the default agent, and how it is billed. */
@@ -78,11 +81,11 @@ export async function sandboxFor(
   return sandbox;
 }
 
-export function agentsOn({ started, env }: RunContext, { settings }: Ledger): RunConditions["agents"] {
+export function agentsOn({ started, env }: RunContext, { settings }: Ledger): Terms["agents"] {
   return agentsOf(started.declared, settings).map((agent) => inspect(agent, env));
 }
 
-export async function describeConditions(runContext: RunContext, ledger: Ledger): Promise<RunConditions> {
+export async function termsOf(runContext: RunContext, ledger: Ledger): Promise<Terms> {
   const { origin, declared } = runContext.started;
   const protection = await protectionOf(runContext, ledger);
   const described = await describeProtection(protection);
@@ -99,6 +102,7 @@ export async function describeConditions(runContext: RunContext, ledger: Ledger)
     agents: runContext.started.engine ? [] : agentsOn(runContext, ledger),
     sandbox: runContext.sandbox.kind,
     setup: findSetup(origin.root, origin.dir, ledger.settings.setup),
+    installed: runContext.workspace.usersEnvironment.folders,
     protects: [...described.guarded, ...described.fixed],
     writesOwnChecks:
       !protection.survey.hasTests &&
