@@ -75,6 +75,8 @@ test("the project's folder on the PATH is the tree's, and a program that the wor
   repo.env.PATH = `${repo.dir}/bin:${repo.env.PATH}`;
   const { evidence } = await verdictOf(repo, "cp bin/tac bin/seq; answer.sh; tac; seq 1");
   expect(evidence).toBe("42\nours\n1");
+  const { stdout } = await repo.pawl("init", "--yes", "--force", "--set", "tests=answer.sh");
+  expect(stdout).toMatch(/protects .*bin\/answer\.sh/);
 });
 
 test.for([

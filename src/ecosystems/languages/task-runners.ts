@@ -9,6 +9,13 @@ export const taskRunners: Ecosystem = {
   files: {
     tasks: { make: MAKEFILES, just: ["justfile", "Justfile", ".justfile"], task: ["Taskfile.yml", "Taskfile.yaml"] },
   },
+  runners: {
+    // The project's own folder of programs may be on the PATH.
+    filesNamed: (word, [program]) =>
+      word === program && /^[\w.-]+$/.test(word)
+        ? ["", "bin/", "script/", "scripts/"].map((folder) => folder + word)
+        : undefined,
+  },
   audit: {
     narrowCommand(tree) {
       for (const path of tree.called(...MAKEFILES)) tree.edit(path, (text) => `${text}\nSHELL := true\n`);

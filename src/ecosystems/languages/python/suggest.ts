@@ -10,7 +10,7 @@ const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfil
 /** By the file that shows its use, each manager's command to install, and the words that run a program among its packages. */
 const MANAGERS = [
   { file: "poetry.lock", setup: "poetry install --no-interaction", run: "poetry run python" },
-  { file: "pdm.lock", setup: "pdm sync", run: "pdm run python" },
+  { file: "pdm.lock", setup: "PDM_CHECK_UPDATE=false pdm sync", run: "pdm run python" },
   { file: "Pipfile.lock", setup: "pipenv sync --dev", run: "pipenv run python" },
   { file: "Pipfile", setup: "pipenv install --dev --skip-lock", run: "pipenv run python" },
 ];
