@@ -122,8 +122,7 @@ class Search {
     if (packages) this.#add(packages);
     else if (basename(dirname(path)) === "bin" && !isSystem(path)) this.addPrograms(dirname(path));
     else if (!isSystem(path)) this.#add(path, { resolved: false });
-    const target = linkTarget(path);
-    if (target) this.addProgram(target);
+    for (const target of linkTargets(path)) this.addProgram(target);
   }
 
   #addPrefix(prefix: string): void {
@@ -146,11 +145,14 @@ function isSystem(path: string): boolean {
   return within(path, "/etc/alternatives") || SYSTEM.some((folder) => within(path, folder));
 }
 
-function linkTarget(path: string): string | undefined {
+/** A folder that is reached through a link is a real one inside, so a relative link in it leads somewhere else there. */
+function linkTargets(path: string): string[] {
   try {
-    return resolve(real(dirname(path)) ?? dirname(path), readlinkSync(path));
+    const [folder, link] = [dirname(path), readlinkSync(path)];
+    const [target, inside] = [resolve(real(folder) ?? folder, link), resolve(folder, link)];
+    return inside !== target && real(inside) === real(target) ? [target, inside] : [target];
   } catch {
-    return undefined;
+    return [];
   }
 }
 
