@@ -9,9 +9,9 @@ import { readerOf, settingsIn } from "../../read.ts";
 import type { Registries } from "../../registries.ts";
 import { address, askProgram, urlsAfter } from "../../registries.ts";
 
-/** A project that has Bun's lockfile may be tested with Node alone. */
+/** A project with this lockfile may be tested with Node alone. With hard links, pawl would not see what Bun read. */
 const WITH_BUN =
-  "if command -v bun >/dev/null; then bun install --frozen-lockfile; else npm install --no-package-lock; fi";
+  "if command -v bun >/dev/null; then bun install --frozen-lockfile --backend=copyfile; else npm install --no-package-lock; fi";
 
 const AGENTS_STORE = ".pnpm-store";
 
