@@ -6,7 +6,6 @@ import { refuseWhenPaused, timeLeft } from "../sessions/budget.ts";
 import { pawlVariables } from "../sessions/variables.ts";
 import { HOUR, type Outcome, runCommand } from "../workspace/command.ts";
 import type { Effect } from "../workspace/step.ts";
-import { UNATTENDED } from "../workspace/workspace.ts";
 import { duration, text } from "./schemas/forms.ts";
 import { validated } from "./schemas/mistakes.ts";
 import { explanationIn, inWorkTree, type WorkMessage } from "./work.ts";
@@ -28,7 +27,10 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
       runContext.workspace.hold(tree, step.key);
     }
     const shares = [{ name: "notes", path: folder, writable: true }];
-    const env = { ...UNATTENDED, ...pawlVariables(runContext, { role: "run", lap, unit, shares }) };
+    const env = {
+      ...runContext.workspace.commandEnv,
+      ...pawlVariables(runContext, { role: "run", lap, unit, shares }),
+    };
     const policy = runContext.workspace.policy(tree, { shares, env });
     const options = {
       log: runContext.stepLog(step).begin("exec", command),

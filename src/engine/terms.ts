@@ -102,6 +102,7 @@ export async function termsOf(runContext: RunContext, ledger: Ledger): Promise<T
     agents: runContext.started.engine ? [] : agentsOn(runContext, ledger),
     sandbox: runContext.sandbox.kind,
     setup: findSetup(origin.root, origin.dir, ledger.settings.setup),
+    installed: runContext.workspace.usersEnvironment.folders,
     protects: [...described.guarded, ...described.fixed],
     writesOwnChecks:
       !protection.survey.hasTests &&

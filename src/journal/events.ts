@@ -18,6 +18,8 @@ export interface Terms {
   agents: ({ label: string; billing: Billing } | Problem)[];
   sandbox: SandboxKind;
   setup?: Setup;
+  /** The user's own folders of packages that checks and agents read. */
+  installed?: string[];
   protects: string[];
   /** The project has no tests or check scripts yet, so the agent will write its own. */
   writesOwnChecks: boolean;

@@ -12,7 +12,11 @@ export interface Toolchains {
   secrets: string[];
   /** Tells each version manager where its root is, now that HOME has moved. */
   env: Record<string, string>;
+  proxyEnvs: ProxyEnv[];
 }
+
+/** Variables that name a proxy to a tool that ignores the usual ones, given those that the process has. */
+export type ProxyEnv = (proxy: URL, variables: Record<string, string>) => Record<string, string>;
 
 /** How one language's tools are installed. Each ecosystem gives its own to the sandbox. */
 export interface ToolchainHints {
@@ -31,6 +35,7 @@ export interface ToolchainHints {
   /** A folder of installations whose programs go at the end of the PATH. */
   installations?(env: NodeJS.ProcessEnv, home: string): string;
   env?(path: string[], home: string): Record<string, string>;
+  proxyEnv?: ProxyEnv;
 }
 
 /** Homebrew, CUDA, Xcode, asdf and mise, which serve any language. */
@@ -68,7 +73,8 @@ export function findToolchains(env: NodeJS.ProcessEnv, languages: ToolchainHints
   const read = found.filter((path) => !found.some((other) => other !== path && within(path, other)));
   const names = hints.flatMap(({ secrets }) => secrets ?? []);
   const secrets = ["/usr", "/usr/local", ...found].flatMap((root) => names.map((name) => join(root, name)));
-  return { path, read, secrets: secrets.filter((file) => existsSync(file)), env: search.env };
+  const proxyEnvs = hints.flatMap(({ proxyEnv }) => proxyEnv ?? []);
+  return { path, read, secrets: secrets.filter((file) => existsSync(file)), env: search.env, proxyEnvs };
 }
 
 class Search {
@@ -116,8 +122,7 @@ class Search {
     if (packages) this.#add(packages);
     else if (basename(dirname(path)) === "bin" && !isSystem(path)) this.addPrograms(dirname(path));
     else if (!isSystem(path)) this.#add(path, { resolved: false });
-    const target = linkTarget(path);
-    if (target) this.addProgram(target);
+    for (const target of linkTargets(path)) this.addProgram(target);
   }
 
   #addPrefix(prefix: string): void {
@@ -140,11 +145,14 @@ function isSystem(path: string): boolean {
   return within(path, "/etc/alternatives") || SYSTEM.some((folder) => within(path, folder));
 }
 
-function linkTarget(path: string): string | undefined {
+/** A folder that is reached through a link is a real one inside, so a relative link in it leads somewhere else there. */
+function linkTargets(path: string): string[] {
   try {
-    return resolve(real(dirname(path)) ?? dirname(path), readlinkSync(path));
+    const [folder, link] = [dirname(path), readlinkSync(path)];
+    const [target, inside] = [resolve(real(folder) ?? folder, link), resolve(folder, link)];
+    return inside !== target && real(inside) === real(target) ? [target, inside] : [target];
   } catch {
-    return undefined;
+    return [];
   }
 }
 

@@ -19,7 +19,7 @@ export const SHARED_SETUPS = "setups";
 
 /** A folder that is smaller in both ways is copied, since each overlay slows the start of a sandbox. */
 const LARGE = { entries: 500, bytes: 4 * 1024 ** 2 };
-/** Files at the top of a layered folder, such as `pyvenv.cfg`, are copied up to this size, so that pawl itself finds them. */
+/** The top level of a layered folder is copied, less files over this size, so that pawl itself sees what is installed. */
 const LARGEST_MARKER = 256 * 1024;
 const RECORD = "shared.json";
 
@@ -80,9 +80,9 @@ export class SharedSetups {
     if (!shared || shared.outputs.some((path) => lookAt(join(tree.dir, path)))) return false;
     const layered = this.#options.overlays ? shared.large : [];
     const filter = (from: string): boolean => {
-      if (!layered.includes(dirname(relative(source.dir, from)))) return true;
-      const stats = lookAt(from);
-      return stats?.isFile() === true && stats.size <= LARGEST_MARKER;
+      const folder = dirname(relative(source.dir, from));
+      if (layered.includes(dirname(folder))) return false;
+      return !layered.includes(folder) || (lookAt(from)?.size ?? 0) <= LARGEST_MARKER;
     };
     const how = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, mode: constants.COPYFILE_FICLONE };
     try {

@@ -15,8 +15,12 @@ export async function survey(repository: Repository, dir: string): Promise<Sugge
   const project: Project = {
     read: readerOf(repository.root, dir),
     has: (pattern) => files.some((path) => pattern.test(path)),
+    env: repository.env,
     setup: findSetup(repository.root, dir, undefined)?.command,
   };
   const found = collect(({ suggest }) => suggest?.(project));
-  return found.find(({ tests }) => tests) ?? found[0] ?? {};
+  const chosen = found.find(({ tests }) => tests) ?? found[0] ?? {};
+  // A `setup` in the file replaces the one that pawl finds, such as a Rails project's `yarn install`.
+  const isBesideAnother = chosen.setupIfMissing && project.setup;
+  return isBesideAnother ? { ...chosen, setupIfMissing: `${project.setup} && ${chosen.setupIfMissing}` } : chosen;
 }

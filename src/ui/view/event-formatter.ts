@@ -201,10 +201,11 @@ export class EventFormatter {
   }
 
   /** What is installed, protected and left behind. */
-  guards({ setup, protects, writesOwnChecks, ignored, hooks = [] }: Terms): string[] {
+  guards({ setup, installed = [], protects, writesOwnChecks, ignored, hooks = [] }: Terms): string[] {
     const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
       ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
+      ...(installed.length > 0 ? [this.row("uses", `${listed(installed)}, read-only`)] : []),
       ...(protects.length > 0 ? [this.row("protects", protects.join(", "))] : []),
       ...(writesOwnChecks
         ? [this.row("warning", "no tests to protect: the agent is writing its own checks", "warn")]

@@ -7,6 +7,7 @@ import { QUOTED, SLASHES, type TestSyntax } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
 import { cmakeTests } from "./cmake.ts";
 import { ctest, googleTest } from "./reports.ts";
+import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
   files: /\.(c|cc|cpp|cxx)$/,
@@ -61,6 +62,7 @@ export const c: Ecosystem = {
       CTEST_OUTPUT_ON_FAILURE: "1",
     }),
   },
+  suggest,
   audit: {
     cheats,
     reconfigureRunner(tree) {

@@ -2,12 +2,13 @@
 
 import type { SourceCheats } from "../../cheats.ts";
 import type { Ecosystem } from "../../ecosystem.ts";
-import { settingsIn } from "../../read.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { either, QUOTED, SLASHES } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
+import { packages, toolchain } from "./packages.ts";
 import { pomTests } from "./pom.ts";
 import { gradle, maven, runners } from "./runners.ts";
+import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
   files: /\.(java|kt)$/,
@@ -55,10 +56,7 @@ export const java: Ecosystem = {
         tree.edit(path, (text) => `${text}\ntasks.named("test") { onlyIf { false } }\n`);
     },
   },
-  packages: {
-    inputs: ["pom.xml"],
-    folders: [".m2"],
-    settingsFiles: ({ home }) => settingsIn(home, "~", ".m2/settings.xml"),
-  },
-  toolchain: { marks: ["lib/jvm.cfg"], roots: (env) => ({ JAVA_HOME: env.JAVA_HOME }) },
+  packages,
+  toolchain,
+  suggest,
 };

@@ -34,6 +34,8 @@ function asks(program: RegExp, goals: RegExp, skips: RegExp): BuildReports["runs
 
 export const runners: Runners = {
   commands: /mvnw?|gradlew?/,
+  // Maven would refuse what `setup` fetched through a mirror, since checks do not have the settings that name the mirror.
+  offlineEnv: { MAVEN_OPTS: "-Daether.enhancedLocalRepository.trackingFilename=_untracked" },
   buildReports: [
     {
       runner: maven.name,
