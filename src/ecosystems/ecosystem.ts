@@ -92,7 +92,7 @@ export interface Runners {
   /** Variables that keep tools off the network, for checks and `build`. */
   offlineEnv?: Record<string, string>;
   /** Variables that make runners name their tests, where they would otherwise only count them. */
-  namingEnv?(places: NamingPlaces): Record<string, string | Addition>;
+  namingEnv?(places: NamingPlaces, check: CheckText): Record<string, string | Addition>;
   /** Build tools that write test reports into the tree unasked. */
   buildReports?: BuildReports[];
   /** Matches the output of a runner that stopped at its first failure. */
@@ -114,6 +114,12 @@ export interface NamingPlaces {
   hooks: string;
   /** A runner's side reports go in here, in a folder with the name of its `Format`. */
   reports: string;
+}
+
+export interface CheckText {
+  /** The check's command, with the scripts that it names and the project's files of tasks. */
+  text: string;
+  read: Reader;
 }
 
 /** A value for a variable that holds a list. It goes in front of any value that the user has given. */

@@ -1,13 +1,21 @@
 /** Makes test runners name every test, through the environment alone, so that a check runs as it is written. */
 
 import { cpSync, existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { commands } from "../sandbox/command-words.ts";
+import { lookAt } from "../git/files.ts";
+import { commands, words } from "../sandbox/command-words.ts";
+import { TASK_FILES } from "./conventions.ts";
 import type { BuildReports, NamingPlaces } from "./ecosystem.ts";
-import { merged, RUNNERS } from "./table.ts";
+import { pathsIn, type Reader } from "./read.ts";
+import type { SideReport } from "./reports/side-reports.ts";
+import { formatNamed, merged, RUNNERS } from "./table.ts";
 
 const LANGUAGES = fileURLToPath(new URL("languages", import.meta.url));
+const SCRIPT = /^(?!\/|\.\.)([\w./-]+\.(ba)?sh|(\.\/)?(bin|scripts?)\/[\w-]+)$/;
+
+/** Node leaves what lies in a folder of this name out of its coverage. */
+export const HOOKS_FOLDER = "node_modules";
 
 /** The hooks are copied because a container may not be able to mount the folder that pawl is installed in. */
 export function copyHooks(to: string): void {
@@ -22,10 +30,16 @@ export function namingEveryTest(
   command: string,
   given: Record<string, string>,
   places: NamingPlaces,
+  read: Reader,
 ): { command: string; env: Record<string, string> } {
   const env: Record<string, string> = { ...given, PAWL_HOOKS: places.hooks, PAWL_REPORTS: places.reports };
+  const scripts = words(command).filter((word) => SCRIPT.test(word));
+  const text = [command, ...[...scripts, ...Object.values(TASK_FILES).flat()].map(read)].join("\n");
+  const wanted = merged(RUNNERS.map(({ namingEnv }) => namingEnv?.(places, { text, read })));
   let line = command;
-  for (const [name, value] of Object.entries(merged(RUNNERS.map(({ namingEnv }) => namingEnv?.(places))))) {
+  for (const [name, value] of Object.entries(wanted)) {
+    // The project gives this variable a value only if it has none, so pawl's would take the place of that.
+    if (new RegExp(String.raw`${name}\s*\?=|\$\{${name}:?[-=][^}]`).test(text)) continue;
     if (typeof value === "string") {
       env[name] ??= value;
       continue;
@@ -43,4 +57,12 @@ export function buildReportsOf(command: string, has: (name: string) => boolean):
   return RUNNERS.flatMap(({ buildReports = [] }) => buildReports)
     .map((build) => ({ ...build, asked: commands(command).some(build.runsTests) }))
     .filter(({ asked, manifests }) => asked || manifests.some(has));
+}
+
+/** The side reports that runners have written. The check may have left a link there, and none is followed. */
+export function sideReportsIn(reports: string): SideReport[] {
+  return pathsIn(reports)
+    .filter((folder) => formatNamed(basename(folder)) && lookAt(folder)?.isDirectory())
+    .flatMap((folder) => pathsIn(folder).map((path) => ({ runner: basename(folder), path })))
+    .filter(({ path }) => /\.(jsonl|xml|trx)$/.test(path));
 }

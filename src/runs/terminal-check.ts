@@ -1,12 +1,10 @@
 /** Runs a check as the user would: in their checkout, with all their variables, and with no sandbox. It needs their consent. */
 
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { buildReportsOf, copyHooks, namingEveryTest } from "../ecosystems/naming.ts";
-import { pathsIn } from "../ecosystems/read.ts";
+import { buildReportsOf, copyHooks, HOOKS_FOLDER, namingEveryTest, sideReportsIn } from "../ecosystems/naming.ts";
+import { readerOf } from "../ecosystems/read.ts";
 import { TestReader } from "../ecosystems/reports/reader.ts";
 import type { TestCounts } from "../ecosystems/reports/tests.ts";
-import { formatNamed } from "../ecosystems/table.ts";
 import { lookAt, makeEmpty } from "../git/files.ts";
 import { reportFiles } from "../judge/running/report-files.ts";
 import { pick } from "../sandbox/environment.ts";
@@ -26,13 +24,14 @@ export interface TerminalResult {
 export async function checkInTerminal({ runContext, signal }: Step, check: Check): Promise<TerminalResult> {
   const { root, dir } = runContext.started.origin;
   const [folder, scratch] = [join(root, dir), join(runContext.places.run, "terminal")];
-  const places = { hooks: join(scratch, "hooks"), reports: makeEmpty(join(scratch, "reports")) };
+  const places = { hooks: join(scratch, HOOKS_FOLDER), reports: makeEmpty(join(scratch, "reports")) };
   copyHooks(places.hooks);
   const written = check.run ?? "";
   const { command, env } = namingEveryTest(
     await failingWithAnyLine(written),
     pick(runContext.env, () => true),
     places,
+    readerOf(root, dir),
   );
   const began = Date.now();
   const { code, stdout, stderr } = await runOnHost("/bin/sh", ["-c", command], {
@@ -56,17 +55,10 @@ export async function checkInTerminal({ runContext, signal }: Step, check: Check
   const reports = check.report && check.report !== "verdict" ? fresh(check.report) : [];
   for (const path of reports) await reader.readFile(path);
   if (reports.length === 0) {
-    const ofRunners = readdirSync(places.reports)
-      .filter(formatNamed)
-      .flatMap((runner) =>
-        pathsIn(join(places.reports, runner))
-          .filter((path) => /\.(jsonl|xml|trx)$/.test(path))
-          .map((path) => ({ runner, path })),
-      );
     const ofBuilds = buildReportsOf(written, (name) => lookAt(join(folder, name)) !== undefined).flatMap(
       ({ runner, glob }) => fresh(glob).map((path) => ({ runner, path, isOfBuild: true })),
     );
-    await reader.readSideReports([...ofRunners, ...ofBuilds], code);
+    await reader.readSideReports([...sideReportsIn(places.reports), ...ofBuilds], code);
   }
   const reading = reader.end();
   const tests = "counts" in reading ? reading.counts : undefined;

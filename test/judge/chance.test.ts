@@ -111,7 +111,16 @@ test.skipIf(!has("mocha"))("a runner that a test starts, on tests that are meant
 test("reports a failure", () => require("node:assert").equal(spawnSync("mocha", ["fixture.js"]).status, 1));
 test("is three", () => require("node:assert").match(require("node:fs").readFileSync("value", "utf8"), /3/));`,
   };
-  const { made, json } = await play(files, { checks: { test: "node --test" } }, FIX);
+  const { made, json } = await play(files, { checks: { test: "mocha --version; node outer.test.js" } }, FIX);
   expect(json.stop).toBe("satisfied");
   expect((await made.events("lap"))[0].verdicts[0].tests).toEqual({ passed: 2, failed: 0, skipped: 0 });
+});
+
+test.skipIf(!has("python3"))("a Makefile's default for a variable is not displaced by a hook", async () => {
+  const files = {
+    Makefile: "export PYTHONPATH ?= src\ntest:\n\tpython3 -m unittest\n",
+    "src/lib.py": "",
+    "test_lib.py": "import lib, unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n",
+  };
+  expect((await project(files).pawl("check", "--check", "make test")).code).toBe(0);
 });

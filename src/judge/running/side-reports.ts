@@ -1,10 +1,9 @@
 /** Sets a check up so that its runners name their tests, and finds the reports that they then write. */
 
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { buildReportsOf, copyHooks, namingEveryTest } from "../../ecosystems/naming.ts";
+import { buildReportsOf, copyHooks, HOOKS_FOLDER, namingEveryTest, sideReportsIn } from "../../ecosystems/naming.ts";
+import { readerOf } from "../../ecosystems/read.ts";
 import type { TestReader } from "../../ecosystems/reports/reader.ts";
-import { formatNamed } from "../../ecosystems/table.ts";
 import { lookAt, makeEmpty, removeInside } from "../../git/files.ts";
 import type { Tree } from "../../git/tree.ts";
 import type { Policy, Sandbox } from "../../sandbox/sandbox.ts";
@@ -33,14 +32,16 @@ export class SideReports {
     const tree = this.#tree;
     const hooks = { name: "hooks", path: join(tree.dir, "hooks"), writable: false };
     const reports = { name: "reports", path: makeEmpty(join(tree.dir, "reports")), writable: true };
-    if (!withHooks.has(tree) || !lookAt(hooks.path)) copyHooks(hooks.path);
+    if (!withHooks.has(tree) || !lookAt(hooks.path)) copyHooks(join(hooks.path, HOOKS_FOLDER));
     withHooks.add(tree);
     for (const { glob } of this.#builds)
       for (const path of reportFiles(tree.path, this.#dir, glob)) removeInside(tree.path, path);
-    const named = namingEveryTest(command, policy.env, {
-      hooks: sandbox.inside(hooks.name, hooks.path),
+    const places = {
+      hooks: join(sandbox.inside(hooks.name, hooks.path), HOOKS_FOLDER),
       reports: sandbox.inside(reports.name, reports.path),
-    });
+    };
+    const [here, top] = [readerOf(tree.path, this.#dir), readerOf(tree.path, ".")];
+    const named = namingEveryTest(command, policy.env, places, (name) => here(name) ?? top(name));
     return {
       command: named.command,
       policy: { ...policy, env: named.env, shares: [...policy.shares, hooks, reports] },
@@ -49,14 +50,7 @@ export class SideReports {
 
   readInto(tests: TestReader, exitCode: number): Promise<void> {
     const { path: tree, dir } = this.#tree;
-    const folder = join(dir, "reports");
-    const written = readdirSync(folder, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && formatNamed(entry.name))
-      .flatMap(({ name: runner }) =>
-        readdirSync(join(folder, runner))
-          .filter((name) => /\.(jsonl|xml|trx)$/.test(name))
-          .map((name) => ({ runner, path: join(folder, runner, name) })),
-      );
+    const written = sideReportsIn(join(dir, "reports"));
     const built = this.#builds.flatMap(({ runner, glob }) =>
       reportFiles(tree, this.#dir, glob).map((path) => ({ runner, path: join(tree, path), isOfBuild: true })),
     );

@@ -7,6 +7,7 @@ import { audit } from "./audit.ts";
 import { readNpm } from "./lockfiles/npm.ts";
 import { readPnpm } from "./lockfiles/pnpm.ts";
 import { readYarn } from "./lockfiles/yarn.ts";
+import { namingEnv } from "./naming.ts";
 import { packageSettings, packageSources } from "./package-json.ts";
 import { packages } from "./packages.ts";
 import { patchFile } from "./patch-file.ts";
@@ -65,10 +66,7 @@ export const node: Ecosystem = {
       ts-jest babel-jest expect mocha chai sinon should ava tap tape uvu jasmine playwright supertest c8 nyc
       typescript tsx ts-node eslint prettier`,
     offlineEnv: { npm_config_update_notifier: "false", npm_config_fetch_retries: "0" },
-    namingEnv: ({ hooks }) => ({
-      NODE_OPTIONS: { first: `--require=${JSON.stringify(`${hooks}/node/preload.cjs`)}`, separator: " " },
-      PW_TEST_REPORTER: `${hooks}/node/playwright.cjs`,
-    }),
+    namingEnv,
     stoppedEarly: /ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|^Bailed out after \d|`--fail-fast` is on/m,
     // `node check` runs check.js.
     filesNamed: (word, command) =>

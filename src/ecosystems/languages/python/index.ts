@@ -38,9 +38,11 @@ export const python: Ecosystem = {
     packages: `pytest pytest-(cov|xdist|asyncio|mock|timeout) pluggy iniconfig hypothesis coverage tox nox
       mypy pyright ruff flake8 pylint`,
     offlineEnv: { UV_OFFLINE: "1" },
-    namingEnv: ({ hooks }) => ({
+    namingEnv: ({ hooks }, { text }) => ({
       PYTEST_ADDOPTS: { first: "-v", separator: " " },
-      PYTHONPATH: { first: `${hooks}/python`, separator: ":" },
+      ...(/unittest|manage\.py|runtests|test\w*\.py/.test(text) && {
+        PYTHONPATH: { first: `${hooks}/python`, separator: ":" },
+      }),
     }),
     stoppedEarly: /stopping after \d+ failures/,
     filesNamed: (word, command) =>

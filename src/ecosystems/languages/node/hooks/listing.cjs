@@ -4,9 +4,16 @@ const { join } = require("node:path");
 
 const folder = process.env.PAWL_REPORTS;
 
-/** Call as a runner starts. Any runner that its tests start is then left alone, as its results are not the project's. */
+/** Call as a runner starts. Its tests, and any runner that they start, are then free of pawl's hooks. */
 exports.claim = () => {
-  delete process.env.PAWL_REPORTS;
+  const { env } = process;
+  const others = env.NODE_OPTIONS?.replaceAll(
+    `--require=${JSON.stringify(join(env.PAWL_HOOKS, "node/preload.cjs"))}`,
+    "",
+  ).trim();
+  if (others) env.NODE_OPTIONS = others;
+  else delete env.NODE_OPTIONS;
+  delete env.PAWL_REPORTS;
 };
 
 exports.begin = (runner) => {

@@ -99,7 +99,10 @@ async function ava(root) {
 
 /** A package script may set NODE_OPTIONS afresh, as Jest's guide to ES modules advises. This file is put back in. */
 function packageManager() {
-  const option = `--require=${JSON.stringify(__filename)} `.replace(/[^\w/.=-]/g, "\\$&");
+  const option = `--require=${JSON.stringify(join(process.env.PAWL_HOOKS, "node/preload.cjs"))} `.replace(
+    /[^\w/.=-]/g,
+    "\\$&",
+  );
   const assignment = /(?<=^|[;&|(\n]|\b(?:env|export)\s|=\S*\s)\s*NODE_OPTIONS=/g;
   before(require("node:child_process"), "spawn", (_, args) => {
     const at = Array.isArray(args) ? args.indexOf("-c") + 1 : 0;
@@ -115,6 +118,7 @@ async function attach() {
   else if (name === "vitest" && /\/(vitest\.mjs|cli\.js)$/.test(program)) await vitest(root);
   else if (name === "ava" && /\/cli\.m?js$/.test(program)) await ava(root);
   else if (name) jest();
+  else if (process.execArgv.includes("--test")) claim();
 }
 
 const isNode = typeof Bun === "undefined" && typeof Deno === "undefined";
