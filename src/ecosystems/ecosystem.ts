@@ -93,6 +93,8 @@ export interface Runners {
   offlineEnv?: Record<string, string>;
   /** Variables that make runners name their tests, where they would otherwise only count them. */
   namingEnv?(places: NamingPlaces, check: CheckText): Record<string, string | Addition>;
+  /** Variables that make a runner end after one run, where it would wait for files to change. */
+  onceEnv?(check: CheckText): Record<string, string>;
   /** Build tools that write test reports into the tree unasked. */
   buildReports?: BuildReports[];
   /** Matches the output of a runner that stopped at its first failure. */

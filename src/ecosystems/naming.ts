@@ -35,7 +35,9 @@ export function namingEveryTest(
   const env: Record<string, string> = { ...given, PAWL_HOOKS: places.hooks, PAWL_REPORTS: places.reports };
   const scripts = words(command).filter((word) => SCRIPT.test(word));
   const text = [command, ...[...scripts, ...Object.values(TASK_FILES).flat()].map(read)].join("\n");
-  const wanted = merged(RUNNERS.map(({ namingEnv }) => namingEnv?.(places, { text, read })));
+  const wanted = merged(
+    RUNNERS.flatMap(({ namingEnv, onceEnv }) => [namingEnv?.(places, { text, read }), onceEnv?.({ text, read })]),
+  );
   let line = command;
   for (const [name, value] of Object.entries(wanted)) {
     // The project gives this variable a value only if it has none, so pawl's would take the place of that.

@@ -21,6 +21,7 @@ import { nodeSpec } from "./reports/node-spec.ts";
 import { ava, playwright } from "./reports/summaries.ts";
 import { vitest } from "./reports/vitest.ts";
 import { script, selfRunningTests, testSyntaxes } from "./source.ts";
+import { onceEnv } from "./watchers.ts";
 
 const COMPILER_SETTINGS = /(^|\/)[tj]sconfig(\.[\w.-]+)?\.json$/;
 
@@ -67,6 +68,7 @@ export const node: Ecosystem = {
       typescript tsx ts-node eslint prettier`,
     offlineEnv: { npm_config_update_notifier: "false", npm_config_fetch_retries: "0" },
     namingEnv,
+    onceEnv,
     stoppedEarly: /ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|^Bailed out after \d|`--fail-fast` is on/m,
     // `node check` runs check.js.
     filesNamed: (word, command) =>
@@ -116,10 +118,7 @@ function suggest({ read, has, setup = "" }: Project): Suggestions | undefined {
   const builtIn = manager === "bun" ? "bun test" : "node --test";
   const hasTests =
     has(/[._-]test\.[cm]?js$|(^|\/)test\/.*\.[cm]?js$/) || (manager === "bun" && has(/[._](test|spec)\.tsx?$/));
-  // Without CI, react-scripts waits for changes and never ends.
-  const once = /\b(react-scripts|craco) test\b/.test(scripts?.test ?? "") ? "CI=true " : "";
-  const scripted = script("test", "test:ci", "test:unit");
-  const tests = scripted ? once + scripted : (runner ?? (hasTests ? builtIn : undefined));
+  const tests = script("test", "test:ci", "test:unit") ?? runner ?? (hasTests ? builtIn : undefined);
   return {
     tests,
     types:
