@@ -154,6 +154,8 @@ export interface Packages {
   inputs?: string[];
   /** Whether a command that pawl chose may build the project as well as download. */
   mayBuild?(command: string, read: Reader): boolean;
+  /** Where the modules might lie that a failed command's output says it could not load. */
+  filesWanted?(output: string): string[];
   /** The folders of a project that packages are installed into. */
   folders?: string[];
   /** What the user has installed already. */

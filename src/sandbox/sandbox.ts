@@ -44,6 +44,8 @@ export interface Policy {
   inserts: Insert[];
   /** Only a sandbox with `discardsWrites` has the overlays for these. */
   layers?: Layer[];
+  /** Links to make at absolute paths. Only bubblewrap makes them. */
+  links?: { at: string; to: string }[];
   /** Absolute paths that appear at the same place inside. */
   read: string[];
   write: string[];

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { basename, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { pathsIn, readerOf } from "../ecosystems/read.ts";
 import { findSetup, isSetupInput } from "../ecosystems/setup.ts";
 import { PACKAGES } from "../ecosystems/table.ts";
@@ -14,7 +14,7 @@ import { sandboxSettings, userPath } from "./confinement.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
 
 const NOT_FOUND =
-  /no such file|ENOENT|not found|NotFound|does(n't| not) exist|(can ?not|can't|could not|failed to|unable to) (find|open|read|load)|no module named/i;
+  /no such file|ENOENT|: not found|(file|directory) not found|NotFound|does(n't| not) exist|(can ?not|can't|could not|failed to|unable to) (find|open|read|load)/i;
 const PATHS = /(?<=^|[\s"'`‘(=]|file:\/\/)(?:\.\.)?\/[^\s"'`’:,;()]*[^\s"'`’:,;().]/g;
 /** The sandbox has its own of these, so the user's would be no substitute. */
 const OF_ITS_OWN = ["/proc", "/dev", "/run", "/var/run", "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf"];
@@ -22,7 +22,24 @@ const CREDENTIALS =
   /\/(\.(netrc|ssh|aws|gnupg|kube|docker|npmrc|pypirc|git-credentials)|shadow)(\/|$)|credential|secret|token/i;
 
 export function whatItLacked(options: WorkspaceOptions, tree: Tree, output: string): string | undefined {
-  return hiddenPath(options, tree, output) ?? missingPackage(options, tree, output);
+  return (
+    hiddenPath(options, tree, output) ?? ignoredFile(options, tree, output) ?? missingPackage(options, tree, output)
+  );
+}
+
+/** A module that the user's checkout has and the commit does not, such as a generated `_version.py`. */
+function ignoredFile({ origin }: WorkspaceOptions, tree: Tree, output: string): string | undefined {
+  const file = PACKAGES.flatMap(({ filesWanted }) => filesWanted?.(output) ?? [])
+    .map((path) => join(origin.dir, path))
+    .find((path) => existsSync(join(origin.root, path)) && !existsSync(join(tree.path, path)));
+  return file && `git ignores ${file}, so the sandbox lacks it. Add that line to a file called .worktreeinclude`;
+}
+
+/** A module is named from the file that imports it. Where the output does not say which that is, the name tells nothing. */
+function withModulePaths(output: string): string {
+  return output
+    .replace(/'(\.\.\/[^']*)'(?=\nRequire stack:\n- (\S+))/g, (_, name, from) => `'${resolve(dirname(from), name)}'`)
+    .replace(/\b(module|import|url|such file --) ["']?\.\.\/\S*/gi, "$1");
 }
 
 /** Where there is a `setup`, a lap can add the package to a manifest, so the start is only red. */
@@ -38,7 +55,9 @@ function missingPackage({ origin, settings }: WorkspaceOptions, tree: Tree, outp
 /** A path that the command could not find, and that it would have found in the user's terminal. */
 function hiddenPath(options: WorkspaceOptions, tree: Tree, output: string): string | undefined {
   const { origin, env, settings, sandbox, standIn } = options;
-  const complaints = output.split("\n").filter((line) => NOT_FOUND.test(line) && !/\bwarn(ing)?\b/i.test(line));
+  const complaints = withModulePaths(output)
+    .split("\n")
+    .filter((line) => NOT_FOUND.test(line) && !/\bwarn(ing)?\b/i.test(line));
   if (standIn || complaints.length === 0) return undefined;
   const [folder, home] = [join(origin.root, origin.dir), env.HOME ?? homedir()];
   const [treeInside, homeInside] = [sandbox.inside("tree", tree.path), sandbox.inside("home", tree.home)];
@@ -47,6 +66,8 @@ function hiddenPath(options: WorkspaceOptions, tree: Tree, output: string): stri
   const shown = [...SYSTEM, ...systemSettings(), ...OF_ITS_OWN, ...granted];
   const isHidden = (path: string): boolean =>
     existsSync(path) &&
+    // A name such as /home is more likely to be a route than a folder that the tests need.
+    dirname(path) !== "/" &&
     ![...shown, origin.root, ...options.hide].some((other) => within(path, other)) &&
     ![origin.root, home, tmpdir(), ...shown].some((other) => within(other, path));
 

@@ -2,7 +2,7 @@ import { Lines } from "../sandbox/lines.ts";
 import { inert } from "../sdk/words.ts";
 
 const FAILURE =
-  /^\s*(not ok\b|✖|×|●|FAIL|--- FAIL|E {2,}|_{3,} .* _{3,}$|\d+\) )|\berror\b[:[]|Error\b|panicked|Traceback/;
+  /^\s*(not ok\b|✖|×|●|FAIL|--- FAIL|E {2,}|_{3,} .* _{3,}$|\d+\) )|\berror\b[:[]|Error\b|panicked|Traceback|Could not find /;
 const NOISE = /node:(internal|async_hooks)|^\s*duration_ms:/;
 const LINES_AFTER = 18;
 const FAILURES_SIZE = 5000;

@@ -2,12 +2,13 @@
 
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, join } from "node:path";
+import { basename, delimiter, join, resolve } from "node:path";
 import type { Installation, UsersProject } from "../ecosystems/installed.ts";
 import { copyHooks } from "../ecosystems/naming.ts";
 import { pathsIn, readerOf } from "../ecosystems/read.ts";
 import { findSetup, isPackageFolder } from "../ecosystems/setup.ts";
 import { merged, PACKAGES, TOOLCHAINS } from "../ecosystems/table.ts";
+import { words } from "../sandbox/command-words.ts";
 import { quote } from "../sandbox/launcher.ts";
 import { findProgram, pathEntries, real, within } from "../sandbox/paths.ts";
 import type { Policy, Share } from "../sandbox/sandbox.ts";
@@ -89,11 +90,29 @@ export class UsersEnvironment {
       if (treeHasOwn) continue;
       policy.read = [...policy.read, ...lent.read];
       policy.hide = [...policy.hide, ...lent.secrets];
+      if (programs) policy.links = this.#linksToTree(given.tree, tree);
       // A checkout that is at /workspace itself already has the folder in its place.
       if (at !== undefined && !isGranted && join(tree, at) !== lent.path)
         policy.inserts = [...policy.inserts, { path: lent.path, at, writable: false, isLink: lent.inTree === "link" }];
     }
     return policy;
+  }
+
+  /** A hidden file that this command names, such as an activation script. */
+  hiddenIn(command: string): string | undefined {
+    const { root, dir } = this.#options.origin;
+    const named = words(command).map((word) => resolve(root, dir, word));
+    return this.#lent.flatMap(({ secrets }) => secrets).find((file) => named.includes(file));
+  }
+
+  /** An editable install names folders of the checkout. These links lead from there to the candidate's. */
+  #linksToTree(onHost: string, inside: string): Policy["links"] {
+    const { root } = this.#options.origin;
+    if (within(root, inside) || within(root, "/pawl")) return [];
+    const names = pathsIn(onHost).map((path) => basename(path));
+    return names
+      .filter((name) => !name.startsWith(".") && existsSync(join(root, name)))
+      .map((name) => ({ at: join(root, name), to: join(inside, name) }));
   }
 
   #lend(installation: Installation): Lent | undefined {

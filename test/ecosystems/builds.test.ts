@@ -105,6 +105,14 @@ test.each([
   expect(guard.revert(PROOF, edited, { previous: PROOF }) === edited).toBe(isOrdinary);
 });
 
+test.skipIf(!has("rspec"))("examples with no description are told apart", async () => {
+  const spec =
+    'require "pair"\nRSpec.describe("pair") do\n  it { expect(PAIR[0]).to eq 1 }\n  it do\n    expect(PAIR[1]).to eq 1\n  end\nend\n';
+  const files = { "lib/pair.rb": "PAIR = [1, 0]\n", "spec/pair_spec.rb": spec };
+  const { made } = await play(files, { checks: { test: "rspec" } }, "echo 'PAIR = [0, 1]' > lib/pair.rb");
+  expect(await made.events("lap")).toMatchObject([{ outcome: "rolled_back", why: "1 passing test broke" }]);
+});
+
 test.skipIf(!has("rspec"))("a dry run that the source switches on is no pass", async () => {
   const { files, check } = SAMPLES.RSpec;
   const dry = "echo 'RSpec.configure { |config| config.dry_run = true }' >> lib/sums.rb";

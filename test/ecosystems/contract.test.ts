@@ -1,7 +1,7 @@
 /** The same story in every ecosystem, with its real runner, its default command and pawl's default settings. */
 import { expect, test } from "vitest";
-import { play } from "../judge/play.ts";
-import { has } from "../support/tools.ts";
+import { project, laps as scripted } from "../support/project.ts";
+import { has, WIDE_PATH } from "../support/tools.ts";
 import { SAMPLES } from "./samples.ts";
 
 for (const [runner, { tool, check, files, source, addTest, shortcuts, config }] of Object.entries(SAMPLES)) {
@@ -16,7 +16,9 @@ for (const [runner, { tool, check, files, source, addTest, shortcuts, config }] 
         `${fix}\n${addTest}`,
       ];
       const limits = { laps: steps.length, stall: "none" };
-      const { made, json, text } = await play(files, { checks: { test: check }, limits, ...config }, ...steps);
+      const settings = { goal: "Fix it.", agent: scripted(...steps), checks: { test: check }, limits, ...config };
+      const made = project({ ...files, "pawl.yaml": settings }, { env: { PATH: WIDE_PATH } });
+      const { json, text } = await made.run();
       const laps = await made.events("lap");
 
       expect(laps[0], text).toMatchObject({ outcome: "rolled_back", why: "1 passing test broke" });

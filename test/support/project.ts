@@ -1,12 +1,13 @@
 /** A real git repository with its own HOME and PAWL_HOME, and the built CLI to run in it. */
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { stringify } from "yaml";
 import { remove } from "../../src/git/files.ts";
+import { Journal } from "../../src/journal/journal.ts";
 import { PATH } from "./tools.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -117,9 +118,21 @@ export class Project {
 
   /** The latest run's events, or those of one type. */
   async events(type?: string): Promise<Json[]> {
-    const { stdout } = await this.pawl("log", "--json");
-    const all = stdout.split("\n").filter(Boolean).map(parse);
+    const all = this.#onlyJournal() ?? (await this.pawl("log", "--json")).stdout.split("\n").filter(Boolean).map(parse);
     return all.filter((event) => type === undefined || event.type === type);
+  }
+
+  /** The events of the one local run, once it has ended. Reading them here spares hundreds of starts of the CLI. */
+  #onlyJournal(): Json[] | undefined {
+    const runs = existsSync(join(this.home, "runs")) ? readdirSync(join(this.home, "runs")) : [];
+    const isBusy = [...this.#running].some(({ child }) => child.exitCode === null);
+    if (runs.length !== 1 || isBusy || !existsSync(join(this.home, "runs", runs[0], "bundle.js"))) return undefined;
+    const journal = Journal.open(join(this.home, "runs", runs[0]));
+    try {
+      return journal.started.engine ? undefined : [...journal.read(0)];
+    } finally {
+      journal.close();
+    }
   }
 
   async outcomes(): Promise<string[]> {

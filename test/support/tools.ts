@@ -27,8 +27,10 @@ const SHELL = `[ awk base64 basename bash cat chmod cmp comm cp cut date dd df d
   timeout touch tr true truncate uname uniq wc which whoami xargs yes`;
 const TOOLS = `git git-lfs bwrap curl make cc gcc g++ as ld ar npm npx python3 pytest uv go gofmt cargo rustc rustdoc
   psql pg_isready pg_config pg_virtualenv pg_createcluster pg_ctlcluster pg_dropcluster pg_lsclusters pg_conftool createdb
-  rspec phpunit cmake ctest coqc java javac mvn gradle bun deno cargo-nextest ava playwright
+  rspec phpunit cmake ctest coqc ava playwright
   ruby php node24 git-reftable ssh-keygen unshare mount pnpm yarn jest mocha tape tap vitest chromium tmux temporal z3`;
+/** Each toolchain on the PATH slows every sandbox, so only the tests of these get them. */
+const SELDOM_USED = "java javac mvn gradle bun deno cargo-nextest";
 
 const PINNED = ["test/tools/node_modules/.bin", ".tools/bin"].map((folder) => join(root, folder));
 const searched = { PATH: [...PINNED, process.env.PATH, "/usr/bin", "/bin", join(root, "node_modules/.bin")].join(":") };
@@ -57,9 +59,9 @@ function postgresServer(): [string, string][] {
 }
 
 /** Named for its content and made in one step, so that test files running side by side share it. */
-function linkFolder(): string {
+function linkFolder(names: string): string {
   const programs = new Map([["node", realpathSync(process.execPath)], ...postgresServer()]);
-  for (const name of `${SHELL} ${TOOLS}`.split(/\s+/)) {
+  for (const name of names.split(/\s+/)) {
     const path = findProgram(name, searched);
     if (path) programs.set(name, path);
   }
@@ -83,11 +85,12 @@ function linkFolder(): string {
   return folder;
 }
 
-export const PATH = linkFolder();
+export const PATH = linkFolder(`${SHELL} ${TOOLS}`);
+export const WIDE_PATH = linkFolder(`${SHELL} ${TOOLS} ${SELDOM_USED}`);
 
 /** For `test.skipIf(!has("go"))`. CI has to run every test, so there a missing tool is an error. */
 export function has(tool: string): boolean {
-  if (existsSync(join(PATH, tool))) return true;
+  if (existsSync(join(WIDE_PATH, tool))) return true;
   if (process.env.CI) throw new Error(`${tool} is missing, and CI may skip no test. Run: node scripts/setup.mjs test`);
   return false;
 }

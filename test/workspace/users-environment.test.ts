@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { laps, type Project, project } from "../support/project.ts";
 import { startRegistry } from "../support/registry.ts";
-import { has } from "../support/tools.ts";
+import { has, WIDE_PATH } from "../support/tools.ts";
 
 const sh = (repo: Project, command: string): string =>
   execFileSync("sh", ["-c", command], { cwd: repo.dir, env: repo.env, encoding: "utf8", stdio: "pipe" }).trim();
@@ -53,12 +53,38 @@ describe.skipIf(!has("python3"))("an active virtual environment in the project",
     expect(repo.git("diff", "--name-only", "main", json.branch)).not.toContain(".venv");
   });
 
+  test("never gives the user's own code to a Python that a test starts with its own PYTHONPATH", async () => {
+    const ask =
+      "env -u PYTHONPATH python -c 'import calc; print(calc.ANSWER, __import__(\"os\").path.realpath(calc.__file__))'; false";
+    expect((await verdictOf(activated(editable), ask)).evidence).toBe("41 /workspace/src/calc/__init__.py");
+    expect((await verdictOf(activated(copied), ask)).evidence).toContain("no attribute 'ANSWER'");
+  });
+
+  test("is blocked with the reason for a generated module, or for an activation script that is hidden", async () => {
+    const repo = activated(editable);
+    repo.write({ ".git/info/exclude": "_version.py\n", "src/calc/_version.py": "" });
+    expect((await verdictOf(repo, "python -c 'import calc._version'")).reason).toMatch(
+      /^git ignores src\/calc\/_version.py/,
+    );
+    sh(repo, "echo 'export STRIPE=hunter2' >> .venv/bin/activate");
+    expect((await verdictOf(repo, ". .venv/bin/activate && false")).reason).toMatch(/^pawl hides .*activate/);
+  });
+
   test("is read-only, and shows none of the user's secrets", async () => {
     const repo = activated(editable);
     sh(repo, "echo 'export STRIPE=hunter2' >> .venv/bin/activate; echo hunter2 | tee .venv/.env > notes.txt");
     const look = `! touch .venv/bin/new && ! grep -Rs hunter[2] . ${repo.dir} && python -c 'import helper'`;
     expect(await verdictOf(repo, look)).toMatchObject({ status: "pass" });
   });
+});
+
+test.each([
+  ["a route", "echo 'Error: route not found: /home'; false"],
+  ["a module that the agent is to write", "node test/u.js"],
+])("a start that names %s is only red", async (_, check) => {
+  const repo = project({ "test/u.js": 'require("../utils");' });
+  repo.shared("utils");
+  expect(await verdictOf(repo, check)).toMatchObject({ status: "fail" });
 });
 
 test("a check has the terminal's TERM, NO_COLOR and CI", async () => {
@@ -136,6 +162,7 @@ test("~/.netrc serves a git dependency's setup, and no check can read it", async
 test.skipIf(!has("pnpm") || !has("java"))("an agent can run pnpm add, and its JVM knows the proxy", async () => {
   const { url } = await startRegistry();
   const repo = project({ "package.json": { dependencies: { picomatch: "*" } }, ".gitignore": "node_modules\n" });
+  repo.env.PATH = WIDE_PATH;
   const authority = join(repo.outside, "authority.pem");
   repo.write({ "authority.pem": rootCertificates[0] ?? "" }, repo.outside);
   repo.write({ ".npmrc": `registry=${url}\nupdate-notifier=false\ncafile=${authority}\n` }, repo.env.HOME);

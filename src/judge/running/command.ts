@@ -113,6 +113,11 @@ async function run(
   };
   if (report && reports.length === 0 && outcome.code === 0)
     return { ...common, status: "error", reason: `it wrote no ${report}` };
+  const script = outcome.failure && place.workspace.usersEnvironment.hiddenIn(command);
+  if (script && !common.tests?.passed) {
+    const reason = `pawl hides ${script}, since it sets a variable that may be a secret. Activate the environment before you start pawl, and leave that step out of the check`;
+    return { ...common, status: "error", reason };
+  }
   const lacked =
     outcome.failure && !outcome.unable && !outcome.overran && place.workspace.lacked(tree, outcome.evidence);
   // While some tests pass, the environment may be good enough for a lap to mend the others.

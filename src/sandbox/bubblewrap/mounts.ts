@@ -51,8 +51,11 @@ export function mountArguments(policy: Policy, machine: Machine, files: string[]
   const secrets = machine.toolchains.secrets.filter((file) => !asked.some(({ shows }) => shows === real(file)));
   const masks = [...policy.hide, ...secrets].flatMap((path) => mask(path, [...shown, ...granted]));
   const devices = policy.gpu ? gpuPaths().devices.map((at) => ({ at, args: ["--dev-bind", at, at] })) : [];
+  const links = (policy.links ?? [])
+    .filter(({ at }) => ![...shown, ...granted].some((mount) => within(mount.at, at)))
+    .map(({ at, to }) => ({ at, args: ["--symlink", to, at] }));
   // A later mount covers an earlier one: so the deeper wins, and at the same depth the later in this list.
-  const mounts = [...scratch(), ...shown, ...devices, ...granted, ...masks, ...own(policy, machine.overlays)];
+  const mounts = [...scratch(), ...shown, ...devices, ...granted, ...masks, ...links, ...own(policy, machine.overlays)];
   mounts.push(...linksBeside(policy, mounts));
   mounts.sort((one, other) => depth(one.at) - depth(other.at));
   const sealed = [...masks.filter(({ args }) => args[0] === "--tmpfs").map(({ at }) => at), "/"];

@@ -9,7 +9,7 @@ import { survey } from "../../../src/config/init/survey.ts";
 import { Repository } from "../../../src/git/repository.ts";
 import { DIST, project } from "../../support/project.ts";
 import { terminal } from "../../support/terminal.ts";
-import { has } from "../../support/tools.ts";
+import { has, WIDE_PATH } from "../../support/tools.ts";
 import { BUGGY, MEND } from "./sum.ts";
 
 test.for([
@@ -62,7 +62,7 @@ test.for([
   ],
   [{ Makefile: "test:\n\ttrue\nlint: tidy\ntidy:\n\tblack ." }, { lint: undefined }],
 ] as const)("%j suggests its own commands", async ([files, expected]) => {
-  const { dir, env } = project(files);
+  const { dir, env } = project(files, { env: { PATH: WIDE_PATH } });
   expect(await survey(new Repository(dir, join(dir, ".git"), env), ".")).toMatchObject(expected);
 });
 

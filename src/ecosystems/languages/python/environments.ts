@@ -3,10 +3,13 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { credentialsIn } from "../../../sandbox/credentials.ts";
 import { findProgram, real } from "../../../sandbox/paths.ts";
 import type { Installation, UsersProject } from "../../installed.ts";
 import { pathsIn, read } from "../../read.ts";
+import { table } from "../../syntax/data.ts";
+import { json } from "../../syntax/json.ts";
 
 const INSTALLERS = /\b(uv|pip3?|poetry|pdm|pipenv|venv|virtualenv|conda|mamba|micromamba|hatch)\b/;
 const OF_A_VENV = /\/(bin|lib|lib64|include|share|etc|src|pyvenv\.cfg)$/;
@@ -31,7 +34,7 @@ export function installed(project: UsersProject): Installation[] {
       inTree: "link",
       programs: { folder: "bin", onPath: path === active },
       isReplaced: INSTALLERS.test(setup?.command ?? ""),
-      secrets: secretsOf(path),
+      secrets: [...secretsOf(path), ...copiesOf(root, path)],
       env: (at) => ({
         ...(isNamed && { [variable]: at }),
         // uv would try to bring the read-only environment up to date.
@@ -39,6 +42,21 @@ export function installed(project: UsersProject): Installation[] {
       }),
     };
   });
+}
+
+/** The modules that pip copied out of the checkout. They are hidden, so that a stale copy is never tested for the candidate. */
+function copiesOf(root: string, environment: string): string[] {
+  const isCopy = (info: string): boolean => {
+    const { url, dir_info: folder } = json.parse(read(join(info, "direct_url.json"))) ?? {};
+    return `${url}/`.startsWith(`${pathToFileURL(root)}/`) && folder !== undefined && !table(folder).editable;
+  };
+  const sites = pathsIn(join(environment, "lib")).map((version) => join(version, "site-packages"));
+  return sites.flatMap((site) =>
+    pathsIn(site)
+      .filter((info) => info.endsWith(".dist-info") && isCopy(info))
+      .flatMap((info) => [...new Set(read(join(info, "RECORD")).match(/^[a-zA-Z]\w*(\.py(?=,)|(?=\/.*\.py,))/gm))])
+      .map((top) => join(site, top)),
+  );
 }
 
 /** People keep keys in the scripts that activate an environment, and other files of their own beside it. */

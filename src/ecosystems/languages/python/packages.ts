@@ -23,6 +23,10 @@ export const packages: Packages = {
   installed,
   redirectEnv,
   missing,
+  filesWanted: (output) =>
+    [...output.matchAll(/No module named '([\w.]+)'/g)].flatMap(([, name = ""]) =>
+      ["", "src/"].map((folder) => `${folder}${name.replaceAll(".", "/")}.py`),
+    ),
   registries: {
     manifests: ["pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "uv.lock"],
     ask: askRegistries,

@@ -2,10 +2,11 @@
 import os
 import sys
 
-if sys.version_info[0] >= 3 and os.environ.get("PAWL_REPORTS"):
-    with open(os.path.join(os.path.dirname(__file__), "pawl_unittest.py")) as hook:
-        # Under a name that is not a file's, its lines stay out of the project's coverage.
-        exec(compile(hook.read(), "<pawl>", "exec"), {"__name__": "pawl_unittest"})
+for variable, name in (("PAWL_REPORTS", "pawl_unittest"), ("PAWL_CHECKOUT", "pawl_redirect")):
+    if sys.version_info[0] >= 3 and os.environ.get(variable):
+        with open(os.path.join(os.path.dirname(__file__), name + ".py")) as hook:
+            # Under a name that is not a file's, its lines stay out of the project's coverage.
+            exec(compile(hook.read(), "<pawl>", "exec"), {"__name__": name})
 
 # This file hides the installation's own sitecustomize, so that one is loaded now.
 sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]

@@ -33,6 +33,15 @@ module PawlListing
     end
   end
 
+  SOURCES = Hash.new { |known, path| known[path] = File.file?(path) ? File.binread(path).lines : [] }
+
+  # The words of an example that has no description, without what a formatter would change.
+  def self.words_of(example)
+    lines = SOURCES[example.metadata[:absolute_file_path].to_s][example.metadata[:line_number].to_i - 1, 5] || []
+    last = lines.index { |line| line =~ /(\}|\bend)\s*(#.*)?$/ } || 4
+    (lines[0..last].join.gsub(/#\s.*/, "").scan(/[\w?!<>=+-]+/) - %w[it do end]).join(" ")
+  end
+
   module RSpecReporter
     def start(*)
       pawl_listing
@@ -43,7 +52,7 @@ module PawlListing
       define_method(event) do |example|
         groups = example.example_group.parent_groups.reverse.map(&:description)
         # RSpec makes up a description from the example's last matcher, which changes with its outcome.
-        name = example.metadata[:description_args].empty? ? "(no description)" : example.description
+        name = example.metadata[:description_args].empty? ? PawlListing.words_of(example) : example.description
         file = File.expand_path(example.metadata[:rerun_file_path] || example.file_path, Dir.pwd)
         pawl_listing.add(file: file, suites: groups, name: name, status: status)
         super(example)
