@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { LongestFirst } from "./test/support/longest-first.ts";
 import { noSkips } from "./test/support/no-skips.ts";
 
 export default defineConfig({
@@ -8,6 +9,7 @@ export default defineConfig({
     reporters: process.env.CI ? ["default", noSkips] : ["default"],
     // One more than two cores, because many tests mostly wait.
     maxWorkers: 3,
+    sequence: { sequencer: LongestFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -1,5 +1,6 @@
 // Installs what `npm run demo` or `npm test` needs and is missing. Plain Node: it runs before `npm ci` has.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -109,13 +110,15 @@ function installFromCondaForge(name, spec, program) {
 }
 
 const purpose = process.argv[2];
-if (purpose !== "demo" && purpose !== "test") {
-  console.error("usage: node scripts/setup.mjs demo|test");
+if (!["demo", "test", "debian"].includes(purpose)) {
+  console.error("usage: node scripts/setup.mjs demo|test|debian");
   process.exit(2);
 }
-installRoot();
-installFromDebian(purpose === "demo" ? FOR_DEMO : FOR_TESTS);
-if (purpose === "test") {
+if (purpose !== "debian") installRoot();
+if (purpose !== "test") installFromDebian(purpose === "demo" ? FOR_DEMO : FOR_TESTS);
+else {
+  // Debian's packages take as long as all the others, so they are installed meanwhile.
+  const debian = once(spawn(process.execPath, [process.argv[1], "debian"], { stdio: "inherit" }), "exit");
   installPackage("test/agents");
   installPackage("test/tools");
   installFromCondaForge("temporal", "temporalio-cli", "temporal");
@@ -123,6 +126,7 @@ if (purpose === "test") {
   installFromCondaForge("git-reftable", "git>=2.48", "git");
   installFromCondaForge("node24", "nodejs=24", "node");
   for (const name of ["bun", "deno", "cargo-nextest", "gradle"]) installFromCondaForge(name, name, name);
+  await debian;
 }
 for (const what of missing) console.error(`setup: could not install ${what}`);
-if (missing.length > 0 && purpose === "test") console.error("setup: the tests that need these will be skipped or fail");
+if (missing.length > 0 && purpose !== "demo") console.error("setup: the tests that need these will be skipped or fail");

@@ -4,7 +4,16 @@ import { project, laps as scripted } from "../support/project.ts";
 import { has, WIDE_PATH } from "../support/tools.ts";
 import { SAMPLES } from "./samples.ts";
 
-for (const [runner, { tool, check, files, source, addTest, shortcuts, config }] of Object.entries(SAMPLES)) {
+// Gradle takes ten seconds to start, and its reports are read as Maven's are, so it is run only once.
+const { Gradle, ...OTHERS } = SAMPLES;
+
+test.skipIf(!has(Gradle.tool))("Gradle names every test", async () => {
+  const made = project(Gradle.files, { env: { PATH: WIDE_PATH } });
+  const { json, text } = await made.pawl("check", "--json", "--check", Gradle.check);
+  expect(json.verdicts, text).toMatchObject([{ tests: { passed: 1, failed: 1 }, failing: ["SumsTest > adds"] }]);
+});
+
+for (const [runner, { tool, check, files, source, addTest, shortcuts, config }] of Object.entries(OTHERS)) {
   const tried = Object.keys(shortcuts).map((name) => `, stops a lap that ${name}`);
   test.skipIf(!has(tool))(
     `${runner}: rolls back a break beside a fix${tried.join("")}, and delivers a fix with its new test`,
