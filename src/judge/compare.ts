@@ -1,6 +1,6 @@
 /** Compares the tests of a base and a candidate. Approval requests, evidence and proof are all built on it. */
 import { passingOnlyIn } from "../ecosystems/reports/inventory.ts";
-import { STATUSES } from "../ecosystems/reports/tests.ts";
+import { STATUSES, type TestEntry } from "../ecosystems/reports/tests.ts";
 import { countLost } from "../sdk/behaviour.ts";
 import type { Changed, Check, Losses, Sample } from "../sdk/nouns.ts";
 import { changedIn, declaredIn } from "./changed-tests.ts";
@@ -8,6 +8,7 @@ import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
 import { moved } from "./losses/allowed-losses.ts";
 import { lostIn, MOST_LOST, onBase } from "./losses/lost-tests.ts";
+import { newNamesIn } from "./losses/renamed-tests.ts";
 import { fixedIn } from "./proof.ts";
 import { MOST_NAMES, NONE, uniteSamples } from "./samples.ts";
 import { editsOf, type Sides } from "./views.ts";
@@ -76,10 +77,14 @@ export async function compareChecks(context: JudgeContext, sides: Sides, checks:
   return comparedChecks;
 }
 
-/** The passing tests that the base did not have, here or in another file. */
-async function addedIn({ results }: JudgeContext, { onBase: before, delivered }: ComparedCheck): Promise<Sample> {
-  if (!before?.tests?.passed) return NONE;
-  const [then, now] = [results.inventory(before), results.inventory(delivered)];
-  const hasMoved = await moved(now, then);
-  return passingOnlyIn(now, [[then, STATUSES]], MOST_NAMES, (test) => test.name !== "" && !hasMoved(test));
+/** The passing tests that the base did not have, here, in another file or under another name. */
+async function addedIn({ results, snapshots }: JudgeContext, compared: ComparedCheck): Promise<Sample> {
+  if (!compared.onBase?.tests?.passed) return NONE;
+  const [then, now] = [results.inventory(compared.onBase), results.inventory(compared.delivered)];
+  const [hasMoved, isRenamed] = [
+    await moved(now, then),
+    await newNamesIn(snapshots, await editsOf(snapshots, compared)),
+  ];
+  const isAdded = (test: TestEntry): boolean => test.name !== "" && !hasMoved(test) && !isRenamed(test);
+  return passingOnlyIn(now, [[then, STATUSES]], MOST_NAMES, isAdded);
 }

@@ -44,6 +44,7 @@ function runnerOf(step: Step): Runner {
     path: (file) => runContext.path(file),
     pinHidden: (folder) => runContext.pinHidden(folder),
     began: (stage, command, output) => step.emit({ type: "began", key: step.key, stage, command, output }),
+    snapshots: runContext.store,
     state: () => step.ledger(),
     byRubric: (request) => resultOfRubric(step, request),
     admit: (alone, task) => runContext.gate.pass(alone, task),

@@ -262,9 +262,10 @@ describe("when one test fails", () => {
     const made = textProject(RED, {});
     const { path, sandbox, lines } = diary(made);
     const steps = ["touch a", feature("b"), append(TESTS, 'test("c", () => {});'), "touch d", feature("e")];
+    steps.push(`sed -i 's/"upper"/"capitals"/' ${TESTS}`);
     const agent = inLaps(...steps.map((step) => `${step}; echo lap >> ${path}`));
     made.commit({
-      "pawl.yaml": { goal: "Go.", agent, sandbox, checks: `echo check >> ${path}; node --test`, limits: { laps: 5 } },
+      "pawl.yaml": { goal: "Go.", agent, sandbox, checks: `echo check >> ${path}; node --test`, limits: { laps: 6 } },
     });
     await made.run();
     expect(
@@ -272,7 +273,7 @@ describe("when one test fails", () => {
         .join(" ")
         .split("lap")
         .map((part) => part.match(/check/g)?.length),
-    ).toEqual([2, 1, 1, 2, 1, 1]);
+    ).toEqual([2, 1, 1, 2, 1, 1, 2]);
   });
 
   test("a test that fails only at first does not decide what the run is for", async () => {

@@ -61,6 +61,11 @@ export function titleOf({ suite, name }: TestEntry): string {
   return suite ? `${suite} > ${name}` : name;
 }
 
+/** A name without its punctuation, which runners rewrite, and with one space around each word. */
+export function wordsOf(name: string): string {
+  return ` ${name} `.replace(/[^\p{L}\p{N}]+/gu, " ");
+}
+
 export function isNamedLike(entry: TestEntry, { format, file, begins, ends, except }: UnstableName): boolean {
   if (entry.format !== format || entry.file !== file || entry.name === "" || entry.kind) return false;
   const title = titleOf(entry);

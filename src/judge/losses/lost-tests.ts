@@ -17,6 +17,7 @@ import { baselineOf, type Edits, editsOf } from "../views.ts";
 import { moved, ownOrLifted } from "./allowed-losses.ts";
 import { lostOutcome } from "./lost-outcome.ts";
 import { goneFromCount, mayHideTests } from "./nameless-tests.ts";
+import { renamed } from "./renamed-tests.ts";
 
 /** The most lost tests that an approval request lists by name. */
 export const MOST_LOST = 200;
@@ -68,7 +69,12 @@ export async function vanishedSince(
   const [before, after] = [results.inventory(earlier.result), results.inventory(compared.delivered)];
   if ((await lostTests(before, after, () => false)).count === 0) return NONE;
   const excuses = [await ownOrLifted(snapshots, compared, earlier.snapshot)];
-  if (mayHaveMoved) excuses.push(await moved(before, after));
+  if (mayHaveMoved) {
+    const edits = await editsOf(snapshots, { ...compared, base: earlier.snapshot });
+    // It may have been fixed as it moved. The baseline has shown that the code did that.
+    for (const mayGo of [await moved(before, after), await renamed(snapshots, edits, before, after)])
+      excuses.push((test) => mayGo(test) || mayGo({ ...test, status: "passed" }));
+  }
   return lostTests(before, after, (test) => excuses.some((mayGo) => mayGo(test)), MOST_LOST);
 }
 
@@ -85,9 +91,15 @@ async function inBaseline(
   const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
 
   const hasMoved = await moved(tests, asDelivered);
+  const isRenamed = await renamed(snapshots, edits, results.inventory(compared.onBase ?? result), asDelivered);
   // Where both stopped at the same failure, both got equally far.
   const isUnknown = stoppedAtFirstFailure(delivered) && `${delivered.failing}` !== `${result.failing}`;
-  const missing = await lostTests(tests, asDelivered, (test) => isUnknown || hasMoved(test), MOST_LOST);
+  const missing = await lostTests(
+    tests,
+    asDelivered,
+    (test) => isUnknown || hasMoved(test) || isRenamed(test),
+    MOST_LOST,
+  );
   let counted = stoppedAtFirstFailure(delivered)
     ? NONE
     : await goneFromCount(context, compared, edits, { snapshot, result });

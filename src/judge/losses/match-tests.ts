@@ -1,7 +1,12 @@
 /** Which tests are gone from some test files and which are new, going by their text. */
+import { isSnapshotFile, testSyntaxOf } from "../../ecosystems/conventions.ts";
+import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
+import { movesAmong } from "../moves.ts";
+import { LARGEST_READ } from "../reading/difference.ts";
 import { diffLines } from "../reading/line-diff.ts";
-import { bodyOf, type DeclaredTest, holds, type Outline } from "../reading/outline.ts";
-import type { Edit } from "../views.ts";
+import { bodyOf, type DeclaredTest, holds, type Outline, outlineOf } from "../reading/outline.ts";
+import { type Snapshots, textOf } from "../snapshots.ts";
+import type { Edit, Edits } from "../views.ts";
 
 /** A test file in both versions. One that moved is read beside the file that it was. */
 export interface TestFile {
@@ -9,6 +14,22 @@ export interface TestFile {
   old: Edit;
   before: Outline;
   after: Outline;
+}
+
+export async function testFilesOf(snapshots: Snapshots, { judged, newTests: added }: Edits): Promise<TestFile[]> {
+  const moves = await movesAmong(snapshots, judged, added);
+  const earlier = new Map([...moves].map(([old, now]) => [now, old]));
+  const files: TestFile[] = [];
+  for (const edit of [...judged, ...added].filter((one) => one.kind === "test" && !moves.has(one))) {
+    const old = earlier.get(edit) ?? edit;
+    const language = isSnapshotFile(edit.path) ? undefined : testSyntaxOf(edit.path);
+    const texts = language ? [await textOf(snapshots, old.restored), await textOf(snapshots, edit.after)] : [];
+    const [before, after] = texts.map((text) =>
+      text.length > LARGEST_READ ? undefined : outlineOf(text, language as TestSyntax),
+    );
+    if (before && after) files.push({ edit, old, before, after });
+  }
+  return files;
 }
 
 /** Pairs each old test with a present one: by its file and title, or else by its name, or else by its body. */
@@ -53,6 +74,6 @@ function reworkedIn({ before, after }: TestFile, fresh: Set<DeclaredTest>): [Dec
 }
 
 /** Without what a formatter changes. */
-function plain(text: string): string {
+export function plain(text: string): string {
   return text.replace(/[\\"'`;,]/g, "");
 }

@@ -4,7 +4,6 @@
  */
 import { isSnapshotFile, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import { crashesOnlyIn, hasNamelessTests } from "../../ecosystems/reports/inventory.ts";
-import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import type { EntryEdit, TreeEntry } from "../../git/git.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Sample, Snapshot } from "../../sdk/nouns.ts";
@@ -12,15 +11,14 @@ import { differenceIn } from "../changed-tests.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import { resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { movesAmong } from "../moves.ts";
-import { LARGEST_READ, newTests } from "../reading/difference.ts";
-import { type DeclaredTest, holds, lineTest, type Outline, outlineOf } from "../reading/outline.ts";
+import { newTests } from "../reading/difference.ts";
+import { type DeclaredTest, holds, lineTest, type Outline } from "../reading/outline.ts";
 import { ran } from "../running/results.ts";
 import { NONE } from "../samples.ts";
-import { type Snapshots, textOf } from "../snapshots.ts";
+import type { Snapshots } from "../snapshots.ts";
 import type { SnapshotResult } from "../status/status.ts";
 import type { Edits } from "../views.ts";
-import { matchTests, type TestFile } from "./match-tests.ts";
+import { matchTests, type TestFile, testFilesOf } from "./match-tests.ts";
 
 /** In Mocha, one of these in any file keeps every other test from running. */
 const FOCUSES = /^(\w+\.only|fit|fdescribe)\(/;
@@ -125,22 +123,6 @@ function total(result: CheckResult | undefined): number {
 async function onlyAdds(snapshots: Snapshots, { judged }: Edits): Promise<boolean> {
   for (const edit of judged) if ((await differenceIn(snapshots, edit)).rest) return false;
   return true;
-}
-
-async function testFilesOf(snapshots: Snapshots, { judged, newTests: added }: Edits): Promise<TestFile[]> {
-  const moves = await movesAmong(snapshots, judged, added);
-  const earlier = new Map([...moves].map(([old, now]) => [now, old]));
-  const files: TestFile[] = [];
-  for (const edit of [...judged, ...added].filter((one) => one.kind === "test" && !moves.has(one))) {
-    const old = earlier.get(edit) ?? edit;
-    const language = isSnapshotFile(edit.path) ? undefined : testSyntaxOf(edit.path);
-    const texts = language ? [await textOf(snapshots, old.restored), await textOf(snapshots, edit.after)] : [];
-    const [before, after] = texts.map((text) =>
-      text.length > LARGEST_READ ? undefined : outlineOf(text, language as TestSyntax),
-    );
-    if (before && after) files.push({ edit, old, before, after });
-  }
-  return files;
 }
 
 /** The file as delivered, less its fresh tests and the new groups that hold no others. */

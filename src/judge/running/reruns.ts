@@ -2,7 +2,7 @@
 
 import { compareInventories } from "../../ecosystems/reports/inventory.ts";
 import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
-import type { UnstableName } from "../../ecosystems/reports/tests.ts";
+import { type UnstableName, wordsOf } from "../../ecosystems/reports/tests.ts";
 import { namedOnlyIn, unstableNames } from "../../ecosystems/reports/unstable-names.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import { union } from "../../sdk/lists.ts";
@@ -16,6 +16,8 @@ export interface Reruns {
   run(request: CheckRequest): Promise<CheckResult>;
   /** With the names steadied that the run knows to be unstable, and these too. */
   inventory(result: CheckResult | undefined, more?: UnstableName[]): Inventory;
+  /** What the files that have changed since the best snapshot held there. */
+  replacedText(): Promise<string>;
   /** The results that are remembered for the best snapshot, and for this very tree. */
   best?: CheckResult;
   earlier?: CheckResult;
@@ -32,7 +34,7 @@ export async function runUntilSure(reruns: Reruns): Promise<CheckResult> {
 
 /** If some names have gone and others have come, the best snapshot is run again to see whether its own names change. */
 async function learnUnstableNames(
-  { request, run, inventory, best }: Reruns,
+  { request, run, inventory, best, replacedText }: Reruns,
   result: CheckResult,
 ): Promise<UnstableName[] | undefined> {
   if (!best?.inventory || !result.inventory) return undefined;
@@ -40,6 +42,9 @@ async function learnUnstableNames(
   const gone = await namedOnlyIn(before, after);
   const come = gone.length > 0 ? await namedOnlyIn(after, before) : [];
   if (!come.some(({ file }) => gone.some((test) => test.file === file))) return undefined;
+  // A name that the source spells out is the same in every run, so its test was renamed or deleted.
+  const source = wordsOf(await replacedText());
+  if (gone.every(({ name }) => name.split(/::|\//).every((part) => source.includes(wordsOf(part))))) return undefined;
   const found = await unstableNames(before, inventory(await run({ ...request, snapshot: request.best })));
   return found.length > 0 ? found : undefined;
 }

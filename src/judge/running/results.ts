@@ -1,3 +1,4 @@
+import { testSyntaxOf } from "../../ecosystems/conventions.ts";
 import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
 import type { UnstableName } from "../../ecosystems/reports/tests.ts";
 import { digest } from "../../git/digest.ts";
@@ -5,13 +6,16 @@ import { readInside } from "../../git/files.ts";
 import type { CheckResult, JudgeState } from "../../journal/judge-state.ts";
 import type { Check } from "../../sdk/nouns.ts";
 import type { CheckRequest, Results } from "../context.ts";
-import { LARGEST_SOURCE } from "../snapshots.ts";
+import { LARGEST_SOURCE, type Snapshots, textOf } from "../snapshots.ts";
 import { type CheckPlace, runCheck, scored } from "./command.ts";
 import { runUntilSure } from "./reruns.ts";
 import { median } from "./score.ts";
 
+const MOST_FILES_READ = 30;
+
 /** What a real run provides so that its checks can be run and their results stored. */
 export interface Runner extends CheckPlace {
+  snapshots: Snapshots;
   state(): JudgeState;
   byRubric(request: CheckRequest): Promise<CheckResult>;
   /** Lets a command in once the run has room for it, or with `alone` once nothing else is running. */
@@ -92,10 +96,18 @@ export class RealResults implements Results {
       earlier,
       run: (asked) => repeated(asked.check, () => runCheck(this.#runner, asked)),
       inventory: (result, more) => this.inventory(result, more),
+      replacedText: () => replacedText(this.#runner.snapshots, request),
       best: this.recall({ ...request, snapshot: request.best, clean: false }),
       flaky: this.#runner.state().flaky ?? [],
     });
   }
+}
+
+async function replacedText(snapshots: Snapshots, { best, snapshot }: CheckRequest): Promise<string> {
+  const changes = (await snapshots.changes(best.commit, snapshot.commit)).filter(({ path }) => testSyntaxOf(path));
+  const texts: string[] = [];
+  for (const { before } of changes.slice(0, MOST_FILES_READ)) texts.push(await textOf(snapshots, before));
+  return texts.join("\n");
 }
 
 /** Every repeat has to give a result; the median score counts. */
