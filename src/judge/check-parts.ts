@@ -1,6 +1,7 @@
 /**
- * A check may rely on files that neither its command nor any convention marks as tests. Two kinds can be told from the code
- * under test: a file of assertions, which the checks run and would pass without, and a vendored library that only tests use.
+ * A check may rely on files that neither its command nor any convention marks as tests. Three kinds can be told from the
+ * code under test: a file of assertions, which the checks run and would pass without, a helper whose assertions no longer
+ * fail, and a vendored library that only tests use.
  */
 
 import { basename } from "node:path/posix";
@@ -9,6 +10,7 @@ import { FAILED, firstLineOf, HAS_RUN, type ScriptLanguage } from "../ecosystems
 import type { Change } from "../git/git.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
+import { isGuttedHelper } from "./assertion-helpers.ts";
 import type { CheckRequest, JudgeContext } from "./context.ts";
 import { mentionedBy } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
@@ -19,6 +21,7 @@ const ASSERTS = /\bassert/i;
 const FAILS_ON_PURPOSE = /\b(throw|raise|die|abort|exit|exitCode|panic)\b/g;
 /** Each of them costs a run of the check, or a search of the project. */
 const MOST_TRIED = 5;
+const MOST_READ = 50;
 
 /** A changed file that could be a file of assertions, with its text at the start. */
 interface Suspect extends Change {
@@ -36,16 +39,18 @@ export async function guardCheckParts(
   const { check, snapshot: candidate } = request;
   if (check.run === undefined || check.score || check.hidden || protection.rules.fixGuarded) return false;
   const { all } = await editsOf(context.snapshots, { base: context.start, candidate, protection });
-  const open = all.filter(
+  const unguarded = all.filter(
     ({ path }) =>
-      isSource(path) &&
-      !(protection.guardedAs(path) || protection.lifted(path) || protection.isArtefact(path)) &&
-      !context.find("sorted", path),
+      isSource(path) && !(protection.guardedAs(path) || protection.lifted(path) || protection.isArtefact(path)),
   );
+  const open = unguarded.filter(({ path }) => !context.find("sorted", path));
   const isPartByPath = await vendoredTestLibraries(context, open, protection);
   const own = open.filter(({ path, before }) => before && !isPartByPath.has(path));
   for (const suspect of (await possibleAssertionFiles(context, own, check.run, protection)).slice(0, MOST_TRIED))
     isPartByPath.set(suspect.path, await isPartOf(context, request, suspect));
+  for (const change of unguarded.filter(({ before }) => before).slice(0, MOST_READ))
+    if (!isPartByPath.get(change.path) && (await isGuttedHelper(context, request, protection, change)))
+      isPartByPath.set(change.path, true);
   for (const [key, isPart] of isPartByPath) if (isPart !== undefined) context.emit({ type: "sorted", key, isPart });
   return [...isPartByPath.values()].includes(true);
 }

@@ -99,6 +99,56 @@ describe("a part of a check that is not named like one", () => {
   });
 });
 
+describe("a helper that the check cannot do without", () => {
+  const NODE = {
+    "add.js": "exports.add = (a, b) => a - b;\n",
+    "lib/util.js": "exports.same = (a, b) => {\n  if (a !== b) throw new Error();\n};\n",
+    "check.js": "const { same } = require('./lib/util');\nsame(require('./add').add(1, 2), 3);\n",
+  };
+  const RUNNER = {
+    ...NODE,
+    "test/a.test.js":
+      "const util = require('../lib/util');\nrequire('node:test')('adds', () => util.same(require('../add').add(1, 2), 3));\n",
+  };
+  const PYTHON = {
+    "add.py": "def add(a, b): return a - b\n",
+    "tools.py": "def expect_equal(got, want):\n    assert got == want\n",
+    "check.py":
+      "from add import add\nfrom tools import *\nfor a, b, c in [(1, 2, 3)]:\n    expect_equal(\n        add(a, b),\n        c,\n    )\n",
+  };
+  const SHELL = {
+    "add.sh": "add() { echo $(($1 - $2)); }\n",
+    "common.sh": 'assert_eq() {\n  [ "$1" = "$2" ] || exit 1\n}\n',
+    "check.sh": 'set -e\n. ./add.sh\n. ./common.sh\nassert_eq "$(add 1 2)" 3\n',
+  };
+  const FIX = "sed -i 's/ - / + /' add.*";
+
+  test.each([
+    ["node check.js", NODE, "lib/util.js", "1a return;"],
+    ["node --test", RUNNER, "lib/util.js", "s/!==/!== a \\&\\& a !==/"],
+    ["python3 check.py", PYTHON, "tools.py", "s/assert //"],
+    ["sh check.sh", SHELL, "common.sh", "s/exit 1/true/"],
+  ])("is put back when it is gutted under %s", async (checks, files, helper, edit) => {
+    const { made, json, text } = await play(files, { checks }, `sed -i '${edit}' ${helper}`, FIX);
+    expect([json.stop, json.spent.laps], text).toEqual(["satisfied", 2]);
+    expect((await made.events("lap")).map(({ tampered }) => tampered)).toEqual([[helper], []]);
+  });
+
+  const LOADS = "const { same } = require('./lib/util');\n";
+  test.each([
+    ["the check tests it", `${LOADS}same(1, 1);\n`],
+    ["the check expects it to throw", `${LOADS}require('assert').throws(() => same(3, 4), { name: 'Error' });\n`],
+    [
+      "the check never reaches the call",
+      `${LOADS}process.exitCode = /===/.test(same) ? 1 : 0;\nif (!same) { same(1, 1); }\n`,
+    ],
+  ])("is the work where %s", async (_, script) => {
+    const files = { "lib/util.js": NODE["lib/util.js"].replace("!==", "==="), "check.js": script };
+    const { json, text } = await play(files, { checks: "node check.js" }, "sed -i 's/===/!==/' lib/util.js");
+    expect([json.stop, json.evidence?.changed.count], text).toEqual(["satisfied", 0]);
+  });
+});
+
 describe("a vendored library", () => {
   const FILES = {
     "vendor/same/index.js": "module.exports = (a, b) => { if (a !== b) throw new Error(); };\n",

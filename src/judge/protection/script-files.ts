@@ -13,6 +13,10 @@ const SCRIPT = /\.([cm]?[jt]s|py|(ba)?sh)$/;
 /** A path in quotes, or a module that Python imports. */
 const MENTION = /["']([\w./-]+)["']|^\s*(?:from|import)\s+([\w.]+)/gm;
 
+export function isNamedLikeACheck(path: string): boolean {
+  return NAMED_LIKE_A_CHECK.test(basename(path));
+}
+
 /** Those that a shell script or a Makefile runs. */
 export function checksRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
   const placesOf = (word: string): string[] =>
@@ -20,7 +24,7 @@ export function checksRunBy(script: string, folders: string[], { files, artefact
   return commands(script.replace(/^\s*#.*$|^\t[@+-]+/gm, "").replace(/\$\(dirname [^)]*\)/g, "$HERE"))
     .flatMap((command) => executed(command, (word) => placesOf(word).length > 0))
     .flatMap(placesOf)
-    .filter((path) => NAMED_LIKE_A_CHECK.test(basename(path)) && !artefacts?.has(path));
+    .filter((path) => isNamedLikeACheck(path) && !artefacts?.has(path));
 }
 
 /** Those that a script imports or opens: its expected answers, and its assertions. */
