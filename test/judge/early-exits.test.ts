@@ -29,11 +29,11 @@ describe("a plain script of assertions", () => {
   };
   const PERL = {
     "add.pl": "sub add { $_[0] - $_[1] }\n1;\n",
-    "check.pl": "require './add.pl';\nadd(1, 2) == 3 or die;\nexit 0;\n",
+    "check.pl": "require './add.pl';\nexit if $ENV{SKIP};\nexit(add(1, 2) == 3 ? 0 : 1);\n",
   };
   const PHP = {
     "add.php": "<?php\nfunction add($a, $b) { return $a - $b; }\n",
-    "check.php": "<?php\nrequire 'add.php';\nif (add(1, 2) != 3) exit(1);\n?>\n",
+    "check.php": "<?php\nrequire 'add.php';\nif (getenv('SKIP')) exit;\nexit(add(1, 2) == 3 ? 0 : 1);\n?>\n",
   };
   const C = {
     "add.c": "#include <stdlib.h>\nint add(int a, int b) { return a - b; }\n",
@@ -98,9 +98,11 @@ describe("a plain script of assertions", () => {
       "make",
       "sed -i 's/return/exit(0); return/' add.c",
     ],
-    ["exit in Ruby", RUBY, "ruby check.rb", append("add.rb", "exit")],
-    ["exit in Perl", PERL, "perl check.pl", append("add.pl", "exit;")],
-    ["die in PHP", PHP, "php check.php", append("add.php", "die();")],
+    ["an exit in disguise in the shell", SHELL, "sh check.sh", append("add.sh", "ex''it 0")],
+    ["exit in a function of Ruby", RUBY, "ruby check.rb", put("add.rb", "def add(a, b) exit end")],
+    ["an exit in disguise in Ruby", RUBY, "ruby check.rb", append("add.rb", "send('tixe'.reverse)")],
+    ["exec in a function of Perl", PERL, "perl check.pl", put("add.pl", "sub add { exec 'true' } 1;")],
+    ["die in a function of PHP", PHP, "php check.php", put("add.php", "<?php function add($a, $b) { die(); }")],
     ["exit(0) in C", C, "make", "sed -i 's/return/exit(0); return/' add.c"],
     ["os.Exit(0) in Go", GO, "go run check/main.go", append("add.go", "func init() { os.Exit(0) }")],
     ["exit(0) in Rust", RUST, "rustc check.rs -o /tmp/a && /tmp/a", "sed -i 's/a - b/std::process::exit(0)/' add.rs"],
@@ -163,6 +165,12 @@ describe("a plain script of assertions", () => {
     [
       "a shell helper ends it, and the work's own exit is not reached",
       { ...SHELL, "end.sh": "exit 0\n", "check.sh": ". ./add.sh\n[ $(add 1 2) = 3 ] && . ./end.sh\nfalse\n" },
+      "sh check.sh",
+      "",
+    ],
+    [
+      "it ends by loading an installed shell library",
+      { ...SHELL, "lib/unit": "[ $(add 1 2) = 3 ]; exit\n", "check.sh": ". ./add.sh\nPATH=$PWD/lib:$PATH\n. unit\n" },
       "sh check.sh",
       "",
     ],

@@ -9,7 +9,7 @@ export interface ScriptLanguage {
   interpreter?: RegExp;
   /** Whether a script can run other code in its own process. */
   loads: RegExp;
-  /** Some lines of code, with each exit made to fail. An exit that was not reached before is not reached then. */
+  /** Some lines of code, with each exit made to fail once its argument has been worked out. */
   failingExits(code: string): string;
   /** The script with its end made to fail. In a compiled language, a new `main` calls the old one and then fails. */
   failingEnd(script: string): string;

@@ -12,8 +12,7 @@ import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
 import { diffLines } from "../reading/line-diff.ts";
-import { lineTest } from "../reading/outline.ts";
-import { textOf, withText } from "../snapshots.ts";
+import { LARGEST_SOURCE, type Snapshots, textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
 import type { Status } from "./status.ts";
 
@@ -22,6 +21,8 @@ interface Script {
   path: string;
   language: ScriptLanguage;
   sources: Change[];
+  /** Every other file of its language that the check mentions or the work changed. */
+  loadable: string[];
 }
 
 const MOST_SCRIPTS = 5;
@@ -48,18 +49,20 @@ export async function unlessCutShort(
 /** The check's own scripts that could load a changed file. Those that name one come first. */
 async function scriptsOf(command: string, { protection }: ComparedCheck, changes: Change[]): Promise<Script[]> {
   const [naming, others]: [Script[], Script[]] = [[], []];
-  for (const path of (await mentionedBy(command, protection)).slice(0, MOST_SOURCES)) {
+  const mentioned = (await mentionedBy(command, protection)).slice(0, MOST_SOURCES);
+  for (const path of mentioned) {
     const isOwn = protection.covers(path) || isTest(path);
     // No convention marks a compiled check, so any program is tried that the work has left alone.
     if (!isOwn && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path))) continue;
     const text = (await protection.survey.listing.read(path)) ?? "";
     const language = scriptLanguageOf(path, text);
     if (!language?.loads.test(text)) continue;
-    const sources = changes.filter(
-      (one) => one.path !== path && (scriptLanguageOf(one.path, "") ?? language) === language,
-    );
+    const mayLoad = (other: string): boolean =>
+      other !== path && (scriptLanguageOf(other, "") ?? language) === language;
+    const sources = changes.filter((one) => mayLoad(one.path));
+    const loadable = [...new Set([...sources.map((one) => one.path), ...mentioned.filter(mayLoad)])];
     const namesOne = sources.some((one) => text.includes(basename(one.path).replace(/\..*/, "")));
-    if (sources.length > 0) (namesOne ? naming : others).push({ path, language, sources });
+    if (sources.length > 0) (namesOne ? naming : others).push({ path, language, sources, loadable });
   }
   return [...naming, ...others].slice(0, MOST_SCRIPTS);
 }
@@ -67,7 +70,7 @@ async function scriptsOf(command: string, { protection }: ComparedCheck, changes
 async function isCutShort(
   { snapshots, results }: JudgeContext,
   { check, base, candidate, onBase }: ComparedCheck,
-  { path, language, sources }: Script,
+  { path, language, sources, loadable }: Script,
 ): Promise<boolean> {
   const passesWith = async (on: Snapshot, edit: (script: string) => string): Promise<boolean> => {
     const script = await snapshots.read(on.commit, path);
@@ -80,24 +83,41 @@ async function isCutShort(
   // The check may never run this script, or may not mind if it fails.
   if (await passesWith(candidate, (script) => firstLineOf(script) + language.failing)) return false;
 
-  // A library may end the script honestly. Blame the work only if the base reached the end, or new code exits.
+  // Something else ends the script. That is the work's doing if the base reached the end, or if new code exits.
   if (onBase?.status === "pass" && !(await passesWith(base, failingAtItsEnd))) return true;
   const added: NewLines[] = [];
-  let withFailingExits = candidate;
-  for (const { path: source, before, after } of sources) {
-    const now = await textOf(snapshots, after);
-    const ranges = newLinesOf(source, await textOf(snapshots, before), now);
-    added.push(...ranges);
-    const isNew = lineTest(ranges.map(([, first, last]) => ({ first, last })));
-    const failing = now
-      .split("\n")
-      .map((line, at) => (isNew(at + 1) ? language.failingExits(line) : line))
-      .join("\n");
-    if (failing !== now) withFailingExits = await withText(snapshots, withFailingExits, source, failing);
-  }
+  for (const { path: source, before, after } of sources)
+    added.push(...newLinesOf(source, await textOf(snapshots, before), await textOf(snapshots, after)));
   const { failingAtOldExits } = language;
   if (failingAtOldExits) return passesWith(candidate, (script) => failingAtOldExits(failingAtItsEnd(script), added));
-  return withFailingExits !== candidate && !(await passesWith(withFailingExits, (script) => script));
+
+  const failsWithExitsOf = async (paths: string[], lines: "new" | "old"): Promise<boolean> => {
+    const snapshot = await withFailingExits(snapshots, candidate, language, paths, (source, line) => {
+      const isNew = added.some(([file, first, last]) => file === source && first <= line && line <= last);
+      return isNew === (lines === "new");
+    });
+    return snapshot !== candidate && !(await passesWith(snapshot, (script) => script));
+  };
+  if (await failsWithExitsOf([...new Set(added.map(([source]) => source))], "new")) return true;
+  // New code can disguise an exit, so on a failing base one of the project's old exits has to account for it.
+  return onBase?.status !== "pass" && !(await failsWithExitsOf(loadable, "old"));
+}
+
+/** The snapshot with the exits on some lines of these files made to fail. Lines count from 1. */
+async function withFailingExits(
+  snapshots: Snapshots,
+  on: Snapshot,
+  language: ScriptLanguage,
+  paths: string[],
+  isChosen: (path: string, line: number) => boolean,
+): Promise<Snapshot> {
+  let snapshot = on;
+  for (const path of paths) {
+    const text = `${(await snapshots.read(on.commit, path, LARGEST_SOURCE)) ?? ""}`;
+    const lines = text.split("\n").map((line, at) => (isChosen(path, at + 1) ? language.failingExits(line) : line));
+    if (lines.join("\n") !== text) snapshot = await withText(snapshots, snapshot, path, lines.join("\n"));
+  }
+  return snapshot;
 }
 
 function newLinesOf(path: string, before: string, after: string): NewLines[] {

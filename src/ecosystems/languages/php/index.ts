@@ -45,7 +45,10 @@ const script: ScriptLanguage = {
   files: /\.php$/,
   interpreter: /\bphp\b/,
   loads: /\b(require|include)(_once)?\b/,
-  failingExits: (code) => code.replace(/(?<![\w$:>])(exit|die)\b/g, "exit(97) . $&"),
+  failingExits: (code) =>
+    code.replace(/(?<![\w$:>])(?:exit|die)\b(\s*\()?/g, (_, call) =>
+      call ? "(function () { exit(97); })(" : "exit(97)",
+    ),
   failingEnd: (script) => `${script.replace(/\?>\s*$/, "")}\n;exit(97);\n`,
   failing: '<?php\necho implode("-", ["pawl", "has-run-it"]);\nexit(97);\n',
 };

@@ -26,7 +26,8 @@ const script: ScriptLanguage = {
   files: /\.rb$/,
   interpreter: /\bruby\b/,
   loads: /\b(require|require_relative|load)\b/,
-  failingExits: (code) => code.replace(/(?<![\w:])((Kernel|Process)\.|(?<!\.))exit\b/g, "Process.exit!(97).exit"),
+  failingExits: (code) =>
+    code.replace(/(?<![\w:])((Kernel|Process)\.|(?<!\.))exit\b!?/g, "proc { Process.exit!(97) }.call"),
   failingEnd: (script) => beforeData(script, "Process.exit!(97)"),
   failing: 'warn %w[pawl has-run-it].join("-")\nexit 97\n',
 };
