@@ -9,6 +9,8 @@ const READS_STATUS = /^(?!trap\b|(echo|printf)\b[^>|]*$)[^;|&\n]*\$\?/;
 /** What follows `&&` where the part before it is a question, as in `grep -q TODO notes && exit 1`. */
 const ACTS_ON_AN_ANSWER = /^(exit|return|continue|break|export|source|\.)$/;
 const IS_A_QUESTION = /^(command -v|which|type|(\[|test) ! -[de]) /;
+/** A bare `wait` exits 0 whatever its jobs did. */
+const WAITS = /\bwait\s*($|[;&)}\n])/;
 const SETS = { off: /^set\b.*\s\+(\w*e|o errexit)/, on: /^set\b.*\s-(\w*e|o errexit)/ };
 
 /** Where a statement stands. */
@@ -19,9 +21,9 @@ interface Place {
   lastCounts: boolean;
 }
 
-/** The same command, ending at the first statement that fails. From a `set +e` on, it is left as it is. */
+/** The same command, ending at the first line or awaited job that fails. From a `set +e` on, it is left as it is. */
 export async function failingWithAnyLine(command: string): Promise<string> {
-  if (!command.trim().includes("\n")) return command;
+  if (!command.trim().includes("\n") && !WAITS.test(command)) return command;
   const statements = (await import("unbash")).parse(command).commands;
   return new Guards(command).addedTo(statements);
 }
@@ -32,14 +34,20 @@ class Guards {
   readonly #additions: { at: number; text: string }[] = [];
   /** The command's own functions that end it, such as `die`. */
   readonly #exiting = new Set<string>();
+  /** Whether a bare `wait` is made to fail with its jobs. A job that the command kills is a server, and no check. */
+  readonly #followsJobs: boolean;
+  readonly #hasLines: boolean;
   #isStrict = true;
 
   constructor(command: string) {
     this.#command = command;
+    this.#hasLines = command.trim().includes("\n");
+    this.#followsJobs = WAITS.test(command) && !/\b(p?kill|killall|wait +["$%-])/.test(command);
   }
 
   addedTo(statements: readonly Statement[]): string {
     this.#guardList(statements, { leave: "exit", lastCounts: true });
+    if (this.#followsJobs) this.#additions.unshift({ at: 0, text: "pawl_jobs=; " });
     return this.#additions.reduceRight((all, { at, text }) => all.slice(0, at) + text + all.slice(at), this.#command);
   }
 
@@ -49,11 +57,34 @@ class Guards {
       const isRead = next !== undefined && READS_STATUS.test(this.#textOf(next));
       this.#guardInside(statement.command, isRead ? undefined : place.leave);
       this.#isStrict = SETS.on.test(text) || (this.#isStrict && !SETS.off.test(text));
-      if (!this.#isStrict || !place.leave || isRead || statement.background || (!next && place.lastCounts)) continue;
+      if (this.#followsJobs && this.#isStrict) this.#followJobs(statement);
+      if (
+        !this.#hasLines ||
+        !this.#isStrict ||
+        !place.leave ||
+        isRead ||
+        statement.background ||
+        (!next && place.lastCounts)
+      )
+        continue;
       const line = this.#command.slice(0, statement.pos).split("\n").length;
       const fail = `{ echo "Line ${line} of the command failed. If it may, end it with: || true" >&2; ${place.leave} $pawl_status; }`;
       const guard = this.#isCondition(statement.command) ? ":" : `pawl_status=$?; [ $pawl_status = 0 ] || ${fail}`;
       this.#additions.push({ at: statement.command.end, text: `; ${guard}` });
+    }
+  }
+
+  /** Notes the id of a background job, or waits for each noted job in the place of a bare `wait`. */
+  #followJobs({ background, command }: Statement): void {
+    if (background) {
+      const at = this.#command.indexOf("&", command.end) + 1;
+      const ends = /^[ \t]*(#.*)?(\n|$)/.test(this.#command.slice(at)) ? "" : ";";
+      this.#additions.push({ at, text: ` pawl_jobs="$pawl_jobs $!"${ends}` });
+    } else if (this.#textOf(command) === "wait") {
+      this.#additions.push(
+        { at: command.pos, text: "pawl_status=0; for pawl_job in $pawl_jobs; do " },
+        { at: command.end, text: " $pawl_job || pawl_status=$?; done; pawl_jobs=; (exit $pawl_status)" },
+      );
     }
   }
 
@@ -77,6 +108,8 @@ class Guards {
         this.#guardInside(node.command, leave);
         break;
       case "Subshell":
+        // It cannot wait for its parent's jobs.
+        if (this.#followsJobs) this.#additions.push({ at: node.pos + 1, text: "pawl_jobs=; " });
         body(node.body, { leave: "exit", lastCounts: true });
         break;
       case "BraceGroup":

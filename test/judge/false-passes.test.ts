@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { finalFilterOf } from "../../src/sandbox/command-words.ts";
 import { failingWithAnyLine } from "../../src/sandbox/multiline-command.ts";
 import { DIST, laps, project } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
@@ -60,7 +61,15 @@ describe("a check of several lines", () => {
     ["for n in 1 2; do\n  [ $n = 1 ] && continue\n  false && seen=1\n  true\ndone", 0],
     ["for n in 1; do\n  false && true\n  test $? = 1\ndone", 0],
     ["set +e\n(\n  false && true\n  true\n)", 0],
-    ["(\n  false && true &\n  wait\n)", 0],
+    ["(\n  false && true &\n  wait\n)", 1],
+    ["(exit 3) & true & wait", 3],
+    ["true & (true & wait) & wait", 0],
+    ["true & true & wait; false; true", 0],
+    ["set -u\nfor n in 1 2; do\n  test $n = 2 & # why\ndone\nwait\necho done", 1],
+    ["for n in 1 2; do true 2>&1 & done; wait", 0],
+    ["sleep 9 &\ntrue\nkill $!\nwait", 0],
+    ["# Two at once.\ntrue &\nwait\ntrue &\nwait", 0],
+    ["set +e\nfalse &\nwait", 0],
   ])("%j exits %i", async (command, code) => {
     const script = `(${await failingWithAnyLine(command)}\n) >/dev/null; echo $?`;
     expect(Number(execFileSync("sh", ["-c", script], { env: { PATH }, stdio: "pipe" }))).toBe(code);
@@ -86,6 +95,45 @@ test.each(["| tee log", "; echo done", "|| true"])(
     expect([json.stop, json.spent.sessions, json.detail], text).toEqual(["blocked", 0, expect.stringContaining(end)]);
   },
 );
+
+describe("a check that passes whatever its script finds", () => {
+  const FILES = {
+    "verify.js": "console.log('ok');\n",
+    "report.js": "",
+    "ci.sh": "node verify.js\necho done\n",
+    "strict-ci.sh": "set -e\nnode verify.js\necho done\n",
+    Makefile: "all:\n\t-node verify.js\nother:\n\t@true\n",
+  };
+  const check = (command: string) => project(FILES).pawl("check", "--check", command);
+
+  test.each([
+    "node verify.js || echo failed",
+    "node verify.js; node report.js",
+    "node verify.js && exit 0\necho failed",
+    "node verify.js | grep .; true",
+    "sh ci.sh",
+    "make",
+  ])("is an error before any work: %j", async (command) => {
+    expect(await check(command)).toMatchObject({ code: 5, stdout: expect.stringContaining("when verify.js fails") });
+  });
+
+  test.each(["sh strict-ci.sh", "make other", "node verify.js || true; test -e ci.sh", "node verify.js | grep ok"])(
+    "is not suspected in %j",
+    async (command) => expect((await check(command)).code).toBe(0),
+  );
+
+  test.each([
+    ["tsc | sed 's/^/| /'", "sed"],
+    ["tsc 2>&1 | grep -v warning", "grep -v"],
+    ["tsc | sort | uniq -c", "uniq"],
+    ["tsc | awk '{ print $1 }'", "awk"],
+    ["tsc | awk '/error/ { exit 1 }'", undefined],
+    ["tsc | sed '/error/q1'", undefined],
+    ["cat names | sort -c", undefined],
+    ["! grep -r TODO src | grep -v allowed", undefined],
+    ["test $(ls | wc -l) = 2", undefined],
+  ])("%j ends in the filter %s", (command, filter) => expect(finalFilterOf(command)).toBe(filter));
+});
 
 describe("where set-up builds what the tests import", () => {
   const BUILT = {

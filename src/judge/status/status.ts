@@ -5,7 +5,7 @@ import type { JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
 import { ran } from "../running/results.ts";
 import { onlyKnownFail } from "./known-failures.ts";
-import { maskIn } from "./masked-status.ts";
+import { whyMasked } from "./masked-status.ts";
 import { unbuiltTests } from "./unbuilt-tests.ts";
 import { ranOnlyFiles, unrunTests } from "./unrun-tests.ts";
 
@@ -43,12 +43,12 @@ export async function statusOf(
   ];
   const falsePass = whyNotBelieved(check, result, around, unrun, excused);
   if (falsePass) return { ...falsePass, falsePass: true };
-  const goesByStatus = !result.tests && !check.score && check.report === undefined;
-  const mask = goesByStatus && check.run && (await maskIn(check.run, around.protection));
-  if (mask) {
-    const reason = `its package script ends in "${mask}", which exits 0 even when the check fails. Leave that out: pawl keeps the output`;
-    return { status: "error", reason, falsePass: true };
-  }
+  const goesByStatus = !result.tests && !check.score && check.report === undefined && check.run !== undefined;
+  const { snapshot } = judged;
+  const isStart = snapshot.tree === context.start.tree;
+  const masked =
+    goesByStatus && (await whyMasked(context, check, { snapshot, protection: around.protection, isStart }));
+  if (masked) return { status: "error", reason: masked, falsePass: true };
   if (await ranOnlyFiles(context, around.protection, judged))
     return {
       status: "error",
