@@ -1,4 +1,7 @@
-/** Makes test runners name every test, through the environment alone, so that a check runs as it is written. */
+/**
+ * Makes test runners name every test, and end after one run. It works through variables, so a check's command changes
+ * only where it sets one of them itself.
+ */
 
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";

@@ -27,6 +27,11 @@ export function whatItLacked(options: WorkspaceOptions, tree: Tree, output: stri
   );
 }
 
+/** For a command that names an environment's activation script, which the sandbox does not show. */
+export function hiddenScript(path: string): string {
+  return `pawl hides ${path}, since it sets a variable that may be a secret. Activate the environment before you start pawl, and leave that step out of the command`;
+}
+
 /** A module that the user's checkout has and the commit does not, such as a generated `_version.py`. */
 function ignoredFile({ origin }: WorkspaceOptions, tree: Tree, output: string): string | undefined {
   const file = PACKAGES.flatMap(({ filesWanted }) => filesWanted?.(output) ?? [])

@@ -8,11 +8,11 @@ import { pick } from "../sandbox/environment.ts";
 import { failingWithAnyLine } from "../sandbox/multiline-command.ts";
 import type { Policy, Share } from "../sandbox/sandbox.ts";
 import { CleanRoom, type PreparationFailure } from "./clean-room.ts";
-import { HOUR, runCommand } from "./command.ts";
+import { HOUR, type Outcome, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
 import { Installer } from "./installer.ts";
 import { knownSecrets } from "./known-secrets.ts";
-import { whatItLacked } from "./lacked.ts";
+import { hiddenScript, whatItLacked } from "./lacked.ts";
 import { SharedSetups } from "./shared-setups.ts";
 import { UsersEnvironment } from "./users-environment.ts";
 import type { StepLog, WorkspaceOptions } from "./workspace-options.ts";
@@ -137,10 +137,11 @@ export class Workspace {
   }
 
   /** What a command that failed in `tree` lacked. It is asked only of the user's own commit, as it looks at their files. */
-  lacked(tree: Tree, output: string): string | undefined {
-    return tree.state.commit === this.#options.origin.base.commit
-      ? whatItLacked(this.#options, tree, output)
-      : undefined;
+  lacked(tree: Tree, command: string, { evidence, unable }: Outcome): string | undefined {
+    if (tree.state.commit !== this.#options.origin.base.commit) return undefined;
+    const script = this.usersEnvironment.hiddenIn(command);
+    if (script) return hiddenScript(script);
+    return unable ? undefined : whatItLacked(this.#options, tree, evidence);
   }
 
   get #objects(): Share {
@@ -183,7 +184,7 @@ export class Workspace {
       options,
     );
     if (!outcome.failure) return undefined;
-    const lacked = this.lacked(tree, outcome.evidence);
+    const lacked = this.lacked(tree, command, outcome);
     const failure = `${stage} (${command}) failed: ${lacked ?? outcome.failure}`;
     return { ...outcome, stage, failure, ...(lacked && { unable: true }) };
   }

@@ -113,6 +113,6 @@ export const settingsFields = {
   curator: limit(fields(helperFields)).describe("Who tidies the notes when they pass their cap, or `none`."),
   notify: list(recipient).optional().describe("Who is told of each stop and request: commands and webhooks."),
   trust: oneOf(["opinion"]).optional().describe("Lets rubrics alone satisfy the run."),
-};
+} satisfies Record<keyof Settings, z.ZodType>;
 
 export const settingsSpec: z.ZodType<Settings> = fields(settingsFields);

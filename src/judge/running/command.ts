@@ -17,7 +17,7 @@ import type { CheckRequest } from "../context.ts";
 import { reportFiles } from "./report-files.ts";
 import { type PrintedVerdict, reaches, ScoreReader } from "./score.ts";
 import { SideReports } from "./side-reports.ts";
-import { saysToStopEarly } from "./stops-early.ts";
+import { isStoppingFlag } from "./stops-early.ts";
 
 /** Where a run's commands are run, and their output is kept. */
 export interface CheckPlace {
@@ -113,16 +113,11 @@ async function run(
   };
   if (report && reports.length === 0 && outcome.code === 0)
     return { ...common, status: "error", reason: `it wrote no ${report}` };
-  const script = outcome.failure && place.workspace.usersEnvironment.hiddenIn(command);
-  if (script && !common.tests?.passed) {
-    const reason = `pawl hides ${script}, since it sets a variable that may be a secret. Activate the environment before you start pawl, and leave that step out of the check`;
-    return { ...common, status: "error", reason };
-  }
-  const lacked =
-    outcome.failure && !outcome.unable && !outcome.overran && place.workspace.lacked(tree, outcome.evidence);
+  const hasFailed = outcome.failure !== undefined && !outcome.overran;
+  const lacked = hasFailed ? place.workspace.lacked(tree, command, outcome) : undefined;
   // While some tests pass, the environment may be good enough for a lap to mend the others.
   if (lacked && !common.tests?.passed) return { ...common, lacked, status: "error", reason: lacked };
-  return { ...common, lacked: lacked || undefined, ...decide(check, outcome, reading, score, stated) };
+  return { ...common, lacked, ...decide(check, outcome, reading, score, stated) };
 }
 
 function decide(
@@ -166,7 +161,7 @@ export function scored(check: Check, score: number): Pick<CheckResult, "status" 
 function testsOf(reading: TestReport, inventory: string, command: string): Partial<CheckResult> {
   if (!reading.found || "refused" in reading) return {};
   const { counts: tests, failing, incomplete, named } = reading;
-  const stoppedEarly = tests.failed > 0 && (reading.stoppedEarly || saysToStopEarly(command));
+  const stoppedEarly = tests.failed > 0 && (reading.stoppedEarly || command.split(/\s+/).some(isStoppingFlag));
   return {
     tests,
     failing,

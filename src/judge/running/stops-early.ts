@@ -1,11 +1,12 @@
 import { RUNNERS } from "../../ecosystems/table.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 
-const STOPS_EARLY = /(^|\s)--?(bail|fail-?fast|stop-on-(failure|error|defect)|gtest_fail_fast)(=(?!0|false)|\s|$)/;
+const STOPPING_FLAG =
+  /^--?(bail|fail-?fast|exitfirst|maxfail|stepwise|stop-on-(failure|error|defect)|gtest_fail_fast)(=(?!0|false).*)?$/;
 
-/** For the runners that stop without saying so. */
-export function saysToStopEarly(command: string): boolean {
-  return STOPS_EARLY.test(command);
+/** Whether a flag makes a runner stop at its first failure. Some runners then stop without saying so. */
+export function isStoppingFlag(word: string): boolean {
+  return STOPPING_FLAG.test(word);
 }
 
 export function stoppedAtFirstFailure(result: CheckResult | undefined): boolean {

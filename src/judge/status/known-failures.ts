@@ -14,7 +14,7 @@ import { commands, executed } from "../../sandbox/command-words.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
-import { stoppedAtFirstFailure } from "../running/stops-early.ts";
+import { isStoppingFlag, stoppedAtFirstFailure } from "../running/stops-early.ts";
 
 /** A test may be listed as pawl prints it, without its file or its groups, or as pytest and cargo print it. */
 export function isListed(known: string[], shownAs: string): boolean {
@@ -46,7 +46,8 @@ export async function onlyKnownFail(
 }
 
 const RUNNER = new RegExp(`(^|[\\s/])(${either(...RUNNERS.flatMap(({ commands }) => commands ?? [])).source})(\\s|$)`);
-const STOPS_EARLY = /^(-[a-z]*x[a-z]*|-b|--?(bail|exitfirst|maxfail|fail-?fast|stepwise|sw)(=.*)?)$/;
+/** These mean other things to other programs, so they count only on a runner's own command. */
+const SHORT_STOPPING_FLAG = /^(-(?!exec)[a-z]*x[a-z]*|-b|--sw)$/;
 const HARMLESS = /^(echo|printf|exit|fi|done|\}|:)$/;
 const DEEPEST = 6;
 
@@ -62,7 +63,7 @@ export async function whyKnownIsUnsafe(line: string, dir: string, listing: Listi
   const runner = steps.at(at) ?? [];
   const next = at < 0 ? undefined : steps.slice(at + 1).find(([program = ""]) => !HARMLESS.test(program));
   if (next) return `a failing test would hide whether ${shown(next)} passes`;
-  const flag = runner.find((word) => STOPS_EARLY.test(word) && !/^-(vet|exec|-?bail=0)/.test(word));
+  const flag = runner.find((word) => isStoppingFlag(word) || SHORT_STOPPING_FLAG.test(word));
   if (flag) return `with ${flag}, ${shown(runner)} stops at its first failure`;
   const missing = RUNNERS.map(({ missingKeepGoingFlag }) => missingKeepGoingFlag?.(runner)).find(Boolean);
   return missing && `without ${missing}, ${shown(runner)} stops at the first test program that fails`;
