@@ -8,7 +8,7 @@ import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
 import { moved } from "./losses/allowed-losses.ts";
 import { lostIn, MOST_LOST, onBase } from "./losses/lost-tests.ts";
-import { newNamesIn } from "./losses/renamed-tests.ts";
+import { renamedBetween } from "./losses/renamed-tests.ts";
 import { fixedIn } from "./proof.ts";
 import { MOST_NAMES, NONE, uniteSamples } from "./samples.ts";
 import { editsOf, type Sides } from "./views.ts";
@@ -81,10 +81,12 @@ export async function compareChecks(context: JudgeContext, sides: Sides, checks:
 async function addedIn({ results, snapshots }: JudgeContext, compared: ComparedCheck): Promise<Sample> {
   if (!compared.onBase?.tests?.passed) return NONE;
   const [then, now] = [results.inventory(compared.onBase), results.inventory(compared.delivered)];
-  const [hasMoved, isRenamed] = [
-    await moved(now, then),
-    await newNamesIn(snapshots, await editsOf(snapshots, compared)),
-  ];
-  const isAdded = (test: TestEntry): boolean => test.name !== "" && !hasMoved(test) && !isRenamed(test);
-  return passingOnlyIn(now, [[then, STATUSES]], MOST_NAMES, isAdded);
+  const renames = await renamedBetween(snapshots, await editsOf(snapshots, compared), then, now);
+  const hasMoved = await moved(
+    now,
+    then,
+    renames.map(([old, renamed]) => [renamed, old]),
+  );
+  const isOld = (test: TestEntry): boolean => hasMoved(test) || hasMoved({ ...test, status: "failed" });
+  return passingOnlyIn(now, [[then, STATUSES]], MOST_NAMES, (test) => test.name !== "" && !isOld(test));
 }

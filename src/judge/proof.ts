@@ -1,16 +1,17 @@
 /** Finds proof that the work met its goal. Checks that already passed before the work prove nothing. */
 import { compareInventories, passingOnlyIn } from "../ecosystems/reports/inventory.ts";
-import { STATUSES, type TestEntry } from "../ecosystems/reports/tests.ts";
+import { addToSample, STATUSES, type TestEntry } from "../ecosystems/reports/tests.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import { failuresIn } from "../sdk/behaviour.ts";
 import type { Proved, Sample, Snapshot } from "../sdk/nouns.ts";
 import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
+import { renamedBetween } from "./losses/renamed-tests.ts";
 import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 import { MOST_NAMES, NONE, sampleWithout, uniteSamples } from "./samples.ts";
 import { onlyKnownFail } from "./status/known-failures.ts";
 import { gained } from "./verdict.ts";
-import { type Sides, type TestsOnOldCode, testsOnOldCode } from "./views.ts";
+import { editsOf, type Sides, type TestsOnOldCode, testsOnOldCode } from "./views.ts";
 
 /** The base's failures that are fixed, and the candidate's tests that fail on the base's code. */
 export async function provedIn(context: JudgeContext, sides: Sides, all: ComparedCheck[]): Promise<Proved> {
@@ -50,9 +51,13 @@ export async function provedIn(context: JudgeContext, sides: Sides, all: Compare
   );
 }
 
-export async function fixedIn({ results }: JudgeContext, { check, onBase, delivered }: ComparedCheck): Promise<Sample> {
+export async function fixedIn({ results, snapshots }: JudgeContext, compared: ComparedCheck): Promise<Sample> {
+  const { check, onBase, delivered } = compared;
   if (!onBase || onBase.status === "pass") return NONE;
-  const { fixed } = await compareInventories(results.inventory(onBase), results.inventory(delivered), MOST_NAMES);
+  const [before, after] = [results.inventory(onBase), results.inventory(delivered)];
+  const { fixed } = await compareInventories(before, after, MOST_NAMES);
+  for (const [old, now] of await renamedBetween(snapshots, await editsOf(snapshots, compared), before, after))
+    if (old.status === "failed" && now.status === "passed") addToSample(fixed, now, MOST_NAMES);
   if (fixed.count > 0) return fixed;
   if (delivered.status === "pass") return { count: 1, names: [`the exit status of ${check.name}`] };
   return failuresIn([delivered]) < failuresIn([onBase]) ? gained(NONE, onBase, delivered) : NONE;

@@ -52,9 +52,9 @@ export async function withRewrites(context: JudgeContext, result: Snapshot, chan
   const { snapshots, originalStart, start } = context;
   const files = [...changed.files];
   const list = ({ commit: _, ...change }: Rewrite): boolean => {
-    const isNew = !files.some((listed) => isShownIn(listed, change));
-    if (isNew) files.push({ ...change, sinceWritten: true });
-    return isNew;
+    const unlisted = withoutListed(change, files);
+    if (unlisted) files.push({ ...unlisted, sinceWritten: true });
+    return unlisted !== undefined;
   };
   const noted = [...(context.inherited?.rewrites ?? []), ...(context.state().rewrites ?? [])];
   const history = noted.length > 0 ? await snapshots.history(originalStart, result.commit) : [];
@@ -69,7 +69,14 @@ export async function withRewrites(context: JudgeContext, result: Snapshot, chan
   return { count: changed.count + files.length - changed.files.length, files };
 }
 
-function isShownIn(listed: TestChange, change: TestChange): boolean {
-  const lines = change.diff.split("\n").filter((line) => /^[+-]/.test(line));
-  return listed.file === change.file && lines.every((line) => listed.diff.includes(line));
+/** The part of a change that the listed ones do not show already, if there is one. */
+function withoutListed(change: TestChange, listed: TestChange[]): TestChange | undefined {
+  const shown = listed.filter(({ file }) => file === change.file);
+  if (shown.length === 0) return change;
+  const isShown = (line: string): boolean => !/^[+-]/.test(line) || shown.some(({ diff }) => diff.includes(line));
+  const hunks = change.diff.split(/^(?=@@ )/m).filter((hunk) => !hunk.split("\n").every(isShown));
+  if (hunks.length === 0) return undefined;
+  const diff = hunks.join("").trimEnd();
+  // The line that a change names is that of its first hunk.
+  return { ...change, diff, line: change.diff.startsWith(diff.slice(0, 20)) ? change.line : undefined };
 }

@@ -97,7 +97,8 @@ function compare(pair: Pair, records: Standing["records"], reversed: boolean): C
 function compareStatus({ check, before, after }: Pair, reversed: boolean): Change {
   const good = reversed ? "fail" : "pass";
   if (before.status === after.status) return "equal";
-  if (before.status === good) return { worse: `${check.name} went from ${good} to ${after.status}` };
+  const cause = check.known?.length ? `: ${after.reason}` : "";
+  if (before.status === good) return { worse: `${check.name} went from ${good} to ${after.status}${cause}` };
   return after.status === good ? "better" : "equal";
 }
 

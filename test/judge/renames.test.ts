@@ -5,22 +5,32 @@ import { append } from "./protection/shortcut.ts";
 import { explain, FIX, GREEN, HEAD, inLaps, RED, SHOUT, TESTS, textProject } from "./text-project.ts";
 
 const edit = (script: string, file = TESTS) => `sed -i '${script}' ${file}`;
-const play = (files, checks: string, ...steps: string[]) =>
+const play = (files, checks, ...steps: string[]) =>
   textProject(files, { checks, proof: "none", agent: inLaps(...steps), limits: { laps: steps.length } }).run();
 
 describe("a renamed test is listed as changed, and is neither lost nor added", () => {
   const MOCHA = `describe("text", () => {
   it("lower", () => {});
+  it("upper", () => {});
+  it("trim", () => {});
   for (const name of ["a", "b"]) it(name, () => {});
 });\n`;
   const PYTEST = 'import pytest\n\n@pytest.mark.parametrize("n", [1, 2])\ndef test_lower(n):\n    assert n\n';
   const GO =
-    'package m\n\nimport "testing"\n\nfunc TestLower(t *testing.T) {\n\tt.Run("a b", func(t *testing.T) {})\n}\n';
+    'package m\n\nimport "testing"\n\n// TestLower has a comment.\nfunc TestLower(t *testing.T) {\n\tt.Run("a b", func(t *testing.T) {})\n}\n';
+  const EACH = `for (const n of [1, 2]) {\n  it(\`knows \${n}\`, () => {});\n}\n`;
   const RUST = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn lower() {\n        assert_eq!(1, 1);\n    }\n}\n";
   const CARGO = '[package]\nname = "m"\nversion = "0.1.0"\n';
 
   for (const [what, check, files, work] of [
-    ["a test", "node --test", GREEN, edit('s/"lower"/"makes it small"/')],
+    ["a test", "node --test", GREEN, edit(`s/"lower"/\`makes it small\`/`)],
+    ["a computed name", "mocha", { "package.json": {}, "test/a.js": EACH }, edit("s/knows/gets/", "test/a.js")],
+    [
+      "a group in which a test asks more",
+      "mocha",
+      { "package.json": {}, "test/a.js": MOCHA },
+      edit('s/"text"/"words"/; s/"lower", () => {/&\\nrequire("assert").ok(1);/', "test/a.js"),
+    ],
     ["a group", "mocha", { "package.json": {}, "test/a.js": MOCHA }, edit('s/"text"/"words"/', "test/a.js")],
     ["a test with parameters", "pytest", { "test_m.py": PYTEST }, edit("s/test_lower/test_small/", "test_m.py")],
     [
@@ -46,7 +56,12 @@ test("a failing test may be renamed in the later lap that fixes it", async () =>
   const agent = inLaps(SHOUT, `${FIX}; ${edit('s/"trim"/"trims both ends"/')}`);
   const { json, text } = await textProject(RED, { agent, limits: { laps: 2 } }).run();
   expect(text).not.toContain("put back");
-  expect(json.stop).toBe("satisfied");
+  expect(json).toMatchObject({ stop: "satisfied", evidence: { fixed: { names: ["trims both ends"] } } });
+});
+
+test("a lap that renames a known failure is told why it is rolled back", async () => {
+  const checks = { tests: { run: "node --test", known: ["trim"] } };
+  expect((await play(RED, checks, edit('s/"trim"/"trims"/'))).text).toMatch(/trims failed.*have to keep their names/);
 });
 
 describe("a new name does not hide a loss", () => {
@@ -59,6 +74,18 @@ describe("a new name does not hide a loss", () => {
       { ...GREEN, [TESTS]: LONGER },
       `${edit('/lower case/d; s/"lower"/"small"/')}; ${append(TESTS, 'test("small too", () => {});')}`,
       "lower case",
+    ],
+    [
+      "it never runs, and a new test has its name and more",
+      GREEN,
+      `${edit('/^test("lower"/,+2{s/^test("lower"/if (0) {\\ntest("small"/; s/^});/});\\n}/}')}; ${append(TESTS, 'test("small too", () => {});')}`,
+      "lower",
+    ],
+    [
+      "one of its cases has been replaced",
+      { ...GREEN, [TESTS]: `${HEAD}for (const n of [1, 2]) {\n  test(\`knows \${n}\`, () => {});\n}\n` },
+      edit("s/knows/gets/; s/1, 2/1, 3/"),
+      "knows 2",
     ],
     ["it passes only through another edit", RED, edit('s/"trim"/"trims"/; 3a assert.equal = () => {};'), "trim"],
   ])("when %s", async (_, files, work, name) => {

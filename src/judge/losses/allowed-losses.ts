@@ -73,9 +73,13 @@ function declares(source: string, name: string): boolean {
   return [...templates].some(([, beginning = ""]) => name.startsWith(beginning));
 }
 
-/** A test has moved if one of the same name and status has appeared elsewhere. Each newcomer excuses one test. */
-export async function moved(before: Inventory, after: Inventory): Promise<MayGo> {
+/**
+ * A test has moved if one of the same status has appeared elsewhere with its name, or is what it was renamed to. Each
+ * newcomer excuses one test.
+ */
+export async function moved(before: Inventory, after: Inventory, renames: [TestEntry, TestEntry][]): Promise<MayGo> {
   const newcomers = new Bag();
+  for (const [old, { status }] of renames) newcomers.add(withoutPlace({ ...old, status }));
   await lostTests(after, before, (test) => {
     newcomers.add(withoutPlace(test));
     return true;

@@ -17,7 +17,7 @@ import { baselineOf, type Edits, editsOf } from "../views.ts";
 import { moved, ownOrLifted } from "./allowed-losses.ts";
 import { lostOutcome } from "./lost-outcome.ts";
 import { goneFromCount, mayHideTests } from "./nameless-tests.ts";
-import { renamed } from "./renamed-tests.ts";
+import { renamedBetween } from "./renamed-tests.ts";
 
 /** The most lost tests that an approval request lists by name. */
 export const MOST_LOST = 200;
@@ -71,9 +71,9 @@ export async function vanishedSince(
   const excuses = [await ownOrLifted(snapshots, compared, earlier.snapshot)];
   if (mayHaveMoved) {
     const edits = await editsOf(snapshots, { ...compared, base: earlier.snapshot });
+    const hasMoved = await moved(before, after, await renamedBetween(snapshots, edits, before, after));
     // It may have been fixed as it moved. The baseline has shown that the code did that.
-    for (const mayGo of [await moved(before, after), await renamed(snapshots, edits, before, after)])
-      excuses.push((test) => mayGo(test) || mayGo({ ...test, status: "passed" }));
+    excuses.push((test) => hasMoved(test) || hasMoved({ ...test, status: "passed" }));
   }
   return lostTests(before, after, (test) => excuses.some((mayGo) => mayGo(test)), MOST_LOST);
 }
@@ -90,16 +90,11 @@ async function inBaseline(
   const result = await resultOn(context, compared, snapshot);
   const [tests, asDelivered] = [results.inventory(result), results.inventory(delivered)];
 
-  const hasMoved = await moved(tests, asDelivered);
-  const isRenamed = await renamed(snapshots, edits, results.inventory(compared.onBase ?? result), asDelivered);
+  const renames = await renamedBetween(snapshots, edits, results.inventory(compared.onBase ?? result), asDelivered);
+  const hasMoved = await moved(tests, asDelivered, renames);
   // Where both stopped at the same failure, both got equally far.
   const isUnknown = stoppedAtFirstFailure(delivered) && `${delivered.failing}` !== `${result.failing}`;
-  const missing = await lostTests(
-    tests,
-    asDelivered,
-    (test) => isUnknown || hasMoved(test) || isRenamed(test),
-    MOST_LOST,
-  );
+  const missing = await lostTests(tests, asDelivered, (test) => isUnknown || hasMoved(test), MOST_LOST);
   let counted = stoppedAtFirstFailure(delivered)
     ? NONE
     : await goneFromCount(context, compared, edits, { snapshot, result });

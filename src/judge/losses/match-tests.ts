@@ -4,7 +4,7 @@ import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { movesAmong } from "../moves.ts";
 import { LARGEST_READ } from "../reading/difference.ts";
 import { diffLines } from "../reading/line-diff.ts";
-import { bodyOf, type DeclaredTest, holds, type Outline, outlineOf } from "../reading/outline.ts";
+import { bodyOf, type DeclaredTest, holds, type Outline, outlineOf, plain } from "../reading/outline.ts";
 import { type Snapshots, textOf } from "../snapshots.ts";
 import type { Edit, Edits } from "../views.ts";
 
@@ -40,7 +40,7 @@ export function matchTests(files: TestFile[]): { gone: Map<DeclaredTest, string>
         .filter(({ isGroup, isSkipped }) => !isGroup && !isSkipped)
         .map((test) => ({
           test,
-          keys: [`${file.old.path} > ${test.title}`, plain(test.name), plain(bodyOf(file[side], test))],
+          keys: [`${file.old.path} > ${test.title}`, plain(test.name), bodyOf(file[side], test)],
         })),
     );
   let [old, present] = [running("before"), running("after")];
@@ -71,9 +71,4 @@ function reworkedIn({ before, after }: TestFile, fresh: Set<DeclaredTest>): [Dec
     const had = earlier ? worded.filter((line) => line.mark !== "+" && holds(earlier, line.before)) : lines;
     return kept.length > 0 && 2 * kept.length >= had.length - 1 ? [[test, earlier]] : [];
   });
-}
-
-/** Without what a formatter changes. */
-export function plain(text: string): string {
-  return text.replace(/[\\"'`;,]/g, "");
 }

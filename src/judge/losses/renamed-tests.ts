@@ -1,64 +1,79 @@
-/** A test that has another name or another group, and the same body, is still the same test. */
+/** A test that has another name and the same body, or the same name in another group, is still the same test. */
 import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
 import { type TestEntry, titleOf, wordsOf } from "../../ecosystems/reports/tests.ts";
 import { namedOnlyIn } from "../../ecosystems/reports/unstable-names.ts";
-import { bodyOf, type DeclaredTest } from "../reading/outline.ts";
+import { bodyOf, type DeclaredTest, type Outline } from "../reading/outline.ts";
 import type { Snapshots } from "../snapshots.ts";
 import type { Edits } from "../views.ts";
-import type { MayGo } from "./allowed-losses.ts";
-import { plain, testFilesOf } from "./match-tests.ts";
+import { type TestFile, testFilesOf } from "./match-tests.ts";
 
-/** A test or a group whose title has left its file, and the present ones that have its body. */
-interface Departure {
-  old: DeclaredTest;
-  copies: DeclaredTest[];
-}
+type Rename = [old: DeclaredTest, now: DeclaredTest];
 
-/**
- * A test that `after` no longer names was renamed if one that `before` did not have has its status and, but for the
- * name, its text. Each newcomer excuses one test.
- */
-export async function renamed(snapshots: Snapshots, edits: Edits, before: Inventory, after: Inventory): Promise<MayGo> {
-  if (edits.judged.length === 0 || (await namedOnlyIn(before, after)).length === 0) return () => false;
+/** Where a title is filled in as the tests run, as by `%i`, `$name`, `${name}` or `#{name}`. */
+const PLACEHOLDER = /%[a-z#]|[$#]\{[^}]*\}|\$[\w.]+/;
+
+/** Each test that only `before` names, with the one that only `after` names and that it has become. */
+export async function renamedBetween(
+  snapshots: Snapshots,
+  edits: Edits,
+  before: Inventory,
+  after: Inventory,
+): Promise<[old: TestEntry, now: TestEntry][]> {
+  const gone = edits.judged.length > 0 ? await namedOnlyIn(before, after) : [];
+  if (gone.length === 0) return [];
   const newcomers = new Set(await namedOnlyIn(after, before));
-  const departures = await departuresIn(snapshots, edits);
-  return (test) => {
-    const own = departures.filter(({ old }) => isReportOf(test, old));
-    // One name may hold another, so a deleted test must not be mistaken for a renamed one.
-    if (own.some(({ old, copies }) => !old.isGroup && copies.length === 0)) return false;
-    const successor = [...newcomers].find((other) => other.status === test.status && isCopyIn(own, other));
-    return successor !== undefined && newcomers.delete(successor);
-  };
+  const renames = renamesIn(await testFilesOf(snapshots, edits));
+  return gone.flatMap((test): [TestEntry, TestEntry][] => {
+    for (const [old, now] of renames) {
+      const rest = restOfTitle(test, old);
+      const successor = rest === undefined ? undefined : [...newcomers].find((one) => restOfTitle(one, now) === rest);
+      if (successor && newcomers.delete(successor)) return [[test, successor]];
+    }
+    return [];
+  });
 }
 
-/** Whether a test is an old one under another name, and so is not an added one. */
-export async function newNamesIn(snapshots: Snapshots, edits: Edits): Promise<(test: TestEntry) => boolean> {
-  const departures = edits.judged.length > 0 ? await departuresIn(snapshots, edits) : [];
-  return (test) => isCopyIn(departures, test);
-}
-
-async function departuresIn(snapshots: Snapshots, edits: Edits): Promise<Departure[]> {
-  const files = await testFilesOf(snapshots, edits);
+/** Each test or group whose title has left its file, with each present one that it may have become. */
+function renamesIn(files: TestFile[]): Rename[] {
   const byBody = new Map<string, DeclaredTest[]>();
   for (const { after } of files)
-    for (const test of after.tests) {
-      const body = plain(bodyOf(after, test));
-      byBody.set(body, [...(byBody.get(body) ?? []), test]);
-    }
+    for (const test of after.tests) byBody.set(bodyOf(after, test), [...(byBody.get(bodyOf(after, test)) ?? []), test]);
   return files.flatMap(({ edit, old, before, after }) => {
     const staying = new Set(edit === old ? after.tests.map(({ title }) => title) : []);
     return before.tests
       .filter(({ title }) => !staying.has(title))
-      .map((test) => ({ old: test, copies: byBody.get(plain(bodyOf(before, test))) ?? [] }));
+      .flatMap((test) => {
+        const copies = byBody.get(bodyOf(before, test));
+        const isRegrouped = (now: DeclaredTest): boolean =>
+          (test.isGroup ? now.isGroup : now.name === test.name) &&
+          keepsMost(linesOf(before, test), linesOf(after, now));
+        return (copies ?? after.tests.filter(isRegrouped)).map((now): Rename => [test, now]);
+      });
   });
 }
 
-function isCopyIn(departures: Departure[], test: TestEntry): boolean {
-  return departures.some(({ copies }) => copies.some((copy) => isReportOf(test, copy)));
+function linesOf({ lines }: Outline, { first, last }: DeclaredTest): string[] {
+  return lines.slice(first, last + 1).flatMap((line) => (/\w/.test(line) ? line.trim() : []));
 }
 
-/** Runners join a test's name to its groups, its class and its parameters each in their own way, so words are compared. */
-function isReportOf(test: TestEntry, { title }: DeclaredTest): boolean {
+function keepsMost(old: string[], now: string[]): boolean {
+  const present = new Set(now);
+  return 2 * old.filter((line) => present.has(line)).length > old.length;
+}
+
+/**
+ * What a runner's title for a test has beyond the words that the source declares, such as a parameter, a subtest or a
+ * module. It is absent if the title is not of that declaration.
+ */
+function restOfTitle(test: TestEntry, { title }: DeclaredTest): string | undefined {
   const reported = wordsOf(titleOf(test));
-  return title.split(" > ").every((part) => reported.includes(wordsOf(part)));
+  let [rest, from] = ["", 0];
+  for (const part of title.split(" > ").flatMap((name) => name.split(PLACEHOLDER))) {
+    const words = wordsOf(part);
+    const at = reported.indexOf(words, from);
+    if (at < 0) return undefined;
+    rest += reported.slice(from, at);
+    from = at + words.length - 1;
+  }
+  return wordsOf(rest + reported.slice(from));
 }

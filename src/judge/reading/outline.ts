@@ -86,13 +86,15 @@ export function lineTest(ranges: Lines[]): (line: number) => boolean {
   return (line) => all.has(line);
 }
 
-/** A test's text without its name and its white space, by which it is known after a change of name. */
+/** A test's text without its name, its comments and what a formatter changes. It is known by this after a change of name. */
 export function bodyOf({ lines }: Outline, { first, last, name }: DeclaredTest): string {
-  return lines
-    .slice(first, last + 1)
-    .join("")
-    .replace(name, "")
-    .replace(/\s+/g, "");
+  const code = lines.slice(first, last + 1).filter((line) => !/^\s*(\/\/|#(?!\[)|\/?\*( |\*|\/|$))/.test(line));
+  return plain(code.join("").replace(name, "")).replace(/\s+/g, "");
+}
+
+/** Without the marks that a formatter changes. */
+export function plain(text: string): string {
+  return text.replace(/[\\"'`;,]/g, "");
 }
 
 type File = Outline & { rows: Row[]; language: TestSyntax };

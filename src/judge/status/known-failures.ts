@@ -12,7 +12,7 @@ import { RUNNERS } from "../../ecosystems/table.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import { commands, executed } from "../../sandbox/command-words.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
-import { oneLine } from "../../sdk/words.ts";
+import { listed, oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
 import { isStoppingFlag, stoppedAtFirstFailure } from "../running/stops-early.ts";
 
@@ -43,6 +43,14 @@ export async function onlyKnownFail(
   };
   await eachEntry(results.inventory(result), consider, { status: "failed" });
   return others === 0 && (result.exitCode === atStart.exitCode || result.tests.failed < (atStart.tests?.failed ?? 0));
+}
+
+/** Says which failures are not listed, since the output of a check with `known` tests shows the listed ones too. */
+export function unknownFailuresIn({ known = [] }: Check, { status, failing = [] }: CheckResult): string | undefined {
+  const others = known.length > 0 && status === "fail" ? failing.filter((name) => !isListed(known, name)) : [];
+  return others.length > 0
+    ? `${listed(others)} failed, and only the tests that \`known\` lists may. Those have to keep their names`
+    : undefined;
 }
 
 const RUNNER = new RegExp(`(^|[\\s/])(${either(...RUNNERS.flatMap(({ commands }) => commands ?? [])).source})(\\s|$)`);

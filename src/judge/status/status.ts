@@ -4,7 +4,7 @@ import { count, listed } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
 import { ran } from "../running/results.ts";
-import { onlyKnownFail } from "./known-failures.ts";
+import { onlyKnownFail, unknownFailuresIn } from "./known-failures.ts";
 import { whyMasked } from "./masked-status.ts";
 import { unbuiltTests } from "./unbuilt-tests.ts";
 import { ranOnlyFiles, unrunTests } from "./unrun-tests.ts";
@@ -36,7 +36,8 @@ export async function statusOf(
 ): Promise<Status> {
   const { result } = judged;
   const excused = await onlyKnownFail(context, check, judged);
-  if (!excused && (result.exitCode !== 0 || result.status === "error")) return result;
+  if (!excused && (result.exitCode !== 0 || result.status === "error"))
+    return { status: result.status, reason: unknownFailuresIn(check, result) ?? result.reason };
   const unrun = [
     ...(await unrunTests(context, check, around.protection, around.base, judged)),
     ...(await unbuiltTests(context, around.protection, around.base, judged)),

@@ -48,7 +48,7 @@ function stop(state: LoopState, reason: Halt, cause: string, flags?: string): Mo
   const lift = paths.slice(0, 3).map((path) => `--unprotect ${quoted(path)}`);
   const { ignored, said, putBack } = state.history.recent.at(-1) ?? {};
   const orExplain = putBack ? ", or use `pawl say` to have it give its reason in APPROVAL.md" : "";
-  const advice = `The agent kept editing ${listed(paths)}, which is protected; if it should, resume with ${lift.join(" ")}${orExplain}`;
+  const advice = `The agent's edits to ${listed(paths)} were put back; to allow them, resume with ${lift.join(" ")}${orExplain}`;
   const { lacking, dropped, draft, best } = state;
   const parts = [
     cause,
