@@ -97,9 +97,15 @@ function compare(pair: Pair, records: Standing["records"], reversed: boolean): C
 function compareStatus({ check, before, after }: Pair, reversed: boolean): Change {
   const good = reversed ? "fail" : "pass";
   if (before.status === after.status) return "equal";
-  const cause = check.known?.length ? `: ${after.reason}` : "";
-  if (before.status === good) return { worse: `${check.name} went from ${good} to ${after.status}${cause}` };
+  if (before.status === good)
+    return { worse: `${check.name} went from ${good} to ${after.status}${causeOf(check, after)}` };
   return after.status === good ? "better" : "equal";
+}
+
+/** A rolled-back lap's output is not in the next brief, so its reason names the tests that failed. */
+function causeOf({ known = [] }: Check, { reason, failing = [] }: Verdict): string {
+  if (failing.length === 0) return "";
+  return `: ${known.length > 0 ? reason : `${listed(failing)} failed`}`;
 }
 
 function compareTests({ after }: Pair, reversed: boolean): Change {
