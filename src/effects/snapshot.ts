@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { ChangeTooLarge, largestChange } from "../git/change-size.ts";
 import type { Change } from "../git/git.ts";
 import { subjectOf } from "../git/subject.ts";
@@ -7,7 +6,7 @@ import type { Protection } from "../judge/protection/protection.ts";
 import { sections } from "../sdk/brief.ts";
 import type { Snapshot, Work } from "../sdk/nouns.ts";
 import { listed } from "../sdk/words.ts";
-import { restoreEdited } from "../workspace/included.ts";
+import { includedFolders, restoreEdited } from "../workspace/included.ts";
 import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import type { Step } from "../workspace/step.ts";
 
@@ -87,7 +86,7 @@ function leaksAmong({ runContext }: Step, tree: Tree, from: Snapshot, changes: C
     root: tree.path,
     commits: [origin.base.commit, from.commit],
     known: runContext.workspace.secrets,
-    included: { folder: join(runContext.places.run, "included"), paths: origin.included },
+    included: { folders: includedFolders(runContext.places.run), paths: origin.included },
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Identity } from "./repository.ts";
 
-/** Where a run came from. It is recorded once, at the start. */
+/** Where a run came from. It is recorded at the start, and a resume may record new included files. */
 export interface Origin {
   root: string;
   commonDir: string;
@@ -19,6 +19,8 @@ export interface Origin {
   included: string[];
   /** Those of them that git does not ignore, and that are left out only for their secrets. */
   untrackedSecrets?: string[];
+  /** How many resumes have found those files changed. */
+  includedVersion?: number;
   /** The files that the run was configured from, relative to `root`. */
   own: string[];
   /** The configuration file, if there was one. */

@@ -24,6 +24,10 @@ export interface TreeState {
   setup?: string;
   /** The commit that `setup` last ran on, in a tree that checks run in. */
   setupAt?: string;
+  /** The version of the included files that it was set up with. */
+  includedVersion?: number;
+  /** The holder's files as a git tree, while they are set aside for `setup` to run. */
+  setAside?: string;
   /** Set once a process was ended for how much it wrote here. */
   overfilled?: boolean;
   /** What `setup` left that no ignore rule covers. */
@@ -123,6 +127,11 @@ export class Tree {
     await this.wipe();
     await this.moveTo(this.#state.commit ?? "");
     this.update({ overfilled: undefined });
+  }
+
+  /** Where the checks that run here keep their `cache` folders. */
+  get caches(): string {
+    return join(this.dir, "caches");
   }
 
   /** Where overlays keep their own files while a process runs. */

@@ -102,6 +102,8 @@ export interface Saying {
 export type Event =
   | Started
   | { type: "resumed"; settings: RunSettings }
+  /** A resume found that the user had changed, added or deleted included files. The origin has these fields from now on. */
+  | ({ type: "included"; changed: string[] } & Pick<Origin, "included" | "untrackedSecrets" | "includedVersion">)
   | ({ type: "terms" } & Terms)
   /** `key` is the step at which the run parked. */
   | ({ type: "stopped"; key?: string } & Stop)

@@ -85,9 +85,10 @@ export class Journal {
   get started(): Entry<Started> {
     const started = this.latest("started") as Entry<Started>;
     const moved = join(this.#dir, MOVED);
-    return existsSync(moved)
-      ? { ...started, origin: { ...started.origin, ...JSON.parse(readFileSync(moved, "utf8")) } }
-      : started;
+    if (existsSync(moved)) Object.assign(started.origin, JSON.parse(readFileSync(moved, "utf8")));
+    const { included, untrackedSecrets, includedVersion } = this.latest("included") ?? {};
+    if (included) Object.assign(started.origin, { included, untrackedSecrets, includedVersion });
+    return started;
   }
 
   /** Notes where a run's project is now. The journal itself is never changed. */

@@ -133,6 +133,8 @@ export interface JudgeState {
   /** The tests that have both passed and failed on one tree. */
   flaky?: string[];
   unstable?: UnstableName[];
+  /** Set once a resume has replaced included files. A result counts only for the version that it was run with. */
+  includedVersion?: number;
 }
 
 export const BEHAVIOUR = "behaviour ";

@@ -40,6 +40,14 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
   switch (entry.type) {
     case "resumed":
       return { ...ledger, settings: entry.settings };
+    case "included":
+      // Scores and chance failures that were seen with the old files say nothing about the new ones.
+      return {
+        ...ledger,
+        standing: { ...ledger.standing, records: {} },
+        flaky: undefined,
+        includedVersion: entry.includedVersion,
+      };
     case "lap":
       return { ...ledger, laps: ledger.laps + 1, roles: firstFew(ledger.roles, entry.roles) };
     case "plan":

@@ -41,8 +41,10 @@ export async function finish(
 ): Promise<Output<"done"> | Satisfied> {
   const claim = examine(context, input);
   const { snapshot, verdicts, when, needsPerson } = claim;
-  if (!holds(when, await withoutCaches(context, verdicts)))
-    return { outcome: "refused", why: `${describeCondition(when)} held only with a check's cache` };
+  if (!holds(when, await confirmed(context, verdicts))) {
+    const old = context.state().includedVersion ? "the included files as they were, or with " : "";
+    return { outcome: "refused", why: `${describeCondition(when)} held only with ${old}a check's cache` };
+  }
 
   const rules = { reversed: [...new Set([...context.state().reversed, ...reversedIn(when)])] };
   const whyNotKept = async (): Promise<Output<"done"> | undefined> => {
@@ -99,7 +101,8 @@ function isApproved(context: JudgeContext, { commit }: Snapshot): boolean {
   return context.find("approved", commit) !== undefined;
 }
 
-async function withoutCaches(context: JudgeContext, verdicts: Verdict[]): Promise<Verdict[]> {
+/** The same verdicts without caches, and with the included files as they are now. */
+async function confirmed(context: JudgeContext, verdicts: Verdict[]): Promise<Verdict[]> {
   const all: Verdict[] = [];
   for (const verdict of verdicts) {
     const {
@@ -108,8 +111,10 @@ async function withoutCaches(context: JudgeContext, verdicts: Verdict[]): Promis
       base,
       scope,
     } = context.askedFor(verdict) as Input<"check">;
-    const cached = check.cache && !check.against;
-    all.push(cached ? await verdictOn(context, { check, snapshot: verdict, best, base, scope, clean: true }) : verdict);
+    const mayDiffer = (check.cache || context.state().includedVersion) && !check.against;
+    all.push(
+      mayDiffer ? await verdictOn(context, { check, snapshot: verdict, best, base, scope, clean: true }) : verdict,
+    );
   }
   return all;
 }

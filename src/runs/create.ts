@@ -1,5 +1,5 @@
-import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { pullRequestProblem } from "../delivery/pull-request.ts";
 import { Merger } from "../delivery/whole-merge.ts";
 import { Home } from "../engine/home.ts";
@@ -9,7 +9,6 @@ import { StoredRun, withRun } from "../engine/stored-run.ts";
 import { resolveSettings, sandboxFor } from "../engine/terms.ts";
 import { digest } from "../git/digest.ts";
 import { remove } from "../git/files.ts";
-import { decode } from "../git/git.ts";
 import { gitProblem } from "../git/repository.ts";
 import { SharedHistory } from "../git/shared-history.ts";
 import { outermost } from "../git/sparse.ts";
@@ -26,6 +25,7 @@ import { quoted } from "../sdk/words.ts";
 import { inProject, userPath } from "../workspace/confinement.ts";
 import { exposedInProject } from "../workspace/hidden.ts";
 import { type Places, RunContext } from "../workspace/run-context.ts";
+import { copyIncluded, findIncluded, NONE_INCLUDED } from "./included-files.ts";
 import { askAboutFailures, refuseUnsafeKnown } from "./known-failures.ts";
 import { type Beginning, goOnFrom, startOver } from "./lineage.ts";
 import type { RunSpec } from "./spec.ts";
@@ -43,8 +43,6 @@ export interface CreateOptions {
     areTheGoal(names: string[], count: number): Promise<boolean>;
   };
 }
-
-const LARGEST_INCLUDED = 1024 ** 3;
 
 /** Makes a run that is ready to be driven, or throws and leaves nothing behind. */
 export async function createRun(
@@ -144,15 +142,8 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   const identity = await repository.identity();
   const store = new Store(join(runDir, "store.git"), identity, env);
   const own = spec.inputs.flatMap((path) => inProject(repository, path) ?? []);
-  const secrets = spec.rebuilds ? [] : (await repository.untrackedSecrets()).map(decode);
-  const included = copyIncluded(
-    root,
-    (spec.rebuilds ? [] : [...new Set([...secrets, ...(await repository.included())])]).filter(
-      (path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`)),
-    ),
-    runDir,
-  );
-  const untrackedSecrets = secrets.filter((path) => included.includes(path));
+  const { included, untrackedSecrets } = spec.rebuilds ? NONE_INCLUDED : await findIncluded(repository, hidden);
+  copyIncluded(root, included, runDir);
   const common = {
     root,
     commonDir,
@@ -197,21 +188,6 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   delivery.markSent(base.commit, base.delivered);
   delivery.markSent(beginning.start.commit, beginning.delivered);
   return beginning;
-}
-
-function copyIncluded(root: string, paths: string[], runDir: string): string[] {
-  const sizes = new Map(paths.map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })]));
-  const files = paths.filter((path) => sizes.get(path)?.isFile());
-  if (files.reduce((sum, path) => sum + (sizes.get(path)?.size ?? 0), 0) > LARGEST_INCLUDED) {
-    throw new UsageError(
-      ".worktreeinclude names more than 1 GB. List large folders under sandbox.read, which does not copy them.",
-    );
-  }
-  for (const path of files) {
-    mkdirSync(dirname(join(runDir, "included", path)), { recursive: true });
-    copyFileSync(join(root, path), join(runDir, "included", path));
-  }
-  return files;
 }
 
 /** Copies briefs, rubrics, skills and hidden folders, so that the run goes by them as they stand now. */

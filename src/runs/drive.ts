@@ -12,7 +12,9 @@ import type { Stop } from "../journal/events.ts";
 import { Recorder } from "../journal/recorder.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import type { RunSettings } from "../sdk/settings.ts";
+import { listed } from "../sdk/words.ts";
 import { RunContext } from "../workspace/run-context.ts";
+import { compareIncluded, replaceIncluded } from "./included-files.ts";
 
 export type Amend = (settings: RunSettings) => RunSettings;
 
@@ -25,7 +27,7 @@ export function startRun(run: StoredRun, runContext: RunContext, options: DriveO
 export function resumeRun(run: StoredRun, env: NodeJS.ProcessEnv, amend: Amend, options: DriveOptions): Promise<Stop> {
   return withLock(run, async () => {
     const recorder = new Recorder(run.journal, options.onEntry);
-    return drive(run, await reopen(run, recorder, env, amend), recorder, options);
+    return drive(run, await reopen(run, recorder, env, amend, options.onEntry), recorder, options);
   });
 }
 
@@ -38,17 +40,37 @@ export function amendRun(
 ): Promise<void> {
   return withLock(run, async () => {
     const recorder = new Recorder(run.journal, onEntry);
-    const runContext = await reopen(run, recorder, env, amend);
+    const runContext = await reopen(run, recorder, env, amend, onEntry);
     onEntry?.({ type: "terms", ...(await termsOf(runContext, recorder.ledger)), seq: 0, time: Date.now() });
   });
 }
 
-async function reopen(run: StoredRun, recorder: Recorder, env: NodeJS.ProcessEnv, amend: Amend): Promise<RunContext> {
+async function reopen(
+  run: StoredRun,
+  recorder: Recorder,
+  env: NodeJS.ProcessEnv,
+  amend: Amend,
+  onEntry: DriveOptions["onEntry"],
+): Promise<RunContext> {
   const settings = resolveSettings(amend(recorder.ledger.settings), run.started.declared, env, run.started.engine);
+  if (!projectGone(run.started)) await refreshIncluded(run, recorder, env, onEntry);
   const runContext = await runContextOf(run, settings, env);
   if (run.started.engine === "temporal") await (await run.link()).reach();
   recorder.append([{ type: "resumed", settings }]);
   return runContext;
+}
+
+async function refreshIncluded(
+  run: StoredRun,
+  recorder: Recorder,
+  env: NodeJS.ProcessEnv,
+  onEntry: DriveOptions["onEntry"],
+): Promise<void> {
+  const now = await compareIncluded(run, recorder.ledger.standing.snapshot.commit, env);
+  if (now.changed.length === 0) return;
+  if (!run.started.engine) return replaceIncluded(run, recorder, now);
+  const text = `${listed(now.changed)} changed since the start, but on Temporal a run keeps the files that it began with. To use yours: pawl run --from ${run.name}`;
+  onEntry?.({ type: "warning", text, seq: 0, time: Date.now() });
 }
 
 export async function runContextOf(

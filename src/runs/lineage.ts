@@ -12,6 +12,7 @@ import { initialLedger, ledgerAfterEvent } from "../journal/ledger.ts";
 import { NotesStore } from "../notes/store.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { count } from "../sdk/words.ts";
+import { EARLIER_INCLUDED } from "../workspace/included.ts";
 import { inheritanceFrom } from "./inheritance.ts";
 import type { RunSpec } from "./spec.ts";
 
@@ -64,7 +65,7 @@ export async function startOver(
 ): Promise<Beginning> {
   const { origin } = first.started;
   await fill(store, first, origin.base.commit, repository);
-  for (const folder of ["pinned", "included"]) copyFolder(folder, first, runDir);
+  for (const folder of ["pinned", "included", EARLIER_INCLUDED]) copyFolder(folder, first, runDir);
   return { origin, start: await store.snapshot(origin.base.commit), delivered: origin.base.delivered };
 }
 

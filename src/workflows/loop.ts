@@ -1,4 +1,4 @@
-import { declareNeeds, holds, type Proof, type Run, summarise, type Verdict } from "../sdk/index.ts";
+import { checkInOrder, declareNeeds, holds, type Proof, type Run, summarise, type Verdict } from "../sdk/index.ts";
 import { beginHistory, resetStall } from "./history.ts";
 import { declareLoop } from "./loop/declaration.ts";
 import { finish } from "./loop/finish.ts";
@@ -22,7 +22,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
     proof: proofFor(found),
     doneWhen: doneWhen(given, proofFor(found), found),
   }));
-  const plan = withProof(given, proofFor(verdicts), options);
+  let plan = withProof(given, proofFor(verdicts), options);
   const { unfinished } = options;
   const first: LoopState = {
     best: unfinished
@@ -42,7 +42,10 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
   };
 
   await run.iterate(first, async (before) => {
-    let state = before.resumes === run.resumes ? before : await afterResume(run, plan, before);
+    let state = before;
+    if (before.resumes !== run.resumes)
+      state = await withStartAsItIsNow(run, plan, await afterResume(run, plan, before), proofFor);
+    if (state.proof) plan = withProof(given, state.proof, options);
     if (isDone(plan, state, givingUp(plan, state, run.limits))) state = await finish(run, plan, state);
 
     const move = nextMove(plan, state, run.limits);
@@ -68,4 +71,22 @@ async function afterResume(run: Run, plan: Plan, state: LoopState): Promise<Loop
     history: resetStall(state.history),
     outOfBudget: undefined,
   };
+}
+
+/** A start that failed only for a wrong local setting passes once that is corrected, and then proves nothing about a goal. */
+async function withStartAsItIsNow(
+  run: Run,
+  plan: Plan,
+  state: LoopState,
+  proofFor: (verdicts: Verdict[]) => Proof,
+): Promise<LoopState> {
+  const { start } = run;
+  if (plan.proof !== "checks" && plan.pursued.length === 0) return state;
+  const verdicts = await checkInOrder(plan.checks, start, (check) =>
+    run.check(check, start, { base: start, best: start }),
+  );
+  const [proof, judged] = [proofFor(verdicts), { ...state, start: verdicts.map(summarise) }];
+  if (plan.proof !== "checks" || proof === "checks") return judged;
+  await run.record({ type: "note", text: `the start passes now, so this is ${doneWhen(plan, proof, verdicts)}` });
+  return { ...judged, proof, wantsTests: proof === "tests-first" && state.best.snapshot.tree === start.tree };
 }

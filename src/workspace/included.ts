@@ -1,7 +1,7 @@
 /** The files that every tree gets and no commit holds: those of `.worktreeinclude`, and the user's untracked secrets. */
-import { copyFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { clearInside, readInside } from "../git/files.ts";
+import { clearInside, readInside, removeInside } from "../git/files.ts";
 import { isRegistrySettings } from "../git/secret-files.ts";
 import { withoutCredentials } from "../sandbox/credentials.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
@@ -14,10 +14,23 @@ const LARGEST_SETTINGS = 64 * 1024;
 /** Who will see the files: the user's own commit, an agent's code with full network access, or confined code. */
 export type Exposure = "trusted" | "networked" | "confined";
 
+/** The folder that holds the copies which resumes have replaced, in one folder for each resume. */
+export const EARLIER_INCLUDED = "included-earlier";
+
+/** Every folder with copies of a run's included files. A secret stays one after the user has replaced it. */
+export function includedFolders(dir: string): string[] {
+  const earlier = join(dir, EARLIER_INCLUDED);
+  return [
+    join(dir, "included"),
+    ...(existsSync(earlier) ? readdirSync(earlier) : []).map((name) => join(earlier, name)),
+  ];
+}
+
 export function layIncluded(run: Run, root: string, reader: Exposure, secrets: string[] = []): void {
   for (const path of run.origin.included) {
-    const text = cleaned(run, path, reader, secrets);
-    if (text === undefined) copyFileSync(join(run.dir, "included", path), clearInside(root, path));
+    const [copy, text] = [join(run.dir, "included", path), cleaned(run, path, reader, secrets)];
+    if (!existsSync(copy)) removeInside(root, path);
+    else if (text === undefined) copyFileSync(copy, clearInside(root, path));
     else writeFileSync(clearInside(root, path), text);
   }
 }
@@ -26,7 +39,7 @@ export function layIncluded(run: Run, root: string, reader: Exposure, secrets: s
 export function restoreEdited(run: Run, root: string): string[] {
   const edited = (run.origin.untrackedSecrets ?? []).filter((path) => {
     const laid = cleaned(run, path, "confined", []) ?? originalOf(run, path);
-    return laid !== `${readInside(root, path, LARGEST_SETTINGS + 1)}`;
+    return laid !== `${readInside(root, path, LARGEST_SETTINGS + 1) ?? ""}`;
   });
   layIncluded({ ...run, origin: { ...run.origin, included: edited } }, root, "confined");
   return edited;

@@ -16,7 +16,7 @@ import {
   withoutTokens,
 } from "../ecosystems/package-managers.ts";
 import { findSetup, isPackageFolder, mayBuild, type Setup, setupDigest } from "../ecosystems/setup.ts";
-import { clearInside, lookAt, removeInside } from "../git/files.ts";
+import { clearInside, lookAt, remove, removeInside } from "../git/files.ts";
 import type { Pool } from "../git/pool.ts";
 import type { Tree } from "../git/tree.ts";
 import type { Policy } from "../sandbox/sandbox.ts";
@@ -66,12 +66,23 @@ export class Installer {
   }
 
   async setUp(tree: Tree, stepLog: StepLog, purpose: Purpose): Promise<PreparationFailure | undefined> {
+    if (this.hasOldIncluded(tree)) {
+      // Anything that `setup` or a check left here may have been made from the old values.
+      tree.update({ setup: undefined, setupAt: undefined, leftovers: [] });
+      await tree.wipe();
+      remove(tree.caches);
+      tree.update({ includedVersion: this.#options.origin.includedVersion });
+    }
     if (this.#host.shared.isWhole(tree) && (await this.#isCurrent(tree, purpose))) return undefined;
     if (!this.sharesSetups || purpose.unconfined || !this.#setupOf(tree))
       return this.#setUpAlone(tree, stepLog, { ...purpose, wipe: purpose.wipe || tree.state.layers !== undefined });
     const outcome = await this.#takeShared(tree, stepLog, purpose);
     if (outcome === "taken") return undefined;
     return outcome === "unfit" ? this.#setUpAlone(tree, stepLog, { ...purpose, wipe: true }) : outcome;
+  }
+
+  hasOldIncluded(tree: Tree): boolean {
+    return tree.state.includedVersion !== this.#options.origin.includedVersion;
   }
 
   /** Installed packages name the folder that they are in, so they serve another tree only if it appears at the same path. */
@@ -86,7 +97,7 @@ export class Installer {
     await tree.wipe();
     // `setup` may name one of these, which then counts among its inputs.
     layIncluded(this.#options, tree.path, "confined");
-    const [inputs, setup] = [this.#digest(tree), this.#setupOf(tree)];
+    const [inputs, setup] = [this.#digest(tree) + (this.#options.origin.includedVersion ?? ""), this.#setupOf(tree)];
     await tree.wipe();
     if (!setup) return "unfit";
     const install = async (source: Tree): Promise<PreparationFailure | undefined> => {

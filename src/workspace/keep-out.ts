@@ -21,8 +21,8 @@ export interface Search {
   /** A secret that one of these commits already holds is not reported. */
   commits: string[];
   known: string[];
-  /** The folder of the files of `.worktreeinclude`, and their names. */
-  included: { folder: string; paths: string[] };
+  /** The folders of the files of `.worktreeinclude`, and their names. */
+  included: { folders: string[]; paths: string[] };
 }
 
 const CHUNK = 1024 * 1024;
@@ -57,8 +57,10 @@ async function wasThere({ after }: Change, { store, commits: [start = ""] }: Sea
 async function originalOf(change: Change, search: Search): Promise<string | undefined> {
   const { store, root, included } = search;
   const size = included.paths.length > 0 ? (lookAt(rawPath(root, change.raw))?.size ?? 0) : 0;
-  for (const path of size > 0 ? included.paths : []) {
-    const original = join(included.folder, path);
+  const copies = included.folders.flatMap((folder) =>
+    included.paths.map((path) => ({ path, original: join(folder, path) })),
+  );
+  for (const { path, original } of size > 0 ? copies : []) {
     if (lookAt(original)?.size !== size) continue;
     const isSame = (await store.git.text(["hash-object", "--no-filters", original])) === change.after?.blob;
     // `.env` is often an unchanged copy of `.env.example`.

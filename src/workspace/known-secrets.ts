@@ -4,6 +4,7 @@ import { settingsOf } from "../ecosystems/package-managers.ts";
 import { readInside } from "../git/files.ts";
 import { credentialsIn, isUnmistakable } from "../sandbox/credentials.ts";
 import { sandboxSettings } from "./confinement.ts";
+import { includedFolders } from "./included.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
 
 const LARGEST_READ = 64 * 1024;
@@ -15,9 +16,9 @@ export function knownSecrets({
   settings,
   env,
 }: Pick<WorkspaceOptions, "dir" | "origin" | "settings" | "env">): string[] {
-  const texts = origin.included
-    .slice(0, MOST_FILES)
-    .map((path) => `${readInside(join(dir, "included"), path, LARGEST_READ) ?? ""}`);
+  const texts = includedFolders(dir).flatMap((folder) =>
+    origin.included.slice(0, MOST_FILES).map((path) => `${readInside(folder, path, LARGEST_READ) ?? ""}`),
+  );
   const variables = (sandboxSettings(settings).env ?? []).map((name) => `${name}=${env[name] ?? ""}`);
   const values = [
     ...[...texts, ...variables].flatMap(credentialsIn),

@@ -82,13 +82,29 @@ export class Workspace {
       return state.commit === commit ? 1 : 0;
     };
     return this.#pool("work").use(rank, async (tree) => {
-      if (tree.state.holder === stepLog.key) return task(tree, { partial: true });
+      if (tree.state.holder === stepLog.key)
+        return task(tree, { partial: true, unready: await this.#renew(tree, stepLog) });
+      if (tree.state.setAside) tree.update({ setAside: undefined });
       await tree.moveTo(commit);
       const unready = await this.#installer.setUp(tree, stepLog, { wipe: false });
       if (unready) return task(tree, { partial: false, unready });
       this.hold(tree, stepLog.key);
       return task(tree, { partial: false });
     });
+  }
+
+  /** Sets an interrupted step's tree up again if the included files have changed, and keeps the step's work. */
+  async #renew(tree: Tree, stepLog: StepLog): Promise<PreparationFailure | undefined> {
+    if (!tree.state.setAside && !this.#installer.hasOldIncluded(tree)) return undefined;
+    const setAside = tree.state.setAside ?? (await tree.preview());
+    tree.update({ setAside, dirty: true });
+    await tree.moveTo(tree.state.commit ?? "");
+    const unready = await this.#installer.setUp(tree, stepLog, { wipe: true });
+    this.hold(tree, stepLog.key);
+    await tree.layOut(setAside);
+    // If `setup` failed, the next resume has to try it again.
+    tree.update({ setAside: undefined, ...(unready && { includedVersion: undefined }) });
+    return unready;
   }
 
   hold(tree: Tree, holder: string): void {

@@ -180,7 +180,7 @@ function testsOf(reading: TestReport, inventory: string, command: string): Parti
 /** A cache belongs to one check in one tree: build output shared between two trees gives false passes. */
 function caches({ name, cache = [] }: Check, { tree }: CleanRoom, dir: string): Policy["inserts"] {
   return cache.map((given) => {
-    const path = join(tree.dir, "caches", digest([name, given]));
+    const path = join(tree.caches, digest([name, given]));
     mkdirSync(path, { recursive: true });
     return { path, at: given.startsWith("~/") ? given : join(dir, given), writable: true };
   });

@@ -74,9 +74,10 @@ export class RealResults implements Results {
     return typeof folder === "string" ? readInside(folder, name, LARGEST_SOURCE) : undefined;
   }
 
-  /** Results are remembered by tree, check and opponent, and by the settings that shape the sandbox. */
+  /** Results are remembered by tree, check and opponent, and by the settings and included files that shape the sandbox. */
   #keyOf({ check, snapshot, best }: CheckRequest, clean: boolean): string {
     const { setup, build, services, sandbox } = this.#runner.state().settings;
+    const { includedVersion } = this.#runner.state();
     return digest([
       snapshot.tree,
       // Many units may have the same check under their own names.
@@ -87,6 +88,8 @@ export class RealResults implements Results {
       build,
       services,
       sandbox,
+      // Without it, the key is the one that an earlier release stored.
+      ...(includedVersion ? [includedVersion] : []),
     ]);
   }
 

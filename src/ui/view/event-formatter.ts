@@ -85,6 +85,8 @@ export class EventFormatter {
       }
       case "reflection":
         return this.reflection(entry);
+      case "included":
+        return [this.row("changed", `${listed(entry.changed)}, so set-up and the checks run again`)];
       case "warning":
         return [this.row("warning", entry.text, "warn")];
       case "kept_out":

@@ -65,6 +65,8 @@ export interface Plan extends Pick<LoopOptions, "goal" | "feedback" | "checks" |
 export interface LoopState {
   best: { snapshot: Snapshot; verdicts: Verdict[] };
   start: VerdictSummary[];
+  /** Set once a resume has shown that the start needs another proof than it first seemed to. */
+  proof?: Proof;
   /** What the proof is measured from. */
   since: Snapshot;
   /** Set while `best` holds frozen tests that fail, and so is not on the branch. It will go `onto` the branch's tip. */

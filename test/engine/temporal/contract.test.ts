@@ -206,7 +206,11 @@ for (const engine of ["local", "temporal"]) {
       expect((await repo.pawl("gc", "--older-than=0")).stdout).toMatch(/^kept .*: it holds /m);
 
       expect((await repo.pawl("resume", "--json")).json.stop).toBe("budget_exceeded");
-      const { json } = await repo.pawl("resume", "--json", "--max-dollars=5");
+      repo.write({ ".env.local": "MODE=new\n" });
+      const { json, text } = await repo.pawl("resume", "--json", "--max-dollars=5");
+      expect(text).toContain(
+        on.join().includes("temporal") ? ".env.local changed since the start, but" : ".env.local, so set-up",
+      );
       expect(json.stop).toBe("satisfied");
       expect(repo.git("show", `${json.branch}:brief`)).toContain("mind the gap");
       expect(await repo.events("session")).toHaveLength(3);

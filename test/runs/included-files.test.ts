@@ -1,0 +1,58 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { appears, laps } from "../support/project.ts";
+import { FIX_ALL, threeFiles } from "../support/three-files.ts";
+
+const [OLD, NEW] = ["old", "new"].map((age) => `${age}0secret1value2of3the4user5x`);
+const IGNORED = { ".gitignore": "local/\nmade\n", ".worktreeinclude": "local/\n" };
+
+test("a resume gives corrected and added files to set-up, checks and agents, and keeps both secrets out", async () => {
+  const repo = threeFiles(
+    {
+      setup: "[ -e made ] || cp local/mode made",
+      checks: { tests: "grep -q =new .env.local && grep -q right made && [ ! -e local/gone ] && sh check.sh" },
+      agent: laps(
+        "echo ok > a",
+        `grep -q right made && head -1 local/added > b; echo ok > c; cp $SHARED/old one; cut -d= -f2 .env.local > two`,
+      ),
+      limits: { laps: 1 },
+    },
+    IGNORED,
+  );
+  repo.write({ ".env.local": `API_KEY=${OLD}\n`, "local/mode": "wrong\n", "local/gone": "x\n" });
+  expect((await repo.run()).json.stop).toBe("budget_exceeded");
+  repo.write({ ".env.local": `API_KEY=${NEW}\n`, "local/mode": "right\n", "local/added": "ok\nand more\n" });
+  repo.write({ old: `the key was ${OLD}\n` }, repo.shared());
+  rmSync(join(repo.dir, "local/gone"));
+  const { json, text } = await repo.pawl("resume", "--json", "--max-laps=2");
+  expect(text).toContain("so set-up and the checks run again");
+  const files = repo.git("ls-tree", "--name-only", json.branch).split("\n");
+  expect(files.filter((name) => /one|two|local|made/.test(name))).toEqual([]);
+  expect(json.stop, text).toBe("satisfied");
+});
+
+test("an interrupted session keeps its work, and goes on with the new value", async () => {
+  const session = `if [ -e half ]; then grep -q right made && ${FIX_ALL}; else touch half $SHARED/began; sleep 60; fi`;
+  const repo = threeFiles({ setup: "cp local/mode made", agent: laps(session), limits: { laps: 1 } }, IGNORED);
+  repo.write({ "local/mode": "wrong\n" });
+  const running = repo.spawn("run");
+  await appears(join(repo.shared(), "began"));
+  await repo.pawl("stop");
+  await running.done;
+  repo.write({ "local/mode": "right\n" });
+  const { json, text } = await repo.pawl("resume", "--json");
+  expect(json.stop, text).toBe("satisfied");
+  expect(repo.git("ls-tree", "--name-only", json.branch)).toContain("half");
+});
+
+test("a start that failed only for the wrong value does not satisfy a goal once it is corrected", async () => {
+  const repo = threeFiles(
+    { checks: { tests: "grep -q right local/mode" }, agent: laps("true"), limits: { laps: 1 } },
+    IGNORED,
+  );
+  await repo.run();
+  repo.write({ "local/mode": "right\n" });
+  const { json, text } = await repo.pawl("resume", "--json");
+  expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("the start passes now")]);
+});
