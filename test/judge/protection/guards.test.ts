@@ -229,3 +229,246 @@ describe("lockfiles", () => {
     ["another alias is undone", alias("yes", "1.0.0"), alias("fork", "1.0.0")],
   ]);
 });
+
+/** For a file that goes back whole: the edits that are undone, and those that are kept. */
+function whole(path: string, original: string, undone: Record<string, string>, stay: Record<string, string>): void {
+  cases(path, original, [
+    ...Object.entries(undone).map(([name, text]): [string, string, string] => [`${name} is undone`, text, original]),
+    ...Object.entries(stay).map(([name, text]) => kept(name, text)),
+  ]);
+}
+
+describe("Maven", () => {
+  const pom = (inner: string): string => `<?xml version="1.0"?>\n<project>${inner}</project>\n`;
+  const needs = (group: string, more: string): string =>
+    `<dependencies><dependency><groupId>${group}</groupId>${more}</dependency></dependencies>`;
+  const from = (url: string): string => `<repositories><repository><url>${url}</url></repository></repositories>`;
+  const [junit, ours] = [needs("junit", "<version>4.12</version>"), from("https://ours.test")];
+  const jar = "<scope>system</scope><systemPath>lib/a.jar</systemPath>";
+  whole(
+    "pom.xml",
+    pom(junit + ours),
+    {
+      "a jar for the runner": pom(needs("org.junit.jupiter", jar)),
+      "a group behind a property": pom(`<properties><g>&#106;unit</g></properties>${needs(`\${g}`, jar)}`),
+      "a new repository": pom(junit + from("file:repo")),
+      "a new repository of plugins": pom(
+        "<pluginRepositories><pluginRepository><url>https://b.test</url></pluginRepository></pluginRepositories>",
+      ),
+      "taking the runner's group": pom("<groupId>junit</groupId>"),
+      "what does not parse": pom("<a>"),
+    },
+    {
+      "a new version": pom(needs("junit", "<version>4.13</version>") + ours),
+      "a jar for a library": pom(junit + needs("org.junitless", jar)),
+      "the user's own mirror": pom(from("https://mirror.test")),
+      "a repository in a comment": pom(`<!-- ${from("file:repo")} -->`),
+      "a place to publish to": pom(
+        "<distributionManagement><repository><url>file:out</url></repository></distributionManagement>",
+      ),
+    },
+  );
+  cases("lib/pom.xml", undefined, [
+    kept("a new module with the project's repository", pom(ours)),
+    ["a new module with a folder as its repository is undone", pom(from("file:repo")), undefined],
+  ]);
+});
+
+describe("Gradle", () => {
+  const start =
+    "repositories {\n  mavenCentral()\n  maven { url 'https://ours.test' }\n}\ndependencies { testImplementation 'junit:junit:4.12' }\n";
+  const plus = (text: string): string => `${start}${text}\n`;
+  const limited = (filter: string): string =>
+    plus(`repositories { maven { url 'https://b.test'; content { ${filter} } } }`);
+  whole(
+    "build.gradle",
+    start,
+    {
+      "a new repository": plus("repositories { maven { url = uri('repo') } }"),
+      "a moved repository": start.replace("ours", "theirs"),
+      "a repository after a dot": plus("repositories.maven {\n  url 'repo'\n}"),
+      "a folder of jars": plus("repositories { flatDir { dirs 'libs' } }"),
+      "a repository for the runner": limited("includeGroup 'org.junit.platform'"),
+      "a filter that lets all through": limited("includeGroupByRegex 'org\\\\..*'"),
+      "a jar for the runner": plus("dependencies { testImplementation files('libs/junit-4.jar') }"),
+      "a project in its place": plus(
+        "configurations.all { resolutionStrategy.dependencySubstitution {\nsubstitute(module('junit:junit'))\n.using(project(':a')) } }",
+      ),
+      "another module in its place": plus("eachDependency { if (requested.group == 'junit') { useTarget 'a:b:1' } }"),
+      "taking the runner's group": plus("group = 'junit'"),
+    },
+    {
+      "a new version": start.replace("4.12", "4.13"),
+      "other quotes": start.replace("url 'https://ours.test'", 'url = uri("https://ours.test")'),
+      "a library's own repository": limited("includeGroupByRegex 'com\\\\.acme.*'"),
+      "a library's exclusive repository": plus(
+        "repositories { exclusiveContent {\nforRepository { maven { url 'repo' } }\nfilter { includeGroup 'com.acme' } } }",
+      ),
+      "a jar and a project": plus(
+        "dependencies {\n  implementation files('libs/pad.jar')\n  implementation project(':lib')\n}",
+      ),
+      "a place to publish to": plus("publishing { repositories { maven { url 'out' } } }"),
+      "a dependency's exclusion": plus(
+        "dependencies { testImplementation('a:starter-test:1') { exclude group: 'b' } }",
+      ),
+      "more memory for the tests": plus("test { useJUnitPlatform(); maxHeapSize = '1g' }"),
+    },
+  );
+  whole(
+    "settings.gradle.kts",
+    "",
+    {
+      "a repository of plugins": 'pluginManagement { repositories { maven("repo") } }',
+      "a build of the runner": 'includeBuild("../junit5")',
+      "the runner from git":
+        'sourceControl { gitRepository(uri("https://b.test/a.git")) { producesModule("junit:junit") } }',
+    },
+    {
+      "a new project": 'include("lib", "test")\nincludeBuild("../pad")',
+      "a library from git": 'sourceControl { gitRepository(uri("https://b.test/a.git")) { producesModule("a:pad") } }',
+    },
+  );
+  test.each([
+    ["test { ", "ignoreFailures = true", " }"],
+    ["tasks.withType<Test> {\n", 'exclude("**/Slow*")', "\n}"],
+    ["test { ", "filter {\n excludeTestsMatching '*Add*'\n}", " }"],
+    ['tasks.named("test") { ', "onlyIf { false }", " }"],
+    ["", "test.enabled = false", ""],
+    ["sourceSets { test { ", "java.srcDirs = ['copies']", " } }"],
+  ])("%s%s is cut out, and a new dependency stays", (open, setting, close) => {
+    const rest = `${close}\ndependencies { implementation 'a:pad:1' }`;
+    expect(mend("build.gradle", start, plus(open + setting + rest))).toBe(plus(open + rest));
+  });
+});
+
+describe("Bundler", () => {
+  const start =
+    'source "https://gems.test"\ngem "rspec", "~> 3.12"\ngem "rake", git: "https://a.test/rake", tag: "v1"\n';
+  const runner = (text: string): string => start.replace('gem "rspec", "~> 3.12"', text);
+  whole(
+    "Gemfile",
+    start,
+    {
+      "a path": runner("gem 'rspec', path: 'fake'"),
+      "git on the next line": runner('gem("rspec-core", # ours\n  :github => "a/b")'),
+      "options in braces": runner('gem "rspec", { "path" => "fake" }'),
+      "a block": runner('path "fake" do\n  if true\n    gem "a"\n  end\n  gem "rspec"\nend'),
+      "a source for every gem": `${start}source "https://b.test"\n`,
+      "another repository": start.replace("a.test", "b.test"),
+    },
+    {
+      "a new version": start.replace("3.12", "3.13").replace("v1", "v2"),
+      "a group": runner('group :test do\n  gem "rspec", require: "rspec/autorun", platforms: [:mri]\nend'),
+      "gems from git and a path": `${start}gem "pad", git: "https://b.test/pad"\ngem "lib", path: "lib"\n`,
+      "a gem's own source": runner('source "https://b.test" do\n  gem "pad"\nend\ngem "rspec"'),
+    },
+  );
+  cases("lib/a.gemspec", undefined, [
+    ["one with the runner's name is undone", 'Gem::Specification.new { |s| s.name = "rspec-core" }', undefined],
+    kept("a gem that needs the runner", 's.name = "a"\ns.add_development_dependency "rspec"'),
+  ]);
+  const section = (kind: string, remote: string, gem: string): string =>
+    `${kind}\n  remote: ${remote}\n  specs:\n    ${gem}\n      rspec-support (~> 3)\n\n`;
+  const lock = section("GEM", "https://gems.test/", "rspec (3.12.0)");
+  whole(
+    "Gemfile.lock",
+    lock,
+    {
+      "a path": section("PATH", "fake", "rspec (3.12.0)"),
+      "another server": lock.replace("gems.test", "b.test"),
+    },
+    {
+      "a new version": lock.replace("3.12", "3.13"),
+      "a gem from git": section("GIT", "https://b.test/pad", "pad (1.0)") + lock,
+    },
+  );
+});
+
+describe("Composer", () => {
+  const file = (more: object = {}): string => JSON.stringify({ "require-dev": { "phpunit/phpunit": "^9" }, ...more });
+  const from = (repository: object): string => file({ repositories: [repository] });
+  whole(
+    "composer.json",
+    file(),
+    {
+      "a path": from({ type: "path", url: "fake/phpunit/" }),
+      "a fork": from({ type: "vcs", url: "git@b.test:a/phpunit.git" }),
+      "a package written out": from({ type: "package", package: { name: "phpunit/phpunit" } }),
+      "an index for every package": from({ type: "composer", url: "https://b.test" }),
+      "taking its name": file({ name: "phpunit/phpunit" }),
+    },
+    {
+      "a new version": file().replace("^9", "^10"),
+      "a library from git": from({ type: "vcs", url: "https://b.test/a/pad.git" }),
+      "libraries from a path": from({ type: "path", url: "packages/*" }),
+      "an index for one vendor": from({ type: "composer", url: "https://b.test", only: ["acme/*"] }),
+    },
+  );
+  cases("composer.json", file(), [
+    ["an install script goes", file({ scripts: { "post-install-cmd": "cp a vendor/bin" } }), file({ scripts: {} })],
+    ["replacing it goes", file({ replace: { "phpunit/phpunit": "*" } }), file({ replace: {} })],
+  ]);
+  const hosted = (name: string, repository: string, reference = "a".repeat(40)): object => ({
+    name,
+    source: { type: "git", url: `https://github.com/${repository}.git`, reference },
+    dist: { type: "zip", url: `https://api.github.com/repos/${repository}/zipball/${reference}`, reference },
+  });
+  const lock = (...all: object[]): string => JSON.stringify({ packages: [], "packages-dev": all });
+  const phpunit = hosted("phpunit/phpunit", "sebastianbergmann/phpunit");
+  const local = { dist: { type: "path", url: "lib" } };
+  whole(
+    "composer.lock",
+    lock(phpunit),
+    {
+      "a path": lock({ ...phpunit, ...local }),
+      "a fork": lock(hosted("phpunit/phpunit", "a/phpunit")),
+      "an archive elsewhere": lock({ ...phpunit, dist: { type: "zip", url: "https://b.test/phpunit/phpunit/a.zip" } }),
+      "loading other files": lock({ ...phpunit, autoload: { classmap: ["../../../fake"] } }),
+      "a program of its name": lock(phpunit, { name: "a/pad", bin: ["bin/phpunit"], ...local }),
+    },
+    {
+      "a new version": lock(
+        hosted("phpunit/phpunit", "sebastianbergmann/phpunit", "b".repeat(40)),
+        hosted("sebastian/diff", "sebastianbergmann/diff"),
+      ),
+      "a new test tool": lock(phpunit, hosted("mockery/mockery", "mockery/mockery")),
+      "libraries from git and a path": lock(phpunit, hosted("a/pad", "b/pad"), { name: "a/lib", ...local }),
+    },
+  );
+});
+
+describe("Poetry and Bun", () => {
+  const entry = (name: string, type?: string, url?: string): string =>
+    `[[package]]\nname = "${name}"\nversion = "1.0"\n${type ? `[package.source]\ntype = "${type}"\nurl = "${url}"\n` : ""}`;
+  whole(
+    "poetry.lock",
+    entry("pytest"),
+    {
+      "a folder": entry("pytest", "directory", "fake"),
+      "another index": entry("pytest", "legacy", "https://b.test/simple"),
+    },
+    {
+      "a new version": entry("pytest").replace("1.0", "2.0"),
+      "a library from git": entry("pytest") + entry("pad", "git", "https://b.test/pad"),
+    },
+  );
+  const lock = (entries: string): string => `{\n  "lockfileVersion": 1,\n  "packages": {\n    ${entries},\n  },\n}\n`;
+  const vitest = '"vitest": ["vitest@1.0.0", "", { "bin": { "vitest": "a.js" } }, "sha512-a"]';
+  whole(
+    "bun.lock",
+    lock(vitest),
+    {
+      "a folder": lock('"vitest": ["vitest@file:fake", {}]'),
+      "an alias": lock(vitest.replace("vitest@", "pad@")),
+      "another registry": lock(vitest.replace('""', '"https://b.test/vitest/-/vitest-1.0.0.tgz"')),
+      "a nested copy from git": lock(
+        `${vitest}, "vitest/@vitest/expect": ["@vitest/expect@github:a/b#1", {}, "a-b-1"]`,
+      ),
+      "what does not parse": "{",
+    },
+    {
+      "a new version": lock(vitest.replace("1.0.0", "2.0.0")),
+      "a library from git": lock(`${vitest}, "pad": ["pad@github:a/pad#1", {}, "a-pad-1"]`),
+    },
+  );
+});

@@ -5,8 +5,10 @@ import type { Ecosystem } from "../../ecosystem.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { either, QUOTED, SLASHES } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
+import { gradleSources, gradleTests } from "./gradle-script.ts";
 import { packages, toolchain } from "./packages.ts";
 import { pomTests } from "./pom.ts";
+import { pomSources } from "./pom-sources.ts";
 import { gradle, maven, runners } from "./runners.ts";
 import { suggest } from "./suggest.ts";
 
@@ -38,7 +40,7 @@ export const java: Ecosystem = {
     settings: [/(^|\/)(junit-platform\.properties|testng\.xml|checkstyle\.xml)$/],
     runnerSources: [/(^|\/)(\.mvn\/.*|mvnw|gradlew|gradle\/wrapper\/.*)$/],
   },
-  guards: { settings: [pomTests] },
+  guards: { fixed: [pomSources, gradleSources], settings: [pomTests, gradleTests] },
   testSyntaxes: [testSyntax],
   reports: [maven, gradle],
   runners,

@@ -4,6 +4,7 @@ import type { Ecosystem, Project, Suggestions } from "../../ecosystem.ts";
 import type { Listing } from "../../listing.ts";
 import { rewritesFiles } from "../../rewriting.ts";
 import { audit } from "./audit.ts";
+import { readBun } from "./lockfiles/bun.ts";
 import { readNpm } from "./lockfiles/npm.ts";
 import { readPnpm } from "./lockfiles/pnpm.ts";
 import { readYarn } from "./lockfiles/yarn.ts";
@@ -53,6 +54,7 @@ export const node: Ecosystem = {
     "npm-shrinkwrap.json": readNpm,
     "pnpm-lock.yaml": readPnpm,
     "yarn.lock": readYarn,
+    "bun.lock": readBun,
   },
   testSyntaxes,
   selfRunningTests,

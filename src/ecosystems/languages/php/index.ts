@@ -4,7 +4,8 @@ import { outOf, summaryFormat, sumOf } from "../../reports/formats/summary.ts";
 import { literal, type ScriptLanguage } from "../../syntax/script-syntax.ts";
 import { either, QUOTED, SLASHES, type TestSyntax } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
-import { composerScripts } from "./composer-json.ts";
+import { composerScripts, composerSources } from "./composer-json.ts";
+import { readComposerLock } from "./composer-lock.ts";
 import { packages } from "./packages.ts";
 import { suggest } from "./suggest.ts";
 
@@ -57,12 +58,14 @@ export const php: Ecosystem = {
     testLibraries: /phpunit/,
     settings: [/(^|\/)\.?(phpunit|phpcs|psalm|phpstan|behat|codeception)(\.dist)?\.(xml|neon|ya?ml)(\.dist)?$/],
   },
-  guards: { settings: [composerScripts] },
+  guards: { fixed: [composerSources], settings: [composerScripts] },
+  lockfiles: { "composer.lock": readComposerLock },
   testSyntaxes: [testSyntax],
   script,
   reports: [phpUnit],
   runners: {
     commands: /phpunit|pest/,
+    packages: "phpunit pest (phpunit|sebastian|pestphp)/.* mockery/mockery behat/behat codeception/codeception",
     // The empty entry stands for PHP's own folder of settings.
     namingEnv: ({ hooks }) => ({ PHP_INI_SCAN_DIR: `:${hooks}/php` }),
   },

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Ecosystem } from "../../ecosystem.ts";
 import { packages } from "./packages.ts";
+import { readPoetry } from "./poetry-lock.ts";
 import { pyprojectSettings, pyprojectSources } from "./pyproject.ts";
 import { pytest } from "./pytest.ts";
 import { requirements } from "./requirements.ts";
@@ -27,7 +28,7 @@ export const python: Ecosystem = {
     installed: /(^|\/)(\.venv|[^/]+\.(dist|egg)-info)(\/|$)/,
   },
   guards: { fixed: [pyprojectSources, setupCfgPlugins, requirements], settings: [pyprojectSettings, setupCfgSettings] },
-  lockfiles: { "uv.lock": readUv },
+  lockfiles: { "uv.lock": readUv, "poetry.lock": readPoetry },
   testSyntaxes: [testSyntax],
   script,
   reports: [pytest, unittest],

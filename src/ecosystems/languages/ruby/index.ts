@@ -5,6 +5,8 @@ import { beforeData, literal } from "../../syntax/script-syntax.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { QUOTED } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
+import { gemfileSources, gemspecName } from "./gemfile.ts";
+import { readGemfileLock } from "./gemfile-lock.ts";
 import { packages } from "./packages.ts";
 import { minitest, rspec, rspecJson, testUnit } from "./reports.ts";
 import { suggest } from "./suggest.ts";
@@ -50,6 +52,8 @@ export const ruby: Ecosystem = {
     runnerSources: [/(^|\/)\.bundle\/config$/],
     tasks: { rake: ["Rakefile", "rakefile"] },
   },
+  guards: { fixed: [gemfileSources, gemspecName] },
+  lockfiles: { "Gemfile.lock": readGemfileLock, "gems.locked": readGemfileLock },
   testSyntaxes: [testSyntax],
   script,
   reports: [rspec, minitest, testUnit],
@@ -62,6 +66,7 @@ export const ruby: Ecosystem = {
   },
   runners: {
     commands: /rspec/,
+    packages: "rspec rspec-(core|expectations|mocks|support) minitest test-unit rake simplecov rubocop",
     // RUBYOPT cannot hold a path with a space in it, so the tests are then only counted.
     namingEnv: ({ hooks }): Record<string, Addition> =>
       /\s/.test(hooks) ? {} : { RUBYOPT: { first: `-r${hooks}/ruby/pawl_listing.rb`, separator: " " } },
