@@ -14,11 +14,11 @@ import {
 } from "../../sdk/index.ts";
 import type { Cycled } from "../cycle.ts";
 import { droppedFrom, type JudgedWork, judgeWork } from "../judge-work.ts";
-import type { Board, Correction } from "./board.ts";
+import type { Acceptance, Board, Correction } from "./board.ts";
 import { prove, whyNotRed } from "./proof.ts";
 import { FEW_CHECKS, lastingChecks } from "./queue.ts";
 import { reviewed } from "./review.ts";
-import type { Acceptance, Best, Judgement, Turn } from "./turn.ts";
+import type { Best, Judgement, Turn } from "./turn.ts";
 import type { Planned } from "./unit.ts";
 
 /** `failure` is that of a unit's command. */

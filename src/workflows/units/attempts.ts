@@ -18,9 +18,9 @@ import { beginHistory, stalled, withLap } from "../history.ts";
 import { describePutBack } from "../judge-work.ts";
 import { describeProof, freezeFailingTests, TESTER_TASK } from "../tests-first.ts";
 import { type Attempted, judgeAttempt, judgeFor, judgesOf } from "./acceptance.ts";
-import type { Board, Correction } from "./board.ts";
+import type { Acceptance, Board, Correction } from "./board.ts";
 import { askFor, type Obstacle } from "./preconditions.ts";
-import type { Acceptance, Best, Judgement, Turn } from "./turn.ts";
+import type { Best, Judgement, Turn } from "./turn.ts";
 import { reviewBrief, unitBrief } from "./unit-brief.ts";
 
 export type Accepted = Acceptance & { snapshot: Snapshot };

@@ -9,6 +9,15 @@ export interface Correction {
   evidence?: string;
 }
 
+/** Why a unit's work was accepted for the merge queue. */
+export interface Acceptance {
+  proof: UnitProof;
+  /** It loses tests, and says why. */
+  provisional?: boolean;
+  /** No test shows that it is done, and this is the agent's reason. */
+  unproved?: string;
+}
+
 /** What the scheduler remembers about a unit, beside the status that the log shows. */
 export interface UnitDetails {
   /** The attempts that it had used before its last fresh start. */
@@ -27,6 +36,8 @@ export interface UnitDetails {
   wasSplit?: boolean;
   /** It is red, and no later unit of its group was there to make it pass. */
   landedRed?: boolean;
+  /** Its accepted work, while the rest of its group has yet to land. A resume goes on from it. */
+  accepted?: Acceptance & { snapshot: Snapshot };
   /** A change that had landed after one that a person rejected, and is to be made again. */
   replay?: { from: Snapshot; to: Snapshot; proof: UnitProof };
 }

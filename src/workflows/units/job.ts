@@ -29,9 +29,9 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
   for (;;) {
     let [untouched, frozen] = [base, base];
     for (const unit of job.units.filter(({ id }) => board.statusOfUnit(id).state !== "done")) {
-      const earlier = done.get(unit);
+      const details = board.detailsOf(unit.id);
       const result =
-        (await replayAcceptedWork(board, unit, untouched, unit === last ? undefined : earlier)) ??
+        (await replayAcceptedWork(board, unit, untouched)) ??
         (await attempts(board, {
           ...{ unit, base, untouched, frozen },
           from: (unit === last && !unit.run && from) || untouched,
@@ -42,6 +42,7 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
         }));
       if ("state" in result) return { ...result, unit };
       done.set(unit, { ...result, from: untouched });
+      if (unit !== last) details.accepted = result;
       untouched = result.snapshot;
       if (unit.red) frozen = untouched;
     }
@@ -52,6 +53,7 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
     workers.stepAside(job);
     const landed = await landing;
     if (landed.outcome === "landed") {
+      for (const { id } of job.units) board.detailsOf(id).accepted = undefined;
       const marks = [...done].map(([{ id }, { proof, provisional, unproved, from, snapshot }]) =>
         board.mark(id, {
           ...{ state: "done", proof, change: { from, to: snapshot } },
@@ -80,22 +82,18 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
 }
 
 /** Replays a unit's accepted work on a newer tree, if it has such work and that merges cleanly. */
-async function replayAcceptedWork(
-  board: Board,
-  { id }: Planned,
-  onto: Snapshot,
-  earlier?: Accepted,
-): Promise<Accepted | undefined> {
+async function replayAcceptedWork(board: Board, { id }: Planned, onto: Snapshot): Promise<Accepted | undefined> {
   const details = board.detailsOf(id);
   const { replay } = details;
   details.replay = undefined;
-  const accepted = replay ? { snapshot: replay.to, proof: replay.proof } : earlier;
+  const accepted = replay ? { snapshot: replay.to, proof: replay.proof } : details.accepted;
   if (!accepted) return undefined;
   const merged = await board.run.scope(id).merge(onto, accepted.snapshot, { base: replay?.from });
   if (merged.outcome === "merged") {
     if (replay) details.base = onto;
     return { ...accepted, snapshot: merged.snapshot };
   }
+  details.accepted = undefined;
   details.attemptsBeforeReset = board.statusOfUnit(id).attempts;
   return undefined;
 }

@@ -1,8 +1,8 @@
 /** One unit's turn at its work, and what judging an attempt gives. */
 
-import type { Check, LapOutcome, Snapshot, UnitProof, Verdict } from "../../sdk/index.ts";
+import type { Check, LapOutcome, Snapshot, Verdict } from "../../sdk/index.ts";
 import type { PutBack } from "../judge-work.ts";
-import type { Correction } from "./board.ts";
+import type { Acceptance, Correction } from "./board.ts";
 import type { Planned } from "./unit.ts";
 
 /** What a unit works with while it holds one of the `parallel` workers. */
@@ -32,15 +32,6 @@ export interface Best {
   touchesTests?: boolean;
   /** Paths where something new was put back, which no later attempt has made good. */
   dropped?: string[];
-}
-
-/** Why a unit's work was accepted for the merge queue. */
-export interface Acceptance {
-  proof: UnitProof;
-  /** It loses tests, and says why. */
-  provisional?: boolean;
-  /** No test shows that it is done, and this is the agent's reason. */
-  unproved?: string;
 }
 
 export type Judgement = Best & { outcome: LapOutcome; better: boolean; putBack?: PutBack } & (Acceptance | Correction);

@@ -263,6 +263,21 @@ describe("the merge queue", () => {
     });
     expect(stuck.files).toEqual({});
   });
+
+  test("a resume takes a failed group up at the unit that failed, on what has landed meanwhile", async () => {
+    let mended = false;
+    const group = { spec: { red: true, group: "g" }, base: { group: "g" }, code: { group: "g" }, other: {} };
+    const first = await run(group, SUITE, {
+      checks: { "spec/own": ({ spec, code }) => !spec || code === "ok", suite: () => true },
+      builder: ({ unit }) => (unit.id === "code" && !mended ? { write: {} } : {}),
+    });
+    expect([first.stop, first.files]).toEqual(["blocked", { other: "ok" }]);
+    const paid = first.started.length;
+    mended = true;
+    const { stop, files } = await first.resume();
+    expect([stop, first.started.slice(paid)]).toEqual(["satisfied", ["code"]]);
+    expect(Object.keys(files).sort()).toEqual(["base", "code", "other", "spec"]);
+  });
 });
 
 describe("tests that cannot load without their code", () => {
