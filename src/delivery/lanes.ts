@@ -22,7 +22,7 @@ const CI =
 const MOST_CHECKS_SHOWN = 12;
 
 /** Whether a result may be merged with no approval. Scores and models' opinions play no part in that. */
-export async function decide(step: Step, { snapshot, verdicts, basis }: Claim): Promise<Decision> {
+export async function decideLane(step: Step, { snapshot, verdicts, basis }: Claim): Promise<Decision> {
   const { store, started } = step.runContext;
   const { trace, roles, evidence: found } = step.ledger();
   // The ticks that pawl itself makes in a task file do not count as changes.

@@ -1,5 +1,5 @@
 import { describeHooks, hooksOf } from "../delivery/hooks.ts";
-import { decide } from "../delivery/lanes.ts";
+import { decideLane } from "../delivery/lanes.ts";
 import { mergeIntoCheckout } from "../delivery/merge.ts";
 import { whyNotReady } from "../delivery/obstacles.ts";
 import { describeInTheWay } from "../delivery/plan-merge.ts";
@@ -15,7 +15,7 @@ import { blocked, type Step } from "../workspace/step.ts";
 export async function mergeQuestion(step: Step, claim: Claim): Promise<string | undefined> {
   const { branch, origin } = step.runContext.started;
   if (step.ledger().settings.deliver !== "merge" || !branch || isApprovedToMerge(step, claim)) return undefined;
-  const { byItself, evidence } = await decide(step, claim);
+  const { byItself, evidence } = await decideLane(step, claim);
   return byItself ? undefined : [`Merge ${branch} into ${origin.branch ?? "your HEAD"}?`, ...evidence].join("\n");
 }
 
@@ -28,7 +28,7 @@ export async function handOver(step: Step, claim: Claim, ending: Stop): Promise<
   const { deliver = "branch" } = step.ledger().settings;
   const { repository, started } = step.runContext;
   if (deliver === "branch" || !started.branch || claim.snapshot.commit === started.origin.base.commit) return undefined;
-  const { evidence } = await decide(step, claim);
+  const { evidence } = await decideLane(step, claim);
   const unrun = (hooks: string[]): string[] => (hooks.length > 0 ? [describeHooks(hooks)] : []);
   if (deliver === "pr") {
     const address = await openPullRequest(step, ending, evidence);

@@ -38,7 +38,7 @@ export async function takeSnapshot(
   if (captured instanceof ChangeTooLarge) {
     tree.settle(from.commit, { dirty: true });
     const keptOut = `All of a session's work was rolled back, because ${captured.message}. Have git ignore what is generated.`;
-    return { snapshot: from, changed: [], tampered: [], refused: captured.message, keptOut };
+    return { snapshot: from, changed: [], tampered: [], tooLarge: captured.message, keptOut };
   }
 
   const fixed = await protection.putBack(captured.changes);

@@ -27,6 +27,7 @@ export function initialLedger({ settings, start, delivered, time, notes }: Entry
   };
 }
 
+/** Stored checkpoints lack any field that is new, and saved displays are redone only when `FOLD_VERSION` is raised. */
 export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
   // The gap before a resume is time that the run was down.
   const awakeUntil = entry.time - (entry.type === "suspended" ? entry.milliseconds : 0);

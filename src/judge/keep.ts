@@ -16,7 +16,7 @@ export function keepIfNoWorse(
   { evenIfSame = false } = {},
 ): Promise<Output<"keep">> {
   const { snapshot, rules: given, over, freeze } = input;
-  const decide = async (): Promise<Output<"keep">> => {
+  const compareWithBest = async (): Promise<Output<"keep">> => {
     const earlier = context.find("kept", context.key);
     if (earlier) return { ...earlier.ratcheted, standing: earlier.standing };
     const state = context.state();
@@ -55,7 +55,7 @@ export function keepIfNoWorse(
     });
     return { ...ratcheted, standing };
   };
-  return over ? decide() : context.inTurn("keep", decide);
+  return over ? compareWithBest() : context.inTurn("keep", compareWithBest);
 }
 
 /** A new project's tests become protected once they pass. A check that runs no tests counts only if all pass. */

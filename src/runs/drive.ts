@@ -68,7 +68,7 @@ async function refreshIncluded(
 ): Promise<void> {
   const now = await compareIncluded(run, recorder.ledger.standing.snapshot.commit, env);
   if (now.changed.length === 0) return;
-  if (!run.started.engine) return replaceIncluded(run, recorder, now);
+  if (run.started.engine !== "temporal") return replaceIncluded(run, recorder, now);
   const text = `${listed(now.changed)} changed since the start, but on Temporal a run keeps the files that it began with. To use yours: pawl run --from ${run.name}`;
   onEntry?.({ type: "warning", text, seq: 0, time: Date.now() });
 }

@@ -1,4 +1,4 @@
-/** Every limit is defined here once. Its type, schema, default, flag, row in the reference and displays all follow. */
+/** Every limit is defined here once. Its type, schema, default, flag and row in the reference follow from that. */
 
 /** A number and a unit, or several: `90s`, `20m`, `1h30m`. */
 export type Duration = string;
@@ -24,27 +24,29 @@ export interface LimitDefinition {
   /** With none, there is no limit until the user sets one. */
   default?: number | string;
   /** Gives it a flag such as `--max-tool-calls`, with this help. Every display shows the limits that have a flag. */
-  flag?: string;
+  flagHelp?: string;
+  /** Set where it counts something of one loop. A child workflow may give its own loops another value. */
+  ofLoop?: true;
   /** Its label in the terminal's dashboard, where its name is over eight characters long. */
   short?: string;
 }
 
 /** The limits on spending, which bind every workflow. A role or a child may have its own. */
 export const SPEND_LIMITS = {
-  sessions: { takes: "count", meaning: "Sessions of every role and judge", default: 200, flag: "default 200" },
-  tokens: { takes: "count", meaning: "Input, output and cache writes", flag: "leaves out cache reads" },
+  sessions: { takes: "count", meaning: "Sessions of every role and judge", default: 200, flagHelp: "default 200" },
+  tokens: { takes: "count", meaning: "Input, output and cache writes", flagHelp: "leaves out cache reads" },
   dollars: {
     takes: "dollars",
     meaning: "What all sessions cost. A subscription has no such limit unless you set one",
     default: 25,
-    flag: "default 25, or none on a subscription",
+    flagHelp: "default 25, or none on a subscription",
   },
-  toolCalls: { takes: "count", meaning: "Tool calls over all sessions", flag: "over all sessions", short: "tools" },
+  toolCalls: { takes: "count", meaning: "Tool calls over all sessions", flagHelp: "over all sessions", short: "tools" },
   time: {
     takes: "duration",
     meaning: "The run's time, less waiting for people and quotas",
     default: "8h",
-    flag: "such as 90m; default 8h",
+    flagHelp: "such as 90m; default 8h",
   },
   sessionTime: { takes: "duration", meaning: "Time for one session", default: "1h" },
   sessionTokens: { takes: "positive", meaning: "Tokens for one session" },
@@ -54,15 +56,22 @@ export const SPEND_LIMITS = {
 } as const satisfies Record<string, LimitDefinition>;
 
 export const LIMITS = {
-  laps: { takes: "count", meaning: "Laps of a loop", default: 30, flag: "default 30; none lifts any limit" },
+  laps: {
+    takes: "count",
+    meaning: "Laps of a loop",
+    default: 30,
+    flagHelp: "default 30; none lifts any limit",
+    ofLoop: true,
+  },
   ...SPEND_LIMITS,
   stall: {
     takes: "positive",
     meaning: "Laps in a row that are unchanged, rolled back or back at an earlier tree",
     default: 3,
+    ofLoop: true,
   },
-  plateau: { takes: "positive", meaning: "Laps in a row without a better verdict", default: 8 },
-  reviews: { takes: "count", meaning: "How often a reviewer may hold back a passing result", default: 3 },
+  plateau: { takes: "positive", meaning: "Laps in a row without a better verdict", default: 8, ofLoop: true },
+  reviews: { takes: "count", meaning: "How often a reviewer may hold back a passing result", default: 3, ofLoop: true },
   outage: { takes: "duration", meaning: "How long a provider may be down", default: "10m" },
   changeSize: {
     takes: "size",
@@ -80,7 +89,7 @@ export type SpendLimits = ValuesOf<typeof SPEND_LIMITS>;
 export type Limits = ValuesOf<typeof LIMITS>;
 
 export type LimitWithFlag = {
-  [Name in keyof Limits]-?: "flag" extends keyof (typeof LIMITS)[Name] ? Name : never;
+  [Name in keyof Limits]-?: "flagHelp" extends keyof (typeof LIMITS)[Name] ? Name : never;
 }[keyof Limits];
 
 const definitions: [string, LimitDefinition][] = Object.entries(LIMITS);
@@ -89,7 +98,11 @@ export const DEFAULT_LIMITS: Limits = Object.fromEntries(
   definitions.flatMap(([name, limit]) => (limit.default === undefined ? [] : [[name, limit.default]])),
 );
 
-export const LIMITS_WITH_FLAGS = definitions.flatMap(([name, { flag }]) => (flag ? (name as LimitWithFlag) : []));
+export const LIMITS_WITH_FLAGS = definitions.flatMap(([name, { flagHelp }]) =>
+  flagHelp ? (name as LimitWithFlag) : [],
+);
+
+export const LOOP_LIMITS = definitions.flatMap(([name, { ofLoop }]) => (ofLoop ? name : []));
 
 /** `tool calls`. */
 export function nameInWords(name: LimitWithFlag): string {

@@ -170,7 +170,7 @@ export interface Work {
   /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */
   explanation?: string;
   /** Set if the change was too large for any of it to be taken. It says which limit was passed. */
-  refused?: string;
+  tooLarge?: string;
   /** Paths that it wrote and git ignores, which are in no snapshot. */
   ignored?: string[];
   /** The first of the paths that changed outside its scope. */

@@ -28,7 +28,7 @@ export function withRunSettings(command: Command): Command {
     .option("--unprotect <pattern>", "lifts a default protection (repeatable)", collect)
     .option("--sandbox <kind>", "bubblewrap, srt, container or none");
   for (const name of LIMITS_WITH_FLAGS)
-    command.option(`${flagOf(name)} <${LIMITS[name].takes === "duration" ? "duration" : "n"}>`, LIMITS[name].flag);
+    command.option(`${flagOf(name)} <${LIMITS[name].takes === "duration" ? "duration" : "n"}>`, LIMITS[name].flagHelp);
   return command;
 }
 

@@ -1,5 +1,5 @@
 /** A report past one of these limits is refused. The output around it may be of any length. */
-export const LIMITS = {
+export const REPORT_LIMITS = {
   tests: 2_000_000,
   inventoryBytes: 512 * 1024 * 1024,
   /** Held in memory until the runner says more: a Go package's tests, a run's files. */
@@ -17,9 +17,9 @@ export const LIMITS = {
 /** A report that will not be read. Its message is for the user. */
 export class BadReport extends Error {}
 
-export function refusePast(limit: keyof typeof LIMITS, amount: number, what: string): void {
-  if (amount <= LIMITS[limit]) return;
+export function refusePast(limit: keyof typeof REPORT_LIMITS, amount: number, what: string): void {
+  if (amount <= REPORT_LIMITS[limit]) return;
   throw new BadReport(
-    `the report has more than ${LIMITS[limit].toLocaleString("en-US")} ${what}, which is pawl's limit`,
+    `the report has more than ${REPORT_LIMITS[limit].toLocaleString("en-US")} ${what}, which is pawl's limit`,
   );
 }

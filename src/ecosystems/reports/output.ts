@@ -6,7 +6,7 @@ import { FORMATS } from "../table.ts";
 import type { Findings } from "./findings.ts";
 import type { Format, Parser } from "./format.ts";
 import { junit } from "./formats/junit.ts";
-import { LIMITS, refusePast } from "./limits.ts";
+import { REPORT_LIMITS, refusePast } from "./limits.ts";
 
 export type Stream = "stdout" | "stderr";
 
@@ -26,7 +26,7 @@ export class Output {
   readonly #lines: Record<Stream, Lines>;
 
   constructor(findings: Findings) {
-    const split = (stream: Stream): Lines => new Lines((line) => this.#route(stream, line), LIMITS.xmlValue);
+    const split = (stream: Stream): Lines => new Lines((line) => this.#route(stream, line), REPORT_LIMITS.xmlValue);
     this.#findings = findings;
     this.#plain = new Source(findings, ".");
     this.#lines = { stdout: split("stdout"), stderr: split("stderr") };

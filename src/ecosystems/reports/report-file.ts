@@ -5,7 +5,7 @@ import { JSON_FORMATS, XML_FORMATS } from "../table.ts";
 import type { Findings } from "./findings.ts";
 import { listingParser } from "./formats/listing.ts";
 import { XmlDocument } from "./formats/xml.ts";
-import { BadReport, LIMITS, refusePast } from "./limits.ts";
+import { BadReport, REPORT_LIMITS, refusePast } from "./limits.ts";
 import { Output } from "./output.ts";
 
 const UNREAD = "it holds no test results in a format that pawl reads";
@@ -38,7 +38,7 @@ function chunksOf(file: FileHandle): ReturnType<FileHandle["createReadStream"]> 
 
 async function readListing(file: FileHandle, findings: Findings, runner: string): Promise<void> {
   const parser = listingParser(runner, findings.reportFor(runner));
-  const lines = new Lines((line) => parser.line(line), LIMITS.xmlValue);
+  const lines = new Lines((line) => parser.line(line), REPORT_LIMITS.xmlValue);
   for await (const chunk of chunksOf(file)) lines.write(chunk);
   parser.end();
 }

@@ -117,10 +117,10 @@ async function run(
   const lacked = hasFailed ? place.workspace.lacked(tree, command, outcome) : undefined;
   // While some tests pass, the environment may be good enough for a lap to mend the others.
   if (lacked && !common.tests?.passed) return { ...common, lacked, status: "error", reason: lacked };
-  return { ...common, lacked, ...decide(check, outcome, reading, score, stated) };
+  return { ...common, lacked, ...statusOfOutcome(check, outcome, reading, score, stated) };
 }
 
-function decide(
+function statusOfOutcome(
   check: Check,
   outcome: Outcome,
   reading: TestReport,

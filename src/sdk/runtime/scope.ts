@@ -1,11 +1,9 @@
-import type { Limits } from "../limits.ts";
+import { type Limits, LOOP_LIMITS } from "../limits.ts";
 import type { Snapshot } from "../nouns.ts";
 import type { Allowance, EffectName, Input, Output } from "../protocol.ts";
 import type { Standing } from "../ratchet.ts";
 import type { ChildResult } from "../run.ts";
 import { type Channel, never } from "./channel.ts";
-
-const LOOP_LIMITS = ["laps", "stall", "plateau", "reviews"];
 
 interface Child {
   path: string;

@@ -44,8 +44,10 @@ const run = z.string().optional().describe("The run's name. Default: the latest 
 const id = z.string().describe("The request's id, such as a1, from status.");
 const AMOUNTS = {
   count: z.int().min(0).optional(),
+  positive: z.int().min(1).optional(),
   dollars: z.number().min(0).optional(),
   duration: z.string().optional().describe("Such as 90m."),
+  size: z.string().optional().describe("Such as 500MB."),
 };
 const limits = Object.fromEntries(
   LIMITS_WITH_FLAGS.map((name) => [optionOf(name), AMOUNTS[LIMITS[name].takes]]),

@@ -7,6 +7,7 @@ import {
   LIMITS_WITH_FLAGS,
   type Limits,
   type LimitWithFlag,
+  LOOP_LIMITS,
   nameInWords,
 } from "../../sdk/limits.ts";
 import { union } from "../../sdk/lists.ts";
@@ -24,14 +25,16 @@ export interface Budget {
 /** The dashboards show these first, and any others in the order of the table. */
 const FIRST: LimitWithFlag[] = ["dollars", "laps", "time"];
 
-/** Only a single loop is held to the default number of laps. Units have no such limit unless the user set one. */
+/** Only a single loop is held to the defaults of a loop's limits. Units have only those that the user set. */
 function limitsInForce({ ledger: { settings }, started, units }: RunState): Limits {
   const inUnits = hasUnits(started.args) || units.size > 0;
-  return { ...limitsOf(settings), ...(inUnits && { laps: settings.limits?.laps }) };
+  const defaults = Object.entries(limitsOf(settings)).filter(([name]) => !(inUnits && LOOP_LIMITS.includes(name)));
+  const given = Object.entries(settings.limits ?? {}).filter(([name]) => inUnits && LOOP_LIMITS.includes(name));
+  return Object.fromEntries([...defaults, ...given]);
 }
 
 function appliesTo({ looping }: RunState): (name: LimitWithFlag) => boolean {
-  return (name) => name !== "laps" || looping;
+  return (name) => looping || !LOOP_LIMITS.includes(name);
 }
 
 export function budgetsOf(state: RunState, live: boolean): Budget[] {

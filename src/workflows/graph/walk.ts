@@ -46,7 +46,7 @@ async function step(run: Run, range: WalkRange, before: Position): Promise<Posit
   if (refusal) return leave(run, range, refusal);
   const visited = await visit(here, node, entered);
   // Work inside a fork is unfinished or may be discarded, so only the result of the join goes to the ratchet.
-  return leave(run, range, range.join ? positionAfter(entered, visited) : await ratchet(here, entered, visited));
+  return leave(run, range, range.join ? positionAfter(entered, visited) : await keepIfNoWorse(here, entered, visited));
 }
 
 async function leave(run: Run, range: WalkRange, after: Position): Promise<Position> {
@@ -117,7 +117,7 @@ function positionAfter(
 }
 
 /** Judged work moves the run's branch unless it is worse. Either way it flows on, for the next node to mend. */
-async function ratchet(run: Run, before: Position, visited: NodeResult): Promise<Position> {
+async function keepIfNoWorse(run: Run, before: Position, visited: NodeResult): Promise<Position> {
   const after = positionAfter(before, visited);
   if (!visited.judged) return after;
   const { outcome, why } = await run.keep(after.work, visited.judged.rules);

@@ -113,7 +113,7 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
   const to = draft && !work.guarded ? draft.tests : best.snapshot;
   const judged = await judgeWork(run, work.snapshot, verdictsOn, { to, lap: number });
   const { putBack } = judged;
-  const { outcome, better, why, provisional, next } = await decide(run, plan, state, work, judged);
+  const { outcome, better, why, provisional, next } = await keepOrRollBack(run, plan, state, work, judged);
   const after: LoopState = { ...state, ...next };
 
   const tampered = union(work.tampered, putBack?.paths ?? []);
@@ -165,10 +165,17 @@ function droppedAfter(
 }
 
 /** The abort condition and a change that is too large roll a lap back here. All else is for the ratchet to say. */
-async function decide(run: Run, plan: Plan, state: LoopState, work: Cycled, judged: JudgedWork): Promise<Decision> {
+async function keepOrRollBack(
+  run: Run,
+  plan: Plan,
+  state: LoopState,
+  work: Cycled,
+  judged: JudgedWork,
+): Promise<Decision> {
   const { best, draft } = state;
   const { snapshot, verdicts } = judged;
-  const tooLarge = work.snapshot.tree === best.snapshot.tree ? work.refused : undefined;
+  // If an earlier session of the lap changed something, that much is still judged.
+  const tooLarge = work.snapshot.tree === best.snapshot.tree ? work.tooLarge : undefined;
   const why = meetsAbort(plan, verdicts) ? "it met the abort condition" : tooLarge;
   if (why) return { outcome: "rolled_back", better: false, why };
 

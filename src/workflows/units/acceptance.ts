@@ -15,7 +15,7 @@ import {
 import type { Cycled } from "../cycle.ts";
 import { droppedFrom, type JudgedWork, judgeWork } from "../judge-work.ts";
 import type { Acceptance, Board, Correction } from "./board.ts";
-import { prove, whyNotRed } from "./proof.ts";
+import { NO_FAILING_TEST, prove, whyNotRed } from "./proof.ts";
 import { FEW_CHECKS, lastingChecks } from "./queue.ts";
 import { reviewed } from "./review.ts";
 import type { Best, Judgement, Turn } from "./turn.ts";
@@ -89,7 +89,7 @@ export async function judgeAttempt(
     reviewed(board, turn, work, { ...judged, ...acceptance, provisional: losses.length > 0 || undefined });
 
   if (unit.red) {
-    if (same) return { ...judged, reason: "it brought no test that fails" };
+    if (same) return { ...judged, reason: NO_FAILING_TEST };
     const { tests, code } = await board.run.scope(unit.id).testsOf(turn.untouched, snapshot);
     const reason = whyNotRed(
       best.verdicts,
@@ -120,10 +120,7 @@ export async function judgeAttempt(
 }
 
 /** What rolls an attempt back before any check: its command failed, or its change is too large or out of scope. */
-function whyUnfit(
-  { scopes }: Planned,
-  { failure, refused: tooLarge, outside = [] }: Attempted,
-): Correction | undefined {
+function whyUnfit({ scopes }: Planned, { failure, tooLarge, outside = [] }: Attempted): Correction | undefined {
   if (failure) return failure;
   if (tooLarge) return { reason: tooLarge };
   if (outside.length === 0) return undefined;

@@ -181,6 +181,6 @@ async function doWork(
     unit,
     forReviewers: reviewBrief(turn.unit),
   });
-  board.state.spent = work.last;
+  board.state.outOfBudget = work.last;
   return work;
 }

@@ -58,7 +58,7 @@ export interface UnitsState {
   /** Landed units that the learner has not seen. */
   unlearned: string[];
   /** Set once a session has used up the budget, so that learning does not park a finished run. */
-  spent?: boolean;
+  outOfBudget?: boolean;
 }
 
 const PENDING: UnitStatus = { state: "pending", attempts: 0 };

@@ -23,7 +23,7 @@ export async function learn(board: Board, { units }: Job): Promise<void> {
 /** Only accepted work teaches: a unit that failed shows nothing about what would have worked. */
 export async function distil(board: Board): Promise<void> {
   const { run, plan, state } = board;
-  if (!plan.learner || state.spent || state.unlearned.length === 0) return;
+  if (!plan.learner || state.outOfBudget || state.unlearned.length === 0) return;
   const ids = state.unlearned.splice(0);
   const accounts = ids.map((id) => {
     const { from, to } = board.statusOfUnit(id).change ?? {};

@@ -30,6 +30,8 @@ function runsNoTest({ status, tests }: Verdict): boolean {
   return status === "fail" && !tests?.passed;
 }
 
+export const NO_FAILING_TEST = "it brought no test that fails";
+
 /**
  * Why a red unit's work does not fail as it should. A test of code that does not exist yet may stop a whole suite from
  * loading, so `onlyTests` is not blamed for that: the group's end shows whether the other tests still pass.
@@ -40,5 +42,5 @@ export function whyNotRed(before: Verdict[], after: Verdict[], own: boolean, onl
   if (after.some((verdict) => verdict.broke?.count || losesUnexplained(verdict)))
     return onlyTests ? undefined : "it broke tests that passed";
   const fails = failuresIn(after) > (own ? 0 : failuresIn(before)) || (onlyTests && after.some(runsNoTest));
-  return fails ? undefined : "it brought no test that fails";
+  return fails ? undefined : NO_FAILING_TEST;
 }

@@ -2,7 +2,6 @@ import {
   type Check,
   checkInOrder,
   describeCondition,
-  holds,
   losesUnexplained,
   type Run,
   type Snapshot,
@@ -10,7 +9,7 @@ import {
   type Verdict,
 } from "../../sdk/index.ts";
 import { HOW_TO_ASK, RESTORE_OR_KEEP } from "../judge-work.ts";
-import { stopForAbort } from "../stops.ts";
+import { meetsAbort, stopForAbort } from "../stops.ts";
 import type { Board, Correction } from "./board.ts";
 import type { Job } from "./jobs.ts";
 import { type Planned, titleOf } from "./unit.ts";
@@ -140,10 +139,10 @@ export class MergeQueue {
       };
 
     const verdicts = await checkInOrder(plan.checks, snapshot, (check) => run.check(check, snapshot));
-    if (plan.abort !== undefined && holds(plan.abort, verdicts)) {
+    if (meetsAbort(plan, verdicts)) {
       if (entries.length === 1) await stopForAbort(this.#board.run, plan, `${ids[0]}/merge`);
       return {
-        reason: `merged with the work that had landed, it met the abort condition: ${describeCondition(plan.abort)}`,
+        reason: `merged with the work that had landed, it met the abort condition: ${describeCondition(plan.abort ?? "")}`,
       };
     }
     const { outcome, why, provisional } = await run.keep(snapshot, { reversed: plan.reversed, freeze: true });

@@ -19,7 +19,7 @@ export async function reviewed(
     evidence,
   });
   const { builders, reviewer } = board.rolesOf(unit);
-  if (reviewer && !board.state.spent) {
+  if (reviewer && !board.state.outOfBudget) {
     const review = await advisoryReview(run, reviewer, snapshot, { task: reviewBrief(unit) });
     if (review.status === "objected" && board.attemptsLeft(unit.id) > 0) return heldBack(review.findings.join("\n"));
     if (review.status === "objected") await noteFindings(run, review);

@@ -1,7 +1,7 @@
 /** Python's unittest: its counts, and the names of its failures. */
 
 import type { Format, Found, Report } from "../../reports/format.ts";
-import { LIMITS } from "../../reports/limits.ts";
+import { REPORT_LIMITS } from "../../reports/limits.ts";
 
 const FAILURE = /^(?:FAIL|ERROR): (\S+) \(([\w.]+)\)/;
 const FIXTURE = /^(setUp|tearDown)(Class|Module)$/;
@@ -22,7 +22,7 @@ export const unittest: Format = {
           const invented = FIXTURE.test(name) || id.includes("._FailedTest");
           const suites = [id.endsWith(`.${name}`) ? id.slice(0, -name.length - 1) : id];
           const failure: Found = { suites, name, status: "failed", kind: invented ? "invented" : undefined };
-          if (failures.size < LIMITS.namedFailures) failures.set(`${id} ${name}`, failure);
+          if (failures.size < REPORT_LIMITS.namedFailures) failures.set(`${id} ${name}`, failure);
         } else if (line.startsWith("Ran ")) {
           ran = Number.parseInt(line.slice("Ran ".length), 10);
         } else if (ran !== undefined) {
@@ -42,7 +42,7 @@ function finish(report: Report, ran: number, summary: string, failures: Found[])
   const named = failures.filter(({ kind }) => !kind).length;
   // A module that did not load is among the tests that "ran"; a fixture that threw is not.
   const unloaded = failures.filter(({ kind, name }) => kind && !FIXTURE.test(name)).length;
-  const allNamed = failures.length > 0 && failures.length < LIMITS.namedFailures;
+  const allNamed = failures.length > 0 && failures.length < REPORT_LIMITS.namedFailures;
   const failed = (allNamed ? named : count("failures") + count("errors")) + count("unexpected successes");
   const skipped = count("skipped") + count("expected failures");
   report.settle({ passed: ran - unloaded - failed - skipped, failed, skipped });

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { SAXParser, Tag } from "sax";
 import type { XmlFormat } from "../format.ts";
-import { BadReport, LIMITS, refusePast } from "../limits.ts";
+import { BadReport, REPORT_LIMITS, refusePast } from "../limits.ts";
 
 type Reader = ReturnType<XmlFormat["reader"]>;
 
@@ -37,6 +37,6 @@ export class XmlDocument {
 /** The library is loaded on first use, synchronously, because a stream's handler cannot await. */
 function xmlParser(): SAXParser {
   const sax: typeof import("sax") = createRequire(import.meta.url)("sax");
-  Object.assign(sax, { MAX_BUFFER_LENGTH: LIMITS.xmlValue });
+  Object.assign(sax, { MAX_BUFFER_LENGTH: REPORT_LIMITS.xmlValue });
   return sax.parser(true);
 }

@@ -1,7 +1,7 @@
 /** Vitest counts the tests of each file on stdout and names the failures on stderr. Only `verbose` names them all. */
 
 import { type Format, type Parser, type Report, tally, titled } from "../../../reports/format.ts";
-import { LIMITS, refusePast } from "../../../reports/limits.ts";
+import { REPORT_LIMITS, refusePast } from "../../../reports/limits.ts";
 import { noTests, STATUSES, type Status, type TestCounts } from "../../../reports/tests.ts";
 
 export const vitest: Format = {
@@ -102,7 +102,7 @@ class VitestParser implements Parser {
   /** A test is printed once for each of its errors. Past the limit, failures are counted and not named. */
   #failure(line: string): void {
     const [, path, title] = FAILURE.exec(line) ?? [];
-    if (!path || this.#failures.size >= LIMITS.namedFailures) return;
+    if (!path || this.#failures.size >= REPORT_LIMITS.namedFailures) return;
     const file = this.#report.locate(path, this.#root);
     this.#failures.set(`${file} ${title}`, { file, title: title ?? file, ofSuite: !title || this.#inFailedSuites });
   }
