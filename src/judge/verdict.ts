@@ -69,7 +69,9 @@ export async function verdictOn(context: JudgeContext, question: VerdictRequest)
     await statusOf(context, check, { snapshot, result }, around),
   );
   const atStart =
-    snapshot.tree === context.start.tree ? warningsAtStart(check, result, protection.survey.hasTests) : [];
+    snapshot.tree === context.start.tree
+      ? await warningsAtStart(context, check, result, protection.survey.hasTests)
+      : [];
   for (const warning of [...warningsOn(check, result), ...atStart]) context.warn(warning);
 
   const { evidence, score, tests, failing, flaky, output, setupFailed } = result;

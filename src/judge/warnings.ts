@@ -1,9 +1,12 @@
 /** What a person should be told about a check, going by its result. */
 
+import { eachEntry, type Inventory } from "../ecosystems/reports/inventory-file.ts";
+import { addToSample } from "../ecosystems/reports/tests.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import { commands } from "../sandbox/command-words.ts";
-import type { Check } from "../sdk/nouns.ts";
-import { listed } from "../sdk/words.ts";
+import type { Check, Sample } from "../sdk/nouns.ts";
+import { count, listed } from "../sdk/words.ts";
+import type { JudgeContext } from "./context.ts";
 import { stoppedAtFirstFailure, stopsEarlyWarning } from "./running/stops-early.ts";
 import { isListed } from "./status/known-failures.ts";
 
@@ -16,9 +19,26 @@ export function warningsOn(check: Check, result: CheckResult): string[] {
   ].flat();
 }
 
-export function warningsAtStart(check: Check, result: CheckResult, hasTests: boolean): string[] {
+export async function warningsAtStart(
+  { results }: JudgeContext,
+  check: Check,
+  result: CheckResult,
+  hasTests: boolean,
+): Promise<string[]> {
   const lacked = result.lacked && result.status === "fail" && !check.hidden ? `${check.name}: ${result.lacked}` : [];
-  return [lacked, unknownFailures(check, result) ?? [], whatIsUnseen(check, result, hasTests) ?? []].flat();
+  const skipped = result.tests?.skipped && !check.hidden ? await skippedTests(check, results.inventory(result)) : [];
+  return [lacked, skipped, unknownFailures(check, result) ?? [], whatIsUnseen(check, result, hasTests) ?? []].flat();
+}
+
+/** A test may skip itself for want of something that only the sandbox lacks, and then guards nothing. */
+async function skippedTests({ name }: Check, inventory: Inventory): Promise<string[]> {
+  const skipped: Sample = { count: 0, names: [] };
+  await eachEntry(inventory, (entry) => entry.kind || addToSample(skipped, entry), { status: "skipped" });
+  if (skipped.count === 0) return [];
+  const names = listed(skipped.names, 3, skipped.count);
+  return [
+    `${name} skips ${count(skipped.count, "test")}: ${names}. If your terminal runs any of them, pawl doctor --compare says what the sandbox lacks`,
+  ];
 }
 
 function unknownFailures(

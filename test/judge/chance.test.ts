@@ -103,6 +103,24 @@ test.each([
   expect(await made.events("warning")).toMatchObject([{ text: expect.stringMatching(said) }]);
 });
 
+test("the start names the tests that skip themselves in the sandbox", async () => {
+  const files = {
+    "a.test.js":
+      'require("node:test")("needs a key", { skip: !process.env.KEY }, () => {});\nrequire("node:test")("b", () => {});',
+  };
+  const { text } = await play(files, { checks: "node --test", proof: "checks" }, "true");
+  expect(text).toContain("skips 1 test: needs a key");
+});
+
+test.skipIf(!has("pytest")).each([
+  ["pytest -qq", {}],
+  ["pytest -xq", { "pyproject.toml": '[tool.pytest.ini_options]\naddopts = [\n  "--quiet",\n]\n' }],
+])("%s names its passing tests, however quiet it is told to be", async (check, files) => {
+  const tests = { "test_a.py": "def test_a(): pass\n", ...files };
+  const { made, json } = await play(tests, { checks: check, proof: "checks" }, "true");
+  expect([json.verdicts[0].tests.passed, await made.events("warning")]).toEqual([1, []]);
+});
+
 test.skipIf(!has("mocha"))("a runner that a test starts, on tests that are meant to fail, is not counted", async () => {
   const files = {
     value: "1",

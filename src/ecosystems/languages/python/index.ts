@@ -4,7 +4,7 @@ import type { Ecosystem } from "../../ecosystem.ts";
 import { packages } from "./packages.ts";
 import { readPoetry } from "./poetry-lock.ts";
 import { pyprojectSettings, pyprojectSources } from "./pyproject.ts";
-import { pytest } from "./pytest.ts";
+import { pytest, verboseFlag } from "./pytest.ts";
 import { requirements } from "./requirements.ts";
 import { setupCfgPlugins, setupCfgSettings } from "./setup-cfg.ts";
 import { cheats, script, testSyntax } from "./source.ts";
@@ -39,8 +39,8 @@ export const python: Ecosystem = {
     packages: `pytest pytest-(cov|xdist|asyncio|mock|timeout) pluggy iniconfig hypothesis coverage tox nox
       mypy pyright ruff flake8 pylint`,
     offlineEnv: { UV_OFFLINE: "1" },
-    namingEnv: ({ hooks }, { text }) => ({
-      PYTEST_ADDOPTS: { first: "-v", separator: " " },
+    namingEnv: ({ hooks }, { text, read }) => ({
+      PYTEST_ADDOPTS: { first: verboseFlag({ text, read }), separator: " " },
       ...(/unittest|manage\.py|runtests|test\w*\.py/.test(text) && {
         PYTHONPATH: { first: `${hooks}/python`, separator: ":" },
       }),

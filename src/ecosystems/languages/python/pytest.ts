@@ -1,5 +1,6 @@
 /** pytest names every test with `-v`. By default it counts them by file, with `-q` in all, and names the failures. */
 
+import type { CheckText } from "../../ecosystem.ts";
 import { type Format, type Found, type Parser, type Report, tally } from "../../reports/format.ts";
 import { refusePast } from "../../reports/limits.ts";
 import { noTests, STATUSES, type Status, type TestCounts } from "../../reports/tests.ts";
@@ -17,6 +18,17 @@ export const pytest: Format = {
     return !ran && some((test) => test.status === "skipped" && (test.file ?? file) === file);
   },
 };
+
+const SETTINGS = ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];
+
+/** Each `-q` of the check or of the project's `addopts` takes one `-v` away, so there is one more `-v` for each. */
+export function verboseFlag({ text, read }: CheckText): string {
+  const quietness = (words: string): number =>
+    (words.match(/(?<=[\s"'=])(--quiet|-[qxsl]*q[a-z]*)\b/g) ?? []).join("").replace(/[^q]/g, "").length;
+  const commands = text.match(/pytest\b[^;&|\n]*/gi) ?? [];
+  const options = SETTINGS.map((name) => /^addopts\b.*(\n[ \t]+.*)*/m.exec(read(name) ?? "")?.[0] ?? "");
+  return `-v${"v".repeat(Math.max(0, ...commands.map(quietness)) + Math.max(...options.map(quietness)))}`;
+}
 
 /** An expected failure did not pass, and marking a test as one must not look like fixing it. */
 const WORDS: Record<string, Status> = {
