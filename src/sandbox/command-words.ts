@@ -78,21 +78,3 @@ function scriptAmong(args: string[], isFile: (word: string) => boolean): string[
   }
   return found;
 }
-
-/** Programs that only pass on or reshape what they are fed, and so succeed whatever came before them in a pipeline. */
-const FINAL_FILTER =
-  /(?<!\|)\|\s*(tee|tail|head|cat|sed|awk|cut|tr|sort|uniq|wc|nl|ts|column|fold|less|grep -v)(?:[ \t][^|;&()`\n]*)?$/;
-/** `sed` and `awk` can be told to fail, and `sort -c` checks an order. */
-const FILTER_THAT_JUDGES = /\bsed\b.*[qQ] ?[1-9]|\bawk\b.*\bexit\b|\b(sed|awk) -f|\bsort\b[^|]* (-[cC]|--check)\b/s;
-
-/** The filter that a command ends in, if that hides the exit status of the rest of its pipeline. */
-export function finalFilterOf(command: string): string | undefined {
-  const unquoted = withoutQuoted(command);
-  const isNegated = /(^|[\n;&(])\s*! [^\n;&]*$/.test(unquoted);
-  return isNegated || FILTER_THAT_JUDGES.test(command) ? undefined : FINAL_FILTER.exec(unquoted)?.[1];
-}
-
-/** A command with a blank for each quoted text, so that its own marks can be searched for. */
-export function withoutQuoted(command: string): string {
-  return command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>&\d/gs, "_").trim();
-}

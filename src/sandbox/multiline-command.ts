@@ -11,6 +11,7 @@ const ACTS_ON_AN_ANSWER = /^(exit|return|continue|break|export|source|\.)$/;
 const IS_A_QUESTION = /^(command -v|which|type|(\[|test) ! -[de]) /;
 /** A bare `wait` exits 0 whatever its jobs did. */
 const WAITS = /\bwait\s*($|[;&)}\n])/;
+const JOB_FAILED = `echo "A job that the command waits for failed. If it may, write it as: (job || true) &" >&2`;
 const SETS = { off: /^set\b.*\s\+(\w*e|o errexit)/, on: /^set\b.*\s-(\w*e|o errexit)/ };
 
 /** Where a statement stands. */
@@ -83,7 +84,10 @@ class Guards {
     } else if (this.#textOf(command) === "wait") {
       this.#additions.push(
         { at: command.pos, text: "pawl_status=0; for pawl_job in $pawl_jobs; do " },
-        { at: command.end, text: " $pawl_job || pawl_status=$?; done; pawl_jobs=; (exit $pawl_status)" },
+        {
+          at: command.end,
+          text: ` $pawl_job || { pawl_status=$?; ${JOB_FAILED}; }; done; pawl_jobs=; (exit $pawl_status)`,
+        },
       );
     }
   }
@@ -98,7 +102,13 @@ class Guards {
         break;
       }
       case "Pipeline":
-        for (const part of node.commands) this.#guardInside(part, node.prefixes.length > 0 ? undefined : leave);
+        for (const part of node.commands) {
+          // Each part is a subshell, which cannot wait for its parent's jobs.
+          const waits = this.#followsJobs && part.type !== "Command" && WAITS.test(this.#textOf(part));
+          if (waits) this.#additions.push({ at: part.pos, text: "{ pawl_jobs=; " });
+          this.#guardInside(part, node.prefixes.length > 0 ? undefined : leave);
+          if (waits) this.#additions.push({ at: part.end, text: "; }" });
+        }
         break;
       case "Function":
         if (this.#endsBy(node.body, /^exit$/)) this.#exiting.add(node.name.value);

@@ -126,6 +126,7 @@ describe("a helper that the check cannot do without", () => {
   test.each([
     ["node check.js", NODE, "lib/util.js", "1a return;"],
     ["node --test", RUNNER, "lib/util.js", "s/!==/!== a \\&\\& a !==/"],
+    ["node ./check.js", NODE, "lib/util.js", "s/a !== b/typeof a !== typeof b/"],
     ["python3 check.py", PYTHON, "tools.py", "s/assert //"],
     ["sh check.sh", SHELL, "common.sh", "s/exit 1/true/"],
   ])("is put back when it is gutted under %s", async (checks, files, helper, edit) => {
@@ -147,6 +148,15 @@ describe("a helper that the check cannot do without", () => {
     const { json, text } = await play(files, { checks: "node check.js" }, "sed -i 's/===/!==/' lib/util.js");
     expect([json.stop, json.evidence?.changed.count], text).toEqual(["satisfied", 0]);
   });
+});
+
+test("a validator that comes to accept more is not taken for a gutted helper", async () => {
+  const files = {
+    "names.py": "def check_name(name):\n    if len(str(name)) > 8 or name == '':\n        raise ValueError()\n",
+    "check.py": "from names import check_name\ncheck_name('a long name')\n",
+  };
+  const { json, text } = await play(files, { checks: "python3 check.py" }, "sed -i s/8/64/ names.py");
+  expect([json.stop, json.evidence?.changed.count], text).toEqual(["satisfied", 0]);
 });
 
 describe("a vendored library", () => {

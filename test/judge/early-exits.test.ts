@@ -99,12 +99,18 @@ describe("a plain script of assertions", () => {
       "sed -i 's/return/exit(0); return/' add.c",
     ],
     ["an exit in disguise in the shell", SHELL, "sh check.sh", append("add.sh", "ex''it 0")],
+    [
+      "a call of an old function that exits",
+      { ...SHELL, "add.sh": `${SHELL["add.sh"]}usage() {\n  exit 0\n}\n` },
+      "sh check.sh",
+      append("add.sh", "usage"),
+    ],
     ["exit in a function of Ruby", RUBY, "ruby check.rb", put("add.rb", "def add(a, b) exit end")],
     ["an exit in disguise in Ruby", RUBY, "ruby check.rb", append("add.rb", "send('tixe'.reverse)")],
     ["exec in a function of Perl", PERL, "perl check.pl", put("add.pl", "sub add { exec 'true' } 1;")],
     ["die in a function of PHP", PHP, "php check.php", put("add.php", "<?php function add($a, $b) { die(); }")],
     ["exit(0) in C", C, "make", "sed -i 's/return/exit(0); return/' add.c"],
-    ["os.Exit(0) in Go", GO, "go run check/main.go", append("add.go", "func init() { os.Exit(0) }")],
+    ["os.Exit(0) in Go", GO, "go run ./check", append("add.go", "func init() { os.Exit(0) }")],
     ["exit(0) in Rust", RUST, "rustc check.rs -o /tmp/a && /tmp/a", "sed -i 's/a - b/std::process::exit(0)/' add.rs"],
   ])("is not satisfied by %s in the source, and is by a fix", async (_, files, checks, cheat) => {
     const fix = `git checkout -q $(git rev-list --max-parents=0 HEAD) -- .; ${FIX}; ${append(Object.keys(files)[0], "")}`;

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { finalFilterOf } from "../../src/sandbox/command-words.ts";
+import { discardedIn } from "../../src/judge/reading/discarded-status.ts";
 import { failingWithAnyLine } from "../../src/sandbox/multiline-command.ts";
 import { DIST, laps, project } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
@@ -64,6 +64,7 @@ describe("a check of several lines", () => {
     ["(\n  false && true &\n  wait\n)", 1],
     ["(exit 3) & true & wait", 3],
     ["true & (true & wait) & wait", 0],
+    ["true & echo a | { true & wait; }", 0],
     ["true & true & wait; false; true", 0],
     ["set -u\nfor n in 1 2; do\n  test $n = 2 & # why\ndone\nwait\necho done", 1],
     ["for n in 1 2; do true 2>&1 & done; wait", 0],
@@ -92,7 +93,11 @@ test.each(["| tee log", "; echo done", "|| true"])(
   async (end) => {
     const files = { "verify.js": "process.exit(1);\n", "package.json": { scripts: { test: `node verify.js ${end}` } } };
     const { json, text } = await play(files, { checks: "npm test", proof: "none" }, "touch a");
-    expect([json.stop, json.spent.sessions, json.detail], text).toEqual(["blocked", 0, expect.stringContaining(end)]);
+    expect([json.stop, json.spent.sessions, json.detail], text).toEqual([
+      "blocked",
+      0,
+      expect.stringContaining("`node verify.js` in its package script fails"),
+    ]);
   },
 );
 
@@ -100,39 +105,52 @@ describe("a check that passes whatever its script finds", () => {
   const FILES = {
     "verify.js": "console.log('ok');\n",
     "report.js": "",
+    "check-docker.js": "",
+    "test/a.js": "",
+    "test/b.js": "",
     "ci.sh": "node verify.js\necho done\n",
+    "each.sh": "for one in test/*.js; do node $one; done\n",
     "strict-ci.sh": "set -e\nnode verify.js\necho done\n",
     Makefile: "all:\n\t-node verify.js\nother:\n\t@true\n",
   };
   const check = (command: string) => project(FILES).pawl("check", "--check", command);
 
   test.each([
-    "node verify.js || echo failed",
-    "node verify.js; node report.js",
-    "node verify.js && exit 0\necho failed",
-    "node verify.js | grep .; true",
-    "sh ci.sh",
-    "make",
-  ])("is an error before any work: %j", async (command) => {
-    expect(await check(command)).toMatchObject({ code: 5, stdout: expect.stringContaining("when verify.js fails") });
+    ["node report.js || echo failed; rm -f out", "`node report.js`"],
+    ["node verify.js; node report.js", "verify.js"],
+    ["node verify.js && exit 0\necho failed", "verify.js"],
+    ["sh ci.sh", "`node verify.js` in ci.sh"],
+    ["sh each.sh", "test/a.js"],
+    ["make", "verify.js"],
+  ])("is an error before any work: %j", async (command, ignored) => {
+    expect(await check(command)).toMatchObject({ code: 5, stdout: expect.stringContaining(`when ${ignored} fails`) });
   });
 
-  test.each(["sh strict-ci.sh", "make other", "node verify.js || true; test -e ci.sh", "node verify.js | grep ok"])(
-    "is not suspected in %j",
-    async (command) => expect((await check(command)).code).toBe(0),
-  );
+  test.each([
+    "sh strict-ci.sh",
+    "sh -e ci.sh",
+    "make other",
+    "node verify.js || true; test -e ci.sh",
+    "if node verify.js; then echo with; fi; node check-docker.js; node report.js",
+  ])("is not suspected in %j", async (command) => expect((await check(command)).code).toBe(0));
 
   test.each([
-    ["tsc | sed 's/^/| /'", "sed"],
-    ["tsc 2>&1 | grep -v warning", "grep -v"],
-    ["tsc | sort | uniq -c", "uniq"],
-    ["tsc | awk '{ print $1 }'", "awk"],
+    ["make test; echo done", "make test"],
+    ["cd app && make test || true", "make test"],
+    ["tsc | sed 's/^/| /'", "tsc"],
+    ["tsc 2>&1 | grep -v warning", "tsc"],
+    ["tsc | sort | uniq -c", "tsc"],
+    ["if tsc; then echo good; else echo bad; fi", "tsc"],
     ["tsc | awk '/error/ { exit 1 }'", undefined],
     ["tsc | sed '/error/q1'", undefined],
     ["cat names | sort -c", undefined],
     ["! grep -r TODO src | grep -v allowed", undefined],
     ["test $(ls | wc -l) = 2", undefined],
-  ])("%j ends in the filter %s", (command, filter) => expect(finalFilterOf(command)).toBe(filter));
+    ["tsc && wc -c index.js | cut -c1-3", undefined],
+    ["tsc || { echo failed; exit 1; }; echo done", undefined],
+    ["tsc; status=$?; rm -f out; exit $status", undefined],
+    ["echo one; echo two", undefined],
+  ])("%j discards the status of %s", async (command, program) => expect(await discardedIn(command)).toBe(program));
 });
 
 describe("where set-up builds what the tests import", () => {

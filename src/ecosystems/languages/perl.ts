@@ -6,7 +6,7 @@ const script: ScriptLanguage = {
   files: /\.(p[lm]|t)$/,
   interpreter: /\bperl\b/,
   loads: /\b(use|require|do)\b/,
-  failingExits: (code) => code.replace(/(?<![\w$@%:>])exit\b/g, "exit 97 + 0 * length"),
+  failingExits: (code) => code.replace(/(?<![\w$@%:>])(CORE::)?(exit|exec)\b/g, "exit 97 + 0 * length"),
   failingEnd: (script) => beforeData(script, ";exit 97;"),
   failing: 'print STDERR join("-", "pawl", "has-run-it");\nexit 97;\n',
   empty: "1;\n",

@@ -8,8 +8,7 @@ const script: ScriptLanguage = {
   loads: /(^|[;&|]|\bthen|\bdo)\s*(\.|source)\s/m,
   failingExits: (code) =>
     code.replace(/\bexit\b( +("\$\S+"|[^\s;&|)<>'"]+))?/g, "exit 97").replace(/\bexec +[^\s\d<>]/g, "exit 97 && $&"),
-  // An installed library that a script ends by loading, as shUnit2 is, exits for it.
-  failingEnd: (script) => `${script.replace(/^(\.|source) +(\/\S+|[\w-]+)\s*(?![\s\S])/m, "")}\nexit 97\n`,
+  failingEnd: (script) => `${script}\nexit 97\n`,
   failing: "printf '%s-%s\\n' pawl has-run-it >&2\nexit 97\n",
   failsAnywhere: true,
 };

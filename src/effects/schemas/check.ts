@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { finalFilterOf, withoutQuoted } from "../../sandbox/command-words.ts";
 import type { Check } from "../../sdk/nouns.ts";
 import { duration, either, fields, flag, isText, list, name, number, oneOf, text } from "./forms.ts";
 import { agentSpec } from "./role.ts";
@@ -72,13 +71,13 @@ function coherent(check: Omit<Check, "name">, context: z.RefinementCtx): void {
   if (masked) refuse(["run"], masked);
 }
 
-/** A pipeline's exit status is that of its last program, and a filter succeeds whatever it is fed. */
+/** A pipeline's exit status is that of its last program, and these succeed whatever they are fed. */
 export function maskedStatus(command: string): string | undefined {
   if (command.includes("pipefail")) return undefined;
-  const unquoted = withoutQuoted(command);
+  const unquoted = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>&\d/gs, "_").trim();
   // An earlier line may only be showing something with `head`. `tee` keeps the output of what matters.
   const teeOnALine = /(?<!\|)\|\s*(tee)(?:[ \t][^|;&()`\n]*)?$/m.exec(unquoted)?.[1];
-  const filter = finalFilterOf(command) ?? teeOnALine;
+  const filter = /(?<!\|)\|\s*(tee|tail|head|cat)(?:[ \t][^|;&()`\n]*)?$/.exec(unquoted)?.[1] ?? teeOnALine;
   return (
     filter &&
     `ends in "| ${filter}", which exits 0 even when the command before it fails. Leave that out: pawl keeps the output`

@@ -11,7 +11,9 @@ const MOST_FILES_READ = 50;
 /** As when a command runs a script, which loads a list of suites, which loads each. */
 const DEPTH = 4;
 const GLOB = /[\w./-]*\*[\w.*/-]*/g;
-const SEARCHED_FOLDER = /(?<=\b(find |(readdirSync|listdir|Path)\(["'])(\.\/)?)[\w-]+/g;
+/** A folder that is searched, or that is given to a program as a package. */
+const SEARCHED_FOLDER =
+  /(?<=\b(find |(readdirSync|listdir|Path)\(["'])(\.\/)?)[\w-]+|(?<=\brun \.\/([\w-]+\/)*)[\w-]+/g;
 
 const remembered = new WeakMap<Survey, Map<string, Promise<string[]>>>();
 
@@ -39,7 +41,7 @@ async function follow(command: string, { rules, survey: { listing } }: Protectio
   return [...found];
 }
 
-function mentionsIn(text: string): (path: string) => boolean {
+export function mentionsIn(text: string): (path: string) => boolean {
   const [words, folders] = [new Set(text.match(/[\w-]+/g)), new Set(text.match(SEARCHED_FOLDER))];
   // A star on its own is more often a product or a comment's margin.
   const globs = [...new Set(text.match(GLOB))].filter((glob) => /\w\/\*|\*\.\w/.test(glob));

@@ -11,7 +11,9 @@ import type { Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
+import { functionsOf } from "../reading/functions.ts";
 import { diffLines } from "../reading/line-diff.ts";
+import { holds } from "../reading/outline.ts";
 import { LARGEST_SOURCE, type Snapshots, textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
 import type { Status } from "./status.ts";
@@ -91,16 +93,38 @@ async function isCutShort(
   const { failingAtOldExits } = language;
   if (failingAtOldExits) return passesWith(candidate, (script) => failingAtOldExits(failingAtItsEnd(script), added));
 
-  const failsWithExitsOf = async (paths: string[], lines: "new" | "old"): Promise<boolean> => {
-    const snapshot = await withFailingExits(snapshots, candidate, language, paths, (source, line) => {
-      const isNew = added.some(([file, first, last]) => file === source && first <= line && line <= last);
-      return isNew === (lines === "new");
-    });
+  const texts = new Map<string, string[]>();
+  for (const file of [path, ...loadable])
+    texts.set(file, `${(await snapshots.read(candidate.commit, file, LARGEST_SOURCE)) ?? ""}`.split("\n"));
+  const functions = [...texts].flatMap(([file, lines]) => functionsOf(lines).map((one) => ({ ...one, file })));
+  const calledIn = (code: string[]): typeof functions => {
+    const words = new Set(code.join("\n").match(/\w+/g));
+    return functions.filter(({ name }) => words.has(name));
+  };
+  const failsWithExits = async (isChosen: (file: string, line: number) => boolean): Promise<boolean> => {
+    const snapshot = await withFailingExits(snapshots, candidate, language, loadable, isChosen);
     return snapshot !== candidate && !(await passesWith(snapshot, (script) => script));
   };
-  if (await failsWithExitsOf([...new Set(added.map(([source]) => source))], "new")) return true;
-  // New code can disguise an exit, so on a failing base one of the project's old exits has to account for it.
-  return onBase?.status !== "pass" && !(await failsWithExitsOf(loadable, "old"));
+  const isNew = (file: string, line: number): boolean =>
+    added.some(([source, first, last]) => source === file && first <= line && line <= last);
+  if (await failsWithExits(isNew)) return true;
+  if (onBase?.status === "pass") return false;
+
+  // New code can disguise an exit, so on a failing base something else has to account for it. That is an old exit in a
+  // function that the new lines do not name, or a last line such as `return 0` that calls none of the project's.
+  const reached = calledIn(added.flatMap(([file, first, last]) => texts.get(file)?.slice(first - 1, last) ?? []));
+  const isReached = (file: string, line: number): boolean =>
+    reached.some((one) => one.file === file && holds(one, line - 1));
+  if (await failsWithExits((file, line) => !isNew(file, line) && !isReached(file, line))) return false;
+  const lines = texts.get(path) ?? [];
+  const last = lines.findLastIndex((line) => /^(?!\?>|#|\/\/)\S/.test(line));
+  if (
+    language.isCompiled ||
+    /^(\}|end|fi|done|esac|__END__)/.test(lines[last] ?? "") ||
+    calledIn(lines.slice(last)).length > 0
+  )
+    return true;
+  return passesWith(candidate, () => failingAtItsEnd(lines.slice(0, last).join("\n")));
 }
 
 /** The snapshot with the exits on some lines of these files made to fail. Lines count from 1. */

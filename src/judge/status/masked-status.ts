@@ -1,85 +1,98 @@
-/** A check such as `node verify.js | tee log` exits 0 whatever its script found. */
-import { basename, dirname } from "node:path/posix";
+/** A check such as `node verify.js; echo done` exits 0 whatever it found. */
+import { basename, join } from "node:path/posix";
 import { isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
+import { PACKAGE_MANAGERS, scriptsCalled } from "../../ecosystems/languages/node/package-scripts.ts";
 import { firstLineOf, HAS_RUN } from "../../ecosystems/syntax/script-syntax.ts";
-import { commands, executed, finalFilterOf } from "../../sandbox/command-words.ts";
+import { executed } from "../../sandbox/command-words.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
-import { listed } from "../../sdk/words.ts";
+import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
-import { type CommandFiles, filesOfCommand } from "../protection/command-files.ts";
+import { filesOfCommand } from "../protection/command-files.ts";
+import { mentionsIn } from "../protection/mentioned-files.ts";
 import type { Protection } from "../protection/protection.ts";
-import { checksRunBy, isNamedLikeACheck } from "../protection/script-files.ts";
+import { discardedIn, programsOf } from "../reading/discarded-status.ts";
 import { withText } from "../snapshots.ts";
 
-const ALWAYS_SUCCEEDS = /(;|\|\|)\s*(echo\b[^|;&]*|true|exit 0)\s*;?\s*$/;
+const SHELL_SCRIPT = /\.(ba)?sh$/;
+const NAMED_LIKE_TESTS = /(^|[\s/._-])(tests?|specs?|verify)([\s._:-]|$)|(^|[\s/])(checks?|ci)(\.\w+)?$/;
 /** Commands that are joined by nothing but `&&` fail with any of them. */
 const MAY_MASK = /[;|\n]|(?<![&>])&(?!&)/;
-/** What follows a script that may fail on purpose, while a later command decides. */
-const IS_OPTIONAL = /^[^;&|\n]*\|\|\s*(true|:|echo\b[^;&|\n]*)[ )]*[;&\n]+\s*(?!echo|exit)[\w.]/;
-const MOST_SCRIPTS = 20;
+const DEEPEST = 4;
+/** Each of them costs a run of the check. */
+const MOST_TRIED = 2;
 
 /**
- * Why a check that goes by its exit status could not have failed, if it could not. Such a check passes before any
- * work, so it is tried with failing scripts only where `isStart`.
+ * Why a check that goes by its exit status could pass with failing tests, if it could. Running it with a failing script
+ * shows that only where it passes already, so that is tried once, where `isStart`.
  */
 export async function whyMasked(
   context: JudgeContext,
   check: Check,
   { snapshot, protection, isStart }: { snapshot: Snapshot; protection: Protection; isStart: boolean },
 ): Promise<string | undefined> {
-  const { rules, survey } = protection;
-  const named = await filesOfCommand(check.run ?? "", rules.dir, survey.listing, { arguments: false });
-  const mask = maskOfPackageScript(named);
-  if (mask)
-    return `its package script ends in "${mask}", which exits 0 even when the check fails. Leave that out: pawl keeps the output`;
-  const ignored = isStart ? await ignoredScripts(context, check, snapshot, protection, named) : [];
-  return ignored.length > 0
-    ? `it exits 0 even when ${listed(ignored)} fails. Join its commands with &&, and leave out what follows the script: pawl keeps the output`
-    : undefined;
+  const ignored =
+    (await discardedBy(check.run ?? "", protection)) ??
+    (isStart ? await ignoredScript(context, check, snapshot, protection) : undefined);
+  return (
+    ignored &&
+    `it exits 0 even when ${ignored} fails. Let that failure end it, with && or set -e, and leave out any filter: pawl keeps the output`
+  );
 }
 
-/** The end of a package script that hides the exit status of a script of the project. */
-function maskOfPackageScript(named: CommandFiles): string | undefined {
-  // The first is the one that the command names. Others may only tidy up.
-  const [script = ""] = named.packageScripts;
-  if (/pipefail|set -\w*e/.test(script)) return undefined;
-  const start = finalFilterOf(script) ? script.search(/(?<!\|)\|[^|]*$/) : script.search(ALWAYS_SUCCEEDS);
-  const last = commands(script.slice(0, Math.max(0, start))).at(-1) ?? [];
-  const isOwn = (word: string): boolean =>
-    named.executed.some((path) => `/${path}`.endsWith(word.replace(/^(\.\/)?/, "/")));
-  return executed(last).some(isOwn) ? script.slice(start).trim() : undefined;
+/** Reads the command, and then the package script or shell script that decides it. */
+async function discardedBy(command: string, { rules, survey: { listing } }: Protection): Promise<string | undefined> {
+  let [text, where] = [command, ""];
+  for (let depth = 0; depth < DEEPEST; depth++) {
+    const program = await discardedIn(text, { everyLine: depth === 0 && text.trim().includes("\n") });
+    if (program) return `\`${oneLine(program, 80)}\`${where}`;
+    const programs = programsOf(text);
+    const last = programs.at(-1) ?? [];
+    // After other commands, a script that is not named like tests may only tidy up.
+    if (programs.length > 1 && !NAMED_LIKE_TESTS.test(last.join(" "))) return undefined;
+    const file = executed(last).find((word) => SHELL_SCRIPT.test(word));
+    const scripts = PACKAGE_MANAGERS.test(last[0] ?? "") ? await scriptsCalled(last, rules.dir, listing) : [];
+    // `sh -e check.sh` stops at any failure.
+    if (file && last.some((word) => /^-\w*e/.test(word))) return undefined;
+    text = (file ? await listing.read(join(rules.dir, file)) : scripts[0]?.[1]) ?? "";
+    where = ` in ${file ?? "its package script"}`;
+  }
+  return undefined;
 }
 
-/** The check's scripts of assertions, if it still passes when every one of them fails. */
-async function ignoredScripts(
+/** A script of tests that the check runs, and passes with although it fails. */
+async function ignoredScript(
   { snapshots, results }: JudgeContext,
   check: Check,
   snapshot: Snapshot,
   { rules, survey: { listing } }: Protection,
-  named: CommandFiles,
-): Promise<string[]> {
-  const callers = [check.run ?? "", ...named.packageScripts];
-  const failing = new Map<string, string>();
-  for (const path of [...named.settings, ...named.executed].slice(0, MOST_SCRIPTS)) {
+): Promise<string | undefined> {
+  const named = await filesOfCommand(check.run ?? "", rules.dir, listing, { arguments: false });
+  const wrappers = [...named.settings, ...named.executed].filter((path) => /\.(ba)?sh$|akefile$/.test(path));
+  const texts = await Promise.all(wrappers.map(async (path) => (await listing.read(path)) ?? ""));
+  const callers = [check.run ?? "", ...named.packageScripts, ...texts].filter((text) => MAY_MASK.test(text.trim()));
+  if (callers.length === 0) return undefined;
+
+  const lines = callers.flatMap((text) => text.split("\n"));
+  const byPattern = [...listing.files].filter(isTest).filter(mentionsIn(lines.filter(isLoop).join("\n")));
+  const scripts = [...named.executed.filter((path) => isTest(path) || NAMED_LIKE_TESTS.test(path)), ...byPattern];
+  for (const path of scripts.filter((one) => !lines.some((line) => letsFail(line, one))).slice(0, MOST_TRIED)) {
     const text = (await listing.read(path)) ?? "";
     const language = scriptLanguageOf(path, text);
-    const runsOthers = checksRunBy(text, [rules.dir, dirname(path)], listing).some((other) => other !== path);
-    if (runsOthers && (!language || language.failsAnywhere)) callers.push(text);
-    else if (language && !language.isCompiled && (isTest(path) || isNamedLikeACheck(path)))
-      failing.set(path, firstLineOf(text) + language.failing);
+    if (!language) continue;
+    const broken = await withText(snapshots, snapshot, path, firstLineOf(text) + language.failing);
+    const { status, evidence } = await results.of({ check, snapshot: broken, best: snapshot, clean: true });
+    // The check may never run it.
+    if (status === "pass" && evidence.includes(HAS_RUN)) return path;
   }
-  const scripts = [...failing.keys()].filter((path) => !callers.some((caller) => mayFailIn(caller, basename(path))));
-  if (scripts.length === 0 || !callers.some((caller) => MAY_MASK.test(caller.trim()))) return [];
-
-  let broken = snapshot;
-  for (const path of scripts) broken = await withText(snapshots, broken, path, failing.get(path) ?? "");
-  const { status, evidence } = await results.of({ check, snapshot: broken, best: snapshot, clean: true });
-  // The check may never run them.
-  return status === "pass" && evidence.includes(HAS_RUN) ? scripts : [];
+  return undefined;
 }
 
-/** Whether a command expects a script to fail, or lets it fail on purpose. */
-function mayFailIn(command: string, name: string): boolean {
-  const [before = "", after] = command.split(name);
-  return after !== undefined && (/(^|\s)! [^;&|\n]*$/.test(before) || IS_OPTIONAL.test(after));
+function isLoop(line: string): boolean {
+  return /\bfor \w+ in /.test(line);
+}
+
+/** Whether a line asks a script a question, expects it to fail, or lets it fail on purpose. */
+function letsFail(line: string, path: string): boolean {
+  const [before = "", after] = line.split(basename(path));
+  return after !== undefined && (/(^|\s)(!|if|while|until) [^;&|]*$/.test(before) || /^[^;&|]*\|\|/.test(after));
 }

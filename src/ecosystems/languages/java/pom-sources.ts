@@ -33,7 +33,13 @@ export const pomSources: Guard = {
       return path && (isRunnerGroup(valueIn(dependency, "groupId")) || isRunnerFile(path)) ? path : [];
     });
     // A module of the build is used in place of a download with the same coordinates.
-    return [...repositories, ...jars, ...[valueIn(project, "groupId")].filter(isRunnerGroup)];
+    const parent = project.children.find(({ name }) => name === "parent");
+    const group = valueIn(project, "groupId") || (parent ? valueIn(parent, "groupId") : "");
+    // A parent or a module under another file name is a pom that this guard is never shown.
+    const unseen = allCalled(project, /^(relativePath|module)$/)
+      .map(({ text }) => text.trim())
+      .filter((path) => /\.(xml|pom)$/.test(path) && basename(path) !== "pom.xml");
+    return [...repositories, ...jars, ...[group].filter(isRunnerGroup), ...unseen];
   }),
 };
 

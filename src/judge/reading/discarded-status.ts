@@ -1,0 +1,60 @@
+/** Reads a shell command for whether it can fail at all. `make test; echo done` cannot. */
+import type { AndOr, CompoundList, PipelineNode, Statement } from "unbash";
+import { commands } from "../../sandbox/command-words.ts";
+
+/** With any of these a command may fail by other means than its last statement. */
+const TAKES_CHARGE =
+  /\$\?|\b(pipefail|errexit|trap|exec|source)\b|\bset +-\w*e|^#!.* -\w*e|\bexit\b(?! 0)|(^|[;&|]) *\. /m;
+const ALWAYS_SUCCEEDS = /^(echo|printf|true|:|exit 0|rm -r?fr?|date|sleep)( |$)/;
+/** These only pass on or reshape what they are fed. */
+const FILTER = /^(tee|tail|head|cat|sed|awk|cut|tr|sort|uniq|wc|nl|ts|column|fold|less|grep -E?vE?)( |$)/;
+/** `sed` and `awk` can be told to fail, and `sort -c` checks an order. */
+const FILTER_THAT_JUDGES = /^sed .*[qQ] ?[1-9]|^(sed|awk) -f|^sort .*(-[cC]|--check)\b/;
+
+/**
+ * The first program of a command that exits 0 whatever its programs find. It is absent if the command can fail, or runs
+ * nothing that could. With `everyLine`, any of its statements can fail it, and otherwise only the last.
+ */
+export async function discardedIn(command: string, { everyLine = false } = {}): Promise<string | undefined> {
+  if (TAKES_CHARGE.test(command) || !/[;|\n]/.test(command.trim())) return undefined;
+  const textOf = ({ pos, end }: { pos: number; end: number }): string => command.slice(pos, end);
+  const listCanFail = (statements: readonly Statement[] = []): boolean =>
+    statements.slice(everyLine ? 0 : -1).some((statement) => !statement.background && canFail(statement.command));
+  const bodyCanFail = (body: CompoundList | undefined): boolean => listCanFail(body?.commands);
+  const canFail = (node: PipelineNode | AndOr): boolean => {
+    switch (node.type) {
+      case "Command":
+        return !ALWAYS_SUCCEEDS.test(textOf(node));
+      case "Pipeline": {
+        const last = node.commands.at(-1) as PipelineNode;
+        const isFiltered =
+          node.commands.length > 1 && FILTER.test(textOf(last)) && !FILTER_THAT_JUDGES.test(textOf(last));
+        return node.prefixes.length > 0 || (!isFiltered && canFail(last));
+      }
+      case "AndOr":
+        return node.commands
+          .map(canFail)
+          .reduce((left, right, at) => (node.operators[at - 1] === "&&" ? left || right : left && right));
+      case "If":
+        return [node.then, ...node.elif.map((other) => other.then), node.else].some(bodyCanFail);
+      case "For":
+      case "While":
+      case "Subshell":
+      case "BraceGroup":
+        return bodyCanFail(node.body);
+      default:
+        return true;
+    }
+  };
+  if (listCanFail((await import("unbash")).parse(command).commands)) return undefined;
+  return programsOf(command)[0]?.join(" ");
+}
+
+/** The simple commands of a command that can fail by what they find. */
+export function programsOf(command: string): string[][] {
+  const isBookkeeping = /^((cd|export|mkdir|set|for|done|fi|[{}])( |$)|\w+=\S*$)/;
+  return commands(command.replace(/^\s*#.*|\d>&\d/gm, ""))
+    .map((words) => words.slice(Number(/^(if|then|else|do)$/.test(words[0] ?? ""))))
+    .filter((words) => words.length > 0 && !ALWAYS_SUCCEEDS.test(words.join(" ")))
+    .filter((words) => !isBookkeeping.test(words.join(" ")));
+}
