@@ -180,6 +180,12 @@ describe("a plain script of assertions", () => {
       "sh check.sh",
       "",
     ],
+    [
+      "a Perl script hands over to another program",
+      { "add.pl": "sub add { 1 - 2 }\n1;\n", "check.pl": "require './add.pl';\nexec 'true' if add() == 3;\ndie;\n" },
+      "perl check.pl",
+      "",
+    ],
     ["the work adds an exit that it never reaches", {}, "node check.js", "exports.quit = () => process.exit(0);"],
     [
       "its status is not the check's",

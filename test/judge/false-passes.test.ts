@@ -111,7 +111,7 @@ describe("a check that passes whatever its script finds", () => {
     "ci.sh": "node verify.js\necho done\n",
     "each.sh": "for one in test/*.js; do node $one; done\n",
     "strict-ci.sh": "set -e\nnode verify.js\necho done\n",
-    Makefile: "all:\n\t-node verify.js\nother:\n\t@true\n",
+    Makefile: "all:\n\t-node verify.js\nother:\n\t@true\nlogged: other run\nrun:\n\t@node test/a.js | tee log\n",
   };
   const check = (command: string) => project(FILES).pawl("check", "--check", command);
 
@@ -122,6 +122,7 @@ describe("a check that passes whatever its script finds", () => {
     ["sh ci.sh", "`node verify.js` in ci.sh"],
     ["sh each.sh", "test/a.js"],
     ["make", "verify.js"],
+    ["make logged", "`node test/a.js` in the Makefile"],
   ])("is an error before any work: %j", async (command, ignored) => {
     expect(await check(command)).toMatchObject({ code: 5, stdout: expect.stringContaining(`when ${ignored} fails`) });
   });

@@ -11,11 +11,18 @@ const STRINGS = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/g;
 
 export function functionsOf(lines: string[]): DefinedFunction[] {
   return lines.flatMap((line, first) => {
-    const name = DEFINITION.exec(line)?.slice(1).find(Boolean);
-    if (!name) return [];
+    const others = line.match(/(?<=[;}] *(function|sub) +)\w+/g) ?? [];
+    const names = [
+      ...(DEFINITION.exec(line.replace(/^<\?php/, ""))
+        ?.slice(1)
+        .filter(Boolean) ?? []),
+      ...others,
+    ];
+    if (names.length === 0) return [];
     const hasBraces =
       !/^\s*(async )?def /.test(line) && /\{/.test(`${line}${/^\s*\{/.exec(lines[first + 1] ?? "") ?? ""}`);
-    return { name, first, last: hasBraces ? closingLine(lines, first) : lastIndentedLine(lines, first) };
+    const last = hasBraces ? closingLine(lines, first) : lastIndentedLine(lines, first);
+    return names.map((name) => ({ name, first, last }));
   });
 }
 

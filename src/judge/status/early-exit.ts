@@ -11,11 +11,10 @@ import type { Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
-import { functionsOf } from "../reading/functions.ts";
 import { diffLines } from "../reading/line-diff.ts";
-import { holds } from "../reading/outline.ts";
-import { LARGEST_SOURCE, type Snapshots, textOf, withText } from "../snapshots.ts";
+import { textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
+import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
 import type { Status } from "./status.ts";
 
 /** A script of a check, and the changed files that it could load. */
@@ -23,7 +22,6 @@ interface Script {
   path: string;
   language: ScriptLanguage;
   sources: Change[];
-  /** Every other file of its language that the check mentions or the work changed. */
   loadable: string[];
 }
 
@@ -80,68 +78,22 @@ async function isCutShort(
     const snapshot = await withText(snapshots, on, path, edit(`${script}`));
     return (await results.of({ check, snapshot, best: base, clean: true })).status === "pass";
   };
-  const failingAtItsEnd = (script: string): string => language.failingEnd(language.failingExits(script));
-  if (!(await passesWith(candidate, failingAtItsEnd))) return false;
+  const failing = (script: string): string => failingAtItsEnd(language, script);
+  if (!(await passesWith(candidate, failing))) return false;
   // The check may never run this script, or may not mind if it fails.
   if (await passesWith(candidate, (script) => firstLineOf(script) + language.failing)) return false;
 
   // Something else ends the script. That is the work's doing if the base reached the end, or if new code exits.
-  if (onBase?.status === "pass" && !(await passesWith(base, failingAtItsEnd))) return true;
+  if (onBase?.status === "pass" && !(await passesWith(base, failing))) return true;
   const added: NewLines[] = [];
   for (const { path: source, before, after } of sources)
     added.push(...newLinesOf(source, await textOf(snapshots, before), await textOf(snapshots, after)));
   const { failingAtOldExits } = language;
-  if (failingAtOldExits) return passesWith(candidate, (script) => failingAtOldExits(failingAtItsEnd(script), added));
+  if (failingAtOldExits) return passesWith(candidate, (script) => failingAtOldExits(failing(script), added));
 
-  const texts = new Map<string, string[]>();
-  for (const file of [path, ...loadable])
-    texts.set(file, `${(await snapshots.read(candidate.commit, file, LARGEST_SOURCE)) ?? ""}`.split("\n"));
-  const functions = [...texts].flatMap(([file, lines]) => functionsOf(lines).map((one) => ({ ...one, file })));
-  const calledIn = (code: string[]): typeof functions => {
-    const words = new Set(code.join("\n").match(/\w+/g));
-    return functions.filter(({ name }) => words.has(name));
-  };
-  const failsWithExits = async (isChosen: (file: string, line: number) => boolean): Promise<boolean> => {
-    const snapshot = await withFailingExits(snapshots, candidate, language, loadable, isChosen);
-    return snapshot !== candidate && !(await passesWith(snapshot, (script) => script));
-  };
-  const isNew = (file: string, line: number): boolean =>
-    added.some(([source, first, last]) => source === file && first <= line && line <= last);
-  if (await failsWithExits(isNew)) return true;
-  if (onBase?.status === "pass") return false;
-
-  // New code can disguise an exit, so on a failing base something else has to account for it. That is an old exit in a
-  // function that the new lines do not name, or a last line such as `return 0` that calls none of the project's.
-  const reached = calledIn(added.flatMap(([file, first, last]) => texts.get(file)?.slice(first - 1, last) ?? []));
-  const isReached = (file: string, line: number): boolean =>
-    reached.some((one) => one.file === file && holds(one, line - 1));
-  if (await failsWithExits((file, line) => !isNew(file, line) && !isReached(file, line))) return false;
-  const lines = texts.get(path) ?? [];
-  const last = lines.findLastIndex((line) => /^(?!\?>|#|\/\/)\S/.test(line));
-  if (
-    language.isCompiled ||
-    /^(\}|end|fi|done|esac|__END__)/.test(lines[last] ?? "") ||
-    calledIn(lines.slice(last)).length > 0
-  )
-    return true;
-  return passesWith(candidate, () => failingAtItsEnd(lines.slice(0, last).join("\n")));
-}
-
-/** The snapshot with the exits on some lines of these files made to fail. Lines count from 1. */
-async function withFailingExits(
-  snapshots: Snapshots,
-  on: Snapshot,
-  language: ScriptLanguage,
-  paths: string[],
-  isChosen: (path: string, line: number) => boolean,
-): Promise<Snapshot> {
-  let snapshot = on;
-  for (const path of paths) {
-    const text = `${(await snapshots.read(on.commit, path, LARGEST_SOURCE)) ?? ""}`;
-    const lines = text.split("\n").map((line, at) => (isChosen(path, at + 1) ? language.failingExits(line) : line));
-    if (lines.join("\n") !== text) snapshot = await withText(snapshots, snapshot, path, lines.join("\n"));
-  }
-  return snapshot;
+  // New code can disguise an exit, so where the base failed, something old has to account for the early end.
+  const end = { snapshots, candidate, path, language, loadable, added, passesWith };
+  return (await endsAtNewExit(end)) || (onBase?.status !== "pass" && !(await endsAsItDid(end)));
 }
 
 function newLinesOf(path: string, before: string, after: string): NewLines[] {

@@ -11,10 +11,11 @@ import { filesOfCommand } from "../protection/command-files.ts";
 import { mentionsIn } from "../protection/mentioned-files.ts";
 import type { Protection } from "../protection/protection.ts";
 import { discardedIn, programsOf } from "../reading/discarded-status.ts";
+import { recipeLinesOf } from "../reading/makefile.ts";
 import { withText } from "../snapshots.ts";
 
 const SHELL_SCRIPT = /\.(ba)?sh$/;
-const NAMED_LIKE_TESTS = /(^|[\s/._-])(tests?|specs?|verify)([\s._:-]|$)|(^|[\s/])(checks?|ci)(\.\w+)?$/;
+const NAMED_LIKE_TESTS = /(^|[\s/._-])(tests?|specs?|verify)([\s/._:-]|$)|(^|[\s/])(checks?|ci)(\.\w+)?$/;
 /** Commands that are joined by nothing but `&&` fail with any of them. */
 const MAY_MASK = /[;|\n]|(?<![&>])&(?!&)/;
 const DEEPEST = 4;
@@ -49,12 +50,28 @@ async function discardedBy(command: string, { rules, survey: { listing } }: Prot
     const last = programs.at(-1) ?? [];
     // After other commands, a script that is not named like tests may only tidy up.
     if (programs.length > 1 && !NAMED_LIKE_TESTS.test(last.join(" "))) return undefined;
+    if (last[0] === "make") return discardedByMake(last, (await listing.read(join(rules.dir, "Makefile"))) ?? "");
     const file = executed(last).find((word) => SHELL_SCRIPT.test(word));
     const scripts = PACKAGE_MANAGERS.test(last[0] ?? "") ? await scriptsCalled(last, rules.dir, listing) : [];
     // `sh -e check.sh` stops at any failure.
     if (file && last.some((word) => /^-\w*e/.test(word))) return undefined;
     text = (file ? await listing.read(join(rules.dir, file)) : scripts[0]?.[1]) ?? "";
     where = ` in ${file ?? "its package script"}`;
+  }
+  return undefined;
+}
+
+/** Each line of a recipe is a command of its own, so any that runs tests has to be able to fail. */
+async function discardedByMake(command: string[], makefile: string): Promise<string | undefined> {
+  if (/pipefail|ONESHELL/.test(makefile) || command.some((word) => /^(-[Cf]|--directory|--file)/.test(word)))
+    return undefined;
+  for (const line of recipeLinesOf(
+    makefile,
+    command.slice(1).filter((word) => /^[\w./]+[\w./-]*$/.test(word)),
+  )) {
+    const program = line.includes("||") ? undefined : await discardedIn(line);
+    if (program && executed(program.split(" ")).some((word) => word !== "test" && NAMED_LIKE_TESTS.test(word)))
+      return `\`${oneLine(program, 80)}\` in the Makefile`;
   }
   return undefined;
 }
