@@ -16,7 +16,7 @@ const POLL = 250;
 /** Counts usage where no gateway sees it, from the CLI's output and from the logs in its home. */
 export function countAccountUsage(adapter: Adapter, account: Account, session: Session): Listener {
   const { monitor, secrets, policy, agent } = session;
-  const tally = new Tally(account.provider, (report) => monitor.report(report));
+  const tally = new Tally({ provider: account.provider, prices: session.prices }, (report) => monitor.report(report));
   tally.count({ type: "model", model: agent.model?.split("/").at(-1) ?? "" });
   secrets.add(...Object.values(account.env ?? {}));
 

@@ -41,7 +41,7 @@ export interface User {
 /** A login or a cloud account. Its calls pass no gateway, so the session itself holds the credential. */
 export interface Account {
   billing: "subscription" | "self-reported";
-  /** Whose highest price applies to a model with no known one. */
+  /** Whose list prices apply. */
   provider: ProviderName;
   hosts: string[];
   /** The server that the user has put in place of the provider's. */

@@ -1,11 +1,11 @@
 import type { Policy, Sandbox } from "../sandbox/sandbox.ts";
-import type { Agent } from "../sdk/settings.ts";
+import type { Agent, Rates } from "../sdk/settings.ts";
 import type { Fault, Usage } from "../sdk/usage.ts";
 
 /** What a session tells the run while it is live. */
 export type SessionEvent =
-  /** Usage since the last such event; they add up. */
-  | ({ type: "usage" } & Usage)
+  /** Usage since the last such event; they add up. It is `estimated` once a model has had no known price. */
+  | ({ type: "usage"; estimated?: true } & Usage)
   | { type: "tool"; name: string; input: string }
   | { type: "text"; text: string }
   | { type: "warning"; text: string };
@@ -14,6 +14,8 @@ export interface SessionRequest {
   /** Its `fallback` is ignored here. The caller decides when to use one. */
   agent: Agent;
   brief: string;
+  /** The user's own rates, by model. */
+  prices?: Record<string, Rates>;
   /** Set for a judge or reviewer, which must load no settings, instructions or skills from the tree. */
   ignoreAgentFiles: boolean;
   sandbox: Sandbox;

@@ -46,6 +46,16 @@ export interface Key {
   source: string;
   base: string;
   header: string | undefined;
+  /** The server runs its models on the user's own machine. */
+  isFree?: boolean;
+}
+
+export const BY_COMMAND =
+  "pawl can also start the CLI through agent.command, with its credentials in sandbox.env and its provider's hosts in sandbox.network.";
+
+/** For a provider that the user has chosen and pawl cannot reach. No other may be used in its place. */
+export function unsupported(agent: string, choice: string, fix: string): Problem {
+  return { problem: `${agent} is set to use ${choice}, which pawl does not support`, fix };
 }
 
 export function keyOf(name: ProviderName, env: NodeJS.ProcessEnv, secret: string, source: string): Key {

@@ -11,7 +11,7 @@ export interface Tokens {
 
 /** One fact about a live session, from a line of the agent's output or from the gateway. */
 export type Report =
-  | ({ type: "usage" } & Usage)
+  | ({ type: "usage"; estimated?: true } & Usage)
   /** With an `id`, the call stays open until an `idle` with the same id. */
   | { type: "tool"; name: string; input: unknown; id?: string }
   /** Something has begun that may print nothing for a long time. */

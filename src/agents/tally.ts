@@ -1,4 +1,5 @@
-import { highestPrice, listPrice } from "./prices.ts";
+import type { Rates } from "../sdk/settings.ts";
+import { listPrice, nearestRelative, priceAt, type Relative, ratesOf } from "./prices.ts";
 import type { ProviderName } from "./providers.ts";
 import type { Report, ReportedUsage, Tokens } from "./report.ts";
 import { beyond, combine, isEmpty, NO_TOKENS, plus } from "./tokens.ts";
@@ -10,18 +11,27 @@ interface Charge {
 
 const NOTHING: Charge = { tokens: NO_TOKENS, dollars: 0 };
 
+/** Who is paid, and at what rates where those are not the listed ones. */
+export interface Pricing {
+  provider: ProviderName;
+  prices?: Record<string, Rates>;
+  /** The models run on the user's own machine. */
+  isFree?: boolean;
+}
+
 /** Turns running counts, which repeat and overlap, into priced usage that adds up and never goes down. */
 export class Tally {
-  readonly #provider: ProviderName;
+  readonly #pricing: Pricing;
   readonly #report: (report: Report) => void;
   readonly #calls = new Map<string, Charge>();
-  readonly #unpriced = new Set<string>();
+  /** What stands in for each model that has no known price. */
+  readonly #relatives = new Map<string, Relative>();
   #ofCalls = NOTHING;
   #reported = NOTHING;
   #model = "";
 
-  constructor(provider: ProviderName, report: (report: Report) => void) {
-    this.#provider = provider;
+  constructor(pricing: Pricing, report: (report: Report) => void) {
+    this.#pricing = pricing;
     this.#report = report;
   }
 
@@ -35,7 +45,7 @@ export class Tally {
     const before = this.#calls.get(claim.id) ?? NOTHING;
     const tokens = combine(before.tokens, claim.tokens, Math.max);
     // Priced whole each time, because a long prompt moves the entire call to a dearer tier.
-    const dollars = Math.max(before.dollars, claim.dollars || this.#price(tokens));
+    const dollars = Math.max(before.dollars, this.#claimed(claim) || this.#price(tokens));
     this.#calls.set(claim.id, { tokens, dollars });
     this.#ofCalls = {
       tokens: plus(this.#ofCalls.tokens, beyond(tokens, before.tokens)),
@@ -44,9 +54,10 @@ export class Tally {
     this.#raiseTo(this.#ofCalls);
   }
 
-  #countTotal({ tokens, dollars }: ReportedUsage & { type: "total" }): void {
+  #countTotal(claim: ReportedUsage & { type: "total" }): void {
+    const { tokens } = claim;
     const missed = beyond(tokens, this.#reported.tokens);
-    this.#raiseTo({ tokens, dollars: dollars || this.#reported.dollars + this.#price(missed) });
+    this.#raiseTo({ tokens, dollars: this.#claimed(claim) || this.#reported.dollars + this.#price(missed) });
   }
 
   #raiseTo(charge: Charge): void {
@@ -55,20 +66,36 @@ export class Tally {
     if (isEmpty(more) && dollars < 1e-9) return;
     this.#reported = { tokens: plus(this.#reported.tokens, more), dollars: this.#reported.dollars + dollars };
     const tokens = more.input + more.output + more.cacheWrites;
-    this.#report({ type: "usage", tokens, cacheReads: more.cacheReads, dollars });
+    this.#report({
+      type: "usage",
+      tokens,
+      cacheReads: more.cacheReads,
+      dollars,
+      ...(this.#relatives.size > 0 && { estimated: true }),
+    });
+  }
+
+  /** The CLI's own figure, unless the user has given this model's rates. */
+  #claimed({ dollars }: { dollars?: number }): number | undefined {
+    return ratesOf(this.#pricing.prices ?? {}, this.#model) ? undefined : dollars;
   }
 
   #price(tokens: Tokens): number {
-    if (isEmpty(tokens)) return 0;
-    const listed = listPrice(this.#provider, this.#model, tokens);
-    if (listed !== undefined) return listed;
-    if (!this.#unpriced.has(this.#model)) {
-      this.#unpriced.add(this.#model);
-      const model = this.#model.slice(0, 100) || "the agent's model";
-      const charged = `it is charged at ${this.#provider}'s highest, which may be far more than it costs`;
-      const advice = "Name a model with a known price, or limit tokens instead of dollars.";
-      this.#report({ type: "warning", text: `${model} has no known price; ${charged}. ${advice}` });
-    }
-    return highestPrice(this.#provider, tokens);
+    const { provider, prices = {}, isFree } = this.#pricing;
+    const rates = ratesOf(prices, this.#model);
+    if (rates) return priceAt(rates, tokens);
+    if (isFree || isEmpty(tokens)) return 0;
+    return listPrice(provider, this.#model, tokens) ?? this.#relative().price(tokens);
+  }
+
+  #relative(): Relative {
+    const known = this.#relatives.get(this.#model);
+    if (known) return known;
+    const relative = nearestRelative(this.#pricing.provider, this.#model);
+    this.#relatives.set(this.#model, relative);
+    const model = this.#model.slice(0, 100) || "the agent's model";
+    const text = `${model} has no known price, so it is estimated at that of ${relative.id}. Give its rates under \`prices\` in pawl.yaml.`;
+    this.#report({ type: "warning", text });
+    return relative;
   }
 }

@@ -125,11 +125,23 @@ export async function reloaded({ started, name }: StoredRun): Promise<(settings:
     ? declarationOf(await bundleWorkflow(file), undefined, started.seed, file)
     : rolesAndSettings(readConfiguration(file, file));
   const roleLimits = Object.fromEntries(roles.map((role) => [role.name, role.limits ?? {}]));
-  const { limits, agent, sandbox, protect, scope, setup, services, reflect, curator, notify } = fresh;
+  const { limits, prices, agent, sandbox, protect, scope, setup, services, reflect, curator, notify } = fresh;
   // What the file does not set stays as it is, since a flag may have set it.
   return (settings) => ({
     ...settings,
-    ...withoutUndefined({ agent, sandbox, protect, scope, setup, services, reflect, curator, notify, roleLimits }),
+    ...withoutUndefined({
+      prices,
+      agent,
+      sandbox,
+      protect,
+      scope,
+      setup,
+      services,
+      reflect,
+      curator,
+      notify,
+      roleLimits,
+    }),
     limits: { ...settings.limits, ...withoutUndefined(limits ?? {}) },
   });
 }

@@ -132,7 +132,7 @@ export type Event =
       brief: string;
       transcript: string;
     }
-  | { type: "usage"; key: string; accounts: string[]; spend: Partial<Spend>; tool?: string }
+  | { type: "usage"; key: string; accounts: string[]; spend: Partial<Spend>; tool?: string; estimated?: true }
   /** A provider failed. The session does not count, and `agent` is not tried again before `until`. */
   | { type: "fault"; key: string; accounts: string[]; agent: string; fault: Fault; until: number; streak?: Streak }
   | SessionEnded

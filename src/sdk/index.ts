@@ -100,7 +100,7 @@ export type {
 // Running several checks.
 export { checkInOrder, circularAfter } from "./run-checks.ts";
 // A run's settings.
-export type { Agent, SandboxSettings, Service, Settings } from "./settings.ts";
+export type { Agent, Rates, SandboxSettings, Service, Settings } from "./settings.ts";
 
 // Units, as the run knows them.
 export type { Assignment, Availability, UnitProof, UnitState, UnitStatus } from "./unit-state.ts";

@@ -65,6 +65,14 @@ export interface Recipient {
   format?: "json" | "slack" | "ntfy";
 }
 
+/** In dollars for a million tokens. The cache's rates are by default that of input. */
+export interface Rates {
+  input: number;
+  output: number;
+  cacheReads?: number;
+  cacheWrites?: number;
+}
+
 /** What the run holds, out of the workflow's reach. */
 export interface Settings {
   goal?: string;
@@ -79,6 +87,8 @@ export interface Settings {
   protect?: string[];
   scope?: string[];
   limits?: Limits;
+  /** By model. They take the place of its list price. */
+  prices?: Record<string, Rates>;
   sandbox?: SandboxKind | SandboxSettings;
   /** What becomes of a satisfied run's branch. */
   deliver?: "branch" | "merge" | "pr";

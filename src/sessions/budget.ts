@@ -111,13 +111,14 @@ export class SessionBudget {
     const step = this.#step;
     const limit = new AbortController();
     let [pending, tool, since] = [NOTHING, undefined as string | undefined, awakeNow()];
+    let estimated: true | undefined;
     let failure: unknown;
 
     const flush = (): void => {
       const spend = { ...pending, time: awakeNow() - since };
       [pending, since] = [NOTHING, awakeNow()];
       try {
-        step.emit({ type: "usage", key: step.key, accounts: this.accounts, spend: nonZero(spend), tool });
+        step.emit({ type: "usage", key: step.key, accounts: this.accounts, spend: nonZero(spend), tool, estimated });
       } catch (error) {
         // If spending cannot be recorded, the session has to end.
         failure ??= error;
@@ -133,6 +134,7 @@ export class SessionBudget {
     const onEvent = (event: SessionEvent): void => {
       if (event.type === "warning") step.runContext.warnOnce(step, event.text);
       if (event.type !== "usage" && event.type !== "tool") return;
+      if (event.type === "usage") estimated ||= event.estimated;
       if (event.type === "tool") tool = oneLine(`${event.name} ${event.input}`, 200);
       const { tokens, cacheReads, dollars } = event.type === "usage" ? event : NOTHING;
       const spend = { tokens, cacheReads, dollars, toolCalls: Number(event.type === "tool") };

@@ -132,6 +132,7 @@ async function attempt(
       runSession({
         agent,
         brief,
+        prices: step.ledger().settings.prices,
         ignoreAgentFiles,
         sandbox: runContext.sandbox,
         policy,

@@ -73,7 +73,7 @@ const PLANTED = {
 function ownAccount(name: AgentName, session: Played, home: string): Usage {
   const { read, records } = adapterFor(name) as Adapter;
   const usage: SessionEvent[] = [];
-  const tally = new Tally("openai", (report) => report.type === "usage" && usage.push(report));
+  const tally = new Tally({ provider: "openai" }, (report) => report.type === "usage" && usage.push(report));
   const count = (line: string): void => {
     for (const said of (records?.read ?? read)(parseJson(line) ?? {})) if (isReportedUsage(said)) tally.count(said);
   };
@@ -203,4 +203,13 @@ test.skipIf(!hasAgent("claude"))("with no sandbox and the user's proxy, a CLI is
   const session = await play({ name: "claude" }, { env, sandbox: openNone(env, []) });
   expect(session).toMatchObject({ reply: "All done.", used: { tokens: model.served.tokens } });
   expect(session.file("seen.txt")).toContain("ANTHROPIC_API_KEY=pawl-");
+});
+
+test.skipIf(!hasAgent("codex"))("codex, set to Ollama, goes there and to no other, for free", async ({ expect }) => {
+  const [local, other] = [await scripted({ text: "All done." }), await scripted({ text: "Elsewhere." })];
+  const env = { ...agentEnv("codex", other), CODEX_OSS_BASE_URL: `${local.url}/v1` };
+  plant(env.HOME, { ".codex/config.toml": 'model_provider = "ollama"\nmodel = "qwen3-coder"' });
+  const session = await play({ name: "codex" }, { env });
+  expect(session).toMatchObject({ reply: "All done.", used: { tokens: local.served.tokens, dollars: 0 } });
+  expect([other.requests, JSON.stringify(local.requests).includes(DUMMY_KEY)]).toEqual([[], false]);
 });

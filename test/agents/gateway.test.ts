@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import type { SessionEvent } from "../../src/agents/contract.ts";
 import { openGateway } from "../../src/agents/gateway/gateway.ts";
 import { Monitor } from "../../src/agents/monitor.ts";
+import { nearestRelative } from "../../src/agents/prices.ts";
 import { keyOf, type ProviderName } from "../../src/agents/providers.ts";
 import { Secrets } from "../../src/sandbox/secrets.ts";
 import { DUMMY_KEY } from "../support/agents.ts";
@@ -84,13 +85,36 @@ describe("the meter", () => {
     expect(total(events).dollars).toBeCloseTo((101 * 3 + 21 * 15 + 1001 * 0.3 + 7 * 3.75) / 1e6, 9);
   });
 
-  test("charges an unknown model at the provider's highest price, and warns once", async () => {
-    const { ask, events } = await gatewayTo((await scripted({})).url);
-    for (const _ of [1, 2]) await ask("/v1/messages", { ...MESSAGE, model: "brand-new" });
-    expect(total(events).dollars).toBeGreaterThanOrEqual((203 * 15 + 43 * 75) / 1e6);
+  test("charges an unknown model as its nearest relative, marks that as an estimate, and warns once", async () => {
+    const charged = async (model: string) => {
+      const { ask, events } = await gatewayTo((await scripted({})).url);
+      for (const _ of [1, 2]) await ask("/v1/messages", { ...MESSAGE, model });
+      return events;
+    };
+    const [events, known] = [
+      await charged("claude-sonnet-9-1"),
+      await charged(nearestRelative("anthropic", "claude-sonnet-9-1").id),
+    ];
+    expect(total(events).dollars).toBeCloseTo(total(known).dollars, 9);
+    expect([events.at(-1), known.at(-1).estimated]).toMatchObject([{ estimated: true }, undefined]);
     expect(events.filter(({ type }) => type === "warning")).toEqual([
-      { type: "warning", text: expect.stringContaining("brand-new") },
+      { type: "warning", text: expect.stringContaining("claude-sonnet-9-1") },
     ]);
+  });
+
+  test.each([
+    ["anthropic", "claude-opus-9-1-20270301", /^claude-opus-5/],
+    ["anthropic", "us.anthropic.claude-haiku-9", /^claude-haiku-5/],
+    ["anthropic", "claude-ballad-9", /^claude-opus-5/],
+    ["anthropic", "", /^claude-opus-5/],
+    ["openai", "gpt-9.2-sol", /^gpt-6.*-sol$/],
+    ["openai", "gpt-9-astra", /^gpt-6.*-astra$/],
+    ["openai", "gpt-9-mini", /^gpt-5.*-mini$/],
+    ["openai", "claude-sonnet-9", /^claude-sonnet-5/],
+    ["openai", "brand-new", /^gpt-5[.\d]*$/],
+    ["google", "gemini-9-flash-lite-preview", /^gemini-3.*-flash-lite$/],
+  ])("takes, on %s, the price of %j from %s", (provider, model, relative) => {
+    expect(nearestRelative(provider, model).id).toMatch(relative);
   });
 
   test("counts in full a reply that the agent hung up on", async () => {

@@ -71,12 +71,24 @@ describe("what is wrong, and the fix", () => {
     ["claude", {}, "claude setup-token"],
     ["claude", { ANTHROPIC_API_KEY: DUMMY_KEY, ANTHROPIC_BASE_URL: "localhost:80" }, "ANTHROPIC_BASE_URL"],
     ["claude", { ANTHROPIC_API_KEY: `${DUMMY_KEY}\nmore` }, "Copy the key again"],
+    ["claude", { ANTHROPIC_API_KEY: DUMMY_KEY, CLAUDE_CODE_USE_BEDROCK: "1" }, "unset CLAUDE_CODE_USE_BEDROCK"],
+    ["gemini", { GOOGLE_API_KEY: DUMMY_KEY, GOOGLE_GENAI_USE_VERTEXAI: "true" }, "/auth"],
     ["copilot", { OPENAI_API_KEY: DUMMY_KEY }, "--model"],
     ["copilot", { GH_TOKEN: DUMMY_KEY }, "COPILOT_GITHUB_TOKEN"],
   ])("%s with %j", ([name, env, fix]) => {
     const found = inspectAgent({ name }, user(env));
     expect(found).toEqual({ problem: expect.any(String), fix: expect.stringContaining(fix) });
     expect(JSON.stringify(found)).not.toContain(DUMMY_KEY);
+  });
+
+  const KEYS = { ANTHROPIC_API_KEY: DUMMY_KEY, OPENAI_API_KEY: DUMMY_KEY };
+  test.for([
+    ["claude", ".claude/settings.json", '{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}'],
+    ["codex", ".codex/config.toml", 'model_provider = "amazon-bedrock"'],
+    ["codex", ".codex/config.toml", 'model_provider = "mine"\n[model_providers.mine]\nname = "Mine"'],
+    ["opencode", ".config/opencode/opencode.json", '{"enabled_providers": ["ollama"]}'],
+  ])("%s is not sent to another provider than %s names in %j", ([name, file, text]) => {
+    expect(inspectAgent({ name }, { ...user(KEYS), HOME: folder({ [file]: text }) })).toHaveProperty("problem");
   });
 
   test("a CLI that does not start in the sandbox", async () => {

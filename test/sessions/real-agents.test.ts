@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { listPrice } from "../../src/agents/prices.ts";
 import { AGENTS, type AgentName, agentEnv, DUMMY_KEY, hasAgent } from "../support/agents.ts";
 import { type Step, startModel } from "../support/model-mock.ts";
 import { eventually, project, ROOT } from "../support/project.ts";
@@ -25,6 +26,16 @@ function filesHolding(folder: string, text: string): string[] {
   return files.map((entry) => join(entry.parentPath, entry.name)).filter((path) => readFileSync(path).includes(text));
 }
 
+/** A listed model for each tier that a pinned CLI uses by default. It may be charged from half to twice as much as that. */
+const RELATIVES = {
+  opus: "claude-opus-5-5",
+  sonnet: "claude-sonnet-5-5",
+  sol: "gpt-6.1-sol",
+  astra: "gpt-6-astra",
+  "gpt-4.1": "gpt-4.1",
+  gemini: "gemini-2.5-pro",
+};
+
 for (const name of AGENTS) {
   test.skipIf(!hasAgent(name))(
     `${name}, found on the PATH, takes a failing project to satisfied, metered to the token`,
@@ -37,7 +48,9 @@ for (const name of AGENTS) {
         stop: "satisfied",
         spent: { laps: 1, toolCalls: 1, tokens: model.served.tokens, cacheReads: model.served.cacheReads },
       });
-      expect(json.spent.dollars).toBeGreaterThan(0);
+      const [, relative] = Object.entries(RELATIVES).find(([tier]) => model.requests.at(-1).model.includes(tier));
+      const expected = model.counts.reduce((sum, tokens) => sum + listPrice("openai", relative, tokens), 0);
+      expect(Math.abs(Math.log2(json.spent.dollars / expected)), model.requests.at(-1).model).toBeLessThanOrEqual(1);
       expect(stderr).toMatch(new RegExp(`agent +${name}, billed to an API key, in bubblewrap[\\s\\S]*lap 1`));
       expect(model.requests.some((request) => request.text.includes("Make each file say ok."))).toBe(true);
       expect([text.includes(DUMMY_KEY), filesHolding(join(repo.home, "runs"), DUMMY_KEY)]).toEqual([false, []]);
@@ -136,8 +149,16 @@ describe.skipIf(!hasAgent("claude"))("Claude Code with a scripted model", () => 
       { text: "Fixed." },
     ]);
     const { json } = await repo.run("--model", "made-up-model");
-    expect([json.spent.laps, json.spent.dollars > 0]).toEqual([2, true]);
+    expect([json.spent.laps, json.spent.dollars > 0, json.estimated]).toEqual([2, true, true]);
     expect((await repo.events("warning")).filter(({ text }) => text.includes("made-up-model"))).toHaveLength(1);
+  });
+
+  test("a model costs what `prices` says", async () => {
+    const prices = { "made-up-model": { input: 0, output: 1000, cacheReads: 0 } };
+    const { repo, model } = await stage("claude", [{ sh: FIX_ALL }, { text: "Fixed." }], { prices });
+    const { json } = await repo.run("--model", "made-up-model");
+    expect(json.spent.dollars).toBeCloseTo(model.counts.reduce((sum, { output }) => sum + output, 0) / 1000, 4);
+    expect([json.estimated, await repo.events("warning")]).toEqual([undefined, []]);
   });
 
   test("on a subscription, dollars are an estimate with no default limit", async () => {

@@ -44,6 +44,8 @@ export interface Model {
   requests: ModelRequest[];
   /** The totals of every reply. As in pawl, `tokens` leaves out cache reads. */
   served: { tokens: number; cacheReads: number; replies: number };
+  /** The tokens of each reply, by kind. */
+  counts: ReturnType<typeof countsOf>[];
   /** The `host:port` of each tunnel asked of it. As HTTPS_PROXY it refuses them all, so nothing leaves the machine. */
   tunnels: string[];
   close(): Promise<void>;
@@ -60,6 +62,7 @@ const APIS: [RegExp, Api][] = [
 export async function startModel(script: Step[]): Promise<Model> {
   const requests: ModelRequest[] = [];
   const served = { tokens: 0, cacheReads: 0, replies: 0 };
+  const all: Model["counts"] = [];
   let steps = 0;
 
   const answer = async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
@@ -75,6 +78,7 @@ export async function startModel(script: Step[]): Promise<Model> {
     const counts = countsOf(++served.replies, request.api);
     served.tokens += counts.input + counts.output + counts.cacheWrites;
     served.cacheReads += counts.cacheReads;
+    all.push(counts);
     const call = action.sh === undefined ? undefined : shellCall(request.tools, action.sh);
     await send(
       request,
@@ -95,6 +99,7 @@ export async function startModel(script: Step[]): Promise<Model> {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
     served,
+    counts: all,
     tunnels,
     close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
   };

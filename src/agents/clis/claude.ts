@@ -3,7 +3,7 @@ import type { Ending } from "../contract.ts";
 import { endingFor, fault } from "../faults.ts";
 import { anthropicTokens } from "../gateway/wires.ts";
 import { amount, type Json, list, only, parseSettings, text, without } from "../json.ts";
-import { keyIn } from "../providers.ts";
+import { BY_COMMAND, keyIn, unsupported } from "../providers.ts";
 import type { Report, ReportedUsage } from "../report.ts";
 import { NO_TOKENS, plus, tokensApart } from "../tokens.ts";
 
@@ -14,6 +14,9 @@ const CREDENTIALS = ".claude/.credentials.json";
 const LEFT_OUT = ["apiKeyHelper", "hooks", "statusLine", "sandbox", "enabledPlugins", "extraKnownMarketplaces"];
 /** Variables in the settings that hold a credential or would lead around the gateway. */
 const PRIVATE_VARIABLE = /(KEY|TOKEN|SECRET|PASSWORD|HEADERS|URL|PROXY)$|^CLAUDE_CODE_USE_|^AWS_|ENV_SCRUB/i;
+
+/** Each of these sends Claude Code to a provider other than Anthropic's own API. */
+const CLOUD = /^CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+)$/;
 
 const signIn =
   process.platform === "darwin"
@@ -38,8 +41,17 @@ export const claude: Adapter = {
 
   access(user) {
     const env = { ...user.env, ...only(settings(user).env, (name) => /^(ANTHROPIC|CLAUDE_CODE)_/.test(name)) };
+    const cloud = Object.keys(env).find((name) => CLOUD.test(name) && /^(1|true|yes|on)$/i.test(`${env[name]}`.trim()));
+    if (cloud)
+      return unsupported(
+        "claude",
+        `the cloud provider of ${cloud}`,
+        `To use Anthropic's own API, unset ${cloud}. ${BY_COMMAND}`,
+      );
     const key = keyIn(env, "anthropic");
     if (key) return key;
+    if (settings(user).apiKeyHelper)
+      return unsupported("claude", "an apiKeyHelper", "Set ANTHROPIC_API_KEY to what the helper prints.");
     const account = {
       billing: "subscription" as const,
       provider: "anthropic" as const,

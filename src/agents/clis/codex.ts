@@ -3,7 +3,7 @@ import { type Adapter, flag, type Start, type User } from "../adapter.ts";
 import type { Ending } from "../contract.ts";
 import { endingFor } from "../faults.ts";
 import { type Json, list, parseSettings, text, without } from "../json.ts";
-import { keyIn, keyOf } from "../providers.ts";
+import { BY_COMMAND, keyIn, keyOf, unsupported } from "../providers.ts";
 import type { Report, Tokens } from "../report.ts";
 import { tokensWithin } from "../tokens.ts";
 
@@ -23,6 +23,12 @@ const LEFT_OUT = [
   "marketplaces",
 ];
 
+/** The providers that Codex knows without any settings, and that run on the user's own machine. */
+const LOCAL_PORTS = new Map([
+  ["ollama", 11434],
+  ["lmstudio", 1234],
+]);
+
 const signIn = "Set OPENAI_API_KEY, or run `codex login` with the login stored in a file, not the keyring.";
 
 export const codex: Adapter = {
@@ -38,7 +44,19 @@ export const codex: Adapter = {
 
   access(user) {
     const { model_provider, model_providers, openai_base_url } = config(user);
+    const port = LOCAL_PORTS.get(model_provider);
+    if (port) {
+      const local = user.env.CODEX_OSS_BASE_URL || `http://localhost:${Number(user.env.CODEX_OSS_PORT) || port}/v1`;
+      const base = model_providers?.[model_provider]?.base_url ?? local;
+      return { ...keyOf("openai", { OPENAI_BASE_URL: base }, "none", CONFIG), isFree: true };
+    }
     const custom = model_providers?.[model_provider];
+    const refusal = unsupported(
+      "codex",
+      `the provider "${model_provider}" of ~/${CONFIG}`,
+      `Give that provider a base_url and an env_key. ${BY_COMMAND}`,
+    );
+    if ((model_provider ?? "openai") !== "openai" && (!custom?.base_url || custom.auth || custom.aws)) return refusal;
     if (custom?.base_url) {
       const env = { ...user.env, OPENAI_BASE_URL: custom.base_url };
       if (custom.env_key) return keyIn(env, "openai", [custom.env_key]);
@@ -50,6 +68,8 @@ export const codex: Adapter = {
     const override = keyIn(env, "openai", ["CODEX_API_KEY"]);
     if (override) return override;
     if (auth.tokens?.access_token && auth.auth_mode !== "apikey") {
+      // A login passes no gateway, and the session has none of the user's providers.
+      if (custom?.base_url) return refusal;
       const tokens = ["id_token", "access_token", "refresh_token"].map((name) => ["tokens", name]);
       return {
         billing: "subscription",

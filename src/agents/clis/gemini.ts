@@ -3,7 +3,7 @@ import { type Adapter, flag, type Start } from "../adapter.ts";
 import type { Ending } from "../contract.ts";
 import { endingFor } from "../faults.ts";
 import { amount, type Json, only, parseSettings, text, without } from "../json.ts";
-import { keyIn } from "../providers.ts";
+import { BY_COMMAND, keyIn, unsupported } from "../providers.ts";
 import { tokensWithin } from "../tokens.ts";
 
 const SETTINGS = ".gemini/settings.json";
@@ -38,8 +38,15 @@ export const gemini: Adapter = {
   masked: [".gemini", "GEMINI.md"],
 
   access(user) {
-    const key = keyIn({ ...parseEnv(user.file(".gemini/.env") ?? ""), ...user.env }, "google");
+    const env = { ...parseEnv(user.file(".gemini/.env") ?? ""), ...user.env };
+    const key = keyIn(env, "google");
     const chosen = parseSettings(user.file(SETTINGS)).security?.auth?.selectedType;
+    if (chosen ? chosen === "vertex-ai" : env.GOOGLE_GENAI_USE_VERTEXAI === "true")
+      return unsupported(
+        "gemini",
+        "Vertex AI",
+        `Choose another way to sign in with /auth in \`gemini\`. ${BY_COMMAND}`,
+      );
     const loggedIn = parseSettings(user.file(CREDENTIALS)).refresh_token;
     if (!loggedIn || (key && chosen !== "oauth-personal")) return key;
     return {

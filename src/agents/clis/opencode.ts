@@ -1,6 +1,6 @@
 import { type Account, type Adapter, flag, type Start, type User } from "../adapter.ts";
 import { endingFor, failureIn } from "../faults.ts";
-import { amount, type Json, parseJson, parseSettings, text, without } from "../json.ts";
+import { amount, type Json, list, parseJson, parseSettings, text, without } from "../json.ts";
 import { type Key, keyIn, keyOf, type ProviderName, providers } from "../providers.ts";
 import type { Report, ReportedUsage } from "../report.ts";
 import { tokensApart } from "../tokens.ts";
@@ -51,7 +51,9 @@ export const opencode: Adapter = {
     }
     const stored = parseSettings(user.file(AUTH));
     const candidates = model ? [model.split("/")[0]] : [...Object.keys(stored), ...Object.keys(providers)];
-    return candidates.map((id) => accessTo(id, stored[id], user)).find(Boolean);
+    const { enabled_providers: enabled = candidates, disabled_providers: disabled } = config(user);
+    const chosen = candidates.filter((id) => list(enabled).includes(id) && !list(disabled).includes(id));
+    return chosen.map((id) => accessTo(id, stored[id], user)).find(Boolean);
   },
 
   start: (start) => ({

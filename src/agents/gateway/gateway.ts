@@ -15,7 +15,7 @@ const REQUEST_LIMIT = 64 * 1024 * 1024;
 /** How long a reply in flight may outlast its session. After that it is cut off and charged by its size. */
 const DRAIN = 3_000;
 
-type Host = Pick<Session, "env" | "silence" | "monitor" | "secrets" | "defer">;
+type Host = Pick<Session, "env" | "silence" | "monitor" | "secrets" | "defer" | "prices">;
 
 interface ErrorReply {
   status: number;
@@ -31,7 +31,7 @@ export async function openGateway(key: Key, session: Host): Promise<GatewayAcces
     key,
     report,
     upstream: new Upstream(key, session.env),
-    tally: new Tally(key.provider, report),
+    tally: new Tally({ provider: key.provider, isFree: key.isFree, prices: session.prices }, report),
     secrets: session.secrets.add(key.secret),
     silence: session.silence,
     answeredAt: 0,

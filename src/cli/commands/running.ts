@@ -20,7 +20,7 @@ export function running(add: Add): void {
   )
     .option(
       "--reload",
-      "take from the file again: limits (roles' too), agent, sandbox, protect, scope, setup, services, reflect, curator and notify",
+      "take from the file again: limits (roles' too), prices, agent, sandbox, protect, scope, setup, services, reflect, curator and notify",
     )
     .addOption(new Option("--in-background").hideHelp());
   withSettings(

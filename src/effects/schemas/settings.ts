@@ -11,6 +11,9 @@ const variable = text.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable; i
 const EVERY = "must be a number of laps, 1 or more";
 const PORT = "must be a port from 1 to 65535";
 
+const RATE = "must be a number of dollars for a million tokens, 0 or more";
+const rate = z.number({ error: RATE }).min(0, RATE);
+
 const webhook = text.refine((url) => isWebhook(url) && URL.canParse(url), "must be an http or https URL");
 const recipient = either(
   isText,
@@ -62,6 +65,19 @@ export const settingsFields = {
     .describe("Paths that are fixed, beside the defaults. `!path` lifts a fixed or a guarded one."),
   scope: list(text).optional().describe("A lap that changes anything else is rolled back."),
   limits: limitsSpec.optional().describe("Where work stops. `none` lifts any of them."),
+  prices: z
+    .record(
+      z.string(),
+      fields({
+        input: rate.describe("Dollars for a million input tokens."),
+        output: rate.describe("Dollars for a million output tokens."),
+        cacheReads: rate.optional().describe("By default the rate of input."),
+        cacheWrites: rate.optional().describe("By default the rate of input."),
+      }),
+      { error: "must map models to { input, output }" },
+    )
+    .optional()
+    .describe("A model's rates, by its name, in place of its list price. 0 makes it free."),
   sandbox: either(
     isText,
     sandboxKind,

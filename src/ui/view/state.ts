@@ -36,7 +36,7 @@ export class RunState {
   readonly laps: Laps;
   /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
   looping: boolean;
-  /** Whether any dollars were estimated for a subscription. */
+  /** Whether any dollars were estimated, for a subscription or for a model with no known price. */
   estimated = false;
   /** Whether any part of the run went without a sandbox. */
   unconfined = false;
@@ -65,6 +65,7 @@ export class RunState {
     if (entry.type === "resumed") this.stop = undefined;
     if (entry.type === "terms") [this.terms, this.unconfined] = [entry, this.unconfined || entry.sandbox === "none"];
     if (entry.type === "session") this.estimated ||= entry.billing === "subscription";
+    if (entry.type === "usage") this.estimated ||= entry.estimated ?? false;
     if (entry.type === "start") this.looping = true;
     if (entry.type === "start" || (entry.type === "kept" && entry.verdicts.length > 0)) {
       this.verdicts = entry.verdicts;

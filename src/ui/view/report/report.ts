@@ -140,7 +140,7 @@ function spend(state: RunState, live: boolean): string | undefined {
       ["role", "sessions", "tokens", "dollars", "time"],
       [...(roles.length > 1 ? roles : []), row("the whole run", state.spent(live))],
     ),
-    state.estimated && "Dollars are an estimate: the agent was on a subscription.",
+    state.estimated && "Dollars are an estimate: the agent was on a subscription, or its model has no known price.",
     line && `The whole line of runs: ${line}.`,
   );
 }
