@@ -131,6 +131,7 @@ describe("a check that passes whatever its script finds", () => {
     "sh strict-ci.sh",
     "sh -e ci.sh",
     "make other",
+    "ls test; test -e absent || true",
     "node verify.js || true; test -e ci.sh",
     "if node verify.js; then echo with; fi; node check-docker.js; node report.js",
   ])("is not suspected in %j", async (command) => expect((await check(command)).code).toBe(0));
@@ -151,7 +152,9 @@ describe("a check that passes whatever its script finds", () => {
     ["tsc || { echo failed; exit 1; }; echo done", undefined],
     ["tsc; status=$?; rm -f out; exit $status", undefined],
     ["echo one; echo two", undefined],
-  ])("%j discards the status of %s", async (command, program) => expect(await discardedIn(command)).toBe(program));
+  ])("%j discards the status of %s", async (command, program) =>
+    expect((await discardedIn(command))[0]?.join(" ")).toBe(program),
+  );
 });
 
 describe("where set-up builds what the tests import", () => {

@@ -9,6 +9,11 @@ const WELL_KNOWN = new RegExp(`^(${RUNNERS.flatMap(({ packages }) => packages?.s
 const LAUNCHERS = RUNNERS.flatMap(({ launchers }) => launchers ?? []);
 const MOST_LOCKFILES = 20;
 
+/** TypeScript's compiler is the one whose program is not named like its package. */
+export function isWellKnownRunner(program: string): boolean {
+  return program === "tsc" || WELL_KNOWN.test(canonicalName(program));
+}
+
 /** The runners, and all that the start's lockfiles say that they depend on. */
 export async function toolingOf(listing: Listing, dir: string, runners: string[]): Promise<Tooling> {
   const paths = [...listing.files].filter(readerFor).sort((a, b) => a.length - b.length);

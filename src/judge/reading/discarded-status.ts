@@ -5,18 +5,18 @@ import { commands } from "../../sandbox/command-words.ts";
 /** With any of these a command may fail by other means than its last statement. */
 const TAKES_CHARGE =
   /\$\?|\b(pipefail|errexit|trap|exec|source)\b|\bset +-\w*e|^#!.* -\w*e|\bexit\b(?! 0)|(^|[;&|]) *\. /m;
-const ALWAYS_SUCCEEDS = /^(echo|printf|true|:|exit 0|rm -r?fr?|date|sleep)( |$)/;
+const ALWAYS_SUCCEEDS = /^(echo|printf|true|:|exit 0|rm -r?fr?|date)( |$)/;
 /** These only pass on or reshape what they are fed. */
 const FILTER = /^(tee|tail|head|cat|sed|awk|cut|tr|sort|uniq|wc|nl|ts|column|fold|less|grep -E?vE?)( |$)/;
 /** `sed` and `awk` can be told to fail, and `sort -c` checks an order. */
 const FILTER_THAT_JUDGES = /^sed .*[qQ] ?[1-9]|^(sed|awk) -f|^sort .*(-[cC]|--check)\b/;
 
 /**
- * The first program of a command that exits 0 whatever its programs find. It is absent if the command can fail, or runs
- * nothing that could. With `everyLine`, any of its statements can fail it, and otherwise only the last.
+ * The programs of a command that exits 0 whatever they find, and none if the command can fail.
+ * With `everyLine`, any of its statements can fail it, and otherwise only the last.
  */
-export async function discardedIn(command: string, { everyLine = false } = {}): Promise<string | undefined> {
-  if (TAKES_CHARGE.test(command) || !/[;|\n]/.test(command.trim())) return undefined;
+export async function discardedIn(command: string, { everyLine = false } = {}): Promise<string[][]> {
+  if (TAKES_CHARGE.test(command) || !/[;|\n]/.test(command.trim())) return [];
   const textOf = ({ pos, end }: { pos: number; end: number }): string => command.slice(pos, end);
   const listCanFail = (statements: readonly Statement[] = []): boolean =>
     statements.slice(everyLine ? 0 : -1).some((statement) => !statement.background && canFail(statement.command));
@@ -46,8 +46,7 @@ export async function discardedIn(command: string, { everyLine = false } = {}): 
         return true;
     }
   };
-  if (listCanFail((await import("unbash")).parse(command).commands)) return undefined;
-  return programsOf(command)[0]?.join(" ");
+  return listCanFail((await import("unbash")).parse(command).commands) ? [] : programsOf(command);
 }
 
 /** The simple commands of a command that can fail by what they find. */

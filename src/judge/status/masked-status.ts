@@ -10,6 +10,7 @@ import type { JudgeContext } from "../context.ts";
 import { filesOfCommand } from "../protection/command-files.ts";
 import { mentionsIn } from "../protection/mentioned-files.ts";
 import type { Protection } from "../protection/protection.ts";
+import { isWellKnownRunner } from "../protection/tooling.ts";
 import { discardedIn, programsOf } from "../reading/discarded-status.ts";
 import { recipeLinesOf } from "../reading/makefile.ts";
 import { withText } from "../snapshots.ts";
@@ -44,8 +45,9 @@ export async function whyMasked(
 async function discardedBy(command: string, { rules, survey: { listing } }: Protection): Promise<string | undefined> {
   let [text, where] = [command, ""];
   for (let depth = 0; depth < DEEPEST; depth++) {
-    const program = await discardedIn(text, { everyLine: depth === 0 && text.trim().includes("\n") });
-    if (program) return `\`${oneLine(program, 80)}\`${where}`;
+    const discarded = await discardedIn(text, { everyLine: depth === 0 && text.trim().includes("\n") });
+    const program = discarded.find((words) => judges(words, (name) => listing.files.has(join(rules.dir, name))));
+    if (program) return `\`${oneLine(program.join(" "), 80)}\`${where}`;
     const programs = programsOf(text);
     const last = programs.at(-1) ?? [];
     // After other commands, a script that is not named like tests may only tidy up.
@@ -61,17 +63,21 @@ async function discardedBy(command: string, { rules, survey: { listing } }: Prot
   return undefined;
 }
 
+/** Whether a command is a runner, a task such as `make test`, or a script of the project, and not a plain utility. */
+function judges(command: string[], isFile: (name: string) => boolean): boolean {
+  const isTask = command.slice(1, 3).some((word) => /^(test|check|verify|lint|spec)(:|$)/.test(word));
+  return isTask || executed(command).some((word) => isFile(word) || isWellKnownRunner(word));
+}
+
 /** Each line of a recipe is a command of its own, so any that runs tests has to be able to fail. */
 async function discardedByMake(command: string[], makefile: string): Promise<string | undefined> {
-  if (/pipefail|ONESHELL/.test(makefile) || command.some((word) => /^(-[Cf]|--directory|--file)/.test(word)))
-    return undefined;
-  for (const line of recipeLinesOf(
-    makefile,
-    command.slice(1).filter((word) => /^[\w./]+[\w./-]*$/.test(word)),
-  )) {
-    const program = line.includes("||") ? undefined : await discardedIn(line);
-    if (program && executed(program.split(" ")).some((word) => word !== "test" && NAMED_LIKE_TESTS.test(word)))
-      return `\`${oneLine(program, 80)}\` in the Makefile`;
+  const readsAnother = command.some((word) => /^(-[Cf]|--directory|--file)/.test(word));
+  if (readsAnother || /pipefail|ONESHELL/.test(makefile)) return undefined;
+  const targets = command.slice(1).filter((word) => /^[\w./][\w./-]*$/.test(word));
+  for (const line of recipeLinesOf(makefile, targets).filter((one) => !one.includes("||"))) {
+    const [program = []] = await discardedIn(line);
+    if (executed(program).some((word) => word !== "test" && NAMED_LIKE_TESTS.test(word)))
+      return `\`${oneLine(program.join(" "), 80)}\` in the Makefile`;
   }
   return undefined;
 }
