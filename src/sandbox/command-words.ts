@@ -7,7 +7,7 @@ const PRELOADS = /^(-r|--require|--import|--(experimental-)?loader|--preload)$/;
 const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|php|(ba)?sh)$|node_modules\//;
 const DATA = /(^|\/)\.env|\.(json|ya?ml|toml|ini|cfg|env|txt)$/;
 /** These take a script as their subject, and do not run it. */
-const INSPECTS = /^(\[+|test|cat|chmod|cmp|cp|diff|echo|grep|ls|mv|rm|sed|shellcheck|shfmt|wc)$/;
+export const INSPECTS = /^(\[+|test|cat|chmod|cmp|cp|diff|echo|grep|ls|mv|rm|sed|shellcheck|shfmt|wc)$/;
 
 function unquote(word: string): string {
   return word.replace(

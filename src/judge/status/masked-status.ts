@@ -3,7 +3,7 @@ import { basename, join } from "node:path/posix";
 import { isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
 import { PACKAGE_MANAGERS, scriptsCalled } from "../../ecosystems/languages/node/package-scripts.ts";
 import { firstLineOf, HAS_RUN } from "../../ecosystems/syntax/script-syntax.ts";
-import { executed } from "../../sandbox/command-words.ts";
+import { executed, INSPECTS } from "../../sandbox/command-words.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
@@ -65,6 +65,7 @@ async function discardedBy(command: string, { rules, survey: { listing } }: Prot
 
 /** Whether a command is a runner, a task such as `make test`, or a script of the project, and not a plain utility. */
 function judges(command: string[], isFile: (name: string) => boolean): boolean {
+  if (INSPECTS.test(command[0] ?? "")) return false;
   const isTask = command.slice(1, 3).some((word) => /^(test|check|verify|lint|spec)(:|$)/.test(word));
   return isTask || executed(command).some((word) => isFile(word) || isWellKnownRunner(word));
 }
