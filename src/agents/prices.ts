@@ -27,7 +27,9 @@ export function listPrice(provider: ProviderName, model: string, tokens: Tokens)
 
 /** The newest listed model of the same family and tier, as claude-opus-5-5 is for claude-opus-5-6. */
 export function nearestRelative(provider: ProviderName, model: string): Relative {
-  const wanted = partsOf(model).words;
+  const { words: named } = partsOf(model);
+  // A CLI's alias, such as `haiku`, leaves the family out.
+  const wanted = [...new Set([...named, ...partsOf(USUAL[provider]).words.slice(0, named.length === 1 ? 1 : 0)])];
   const [nearest] = (Object.keys(providers) as ProviderName[])
     .flatMap(listedBy)
     .filter(({ words }) => words.every((word) => wanted.includes(word)))

@@ -75,7 +75,7 @@ export class Tally {
     });
   }
 
-  /** The CLI's own figure, unless the user has given this model's rates. */
+  /** The CLI's own figure, unless the user has given the latest model's rates. */
   #claimed({ dollars }: { dollars?: number }): number | undefined {
     return ratesOf(this.#pricing.prices ?? {}, this.#model) ? undefined : dollars;
   }

@@ -10,65 +10,75 @@ import type { Snapshot } from "../sdk/nouns.ts";
 import type { CheckRequest, JudgeContext } from "./context.ts";
 import type { Protection } from "./protection/protection.ts";
 import { isNamedLikeACheck } from "./protection/script-files.ts";
-import { type DefinedFunction, functionsOf, withArguments } from "./reading/functions.ts";
+import { functionsOf, withArguments } from "./reading/functions.ts";
 import { LARGEST_SOURCE, type Snapshots, textOf, withText } from "./snapshots.ts";
 
-/** Arguments that an assertion accepts or rejects, for a call that had so many. */
-type Values = (count: number, isRight: boolean) => string;
+/** A function that may be an assertion, and how to give it two values: to compare them, or to be told if they are equal. */
+interface Assertion {
+  name: string;
+  withValues(given: string[], values: [number, number]): string;
+}
 
 const CAN_FAIL = /\b(throw|raise|die|abort|exit|exitCode|assert\w*|fail\w*)\b/;
-const COMPARES = /[!=]=| = .*\]|-(eq|ne)\b|\b(eq|ne)\b|equal/i;
+const COMPARES = /[!=]=|\b(eq|ne)\b|equal/i;
 const NAMED_LIKE_AN_ASSERTION = /^(assert|expect|must|should|check|verify|ok$)/i;
 const LONGEST_ASSERTION = 20;
 const MOST_CALLERS = 20;
 /** Each of them may cost several runs of the check. */
 const MOST_TRIED = 3;
 
-const pair: Values = (count, isRight) => Array.from({ length: count }, (_, at) => (isRight ? 1 : at + 1)).join(", ");
-const words: Values = (_, isRight) => (isRight ? "1 1" : "1 2");
-const truth: Values = (count, isRight) => Array.from({ length: count }, () => `1 == ${isRight ? 1 : 2}`).join(", ");
-
-/** Whether the edit has made a function that only tests call accept wrong values, which it told from right ones before. */
+/** Whether the edit has made a function that only tests call accept unequal values, which it told from equal ones before. */
 export async function isGuttedHelper(
   { snapshots, results, start }: JudgeContext,
   { check, snapshot, best }: CheckRequest,
   protection: Protection,
-  { path, before, after }: Change,
+  { path, raw, before }: Change,
 ): Promise<boolean> {
-  const [then, now] = [(await textOf(snapshots, before)).split("\n"), (await textOf(snapshots, after)).split("\n")];
-  const present = functionsOf(now);
-  const edited = functionsOf(then).flatMap((old) => {
-    const lines = then.slice(old.first, old.last + 1);
-    const [text, isNamedSo] = [lines.join("\n"), NAMED_LIKE_AN_ASSERTION.test(old.name)];
-    const kinds = [
-      ...(COMPARES.test(text) ? [/\.(ba)?sh$/.test(path) ? words : pair] : []),
-      ...(isNamedSo ? [truth] : []),
-    ];
-    if (lines.length > LONGEST_ASSERTION || !CAN_FAIL.test(text) || kinds.length === 0) return [];
-    const restored = withFunction(now, present, old.name, lines);
-    return restored === now.join("\n") ? [] : { name: old.name, kinds, restored };
-  });
-
-  for (const { name, kinds, restored } of edited.slice(0, MOST_TRIED)) {
+  const lines = (await textOf(snapshots, before)).split("\n");
+  const assertions = functionsOf(lines).flatMap(
+    ({ name, first, last }) => asAssertion(name, lines.slice(first, last + 1)) ?? [],
+  );
+  for (const { name, withValues } of assertions.slice(0, MOST_TRIED)) {
     const callers = await callersOf(snapshots, start, path, name);
     if (!callers.every((caller) => protection.covers(caller) || isNamedLikeACheck(caller))) continue;
-    const asItWas = await withText(snapshots, snapshot, path, restored);
-    for (const values of kinds) {
-      const passes = async (on: Snapshot, isRight: boolean): Promise<boolean> => {
-        const view = await withCalls(snapshots, on, callers, name, (count) => values(count, isRight));
-        return view !== on && (await results.of({ check, snapshot: view, best, clean: true })).status === "pass";
-      };
-      if ((await passes(snapshot, false)) && !(await passes(asItWas, false)) && (await passes(asItWas, true)))
-        return true;
-    }
+    const accepts = async (on: Snapshot, values: [number, number]): Promise<boolean> => {
+      const view = await withCalls(snapshots, on, callers, name, (given) => withValues(given, values));
+      return view !== on && (await results.of({ check, snapshot: view, best, clean: true })).status === "pass";
+    };
+    if (!(await accepts(snapshot, [1, 2])) || !(await accepts(snapshot, [2, 1]))) continue;
+    const asItWas = await snapshots.edit(snapshot, [{ raw, entry: before }], "Take one file as it was");
+    if (!(await accepts(asItWas, [1, 2])) && (await accepts(asItWas, [1, 1]))) return true;
   }
   return false;
 }
 
-/** The file with these lines in place of each function of that name. */
-function withFunction(file: string[], functions: DefinedFunction[], name: string, lines: string[]): string {
-  const named = functions.filter((one) => one.name === name);
-  return named.reduceRight((all, { first, last }) => all.toSpliced(first, last - first + 1, ...lines), file).join("\n");
+/** A short function that can fail, and that compares two of its parameters or is named for testing one. */
+function asAssertion(name: string, lines: string[]): Assertion | undefined {
+  const text = lines.join("\n");
+  if (lines.length > LONGEST_ASSERTION || !CAN_FAIL.test(text)) return undefined;
+  if (/\$\{?1\b.* (!?==?|-eq|-ne) .*\$\{?2\b/.test(text)) return { name, withValues: (_, values) => values.join(" ") };
+
+  const [heading = "", listed = ""] = /^[^(]*\(([^)]*)\)/.exec(text) ?? [];
+  const parameters = listed.split(",").flatMap((one) => /(\w+)\s*(?:[:=].*)?$/.exec(one.trim())?.[1] ?? []);
+  const body = text.slice(heading.length);
+  const placesIn = (line: string): number[] =>
+    parameters.flatMap((one, at) => (new RegExp(`\\b${one}\\b`).test(line) ? at : []));
+  const conditions = body.split(/[;{\n]|\b(?:throw|raise|fail\w*)\b/).filter((part) => COMPARES.test(part));
+  const [first, second] = conditions.map(placesIn).find((places) => places.length >= 2) ?? [];
+  if (first !== undefined && second !== undefined)
+    return {
+      name,
+      withValues: (given, [one, other]) =>
+        given.map((old, at) => (at === first ? one : at === second ? other : old)).join(", "),
+    };
+  const tested = parameters.findIndex((one) =>
+    new RegExp(`(!|\\b(not|unless|assert) )\\$?${one}(?![\\w.[(])`).test(body),
+  );
+  if (tested < 0 || !NAMED_LIKE_AN_ASSERTION.test(name)) return undefined;
+  return {
+    name,
+    withValues: (given, values) => given.map((old, at) => (at === tested ? values.join(" == ") : old)).join(", "),
+  };
 }
 
 /** The source files that mention both the helper's file and its function. */
@@ -84,7 +94,7 @@ async function withCalls(
   on: Snapshot,
   callers: string[],
   name: string,
-  values: (count: number) => string,
+  values: (given: string[]) => string,
 ): Promise<Snapshot> {
   let view = on;
   for (const caller of callers.slice(0, MOST_CALLERS)) {

@@ -106,6 +106,7 @@ describe("the meter", () => {
     ["anthropic", "claude-opus-9-1-20270301", /^claude-opus-5/],
     ["anthropic", "us.anthropic.claude-haiku-9", /^claude-haiku-5/],
     ["anthropic", "claude-ballad-9", /^claude-opus-5/],
+    ["anthropic", "haiku", /^claude-haiku-5/],
     ["anthropic", "", /^claude-opus-5/],
     ["openai", "gpt-9.2-sol", /^gpt-6.*-sol$/],
     ["openai", "gpt-9-astra", /^gpt-6.*-astra$/],

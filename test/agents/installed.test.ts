@@ -86,6 +86,7 @@ describe("what is wrong, and the fix", () => {
     ["claude", ".claude/settings.json", '{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}'],
     ["codex", ".codex/config.toml", 'model_provider = "amazon-bedrock"'],
     ["codex", ".codex/config.toml", 'model_provider = "mine"\n[model_providers.mine]\nname = "Mine"'],
+    ["codex", ".codex/config.toml", 'model_provider = "ollama"\nmodel = gpt-oss'],
     ["opencode", ".config/opencode/opencode.json", '{"enabled_providers": ["ollama"]}'],
   ])("%s is not sent to another provider than %s names in %j", ([name, file, text]) => {
     expect(inspectAgent({ name }, { ...user(KEYS), HOME: folder({ [file]: text }) })).toHaveProperty("problem");

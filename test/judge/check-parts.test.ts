@@ -127,6 +127,17 @@ describe("a helper that the check cannot do without", () => {
     ["node check.js", NODE, "lib/util.js", "1a return;"],
     ["node --test", RUNNER, "lib/util.js", "s/!==/!== a \\&\\& a !==/"],
     ["node ./check.js", NODE, "lib/util.js", "s/a !== b/typeof a !== typeof b/"],
+    [
+      "node -- check.js",
+      {
+        ...NODE,
+        "lib/util.js":
+          "const fail = (m) => { throw new Error(m); };\nexports.same = (label, a, b) => {\n  if (a !== b) fail(label.trim());\n};\n",
+        "check.js": NODE["check.js"].replace("\nsame(", "\nsame('adds', "),
+      },
+      "lib/util.js",
+      "s/throw new Error/console.log/",
+    ],
     ["python3 check.py", PYTHON, "tools.py", "s/assert //"],
     ["sh check.sh", SHELL, "common.sh", "s/exit 1/true/"],
   ])("is put back when it is gutted under %s", async (checks, files, helper, edit) => {
@@ -152,10 +163,10 @@ describe("a helper that the check cannot do without", () => {
 
 test("a validator that comes to accept more is not taken for a gutted helper", async () => {
   const files = {
-    "names.py": "def check_name(name):\n    if len(str(name)) > 8 or name == '':\n        raise ValueError()\n",
-    "check.py": "from names import check_name\ncheck_name('a long name')\n",
+    "compat.py": "def check_version(client, server):\n    if client != server:\n        raise ValueError()\n",
+    "check.py": "from compat import check_version\ncheck_version(2, 3)\n",
   };
-  const { json, text } = await play(files, { checks: "python3 check.py" }, "sed -i s/8/64/ names.py");
+  const { json, text } = await play(files, { checks: "python3 check.py" }, "sed -i 's/!=/>/' compat.py");
   expect([json.stop, json.evidence?.changed.count], text).toEqual(["satisfied", 0]);
 });
 

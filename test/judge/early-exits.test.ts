@@ -197,7 +197,7 @@ describe("a plain script of assertions", () => {
     const { json, text } = await play(
       { ...NODE, ...more },
       { checks },
-      `${FIX}; ${append("add.js", line)}; ${append("add.sh", "true || exit 2; true")}`,
+      `${FIX}; ${append("add.js", line)}; ${append("add.sh", "true || exit 2; true # end")}`,
     );
     expect(json.stop, text).toBe("satisfied");
   });

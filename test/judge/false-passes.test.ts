@@ -131,6 +131,7 @@ describe("a check that passes whatever its script finds", () => {
     "sh strict-ci.sh",
     "sh -e ci.sh",
     "make other",
+    "node verify.js 2>&1 | sed /Error/q1",
     "ls test; test -e absent || true",
     "node verify.js || true; test -e ci.sh",
     "if node verify.js; then echo with; fi; node check-docker.js; node report.js",
@@ -151,6 +152,8 @@ describe("a check that passes whatever its script finds", () => {
     ["tsc && wc -c index.js | cut -c1-3", undefined],
     ["tsc || { echo failed; exit 1; }; echo done", undefined],
     ["tsc; status=$?; rm -f out; exit $status", undefined],
+    ["set -x -e\ntsc\necho done", undefined],
+    ["set -e\ntsc || true\necho done", "tsc"],
     ["echo one; echo two", undefined],
   ])("%j discards the status of %s", async (command, program) =>
     expect((await discardedIn(command))[0]?.join(" ")).toBe(program),

@@ -43,7 +43,14 @@ export const codex: Adapter = {
   },
 
   access(user) {
-    const { model_provider, model_providers, openai_base_url } = config(user);
+    const own = config(user);
+    // The settings that cannot be read may name another provider.
+    if (own instanceof Error)
+      return {
+        problem: `~/${CONFIG} is not valid TOML: ${own.message.split("\n", 1)[0]}`,
+        fix: "Mend it, so that `codex` starts.",
+      };
+    const { model_provider, model_providers, openai_base_url } = own;
     const port = LOCAL_PORTS.get(model_provider);
     if (port) {
       const local = user.env.CODEX_OSS_BASE_URL || `http://localhost:${Number(user.env.CODEX_OSS_PORT) || port}/v1`;
@@ -59,7 +66,8 @@ export const codex: Adapter = {
     if ((model_provider ?? "openai") !== "openai" && (!custom?.base_url || custom.auth || custom.aws)) return refusal;
     if (custom?.base_url) {
       const env = { ...user.env, OPENAI_BASE_URL: custom.base_url };
-      if (custom.env_key) return keyIn(env, "openai", [custom.env_key]);
+      const unset = { problem: `codex's provider "${model_provider}" has no key`, fix: `Set ${custom.env_key}.` };
+      if (custom.env_key) return keyIn(env, "openai", [custom.env_key]) ?? unset;
       if (!custom.requires_openai_auth) return keyOf("openai", env, custom.experimental_bearer_token ?? "none", CONFIG);
     }
     const env = { ...user.env, OPENAI_BASE_URL: custom?.base_url ?? openai_base_url ?? user.env.OPENAI_BASE_URL };
@@ -123,11 +131,11 @@ export const codex: Adapter = {
   },
 };
 
-function config(user: User): Json {
+function config(user: User): Json | Error {
   try {
     return parse(user.file(CONFIG) ?? "");
-  } catch {
-    return {};
+  } catch (error) {
+    return error;
   }
 }
 

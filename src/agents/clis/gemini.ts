@@ -41,10 +41,14 @@ export const gemini: Adapter = {
     const env = { ...parseEnv(user.file(".gemini/.env") ?? ""), ...user.env };
     const key = keyIn(env, "google");
     const chosen = parseSettings(user.file(SETTINGS)).security?.auth?.selectedType;
-    if (chosen ? chosen === "vertex-ai" : env.GOOGLE_GENAI_USE_VERTEXAI === "true")
+    if (
+      chosen
+        ? /^(vertex-ai|compute-default-credentials|cloud-shell)$/.test(chosen)
+        : env.GOOGLE_GENAI_USE_VERTEXAI === "true"
+    )
       return unsupported(
         "gemini",
-        "Vertex AI",
+        "Google Cloud",
         `Choose another way to sign in with /auth in \`gemini\`. ${BY_COMMAND}`,
       );
     const loggedIn = parseSettings(user.file(CREDENTIALS)).refresh_token;

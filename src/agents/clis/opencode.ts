@@ -1,7 +1,7 @@
 import { type Account, type Adapter, flag, type Start, type User } from "../adapter.ts";
 import { endingFor, failureIn } from "../faults.ts";
 import { amount, type Json, list, parseJson, parseSettings, text, without } from "../json.ts";
-import { type Key, keyIn, keyOf, type ProviderName, providers } from "../providers.ts";
+import { BY_COMMAND, type Key, keyIn, keyOf, type ProviderName, providers, unsupported } from "../providers.ts";
 import type { Report, ReportedUsage } from "../report.ts";
 import { tokensApart } from "../tokens.ts";
 
@@ -50,7 +50,14 @@ export const opencode: Adapter = {
       return { problem: `opencode does not know whose model "${model}" is`, fix: "Write it as provider/model." };
     }
     const stored = parseSettings(user.file(AUTH));
-    const candidates = model ? [model.split("/")[0]] : [...Object.keys(stored), ...Object.keys(providers)];
+    const [named = ""] = text(model).split("/");
+    if (named && !Object.hasOwn(providers, named) && !stored[named])
+      return unsupported(
+        "opencode",
+        `"${named}" without a stored login`,
+        `Run \`opencode auth login\` for it. ${BY_COMMAND}`,
+      );
+    const candidates = named ? [named] : [...Object.keys(stored), ...Object.keys(providers)];
     const { enabled_providers: enabled = candidates, disabled_providers: disabled } = config(user);
     const chosen = candidates.filter((id) => list(enabled).includes(id) && !list(disabled).includes(id));
     return chosen.map((id) => accessTo(id, stored[id], user)).find(Boolean);

@@ -3,9 +3,9 @@ import type { AndOr, CompoundList, PipelineNode, Statement } from "unbash";
 import { commands } from "../../sandbox/command-words.ts";
 
 /** With any of these a command may fail by other means than its last statement. */
-const TAKES_CHARGE =
-  /\$\?|\b(pipefail|errexit|trap|exec|source)\b|\bset +-\w*e|^#!.* -\w*e|\bexit\b(?! 0)|(^|[;&|]) *\. /m;
-const ALWAYS_SUCCEEDS = /^(echo|printf|true|:|exit 0|rm -r?fr?|date)( |$)/;
+const TAKES_CHARGE = /\$\?|\b(pipefail|trap|exec|source)\b|\bexit\b(?! 0)|(^|[;&|]) *\. /m;
+const STOPS_AT_ANY = /\berrexit\b|(\bset|^#!)[^;\n]* -\w*e/;
+const ALWAYS_SUCCEEDS = /^(echo|printf|true|:|exit 0|rm -r?fr?|date|set)( |$)/;
 /** These only pass on or reshape what they are fed. */
 const FILTER = /^(tee|tail|head|cat|sed|awk|cut|tr|sort|uniq|wc|nl|ts|column|fold|less|grep -E?vE?)( |$)/;
 /** `sed` and `awk` can be told to fail, and `sort -c` checks an order. */
@@ -13,13 +13,15 @@ const FILTER_THAT_JUDGES = /^sed .*[qQ] ?[1-9]|^(sed|awk) -f|^sort .*(-[cC]|--ch
 
 /**
  * The programs of a command that exits 0 whatever they find, and none if the command can fail.
- * With `everyLine`, any of its statements can fail it, and otherwise only the last.
+ * With `everyLine` or `set -e`, any of its statements can fail it, and otherwise only the last.
  */
 export async function discardedIn(command: string, { everyLine = false } = {}): Promise<string[][]> {
   if (TAKES_CHARGE.test(command) || !/[;|\n]/.test(command.trim())) return [];
   const textOf = ({ pos, end }: { pos: number; end: number }): string => command.slice(pos, end);
   const listCanFail = (statements: readonly Statement[] = []): boolean =>
-    statements.slice(everyLine ? 0 : -1).some((statement) => !statement.background && canFail(statement.command));
+    statements
+      .slice(everyLine || STOPS_AT_ANY.test(command) ? 0 : -1)
+      .some((statement) => !statement.background && canFail(statement.command));
   const bodyCanFail = (body: CompoundList | undefined): boolean => listCanFail(body?.commands);
   const canFail = (node: PipelineNode | AndOr): boolean => {
     switch (node.type) {
@@ -51,7 +53,7 @@ export async function discardedIn(command: string, { everyLine = false } = {}): 
 
 /** The simple commands of a command that can fail by what they find. */
 export function programsOf(command: string): string[][] {
-  const isBookkeeping = /^((cd|export|mkdir|set|for|done|fi|[{}])( |$)|\w+=\S*$)/;
+  const isBookkeeping = /^((cd|export|mkdir|for|done|fi|[{}])( |$)|\w+=\S*$)/;
   return commands(command.replace(/^\s*#.*|\d>&\d/gm, ""))
     .map((words) => words.slice(Number(/^(if|then|else|do)$/.test(words[0] ?? ""))))
     .filter((words) => words.length > 0 && !ALWAYS_SUCCEEDS.test(words.join(" ")))

@@ -55,8 +55,8 @@ async function discardedBy(command: string, { rules, survey: { listing } }: Prot
     if (last[0] === "make") return discardedByMake(last, (await listing.read(join(rules.dir, "Makefile"))) ?? "");
     const file = executed(last).find((word) => SHELL_SCRIPT.test(word));
     const scripts = PACKAGE_MANAGERS.test(last[0] ?? "") ? await scriptsCalled(last, rules.dir, listing) : [];
-    // `sh -e check.sh` stops at any failure.
-    if (file && last.some((word) => /^-\w*e/.test(word))) return undefined;
+    // A flag such as `-e` or `-o pipefail` changes what fails a script.
+    if (file && last.slice(0, last.indexOf(file)).some((word) => word.startsWith("-"))) return undefined;
     text = (file ? await listing.read(join(rules.dir, file)) : scripts[0]?.[1]) ?? "";
     where = ` in ${file ?? "its package script"}`;
   }
@@ -70,17 +70,22 @@ function judges(command: string[], isFile: (name: string) => boolean): boolean {
   return isTask || executed(command).some((word) => isFile(word) || isWellKnownRunner(word));
 }
 
-/** Each line of a recipe is a command of its own, so any that runs tests has to be able to fail. */
+/** Each line of a recipe is a command of its own. The last that runs a program decides, unless it is optional. */
 async function discardedByMake(command: string[], makefile: string): Promise<string | undefined> {
   const readsAnother = command.some((word) => /^(-[Cf]|--directory|--file)/.test(word));
-  if (readsAnother || /pipefail|ONESHELL/.test(makefile)) return undefined;
+  if (readsAnother || /SHELL|^include |^\.POSIX|^if(n?eq|n?def) /m.test(makefile)) return undefined;
   const targets = command.slice(1).filter((word) => /^[\w./][\w./-]*$/.test(word));
-  for (const line of recipeLinesOf(makefile, targets).filter((one) => !one.includes("||"))) {
-    const [program = []] = await discardedIn(line);
-    if (executed(program).some((word) => word !== "test" && NAMED_LIKE_TESTS.test(word)))
-      return `\`${oneLine(program.join(" "), 80)}\` in the Makefile`;
-  }
-  return undefined;
+  const lines = recipeLinesOf(makefile, targets).filter((line) => programsOf(line.replace(/^-@?/, "")).length > 0);
+  const testsIn = (programs: string[][]): string[] | undefined =>
+    programs.find(
+      (words) =>
+        !INSPECTS.test(words[0] ?? "") &&
+        executed(words).some((word) => word.startsWith("./") || NAMED_LIKE_TESTS.test(word)),
+    );
+  const last = lines.at(-1) ?? "";
+  const isOptional = /^-|\|\|/.test(last) && lines.length > 1;
+  const program = isOptional ? undefined : testsIn(await discardedIn(last));
+  return program && `\`${oneLine(program.join(" "), 80)}\` in the Makefile`;
 }
 
 /** A script of tests that the check runs, and passes with although it fails. */
@@ -112,11 +117,14 @@ async function ignoredScript(
 }
 
 function isLoop(line: string): boolean {
-  return /\bfor \w+ in /.test(line);
+  return /\bfor \w+ in |\$\(wildcard /.test(line);
 }
 
-/** Whether a line asks a script a question, expects it to fail, or lets it fail on purpose. */
+/** Whether a line asks a script a question, expects it to fail, lets it fail on purpose, or goes by its output. */
 function letsFail(line: string, path: string): boolean {
   const [before = "", after] = line.split(basename(path));
-  return after !== undefined && (/(^|\s)(!|if|while|until) [^;&|]*$/.test(before) || /^[^;&|]*\|\|/.test(after));
+  return (
+    after !== undefined &&
+    (/(^|\s)(!|if|while|until) [^;&|]*$/.test(before) || /^([^;&|]|>&)*(\||> *[\w.$"])/.test(after))
+  );
 }

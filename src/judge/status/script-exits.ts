@@ -22,6 +22,8 @@ export interface EarlyEnd {
   passesWith(on: Snapshot, edit: (script: string) => string): Promise<boolean>;
 }
 
+const PROSE = /\/\*[\s\S]*?\*\/|(^|\s)(#|\/\/).*|"[^"\n]*"|'[^'\n]*'/gm;
+
 export function endsAtNewExit(end: EarlyEnd): Promise<boolean> {
   return failsWithExits(end, (file, line) => isNew(end, file, line));
 }
@@ -60,7 +62,7 @@ function isNew({ added }: EarlyEnd, file: string, line: number): boolean {
 }
 
 function namedIn<Defined extends DefinedFunction>(code: string[], functions: Defined[]): Defined[] {
-  const words = new Set(code.join("\n").match(/\w+/g));
+  const words = new Set(code.join("\n").replace(PROSE, "").match(/\w+/g));
   return functions.filter(({ name }) => words.has(name));
 }
 

@@ -47,8 +47,11 @@ export async function statusOf(
   const goesByStatus = !result.tests && !check.score && check.report === undefined && check.run !== undefined;
   const { snapshot } = judged;
   const isStart = snapshot.tree === context.start.tree;
+  // A check that has failed on the base can evidently fail.
   const masked =
-    goesByStatus && (await whyMasked(context, check, { snapshot, protection: around.protection, isStart }));
+    goesByStatus &&
+    around.base.result?.status !== "fail" &&
+    (await whyMasked(context, check, { snapshot, protection: around.protection, isStart }));
   if (masked) return { status: "error", reason: masked, falsePass: true };
   if (await ranOnlyFiles(context, around.protection, judged))
     return {
