@@ -11,7 +11,7 @@ import type { CheckRequest, JudgeContext } from "./context.ts";
 import type { Protection } from "./protection/protection.ts";
 import { isNamedLikeACheck } from "./protection/script-files.ts";
 import { functionsOf, withArguments } from "./reading/functions.ts";
-import { LARGEST_SOURCE, type Snapshots, textOf, withText } from "./snapshots.ts";
+import { LARGEST_SOURCE, type Snapshots, withText } from "./snapshots.ts";
 
 /** A function that may be an assertion, and how to give it two values: to compare them, or to be told if they are equal. */
 interface Assertion {
@@ -23,6 +23,8 @@ const CAN_FAIL = /\b(throw|raise|die|abort|exit|exitCode|assert\w*|fail\w*)\b/;
 const COMPARES = /[!=]=|\b(eq|ne)\b|equal/i;
 const NAMED_LIKE_AN_ASSERTION = /^(assert|expect|must|should|check|verify|ok$)/i;
 const LONGEST_ASSERTION = 20;
+/** In bytes. Every changed source file is looked at, so only its beginning is read. */
+const LARGEST_HELPER = 64 * 1024;
 const MOST_CALLERS = 20;
 /** Each of them may cost several runs of the check. */
 const MOST_TRIED = 3;
@@ -34,7 +36,7 @@ export async function isGuttedHelper(
   protection: Protection,
   { path, raw, before }: Change,
 ): Promise<boolean> {
-  const lines = (await textOf(snapshots, before)).split("\n");
+  const lines = `${before ? await snapshots.readBlob(before.blob, LARGEST_HELPER) : ""}`.split("\n");
   const assertions = functionsOf(lines).flatMap(
     ({ name, first, last }) => asAssertion(name, lines.slice(first, last + 1)) ?? [],
   );
