@@ -42,7 +42,11 @@ const CREDENTIALS = ".claude/.credentials.json";
 /** A user with a login, and any number of sessions that share it. */
 function sharing(name: keyof typeof LOGINS = "claude") {
   const stored = JSON.stringify({ ...LOGINS[name](1), unrelated: "kept" });
-  const access = adapterFor(name)?.access({ agent: { model: "openai/m" }, env: {}, file: () => stored });
+  const access = adapterFor(name)?.access({
+    agent: { model: "openai/m" },
+    env: {},
+    file: (path) => (path.endsWith(".toml") ? undefined : stored),
+  });
   const login = access && "login" in access ? access.login : undefined;
   if (!login) throw new Error(`${name} did not recognise its login`);
   const side = (home: string) => ({
