@@ -1,8 +1,7 @@
 import { RUNNERS } from "../../ecosystems/table.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 
-const STOPPING_FLAG =
-  /^--?(bail|fail-?fast|exitfirst|maxfail|stepwise|stop-on-(failure|error|defect)|gtest_fail_fast)(=(?!0|false).*)?$/;
+const STOPPING_FLAG = /^--?(bail|fail-?fast|stop-on-(failure|error|defect)|gtest_fail_fast)(=(?!0|false).*)?$/;
 
 /** Whether a flag makes a runner stop at its first failure. Some runners then stop without saying so. */
 export function isStoppingFlag(word: string): boolean {

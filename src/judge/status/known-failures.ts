@@ -54,8 +54,8 @@ export function unknownFailuresIn({ known = [] }: Check, { status, failing = [] 
 }
 
 const RUNNER = new RegExp(`(^|[\\s/])(${either(...RUNNERS.flatMap(({ commands }) => commands ?? [])).source})(\\s|$)`);
-/** These mean other things to other programs, so they count only on a runner's own command. */
-const SHORT_STOPPING_FLAG = /^(-(?!exec)[a-z]*x[a-z]*|-b|--sw)$/;
+/** These only may stop a runner early, as `--maxfail=5` does, or they mean other things to other programs. */
+const MAY_STOP_EARLY = /^(-(?!exec)[a-z]*x[a-z]*|-b|--?(exitfirst|maxfail|stepwise|sw)(=.*)?)$/;
 const HARMLESS = /^(echo|printf|exit|fi|done|\}|:)$/;
 const DEEPEST = 6;
 
@@ -71,7 +71,7 @@ export async function whyKnownIsUnsafe(line: string, dir: string, listing: Listi
   const runner = steps.at(at) ?? [];
   const next = at < 0 ? undefined : steps.slice(at + 1).find(([program = ""]) => !HARMLESS.test(program));
   if (next) return `a failing test would hide whether ${shown(next)} passes`;
-  const flag = runner.find((word) => isStoppingFlag(word) || SHORT_STOPPING_FLAG.test(word));
+  const flag = runner.find((word) => isStoppingFlag(word) || MAY_STOP_EARLY.test(word));
   if (flag) return `with ${flag}, ${shown(runner)} stops at its first failure`;
   const missing = RUNNERS.map(({ missingKeepGoingFlag }) => missingKeepGoingFlag?.(runner)).find(Boolean);
   return missing && `without ${missing}, ${shown(runner)} stops at the first test program that fails`;
