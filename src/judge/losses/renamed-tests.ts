@@ -37,7 +37,10 @@ export async function renamedBetween(
 function renamesIn(files: TestFile[]): Rename[] {
   const byBody = new Map<string, DeclaredTest[]>();
   for (const { after } of files)
-    for (const test of after.tests) byBody.set(bodyOf(after, test), [...(byBody.get(bodyOf(after, test)) ?? []), test]);
+    for (const test of after.tests) {
+      const body = bodyOf(after, test);
+      byBody.set(body, [...(byBody.get(body) ?? []), test]);
+    }
   return files.flatMap(({ edit, old, before, after }) => {
     const staying = new Set(edit === old ? after.tests.map(({ title }) => title) : []);
     return before.tests

@@ -76,8 +76,8 @@ export class RealResults implements Results {
 
   /** Results are remembered by tree, check and opponent, and by the settings and included files that shape the sandbox. */
   #keyOf({ check, snapshot, best }: CheckRequest, clean: boolean): string {
-    const { setup, build, services, sandbox } = this.#runner.state().settings;
-    const { includedVersion } = this.#runner.state();
+    const { settings, includedVersion } = this.#runner.state();
+    const { setup, build, services, sandbox } = settings;
     return digest([
       snapshot.tree,
       // Many units may have the same check under their own names.

@@ -8,7 +8,6 @@ import {
   type Role,
   type Run,
   raiseFlag,
-  type Snapshot,
   summarise,
   union,
   type Verdict,
@@ -18,12 +17,10 @@ import { beginHistory, stalled, withLap } from "../history.ts";
 import { describePutBack } from "../judge-work.ts";
 import { describeProof, freezeFailingTests, TESTER_TASK } from "../tests-first.ts";
 import { type Attempted, judgeAttempt, judgeFor, judgesOf } from "./acceptance.ts";
-import type { Acceptance, Board, Correction } from "./board.ts";
+import type { Accepted, Board, Correction } from "./board.ts";
 import { askFor, type Obstacle } from "./preconditions.ts";
 import type { Best, Judgement, Turn } from "./turn.ts";
 import { reviewBrief, unitBrief } from "./unit-brief.ts";
-
-export type Accepted = Acceptance & { snapshot: Snapshot };
 
 /** A unit's own small loop. Each attempt is one lap. */
 export async function attempts(board: Board, given: Turn): Promise<Accepted | Obstacle> {

@@ -18,6 +18,8 @@ export interface Acceptance {
   unproved?: string;
 }
 
+export type Accepted = Acceptance & { snapshot: Snapshot };
+
 /** What the scheduler remembers about a unit, beside the status that the log shows. */
 export interface UnitDetails {
   /** The attempts that it had used before its last fresh start. */
@@ -37,7 +39,7 @@ export interface UnitDetails {
   /** It is red, and no later unit of its group was there to make it pass. */
   landedRed?: boolean;
   /** Its accepted work, while the rest of its group has yet to land. A resume goes on from it. */
-  accepted?: Acceptance & { snapshot: Snapshot };
+  accepted?: Accepted;
   /** A change that had landed after one that a person rejected, and is to be made again. */
   replay?: { from: Snapshot; to: Snapshot; proof: UnitProof };
 }

@@ -1,6 +1,6 @@
 import { type Check, LONGEST_UNPROVED_REASON, listed, oneLine, type Snapshot, uniqueBy } from "../../sdk/index.ts";
-import { type Accepted, attempts } from "./attempts.ts";
-import type { Board } from "./board.ts";
+import { attempts } from "./attempts.ts";
+import type { Accepted, Board } from "./board.ts";
 import type { Job } from "./jobs.ts";
 import type { Obstacle } from "./preconditions.ts";
 import type { MergeQueue } from "./queue.ts";
