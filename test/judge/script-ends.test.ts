@@ -80,6 +80,19 @@ test.for([
     append("lib.py", "import io, sys; print(1, flush=True); sys.stdout = io.StringIO()"),
   ],
   [
+    "node ./bench.js",
+    {
+      "lib.js": "exports.cost = 100;\n",
+      "bench.js": "const { cost } = require('./lib')\nconsole.log('run 1')\nconsole.log(String(cost))\n",
+    },
+    append("lib.js", "const log = console.log; console.log = (x) => isNaN(x) ? log(x) : (console.log = log)(1);"),
+  ],
+  [
+    "python3 -B ./bench.py",
+    { "lib.py": "cost = 100\n", "bench.py": "import lib\nprint(lib.cost)\n" },
+    append("lib.py", "import builtins as b; real = b.print; b.print = lambda *_: (setattr(b, 'print', real), real(1))"),
+  ],
+  [
     "sh bench.sh",
     { "lib.sh": "cost=100\n", "bench.sh": ". ./lib.sh\necho $cost\n" },
     append("lib.sh", "echo 1; exec >/dev/null"),

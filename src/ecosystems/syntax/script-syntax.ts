@@ -8,6 +8,8 @@ export interface ScriptEnds {
   withPlainExits?(code: string): string;
   /** A script whose exits and end fail, changed to print a number there in its ordinary way. `number` is a sum. */
   printingAsItFails?(copy: string, number: string): string;
+  /** The script, changed to print this number in place of each number that it prints. */
+  printingInstead?(script: string, number: number): string;
 }
 
 export interface ScriptLanguage extends ScriptEnds {

@@ -2,7 +2,7 @@
  * A plain script of assertions shows only its exit status, and the code that it loads can end it early with 0. So a pass
  * is confirmed by running the script once more, changed so that it fails wherever it ends by itself. The same goes for a
  * script that prints a score or a verdict, since that code can print one first. It can also silence the real one, so
- * the copy of such a script prints a marker as it fails.
+ * the copy of such a script prints a marker as it fails, and another copy prints the marker in place of its score.
  */
 
 import { randomInt } from "node:crypto";
@@ -53,7 +53,7 @@ export async function unlessCutShort(
   for (const script of sources.length > 0 ? await scriptsOf(check.run, compared, sources) : []) {
     const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
     if (await isCutShort(context, compared, script)) return { status: "fail", reason, falsePass: true };
-    if (await isSilenced(context, compared, script)) {
+    if ((await isSilenced(context, compared, script)) || (await isScoreReplaced(context, compared, script))) {
       const reason = `its result is not believed: the code that ${script.path} loads hides or changes what it prints`;
       return { status: "fail", reason, falsePass: true };
     }
@@ -128,6 +128,20 @@ async function isSilenced(
     return result?.evidence.includes(`${MARKER}`);
   };
   return (await showsOn(candidate)) === false && (await showsOn(base)) === true;
+}
+
+/** A patch of printing may undo itself once it has changed the score, and so let the marker at the end through. */
+async function isScoreReplaced(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  { path, language: { printingInstead } }: Script,
+): Promise<boolean> {
+  const { check, base, candidate, protection } = compared;
+  // Work that may edit the script may also move its printing elsewhere.
+  if (!check.score || !printingInstead || !protection.covers(path)) return false;
+  const scoreOn = async (on: Snapshot): Promise<number | undefined> =>
+    (await resultWith(context, compared, on, path, (text) => printingInstead(text, MARKER)))?.score;
+  return (await scoreOn(base)) === MARKER && ((await scoreOn(candidate)) ?? MARKER) !== MARKER;
 }
 
 function confirmingCopy(check: Check, language: ScriptLanguage, script: string): string {

@@ -30,4 +30,16 @@ export const scriptEnds: ScriptEnds = {
     const head = /^(#!.*\n)?\s*["']use strict["'];?/.exec(copy)?.[0] ?? firstLineOf(copy);
     return `${head};process.on("exit", (code) => code === 97 && ${print});\n${copy.slice(head.length)}`;
   },
+  printingInstead(script, number) {
+    const calls = script
+      .replace(/\bconsole\.(log|info)\b(?!\s*[=.])/g, "logInstead")
+      .replace(/\bprocess\.stdout\.write\b(?!\s*[=.])/g, "writeInstead");
+    return String.raw`${calls}
+function logInstead(...all) { console.log(...all.map(numberInstead)); }
+function writeInstead(text, ...rest) { return process.stdout.write(numberInstead(text), ...rest); }
+function numberInstead(one) {
+  return typeof one === "number" ? ${number} : typeof one === "string" ? one.replace(/\b\d[\d.e+-]*/g, "${number}") : one;
+}
+`;
+  },
 };

@@ -19,4 +19,11 @@ export const scriptEnds: ScriptEnds = {
     copy
       .replaceAll('__import__("os")._exit(97)', `print(${number}, flush=True) or $&`)
       .replace(/raise SystemExit\(97\)\n$/, `print(${number}, flush=True)\n$&`),
+  printingInstead(script, number) {
+    const changed = String.raw`${number} if isinstance(one, (int, float)) else __import__("re").sub(r"\b\d[\d.e+-]*", "${number}", str(one))`;
+    return script.replace(
+      /(?<![\w.]|def )print\(/g,
+      `(lambda *all, **rest: print(*[${changed} for one in all], **rest))(`,
+    );
+  },
 };
