@@ -3,6 +3,7 @@ import type { Agent } from "../sdk/settings.ts";
 import type { Billing } from "../sdk/usage.ts";
 import type { Account } from "./adapter.ts";
 import { adapters } from "./adapters.ts";
+import { type Surroundings, userOf } from "./home/user.ts";
 import { locateAcp, locateCli, locateProgram } from "./locate.ts";
 import { installedProgram } from "./program.ts";
 import { isFree, type Key, secretNames } from "./providers.ts";
@@ -34,6 +35,14 @@ export function inspectAgent(
   const label = agent.model ? `${name} (${agent.model})` : name;
   if ("access" in found) return { label, billing: billingOf(found.access) };
   return { label, billing: found.keys.length > 0 ? "key" : "self-reported" };
+}
+
+/** Why pawl will not use the provider that an installed CLI is set to. */
+export function providerProblem(agent: Agent, around: Surroundings): Problem | undefined {
+  const found = locateProgram(agent.name ?? agent.acp?.trim().split(/\s+/)[0] ?? "", around.env);
+  if (agent.command !== undefined || "problem" in found) return undefined;
+  const access = found.adapter.access(userOf(found.adapter, agent, around));
+  return access && "problem" in access ? access : undefined;
 }
 
 function billingOf(access: Key | Account): Billing {

@@ -1,12 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { providerProblem } from "../agents/installed.ts";
 import { pullRequestProblem } from "../delivery/pull-request.ts";
 import { Merger } from "../delivery/whole-merge.ts";
 import { Home } from "../engine/home.ts";
 import { followMove } from "../engine/moved-project.ts";
 import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import { StoredRun, withRun } from "../engine/stored-run.ts";
-import { resolveSettings, sandboxFor } from "../engine/terms.ts";
+import { agentsOf, resolveSettings, sandboxFor } from "../engine/terms.ts";
 import { digest } from "../git/digest.ts";
 import { remove } from "../git/files.ts";
 import { gitProblem } from "../git/repository.ts";
@@ -21,8 +22,9 @@ import { fileNamesIn } from "../judge/protection/goal-files.ts";
 import { protectionOf } from "../judge/protection/of-run.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { everyCheck } from "../sdk/protocol.ts";
-import type { RunSettings } from "../sdk/settings.ts";
+import type { Agent, RunSettings } from "../sdk/settings.ts";
 import { quoted } from "../sdk/words.ts";
+import { foldersOf } from "../sessions/agents.ts";
 import { inProject, userPath } from "../workspace/confinement.ts";
 import { exposedInProject } from "../workspace/hidden.ts";
 import { type Places, RunContext } from "../workspace/run-context.ts";
@@ -59,6 +61,9 @@ export async function createRun(
     await Promise.all([gitProblem(env), ...hidden.map((folder) => exposedInProject(repository, folder))])
   ).filter(Boolean);
   if (problem) throw UsageError.of(problem);
+  const settings = resolveSettings(spec.settings, declared, env, engine);
+  // On Temporal, the workers' own settings choose the provider.
+  if (!options.scratch && !engine) refuseProviders(agentsOf(declared, settings), env, foldersOf(place));
   const sandbox = await sandboxFor(spec.settings, place, env, engine);
 
   const home = new Home(env).create();
@@ -79,7 +84,6 @@ export async function createRun(
       (await pullRequestProblem(repository, beginning.origin.base.delivered, beginning.origin.branch));
     if (unpublishable) throw UsageError.of(unpublishable);
     const { args, seed, from, fromLap, rebuilds, usualProof, judgesChanges, issue } = spec;
-    const settings = resolveSettings(spec.settings, declared, env, engine);
     const started: Started = {
       type: "started",
       run: name,
@@ -119,6 +123,11 @@ export async function createRun(
     remove(places.run);
     throw error;
   }
+}
+
+function refuseProviders(agents: Agent[], env: NodeJS.ProcessEnv, project: string[]): void {
+  const problem = agents.map((agent) => providerProblem(agent, { env, project })).find(Boolean);
+  if (problem) throw UsageError.of(problem);
 }
 
 /** Returns what the checks gave, so that the run need not run them again. */

@@ -9,6 +9,7 @@ import {
   instructionFiles,
 } from "../../src/agents/installed.ts";
 import { AGENTS, agentEnv, DUMMY_KEY, hasAgent } from "../support/agents.ts";
+import { project } from "../support/project.ts";
 import { PATH } from "../support/tools.ts";
 import pins from "./package.json" with { type: "json" };
 import { folder, policyFor, sandboxFor } from "./stage.ts";
@@ -203,3 +204,12 @@ for (const name of AGENTS) {
     expect(await agentVersion(name, env, await sandboxFor(env), policyFor())).toBe(pinned);
   });
 }
+
+test.skipIf(!hasAgent("claude"))("a provider that pawl does not support is refused before a check runs", async () => {
+  const { PATH, ANTHROPIC_API_KEY } = agentEnv("claude", { url: "" });
+  const env = { PATH, ANTHROPIC_API_KEY, CLAUDE_CODE_USE_MANTLE: "1" };
+  const repo = project({ "pawl.yaml": { goal: "Work.", agent: "claude", checks: "true" } }, { env });
+  const { code, text } = await repo.run();
+  expect([code, text]).toEqual([2, expect.stringContaining("which pawl does not support")]);
+  expect(repo.git("branch", "--list", "pawl/*")).toBe("");
+});

@@ -45,6 +45,7 @@ const isRefused = { problem: expect.stringContaining("a provider that your own s
 describe.skipIf(process.platform !== "linux").for([
   ["claude", "~/.claude/settings.json", BASE, isLocal],
   ["claude", "~/.claude.json", BASE, isLocal],
+  ["claude", "~/.claude/remote-settings.json", BASE, isLocal],
   ["claude", "/etc/claude-code/managed-settings.json", BASE, isLocal],
   ["claude", "/etc/claude-code/managed-settings.d/10-models.json", BASE, isLocal],
   ["claude", ".claude/settings.json", BASE, isRefused],

@@ -42,7 +42,7 @@ const CLOUDS: Record<string, (env: NodeJS.ProcessEnv) => Key | Problem> = {
 /** An organisation's settings win over the user's. */
 export function settingsOf(user: User): Json {
   const own = parseSettings(user.file(SETTINGS));
-  const managed = merged(...managedSources().map(([, source]) => parseSettings(source)));
+  const managed = merged(...managedSources(user).map(([, source]) => parseSettings(source)));
   return {
     ...own,
     ...only(managed, (key) => key === "apiKeyHelper"),
@@ -61,7 +61,7 @@ function stateOf(user: User): Json {
 function malformedSettings(user: User): Problem | undefined {
   return unreadable("claude", { comments: false, trailingCommas: false }, [
     ...[SETTINGS, statePath(user)].map(user.source),
-    ...managedSources(),
+    ...managedSources(user),
     ...IN_PROJECT.map((path): Source => [`this project's ${path}`, user.projectFile(path)]),
     ["claude's --settings", settingsArgument(user).source],
   ]);
