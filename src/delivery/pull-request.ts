@@ -1,7 +1,7 @@
-import { ForgeError } from "../forge/forge.ts";
+import { type Forge, ForgeError } from "../forge/forge.ts";
 import { forgeOf } from "../forge/forges.ts";
 import { closingNothing, plainTitle } from "../forge/posted-text.ts";
-import { remoteOf } from "../forge/remote.ts";
+import { remoteAt, remoteOf } from "../forge/remote.ts";
 import { LOCAL_FETCH, NO_PROMPT } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Stop } from "../journal/events.ts";
@@ -31,9 +31,21 @@ export async function pullRequestProblem(
   const remote = await remoteOf(repository.git);
   if (!remote)
     return { problem: "`deliver: pr` needs a remote to push to", fix: "Add one with: git remote add origin URL" };
-  const login = await (await forgeOf(repository)).loginProblem();
+  const forge = await forgeOf(repository);
+  const login = await forge.loginProblem();
   if (login) return { ...login, problem: `\`deliver: pr\` needs ${login.problem}` };
-  return baseProblem(repository, remote, base, branch);
+  return (await forkProblem(repository, forge, remote)) ?? baseProblem(repository, remote, base, branch);
+}
+
+/** In a clone of a fork, the forge's program means the upstream repository, which would not have the pushed branch. */
+async function forkProblem({ git }: Repository, forge: Forge, remote: string): Promise<Problem | undefined> {
+  if (!(await git.text(["remote"])).includes("\n")) return undefined;
+  const meant = await remoteAt(git, await forge.address());
+  if (meant === undefined || meant === remote) return undefined;
+  return {
+    problem: `\`deliver: pr\` would push to ${remote} and open the pull request on ${meant}, and pawl opens none from a fork`,
+    fix: `If you may push to ${meant}: git config remote.pushDefault ${quoted(meant)}. Otherwise use \`deliver: branch\`, and open it yourself.`,
+  };
 }
 
 /** With no branch checked out, the pull request goes to the remote's default branch. */

@@ -89,10 +89,13 @@ function taskOf(
   under: PlanLine[],
   newline: string,
 ): Omit<Task, "id" | "title"> & { isSaidDone?: boolean } {
+  // Ticked criteria may only mean that they were agreed on, so a task that has no other box is listed as left out.
+  const boxes = [line, ...under].filter(({ box }) => box);
+  const hasOnlyCriteria = boxes.every(({ aside }) => aside?.kind === "criteria");
   const { body, ticks } = stepsOf(line, under);
   const common = { body, needs: [], section: line.section.slice(0, -1) };
   if (line.box || under.some(({ box, aside }) => box && !box.isOptional && !aside))
-    return { ...common, done: ticks.length === 0, ticks };
+    return { ...common, done: ticks.length === 0, isSaidDone: ticks.length === 0 && hasOnlyCriteria, ticks };
   const end = line.start + line.text.length;
   const done = saysDone(line.heading?.text ?? "") || FINISHED.test(statusIn(under));
   return { ...common, done, isSaidDone: done, ticks: [{ start: end, end, text: newline + TICK }] };

@@ -29,6 +29,34 @@ describe.skipIf(!HAS_CLIENTS)("following", () => {
     expect([briefs().length, briefs()[1]]).toEqual([3, expect.stringMatching(/these files conflict.*list\.txt/s)]);
   });
 
+  test("a person's own resolution of a conflict stands, and pawl's is dropped", async () => {
+    const { repo, site, act, once } = await opened(
+      "github",
+      {},
+      { "list.txt": "one\n" },
+      `${FIX_ALL}; echo ours >> list.txt`,
+    );
+    site.pushAsPerson("main", { "list.txt": "one\ntheirs\n" });
+    act("touch $SHARED/began; until [ -e $SHARED/go ]; do sleep 0.1; done; sed -i '/^[<=>]/d' list.txt");
+    const following = once();
+    await appears(join(repo.shared(), "began"));
+    const theirs = site.pushAsPerson(site.pulls[0].branch, { "list.txt": "one\ntheirs\n" });
+    repo.write({ go: "" }, repo.shared());
+    const { text } = await following;
+    expect([site.head, text]).toEqual([
+      theirs,
+      expect.stringContaining("a person has resolved the conflict meanwhile"),
+    ]);
+  });
+
+  test("a clone of a fork is refused before a session is paid for", async () => {
+    const { repo, site, briefs } = await stage("github", { deliver: "pr" });
+    repo.git("remote", "rename", "origin", "upstream");
+    repo.git("remote", "add", "origin", `${site.url.replace("team", "me")}.git`);
+    const { code, text } = await repo.run();
+    expect([code, briefs(), text]).toEqual([2, [], expect.stringContaining("git config remote.pushDefault upstream")]);
+  });
+
   const suite = (...names: string[]) =>
     `const test = require("node:test");\n${names.map((name) => `test("${name}", () => ${name.length});\n`).join("")}`;
   const withTests = { checks: { tests: "node --test" }, proof: "none" };

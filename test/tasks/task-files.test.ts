@@ -227,6 +227,11 @@ test.each(["Blocked users", "Futures trading", "Add success metrics"])("a box un
   expect(read(`## ${heading}\n- [ ] One\n`)).toMatchObject([{ title: "One", section: [heading] }]);
 });
 
+test("a task whose only boxes are ticked criteria is listed as left out", () => {
+  const plan = "### Task 1: A\nBuild it.\n\n**Acceptance criteria:**\n- [x] It is fast\n\n### Task 2: B\n- [x] one\n";
+  expect(leftOutOf(plan)).toEqual(["A says that it is done"]);
+});
+
 test("spec-kit reads the same with ticked prose and a checkpoint's boxes", () => {
   const noisy = SPEC_KIT.replace(
     "## Phase 4",
