@@ -12,6 +12,8 @@ const BENCHMARKS = [
   "open",
   "resume",
   "scale",
+  "scores",
+  "timed",
   "workers",
   "peers",
 ];

@@ -8,15 +8,17 @@ const APPROACHES = ["a better algorithm", "caching", "fewer allocations"];
 
 export default workflow({ goal: "Speed up the program.", limits: { dollars: 10 } }, async (run) => {
   const attempts = await Promise.all(
-    APPROACHES.map(async (approach) => {
-      const { snapshot } = await run.agent(optimiser, run.start, { context: `Try ${approach}.` });
-      return { correct: await run.check(tests, snapshot), timed: await run.check(speed, snapshot) };
-    }),
+    APPROACHES.map((approach) => run.agent(optimiser, run.start, { context: `Try ${approach}.` })),
   );
-  const { score: before = Infinity } = await run.check(speed, run.start);
-  const [best] = attempts
-    .filter(({ correct, timed }) => correct.status === "pass" && (timed.score ?? Infinity) < before)
-    .sort((a, b) => Number(a.timed.score) - Number(b.timed.score));
-  if (best) return run.done([best.correct, best.timed]);
+  let best = run.start;
+  for (const { snapshot } of attempts) {
+    if ((await run.check(tests, snapshot)).status !== "pass") continue;
+    await run.check(speed, snapshot);
+    // One timing says little, so the ratchet measures the two side by side.
+    if ((await run.keep(snapshot, { keep: "better" })).outcome === "kept") best = snapshot;
+  }
+  // The winner was picked for its good timings, so its gain is measured afresh.
+  const timed = await run.check(speed, best, { since: run.start });
+  if (timed.gain?.outcome === "better") return run.done([await run.check(tests, best), timed]);
   await run.stop("no_progress", "no approach was both correct and faster");
 });

@@ -6,11 +6,10 @@ checks:
   speed:
     run: <<bench>> # its files are protected
     score: lower # the last line that it prints. Add `target:` to stop at a number
-    repeat: 5 # the median counts
-    tolerance: 2% # set it above the benchmark's own noise
     after: [tests]
     exclusive: true
 
-# A lap has to be faster to be kept. The run is satisfied when it has beaten the start, and five laps in a row have not.
+# A lap is kept only if it is faster by more than the noise. At a stall the search widens, and when that finds nothing
+# more, the best is measured afresh against the start. Add `parallel: 3` to try three ideas at once.
 keep: better
-limits: { dollars: 15, stall: 5, plateau: 5 }
+limits: { dollars: 15 }

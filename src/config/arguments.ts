@@ -27,11 +27,7 @@ export async function argumentsOf(
   const checks = flags.check?.length ? { checks: namedChecks(flags.check), done: undefined, abort: undefined } : {};
   const args: Arguments = { ...configuration.loop, ...checks, ...parallelOf(flags) };
   const source = flags.tasks ?? configuration.tasks;
-  if (source === undefined && !configuration.units) {
-    if (flags.parallel !== undefined && !args.split && !args.units)
-      throw new UsageError("--parallel is for units. Give --tasks, or put units or split in pawl.yaml.");
-    return { args, inputs: [] };
-  }
+  if (source === undefined && !configuration.units) return { args, inputs: [] };
 
   const folder = flags.tasks !== undefined ? cwd : file ? dirname(file) : join(repository.root, dir);
   const tasks =

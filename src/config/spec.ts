@@ -64,7 +64,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
   if (file !== undefined && isCode(file)) {
     if (flags.check?.length) throw new UsageError(`--check cannot go with ${shown}: a workflow names its own checks.`);
     if (flags.tasks ?? flags.parallel)
-      throw new UsageError(`--tasks and --parallel cannot go with ${shown}: give them to units() there.`);
+      throw new UsageError(`--tasks and --parallel cannot go with ${shown}: give them to units() or loop() there.`);
     const bundle = await bundleWorkflow(file);
     const { settings, ...declared } = declarationOf(bundle, undefined, seed, shown);
     const texts = [...declared.roles.map(({ briefFile }) => briefFile), ...declared.checks.map(({ rubric }) => rubric)];

@@ -109,7 +109,11 @@ export const unitsFields = {
   learn: either(isFlag, z.boolean(), reader)
     .optional()
     .describe("A model distils constraints from units that landed. It takes a role's keys."),
-  parallel: countSpec.optional().describe("How many units are at work at once; 4 by default, or 1 with `tasks`."),
+  parallel: countSpec
+    .optional()
+    .describe(
+      "How many units are at work at once: 4 by default, or 1 with `tasks`. In a loop, how many candidates for a score: 1.",
+    ),
   attempts: countSpec.optional().describe("Laps for each unit; 3 by default."),
   poll: duration.optional().describe("How often a pending probe is asked again; 10s by default."),
 };

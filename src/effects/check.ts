@@ -7,7 +7,7 @@ import { validated } from "./schemas/mistakes.ts";
 /** One check's verdict on one snapshot. */
 export const check: Effect<"check"> = async (step, input) => {
   const checked = validated("the check", checkSpec, input.check);
-  await step.runContext.requireOwnSnapshots(input.snapshot, input.best, input.base);
+  await step.runContext.requireOwnSnapshots(input.snapshot, input.best, input.base, input.since);
   return checkOn(judgeContextOf(step), { ...input, check: checked });
 };
 

@@ -32,6 +32,7 @@ export function stepOutsideWorkflow(
   };
   return {
     key: "aside",
+    isOutsideWorkflow: true,
     runContext,
     signal,
     ledger: () => own.ledger,

@@ -5,6 +5,7 @@ import type { Change } from "../git/git.ts";
 import type { Check, Evidence, Snapshot, TestChange, Unproved, Verdict } from "../sdk/nouns.ts";
 import type { Milestone, VerdictSummary } from "../sdk/protocol.ts";
 import type { Ratcheted, Standing } from "../sdk/ratchet.ts";
+import type { Measurement } from "../sdk/scores.ts";
 import type { RunSettings } from "../sdk/settings.ts";
 
 /** What running a check once gave. A verdict is what that means, read beside the results on the base and the best. */
@@ -67,7 +68,23 @@ export interface Inherited {
   checks?: Check[];
 }
 
+/** How much a check's score varied over several runs on one snapshot. */
+export interface Noise {
+  mean: number;
+  /** The standard deviation. It is 0 for a score that never varied. */
+  deviation: number;
+  runs: number;
+  /** The length of one run. */
+  milliseconds: number;
+  /** The latest trees on which it did not vary. */
+  steadyOn: string[];
+}
+
 export type JudgeEvent =
+  /** Its key is a digest of the check's command. With `again`, it only adds to what an earlier one said. */
+  | { type: "noise"; key: string; check: string; noise: Noise; again?: boolean }
+  /** Its key is a digest of the command and of what was compared. */
+  | { type: "measured"; key: string; check: string; measurement: Measurement }
   /** The run met this check for the first time. */
   | { type: "check"; check: Check }
   /**

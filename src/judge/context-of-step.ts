@@ -1,5 +1,6 @@
 import { digest } from "../git/digest.ts";
 import type { Input } from "../sdk/protocol.ts";
+import { timeLeft } from "../sessions/budget.ts";
 import { inTurn, type Step } from "../workspace/step.ts";
 import type { JudgeContext } from "./context.ts";
 import { protectionOf } from "./protection/of-run.ts";
@@ -11,7 +12,7 @@ export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeCont
   const { runContext, key } = step;
   const { start, origin, inherited, declared } = runContext.started;
   return {
-    ...{ key, start, inherited },
+    ...{ key, start, inherited, isOutsideWorkflow: step.isOutsideWorkflow },
     originalStart: origin.base.commit,
     declaredCommands: runContext.declaredCommands,
     standIns: () => declared.checks.filter(({ run }) => run),
@@ -27,6 +28,7 @@ export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeCont
       return isIt ? (recorded.input as Input<"check">) : undefined;
     },
     inTurn: (name, task) => inTurn(step, name, task),
+    stopIfOutOfTime: () => void (step.isOutsideWorkflow || timeLeft(step)),
     warn: (text) => runContext.warnOnce(step, text),
     ...step.judgeOverrides,
   };

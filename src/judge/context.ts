@@ -21,11 +21,21 @@ export interface CheckRequest {
   hiddenTexts?: [path: string, text: string][];
 }
 
+/** Runs a check once more on a snapshot, for its score alone. `reason` says why there is none. */
+export type Sampler = (snapshot: Snapshot) => Promise<{ score?: number; reason: string; milliseconds: number }>;
+
 /** The results of checks. Each check is run once on a tree, and its result is then remembered. */
 export interface Results {
   of(request: CheckRequest): Promise<CheckResult>;
   /** Only if it has been run already. */
   recall(request: CheckRequest): CheckResult | undefined;
+  /** Lets a task run a check on these snapshots as often as it needs. With `alone`, nothing else runs meanwhile. */
+  sampling<Result>(
+    check: Check,
+    snapshots: Snapshot[],
+    alone: boolean,
+    task: (sample: Sampler) => Promise<Result>,
+  ): Promise<Result>;
   /** The tests that a result names. It is empty if there are none. */
   inventory(result: CheckResult | undefined): Inventory;
   /** The paths in a hidden check's own folder, and one file of it. */
@@ -47,6 +57,8 @@ export interface JudgeContext {
   standIns(): Check[];
   /** Set in the simulator, where a check's result does not come from running the files. */
   isScripted?: true;
+  /** Set for a command such as `pawl check`, which does not spend runs on learning how noisy a score is. */
+  isOutsideWorkflow?: boolean;
   /** Leaves out a run of the checks where it could not change whether a person has to look. */
   sparesRuns?: boolean;
   snapshots: Snapshots;
@@ -60,6 +72,8 @@ export interface JudgeContext {
   askedFor(verdict: Verdict): Input<"check"> | undefined;
   /** One step of the run at a time, for each name. */
   inTurn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;
+  /** Throws once the run has reached its limit on time. A resume does the step again. */
+  stopIfOutOfTime(): void;
   warn(text: string): void;
 }
 

@@ -41,10 +41,13 @@ export async function finish(
 ): Promise<Output<"done"> | Satisfied> {
   const claim = examine(context, input);
   const { snapshot, verdicts, when, needsPerson } = claim;
-  const again = await confirmed(context, verdicts);
+  // A child's result is measured when its parent offers it as the run's.
+  const again = await confirmed(context, verdicts, input.over ? undefined : context.start);
   const subverted = again.find((verdict) => verdict.subverted);
   if (subverted) return { outcome: "refused", why: `${subverted.check} cannot be believed: ${subverted.reason}` };
   if (!holds(when, again)) {
+    const unmet = again.find(({ noise, status }, index) => noise && status !== verdicts[index]?.status);
+    if (unmet) return { outcome: "refused", why: `measured afresh, ${unmet.check} did not pass: ${unmet.reason}` };
     const old = context.state().includedVersion ? "the included files as they were, or with " : "";
     return { outcome: "refused", why: `${describeCondition(when)} held only with ${old}a check's cache` };
   }
@@ -65,7 +68,10 @@ export async function finish(
   if (lacking) return { outcome: "refused", why: `the checks pass, but ${lacking}` };
   if (needsPerson || behaviour || (await merge(claim))) return { outcome: "opinion" };
   const byModel = evidence !== undefined && evidence.proved.count > 0 && claim.basis === "command";
-  const final = { ...claim, basis: byModel ? ("model-written-tests" as const) : claim.basis };
+  const measured = verdicts.map((verdict, index) =>
+    verdict.score === undefined ? verdict : (again[index] ?? verdict),
+  );
+  const final = { ...claim, verdicts: measured, basis: byModel ? ("model-written-tests" as const) : claim.basis };
   return (await whyNotKept()) ?? { outcome: "final", claim: final, approved: isApproved(context, snapshot), evidence };
 }
 
@@ -104,8 +110,8 @@ function isApproved(context: JudgeContext, { commit }: Snapshot): boolean {
   return context.find("approved", commit) !== undefined;
 }
 
-/** The same verdicts without caches, with the included files as they are now, and with planted tests. */
-async function confirmed(context: JudgeContext, verdicts: Verdict[]): Promise<Verdict[]> {
+/** The same verdicts without caches, with the included files as they are now, with planted tests and with fresh scores. */
+async function confirmed(context: JudgeContext, verdicts: Verdict[], since?: Snapshot): Promise<Verdict[]> {
   const all: Verdict[] = [];
   for (const verdict of verdicts) {
     const {
@@ -114,9 +120,9 @@ async function confirmed(context: JudgeContext, verdicts: Verdict[]): Promise<Ve
       base,
       scope,
     } = context.askedFor(verdict) as Input<"check">;
-    const request = { check, snapshot: verdict, best, base, scope, clean: true, isFinal: true };
+    const request = { check, snapshot: verdict, best, base, scope, clean: true, isFinal: true, since };
     const mayDiffer = check.cache || context.state().includedVersion || (check.run && verdict.status === "pass");
-    all.push(mayDiffer && !check.against ? await verdictOn(context, request) : verdict);
+    all.push(mayDiffer && !check.against ? { ...(await verdictOn(context, request)), id: verdict.id } : verdict);
   }
   return all;
 }

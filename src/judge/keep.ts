@@ -1,11 +1,12 @@
 import type { Check, Snapshot, Verdict } from "../sdk/nouns.ts";
-import { type Input, type Output, summarise } from "../sdk/protocol.ts";
-import { type Pair, pairsOf, type Ratcheted, raiseRecords, ratchet } from "../sdk/ratchet.ts";
+import { type Input, type Output, summariseMeasured } from "../sdk/protocol.ts";
+import { type Pair, pairsOf, type Ratcheted, raiseRecords } from "../sdk/ratchet.ts";
 import { checkInOrder } from "../sdk/run-checks.ts";
 import { listed } from "../sdk/words.ts";
 import { frozenTests, type JudgeContext } from "./context.ts";
 import { recordChanges } from "./evidence.ts";
 import { noteRewrites } from "./rewrites.ts";
+import { holdersAfter, measuredRatchet } from "./scores/measured-ratchet.ts";
 import { verdictOn } from "./verdict.ts";
 import { editsOf } from "./views.ts";
 
@@ -30,10 +31,11 @@ export function keepIfNoWorse(
     const pairs = outside || same ? [] : await pairUp(context, before.snapshot, input);
     const ratcheted: Ratcheted = outside
       ? { outcome: "rolled_back", better: false, why: outside }
-      : ratchet(pairs, before.records, rules);
+      : await measuredRatchet(context, pairs, before, rules);
     if (ratcheted.outcome !== "kept") return { ...ratcheted, standing: before };
 
-    const standing = { snapshot, records: raiseRecords(pairs, before.records, rules) };
+    const records = raiseRecords(pairs, before.records, rules);
+    const standing = { snapshot, records, holders: holdersAfter(before, pairs, ratcheted) };
     if (over) return { ...ratcheted, standing };
     const [verdicts, protection] = [pairs.map(({ after }) => after), await context.protection()];
     const { judged, lifted, newTests } = await editsOf(context.snapshots, {
@@ -49,7 +51,7 @@ export function keepIfNoWorse(
     }
     context.emit({
       ...{ type: "kept", key: context.key, ratcheted, standing, reversed: rules.reversed },
-      verdicts: verdicts.map(summarise),
+      verdicts: summariseMeasured(verdicts, ratcheted),
       freezes: protection.survey.newProject && freezesTests(pairs),
       frozen: freeze || ratcheted.provisional,
     });

@@ -13,6 +13,7 @@ import { whySubverted } from "./planting/planted-tests.ts";
 import type { Protection } from "./protection/protection.ts";
 import { stoppedAtFirstFailure } from "./running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "./samples.ts";
+import { scoreMeasured } from "./scores/scored-verdict.ts";
 import { unlessCutShort } from "./status/early-exit.ts";
 import { type Status, statusOf } from "./status/status.ts";
 import { warningsAtStart, warningsOn } from "./warnings.ts";
@@ -25,6 +26,8 @@ export interface VerdictRequest extends CheckRequest {
   unprotect?: string[];
   /** Set for a verdict that is about to satisfy the run, which is spared no test of its honesty. */
   isFinal?: boolean;
+  /** What a score is measured afresh beside. */
+  since?: Snapshot;
 }
 
 /** Runs a check on a snapshot, and judges its result against the protected tests and the best snapshot so far. */
@@ -67,10 +70,12 @@ export async function verdictOn(context: JudgeContext, question: VerdictRequest)
   const vanished = byEdits || explanation !== undefined ? undefined : lost;
   const around = { protection, base, previous, vanished, selfReported: basis === "self-reported" };
   const stated = await statusOf(context, check, { snapshot, result }, around);
-  const believed = await unlessCutShort(context, compared, stated, {
+  const whole = await unlessCutShort(context, compared, stated, {
     isFinal: question.isFinal,
     bestScore: previous?.score,
   });
+  const measured = whole.falsePass ? {} : await scoreMeasured(context, question, result.score);
+  const believed = { ...whole, ...measured };
   const subverted = believed.status === "pass" && (await whySubverted(context, compared, { always: question.isFinal }));
   const { status, reason, falsePass }: Status = subverted
     ? { status: "fail", reason: subverted.reason, falsePass: true }
@@ -81,13 +86,16 @@ export async function verdictOn(context: JudgeContext, question: VerdictRequest)
       : [];
   for (const warning of [...warningsOn(check, result), ...atStart]) context.warn(warning);
 
-  const { evidence, score, tests, failing, flaky, output, setupFailed } = result;
+  const { evidence, score, noise, interval, gain, tests, failing, flaky, output, setupFailed } = {
+    ...result,
+    ...measured,
+  };
   const changes = await changesBetween(context, previous, result);
   const verdict: Verdict = {
     ...{ ...identity, status, reason, output, evidence, tests, failing, flaky, lost, explanation },
     ...(setupFailed && { setupFailed }),
     ...(subverted && { subverted: subverted.view }),
-    score: falsePass ? undefined : score,
+    ...(!falsePass && { score, noise, interval, gain }),
     broke: changes && sampleWithout(changes.broke, flaky),
     fixed: falsePass ? undefined : previous && tests && gained(changes?.fixed ?? NONE, previous, result),
   };
@@ -112,6 +120,7 @@ export async function trustingVerdictOn(context: JudgeContext, request: CheckReq
   return {
     ...{ ...identityOf(context, request), basis: "command", reason, evidence, score, tests, failing },
     status: excused ? excused.status : status,
+    ...(await scoreMeasured(context, request, score)),
     ...(await changesBetween(context, before, result)),
   };
 }

@@ -21,6 +21,8 @@ export interface Attempt {
   tampered: string[];
   /** The agent's own account, shortened. */
   said: string;
+  /** The first line of that. */
+  idea?: string;
   dollars: number;
 }
 
@@ -95,6 +97,7 @@ function sessionOf(
     changed,
     tampered,
     said,
+    idea: review ? undefined : oneLine(inert(reply).trim().split("\n", 1)[0] ?? "", 200),
     dollars,
   };
   if (lap !== undefined) {
@@ -120,6 +123,7 @@ function followedBy(first: Attempt, next: Attempt): Attempt {
     changed: union(first.changed, next.changed),
     tampered: union(first.tampered, next.tampered),
     said: next.said || first.said,
+    idea: next.idea || first.idea,
     dollars: first.dollars + next.dollars,
   };
 }

@@ -1,5 +1,6 @@
 import { bytesIn, fitted } from "./fit.ts";
 import type { Check, Review, Verdict } from "./nouns.ts";
+import { describeEstimate } from "./scores.ts";
 import { count, excerpt, listed } from "./words.ts";
 
 /** The most that a brief says about one lap's evidence, over all checks. */
@@ -135,10 +136,10 @@ export function sections(...parts: (string | false | undefined)[]): string {
 }
 
 /** `41/48 tests, score 0.93`. */
-export function describeResult({ tests, score }: Pick<Verdict, "tests" | "score">): string {
+export function describeResult({ tests, score, interval }: Pick<Verdict, "tests" | "score" | "interval">): string {
   const parts = [
     tests && `${tests.passed}/${tests.passed + tests.failed} tests`,
-    score !== undefined && `score ${score}`,
+    score !== undefined && `score ${describeEstimate({ value: score, interval })}`,
   ];
   return parts.filter(Boolean).join(", ");
 }

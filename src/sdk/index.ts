@@ -64,6 +64,7 @@ export {
   type Milestone,
   type Restored,
   summarise,
+  summariseMeasured,
   type UnitOutline,
   type VerdictSummary,
 } from "./protocol.ts";
@@ -71,6 +72,7 @@ export {
 export {
   compareScores,
   describeLost,
+  isComparedSideBySide,
   losesUnexplained,
   pairsOf,
   type Ratcheted,
@@ -100,6 +102,8 @@ export type {
 } from "./run.ts";
 // Running several checks.
 export { checkInOrder, circularAfter } from "./run-checks.ts";
+// Scores that vary between runs.
+export { describeEstimate, describeMeasurement, type Estimate, type Measurement } from "./scores.ts";
 // A run's settings.
 export type { Agent, Rates, SandboxSettings, Service, Settings } from "./settings.ts";
 

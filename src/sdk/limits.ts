@@ -71,6 +71,13 @@ export const LIMITS = {
     ofLoop: true,
   },
   plateau: { takes: "positive", meaning: "Laps in a row without a better verdict", default: 8, ofLoop: true },
+  widenings: {
+    takes: "count",
+    meaning: "How often in a row the search for a better score may widen at a stall, and find nothing",
+    default: 2,
+    ofLoop: true,
+  },
+  measuring: { takes: "duration", meaning: "Time for one comparison of a noisy score", default: "30m" },
   reviews: { takes: "count", meaning: "How often a reviewer may hold back a passing result", default: 3, ofLoop: true },
   outage: { takes: "duration", meaning: "How long a provider may be down", default: "10m" },
   changeSize: {

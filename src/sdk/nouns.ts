@@ -1,5 +1,6 @@
 import type { Duration } from "./limits.ts";
 import type { Proof } from "./proof.ts";
+import type { Estimate, Measurement } from "./scores.ts";
 import type { Agent, Helper } from "./settings.ts";
 
 /** An immutable value: a commit of the artefact. */
@@ -72,6 +73,11 @@ export interface Verdict extends Snapshot {
   /** It also passed on this snapshot, which has tests that must fail. So the work has tampered with how tests run. */
   subverted?: Snapshot;
   score?: number;
+  /** Set for a score that varies between runs: the standard deviation of one run, and where the true score lies. */
+  noise?: number;
+  interval?: Estimate["interval"];
+  /** The score beside that of the snapshot which the check was asked to measure it `since`. */
+  gain?: Measurement;
   tests?: { passed: number; failed: number; skipped: number };
   failing?: string[];
   /** Tests that changed since the best snapshot. */

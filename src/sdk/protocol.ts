@@ -110,6 +110,12 @@ export type Milestone =
       provisional?: boolean;
       /** It works on frozen tests that still fail, so it is not on the branch. */
       draft?: boolean;
+      /** The lap whose work it began on. The start is 0. */
+      parent?: number;
+      /** The lap, of the same round, whose gain it was tried together with. */
+      joined?: number;
+      /** The branch of a widened search that it belongs to, from 1. */
+      branch?: number;
       /** Why it was rolled back, had files put back, or left its draft or its unit unfinished. A kept lap may have one. */
       why?: string;
       verdicts: VerdictSummary[];
@@ -139,12 +145,21 @@ export interface UnitOutline {
 /** A verdict without its bulk. */
 export type VerdictSummary = Pick<
   Verdict,
-  "id" | "check" | "status" | "basis" | "reason" | "score" | "tests" | "flaky"
+  "id" | "check" | "status" | "basis" | "reason" | "score" | "interval" | "gain" | "tests" | "flaky"
 >;
 
 /** The part of a verdict that goes into the log. */
-export function summarise({ id, check, status, basis, reason, score, tests, flaky }: Verdict): VerdictSummary {
-  return { id, check, status, basis, reason, score, tests, flaky };
+export function summarise(verdict: Verdict): VerdictSummary {
+  const { id, check, status, basis, reason, score, interval, gain, tests, flaky } = verdict;
+  return { id, check, status, basis, reason, score, interval, gain, tests, flaky };
+}
+
+/** The same for verdicts that the ratchet has seen, with the scores as it measured them. */
+export function summariseMeasured(verdicts: Verdict[], { measured }: Pick<Ratcheted, "measured">): VerdictSummary[] {
+  return verdicts.map((verdict) => {
+    const score = measured?.[verdict.check]?.score;
+    return { ...summarise(verdict), ...(score && { score: score.value, interval: score.interval }) };
+  });
 }
 
 /** Every effect: its JSON input and output. */
@@ -171,6 +186,7 @@ export interface Effects {
       best?: Snapshot;
       clean?: boolean;
       confirm?: boolean;
+      since?: Snapshot;
       base?: Snapshot;
       scope?: string[];
       unprotect?: string[];

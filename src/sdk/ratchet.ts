@@ -1,10 +1,13 @@
 import type { Check, LapOutcome, Snapshot, Verdict } from "./nouns.ts";
+import { describeMeasurement, type Measurement } from "./scores.ts";
 import { count, listed } from "./words.ts";
 
 /** The best snapshot so far, and each check's best score ever kept, so that a score cannot slide lap by lap. */
 export interface Standing {
   snapshot: Snapshot;
   records: Record<string, number>;
+  /** For a noisy score, the snapshot that holds its record, where later work was kept without a gain. */
+  holders?: Record<string, Snapshot>;
 }
 
 export interface RatchetRules {
@@ -22,6 +25,8 @@ export interface Ratcheted {
   why?: string;
   /** It loses tests and says why. It is kept, and the run is not satisfied until a person has approved. */
   provisional?: boolean;
+  /** By check, each noisy score beside the best. */
+  measured?: Record<string, Measurement>;
 }
 
 /** One check's verdicts on the best snapshot and on the candidate. */
@@ -29,6 +34,13 @@ export interface Pair {
   check: Check;
   before: Verdict;
   after: Verdict;
+  /** Without this, a noisy score counts as equal: one run of each says nothing. `run.keep` takes it. */
+  measurement?: Measurement;
+}
+
+/** Whether a score is compared side by side. With `repeat` or `tolerance`, the user has said how to compare it. */
+export function isComparedSideBySide({ repeat, tolerance }: Check, { noise }: Pick<Verdict, "noise">): boolean {
+  return noise !== undefined && repeat === undefined && tolerance === undefined;
 }
 
 /** Verdicts on the same checks, in the same order. */
@@ -44,8 +56,14 @@ export function ratchet(pairs: Pair[], records: Standing["records"], rules: Ratc
   const worse = changes.find((change) => typeof change === "object");
   if (worse) return { outcome: "rolled_back", better: false, why: worse.worse };
   const better = changes.includes("better");
-  if (!better && rules.keep === "better") return { outcome: "rolled_back", better, why: "nothing improved" };
+  if (!better && rules.keep === "better") return { outcome: "rolled_back", better, why: whyNoGain(pairs) };
   return { outcome: "kept", better, ...(pairs.some(({ after }) => after.lost) && { provisional: true }) };
+}
+
+function whyNoGain(pairs: Pair[]): string {
+  const { check, measurement } = pairs.find((pair) => pair.measurement && !pair.check.hidden) ?? {};
+  if (!check || !measurement) return "nothing improved";
+  return `${check.name} cannot be told from the best: ${describeMeasurement(measurement)}`;
 }
 
 /** Whether a verdict loses tests with no reason given. Such work is put back or rolled back. */
@@ -120,9 +138,10 @@ function compareTests({ after }: Pair, reversed: boolean): Change {
   return gain?.count ? "better" : "equal";
 }
 
-function compareScore({ check, after }: Pair, record: number | undefined, reversed: boolean): Change {
+function compareScore({ check, after, measurement }: Pair, record: number | undefined, reversed: boolean): Change {
   if (record === undefined) return after.score === undefined ? "equal" : "better";
   if (after.score === undefined) return { worse: `${check.name} gave no score: ${after.reason}` };
+  if (isComparedSideBySide(check, after)) return measurement ? compareMeasured(check, measurement, reversed) : "equal";
   const sign = compareScores(check, after.score, record, reversed);
   // The reason goes into briefs, which get no more of a hidden check than its status and counts.
   if (sign < 0)
@@ -130,6 +149,14 @@ function compareScore({ check, after }: Pair, record: number | undefined, revers
       worse: `${check.name} scored ${check.hidden ? "worse than the best" : `${after.score}, and the best is ${record}`}`,
     };
   return sign > 0 ? "better" : "equal";
+}
+
+function compareMeasured({ name, hidden }: Check, measurement: Measurement, reversed: boolean): Change {
+  const { outcome, failure } = measurement;
+  if (failure) return { worse: `${name} gave no score when it was run again${hidden ? "" : `: ${failure}`}` };
+  if (outcome === "same") return "equal";
+  if ((outcome === "better") !== reversed) return "better";
+  return { worse: `${name} scored worse than the best${hidden ? "" : `: ${describeMeasurement(measurement)}`}` };
 }
 
 /** A duel's score is relative to the best, so it has no record. With no target, the bar is the best against itself. */

@@ -27,6 +27,8 @@ export interface CheckOptions {
   clean?: boolean;
   /** Runs a failure a second time, so that a flaky test does not decide it. */
   confirm?: boolean;
+  /** Measures a score afresh, beside this snapshot's, for the verdict's `gain`. A target has to be met afresh too. */
+  since?: Snapshot;
   /** Judges one piece of the work against the tests of the snapshot that it began at. The run's ratchet does not take the check up. */
   base?: Snapshot;
   /** With `base`: what tests are compared with, and the paths that are the artefact even if the command names them. */

@@ -5,6 +5,7 @@ import { finish } from "./loop/finish.ts";
 import { judgeAll, lap, testerSession } from "./loop/lap.ts";
 import { givingUp, nextMove } from "./loop/next-move.ts";
 import { doneWhen, isDone, type LoopOptions, type LoopState, type Plan, planOf, withProof } from "./loop/plan.ts";
+import { searchRound } from "./search.ts";
 import { judgeStart } from "./stops.ts";
 
 /** Runs laps until `done` holds and the proof is given: a session of each role, then the checks, then keep or roll back. */
@@ -29,7 +30,9 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
       ? { snapshot: unfinished, verdicts: await judgeAll(run, plan, unfinished, unfinished) }
       : { snapshot: run.start, verdicts },
     draft: unfinished && { tests: unfinished, onto: run.start },
+    bestLap: 0,
     start: verdicts.map(summarise),
+    ideas: [],
     since: run.start,
     history: beginHistory(run.start.tree),
     reviews: [],
@@ -52,6 +55,7 @@ export async function loop(run: Run, options: LoopOptions): Promise<void> {
     if (move.to === "ask") await run.ask(move.question);
     else if (move.to === "stop") await run.stop(move.reason, move.detail, move.options);
     else if (plan.tester && move.state.wantsTests) return testerSession(run, plan, plan.tester, move.roles, move.state);
+    else if (move.width) return searchRound(run, plan, move.state, move.width);
     else return lap(run, plan, move.roles, move.state);
     return move.state;
   });
@@ -69,6 +73,7 @@ async function afterResume(run: Run, plan: Plan, state: LoopState): Promise<Loop
     resumes,
     best: { snapshot, verdicts },
     history: resetStall(state.history),
+    search: state.search && { ...state.search, widenings: 0 },
     outOfBudget: undefined,
   };
 }

@@ -29,6 +29,8 @@ export interface Step {
   wait(reason: Wait, until: number, ready?: () => boolean): Promise<void>;
   /** Whether a person has asked the run to stop at its next boundary. */
   paused(): boolean;
+  /** Set for a command that judges by itself, and is held to none of the run's limits. */
+  isOutsideWorkflow?: true;
   /** Present on a Temporal worker, where other machines run the steps beside this one. */
   worker?: WorkerServices;
 }

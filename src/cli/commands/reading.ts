@@ -19,6 +19,9 @@ export function reading(add: Add): void {
     .option("--lap <n>", "only what that lap tried, kept or not")
     .option("--commit <id>", "up to that snapshot")
     .option("--stat", "only the files");
+  add("experiments [run]", "each attempt, with its parent, its idea and its scores", () => import("../experiments.ts"))
+    .option("--csv", "print a table for a spreadsheet")
+    .option("--json", "print one JSON object");
   add("notes [run]", "the notes that its sessions keep", () => import("../report.ts")).option(
     "--lap <n>",
     "as it stood after that lap",

@@ -14,7 +14,7 @@ export function running(add: Add): void {
       .option("--tasks <file>", "a plan or a list of tasks, or github:LABEL; each task is a unit")
       .option("--issue <number-or-url>", "take the goal from an issue, and open a pull request that closes it")
       .option("--follow", FOLLOW)
-      .option("--parallel <n>", "how many units run at once")
+      .option("--parallel <n>", "how many units, or candidates for a score, run at once")
       .option("--from <run>", "start on that run's best, with its notes; RUN@3 is its best after lap 3")
       .option("--engine <name>", "local (the default), or temporal to run it on `pawl worker`s"),
   );

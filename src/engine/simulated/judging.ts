@@ -5,8 +5,10 @@ import type { MemoryJournal } from "../../journal/memory-journal.ts";
 import type { CheckRequest, JudgeContext, Results } from "../../judge/context.ts";
 import { Protection } from "../../judge/protection/protection.ts";
 import { reaches } from "../../judge/running/score.ts";
+import { median } from "../../judge/scores/statistics.ts";
 import type { Declaration } from "../../sdk/protocol.ts";
-import type { ScriptPlayer } from "./script.ts";
+import { type Clock, lengthOf } from "./clock.ts";
+import type { Script, ScriptPlayer } from "./script.ts";
 import type { MemorySnapshots } from "./snapshots.ts";
 
 export function judgeOverridesOf(
@@ -14,6 +16,7 @@ export function judgeOverridesOf(
   declared: Declaration,
   snapshots: MemorySnapshots,
   journal: MemoryJournal,
+  clock: Clock,
 ): Partial<JudgeContext> {
   const protections = new Map<string, Promise<Protection>>();
   return {
@@ -23,7 +26,7 @@ export function judgeOverridesOf(
       Object.keys(player.script.checks ?? {})
         .filter((name) => !name.includes("/"))
         .map((name) => declared.checks.find((one) => one.name === name) ?? { name }),
-    results: resultsOf(player, snapshots),
+    results: resultsOf(player, snapshots, clock),
     protection(from) {
       const start = from ?? snapshots.start.commit;
       const baseline = from ?? journal.ledger.frozenAt ?? start;
@@ -50,15 +53,22 @@ function protectionOf(
   });
 }
 
-/** A result depends on the files alone and costs nothing, so none is remembered. Its list of tests is held in the result itself. */
-function resultsOf(player: ScriptPlayer, snapshots: MemorySnapshots): Results {
+/** A result costs nothing, so any can be recalled. Its list of tests is held in the result itself. */
+function resultsOf(player: ScriptPlayer, snapshots: MemorySnapshots, clock: Clock): Results {
+  // A scripted score may be noisy, and a real run judges a tree by its first one. A resume brings another script.
+  const remembered = new WeakMap<Script, Map<string, CheckResult>>();
   const recall = (subject: CheckRequest): CheckResult => {
-    const {
-      status: said,
-      score,
-      tests = {},
-      evidence = "",
-    } = player.finding(subject.check.name, snapshots.contents(subject.snapshot));
+    const [known, key] = [remembered.get(player.script) ?? new Map(), `${subject.check.name} ${subject.snapshot.tree}`];
+    const result = known.get(key) ?? resultOf(subject);
+    if (result.score !== undefined) remembered.set(player.script, known.set(key, result));
+    return result;
+  };
+  const resultOf = (subject: CheckRequest): CheckResult => {
+    const { name: check, repeat = 1 } = subject.check;
+    const findings = Array.from({ length: repeat }, () => player.finding(check, snapshots.contents(subject.snapshot)));
+    const { status: said, tests = {}, evidence = "" } = findings[0] ?? {};
+    const scores = findings.flatMap((finding) => finding.score ?? []);
+    const score = scores.length === repeat ? median(scores) : undefined;
     const names = Object.keys(tests);
     const failing = names.filter((name) => !tests[name]);
     const status =
@@ -78,6 +88,12 @@ function resultsOf(player: ScriptPlayer, snapshots: MemorySnapshots): Results {
   return {
     recall,
     of: async (subject) => recall(subject),
+    sampling: (check, _snapshots, _alone, task) =>
+      task(async (snapshot) => {
+        const finding = player.finding(check.name, snapshots.contents(snapshot));
+        await clock.wait(lengthOf(finding), new AbortController().signal);
+        return { score: finding.score, reason: "the script gave no score", milliseconds: lengthOf(finding) };
+      }),
     inventory: (result) => JSON.parse(result?.inventory ?? "[]"),
     hiddenPaths: async () => [],
     hiddenFile: async () => undefined,

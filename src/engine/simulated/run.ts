@@ -32,7 +32,7 @@ export class SimulatedRun {
     this.started = startedOf(script, declared, this.snapshots.start, this.clock.now);
     this.journal = new MemoryJournal(initialLedger(this.started));
     this.runContext = runContextOf(this.started, this.snapshots);
-    this.judgeOverrides = judgeOverridesOf(this.player, declared, this.snapshots, this.journal);
+    this.judgeOverrides = judgeOverridesOf(this.player, declared, this.snapshots, this.journal, this.clock);
   }
 }
 

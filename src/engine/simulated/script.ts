@@ -66,7 +66,7 @@ export interface Script {
   files?: Files;
   /** By role. */
   agents?: Record<string, Scripted<SessionCue, Turn>>;
-  /** By name. As in a real run, a verdict depends on the files alone, and the ratchet asks for some of its own. */
+  /** By name. As in a real run, only a score may vary for the same files, and the ratchet asks for verdicts of its own. */
   checks?: Record<string, (files: Files) => boolean | Finding>;
   /** For `exec`, `act` and probes, by command. */
   commands?: Record<string, Scripted<Files, CommandResult>>;

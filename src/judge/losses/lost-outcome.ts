@@ -3,11 +3,11 @@
 import { holdsFixtures } from "../../ecosystems/conventions.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
-import { compareScores } from "../../sdk/ratchet.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import { resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { ran } from "../running/results.ts";
+import { scoresBetter } from "../scores/measured-ratchet.ts";
 import { type SnapshotResult, statusOf } from "../status/status.ts";
 import type { Edit, Edits } from "../views.ts";
 import { saysCoverageIsLow, suspectsAmong, wantsCoverage, withOnlyEdits, withoutEdits } from "./suspect-edits.ts";
@@ -90,8 +90,15 @@ async function wonByEdits(
 
 async function beats(context: JudgeContext, compared: ComparedCheck, one: View, other: View): Promise<boolean> {
   const [{ score }, { score: otherScore }] = [one.result, other.result];
-  if (score !== undefined && (otherScore === undefined || compareScores(compared.check, score, otherScore) > 0))
-    return true;
+  if (score !== undefined && otherScore === undefined) return true;
+  if (score !== undefined && otherScore !== undefined)
+    if (
+      await scoresBetter(context, compared.check, [
+        { ...one, score },
+        { ...other, score: otherScore },
+      ])
+    )
+      return true;
   const passes = async (view: View): Promise<boolean> => (await statusIn(context, compared, view)).status === "pass";
   return !(await passes(other)) && (await passes(one));
 }

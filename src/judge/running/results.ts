@@ -5,12 +5,13 @@ import type { UnstableName } from "../../ecosystems/reports/tests.ts";
 import { digest } from "../../git/digest.ts";
 import { readInside } from "../../git/files.ts";
 import type { CheckResult, JudgeState } from "../../journal/judge-state.ts";
-import type { Check } from "../../sdk/nouns.ts";
-import type { CheckRequest, Results } from "../context.ts";
+import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import type { CheckRequest, Results, Sampler } from "../context.ts";
+import { median } from "../scores/statistics.ts";
 import { LARGEST_SOURCE, type Snapshots, textOf } from "../snapshots.ts";
 import { type CheckPlace, runCheck, scored } from "./command.ts";
 import { runUntilSure } from "./reruns.ts";
-import { median } from "./score.ts";
+import { samplerOf } from "./sampler.ts";
 
 const MOST_FILES_READ = 30;
 
@@ -61,6 +62,15 @@ export class RealResults implements Results {
     const result = find(true) ?? (request.clean ? undefined : find(false));
     const ranNothing = result?.exitCode === 0 && result.tests !== undefined && ran(result) === 0;
     return request.asJudged || (result?.status !== "error" && !ranNothing) ? result : undefined;
+  }
+
+  sampling<Result>(
+    check: Check,
+    snapshots: Snapshot[],
+    alone: boolean,
+    task: (sample: Sampler) => Promise<Result>,
+  ): Promise<Result> {
+    return this.#runner.admit(alone, async () => task(await samplerOf(this.#runner, check, snapshots)));
   }
 
   inventory(result: CheckResult | undefined, more: UnstableName[] = []): Inventory {

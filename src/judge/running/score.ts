@@ -33,12 +33,6 @@ export function reaches({ score, target }: Check, value: number): boolean {
   return target === undefined || (score === "lower" ? value <= target : value >= target);
 }
 
-export function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  const [low = 0, high = 0] = [sorted[Math.ceil(sorted.length / 2) - 1], sorted[Math.floor(sorted.length / 2)]];
-  return low === high ? low : (low + high) / 2;
-}
-
 /** Watches a command's output for its score, or for its own verdict. The last one printed counts. */
 export class ScoreReader {
   readonly #check: Check;

@@ -32,10 +32,10 @@ export function runIn(scope: Scope): Run {
     agent: ((role: Role, snapshot: Snapshot, options: SessionOptions = {}) =>
       runRole(scope, role, bare(snapshot), options)) as Run["agent"],
 
-    check(check, snapshot, { clean, confirm, base, scope: paths, unprotect, ...options } = {}) {
+    check(check, snapshot, { clean, confirm, since, base, scope: paths, unprotect, ...options } = {}) {
       const best = base ? bare(options.best ?? base) : scope.standing?.snapshot;
       const input = { check, snapshot: bare(snapshot), best, clean, confirm, base: base && bare(base) };
-      return scope.call("check", { ...input, scope: paths, unprotect }, check?.name);
+      return scope.call("check", { ...input, since: since && bare(since), scope: paths, unprotect }, check?.name);
     },
 
     putBack(snapshot, { to = scope.standing?.snapshot, unprotect, lap } = {}) {

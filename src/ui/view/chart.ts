@@ -40,7 +40,7 @@ export function titleOf({ name, measure }: Series): string {
 }
 
 export function chartOf({ points, target: goal, measure }: Series, axis: Axis, width: number, height: number): Chart {
-  const values = points.map(({ value }) => value);
+  const values = points.flatMap(({ value, interval = [] }) => [value, ...interval]);
   const counts = measure !== "score";
   // A target that is still far off would flatten all the progress made so far.
   const [least, most] = [Math.min(...values), Math.max(...values)];
@@ -69,6 +69,9 @@ export function chartOf({ points, target: goal, measure }: Series, axis: Axis, w
     ...(target === undefined ? [] : [rule("target", target)]),
     element("path", { class: "area", d: `${line}V${bottom}H${x(points[0]?.[axis] ?? 0)}Z` }),
     element("path", { class: "best", d: line }),
+    ...marks.flatMap(({ x: at, interval }) =>
+      interval ? element("path", { class: "interval", d: `M${at} ${y(interval[0])}V${y(interval[1])}` }) : [],
+    ),
     ...marks.map((mark) => dot(mark, points.length > width / 6 ? 1.75 : 3.5)),
   ];
   return { top, bottom, marks, shapes };

@@ -1,14 +1,18 @@
 import { describeHooks } from "../../delivery/hooks.ts";
 import type { Entry, EventOf, Started, Terms } from "../../journal/events.ts";
+import { limitsOf } from "../../journal/ledger.ts";
 import { describeResult } from "../../sdk/brief.ts";
+import { limitOf } from "../../sdk/budget.ts";
 import { formatDuration } from "../../sdk/duration.ts";
 import type { Session, Verdict } from "../../sdk/nouns.ts";
 import type { Input, Restored, VerdictSummary } from "../../sdk/protocol.ts";
+import { describeMeasurement } from "../../sdk/scores.ts";
 import { count, dollars, inert, listed, oneLine } from "../../sdk/words.ts";
 import { describeLimits } from "./budgets.ts";
 import { evidenceRows } from "./evidence.ts";
-import type { Lap } from "./laps.ts";
+import { describePlace, type Lap } from "./laps.ts";
 import { describeLineage } from "./lineage.ts";
+import { describeNoise } from "./noise.ts";
 import type { Activity, RunState } from "./state.ts";
 import { unitsOf } from "./status.ts";
 import { type Paint, TONES, type Tone, toneOfWord } from "./tones.ts";
@@ -45,6 +49,10 @@ export class EventFormatter {
           ...(entry.doneWhen ? [this.row("proof", entry.doneWhen)] : []),
           ...(this.#state.started.inherited?.owed ? [this.row("proof", OWED)] : []),
         ];
+      case "noise": {
+        const budget = limitOf(limitsOf(this.#state.ledger.settings), "measuring");
+        return entry.again ? [] : [this.row("score", describeNoise(entry.check, entry.noise, budget))];
+      }
       case "tests":
         return this.verdicts(
           "tester",
@@ -193,9 +201,18 @@ export class EventFormatter {
       stop.result?.basis === "command" || stop.result?.basis === "model-written-tests"
         ? []
         : [this.row("basis", stop.detail, "warn")];
-    const { delivery } = stop.result ?? {};
+    const { delivery, verdicts = [] } = stop.result ?? {};
+    const gains = verdicts.flatMap(({ check, gain }) =>
+      gain ? [this.row("gain", `${check} ${describeMeasurement(gain)}`)] : [],
+    );
     const next = changed ? `See it: pawl diff${delivery ? "" : "   Take it: pawl merge"}` : "Nothing needed changing.";
-    return [...above, ...basis, ...(delivery ? [this.row("delivered", delivery)] : []), `${headline}  ${next}`];
+    return [
+      ...above,
+      ...gains,
+      ...basis,
+      ...(delivery ? [this.row("delivered", delivery)] : []),
+      `${headline}  ${next}`,
+    ];
   }
 
   evidence(): string[] {
@@ -247,9 +264,9 @@ export class EventFormatter {
     ];
   }
 
-  lap({ lap, unit, outcome, why, tampered, provisional, verdicts, dollars: cost, duration }: Lap): string[] {
+  lap({ lap, unit, outcome, why, tampered, provisional, verdicts, dollars: cost, duration, ...place }: Lap): string[] {
     const putBack = tampered.length > 0 && `put back ${listed(tampered)}`;
-    const remarks = [putBack, why, provisional && "changes what a test demands, and says why"]
+    const remarks = [describePlace(place), putBack, why, provisional && "changes what a test demands, and says why"]
       .filter(Boolean)
       .join("; ");
     // A unit's attempt that falls short is built on, but is not on the branch.

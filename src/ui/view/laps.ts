@@ -19,10 +19,12 @@ export interface Lap extends Omit<Entry<EventOf<"lap">>, "outcome"> {
   after: number;
 }
 
+const MOST_OPEN_SESSIONS = 256;
+
 /** The one fold of a run's laps. It has no `#private` fields, because it is saved as part of `RunState`. */
 export class Laps {
   /** The only events that it needs. */
-  static readonly types = ["start", "lap", "usage", "unit", "rewound"] as const;
+  static readonly types = ["start", "lap", "session", "usage", "unit", "rewound"] as const;
   /** Oldest first. */
   readonly all: Lap[] = [];
   atStart: VerdictSummary[] = [];
@@ -32,6 +34,9 @@ export class Laps {
   private readonly landed = new Set<string>();
   /** The laps under way, by unit. A loop's lap is under the empty name. */
   private readonly open = new Map([["", { after: 0, dollars: 0, since: 0 }]]);
+
+  /** A loop's sessions whose laps have not ended, by key. In a search, those of several laps run at once. */
+  private readonly sessions = new Map<string, { lap: number; dollars: number }>();
 
   /** Only the latest `most` laps are held. */
   constructor(startCommit: string, most = Number.POSITIVE_INFINITY) {
@@ -49,7 +54,17 @@ export class Laps {
     if (entry.type === "usage") {
       const open = this.open.get(unitOf(entry.key)) ?? this.open.get("");
       this.spent += entry.spend.dollars ?? 0;
-      if (open) open.dollars += entry.spend.dollars ?? 0;
+      for (const payer of [open, this.sessions.get(entry.key)]) if (payer) payer.dollars += entry.spend.dollars ?? 0;
+    }
+    if (
+      entry.type === "session" &&
+      entry.lap &&
+      !this.open.has(unitOf(entry.key) || "/") &&
+      !this.sessions.has(entry.key)
+    ) {
+      this.sessions.set(entry.key, { lap: entry.lap, dollars: 0 });
+      // A workflow may number its sessions' laps and never record one.
+      for (const key of [...this.sessions.keys()].slice(0, -MOST_OPEN_SESSIONS)) this.sessions.delete(key);
     }
     if (entry.type === "unit") {
       if (entry.state === "running")
@@ -59,11 +74,12 @@ export class Laps {
     if (entry.type === "rewound") this.#undoAfter(entry.snapshot.commit);
     if (entry.type === "lap") {
       const { after = this.all.at(-1)?.seq ?? 0, dollars = 0, since = 0 } = this.open.get(entry.unit ?? "") ?? {};
-      if (entry.unit === undefined) this.open.set("", fresh);
+      const ahead = entry.unit === undefined ? this.#spentAfter(entry.lap) : 0;
+      if (entry.unit === undefined) this.open.set("", { ...fresh, dollars: ahead });
       else this.open.delete(entry.unit);
       this.all.push({
         ...entry,
-        dollars,
+        dollars: Math.round((dollars - ahead) * 1e9) / 1e9,
         duration: runTime - since,
         spent: this.spent,
         landed: this.landed.size,
@@ -76,6 +92,12 @@ export class Laps {
   /** The finished lap that an event of this step belongs to. */
   of(key: string, seq: number): Lap | undefined {
     return this.all.find((lap) => seq > lap.after && seq < lap.seq && isIn(lap.unit, key));
+  }
+
+  /** What sessions of later laps have spent already. The others are forgotten. */
+  #spentAfter(ended: number): number {
+    for (const [key, { lap }] of this.sessions) if (lap <= ended) this.sessions.delete(key);
+    return [...this.sessions.values()].reduce((sum, { dollars }) => sum + dollars, 0);
   }
 
   #takeUnit({ unit, state, undone, why }: EventOf<"unit">): void {
@@ -102,4 +124,10 @@ export function isIn(unit: string | undefined, key: string): boolean {
   return (
     unit === undefined || unitOf(key) === unit || key.replace(/\/(requires\/.*|request\/\w+|\w+)#\d+$/, "") === unit
   );
+}
+
+/** Where a lap stands in a search, unless it simply went on from the best. */
+export function describePlace({ branch, parent, joined }: Pick<Lap, "branch" | "parent" | "joined">): string {
+  const from = parent === undefined ? "" : parent === 0 ? ", from the start" : `, from lap ${parent}`;
+  return [branch && `branch ${branch}${from}`, joined && `together with lap ${joined}`].filter(Boolean).join(", ");
 }

@@ -9,6 +9,8 @@ export interface Point {
   lap: number;
   spent: number;
   value: number;
+  /** Where a noisy score lies. */
+  interval?: VerdictSummary["interval"];
   kept: boolean;
   /** The value of the run's best after this lap. */
   best: number;
@@ -40,7 +42,7 @@ export function seriesOf(state: RunState, laps: Laps, history: () => RunHistory)
   const samples: Sample[] = [{ lap: 0, spent: 0, outcome: "kept", verdicts: atStart, landed: 0 }, ...later];
   return measuresOf(state, samples)
     .map(({ read, ...measure }): Series => {
-      const points = pointsOf(samples, read);
+      const points = pointsOf(samples, read, measure.name);
       return { ...measure, of, points: thinned(points), total: points.length };
     })
     .filter(({ total }) => total > 1);
@@ -75,7 +77,7 @@ function measuresOf({ units, ledger, started }: RunState, samples: Sample[]): Me
   return [{ name: "checks", measure: "checks passing", better: "higher", target: checks.size, read: passing }];
 }
 
-function pointsOf(samples: Sample[], read: Measure["read"]): Point[] {
+function pointsOf(samples: Sample[], read: Measure["read"], check: string): Point[] {
   const points: Point[] = [];
   for (const [index, sample] of samples.entries()) {
     const value = read(sample);
@@ -84,7 +86,8 @@ function pointsOf(samples: Sample[], read: Measure["read"]): Point[] {
     const ofUnit = "unit" in sample && sample.unit !== undefined;
     const kept = !["rolled_back", "not_kept", "not_landed", "undone"].includes(sample.outcome);
     const best = kept || ofUnit ? value : (points.at(-1)?.best ?? value);
-    points.push({ lap: ofUnit ? index : sample.lap, spent: sample.spent, value, kept, best });
+    const { interval } = sample.verdicts.find((verdict) => verdict.check === check) ?? {};
+    points.push({ lap: ofUnit ? index : sample.lap, spent: sample.spent, value, interval, kept, best });
   }
   return points;
 }

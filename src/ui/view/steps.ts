@@ -36,6 +36,7 @@ export function unitOf(key: string): string {
 export function stepsOf(entries: Iterable<Entry>, wanted: (key: string, lap: number) => boolean): StepRecord[] {
   const steps = new Map<string, StepRecord>();
   const unitLaps = new Map<string, number>();
+  const early = new Map<string, number | undefined>();
   let loopLap = 0;
   for (const entry of entries) {
     if (entry.type === "start") loopLap = Math.max(loopLap, 1);
@@ -44,9 +45,13 @@ export function stepsOf(entries: Iterable<Entry>, wanted: (key: string, lap: num
     if (entry.type === "unit" && entry.lap) unitLaps.set(entry.unit, entry.lap);
     if (!OF_A_STEP.includes(entry.type) || !("key" in entry) || !entry.key) continue;
     // Units run side by side, so a lap is told by its unit and not by its place in the log.
-    const lap = unitLaps.size > 0 && loopLap > 0 ? (unitLaps.get(unitOf(entry.key)) ?? -1) : loopLap;
+    const byPlace = unitLaps.size > 0 && loopLap > 0 ? (unitLaps.get(unitOf(entry.key)) ?? -1) : loopLap;
+    // So do the sessions of a search's round, which begin before the first of their laps has ended.
+    if (entry.type === "session" && unitLaps.size === 0 && (entry.lap ?? 0) > loopLap) early.set(entry.key, entry.lap);
+    const lap = early.get(entry.key) ?? byPlace;
     if (UNINTERESTING.test(entry.key) || !wanted(entry.key, lap)) continue;
     const step = steps.get(entry.key) ?? { key: entry.key, lap, entries: [] };
+    step.lap = early.get(entry.key) ?? step.lap;
     step.entries.push(entry);
     if (entry.type === "result") step.result = entry;
     steps.set(entry.key, step);

@@ -39,6 +39,8 @@ export interface Overview extends RunSummary, Omit<Status, "units" | "requests" 
   /** What a person has said, and no session has finished with. */
   messages: Saying[];
   reflection?: EventOf<"reflection">;
+  /** Whether one loop works on a score. */
+  hasExperiments: boolean;
   writesOwnChecks?: boolean;
   tampered: string[];
   refused: string[];
@@ -119,6 +121,7 @@ export function overviewOf(watched: WatchedRun): Overview {
     activities: live ? [...state.activities].slice(0, 50).map(([key, activity]) => ({ key, ...activity })) : [],
     messages: [...ledger.memory.messages.pending, ...queued].map(({ text, keep, unit }) => ({ text, keep, unit })),
     reflection: state.reflection,
+    hasExperiments: state.units.size === 0 && ledger.laps > 0 && ledger.checks.some(({ score }) => score),
     writesOwnChecks: state.terms?.writesOwnChecks,
     ...ledger.trace,
     pending,

@@ -5,6 +5,7 @@ import { indexFirst, NotesStore } from "../../notes/store.ts";
 import type { VerdictSummary } from "../../sdk/protocol.ts";
 import { oneLine } from "../../sdk/words.ts";
 import { drawPlan, drawSteps, drawWithCounts, type LiveDrawing } from "../view/drawing-live.ts";
+import { experimentsOf } from "../view/experiments.ts";
 import type { Lap } from "../view/laps.ts";
 import { patchOf } from "../view/patch.ts";
 import { htmlReportOf } from "../view/report/html.ts";
@@ -49,6 +50,7 @@ const limit = whole.min(1).max(200).default(50);
 const text = z.string().optional();
 const paging = z.object({ offset: whole.default(0), limit });
 const MOST_REFLECTIONS = 50;
+const MOST_EXPERIMENTS = 200;
 
 export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
   return new Hono<OfRun>()
@@ -56,6 +58,11 @@ export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
     .get("/series", (c) => {
       const { watched } = c.var;
       return c.json(seriesOf(watched.state, watched.laps, () => watched.history));
+    })
+    .get("/experiments", (c) => {
+      const { run, history } = c.var.watched;
+      const { experiments, ...all } = experimentsOf(run, env, history);
+      return c.json({ ...all, experiments: experiments.slice(-MOST_EXPERIMENTS), total: experiments.length });
     })
     .get("/laps", (c) => {
       const outcome = z.enum(["kept", "rolled_back", "unchanged"]).optional();

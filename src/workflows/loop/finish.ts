@@ -1,8 +1,8 @@
 import {
   checkInOrder,
+  describeMeasurement,
   describeResult,
   excerpt,
-  holds,
   limitOf,
   type Proved,
   type Review,
@@ -16,7 +16,7 @@ import { stopForFailedAction } from "../stops.ts";
 import { advisoryReview, noteFindings } from "../tests-first.ts";
 import { judgeAll } from "./lap.ts";
 import { nextMove } from "./next-move.ts";
-import type { LoopState, Plan } from "./plan.ts";
+import { isDone, type LoopState, type Plan } from "./plan.ts";
 
 /**
  * What stands between `done` holding and the run being satisfied: the proof, reviewers, a person, and `then`.
@@ -25,7 +25,7 @@ import type { LoopState, Plan } from "./plan.ts";
 export async function finish(run: Run, plan: Plan, before: LoopState): Promise<LoopState> {
   const best = await confirm(run, plan, before);
   const { snapshot, verdicts } = best;
-  if (!holds(plan.done, verdicts)) return { ...before, best };
+  if (!isDone(plan, { ...before, best }, true)) return unconfirmed(run, { ...before, best });
   const proved = before.dropped ? undefined : await prove(run, plan, before);
   const lacking = before.dropped ?? proved?.lacking;
   const lapsLeft = nextMove(plan, { ...before, question: undefined }, run.limits).to === "work";
@@ -95,6 +95,8 @@ async function rejected(
     ...(wentBack && {
       best: { snapshot: returnedTo, verdicts: await judgeAll(run, plan, returnedTo) },
       since: plan.proof === "none" ? returnedTo : state.since,
+      bestLap: undefined,
+      search: undefined,
       reviews: [],
       lacking: (await run.prove(returnedTo, plan.checks, { owed: true })).lacking,
       testedFirst: false,
@@ -108,15 +110,31 @@ async function rejected(
   };
 }
 
-/** A loop that improves a score ends at a stall, so its final verdicts are confirmed without caches only here. */
+/**
+ * Measures each score afresh, beside the start. A loop that pursues one ends at a stall, so its other verdicts are
+ * confirmed without caches only here.
+ */
 async function confirm(run: Run, plan: Plan, { best }: LoopState): Promise<LoopState["best"]> {
-  if (plan.pursued.length === 0) return best;
   const { snapshot } = best;
   const verdicts = await checkInOrder(plan.checks, snapshot, async (check) => {
     const known = best.verdicts.find((verdict) => verdict.check === check.name && verdict.status !== "skipped");
-    return known && !check.cache ? known : run.check(check, snapshot, { clean: true });
+    if (check.run && plan.scores.includes(check)) return run.check(check, snapshot, { clean: true, since: run.start });
+    return known && !(check.cache && plan.pursued.length > 0) ? known : run.check(check, snapshot, { clean: true });
   });
   return { snapshot, verdicts };
+}
+
+/** Says which noisy score did not hold up, if that is why the work is not done after all. */
+async function unconfirmed(run: Run, state: LoopState): Promise<LoopState> {
+  const doubted = state.best.verdicts.find(
+    ({ noise, status, gain }) => noise && (status !== "pass" || gain?.outcome !== "better"),
+  );
+  if (!doubted) return state;
+  const { check, status, reason, gain, hidden } = doubted;
+  const figures = hidden ? "" : `: ${status === "pass" && gain ? describeMeasurement(gain) : reason}`;
+  const lacking = `measured afresh, ${check} ${status === "pass" ? "does not beat the start" : "does not pass"}${figures}`;
+  await run.record({ type: "note", text: `not done: ${lacking}` });
+  return { ...state, lacking };
 }
 
 /** Each reviewer's review of exactly the commit that would be delivered. If no lap ran, none is needed. */

@@ -6,16 +6,19 @@ import {
   describeReviews,
   describeVerdicts,
   holds,
+  isComparedSideBySide,
   type LapOutcome,
   losesUnexplained,
+  type Milestone,
   oneLine,
+  pairsOf,
   type Ratcheted,
   type Role,
   type Run,
   type Snapshot,
   section,
   sections,
-  summarise,
+  summariseMeasured,
   union,
   type Verdict,
 } from "../../sdk/index.ts";
@@ -31,7 +34,7 @@ import {
 } from "../judge-work.ts";
 import { meetsAbort, stopForAbort } from "../stops.ts";
 import { describeProof, freezeFailingTests, TESTER_TASK } from "../tests-first.ts";
-import type { LoopState, Plan } from "./plan.ts";
+import type { LoopState, Plan, Position } from "./plan.ts";
 
 /** What becomes of a lap. */
 interface Decision extends Omit<Ratcheted, "why"> {
@@ -41,9 +44,16 @@ interface Decision extends Omit<Ratcheted, "why"> {
   next?: Partial<LoopState>;
 }
 
+/** Where a lap stands in a search. */
+export type LapPlace = Pick<Extract<Milestone, { type: "lap" }>, "parent" | "branch" | "joined">;
+
+export interface EndedLap extends Pick<Ratcheted, "outcome" | "better"> {
+  /** The work as it was judged. */
+  position: Pick<Position, "snapshot" | "verdicts" | "measured">;
+}
+
 export async function lap(run: Run, plan: Plan, roles: Role[], state: LoopState): Promise<LoopState> {
-  const work = await sessions(run, plan, roles, state, describeProof(plan.proof, state.draft !== undefined));
-  return endLap(run, plan, roles, state, work);
+  return (await endLap(run, plan, roles, state, await sessions(run, plan, roles, state))).state;
 }
 
 /** Runs the tester. Failing tests are frozen, and do not count as a lap. Any other result is judged as a lap. */
@@ -55,7 +65,7 @@ export async function testerSession(
   before: LoopState,
 ): Promise<LoopState> {
   const { best } = before;
-  const work = await sessions(run, plan, [tester], before, TESTER_TASK);
+  const work = await sessions(run, plan, [tester], before, { asked: TESTER_TASK });
   const { snapshot, question } = work;
   const state = { ...before, wantsTests: false, question };
   const red = await freezeFailingTests(run, best, work, (tests) => judgeAll(run, plan, tests, tests), plan.abort);
@@ -70,7 +80,7 @@ export async function testerSession(
     };
   }
   const told = { ...state, testerSaid: work.explanation };
-  if (snapshot.tree !== best.snapshot.tree) return endLap(run, plan, [tester], told, work);
+  if (snapshot.tree !== best.snapshot.tree) return (await endLap(run, plan, [tester], told, work)).state;
   return question ? { ...told, wantsTests: true } : lap(run, plan, builders, told);
 }
 
@@ -82,11 +92,19 @@ export async function judgeAll(run: Run, plan: Plan, snapshot: Snapshot, base?: 
   return checkInOrder(plan.checks, snapshot, (check) => run.check(check, snapshot, { base, clean: true }));
 }
 
-function sessions(run: Run, plan: Plan, roles: Role[], state: LoopState, asked?: string): Promise<Cycled> {
-  const { best, history, reviews, rejection, lacking, dropped } = state;
+/** A lap's sessions, on the state's best. `asked` is what counts as done, and `more` is added to the brief. */
+export function sessions(
+  run: Run,
+  plan: Plan,
+  roles: Role[],
+  state: LoopState,
+  options: { lap?: number; asked?: string; more?: string } = {},
+): Promise<Cycled> {
+  const { best, history, reviews, rejection, lacking, dropped, draft } = state;
+  const { lap = history.laps + 1, asked = describeProof(plan.proof, draft !== undefined), more } = options;
   const { putBack, lost } = history.recent.at(-1) ?? {};
   return cycle(run, roles, best.snapshot, {
-    lap: history.laps + 1,
+    lap,
     task:
       sections(
         section("Task", plan.goal),
@@ -96,6 +114,7 @@ function sessions(run: Run, plan: Plan, roles: Role[], state: LoopState, asked?:
     context: sections(
       describeVerdicts(best.verdicts, plan.checks, plan.rules.reversed),
       describeLaps(history.recent),
+      more,
       section("Put back in the last lap", putBack ?? (lost ? HOW_TO_ASK : undefined)),
       section("Why the work is not done yet", (dropped ?? lacking) && `pawl found that ${dropped ?? lacking}.`),
       describeReviews(reviews),
@@ -105,7 +124,15 @@ function sessions(run: Run, plan: Plan, roles: Role[], state: LoopState, asked?:
   });
 }
 
-async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, work: Cycled): Promise<LoopState> {
+/** Judges a lap's work, keeps it or rolls it back, and records that. */
+export async function endLap(
+  run: Run,
+  plan: Plan,
+  roles: Role[],
+  state: LoopState,
+  work: Cycled,
+  place: LapPlace = { parent: state.bestLap },
+): Promise<{ state: LoopState; ended: EndedLap }> {
   const { best, history, draft } = state;
   const number = history.laps + 1;
   const verdictsOn = async (snapshot: Snapshot): Promise<Verdict[]> =>
@@ -113,17 +140,19 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
   const to = draft && !work.guarded ? draft.tests : best.snapshot;
   const judged = await judgeWork(run, work.snapshot, verdictsOn, { to, lap: number });
   const { putBack } = judged;
-  const { outcome, better, why, provisional, next } = await keepOrRollBack(run, plan, state, work, judged);
+  const decision = await keepOrRollBack(run, plan, state, work, judged);
+  const { outcome, better, why, provisional, next } = decision;
+  const measured = summariseMeasured(judged.verdicts, decision);
   const after: LoopState = { ...state, ...next };
 
   const tampered = union(work.tampered, putBack?.paths ?? []);
   const { commit } = outcome === "rolled_back" ? work.snapshot : after.best.snapshot;
   await run.record({
-    ...{ type: "lap", lap: number, outcome, commit, tampered, provisional },
+    ...{ type: "lap", lap: number, outcome, commit, tampered, provisional, ...place },
     why: [putBack?.why, why].filter(Boolean).join("; ") || undefined,
     roles: roles.filter(({ review }) => !review).map(({ name }) => name),
     draft: after.draft && true,
-    verdicts: judged.verdicts.map(summarise),
+    verdicts: measured,
   });
   if (meetsAbort(plan, judged.verdicts)) await stopForAbort(run, plan, `lap ${number}`);
 
@@ -138,8 +167,10 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
     said: oneLine(work.reply, 400),
   };
   const isWhole = outcome !== "rolled_back" && !putBack;
-  return {
+  const handedOn: LoopState = {
     ...after,
+    bestLap: outcome === "kept" ? number : state.bestLap,
+    search: better ? undefined : state.search,
     history: withLap(history, summary, judged.snapshot.tree, better),
     reviews: work.reviews.length > 0 && outcome !== "rolled_back" ? work.reviews : state.reviews,
     question: work.question,
@@ -149,6 +180,8 @@ async function endLap(run: Run, plan: Plan, roles: Role[], state: LoopState, wor
     explanation: isWhole ? (work.explanation ?? state.testerSaid) : undefined,
     outOfBudget: work.last,
   };
+  const position = { snapshot: judged.snapshot, verdicts: judged.verdicts, measured };
+  return { state: handedOn, ended: { outcome, better, position } };
 }
 
 /** Work that lost something new to a put-back stays unfinished until a later lap is kept. */
@@ -179,9 +212,14 @@ async function keepOrRollBack(
   const why = meetsAbort(plan, verdicts) ? "it met the abort condition" : tooLarge;
   if (why) return { outcome: "rolled_back", better: false, why };
 
+  // A change that cannot be told from noise may hide a loss, so it is kept only if the user has asked for that.
+  const pursuesNoise = pairsOf(plan.checks, best.verdicts, verdicts).some(
+    ({ check, before }) => plan.pursued.includes(check) && isComparedSideBySide(check, before),
+  );
   // A draft is compared with its own best, and the branch stays where it is.
   const ratcheted = await run.keep(snapshot, {
     ...plan.rules,
+    keep: plan.rules.keep ?? (pursuesNoise && !draft ? "better" : undefined),
     ...(draft && { over: best.snapshot, base: draft.tests }),
   });
   const latest = ratcheted.outcome === "kept" ? { snapshot, verdicts } : best;

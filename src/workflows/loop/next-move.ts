@@ -11,11 +11,12 @@ import {
   type StopOptions,
 } from "../../sdk/index.ts";
 import { repeatedlyPutBack, resetStall, stalled } from "../history.ts";
+import { soughtIn, widened } from "../search/branches.ts";
 import type { LoopState, Plan } from "./plan.ts";
 
 /** What a loop that is not yet satisfied does next, and its state once it has. */
-export type Move = { state: LoopState } & (
-  | { to: "work"; roles: Role[] }
+export type Move = { state: LoopState } /** With a `width`, it is a round of the search, of so many laps at once. */ & (
+  | { to: "work"; roles: Role[]; width?: number }
   | { to: "ask"; question: string }
   | { to: "stop"; reason: Halt; detail: string; options: StopOptions }
 );
@@ -30,16 +31,21 @@ export function nextMove(plan: Plan, state: LoopState, limits: Limits): Move {
   if (laps.used >= laps.limit) return stop(state, "budget_exceeded", describeReached(laps), raiseFlag(laps));
 
   const stall = stalled(history, limits);
-  if (!stall) return { to: "work", roles: plan.cycle, state };
+  const isSearch = !state.draft && soughtIn(plan, state.best).length > 0;
+  const width = isSearch ? Math.min(plan.parallel, laps.limit - laps.used) : undefined;
+  if (!stall || state.search?.branches.length) return { to: "work", roles: plan.cycle, width, state };
   const helper = plan.onStall[stallHelpersUsed];
-  return helper
-    ? { to: "work", roles: [helper], state: { ...fresh, stallHelpersUsed: stallHelpersUsed + 1 } }
+  if (helper) return { to: "work", roles: [helper], state: { ...fresh, stallHelpersUsed: stallHelpersUsed + 1 } };
+  const search = isSearch && widened(plan, state, limits);
+  return search
+    ? { to: "work", roles: plan.cycle, width, state: { ...state, search } }
     : stop(state, "no_progress", stall);
 }
 
-/** Whether the loop has stalled with nobody left to help. */
-export function givingUp(plan: Plan, { history, stallHelpersUsed }: LoopState, limits: Limits): boolean {
-  return stalled(history, limits) !== undefined && stallHelpersUsed >= plan.onStall.length;
+/** Whether the loop has stalled with nobody left to help, and can widen its search no further. */
+export function givingUp(plan: Plan, state: LoopState, limits: Limits): boolean {
+  if (stalled(state.history, limits) === undefined || state.stallHelpersUsed < plan.onStall.length) return false;
+  return state.outOfBudget || nextMove(plan, { ...state, question: undefined }, limits).to === "stop";
 }
 
 /** When the agent keeps editing a protected file, the stop says which, and how to lift it. */

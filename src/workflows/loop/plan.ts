@@ -9,6 +9,7 @@ import {
   evaluateCondition,
   hasPassed,
   holds,
+  isComparedSideBySide,
   listed,
   oneLine,
   PROOFS,
@@ -42,6 +43,8 @@ export interface LoopOptions extends RoleOverrides {
   done?: Condition;
   abort?: Condition;
   keep?: "not-worse" | "better";
+  /** How many candidates for a better score are at work at once. One by default. */
+  parallel?: number;
   /** An irreversible command to run, with a person's approval, once `done` holds. */
   then?: string;
 }
@@ -58,13 +61,50 @@ export interface Plan extends Pick<LoopOptions, "goal" | "feedback" | "checks" |
   rules: RatchetRules;
   /** Scores with no target, which are pursued until they stop improving. */
   pursued: Check[];
+  /** Every score that `done` wants and that is not a duel. A search works on these. */
+  scores: Check[];
+  parallel: number;
   action?: string;
+}
+
+/** Work that a session can begin on. */
+export interface Position {
+  snapshot: Snapshot;
+  verdicts: Verdict[];
+  /** The verdicts with their scores as the ratchet measured them. */
+  measured?: VerdictSummary[];
+  /** The lap that made it, and the commit that was the best then. The start is lap 0. */
+  lap?: number;
+  onto: string;
+}
+
+/** A line of work that may get worse for a few laps. */
+export interface Branch {
+  number: number;
+  tip: Position;
+  lapsLeft: number;
+  /** The merit of its most promising lap. */
+  record: number;
+}
+
+/** What a search has learned since its last gain. */
+export interface Search {
+  /** Rolled-back attempts that can be built on, the most promising first. */
+  leads: Position[];
+  /** The open ones, in the order of their next turns. */
+  branches: Branch[];
+  widenings: number;
 }
 
 /** All that one lap hands to the next. */
 export interface LoopState {
   best: { snapshot: Snapshot; verdicts: Verdict[] };
+  /** The lap that made the best. It is unknown once a rejection has undone some. */
+  bestLap?: number;
   start: VerdictSummary[];
+  /** A line for each of the latest attempts at a score. */
+  ideas: string[];
+  search?: Search;
   /** Set once a resume has shown that the start needs another proof than it first seemed to. */
   proof?: Proof;
   /** What the proof is measured from. */
@@ -107,6 +147,7 @@ export function planOf(options: LoopOptions): Plan {
     keep,
     cycle = [{ name: "builder" }],
     onStall = [],
+    parallel = 1,
   } = options;
   if (!Array.isArray(checks) || checks.length === 0) throw new TypeError("a loop needs at least one check");
   if (!PROOFS.includes(proof)) throw new TypeError(`proof must be one of ${PROOFS.join(", ")}, not "${proof}"`);
@@ -124,13 +165,18 @@ export function planOf(options: LoopOptions): Plan {
   if (cycle.every(({ review }) => review)) throw new TypeError("the cycle needs a role that is not a reviewer");
 
   const wanted = checksNamedIn(done).filter((mention) => mention.wanted);
-  const pursued = checks.filter(
-    ({ name, score, target }) =>
-      !feedback && score && target === undefined && wanted.some(({ check }) => check === name),
-  );
+  const scored = checks.filter(({ name, score }) => score && wanted.some(({ check }) => check === name));
+  const pursued = scored.filter(({ target }) => !feedback && target === undefined);
+  const scores = scored.filter(({ against }) => !against);
+  if (!Number.isInteger(parallel) || parallel < 1) throw new TypeError("parallel must be a whole number, 1 or more");
+  if (parallel > 1 && scores.length === 0)
+    throw new TypeError(
+      "parallel is for units, or for a loop that improves a score. Give a check a `score`, split the work into `tasks` or `units`, or leave parallel out",
+    );
   const rules = { keep, reversed: reversedIn(whole) };
   const action = options.then;
-  return { goal, feedback, proof, checks, abort, cycle, onStall: [onStall].flat(), done, rules, pursued, action };
+  const given = { goal, feedback, proof, checks, abort, cycle, parallel, action };
+  return { ...given, onStall: [onStall].flat(), done, rules, pursued, scores };
 }
 
 /** The plan once the start has shown which proof it needs. */
@@ -179,8 +225,12 @@ export function isDone(plan: Plan, state: LoopState, givingUp: boolean): boolean
   return truth === true;
 }
 
+/** For a noisy score, a gain in some lap earns the fresh measurement that then decides. */
 function beatStart(check: Check, { best, start, improved = false }: LoopState): boolean {
   if (check.against) return improved;
-  const [now, then] = [best.verdicts, start].map((all) => all.find((verdict) => verdict.check === check.name)?.score);
-  return now !== undefined && (then === undefined || compareScores(check, now, then) > 0);
+  const now = best.verdicts.find((verdict) => verdict.check === check.name);
+  const then = start.find((verdict) => verdict.check === check.name)?.score;
+  if (now?.score === undefined || then === undefined) return now?.score !== undefined;
+  if (now.gain) return now.gain.outcome === "better";
+  return isComparedSideBySide(check, now) ? improved : compareScores(check, now.score, then) > 0;
 }

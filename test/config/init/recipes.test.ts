@@ -54,7 +54,7 @@ test("coverage rises by tests, and not by deleting code", async () => {
 
 test("faster keeps only what is faster and still right", async () => {
   const files = { ...GREEN, "bench.sh": "cat src/cost", "src/cost": "100\n" };
-  const agent = laps("echo 10 > src/cost; echo > src/sum.js", "echo 99 > src/cost", "echo 50 > src/cost").command;
+  const agent = laps("echo 10 > src/cost; echo > src/sum.js", "echo 101 > src/cost", "echo 50 > src/cost").command;
   const { repo, result } = await cook("faster", files, agent, ["bench=sh bench.sh"]);
   expect([(await repo.outcomes()).slice(0, 3), result("src/cost")]).toEqual([
     ["rolled_back", "rolled_back", "kept"],

@@ -23,7 +23,7 @@ test("of repeats, the median counts", async () => {
 
 test("a score cannot slide by a tolerance a lap, and a pursued one satisfies once it stalls", async () => {
   const checks = { a: { run: "sh bench.sh", score: "higher", tolerance: "2%" } };
-  const made = configured({ checks, agent: setTo(200, 197, 194), limits: { stall: 1 } }, BENCH);
+  const made = configured({ checks, agent: setTo(200, 197, 194), limits: { stall: 1, widenings: 0 } }, BENCH);
   expect((await made.run()).json).toMatchObject({ stop: "satisfied", basis: "command", verdicts: [{ score: 197 }] });
   expect(await made.outcomes()).toEqual(["kept", "kept", "rolled_back"]);
 });

@@ -7,6 +7,7 @@ import { fenced, sections } from "../../../sdk/brief.ts";
 import type { Spend } from "../../../sdk/budget.ts";
 import { formatDuration } from "../../../sdk/duration.ts";
 import type { VerdictSummary } from "../../../sdk/protocol.ts";
+import { describeMeasurement } from "../../../sdk/scores.ts";
 import { dollars, inert } from "../../../sdk/words.ts";
 import type { Arguments } from "../../../workflows/arguments.ts";
 import { EventFormatter } from "../event-formatter.ts";
@@ -108,7 +109,7 @@ function verdicts({ verdicts: best, atStart, commands }: RunHistory): string | u
     return [
       code(verdict.check, 60),
       before ? standing(before) : "",
-      `**${standing(verdict)}**${verdict.status === "pass" ? "" : ` ${code(verdict.reason, 120)}`}${flaky}`,
+      `**${standing(verdict)}**${verdict.gain ? `; measured afresh, ${describeMeasurement(verdict.gain)}` : ""}${verdict.status === "pass" ? "" : ` ${code(verdict.reason, 120)}`}${flaky}`,
       `${RESTS_ON[verdict.basis]} ${code(commands.get(verdict.check) ?? "", 100)}`.trim(),
     ];
   });

@@ -25,6 +25,6 @@ figcaption { margin: 0 4px 8px } text { fill: var(--soft); font-size: 11px }
 .grid { stroke: var(--line) } .target { stroke: var(--soft); stroke-dasharray: 4 4 }
 .best { fill: none; stroke: var(--accent); stroke-width: 1.75 } .area { fill: var(--accent); opacity: .07 }
 .kept { fill: var(--accent); color: var(--accent) } .lost { fill: var(--page); stroke: var(--warn); stroke-width: 1.5; color: var(--warn) }
-.legend span + span { margin-left: 12px }
+.interval { stroke: var(--soft) } .legend span + span { margin-left: 12px }
 @media print { main { padding: 0 } figure, tr { break-inside: avoid } }
 `;

@@ -10,6 +10,7 @@ import { Diff } from "../parts/diff.tsx";
 import { href, type Route } from "../route.ts";
 import { ago, capital, folderOf, labelOf } from "../words.ts";
 import { Controls, DIALOGS, type DialogName } from "./controls.tsx";
+import { ExperimentsTab } from "./experiments.tsx";
 import { GraphTab } from "./graph.tsx";
 import { LapsTab } from "./laps.tsx";
 import { NotesTab } from "./notes.tsx";
@@ -19,7 +20,10 @@ import type { TabProps } from "./tab.ts";
 import { TimelineTab } from "./timeline.tsx";
 import { UnitsTab } from "./units.tsx";
 
-const TABS: Record<string, { View: ComponentType<TabProps>; count?(run: Overview): number }> = {
+const TABS: Record<
+  string,
+  { View: ComponentType<TabProps>; count?(run: Overview): number; isShown?(run: Overview): boolean }
+> = {
   overview: { View: OverviewTab },
   units: { View: UnitsTab, count: ({ units }) => units?.total ?? 0 },
   laps: { View: LapsTab, count: ({ spent }) => spent.laps },
@@ -28,6 +32,7 @@ const TABS: Record<string, { View: ComponentType<TabProps>; count?(run: Overview
   steps: { View: StepsTab },
   changes: { View: ChangesTab },
   notes: { View: NotesTab },
+  experiments: { View: ExperimentsTab, isShown: ({ hasExperiments }) => hasExperiments },
 };
 
 export function RunPage({ name, here }: { name: string; here: Route }) {
@@ -70,7 +75,7 @@ function Run({ run, here }: Omit<TabProps, "open">) {
       </div>
       <nav class="tabs" aria-label="Run" ref={tabs}>
         {Object.entries(TABS)
-          .filter(([, { count }]) => count?.(run) !== 0)
+          .filter(([, { count, isShown }]) => count?.(run) !== 0 && isShown?.(run) !== false)
           .map(([tab, { count }], index) => (
             <a
               key={tab}
