@@ -22,7 +22,7 @@ function asTable({ scores, experiments: all, gains }: Experiments): string[] {
   const heading = ["lap", "parent", ...scores.map(({ name }) => inert(name)), "outcome", "cost", "idea"];
   const rows = all.map((one) => [
     `${one.attempt}`,
-    [one.parent, one.joined].filter((lap) => typeof lap === "number").join("+"),
+    [one.parent ?? [], one.joined ?? []].flat().join("+"),
     ...scores.map(({ name }) => (one.scores[name] ? describeEstimate(one.scores[name]) : "")),
     one.outcome.replace("_", " "),
     one.attempt === 0 ? "" : dollars(one.dollars),
@@ -45,7 +45,7 @@ function asCsv({ scores, experiments: all }: Experiments): string {
   const ofScores = scores.flatMap(({ name }) => [name, `${name} low`, `${name} high`]);
   const heading = ["attempt", "parent", "joined", "branch", "unit", "idea", ...ofScores, "outcome", "why", "dollars"];
   const rows = all.map((one) => [
-    ...[one.attempt, one.parent, one.joined, one.branch, one.unit, one.idea],
+    ...[one.attempt, one.parent, one.joined?.join(" "), one.branch, one.unit, one.idea],
     ...scores.flatMap(({ name }) => [
       one.scores[name]?.value,
       one.scores[name]?.interval?.[0],

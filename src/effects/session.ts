@@ -43,7 +43,7 @@ export function sessionEffect(body: SessionBody): Effect<"session"> {
       const authored =
         !role.review && (await authorshipOf(judgeContextOf(step), role.name, snapshot, session.snapshot));
       if (authored) step.emitWithResult(authored);
-      return { ...session, last: runExhausted(step) ? true : undefined };
+      return { ...session, last: runExhausted(step) ? true : undefined, sessionsSoFar: step.ledger().spent.sessions };
     } catch (error) {
       if (error instanceof ChildLimitReached) return { spent: error.path, detail: error.message };
       throw error;

@@ -1,6 +1,6 @@
 import { digest } from "../git/digest.ts";
 import type { Input } from "../sdk/protocol.ts";
-import { timeLeft } from "../sessions/budget.ts";
+import { timeUsed } from "../sessions/budget.ts";
 import { inTurn, type Step } from "../workspace/step.ts";
 import type { JudgeContext } from "./context.ts";
 import { protectionOf } from "./protection/of-run.ts";
@@ -28,7 +28,10 @@ export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeCont
       return isIt ? (recorded.input as Input<"check">) : undefined;
     },
     inTurn: (name, task) => inTurn(step, name, task),
-    stopIfOutOfTime: () => void (step.isOutsideWorkflow || timeLeft(step)),
+    isOutOfTime() {
+      const { used, limit } = timeUsed(step.ledger());
+      return !step.isOutsideWorkflow && used >= limit;
+    },
     warn: (text) => runContext.warnOnce(step, text),
     ...step.judgeOverrides,
   };

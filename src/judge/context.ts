@@ -72,8 +72,8 @@ export interface JudgeContext {
   askedFor(verdict: Verdict): Input<"check"> | undefined;
   /** One step of the run at a time, for each name. */
   inTurn<Result>(name: string, task: () => Promise<Result>): Promise<Result>;
-  /** Throws once the run has reached its limit on time. A resume does the step again. */
-  stopIfOutOfTime(): void;
+  /** Whether the run has reached its limit on time. Work that is done is still judged then, with fewer runs. */
+  isOutOfTime(): boolean;
   warn(text: string): void;
 }
 

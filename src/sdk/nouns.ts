@@ -220,6 +220,8 @@ export interface Session extends Work {
   cut?: string;
   /** Set when the run's budget leaves no room for another session. */
   last?: boolean;
+  /** How many sessions the whole run had begun by the end of this one. */
+  sessionsSoFar?: number;
 }
 
 export type StopReason =

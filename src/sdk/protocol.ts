@@ -112,8 +112,9 @@ export type Milestone =
       draft?: boolean;
       /** The lap whose work it began on. The start is 0. */
       parent?: number;
-      /** The lap, of the same round, whose gain it was tried together with. */
-      joined?: number;
+      /** The laps of the same round whose gains it was tried together with, and those that it was tried without. */
+      joined?: number[];
+      replaces?: number[];
       /** The branch of a widened search that it belongs to, from 1. */
       branch?: number;
       /** Why it was rolled back, had files put back, or left its draft or its unit unfinished. A kept lap may have one. */

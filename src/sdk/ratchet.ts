@@ -25,6 +25,8 @@ export interface Ratcheted {
   why?: string;
   /** It loses tests and says why. It is kept, and the run is not satisfied until a person has approved. */
   provisional?: boolean;
+  /** Measuring has used up the run's time. */
+  outOfTime?: true;
   /** By check, each noisy score beside the best. */
   measured?: Record<string, Measurement>;
 }

@@ -95,6 +95,24 @@ test("gains that spoil each other are not joined, and a round never passes the l
   expect([files, laps]).toEqual([{ b: "1" }, ["kept", "kept"]]);
 });
 
+test("a candidate that conflicts with one gain of its round keeps the others", async () => {
+  const builder = [{ write: { a: "5" } }, { write: { b: "6" } }, { write: { a: "13" } }, {}];
+  const checks = { size: ({ a = 0, b = 0 }) => ({ score: 34 - a - b }) };
+  const { files, briefs } = await search({ parallel: 3 }, { agents: { builder }, checks });
+  expect([files, briefs[3]]).toEqual([{ a: "13", b: "6" }, expect.stringContaining("with lap 2, in place of lap 1")]);
+});
+
+test("a round is no wider than the sessions that are left, so all that is paid for is judged", async () => {
+  const { stop, laps } = await along([100, 90, 80, 70], { options: { parallel: 3 }, limits: { sessions: 4 } });
+  expect([stop, laps.length]).toEqual(["budget_exceeded", 4]);
+});
+
+test("a stall says which of two pursued scores has not beaten the start", async () => {
+  const options = { checks: [size, { name: "speed", run: "b", score: "higher" }] };
+  const { detail } = await along([100, 90], { options, checks: { speed: () => ({ score: 7 }) } });
+  expect(detail).toContain("and speed did not");
+});
+
 test("parallel is refused in a loop that has no score", async () => {
   const { code, text } = await project({ "pawl.yaml": { goal: "Go.", checks: "true", parallel: 2 } }).run();
   expect([code, text]).toEqual([
@@ -124,7 +142,7 @@ test("candidates run at once, their gains are joined, and `pawl experiments` sho
   expect((await made.pawl("experiments", "--json")).json.experiments.slice(0, 3)).toMatchObject([
     { attempt: 0, parent: null, scores: { size: { value: 100 } } },
     { attempt: 1, parent: 0, scores: { size: { value: 90 } }, outcome: "kept", dollars: 0.25 },
-    { attempt: 2, parent: 0, joined: 1, idea: "Shrink b", dollars: 0.5 },
+    { attempt: 2, parent: 0, joined: [1], idea: "Shrink b", dollars: 0.5 },
   ]);
   expect((await made.pawl("experiments", "--csv")).stdout.split("\n").slice(2, 4)).toEqual([
     `1,0,,,,"'=cmd|""a"", b",90,,,kept,,0.25`,

@@ -60,7 +60,7 @@ function resultsOf(player: ScriptPlayer, snapshots: MemorySnapshots, clock: Cloc
   const recall = (subject: CheckRequest): CheckResult => {
     const [known, key] = [remembered.get(player.script) ?? new Map(), `${subject.check.name} ${subject.snapshot.tree}`];
     const result = known.get(key) ?? resultOf(subject);
-    if (result.score !== undefined) remembered.set(player.script, known.set(key, result));
+    if (subject.check.score) remembered.set(player.script, known.set(key, result));
     return result;
   };
   const resultOf = (subject: CheckRequest): CheckResult => {

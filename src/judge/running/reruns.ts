@@ -26,10 +26,17 @@ export interface Reruns {
 }
 
 export async function runUntilSure(reruns: Reruns): Promise<CheckResult> {
-  const first = await reruns.run(reruns.request);
+  const first = await withScoreRetried(reruns, await reruns.run(reruns.request));
   const unstable = await learnUnstableNames(reruns, first);
   const inventory = (result?: CheckResult): Inventory => reruns.inventory(result, unstable);
   return { ...(await withFailuresRetried({ ...reruns, inventory }, first)), unstable };
+}
+
+/** A benchmark may crash by chance. With `repeat`, the user has asked that every run succeed. */
+async function withScoreRetried({ request, run, best }: Reruns, first: CheckResult): Promise<CheckResult> {
+  const { check, confirm } = request;
+  const hasCrashed = check.score && check.repeat === undefined && first.status === "fail" && first.score === undefined;
+  return hasCrashed && (confirm || best?.score !== undefined) && !first.overran ? run(request) : first;
 }
 
 /** If some names have gone and others have come, the best snapshot is run again to see whether its own names change. */

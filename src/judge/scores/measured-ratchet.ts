@@ -32,7 +32,9 @@ export async function measuredRatchet(
     pair.measurement = await measure(context, { check, snapshot, other, noise: after.noise });
     measured[check.name] = pair.measurement;
   }
-  return { ...ratchet(pairs, best.records, rules), ...(Object.keys(measured).length > 0 && { measured }) };
+  const ratcheted = ratchet(pairs, best.records, rules);
+  if (Object.keys(measured).length === 0) return ratcheted;
+  return { ...ratcheted, measured, ...(context.isOutOfTime() && { outOfTime: true }) };
 }
 
 /**

@@ -44,14 +44,13 @@ export async function learnNoise(
   const scores = [score];
   let [runs, elapsed] = [0, 0];
   const wanted = (): number =>
-    elapsed > SLOW.milliseconds
+    elapsed > SLOW.milliseconds || context.isOutOfTime()
       ? SLOW.runs
       : deviation(scores) > 0
         ? NOISY_RUNS
         : STEADY_RUNS[known ? "later" : "first"];
   await context.results.sampling(check, [snapshot], check.exclusive ?? false, async (sample) => {
     while (runs + 1 < wanted()) {
-      context.stopIfOutOfTime();
       const { score: next, milliseconds } = await sample(snapshot);
       [runs, elapsed] = [runs + 1, elapsed + milliseconds];
       if (next !== undefined) scores.push(next);

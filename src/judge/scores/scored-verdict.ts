@@ -1,5 +1,5 @@
 /** What a verdict says of a score beyond one run of its check: its noise, whether its target is really met, and its gain. */
-import type { Snapshot, Verdict } from "../../sdk/nouns.ts";
+import type { Check, Snapshot, Verdict } from "../../sdk/nouns.ts";
 import { compareScores, isComparedSideBySide } from "../../sdk/ratchet.ts";
 import { describeEstimate, type Measurement } from "../../sdk/scores.ts";
 import type { CheckRequest, JudgeContext } from "../context.ts";
@@ -22,8 +22,12 @@ export async function scoreMeasured(
   if (noise === undefined) return { gain };
 
   const againstTarget = await besideTarget(context, request, noise);
-  const once = rounded(plainEstimate(Array(check.repeat ?? 1).fill(score), noise), noise);
-  const estimate = (againstTarget ?? gain)?.score ?? { ...once, value: score };
+  const once = rounded(plainEstimate(score, noise, check.repeat ?? 1), noise);
+  // A median of repeats is compared with a tolerance and a target as it is.
+  const estimate = (againstTarget ?? gain)?.score ?? {
+    ...once,
+    ...(!isComparedSideBySide(check, { noise }) && { value: score }),
+  };
   const known = { noise, score: estimate.value, interval: estimate.interval, gain };
   const failure = againstTarget?.failure ?? gain?.failure;
   if (failure) return { noise, score: undefined, status: "fail", reason: `when it was run again, ${failure}` };
@@ -53,9 +57,22 @@ async function gainSince(
   since: Snapshot,
   { score, noise }: { score: number; noise?: number },
 ): Promise<Measurement | undefined> {
-  const other = context.results.recall({ check, snapshot: since, best: since, asJudged: true })?.score;
-  if (other === undefined || since.tree === snapshot.tree) return undefined;
+  const known = context.results.recall({ check, snapshot: since, best: since, asJudged: true });
+  if (!known || since.tree === snapshot.tree) return undefined;
+  const other = known.score ?? (await scoreAfterAll(context, check, since));
+  if (other === undefined) return undefined;
   if (noise !== undefined) return measure(context, { check, snapshot, other: since, noise, isFinal: true });
   const outcome = (["worse", "same", "better"] as const)[compareScores(check, score, other) + 1] ?? "same";
   return { outcome, score: { value: score }, other, change: { value: score - other }, runs: 0 };
+}
+
+/** Any score beats a start that gives none, so a start that failed by chance must not be taken for one. */
+function scoreAfterAll({ results }: JudgeContext, check: Check, start: Snapshot): Promise<number | undefined> {
+  return results.sampling(check, [start], check.exclusive ?? false, async (sample) => {
+    for (let tries = 0; tries < 2; tries++) {
+      const { score } = await sample(start);
+      if (score !== undefined) return score;
+    }
+    return undefined;
+  });
 }

@@ -34,16 +34,17 @@ export function sequentialEstimate(values: number[]): Estimate {
   return width(ofMedian) < width(ofMean) ? ofMedian : ofMean;
 }
 
-/** An ordinary interval, for showing a score whose noise is known. Nothing is decided by it. */
-export function plainEstimate(values: number[], noise: number): Estimate {
-  const [value, half] = [mean(values), (SPREAD * Math.max(noise, deviation(values))) / Math.sqrt(values.length)];
+/** An ordinary interval around the centre of so many runs. It is for showing a score, and nothing is decided by it. */
+export function plainEstimate(value: number, noise: number, runs: number): Estimate {
+  const half = (SPREAD * noise) / Math.sqrt(runs);
   return { value, interval: [value - half, value + half] };
 }
 
-/** Drops the digits that the noise makes meaningless. */
+/** Drops the digits that the noise makes meaningless, and keeps at least three. */
 export function rounded({ value, interval }: Estimate, noise: number): Estimate {
-  const power = Math.floor(Math.log10(noise)) - 2;
-  const round = (one: number): number => Number((Math.round(one / 10 ** power) * 10 ** power).toPrecision(15));
+  const magnitude = (one: number): number => Math.floor(Math.log10(Math.abs(one) || noise));
+  const round = (one: number): number =>
+    Number(one.toPrecision(Math.min(15, Math.max(3, magnitude(one) - magnitude(noise) + 2))));
   return { value: round(value), interval: interval && [round(interval[0]), round(interval[1])] };
 }
 

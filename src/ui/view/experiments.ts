@@ -11,8 +11,8 @@ export interface Experiment {
   attempt: number;
   /** The attempt that it began on. */
   parent: number | null;
-  /** The attempt whose gain it was tried together with. */
-  joined?: number;
+  /** The attempts whose gains it was tried together with. */
+  joined?: number[];
   branch?: number;
   unit?: string;
   /** The agent's own words. */

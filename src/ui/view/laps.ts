@@ -77,6 +77,12 @@ export class Laps {
       const ahead = entry.unit === undefined ? this.#spentAfter(entry.lap) : 0;
       if (entry.unit === undefined) this.open.set("", { ...fresh, dollars: ahead });
       else this.open.delete(entry.unit);
+      if (entry.replaces && entry.outcome === "kept")
+        noLongerKept(
+          this.all.filter(({ lap }) => entry.replaces?.includes(lap)),
+          undefined,
+          "undone",
+        );
       this.all.push({
         ...entry,
         dollars: Math.round((dollars - ahead) * 1e9) / 1e9,
@@ -127,7 +133,12 @@ export function isIn(unit: string | undefined, key: string): boolean {
 }
 
 /** Where a lap stands in a search, unless it simply went on from the best. */
-export function describePlace({ branch, parent, joined }: Pick<Lap, "branch" | "parent" | "joined">): string {
+export function describePlace({ branch, parent, joined, replaces }: Partial<Lap>): string {
   const from = parent === undefined ? "" : parent === 0 ? ", from the start" : `, from lap ${parent}`;
-  return [branch && `branch ${branch}${from}`, joined && `together with lap ${joined}`].filter(Boolean).join(", ");
+  const parts = [
+    branch && `branch ${branch}${from}`,
+    joined && `together with lap ${joined.join(" and ")}`,
+    replaces && `in place of lap ${replaces.join(" and ")}`,
+  ];
+  return parts.filter(Boolean).join(", ");
 }

@@ -124,10 +124,10 @@ async function confirm(run: Run, plan: Plan, { best }: LoopState): Promise<LoopS
   return { snapshot, verdicts };
 }
 
-/** Says which noisy score did not hold up, if that is why the work is not done after all. */
+/** Says which score did not hold up, if that is why the work is not done after all. */
 async function unconfirmed(run: Run, state: LoopState): Promise<LoopState> {
-  const doubted = state.best.verdicts.find(
-    ({ noise, status, gain }) => noise && (status !== "pass" || gain?.outcome !== "better"),
+  const doubted = state.best.verdicts.find(({ noise, status, gain }) =>
+    status === "pass" ? gain && gain.outcome !== "better" : noise,
   );
   if (!doubted) return state;
   const { check, status, reason, gain, hidden } = doubted;

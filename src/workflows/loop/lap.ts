@@ -45,7 +45,7 @@ interface Decision extends Omit<Ratcheted, "why"> {
 }
 
 /** Where a lap stands in a search. */
-export type LapPlace = Pick<Extract<Milestone, { type: "lap" }>, "parent" | "branch" | "joined">;
+export type LapPlace = Pick<Extract<Milestone, { type: "lap" }>, "parent" | "branch" | "joined" | "replaces">;
 
 export interface EndedLap extends Pick<Ratcheted, "outcome" | "better"> {
   /** The work as it was judged. */
@@ -178,7 +178,8 @@ export async function endLap(
     improved: state.improved || better,
     dropped: droppedAfter(plan, state, outcome, work, judged),
     explanation: isWhole ? (work.explanation ?? state.testerSaid) : undefined,
-    outOfBudget: work.last,
+    outOfBudget: work.last || decision.outOfTime,
+    sessionsSoFar: Math.max(state.sessionsSoFar ?? 0, work.sessionsSoFar ?? 0),
   };
   const position = { snapshot: judged.snapshot, verdicts: judged.verdicts, measured };
   return { state: handedOn, ended: { outcome, better, position } };

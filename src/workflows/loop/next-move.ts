@@ -12,7 +12,7 @@ import {
 } from "../../sdk/index.ts";
 import { repeatedlyPutBack, resetStall, stalled } from "../history.ts";
 import { soughtIn, widened } from "../search/branches.ts";
-import type { LoopState, Plan } from "./plan.ts";
+import { describeUnbeaten, type LoopState, type Plan } from "./plan.ts";
 
 /** What a loop that is not yet satisfied does next, and its state once it has. */
 export type Move = { state: LoopState } /** With a `width`, it is a round of the search, of so many laps at once. */ & (
@@ -32,14 +32,16 @@ export function nextMove(plan: Plan, state: LoopState, limits: Limits): Move {
 
   const stall = stalled(history, limits);
   const isSearch = !state.draft && soughtIn(plan, state.best).length > 0;
-  const width = isSearch ? Math.min(plan.parallel, laps.limit - laps.used) : undefined;
+  // A session that the budget refused would hold up the judging of those after it.
+  const affordable = Math.floor((limitOf(limits, "sessions") - (state.sessionsSoFar ?? 0)) / plan.cycle.length);
+  const width = isSearch ? Math.max(1, Math.min(plan.parallel, laps.limit - laps.used, affordable)) : undefined;
   if (!stall || state.search?.branches.length) return { to: "work", roles: plan.cycle, width, state };
   const helper = plan.onStall[stallHelpersUsed];
   if (helper) return { to: "work", roles: [helper], state: { ...fresh, stallHelpersUsed: stallHelpersUsed + 1 } };
   const search = isSearch && widened(plan, state, limits);
   return search
     ? { to: "work", roles: plan.cycle, width, state: { ...state, search } }
-    : stop(state, "no_progress", stall);
+    : stop(state, "no_progress", [stall, describeUnbeaten(plan, state)].filter(Boolean).join(". "));
 }
 
 /** Whether the loop has stalled with nobody left to help, and can widen its search no further. */

@@ -122,6 +122,7 @@ export interface LoopState {
   explanation?: string;
   testerSaid?: string;
   outOfBudget?: boolean;
+  sessionsSoFar?: number;
   history: History;
   /** The latest review of each reviewing role. */
   reviews: Review[];
@@ -199,7 +200,7 @@ export function doneWhen({ done, pursued }: Plan, proof: Proof, verdicts: Verdic
   if (proof === "tests") return `done when the work brings tests that fail without it, and ${checks}`;
   if (proof === "none") return `done when something has changed and ${checks}, which shows no regressions only`;
   if (pursued.length > 0)
-    return `done when ${checks}, and ${listed(pursued.map(({ name }) => name))} has beaten the start and stops improving`;
+    return `done when ${checks}, and ${pursued.length > 1 ? "each of " : ""}${listed(pursued.map(({ name }) => name))} has beaten the start and stops improving`;
   if (holds(done, verdicts)) return `done when ${checks}, which is so already`;
 
   const unmet = verdicts.filter(({ check, status }) => names.has(check) && status !== "pass");
@@ -225,12 +226,19 @@ export function isDone(plan: Plan, state: LoopState, givingUp: boolean): boolean
   return truth === true;
 }
 
+/** Names the pursued scores that keep a run from being satisfied, where another has improved. */
+export function describeUnbeaten({ pursued }: Plan, state: LoopState): string | undefined {
+  const names = pursued.filter((check) => !beatStart(check, state)).map(({ name }) => name);
+  if (names.length === 0 || names.length === pursued.length) return undefined;
+  return `Every pursued score has to beat the start, and ${listed(names)} did not. To only hold a score, give it a \`target\``;
+}
+
 /** For a noisy score, a gain in some lap earns the fresh measurement that then decides. */
 function beatStart(check: Check, { best, start, improved = false }: LoopState): boolean {
   if (check.against) return improved;
   const now = best.verdicts.find((verdict) => verdict.check === check.name);
   const then = start.find((verdict) => verdict.check === check.name)?.score;
+  if (now?.gain) return now.gain.outcome === "better";
   if (now?.score === undefined || then === undefined) return now?.score !== undefined;
-  if (now.gain) return now.gain.outcome === "better";
   return isComparedSideBySide(check, now) ? improved : compareScores(check, now.score, then) > 0;
 }

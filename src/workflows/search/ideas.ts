@@ -6,11 +6,22 @@ import type { Branch, LoopState, Plan } from "../loop/plan.ts";
 export const IDEAS_KEPT = 30;
 
 /** One attempt as a line of later briefs. */
-export function describeIdea(plan: Plan, lap: number, { parent }: LapPlace, work: Session, ended: EndedLap): string {
+export function describeIdea(
+  plan: Plan,
+  lap: number,
+  { parent, joined, replaces }: LapPlace,
+  work: Session,
+  ended: EndedLap,
+): string {
   const idea = oneLine(work.reply.trim().split("\n", 1)[0] || `changed ${work.changed.join(", ")}`, 120);
   const { measured, verdicts } = ended.position;
   const result = [describeScores(plan, measured ?? verdicts), ended.outcome.replace("_", " ")].filter(Boolean);
-  return `- Lap ${lap}, on ${parent ? `lap ${parent}` : "the start"}: "${idea}". ${result.join("; ")}.`;
+  const on = [
+    `on ${parent ? `lap ${parent}` : "the start"}`,
+    joined && `together with lap ${joined.join(" and ")}`,
+    replaces && `in place of lap ${replaces.join(" and ")}`,
+  ];
+  return `- Lap ${lap}, ${on.filter(Boolean).join(", ")}: "${idea}". ${result.join("; ")}.`;
 }
 
 export function describeIdeas(ideas: string[]): string | undefined {

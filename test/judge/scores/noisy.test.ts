@@ -16,7 +16,8 @@ async function play(
   const measured: number[] = [];
   const speed = ({ cost }) => {
     measured.push(Number(cost));
-    return { score: Number(cost) + noise(Number(cost)), takes };
+    const error = noise(Number(cost));
+    return error === undefined ? { status: "fail", takes } : { score: Number(cost) + error, takes };
   };
   const checks = [{ name: "speed", run: "bench", score: "lower", ...check }];
   const outcome = await simulate(
@@ -95,10 +96,25 @@ test("a slow check is compared for no longer than its budget, and a clear gain o
   expect(measured.filter((cost) => cost === 101).length).toBeLessThan(6);
 });
 
-test("measuring stops at the run's limit on time, and goes on after a resume", async () => {
-  const stopped = await play([90], normalFrom(1), { takes: "1m", limits: { time: "8m" } });
-  expect([stopped.stop, stopped.spent.seconds]).toEqual(["budget_exceeded", 8 * 60]);
-  expect((await stopped.resume({ limits: { time: "8h" } })).stop).toBe("satisfied");
+test("a run whose time ends as its search widens still has its gain confirmed", async () => {
+  const limits = { time: "30m", widenings: 2, stall: 1 };
+  const { stop, laps } = await play([90, ...Array(20).fill(95)], normalFrom(1), { takes: "30s", limits });
+  expect([stop, laps.length < 7]).toEqual(["satisfied", true]);
+});
+
+test("a start that failed by chance is measured again, and has to be beaten", async () => {
+  const [next, seen] = [normalFrom(1), new Set()];
+  const { stop, detail } = await play([200], (cost) => (seen.add(cost).size === 1 ? undefined : next()));
+  expect([stop, detail]).toEqual(["no_progress", expect.stringContaining("speed does not beat the start")]);
+});
+
+test.each([
+  ["that both sides have now and then do not cost a gain", (runs) => runs > 20 && runs % 9 === 0, "satisfied"],
+  ["that only the work has roll it back", (runs, cost) => cost === 90 && runs > 15 && runs % 3 === 0, "no_progress"],
+])("failures %s", async (_, fails, stop) => {
+  let runs = 0;
+  const next = normalFrom(1);
+  expect((await play([90], (cost) => (fails(++runs, cost) ? undefined : next()))).stop).toBe(stop);
 });
 
 /** Each run of this check notes its snapshot's cost, and adds the next of some fixed errors. */

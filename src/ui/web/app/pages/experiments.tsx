@@ -62,7 +62,9 @@ function Tree({ run, experiments }: { run: string; experiments: Experiment[] }) 
         {placed.map((one) => (
           <g key={one.attempt}>
             <path d={edge(one.parent, one)} />
-            <path class="joined" d={edge(one.joined, one)} />
+            {one.joined?.map((lap) => (
+              <path key={lap} class="joined" d={edge(lap, one)} />
+            ))}
           </g>
         ))}
         {placed.map((one) => {
@@ -107,7 +109,7 @@ function Row({ run, experiment }: { run: string; experiment: Experiment }) {
       <span class="grow">{idea}</span>
       <span class="tag">
         on {parent ? `lap ${parent}` : "the start"}
-        {joined ? `, with ${joined}` : ""}
+        {joined ? `, with ${joined.join(" and ")}` : ""}
       </span>
       <span class="number cost">{dollars(cost)}</span>
     </a>
