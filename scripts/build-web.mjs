@@ -5,7 +5,16 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { licenceOf } from "./bundle-cli.mjs";
 
-const INLINED = ["preact", "marked", "@dagrejs/dagre", "@dagrejs/graphlib"];
+const INLINED = [
+  "preact",
+  "marked",
+  "@dagrejs/dagre",
+  "@dagrejs/graphlib",
+  "diff",
+  "lowlight",
+  "highlight.js",
+  "devlop",
+];
 
 export async function buildWeb(out) {
   await build({

@@ -2,7 +2,7 @@ import type { Tree } from "../git/tree.ts";
 import { withNotes } from "../notes/notes.ts";
 import { milliseconds } from "../sdk/duration.ts";
 import { inert, oneLine } from "../sdk/words.ts";
-import { refuseWhenPaused, timeLeft } from "../sessions/budget.ts";
+import { refuseWhenPaused, timeLeft, withinTime } from "../sessions/budget.ts";
 import { pawlVariables } from "../sessions/variables.ts";
 import { HOUR, type Outcome, runCommand } from "../workspace/command.ts";
 import type { Effect } from "../workspace/step.ts";
@@ -17,7 +17,7 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
   const longest = timeout === undefined ? HOUR : milliseconds(validated("the timeout", duration, timeout));
   await runContext.requireOwnSnapshots(snapshot);
   refuseWhenPaused(step);
-  const left = timeLeft(step);
+  timeLeft(step);
   let outcome: Outcome = { code: 0, evidence: "" };
   const perform = async (tree: Tree, partial: boolean, folder: string): Promise<WorkMessage> => {
     // After a crash the tree may hold this command's half-done work. An agent is told so, but a command starts clean.
@@ -34,10 +34,11 @@ export const exec: Effect<"exec"> = async (step, { command, snapshot, timeout, l
     const policy = runContext.workspace.policy(tree, { shares, env });
     const options = {
       log: runContext.stepLog(step).begin("exec", command),
-      timeout: Math.min(longest, left),
-      signal: step.signal,
+      timeout: longest,
     };
-    outcome = await runContext.gate.pass(false, () => runCommand(runContext.sandbox, command, policy, options));
+    outcome = await runContext.gate.pass(false, () =>
+      withinTime(step, (signal) => runCommand(runContext.sandbox, command, policy, { ...options, signal })),
+    );
     if (outcome.failure) timeLeft(step);
     const body = `Made by: ${oneLine(inert(command), 500)}\n\nPawl-Run: ${runContext.started.run}`;
     return { body, explanation: explanationIn(folder) };

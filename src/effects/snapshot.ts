@@ -71,6 +71,7 @@ export async function takeSnapshot(
   return {
     snapshot,
     changed: names(changes),
+    ...(changes.length > names(changes).length && { changedCount: changes.length }),
     tampered: names([...putBack, ...edited]),
     secrets: leaks.length + edited.length > 0 ? names([...leaks, ...edited]) : undefined,
     withheld: withheld.length > 0 ? names(withheld) : undefined,

@@ -6,6 +6,7 @@ import type { Origin } from "../git/origin.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import type { Spend } from "../sdk/budget.ts";
 import type { Basis } from "../sdk/claim.ts";
+import type { Limits } from "../sdk/limits.ts";
 import type { Snapshot, StopReason } from "../sdk/nouns.ts";
 import type { Proof } from "../sdk/proof.ts";
 import type { Declaration, EffectName, Input, Milestone, Reply, Request, VerdictSummary } from "../sdk/protocol.ts";
@@ -104,13 +105,24 @@ export interface Saying {
 export type Event =
   | Started
   | { type: "resumed"; settings: RunSettings }
+  /** A person changed these limits, and the run went on or stayed stopped as it was. */
+  | { type: "limits"; limits: Limits }
   /** A resume found that the user had changed, added or deleted included files. The origin has these fields from now on. */
   | ({ type: "included"; changed: string[] } & Pick<Origin, "included" | "untrackedSecrets" | "includedVersion">)
   | ({ type: "terms" } & Terms)
   /** `key` is the step at which the run parked. */
   | ({ type: "stopped"; key?: string } & Stop)
-  /** An effect's outcome. `error` is a refusal, thrown in the workflow. */
-  | { type: "result"; key: string; name: EffectName; digest: string; input: unknown; output?: unknown; error?: string }
+  /** An effect's outcome. `error` is a refusal, thrown in the workflow. `limits` are new ones, which it learns of first. */
+  | {
+      type: "result";
+      key: string;
+      name: EffectName;
+      digest: string;
+      input: unknown;
+      output?: unknown;
+      error?: string;
+      limits?: { inForce: Limits; given?: Limits };
+    }
   /** A checkpoint. Replay skips from the event numbered `since`, where a `run.iterate` began, to here. */
   | { type: "epoch"; since: number; checkpoint: string; ledger: Ledger }
   /** Whether time now counts against `limits.time`. It also shows that the run was alive at this moment. */
@@ -193,6 +205,7 @@ export type Message =
   | { type: "pause" }
   | ({ type: "say" } & Saying)
   | { type: "unsay" }
+  | { type: "limits"; limits: Limits }
   | ({ type: "reply"; id: string } & Reply);
 
 /** How many provider faults in a row one step has met, with no work done between them. */
@@ -232,6 +245,8 @@ export interface NotesState {
 export interface Ledger extends JudgeState {
   spent: Spend;
   laps: number;
+  /** How often a person has changed the limits without a resume. */
+  limitChanges?: number;
   /** Spend by role, and by child where a child has limits. */
   accounts: Record<string, Spend>;
   clock: { at: number; running: boolean };

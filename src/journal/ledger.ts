@@ -29,6 +29,11 @@ export function initialLedger({ settings, start, delivered, time, notes }: Entry
 
 /** Stored checkpoints lack any field that is new, and saved displays are redone only when `FOLD_VERSION` is raised. */
 export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
+  // The run may be down when its limits change, so that leaves its clock alone.
+  if (entry.type === "limits") {
+    const settings = { ...before.settings, limits: { ...before.settings.limits, ...entry.limits } };
+    return { ...before, settings, limitChanges: (before.limitChanges ?? 0) + 1 };
+  }
   // The gap before a resume is time that the run was down.
   const awakeUntil = entry.time - (entry.type === "suspended" ? entry.milliseconds : 0);
   const spent = entry.type === "resumed" ? before.spent : spentAt(before, awakeUntil);

@@ -18,6 +18,7 @@ export interface Attempt {
   tree?: string;
   roles: string[];
   changed: string[];
+  changedCount?: number;
   tampered: string[];
   /** The agent's own account, shortened. */
   said: string;
@@ -84,7 +85,7 @@ function sessionOf(
   { laps }: PendingFacts,
 ): Fact | undefined {
   const { role, snapshot: from, lap, unit } = input as Partial<Input<"session">> & Pick<Input<"exec">, "snapshot">;
-  const { snapshot, changed = [], tampered = [], reply = "" } = output as Partial<Session>;
+  const { snapshot, changed = [], changedCount, tampered = [], reply = "" } = output as Partial<Session>;
   if (!snapshot) return undefined;
   const review = role?.review ?? false;
   const said = oneLine(inert(reply), 400);
@@ -95,6 +96,7 @@ function sessionOf(
     tree: snapshot.tree,
     roles,
     changed,
+    changedCount,
     tampered,
     said,
     idea: review ? undefined : oneLine(inert(reply).trim().split("\n", 1)[0] ?? "", 200),
@@ -121,6 +123,7 @@ function followedBy(first: Attempt, next: Attempt): Attempt {
     tree: next.tree,
     roles: union(first.roles, next.roles),
     changed: union(first.changed, next.changed),
+    changedCount: Math.max(first.changedCount ?? 0, next.changedCount ?? 0) || undefined,
     tampered: union(first.tampered, next.tampered),
     said: next.said || first.said,
     idea: next.idea || first.idea,

@@ -193,6 +193,8 @@ export interface Work {
   snapshot: Snapshot;
   /** The first of the paths that changed. */
   changed: string[];
+  /** How many changed, if that is more. */
+  changedCount?: number;
   /** Fixed paths that were put back. */
   tampered: string[];
   /** Those of them that were new settings, scripts or files, and so may have been part of the work. */

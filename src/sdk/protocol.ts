@@ -146,13 +146,13 @@ export interface UnitOutline {
 /** A verdict without its bulk. */
 export type VerdictSummary = Pick<
   Verdict,
-  "id" | "check" | "status" | "basis" | "reason" | "score" | "interval" | "gain" | "tests" | "flaky"
+  "id" | "check" | "status" | "basis" | "reason" | "hidden" | "score" | "interval" | "gain" | "tests" | "flaky"
 >;
 
 /** The part of a verdict that goes into the log. */
 export function summarise(verdict: Verdict): VerdictSummary {
-  const { id, check, status, basis, reason, score, interval, gain, tests, flaky } = verdict;
-  return { id, check, status, basis, reason, score, interval, gain, tests, flaky };
+  const { id, check, status, basis, reason, hidden, score, interval, gain, tests, flaky } = verdict;
+  return { id, check, status, basis, reason, hidden, score, interval, gain, tests, flaky };
 }
 
 /** The same for verdicts that the ratchet has seen, with the scores as it measured them. */
@@ -276,7 +276,8 @@ export interface Beginning {
 /** What reaches a workflow, one at a time, in the journal's order. */
 export type Delivery =
   | { type: "result"; key: string; time: number; output?: unknown; error?: string }
-  | { type: "resumed"; time: number; limits: Limits; given?: Limits };
+  /** With `onlyLimits`, the run never stopped. A bundle that does not know that field still takes the limits. */
+  | { type: "resumed"; time: number; limits: Limits; given?: Limits; onlyLimits?: true };
 
 /** What the engine offers a bundle. JSON crosses as text, so that no object is shared. */
 export interface Port {

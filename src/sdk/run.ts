@@ -126,7 +126,7 @@ export type Body = (run: Run) => Promise<unknown>;
 export interface Run {
   readonly name: string;
   readonly start: Snapshot;
-  /** The limits in force; `pawl resume` may change them. */
+  /** The limits in force; a person may change them at any step. */
   readonly limits: Limits;
   /** Those of them that the user set. */
   readonly givenLimits: Limits;

@@ -21,6 +21,8 @@ export interface UnitStatus {
   blockedBy?: string[];
   why?: string;
   at?: string;
+  /** The step of the check that its work failed once merged. */
+  evidence?: string;
   proof?: UnitProof;
   /** It needs a person's approval: it loses tests, or no test shows that it is done. */
   provisional?: boolean;

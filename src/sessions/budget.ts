@@ -59,6 +59,20 @@ export function timeLeft(step: Step): number {
   return time.limit - time.used;
 }
 
+/** Runs a task, and stops the run if its time ends first. A person may change that limit meanwhile. */
+export async function withinTime<Result>(step: Step, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  const outOfTime = new AbortController();
+  const timer = setInterval(() => {
+    const time = timeUsed(step.ledger());
+    if (time.used >= time.limit) outOfTime.abort(overBudget(time));
+  }, LOOK_EVERY);
+  try {
+    return await task(AbortSignal.any([step.signal, outOfTime.signal]));
+  } finally {
+    clearInterval(timer);
+  }
+}
+
 /** Holds one role's sessions to every budget that they draw on: the run's, the role's, each child's and their own. */
 export class SessionBudget {
   /** The run's limits with the role's laid over them, for what applies to one session. */

@@ -1,4 +1,6 @@
 import type { Entry, Event, Ledger, Posted, Started, Stop } from "../../journal/events.ts";
+import { limitsOf } from "../../journal/ledger.ts";
+import type { Input } from "../../sdk/protocol.ts";
 import { overBudget, timeUsed } from "../../sessions/budget.ts";
 import { Park } from "../../workspace/step.ts";
 import type { StopRequest } from "./messages.ts";
@@ -30,6 +32,8 @@ export abstract class Driver {
   /** The effects that lost a race and have not ended yet. */
   readonly #losers = new Set<Promise<void>>();
   #overtime = 0;
+  /** The workflow's own stops for a limit, which return because a person has since changed the limits. */
+  readonly #lifted = new Set<string>();
 
   constructor(started: Entry<Started>, writer: Writer) {
     this.#started = started;
@@ -107,8 +111,13 @@ export abstract class Driver {
   /** Starts the effects that the workflow asks for and gives it their results, until there is a reason to stop. */
   protected async runLive(instance: WorkflowInstance): Promise<StopCause | undefined> {
     const writer = this.#writer;
+    // A fresh instance may have been restored from before the last change, so it is told of the limits again.
+    let [changesTold, changesSeen] = [0, writer.ledger.limitChanges ?? 0];
     for (;;) {
       this.listen(false);
+      const { limitChanges = 0, settings } = writer.ledger;
+      if (limitChanges !== changesSeen) this.#retryOverBudget();
+      changesSeen = limitChanges;
       if (this.ordered) return { park: this.ordered, key: [...instance.open.keys()][0] };
       if (this.asked.has("stop"))
         return { park: new Park("stopped", "stopped by a person", { at: [...instance.open.keys()][0] }) };
@@ -121,7 +130,14 @@ export abstract class Driver {
       const finished = effects.find(({ state }) => state.is === "finished");
       if (finished?.state.is === "finished") {
         this.#effects.delete(finished.call.key);
-        await instance.deliver(writer.append(finished.state.events).at(-1) as ReplayEntry);
+        // New limits go with a result, so that a replay gives them to the workflow at the same point.
+        const limits =
+          limitChanges === changesTold ? undefined : { inForce: limitsOf(settings), given: settings.limits };
+        const events = finished.state.events.map((event) =>
+          limits && event.type === "result" ? { ...event, limits } : event,
+        );
+        changesTold = limitChanges;
+        await instance.deliver(writer.append(events).at(-1) as ReplayEntry);
         continue;
       }
       if (windingDown === "now" || (windingDown && effects.every(({ state }) => state.is !== "running")))
@@ -146,10 +162,19 @@ export abstract class Driver {
     return [...this.#effects.values()];
   }
 
-  #insteadOf({ name }: Call, instance: WorkflowInstance): (() => Promise<null>) | undefined {
+  /** A step may have met a limit while others went on. It is started again under the new limits. */
+  #retryOverBudget(): void {
+    for (const [key, { state, call }] of this.#effects) {
+      if (state.is !== "parked" || state.park.reason !== "budget_exceeded") continue;
+      this.#effects.delete(key);
+      if (call.name === "stop" && (call.input as Input<"stop">).reason === "budget_exceeded") this.#lifted.add(key);
+    }
+  }
+
+  #insteadOf({ name, key }: Call, instance: WorkflowInstance): (() => Promise<null>) | undefined {
     const time = timeUsed(this.#writer.ledger);
     if (time.used >= time.limit && ++this.#overtime > OVERTIME_STEPS) return () => Promise.reject(overBudget(time));
-    if (name === "iterate") return async () => null;
+    if (name === "iterate" || this.#lifted.delete(key)) return async () => null;
     return name === "cancel" ? () => this.#finishCancelling(instance) : undefined;
   }
 

@@ -6,6 +6,7 @@ export type StopRequest = "stop" | "pause";
 export function eventsOf({ message, time }: Posted, ledger: Ledger): Event[] {
   if (message.type === "say") return [{ ...message, type: "said", id: `m${ledger.memory.messages.count + 1}` }];
   if (message.type === "unsay") return [{ type: "unsaid" }];
+  if (message.type === "limits") return [message];
   if (message.type !== "reply") return [];
   const request = ledger.requests.open.find(({ id }) => id === message.id);
   const late = request?.expires !== undefined && time > request.expires;

@@ -83,6 +83,12 @@ export class WorkflowInstance {
     if (entry.type === "resumed")
       delivery = { type: "resumed", time, limits: limitsOf(entry.settings), given: entry.settings.limits };
     else {
+      if (entry.limits) {
+        const { inForce: limits, given } = entry.limits;
+        this.#program.deliver(
+          JSON.stringify({ type: "resumed", time, limits, given, onlyLimits: true } satisfies Delivery),
+        );
+      }
       this.open.delete(entry.key);
       this.#results++;
       if (entry.name === "iterate" && this.open.size === 0) this.#opened(entry);

@@ -68,7 +68,7 @@ export class Channel {
     if (delivery.type === "resumed") {
       this.memory.limits = delivery.limits;
       this.memory.given = delivery.given ?? {};
-      this.memory.resumes++;
+      if (!delivery.onlyLimits) this.memory.resumes++;
       return;
     }
     const waiter = this.#waiters.get(delivery.key);

@@ -38,19 +38,35 @@ export async function diffOf(
 
 export interface LineCounts {
   path: string;
+  status: "added" | "deleted" | "renamed" | "modified";
+  /** The path that a renamed file had. */
+  oldPath?: string;
+  /** Absent for a file that was deleted. */
+  blob?: string;
   added: number;
   removed: number;
-  /** It is binary, or too large to compare, and so has no lines to count. */
+  /** It is binary, and so has no lines to count. */
   opaque: boolean;
 }
 
-/** How many lines each file gained and lost between two commits. */
+const STATUSES: Record<string, LineCounts["status"]> = { A: "added", D: "deleted", R: "renamed" };
+
+/** The files that differ between two commits, as `git diff` finds them. Every display takes its totals from here. */
 export async function countLines(git: Git, from: string, to: string): Promise<LineCounts[]> {
-  const lines = await git.fields(["diff-tree", "-r", "-z", "--no-renames", "--numstat", from, to]);
-  return lines.map((line) => {
-    const [added, removed, ...name] = line.split("\t");
-    const path = decode(name.join("\t"));
-    return { path, added: Number(added) || 0, removed: Number(removed) || 0, opaque: added === "-" };
+  const fields = (await git.fields(["diff", "-z", "--raw", "--no-abbrev", "--numstat", from, to])).reverse();
+  const next = (): string => decode(fields.pop() ?? "");
+  const files: Omit<LineCounts, "added" | "removed" | "opaque">[] = [];
+  while (fields.at(-1)?.startsWith(":")) {
+    const [, , , blob = "", letter = ""] = next().split(" ");
+    const status = STATUSES[letter.charAt(0)] ?? "modified";
+    const oldPath = status === "renamed" ? next() : undefined;
+    files.push({ path: next(), status, oldPath, blob: status === "deleted" ? undefined : blob });
+  }
+  // The counts follow in the same order. Those of a renamed file have its two paths as fields of their own.
+  return files.map((file) => {
+    const [added, removed] = next().split("\t");
+    if (file.status === "renamed") fields.length -= 2;
+    return { ...file, added: Number(added) || 0, removed: Number(removed) || 0, opaque: added === "-" };
   });
 }
 

@@ -9,6 +9,8 @@ import { unitsOf } from "./status.ts";
 import type { StepSummary } from "./step-details.ts";
 
 export interface LiveNode {
+  /** For a node that is a step. */
+  step?: Pick<StepSummary, "kind" | "name">;
   name: string;
   kind: string;
   detail: string;
@@ -123,7 +125,13 @@ export function drawPlan(state: RunState, live: boolean, around?: string): LiveD
 
 /** A plain workflow has no drawing, so its latest steps stand in for one. */
 export function drawSteps(steps: StepSummary[]): LiveDrawing {
-  const nodes = steps.map(({ key, summary, status }) => ({ name: key, kind: "step", detail: summary, status }));
+  const nodes = steps.map(({ key, kind, name, summary, status }) => ({
+    name: key,
+    kind: "step",
+    step: { kind, name },
+    detail: summary,
+    status,
+  }));
   const edges = nodes.slice(1).map(({ name }, at) => ({ from: nodes[at]?.name ?? "", to: name, label: "", taken: 1 }));
   return { nodes, edges, path: [], total: nodes.length };
 }

@@ -14,7 +14,7 @@ import { describePlace, type Lap } from "./laps.ts";
 import { describeLineage } from "./lineage.ts";
 import { describeNoise } from "./noise.ts";
 import type { Activity, RunState } from "./state.ts";
-import { unitsOf } from "./status.ts";
+import { describeUnknownAction, unitsOf, unknownActionOf } from "./status.ts";
 import { type Paint, TONES, type Tone, toneOfWord } from "./tones.ts";
 import { describeUnit, MOST_UNITS_SHOWN, planLines } from "./units.ts";
 
@@ -87,6 +87,8 @@ export class EventFormatter {
       }
       case "heard":
         return [this.row("heard", `${entry.id}, by ${entry.key}`)];
+      case "limits":
+        return [this.row("limits", `now ${describeLimits(this.#state)}`)];
       case "unsaid":
         return [this.row("said", "every kept and unread message is withdrawn")];
       case "curated": {
@@ -185,7 +187,9 @@ export class EventFormatter {
     // An open request already shows the same text.
     const evidence =
       stop.stop === "needs_human" && ledger.requests.open.some(({ behaviour }) => behaviour) ? [] : this.evidence();
-    const above = [...this.units(false, allUnits), ...evidence, ...(line ? [this.row("in all", line)] : [])];
+    const unknown = unknownActionOf(this.#state, false);
+    const doubts = unknown ? [this.row("unknown", describeUnknownAction(unknown), "warn")] : [];
+    const above = [...this.units(false, allUnits), ...evidence, ...doubts, ...(line ? [this.row("in all", line)] : [])];
     if (stop.stop !== "satisfied") {
       const kept = changed ? [this.row("so far", `on ${started.branch}. See it: pawl diff`)] : [];
       return [
@@ -322,9 +326,9 @@ export class EventFormatter {
     if (name === "putBack" && (output as Restored).tampered.length > 0)
       return [this.row("put back", listed((output as Restored).tampered), "warn")];
     if (name !== "session" || !("snapshot" in (output as object))) return [];
-    const { changed, tampered } = output as Session;
+    const { changed, changedCount, tampered } = output as Session;
     const did = [
-      changed.length > 0 ? `changed ${listed(changed)}` : "changed nothing",
+      changed.length > 0 ? `changed ${listed(changed, 3, changedCount)}` : "changed nothing",
       tampered.length > 0 && `put back ${listed(tampered)}`,
     ];
     return [this.row("session", `${key.replace("session/", "")}: ${did.filter(Boolean).join("; ")}`)];

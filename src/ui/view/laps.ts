@@ -36,7 +36,7 @@ export class Laps {
   private readonly open = new Map([["", { after: 0, dollars: 0, since: 0 }]]);
 
   /** A loop's sessions whose laps have not ended, by key. In a search, those of several laps run at once. */
-  private readonly sessions = new Map<string, { lap: number; dollars: number }>();
+  private readonly sessions = new Map<string, { lap: number; dollars: number; after: number }>();
 
   /** Only the latest `most` laps are held. */
   constructor(startCommit: string, most = Number.POSITIVE_INFINITY) {
@@ -62,7 +62,7 @@ export class Laps {
       !this.open.has(unitOf(entry.key) || "/") &&
       !this.sessions.has(entry.key)
     ) {
-      this.sessions.set(entry.key, { lap: entry.lap, dollars: 0 });
+      this.sessions.set(entry.key, { lap: entry.lap, dollars: 0, after: this.open.get("")?.after ?? 0 });
       // A workflow may number its sessions' laps and never record one.
       for (const key of [...this.sessions.keys()].slice(0, -MOST_OPEN_SESSIONS)) this.sessions.delete(key);
     }
@@ -74,6 +74,7 @@ export class Laps {
     if (entry.type === "rewound") this.#undoAfter(entry.snapshot.commit);
     if (entry.type === "lap") {
       const { after = this.all.at(-1)?.seq ?? 0, dollars = 0, since = 0 } = this.open.get(entry.unit ?? "") ?? {};
+      const began = [...this.sessions.values()].find(({ lap }) => lap === entry.lap && entry.unit === undefined)?.after;
       const ahead = entry.unit === undefined ? this.#spentAfter(entry.lap) : 0;
       if (entry.unit === undefined) this.open.set("", { ...fresh, dollars: ahead });
       else this.open.delete(entry.unit);
@@ -89,7 +90,7 @@ export class Laps {
         duration: runTime - since,
         spent: this.spent,
         landed: this.landed.size,
-        after,
+        after: Math.min(after, began ?? after),
       });
       if (this.all.length > this.most) this.all.shift();
     }
@@ -97,7 +98,12 @@ export class Laps {
 
   /** The finished lap that an event of this step belongs to. */
   of(key: string, seq: number): Lap | undefined {
-    return this.all.find((lap) => seq > lap.after && seq < lap.seq && isIn(lap.unit, key));
+    return this.all.find(
+      (lap) =>
+        seq > lap.after &&
+        seq < lap.seq &&
+        (lap.unit === undefined ? key.startsWith(lap.scope ?? "") : isIn(lap.unit, key)),
+    );
   }
 
   /** What sessions of later laps have spent already. The others are forgotten. */

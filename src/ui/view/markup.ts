@@ -55,8 +55,10 @@ function blocksIn(tokens: Token[], linkTo?: LinkTo): Content[] {
         const cell = ({ header, tokens }: Tokens.TableCell): Content =>
           element(header ? "th" : "td", {}, spansIn(tokens, linkTo, "|"));
         const rows = [token.header, ...token.rows].map((cells) => element("tr", {}, cells.map(cell)));
-        return element("table", {}, rows);
+        return element("div", { class: "table", tabindex: 0 }, [element("table", {}, rows)]);
       }
+      case "blockquote":
+        return element("blockquote", {}, blocksIn(token.tokens, linkTo));
       case "checkbox":
         return token.raw;
       case "text":

@@ -22,7 +22,12 @@ export interface MergeReport {
 export async function mergeAndDescribe(
   run: StoredRun,
   repository: Repository,
-  { without, signal, tell }: Pick<MergeOptions, "without" | "signal"> & { tell(line: string): void },
+  {
+    without,
+    signal,
+    tell,
+    withCommands = true,
+  }: Pick<MergeOptions, "without" | "signal"> & { tell(line: string): void; withCommands?: boolean },
 ): Promise<MergeReport> {
   const { origin } = run.started;
   if (repository.commonDir !== origin.commonDir)
@@ -39,8 +44,26 @@ export async function mergeAndDescribe(
   return {
     outcome,
     refused: outcome !== "merged" && outcome !== "nothing",
-    lines: linesOf(run, merged, without.length > 0).map(inert),
+    lines: (
+      (!withCommands && linesForPage(merged, without.length > 0)) ||
+      linesOf(run, merged, without.length > 0)
+    ).map(inert),
   };
+}
+
+/** Where the next step is one of the dashboard's own controls, that is named in place of a command. */
+function linesForPage(merged: MergeOutcome | Unapproved, inPart: boolean): string[] | undefined {
+  if (merged.outcome === "worse" && inPart)
+    return [
+      merged.evidence,
+      `Nothing was changed: the rest does not stand alone (${merged.why}). Leave out more, or none.`,
+    ];
+  if (merged.outcome !== "unapproved") return undefined;
+  const { tests, units } = merged;
+  return [
+    `Nothing was changed: this work ${tests.length > 0 ? `changes behaviour (${listed(tests)})` : "needs your approval"}, and that is not approved yet.`,
+    `Reply to its request, and let the run finish${units.length > 0 ? `, or leave out ${listed(units, 20)}` : ""}.`,
+  ];
 }
 
 function linesOf(run: StoredRun, merged: MergeOutcome | Unapproved, inPart: boolean): string[] {

@@ -10,14 +10,19 @@ import { stateOf } from "./follow.ts";
 import type { RunState } from "./state.ts";
 
 /** Posts a person's message if some session could still read it, and says which will. */
-export async function postMessage(run: StoredRun, env: NodeJS.ProcessEnv, saying: Saying): Promise<string> {
+export async function postMessage(
+  run: StoredRun,
+  env: NodeJS.ProcessEnv,
+  saying: Saying,
+  { withCommands = true } = {},
+): Promise<string> {
   const { keep, unit } = saying;
   const state = steerable(run, env);
   if (unit !== undefined) checkUnit(state, unit);
   say(run, saying);
   await send(run);
   const readers = `${keep ? "Every later session" : "The next session"} of ${inert(unit ?? run.name)}`;
-  return `${readers} will read it.${run.live ? "" : ` Go on with: pawl resume ${run.name}`}`;
+  return `${readers} will read it.${run.live || !withCommands ? "" : ` Go on with: pawl resume ${run.name}`}`;
 }
 
 export async function withdrawMessages(run: StoredRun, env: NodeJS.ProcessEnv): Promise<string> {

@@ -1,7 +1,7 @@
 import type { Entry, EventOf, Ledger, Started, Stop, Terms } from "../../journal/events.ts";
 import { initialLedger, ledgerAfterEvent, spentAt } from "../../journal/ledger.ts";
 import type { Spend } from "../../sdk/budget.ts";
-import type { UnitOutline, VerdictSummary } from "../../sdk/protocol.ts";
+import type { Acted, UnitOutline, VerdictSummary } from "../../sdk/protocol.ts";
 import type { UnitStatus } from "../../sdk/unit-state.ts";
 import { Laps } from "./laps.ts";
 import { unitOf } from "./steps.ts";
@@ -16,7 +16,7 @@ export interface Activity {
 }
 
 /** Raise it with any change to this fold or to the ledger's, so that saved copies of the old one are not used. */
-export const FOLD_VERSION = 5;
+export const FOLD_VERSION = 6;
 
 const LAPS_KEPT = 60;
 
@@ -33,6 +33,8 @@ export class RunState {
   verdicts: VerdictSummary[] = [];
   /** The latest account that a model gave. */
   reflection?: EventOf<"reflection">;
+  /** An irreversible command that has begun, and of which no end is known. */
+  action?: { command: string; isInterrupted: boolean };
   readonly laps: Laps;
   /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
   looping: boolean;
@@ -72,6 +74,15 @@ export class RunState {
     }
     if (entry.type === "rewound") this.verdicts = this.#verdictsOn(entry.snapshot.commit);
     this.#trackUnits(entry);
+    this.#trackAction(entry);
+  }
+
+  #trackAction(entry: Entry): void {
+    if (entry.type === "acting") this.action = { command: entry.command, isInterrupted: false };
+    const acted = entry.type === "result" && entry.name === "act" ? (entry.output as Acted | undefined) : undefined;
+    if (acted?.outcome === "ran") this.action = undefined;
+    if (this.action && (acted || entry.type === "resumed" || entry.type === "stopped"))
+      this.action.isInterrupted = true;
   }
 
   #verdictsOn(commit: string): VerdictSummary[] {
@@ -88,7 +99,9 @@ export class RunState {
     if (entry.type === "unit") {
       const { unit: id, state, attempts, blockedBy, why, at, proof } = entry;
       const known = this.units.get(id);
-      if (known) this.units.set(id, { ...known, state, attempts, blockedBy, why, at, proof });
+      // Later attempts may fail for other reasons, and the merge's failure is still worth seeing.
+      const evidence = state === "done" ? undefined : (entry.evidence ?? known?.evidence);
+      if (known) this.units.set(id, { ...known, state, attempts, blockedBy, why, at, proof, evidence });
     }
   }
 
@@ -99,7 +112,7 @@ export class RunState {
     if (entry.type === "fault")
       this.activities.set(entry.key, { label: "waiting", detail: entry.fault.message, since, until: entry.until });
     if (entry.type === "timer")
-      this.activities.set(entry.key, { label: "sleeping", detail: entry.key, since, until: entry.until });
+      this.activities.set(entry.key, { label: "sleeping", detail: "", since, until: entry.until });
     if (entry.type === "usage" && entry.tool)
       Object.assign(this.activities.get(entry.key) ?? {}, { detail: entry.tool });
     if (["result", "curated", "reflection"].includes(entry.type) && "key" in entry)

@@ -30,6 +30,8 @@ export interface Status {
   /** The tests that were added, changed and lost since the original start, and what they prove. */
   evidence?: Evidence;
   verdicts: VerdictSummary[];
+  /** An irreversible command that was interrupted, so that nobody knows whether it took effect. */
+  unknownAction?: string;
   /** What `deliver` did. */
   delivery?: string;
   units?: Record<string, Pick<UnitStatus, "state" | "attempts" | "blockedBy" | "why" | "proof">>;
@@ -90,6 +92,7 @@ export function statusOf(state: RunState, live: boolean): Status {
     proof: ledger.evidence?.proof ?? ledger.proof,
     evidence: ledger.evidence,
     verdicts: stop?.result?.verdicts ?? state.verdicts,
+    unknownAction: unknownActionOf(state, live),
     delivery: stop?.result?.delivery,
     units: state.units.size > 0 ? Object.fromEntries(unitsOf(state, live)) : undefined,
     requests: requests.length > 0 ? requests : undefined,
@@ -100,6 +103,14 @@ export function statusOf(state: RunState, live: boolean): Status {
     line: line && { runs: line.runs, spent: shown(line.laps, line.spent) },
     rebuilds: started.rebuilds?.run,
   };
+}
+
+export function unknownActionOf({ action }: RunState, live: boolean): string | undefined {
+  return action && (action.isInterrupted || !live) ? action.command : undefined;
+}
+
+export function describeUnknownAction(command: string): string {
+  return `\`${command}\` was interrupted, so it may or may not have taken effect`;
 }
 
 function shown(laps: number, { time, ...spent }: Spend): Status["spent"] {

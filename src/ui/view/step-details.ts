@@ -3,7 +3,7 @@
 import type { StoredRun } from "../../engine/stored-run.ts";
 import type { Entry, EventOf } from "../../journal/events.ts";
 import type { Session, Snapshot, Verdict } from "../../sdk/nouns.ts";
-import type { Reply } from "../../sdk/protocol.ts";
+import type { Executed } from "../../sdk/protocol.ts";
 import { excerpt, oneLine } from "../../sdk/words.ts";
 import { isIn, type Laps } from "./laps.ts";
 import type { RunState } from "./state.ts";
@@ -20,7 +20,7 @@ export interface StepSummary {
   name?: string;
   lap?: number;
   unit?: string;
-  /** A verdict's status, a reply's or the ratchet's outcome, or `running`, `finished`, `cut`, `error`, `unfinished`. */
+  /** A verdict's status, a reply's or the ratchet's outcome, or `running`, `finished`, `failed`, `cut`, `error`, `unfinished`. */
   status: string;
   summary: string;
   dollars: number;
@@ -49,6 +49,11 @@ export interface StepQuery {
   unit?: string;
   /** Only those that took time. */
   timed?: boolean;
+  kind?: string;
+  /** Only those that went wrong. */
+  failed?: boolean;
+  /** Words in its name, its unit or its summary. */
+  search?: string;
   limit: number;
 }
 
@@ -63,6 +68,7 @@ export interface Context {
 }
 
 const LONGEST_JSON = 20_000;
+const WRONG = ["fail", "failed", "error", "cut", "conflict", "rolled_back", "rejected", "refused", "unknown"];
 
 export function stepsPage(context: Context, query: StepQuery): StepPage {
   const { after, before, unit, timed, limit } = query;
@@ -76,29 +82,48 @@ export function stepsPage(context: Context, query: StepQuery): StepPage {
     seen.set(key, entries);
     // A step has its place where it began, so that it is on one page only.
     if (entries.find(({ type }) => types.some((opening) => opening === type))?.seq !== seq) continue;
-    if (steps.length === limit) return { steps, next: seq + 1 };
-    steps.push(summaryOf(context, key, entries));
     seen.delete(key);
+    const step = summaryOf(context, key, entries);
+    if (!matches(step, query)) continue;
+    if (steps.length === limit) return { steps, next: seq + 1 };
+    steps.push(step);
   }
   return { steps };
+}
+
+function matches(step: StepSummary, { kind = step.kind, failed, search = "" }: StepQuery): boolean {
+  const words = [step.kind, step.name, step.unit, step.summary].join(" ").toLowerCase();
+  return step.kind === kind && (!failed || WRONG.includes(step.status)) && words.includes(search.toLowerCase());
+}
+
+/** The whole of a step's brief, transcript or output, as the path of its file. */
+export function stepFile(run: StoredRun, key: string, part: "brief" | "transcript" | "output"): string | undefined {
+  const entries = entriesOf(run, key);
+  const result = last(entries, "result");
+  const remembered = result?.name === "check" ? (result.output as Verdict | undefined)?.output : undefined;
+  const name = part === "output" ? (remembered ?? last(entries, "began")?.output) : last(entries, "session")?.[part];
+  return name && run.file(name);
 }
 
 export function stepDetail(context: Context, key: string): StepDetail | undefined {
   const entries = entriesOf(context.run, key);
   if (entries.length === 0) return undefined;
   const [session, began, result] = [last(entries, "session"), last(entries, "began"), last(entries, "result")];
-  const file = (name?: string): Excerpt | undefined => (name ? excerptOf(context.run.file(name)) : undefined);
-  const { output: remembered, ...verdict } = (result?.name === "check" ? (result.output ?? {}) : {}) as Verdict;
-  const transcript = file(session?.transcript);
+  const file = (part: Parameters<typeof stepFile>[2]): Excerpt | undefined => {
+    const path = stepFile(context.run, key, part);
+    return path ? excerptOf(path) : undefined;
+  };
+  const { output: _, ...verdict } = (result?.name === "check" ? (result.output ?? {}) : {}) as Verdict;
+  const transcript = file("transcript");
   const json = (value: unknown): string | undefined =>
     value === undefined ? undefined : excerpt(JSON.stringify(value, withoutBulk, 2), LONGEST_JSON);
   return {
     ...summaryOf(context, key, entries),
     agent: session?.agent,
     command: session ? undefined : began?.command,
-    brief: file(session?.brief),
+    brief: file("brief"),
     transcript: transcript && { ...transcript, turns: turnsOf(transcript.text, session?.agent ?? "") },
-    output: file(remembered ?? began?.output),
+    output: file("output"),
     verdict: verdict.check === undefined ? undefined : verdict,
     remarks: entries.flatMap(remarksOn).slice(-50),
     input: json(result?.input),
@@ -129,23 +154,32 @@ function summaryOf({ state, laps, live }: Context, key: string, entries: Entry[]
   const [session, result, request] = [last(entries, "session"), last(entries, "result"), last(entries, "request")];
   const running = live && state.activities.has(key);
   const { snapshot: from } = (result?.input ?? {}) as { snapshot?: Snapshot };
-  const output = (result?.output ?? {}) as Partial<Session & Verdict & Reply>;
+  const output = (result?.output ?? {}) as Partial<Session & Verdict & Executed> & { outcome?: string };
   const ended = last(entries, "session_ended");
   const finished = result || ended ? "finished" : request && !last(entries, "reply") ? "waiting" : "unfinished";
-  const told = request?.text ?? (running ? state.activities.get(key)?.detail : undefined);
+  const { ending } = ended ?? {};
+  const hasFailed = output.exitCode || ending?.how === "fault" || (ending?.how === "finished" && ending.exitCode !== 0);
+  const outcome = output.outcome === "ran" ? "finished" : output.outcome;
+  const told =
+    (output.hidden ? "hidden from the agent" : undefined) ??
+    request?.text ??
+    (running ? state.activities.get(key)?.detail : undefined);
   const unit = unitOf(key);
   return {
     key,
     seq,
-    kind: request?.kind ?? result?.name ?? (session ? "session" : /(^|\/)check\//.test(key) ? "check" : "exec"),
-    name: session?.role ?? output.check,
+    kind:
+      request?.kind ??
+      result?.name ??
+      (session ? "session" : /(^|\/)check\//.test(key) ? "check" : (/(\w+)#\d+$/.exec(key)?.[1] ?? "exec")),
+    name: session?.role ?? output.check ?? /(?:^|\/)check\/(.*)#\d+$/.exec(key)?.[1],
     lap: session?.lap ?? laps.of(key, seq)?.lap,
     unit: state.units.has(unit) ? unit : undefined,
     status: running
       ? "running"
       : result?.error
         ? "error"
-        : (output.status ?? output.outcome ?? (ended?.cut ? "cut" : finished)),
+        : (output.status ?? (ended?.cut ? "cut" : hasFailed ? "failed" : (outcome ?? finished))),
     summary: oneLine(told ?? describeOutcome({ entries, result }).replace(/^(pass|fail|error|skipped): /, ""), 300),
     dollars: entries.reduce((sum, entry) => sum + (entry.type === "usage" ? (entry.spend.dollars ?? 0) : 0), 0),
     time,

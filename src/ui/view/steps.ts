@@ -1,6 +1,6 @@
 import type { Entry, Event, EventOf } from "../../journal/events.ts";
-import type { Session, Verdict } from "../../sdk/nouns.ts";
-import type { Output } from "../../sdk/protocol.ts";
+import type { Verdict } from "../../sdk/nouns.ts";
+import type { Executed, Output } from "../../sdk/protocol.ts";
 import { listed } from "../../sdk/words.ts";
 
 /** One effect, and every event that it caused. */
@@ -67,6 +67,19 @@ export function describeOutcome({ result, entries }: Pick<StepRecord, "result" |
   if (!result || result.error) return result?.error ?? "not finished";
   if (result.name === "check") return `${(result.output as Verdict).status}: ${(result.output as Verdict).reason}`;
   if (result.name === "keep") return (result.output as Output<"keep">).why ?? (result.output as Output<"keep">).outcome;
-  const { changed } = (result.output ?? {}) as Partial<Session>;
-  return changed ? `changed ${listed(changed) || "nothing"}` : JSON.stringify(result.output);
+  const { changed, changedCount, exitCode } = (result.output ?? {}) as Partial<Executed>;
+  const code = exitCode ?? (ended?.ending.how === "finished" ? ended.ending.exitCode : 0);
+  const parts = [code !== 0 && `exited ${code}`, changed && `changed ${listed(changed, 3, changedCount) || "nothing"}`];
+  return parts.filter(Boolean).join(", and ") || describeOther(result);
+}
+
+function describeOther({ name, output }: EventOf<"result">): string {
+  if (name === "act") return (output as Output<"act">).outcome === "ran" ? "it ran" : "it may or may not have run";
+  if (name === "request") return (output as Output<"request">).text || (output as Output<"request">).outcome;
+  if (name === "putBack") return `put back ${listed((output as Output<"putBack">).tampered) || "nothing"}`;
+  if (name === "prove") return (output as Output<"prove">).lacking ?? "nothing is lacking";
+  if (name === "probe") return (output as Output<"probe">).state;
+  if (name === "done") return "why" in (output as object) ? (output as { why: string }).why : "";
+  const merged = name === "merge" ? (output as Output<"merge">) : undefined;
+  return merged?.outcome === "conflict" ? `conflict in ${listed(merged.paths)}` : (merged?.outcome ?? "");
 }

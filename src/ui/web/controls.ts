@@ -1,17 +1,20 @@
 /** The routes that steer a run. Each does what the command of the same name does. */
 
-import { setTimeout } from "node:timers/promises";
 import { Hono } from "hono";
 import * as z from "zod";
 import { applyFlags, type Flags } from "../../config/flags.ts";
+import { revisionSpec } from "../../config/revision.ts";
 import { Repository } from "../../git/repository.ts";
 import { resumeInBackground } from "../../runs/background.ts";
+import { changeLimits, refuseBelowSpent } from "../../runs/change-limits.ts";
+import { createRun } from "../../runs/create.ts";
 import { openRequests, reply } from "../../runs/replies.ts";
 import { ask, send } from "../../runs/steer.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
-import { LIMITS_WITH_FLAGS, optionOf } from "../../sdk/limits.ts";
+import { LIMITS_WITH_FLAGS, type Limits, optionOf } from "../../sdk/limits.ts";
 import { mergeAndDescribe } from "../view/merging.ts";
 import { postMessage } from "../view/messages.ts";
+import { feedbackOf } from "../view/review-comments.ts";
 import { refusal } from "./guard.ts";
 import { bodyOf, type OfRun } from "./input.ts";
 import type { Pending, WatchedRun } from "./watched.ts";
@@ -26,7 +29,26 @@ const replying = z.strictObject({
   resume: z.boolean().optional(),
 });
 const saying = z.strictObject({ text: z.string(), keep: z.boolean().optional(), unit: z.string().optional() });
-const merging = z.strictObject({ commit: z.string().optional(), without: z.array(z.string()).default([]) });
+const merging = z.strictObject({
+  commit: z.string().optional(),
+  into: z.string().optional(),
+  without: z.array(z.string()).default([]),
+});
+
+const comment = z.strictObject({
+  file: z.string(),
+  line: z.int().min(1),
+  removed: z.boolean().optional(),
+  code: z.string().optional(),
+  text: z.string(),
+});
+const revising = z.strictObject({
+  text: z.string().default(""),
+  comments: z.array(comment).default([]),
+  commit: z.string().optional(),
+});
+const LIMITS_APPLY = "The new limits apply from now on.";
+const REPLIED = { approved: "Approved.", rejected: "Rejected.", answered: "Your answer is sent." };
 
 export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRun> {
   return new Hono<OfRun>()
@@ -40,9 +62,11 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       reply(run, id, { outcome, text });
       await send(run);
       if (goOn && !(await watched.refresh()).live && !watched.pending) await resume(watched, env, {});
-      return c.json({ message: `${id} is ${outcome}.` });
+      return c.json({ message: REPLIED[outcome] });
     })
-    .post("/say", async (c) => c.json({ message: await postMessage(c.var.watched.run, env, await bodyOf(c, saying)) }))
+    .post("/say", async (c) =>
+      c.json({ message: await postMessage(c.var.watched.run, env, await bodyOf(c, saying), { withCommands: false }) }),
+    )
     .delete("/say", async (c) => {
       const { run } = c.var.watched;
       run.journal.post({ type: "unsay" });
@@ -57,33 +81,47 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
       await halt(c.var.watched, "stop", "stopping");
       return c.json({ message: "It is stopping." });
     })
+    .post("/limits", async (c) => {
+      const given = limitsIn(await bodyOf(c, limits));
+      if (Object.keys(given).length === 0) throw new UsageError("give at least one limit.");
+      await changeLimits(unfinished(await c.var.watched.refresh()).run, given);
+      return c.json({ message: LIMITS_APPLY });
+    })
     .post("/resume", async (c) => {
       const flags = await bodyOf(c, limits);
-      const watched = unfinished(await c.var.watched.refresh());
-      applyFlags(watched.state.ledger.settings, flags);
-      idle(watched);
-      if (!watched.live) {
-        await resume(watched, env, flags);
-        return c.json({ message: `${watched.run.name} is running again.` });
+      const [given, watched] = [limitsIn(flags), unfinished(await c.var.watched.refresh())];
+      if (watched.live) {
+        if (Object.keys(given).length === 0) throw new UsageError(`${watched.run.name} is running already.`);
+        await changeLimits(watched.run, given);
+        return c.json({ message: LIMITS_APPLY }, 202);
       }
-      if (Object.keys(flags).length === 0) throw new UsageError(`${watched.run.name} is running already.`);
-      await halt(watched, "pause", "raising");
-      resumeOncePaused(watched, env, flags, signal).catch((error: Error) => {
-        [watched.pending, watched.failure] = [undefined, `The new limits were not applied: ${error.message}`];
-      });
-      return c.json({ message: "It will go on under the new limits once its running sessions end." }, 202);
+      idle(watched);
+      refuseBelowSpent(watched.run, given);
+      await resume(watched, env, flags);
+      return c.json({ message: `${watched.run.name} is running again.` });
+    })
+    .post("/revise", async (c) => {
+      const { commit, ...review } = await bodyOf(c, revising);
+      const { run, state, live } = seen(await c.var.watched.refresh(), commit);
+      const feedback = feedbackOf(review);
+      if (!feedback) throw new UsageError("say what is to change, on a line or on the whole.");
+      if (live && state.ledger.requests.open.length === 0)
+        throw refusal(409, `${run.name} is still at work. Say something to its agent, or stop it first.`);
+      const { run: revision } = await createRun(await revisionSpec(run, feedback, {}, env), { env });
+      await resumeInBackground(revision, env, (settings) => settings).finally(() => revision.close());
+      return c.json({ run: revision.name, message: `${revision.name} is revising this work.` });
     })
     .post("/merge", async (c) => {
-      const { commit, without } = await bodyOf(c, merging);
-      const watched = await c.var.watched.refresh();
-      const { run, state } = watched;
-      if (commit !== undefined && commit !== state.ledger.standing.snapshot.commit)
-        throw refusal(409, `${run.name} has kept more since you looked. Look at its changes again.`);
+      const { commit, into, without } = await bodyOf(c, merging);
+      const watched = seen(await c.var.watched.refresh(), commit);
+      const { run } = watched;
       const repository = await Repository.find(run.started.origin.root, env);
       if ("problem" in repository) throw new UsageError(`the project is no longer at ${run.started.origin.root}.`);
+      if (into !== undefined && into !== (await repository.branch()))
+        throw refusal(409, `${into} is no longer the branch that is checked out. Look again at where this would go.`);
       idle(watched);
       const told: string[] = [];
-      const options = { without, signal, tell: (line: string) => void told.push(line) };
+      const options = { without, signal, withCommands: false, tell: (line: string) => void told.push(line) };
       const { outcome, refused, lines } = await during(watched, "merging", () =>
         mergeAndDescribe(run, repository, options),
       );
@@ -92,14 +130,24 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
     });
 }
 
+function limitsIn(flags: Flags): Limits {
+  return applyFlags({}, flags).limits ?? {};
+}
+
+/** Refuses to act on any other commit than the one that the person has looked at. */
+function seen(watched: WatchedRun, commit: string | undefined): WatchedRun {
+  if (commit === undefined || commit === watched.state.ledger.standing.snapshot.commit) return watched;
+  throw refusal(409, `${watched.run.name} has kept more since you looked. Look at its changes again.`);
+}
+
 function unfinished(watched: WatchedRun): WatchedRun {
   const { name } = watched.run;
   if (watched.state.stop?.stop !== "satisfied") return watched;
-  throw new UsageError(`${name} is satisfied. To go on from it: pawl run --from ${name}`);
+  throw new UsageError(`${name} is satisfied. To go on from it, ask for changes.`);
 }
 
 function idle({ run, pending }: WatchedRun): void {
-  if (pending) throw refusal(409, `${run.name} is ${pending === "raising" ? "taking new limits" : pending} already.`);
+  if (pending) throw refusal(409, `${run.name} is ${pending} already.`);
 }
 
 async function halt(watched: WatchedRun, how: "pause" | "stop", pending: Pending): Promise<void> {
@@ -108,11 +156,12 @@ async function halt(watched: WatchedRun, how: "pause" | "stop", pending: Pending
 }
 
 async function during<Result>(watched: WatchedRun, pending: Pending, work: () => Promise<Result>): Promise<Result> {
-  [watched.pending, watched.failure] = [pending, undefined];
+  watched.pending = pending;
   try {
     return await work();
   } finally {
     if (watched.pending === pending) watched.pending = undefined;
+    watched.actions++;
   }
 }
 
@@ -120,20 +169,4 @@ function resume(watched: WatchedRun, env: NodeJS.ProcessEnv, flags: Flags): Prom
   return during(watched, "resuming", () =>
     resumeInBackground(watched.run, env, (settings) => applyFlags(settings, flags)),
   );
-}
-
-/** A run reads its limits as it starts. A pause costs no work, where a stop would cut a session short. */
-async function resumeOncePaused(
-  watched: WatchedRun,
-  env: NodeJS.ProcessEnv,
-  flags: Flags,
-  signal: AbortSignal,
-): Promise<void> {
-  while ((await watched.refresh()).live || watched.run.live) await setTimeout(100, undefined, { signal });
-  // A person has paused or stopped it since.
-  if (watched.pending !== "raising") return;
-  const { stop, detail, paused } = watched.state.stop ?? { detail: "it was interrupted" };
-  if (stop === "budget_exceeded" || stop === "needs_human" || paused) return resume(watched, env, flags);
-  watched.pending = undefined;
-  if (stop !== "satisfied") throw new Error(`the run stopped first (${detail}).`);
 }

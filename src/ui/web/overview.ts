@@ -11,9 +11,12 @@ import type { Activity } from "../view/state.ts";
 import { type Phase, phaseOf, type Status, statusOf, unitsOf } from "../view/status.ts";
 import { verdictsOn } from "../view/step-details.ts";
 import { UNIT_STATES } from "../view/units.ts";
+import type { MergeState } from "./checkouts.ts";
 import type { Pending, WatchedRun } from "./watched.ts";
 
-export interface RunSummary extends Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated"> {
+export interface RunSummary
+  extends MergeState,
+    Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated" | "unknownAction"> {
   /** `needs_human` whenever a request is open, even while the run goes on. */
   phase: Phase;
   title: string;
@@ -49,9 +52,10 @@ export interface Overview extends RunSummary, Omit<Status, "units" | "requests" 
 }
 
 export type UnitRow = Pick<UnitOutline, "id" | "title" | "needs" | "scope"> &
-  Pick<UnitStatus, "state" | "attempts" | "why" | "proof"> & {
+  Pick<UnitStatus, "state" | "attempts" | "why" | "proof" | "evidence"> & {
     /** The root causes, each with what went wrong there. */
     causes: { id: string; why?: string }[];
+    causeCount: number;
   };
 
 const MOST_VERDICTS = 50;
@@ -60,7 +64,7 @@ export function summaryOf(watched: WatchedRun): RunSummary {
   const { live, run, pending } = watched;
   const state = withReplies(run, watched.state);
   const status = statusOf(state, live);
-  const { stop, detail, spent, estimated, verdicts, goal } = status;
+  const { stop, detail, spent, estimated, verdicts, goal, unknownAction } = status;
   const { origin, time } = state.started;
   const [request] = state.ledger.requests.open;
   const [activity] = live ? state.activities.values() : [];
@@ -85,13 +89,14 @@ export function summaryOf(watched: WatchedRun): RunSummary {
     ),
     spent,
     estimated,
+    unknownAction,
     checks: { passing: verdicts.filter((verdict) => verdict.status === "pass").length, total: verdicts.length },
     units: states.length > 0 ? { ...Object.fromEntries(counts), total: states.length } : undefined,
   };
 }
 
 export function overviewOf(watched: WatchedRun): Overview {
-  const { live, run, pending, failure } = watched;
+  const { live, run, pending } = watched;
   const state = withReplies(run, watched.state);
   const { ledger, started } = state;
   const status = statusOf(state, live);
@@ -99,7 +104,11 @@ export function overviewOf(watched: WatchedRun): Overview {
   // A workflow that has kept nothing yet has still judged its start.
   if (status.verdicts.length === 0 && !state.looping) status.verdicts = verdictsOn(run, best).map(summarise);
   const { units: _, ...rest } = status;
-  const queued = run.journal.unread().flatMap(({ message }) => (message.type === "say" ? [message] : []));
+  // A stopped run has yet to read its inbox, where a withdrawal ends all that was said before it.
+  const unread = run.journal.unread().map(({ message }) => message);
+  const withdrawal = unread.findLastIndex(({ type }) => type === "unsay");
+  const queued = unread.slice(withdrawal + 1).filter((message) => message.type === "say");
+  const messages: Saying[] = [...(withdrawal < 0 ? ledger.memory.messages.pending : []), ...queued];
   return {
     ...rest,
     ...summaryOf(watched),
@@ -119,13 +128,13 @@ export function overviewOf(watched: WatchedRun): Overview {
       expires,
     })),
     activities: live ? [...state.activities].slice(0, 50).map(([key, activity]) => ({ key, ...activity })) : [],
-    messages: [...ledger.memory.messages.pending, ...queued].map(({ text, keep, unit }) => ({ text, keep, unit })),
+    messages: messages.map(({ text, keep, unit }) => ({ text, keep, unit })),
     reflection: state.reflection,
     hasExperiments: state.units.size === 0 && ledger.laps > 0 && ledger.checks.some(({ score }) => score),
     writesOwnChecks: state.terms?.writesOwnChecks,
     ...ledger.trace,
     pending,
-    failure: failure ?? run.trouble,
+    failure: run.trouble,
   };
 }
 
@@ -137,9 +146,9 @@ export function worstFirst<Verdict extends VerdictSummary>(verdicts: Verdict[]):
 export function unitRowsOf({ state, live }: WatchedRun): UnitRow[] {
   return unitsOf(state, live)
     .map(([id, { blockedBy = [], ...mark }]) => {
-      const { title = "", needs = [], scope } = state.units.get(id) ?? {};
+      const { title = "", needs = [], scope, evidence } = state.units.get(id) ?? {};
       const causes = blockedBy.slice(0, 10).map((cause) => ({ id: cause, why: state.units.get(cause)?.why }));
-      return { id, title, needs, scope, ...mark, causes };
+      return { id, title, needs, scope, ...mark, evidence, causes, causeCount: blockedBy.length };
     })
     .sort((a, b) => UNIT_STATES.indexOf(a.state) - UNIT_STATES.indexOf(b.state));
 }

@@ -1,4 +1,5 @@
 /** The routes that read one run. Nothing that a request holds is ever used as a path. */
+import { existsSync, readFileSync } from "node:fs";
 import { Hono } from "hono";
 import * as z from "zod";
 import { indexFirst, NotesStore } from "../../notes/store.ts";
@@ -7,12 +8,13 @@ import { oneLine } from "../../sdk/words.ts";
 import { drawPlan, drawSteps, drawWithCounts, type LiveDrawing } from "../view/drawing-live.ts";
 import { experimentsOf } from "../view/experiments.ts";
 import type { Lap } from "../view/laps.ts";
-import { patchOf } from "../view/patch.ts";
+import { patchOf, wholePatchOf } from "../view/patch.ts";
 import { htmlReportOf } from "../view/report/html.ts";
 import { reportOf } from "../view/report/report.ts";
 import { seriesOf } from "../view/series.ts";
-import { type StepSummary, stepDetail, stepsPage, verdictsOn } from "../view/step-details.ts";
+import { type StepSummary, stepDetail, stepFile, stepsPage, verdictsOn } from "../view/step-details.ts";
 import { UNIT_STATES } from "../view/units.ts";
+import { Checkouts } from "./checkouts.ts";
 import { refusal } from "./guard.ts";
 import { type OfRun, queryOf, whole } from "./input.ts";
 import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
@@ -48,13 +50,16 @@ export interface Notes {
 
 const limit = whole.min(1).max(200).default(50);
 const text = z.string().optional();
+const flag = z.stringbool().optional();
 const paging = z.object({ offset: whole.default(0), limit });
 const MOST_REFLECTIONS = 50;
 const MOST_EXPERIMENTS = 200;
 
 export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
   return new Hono<OfRun>()
-    .get("/", (c) => c.json(overviewOf(c.var.watched)))
+    .get("/", async (c) =>
+      c.json({ ...overviewOf(c.var.watched), ...(await new Checkouts(env).stateOf(c.var.watched)) }),
+    )
     .get("/series", (c) => {
       const { watched } = c.var;
       return c.json(seriesOf(watched.state, watched.laps, () => watched.history));
@@ -82,19 +87,35 @@ export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
     })
     .get("/graph", (c) => c.json(drawingOf(c.var.watched, c.req.query("around"))))
     .get("/steps", (c) => {
-      const shape = z.object({ before: whole.optional(), unit: text, timed: z.stringbool().optional(), limit });
+      const shape = z.object({
+        before: whole.optional(),
+        unit: text,
+        kind: text,
+        search: text,
+        timed: flag,
+        failed: flag,
+        limit,
+      });
       return c.json(stepsPage(c.var.watched, queryOf(c, shape)));
     })
     .get("/step", (c) => {
       const { key } = queryOf(c, z.object({ key: z.string() }));
       return c.json(stepDetail(c.var.watched, key) ?? missing(c.var.watched, `step "${key}"`));
     })
-    .get("/diff", async (c) => {
-      const { run, state } = c.var.watched;
-      const from = z.string().default(state.started.origin.base.commit);
-      const to = z.string().default(state.ledger.standing.snapshot.commit);
-      return c.json(await patchOf(run, env, queryOf(c, z.object({ from, to, file: whole.optional() }))));
+    .get("/step.txt", (c) => {
+      const { key, part } = queryOf(c, z.object({ key: z.string(), part: z.enum(["brief", "transcript", "output"]) }));
+      const path = stepFile(c.var.watched.run, key, part);
+      return c.text(
+        path && existsSync(path) ? readFileSync(path, "utf8") : missing(c.var.watched, `${part} for "${key}"`),
+      );
     })
+    .get("/diff", async (c) => {
+      const query = queryOf(c, endsOf(c.var.watched).extend({ file: whole.optional() }));
+      return c.json(await patchOf(c.var.watched.run, env, query));
+    })
+    .get("/diff.txt", async (c) =>
+      c.text(await wholePatchOf(c.var.watched.run, env, queryOf(c, endsOf(c.var.watched)))),
+    )
     .get("/verdicts", (c) => {
       const { commit } = queryOf(c, z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/, "must be a whole id") }));
       const verdicts = verdictsOn(c.var.watched.run, commit);
@@ -107,6 +128,14 @@ export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
       c.header("Content-Disposition", `attachment; filename="${run.name}.html"`);
       return c.html(await htmlReportOf(run, env));
     });
+}
+
+/** The two ends of a diff, which by default is all that the run has kept. */
+function endsOf({ state }: WatchedRun): z.ZodObject<Record<"from" | "to", z.ZodDefault<z.ZodString>>> {
+  return z.object({
+    from: z.string().default(state.started.origin.base.commit),
+    to: z.string().default(state.ledger.standing.snapshot.commit),
+  });
 }
 
 function pageOf<Item>(all: Item[], { offset, limit }: z.output<typeof paging>): Page<Item> {
@@ -141,7 +170,9 @@ function rowOf({
 
 function lapOf(watched: WatchedRun, number: string): LapDetail {
   const lap = watched.laps.all.findLast((one) => `${one.lap}` === number) ?? missing(watched, `lap ${number}`);
-  const steps = stepsPage(watched, { after: lap.after, before: lap.seq, unit: lap.unit, limit: 200 }).steps.reverse();
+  const steps = stepsPage(watched, { after: lap.after, before: lap.seq, unit: lap.unit, limit: 200 })
+    .steps.filter(({ key }) => lap.unit !== undefined || key.startsWith(lap.scope ?? ""))
+    .reverse();
   const changes = steps.flatMap(({ kind, change }) =>
     change && (kind === "session" || kind === "exec") ? change : [],
   );

@@ -9,6 +9,7 @@ import { HTTPException } from "hono/http-exception";
 import { Home } from "../../engine/home.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import { inert } from "../../sdk/words.ts";
+import { Checkouts } from "./checkouts.ts";
 import { controls } from "./controls.ts";
 import { guard, refusal } from "./guard.ts";
 import type { OfRun } from "./input.ts";
@@ -34,6 +35,8 @@ export interface Dashboard {
 }
 
 const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml" };
+/** Telling whether a run is merged takes git, so the list does it only for the newest. */
+const MOST_LOOKED_UP = 100;
 const URGENCY: RunSummary["phase"][] = ["running", "needs_human"];
 
 export async function serve({ env, host, port, names }: ServeOptions): Promise<Dashboard> {
@@ -77,9 +80,16 @@ function api(runs: Runs, env: NodeJS.ProcessEnv, closing: AbortSignal): Hono<OfR
   return new Hono<OfRun>()
     .get("/events", (c) => changes(c, runs, closing))
     .get("/runs", async (c) => {
-      const listing = await runs.all(summaryOf);
-      listing.runs.sort((a, b) => URGENCY.indexOf(b.phase) - URGENCY.indexOf(a.phase) || b.started - a.started);
-      return c.json(listing);
+      const listing = await runs.all((watched) => ({ watched, summary: summaryOf(watched) }));
+      const newestFirst = listing.runs.sort((a, b) => b.summary.started - a.summary.started);
+      const checkouts = new Checkouts(env);
+      for (const { watched, summary } of newestFirst.slice(0, MOST_LOOKED_UP))
+        Object.assign(summary, await checkouts.stateOf(watched));
+      const summaries = newestFirst.map(({ summary }) => summary);
+      return c.json({
+        ...listing,
+        runs: summaries.sort((a, b) => URGENCY.indexOf(b.phase) - URGENCY.indexOf(a.phase)),
+      });
     })
     .use("/runs/:run/*", async (c, next) => {
       const watched = await runs.named(c.req.param("run"));

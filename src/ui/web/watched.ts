@@ -9,7 +9,7 @@ import { RunHistory } from "../view/report/history.ts";
 import type { RunState } from "../view/state.ts";
 
 /** An action that the server has started and the journal does not show yet. */
-export type Pending = "pausing" | "stopping" | "raising" | "resuming" | "merging";
+export type Pending = "pausing" | "stopping" | "resuming" | "merging";
 
 /** A fold that reads only the events that it has not seen, and only when it is asked for. */
 class LazyFold<Fold extends { take(entry: Entry): void }> {
@@ -36,8 +36,8 @@ export class WatchedRun {
   readonly state: RunState;
   live = false;
   pending?: Pending;
-  /** Why an action failed after its HTTP request had already been answered. */
-  failure?: string;
+  /** How many actions the server has finished. A merge leaves no event by which a page could notice it. */
+  actions = 0;
   #laps?: LazyFold<Laps>;
   #edgeCounts?: LazyFold<EdgeCounts>;
   #history?: { history: RunHistory; seq: number; restsUntil: number };
@@ -60,8 +60,8 @@ export class WatchedRun {
 
   /** Changes whenever what is shown of the run would. */
   get version(): string {
-    const { state, run, live, pending, failure = run.trouble } = this;
-    return [state.seq, run.journal.unread().length, live, pending, Boolean(failure)].join();
+    const { state, run, live, pending, actions } = this;
+    return [state.seq, run.journal.unread().length, live, pending, actions, Boolean(run.trouble)].join();
   }
 
   get laps(): Laps {

@@ -7,6 +7,8 @@ import { outlineOf, type Planned } from "./unit.ts";
 export interface Correction {
   reason: string;
   evidence?: string;
+  /** The step that gave the evidence. */
+  step?: string;
 }
 
 /** Why a unit's work was accepted for the merge queue. */

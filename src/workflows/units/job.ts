@@ -74,7 +74,7 @@ export async function runJob(jobContext: JobContext, job: Job): Promise<Stuck | 
         reason: `Attempt ${board.statusOfUnit(last.id).attempts}: ${landed.reason}.`,
         evidence: landed.evidence,
       });
-      await board.mark(last.id, { state: "pending", why: landed.reason });
+      await board.mark(last.id, { state: "pending", why: landed.reason, evidence: landed.step });
     }
     await backToWork(jobContext, job);
     [base, from] = landed.outcome === "red" ? [landed.base, landed.merged] : [board.state.tip, undefined];

@@ -136,6 +136,7 @@ export class MergeQueue {
       return {
         reason: `merged with the work that had landed, ${unmet.check} did not pass: ${unmet.reason}`,
         evidence: unmet.evidence,
+        step: unmet.id,
       };
 
     const verdicts = await checkInOrder(plan.checks, snapshot, (check) => run.check(check, snapshot));
@@ -150,7 +151,8 @@ export class MergeQueue {
       const testedFirst = entries.some(({ job }) => job.units.some(({ red, proof }) => red || proof === "tests-first"));
       const advice = testedFirst ? RESTORE_OR_KEEP : HOW_TO_ASK.replace(/\.$/, "");
       const how = verdicts.some(losesUnexplained) ? `. ${advice}` : "";
-      return { reason: `merged with the work that had landed, ${why}${how}`, evidence: evidenceOf(verdicts) };
+      const { evidence, id: step } = worstOf(verdicts) ?? {};
+      return { reason: `merged with the work that had landed, ${why}${how}`, evidence, step };
     }
     if (outcome === "kept") state.tip = snapshot;
     return { provisional };
@@ -171,6 +173,6 @@ export function lastingChecks(board: Board, id: string): Check[] {
   return unit && !board.detailsOf(id).landedRed ? unit.checks : [];
 }
 
-function evidenceOf(verdicts: Verdict[]): string | undefined {
-  return (verdicts.find(({ broke }) => broke?.count) ?? verdicts.find(({ status }) => status !== "pass"))?.evidence;
+function worstOf(verdicts: Verdict[]): Verdict | undefined {
+  return verdicts.find(({ broke }) => broke?.count) ?? verdicts.find(({ status }) => status !== "pass");
 }

@@ -1,8 +1,9 @@
 import { Home } from "../../../engine/home.ts";
 import { StoredRun } from "../../../engine/stored-run.ts";
 import { listed } from "../../../sdk/words.ts";
+import type { LineCounts } from "../diff.ts";
 import { EventFormatter } from "../event-formatter.ts";
-import { changesOf, describeSize, type FileChange } from "./changes.ts";
+import { changesOf, describeSize } from "./changes.ts";
 import { RunHistory } from "./history.ts";
 import { standing } from "./path.ts";
 
@@ -60,11 +61,20 @@ export function comparisonLines({ first, rebuilt, files }: Comparison): [label: 
   ];
 }
 
-function blobsOf(changes: FileChange[]): Map<string, string | undefined> {
-  return new Map(changes.map(({ path, blob }) => [path, blob]));
+function blobsOf(changes: LineCounts[]): Map<string, string | undefined> {
+  return new Map(
+    changes.flatMap(({ path, oldPath, blob }): [string, string | undefined][] =>
+      oldPath
+        ? [
+            [oldPath, undefined],
+            [path, blob],
+          ]
+        : [[path, blob]],
+    ),
+  );
 }
 
-function sideOf(run: StoredRun, changes: FileChange[]): Side {
+function sideOf(run: StoredRun, changes: LineCounts[]): Side {
   const { state, verdicts } = new RunHistory(run);
   const checks = verdicts.map((verdict) => `${verdict.check} ${standing(verdict)}`);
   return {

@@ -1,6 +1,7 @@
 import type { StoredRun } from "../../../engine/stored-run.ts";
 import type { Entry, EventOf } from "../../../journal/events.ts";
 import { type Attempt, type FactOf, factOf, type PendingFacts } from "../../../notes/facts.ts";
+import type { Sample } from "../../../sdk/nouns.ts";
 import { type Input, type Output, summarise, type VerdictSummary } from "../../../sdk/protocol.ts";
 import type { FinalOutcome, Lap } from "../laps.ts";
 import { RunState } from "../state.ts";
@@ -27,7 +28,7 @@ export class RunHistory {
   /** The command of each check, by name. */
   readonly commands = new Map<string, string>();
   /** Some of the tests that each commit broke. */
-  readonly broke = new Map<string, string[]>();
+  readonly broke = new Map<string, Sample>();
   /** What each lap's sessions did, by the number of the lap's event. */
   readonly #attempts = new Map<number, Attempt>();
   /** The number of the latest event that moved the run's best. */
@@ -127,7 +128,7 @@ export class RunHistory {
     }
     if (fact?.kind === "verdict") {
       const { commit, check, broke } = fact.verdict;
-      if (broke?.names.length) this.broke.set(commit, broke.names);
+      if (broke?.names.length) this.broke.set(commit, broke);
       this.#verdicts.set(commit, (this.#verdicts.get(commit) ?? new Map()).set(check, summarise(fact.verdict)));
     }
   }

@@ -12,6 +12,7 @@ import { RunHistory } from "./history.ts";
 import { reportOf } from "./report.ts";
 import { STYLE } from "./style.ts";
 
+const PROSE = ["Goal", "What a person asked to change", "A model's account"];
 const [WIDTH, HEIGHT] = [400, 220];
 
 export async function htmlReportOf(run: StoredRun, env: NodeJS.ProcessEnv): Promise<string> {
@@ -21,7 +22,7 @@ export async function htmlReportOf(run: StoredRun, env: NodeJS.ProcessEnv): Prom
   for (const entry of run.journal.select({ types: Laps.types, paid: true })) laps.take(entry);
   const charts = seriesOf(state, laps, () => new RunHistory(run)).flatMap(figures);
 
-  const parts = blocks.map(html);
+  const parts = withProse(blocks).map(html);
   // After what a reviewer reads first.
   const place = parts.includes("<h2>Verdicts</h2>") ? parts.indexOf("<h2>Verdicts</h2>") : parts.length;
   if (charts.length > 0) parts.splice(place, 0, "<h2>Progress</h2>", ...charts, LEGEND);
@@ -41,13 +42,24 @@ ${parts.join("\n")}
 const LEGEND =
   '<p class="legend"><span class="kept">●</span> kept <span class="lost">○</span> rolled back <span>┄</span> target</p>';
 
+/** The Markdown report fences what people and models wrote. A page can show its formatting, since markup stays text. */
+function withProse(blocks: Content[]): Content[] {
+  let section: Content | undefined;
+  const demoted = (one: Content): Content =>
+    typeof one !== "string" && /^h\d$/.test(one.tag) ? { ...one, tag: "h3" } : one;
+  return blocks.map((block) => {
+    if (typeof block === "string") return block;
+    if (block.tag === "h2") [section] = block.children;
+    const isProse = block.tag === "pre" && PROSE.includes(`${section}`);
+    return isProse ? element("blockquote", {}, blocksOf(block.children.join("")).map(demoted)) : block;
+  });
+}
+
 function html(content: Content): string {
   if (typeof content === "string") return escaped(content);
   const { tag, attributes, children } = content;
   const pairs = Object.entries(attributes).map(([name, value]) => ` ${name}="${escaped(`${value}`)}"`);
-  const text = `<${tag}${pairs.join("")}>${children.map(html).join("")}</${tag}>`;
-  // A table that is too wide scrolls inside this box.
-  return tag === "table" ? `<div class="table">${text}</div>` : text;
+  return `<${tag}${pairs.join("")}>${children.map(html).join("")}</${tag}>`;
 }
 
 /** A measure that never changed gets no chart. */

@@ -8,9 +8,14 @@ export function code(text: string, most = 200): string {
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
-export function names(items: string[], most = 3): string {
+/** A model's prose. It is shown as code, where its marks of emphasis would only be in the way. */
+export function words(text: string, most: number): string {
+  return code(text.replace(/(?<![\w*])(\*{1,2})(?=[^\s*])([^*]*[^\s*])\1(?![\w*])/g, "$2"), most);
+}
+
+export function names(items: string[], most = 3, total = items.length): string {
   const shown = items.slice(0, most).map((item) => code(item, 80));
-  return listed(shown, most, items.length);
+  return listed(shown, most, total);
 }
 
 export function heading(title: string, ...parts: (string | false | undefined)[]): string | undefined {

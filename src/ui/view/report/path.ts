@@ -3,17 +3,25 @@ import { describeResult, fenced } from "../../../sdk/brief.ts";
 import type { VerdictSummary } from "../../../sdk/protocol.ts";
 import { count, dollars, inert, listed } from "../../../sdk/words.ts";
 import { unitsOf } from "../status.ts";
-import { describeUnit } from "../units.ts";
+import { describeUnit, UNIT_STATES } from "../units.ts";
 import type { ReportedAttempt, RunHistory } from "./history.ts";
-import { abridged, bullets, code, heading, names, table } from "./markdown.ts";
+import { abridged, bullets, code, heading, names, table, words } from "./markdown.ts";
+
+const MOST_LEFT = 60;
 
 export function standing(verdict: VerdictSummary): string {
   const figures = describeResult(verdict);
   return `${verdict.status}${figures ? ` (${figures})` : ""}`;
 }
 
+export function failingFirst<Judged extends VerdictSummary>(verdicts: Judged[]): Judged[] {
+  return verdicts.toSorted((a, b) => Number(a.status === "pass") - Number(b.status === "pass"));
+}
+
 function standings(verdicts: VerdictSummary[]): string {
-  const shown = verdicts.slice(0, 3).map((verdict) => `${code(verdict.check, 40)} ${standing(verdict)}`);
+  const shown = failingFirst(verdicts)
+    .slice(0, 3)
+    .map((verdict) => `${code(verdict.check, 40)} ${standing(verdict)}`);
   return listed(shown, 3, verdicts.length);
 }
 
@@ -27,16 +35,16 @@ export function pathTaken({ tries, nodes }: RunHistory): string | undefined {
     names(one.roles),
     one.outcome.replace("_", " "),
     standings(one.verdicts),
-    names(one.changed, 2),
+    names(one.changed, 2, one.changedCount),
     dollars(one.dollars),
   ]);
   const visits = nodes.map(({ node, outcome }) => code(`${node}: ${outcome}`, 60));
   return heading(
     "The path taken",
-    abridged(visits, 24, (words) => `(${words})`).join(" → "),
+    abridged(visits, 24, (gap) => `(${gap})`).join(" → "),
     table(
       ["step", "by", "outcome", "checks", "changed", "cost"],
-      abridged(rows, 20, (words) => [`(${words})`, "", "", "", "", ""]),
+      abridged(rows, 20, (gap) => [`(${gap})`, "", "", "", "", ""]),
     ),
   );
 }
@@ -44,11 +52,20 @@ export function pathTaken({ tries, nodes }: RunHistory): string | undefined {
 export function unitsLeft({ state }: RunHistory, live: boolean): string | undefined {
   const units = unitsOf(state, live);
   if (units.length === 0) return undefined;
-  const left = units.filter(([, mark]) => mark.state !== "done");
+  const left = units
+    .filter(([, mark]) => mark.state !== "done")
+    .sort(([, a], [, b]) => UNIT_STATES.indexOf(a.state) - UNIT_STATES.indexOf(b.state));
   const landed = units.filter(([, mark]) => mark.state === "done");
   const lines = (some: typeof units): string[] =>
     some.map(([id, mark]) => `${code(id, 60)}: ${[mark.state, code(describeUnit(mark))].filter(Boolean).join(", ")}`);
-  return heading("Units", `${landed.length} of ${units.length} landed.`, bullets(lines([...left, ...landed]), 24));
+  // Those that have not landed are what a reader needs, so the others cannot crowd them out.
+  const rest = left.length > MOST_LEFT ? [`(${left.length - MOST_LEFT} more have not landed)`] : [];
+  const shown = [
+    ...lines(left.slice(0, MOST_LEFT)),
+    ...rest,
+    ...abridged(lines(landed), 16, (gap) => `(${gap} landed)`),
+  ];
+  return heading("Units", `${landed.length} of ${units.length} landed.`, bullets(shown, shown.length));
 }
 
 /** Tries that left the very same files, and failed for the same reason, count as one dead end. */
@@ -67,16 +84,16 @@ export function deadEnds({ tries, state, broke }: RunHistory): string | undefine
     const checks = standings(last.verdicts);
     const ending = last.why ? `failed: ${code(last.why)}` : `was not kept${checks && `: ${checks}`}`;
     return [
-      `**${named(last)}**${again} changed ${names(last.changed) || "nothing"}, and ${ending}`,
-      broke.has(last.to) && `It broke ${names(broke.get(last.to) ?? [])}`,
-      last.said && `The agent said: ${code(last.said, 300)}`,
+      `**${named(last)}**${again} changed ${names(last.changed, 3, last.changedCount) || "nothing"}, and ${ending}`,
+      broke.has(last.to) && `It broke ${names(broke.get(last.to)?.names ?? [], 3, broke.get(last.to)?.count)}`,
+      last.said && `The agent said: ${words(last.said, 300)}`,
       last.from !== last.to && `See it: \`pawl diff ${state.started.run} ${look}\``,
     ]
       .filter(Boolean)
       .join("\n  - ");
   });
   const idle = state.looping ? tries.filter((one) => one.outcome === "unchanged" && !failed(one)) : [];
-  const excuse = code(idle.at(-1)?.said ?? "", 300);
+  const excuse = words(idle.at(-1)?.said ?? "", 300);
   return heading(
     "Tried, and failed",
     bullets(lines, 16),

@@ -1,5 +1,6 @@
 /** A run as Markdown, from its journal alone. Every list is bounded, so that it fits the body of a pull request. */
 
+import { basename } from "node:path";
 import { secretsOf } from "../../../engine/run-secrets.ts";
 import type { StoredRun } from "../../../engine/stored-run.ts";
 import type { EventOf, Stop } from "../../../journal/events.ts";
@@ -10,16 +11,28 @@ import type { VerdictSummary } from "../../../sdk/protocol.ts";
 import { describeMeasurement } from "../../../sdk/scores.ts";
 import { dollars, inert } from "../../../sdk/words.ts";
 import type { Arguments } from "../../../workflows/arguments.ts";
+import type { LineCounts } from "../diff.ts";
 import { EventFormatter } from "../event-formatter.ts";
 import { describeLineage } from "../lineage.ts";
 import type { RunState } from "../state.ts";
-import { phaseOf, statusOf } from "../status.ts";
+import { describeUnknownAction, phaseOf, statusOf } from "../status.ts";
+import { verdictsOn } from "../step-details.ts";
 import { reproducing } from "../verification.ts";
-import { changesOf, describeSize, type FileChange } from "./changes.ts";
+import { changesOf, describeSize } from "./changes.ts";
 import { comparisonLines, comparisonOf } from "./comparison.ts";
 import { RunHistory } from "./history.ts";
-import { abridged, bullets, code, heading, table } from "./markdown.ts";
-import { accounts, deadEnds, pathTaken, putBack, remarks, standing, steering, unitsLeft } from "./path.ts";
+import { bullets, code, heading, names, table } from "./markdown.ts";
+import {
+  accounts,
+  deadEnds,
+  failingFirst,
+  pathTaken,
+  putBack,
+  remarks,
+  standing,
+  steering,
+  unitsLeft,
+} from "./path.ts";
 import { evidenceDocument, ownAccount } from "./tests.ts";
 
 const RESTS_ON: Record<VerdictSummary["basis"], string> = {
@@ -50,6 +63,7 @@ export async function reportOf(run: StoredRun, env: NodeJS.ProcessEnv, ending?: 
     ),
     remarks(history),
     verdicts(history),
+    failingNow(run, history),
     unitsLeft(history, live),
     changed(changes),
     comparison &&
@@ -86,10 +100,13 @@ function pair([label, text]: [string, string]): string {
 }
 
 function opening(state: RunState, live: boolean): string {
-  const { run, stop, detail, at, next, commit, branch } = statusOf(state, live);
+  const { run, stop, detail, at, next, commit, branch, unknownAction } = statusOf(state, live);
   const total = new EventFormatter(state).total(live);
   const kept = state.ledger.standing.snapshot.commit !== state.started.origin.base.commit;
+  const began = new Date(state.started.time).toISOString().replace(/T(\d+:\d+).*/, " at $1 UTC");
   const lines = [
+    `A run of ${code(basename(state.started.origin.root), 100)}, begun on ${began}`,
+    unknownAction && `**Outcome unknown**: ${code(describeUnknownAction(unknownAction), 400)}`,
     stop && `It stopped because ${code(detail, 600)}`,
     stop !== "satisfied" && at && `Where: ${code(at)}`,
     kept
@@ -99,11 +116,11 @@ function opening(state: RunState, live: boolean): string {
     state.terms?.writesOwnChecks && "**The agent wrote its own checks**: there were no tests to protect.",
     stop !== "satisfied" && next && `Next: ${code(next, 400)}`,
   ].filter((line) => typeof line === "string");
-  return sections(`# ${run}: ${phaseOf(state, live).replace("_", " ")} after ${total}`, bullets(lines, 6));
+  return sections(`# ${run}: ${phaseOf(state, live).replace("_", " ")} after ${total}`, bullets(lines, lines.length));
 }
 
 function verdicts({ verdicts: best, atStart, commands }: RunHistory): string | undefined {
-  const rows = best.map((verdict) => {
+  const rows = failingFirst(best).map((verdict) => {
     const before = atStart.find(({ check }) => check === verdict.check);
     const flaky = verdict.flaky?.length ? `; flaky: ${code(verdict.flaky.join(", "), 100)}` : "";
     return [
@@ -113,14 +130,34 @@ function verdicts({ verdicts: best, atStart, commands }: RunHistory): string | u
       `${RESTS_ON[verdict.basis]} ${code(commands.get(verdict.check) ?? "", 100)}`.trim(),
     ];
   });
-  const shown = abridged(rows, 20, (words) => [`(${words})`, "", "", ""]);
+  const shown = rows.length > 20 ? [...rows.slice(0, 20), [`(${rows.length - 20} more)`, "", "", ""]] : rows;
   return heading("Verdicts", table(["check", "at the start", "now", "rests on"], shown));
 }
 
-function changed(changes: FileChange[]): string | undefined {
+/** What the first checks that do not pass on the best work printed. */
+function failingNow(run: StoredRun, { verdicts: best, state }: RunHistory): string | undefined {
+  if (state.stop?.stop === "satisfied") return undefined;
+  const unmet = verdictsOn(run, state.ledger.standing.snapshot.commit).filter(
+    ({ check, status, hidden }) => status !== "pass" && !hidden && best.some((one) => one.check === check),
+  );
+  const parts = unmet
+    .slice(0, 3)
+    .flatMap(({ check, failing = [], tests, evidence }) => [
+      failing.length > 0
+        ? `${code(check, 60)} fails ${names(failing, 10, tests?.failed)}.`
+        : evidence && `${code(check, 60)} printed:`,
+      fenced(inert(evidence), 1500),
+    ]);
+  return heading("What still fails", ...parts);
+}
+
+function changed(changes: LineCounts[]): string | undefined {
   if (changes.length === 0) return undefined;
   const largest = changes.toSorted((a, b) => b.added + b.removed - (a.added + a.removed)).slice(0, 15);
-  const lines = largest.map(({ path, added, removed }) => `${code(path, 120)} +${added} -${removed}`);
+  const lines = largest.map(
+    ({ path, oldPath, added, removed }) =>
+      `${oldPath ? `${code(oldPath, 120)} → ` : ""}${code(path, 120)} +${added} -${removed}`,
+  );
   const more = changes.length > largest.length ? " The largest:" : "";
   return heading("The change", `${describeSize(changes)}.${more}`, bullets(lines, 15));
 }

@@ -12,7 +12,8 @@ h1 { margin: 0 0 20px; padding-left: 16px; border-left: 4px solid var(--tone); f
   font-weight: 600; letter-spacing: -.02em }
 h2 { margin: 44px 0 12px; font-size: 17px; font-weight: 600; letter-spacing: -.01em }
 strong { font-weight: 600 } ul { padding-left: 20px } li { margin: 4px 0 } li::marker { color: var(--soft) }
-li li { color: var(--soft) }
+h3 { font-size: 15px } blockquote { margin: 12px 0; padding: 1px 16px; border-radius: 5px; background: var(--well) }
+blockquote p { white-space: pre-wrap } li li { color: var(--soft) }
 code, pre { font: 12.5px/1.6 ui-monospace, "SF Mono", Menlo, Consolas, monospace; background: var(--well); border-radius: 5px }
 code { padding: 2px 5px } pre { padding: 14px 16px; white-space: pre-wrap }
 .table { overflow-x: auto; border: 1px solid var(--line); border-radius: 10px }

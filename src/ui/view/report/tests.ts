@@ -6,14 +6,14 @@ import { count, inert } from "../../../sdk/words.ts";
 import { visible } from "../diff.ts";
 import { proofLines, stateOfLosses } from "../evidence.ts";
 import type { RunHistory } from "./history.ts";
-import { bullets, code, heading } from "./markdown.ts";
+import { bullets, code, heading, words } from "./markdown.ts";
 
 const MOST_DIFFS = 12;
 
 export function ownAccount({ tries }: RunHistory): string | undefined {
   const kept = tries.filter(({ outcome, said }) => outcome === "kept" && said);
   const lines = kept.map(
-    ({ label, unit, said }) => `${unit === undefined ? label : code(unit, 60)}: ${code(said, 400)}`,
+    ({ label, unit, said }) => `${unit === undefined ? label : code(unit, 60)}: ${words(said, 400)}`,
   );
   return heading(
     "The agent's own account",

@@ -106,11 +106,14 @@ export function useResource<Data>(path: string, { fixed = false, every = 0 } = {
 
 export const toast = new Store<{ text: string; failed?: boolean } | undefined>(undefined);
 
+/** `run` is a new run that the action started. */
+type Done = { message: string; run?: string };
+
 export interface Action {
   busy: boolean;
   error?: string;
-  /** False if it was refused. */
-  send(route: string, body?: object, method?: string): Promise<boolean>;
+  /** Gives nothing if it was refused. */
+  send(route: string, body?: object, method?: string): Promise<Done | undefined>;
 }
 
 export function useAction(run: string, { toastErrors = false } = {}): Action {
@@ -118,14 +121,15 @@ export function useAction(run: string, { toastErrors = false } = {}): Action {
   const send: Action["send"] = async (route, body = {}, method = "POST") => {
     setState({ busy: true });
     try {
-      toast.set({ text: (await call<{ message: string }>(`/runs/${run}/${route}`, method, body)).message });
+      const done = await call<Done>(`/runs/${run}/${route}`, method, body);
+      toast.set({ text: done.message });
       setState({ busy: false });
-      return true;
+      return done;
     } catch (error) {
       const { message } = error as Error;
       setState({ busy: false, error: message });
       if (toastErrors) toast.set({ text: message, failed: true });
-      return false;
+      return undefined;
     }
   };
   return { ...state, send };

@@ -21,3 +21,17 @@ export function useWidth() {
   }, []);
   return [box, width] as const;
 }
+
+/** Like `useState`, kept in the browser, so that a draft outlives its tab and a reload. An empty one is not kept. */
+export function useStored<Value extends string | unknown[] = string>(
+  key: string,
+  empty: NoInfer<Value>,
+): [Value, (value: Value) => void] {
+  const [value, setValue] = useState<Value>(() => JSON.parse(localStorage.getItem(key) ?? "null") ?? empty);
+  const set = (next: Value): void => {
+    setValue(next);
+    if (next.length === 0) localStorage.removeItem(key);
+    else localStorage.setItem(key, JSON.stringify(next));
+  };
+  return [value, set];
+}

@@ -13,7 +13,7 @@ import { RunsPage } from "./pages/runs.tsx";
 import { Empty } from "./parts/basics.tsx";
 import { Dialog } from "./parts/dialog.tsx";
 import { Icon } from "./parts/icon.tsx";
-import { href, type Route, route } from "./route.ts";
+import { asItWas, href, type Route, route } from "./route.ts";
 import { useStore } from "./store.ts";
 
 const TROUBLE = {
@@ -34,7 +34,7 @@ function App() {
           </a>
           {here.run && (
             <>
-              <a href="#/" data-key="u">
+              <a href={asItWas("#/")} data-key="u">
                 Runs
               </a>
               <a href={href(here.run)} aria-current="page">

@@ -3,6 +3,8 @@ import { formatDuration } from "../../../sdk/duration.ts";
 import { type LimitWithFlag, nameInWords } from "../../../sdk/limits.ts";
 import { inert } from "../../../sdk/words.ts";
 import { figure } from "../../view/chart.ts";
+import type { StepSummary } from "../../view/step-details.ts";
+import type { RunSummary } from "../overview.ts";
 import type { VerdictFigures } from "../reads.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "ask" | "calm";
@@ -16,6 +18,10 @@ const STATUSES: Record<string, [Tone, string?]> = {
   approved: ["good"],
   answered: ["good"],
   merged: ["good"],
+  to_read: ["warn", "Read this"],
+  unknown: ["warn", "Outcome unknown"],
+  expired: ["warn"],
+  refused: ["warn"],
   finished: ["good"],
   running: ["busy"],
   needs_human: ["ask", "Needs you"],
@@ -33,6 +39,16 @@ const STATUSES: Record<string, [Tone, string?]> = {
   undone: ["warn"],
   rejected: ["warn"],
   cut: ["warn", "Cut short"],
+};
+
+const STEP_TITLES: Record<string, string> = {
+  keep: "ratchet",
+  exec: "command",
+  act: "approved command",
+  putBack: "put back",
+  testsOf: "find the tests",
+  prove: "proof",
+  done: "finish",
 };
 
 export const toneOf = (status: string): Tone => STATUSES[status]?.[0] ?? "calm";
@@ -57,4 +73,15 @@ export function ago(time: number, now: number): string {
 
 export function elapsed(ms: number): string {
   return formatDuration(Math.max(0, Math.floor(ms / 1000) * 1000));
+}
+
+/** A run's badge. A result that is merged, or whose last command may not have run, says that first. */
+export function statusOfRun({ phase, merged, unknownAction }: RunSummary): string {
+  if (phase !== "needs_human" && phase !== "running" && unknownAction) return "unknown";
+  return merged && phase !== "needs_human" ? "merged" : phase;
+}
+
+export function titleOfStep({ kind, name }: Pick<StepSummary, "kind" | "name">): string {
+  if (kind === "session") return name ?? kind;
+  return name ? `${kind} ${name}` : (STEP_TITLES[kind] ?? kind);
 }

@@ -1,14 +1,16 @@
 import { useState } from "preact/hooks";
 import { raisedLimit } from "../../../../sdk/budget.ts";
-import { optionOf } from "../../../../sdk/limits.ts";
+import { flagOf, optionOf } from "../../../../sdk/limits.ts";
 import { count, inert } from "../../../../sdk/words.ts";
-import type { Overview } from "../../overview.ts";
-import { token, useAction } from "../api.ts";
+import type { Overview, UnitRow } from "../../overview.ts";
+import type { Page } from "../../reads.ts";
+import { token, useAction, useResource } from "../api.ts";
+import { useNow, useStored } from "../hooks.ts";
 import { FormDialog } from "../parts/dialog.tsx";
-import { usePatch } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
+import { usePatch } from "../review/review.ts";
 import { route } from "../route.ts";
-import { amountOf, labelOfLimit, short } from "../words.ts";
+import { amountOf, capital, folderOf, labelOfLimit } from "../words.ts";
 
 type Props = { run: Overview; onClose(): void };
 
@@ -19,7 +21,9 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
   const { busy, send } = useAction(run.run, { toastErrors: true });
   const { live, pending, phase } = run;
   const over = phase === "satisfied";
-  const awaited = run.requests.some(({ expires }) => expires === undefined || expires > Date.now());
+  const now = useNow(1000);
+  const awaited = run.requests.some(({ expires }) => expires === undefined || expires > now);
+  const hasRoom = run.budgets.every(({ used, limit }) => limit === undefined || used < limit);
   const settled = !live && !pending;
   return (
     <div class="buttons">
@@ -28,7 +32,7 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
           <button type="button" data-key="s" onClick={() => open("say")}>
             Say
           </button>
-          <button type="button" data-key="l" disabled={Boolean(pending)} onClick={() => open("limits")}>
+          <button type="button" data-key="l" onClick={() => open("limits")}>
             Limits
           </button>
         </>
@@ -47,12 +51,12 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
           </button>
         </>
       )}
-      {settled && run.best !== run.base && (
+      {settled && run.best !== run.base && !run.merged && (
         <button type="button" class={over ? "primary" : undefined} data-key="m" onClick={() => open("merge")}>
           Merge
         </button>
       )}
-      {settled && !over && !awaited && phase !== "budget_exceeded" && (
+      {settled && !over && !awaited && (phase !== "budget_exceeded" || hasRoom) && (
         <button type="button" class="primary" disabled={busy} onClick={() => send("resume")}>
           Resume
         </button>
@@ -61,6 +65,7 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
         class="button"
         href={`/api/runs/${run.run}/report.html?token=${token}`}
         download
+        aria-label="Report"
         title="Download a report to share"
       >
         <Icon name="download" />
@@ -72,13 +77,21 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
 
 function Say({ run, onClose }: Props) {
   const { tab, item } = route.value;
+  const [text, setText] = useStored(`say ${run.run}`, "");
   const body = (form: FormData) => ({
     text: form.get("text"),
     keep: form.has("keep"),
     unit: form.get("unit") || undefined,
   });
   return (
-    <FormDialog title="Say something to the agent" verb="Send" run={run.run} route="say" {...{ body, onClose }}>
+    <FormDialog
+      title="Say something to the agent"
+      verb="Send"
+      run={run.run}
+      route="say"
+      onSent={() => setText("")}
+      {...{ body, onClose }}
+    >
       <p class="soft">It goes into the next session's brief. A session that is at work is not interrupted.</p>
       <textarea
         name="text"
@@ -86,6 +99,8 @@ function Say({ run, onClose }: Props) {
         required
         data-first
         aria-label="Message"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
         placeholder="Try a table-driven parser."
       />
       {run.units && (
@@ -111,16 +126,22 @@ function Limits({ run, onClose }: Props) {
   );
   const first = budgets.find(({ offer }) => offer) ?? budgets[0];
   const body = (form: FormData) => Object.fromEntries([...form].filter(([, value]) => `${value}`.trim()));
+  // The server checks a limit as the command line does, and so names its flag.
+  const reword = (error: string): string =>
+    capital(budgets.reduce((text, { meter }) => text.replaceAll(flagOf(meter), labelOfLimit(meter)), error));
+  // Only a run that a limit has stopped is waiting for this. One that a person paused stays paused.
+  const [resumes] = useState(!run.live && run.stop === "budget_exceeded");
   return (
     <FormDialog
       title="Limits"
-      verb={run.live ? "Apply" : "Apply and resume"}
+      verb={resumes ? "Apply and resume" : "Apply"}
       run={run.run}
-      route="resume"
-      {...{ body, onClose }}
+      route={resumes ? "resume" : "limits"}
+      {...{ body, reword, onClose }}
     >
       <p class="soft">
-        {run.live && "Running sessions finish first, and then the run goes on under the new limits. "}
+        {!resumes &&
+          (run.live ? "They apply at once, also to running sessions. " : "The run stays stopped until you resume it. ")}
         Leave a field empty to keep its limit, or write <code>none</code> to lift it.
       </p>
       {budgets.map(({ meter, used, limit, offer }) => (
@@ -151,27 +172,57 @@ function Stop({ run, onClose }: Props) {
 }
 
 function Merge({ run, onClose }: Props) {
-  const [commit] = useState(run.best);
+  const [{ best: commit, into }] = useState(run);
   const total = usePatch({ run: run.run, from: run.base, to: commit }).data?.total;
   return (
     <FormDialog
-      title="Merge into your files"
+      title={into ? `Merge into ${inert(into)}` : "Merge"}
       verb="Merge"
       run={run.run}
       route="merge"
-      body={() => ({ commit })}
+      body={(form) => ({ commit, into, without: form.getAll("without") })}
+      isReady={into !== undefined}
       onClose={onClose}
     >
-      <p>
-        This brings <code>{short(commit)}</code>
-        {total && ` (${count(total.files, "file")}, +${total.added} −${total.removed})`} into the branch that is checked
-        out in <code>{inert(run.root)}</code>.
-      </p>
+      {into ? (
+        <p>
+          This brings the run's work{total && ` (${count(total.files, "file")}, +${total.added} −${total.removed})`}{" "}
+          into <code>{inert(into)}</code>, which is checked out in <span title={run.root}>{folderOf(run.root)}</span>.
+        </p>
+      ) : (
+        <p class="notice">No branch is checked out in {inert(run.root)}. Switch to one, and open this again.</p>
+      )}
+      {Boolean(run.units?.done) && <LeaveOut run={run.run} />}
       <p class="soft">
         If your files have moved since the run began, the merged tree is judged first. On a conflict or a worse verdict,
         nothing changes.
       </p>
       {run.phase !== "satisfied" && <p class="notice">The run is not satisfied: this is only its best so far.</p>}
     </FormDialog>
+  );
+}
+
+function LeaveOut({ run }: { run: string }) {
+  const { items = [], total = 0 } = useResource<Page<UnitRow>>(`/runs/${run}/units?state=done&limit=200`).data ?? {};
+  return (
+    <fieldset class="leave-out">
+      <legend>Leave out these units, and any that need them</legend>
+      {items.map(({ id, title }) => (
+        <label key={id} class="tick">
+          <input type="checkbox" name="without" value={id} />
+          <span class="clip">
+            {inert(id)} {title !== id && <span class="soft">{inert(title)}</span>}
+          </span>
+        </label>
+      ))}
+      {total > items.length && (
+        <label class="field">
+          Or one of the other {total - items.length}
+          <input
+            onInput={({ currentTarget }) => currentTarget.setAttribute("name", currentTarget.value ? "without" : "")}
+          />
+        </label>
+      )}
+    </fieldset>
   );
 }

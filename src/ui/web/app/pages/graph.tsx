@@ -3,14 +3,13 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import { inert, listed, oneLine } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { LiveDrawing, LiveNode } from "../../../view/drawing-live.ts";
+import { type Layout, type Point, routeOf } from "../../../view/edge-route.ts";
 import { useResource } from "../api.ts";
 import { useWidth } from "../hooks.ts";
 import { Empty, Loaded, Mark, Section } from "../parts/basics.tsx";
 import { href, query } from "../route.ts";
-import { labelOf, toneOf } from "../words.ts";
+import { labelOf, titleOfStep, toneOf } from "../words.ts";
 import type { TabProps } from "./tab.ts";
-
-type Point = { x: number; y: number };
 
 const [WIDTH, HEIGHT] = [164, 54];
 /** Below this, labels cannot be read, and the drawing scrolls instead. */
@@ -54,12 +53,15 @@ function arrange({ nodes, edges }: LiveDrawing, rankdir: "LR" | "TB") {
   }
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
-  return {
-    width,
-    height,
-    places: [...ids.values()].map((id) => graph.node(id) as Point),
-    routes: ends.map((edge) => (graph.edge(edge).points ?? []) as Point[]),
-  };
+  const places = [...ids.values()].map((id) => graph.node(id) as Point);
+  const laidOut: Layout = { along: rankdir === "LR" ? "x" : "y", centres: places, size: { x: WIDTH, y: HEIGHT } };
+  const routes = ends.map((edge) => {
+    const points = (graph.edge(edge).points ?? []) as Point[];
+    const path = routeOf(points, graph.node(edge.v) as Point, graph.node(edge.w) as Point, laidOut);
+    const { x, y } = graph.edge(edge) as Partial<Point>;
+    return { path, middle: x === undefined || y === undefined ? points[Math.floor(points.length / 2)] : { x, y } };
+  });
+  return { width, height, places, routes };
 }
 
 function Canvas({ run, drawing, around }: { run: string; drawing: LiveDrawing; around?: string }) {
@@ -82,7 +84,8 @@ function Canvas({ run, drawing, around }: { run: string; drawing: LiveDrawing; a
   }, [around, room]);
 
   return (
-    <div class="card canvas" ref={box}>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and that has to work by keyboard
+    <section class="card canvas" ref={box} aria-label="Graph" tabIndex={0}>
       <div class="drawing" style={{ width: `${width}px`, height: `${height}px`, zoom: scale }}>
         <svg width={width} height={height} aria-hidden="true">
           {["taken", "untaken"].map((id) => (
@@ -104,14 +107,13 @@ function Canvas({ run, drawing, around }: { run: string; drawing: LiveDrawing; a
             <path
               key={at}
               class={taken ? "edge taken" : "edge"}
-              d={curve(routes[at] ?? [])}
+              d={routes[at]?.path}
               marker-end={`url(#${taken ? "taken" : "untaken"})`}
             />
           ))}
         </svg>
         {edges.map(({ label, taken }, at) => {
-          const points = routes[at] ?? [];
-          const { x = 0, y = 0 } = points[Math.floor(points.length / 2)] ?? {};
+          const { x = 0, y = 0 } = routes[at]?.middle ?? {};
           const text = [captionOf(label), taken > 1 && `×${figure(taken)}`].filter(Boolean).join(" ");
           return (
             text && (
@@ -136,13 +138,14 @@ function Canvas({ run, drawing, around }: { run: string; drawing: LiveDrawing; a
           />
         ))}
       </div>
-    </div>
+    </section>
   );
 }
 
 function Node({ run, node, place, chosen }: { run: string; node: LiveNode; place: Point; chosen: boolean }) {
-  const { name, kind, detail, status, visits, blockedBy = [] } = node;
+  const { name, step, kind, detail, status, visits, blockedBy = [] } = node;
   const causes = blockedBy.filter((id) => id !== name);
+  const title = step ? titleOfStep(step) : kind === "end" ? labelOf(name) : name;
   const tab = { unit: "units", step: "steps" }[kind];
   const described = tab ? detail : [kind, detail !== name && detail].filter(Boolean).join(": ");
   const second = causes.length > 0 ? `Blocked by ${listed(causes)}` : kind === "end" ? "" : described;
@@ -150,28 +153,18 @@ function Node({ run, node, place, chosen }: { run: string; node: LiveNode; place
     <a
       class={`node ${toneOf(status)} is-${status} ${kind === "end" ? "end" : ""}`}
       href={tab && href(run, tab, name)}
-      title={inert(`${name}\n${second}`)}
+      title={inert(`${title}\n${second}`)}
       aria-current={chosen}
       style={{ left: `${place.x}px`, top: `${place.y}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` }}
     >
       <strong>
         {!status.endsWith("visited") && <Mark status={status} />}
-        <span class="clip">{inert(kind === "end" ? labelOf(name) : name)}</span>
+        <span class="clip">{inert(title)}</span>
         {visits ? <span class="count">×{figure(visits)}</span> : null}
       </strong>
       {second && <span class="clip soft small">{inert(second)}</span>}
     </a>
   );
-}
-
-/** A line through the first and last points, which the others bend. */
-function curve([first, ...rest]: Point[]): string {
-  const bends = rest.map(({ x, y }, at) => {
-    const next = rest[at + 1];
-    if (!next) return `L${x} ${y}`;
-    return `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
-  });
-  return first ? `M${first.x} ${first.y}${bends.join("")}` : "";
 }
 
 function Path({ path }: Pick<LiveDrawing, "path">) {

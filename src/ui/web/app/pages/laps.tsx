@@ -2,7 +2,7 @@ import { count, dollars, inert } from "../../../../sdk/words.ts";
 import type { LapDetail, LapRow, Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
 import { Badge, Choice, DetailHead, Loaded, Mark, Notice, PagedList, Pager, Section } from "../parts/basics.tsx";
-import { Diff } from "../parts/diff.tsx";
+import { Diff } from "../review/patch.tsx";
 import { href, query } from "../route.ts";
 import { figuresOf } from "../words.ts";
 import { StepRows } from "./steps.tsx";

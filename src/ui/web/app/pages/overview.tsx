@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { inert, listed } from "../../../../sdk/words.ts";
+import { inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview } from "../../overview.ts";
 import { useAction } from "../api.ts";
@@ -20,7 +20,6 @@ import { StuckUnits } from "./units.tsx";
 const PENDING = {
   pausing: "Pausing. Running sessions finish first.",
   stopping: "Stopping.",
-  raising: "The new limits apply once the running sessions end. Keep pawl ui open until then.",
   resuming: "Resuming.",
   merging: "Merging.",
 };
@@ -138,8 +137,22 @@ function Callout({ status, text, children }: { status: string; text: string; chi
 }
 
 function Ending({ run, open }: Omit<TabProps, "here">) {
-  const { live, phase, detail, delivery, base, best, requests, budgets, next } = run;
+  const { live, phase, detail, delivery, base, best, requests, budgets, next, unknownAction, merged } = run;
   if (live || requests.length > 0) return null;
+  if (unknownAction && phase !== "needs_human") {
+    const choice =
+      phase === "satisfied"
+        ? "The checks pass, and it was not run again. See whether it did, and if not, run it yourself."
+        : "Resume the run to choose between running it again and going on without.";
+    return (
+      <Callout
+        status="unknown"
+        text={`This command was interrupted, so it is unknown whether it took effect. ${choice}`}
+      >
+        <code class="command">{inert(unknownAction)}</code>
+      </Callout>
+    );
+  }
   if (phase === "needs_human")
     return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
   const atLimit =
@@ -149,7 +162,11 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
   if (phase !== "satisfied")
     return (
       <Callout status={phase} text={capital(detail).replace(/[^.]$/, "$&.")}>
-        {advice && <code class="command">{inert(advice)}</code>}
+        {advice && (
+          <p class="small">
+            This page cannot do what comes next. In a terminal: <code>{inert(advice)}</code>
+          </p>
+        )}
         {phase === "budget_exceeded" && !advice && (
           <button type="button" class="primary" onClick={() => open("limits")}>
             Raise the limit
@@ -157,11 +174,8 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
         )}
       </Callout>
     );
-  const ending = delivery
-    ? capital(delivery)
-    : base === best
-      ? "Nothing needed changing."
-      : `The result is on ${run.branch}.`;
+  const where = base === best ? "Nothing needed changing." : `The result is on ${run.branch}.`;
+  const ending = merged ? "It is merged." : delivery ? capital(delivery) : where;
   return (
     <Callout status={phase} text={`It worked. ${ending}`}>
       {base !== best && (
@@ -178,9 +192,14 @@ function cautionsOf({ sandbox, writesOwnChecks, tampered, refused, basis, detail
     sandbox === "none" && "It ran with no sandbox, so nothing kept the agent from the checks.",
     writesOwnChecks && "The agent wrote its own checks: there were no tests to protect.",
     basis !== undefined && basis !== "command" && capital(detail),
-    tampered.length > 0 && `Changes to these files were put back: ${listed(tampered, 5)}.`,
-    refused.length > 0 && `The sandbox refused to reach ${listed(refused, 5)}.`,
+    tampered.length > 0 && `Changes to these files were put back: ${some(tampered)}.`,
+    refused.length > 0 && `The sandbox refused to reach ${some(refused)}.`,
   ].filter((text) => typeof text === "string");
+}
+
+/** The run remembers only the first of these, so it cannot say how many more there are. */
+function some(items: string[]): string {
+  return `${items.slice(0, 5).join(", ")}${items.length > 5 ? " and others" : ""}`;
 }
 
 function Now({ run }: { run: Overview }) {

@@ -6,9 +6,9 @@ import type { Overview } from "../../overview.ts";
 import { useResource } from "../api.ts";
 import { useNow } from "../hooks.ts";
 import { Badge, Empty, Loaded } from "../parts/basics.tsx";
-import { Diff } from "../parts/diff.tsx";
 import { href, type Route } from "../route.ts";
-import { ago, capital, folderOf, labelOf } from "../words.ts";
+import { ago, capital, folderOf, labelOf, statusOfRun } from "../words.ts";
+import { ChangesTab } from "./changes.tsx";
 import { Controls, DIALOGS, type DialogName } from "./controls.tsx";
 import { ExperimentsTab } from "./experiments.tsx";
 import { GraphTab } from "./graph.tsx";
@@ -59,7 +59,7 @@ function Run({ run, here }: Omit<TabProps, "open">) {
         <div>
           <h1>{inert(run.title)}</h1>
           <p class="standing">
-            <Badge status={run.phase} />
+            <Badge status={statusOfRun(run)} />
             <span class="facts">
               <span title={run.root}>{folderOf(run.root)}</span>
               {run.branch && <span class="wide-only">{run.branch}</span>}
@@ -95,10 +95,4 @@ function Run({ run, here }: Omit<TabProps, "open">) {
       {Open && <Open run={run} onClose={() => setDialog(undefined)} />}
     </>
   );
-}
-
-function ChangesTab({ run: { run, base, best } }: TabProps) {
-  if (base === best)
-    return <Empty title="Nothing is kept yet">Work appears here once the checks let it through.</Empty>;
-  return <Diff run={run} from={base} to={best} />;
 }

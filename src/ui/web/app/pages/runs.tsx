@@ -1,18 +1,25 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { count, dollars, inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Listing } from "../../../view/listing.ts";
 import type { RunSummary } from "../../overview.ts";
 import { useResource } from "../api.ts";
 import { useNow } from "../hooks.ts";
-import { Badge, Empty, Loaded, Mark, Section } from "../parts/basics.tsx";
-import { href } from "../route.ts";
-import { ago, folderOf, labelOf } from "../words.ts";
+import { Badge, Empty, Loaded, Mark, Search, Section } from "../parts/basics.tsx";
+import { href, route, withOptions } from "../route.ts";
+import { useStore } from "../store.ts";
+import { ago, folderOf, labelOf, statusOfRun } from "../words.ts";
 
-const GROUPS = { needs_human: "Needs you", running: "Running", other: "Stopped short", satisfied: "Satisfied" };
+const GROUPS = {
+  needs_human: "Needs you",
+  running: "Running",
+  other: "Stopped short",
+  satisfied: "Satisfied",
+  merged: "Merged",
+};
 const AT_ONCE = 25;
 
-const groupOf = ({ phase }: RunSummary): string => (phase in GROUPS ? phase : "other");
+const groupOf = (run: RunSummary): string => (statusOfRun(run) in GROUPS ? statusOfRun(run) : "other");
 
 export function RunsPage() {
   const listing = useResource<Listing<RunSummary>>("/runs");
@@ -24,7 +31,7 @@ export function RunsPage() {
 }
 
 function Runs({ runs, unreadable }: Listing<RunSummary>) {
-  const [filter, setFilter] = useState("");
+  const { search: filter = "" } = useStore(route).options;
   if (runs.length + unreadable.length === 0)
     return (
       <Empty title="No runs yet">
@@ -32,33 +39,30 @@ function Runs({ runs, unreadable }: Listing<RunSummary>) {
         <code class="command">pawl "Make the tests pass" --check "npm test"</code>
       </Empty>
     );
-  const shown = runs.filter(({ run, title, root, phase }) =>
-    `${run} ${title} ${folderOf(root)} ${labelOf(phase)}`.toLowerCase().includes(filter.toLowerCase()),
+  const shown = runs.filter((one) =>
+    `${one.run} ${one.title} ${folderOf(one.root)} ${labelOf(statusOfRun(one))}`
+      .toLowerCase()
+      .includes(filter.toLowerCase()),
   );
-  const having = (phase: string): number => runs.filter((run) => run.phase === phase).length;
-  const waiting = having("needs_human");
+  const having = (group: string): number => runs.filter((run) => groupOf(run) === group).length;
+  const [waiting, stopped] = [having("needs_human"), having("other") + unreadable.length];
+  const headline = [
+    waiting > 0 && `${count(waiting, "run")} ${waiting === 1 ? "needs" : "need"} you`,
+    stopped > 0 && `${count(stopped, "run")} stopped short`,
+  ].filter(Boolean);
+  const ready = having("satisfied") > 0 && `${count(having("satisfied"), "run")} satisfied`;
   return (
     <>
       <div class="page-head">
         <div>
-          <h1>
-            {waiting
-              ? `${count(waiting, "run")} ${waiting === 1 ? "needs" : "need"} you`
-              : "Nothing is waiting for you"}
-          </h1>
+          <h1>{headline.join(", and ") || ready || "Nothing is waiting for you"}</h1>
           <p class="facts">
             <span>{count(runs.length, "run")}</span>
             <span>{having("running")} running</span>
             <span>{dollars(runs.reduce((sum, { spent }) => sum + spent.dollars, 0))} in all</span>
           </p>
         </div>
-        <input
-          type="search"
-          placeholder="Filter runs"
-          aria-label="Filter runs"
-          data-key="/"
-          onInput={(event) => setFilter(event.currentTarget.value)}
-        />
+        <Search label="Filter runs" />
       </div>
       {Object.entries(GROUPS).map(([group, title]) => (
         <Group key={group} title={title} runs={shown.filter((run) => groupOf(run) === group)} />
@@ -82,7 +86,7 @@ function Runs({ runs, unreadable }: Listing<RunSummary>) {
 }
 
 function Group({ title, runs }: { title: string; runs: RunSummary[] }) {
-  const [most, setMost] = useState(AT_ONCE);
+  const most = Number(route.value.options.most) || AT_ONCE;
   const now = useNow(30_000);
   if (runs.length === 0) return null;
   return (
@@ -92,7 +96,11 @@ function Group({ title, runs }: { title: string; runs: RunSummary[] }) {
           <Row key={run.run} run={run} now={now} />
         ))}
         {runs.length > most && (
-          <button type="button" class="row more" onClick={() => setMost(most + 4 * AT_ONCE)}>
+          <button
+            type="button"
+            class="row more"
+            onClick={() => location.replace(withOptions({ most: most + 4 * AT_ONCE }))}
+          >
             Show more
           </button>
         )}
@@ -101,13 +109,8 @@ function Group({ title, runs }: { title: string; runs: RunSummary[] }) {
   );
 }
 
-function Row({
-  run: { run, phase, title, root, line, spent, estimated, updated, checks, units },
-  now,
-}: {
-  run: RunSummary;
-  now: number;
-}) {
+function Row({ run: summary, now }: { run: RunSummary; now: number }) {
+  const { run, phase, title, root, line, spent, estimated, updated, checks, units } = summary;
   return (
     <a class="row run" href={href(run)}>
       <span class="what">
@@ -119,7 +122,7 @@ function Row({
         </span>
       </span>
       <span class="state">
-        <Badge status={phase} />
+        <Badge status={statusOfRun(summary)} />
       </span>
       <span class="number result soft">
         {units

@@ -1,31 +1,49 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatDuration } from "../../../../sdk/duration.ts";
-import { dollars, inert, listed, quoted } from "../../../../sdk/words.ts";
+import { describeEstimate } from "../../../../sdk/scores.ts";
+import { dollars, inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { StepDetail, StepPage, StepQuery, StepSummary } from "../../../view/step-details.ts";
 import type { Excerpt, Turn } from "../../../view/transcript.ts";
-import { useResource } from "../api.ts";
-import { Choice, DetailHead, Empty, Loaded, Mark, Notice } from "../parts/basics.tsx";
-import { Diff } from "../parts/diff.tsx";
-import { href, query, route, withOptions } from "../route.ts";
-import { capital } from "../words.ts";
+import { token, useResource } from "../api.ts";
+import { Choice, DetailHead, Empty, Loaded, Mark, Notice, Search } from "../parts/basics.tsx";
+import { Diff } from "../review/patch.tsx";
+import { href, query, type Route, route, withOptions } from "../route.ts";
+import { capital, titleOfStep } from "../words.ts";
 import type { TabProps } from "./tab.ts";
 
+const SHOWN: [string, string][] = [
+  ["", "All"],
+  ["session", "Sessions"],
+  ["check", "Checks"],
+  ["failed", "Went wrong"],
+];
+
 export function StepsTab({ run, here }: TabProps) {
-  if (!here.item) return <Steps run={run.run} />;
+  if (!here.item) return <AllSteps run={run.run} options={here.options} />;
   const running = run.activities.some(({ key }) => key === here.item);
   return <OneStep run={run.run} step={here.item} part={here.options.part} running={running} />;
-}
-
-export function titleOf({ kind, name }: StepSummary): string {
-  if (kind === "session") return name ?? kind;
-  return kind === "keep" ? "ratchet" : name ? `${kind} ${name}` : kind;
 }
 
 export function lengthOf({ spans }: StepSummary): string {
   const length = spans.reduce((sum, { from, to = Date.now() }) => sum + to - from, 0);
   return spans.length === 0 ? "" : length < 100 ? "<0.1s" : formatDuration(length);
+}
+
+function AllSteps({ run, options: { show, search } }: { run: string; options: Route["options"] }) {
+  const only = show === "failed" ? { failed: true } : { kind: show };
+  return (
+    <>
+      <div class="toolbar">
+        <Choice option="show" choices={SHOWN} />
+        <Search label="Filter steps" />
+      </div>
+      <PagedSteps run={run} only={{ ...only, search }} empty={show || search ? "No step matches" : "No step has begun"}>
+        {(steps) => <StepRows run={run} steps={steps} />}
+      </PagedSteps>
+    </>
+  );
 }
 
 export function Steps({ run, unit }: { run: string; unit?: string }) {
@@ -83,7 +101,7 @@ export function StepRows({ run, steps }: { run: string; steps: StepSummary[] }) 
         <a key={step.key} class="row step" href={href(run, "steps", step.key)}>
           <Mark status={step.status} />
           <span class="name">
-            {inert(step.kind === "session" && step.unit ? `${step.unit}: ${titleOf(step)}` : titleOf(step))}
+            {inert(step.kind === "session" && step.unit ? `${step.unit}: ${titleOfStep(step)}` : titleOfStep(step))}
           </span>
           <span class="grow soft">{inert(step.summary)}</span>
           <span class="number soft wide-only">{step.lap !== undefined && `lap ${step.lap}`}</span>
@@ -101,13 +119,18 @@ function OneStep({ run, step, part, running }: { run: string; step: string; part
   return (
     <Loaded from={detail}>
       {(data) => {
-        const { key, status, lap, unit, agent, command, dollars: cost, remarks } = data;
+        const { status, lap, unit, agent, command, dollars: cost, remarks } = data;
         const doneBy = agent ?? command;
         const parts = Object.entries(partsOf(run, data)).filter(([, view]) => view);
         return (
           <>
             <div>
-              <DetailHead up={href(run, "steps")} label="All steps" title={key} status={status} />
+              <DetailHead
+                up={href(run, "steps")}
+                label="All steps"
+                title={capital(titleOfStep(data))}
+                status={status}
+              />
               <p class="facts under">
                 {lap !== undefined && <a href={running ? undefined : href(run, "laps", lap)}>Lap {lap}</a>}
                 {unit !== undefined && <a href={href(run, "units", unit)}>{unit}</a>}
@@ -132,29 +155,32 @@ function OneStep({ run, step, part, running }: { run: string; step: string; part
 
 function partsOf(run: string, step: StepDetail): Record<string, ComponentChildren> {
   const { key, transcript, brief, change, verdict, output, input, result, status } = step;
-  const whole = `pawl show ${run} ${quoted(key)}`;
-  const file = (excerpt?: Excerpt) => excerpt && <File excerpt={excerpt} whole={whole} />;
+  const whole = (part: string): string => `/api/runs/${run}/step.txt${query({ key, part, token })}`;
+  const file = (excerpt: Excerpt | undefined, part: string) =>
+    excerpt && <File excerpt={excerpt} whole={whole(part)} />;
   return {
     evidence: verdict && <Evidence verdict={verdict} />,
     transcript: transcript && (
       <>
-        <Omission excerpt={transcript} whole={whole} />
+        <Omission excerpt={transcript} whole={whole("transcript")} />
         <Transcript turns={transcript.turns} running={status === "running"} />
       </>
     ),
-    brief: file(brief),
+    brief: file(brief, "brief"),
     diff: change && <Diff run={run} {...change} />,
-    output: file(output),
-    raw: file(transcript),
-    record: (input ?? result) && file({ text: `input ${input}\n\nresult ${result}`, omitted: 0 }),
+    output: file(output, "output"),
+    raw: file(transcript, "transcript"),
+    record: (input ?? result) && file({ text: `input ${input}\n\nresult ${result}`, omitted: 0 }, ""),
   };
 }
 
 function Omission({ excerpt: { omitted }, whole }: { excerpt: Excerpt; whole: string }) {
   return omitted > 0 ? (
     <p class="notice">
-      This is long, so {figure(Math.ceil(omitted / 1024))} KB in the middle are left out. See it whole:{" "}
-      <code>{inert(whole)}</code>
+      This is long, so {figure(Math.ceil(omitted / 1024))} KB in the middle are left out.{" "}
+      <a href={whole} target="_blank" rel="noreferrer">
+        See it whole
+      </a>
     </p>
   ) : null;
 }
@@ -178,6 +204,10 @@ function Transcript({ turns, running }: { turns: Turn[]; running: boolean }) {
   return (
     <div
       class="card pad transcript"
+      role="log"
+      aria-label="Transcript"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and that has to work by keyboard
+      tabIndex={0}
       ref={box}
       onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
         following.current = scrollHeight - scrollTop - clientHeight < 40;
@@ -198,10 +228,10 @@ function Evidence({ verdict }: { verdict: NonNullable<StepDetail["verdict"]> }) 
   const { reason, evidence, hidden, failing, broke, fixed, lost, flaky, score, tests, commit } = verdict;
   const some = (sample?: { names: string[]; count: number }) => sample && listed(sample.names, 10, sample.count);
   const facts = {
-    Reason: reason,
-    Score: score?.toString(),
+    Reason: hidden ? undefined : reason,
+    Score: score === undefined ? undefined : describeEstimate({ value: score, interval: verdict.interval }),
     Tests: tests && `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`,
-    Failing: failing && listed(failing, 10),
+    Failing: failing && listed(failing, 10, Math.max(failing.length, tests?.failed ?? 0)),
     Broke: some(broke),
     Fixed: some(fixed),
     Lost: some(lost),

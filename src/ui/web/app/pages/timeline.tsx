@@ -4,8 +4,8 @@ import type { StepSummary } from "../../../view/step-details.ts";
 import { timelineOf } from "../../../view/timeline.ts";
 import { useNow } from "../hooks.ts";
 import { href } from "../route.ts";
-import { labelOf, toneOf } from "../words.ts";
-import { lengthOf, PagedSteps, titleOf } from "./steps.tsx";
+import { labelOf, titleOfStep, toneOf } from "../words.ts";
+import { lengthOf, PagedSteps } from "./steps.tsx";
 import type { TabProps } from "./tab.ts";
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
@@ -65,7 +65,9 @@ function Timeline({ run, steps }: { run: string; steps: StepSummary[] }) {
                       style={{ left: percent(left), width: percent(width) }}
                     >
                       <span>
-                        {step.kind === "session" && step.lap !== undefined ? `Lap ${step.lap}` : inert(titleOf(step))}
+                        {step.kind === "session" && step.lap !== undefined
+                          ? `Lap ${step.lap}`
+                          : inert(titleOfStep(step))}
                       </span>
                     </a>
                   ))}
@@ -80,6 +82,6 @@ function Timeline({ run, steps }: { run: string; steps: StepSummary[] }) {
 }
 
 function describe(step: StepSummary): string {
-  const facts = [titleOf(step), labelOf(step.status), lengthOf(step), step.dollars > 0 && dollars(step.dollars)];
+  const facts = [titleOfStep(step), labelOf(step.status), lengthOf(step), step.dollars > 0 && dollars(step.dollars)];
   return inert(`${facts.filter(Boolean).join(" · ")}\n${step.summary}`);
 }

@@ -3,8 +3,19 @@ import { figure } from "../../../view/chart.ts";
 import type { Overview, UnitRow } from "../../overview.ts";
 import type { Page } from "../../reads.ts";
 import { useResource } from "../api.ts";
-import { Badge, Choice, DetailHead, Empty, Loaded, Mark, Notice, PagedList, Section } from "../parts/basics.tsx";
-import { href, query, withOptions } from "../route.ts";
+import {
+  Badge,
+  Choice,
+  DetailHead,
+  Empty,
+  Loaded,
+  Mark,
+  Notice,
+  PagedList,
+  Search,
+  Section,
+} from "../parts/basics.tsx";
+import { href, query } from "../route.ts";
 import { labelOf } from "../words.ts";
 import { Steps } from "./steps.tsx";
 import type { TabProps } from "./tab.ts";
@@ -23,14 +34,7 @@ function AllUnits({ run: { run, units }, here: { options } }: TabProps) {
     <>
       <div class="toolbar">
         <Choice option="state" choices={[["", "All"], ...states]} />
-        <input
-          type="search"
-          placeholder="Filter units"
-          aria-label="Filter units"
-          data-key="/"
-          defaultValue={search}
-          onInput={(event) => location.replace(withOptions({ search: event.currentTarget.value, offset: undefined }))}
-        />
+        <Search label="Filter units" />
       </div>
       <PagedList from={page} empty="No unit matches" row={(unit) => <Row key={unit.id} run={run} unit={unit} />} />
     </>
@@ -59,10 +63,15 @@ export function StuckUnits({ run: { run } }: { run: Overview }) {
   );
 }
 
-function remarkOn({ state, why, causes, proof, needs }: UnitRow): string {
+function remarkOn({ state, why, causes, causeCount, proof, needs }: UnitRow): string {
   if (state === "done") return proof === "no regressions only" ? "No regressions only" : `By ${proof}`;
   if (why) return why;
-  if (causes.length > 0) return `Blocked by ${listed(causes.map(({ id }) => id))}`;
+  if (causes.length > 0)
+    return `Blocked by ${listed(
+      causes.map(({ id }) => id),
+      3,
+      causeCount,
+    )}`;
   return state === "pending" && needs.length > 0 ? `Needs ${listed(needs)}` : "";
 }
 
@@ -86,7 +95,7 @@ function OneUnit({ run: { run }, here }: TabProps) {
     <Loaded from={page}>
       {({ items: [unit] }) => {
         if (!unit) return <Empty title="There is no such unit" />;
-        const { id, state, title, why, needs, scope } = unit;
+        const { id, state, title, why, needs, scope, evidence } = unit;
         const causes = unit.causes.filter((cause) => cause.id !== id);
         return (
           <>
@@ -108,6 +117,12 @@ function OneUnit({ run: { run }, here }: TabProps) {
               </p>
             </div>
             <Notice text={why} />
+            {evidence && (
+              <p>
+                Its work failed a check once it was merged with the rest.{" "}
+                <a href={href(run, "steps", evidence)}>See the evidence</a>
+              </p>
+            )}
             {causes.length > 0 && (
               <Section title="Root cause">
                 <div class="list">

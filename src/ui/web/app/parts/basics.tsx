@@ -4,7 +4,7 @@ import { figure } from "../../../view/chart.ts";
 import type { Content } from "../../../view/element.ts";
 import type { Page } from "../../reads.ts";
 import type { Resource } from "../api.ts";
-import { route, withOptions } from "../route.ts";
+import { asItWas, route, withOptions } from "../route.ts";
 import { labelOf, toneOf } from "../words.ts";
 import { Icon } from "./icon.tsx";
 
@@ -85,11 +85,30 @@ export function Choice({ option, choices }: { option: string; choices: [value: s
   return (
     <nav class="choice" aria-label={option}>
       {choices.map(([value, label]) => (
-        <a key={value} href={withOptions({ [option]: value, offset: undefined })} aria-current={value === chosen}>
+        <a
+          key={value}
+          href={withOptions({ [option]: value, offset: undefined, before: undefined })}
+          aria-current={value === chosen}
+        >
           {label}
         </a>
       ))}
     </nav>
+  );
+}
+
+/** A field whose text is the page's option `search`. */
+export function Search({ label }: { label: string }) {
+  const set = (search: string): void => location.replace(withOptions({ search, offset: undefined, before: undefined }));
+  return (
+    <input
+      type="search"
+      placeholder={label}
+      aria-label={label}
+      data-key="/"
+      defaultValue={route.value.options.search}
+      onInput={(event) => set(event.currentTarget.value)}
+    />
   );
 }
 
@@ -98,10 +117,10 @@ export function Pager({ back, on, children }: Parent & { back?: string; on?: str
   return (
     <nav class="pager" aria-label="Pages">
       <span>{children}</span>
-      <a class="button" href={back} data-key="[" aria-label="Previous page">
+      <a class="button" href={back} data-key="[" aria-label={back && "Previous page"}>
         <Icon name="back" />
       </a>
-      <a class="button" href={on} data-key="]" aria-label="Next page">
+      <a class="button" href={on} data-key="]" aria-label={on && "Next page"}>
         <Icon name="next" />
       </a>
     </nav>
@@ -141,7 +160,7 @@ export function PagedList<Item>(props: {
 export function DetailHead({ up, label, title, status }: { up: string; label: string; title: string; status: string }) {
   return (
     <div class="detail-head">
-      <a class="button" href={up} data-key="u" aria-label={label}>
+      <a class="button" href={asItWas(up)} data-key="u" aria-label={label}>
         <Icon name="up" />
       </a>
       <h2>{inert(title)}</h2>

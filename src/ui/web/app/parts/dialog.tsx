@@ -35,10 +35,14 @@ interface FormProps extends Props {
   route: string;
   verb: string;
   body?(form: FormData): object;
+  /** Puts a refusal in the page's own words. */
+  reword?(error: string): string;
+  isReady?: boolean;
+  onSent?(): void;
 }
 
 /** A dialog that sends one thing, and stays open with what was typed if that is refused. */
-export function FormDialog({ run, route, verb, body, children, ...dialog }: FormProps) {
+export function FormDialog({ run, route, verb, body, reword, isReady = true, onSent, children, ...dialog }: FormProps) {
   const action = useAction(run);
   return (
     <Dialog {...dialog}>
@@ -46,16 +50,18 @@ export function FormDialog({ run, route, verb, body, children, ...dialog }: Form
         onKeyDown={submitOnControlEnter}
         onSubmit={async (event) => {
           event.preventDefault();
-          if (!action.busy && (await action.send(route, body?.(new FormData(event.currentTarget))))) dialog.onClose();
+          if (action.busy || !isReady || !(await action.send(route, body?.(new FormData(event.currentTarget))))) return;
+          onSent?.();
+          dialog.onClose();
         }}
       >
         {children}
-        <Problem text={action.error} />
+        <Problem text={action.error && (reword?.(action.error) ?? action.error)} />
         <div class="buttons">
           <button type="button" onClick={dialog.onClose}>
             Cancel
           </button>
-          <button type="submit" class="primary" disabled={action.busy} aria-busy={action.busy}>
+          <button type="submit" class="primary" disabled={action.busy || !isReady} aria-busy={action.busy}>
             {verb}
           </button>
         </div>

@@ -2,8 +2,8 @@ import { inert } from "../../../../sdk/words.ts";
 import { blocksOf, type LinkTo } from "../../../view/markup.ts";
 import { draw } from "./basics.tsx";
 
-/** The text's headings rank below the page's own, and its tables have no heading row. */
-const DEMOTED = { h1: "h3", h2: "h4", h3: "h4", h5: "h4", h6: "h4", th: "td" };
+/** The text's headings rank below the page's own. */
+const DEMOTED = { h1: "h3", h2: "h3", h4: "h3", h5: "h3", h6: "h3" };
 
 /** A model's Markdown. A link leads only where `linkTo` says; any other is shown as it was written. */
 export function Prose({ text, linkTo }: { text: string; linkTo?: LinkTo }) {

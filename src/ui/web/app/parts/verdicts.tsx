@@ -9,11 +9,11 @@ const BASES = { command: "", "self-reported": "self-reported", opinion: "a model
 export function Verdicts({ run, verdicts, total = 0 }: { run: string; verdicts: VerdictSummary[]; total?: number }) {
   return (
     <div class="list">
-      {verdicts.map(({ id, check, status, basis, reason, score, tests, flaky }) => (
+      {verdicts.map(({ id, check, status, basis, reason, hidden, score, tests, flaky }) => (
         <a key={check} class="row" href={id ? href(run, "steps", id) : undefined}>
           <Mark status={status} />
           <span class="name">{inert(check)}</span>
-          <span class="grow soft">{inert(status === "pass" ? "" : reason)}</span>
+          <span class="grow soft">{inert(hidden ? "hidden from the agent" : status === "pass" ? "" : reason)}</span>
           {BASES[basis] && <span class="tag">{BASES[basis]}</span>}
           {flaky?.length ? <span class="tag">{flaky.length} flaky</span> : null}
           {tests && (

@@ -1,0 +1,178 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Finding } from "../../../../sdk/nouns.ts";
+import { count, inert } from "../../../../sdk/words.ts";
+import { figure } from "../../../view/chart.ts";
+import type { FilePatch, Patch } from "../../../view/patch.ts";
+import { token } from "../api.ts";
+import { Loaded, Mark, Section } from "../parts/basics.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { query } from "../route.ts";
+import { capital } from "../words.ts";
+import { Lines } from "./lines.tsx";
+import { type Ends, FINDING_TITLES, isAbout, type Review, usePatch } from "./review.ts";
+
+const TONES = { added: "good", deleted: "bad", renamed: "busy" };
+
+/** A diff by itself, as for a lap or a step. */
+export function Diff(ends: Ends) {
+  return <Loaded from={usePatch(ends)}>{(patch) => <PatchView run={ends.run} patch={patch} />}</Loaded>;
+}
+
+/** Files that have a finding come first. Each keeps its index, by which the server knows it. */
+export function inReadingOrder({ files }: Patch, findings: Finding[]): [index: number, file: FilePatch][] {
+  const rank = (file: FilePatch): number => Number(!findings.some((finding) => isAbout(file, finding)));
+  return [...files.entries()].sort(([, a], [, b]) => rank(a) - rank(b));
+}
+
+export function PatchView({ run, patch, review = { findings: [] } }: { run: string; patch: Patch; review?: Review }) {
+  const { from, to, total, files } = patch;
+  if (total.files === 0) return <p class="card pad soft">No file changed.</p>;
+  return (
+    <div class="stack patch">
+      <p class="soft small">
+        {count(total.files, "file")} <Extent {...total} />
+      </p>
+      {inReadingOrder(patch, review.findings).map(([index, file]) => (
+        <File key={`${from} ${to} ${index}`} ends={{ run, from, to }} {...{ index, file, review }} />
+      ))}
+      {total.files > files.length && (
+        <p class="notice">
+          {count(total.files - files.length, "more file")} not shown. <Whole run={run} from={from} to={to} />
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function Findings({ patch, findings }: { patch: Patch; findings: Finding[] }) {
+  if (findings.length === 0) return null;
+  return (
+    <Section title="Look at these first">
+      <div class="list">
+        {findings.map((finding, at) => {
+          const index = patch.files.findIndex((file) => isAbout(file, finding));
+          const content = (
+            <>
+              <Mark status="to_read" />
+              <span class="grow wrap">
+                <strong>{FINDING_TITLES[finding.kind]}.</strong> {inert(finding.message)}
+              </span>
+              <span class="mono soft">{inert(`${finding.file}:${finding.line}`)}</span>
+            </>
+          );
+          return index < 0 ? (
+            <p key={at} class="row finding-row">
+              {content}
+            </p>
+          ) : (
+            <button
+              key={at}
+              type="button"
+              class="row finding-row"
+              onClick={(event) => showFile(event, index, finding.line)}
+            >
+              {content}
+            </button>
+          );
+        })}
+      </div>
+    </Section>
+  );
+}
+
+/** Opens a file of the diff that this click was in, and moves to it, or to its finding at `line`. */
+export function showFile({ currentTarget }: Event, index: number, line?: number): void {
+  const file = (currentTarget as HTMLElement)
+    .closest(".reviewing")
+    ?.querySelector<HTMLElement>(`[data-file="${index}"]`);
+  const note = file?.querySelector<HTMLElement>(`[data-finding="${line}"]`);
+  const toggle = file?.querySelector<HTMLElement>("[aria-expanded]");
+  if (toggle?.ariaExpanded === "false") toggle.click();
+  (note ?? file)?.scrollIntoView({ block: note ? "center" : "start" });
+  (note ?? toggle)?.focus({ preventScroll: true });
+}
+
+export function Status({ status }: Pick<FilePatch, "status">) {
+  return status === "modified" ? null : <span class={`badge plain ${TONES[status]}`}>{capital(status)}</span>;
+}
+
+export function Extent({ added, removed, opaque }: Pick<FilePatch, "added" | "removed"> & { opaque?: boolean }) {
+  if (opaque) return <span class="extent soft">binary</span>;
+  return (
+    <span class="extent">
+      <span class="good">+{figure(added)}</span> <span class="bad">−{figure(removed)}</span>
+    </span>
+  );
+}
+
+function Whole({ run, from, to }: Ends) {
+  return (
+    <a href={`/api/runs/${run}/diff.txt${query({ from, to, token })}`} target="_blank" rel="noreferrer">
+      See it whole
+    </a>
+  );
+}
+
+interface FileProps {
+  ends: Ends;
+  index: number;
+  file: FilePatch;
+  review: Review;
+}
+
+function File(props: FileProps) {
+  const { index, file, review } = props;
+  const isViewed = review.viewed?.has(file) ?? false;
+  const hasNotes = [...review.findings, ...(review.comments?.all ?? [])].some((note) => isAbout(file, note));
+  const opensByItself = !isViewed && (file.lines !== undefined || hasNotes);
+  const [isOpen, setOpen] = useState(opensByItself);
+  useEffect(() => setOpen(opensByItself), [isViewed]);
+  return (
+    <div class="file" data-file={index}>
+      <div class="file-head">
+        <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          <Icon name="next" />
+          <span class="path">{file.oldPath ? `${file.oldPath} → ${file.path}` : file.path}</span>
+        </button>
+        <Status status={file.status} />
+        <Extent {...file} />
+        {review.viewed && (
+          <label class="tick small">
+            <input
+              type="checkbox"
+              aria-label={`Viewed ${file.path}`}
+              checked={isViewed}
+              onChange={(event) => review.viewed?.set(file, event.currentTarget.checked)}
+            />
+            Viewed
+          </label>
+        )}
+      </div>
+      {isOpen && (file.lines ? <Body {...props} /> : <LateBody {...props} />)}
+    </div>
+  );
+}
+
+function LateBody(props: FileProps) {
+  return (
+    <Loaded from={usePatch(props.ends, props.index)}>
+      {({ files }) => <Body {...props} file={files[props.index] ?? props.file} />}
+    </Loaded>
+  );
+}
+
+function Body({ ends, file, review }: FileProps) {
+  const { lines = [], cut, opaque, status } = file;
+  const nothing = opaque ? "This file is binary." : status === "renamed" ? "Only its name changed." : "An empty file.";
+  return (
+    <>
+      <Lines file={file} review={review} />
+      {!cut && (opaque || lines.length === 0) && <p class="pad soft">{nothing}</p>}
+      {cut && (
+        <p class="notice">
+          Part of this change is left out. <Whole {...ends} />
+        </p>
+      )}
+    </>
+  );
+}

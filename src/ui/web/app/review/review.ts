@@ -1,0 +1,47 @@
+import type { Evidence, Finding } from "../../../../sdk/nouns.ts";
+import type { FilePatch, Patch } from "../../../view/patch.ts";
+import type { LineComment } from "../../../view/review-comments.ts";
+import { type Resource, useResource } from "../api.ts";
+import { query } from "../route.ts";
+
+export type Ends = { run: string; from: string; to: string };
+
+/** What a diff shows beside its lines. */
+export interface Review {
+  findings: Finding[];
+  isSplit?: boolean;
+  /** Set where lines can be commented on. */
+  comments?: { all: LineComment[]; set(all: LineComment[]): void };
+  viewed?: { has(file: FilePatch): boolean; set(file: FilePatch, isViewed: boolean): void };
+}
+
+export const FINDING_TITLES: Record<Finding["kind"], string> = {
+  broke: "Broke a test",
+  failing: "Failing",
+  behaviour_changed: "Changed behaviour",
+  test_lost: "Lost test",
+  test_rewritten: "Rewritten test",
+  setup_changed: "Changed set-up",
+  special_cased: "Special case",
+  runner_subverted: "Tampered runner",
+  suppressed: "Suppressed error",
+  untested: "Untested",
+};
+
+export function usePatch({ run, from, to }: Ends, file?: number): Resource<Patch> {
+  return useResource(`/runs/${run}/diff${query({ from, to, file })}`, { fixed: true });
+}
+
+/** The judge's findings about this commit. Until its last comparison it has only the tests that changed. */
+export function findingsOn(evidence: Evidence | undefined, commit: string): Finding[] {
+  if (evidence?.commit !== commit && !evidence?.interim) return [];
+  const message = "This changes what a test or a setting demands.";
+  return (
+    evidence.findings ??
+    evidence.changed.files.map(({ file, line = 1 }) => ({ kind: "test_rewritten", file, line, message }))
+  );
+}
+
+export function isAbout({ path, oldPath }: FilePatch, { file }: { file: string }): boolean {
+  return file === path || file === oldPath;
+}
