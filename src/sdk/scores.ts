@@ -28,7 +28,9 @@ export function describeEstimate({ value, interval }: Estimate): string {
 /** `87.1 beside 100.2: -13.1% (-15.2% to -10.9%), in 20 runs`. */
 export function describeMeasurement({ score, other, change, runs }: Measurement): string {
   const signed = (amount: number): string => {
-    const shown = Number((other === 0 ? amount : (amount / Math.abs(other)) * 100).toPrecision(3));
+    // A score that stays positive cannot have fallen by more than all of it.
+    const fall = other > 0 && score.value >= 0 ? Math.max(amount, -other) : amount;
+    const shown = Number((other === 0 ? amount : (fall / Math.abs(other)) * 100).toPrecision(3));
     return `${shown > 0 ? "+" : ""}${shown}${other === 0 ? "" : "%"}`;
   };
   const range = change.interval ? ` (${change.interval.map(signed).join(" to ")})` : "";

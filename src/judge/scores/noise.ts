@@ -27,8 +27,14 @@ export function knownNoise(context: JudgeContext, check: Check): number | undefi
   return (isMeasurable(check) && context.find("noise", keyOfScore(check))?.noise.deviation) || undefined;
 }
 
+/** The noise to expect of this score. A timing that has become far shorter than the start's also varies far less. */
+export function noiseAt(context: JudgeContext, check: Check, score: number): number {
+  const { mean: first = 0, deviation: noise = 0 } = context.find("noise", keyOfScore(check))?.noise ?? {};
+  return score > 0 && score < first ? (noise * score) / first : noise;
+}
+
 /**
- * The same, after finding out if that has not been done. `score` is what the snapshot has just been given. A coarse
+ * The known noise, after finding out if that has not been done. `score` is what the snapshot has just been given. A coarse
  * clock may seem steady by chance, so with `doubtSteady` a snapshot that has been run only once is run again.
  */
 export async function learnNoise(

@@ -4,7 +4,7 @@ import { compareScores, isComparedSideBySide } from "../../sdk/ratchet.ts";
 import { describeEstimate, type Measurement } from "../../sdk/scores.ts";
 import type { CheckRequest, JudgeContext } from "../context.ts";
 import { measure, recallMeasurement } from "./measure.ts";
-import { isMeasurable, learnNoise } from "./noise.ts";
+import { isMeasurable, learnNoise, noiseAt } from "./noise.ts";
 import { plainEstimate, rounded } from "./statistics.ts";
 
 type Scored = Partial<Pick<Verdict, "status" | "reason" | "score" | "noise" | "interval" | "gain">>;
@@ -22,7 +22,8 @@ export async function scoreMeasured(
   if (noise === undefined) return { gain };
 
   const againstTarget = await besideTarget(context, request, noise);
-  const once = rounded(plainEstimate(score, noise, check.repeat ?? 1), noise);
+  const spread = noiseAt(context, check, score);
+  const once = rounded(plainEstimate(score, spread, check.repeat ?? 1), spread);
   // A median of repeats is compared with a tolerance and a target as it is.
   const estimate = (againstTarget ?? gain)?.score ?? {
     ...once,

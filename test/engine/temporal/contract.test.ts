@@ -1,8 +1,10 @@
 /** What a user may count on, whichever engine drives the run. */
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { launchChromium, startDashboard } from "../../../scripts/browser.mjs";
 import { type Script, simulate } from "../../../src/testing.ts";
 import { type Run, workflow } from "../../../src/workflows/index.ts";
 import {
@@ -24,7 +26,8 @@ import {
 import { processesWith, uniqueSeconds } from "../../support/processes.ts";
 import { appears, DIST, eventually, type Files, laps, type Project, project, say } from "../../support/project.ts";
 import { atLength, Cluster } from "../../support/temporal.ts";
-import { has } from "../../support/tools.ts";
+import { has, PATH } from "../../support/tools.ts";
+import { press, sees } from "../../ui/web/browse.ts";
 
 const cluster = new Cluster();
 beforeAll(async () => {
@@ -112,6 +115,46 @@ for (const engine of ["local", "temporal"]) {
       return { repo: project(files(shared), { env: engine === "temporal" ? cluster.env : {} }), shared };
     }
     const on = ["--engine", engine];
+
+    test.skipIf(!has("chromium"))(
+      "the dashboard raises a running session's limit, and shows a noisy score's search",
+      async () => {
+        const { repo, shared } = stage((folder) => ({
+          cost: "100\n",
+          "bench.sh": "echo $(cat cost).$(od -An -N1 -tu1 /dev/urandom | tr -d ' ')",
+          "pawl.yaml": {
+            goal: "Go.",
+            agent: laps(
+              `touch ${folder}/began; until test -e ${folder}/go; do sleep 0.05; done; ${say({ type: "usage", dollars: 2 })}; sleep 1; echo 50 > cost`,
+            ),
+            checks: { speed: { run: "sh bench.sh", score: "lower" } },
+            limits: { dollars: 1, laps: 1, stall: 1 },
+            sandbox: { write: [folder] },
+          },
+        }));
+        const { json } = await repo.run(...on, "--detach");
+        const [dashboard, browser] = await Promise.all([
+          startDashboard(join(DIST, "cli.js"), repo.env),
+          launchChromium(PATH),
+        ]);
+        onTestFinished(() => Promise.all([dashboard.close(), browser.close()]));
+        const page = await browser.newPage();
+        page.setDefaultTimeout(90_000);
+        await page.goto(`${dashboard.url}#/runs/${json.run}`);
+        await appears(join(shared, "began"));
+        await press(page, "Limits");
+        await page.getByLabel("Dollars").fill("5");
+        await page.getByLabel("Laps").fill("4");
+        await press(page, "Apply");
+        await sees(page, "of $5.00");
+        // A worker reads the journal once a second.
+        await setTimeout(engine === "temporal" ? 3000 : 0);
+        writeFileSync(join(shared, "go"), "");
+        await sees(page, "It worked.");
+        await page.getByRole("link", { name: "Experiments" }).click();
+        await sees(page, /Beside the start, speed is 50\S* beside 100\S*: -(49|50)/);
+      },
+    );
 
     test("a blobless clone runs, and its checks have the start's tag", async () => {
       const yaml = { goal: "Go.", agent: laps("touch a"), checks: "git describe | grep -q ^v2 && test -e a" };

@@ -238,9 +238,15 @@ describe("reading", () => {
     expect(transcript.text).toMatch(/^1\n2\n.*bytes left out.*\n400000\n$/s);
     expect([transcript.text.length < 300_000, transcript.omitted > 2e6]).toEqual([true, true]);
     const { total, files } = await site.get(`/runs/${run}/diff`);
-    expect([total.files, files.length, files[0].lines, files[1].opaque]).toEqual([602, 500, undefined, true]);
+    expect([total.files, files.length, files[0].lines, files[1].added]).toEqual([602, 500, undefined, 500_000]);
+    const { origin, token } = site.dashboard;
+    const whole = async (path: string) => (await fetch(`${origin}/api/runs/${run}/${path}token=${token}`)).text();
+    expect(await whole("diff.txt?")).toMatch(/^\+500000$/m);
+    expect(await whole(`step.txt?part=transcript&key=${encodeURIComponent("session/builder#1")}&`)).toMatch(
+      /^200000$/m,
+    );
     const [long] = (await site.get(`/runs/${run}/diff?file=0`)).files;
-    expect([long.cut, long.lines.length]).toEqual([true, 5001]);
+    expect([long.cut, long.lines.length]).toEqual([true, 5000]);
   });
 
   test("the HTML report holds the Markdown report's sections and its charts, and nothing to run or fetch", async () => {
@@ -280,29 +286,51 @@ describe("steering", () => {
     await site.call(`/runs/${run}/stop`, {});
   });
 
-  test("a live run takes a new limit without losing a session, and pauses", async () => {
+  test("a new limit applies at once and is journalled, and a paused run stays paused", async () => {
     const gate = site.owner.shared("raise");
-    const { run } = await site.run(gated(gate, 9, { limits: { laps: 2 } }), "--detach");
+    const { run, project } = await site.run(gated(gate, 9, { limits: { laps: 1, dollars: 1 } }), "--detach");
     const post = (route: string, body = {}) => site.call(`/runs/${run}/${route}`, body);
-    const inLap = (lap: number) =>
-      site.until(run, ({ activities, pending }) => !pending && activities[0]?.label === `lap ${lap} builder`);
+    const inLap = (lap: number) => site.until(run, ({ activities }) => activities[0]?.label === `lap ${lap} builder`);
+    const limitOn = ({ budgets }, name: string) => budgets.find(({ meter }) => meter === name).limit;
     await inLap(1);
-    expect((await post("resume", { maxLaps: "many" })).json.error).toContain("--max-laps must be a whole number");
+    expect((await post("limits", { maxLaps: "many" })).json.error).toContain("--max-laps must be a whole number");
     expect((await post("merge")).json.error).toContain("is running");
-    expect((await post("resume", { maxLaps: 5 })).status).toBe(202);
-    // The inbox is read in order, so once pawl say returns the pause has arrived too.
-    await site.owner.pawl("say", "--run", run, "--keep", "Hello.");
-    expect(await site.get(`/runs/${run}`)).toMatchObject({ pending: "raising", messages: [{ text: "Hello." }] });
+    expect((await post("resume", { maxLaps: 5, maxDollars: 9 })).status).toBe(202);
+    await site.until(run, (overview) => limitOn(overview, "dollars") === 9);
     pass(gate, 1);
-    expect((await inLap(2)).budgets).toContainEqual({ meter: "laps", used: 1, limit: 5 });
+    await inLap(2);
+    expect((await project.events("session_ended")).map(({ cut }) => cut)).toEqual([undefined]);
+    expect((await post("limits", { maxDollars: 0.5 })).json.error).toContain("below what is already spent, $1.00");
 
-    await post("pause");
-    await site.call(`/runs/${run}/say`, undefined, "DELETE");
-    await site.until(run, ({ messages }) => messages.length === 0);
+    await site.owner.pawl("pause", run);
+    await post("limits", { maxLaps: 6 });
+    await site.until(run, (overview) => limitOn(overview, "laps") === 6);
     pass(gate, 2);
     const paused = await site.until(run, ({ live }) => !live);
     expect(paused).toMatchObject({ detail: "paused by a person", spent: { laps: 2, sessions: 2 } });
-    expect((await post("pause")).json.error).toContain("is not running");
+    await post("limits", { maxLaps: 3 });
+    expect((await post("resume", { maxLaps: 1 })).json.error).toContain("below what is already spent");
+    await post("say", { text: "Hello." });
+    await site.call(`/runs/${run}/say`, undefined, "DELETE");
+    expect(await site.get(`/runs/${run}`)).toMatchObject({ live: false, messages: [] });
+
+    // The replay has to pass the first lap's limit as the live run did.
+    pass(gate, 3);
+    expect((await project.pawl("resume", "--json")).json.detail).toContain("laps was reached: 3 of 3");
+  });
+
+  test("a unit that has met the limit on laps goes on when it is raised, while another is still at work", async () => {
+    const gate = site.owner.shared("units");
+    const command = `touch $PAWL_UNIT; [ $PAWL_UNIT != a ] || until test -e ${gate}/go-1; do sleep 0.05; done`;
+    const unit = (id: string, needs: string[] = []) => ({ goal: id, checks: `test -e ${id}`, needs });
+    const units = { a: unit("a"), b: unit("b"), c: unit("c", ["b"]) };
+    const yaml = { agent: { command }, units, limits: { laps: 2 }, sandbox: { read: [gate] } };
+    const { run } = await site.run({ "pawl.yaml": yaml }, "--detach");
+    await site.until(run, ({ units }) => units?.done === 1);
+    await site.call(`/runs/${run}/limits`, { maxLaps: 3 });
+    await site.until(run, ({ units }) => units.done === 2);
+    pass(gate, 1);
+    expect((await site.until(run, ({ live }) => !live)).stop).toBe("satisfied");
   });
 
   test("a merge that conflicts, or is of another commit than was shown, changes nothing", async () => {

@@ -1,35 +1,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Browser, BrowserContextOptions, Page } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { launchChromium } from "../../../scripts/browser.mjs";
+import { describe, expect, test } from "vitest";
 import { scene } from "../../../scripts/scenes.mjs";
 import { DELETE_LOWER, explain, FIX, inLaps, RED } from "../../judge/text-project.ts";
-import { has, PATH } from "../../support/tools.ts";
+import { has } from "../../support/tools.ts";
+import { browse, press, sees } from "./browse.ts";
 import { gated, HOSTILE, MARKUP, stage } from "./stage.ts";
 
 describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
   const site = stage();
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchChromium(PATH);
-  });
-  afterAll(() => browser.close());
-
-  /** `faults` gathers what no page may do: throw, break its policy, or ask for anything outside the server. */
-  async function open(hash: string, options: BrowserContextOptions = {}): Promise<{ page: Page; faults: string[] }> {
-    const page = await browser.newPage(options);
-    const faults: string[] = [];
-    onTestFinished(() => page.close());
-    page.on("pageerror", ({ message }) => faults.push(message));
-    page.on("console", (line) => /Content Security|Trusted/i.test(line.text()) && faults.push(line.text()));
-    page.on("request", (sent) => sent.url().startsWith(site.dashboard.origin) || faults.push(sent.url()));
-    await page.goto(`${site.dashboard.url}${hash}`);
-    return { page, faults };
-  }
-  const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
-  const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
+  const { open } = browse(site);
   const pass = (gate: string, lap: number) => site.owner.write({ [`go-${lap}`]: "" }, gate);
 
   test("it watches a live run, catches up after a drop, approves its request, sees it go on, and merges", async () => {
@@ -74,9 +55,14 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
 
     await site.until(run, ({ live }) => !live);
     await press(page, "Merge");
+    await page.getByRole("heading", { name: "Merge into main" }).waitFor();
     await page.getByRole("dialog").getByRole("button", { name: "Merge" }).click();
     await sees(page, `Merged pawl/${run}`);
     expect(project.read("n")).toBe("3\n");
+    await sees(page, "It is merged.");
+    expect(await page.getByRole("button", { name: "Merge", exact: true }).count()).toBe(0);
+    await page.keyboard.press("g");
+    await page.getByRole("link", { name: /Count up.*Merged/ }).waitFor();
     expect(faults).toEqual([]);
   });
 
@@ -103,7 +89,7 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
     expect(await page.getByLabel("Dollars").inputValue()).toBe("2");
     await page.getByLabel("Time").fill("soon");
     await press(page, "Apply and resume");
-    await sees(page, /must be a duration/);
+    await sees(page, /^Time must be a duration/);
     await page.getByLabel("Time").fill("2h");
     await press(page, "Apply and resume");
     await sees(page, "of $2.00");
@@ -212,7 +198,7 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
     const file = join(project.outside, "report.html");
     await project.pawl("report", "--html", "--out", file);
     await page.goto(pathToFileURL(file).href);
-    await page.locator("pre", { hasText: `${MARKUP}end` }).waitFor();
+    await page.locator("blockquote", { hasText: `${MARKUP}end` }).waitFor();
     await staysText();
     expect(faults).toEqual([pathToFileURL(file).href]);
   });

@@ -84,10 +84,10 @@ function CursorPager({ before, next }: { before?: string; next?: number }) {
   if (!before && !next) return null;
   return (
     <nav class="pager" aria-label="Pages">
-      <a class="button" data-key="[" href={before && withOptions({ before: undefined })}>
+      <a class="button" data-key="[" href={before && withOptions({ before: undefined })} aria-disabled={!before}>
         Latest
       </a>
-      <a class="button" data-key="]" href={next ? withOptions({ before: next }) : undefined}>
+      <a class="button" data-key="]" href={next ? withOptions({ before: next }) : undefined} aria-disabled={!next}>
         Earlier
       </a>
     </nav>
