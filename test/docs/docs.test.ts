@@ -1,6 +1,6 @@
 /** The manual's examples, taken from its pages as they stand. Every agent here is a script. */
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import { PAGE, reference } from "../../scripts/reference.mjs";
 import { define } from "../../src/cli/main.ts";
 import { specOf } from "../../src/config/spec.ts";
-import { DIST, project, ROOT } from "../support/project.ts";
+import { project, ROOT } from "../support/project.ts";
 import { install, SOLVE, UNSOLVED } from "../workflows/flows.ts";
 
 const PAGES = [
@@ -16,7 +16,9 @@ const PAGES = [
   "CHANGELOG.md",
   "CONTRIBUTING.md",
   "examples/README.md",
-  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+  ...["docs", "docs/guides"].flatMap((folder) =>
+    readdirSync(join(ROOT, folder)).flatMap((name) => (name.endsWith(".md") ? `${folder}/${name}` : [])),
+  ),
 ];
 const textOf = (page: string) => readFileSync(join(ROOT, page), "utf8");
 const blocksIn = (text: string, language: string) =>
@@ -85,20 +87,12 @@ test("every piece of YAML makes a run, given a goal and the checks and files tha
   }
 });
 
-test("the first run of the guide works as it is typed", () => {
-  const repo = project(null);
-  symlinkSync(join(DIST, "cli.js"), join(repo.shared(), "pawl"));
-  const script = blocksIn(textOf("docs/getting-started.md").split(/^## /m)[1], "sh").join("");
-  const env = { ...repo.env, PATH: `${repo.shared()}:${repo.env.PATH}` };
-  const printed = execFileSync("sh", ["-ec", script], { cwd: repo.outside, env, encoding: "utf8", stdio: "pipe" });
-  expect(printed).toMatch(/written before the code.*satisfied after 1 lap.*satisfied after 1 lap.*Merged/s);
-  for (const file of ["sums.mjs", "sums.test.mjs", "README.md"])
-    expect(readFileSync(join(repo.outside, "sums", file), "utf8")).toContain("half");
-});
-
 const NPM_TEST = { ...UNSOLVED, "package.json": { type: "module", scripts: { test: "sh check.sh" } } };
 
-test.for(blocks("ts"))("the TypeScript of $page runs (%#)", async ({ block }) => {
+// guides.test.ts runs the guides' TypeScript, on their own sample project.
+const TYPESCRIPT = blocks("ts").filter(({ page }) => !page.startsWith("docs/guides/"));
+
+test.for(TYPESCRIPT)("the TypeScript of $page runs (%#)", async ({ block }) => {
   if (block.includes("export default")) {
     const { json } = await project({ ...NPM_TEST, "pawl.ts": block }).run("--agent-command", SOLVE);
     return expect(json.stop).toBe("satisfied");
