@@ -114,7 +114,7 @@ export async function judgeAttempt(
     if (suspected) return { ...judged, reason: suspected };
   }
 
-  const shown = await proofFor(board, turn, snapshot);
+  const shown = await proofFor(board, turn, snapshot, unmet.length === 0);
   const isUnshown = "proof" in shown && shown.proof === "no regressions only";
   const unseen = droppedFrom(work, putBack, isUnshown ? "none" : turn.mustProve ? "tests" : "checks");
   const paths = union(dropped ?? [], unseen).filter((path) => path !== board.plan.taskFile);
@@ -169,10 +169,14 @@ async function proofFor(
   board: Board,
   turn: Turn,
   snapshot: Snapshot,
+  passes: boolean,
 ): Promise<{ proof: UnitProof } | { lacking: string }> {
   const { unit, own, base } = turn;
   const mustChange = unit.proof !== "checks" && !unit.run && (own.length === 0 || unit.checks.length > 0);
   if (mustChange && snapshot.tree === turn.untouched.tree) return { lacking: "it changed nothing" };
   if (turn.mustProve) return prove(board.run.scope(unit.id), board, unit, { base, work: snapshot });
-  return { proof: own.length > 0 ? "its own checks" : turn.midGroup ? "its group" : "no regressions only" };
+  if (own.length > 0) return { proof: "its own checks" };
+  if (turn.midGroup) return { proof: "its group" };
+  const followsRedUnit = turn.frozen !== base;
+  return { proof: followsRedUnit && passes ? "tests that failed before" : "no regressions only" };
 }

@@ -36,7 +36,10 @@ test("fix-bug wants a test that fails, and then keeps the agent from changing it
     reproduce1) ${writes("test/bug.test.js", testOf("bug", ""))} ;; reproduce2) ${REPRODUCES} ;;
     fix1) ${writes("test/bug.test.js", testOf("bug", ""))} ;; fix2) ${MEND} ;; esac`;
   const { json, result } = await cook("fix-bug", { ...GREEN, "ISSUE.md": "2 + 2 is 0." }, agent);
-  expect(json.units).toMatchObject({ reproduce: { attempts: 2 }, fix: { attempts: 2 } });
+  expect(json.units).toMatchObject({
+    reproduce: { attempts: 2 },
+    fix: { attempts: 2, proof: "tests that failed before" },
+  });
   expect([result("test/bug.test.js").includes("m.sum(2, 2)"), result("src/sum.js").includes("a + b")]).toEqual([
     true,
     true,
