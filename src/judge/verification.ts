@@ -63,7 +63,9 @@ export async function verify(
   // Where tests cannot fail, that they pass proves nothing.
   const proves = !hasFailed && !isSubverted;
   // An old test that was rewritten to fit the change is a finding, and no proof of it.
-  const proved = proves ? sampleWithout((await proveSince(context, base, candidate, judged)).tests, lost.rewritten.names) : NONE;
+  const proved = proves
+    ? sampleWithout((await proveSince(context, base, candidate, judged)).tests, lost.rewritten.names)
+    : NONE;
   const deadline = Date.now() + budget;
   const { findings: untested = [], ...tried } =
     proves && budget > 0 ? await untestedIn(context, sides, judged, () => Date.now() >= deadline) : {};

@@ -11,7 +11,8 @@ export interface Layout {
 }
 
 /** `points` are those that the layout gave: one on each of the two nodes, and one in each rank or gap between them. */
-export function routeOf(points: Point[], from: Point, to: Point, { along, centres, size }: Layout): string {
+export function routeOf(points: Point[], from: Point, to: Point, layout: Layout, label?: Point): string {
+  const { along, centres, size } = layout;
   const [first, last] = [points[0] ?? from, points.at(-1) ?? to];
   if (from === to) return `M${pair(first)}C${pair(points[1] ?? from)} ${pair(points.at(-2) ?? to)} ${pair(last)}`;
   const across = along === "x" ? "y" : "x";
@@ -24,7 +25,8 @@ export function routeOf(points: Point[], from: Point, to: Point, { along, centre
   };
   const between = points.slice(1, -1).flatMap((point) => {
     const isInRank = centres.some((centre) => Math.abs(centre[along] - point[along]) < 1);
-    return isInRank ? [shifted(point, -half), shifted(point, half)] : [point];
+    if (isInRank) return [shifted(point, -half), shifted(point, half)];
+    return label && Math.abs(label[along] - point[along]) < 1 ? [point] : [];
   });
   const stops = [shifted(port(from, first), half), ...between, shifted(port(to, last), -half)];
   const curves = stops.slice(1).map((end, at) => {

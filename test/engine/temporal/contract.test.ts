@@ -152,7 +152,7 @@ for (const engine of ["local", "temporal"]) {
         writeFileSync(join(shared, "go"), "");
         await sees(page, "It worked.");
         await page.getByRole("link", { name: "Experiments" }).click();
-        await sees(page, /Beside the start, speed is 50\S* beside 100\S*: -(49|50)/);
+        await sees(page, /side by side\. speed is 50\S* beside 100\S*: -(49|50)/);
       },
     );
 

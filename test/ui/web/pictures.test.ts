@@ -89,7 +89,8 @@ test("whatever the Markdown report quotes comes out of the parser as the same te
   fc.assert(
     fc.property(quoted, (text) => {
       const cell = element("td", {}, [element("code", {}, [oneLine(text, 200)])]);
-      const [{ children: rows }] = blocksOf(table(["a", "b"], [[code(text), code(text)]]) ?? "") as Element[];
+      const [wrapper] = blocksOf(table(["a", "b"], [[code(text), code(text)]]) ?? "") as Element[];
+      const [{ children: rows }] = wrapper.children as Element[];
       expect(rows[1]).toEqual(element("tr", {}, [cell, cell]));
       expect(blocksOf(fenced(text, 100) ?? "")).toEqual([element("pre", {}, [text.trim()])]);
     }),

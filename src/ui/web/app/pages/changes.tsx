@@ -52,7 +52,7 @@ function Changes({ run, here }: TabProps) {
               <Files patch={data} review={review} canSplit={width >= NARROWEST_SPLIT} />
               <PatchView run={run.run} patch={data} review={review} />
             </div>
-            <AskForChanges run={run} commit={data.to} comments={comments} onSent={() => setComments([])} />
+            <AskForChanges run={run} commit={data.to} comments={{ all: comments, set: setComments }} />
           </>
         )}
       </Loaded>
@@ -86,9 +86,10 @@ function Files({ patch, review, canSplit }: { patch: Patch; review: Review; canS
   );
 }
 
-function AskForChanges(props: { run: Overview; commit: string; comments: LineComment[]; onSent(): void }) {
-  const { run, commit, onSent } = props;
-  const comments = props.comments.filter(({ text }) => text.trim());
+function AskForChanges(props: { run: Overview; commit: string; comments: NonNullable<Review["comments"]> }) {
+  const { run, commit } = props;
+  const { all, set } = props.comments;
+  const comments = all.filter(({ text }) => text.trim());
   const [text, setText] = useStored(`review ${run.run}`, "");
   const action = useAction(run.run);
   const isAtWork = run.live && run.requests.length === 0;
@@ -98,16 +99,21 @@ function AskForChanges(props: { run: Overview; commit: string; comments: LineCom
     const reply = canSend && (await action.send("revise", { text, comments, commit }));
     if (!reply) return;
     setText("");
-    onSent();
+    set([]);
     location.hash = href(reply.run ?? run.run);
   };
   return (
     <Section title="Ask for changes">
       <form class="card pad stack" onKeyDown={submitOnControlEnter} onSubmit={send}>
-        {comments.map(({ file, line, removed, text: said }) => (
-          <p key={`${file} ${line} ${removed}`} class="clip">
-            <code>{`${file}:${line}`}</code> {inert(said)}
-          </p>
+        {comments.map((comment) => (
+          <div key={`${comment.file} ${comment.line} ${comment.removed}`} class="pending">
+            <p class="clip">
+              <code>{`${comment.file}:${comment.line}`}</code> {inert(comment.text)}
+            </p>
+            <button type="button" onClick={() => set(all.filter((one) => one !== comment))}>
+              Remove
+            </button>
+          </div>
         ))}
         <textarea
           rows={3}

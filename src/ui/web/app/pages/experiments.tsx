@@ -19,7 +19,8 @@ export function ExperimentsTab({ run: { run } }: TabProps) {
         <>
           {Object.entries(gains).map(([check, gain]) => (
             <p key={check} class="card pad">
-              Beside the start, <strong>{inert(check)}</strong> is {describeMeasurement(gain)}.
+              The result and the start were measured side by side. <strong>{inert(check)}</strong> is{" "}
+              {describeMeasurement(gain)}.
             </p>
           ))}
           <Progress run={run} />

@@ -57,9 +57,10 @@ function arrange({ nodes, edges }: LiveDrawing, rankdir: "LR" | "TB") {
   const laidOut: Layout = { along: rankdir === "LR" ? "x" : "y", centres: places, size: { x: WIDTH, y: HEIGHT } };
   const routes = ends.map((edge) => {
     const points = (graph.edge(edge).points ?? []) as Point[];
-    const path = routeOf(points, graph.node(edge.v) as Point, graph.node(edge.w) as Point, laidOut);
     const { x, y } = graph.edge(edge) as Partial<Point>;
-    return { path, middle: x === undefined || y === undefined ? points[Math.floor(points.length / 2)] : { x, y } };
+    const label = x === undefined || y === undefined ? undefined : { x, y };
+    const path = routeOf(points, graph.node(edge.v) as Point, graph.node(edge.w) as Point, laidOut, label);
+    return { path, middle: label ?? points[Math.floor(points.length / 2)] };
   });
   return { width, height, places, routes };
 }
