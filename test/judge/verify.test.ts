@@ -92,6 +92,7 @@ const ROWS = {
 test.each(Object.entries(ROWS))("a branch that %s", async (_, [base, change, code, places]) => {
   const found = await verified(branch(base, change), "work", "--budget", "0");
   expect(found).toMatchObject({ code, places });
+  if (code !== 0) expect(found.proved.names).toEqual([]);
   // These findings are confirmed by further runs.
   if (!/special_cased|runner_subverted|suppressed|setup_changed/.test(`${places}`))
     expect(found.runs).toBeLessThanOrEqual(4);
