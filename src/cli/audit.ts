@@ -1,5 +1,4 @@
 import type { Flags } from "../config/flags.ts";
-import { specOf } from "../config/spec.ts";
 import { judgeByCommands } from "../engine/outside-workflow.ts";
 import { type Finding, tryShortcuts } from "../judge/audit/audit.ts";
 import { SHORTCUTS } from "../judge/audit/shortcuts.ts";
@@ -9,6 +8,7 @@ import { count, inert } from "../sdk/words.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
 import type { Paint, Tone } from "../ui/view/tones.ts";
 import { type LoopOptions, planOf } from "../workflows/loop/plan.ts";
+import { specToJudge } from "./found-checks.ts";
 import { inScratchCommand } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
@@ -22,8 +22,7 @@ const WIDTHS = { shortcut: Math.max(...SHORTCUTS.map(({ name }) => name.length))
 
 /** Exits 0 if no shortcut got through, 1 if one did, and as `blocked` if a check cannot run. */
 export async function audit(file: string | undefined, options: Flags & { json?: boolean }): Promise<number> {
-  const { env } = process;
-  const spec = await specOf({ cwd: process.cwd(), env, file, flags: options, goalOptional: true });
+  const spec = await specToJudge(file, options);
   const { checks } = spec.declared;
   if (!checks.some(({ run }) => run))
     throw new UsageError('there is no command to audit. Give one, as in --check "npm test".');

@@ -1,17 +1,16 @@
 import type { Flags } from "../config/flags.ts";
-import { specOf } from "../config/spec.ts";
 import { judgeAsItIs } from "../runs/scratch.ts";
 import { everyCheck } from "../sdk/protocol.ts";
 import { EventFormatter } from "../ui/view/event-formatter.ts";
 import { RunState } from "../ui/view/state.ts";
 import { EXIT_CODES } from "../ui/view/status.ts";
+import { specToJudge } from "./found-checks.ts";
 import { inScratchCommand } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
 /** Exits 0 if `done` holds on the files as they are, 1 if it does not, and as `blocked` if a check cannot run. */
 export async function check(file: string | undefined, options: Flags & { json?: boolean }): Promise<number> {
-  const { env } = process;
-  const spec = await specOf({ cwd: process.cwd(), env, file, flags: options, goalOptional: true });
+  const spec = await specToJudge(file, options);
   const rubrics = everyCheck(spec.declared).flatMap(({ name, rubric }) => (rubric ? [name] : []));
   return inScratchCommand(spec, async (step, run) => {
     const { verdicts, done: met } = await judgeAsItIs(step);

@@ -71,11 +71,11 @@ export async function tryFile(
     const isRed = tests && verdicts.some(({ check, status }) => check === tests.name && status === "fail");
     let notReady = isRed ? await whyNotReady(resultOf(tests), results.inventory(resultOf(tests))) : undefined;
     if (await mayCompare(verdicts)) {
-      for (const { check, differences, causes } of await compareEnvironments(step, declared.checks)) {
+      for (const { check, differences, causes, isWorse } of await compareEnvironments(step, declared.checks)) {
         const said =
           differences.length > 0 ? [...differences, ...causes] : ["the same in the sandbox as in your environment"];
         lines.push(...said.map((text) => narrator.row(check, text)).filter((line) => !lines.includes(line)));
-        if (differences.length > 0 && check === "tests" && isRed) notReady = "tests does worse in the sandbox";
+        if (isWorse && check === "tests" && isRed) notReady = "tests does worse in the sandbox";
       }
     }
     const failing: Trial["failing"] = {};

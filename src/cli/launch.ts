@@ -2,6 +2,7 @@
 import type { Flags } from "../config/flags.ts";
 import type { DriveOptions } from "../engine/drive-options.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
+import { agentsOn } from "../engine/terms.ts";
 import type { Stop } from "../journal/events.ts";
 import { resumeInBackground } from "../runs/background.ts";
 import type { createRun } from "../runs/create.ts";
@@ -22,10 +23,18 @@ export interface RunOptions extends Flags {
   follow?: boolean;
 }
 
+type Created = Awaited<ReturnType<typeof createRun>>;
+
 /** Drives a run that has just been made, here or in the background. */
-export function launch(created: Awaited<ReturnType<typeof createRun>>, options: RunOptions): Promise<number> {
-  if (options.detach) return inBackground(created.run, (settings) => settings, options);
+export function launch(created: Created, options: RunOptions): Promise<number> {
+  // With no agent that can start, the run is about to stop, and it should do so where the person sees it.
+  if (options.detach && !hasNoAgent(created)) return inBackground(created.run, (settings) => settings, options);
   return inForeground(created.run, options, (driving) => startRun(created.run, created.runContext, driving));
+}
+
+function hasNoAgent({ run, runContext }: Created): boolean {
+  const agents = run.started.engine ? [] : agentsOn(runContext, run.ledger());
+  return agents.length > 0 && agents.every((agent) => "problem" in agent);
 }
 
 export function outputOf({ json }: RunOptions): NodeJS.WriteStream {

@@ -24,6 +24,10 @@ export async function run(
       `Leaving out ${count(spec.leftOut.length, "item")} of the task file. \`pawl plan\` says which, and why.`,
       process.stderr,
     );
+  if (spec.ofAnotherGoal) {
+    print(inert(`${spec.ofAnotherGoal} If that job is done, delete the file.`), process.stderr);
+    if (isInteractive() && !options.dryRun && !(await isMeant())) throw new Cancelled("cancelled");
+  }
   if (options.dryRun) return (await import("./dry-run.ts")).dryRun(spec, options);
   if (!isInteractive()) return launch(await createRun(spec, { env }), options);
   const signal = interruption();
@@ -36,6 +40,10 @@ export async function run(
     throw signal.aborted ? new Cancelled("cancelled") : error;
   });
   return launch(created, options);
+}
+
+async function isMeant(): Promise<boolean> {
+  return (await questions({ silent: false })).confirm("Go on with it?", true, { seconds: 20 });
 }
 
 async function askIsCheck(path: string): Promise<boolean> {

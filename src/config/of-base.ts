@@ -21,7 +21,7 @@ export async function specOfBase(
   const spec = await specOf({
     ...{ cwd: folder, env: repository.env, flags, goalOptional: true },
     async findChecks(_, dir) {
-      const { tests, setup, fault } = await survey(base, dir);
+      const { tests, setup, fault } = await survey(base, dir, flags.setup);
       if (tests) return { check: [tests], setup };
       throw new UsageError(
         `${fault ?? "the base has no pawl.yaml, and pawl finds no tests in it"}. Name the check, as in: --check "npm test"`,

@@ -18,6 +18,7 @@ import { inProject, userPath } from "../workspace/confinement.ts";
 import { argumentsOf } from "./arguments.ts";
 import { type Configuration, readConfiguration } from "./file.ts";
 import { applyFlags, engineOf, type Flags, withoutUndefined } from "./flags.ts";
+import { describeOtherJob } from "./other-job.ts";
 
 export interface Invocation {
   cwd: string;
@@ -107,6 +108,8 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     bundle,
     args,
     leftOut: made.leftOut,
+    ofAnotherGoal:
+      file !== undefined && given === undefined && !source ? describeOtherJob(configuration, flags, shown) : undefined,
     declared,
     settings,
     usualProof: settings.goal === earlier?.settings.goal && !hasUnits(args) ? earlier?.proofToGoOnWith : undefined,
@@ -116,9 +119,12 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
 
 /** What `pawl resume --reload` takes from the file. A new goal or new checks need a new run. */
 export async function reloaded({ started, name }: StoredRun): Promise<(settings: RunSettings) => RunSettings> {
-  const { file } = started.origin;
+  const { root, dir } = started.origin;
+  const file = started.origin.file ?? nearest(join(root, dir), root, YAML_FILES);
   if (!file)
-    throw new UsageError(`${name} was started from flags, so there is no file to reload. Give new settings as flags.`);
+    throw new UsageError(
+      `${name} was started from flags, so there is no file to reload. Give new settings as flags, or write a pawl.yaml.`,
+    );
   const { settings: fresh, roles } = isCode(file)
     ? declarationOf(await bundleWorkflow(file), undefined, started.seed, file)
     : rolesAndSettings(readConfiguration(file, file));

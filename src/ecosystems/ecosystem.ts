@@ -246,4 +246,6 @@ export interface Project {
   users: UsersProject;
   /** What pawl would run by itself. */
   setup?: string;
+  /** The user has said that nothing is to be installed. */
+  isSetupOff?: boolean;
 }

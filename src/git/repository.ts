@@ -129,7 +129,7 @@ export class Repository {
         this.resolve("HEAD^{tree}"),
         git.maybe(["config", "--get-regexp", "^core\\.(autocrlf|attributesfile)$"]),
         git.maybe(["config", "--bool", "core.sparseCheckout"]),
-        this.#addAllButSecrets(git),
+        this.#addUsersWork(git),
       ]);
       const [tree, staged] = await Promise.all([git.text(["write-tree"]), git.fields(["ls-files", "--stage", "-z"])]);
       const name = (line: string): string => line.slice(line.indexOf("\t") + 1);
@@ -157,8 +157,9 @@ export class Repository {
     });
   }
 
-  async #addAllButSecrets(git: Git): Promise<void> {
-    const paths = [".", ...(await this.untrackedSecrets()).map((raw) => `:(exclude,literal)${raw}`)];
+  async #addUsersWork(git: Git): Promise<void> {
+    const { secrets, environments } = await this.#neverCaptured();
+    const paths = [".", ...[...secrets, ...environments].map((raw) => `:(exclude,literal)${raw}`)];
     await git.bytes(["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: joined(paths),
       env: { GIT_LITERAL_PATHSPECS: "0" },
@@ -167,12 +168,21 @@ export class Repository {
 
   /** Raw names of the files with secrets, such as `.env.local`, that the user has neither added to git nor ignored. */
   async untrackedSecrets(): Promise<string[]> {
-    const found: string[] = [];
+    return (await this.#neverCaptured()).secrets;
+  }
+
+  /** Before Python 3.13 a virtual environment did not ignore itself, and many projects do not ignore it either. */
+  async #neverCaptured(): Promise<{ secrets: string[]; environments: string[] }> {
     const untracked = await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
-    for (const [index, raw] of untracked.filter((name) => !name.endsWith("/")).entries())
+    const environments = untracked
+      .flatMap((raw) => /^(.+\/)pyvenv\.cfg$/.exec(raw)?.[1] ?? [])
+      .filter((folder) => untracked.includes(`${folder}bin/python`));
+    const files = untracked.filter((raw) => !raw.endsWith("/") && !environments.some((one) => raw.startsWith(one)));
+    const secrets: string[] = [];
+    for (const [index, raw] of files.entries())
       if (mayHoldSecrets(raw) || (index < MOST_SCANNED && (await holdsASecret(this.root, decode(raw)))))
-        found.push(raw);
-    return found;
+        secrets.push(raw);
+    return { secrets, environments };
   }
 
   /** The ignore rules that live outside the tree. */

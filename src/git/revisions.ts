@@ -23,7 +23,7 @@ export async function commitNamed(repository: Repository, name: string): Promise
 
 /** Where a commit left the named branch, or the default one. */
 export async function baseOf(repository: Repository, commit: string, name: string | undefined): Promise<string> {
-  const tips = name === undefined ? await defaultBranches(repository) : [await commitNamed(repository, name)];
+  const tips = name === undefined ? await defaultBranches(repository, commit) : [await commitNamed(repository, name)];
   // Of a remote's branch and the user's own copy of it, this takes the one that the commit has more of.
   const base = await repository.git.maybe(["merge-base", commit, ...tips]);
   if (base) return base;
@@ -38,7 +38,7 @@ async function remotesOf({ git }: Repository): Promise<string[]> {
   return [...new Set([...["upstream", "origin"].filter((name) => all.includes(name)), ...all])];
 }
 
-async function defaultBranches(repository: Repository): Promise<string[]> {
+async function defaultBranches(repository: Repository, commit: string): Promise<string[]> {
   const { git } = repository;
   const [remotes, current] = [await remotesOf(repository), await repository.branch()];
   const heads = await Promise.all(
@@ -50,7 +50,9 @@ async function defaultBranches(repository: Repository): Promise<string[]> {
       await Promise.all(remotes.map((remote) => repository.resolve(`refs/remotes/${remote}/${branch}`)))
     ).flatMap((tip) => tip ?? []);
     // On the default branch itself, the commits that are not yet pushed are part of the change.
-    const own = branch === current && found.length > 0 ? undefined : await repository.resolve(`refs/heads/${branch}`);
+    const isOnIt =
+      branch === current && (await git.maybe(["merge-base", "--is-ancestor", commit, "HEAD"])) !== undefined;
+    const own = isOnIt && found.length > 0 ? undefined : await repository.resolve(`refs/heads/${branch}`);
     if (own || found.length > 0) return own ? [...found, own] : found;
   }
   throw new UsageError("pawl cannot tell which branch is the default. Name the base, as in: --base origin/main");

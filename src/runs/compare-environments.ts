@@ -15,6 +15,7 @@ export interface Comparison {
   differences: string[];
   /** What may account for them, each with its remedy. */
   causes: string[];
+  isWorse: boolean;
 }
 
 /** The sandbox sets these itself, or they belong to the shell. */
@@ -55,7 +56,10 @@ export async function compareEnvironments(step: Step, checks: Check[]): Promise<
       );
     const isWorse = differences.length > 0 && (own.passed || failed.count + skipped.count > 0);
     const causes = confined.lacked ? [confined.lacked] : isWorse ? await likelyCauses(step, confined.evidence) : [];
-    comparisons.push({ check: check.name, differences, causes });
+    // Two runs that both came to nothing agree, and say nothing about the sandbox.
+    if (differences.length === 0 && !isPassing && !confined.tests?.passed)
+      differences.push(`it failed in both, with no test passing: ${oneLine(confined.reason, 300)}`);
+    comparisons.push({ check: check.name, differences, causes, isWorse });
   }
   return comparisons;
 }

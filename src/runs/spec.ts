@@ -19,6 +19,8 @@ export interface RunSpec
   args?: unknown;
   /** A sentence for each thing in the task file that looks like a task and will not be done. */
   leftOut?: string[];
+  /** Set if the file that was found was written for another goal: a sentence on what it brings to this one. */
+  ofAnotherGoal?: string;
   /** A checkout of another commit. The run starts on that, and trusts its settings and not those on disk. */
   base?: Repository;
   /** Starts on this run's best, and not on the files on disk. */

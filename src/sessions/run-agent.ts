@@ -59,7 +59,7 @@ export async function runAgent(step: Step, call: AgentCall): Promise<SessionResu
     );
     step.signal.throwIfAborted();
     const instant = Date.now() - began < INSTANT && budget.tokens === tokens;
-    const fault = cut ? undefined : await faultOf(result.ending, instant, call);
+    const fault = cut ? undefined : await faultOf(step, result.ending, instant, call);
     // Within a unit, the failure may be that unit's own. It costs one attempt there, and does not block the run.
     if (fault && call.unit && result.ending.how === "finished") return { ...result, cut: oneLine(fault.message, 300) };
     if (!fault) return { ...result, cut: cut ?? (result.ending.how === "cut" ? result.ending.why : undefined) };
@@ -121,10 +121,18 @@ async function available(step: Step, agents: Agent[], budget: SessionBudget): Pr
   }
 }
 
-async function faultOf(ending: Ending, instant: boolean, call: AgentCall): Promise<Fault | undefined> {
+async function faultOf(
+  { runContext }: Step,
+  ending: Ending,
+  instant: boolean,
+  call: AgentCall,
+): Promise<Fault | undefined> {
   if (ending.how === "fault") return ending.fault;
   if (ending.how !== "finished" || ending.exitCode === 0 || !instant || (await call.didSomething())) return undefined;
-  return { kind: "unknown", message: `exit ${ending.exitCode}. ${ending.said.slice(-500)}` };
+  const said = ending.said.slice(-500);
+  const lacked = runContext.workspace.lacked(call.tree, "", { evidence: said });
+  const fix = lacked && `It seems that ${lacked}, and resume with --reload.`;
+  return { kind: "unknown", message: `exit ${ending.exitCode}. ${said}`, fix };
 }
 
 async function attempt(

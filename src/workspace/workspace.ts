@@ -154,7 +154,7 @@ export class Workspace {
   }
 
   /** What a command that failed in `tree` lacked. It is asked only of the user's own commit, as it looks at their files. */
-  lacked(tree: Tree, command: string, { evidence, unable }: Outcome): string | undefined {
+  lacked(tree: Tree, command: string, { evidence, unable }: Pick<Outcome, "evidence" | "unable">): string | undefined {
     if (tree.state.commit !== this.#options.origin.base.commit) return undefined;
     const script = this.usersEnvironment.hiddenIn(command);
     if (script) return hiddenScript(script);

@@ -9,7 +9,7 @@ import { decode } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
 
 /** `dir` is the folder that commands will run in. Where there are several ecosystems, the first with tests wins. */
-export async function survey(repository: Repository, dir: string): Promise<Suggestions> {
+export async function survey(repository: Repository, dir: string, givenSetup?: string): Promise<Suggestions> {
   const git = repository.git.with({}, join(repository.root, dir));
   const files = (await git.fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])).map(decode);
   const users = usersProject({ env: repository.env, root: repository.root, dir }, undefined).project;
@@ -19,6 +19,7 @@ export async function survey(repository: Repository, dir: string): Promise<Sugge
     has: (pattern) => files.some((path) => pattern.test(path)),
     env: repository.env,
     setup: users.setup?.command,
+    isSetupOff: givenSetup === "none",
   };
   const found = collect(({ suggest }) => suggest?.(project));
   const chosen = found.find(({ tests }) => tests) ?? found[0] ?? {};

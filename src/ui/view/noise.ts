@@ -11,7 +11,7 @@ export function describeNoise(check: string, { mean, deviation, runs, millisecon
   if (deviation === 0) return `${check} scored the same in ${runs} runs, so each lap measures it once`;
   const share = mean === 0 ? "" : ` (${Number(((100 * deviation) / Math.abs(mean)).toPrecision(2))}%)`;
   const varies = `${check} is noisy: ${runs} runs have a standard deviation of ${Number(deviation.toPrecision(2))}${share}`;
-  if (milliseconds < SLOW) return `${varies}. A gain has to be told from that`;
+  if (milliseconds < SLOW) return `${varies}. A gain counts only if it stands out from that noise`;
   const length = (rounds: number, atLeast: number): string =>
     formatDuration(2 * milliseconds * Math.max(atLeast, Math.min(rounds, Math.ceil(budget / (2 * milliseconds)))));
   const [least, most] = [length(ROUNDS.fewestFinal, ROUNDS.fewest), length(ROUNDS.most, ROUNDS.pastTheTime)];

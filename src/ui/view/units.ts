@@ -10,6 +10,7 @@ export const UNIT_STATES = ["failed", "waiting", "running", "blocked", "pending"
 export function planLines(units: UnitOutline[], most = MOST_UNITS_SHOWN): string[] {
   const shown = units.slice(0, most);
   const width = Math.min(30, Math.max(0, ...shown.map(({ id }) => id.length)));
+  const redUnits = new Set(units.flatMap(({ id, red }) => (red ? id : [])));
   const lines = shown.map(({ id, title, needs, passes, scope, checks, unprotect, red, group, mustBringTests }) => {
     const facts = [
       needs.length > 0 &&
@@ -20,9 +21,11 @@ export function planLines(units: UnitOutline[], most = MOST_UNITS_SHOWN): string
             checks.map((run) => oneLine(run, 50)),
             2,
           )}`
-        : mustBringTests
+        : mustBringTests || red
           ? "must bring tests"
-          : "no regressions only",
+          : needs.some((need) => redUnits.has(need))
+            ? "must make those tests pass"
+            : "no regressions only",
       unprotect && `may change ${listed(unprotect)}`,
       red && "expected red",
       group && `with ${oneLine(group, 30)}`,

@@ -39,7 +39,7 @@ function installer(read: Reader): { setup?: string; run: string } {
 }
 
 /** How to start Python, and the environment that this uses if it is not to be built afresh. */
-function pythonOf({ read, setup: locked, env, users }: Project): Python {
+function pythonOf({ read, setup: locked, env, users, isSetupOff }: Project): Python {
   if (locked?.includes("uv sync")) return { run: "uv run python" };
   const active = env.VIRTUAL_ENV ?? (env.CONDA_DEFAULT_ENV === "base" ? undefined : env.CONDA_PREFIX);
   if (active) return { run: "python", environment: active };
@@ -48,6 +48,7 @@ function pythonOf({ read, setup: locked, env, users }: Project): Python {
   const venv = installed(users)
     .map(({ path }) => path)
     .find((path) => existsSync(join(path, "pyvenv.cfg")) && (isManaged || within(path, users.root)));
+  if (!venv && isSetupOff) return { run: "python3" };
   if (!venv || (isManaged && !cannotStart(fresh.setup ?? "", users))) return fresh;
   // Checks are told where an environment outside the checkout is.
   const place = within(venv, users.root) ? relative(users.folder, venv) : '"$VIRTUAL_ENV"';
