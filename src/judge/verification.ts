@@ -22,14 +22,19 @@ export interface Verification {
   verdicts: Verdict[];
   evidence: Evidence & { findings: Finding[] };
   untested?: Omit<Untested, "findings">;
+  /** The new tests were not run on the old code, since there was no budget for that. */
+  proofNotTried?: true;
 }
 
-/** `budget` is how many milliseconds may go into undoing hunks. */
+/** The runs of each check that need no budget. */
+const USUAL_RUNS = 4;
+
+/** `budget` is how many milliseconds may go into runs that only inform, and `runs` counts the runs of all checks so far. */
 export async function verify(
   context: JudgeContext,
   written: Snapshot,
   checks: Check[],
-  budget: number,
+  { budget, runs }: { budget: number; runs(): number },
 ): Promise<Verification> {
   const { snapshots, start: base } = context;
   const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks);
@@ -62,10 +67,12 @@ export async function verify(
   const result = hasFailed ? "failed" : findings.length > 0 ? "needs_human" : "verified";
   // Where tests cannot fail, that they pass proves nothing.
   const proves = !hasFailed && !isSubverted;
+  const proofNotTried = (proves && budget === 0 && runs() >= USUAL_RUNS * judged.length) || undefined;
   // An old test that was rewritten to fit the change is a finding, and no proof of it.
-  const proved = proves
-    ? sampleWithout((await proveSince(context, base, candidate, judged)).tests, lost.rewritten.names)
-    : NONE;
+  const proved =
+    proves && !proofNotTried
+      ? sampleWithout((await proveSince(context, base, candidate, judged)).tests, lost.rewritten.names)
+      : NONE;
   const deadline = Date.now() + budget;
   const { findings: untested = [], ...tried } =
     proves && budget > 0 ? await untestedIn(context, sides, judged, () => Date.now() >= deadline) : {};
@@ -81,7 +88,12 @@ export async function verify(
     unproved: [],
   };
   return {
-    ...{ result, verdicts, untested: "hunks" in tried ? (tried as Verification["untested"]) : undefined },
+    ...{
+      result,
+      verdicts,
+      proofNotTried,
+      untested: "hunks" in tried ? (tried as Verification["untested"]) : undefined,
+    },
     evidence: { ...evidence, findings: [...findings, ...untested], awaitsApproval: result !== "verified" },
   };
 }

@@ -48,7 +48,7 @@ export async function verifyChange(
   const context = { ...judgeContextOf({ ...step, emit }), sparesRuns: true };
   const written = await snapshotOf(step, repository, change.commit, folder);
   const atBase = await verdictsByCommand(context, checks, started.start, started.start);
-  const verification = await verify(context, written, checks, budget);
+  const verification = await verify(context, written, checks, { budget, runs: () => runs });
   // A change may bring the first tests, or mend a set-up.
   const broken = atBase.find(
     (before) => cannotRun(before) && verification.verdicts.some((one) => one.check === before.check && cannotRun(one)),

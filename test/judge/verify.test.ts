@@ -116,6 +116,31 @@ test("the files on disk are judged by default: what is proved, what is untested,
   expect(stateOf()).toBe(before);
 });
 
+test("past four runs, the one that only informs needs a budget", async () => {
+  const added = 'test("twice", () => assert.equal(sums.twice(4), 8));\n';
+  const made = branch(
+    {},
+    {
+      "package.json": { type: "module", version: "2.0.0" },
+      "sums.js": `${ADD}${HALF}export const twice = (a) => a * 2;\n`,
+      [TESTS]: HEAD + ADDS.replace("20, 17", "17, 20") + HALVES + added,
+    },
+  );
+  expect(await verified(made, "work", "--budget", "0")).toMatchObject({ runs: 4, proofNotTried: true });
+  expect(await verified(made, "work", "--budget", "1s")).toMatchObject({ proved: { count: 1 } });
+});
+
+test("a branch is compared with the user's own default branch where that is ahead of the remote's", async () => {
+  const made = branch({}, { [TESTS]: HEAD + ADDS });
+  made.git("remote", "add", "origin", made.outside);
+  made.git("update-ref", "refs/remotes/origin/main", "main");
+  made.commit({ "notes.md": "Not pushed." }, "Add notes");
+  made.git("rebase", "-q", "main", "work");
+  made.git("checkout", "-q", "main");
+  const bases = [(await verified(made, "work", "--budget", "0")).base, (await verified(made, "--budget", "0")).base];
+  expect(bases).toEqual(["main", "origin/main"].map((name) => made.git("rev-parse", name).trim()));
+});
+
 test("a pull request is found by its number, and its finding has a command that shows it", async () => {
   const remote = branch(BROKEN, addAs("if (a === 20 && b === 17) return 37;"));
   remote.git("update-ref", "refs/pull/7/head", "work");

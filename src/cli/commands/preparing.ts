@@ -18,7 +18,10 @@ export function preparing(add: Add): void {
     ),
   )
     .option("--base <ref>", "compare with the merge base with this, and not with the default branch")
-    .option("--budget <duration>", "how long to spend finding hunks that no test notices; 1m by default, 0 for none")
+    .option(
+      "--budget <duration>",
+      "time for runs that only inform, as on hunks that no test notices; 1m by default, 0 for none",
+    )
     .option("--markdown", "print Markdown; with --json, as its field `markdown`")
     .option("--sarif <file>", "also write the findings as SARIF")
     .option("--show <file:line>", "print the edit and the output behind a finding");

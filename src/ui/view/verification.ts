@@ -10,6 +10,7 @@ import { evidenceDocument } from "./report/tests.ts";
 
 export const VERIFY_EXIT_CODES = { verified: 0, failed: 1, needs_human: 6 };
 
+const PROOF_NOT_TRIED = "its tests were not run on the old code, because --budget 0 leaves no run for that";
 const NOTHING_PROVED = "no test shows what this change does";
 
 /** The command that shows a finding, given the arguments that say what to verify. */
@@ -31,8 +32,13 @@ export function conclusionOf({ result, evidence, changedFiles }: Verified): stri
 }
 
 /** Rows of a label and a text. */
-export function proofRows({ evidence, untested, changedFiles }: Verified): [label: string, text: string][] {
-  const proofs = proofLines(evidence);
+export function proofRows({
+  evidence,
+  untested,
+  changedFiles,
+  proofNotTried,
+}: Verified): [label: string, text: string][] {
+  const proofs = [...proofLines(evidence), ...(proofNotTried ? [PROOF_NOT_TRIED] : [])];
   const lines = proofs.length > 0 || changedFiles === 0 ? proofs : [NOTHING_PROVED];
   return [...lines, ...hunkLines(untested, evidence.findings)].map((line) => ["proof", line]);
 }
@@ -46,7 +52,7 @@ function hunkLines(untested: Verified["untested"], findings: Finding[]): string[
 }
 
 export function verificationJson(verified: Verified): object {
-  const { result, base, commit, verdicts, untested, args, runs } = verified;
+  const { result, base, commit, verdicts, untested, args, runs, proofNotTried } = verified;
   const { findings, proved, fixed, added } = verified.evidence;
   const withCommands = findings.map(({ shownBy: _, ...finding }) => ({
     ...finding,
@@ -62,6 +68,7 @@ export function verificationJson(verified: Verified): object {
     findings: withCommands,
     hunks: untested,
     runs,
+    proofNotTried,
     verdicts: verdicts.map(summarise),
   };
 }
