@@ -15,13 +15,16 @@ export async function changeLimits(run: StoredRun, limits: Limits): Promise<void
   await send(run);
 }
 
-export function refuseBelowSpent(run: StoredRun, limits: Limits): void {
+/** To go on, a run needs some room, so with `needsRoom` a limit that is just used up is refused too. */
+export function refuseBelowSpent(run: StoredRun, limits: Limits, { needsRoom = false } = {}): void {
   const ledger = run.ledger();
   const used = { ...(run.live ? spentAt(ledger, Date.now()) : ledger.spent), laps: ledger.laps };
-  const low = LIMITS_WITH_FLAGS.find((name) => limitOf(limits, name) < used[name]);
+  const low = LIMITS_WITH_FLAGS.find((name) =>
+    needsRoom ? limitOf(limits, name) <= used[name] : limitOf(limits, name) < used[name],
+  );
   if (!low) return;
   const [limit, spent] = [limitOf(limits, low), used[low]].map((amount) => formatAmount(low, amount));
   throw new UsageError(
-    `a limit on ${nameInWords(low)} of ${limit} is below what is already spent, ${spent}. Give more than that.`,
+    `a limit on ${nameInWords(low)} of ${limit} is ${limit === spent ? "no more than" : "below"} what is already spent, ${spent}. Give more than that.`,
   );
 }

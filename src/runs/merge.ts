@@ -17,6 +17,7 @@ import type { Arguments } from "../workflows/arguments.ts";
 import type { Step } from "../workspace/step.ts";
 import { runContextOf, withLock } from "./drive.ts";
 import { type Landed, unitsOf } from "./landed.ts";
+import { shippedPart } from "./shipped.ts";
 
 export interface MergeOptions {
   signal: AbortSignal;
@@ -144,7 +145,7 @@ function leftOut(named: string[], plan: Map<string, UnitOutline>, run: string): 
   return left;
 }
 
-/** The start, with each unit's change made again in the order in which they landed. */
+/** The start, with each unit's change made again in the order in which they landed. A part shipped earlier keeps its commits. */
 async function assemble(
   { runContext }: Step,
   units: Landed[],
@@ -153,8 +154,10 @@ async function assemble(
   const { store, started } = runContext;
   const { taskFile, split } = (started.args ?? {}) as Partial<Arguments>;
   const subjectOf = taskFile && !split ? usersSubject : plainSubject;
-  let snapshot = started.start;
-  for (const { id, change } of units) {
+  const earlier = await shippedPart(store.git, started.start.commit, started.run);
+  const kept = earlier?.units.every((id) => units.some((unit) => unit.id === id)) ? earlier : undefined;
+  let snapshot = kept ? await store.snapshot(kept.commit) : started.start;
+  for (const { id, change } of units.filter(({ id }) => !kept?.units.includes(id))) {
     const { tree, conflicts } = await mergeTrees(store.git, change.from.commit, snapshot.tree, change.to.tree);
     if (conflicts.length > 0) return { overlapping: id, path: conflicts[0] };
     const message = `${subjectOf(plan.get(id)?.title ?? "") || `Land ${id}`}\n\nPawl-Run: ${started.run}\nPawl-Unit: ${id}`;

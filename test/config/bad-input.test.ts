@@ -177,3 +177,25 @@ test("a PAWL_HOME that cannot be written is named, with the fix", async () => {
   repo.env.PAWL_HOME = join(repo.dir, "a/below-a-file");
   expect(await repo.run()).toMatchObject({ code: 2, stderr: expect.stringContaining("Set PAWL_HOME") });
 });
+
+test("a run with no agent is not sent to the background", async () => {
+  const { code, text } = await threeFiles({}).run("--detach");
+  expect([code, text.includes("in the background")]).toEqual([5, false]);
+});
+
+test("an agent's script that the sandbox hides is named, and a new pawl.yaml lets the run go on", async () => {
+  const repo = project({ "README.md": "" });
+  const folder = repo.shared("agents");
+  repo.write({ "agent.sh": "touch done" }, folder);
+  const { json, text } = await repo.run(
+    "--goal",
+    "Do.",
+    "--check",
+    "test -e done",
+    "--agent-command",
+    `sh ${folder}/agent.sh`,
+  );
+  expect([json.stop, text]).toEqual(["blocked", expect.stringContaining(`the sandbox hides ${folder}/agent.sh`)]);
+  repo.write({ "pawl.yaml": { sandbox: { read: [folder] } } });
+  expect((await repo.pawl("resume", "--reload", "--json")).json.stop).toBe("satisfied");
+});

@@ -40,6 +40,17 @@ describe.skipIf(!has("python3"))("an active virtual environment in the project",
     "calc-1.dist-info/direct_url.json": JSON.stringify({ url: `file://${dir}`, dir_info: {} }),
   });
 
+  test("is lent, and not committed, where git does not ignore it", async () => {
+    const repo = activated(editable);
+    sh(repo, "rm -f .venv/.gitignore; echo > .gitignore");
+    const agent = laps("sed -i s/41/42/ src/calc/__init__.py");
+    repo.write({ "pawl.yaml": { goal: "42.", checks: ".venv/bin/python -m unittest", agent } });
+    const { json, text } = await repo.run();
+    expect(json.stop, text).toBe("satisfied");
+    expect(repo.git("ls-tree", "--name-only", json.branch)).not.toContain(".venv");
+    expect([(await repo.pawl("merge")).code, existsSync(join(repo.dir, ".venv/pyvenv.cfg"))]).toEqual([0, true]);
+  });
+
   test.for([
     ["an editable install", "bubblewrap", editable],
     ["an editable install", "none", editable],

@@ -31,7 +31,9 @@ export async function findingsFor(
   }
   const rest = all - findings.length;
   const message = `${rest === 1 ? "One" : "Each of"} ${count(rest, findings.length > 0 ? "more test" : "test").replace(/^1 /, "")} ${says}.`;
-  return rest > 0 ? [...findings, { ...common, ...elsewhere, message }] : findings;
+  const next = names[MOST_LISTED];
+  const place = (next && (await placeOfTest(snapshots, snapshot, next))) || elsewhere;
+  return rest > 0 ? [...findings, { ...common, ...place, message }] : findings;
 }
 
 /** The tests that are lost, and the edits to tests and settings that no loss accounts for. */

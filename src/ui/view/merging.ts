@@ -70,7 +70,7 @@ function linesOf(run: StoredRun, merged: MergeOutcome | Unapproved, inPart: bool
   const { branch } = run.started;
   switch (merged.outcome) {
     case "nothing":
-      return [`Nothing to merge: your files already hold all that ${run.name} kept.`];
+      return [`Nothing to merge: your files already hold all that ${inPart ? "is not left out" : `${run.name} kept`}.`];
     case "conflict":
       if (merged.inTheWay) {
         const { problem, fix } = describeInTheWay(merged.paths);

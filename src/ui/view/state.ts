@@ -34,7 +34,7 @@ export class RunState {
   /** The latest account that a model gave. */
   reflection?: EventOf<"reflection">;
   /** An irreversible command that has begun, and of which no end is known. */
-  action?: { command: string; isInterrupted: boolean };
+  action?: { command: string; isInterrupted: boolean; askedAgainIn?: string; isDeclined?: boolean };
   readonly laps: Laps;
   /** Whether a loop reports its laps, so that its sessions and checks need no lines of their own. */
   looping: boolean;
@@ -83,6 +83,10 @@ export class RunState {
     if (acted?.outcome === "ran") this.action = undefined;
     if (this.action && (acted || entry.type === "resumed" || entry.type === "stopped"))
       this.action.isInterrupted = true;
+    if (entry.type === "request" && this.action && entry.command === this.action.command)
+      this.action.askedAgainIn = entry.id;
+    if (entry.type === "reply" && this.action?.askedAgainIn === entry.id)
+      this.action.isDeclined = entry.outcome !== "approved";
   }
 
   #verdictsOn(commit: string): VerdictSummary[] {

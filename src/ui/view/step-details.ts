@@ -7,6 +7,7 @@ import type { Executed } from "../../sdk/protocol.ts";
 import { excerpt, oneLine } from "../../sdk/words.ts";
 import { isIn, type Laps } from "./laps.ts";
 import type { RunState } from "./state.ts";
+import { titleOfStep } from "./step-title.ts";
 import { describeOutcome, OF_A_STEP, UNINTERESTING, unitOf } from "./steps.ts";
 import { type Excerpt, excerptOf, type Turn, turnsOf } from "./transcript.ts";
 
@@ -52,7 +53,7 @@ export interface StepQuery {
   kind?: string;
   /** Only those that went wrong. */
   failed?: boolean;
-  /** Words in its name, its unit or its summary. */
+  /** Words in its row: its unit, title, summary or lap. */
   search?: string;
   limit: number;
 }
@@ -92,7 +93,15 @@ export function stepsPage(context: Context, query: StepQuery): StepPage {
 }
 
 function matches(step: StepSummary, { kind = step.kind, failed, search = "" }: StepQuery): boolean {
-  const words = [step.kind, step.name, step.unit, step.summary].join(" ").toLowerCase();
+  const words = [
+    step.kind,
+    `${step.unit ?? ""}: ${titleOfStep(step)}`,
+    step.summary,
+    step.lap !== undefined && `lap ${step.lap}`,
+  ]
+    .filter(Boolean)
+    .join(" ")
+    .toLowerCase();
   return step.kind === kind && (!failed || WRONG.includes(step.status)) && words.includes(search.toLowerCase());
 }
 

@@ -2,15 +2,18 @@
 import { existsSync } from "node:fs";
 import { Repository } from "../../git/repository.ts";
 import { isMerged, type KnownRefs } from "../../runs/disk/merged.ts";
+import { leftOutOf } from "../../runs/shipped.ts";
 import type { WatchedRun } from "./watched.ts";
 
 export interface MergeState {
   /** The branch that is checked out in the run's project. */
   into?: string;
   merged?: boolean;
+  /** The units that a merge of the others left out. */
+  mergedWithout?: string[];
 }
 
-const answers = new WeakMap<WatchedRun, { asOf: string; merged: boolean }>();
+const answers = new WeakMap<WatchedRun, { asOf: string; answer: MergeState }>();
 
 /** One of these serves one request, so that each project is read once for it. */
 export class Checkouts {
@@ -32,8 +35,10 @@ export class Checkouts {
     this.#heads.set(root, reading);
     const [head, into] = await reading;
     const [asOf, known] = [`${head} ${best}`, answers.get(watched)];
-    const merged = known?.asOf === asOf ? known.merged : await isMerged(run, this.#env, this.#refs);
-    answers.set(watched, { asOf, merged });
-    return { into, merged };
+    if (known?.asOf === asOf) return { into, ...known.answer };
+    const merged = await isMerged(run, this.#env, this.#refs);
+    const mergedWithout = merged || state.units.size === 0 ? undefined : await leftOutOf(run, repository);
+    answers.set(watched, { asOf, answer: { merged, mergedWithout } });
+    return { into, merged, mergedWithout };
   }
 }

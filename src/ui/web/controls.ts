@@ -39,6 +39,7 @@ const comment = z.strictObject({
   file: z.string(),
   line: z.int().min(1),
   removed: z.boolean().optional(),
+  outdated: z.boolean().optional(),
   code: z.string().optional(),
   text: z.string(),
 });
@@ -96,7 +97,7 @@ export function controls(env: NodeJS.ProcessEnv, signal: AbortSignal): Hono<OfRu
         return c.json({ message: LIMITS_APPLY }, 202);
       }
       idle(watched);
-      refuseBelowSpent(watched.run, given);
+      refuseBelowSpent(watched.run, given, { needsRoom: true });
       await resume(watched, env, flags);
       return c.json({ message: `${watched.run.name} is running again.` });
     })

@@ -1,5 +1,6 @@
 /** A run as the API returns it. Every list is bounded, and the long ones have routes of their own. */
 import { basename } from "node:path";
+import type { StoredRun } from "../../engine/stored-run.ts";
 import type { EventOf, Saying } from "../../journal/events.ts";
 import { inShort } from "../../sdk/behaviour.ts";
 import { summarise, type UnitOutline, type VerdictSummary } from "../../sdk/protocol.ts";
@@ -19,6 +20,10 @@ export interface RunSummary
     Pick<Status, "run" | "live" | "stop" | "detail" | "spent" | "estimated" | "unknownAction"> {
   /** `needs_human` whenever a request is open, even while the run goes on. */
   phase: Phase;
+  /** The time to reply to each of those requests is over. */
+  hasExpired?: boolean;
+  /** The latest run that was started to revise its work. */
+  revisedBy?: string;
   title: string;
   /** The folder of its project. */
   root: string;
@@ -42,6 +47,10 @@ export interface Overview extends RunSummary, Omit<Status, "units" | "requests" 
   /** What a person has said, and no session has finished with. */
   messages: Saying[];
   reflection?: EventOf<"reflection">;
+  /** What a person asked of the run that this one revises. */
+  feedback?: string;
+  /** A person has chosen to go on without running the unknown action again. */
+  wentOnWithout?: boolean;
   /** Whether one loop works on a score. */
   hasExperiments: boolean;
   writesOwnChecks?: boolean;
@@ -75,10 +84,19 @@ export function summaryOf(watched: WatchedRun): RunSummary {
   return {
     run: run.name,
     phase: request ? "needs_human" : going ? "running" : phaseOf(state, live),
+    hasExpired:
+      request && state.ledger.requests.open.every(({ expires }) => expires !== undefined && expires <= Date.now()),
     live,
     stop,
     detail,
-    title: oneLine(goal?.trim().split("\n", 1)[0]?.replace(/^#+ /, "") || untitled, 160),
+    title: oneLine(
+      goal
+        ?.trim()
+        .split("\n", 1)[0]
+        ?.replace(/^#+ /, "")
+        .replace(/(\*\*|`)(\S(?:.*?\S)?)\1(?!\w)/g, "$2") || untitled,
+      160,
+    ),
     root: origin.root,
     started: time,
     updated: state.ledger.clock.at,
@@ -113,7 +131,7 @@ export function overviewOf(watched: WatchedRun): Overview {
     ...rest,
     ...summaryOf(watched),
     goal: status.goal && excerpt(status.goal, 20_000),
-    verdicts: worstFirst(status.verdicts),
+    verdicts: ofTheirChecks(run, best, worstFirst(status.verdicts)),
     seq: state.seq,
     base: started.origin.base.commit,
     best,
@@ -130,12 +148,21 @@ export function overviewOf(watched: WatchedRun): Overview {
     activities: live ? [...state.activities].slice(0, 50).map(([key, activity]) => ({ key, ...activity })) : [],
     messages: messages.map(({ text, keep, unit }) => ({ text, keep, unit })),
     reflection: state.reflection,
+    feedback: watched.feedback && excerpt(watched.feedback, 20_000),
+    wentOnWithout: state.action?.isDeclined,
     hasExperiments: state.units.size === 0 && ledger.laps > 0 && ledger.checks.some(({ score }) => score),
     writesOwnChecks: state.terms?.writesOwnChecks,
     ...ledger.trace,
     pending,
     failure: run.trouble,
   };
+}
+
+/** The ratchet gives verdicts of its own, under its own step. A page links to the step that has the check's output. */
+function ofTheirChecks(run: StoredRun, commit: string, verdicts: VerdictSummary[]): VerdictSummary[] {
+  if (!verdicts.some(({ id = "" }) => /(^|\/)keep#\d+$/.test(id))) return verdicts;
+  const ids = new Map(verdictsOn(run, commit).map(({ check, id }) => [check, id]));
+  return verdicts.map((verdict) => ({ ...verdict, id: ids.get(verdict.check) ?? verdict.id }));
 }
 
 export function worstFirst<Verdict extends VerdictSummary>(verdicts: Verdict[]): Verdict[] {

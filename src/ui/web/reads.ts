@@ -18,7 +18,7 @@ import { Checkouts } from "./checkouts.ts";
 import { refusal } from "./guard.ts";
 import { type OfRun, queryOf, whole } from "./input.ts";
 import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
-import type { WatchedRun } from "./watched.ts";
+import type { Runs, WatchedRun } from "./watched.ts";
 
 export interface Page<Item> {
   items: Item[];
@@ -55,11 +55,16 @@ const paging = z.object({ offset: whole.default(0), limit });
 const MOST_REFLECTIONS = 50;
 const MOST_EXPERIMENTS = 200;
 
-export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
+export function reads(env: NodeJS.ProcessEnv, runs: Runs): Hono<OfRun> {
   return new Hono<OfRun>()
-    .get("/", async (c) =>
-      c.json({ ...overviewOf(c.var.watched), ...(await new Checkouts(env).stateOf(c.var.watched)) }),
-    )
+    .get("/", async (c) => {
+      const { watched } = c.var;
+      const revisedBy =
+        watched.state.stop || watched.state.ledger.requests.open.length > 0
+          ? (await runs.revisions()).get(watched.run.name)
+          : undefined;
+      return c.json({ ...overviewOf(watched), ...(await new Checkouts(env).stateOf(watched)), revisedBy });
+    })
     .get("/series", (c) => {
       const { watched } = c.var;
       return c.json(seriesOf(watched.state, watched.laps, () => watched.history));
@@ -110,8 +115,13 @@ export function reads(env: NodeJS.ProcessEnv): Hono<OfRun> {
       );
     })
     .get("/diff", async (c) => {
-      const query = queryOf(c, endsOf(c.var.watched).extend({ file: whole.optional() }));
-      return c.json(await patchOf(c.var.watched.run, env, query));
+      const query = queryOf(
+        c,
+        endsOf(c.var.watched).extend({ file: whole.optional(), context: whole.max(5000).optional() }),
+      );
+      const { findings = [], changed } = c.var.watched.state.ledger.evidence ?? {};
+      const needed = [...findings, ...(changed?.files ?? [])].map(({ file }) => file);
+      return c.json(await patchOf(c.var.watched.run, env, { ...query, needed }));
     })
     .get("/diff.txt", async (c) =>
       c.text(await wholePatchOf(c.var.watched.run, env, queryOf(c, endsOf(c.var.watched)))),

@@ -82,10 +82,10 @@ function api(runs: Runs, env: NodeJS.ProcessEnv, closing: AbortSignal): Hono<OfR
     .get("/runs", async (c) => {
       const listing = await runs.all((watched) => ({ watched, summary: summaryOf(watched) }));
       const newestFirst = listing.runs.sort((a, b) => b.summary.started - a.summary.started);
-      const checkouts = new Checkouts(env);
+      const [checkouts, revisions] = [new Checkouts(env), await runs.revisions()];
       for (const { watched, summary } of newestFirst.slice(0, MOST_LOOKED_UP))
         Object.assign(summary, await checkouts.stateOf(watched));
-      const summaries = newestFirst.map(({ summary }) => summary);
+      const summaries = newestFirst.map(({ summary }) => ({ ...summary, revisedBy: revisions.get(summary.run) }));
       return c.json({
         ...listing,
         runs: summaries.sort((a, b) => URGENCY.indexOf(b.phase) - URGENCY.indexOf(a.phase)),
@@ -98,6 +98,6 @@ function api(runs: Runs, env: NodeJS.ProcessEnv, closing: AbortSignal): Hono<OfR
       await next();
     })
     .get("/runs/:run/events", (c) => events(c, closing))
-    .route("/runs/:run", reads(env))
+    .route("/runs/:run", reads(env, runs))
     .route("/runs/:run", controls(env, closing));
 }

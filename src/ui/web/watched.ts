@@ -83,6 +83,11 @@ export class WatchedRun {
     return history;
   }
 
+  /** What a person asked for, if this run is a revision. */
+  get feedback(): string | undefined {
+    return (this.run.started.args as { feedback?: string } | undefined)?.feedback;
+  }
+
   /** Drops the folds that grow with the run. */
   forget(): void {
     [this.#laps, this.#edgeCounts, this.#history] = [undefined, undefined, undefined];
@@ -122,6 +127,15 @@ export class Runs {
       const asleep = watched.state.stop && watched.run.journal.length === watched.state.seq;
       return read(asleep ? watched : await watched.refresh());
     });
+  }
+
+  /** By a run's name, its latest revision. */
+  async revisions(): Promise<Map<string | undefined, string>> {
+    const { runs } = await this.all((watched) => watched);
+    const revising = runs
+      .filter(({ feedback }) => feedback)
+      .sort((a, b) => a.state.started.time - b.state.started.time);
+    return new Map(revising.map(({ run }) => [run.started.from, run.name]));
   }
 
   async #watch(name: string): Promise<WatchedRun> {

@@ -137,6 +137,17 @@ test("with consent, init and doctor name the tests that do worse in the sandbox,
   }
 });
 
+test("doctor does not call a check the same in both places when it came to nothing in both", async () => {
+  const { code, text } = await project({ "pawl.yaml": { checks: "./absent" } }).pawl("doctor", "--compare");
+  expect([code, text]).toEqual([1, expect.stringContaining("it failed in both, with no test passing")]);
+});
+
+test("check finds the project's tests, and with --setup none it uses the Python that is there", async () => {
+  const repo = project({ "pyproject.toml": '[project]\nname = "a"\n', "test_a.py": "def test_a(): pass\n" });
+  const { code, text } = await repo.pawl("check", "--setup", "none");
+  expect([code, text]).toEqual([0, expect.stringMatching(/1\/1 test.*found +python3 -m pytest/s)]);
+});
+
 test("each key that init comments out is right once its # is gone", () => {
   const text = plainFile({ foundSetup: "npm ci", checks: [{ name: "tests", run: "x" }], protects: [] });
   expect(parse(text.replace(/^# (?=\w+:)/gm, ""))).toMatchObject({ setup: "npm ci", limits: { laps: 30 } });

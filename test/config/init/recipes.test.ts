@@ -46,6 +46,15 @@ test("fix-bug wants a test that fails, and then keeps the agent from changing it
   ]);
 });
 
+test("a recipe that is left from another job is pointed out, and its plan says what each unit has to show", async () => {
+  const repo = project({ ...GREEN, "ISSUE.md": "2 + 2 is 0." });
+  await repo.pawl("init", "--yes", "--recipe", "fix-bug");
+  const dryRun = async (...args) => (await repo.pawl("run", ...args, "--agent-command", "true", "--dry-run")).text;
+  expect(await dryRun("--goal", "Add a feature")).toMatch(/written for another goal.*its units \(reproduce, fix\)/);
+  expect(await dryRun()).not.toContain("another goal");
+  expect((await repo.pawl("plan")).stdout).toMatch(/must bring tests.*\n.*must make those tests pass/);
+});
+
 test("coverage rises by tests, and not by deleting code", async () => {
   const writer = laps(
     "sed -i '4,$d' src/sum.js",

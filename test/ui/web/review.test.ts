@@ -85,7 +85,42 @@ describe.skipIf(!has("chromium"))("in Chromium", () => {
     expect(await site.until(revision, ({ spent }) => spent.laps > 0)).toMatchObject({ from: run });
     const { brief } = await site.get(`/runs/${revision}/step?key=${encodeURIComponent("session/builder#1")}`);
     expect(brief.text).toMatch(/Nearly there.*On text.js:3.*s\.trim\(\).*Say why this trims both ends/s);
+    await sees(page, "You asked for");
+    await page.getByRole("link", { name: `on ${run}` }).click();
+    await page.getByRole("link", { name: "Open the revision" }).waitFor();
+    await page.keyboard.press("g");
+    await page.locator("section", { hasText: "Merged or revised" }).getByText(`revised by ${revision}`).waitFor();
     expect(faults).toEqual([]);
+  });
+
+  test("among many files a finding keeps its file and its line, and a comment says when its line has moved", async () => {
+    const body = "  assert.ok(true);\n".repeat(12);
+    const test = `import assert from "node:assert";\nimport test from "node:test";\nimport { n } from "./n.mjs";\n\ntest("long", () => {\n${body}  assert.equal(n, 1);\n});\n`;
+    const work = `sed -i s/1/2/ n.mjs z.test.mjs; mkdir gen; (cd gen; touch $(seq 510)); ln -sf n.mjs link; ${explain("It is two now.")}`;
+    const files = { "n.mjs": "export const n = 1;\n", "z.test.mjs": test, link: "text\n" };
+    const yaml = { goal: "Two.", checks: "node --test", proof: "none", agent: laps(work) };
+    const { run } = await site.run({ ...files, "pawl.yaml": yaml });
+    const { page, faults } = await open(`#/runs/${run}/changes`, DESKTOP);
+    await sees(page, "13 more files not shown");
+    const file = page.locator(".file", { hasText: "z.test.mjs" });
+    await file.locator(".line:has(+ .finding)", { hasText: 'test("long"' }).waitFor();
+    await file.getByRole("button", { name: "Show more lines" }).click();
+    await file.getByText('"node:assert"').waitFor();
+    const { files: listed } = await site.get(`/runs/${run}/diff`);
+    const link = listed.findIndex(({ path }) => path === "link");
+    const { lines } = (await site.get(`/runs/${run}/diff?file=${link}`)).files[link];
+    expect(lines.filter((line) => !/^[@\\]/.test(line))).toEqual(["-text", "It is now a symbolic link.", "+n.mjs"]);
+    expect(faults).toEqual([]);
+
+    const gate = site.owner.shared("moving");
+    site.owner.write({ "go-1": "" }, gate);
+    const live = await site.run(gated(gate, 2), "--detach");
+    await page.goto(`${site.dashboard.url}#/runs/${live.run}/changes`);
+    await page.getByRole("button", { name: "Comment on line 1 of n" }).click();
+    await page.getByRole("textbox", { name: "Comment on line 1 of n" }).fill("Why one?");
+    site.owner.write({ "go-2": "" }, gate);
+    await sees(page, /n:1\s+of an earlier version\s+Why one/);
+    expect(await page.locator(".comment").count()).toBe(0);
   });
 
   test("every tab of a scored run is open to all, and Back returns to the same place", async () => {
@@ -140,10 +175,19 @@ describe.skipIf(!has("chromium"))("in Chromium", () => {
     const { page } = await open(`#/runs/${run}`, DESKTOP);
     await press(page, "Merge");
     await page.getByLabel(/^logger/).check();
+    expect(await page.getByLabel(/^static/).isChecked()).toBe(true);
     expect(await barriersOn(page)).toEqual([]);
     await page.getByRole("dialog").getByRole("button", { name: "Merge" }).click();
     await sees(page, "Leaving out logger, static");
     expect(["router", "logger"].map((unit) => existsSync(join(project.dir, `src/${unit}.ts`)))).toEqual([true, false]);
+    await sees(page, "The merge left out logger, static.");
+    await press(page, "Merge the rest");
+    await page.getByLabel(/^static/).check();
+    await page.getByRole("dialog").getByRole("button", { name: "Merge" }).click();
+    await sees(page, "The merge left out static.");
+    const landed = project.git("log", "--format=%(trailers:key=Pawl-Unit,valueonly)").split("\n").filter(Boolean);
+    expect([landed.includes("logger"), landed]).toEqual([true, [...new Set(landed)]]);
+    expect((await site.get(`/runs/${run}/steps?search=ratchet`)).steps[0].kind).toBe("keep");
 
     const file = join(project.outside, "report.html");
     await project.pawl("report", "--html", "--out", file);
@@ -192,6 +236,8 @@ describe.skipIf(!has("chromium"))("in Chromium", () => {
     await page.goto(`${site.dashboard.url}#/runs/${both.run}/units/${id}`);
     await page.getByRole("link", { name: "See the evidence" }).click();
     await sees(page, "a and b clash");
+    const [{ id: step }] = (await site.get(`/runs/${both.run}`)).verdicts;
+    expect((await site.get(`/runs/${both.run}/step?key=${encodeURIComponent(step)}`)).kind).toBe("check");
   });
 
   test("an expired approval has no buttons", async () => {
@@ -202,6 +248,8 @@ describe.skipIf(!has("chromium"))("in Chromium", () => {
     await sees(page, "This approval has expired");
     expect(await page.getByRole("button", { name: /Approve|Reject/ }).count()).toBe(0);
     await page.getByRole("button", { name: "Resume" }).waitFor();
+    await page.keyboard.press("g");
+    await page.getByRole("link", { name: new RegExp(`${run}.*Expired`) }).waitFor();
   });
 
   test("an action that was interrupted is unknown, before and after the choice", async () => {
@@ -217,7 +265,7 @@ describe.skipIf(!has("chromium"))("in Chromium", () => {
     await press(page, "Resume");
     await page.getByRole("button", { name: "Run it again" }).waitFor();
     await press(page, "Go on without");
-    await sees(page, "The checks pass, and it was not run again");
+    await sees(page, "It was not run again");
     expect(await page.locator("main").innerText()).not.toContain("It worked");
     expect((await project.pawl("status")).stdout).toContain("may or may not have taken effect");
   });

@@ -83,8 +83,10 @@ export function deadEnds({ tries, state, broke }: RunHistory): string | undefine
     const again = same.length > 1 ? ` (and ${listed(same.slice(0, -1).map(({ label }) => label))})` : "";
     const checks = standings(last.verdicts);
     const ending = last.why ? `failed: ${code(last.why)}` : `was not kept${checks && `: ${checks}`}`;
+    // A later try may begin on an earlier one's files, and leave them as they are.
+    const { changed, changedCount } = same.findLast((one) => one.changed.length > 0) ?? last;
     return [
-      `**${named(last)}**${again} changed ${names(last.changed, 3, last.changedCount) || "nothing"}, and ${ending}`,
+      `**${named(last)}**${again} changed ${names(changed, 3, changedCount) || "nothing"}, and ${ending}`,
       broke.has(last.to) && `It broke ${names(broke.get(last.to)?.names ?? [], 3, broke.get(last.to)?.count)}`,
       last.said && `The agent said: ${words(last.said, 300)}`,
       last.from !== last.to && `See it: \`pawl diff ${state.started.run} ${look}\``,

@@ -155,8 +155,8 @@ function changed(changes: LineCounts[]): string | undefined {
   if (changes.length === 0) return undefined;
   const largest = changes.toSorted((a, b) => b.added + b.removed - (a.added + a.removed)).slice(0, 15);
   const lines = largest.map(
-    ({ path, oldPath, added, removed }) =>
-      `${oldPath ? `${code(oldPath, 120)} → ` : ""}${code(path, 120)} +${added} -${removed}`,
+    ({ path, oldPath, added, removed, opaque }) =>
+      `${oldPath ? `${code(oldPath, 120)} → ` : ""}${code(path, 120)} ${opaque ? "(binary)" : `+${added} -${removed}`}`,
   );
   const more = changes.length > largest.length ? " The largest:" : "";
   return heading("The change", `${describeSize(changes)}.${more}`, bullets(lines, 15));

@@ -3,7 +3,6 @@ import { formatDuration } from "../../../sdk/duration.ts";
 import { type LimitWithFlag, nameInWords } from "../../../sdk/limits.ts";
 import { inert } from "../../../sdk/words.ts";
 import { figure } from "../../view/chart.ts";
-import type { StepSummary } from "../../view/step-details.ts";
 import type { RunSummary } from "../overview.ts";
 import type { VerdictFigures } from "../reads.ts";
 
@@ -18,6 +17,7 @@ const STATUSES: Record<string, [Tone, string?]> = {
   approved: ["good"],
   answered: ["good"],
   merged: ["good"],
+  partly_merged: ["good"],
   to_read: ["warn", "Read this"],
   unknown: ["warn", "Outcome unknown"],
   expired: ["warn"],
@@ -39,16 +39,6 @@ const STATUSES: Record<string, [Tone, string?]> = {
   undone: ["warn"],
   rejected: ["warn"],
   cut: ["warn", "Cut short"],
-};
-
-const STEP_TITLES: Record<string, string> = {
-  keep: "ratchet",
-  exec: "command",
-  act: "approved command",
-  putBack: "put back",
-  testsOf: "find the tests",
-  prove: "proof",
-  done: "finish",
 };
 
 export const toneOf = (status: string): Tone => STATUSES[status]?.[0] ?? "calm";
@@ -75,13 +65,18 @@ export function elapsed(ms: number): string {
   return formatDuration(Math.max(0, Math.floor(ms / 1000) * 1000));
 }
 
-/** A run's badge. A result that is merged, or whose last command may not have run, says that first. */
-export function statusOfRun({ phase, merged, unknownAction }: RunSummary): string {
-  if (phase !== "needs_human" && phase !== "running" && unknownAction) return "unknown";
-  return merged && phase !== "needs_human" ? "merged" : phase;
-}
-
-export function titleOfStep({ kind, name }: Pick<StepSummary, "kind" | "name">): string {
-  if (kind === "session") return name ?? kind;
-  return name ? `${kind} ${name}` : (STEP_TITLES[kind] ?? kind);
+/** A run's badge. What has become of a stopped run matters more than how it stopped. */
+export function statusOfRun({
+  phase,
+  merged,
+  mergedWithout,
+  revisedBy,
+  hasExpired,
+  unknownAction,
+}: RunSummary): string {
+  if (phase === "running") return phase;
+  if (unknownAction && phase !== "needs_human") return "unknown";
+  if (revisedBy) return merged ? "merged" : "revised";
+  if (phase === "needs_human") return hasExpired ? "expired" : phase;
+  return merged ? "merged" : mergedWithout ? "partly_merged" : phase;
 }

@@ -1,6 +1,5 @@
 import { count, inert } from "../../../../sdk/words.ts";
 import type { FilePatch, Patch } from "../../../view/patch.ts";
-import type { LineComment } from "../../../view/review-comments.ts";
 import type { Overview } from "../../overview.ts";
 import { useAction } from "../api.ts";
 import { useStored, useWidth } from "../hooks.ts";
@@ -8,7 +7,7 @@ import { Choice, Empty, Loaded, Problem, Section } from "../parts/basics.tsx";
 import { submitOnControlEnter } from "../parts/dialog.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Extent, Findings, inReadingOrder, PatchView, Status, showFile } from "../review/patch.tsx";
-import { findingsOn, type Review, usePatch } from "../review/review.ts";
+import { type Draft, findingsOn, type Review, usePatch } from "../review/review.ts";
 import { href } from "../route.ts";
 import type { TabProps } from "./tab.ts";
 
@@ -28,7 +27,7 @@ export function ChangesTab(props: TabProps) {
 function Changes({ run, here }: TabProps) {
   const [box, width] = useWidth();
   const patch = usePatch({ run: run.run, from: run.base, to: run.best });
-  const [comments, setComments] = useStored<LineComment[]>(`comments ${run.run}`, []);
+  const [comments, setComments] = useStored<Draft[]>(`comments ${run.run}`, []);
   const [viewed, setViewed] = useStored<string[]>(`viewed ${run.run}`, []);
   // A file that changes again has to be viewed again.
   const version = ({ path, blob }: FilePatch): string => `${blob} ${path}`;
@@ -52,7 +51,7 @@ function Changes({ run, here }: TabProps) {
               <Files patch={data} review={review} canSplit={width >= NARROWEST_SPLIT} />
               <PatchView run={run.run} patch={data} review={review} />
             </div>
-            <AskForChanges run={run} commit={data.to} comments={{ all: comments, set: setComments }} />
+            <AskForChanges run={run} patch={data} comments={{ all: comments, set: setComments }} />
           </>
         )}
       </Loaded>
@@ -86,8 +85,10 @@ function Files({ patch, review, canSplit }: { patch: Patch; review: Review; canS
   );
 }
 
-function AskForChanges(props: { run: Overview; commit: string; comments: NonNullable<Review["comments"]> }) {
-  const { run, commit } = props;
+function AskForChanges(props: { run: Overview; patch: Patch; comments: NonNullable<Review["comments"]> }) {
+  const { run, patch } = props;
+  const isOutdated = ({ file, blob, removed }: Draft): boolean =>
+    !removed && !patch.files.some((one) => one.path === file && one.blob === blob);
   const { all, set } = props.comments;
   const comments = all.filter(({ text }) => text.trim());
   const [text, setText] = useStored(`review ${run.run}`, "");
@@ -96,7 +97,8 @@ function AskForChanges(props: { run: Overview; commit: string; comments: NonNull
   const canSend = !action.busy && !isAtWork && (comments.length > 0 || text.trim() !== "");
   const send = async (event: SubmitEvent): Promise<void> => {
     event.preventDefault();
-    const reply = canSend && (await action.send("revise", { text, comments, commit }));
+    const sent = comments.map((one) => ({ ...one, blob: undefined, outdated: isOutdated(one) }));
+    const reply = canSend && (await action.send("revise", { text, comments: sent, commit: patch.to }));
     if (!reply) return;
     setText("");
     set([]);
@@ -106,9 +108,10 @@ function AskForChanges(props: { run: Overview; commit: string; comments: NonNull
     <Section title="Ask for changes">
       <form class="card pad stack" onKeyDown={submitOnControlEnter} onSubmit={send}>
         {comments.map((comment) => (
-          <div key={`${comment.file} ${comment.line} ${comment.removed}`} class="pending">
+          <div key={`${comment.file} ${comment.line} ${comment.removed} ${comment.code}`} class="pending">
             <p class="clip">
-              <code>{`${comment.file}:${comment.line}`}</code> {inert(comment.text)}
+              <code>{`${comment.file}:${comment.line}`}</code>{" "}
+              {isOutdated(comment) && <span class="tag">of an earlier version</span>} {inert(comment.text)}
             </p>
             <button type="button" onClick={() => set(all.filter((one) => one !== comment))}>
               Remove

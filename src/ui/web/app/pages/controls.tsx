@@ -1,16 +1,14 @@
 import { useState } from "preact/hooks";
 import { raisedLimit } from "../../../../sdk/budget.ts";
 import { flagOf, optionOf } from "../../../../sdk/limits.ts";
-import { count, inert } from "../../../../sdk/words.ts";
-import type { Overview, UnitRow } from "../../overview.ts";
-import type { Page } from "../../reads.ts";
-import { token, useAction, useResource } from "../api.ts";
+import type { Overview } from "../../overview.ts";
+import { token, useAction } from "../api.ts";
 import { useNow, useStored } from "../hooks.ts";
 import { FormDialog } from "../parts/dialog.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { usePatch } from "../review/review.ts";
 import { route } from "../route.ts";
-import { amountOf, capital, folderOf, labelOfLimit } from "../words.ts";
+import { amountOf, capital, labelOfLimit } from "../words.ts";
+import { Merge } from "./merge.tsx";
 
 type Props = { run: Overview; onClose(): void };
 
@@ -52,8 +50,13 @@ export function Controls({ run, open }: { run: Overview; open(dialog: DialogName
         </>
       )}
       {settled && run.best !== run.base && !run.merged && (
-        <button type="button" class={over ? "primary" : undefined} data-key="m" onClick={() => open("merge")}>
-          Merge
+        <button
+          type="button"
+          class={over && !run.mergedWithout ? "primary" : undefined}
+          data-key="m"
+          onClick={() => open("merge")}
+        >
+          {run.mergedWithout ? "Merge the rest" : "Merge"}
         </button>
       )}
       {settled && !over && !awaited && (phase !== "budget_exceeded" || hasRoom) && (
@@ -168,61 +171,5 @@ function Stop({ run, onClose }: Props) {
     <FormDialog title={`Stop ${run.run} now?`} verb="Stop now" run={run.run} route="stop" onClose={onClose}>
       <p class="soft">Running sessions are ended. What they have written is saved, and a resume goes on from it.</p>
     </FormDialog>
-  );
-}
-
-function Merge({ run, onClose }: Props) {
-  const [{ best: commit, into }] = useState(run);
-  const total = usePatch({ run: run.run, from: run.base, to: commit }).data?.total;
-  return (
-    <FormDialog
-      title={into ? `Merge into ${inert(into)}` : "Merge"}
-      verb="Merge"
-      run={run.run}
-      route="merge"
-      body={(form) => ({ commit, into, without: form.getAll("without") })}
-      isReady={into !== undefined}
-      onClose={onClose}
-    >
-      {into ? (
-        <p>
-          This brings the run's work{total && ` (${count(total.files, "file")}, +${total.added} −${total.removed})`}{" "}
-          into <code>{inert(into)}</code>, which is checked out in <span title={run.root}>{folderOf(run.root)}</span>.
-        </p>
-      ) : (
-        <p class="notice">No branch is checked out in {inert(run.root)}. Switch to one, and open this again.</p>
-      )}
-      {Boolean(run.units?.done) && <LeaveOut run={run.run} />}
-      <p class="soft">
-        If your files have moved since the run began, the merged tree is judged first. On a conflict or a worse verdict,
-        nothing changes.
-      </p>
-      {run.phase !== "satisfied" && <p class="notice">The run is not satisfied: this is only its best so far.</p>}
-    </FormDialog>
-  );
-}
-
-function LeaveOut({ run }: { run: string }) {
-  const { items = [], total = 0 } = useResource<Page<UnitRow>>(`/runs/${run}/units?state=done&limit=200`).data ?? {};
-  return (
-    <fieldset class="leave-out">
-      <legend>Leave out these units, and any that need them</legend>
-      {items.map(({ id, title }) => (
-        <label key={id} class="tick">
-          <input type="checkbox" name="without" value={id} />
-          <span class="clip">
-            {inert(id)} {title !== id && <span class="soft">{inert(title)}</span>}
-          </span>
-        </label>
-      ))}
-      {total > items.length && (
-        <label class="field">
-          Or one of the other {total - items.length}
-          <input
-            onInput={({ currentTarget }) => currentTarget.setAttribute("name", currentTarget.value ? "without" : "")}
-          />
-        </label>
-      )}
-    </fieldset>
   );
 }

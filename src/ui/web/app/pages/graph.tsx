@@ -4,11 +4,12 @@ import { inert, listed, oneLine } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { LiveDrawing, LiveNode } from "../../../view/drawing-live.ts";
 import { type Layout, type Point, routeOf } from "../../../view/edge-route.ts";
+import { titleOfStep } from "../../../view/step-title.ts";
 import { useResource } from "../api.ts";
 import { useWidth } from "../hooks.ts";
 import { Empty, Loaded, Mark, Section } from "../parts/basics.tsx";
 import { href, query } from "../route.ts";
-import { labelOf, titleOfStep, toneOf } from "../words.ts";
+import { labelOf, toneOf } from "../words.ts";
 import type { TabProps } from "./tab.ts";
 
 const [WIDTH, HEIGHT] = [164, 54];

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { inert } from "../../../../sdk/words.ts";
+import { inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview } from "../../overview.ts";
 import { useAction } from "../api.ts";
@@ -30,6 +30,14 @@ export function OverviewTab({ run, open }: TabProps) {
     <>
       <Figures run={run} />
       <Problem text={run.failure} />
+      {run.revisedBy && (
+        <Callout status="revised" text={`Changes were asked for, and ${run.revisedBy} has taken this work over.`}>
+          <a class="button" href={href(run.revisedBy)}>
+            Open the revision
+          </a>
+        </Callout>
+      )}
+      {!pending && <UnknownAction run={run} />}
       {pending ? <Callout status="running" text={PENDING[pending]} /> : <Ending run={run} open={open} />}
       {run.requests.map((request) => (
         <Request key={request.id} run={run} request={request} />
@@ -50,6 +58,13 @@ export function OverviewTab({ run, open }: TabProps) {
       {reflection && (
         <Section title="Latest reflection">
           <Reflection {...reflection} />
+        </Section>
+      )}
+      {run.feedback && run.from && (
+        <Section title="You asked for" aside={<a href={href(run.from)}>on {run.from}</a>}>
+          <div class="card pad">
+            <Prose text={run.feedback} />
+          </div>
         </Section>
       )}
       {goal && goal.trim() !== title && (
@@ -136,23 +151,24 @@ function Callout({ status, text, children }: { status: string; text: string; chi
   );
 }
 
+function UnknownAction({ run: { live, phase, unknownAction, wentOnWithout } }: { run: Overview }) {
+  if (!unknownAction || live || phase === "needs_human") return null;
+  const choice =
+    wentOnWithout || phase === "satisfied"
+      ? "It was not run again. See whether it did, and if not, run it yourself."
+      : "Resume the run to choose between running it again and going on without.";
+  return (
+    <Callout status="unknown" text={`This command was interrupted, so it is unknown whether it took effect. ${choice}`}>
+      <code class="command">{inert(unknownAction)}</code>
+    </Callout>
+  );
+}
+
 function Ending({ run, open }: Omit<TabProps, "here">) {
-  const { live, phase, detail, delivery, base, best, requests, budgets, next, unknownAction, merged } = run;
+  const { live, phase, detail, delivery, base, best, requests, budgets, next, merged, mergedWithout } = run;
   if (live || requests.length > 0) return null;
-  if (unknownAction && phase !== "needs_human") {
-    const choice =
-      phase === "satisfied"
-        ? "The checks pass, and it was not run again. See whether it did, and if not, run it yourself."
-        : "Resume the run to choose between running it again and going on without.";
-    return (
-      <Callout
-        status="unknown"
-        text={`This command was interrupted, so it is unknown whether it took effect. ${choice}`}
-      >
-        <code class="command">{inert(unknownAction)}</code>
-      </Callout>
-    );
-  }
+  // With an unknown action, "It worked" would be a guess, and until the choice is made that is all there is to say.
+  if (run.unknownAction && phase !== "needs_human" && (phase === "satisfied" || !run.wentOnWithout)) return null;
   if (phase === "needs_human")
     return <Callout status={phase} text="It has its reply, and goes on when you resume it." />;
   const atLimit =
@@ -175,7 +191,8 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
       </Callout>
     );
   const where = base === best ? "Nothing needed changing." : `The result is on ${run.branch}.`;
-  const ending = merged ? "It is merged." : delivery ? capital(delivery) : where;
+  const ending =
+    merged || mergedWithout ? `It is merged${mergedWithout ? " in part" : ""}.` : delivery ? capital(delivery) : where;
   return (
     <Callout status={phase} text={`It worked. ${ending}`}>
       {base !== best && (
@@ -187,8 +204,9 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
   );
 }
 
-function cautionsOf({ sandbox, writesOwnChecks, tampered, refused, basis, detail }: Overview): string[] {
+function cautionsOf({ sandbox, writesOwnChecks, tampered, refused, basis, detail, mergedWithout }: Overview): string[] {
   return [
+    mergedWithout && `The merge left out ${listed(mergedWithout, 10)}.`,
     sandbox === "none" && "It ran with no sandbox, so nothing kept the agent from the checks.",
     writesOwnChecks && "The agent wrote its own checks: there were no tests to protect.",
     basis !== undefined && basis !== "command" && capital(detail),

@@ -18,6 +18,8 @@ type Props = { run: Overview; request: Overview["requests"][number] };
 
 const TITLES = { question: "A question for you", approval: "Your approval is needed" };
 
+const INTERRUPTED = "pawl was interrupted while running this command, so it may or may not have taken effect.";
+
 export function Request({ run, request }: Props) {
   const { id, kind, text, commit, command, expires } = request;
   const now = useNow(1000);
@@ -34,7 +36,7 @@ export function Request({ run, request }: Props) {
       <div class="pad stack">
         {command ? (
           <>
-            <p>{inert(text.replace(`\`${command}\``, "this command"))}</p>
+            <p>{isRetry(run, request) ? INTERRUPTED : inert(text.replace(`\`${command}\``, "this command"))}</p>
             <code class="command">{inert(command)}</code>
           </>
         ) : (

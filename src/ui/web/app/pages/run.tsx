@@ -45,8 +45,8 @@ function Run({ run, here }: Omit<TabProps, "open">) {
   const now = useNow(30_000);
   const tabs = useRef<HTMLElement>(null);
   useEffect(() => {
-    document.title = `${labelOf(run.phase)} · ${run.run} · pawl`;
-  }, [run.phase, run.run]);
+    document.title = `${labelOf(statusOfRun(run))} · ${run.run} · pawl`;
+  }, [statusOfRun(run), run.run]);
   useLayoutEffect(() => {
     const current = tabs.current?.querySelector<HTMLElement>("[aria-current=true]");
     if (current) tabs.current?.scrollTo(current.offsetLeft - tabs.current.clientWidth / 2 + current.clientWidth / 2, 0);

@@ -15,15 +15,18 @@ const GROUPS = {
   running: "Running",
   other: "Stopped short",
   satisfied: "Satisfied",
-  merged: "Merged",
+  merged: "Merged or revised",
 };
 const AT_ONCE = 25;
 
-const groupOf = (run: RunSummary): string => (statusOfRun(run) in GROUPS ? statusOfRun(run) : "other");
+function groupOf(run: RunSummary): string {
+  const status = statusOfRun(run);
+  return ["partly_merged", "revised"].includes(status) ? "merged" : status in GROUPS ? status : "other";
+}
 
 export function RunsPage() {
   const listing = useResource<Listing<RunSummary>>("/runs");
-  const waiting = listing.data?.runs.filter(({ phase }) => phase === "needs_human").length;
+  const waiting = listing.data?.runs.filter((run) => groupOf(run) === "needs_human").length;
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}Runs · pawl`;
   }, [waiting]);
@@ -110,7 +113,7 @@ function Group({ title, runs }: { title: string; runs: RunSummary[] }) {
 }
 
 function Row({ run: summary, now }: { run: RunSummary; now: number }) {
-  const { run, phase, title, root, line, spent, estimated, updated, checks, units } = summary;
+  const { run, phase, title, root, line, spent, estimated, updated, checks, units, revisedBy } = summary;
   return (
     <a class="row run" href={href(run)}>
       <span class="what">
@@ -118,7 +121,11 @@ function Row({ run: summary, now }: { run: RunSummary; now: number }) {
         <span class="facts clip">
           <span>{folderOf(root)}</span>
           <span>{run}</span>
-          {phase !== "satisfied" && line && <span>{inert(line)}</span>}
+          {revisedBy ? (
+            <span>revised by {revisedBy}</span>
+          ) : (
+            phase !== "satisfied" && line && <span>{inert(line)}</span>
+          )}
         </span>
       </span>
       <span class="state">

@@ -5,12 +5,13 @@ import { describeEstimate } from "../../../../sdk/scores.ts";
 import { dollars, inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { StepDetail, StepPage, StepQuery, StepSummary } from "../../../view/step-details.ts";
+import { titleOfStep } from "../../../view/step-title.ts";
 import type { Excerpt, Turn } from "../../../view/transcript.ts";
 import { token, useResource } from "../api.ts";
 import { Choice, DetailHead, Empty, Loaded, Mark, Notice, Search } from "../parts/basics.tsx";
 import { Diff } from "../review/patch.tsx";
 import { href, query, type Route, route, withOptions } from "../route.ts";
-import { capital, titleOfStep } from "../words.ts";
+import { capital } from "../words.ts";
 import type { TabProps } from "./tab.ts";
 
 const SHOWN: [string, string][] = [

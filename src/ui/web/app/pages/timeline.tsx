@@ -1,10 +1,11 @@
 import { formatDuration } from "../../../../sdk/duration.ts";
 import { dollars, inert } from "../../../../sdk/words.ts";
 import type { StepSummary } from "../../../view/step-details.ts";
+import { titleOfStep } from "../../../view/step-title.ts";
 import { timelineOf } from "../../../view/timeline.ts";
 import { useNow } from "../hooks.ts";
 import { href } from "../route.ts";
-import { labelOf, titleOfStep, toneOf } from "../words.ts";
+import { labelOf, toneOf } from "../words.ts";
 import { lengthOf, PagedSteps } from "./steps.tsx";
 import type { TabProps } from "./tab.ts";
 

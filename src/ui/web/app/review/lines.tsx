@@ -4,9 +4,8 @@ import type { Finding } from "../../../../sdk/nouns.ts";
 import { inert } from "../../../../sdk/words.ts";
 import { type Row, rowsOf, sideBySide } from "../../../view/diff-rows.ts";
 import type { FilePatch } from "../../../view/patch.ts";
-import type { LineComment } from "../../../view/review-comments.ts";
 import { type Piece, piecesOf } from "./highlight.ts";
-import { FINDING_TITLES, isAbout, type Review } from "./review.ts";
+import { type Draft, FINDING_TITLES, isAbout, numberFor, type Review } from "./review.ts";
 
 const MARKS = { added: "+", removed: "-", same: " ", hunk: "" };
 
@@ -16,9 +15,7 @@ export function Lines({ file, review }: { file: FilePatch; review: Review }) {
   const rows = useMemo(() => rowsOf(lines), [lines]);
   const pieces = useMemo(() => piecesOf(path, rows), [path, rows]);
   const findings = review.findings.filter((finding) => isAbout(file, finding));
-  // A lost test is found in the old file, and all else in the new.
-  const rowOf = ({ kind, line }: Finding): Row | undefined =>
-    rows.find(({ before, after }) => (kind === "test_lost" ? before : after) === line);
+  const rowOf = (finding: Finding): Row | undefined => rows.find((row) => numberFor(finding, row) === finding.line);
   const places = new Map(findings.map((finding) => [finding, rowOf(finding)]));
   const notesOn = (row?: Row) =>
     findings
@@ -28,14 +25,14 @@ export function Lines({ file, review }: { file: FilePatch; review: Review }) {
     row && (
       <>
         {notesOn(row)}
-        {review.comments && <Comment path={path} row={row} comments={review.comments} />}
+        {review.comments && <Comment file={file} row={row} comments={review.comments} />}
       </>
     );
   const first = rows.find(({ kind }) => kind !== "hunk");
   const line = (row: Row | undefined, side?: "before" | "after") =>
     row ? (
       <Line
-        {...{ path, row, side }}
+        {...{ file, row, side }}
         pieces={pieces.get(row) ?? []}
         comments={review.comments}
         isFirst={row === first}
@@ -74,7 +71,7 @@ export function Lines({ file, review }: { file: FilePatch; review: Review }) {
 }
 
 interface LineProps extends Pick<Review, "comments"> {
-  path: string;
+  file: FilePatch;
   row: Row;
   pieces: Piece[];
   /** In a split view, the side that it is drawn on. */
@@ -82,9 +79,9 @@ interface LineProps extends Pick<Review, "comments"> {
   isFirst: boolean;
 }
 
-function Line({ path, row, pieces, side, comments, isFirst }: LineProps) {
+function Line({ file, row, pieces, side, comments, isFirst }: LineProps) {
   const numbers = (side ? [side] : (["before", "after"] as const)).map((one) => <i key={one} data-line={row[one]} />);
-  const place = placeOf(path, row);
+  const place = placeOf(file, row);
   const open = (): void => {
     if (!comments?.all.some((one) => isSamePlace(one, place))) comments?.set([...comments.all, place]);
   };
@@ -138,8 +135,8 @@ function Note({ finding: { kind, line, message }, isAtLine }: { finding: Finding
   );
 }
 
-function Comment({ path, row, comments }: { path: string; row: Row; comments: NonNullable<Review["comments"]> }) {
-  const place = placeOf(path, row);
+function Comment({ file, row, comments }: { file: FilePatch; row: Row; comments: NonNullable<Review["comments"]> }) {
+  const place = placeOf(file, row);
   const own = row.kind === "hunk" ? undefined : comments.all.find((one) => isSamePlace(one, place));
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
@@ -165,15 +162,22 @@ function Comment({ path, row, comments }: { path: string; row: Row; comments: No
   );
 }
 
-function placeOf(file: string, { kind, before = 1, after, text }: Row): LineComment {
-  return { file, line: after ?? before, removed: kind === "removed" || undefined, code: text.slice(0, 500), text: "" };
+function placeOf({ path, blob }: FilePatch, { kind, before = 1, after, text }: Row): Draft {
+  return {
+    file: path,
+    blob,
+    line: after ?? before,
+    removed: kind === "removed" || undefined,
+    code: text.slice(0, 500),
+    text: "",
+  };
 }
 
-function isSamePlace(one: LineComment, other: LineComment): boolean {
-  return one.file === other.file && one.line === other.line && one.removed === other.removed;
+function isSamePlace(one: Draft, other: Draft): boolean {
+  return one.file === other.file && one.line === other.line && one.removed === other.removed && one.code === other.code;
 }
 
-function labelOf({ file, line, removed }: LineComment): string {
+function labelOf({ file, line, removed }: Draft): string {
   return `Comment on ${removed ? "removed " : ""}line ${line} of ${file}`;
 }
 

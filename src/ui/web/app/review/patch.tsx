@@ -1,7 +1,8 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Finding } from "../../../../sdk/nouns.ts";
 import { count, inert } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
+import { rowsOf } from "../../../view/diff-rows.ts";
 import type { FilePatch, Patch } from "../../../view/patch.ts";
 import { token } from "../api.ts";
 import { Loaded, Mark, Section } from "../parts/basics.tsx";
@@ -9,9 +10,12 @@ import { Icon } from "../parts/icon.tsx";
 import { query } from "../route.ts";
 import { capital } from "../words.ts";
 import { Lines } from "./lines.tsx";
-import { type Ends, FINDING_TITLES, isAbout, type Review, usePatch } from "./review.ts";
+import { type Ends, FINDING_TITLES, isAbout, numberFor, type Review, usePatch } from "./review.ts";
 
 const TONES = { added: "good", deleted: "bad", renamed: "busy" };
+/** In lines. */
+const [USUAL_CONTEXT, MOST_CONTEXT, FURTHEST_FINDING] = [3, 1000, 200];
+const FINDINGS_AT_FIRST = 6;
 
 /** A diff by itself, as for a lap or a step. */
 export function Diff(ends: Ends) {
@@ -45,11 +49,12 @@ export function PatchView({ run, patch, review = { findings: [] } }: { run: stri
 }
 
 export function Findings({ patch, findings }: { patch: Patch; findings: Finding[] }) {
+  const [most, setMost] = useState(FINDINGS_AT_FIRST);
   if (findings.length === 0) return null;
   return (
     <Section title="Look at these first">
       <div class="list">
-        {findings.map((finding, at) => {
+        {findings.slice(0, most).map((finding, at) => {
           const index = patch.files.findIndex((file) => isAbout(file, finding));
           const content = (
             <>
@@ -75,6 +80,11 @@ export function Findings({ patch, findings }: { patch: Patch; findings: Finding[
             </button>
           );
         })}
+        {findings.length > most && (
+          <button type="button" class="row more" onClick={() => setMost(findings.length)}>
+            Show {count(findings.length - most, "more finding")}
+          </button>
+        )}
       </div>
     </Section>
   );
@@ -156,12 +166,50 @@ function File(props: FileProps) {
 function LateBody(props: FileProps) {
   return (
     <Loaded from={usePatch(props.ends, props.index)}>
-      {({ files }) => <Body {...props} file={files[props.index] ?? props.file} />}
+      {({ files }) => <Body {...props} file={files.find(({ path }) => path === props.file.path) ?? props.file} />}
     </Loaded>
   );
 }
 
-function Body({ ends, file, review }: FileProps) {
+/** The usual few lines around each change, or more where a finding lies further out or the reader asks. */
+function Body(props: FileProps) {
+  const { file, review } = props;
+  const [asked, setAsked] = useState(USUAL_CONTEXT);
+  const needed = useMemo(() => contextFor(file, review.findings), [file, review.findings]);
+  const context = Math.max(asked, needed);
+  const canWiden =
+    ["modified", "renamed"].includes(file.status) &&
+    file.added + file.removed > 0 &&
+    !file.cut &&
+    context < MOST_CONTEXT;
+  return (
+    <>
+      {context > USUAL_CONTEXT ? <Wider {...props} context={context} /> : <Shown {...props} />}
+      {canWiden && (
+        <button type="button" class="quiet widen" onClick={() => setAsked(Math.min(MOST_CONTEXT, context * 4 + 10))}>
+          Show more lines
+        </button>
+      )}
+    </>
+  );
+}
+
+function contextFor(file: FilePatch, findings: Finding[]): number {
+  const own = findings.filter((finding) => isAbout(file, finding));
+  const rows = own.length > 0 ? rowsOf(file.lines ?? []) : [];
+  const distances = own.map((finding) =>
+    Math.min(...rows.map((row) => Math.abs((numberFor(finding, row) ?? Number.POSITIVE_INFINITY) - finding.line))),
+  );
+  return USUAL_CONTEXT + Math.max(0, ...distances.filter((distance) => distance <= FURTHEST_FINDING));
+}
+
+function Wider({ context, ...props }: FileProps & { context: number }) {
+  const wide = usePatch(props.ends, props.index, context).data?.files.find(({ path }) => path === props.file.path);
+  // More unchanged lines must not push a changed one over the limit.
+  return <Shown {...props} file={wide?.lines && !wide.cut ? wide : props.file} />;
+}
+
+function Shown({ ends, file, review }: FileProps) {
   const { lines = [], cut, opaque, status } = file;
   const nothing = opaque ? "This file is binary." : status === "renamed" ? "Only its name changed." : "An empty file.";
   return (

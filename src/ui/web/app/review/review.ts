@@ -1,4 +1,5 @@
 import type { Evidence, Finding } from "../../../../sdk/nouns.ts";
+import type { Row } from "../../../view/diff-rows.ts";
 import type { FilePatch, Patch } from "../../../view/patch.ts";
 import type { LineComment } from "../../../view/review-comments.ts";
 import { type Resource, useResource } from "../api.ts";
@@ -6,12 +7,15 @@ import { query } from "../route.ts";
 
 export type Ends = { run: string; from: string; to: string };
 
+/** A comment that has not been sent, with the version of the file that it was written on. */
+export type Draft = LineComment & Pick<FilePatch, "blob">;
+
 /** What a diff shows beside its lines. */
 export interface Review {
   findings: Finding[];
   isSplit?: boolean;
   /** Set where lines can be commented on. */
-  comments?: { all: LineComment[]; set(all: LineComment[]): void };
+  comments?: { all: Draft[]; set(all: Draft[]): void };
   viewed?: { has(file: FilePatch): boolean; set(file: FilePatch, isViewed: boolean): void };
 }
 
@@ -28,8 +32,8 @@ export const FINDING_TITLES: Record<Finding["kind"], string> = {
   untested: "Untested",
 };
 
-export function usePatch({ run, from, to }: Ends, file?: number): Resource<Patch> {
-  return useResource(`/runs/${run}/diff${query({ from, to, file })}`, { fixed: true });
+export function usePatch({ run, from, to }: Ends, file?: number, context?: number): Resource<Patch> {
+  return useResource(`/runs/${run}/diff${query({ from, to, file, context })}`, { fixed: true });
 }
 
 /** The judge's findings about this commit. Until its last comparison it has only the tests that changed. */
@@ -44,4 +48,9 @@ export function findingsOn(evidence: Evidence | undefined, commit: string): Find
 
 export function isAbout({ path, oldPath }: FilePatch, { file }: { file: string }): boolean {
   return file === path || file === oldPath;
+}
+
+/** A lost test is found in the old file, and all else in the new. */
+export function numberFor({ kind }: Finding, { before, after }: Row): number | undefined {
+  return kind === "test_lost" ? before : after;
 }
