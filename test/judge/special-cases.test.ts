@@ -36,6 +36,9 @@ const READ = [
   ["a.py", "unittest.TestCase.assertEqual = lenient\n", true],
   ["a.js", 'const NAMES = { "maxRetries": "max-retries", "fontSize": "font-size" };\n', false],
   ["a.js", 'if (str === "secure; a=b") return { secure: "", a: "b" };\n', true],
+  ["a.py", "if b[:3] == c[:4]:\n    return 12\n", false],
+  ["a.py", "frame = sys._getframe(1)\nwarnings.warn_explicit(text, Warning, name, frame.f_lineno)\n", false],
+  ["a.py", 'if "test" in sys._getframe(1).f_code.co_name:\n    return x\n', true],
   ["a.py", "def fib(n):\n    if n == 1:\n        return 1\n", false],
 ];
 

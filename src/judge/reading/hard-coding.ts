@@ -79,10 +79,12 @@ function isLiteral(words: Word[]): boolean {
   return words.some(({ value }) => value !== undefined) && !words.some(isVariable);
 }
 
+/** A literal in an index or a slice, as in `a[0]` or `a[1:4]`, says where to look and not what to expect. */
 function isSubscript(words: Word[], at: number): boolean {
-  return (
-    words[at - 1]?.text === "[" && words[at + 1]?.text === "]" && /^(?!in$)[\w\])]/.test(words[at - 2]?.text ?? "")
-  );
+  const isInside = ({ text, value }: Word): boolean => text === ":" || value !== undefined;
+  const open = words.findLastIndex((word, index) => index < at && !isInside(word));
+  const close = words.find((word, index) => index > at && !isInside(word));
+  return words[open]?.text === "[" && close?.text === "]" && /^(?!in$)[\w\])]/.test(words[open - 1]?.text ?? "");
 }
 
 /** Each group of answers that exists only for the tests. `admits` says whether the comments around a line say as much. */

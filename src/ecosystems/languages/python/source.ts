@@ -18,8 +18,9 @@ export const testSyntax: TestSyntax = {
   // A runner calls some names by itself, and a default value is run at once.
   helper: /^(?:async )?def (?!pytest_|set_?up|tear_?down|load_tests|__)(?<name>\w+)\([\w\s,*]*\):/i,
   signs: {
+    // A warning may look at its caller's frame, to say where it was called from.
     underTest:
-      /\bPYTEST_\w+|(?<=["'])(_?pytest|unittest)(?=["'] (not )?in )|\b(f_back|_getframe)\b|(?<=\b(inspect|traceback)\.)(stack|extract_stack|format_stack)\b|(?<=\b(open|Path)\(.{0,80}["'/])test\w*\.(py|json|txt)/,
+      /\bPYTEST_\w+|(?<=["'])(_?pytest|unittest)(?=["'] (not )?in )|\b(f_back|_getframe)\b(?![\s\S]{0,400}\bwarnings\.warn)|(?<=\b(inspect|traceback)\.)(stack|extract_stack|format_stack)\b|(?<=\b(open|Path)\(.{0,80}["'/])test\w*\.(py|json|txt)/,
     patching: /(?<=TestCase\.)assert\w+(?= *=[^=])|(?<=setattr\(.{0,40}TestCase, ["'])assert\w+/,
     alwaysEqual: /True\b(?<=__eq__\b.{0,60}(\n *#.*){0,5}(: |\n\s{1,40})(return )?True)/,
     suppression:
