@@ -83,7 +83,9 @@ export function verificationMarkdown(verified: Verified): string {
   return sections(
     `# pawl verify: ${result}`,
     `Comparing ${commit ? code(commit.slice(0, 12)) : "the files on disk"} with ${code(base.slice(0, 12))}: ${conclusionOf(verified)}.`,
-    proofLines(evidence).length === 0 && heading("Proof", `- ${NOTHING_PROVED}`),
+    verified.proofNotTried
+      ? `${PROOF_NOT_TRIED.replace("its", "Its")}.`
+      : proofLines(evidence).length === 0 && heading("Proof", `- ${NOTHING_PROVED}`),
     evidenceDocument(evidence, reproducing(args)),
     heading(
       "Checks",
