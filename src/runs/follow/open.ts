@@ -11,7 +11,8 @@ import { isLocked, tryLock } from "../../git/lock.ts";
 import { Repository } from "../../git/repository.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import type { Limits } from "../../sdk/limits.ts";
-import { type Ending, Follower, type FollowOptions } from "./follower.ts";
+import { Follower, type FollowOptions } from "./follower.ts";
+import type { Ending } from "./looking.ts";
 import { readState, writeState } from "./state.ts";
 
 const [LOCK, PROCESS_ID] = ["follow.lock", "follow.pid"];

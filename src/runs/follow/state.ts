@@ -78,3 +78,19 @@ export function writeState(runDir: string, state: FollowState): void {
   writeFileSync(`${path}.new`, JSON.stringify(state), { flush: true });
   renameSync(`${path}.new`, path);
 }
+
+/** The state in memory. Each change to it is written at once. */
+export class FollowRecord {
+  readonly #folder: string;
+  state: FollowState;
+
+  constructor(folder: string, state: FollowState) {
+    this.#folder = folder;
+    this.state = state;
+  }
+
+  save(changes: Partial<FollowState>): void {
+    this.state = { ...this.state, ...changes };
+    writeState(this.#folder, this.state);
+  }
+}
