@@ -105,9 +105,14 @@ function matches(step: StepSummary, { kind = step.kind, failed, search = "" }: S
   return step.kind === kind && (!failed || WRONG.includes(step.status)) && words.includes(search.toLowerCase());
 }
 
+type StepPart = "brief" | "transcript" | "output";
+
 /** The whole of a step's brief, transcript or output, as the path of its file. */
-export function stepFile(run: StoredRun, key: string, part: "brief" | "transcript" | "output"): string | undefined {
-  const entries = entriesOf(run, key);
+export function stepFile(run: StoredRun, key: string, part: StepPart): string | undefined {
+  return fileAmong(run, entriesOf(run, key), part);
+}
+
+function fileAmong(run: StoredRun, entries: Entry[], part: StepPart): string | undefined {
   const result = last(entries, "result");
   const remembered = result?.name === "check" ? (result.output as Verdict | undefined)?.output : undefined;
   const name = part === "output" ? (remembered ?? last(entries, "began")?.output) : last(entries, "session")?.[part];
@@ -118,8 +123,8 @@ export function stepDetail(context: Context, key: string): StepDetail | undefine
   const entries = entriesOf(context.run, key);
   if (entries.length === 0) return undefined;
   const [session, began, result] = [last(entries, "session"), last(entries, "began"), last(entries, "result")];
-  const file = (part: Parameters<typeof stepFile>[2]): Excerpt | undefined => {
-    const path = stepFile(context.run, key, part);
+  const file = (part: StepPart): Excerpt | undefined => {
+    const path = fileAmong(context.run, entries, part);
     return path ? excerptOf(path) : undefined;
   };
   const { output: _, ...verdict } = (result?.name === "check" ? (result.output ?? {}) : {}) as Verdict;

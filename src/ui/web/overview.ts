@@ -7,6 +7,7 @@ import { summarise, type UnitOutline, type VerdictSummary } from "../../sdk/prot
 import type { UnitState, UnitStatus } from "../../sdk/unit-state.ts";
 import { count, excerpt, oneLine } from "../../sdk/words.ts";
 import { type Budget, budgetsOf } from "../view/budgets.ts";
+import { failingFirst } from "../view/report/path.ts";
 import { withReplies } from "../view/requests.ts";
 import type { Activity } from "../view/state.ts";
 import { type Phase, phaseOf, type Status, statusOf, unitsOf } from "../view/status.ts";
@@ -166,7 +167,7 @@ function ofTheirChecks(run: StoredRun, commit: string, verdicts: VerdictSummary[
 }
 
 export function worstFirst<Verdict extends VerdictSummary>(verdicts: Verdict[]): Verdict[] {
-  return verdicts.toSorted((a, b) => Number(a.status === "pass") - Number(b.status === "pass")).slice(0, MOST_VERDICTS);
+  return failingFirst(verdicts).slice(0, MOST_VERDICTS);
 }
 
 /** Those that are stuck come first. */

@@ -18,7 +18,7 @@ import { Checkouts } from "./checkouts.ts";
 import { refusal } from "./guard.ts";
 import { type OfRun, queryOf, whole } from "./input.ts";
 import { overviewOf, unitRowsOf, worstFirst } from "./overview.ts";
-import type { Runs, WatchedRun } from "./watched.ts";
+import { type Runs, revisionsAmong, type WatchedRun } from "./watched.ts";
 
 export interface Page<Item> {
   items: Item[];
@@ -59,10 +59,10 @@ export function reads(env: NodeJS.ProcessEnv, runs: Runs): Hono<OfRun> {
   return new Hono<OfRun>()
     .get("/", async (c) => {
       const { watched } = c.var;
-      const revisedBy =
-        watched.state.stop || watched.state.ledger.requests.open.length > 0
-          ? (await runs.revisions()).get(watched.run.name)
-          : undefined;
+      const { stop, ledger } = watched.state;
+      const mayBeRevised = stop || ledger.requests.open.length > 0;
+      const others = mayBeRevised ? (await runs.all((one) => one)).runs : [];
+      const revisedBy = revisionsAmong(others).get(watched.run.name);
       return c.json({ ...overviewOf(watched), ...(await new Checkouts(env).stateOf(watched)), revisedBy });
     })
     .get("/series", (c) => {

@@ -16,7 +16,7 @@ import type { OfRun } from "./input.ts";
 import { type RunSummary, summaryOf } from "./overview.ts";
 import { reads } from "./reads.ts";
 import { changes, events } from "./streams.ts";
-import { Runs } from "./watched.ts";
+import { Runs, revisionsAmong } from "./watched.ts";
 
 export interface ServeOptions {
   env: NodeJS.ProcessEnv;
@@ -82,7 +82,7 @@ function api(runs: Runs, env: NodeJS.ProcessEnv, closing: AbortSignal): Hono<OfR
     .get("/runs", async (c) => {
       const listing = await runs.all((watched) => ({ watched, summary: summaryOf(watched) }));
       const newestFirst = listing.runs.sort((a, b) => b.summary.started - a.summary.started);
-      const [checkouts, revisions] = [new Checkouts(env), await runs.revisions()];
+      const [checkouts, revisions] = [new Checkouts(env), revisionsAmong(newestFirst.map(({ watched }) => watched))];
       for (const { watched, summary } of newestFirst.slice(0, MOST_LOOKED_UP))
         Object.assign(summary, await checkouts.stateOf(watched));
       const summaries = newestFirst.map(({ summary }) => ({ ...summary, revisedBy: revisions.get(summary.run) }));

@@ -129,15 +129,6 @@ export class Runs {
     });
   }
 
-  /** By a run's name, its latest revision. */
-  async revisions(): Promise<Map<string | undefined, string>> {
-    const { runs } = await this.all((watched) => watched);
-    const revising = runs
-      .filter(({ feedback }) => feedback)
-      .sort((a, b) => a.state.started.time - b.state.started.time);
-    return new Map(revising.map(({ run }) => [run.started.from, run.name]));
-  }
-
   async #watch(name: string): Promise<WatchedRun> {
     const known = this.#open.get(name);
     if (known) return known;
@@ -156,4 +147,10 @@ export class Runs {
     this.#open.get(name)?.run.close();
     this.#open.delete(name);
   }
+}
+
+/** By a run's name, its latest revision among these runs. */
+export function revisionsAmong(runs: WatchedRun[]): Map<string | undefined, string> {
+  const revising = runs.filter(({ feedback }) => feedback).sort((a, b) => a.state.started.time - b.state.started.time);
+  return new Map(revising.map(({ run }) => [run.started.from, run.name]));
 }

@@ -14,8 +14,11 @@ import { repeatedlyPutBack, resetStall, stalled } from "../history.ts";
 import { soughtIn, widened } from "../search/branches.ts";
 import { describeUnbeaten, type LoopState, type Plan } from "./plan.ts";
 
-/** What a loop that is not yet satisfied does next, and its state once it has. */
-export type Move = { state: LoopState } /** With a `width`, it is a round of the search, of so many laps at once. */ & (
+/**
+ * What a loop that is not yet satisfied does next, and its state once it has. Work with a `width` is a round of a
+ * search, of so many laps at once.
+ */
+export type Move = { state: LoopState } & (
   | { to: "work"; roles: Role[]; width?: number }
   | { to: "ask"; question: string }
   | { to: "stop"; reason: Halt; detail: string; options: StopOptions }
