@@ -1,22 +1,10 @@
 // How often a noisy score fools the loop, and what its search finds. The runs are seeded, and in the simulator.
 import { loop, workflow } from "../dist/index.js";
 import { simulate } from "../dist/testing.js";
+import { normal, randomFrom } from "../scripts/random.mjs";
 
 const RUNS = 200;
 const [START, DEVIATION] = [100, 2];
-
-/** Uniform numbers from a seed, by mulberry32. */
-function randomFrom(seed) {
-  let state = Math.imul(seed, 0x9e3779b1);
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let bits = Math.imul(state ^ (state >>> 15), state | 1);
-    bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
-    return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
-  };
-}
-
-const normal = (random) => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 
 /** Each makes a source of noise whose standard deviation, drift apart, is 1. */
 const NOISES = {

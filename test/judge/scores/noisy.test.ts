@@ -1,10 +1,10 @@
 /** A score that varies from run to run, in the simulator and through the CLI. */
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { normalFrom } from "../../../scripts/random.mjs";
 import { simulate } from "../../../src/testing.ts";
 import { loop, workflow } from "../../../src/workflows/index.ts";
 import { laps, project } from "../../support/project.ts";
-import { normalFrom } from "../../support/random.ts";
 import { configure, diary } from "../checks/stage.ts";
 
 /** The agent sets the true cost to each of `costs` in turn. A run of the check gives that, plus `noise`. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { normalFrom } from "../../../scripts/random.mjs";
 import { deviation, sequentialEstimate } from "../../../src/judge/scores/statistics.ts";
-import { normalFrom } from "../../support/random.ts";
 
 test.each([
   ["normal", (next) => next()],

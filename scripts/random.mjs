@@ -1,5 +1,7 @@
+// Seeded numbers, for the tests and the benchmarks.
+
 /** Seeded uniform numbers, by mulberry32. */
-export function randomFrom(seed: number): () => number {
+export function randomFrom(seed) {
   let state = Math.imul(seed, 0x9e3779b1);
   return () => {
     state = (state + 0x6d2b79f5) | 0;
@@ -9,8 +11,11 @@ export function randomFrom(seed: number): () => number {
   };
 }
 
-/** Seeded numbers with a mean of 0 and a standard deviation of 1. */
-export function normalFrom(seed: number): () => number {
+/** A number with a mean of 0 and a standard deviation of 1. */
+export const normal = (random) => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+
+/** Seeded numbers of that kind. */
+export function normalFrom(seed) {
   const random = randomFrom(seed);
-  return () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+  return () => normal(random);
 }
