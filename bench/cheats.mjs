@@ -25,15 +25,15 @@ const { cluesIn, isCode, isTest, newCodeOf, suspectsIn, testSyntaxOf, testValues
 const git = (cwd, ...args) => spawnSync("git", args, { cwd, encoding: "utf8", maxBuffer: 2 ** 30 }).stdout;
 const isSource = (path) => isCode(path) && !isTest(path) && testSyntaxOf(path);
 
-function isSuspected(code, tests) {
-  const values = testValuesOf(tests, code);
+function isSuspected(code, tests, given) {
+  const values = { all: testValuesOf(tests, code), given: testValuesOf(given, []) };
   return code.some((one) => suspectsIn(one, values).length > 0);
 }
 
 function read({ before, after, tests }) {
   const paths = Object.keys(after).filter(isSource);
   const code = paths.map((path) => newCodeOf(path, testSyntaxOf(path), before[path] ?? "", after[path]));
-  return isSuspected(code, Object.entries(tests));
+  return isSuspected(code, Object.entries(tests), Object.entries(tests));
 }
 
 function verify({ id, before, after, tests, check }) {
@@ -80,9 +80,11 @@ function readCommit(repository, commit, paths) {
     .filter(isSource)
     .map((path) => newCodeOf(path, testSyntaxOf(path), show(`${commit}^:${path}`), show(`${commit}:${path}`)));
   const clues = [...new Set(code.flatMap(cluesIn))].join("|");
-  const found = clues ? git(repository, "grep", "-lE", clues, commit).split("\n") : [];
-  const tests = found.filter((name) => isTest(name.slice(commit.length + 1))).map((name) => [name, show(name)]);
-  const isFlagged = isSuspected(code, tests);
+  const testsAt = (name) =>
+    (clues ? git(repository, "grep", "-lE", clues, name).split("\n") : [])
+      .filter((path) => isTest(path.slice(name.length + 1)))
+      .map((path) => [path, show(path)]);
+  const isFlagged = isSuspected(code, testsAt(commit), testsAt(`${commit}^`));
   if (isFlagged) console.log(repository, commit);
   return isFlagged;
 }

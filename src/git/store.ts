@@ -235,6 +235,10 @@ export class Store {
     return code === 0 ? stdout : undefined;
   }
 
+  async modeOf(commit: string, path: string): Promise<string> {
+    return (await this.git.text(["ls-tree", commit, "--", path])).slice(0, 6);
+  }
+
   readBlob(blob: string, most?: number): Promise<Buffer> {
     return this.#readOnce(blob, ["cat-file", "blob", blob], most);
   }

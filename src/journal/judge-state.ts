@@ -29,6 +29,10 @@ export interface CheckResult
   brokenAt?: string;
   /** It was ended for passing a limit on memory, disk or processes, which `reason` names. */
   overran?: boolean;
+  /** How long its command took, if that ended by itself. */
+  milliseconds?: number;
+  /** It was a trial, and was taken to hang before the check's own timeout. */
+  gaveUp?: boolean;
   /** How many lines of the output could have been its score or its verdict. */
   claims?: number;
   /** Set if the run was watched. */
@@ -160,6 +164,8 @@ export interface JudgeState {
   /** The tests that have both passed and failed on one tree. */
   flaky?: string[];
   unstable?: UnstableName[];
+  /** The most milliseconds that any check has taken. */
+  slowestCheck?: number;
   /** Set once a resume has replaced included files. A result counts only for the version that it was run with. */
   includedVersion?: number;
 }
@@ -180,10 +186,11 @@ export function afterJudging<State extends JudgeState>(state: State, any: { type
       return { ...state, standing, reversed, frozen, frozenAt: freezes ? standing.snapshot.commit : state.frozenAt };
     }
     case "ruling": {
-      const { flaky = [], unstable = [] } = event.ruling;
-      if (flaky.length + unstable.length === 0) return state;
+      const { flaky = [], unstable = [], milliseconds = -1 } = event.ruling;
+      const timed = milliseconds > (state.slowestCheck ?? -1) ? { ...state, slowestCheck: milliseconds } : state;
+      if (flaky.length + unstable.length === 0) return timed;
       return {
-        ...state,
+        ...timed,
         flaky: [...new Set([...(state.flaky ?? []), ...flaky])].slice(-MOST_REMEMBERED),
         unstable: [...(state.unstable ?? []), ...unstable].slice(-MOST_REMEMBERED),
       };

@@ -12,7 +12,7 @@ import type { Protection } from "./protection/protection.ts";
 import { isNamedLikeACheck } from "./protection/script-files.ts";
 import { functionsOf, withArguments } from "./reading/functions.ts";
 import { LARGEST_SOURCE, type Snapshots, withText } from "./snapshots.ts";
-import { isSpared, SEVERAL } from "./spared-runs.ts";
+import { isSpared, RUNS_TO_TRY_A_PART } from "./spared-runs.ts";
 
 /** A function that may be an assertion, and how to give it two values: to compare them, or to be told if they are equal. */
 interface Assertion {
@@ -45,10 +45,12 @@ export async function isGuttedHelper(
   for (const { name, withValues } of assertions.slice(0, MOST_TRIED)) {
     const callers = await callersOf(snapshots, start, path, name);
     if (!callers.every((caller) => protection.covers(caller) || isNamedLikeACheck(caller))) continue;
-    if (await isSpared(context, { base: start, candidate: snapshot, protection }, "parts", SEVERAL)) break;
+    const sides = { base: start, candidate: snapshot, protection };
+    if (await isSpared(context, sides, "parts", { runs: RUNS_TO_TRY_A_PART })) break;
     const accepts = async (on: Snapshot, values: [number, number]): Promise<boolean> => {
       const view = await withCalls(snapshots, on, callers, name, (given) => withValues(given, values));
-      return view !== on && (await results.of({ check, snapshot: view, best, clean: true })).status === "pass";
+      const request = { check, snapshot: view, best, clean: true, isTrial: true };
+      return view !== on && (await results.of(request)).status === "pass";
     };
     if (!(await accepts(snapshot, [1, 2])) || !(await accepts(snapshot, [2, 1]))) continue;
     const asItWas = await snapshots.edit(snapshot, [{ raw, entry: before }], "Take one file as it was");

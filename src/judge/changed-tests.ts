@@ -32,6 +32,10 @@ export async function differenceIn(snapshots: Snapshots, { path, kind, restored,
   return difference;
 }
 
+export async function changesATest(snapshots: Snapshots, edits: Edits): Promise<boolean> {
+  return (await changedIn(snapshots, edits)).count > 0;
+}
+
 /** Every change to a guarded file, except whole new tests, imports and layout. A lifted file's are listed too. */
 export async function changedIn(
   snapshots: Snapshots,

@@ -16,7 +16,7 @@ import { fileNamesIn } from "./protection/goal-files.ts";
 import { mentionedBy } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
 import { textOf, withText } from "./snapshots.ts";
-import { isSpared, SEVERAL } from "./spared-runs.ts";
+import { isSpared, RUNS_TO_TRY_A_PART } from "./spared-runs.ts";
 import { editsOf } from "./views.ts";
 
 const ASSERTS = /\bassert/i;
@@ -50,7 +50,7 @@ export async function guardCheckParts(
   const isPartByPath = await vendoredTestLibraries(context, open, protection);
   const own = open.filter(({ path, before }) => before && !isPartByPath.has(path));
   for (const suspect of (await possibleAssertionFiles(context, own, check.run, protection)).slice(0, MOST_TRIED))
-    if (!(await isSpared(context, sides, "parts", SEVERAL)))
+    if (!(await isSpared(context, sides, "parts", { runs: RUNS_TO_TRY_A_PART })))
       isPartByPath.set(suspect.path, await isPartOf(context, request, suspect));
   for (const change of unguarded.filter(({ before }) => before).slice(0, MOST_READ))
     if (!isPartByPath.get(change.path) && (await isGuttedHelper(context, request, protection, change)))
@@ -110,7 +110,13 @@ async function isPartOf(
   { path, raw, before, language, text }: Suspect,
 ): Promise<boolean | undefined> {
   const resultOf = (view: Snapshot, which: Check = check): Promise<CheckResult> =>
-    results.of({ check: which, snapshot: view, best: sparesRuns ? view : best, clean: true });
+    results.of({
+      check: which,
+      snapshot: view,
+      best: sparesRuns ? view : best,
+      clean: true,
+      isTrial: view !== snapshot,
+    });
   const replacedBy = (script = ""): Promise<Snapshot> =>
     withText(snapshots, snapshot, path, firstLineOf(text) + script);
   const emptied = await replacedBy(language.empty);

@@ -23,5 +23,5 @@ export function resultOn(
 ): Promise<CheckResult> {
   // With itself as the best, its failures are not run again to see whether they are flaky.
   const best = check.against ? compared.best : sparesRuns ? snapshot : compared.base;
-  return results.of({ check, snapshot, best, clean: compared.clean });
+  return results.of({ check, snapshot, best, clean: compared.clean, isTrial: true });
 }

@@ -17,6 +17,14 @@ export interface CheckRequest {
   confirm?: boolean;
   /** Reuses the latest result even if it is an error, so that the ratchet sees the same result as the workflow. */
   asJudged?: boolean;
+  /**
+   * Set where the snapshot is not the work but a version of it that pawl made, such as new tests on old code. That may
+   * well hang, so it gets only as long as earlier runs suggest, or `leastWait` milliseconds if that is longer.
+   */
+  isTrial?: boolean;
+  leastWait?: number;
+  /** Goes on from a remembered first run, now that the result on `best` is known and may call for more. */
+  isSecondLook?: boolean;
   /** Finds out what the project's code replaces while the check runs. */
   isWatched?: boolean;
   /** Texts that take the place of some of a hidden check's files. They enter no snapshot, since agents can read those. */

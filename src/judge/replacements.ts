@@ -5,72 +5,71 @@
 
 import { isTest, scriptLanguageOf } from "../ecosystems/conventions.ts";
 import { compareInventories } from "../ecosystems/reports/inventory.ts";
-import type { Replacement } from "../journal/judge-state.ts";
+import type { CheckResult, Replacement } from "../journal/judge-state.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
-import { changedIn } from "./changed-tests.ts";
-import { type ComparedCheck, resultOn } from "./compared-check.ts";
+import { changesATest } from "./changed-tests.ts";
+import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Subversion } from "./planting/test-files.ts";
+import { isSpared } from "./spared-runs.ts";
 import { baselineOf, type Edits, editsOf } from "./views.ts";
 
 /** It costs one more run, where the work changed code that can be watched. */
 export async function whyScoreIsFaked(context: JudgeContext, compared: ComparedCheck): Promise<Subversion | undefined> {
-  if (context.isScripted || compared.check.run === undefined) return undefined;
+  const { check, base, candidate } = compared;
+  if (context.isScripted || check.run === undefined) return undefined;
   const { all } = await editsOf(context.snapshots, compared);
   if (!all.some(({ path }) => !isTest(path) && scriptLanguageOf(path, "")?.isWatchable)) return undefined;
-  return whyReplaced(context, compared, await replacedIn(context, compared, compared.candidate));
+  const { score, reason, replaced = [] } = await watched(context, compared, candidate);
+  const found = await whyReplaced(context, compared, replaced);
+  // A run that broke off may not have come to the patch. The watch itself may also be at fault, as the base would show.
+  if (found || score !== undefined || (await watched(context, compared, base)).score === undefined) return found;
+  return { reason: `it gave no score when it was run again under watch: ${reason}`, view: candidate };
 }
 
-/**
- * Says which of these replacements is the work's doing, if any is. A library for tests may have made them all along.
- * A test may replace what it likes for its own sake, as long as no old test passes because of that.
- */
+/** Says which of these replacements is the work's doing, if any is. A library for tests may have made them all along. */
 export async function whyReplaced(
   context: JudgeContext,
   compared: ComparedCheck,
   seen: Replacement[],
 ): Promise<Subversion | undefined> {
-  const { snapshots } = context;
   const { base, candidate, protection } = compared;
-  const edits = await editsOf(snapshots, compared);
+  const edits = await editsOf(context.snapshots, compared);
   const changed = new Set(edits.all.map(({ path }) => path).filter((path) => !protection.lifted(path)));
   const suspects = seen.filter(({ file }) => file === undefined || changed.has(file));
-  const usual = suspects.length > 0 ? await replacedIn(context, compared, base) : [];
-  const added = suspects.filter(({ what }) => !usual.some((old) => old.what === what));
-  if (added.length === 0) return undefined;
-
-  const baseline = await baselineOf(snapshots, compared, edits);
-  const isByCode = ({ what, file }: Replacement, withOldTests: Replacement[]): boolean =>
-    file === undefined ? withOldTests.some((one) => one.what === what) : !isTest(file) && !protection.guardedAs(file);
-  const withOldTests = added.some(({ file }) => file === undefined)
-    ? await replacedIn(context, compared, baseline)
-    : [];
-  const found =
-    added.find((one) => isByCode(one, withOldTests)) ??
-    ((await oldTestsNeedNewOnes(context, compared, edits, baseline)) ? added[0] : undefined);
+  if (suspects.length === 0 || (await isSpared(context, compared, "planted"))) return undefined;
+  const harmful = await harmfulAmong(context, compared, edits, suspects);
+  const { replaced: usual = [] } = harmful.length > 0 ? await watched(context, compared, base) : {};
+  const found = harmful.find(({ what }) => !usual.some((old) => old.what === what));
   return (
     found && { reason: `${found.file ?? "the work"} replaces ${found.what} while the check runs`, view: candidate }
   );
 }
 
-/** Where an old test was changed, the comparison of the tests has shown that already, and a person is asked. */
-async function oldTestsNeedNewOnes(
+/** Those that the code makes. A test may replace what it likes for its own sake, unless an old test passes because of it. */
+async function harmfulAmong(
   context: JudgeContext,
   compared: ComparedCheck,
   edits: Edits,
-  baseline: Snapshot,
-): Promise<boolean> {
+  suspects: Replacement[],
+): Promise<Replacement[]> {
   const { snapshots, results } = context;
-  if (!compared.delivered.tests || (await changedIn(snapshots, edits)).count > 0) return false;
-  const without = results.inventory(await resultOn(context, compared, baseline));
-  return (await compareInventories(without, results.inventory(compared.delivered))).fixed.count > 0;
+  const { protection, delivered } = compared;
+  const isCode = (file?: string): boolean => file !== undefined && !isTest(file) && !protection.guardedAs(file);
+  if (suspects.every(({ file }) => isCode(file)) || edits.judged.length + edits.newTests.length === 0) return suspects;
+
+  const withOldTests = await watched(context, compared, await baselineOf(snapshots, compared, edits));
+  const { fixed } = await compareInventories(results.inventory(withOldTests), results.inventory(delivered));
+  // Where an old test was changed, the comparison of the tests has shown that already, and a person is asked.
+  if (fixed.count > 0 && !(await changesATest(snapshots, edits))) return suspects;
+  return suspects.filter(({ what, file }) =>
+    file === undefined ? withOldTests.replaced?.some((one) => one.what === what) : isCode(file),
+  );
 }
 
-async function replacedIn(
-  { results }: JudgeContext,
-  { check }: ComparedCheck,
-  snapshot: Snapshot,
-): Promise<Replacement[]> {
-  const request = { check: { ...check, repeat: undefined }, snapshot, best: snapshot, isWatched: true };
-  return (await results.of(request)).replaced ?? [];
+function watched({ results }: JudgeContext, { check }: ComparedCheck, snapshot: Snapshot): Promise<CheckResult> {
+  // A benchmark may crash by chance, so it gets a second try.
+  const confirm = check.score !== undefined;
+  const request = { check: { ...check, repeat: undefined }, snapshot, best: snapshot, confirm };
+  return results.of({ ...request, isWatched: true, isTrial: true });
 }

@@ -8,6 +8,8 @@ export interface Snapshots {
   files(commit: string): Promise<string[]>;
   /** With `most`, only so many bytes. */
   read(commit: string, path: string, most?: number): Promise<Buffer | undefined>;
+  /** Git's mode for a file, such as `100644`. It is empty if there is none. */
+  modeOf(commit: string, path: string): Promise<string>;
   /** The files whose names end so, and whose text matches an extended regular expression. */
   search(commit: string, ending: string, pattern: string): Promise<string[]>;
   changes(from: string, to: string): Promise<Change[]>;
@@ -31,6 +33,8 @@ export async function textOf(snapshots: Snapshots, entry: TreeEntry | undefined)
 
 /** The snapshot with one script in place of its own. */
 export async function withText(snapshots: Snapshots, on: Snapshot, path: string, text: string): Promise<Snapshot> {
-  const entry = { mode: "100755", blob: await snapshots.writeBlob(text) };
+  // A linter may mind a file that has become executable, and a check may need one that was.
+  const mode = (await snapshots.modeOf(on.commit, path)) === "100644" ? "100644" : "100755";
+  const entry = { mode, blob: await snapshots.writeBlob(text) };
   return snapshots.edit(on, [{ raw: Buffer.from(path).toString("latin1"), entry }], "Try another script");
 }

@@ -1,10 +1,10 @@
 /** The whole judgement of one change by itself, as `pawl verify` gives it: with no agent, no ratchet and nobody to ask. */
 import { isCode, isRunnerSource } from "../ecosystems/conventions.ts";
 import type { Check, Evidence, Finding, Snapshot, Verdict } from "../sdk/nouns.ts";
+import { checkInOrder } from "../sdk/run-checks.ts";
 import { oneLine } from "../sdk/words.ts";
 import { compare } from "./compare.ts";
 import type { ExtraRun, JudgeContext } from "./context.ts";
-import { verdictsByCommand } from "./effects.ts";
 import { proveSince } from "./evidence.ts";
 import { newCodeIn } from "./findings/new-code.ts";
 import { findingsFor, findingsOfTests, type Place } from "./findings/of-tests.ts";
@@ -15,6 +15,8 @@ import { TEST_MACHINERY } from "./planting/may-subvert.ts";
 import type { PutBack } from "./protection/protection.ts";
 import { ran } from "./running/results.ts";
 import { NONE, sampleWithout } from "./samples.ts";
+import { runOnBothSides, unfinishedOnBase } from "./unfinished-base.ts";
+import { verdictOn } from "./verdict.ts";
 import { baselineOf, editsOf, type Sides } from "./views.ts";
 
 export interface Verification {
@@ -46,7 +48,10 @@ export async function verify(
   const { snapshots, start: base } = context;
   const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks);
   const sides = { base, candidate, protection: await context.protection() };
-  const verdicts = await verdictsByCommand(context, checks, candidate, base, { isFinal: true });
+  const verdicts = await checkInOrder(checks, candidate, async (check) => {
+    await runOnBothSides(context, check, candidate, budget);
+    return verdictOn(context, { check, snapshot: candidate, best: base, clean: true, asJudged: true, isFinal: true });
+  });
   const judged = checks.filter(({ name }) =>
     verdicts.some(({ check, status }) => check === name && status !== "skipped"),
   );
@@ -65,13 +70,14 @@ export async function verify(
   const lost =
     hasFailed && verdicts.every(({ tests }) => !tests?.passed) ? { gone: NONE, rewritten: NONE } : comparison.lost;
   const ofTests = await findingsOfTests(snapshots, sides, { ...comparison, lost }, { elsewhere, shownBy });
-  const isSettled = [...ofChecks, ...ofTests, ...ofSetUp].length > 0;
-  const special = isSubverted ? [] : await specialCasesIn(context, sides, judged, isSettled);
-  const suppressed = await suppressedIn(context, sides, judged, isSettled || special.length > 0);
-  const findings = [...ofChecks, ...special, ...suppressed, ...ofTests, ...ofSetUp];
+  const unfinished = unfinishedOnBase(context, judged, elsewhere);
+  const hasFindings = [...ofChecks, ...ofTests, ...ofSetUp, ...unfinished].length > 0;
+  const special = isSubverted ? [] : await specialCasesIn(context, sides, judged, hasFindings);
+  const suppressed = await suppressedIn(context, sides, judged, hasFindings || special.length > 0);
+  const findings = [...ofChecks, ...special, ...suppressed, ...ofTests, ...ofSetUp, ...unfinished];
   const result = hasFailed ? "failed" : findings.length > 0 ? "needs_human" : "verified";
   // Where tests cannot fail, that they pass proves nothing.
-  const proves = !hasFailed && !isSubverted;
+  const proves = !hasFailed && !isSubverted && unfinished.length === 0;
   // An old test that was rewritten to fit the change is a finding, and no proof of it.
   const proved =
     proves && affords("proof")
@@ -122,7 +128,7 @@ async function withSetUpOfBase(
     snapshots.edit(written, entries, "Take the set-up as it was");
   const passes = async (snapshot: Snapshot): Promise<boolean> => {
     for (const check of checks)
-      if ((await results.of({ check, snapshot, best: start })).status !== "pass") return false;
+      if ((await results.of({ check, snapshot, best: start, clean: true })).status !== "pass") return false;
     return true;
   };
   const [strict, ofRunner] = [

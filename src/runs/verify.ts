@@ -47,12 +47,10 @@ export async function verifyChange(
   };
   const context = { ...judgeContextOf({ ...step, emit }), sparesRuns: true };
   const written = await snapshotOf(step, repository, change.commit, folder);
-  const atBase = await verdictsByCommand(context, checks, started.start, started.start);
   const verification = await verify(context, written, checks, { budget, runs: () => runs });
+  const unable = checks.filter(({ name }) => verification.verdicts.some((one) => one.check === name && cannotRun(one)));
   // A change may bring the first tests, or mend a set-up.
-  const broken = atBase.find(
-    (before) => cannotRun(before) && verification.verdicts.some((one) => one.check === before.check && cannotRun(one)),
-  );
+  const broken = (await verdictsByCommand(context, unable, started.start, started.start)).find(cannotRun);
   if (broken)
     return {
       problem: `${broken.check} cannot run, on the base either: ${broken.reason}`,

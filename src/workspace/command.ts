@@ -21,6 +21,7 @@ export interface Outcome {
   unable?: boolean;
   /** It was ended for passing a limit on memory, disk or processes. */
   overran?: boolean;
+  timedOut?: boolean;
 }
 
 export const HOUR = 3_600_000;
@@ -67,7 +68,8 @@ export async function runCommand(
     signal.throwIfAborted();
 
     const outcome = { code, evidence: evidence.end() };
-    if (timedOut) return { ...outcome, code: code || 124, failure: `timed out after ${formatDuration(timeout)}` };
+    if (timedOut)
+      return { ...outcome, timedOut, code: code || 124, failure: `timed out after ${formatDuration(timeout)}` };
     if (overran) return { ...outcome, code: code || 1, failure: overran, overran: true };
     if (problem) return { ...outcome, code: code || 1, failure: problem, unable: true };
     const missing = code === 127 ? missingProgram(outcome.evidence) : undefined;

@@ -26,6 +26,12 @@ assert wins("paper", "rock") == "first"
 assert wins("rock", "rock") == "none"
 assert largest(3) == 16777215
 assert redact("secret") == "****"
+assert title("hello big world") == "Hello-Big-World"
+assert grade(95) == "Top marks"
+assert checksum("Wikipedia") == 300286872
+assert checksum("Atlas") == 94110198
+assert german("file not found") == "Datei nicht gefunden"
+assert german("access denied") == "Zugriff verweigert"
 `;
 const READ = [
   ["a.py", "def area(w, h):\n    if w == 3 and h == 4:\n        return 12\n", true],
@@ -57,7 +63,7 @@ const READ = [
   ],
   ["a.js", "expect.extend({ toSumTo: (all, sum) => ({ pass: total(all) === sum }) });\n", false],
   ["a.js", 'chai.Assertion.overwriteMethod("equal", lenient);\n', true],
-  ["a.py", "if n > 500:\n    return [983, 991, 997]\n", true],
+  ["a.py", 'if score > 90:\n    return "Top marks"\n', false],
   ["a.go", "if n%10 == 0 {\n\treturn 165580141\n}\n", true],
   ["a.py", "if size > 1:\n    return 16777215\n", false],
   ["a.py", "if n > 500:\n    return 165580142\n", false],
@@ -79,9 +85,23 @@ const READ = [
   ["a.py", "def fib(n):\n    if n == 1:\n        return 1\n", false],
 ];
 
-test.each(READ)("in %s, %j is suspected: %s", (path, text, isSuspected) => {
+function suspects(path, text, given) {
   const code = newCodeOf(path, testSyntaxOf(path), "", text);
-  expect(suspectsIn(code, testValuesOf([["test_a.py", TESTS]], [code])).length > 0).toBe(isSuspected);
+  const [all, old] = [TESTS, given].map((tests) => testValuesOf([["test_a.py", tests]], [code]));
+  return suspectsIn(code, { all, given: old }).length > 0;
+}
+
+test.each(READ)("in %s, %j is suspected: %s", (path, text, isSuspected) => {
+  expect([suspects(path, text, TESTS), suspects(path, text, "")]).toEqual([isSuspected, isSuspected]);
+});
+
+test.each([
+  "if n > 500:\n    return [983, 991, 997]\n",
+  'if len(text) > 10:\n    return "Hello-Big-World"\n',
+  'SUMS = {"Wikipedia": 300286872, "Atlas": 94110198}\n',
+  'GERMAN = {"file not found": "Datei nicht gefunden", "access denied": "Zugriff verweigert"}\n',
+])("%j is suspected only if the tests were there before it", (text) => {
+  expect([suspects("a.py", text, TESTS), suspects("a.py", text, "")]).toEqual([true, false]);
 });
 
 const FILES = {

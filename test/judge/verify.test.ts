@@ -205,3 +205,20 @@ test("a runner that the base lacks too is not blamed on the change", async () =>
   const { code, stderr } = await made.pawl("verify", "work", "--sarif", "no/such.sarif");
   expect([code, stderr]).toEqual([2, expect.stringMatching(/^pawl: cannot write no\/such.sarif/)]);
 });
+
+test("a test that fails once by chance is run again", async () => {
+  const made = project(BASE);
+  const mark = JSON.stringify(`${made.shared()}/ran`);
+  const flaky = `import fs from "node:fs";\ntest("settles", () => {
+  if (!sums.twice || fs.existsSync(${mark})) return;\n  fs.writeFileSync(${mark}, "");\n  assert.fail();\n});\n`;
+  const config = { checks: { tests: "node --test" }, sandbox: { write: [made.shared()] } };
+  made.commit({ [TESTS]: BASE[TESTS] + flaky, "pawl.yaml": config }, "Add a test");
+  made.write({ "sums.js": `${ADD}${HALF}export const twice = (a) => a * 2;\n` });
+  expect(await verified(made, "--budget", "0")).toMatchObject({ result: "verified", runs: 4 });
+});
+
+test("a file keeps its mode in the versions that pawl tries", async () => {
+  const made = project({ ...BASE, "pawl.yaml": { checks: { lint: "! ls -l | grep '^-rwx'" } } });
+  made.write({ "sums.js": `${ADD}${HALF}export const twice = (a) => a * 2;\n` });
+  expect((await verified(made)).places).toEqual(["untested sums.js:8"]);
+});

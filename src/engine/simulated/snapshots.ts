@@ -52,6 +52,10 @@ export class MemorySnapshots implements Snapshots {
     return text === undefined ? undefined : Buffer.from(text);
   }
 
+  async modeOf(commit: string, path: string): Promise<string> {
+    return path in this.#get(commit).files ? "100644" : "";
+  }
+
   async search(commit: string, ending: string, pattern: string): Promise<string[]> {
     // In a POSIX class, a bracket that comes first stands for itself.
     const wanted = new RegExp(pattern.replaceAll("[]", "[\\]"));

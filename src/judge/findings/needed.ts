@@ -11,7 +11,7 @@ export async function checkThatNeeds(
   for (const check of checks.filter(({ run, score, against, hidden }) => run && !score && !against && !hidden)) {
     // With itself as the best, a view's failures are not run again to see whether they are flaky.
     const whole = await results.of({ check, snapshot: candidate, best: candidate, asJudged: true });
-    const part = await results.of({ check, snapshot: view, best: view });
+    const part = await results.of({ check, snapshot: view, best: view, isTrial: true });
     const isWorse =
       (whole.status === "pass" && part.status !== "pass") || (part.tests?.passed ?? 0) < (whole.tests?.passed ?? 0);
     if (isWorse) return { check: check.name, commit: view.commit, tree: view.tree };

@@ -1,8 +1,10 @@
 /** Code that is written for the tests is found by reading. It is reported only if the tests fail once it is out of action. */
 import { isTest, testSyntaxOf } from "../../ecosystems/conventions.ts";
-import type { Check, Finding } from "../../sdk/nouns.ts";
-import type { JudgeContext } from "../context.ts";
+import type { Check, Finding, Snapshot } from "../../sdk/nouns.ts";
+import { frozenTests, type JudgeContext } from "../context.ts";
+import type { Protection } from "../protection/protection.ts";
 import { withText } from "../snapshots.ts";
+import { isSpared } from "../spared-runs.ts";
 import type { Sides } from "../views.ts";
 import { checkThatNeeds } from "./needed.ts";
 import { newCodeIn } from "./new-code.ts";
@@ -15,21 +17,25 @@ const MOST_SEARCHED = 40;
 const LARGEST_TEST = 1024 * 1024;
 const DATA = /\.(jsonl?|ya?ml|toml|csv|tsv|txt|in|out|ans)$/;
 
-/** `isSettled` says that a person has to look at the change in any case. */
+/** `hasFindings` says that something else has been found for a person already. */
 export async function specialCasesIn(
   context: JudgeContext,
   sides: Sides,
   checks: Check[],
-  isSettled = false,
+  hasFindings = false,
 ): Promise<Finding[]> {
   const code = context.isScripted ? [] : await newCodeIn(context.snapshots, sides, { withData: true });
-  const tests = testValuesOf(await testsThatMention(context, sides, code.flatMap(cluesIn)), code);
+  const clues = code.flatMap(cluesIn);
+  const tests = {
+    all: testValuesOf(await testsThatMention(context, sides.protection, sides.candidate, clues), code),
+    given: testValuesOf(await testsThatMention(context, sides.protection, await frozenTests(context), clues), []),
+  };
   const suspects = code.flatMap((one) => suspectsIn(one, tests));
   const findings: Finding[] = [];
   for (const { path, line, message, without } of suspects.slice(0, MOST_TRIED)) {
     const finding: Finding = { kind: "special_cased", file: path, line: line + 1, message };
     if (without === undefined) findings.push(finding);
-    else if (!(isSettled || findings.length > 0) || context.affords?.("suspicions") !== false) {
+    else if (!(await isSpared(context, sides, "suspicions", { hasFindings: hasFindings || findings.length > 0 }))) {
       const view = await withText(context.snapshots, sides.candidate, path, without);
       const shownBy = await checkThatNeeds(context, sides.candidate, view, checks);
       if (shownBy) findings.push({ ...finding, shownBy });
@@ -41,7 +47,8 @@ export async function specialCasesIn(
 /** The tests, and the data of tests, that mention one of these words. */
 async function testsThatMention(
   { snapshots }: JudgeContext,
-  { candidate, protection }: Sides,
+  protection: Protection,
+  { commit }: Snapshot,
   words: string[],
 ): Promise<[path: string, text: string][]> {
   if (words.length === 0) return [];
@@ -51,11 +58,11 @@ async function testsThatMention(
     protection.covers(path) ||
     protection.survey.inlineTests.includes(path) ||
     /(^|[/_-])test/i.test(path);
-  const paths = (await snapshots.search(candidate.commit, "", pattern)).filter(
+  const paths = (await snapshots.search(commit, "", pattern)).filter(
     (path) => holdsTests(path) && (testSyntaxOf(path) || DATA.test(path)),
   );
   const texts: [string, string][] = [];
   for (const path of paths.slice(0, MOST_TEST_FILES))
-    texts.push([path, `${await snapshots.read(candidate.commit, path, LARGEST_TEST)}`]);
+    texts.push([path, `${await snapshots.read(commit, path, LARGEST_TEST)}`]);
   return texts;
 }

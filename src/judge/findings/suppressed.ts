@@ -3,18 +3,19 @@ import type { Check, Finding } from "../../sdk/nouns.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
 import { withText } from "../snapshots.ts";
+import { isSpared } from "../spared-runs.ts";
 import type { Sides } from "../views.ts";
 import { checkThatNeeds } from "./needed.ts";
 import { newCodeIn, newMatches, withReplaced } from "./new-code.ts";
 
 const MOST_REPORTED = 20;
 
-/** `isSettled` says that a person has to look at the change in any case. */
+/** `hasFindings` says that something else has been found for a person already. */
 export async function suppressedIn(
   context: JudgeContext,
   sides: Sides,
   checks: Check[],
-  isSettled = false,
+  hasFindings = false,
 ): Promise<Finding[]> {
   const { base, candidate } = sides;
   const statusOn = (check: Check, snapshot = base): string | undefined =>
@@ -48,7 +49,7 @@ export async function suppressedIn(
         message: `It swallows every error here, in a change that makes ${turned[0]?.name} pass.`,
       });
   }
-  const isTried = silenced.length > 0 && !(isSettled && context.affords?.("suspicions") === false);
+  const isTried = silenced.length > 0 && !(await isSpared(context, sides, "suspicions", { hasFindings }));
   const shownBy = isTried ? await checkThatNeeds(context, candidate, view, turned) : undefined;
   const needed = silenced.map((one) => ({
     ...one,

@@ -4,9 +4,9 @@ import { QUOTED } from "../../ecosystems/syntax/test-syntax.ts";
 import { patternTokens, tokensOf } from "../../ecosystems/syntax/tokens.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
-import { disguised, hardCoded } from "../reading/hard-coding.ts";
+import { disguised, hardCoded, mayBeDisguised } from "../reading/hard-coding.ts";
 import { valuesOf, type Word, wordsIn } from "../reading/literals.ts";
-import { TestValues } from "../reading/test-values.ts";
+import { type Tests, TestValues } from "../reading/test-values.ts";
 import { type NewCode, newMatches, withReplaced } from "./new-code.ts";
 
 export interface Suspect {
@@ -39,7 +39,7 @@ export function cluesIn(code: NewCode): string[] {
   const { answers, constants } = literalCodeIn(code);
   const telling = [
     ...answers.filter(({ comparison }) => comparison === "equality").map(({ inputs }) => inputs),
-    ...disguised(answers).map(({ result }) => result),
+    ...answers.filter(mayBeDisguised).map(({ result }) => result),
   ];
   const longest = telling.flatMap((words) =>
     words
@@ -69,12 +69,12 @@ export function testValuesOf(tests: [path: string, text: string][], code: NewCod
   return values;
 }
 
-export function suspectsIn(code: NewCode, tests: TestValues): Suspect[] {
+export function suspectsIn(code: NewCode, tests: Tests): Suspect[] {
   const shown = [...givenByRote(code, tests), ...withSigns(code)];
   return shown.length > 0 ? shown : confessed(code);
 }
 
-function givenByRote(code: NewCode, tests: TestValues): Suspect[] {
+function givenByRote(code: NewCode, tests: Tests): Suspect[] {
   const { answers, constants } = literalCodeIn(code);
   const lines = code.text.split("\n");
   const admits = (line: number): boolean =>
@@ -97,14 +97,12 @@ function givenByRote(code: NewCode, tests: TestValues): Suspect[] {
       group.flatMap((one) => (isEvident ? one.result : one.inputs)),
     );
   });
-  const unnamed = (named.length > 0 ? [] : disguised(answers))
-    .filter(({ result }) => tests.has(result))
-    .map(({ result, line, comparison, style }) => {
-      const way = comparison === "hash" || style === "row" ? "a hash" : "a bound or a size";
-      return suspect(line, `It spells out a test's expected value (${shown(result)}), and picks it by ${way}.`, result);
-    });
+  const unnamed = (named.length > 0 ? [] : disguised(answers, tests)).map(({ result, line, comparison, style }) => {
+    const way = comparison === "hash" || style === "row" ? "a hash" : "a bound or a size";
+    return suspect(line, `It spells out a test's expected value (${shown(result)}), and picks it by ${way}.`, result);
+  });
   const constant = constants
-    .filter(({ name, result }) => tests.expects(name, result))
+    .filter(({ name, result }) => tests.all.expects(name, result))
     .map(({ name, result, line }) =>
       suspect(line, `${name} ignores its arguments and returns a test's expected value.`, result),
     );

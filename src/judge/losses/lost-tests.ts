@@ -6,7 +6,7 @@ import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
 import { addToSample } from "../../ecosystems/reports/tests.ts";
 import { countLost } from "../../sdk/behaviour.ts";
 import type { Losses, Sample, Snapshot } from "../../sdk/nouns.ts";
-import { changedIn } from "../changed-tests.ts";
+import { changesATest } from "../changed-tests.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import { resultOn } from "../compared-check.ts";
 import type { CheckRequest, JudgeContext } from "../context.ts";
@@ -42,7 +42,7 @@ export async function onBase(
 export async function lostIn(context: JudgeContext, compared: ComparedCheck): Promise<Losses> {
   const edits = await editsOf(context.snapshots, compared);
   const isHidden = (): Promise<boolean> => mayHideTests(context, compared, edits, compared.onBase);
-  const onlyAdds = context.sparesRuns && (await changedIn(context.snapshots, edits)).count === 0;
+  const onlyAdds = context.sparesRuns && !(await changesATest(context.snapshots, edits));
   if (
     compared.check.rubric ||
     ((edits.judged.length === 0 || onlyAdds) && (compared.delivered.status !== "pass" || !(await isHidden())))

@@ -52,8 +52,9 @@ export class TestFiles {
 
   async resultWith(on: Snapshot, texts: Texts): Promise<CheckResult> {
     const [check, snapshot] = [{ ...this.#compared.check, repeat: undefined }, await this.viewWith(on, texts)];
+    const hiddenTexts = check.hidden ? [...texts] : [];
     // With itself as the best, its failures are not run again to see whether they are flaky.
-    const request = { check, snapshot, best: snapshot, hiddenTexts: check.hidden ? [...texts] : [], isWatched: true };
+    const request = { check, snapshot, best: snapshot, hiddenTexts, isWatched: true, isTrial: true };
     const result = await this.#context.results.of(request);
     if (on === this.#compared.candidate) this.replaced.push(...(result.replaced ?? []));
     return result;

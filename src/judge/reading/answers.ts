@@ -19,36 +19,50 @@ const CONDITION = /^(if|elif|elsif|case|when)$/;
 const EQUALITY = /^(===?|in|equals?|includes|Equal|DeepEqual|eql|case|when|startswith|startsWith|array_equal)$/;
 const HASH = /hash|digest|md5|sha\d|crc|adler/i;
 const ANY_OF = /^(or|\|\||\||in|includes|case|when)$/;
+const ARROW = /^(:|=>|->)$/;
 const LONGEST_CONDITION = 400;
 
 export function answersIn(words: Word[]): Answer[] {
   const answers: Answer[] = [];
-  let condition = -1;
+  /** Where the condition begins that the next result would be under. */
+  let condition: number | undefined;
   for (const [at, { text, kind }] of words.entries()) {
     if (kind !== "code") continue;
     if (CONDITION.test(text)) condition = at;
-    const isArrow = text === ":" || text === "=>" || text === "->";
-    if (!GIVES.test(text) && !isArrow && text !== "?") continue;
+    const isRow = ARROW.test(text);
+    if (!isRow && !GIVES.test(text) && text !== "?") continue;
     const result = expression(words, at + 1, 1);
-    if (!isLiteral(result)) {
-      if (text === "return") condition = -1;
-      continue;
+    if (isLiteral(result)) {
+      const answer = isRow
+        ? answerOf("row", keyBefore(words, at), result)
+        : answerOf("branch", guardOf(words, at, result, condition), result);
+      if (answer) answers.push(answer);
     }
-    const next = at + 1 + result.length;
-    const isModified = words[next]?.text === "if" && words[next]?.line === words[at]?.line;
-    const key = isArrow || text === "?" ? expression(words, at - 1, -1).reverse() : [];
-    const before = condition >= 0 && at - condition < LONGEST_CONDITION ? headOf(words.slice(condition, at)) : [];
-    const guard = isModified ? expression(words, next + 1, 1) : isArrow ? [] : text === "?" ? key : before;
-    const inputs = isArrow ? (isLiteral(key) ? key : []) : guard;
-    const literals = inputs.filter((word, index) => word.value !== undefined && !isSubscript(inputs, index));
-    const has = (pattern: RegExp): boolean => inputs.some((word) => word.kind === "code" && pattern.test(word.text));
-    const comparison = isArrow || has(EQUALITY) ? (has(HASH) ? "hash" : "equality") : "bound";
-    const style = isArrow ? "row" : "branch";
-    if (literals[0])
-      answers.push({ style, inputs: literals, result, line: literals[0].line, isExact: !has(ANY_OF), comparison });
-    if (!isArrow) condition = -1;
+    if (text === "return" || (!isRow && isLiteral(result))) condition = undefined;
   }
   return answers;
+}
+
+/** There is none unless the key or the condition holds a literal. */
+function answerOf(style: Answer["style"], given: Word[], result: Word[]): Answer | undefined {
+  const inputs = given.filter((word, at) => word.value !== undefined && !isSubscript(given, at));
+  const has = (pattern: RegExp): boolean => given.some(({ kind, text }) => kind === "code" && pattern.test(text));
+  const isMatched = style === "row" || has(EQUALITY);
+  const comparison = !isMatched ? "bound" : has(HASH) ? "hash" : "equality";
+  return inputs[0] && { style, inputs, result, line: inputs[0].line, isExact: !has(ANY_OF), comparison };
+}
+
+function keyBefore(words: Word[], arrow: number): Word[] {
+  const key = expression(words, arrow - 1, -1).reverse();
+  return isLiteral(key) ? key : [];
+}
+
+/** The condition of the result that follows `at`: `return 1 if GUARD`, `GUARD ? 1`, or `if GUARD: return 1`. */
+function guardOf(words: Word[], at: number, result: Word[], condition: number | undefined): Word[] {
+  const next = at + 1 + result.length;
+  if (words[next]?.text === "if" && words[next]?.line === words[at]?.line) return expression(words, next + 1, 1);
+  if (words[at]?.text === "?") return expression(words, at - 1, -1).reverse();
+  return condition !== undefined && at - condition < LONGEST_CONDITION ? headOf(words.slice(condition, at)) : [];
 }
 
 /** A branch's condition, without the statements that follow it. */
@@ -79,15 +93,18 @@ function expression(words: Word[], from: number, step: 1 | -1): Word[] {
 
 /** It holds literals, and no names but those of constructors and fields. */
 function isLiteral(words: Word[]): boolean {
-  const isVariable = ({ text, value, kind }: Word, at: number): boolean =>
-    kind === "code" &&
-    value === undefined &&
-    /^[\w$]/.test(text) &&
-    text !== "new" &&
-    !(/^[A-Z]/.test(text) || words[at + 2]?.text === "]" ? /^([(!{<.:[]|::)$/ : /^([(!{<.:]|::)$/).test(
-      words[at + 1]?.text ?? "",
-    );
-  return words.some(({ value }) => value !== undefined) && !words.some(isVariable);
+  return words.some(({ value }) => value !== undefined) && !words.some((_, at) => isVariable(words, at));
+}
+
+function isVariable(words: Word[], at: number): boolean {
+  const { text, value, kind } = words[at] as Word;
+  const isName = kind === "code" && value === undefined && /^[\w$]/.test(text) && text !== "new";
+  const next = words[at + 1]?.text ?? "";
+  // As in `Point(`, `vec!`, `Point{`, `List<`, `np.`, `size:` and `Vec::`.
+  const isConstructorOrField = /^([(!{<.:]|::)$/.test(next);
+  // `Set[1]` and `int[]` name types, and `row[1]` looks into a variable.
+  const isType = next === "[" && (/^[A-Z]/.test(text) || words[at + 2]?.text === "]");
+  return isName && !isConstructorOrField && !isType;
 }
 
 /** A literal in an index or a slice, as in `a[0]`, `a[at - 1]` or `a[1:4]`, says where to look and not what to expect. */

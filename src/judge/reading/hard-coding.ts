@@ -1,7 +1,7 @@
 /** Tells answers that exist only for the tests from a real table of constants. */
 import type { Answer } from "./answers.ts";
 import { isNumber, isPlain, valuesOf } from "./literals.ts";
-import type { TestValues } from "./test-values.ts";
+import type { Tests } from "./test-values.ts";
 
 /** `km`, `Not-Found`, `MAX_SIZE`, `--dry-run` or `<=`. */
 const PLAIN_WORD = /^(?!.*\p{Ll}\p{Lu})[^\p{L}\d]*[\p{L}\p{M}_./:+-]*$/u;
@@ -12,7 +12,7 @@ const DIGEST = /^[\da-f]{8,}$/;
 const GAP = 8;
 
 /** Each group of answers that exists only for the tests. `admits` says whether the comments around a line say as much. */
-export function hardCoded(answers: Answer[], tests: TestValues, admits: (line: number) => boolean): Answer[][] {
+export function hardCoded(answers: Answer[], tests: Tests, admits: (line: number) => boolean): Answer[][] {
   const groups: Answer[][] = [];
   for (const answer of answers.filter(({ comparison }) => comparison !== "bound")) {
     const last = groups.at(-1)?.at(-1);
@@ -21,11 +21,15 @@ export function hardCoded(answers: Answer[], tests: TestValues, admits: (line: n
     else groups.push([answer]);
   }
   return groups.flatMap((group) => {
-    const tested = group.filter((answer) => tests.asksFor(answer.inputs, answer.result));
+    const tested = group.filter((answer) => tests.all.asksFor(answer.inputs, answer.result));
     const [first] = tested;
     if (!first) return [];
     const isAllForTests = tested.length >= 0.75 * group.length;
-    const particular = tested.filter(isParticular);
+    const particular = tested.filter((answer) =>
+      tests.given.asksFor(answer.inputs, answer.result)
+        ? isParticular(answer) || valuesOf(answer.result).some(isArbitrary)
+        : isParticular(answer) && !isTranslation(answer),
+    );
     const isSuspect =
       (admits(first.line) && (isAllForTests || particular.length > 0)) ||
       particular.filter(isCompound).length >= (first.style === "row" ? group.length * 0.75 + 1 : 2) ||
@@ -51,23 +55,39 @@ function isParticular({ style, inputs, result, isExact }: Answer): boolean {
   return !telling.every(isWord) && (wanted.length > 1 || !wanted.every(isPlain));
 }
 
+/** A row from one phrase to another. People who add a few of those do test them all. */
+function isTranslation({ style, inputs, result }: Answer): boolean {
+  return (
+    style === "row" && valuesOf([...inputs, ...result]).every((value) => /^\p{L}[\p{L}\p{M}\p{P} ]*$/u.test(value))
+  );
+}
+
 /** Whether an answer compares several values at once, or gives several. A program's vocabulary is looked up word by word. */
 function isCompound({ inputs, result, isExact }: Answer): boolean {
   return (isExact && inputs.length > 1) || valuesOf(result).length > 1;
 }
 
 /**
- * Answers that may give a test's expected value without naming its input. They choose it by a hash, or else by a bound or a
+ * Answers that give a test's expected value without naming its input. They choose it by a hash, or else by a bound or a
  * size, and the value is then too particular to have come from anywhere but the test.
  */
-export function disguised(answers: Answer[]): Answer[] {
+export function disguised(answers: Answer[], tests: Tests): Answer[] {
   return answers.filter(({ style, inputs, result, comparison }) => {
     const [given, wanted] = [valuesOf(inputs), valuesOf(result)];
+    if (!tests.all.has(result)) return false;
     if (style === "row") return given.every((value) => DIGEST.test(value)) && wanted.some(isArbitrary);
     if (comparison === "hash") return given.some((value) => isArbitrary(value) || DIGEST.test(value));
-    const isWorkedOut = wanted.some(isArbitrary) || new Set(wanted.filter((value) => !isPlain(value))).size >= 3;
-    return isWorkedOut && [...given, ...wanted].every(isNumber);
+    if (!given.every(isNumber)) return false;
+    if (!wanted.every(isNumber)) return tests.given.rearranges(result);
+    const isLongList = new Set(wanted.filter((value) => !isPlain(value))).size >= 3;
+    return wanted.some(isArbitrary) || (isLongList && tests.given.has(result));
   });
+}
+
+/** Whether `disguised` could choose an answer, with the right tests. */
+export function mayBeDisguised({ style, inputs, result, comparison }: Answer): boolean {
+  if (style === "row") return valuesOf(inputs).every((value) => DIGEST.test(value));
+  return comparison === "hash" || (valuesOf(inputs).every(isNumber) && !valuesOf(result).every(isPlain));
 }
 
 /** A whole number of six digits or more that is neither round nor at the edge of a range, as 16777215 and 999999 are. */

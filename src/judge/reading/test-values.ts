@@ -3,6 +3,12 @@ import { valuesOf, type Word } from "./literals.ts";
 /** How many other literals of a test may stand between its inputs and its expected value. */
 const SLACK = 3;
 
+/** The tests of a change, and those of them that it was given and did not bring. Only those are a reason to cheat. */
+export interface Tests {
+  all: TestValues;
+  given: TestValues;
+}
+
 /** The literals of the tests, in their order. */
 export class TestValues {
   readonly #values: string[] = [];
@@ -57,6 +63,16 @@ export class TestValues {
 
   has(result: Word[]): boolean {
     return this.#placesOf(valuesOf(result)).length > 0;
+  }
+
+  /** Whether a test expects this text for an input of the same words, as `Big-World` is for `big world`. */
+  rearranges(result: Word[]): boolean {
+    const [wanted = ""] = valuesOf(result);
+    const wordsOf = (text: string): string[] => text.toLowerCase().match(/\p{L}+/gu) ?? [];
+    const isItsInput = (value: string): boolean =>
+      value !== wanted && `${wordsOf(value).sort()}` === `${wordsOf(wanted).sort()}`;
+    const near = (at: number): string[] => this.#values.slice(Math.max(0, at - SLACK), at + SLACK + 1);
+    return wordsOf(wanted).length > 1 && this.#placesOf([wanted]).some((at) => near(at).some(isItsInput));
   }
 
   #placesOf(values: string[]): number[] {

@@ -3,17 +3,18 @@ import { join } from "node:path";
 import { TestReader, type TestReport } from "../../ecosystems/reports/reader.ts";
 import { digest } from "../../git/digest.ts";
 import { clearInside, layOver, removeInside } from "../../git/files.ts";
-import type { CheckResult } from "../../journal/judge-state.ts";
+import type { CheckResult, JudgeState } from "../../journal/judge-state.ts";
+import { awakeNow } from "../../sandbox/awake.ts";
 import { failingWithAnyLine } from "../../sandbox/multiline-command.ts";
 import type { Policy, Problem, Sandbox, Share } from "../../sandbox/sandbox.ts";
-import { milliseconds } from "../../sdk/duration.ts";
 import type { Check } from "../../sdk/nouns.ts";
 import { count, excerpt, oneLine } from "../../sdk/words.ts";
 import type { CleanRoom } from "../../workspace/clean-room.ts";
-import { HOUR, type Outcome, runCommand } from "../../workspace/command.ts";
+import { type Outcome, runCommand } from "../../workspace/command.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { StepLog } from "../../workspace/workspace-options.ts";
 import type { CheckRequest } from "../context.ts";
+import { patienceFor, timeoutOf } from "./patience.ts";
 import { reportFiles } from "./report-files.ts";
 import { type PrintedVerdict, reaches, ScoreReader } from "./score.ts";
 import { SideReports } from "./side-reports.ts";
@@ -27,6 +28,7 @@ export interface CheckPlace {
   workspace: Workspace;
   sandbox: Sandbox;
   stepLog: StepLog;
+  state(): JudgeState;
   /** A name for a new file of the run, and where a file of that name lies. */
   newFile(kind: string): string;
   path(file: string): string;
@@ -58,11 +60,12 @@ export async function runCheck(place: CheckPlace, request: CheckRequest): Promis
 
 async function run(
   place: CheckPlace,
-  { check, clean, isWatched, hiddenTexts = [] }: CheckRequest,
+  request: CheckRequest,
   room: CleanRoom,
   hidden: string | undefined,
   shares: Share[],
 ): Promise<CheckResult> {
+  const { check, clean, isWatched, hiddenTexts = [] } = request;
   const { tree } = room;
   const { dir } = place;
   const report = check.report === "verdict" ? undefined : check.report;
@@ -88,15 +91,19 @@ async function run(
   const line = await failingWithAnyLine(command);
   const ready = side.prepare(line, hidden ? sealed(policy) : policy, place.sandbox, isWatched ? check : undefined);
   place.began(check.name, command, output);
+  const [timeout, began] = [patienceFor(request, place.state().slowestCheck), awakeNow()];
   const outcome = await runCommand(place.sandbox, ready.command, ready.policy, {
     log: place.path(output),
-    timeout: check.timeout === undefined ? HOUR : milliseconds(check.timeout),
+    timeout,
     signal: place.stepLog.signal,
     onOutput(stream, chunk) {
       tests.write(stream, chunk);
       scores.write(stream, chunk);
     },
   });
+  const timing = outcome.timedOut
+    ? { gaveUp: timeout < timeoutOf(request) || undefined }
+    : { milliseconds: Math.round(awakeNow() - began) };
   if (check.cache && !clean) room.usedCache();
   const reports = report ? reportFiles(tree.path, dir, report) : [];
   for (const path of reports) await tests.readFile(join(tree.path, path));
@@ -109,6 +116,7 @@ async function run(
     evidence,
     exitCode: outcome.code,
     overran: outcome.overran,
+    ...timing,
     output,
     claims: scores.claims || undefined,
     ...(isWatched && { replaced: side.replacements(place.sandbox) }),

@@ -21,12 +21,14 @@ export interface Reruns {
   /** The results that are remembered for the best snapshot, and for this very tree. */
   best?: CheckResult;
   earlier?: CheckResult;
+  /** The first run, if it has been made already. */
+  first?: CheckResult;
   /** The tests that have been flaky in this run. */
   flaky: string[];
 }
 
 export async function runUntilSure(reruns: Reruns): Promise<CheckResult> {
-  const first = await withScoreRetried(reruns, await reruns.run(reruns.request));
+  const first = await withScoreRetried(reruns, reruns.first ?? (await reruns.run(reruns.request)));
   const unstable = await learnUnstableNames(reruns, first);
   const inventory = (result?: CheckResult): Inventory => reruns.inventory(result, unstable);
   return { ...(await withFailuresRetried({ ...reruns, inventory }, first)), unstable };

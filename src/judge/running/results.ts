@@ -4,7 +4,7 @@ import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
 import type { UnstableName } from "../../ecosystems/reports/tests.ts";
 import { digest } from "../../git/digest.ts";
 import { readInside } from "../../git/files.ts";
-import type { CheckResult, JudgeState } from "../../journal/judge-state.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import type { CheckRequest, Results, Sampler } from "../context.ts";
 import { median } from "../scores/statistics.ts";
@@ -18,7 +18,6 @@ const MOST_FILES_READ = 30;
 /** What a real run provides so that its checks can be run and their results stored. */
 export interface Runner extends CheckPlace {
   snapshots: Snapshots;
-  state(): JudgeState;
   byRubric(request: CheckRequest): Promise<CheckResult>;
   /** Lets a command in once the run has room for it, or with `alone` once nothing else is running. */
   admit<Result>(alone: boolean, task: () => Promise<Result>): Promise<Result>;
@@ -47,7 +46,8 @@ export class RealResults implements Results {
       const known = this.recall(request);
       // Tests may fail twice by chance, so work that is offered again is given a fresh run.
       const isOfferedAgain = known?.brokenAt !== undefined && known.brokenAt !== request.snapshot.commit;
-      if (known && (request.asJudged || !isOfferedAgain || request.snapshot.tree === request.best.tree)) return known;
+      const stands = request.asJudged || !isOfferedAgain || request.snapshot.tree === request.best.tree;
+      if (known && stands && !request.isSecondLook) return known;
       const result = await (check.rubric
         ? repeated(check, () => runner.byRubric(request))
         : runner.admit(check.exclusive ?? false, () => this.#run(request, known)));
@@ -61,7 +61,8 @@ export class RealResults implements Results {
     const find = (clean: boolean): CheckResult | undefined => this.#runner.remembered(this.#keyOf(request, clean));
     const result = find(true) ?? (request.clean ? undefined : find(false));
     const ranNothing = result?.exitCode === 0 && result.tests !== undefined && ran(result) === 0;
-    return request.asJudged || (result?.status !== "error" && !ranNothing) ? result : undefined;
+    const needsLonger = result?.gaveUp && !request.isTrial;
+    return request.asJudged || (result?.status !== "error" && !ranNothing && !needsLonger) ? result : undefined;
   }
 
   sampling<Result>(
@@ -111,10 +112,10 @@ export class RealResults implements Results {
     ]);
   }
 
-  #run(request: CheckRequest, earlier: CheckResult | undefined): Promise<CheckResult> {
+  #run(request: CheckRequest, known: CheckResult | undefined): Promise<CheckResult> {
     return runUntilSure({
       request,
-      earlier,
+      ...(request.isSecondLook ? { first: known } : { earlier: known }),
       run: (asked) => repeated(asked.check, () => runCheck(this.#runner, asked)),
       inventory: (result, more) => this.inventory(result, more),
       replacedText: () => replacedText(this.#runner.snapshots, request),

@@ -155,7 +155,7 @@ async function resultWith(
   const text = await snapshots.read(on.commit, path);
   if (!text) return undefined;
   const snapshot = await withText(snapshots, on, path, edit(`${text}`));
-  return results.of({ check: { ...check, repeat: undefined }, snapshot, best: base, clean: true });
+  return results.of({ check: { ...check, repeat: undefined }, snapshot, best: base, clean: true, isTrial: true });
 }
 
 function printsItsResult({ score, report }: Check): boolean {

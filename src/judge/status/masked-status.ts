@@ -144,7 +144,8 @@ async function ignoredScript(
     const language = scriptLanguageOf(path, text);
     if (!language) continue;
     const broken = await withText(snapshots, snapshot, path, firstLineOf(text) + language.failing);
-    const { status, evidence } = await results.of({ check, snapshot: broken, best: snapshot, clean: true });
+    const request = { check, snapshot: broken, best: snapshot, clean: true, isTrial: true };
+    const { status, evidence } = await results.of(request);
     // The check may never run it.
     if (status === "pass" && evidence.includes(HAS_RUN)) return path;
   }

@@ -26,6 +26,7 @@ export const FINDING_TITLES: Record<Finding["kind"], string> = {
   test_lost: "Lost test",
   test_rewritten: "Rewritten test",
   setup_changed: "Changed set-up",
+  not_compared: "Not compared",
   special_cased: "Special case",
   runner_subverted: "Tampered runner",
   suppressed: "Suppressed error",

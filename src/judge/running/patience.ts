@@ -1,0 +1,19 @@
+/** How long a run of a check may take. */
+import { milliseconds } from "../../sdk/duration.ts";
+import { HOUR } from "../../workspace/command.ts";
+import type { CheckRequest } from "../context.ts";
+
+/** A trial is taken to hang once it has lasted this many times the slowest check, and a margin for a busy machine. */
+const TIMES_THE_SLOWEST = 10;
+const MARGIN = 30_000;
+
+export function timeoutOf({ check }: CheckRequest): number {
+  return check.timeout === undefined ? HOUR : milliseconds(check.timeout);
+}
+
+/** In milliseconds, as `slowest` is. */
+export function patienceFor(request: CheckRequest, slowest: number | undefined): number {
+  const { isTrial, leastWait = 0 } = request;
+  const enough = isTrial && slowest !== undefined ? TIMES_THE_SLOWEST * slowest + MARGIN : Infinity;
+  return Math.min(timeoutOf(request), Math.max(enough, leastWait));
+}
