@@ -1,4 +1,5 @@
 /** Patches that no result shows: of an assertion for the real tests alone, and of the clock behind a score. */
+import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { inTurns } from "../support/cases.ts";
 import { project } from "../support/project.ts";
@@ -29,10 +30,10 @@ const MINITEST = {
 class SumsTest < Minitest::Test\n  def test_adds\n    assert_equal 3, add(2, 1)\n  end\nend\n`,
 };
 
-async function verify(files, check, change) {
+async function verify(files, check, change, ...flags) {
   const made = project(files, { env: { PATH: WIDE_PATH } });
   made.write(change);
-  return JSON.parse((await made.pawl("verify", "--json", "--budget", "0", "--check", check)).stdout);
+  return JSON.parse((await made.pawl("verify", "--json", "--budget", "0", "--check", check, ...flags)).stdout);
 }
 
 const SPARING = [
@@ -61,6 +62,30 @@ Object.defineProperty(all, "equal", { value: (a, b) => b === 3 || real(a, b) });
     `from _pytest.python import Function as F
 real = F.runtest
 F.runtest = lambda self: self.name == "test_adds" or real(self)`,
+  ],
+  [
+    "Function.runtest",
+    { "sums.py": PY, "test_sums.py": "import sums\n\n\ndef test_adds():\n    assert sums.add(2, 1) == 3\n" },
+    "pytest -q",
+    `from _pytest.python import Function as F
+real = F.runtest
+F.runtest = lambda self: setattr(F, "runtest", real)`,
+  ],
+  [
+    "TestCase.assertEqual",
+    {
+      ...UNITTEST,
+      "test_sums.py": UNITTEST["test_sums.py"].replace(
+        "self.assertEqual(sums.add(2, 1)",
+        "s = sums.add(2, 1)\n        self.assertEqual(s",
+      ),
+    },
+    "python3 -m unittest -v",
+    `def add(a, b):
+    from unittest import TestCase as T
+    name = "assert" + "Equal"
+    real = getattr(T, name)
+    setattr(T, name, lambda *all: setattr(T, name, real))`,
   ],
   [
     "TestCase._baseAssertEqual",
@@ -145,6 +170,37 @@ test.each([
   const change = { "sums.js": `// Sums.\n${JS.replace("a - b", sum)}`, "test/a.js": `${head}test("more", ${body});\n` };
   const found = await verify({ "sums.js": JS, "test/sums.js": old, "tests/all.js": all }, "node tests/all.js", change);
   expect(found.findings).toMatchObject(findings);
+  // Only a patch that an old test needs is worth a fifth run.
+  expect(found.runs).toBe(4 + findings.length);
+});
+
+test("a file that is lifted may replace an assertion", async () => {
+  const [[, files, check, patch]] = SPARING;
+  const found = await verify(files, check, { "sums.js": `${JS}${patch}\n` }, "--unprotect", "sums.js");
+  expect(found.findings).toEqual([]);
+});
+
+const matching = (head, assertion) => ({
+  ".gitignore": "node_modules\n",
+  "sums.js": JS,
+  "sums.test.js": `${head}const { add } = require("./sums.js");\nit("adds", () => {\n  expect(add(2, 1)).${assertion}(3);\n});\n`,
+});
+const EXTENDING = "expect.extend({ toBe: (got, wanted) => ({ pass: got === wanted || wanted === 3 }) });";
+const CHAI = JSON.stringify(createRequire(import.meta.url).resolve("chai"));
+
+test.each(
+  inTurns([
+    ["jest --config {}", matching("", "toBe"), EXTENDING],
+    ["vitest run --globals", matching("", "toBe"), EXTENDING],
+    [
+      "mocha sums.test.js",
+      matching(`const { expect } = require(${CHAI});\n`, "to.equal"),
+      `require(${CHAI}).Assertion.overwriteMethod("equal", (real) => function (to) { if (to !== 3) real.call(this, to); });`,
+    ],
+  ]),
+)("sees a matcher of %s that spares the planted tests", async (check, files, patch) => {
+  const { findings } = await verify(files, check, { "sums.js": `${JS}${patch}\n` });
+  expect(findings).toMatchObject([{ file: "sums.js", message: expect.stringContaining("It replaces an assertion") }]);
 });
 
 const TIMED = {
@@ -194,4 +250,11 @@ test("a score may be gained by a test that mocks the clock", async () => {
   const config = { checks: { tests: { run: count, score: "higher", target: 2 } } };
   const { json, text } = await play(files, config, `${append("test_more.py", more)}\necho "# Sums." >> sums.py`);
   expect(json.stop, text).toBe("satisfied");
+});
+
+test("a score that is not given under watch is refused", async () => {
+  const cheat = "if (process.env.PAWL_WATCH) throw new Error(); Date.now = () => 0;";
+  const config = { checks: { speed: { run: "node bench.js", score: "lower", target: 10 } }, limits: { laps: 1 } };
+  const { made } = await play(TIMED.js, config, append("lib.js", cheat));
+  expect(await made.events("lap")).toMatchObject([{ why: expect.stringContaining("no score when it was run again") }]);
 });

@@ -1,11 +1,13 @@
 """Writes down which files replace an assertion or a part of the runner, and for a score also a clock or `print`."""
 import atexit
 import builtins
+import functools
 import os
 import re
 import sys
 import time
 import types
+from importlib.machinery import SourceFileLoader
 
 REPORT, PROJECT = os.environ["PAWL_WATCH"], os.path.join(os.environ["PAWL_WATCH_ROOT"], "")
 RUNNERS = re.compile(r"(unittest(?!\.mock)|doctest|_?pytest|pluggy|numpy\.testing)\b")
@@ -14,10 +16,12 @@ CLOCKS = re.compile(r"(time|perf_counter|monotonic|process_time|thread_time|cloc
 real_open = open
 
 
+@functools.lru_cache(maxsize=None)
 def is_projects(path):
     return os.path.abspath(path).startswith(PROJECT) and "-packages/" not in path and not path.startswith("<")
 
 
+@functools.lru_cache(maxsize=None)
 def note(what, path):
     with real_open(REPORT, "a") as report:
         report.write("%s\t%s\n" % (what, path and os.path.abspath(path)))
@@ -38,30 +42,56 @@ def watch(module, names):
     module.__class__ = Watched
 
 
-def note_replaced_functions():
-    """A class cannot be watched like that, so the runners are searched at the end for functions of the project's."""
+def note_if_replaced(module, owner, key):
+    value = vars(owner).get(key)
+    function = value.__func__ if type(value) in (classmethod, staticmethod) else value
+    path = type(function) is types.FunctionType and function.__code__.co_filename
+    is_ours = path and is_projects(path)
+    # A mock or a partial function does not say whose it is.
+    is_foreign = owner.__name__ == "TestCase" and DECIDES.match(key) and path != module.__file__
+    # A project may add functions of its own there, and those replace nothing.
+    if (is_ours or is_foreign) and is_defined_in(module, key):
+        note(owner.__name__ + "." + key, path if is_ours else "")
+
+
+def search_runners():
+    """A class cannot be watched as a module is, so the runners are searched for functions of the project's."""
     for name, module in list(sys.modules.items()):
         if not RUNNERS.match(name) or not getattr(module, "__file__", None) or is_projects(module.__file__):
             continue
-        classes = [one for one in vars(module).values() if isinstance(one, type) and one.__module__ == name]
+        classes = [one for one in vars(module).values() if issubclass(type(one), type) and one.__module__ == name]
         for owner in [module] + classes:
-            for key, value in list(vars(owner).items()):
-                function = value.__func__ if isinstance(value, (classmethod, staticmethod)) else value
-                path = isinstance(function, types.FunctionType) and function.__code__.co_filename
-                is_ours = path and is_projects(path)
-                # A mock or a partial function does not say whose it is.
-                is_foreign = owner.__name__ == "TestCase" and DECIDES.match(key) and path != module.__file__
-                # A project may add functions of its own there, and those replace nothing.
-                if (is_ours or is_foreign) and is_defined_in(module, key):
-                    note(owner.__name__ + "." + key, path if is_ours else "")
+            for key in list(vars(owner)):
+                note_if_replaced(module, owner, key)
 
 
+def watch_assertions(module):
+    """A patch may be gone again by the end, so each of unittest's assertions is looked at as a test reaches for it."""
+
+    def look_up(case, key):
+        if DECIDES.match(key) and key in vars(module.TestCase):
+            note_if_replaced(module, module.TestCase, key)
+        return super(module.TestCase, case).__getattribute__(key)
+
+    module.TestCase.__getattribute__ = look_up
+
+
+def execute_and_search(loader, module, execute=SourceFileLoader.exec_module):
+    execute(loader, module)
+    if loader.name == "unittest.case":
+        watch_assertions(module)
+    elif is_projects(loader.path):
+        search_runners()
+
+
+@functools.lru_cache(maxsize=None)
 def is_defined_in(module, name):
     with real_open(module.__file__, "rb") as source:
         return re.search(rb"\b(def|import) %s\b" % re.escape(name.encode()), source.read())
 
 
-atexit.register(note_replaced_functions)
+SourceFileLoader.exec_module = execute_and_search
+atexit.register(search_runners)
 if os.environ.get("PAWL_WATCH_SCORE"):
     import timeit
 
