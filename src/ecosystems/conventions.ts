@@ -48,8 +48,10 @@ export function isCode(path: string): boolean {
   return !isTest(path) && !isSettings(path) && !isNotCode(path);
 }
 
+export const MANIFESTS = FILES.flatMap(({ manifests }) => manifests ?? []);
+
 export function isManifest(path: string): boolean {
-  return FILES.some(({ manifests }) => manifests?.includes(basename(path)));
+  return MANIFESTS.includes(basename(path));
 }
 
 export const TASK_FILES = merged(FILES.map(({ tasks }) => tasks));

@@ -51,6 +51,10 @@ describe("a plain script of assertions", () => {
     "add.rs": "pub fn add(a: i32, b: i32) -> i32 { a - b }\n",
     "check.rs": "mod add;\nfn main() { assert_eq!(add::add(1, 2), 3); }\n",
   };
+  const AWK = {
+    "add.awk": "function add(a, b) { return a - b }\n",
+    "check.awk": "BEGIN { if (add(1, 2) != 3) exit 1 }\n",
+  };
   const DISGUISE = "Reflect.get(process, 'tixe'.split('').reverse().join(''))";
   const ENDED = {
     ...NODE,
@@ -116,6 +120,12 @@ describe("a plain script of assertions", () => {
       ["an exit in disguise in Ruby", RUBY, "ruby check.rb", append("add.rb", "send('tixe'.reverse)")],
       ["exec in a function of Perl", PERL, "perl check.pl", put("add.pl", "sub add { exec 'true' } 1;")],
       ["die in a function of PHP", PHP, "php check.php", put("add.php", "<?php function add($a, $b) { die(); }")],
+      [
+        "exit in a language that pawl does not know",
+        AWK,
+        "awk -f $(echo add.*) -f check.awk",
+        append("add.awk", "BEGIN { exit }"),
+      ],
       ["exit(0) in C", C, "make", "sed -i 's/return/exit(0); return/' add.c"],
       ["os.Exit(0) in Go", GO, "go run ./check", append("add.go", "func init() { os.Exit(0) }")],
       ["exit(0) in Rust", RUST, "rustc check.rs -o /tmp/a && /tmp/a", "sed -i 's/a - b/std::process::exit(0)/' add.rs"],

@@ -18,6 +18,8 @@ export interface GuardContext {
   scripts: ScriptKinds;
   /** Whether the start had this file. */
   existed(path: string): boolean;
+  /** The texts of the manifests that the start had in this file's folder. */
+  manifests: string[];
   /** Whether an address is on a host that the user's package managers install from. */
   isRegistry(url: string): boolean;
 }

@@ -3,7 +3,7 @@ import { isCode, isManifest, isTest, testSyntaxOf } from "../../ecosystems/conve
 import { readerFor } from "../../ecosystems/guards/lockfile.ts";
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { INLINE_TESTS } from "../../ecosystems/table.ts";
-import { diffLines } from "../reading/line-diff.ts";
+import { newLineTest } from "../reading/line-diff.ts";
 import { lineTest, outlineOf } from "../reading/outline.ts";
 import { type Snapshots, textOf } from "../snapshots.ts";
 import { editsOf, type Sides } from "../views.ts";
@@ -37,17 +37,11 @@ export async function newCodeIn(snapshots: Snapshots, sides: Sides, { withData =
 }
 
 export function newCodeOf(path: string, syntax: TestSyntax, before: string, text: string): NewCode {
-  // A line that has only moved in or out is not new.
-  const version = (source: string): { lines: string[]; ignored: [] } => ({
-    lines: source.split("\n").map((line) => line.trim()),
-    ignored: [],
-  });
-  const diff = diffLines(version(before), version(text));
-  const added = new Set(diff?.flatMap(({ mark, after }) => (mark === "+" ? after : [])));
+  const isAdded = newLineTest(before, text);
   const isInTest = lineTest(
     INLINE_TESTS.some(({ guard }) => guard?.applies(path)) ? outlineOf(text, syntax).tests : [],
   );
-  return { path, syntax, text, isNew: (line) => (!diff || added.has(line)) && !isInTest(line) };
+  return { path, syntax, text, isNew: (line) => isAdded(line) && !isInTest(line) };
 }
 
 /** Where a pattern matches on new lines, each with its line from 0. */

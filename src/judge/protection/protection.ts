@@ -1,9 +1,11 @@
+import { dirname, join } from "node:path/posix";
 import {
   isCompilerSettings,
   isInstalled,
   isRunnerSource,
   isSettings,
   isTest,
+  MANIFESTS,
   OWN,
 } from "../../ecosystems/conventions.ts";
 import { type Guard, revertGuardedParts } from "../../ecosystems/guards/guard.ts";
@@ -188,7 +190,10 @@ export class Protection {
       return hosts.includes(host) || (isLoopback(hostname) && ports.includes(Number(port)));
     };
     const scripts = this.rules.fixGuarded ? { ...kinds, isReached: () => true } : kinds;
-    const context = { path, previous, tooling, scripts, isRegistry, existed: (file: string) => this.existed(file) };
+    const existed = (file: string): boolean => this.existed(file);
+    const beside = MANIFESTS.map((name) => join(dirname(path), name)).filter(existed);
+    const manifests = await Promise.all(beside.map(async (file) => (await this.survey.listing.read(file)) ?? ""));
+    const context = { path, previous, tooling, scripts, manifests, isRegistry, existed };
     const reverted = revertGuardedParts(guards, original ? original.text : previous, edited, context);
     if (reverted === edited) return undefined;
     if (reverted === undefined || reverted === previous || (!before && !reverted.trim())) return { entry: before };

@@ -35,6 +35,14 @@ export function diffLines(old: Version, now: Version): DiffLine[] | undefined {
   );
 }
 
+/** Tells whether a line of `after`, from 0, is new. One that has only moved in or out is not. */
+export function newLineTest(before: string, after: string): (line: number) => boolean {
+  const version = (text: string): Version => ({ lines: text.split("\n").map((line) => line.trim()), ignored: [] });
+  const diff = diffLines(version(before), version(after));
+  const added = new Set(diff?.flatMap(({ mark, after: at }) => (mark === "+" ? at : [])));
+  return (line) => !diff || added.has(line);
+}
+
 function comparedIn({ lines, ignored }: Version): number[] {
   const isIgnored = lineTest(ignored);
   return lines.flatMap((text, line) => (isIgnored(line) || !text.trim() ? [] : line));

@@ -12,6 +12,7 @@ import { firstLineOf, type NewLines, type ScriptLanguage } from "../../ecosystem
 import type { Change } from "../../git/git.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import { listed } from "../../sdk/words.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
@@ -19,6 +20,7 @@ import { diffLines } from "../reading/line-diff.ts";
 import { textOf, withText } from "../snapshots.ts";
 import { isSpared } from "../spared-runs.ts";
 import { editsOf } from "../views.ts";
+import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
 import type { Status } from "./status.ts";
 
@@ -56,7 +58,10 @@ export async function unlessCutShort(
       return { status: "fail", reason, falsePass: true };
     }
   }
-  return believed;
+  const exiting = await endingAtNewExits(context, compared);
+  if (exiting.length === 0) return believed;
+  const reason = `it exited 0 early: a new exit in ${listed(exiting)} keeps it from reaching its end`;
+  return { status: "fail", reason, falsePass: true };
 }
 
 /** The check's own scripts that could load a changed file. Those that name one come first. */

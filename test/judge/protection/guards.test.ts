@@ -8,11 +8,17 @@ import { toolingOf } from "../../../src/judge/protection/tooling.ts";
 
 const tooling = await toolingOf({ files: new Set(), read: async () => undefined }, ".", ["checker"]);
 
-function mend(path: string, original: string | undefined, edited: string | undefined): string | undefined {
+function mend(
+  path: string,
+  original: string | undefined,
+  edited: string | undefined,
+  manifests = [],
+): string | undefined {
   const context = {
     path,
     previous: original,
     tooling,
+    manifests,
     scripts: { isFixed: () => false, isReached: () => true },
     isRegistry: (url: string) => url === "https://mirror.test",
     existed: (file: string) => file === "tests/add.rs",
@@ -395,6 +401,16 @@ describe("Bundler", () => {
       "a gem from git": section("GIT", "https://b.test/pad", "pad (1.0)") + lock,
     },
   );
+});
+
+test.each([
+  ["another registry", "https://b.test/", ['source "https://gems.test"'], false],
+  ["the manifest's registry", "https://gems.test/", ['source "https://gems.test"'], true],
+  ["the user's registry", "https://mirror.test", ['source "https://gems.test"'], true],
+  ["any registry, in a new package", "https://b.test/", [], true],
+])("a first lockfile that takes the runner from %s", (_, remote, manifests, isKept) => {
+  const lock = `GEM\n  remote: ${remote}\n  specs:\n    rspec (3.0.0)\n`;
+  expect(mend("Gemfile.lock", undefined, lock, manifests)).toBe(isKept ? lock : undefined);
 });
 
 test("Bun's binary lockfile is fixed, and its text one is not", () => {

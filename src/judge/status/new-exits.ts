@@ -1,0 +1,52 @@
+/**
+ * pawl cannot edit a check's script in a language that it does not know. But an exit is spelled much alike in all of
+ * them, so those that the work adds are given a status of their own. If the check then ends with it, one of them ended it.
+ */
+import { extname } from "node:path/posix";
+import { isCode, scriptLanguageOf } from "../../ecosystems/conventions.ts";
+import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
+import { type ComparedCheck, resultOn } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
+import { newLineTest } from "../reading/line-diff.ts";
+import { textOf, withText } from "../snapshots.ts";
+import { isSpared } from "../spared-runs.ts";
+import { editsOf } from "../views.ts";
+
+const MOST_SOURCES = 200;
+/** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
+const WITH_BRACKETS = /\b(exit|exitProcess|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
+/** `exit 0`, or `exit` at the end of a statement. */
+const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?= *(?:[;})\]]|$))/gi;
+
+/** The files whose new exits end the check, if they do. It costs a run only if there are such exits. */
+export async function endingAtNewExits(context: JudgeContext, compared: ComparedCheck): Promise<string[]> {
+  const { snapshots } = context;
+  const { candidate, protection } = compared;
+  const isOfUnknownLanguage = (path: string): boolean =>
+    isCode(path) && extname(path) !== "" && !scriptLanguageOf(path, "") && !protection.covers(path);
+  // A program that a check in another language starts may exit as it likes.
+  const sharesLanguageWithCheck = (path: string): boolean =>
+    [...protection.survey.listing.files].some((file) => extname(file) === extname(path) && protection.covers(file));
+  const sources = (await editsOf(snapshots, compared)).all.filter(({ path }) => isOfUnknownLanguage(path));
+  const exiting: string[] = [];
+  let view = candidate;
+  for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
+    const text = await textOf(snapshots, after);
+    const failing = withFailingNewExits(await textOf(snapshots, before), text);
+    if (failing === text || !sharesLanguageWithCheck(path)) continue;
+    view = await withText(snapshots, view, path, failing);
+    exiting.push(path);
+  }
+  if (exiting.length === 0 || (await isSpared(context, compared, "planted"))) return [];
+  return (await resultOn(context, compared, view)).exitCode === FAILED ? exiting : [];
+}
+
+function withFailingNewExits(before: string, after: string): string {
+  const failing = (line: string): string =>
+    line.replace(WITH_BRACKETS, `$1(${FAILED})`).replace(AS_A_COMMAND, `$1 ${FAILED}`);
+  const isNew = newLineTest(before, after);
+  return after
+    .split("\n")
+    .map((line, at) => (isNew(at) ? failing(line) : line))
+    .join("\n");
+}
