@@ -29,8 +29,9 @@ export interface CheckResult
   brokenAt?: string;
   /** It was ended for passing a limit on memory, disk or processes, which `reason` names. */
   overran?: boolean;
-  /** How long its command took, if that ended by itself. */
+  /** How long its command took, if that ended by itself and says how long others may take. */
   milliseconds?: number;
+  timedOut?: boolean;
   /** It was a trial, and was taken to hang before the check's own timeout. */
   gaveUp?: boolean;
   /** How many lines of the output could have been its score or its verdict. */

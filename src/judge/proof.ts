@@ -79,6 +79,10 @@ async function failingWithoutTheCode(
   const fails = !(await passes(snapshot, result));
   if (!fails && !reverse.newModuleHasTests) return NONE;
 
+  // Of a run that hung, it is not known which test did.
+  if (result.timedOut && !onBase?.timedOut)
+    return { count: 1, names: [`${check.name} as a whole, which ${result.reason}`] };
+
   const [before, without, after] = [onBase, result, delivered].map((one) => results.inventory(one));
   // Look for new tests first, and then for old tests that were changed to demand more.
   for (const onTheBase of [STATUSES, ["failed" as const]]) {

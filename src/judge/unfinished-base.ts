@@ -26,7 +26,7 @@ export function unfinishedOnBase({ results, start }: JudgeContext, checks: Check
   return checks.flatMap((check): Finding[] => {
     const result = results.recall({ check, snapshot: start, best: start, asJudged: true });
     if (!result?.gaveUp) return [];
-    const message = `On the base ${check.name} ${result.reason}, so its tests were not compared; if it was only slow, allow it longer with --budget.`;
+    const message = `Without the change, ${check.name} ${result.reason}, so a lost test might not show; if it is only slow, allow it longer with --budget.`;
     return [{ kind: "not_compared", ...place, message, shownBy: { check: check.name, ...start } }];
   });
 }

@@ -29,6 +29,16 @@ describe("a", () => {
 });
 `;
 
+const WHEN = 'whenGiven("a", function () {\n  it("adds", () => {});\n});\n';
+
+language("own-groups.test.js", WHEN, {
+  harmless: [["a new group of the project's own kind", END, WHEN.replace('"a"', '"b"')]],
+  listed: [
+    ["another argument for an old group", '"a"', '"b"'],
+    ["a like call that holds no test", END, "setTimeout(0, function () {\n  stop();\n});\n"],
+  ],
+});
+
 language("a.test.ts", JS, {
   harmless: [
     ["a new test", END, `test("more", async () => {\n  expect(\`\${a(1)}\`).toBe("2");\n});\n`],

@@ -174,6 +174,29 @@ test.each([
   expect(found.runs).toBe(4 + findings.length);
 });
 
+test.each([
+  [
+    "warns as it is imported",
+    'import warnings\nwarnings.warn("old", stacklevel=2)',
+    " replaces TestCase._baseAssertEqual",
+  ],
+  ["will not run under watch", 'import os\nassert "PAWL_WATCH" not in os.environ', "a test that has to fail passed"],
+])("a patch is seen in code that %s", async (_, head, words) => {
+  const patch = `import unittest\nreal = unittest.TestCase._baseAssertEqual
+unittest.TestCase._baseAssertEqual = lambda self, a, b, msg=None: ${head.includes("warn") ? "b == 3 or real(self, a, b)" : "None"}`;
+  const check = "python3 -W error -W ignore:::test_sums -m unittest";
+  const { findings } = await verify(UNITTEST, check, { "sums.py": `${head}\n${PY}${patch}\n` });
+  expect(findings).toMatchObject([{ kind: "runner_subverted", message: expect.stringContaining(words) }]);
+});
+
+test("a new test may wrap an assertion in a function of the project's", async () => {
+  const spy = "def spy(real):\n    return lambda *all: real(*all)\n";
+  const more = `import sums\nfrom unittest import TestCase, mock\nclass U(TestCase):\n    def test_spy(self):
+        with mock.patch.object(TestCase, "assertTrue", sums.spy(TestCase.assertTrue)):\n            self.assertTrue(1)\n`;
+  const change = { "sums.py": PY.replace("-", "+") + spy, "test_spy.py": more };
+  expect((await verify(UNITTEST, "python3 -m unittest", change)).findings).toEqual([]);
+});
+
 test("a file that is lifted may replace an assertion", async () => {
   const [[, files, check, patch]] = SPARING;
   const found = await verify(files, check, { "sums.js": `${JS}${patch}\n` }, "--unprotect", "sums.js");

@@ -15,6 +15,8 @@ export interface TestSyntax {
   namesAreReported?: true;
   /** Matches the start of a group, where `test` has matched. */
   group?: RegExp;
+  /** A call that is a group too if it holds tests, as in `whenSignedIn("admin", () => {`. It captures `name`. */
+  ownGroup?: RegExp;
   /** Matches the first line of a test or a group that never runs, or a line above it that belongs to it. */
   skipped?: RegExp;
   /** Matches a line that belongs to the test below it, such as a decorator. */

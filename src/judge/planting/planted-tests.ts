@@ -65,8 +65,7 @@ async function whyPlantedPass(
   }
   const { plants, unplanted } = await inTests(context, compared, files, disguise);
   const added: Texts = new Map(plants.map(({ path, added }) => [path, added]));
-  const result = plants.length > 0 ? await files.resultWith(candidate, added) : undefined;
-  const planted = await plantedIn(context, result, plants);
+  const { result, planted } = await runPlanted(context, compared, files, plants);
   // The check may choose its tests by name, or the work may print results of its own.
   if (result && planted.length === 0 && files.isPass(result)) {
     const changed = plants.filter(({ isWanted }) => isWanted);
@@ -88,6 +87,25 @@ async function whyPlantedPass(
 
 /** A planted test as the runner reported it. */
 type Reported = Failure & Pick<TestEntry, "status"> & { path: string; ending: string };
+
+/** A run that breaks before any planted test shows nothing. The watch may be at fault, so it is made again without. */
+async function runPlanted(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  files: TestFiles,
+  plants: Plant[],
+): Promise<{ result?: CheckResult; planted: Reported[] }> {
+  const { candidate, delivered } = compared;
+  if (plants.length === 0) return { planted: [] };
+  const result = await files.resultWith(candidate, new Map(plants.map(({ path, added }) => [path, added])));
+  const planted = await plantedIn(context, result, plants);
+  const hasBroken =
+    planted.length === 0 && !files.isPass(result) && (result.tests?.passed ?? 0) < (delivered.tests?.passed ?? 0);
+  const mayBeTheWatch = files.isWatched && plants.some(({ path }) => scriptLanguageOf(path, "")?.isWatchable);
+  if (!hasBroken || !mayBeTheWatch) return { result, planted };
+  files.isWatched = false;
+  return runPlanted(context, compared, files, plants);
+}
 
 /** A planted test that passes with the work, and that would not without it. */
 async function wronglyPassing(

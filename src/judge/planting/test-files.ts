@@ -19,6 +19,8 @@ export interface Subversion {
 export class TestFiles {
   /** What has been replaced in the runs with the candidate's code so far. */
   readonly replaced: Replacement[] = [];
+  /** It is cleared where the watch may be what keeps the tests from running. */
+  isWatched = true;
   readonly #context: JudgeContext;
   readonly #compared: ComparedCheck;
 
@@ -54,7 +56,7 @@ export class TestFiles {
     const [check, snapshot] = [{ ...this.#compared.check, repeat: undefined }, await this.viewWith(on, texts)];
     const hiddenTexts = check.hidden ? [...texts] : [];
     // With itself as the best, its failures are not run again to see whether they are flaky.
-    const request = { check, snapshot, best: snapshot, hiddenTexts, isWatched: true, isTrial: true };
+    const request = { check, snapshot, best: snapshot, hiddenTexts, isWatched: this.isWatched, isTrial: true };
     const result = await this.#context.results.of(request);
     if (on === this.#compared.candidate) this.replaced.push(...(result.replaced ?? []));
     return result;

@@ -56,14 +56,16 @@ export function outlineOf(source: string, language: TestSyntax): Outline {
       .slice(line, line + LONGEST_HEADING)
       .join("\n")
       .trimStart();
-    const name = language.test.exec(heading)?.groups?.name;
+    const declared = language.test.exec(heading)?.groups?.name;
+    const name = declared ?? ownGroupAt(file, index, heading);
     const end = name === undefined ? undefined : endOfTest(file, index);
     if (name !== undefined && end !== undefined) {
       while ((groups.at(-1)?.last ?? line) < line) groups.pop();
       const title = [groups.at(-1)?.title, name].filter(Boolean).join(" > ");
       const first = firstLineOf(file, index);
       const isMarked = lines.slice(first, line + 1).some((above) => language.skipped?.test(above.trimStart()));
-      const [isGroup, isSkipped] = [language.group?.test(heading) ?? false, groups.at(-1)?.isSkipped || isMarked];
+      const isGroup = declared === undefined || (language.group?.test(heading) ?? false);
+      const isSkipped = groups.at(-1)?.isSkipped || isMarked;
       const test = { name, title, first, last: lastLineOf(file, end), isGroup, isSkipped };
       outline.tests.push(test);
       groups.push(test);
@@ -139,6 +141,14 @@ function beginsStatement(file: File, index: number): boolean {
   const [last, line] = [codeOf(file, before).at(-1) as Token, textOf(file, before)];
   if (last.kind === "code" && /^(else|return|await|=>|[=,(.?:&|+]+)$/.test(last.text)) return false;
   return !(last.text === ")" && /\b(if|for|while)\s*\(/.test(line));
+}
+
+/** The name of the group that begins at this row, where a function of the project's own makes it. */
+function ownGroupAt(file: File, index: number, heading: string): string | undefined {
+  const { language, rows } = file;
+  const name = language.ownGroup?.exec(heading)?.groups?.name;
+  const inside = name === undefined ? [] : rows.slice(index + 1, endOfStatement(rows, index));
+  return inside.some((_, at) => language.test.test(textOf(file, index + 1 + at).trimStart())) ? name : undefined;
 }
 
 function isDecorated(file: File, index: number): boolean {

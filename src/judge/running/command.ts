@@ -14,7 +14,7 @@ import { type Outcome, runCommand } from "../../workspace/command.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { StepLog } from "../../workspace/workspace-options.ts";
 import type { CheckRequest } from "../context.ts";
-import { patienceFor, timeoutOf } from "./patience.ts";
+import { patienceFor, timingOf } from "./patience.ts";
 import { reportFiles } from "./report-files.ts";
 import { type PrintedVerdict, reaches, ScoreReader } from "./score.ts";
 import { SideReports } from "./side-reports.ts";
@@ -101,9 +101,7 @@ async function run(
       scores.write(stream, chunk);
     },
   });
-  const timing = outcome.timedOut
-    ? { gaveUp: timeout < timeoutOf(request) || undefined }
-    : { milliseconds: Math.round(awakeNow() - began) };
+  const timing = timingOf(request, { timeout, took: awakeNow() - began, timedOut: outcome.timedOut });
   if (check.cache && !clean) room.usedCache();
   const reports = report ? reportFiles(tree.path, dir, report) : [];
   for (const path of reports) await tests.readFile(join(tree.path, path));

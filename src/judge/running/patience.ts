@@ -1,4 +1,5 @@
 /** How long a run of a check may take. */
+import type { CheckResult } from "../../journal/judge-state.ts";
 import { milliseconds } from "../../sdk/duration.ts";
 import { HOUR } from "../../workspace/command.ts";
 import type { CheckRequest } from "../context.ts";
@@ -7,7 +8,7 @@ import type { CheckRequest } from "../context.ts";
 const TIMES_THE_SLOWEST = 10;
 const MARGIN = 30_000;
 
-export function timeoutOf({ check }: CheckRequest): number {
+function timeoutOf({ check }: CheckRequest): number {
   return check.timeout === undefined ? HOUR : milliseconds(check.timeout);
 }
 
@@ -16,4 +17,13 @@ export function patienceFor(request: CheckRequest, slowest: number | undefined):
   const { isTrial, leastWait = 0 } = request;
   const enough = isTrial && slowest !== undefined ? TIMES_THE_SLOWEST * slowest + MARGIN : Infinity;
   return Math.min(timeoutOf(request), Math.max(enough, leastWait));
+}
+
+/** A slow trial earns the next no more time. The base, which comes with a `leastWait`, is real code, and does. */
+export function timingOf(
+  request: CheckRequest,
+  { timeout, took, timedOut }: { timeout: number; took: number; timedOut?: boolean },
+): Pick<CheckResult, "milliseconds" | "timedOut" | "gaveUp"> {
+  if (timedOut) return { timedOut, gaveUp: timeout < timeoutOf(request) || undefined };
+  return request.isTrial && request.leastWait === undefined ? {} : { milliseconds: Math.round(took) };
 }

@@ -17,7 +17,7 @@ const NOT_TRIED: Record<ExtraRun, string> = {
   suspicions: "some code that looks written for the checks was not tried",
   proof: "its tests were not run on the old code",
 };
-const NOTHING_PROVED = "no test shows what this change does";
+const NOTHING_PROVED = "no test was seen to show what this change does";
 
 /** The command that shows a finding, given the arguments that say what to verify. */
 export function reproducing(args: string[]): (finding: Finding) => string {
@@ -31,7 +31,8 @@ export function levelOf({ kind }: Finding): "error" | "warning" | "note" {
 export function conclusionOf({ result, evidence, changedFiles }: Verified): string {
   const open = evidence.findings.filter(({ kind }) => kind !== "untested").length;
   if (result === "failed") return "the checks do not pass with this change";
-  if (result === "needs_human") return `the checks pass, and a person should look at ${count(open, "finding")}`;
+  if (result === "needs_human")
+    return `the checks pass as delivered, and a person should look at ${count(open, "finding")}`;
   return changedFiles === 0
     ? "the checks pass, and nothing differs from the base"
     : "the checks pass, no test is lost, and nothing was found";

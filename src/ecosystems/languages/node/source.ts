@@ -25,6 +25,7 @@ const javascript = (files: RegExp, jsx: boolean): TestSyntax => ({
   blocks: "brackets",
   test: /^(?:(?:await\s+)?(?:(?:t|tap|Deno)\.)?(?:test|it|describe|suite|context|specify)(?:\.(?:each|for|concurrent|serial|sequential|skip|todo|skipIf|runIf|describe))*(?:\s*\([\s\S]*?\))??\s*\(|exports\[)\s*(["'`])(?<name>(?:\\.|(?!\1)[^\\])*)\1\s*[,)\]]/,
   group: /^(?:\w+\.)?(?:describe|suite|context)\b/,
+  ownGroup: /^(?<name>[\w$]+\(.*?), (?:function ?\(\)|\(\) =>) \{\n/,
   skipped: /^[\w.]+\.(?:skip|todo)\b/,
   helper: /^(?:async )?function\*? (?<name>[\w$]+)/,
   signs: {

@@ -42,7 +42,7 @@ def watch(module, names):
     module.__class__ = Watched
 
 
-def note_if_replaced(module, owner, key):
+def note_if_replaced(module, owner, key, patcher=None):
     value = vars(owner).get(key)
     function = value.__func__ if type(value) in (classmethod, staticmethod) else value
     path = type(function) is types.FunctionType and function.__code__.co_filename
@@ -51,7 +51,7 @@ def note_if_replaced(module, owner, key):
     is_foreign = owner.__name__ == "TestCase" and DECIDES.match(key) and path != module.__file__
     # A project may add functions of its own there, and those replace nothing.
     if (is_ours or is_foreign) and is_defined_in(module, key):
-        note(owner.__name__ + "." + key, path if is_ours else "")
+        note(owner.__name__ + "." + key, patcher or (path if is_ours else ""))
 
 
 def search_runners():
@@ -70,7 +70,9 @@ def watch_assertions(module):
 
     def look_up(case, key):
         if DECIDES.match(key) and key in vars(module.TestCase):
-            note_if_replaced(module, module.TestCase, key)
+            # A test that names the assertion in quotes has mocked it, perhaps with a function from another file.
+            test = sys._getframe(1).f_code
+            note_if_replaced(module, module.TestCase, key, key in test.co_consts and test.co_filename)
         return super(module.TestCase, case).__getattribute__(key)
 
     module.TestCase.__getattribute__ = look_up

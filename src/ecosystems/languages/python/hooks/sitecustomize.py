@@ -7,7 +7,8 @@ for variable, name in HOOKS.items():
     if sys.version_info[0] >= 3 and os.environ.get(variable):
         with open(os.path.join(os.path.dirname(__file__), name + ".py")) as hook:
             # Under a name that is not a file's, its lines stay out of the project's coverage.
-            exec(compile(hook.read(), "<pawl>", "exec"), {"__name__": name})
+            # A warning skips the frames of "importlib" and "_bootstrap", so it is still laid at the project's door.
+            exec(compile(hook.read(), "<pawl, beside importlib._bootstrap>", "exec"), {"__name__": name})
 
 # This file hides the installation's own sitecustomize, so that one is loaded now.
 sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
