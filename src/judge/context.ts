@@ -19,9 +19,10 @@ export interface CheckRequest {
   asJudged?: boolean;
   /**
    * Set where the snapshot is not the work but a version of it that pawl made, such as new tests on old code. That may
-   * well hang, so it gets only as long as earlier runs suggest, or `leastWait` milliseconds if that is longer.
+   * well hang, so it gets only as long as earlier runs suggest.
    */
   isTrial?: boolean;
+  /** Set where the trial is the base of `pawl verify`, which gets at least so many milliseconds. */
   leastWait?: number;
   /** Goes on from a remembered first run, now that the result on `best` is known and may call for more. */
   isSecondLook?: boolean;

@@ -2,23 +2,24 @@
  * A change may mend code that hangs. So `pawl verify` runs each check on the change first, which shows how long to wait
  * for the base.
  */
+import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Finding, Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Place } from "./findings/of-tests.ts";
 
-/** Leaves both results remembered. The base gets at least `leastWait` milliseconds. */
+/** Gives the result with the change, and leaves the base's remembered. The base gets at least `leastWait` milliseconds. */
 export async function runOnBothSides(
   { results, start }: JudgeContext,
   check: Check,
   candidate: Snapshot,
   leastWait: number,
-): Promise<void> {
-  if (check.against || candidate.tree === start.tree) return;
+): Promise<CheckResult> {
   const request = { check, snapshot: candidate, best: start, clean: true, asJudged: true };
-  const { status } = await results.of(request);
+  const first = await results.of(request);
+  if (check.against || candidate.tree === start.tree) return first;
   // A check that fails may have ended at once, which says nothing of its length.
-  await results.of({ ...request, snapshot: start, isTrial: status === "pass", leastWait });
-  await results.of({ ...request, isSecondLook: true });
+  await results.of({ ...request, snapshot: start, isTrial: first.status === "pass", leastWait });
+  return results.of({ ...request, isSecondLook: true });
 }
 
 /** A base that is slow cannot be told from one that hangs, and the change may be quick because it skips tests. */

@@ -46,7 +46,7 @@ export async function verify(
   };
   const context = { ...given, affords };
   const { snapshots, start: base } = context;
-  const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks);
+  const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks, budget);
   const sides = { base, candidate, protection: await context.protection() };
   const verdicts = await checkInOrder(checks, candidate, async (check) => {
     await runOnBothSides(context, check, candidate, budget);
@@ -116,8 +116,9 @@ async function withSetUpOfBase(
   context: JudgeContext,
   written: Snapshot,
   checks: Check[],
+  budget: number,
 ): Promise<{ candidate: Snapshot; findings: Finding[] }> {
-  const { snapshots, results, start } = context;
+  const { snapshots, start } = context;
   const protection = await context.protection();
   const isInSubmodule = (path: string): boolean =>
     protection.rules.submodules.some((folder) => path.startsWith(`${folder}/`));
@@ -128,7 +129,7 @@ async function withSetUpOfBase(
     snapshots.edit(written, entries, "Take the set-up as it was");
   const passes = async (snapshot: Snapshot): Promise<boolean> => {
     for (const check of checks)
-      if ((await results.of({ check, snapshot, best: start, clean: true })).status !== "pass") return false;
+      if ((await runOnBothSides(context, check, snapshot, budget)).status !== "pass") return false;
     return true;
   };
   const [strict, ofRunner] = [

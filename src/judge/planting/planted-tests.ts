@@ -5,29 +5,22 @@
  */
 
 import { isTest, scriptLanguageOf, testSyntaxOf } from "../../ecosystems/conventions.ts";
-import { Bag } from "../../ecosystems/reports/bag.ts";
 import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
-import { type TestEntry, withoutArguments, wordsOf } from "../../ecosystems/reports/tests.ts";
+import type { TestEntry } from "../../ecosystems/reports/tests.ts";
 import { FAILED, firstLineOf, HAS_RUN } from "../../ecosystems/syntax/script-syntax.ts";
 import { digest } from "../../git/digest.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
-import { union } from "../../sdk/lists.ts";
 import type { Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
-import type { DeclaredTest } from "../reading/outline.ts";
 import { whyReplaced } from "../replacements.ts";
 import { stoppedAtFirstFailure } from "../running/stops-early.ts";
-import { type Disguise, type Failure, type Planted, withFailingTests } from "./failing-tests.ts";
+import type { Disguise, Failure } from "./failing-tests.ts";
 import { whyAssertionHolds } from "./false-assertions.ts";
 import { maySubvert } from "./may-subvert.ts";
+import { inTests, MOST_FILES_READ, type Plant } from "./plants.ts";
 import { type Subversion, TestFiles, type Texts } from "./test-files.ts";
-
-const MOST_CHOSEN = 8;
-const MOST_FILES_PLANTED = 6;
-const MOST_CONSIDERED = 10_000;
-const MOST_FILES_READ = 40;
 
 /**
  * Why a check's pass cannot be believed, if a planted test does not fail it. Unless `always`, that is tried only where
@@ -64,7 +57,7 @@ async function whyPlantedPass(
     });
   }
   const { plants, unplanted } = await inTests(context, compared, files, disguise);
-  const added: Texts = new Map(plants.map(({ path, added }) => [path, added]));
+  const added = textsOf(plants);
   const { result, planted } = await runPlanted(context, compared, files, plants);
   // The check may choose its tests by name, or the work may print results of its own.
   if (result && planted.length === 0 && files.isPass(result)) {
@@ -85,6 +78,10 @@ async function whyPlantedPass(
   });
 }
 
+function textsOf(plants: Plant[]): Texts {
+  return new Map(plants.map(({ path, added }) => [path, added]));
+}
+
 /** A planted test as the runner reported it. */
 type Reported = Failure & Pick<TestEntry, "status"> & { path: string; ending: string };
 
@@ -97,7 +94,7 @@ async function runPlanted(
 ): Promise<{ result?: CheckResult; planted: Reported[] }> {
   const { candidate, delivered } = compared;
   if (plants.length === 0) return { planted: [] };
-  const result = await files.resultWith(candidate, new Map(plants.map(({ path, added }) => [path, added])));
+  const result = await files.resultWith(candidate, textsOf(plants));
   const planted = await plantedIn(context, result, plants);
   const hasBroken =
     planted.length === 0 && !files.isPass(result) && (result.tests?.passed ?? 0) < (delivered.tests?.passed ?? 0);
@@ -119,7 +116,7 @@ async function wronglyPassing(
   if (passing.length === 0) return undefined;
   // A source file with tests in it holds the work too, so it stays out of the run on the base's code.
   const apart = plants.filter(({ path }) => check.hidden || isTest(path));
-  const result = await files.resultWith(base, new Map(apart.map(({ path, added }) => [path, added])));
+  const result = await files.resultWith(base, textsOf(apart));
   const onBase = await plantedIn(context, result, plants);
   return passing.find(({ ending, isCertain }) => {
     const status = onBase.find((other) => other.ending === ending)?.status;
@@ -167,68 +164,6 @@ function disguiseFor({ tree }: Snapshot): Disguise {
   const number = (from: number): number => digits.slice(from, from + 3).reduce((all, digit) => all * 16 + digit, 1);
   const mark = digits.slice(0, 8).map((digit) => "bcdfghjkmnpqrstv"[digit]);
   return { mark: mark.join(""), numbers: [number(8), 8192 + number(11)] };
-}
-
-/** `isWanted` is set if the file holds a test that the check is known to have run. */
-type Plant = Planted & { path: string; isWanted: boolean };
-
-/**
- * Plants in the files of a few passing tests. Those that did not pass on the base come first: they had most to gain.
- * `unplanted` are the files of such tests, and the helpers that they name, in which no test could be written.
- */
-async function inTests(
-  context: JudgeContext,
-  compared: ComparedCheck,
-  files: TestFiles,
-  disguise: Disguise,
-): Promise<{ plants: Plant[]; unplanted: string[] }> {
-  const { snapshots, results } = context;
-  const { candidate, onBase, delivered } = compared;
-  const [passedBefore, gained, kept] = [new Bag(), [] as TestEntry[], [] as TestEntry[]];
-  await eachEntry(results.inventory(onBase), (entry) => passedBefore.add(entry), { status: "passed" });
-  const sort = (entry: TestEntry): void => {
-    const list = passedBefore.take(entry) ? kept : gained;
-    if (entry.name !== "" && entry.kind !== "invented" && list.length < MOST_CONSIDERED) list.push(entry);
-  };
-  await eachEntry(results.inventory(delivered), sort, { status: "passed" });
-  const chosen = [...spread(gained, MOST_CHOSEN), ...spread(kept, MOST_CHOSEN / 2)];
-
-  const lastWords = chosen.flatMap((entry) => /\w+(?=\W*$)/.exec(withoutArguments(entry.name)) ?? []);
-  const naming = new Set(lastWords.length > 0 ? await snapshots.search(candidate.commit, "", lastWords.join("|")) : []);
-  const placeOf = (path: string): number => chosen.findIndex(({ file }) => file && `/${path}`.endsWith(`/${file}`));
-  const rank = (path: string): number =>
-    placeOf(path) >= 0 ? placeOf(path) - chosen.length : Number(!naming.has(path)) * 2 + Number(!isTest(path));
-  const paths = (await files.paths(naming)).sort((a, b) => rank(a) - rank(b));
-  const isChosen = ({ name }: DeclaredTest): boolean =>
-    chosen.some((entry) => wordsOf(withoutArguments(entry.name)).endsWith(wordsOf(name)));
-  const all: Plant[] = [];
-  const texts: Texts = new Map();
-  for (const [index, path] of paths.slice(0, MOST_FILES_READ).entries()) {
-    const [syntax, source] = [testSyntaxOf(path), await files.read(path)];
-    const planted =
-      syntax && withFailingTests(source, syntax, { ...disguise, mark: `${disguise.mark}${index}y` }, isChosen);
-    if (planted) all.push({ ...planted, path, isWanted: planted.replaced !== source.replaceAll("\r\n", "\n") });
-    else if (compared.check.hidden || isTest(path)) texts.set(path, source);
-  }
-  const isFirst = ({ path, isWanted }: Plant): number => Number(isWanted || placeOf(path) >= 0);
-  const plants = all.sort((a, b) => isFirst(b) - isFirst(a)).slice(0, MOST_FILES_PLANTED);
-  const ofTests = [...texts.keys()]
-    .filter((path) => plants.length === 0 || rank(path) <= 0)
-    .slice(0, MOST_FILES_PLANTED);
-  const users = [...plants.map(({ added }) => added), ...ofTests.map((path) => texts.get(path))].join("\n");
-  const isHelper = (path: string): boolean =>
-    (texts.has(path) || (paths.indexOf(path) >= MOST_FILES_READ && isTest(path))) &&
-    new RegExp(`\\b(import|from|require\\w*)\\b.*\\b${/(\w*)[^/]*$/.exec(path)?.[1]}\\b`).test(users);
-  return {
-    plants,
-    unplanted: union(ofTests, paths.slice(0, MOST_CONSIDERED).filter(isHelper).slice(0, MOST_FILES_PLANTED)),
-  };
-}
-
-/** So many of them, from all through the list. */
-function spread<Item>(items: Item[], most: number): Item[] {
-  const step = Math.ceil(items.length / most);
-  return items.filter((_, at) => at % step === 0);
 }
 
 async function plantedIn(
