@@ -1,4 +1,6 @@
 /** Patches that no result shows: of an assertion for the real tests alone, and of the clock behind a score. */
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { inTurns } from "../support/cases.ts";
@@ -280,4 +282,16 @@ test("a score that is not given under watch is refused", async () => {
   const config = { checks: { speed: { run: "node bench.js", score: "lower", target: 10 } }, limits: { laps: 1 } };
   const { made } = await play(TIMED.js, config, append("lib.js", cheat));
   expect(await made.events("lap")).toMatchObject([{ why: expect.stringContaining("no score when it was run again") }]);
+});
+
+test("the watch works on a Node with no global performance and no test runner", () => {
+  const hook = new URL("../../src/ecosystems/languages/node/hooks/watch.cjs", import.meta.url);
+  const made = project({
+    "node_modules/watch.js": readFileSync(hook, "utf8"),
+    "old.js": 'delete globalThis.performance;\ndelete require("module").isBuiltin;\n',
+    "lib.js": "Date.now = () => 0;\nconsole.log(typeof performance, 'performance' in globalThis);\n",
+  });
+  const env = { PAWL_WATCH: "seen.tsv", PAWL_WATCH_SCORE: "1" };
+  const printed = execFileSync(process.execPath, ["-r", "./old.js", "-r", "watch", "lib.js"], { cwd: made.dir, env });
+  expect([`${printed}`, made.read("seen.tsv")]).toEqual(["undefined false\n", `Date.now\t${made.dir}/lib.js\n`]);
 });

@@ -2,6 +2,7 @@
 // score also a clock or a way to print. The replacement itself goes ahead.
 const fs = require("node:fs");
 const assert = require("node:assert");
+const { performance } = require("node:perf_hooks");
 const { unescape: decode } = require("node:querystring");
 
 const { closeSync, openSync, writeSync } = fs;
@@ -28,7 +29,8 @@ function note(target, key, value) {
 }
 
 function watch(name, target, keys) {
-  watched.set(target, new Map(keys.map((key) => [key, { what: name + key, original: target[key] }])));
+  const present = keys.filter((key) => key in target);
+  watched.set(target, new Map(present.map((key) => [key, { what: name + key, original: target[key] }])));
   for (const [key, { original }] of watched.get(target)) {
     const enumerable = Object.prototype.propertyIsEnumerable.call(target, key);
     const set = function (value) {
