@@ -106,6 +106,8 @@ export interface RunProgress {
   length: number;
   /** A page of those that were asked for. */
   entries: EntryWithOutput[];
+  /** The workflow task that wrote the newest event, by the id of its start in Temporal's history. */
+  writtenBy?: number;
   read: number;
   paused: boolean;
   /** How many tries are running on workers, and so may be spending. */

@@ -100,9 +100,38 @@ export class TemporalClient {
     return this.#call(() => this.#handle(id).signal(name, value));
   }
 
-  progress(id: string, after: number, tokens: string[], { evenIfClosed = false } = {}): Promise<RunProgress> {
+  /**
+   * A worker may answer from a workflow task that another worker took and never completed. Temporal then runs that task
+   * again, and its events may come out in another order. So events are given only once their task is known to stand.
+   */
+  async progress(id: string, after: number, tokens: string[], { evenIfClosed = false } = {}): Promise<RunProgress> {
     const handle = (evenIfClosed ? this.#closedRunsClient : this.#client).workflow.getHandle(id);
-    return this.#call(() => handle.query<RunProgress, [number, string[]]>(PROGRESS_QUERY, after, tokens));
+    for (; ; await setTimeout(100)) {
+      const progress = await this.#call(() =>
+        handle.query<RunProgress, [number, string[]]>(PROGRESS_QUERY, after, tokens),
+      );
+      const { entries, execution, writtenBy } = progress;
+      // A workflow that has ended runs no task again.
+      if (evenIfClosed || entries.length === 0 || writtenBy === undefined) return progress;
+      if (await this.hasCompletedTask(id, execution, writtenBy)) return progress;
+    }
+  }
+
+  /** `started` is the id of the event with which the task began. */
+  async hasCompletedTask(workflowId: string, runId: string, started: number): Promise<boolean> {
+    const request = { namespace: this.temporalPlace.namespace, execution: { workflowId, runId }, maximumPageSize: 10 };
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const page = await this.#call(() =>
+        this.#connection.workflowService.getWorkflowExecutionHistoryReverse({ ...request, nextPageToken }),
+      );
+      for (const { eventId, workflowTaskCompletedEventAttributes: completed } of page.history?.events ?? []) {
+        if (Number(completed?.startedEventId) === started) return true;
+        if (Number(eventId) <= started) return false;
+      }
+      ({ nextPageToken } = page);
+    } while (nextPageToken.length > 0);
+    return false;
   }
 
   async status(id: string): Promise<WorkflowStatus> {

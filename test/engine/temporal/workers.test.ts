@@ -5,7 +5,9 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync,
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
+import { Connection } from "@temporalio/client";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { TemporalClient } from "../../../src/engine/temporal/temporal-client.ts";
 import { appears, eventually, type Files, type Project, project, say } from "../../support/project.ts";
 import { atLength, Cluster, end } from "../../support/temporal.ts";
 import { has, PATH } from "../../support/tools.ts";
@@ -54,6 +56,26 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     expect(calls.length).toBeLessThanOrEqual(30 + 4 * 5);
     const counted = ofType(events, "usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0);
     expect(calls.length - Math.round(counted * 10)).toBeLessThanOrEqual(1);
+  });
+
+  test("a workflow task that a worker has taken does not stand until it is completed", async () => {
+    const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, PAWL_STORE: store } = cluster.env;
+    const [id, taskQueue] = ["unfinished", { name: "by-hand" }];
+    const client = await TemporalClient.to({ address, namespace, store, queue: taskQueue.name }, cluster.shared(), {});
+    const connection = await Connection.connect({ address });
+    onTestFinished(async () => void (await Promise.all([client.close(), connection.close()])));
+    const service = connection.workflowService;
+    await client.start({ drive: { id }, heartbeatTimeout: 60_000 });
+    const { taskToken, startedEventId, workflowExecution } = await connection.withDeadline(Date.now() + 30_000, () =>
+      service.pollWorkflowTaskQueue({ namespace, taskQueue }),
+    );
+    const stands = () => client.hasCompletedTask(id, workflowExecution.runId, Number(startedEventId));
+    expect(await stands()).toBe(false);
+    await service.respondWorkflowTaskCompleted({ namespace, taskToken });
+    // These put the task some pages back in the history.
+    for (let n = 0; n < 35; n++) await client.signal(id, "filler", n);
+    expect(await stands()).toBe(true);
+    await client.terminate(id, "the test is over");
   });
 
   test("epochs are continue-as-new, and neither files nor a large input go through Temporal's history", async () => {

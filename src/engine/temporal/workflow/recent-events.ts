@@ -1,3 +1,4 @@
+import { workflowInfo } from "@temporalio/workflow";
 import type { Entry, Event, Ledger } from "../../../journal/events.ts";
 import { ledgerAfterEvent } from "../../../journal/ledger.ts";
 import type { Writer } from "../../driver/driver.ts";
@@ -11,6 +12,8 @@ export class RecentEvents implements Writer {
   /** Set once the store has been read, and before anything is appended. */
   ledger!: Ledger;
   readonly base: number;
+  /** The workflow task that appended last. */
+  writtenBy?: number;
   readonly #entries: EntryWithOutput[] = [];
   #printed: string[] = [];
 
@@ -27,6 +30,7 @@ export class RecentEvents implements Writer {
       const entry = { ...event, seq: this.length + 1, time: Date.now() };
       this.#entries.push(this.#printed.length > 0 ? { ...entry, printed: this.#printed } : entry);
       this.#printed = [];
+      this.writtenBy = workflowInfo().historyLength;
       this.ledger = ledgerAfterEvent(this.ledger, entry);
       return entry;
     });

@@ -48,6 +48,7 @@ export async function pawlRun(launch: WorkflowInput): Promise<StopReason> {
     base: recentEvents.base,
     length: recentEvents.length,
     entries: recentEvents.page(after),
+    writtenBy: recentEvents.writtenBy,
     read: mailbox.read,
     paused: driver?.paused ?? false,
     ...tries.progress(tokens),
