@@ -3,6 +3,7 @@
 import { basename, dirname } from "node:path/posix";
 import picomatch from "picomatch";
 import { isSource } from "../../ecosystems/conventions.ts";
+import { areLinters } from "../../ecosystems/linters.ts";
 import { filesOfCommand } from "./command-files.ts";
 import type { Protection } from "./protection.ts";
 import type { Survey } from "./survey.ts";
@@ -26,9 +27,10 @@ export function mentionedBy(command: string, protection: Protection): Promise<st
 }
 
 async function follow(command: string, { rules, survey: { listing } }: Protection): Promise<string[]> {
-  const { executed, settings, packageScripts } = await filesOfCommand(command, rules.dir, listing, {
+  const { executed, settings, packageScripts, runners } = await filesOfCommand(command, rules.dir, listing, {
     arguments: false,
   });
+  if (executed.length === 0 && areLinters(runners)) return [];
   const sources = [...listing.files].filter(isSource);
   const found = new Set([...executed, ...sources.filter(mentionsIn([command, ...packageScripts].join("\n")))]);
   const read = new Set<string>();
