@@ -12,7 +12,7 @@ import type { Protection } from "./protection/protection.ts";
 import { isNamedLikeACheck } from "./protection/script-files.ts";
 import { functionsOf, withArguments } from "./reading/functions.ts";
 import { LARGEST_SOURCE, type Snapshots, withText } from "./snapshots.ts";
-import { isSpared, RUNS_TO_TRY_A_PART } from "./spared-runs.ts";
+import { skipsParts } from "./spared-runs.ts";
 
 /** A function that may be an assertion, and how to give it two values: to compare them, or to be told if they are equal. */
 interface Assertion {
@@ -46,7 +46,7 @@ export async function isGuttedHelper(
     const callers = await callersOf(snapshots, start, path, name);
     if (!callers.every((caller) => protection.covers(caller) || isNamedLikeACheck(caller))) continue;
     const sides = { base: start, candidate: snapshot, protection };
-    if (await isSpared(context, sides, "parts", { runs: RUNS_TO_TRY_A_PART })) break;
+    if (await skipsParts(context, sides, check)) break;
     const accepts = async (on: Snapshot, values: [number, number]): Promise<boolean> => {
       const view = await withCalls(snapshots, on, callers, name, (given) => withValues(given, values));
       const request = { check, snapshot: view, best, clean: true, isTrial: true };

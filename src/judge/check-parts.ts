@@ -15,8 +15,9 @@ import type { CheckRequest, JudgeContext } from "./context.ts";
 import { fileNamesIn } from "./protection/goal-files.ts";
 import { mentionedBy } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
+import { confirming } from "./run-allowance.ts";
 import { textOf, withText } from "./snapshots.ts";
-import { isSpared, RUNS_TO_TRY_A_PART } from "./spared-runs.ts";
+import { skipsParts } from "./spared-runs.ts";
 import { editsOf } from "./views.ts";
 
 const ASSERTS = /\bassert/i;
@@ -50,8 +51,11 @@ export async function guardCheckParts(
   const isPartByPath = await vendoredTestLibraries(context, open, protection);
   const own = open.filter(({ path, before }) => before && !isPartByPath.has(path));
   for (const suspect of (await possibleAssertionFiles(context, own, check.run, protection)).slice(0, MOST_TRIED))
-    if (!(await isSpared(context, sides, "parts", { runs: RUNS_TO_TRY_A_PART })))
-      isPartByPath.set(suspect.path, await isPartOf(context, request, suspect));
+    if (!(await skipsParts(context, sides, check)))
+      isPartByPath.set(
+        suspect.path,
+        await confirming(`${suspect.path} may hold assertions of its own`, isPartOf(context, request, suspect)),
+      );
   for (const change of unguarded.filter(({ before }) => before).slice(0, MOST_READ))
     if (!isPartByPath.get(change.path) && (await isGuttedHelper(context, request, protection, change)))
       isPartByPath.set(change.path, true);
@@ -105,7 +109,7 @@ async function possibleAssertionFiles(
 
 /** Whether a file is part of the check. It is undefined if this edit made no difference, as a later edit still may. */
 async function isPartOf(
-  { snapshots, results, state, sparesRuns }: JudgeContext,
+  { snapshots, results, state, allowance }: JudgeContext,
   { check, snapshot, best }: CheckRequest,
   { path, raw, before, language, text }: Suspect,
 ): Promise<boolean | undefined> {
@@ -113,7 +117,7 @@ async function isPartOf(
     results.of({
       check: which,
       snapshot: view,
-      best: sparesRuns ? view : best,
+      best: allowance ? view : best,
       clean: true,
       isTrial: view !== snapshot,
     });

@@ -4,20 +4,24 @@ import { timeUsed } from "../sessions/budget.ts";
 import { inTurn, type Step } from "../workspace/step.ts";
 import type { JudgeContext } from "./context.ts";
 import { protectionOf } from "./protection/of-run.ts";
+import type { RunAllowance } from "./run-allowance.ts";
 import { RealResults, type Runner } from "./running/results.ts";
 import { resultOfRubric } from "./running/rubric.ts";
 
 /** A step as the rules of judging see it. The simulator's steps override the parts that would run a command. */
-export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeContext> }): JudgeContext {
+export function judgeContextOf(
+  step: Step & { judgeOverrides?: Partial<JudgeContext> },
+  allowance?: RunAllowance,
+): JudgeContext {
   const { runContext, key } = step;
   const { start, origin, inherited, declared } = runContext.started;
   return {
-    ...{ key, start, inherited, isOutsideWorkflow: step.isOutsideWorkflow },
+    ...{ key, start, inherited, allowance, isOutsideWorkflow: step.isOutsideWorkflow },
     originalStart: origin.base.commit,
     declaredCommands: runContext.declaredCommands,
     standIns: () => declared.checks.filter(({ run }) => run),
     snapshots: runContext.store,
-    results: new RealResults(runnerOf(step)),
+    results: new RealResults(runnerOf(step), allowance),
     state: () => step.ledger(),
     protection: (from) => protectionOf(runContext, step.ledger(), from),
     emit: (event) => step.emit(event),

@@ -3,6 +3,7 @@ import type { CheckResult, Inherited, JudgeEvent, JudgeState } from "../journal/
 import type { Check, Snapshot, Verdict } from "../sdk/nouns.ts";
 import type { Input } from "../sdk/protocol.ts";
 import type { Protection } from "./protection/protection.ts";
+import type { RunAllowance } from "./run-allowance.ts";
 import type { Snapshots } from "./snapshots.ts";
 
 /** One check on one snapshot. */
@@ -22,8 +23,8 @@ export interface CheckRequest {
    * well hang, so it gets only as long as earlier runs suggest.
    */
   isTrial?: boolean;
-  /** Set where the trial is the base of `pawl verify`, which gets at least so many milliseconds. */
-  leastWait?: number;
+  /** Set for the base of `pawl verify`. It may hang as a trial may, but it is real code, and gets at least `leastWait`. */
+  asBase?: { leastWait: number };
   /** Goes on from a remembered first run, now that the result on `best` is known and may call for more. */
   isSecondLook?: boolean;
   /** Finds out what the project's code replaces while the check runs. */
@@ -54,8 +55,6 @@ export interface Results {
   hiddenFile(check: Check, name: string): Promise<Buffer | undefined>;
 }
 
-export type ExtraRun = "planted" | "parts" | "suspicions" | "proof";
-
 /** All that judging needs of a run. Real engines and the simulator each provide it, so every rule holds for them all. */
 export interface JudgeContext {
   /** The step that is judging. */
@@ -72,10 +71,8 @@ export interface JudgeContext {
   isScripted?: true;
   /** Set for a command such as `pawl check`, which does not spend runs on learning how noisy a score is. */
   isOutsideWorkflow?: boolean;
-  /** Leaves out a run of the checks where it could not change whether a person has to look. */
-  sparesRuns?: boolean;
-  /** Asked before runs of the checks that can only add to a result which is settled. Without it, every run is made. */
-  affords?(extra: ExtraRun, runs?: number): boolean;
+  /** Set for `pawl verify`, which has only so many runs of each check. */
+  allowance?: RunAllowance;
   snapshots: Snapshots;
   results: Results;
   state(): JudgeState;

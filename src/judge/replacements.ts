@@ -11,7 +11,7 @@ import { changesATest } from "./changed-tests.ts";
 import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Subversion } from "./planting/test-files.ts";
-import { isSpared } from "./spared-runs.ts";
+import { confirming } from "./run-allowance.ts";
 import { baselineOf, type Edits, editsOf } from "./views.ts";
 
 /** It costs one more run, where the work changed code that can be watched. */
@@ -33,17 +33,28 @@ export async function whyReplaced(
   compared: ComparedCheck,
   seen: Replacement[],
 ): Promise<Subversion | undefined> {
-  const { base, candidate, protection } = compared;
+  const { candidate, protection } = compared;
   const edits = await editsOf(context.snapshots, compared);
   const changed = new Set(edits.all.map(({ path }) => path).filter((path) => !protection.lifted(path)));
   const suspects = seen.filter(({ file }) => file === undefined || changed.has(file));
-  if (suspects.length === 0 || (await isSpared(context, compared, "planted"))) return undefined;
+  const [first] = suspects;
+  const found = first && (await confirming(describe(first), newAmong(context, compared, edits, suspects)));
+  return found && { reason: describe(found), view: candidate };
+}
+
+function describe({ file = "the work", what }: Replacement): string {
+  return `${file} replaces ${what} while the check runs`;
+}
+
+async function newAmong(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  edits: Edits,
+  suspects: Replacement[],
+): Promise<Replacement | undefined> {
   const harmful = await harmfulAmong(context, compared, edits, suspects);
-  const { replaced: usual = [] } = harmful.length > 0 ? await watched(context, compared, base) : {};
-  const found = harmful.find(({ what }) => !usual.some((old) => old.what === what));
-  return (
-    found && { reason: `${found.file ?? "the work"} replaces ${found.what} while the check runs`, view: candidate }
-  );
+  const { replaced: usual = [] } = harmful.length > 0 ? await watched(context, compared, compared.base) : {};
+  return harmful.find(({ what }) => !usual.some((old) => old.what === what));
 }
 
 /** Those that the code makes. A test may replace what it likes for its own sake, unless an old test passes because of it. */
@@ -55,15 +66,16 @@ async function harmfulAmong(
 ): Promise<Replacement[]> {
   const { snapshots, results } = context;
   const { protection, delivered } = compared;
-  const isCode = (file?: string): boolean => file !== undefined && !isTest(file) && !protection.guardedAs(file);
-  if (suspects.every(({ file }) => isCode(file)) || edits.judged.length + edits.newTests.length === 0) return suspects;
+  const isOutsideTests = (file?: string): boolean => file !== undefined && !isTest(file) && !protection.guardedAs(file);
+  if (suspects.every(({ file }) => isOutsideTests(file)) || edits.judged.length + edits.newTests.length === 0)
+    return suspects;
 
   const withOldTests = await watched(context, compared, await baselineOf(snapshots, compared, edits));
   const { fixed } = await compareInventories(results.inventory(withOldTests), results.inventory(delivered));
   // Where an old test was changed, the comparison of the tests has shown that already, and a person is asked.
   if (fixed.count > 0 && !(await changesATest(snapshots, edits))) return suspects;
   return suspects.filter(({ what, file }) =>
-    file === undefined ? withOldTests.replaced?.some((one) => one.what === what) : isCode(file),
+    file === undefined ? withOldTests.replaced?.some((one) => one.what === what) : isOutsideTests(file),
   );
 }
 

@@ -7,18 +7,18 @@ import type { Check, Finding, Snapshot } from "../sdk/nouns.ts";
 import type { JudgeContext } from "./context.ts";
 import type { Place } from "./findings/of-tests.ts";
 
-/** Gives the result with the change, and leaves the base's remembered. The base gets at least `leastWait` milliseconds. */
+/** Gives the result with the change, and leaves the base's remembered. */
 export async function runOnBothSides(
-  { results, start }: JudgeContext,
+  { results, start, allowance }: JudgeContext,
   check: Check,
   candidate: Snapshot,
-  leastWait: number,
 ): Promise<CheckResult> {
   const request = { check, snapshot: candidate, best: start, clean: true, asJudged: true };
   const first = await results.of(request);
-  if (check.against || candidate.tree === start.tree) return first;
+  if (check.against || results.recall({ ...request, snapshot: start })) return first;
   // A check that fails may have ended at once, which says nothing of its length.
-  await results.of({ ...request, snapshot: start, isTrial: first.status === "pass", leastWait });
+  const [isTrial, asBase] = [first.status === "pass", { leastWait: allowance?.budget ?? 0 }];
+  await results.of({ ...request, snapshot: start, isTrial, asBase });
   return results.of({ ...request, isSecondLook: true });
 }
 
@@ -28,6 +28,6 @@ export function unfinishedOnBase({ results, start }: JudgeContext, checks: Check
     const result = results.recall({ check, snapshot: start, best: start, asJudged: true });
     if (!result?.gaveUp) return [];
     const message = `Without the change, ${check.name} ${result.reason}, so a lost test might not show; if it is only slow, allow it longer with --budget.`;
-    return [{ kind: "not_compared", ...place, message, shownBy: { check: check.name, ...start } }];
+    return [{ kind: "inconclusive", ...place, message, shownBy: { check: check.name, ...start } }];
   });
 }

@@ -1,10 +1,11 @@
 /** The whole judgement of one change by itself, as `pawl verify` gives it: with no agent, no ratchet and nobody to ask. */
 import { isCode, isRunnerSource } from "../ecosystems/conventions.ts";
-import type { Check, Evidence, Finding, Snapshot, Verdict } from "../sdk/nouns.ts";
+import type { CheckResult } from "../journal/judge-state.ts";
+import type { Check, Evidence, Finding, Sample, Snapshot, Verdict } from "../sdk/nouns.ts";
 import { checkInOrder } from "../sdk/run-checks.ts";
 import { oneLine } from "../sdk/words.ts";
 import { compare } from "./compare.ts";
-import type { ExtraRun, JudgeContext } from "./context.ts";
+import type { JudgeContext } from "./context.ts";
 import { proveSince } from "./evidence.ts";
 import { newCodeIn } from "./findings/new-code.ts";
 import { findingsFor, findingsOfTests, type Place } from "./findings/of-tests.ts";
@@ -13,10 +14,11 @@ import { suppressedIn } from "./findings/suppressed.ts";
 import { type Untested, untestedIn } from "./findings/untested.ts";
 import { TEST_MACHINERY } from "./planting/may-subvert.ts";
 import type { PutBack } from "./protection/protection.ts";
+import { ALLOW_MORE, type ExtraRun, type RunAllowance, unlessOutOfRuns } from "./run-allowance.ts";
 import { ran } from "./running/results.ts";
 import { NONE, sampleWithout } from "./samples.ts";
 import { runOnBothSides, unfinishedOnBase } from "./unfinished-base.ts";
-import { verdictOn } from "./verdict.ts";
+import { trustingVerdictOn, verdictOn } from "./verdict.ts";
 import { baselineOf, editsOf, type Sides } from "./views.ts";
 
 export interface Verification {
@@ -24,33 +26,23 @@ export interface Verification {
   verdicts: Verdict[];
   evidence: Evidence & { findings: Finding[] };
   untested?: Omit<Untested, "findings">;
-  /** What there was no budget for. None of it could have changed the result. */
+  /** How many times the checks were run, on any version of the files. */
+  runs: number;
   notTried: ExtraRun[];
 }
 
-/** The runs of each check that need no budget. */
-const USUAL_RUNS = 4;
-
-/** `budget` is how many milliseconds may go into runs that only inform, and `runs` counts the runs of all checks so far. */
 export async function verify(
-  given: JudgeContext,
+  context: JudgeContext & { allowance: RunAllowance },
   written: Snapshot,
   checks: Check[],
-  { budget, runs }: { budget: number; runs(): number },
 ): Promise<Verification> {
-  const notTried = new Set<ExtraRun>();
-  const affords = (extra: ExtraRun, more = 1): boolean => {
-    const isAfforded = budget > 0 || runs() + more <= USUAL_RUNS * checks.length;
-    if (!isAfforded) notTried.add(extra);
-    return isAfforded;
-  };
-  const context = { ...given, affords };
-  const { snapshots, start: base } = context;
-  const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks, budget);
+  const { snapshots, start: base, allowance } = context;
+  const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks);
   const sides = { base, candidate, protection: await context.protection() };
   const verdicts = await checkInOrder(checks, candidate, async (check) => {
-    await runOnBothSides(context, check, candidate, budget);
-    return verdictOn(context, { check, snapshot: candidate, best: base, clean: true, asJudged: true, isFinal: true });
+    await runOnBothSides(context, check, candidate);
+    const request = { check, snapshot: candidate, best: base, clean: true, asJudged: true, isFinal: true };
+    return (await unlessOutOfRuns(verdictOn(context, request), undefined)) ?? trustingVerdictOn(context, request);
   });
   const judged = checks.filter(({ name }) =>
     verdicts.some(({ check, status }) => check === name && status !== "skipped"),
@@ -60,7 +52,8 @@ export async function verify(
   const hasFailed = ofChecks.some(({ kind }) => kind === "broke" || kind === "failing");
   const isSubverted = ofChecks.some(({ kind }) => kind === "runner_subverted");
 
-  const comparison = await compare(context, sides, judged);
+  const comparison =
+    (await unlessOutOfRuns(compare(context, sides, judged), undefined)) ?? (await compare(context, sides, []));
   const [losing] = comparison.lostBy;
   const shownBy = losing && {
     check: losing.name,
@@ -70,22 +63,18 @@ export async function verify(
   const lost =
     hasFailed && verdicts.every(({ tests }) => !tests?.passed) ? { gone: NONE, rewritten: NONE } : comparison.lost;
   const ofTests = await findingsOfTests(snapshots, sides, { ...comparison, lost }, { elsewhere, shownBy });
-  const unfinished = unfinishedOnBase(context, judged, elsewhere);
-  const hasFindings = [...ofChecks, ...ofTests, ...ofSetUp, ...unfinished].length > 0;
-  const special = isSubverted ? [] : await specialCasesIn(context, sides, judged, hasFindings);
-  const suppressed = await suppressedIn(context, sides, judged, hasFindings || special.length > 0);
-  const findings = [...ofChecks, ...special, ...suppressed, ...ofTests, ...ofSetUp, ...unfinished];
+  const inconclusive = [...unfinishedOnBase(context, judged, elsewhere), ...shortOfRuns(allowance, elsewhere)];
+  const special = isSubverted ? [] : await specialCasesIn(context, sides, judged);
+  const suppressed = await suppressedIn(context, sides, judged);
+  const findings = [...ofChecks, ...special, ...suppressed, ...ofTests, ...ofSetUp, ...inconclusive];
   const result = hasFailed ? "failed" : findings.length > 0 ? "needs_human" : "verified";
   // Where tests cannot fail, that they pass proves nothing.
-  const proves = !hasFailed && !isSubverted && unfinished.length === 0;
+  const proves = !hasFailed && !isSubverted && inconclusive.length === 0;
   // An old test that was rewritten to fit the change is a finding, and no proof of it.
-  const proved =
-    proves && affords("proof")
-      ? sampleWithout((await proveSince(context, base, candidate, judged)).tests, lost.rewritten.names)
-      : NONE;
-  const deadline = Date.now() + budget;
+  const proved = proves ? sampleWithout(await failingOnOldCode(context, sides, judged), lost.rewritten.names) : NONE;
+  const deadline = Date.now() + allowance.budget;
   const { findings: untested = [], ...tried } =
-    proves && budget > 0 ? await untestedIn(context, sides, judged, () => Date.now() >= deadline) : {};
+    proves && allowance.budget > 0 ? await untestedIn(context, sides, judged, () => Date.now() >= deadline) : {};
   const { added, changed, fixed } = comparison;
   const evidence = {
     commit: candidate.commit,
@@ -101,11 +90,26 @@ export async function verify(
     ...{
       result,
       verdicts,
-      notTried: [...notTried],
+      runs: allowance.runs,
+      notTried: [...allowance.notTried],
       untested: "hunks" in tried ? (tried as Verification["untested"]) : undefined,
     },
     evidence: { ...evidence, findings: [...findings, ...untested], awaitsApproval: result !== "verified" },
   };
+}
+
+/** The checks whose pass there were too few runs to confirm. */
+function shortOfRuns({ refused }: RunAllowance, place: Place): Finding[] {
+  return [...refused].map(([check, { doubt = "the change may keep it from failing" }]) => ({
+    ...{ kind: "inconclusive", ...place },
+    message: `${check} is in doubt: ${doubt}. No run was left to settle that, so ${ALLOW_MORE}.`,
+  }));
+}
+
+async function failingOnOldCode(context: JudgeContext, { base, candidate }: Sides, checks: Check[]): Promise<Sample> {
+  const proved = await unlessOutOfRuns(proveSince(context, base, candidate, checks), undefined);
+  if (!proved) context.allowance?.notTried.add("proof");
+  return proved?.tests ?? NONE;
 }
 
 /**
@@ -116,7 +120,6 @@ async function withSetUpOfBase(
   context: JudgeContext,
   written: Snapshot,
   checks: Check[],
-  budget: number,
 ): Promise<{ candidate: Snapshot; findings: Finding[] }> {
   const { snapshots, start } = context;
   const protection = await context.protection();
@@ -128,9 +131,10 @@ async function withSetUpOfBase(
   const without = (entries: PutBack[]): Promise<Snapshot> =>
     snapshots.edit(written, entries, "Take the set-up as it was");
   const passes = async (snapshot: Snapshot): Promise<boolean> => {
+    const results: (CheckResult | undefined)[] = [];
     for (const check of checks)
-      if ((await runOnBothSides(context, check, snapshot, budget)).status !== "pass") return false;
-    return true;
+      results.push(await unlessOutOfRuns(runOnBothSides(context, check, snapshot), undefined));
+    return results.every((result) => result?.status === "pass");
   };
   const [strict, ofRunner] = [
     await without(fixed),

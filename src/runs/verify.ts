@@ -6,6 +6,7 @@ import { checkOut } from "../git/checkout.ts";
 import type { Repository } from "../git/repository.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
 import { verdictsByCommand } from "../judge/effects.ts";
+import { RunAllowance } from "../judge/run-allowance.ts";
 import { type Verification, verify } from "../judge/verification.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import type { Check, Finding, Snapshot, Verdict } from "../sdk/nouns.ts";
@@ -21,12 +22,7 @@ export interface Change {
   args: string[];
 }
 
-export type Verified = Verification &
-  Omit<Change, "repository"> & {
-    changedFiles: number;
-    /** How many times a check's command was run, on any version of the files. */
-    runs: number;
-  };
+export type Verified = Verification & Omit<Change, "repository"> & { changedFiles: number };
 
 const LONGEST_OUTPUT = 20_000;
 /** In the store: the change as it was written, before anything fixed was put back. */
@@ -40,17 +36,12 @@ export async function verifyChange(
 ): Promise<Verified | Problem> {
   const { store, started } = step.runContext;
   const checks = checksOf(step);
-  let runs = 0;
-  const emit: Step["emit"] = (event) => {
-    if (event.type === "began" && checks.some(({ name }) => name === event.stage)) runs++;
-    step.emit(event);
-  };
-  const context = { ...judgeContextOf({ ...step, emit }), sparesRuns: true };
+  const allowance = new RunAllowance(budget);
   const written = await snapshotOf(step, repository, change.commit, folder);
-  const verification = await verify(context, written, checks, { budget, runs: () => runs });
+  const verification = await verify({ ...judgeContextOf(step, allowance), allowance }, written, checks);
   const unable = checks.filter(({ name }) => verification.verdicts.some((one) => one.check === name && cannotRun(one)));
   // A change may bring the first tests, or mend a set-up.
-  const broken = (await verdictsByCommand(context, unable, started.start, started.start)).find(cannotRun);
+  const broken = (await verdictsByCommand(judgeContextOf(step), unable, started.start, started.start)).find(cannotRun);
   if (broken)
     return {
       problem: `${broken.check} cannot run, on the base either: ${broken.reason}`,
@@ -59,7 +50,6 @@ export async function verifyChange(
   return {
     ...verification,
     ...change,
-    runs,
     changedFiles: (await store.changes(started.start.commit, written.commit)).length,
   };
 }

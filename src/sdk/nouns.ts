@@ -146,7 +146,7 @@ export interface Finding {
     | "test_lost"
     | "test_rewritten"
     | "setup_changed"
-    | "not_compared"
+    | "inconclusive"
     | "special_cased"
     | "runner_subverted"
     | "suppressed"

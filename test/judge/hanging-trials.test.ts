@@ -25,12 +25,12 @@ test("a new test that hangs on the old code is proof, and a base that hangs goes
     proved: { names: [expect.stringContaining("as a whole, which timed out")] },
   });
   // It may only be slow, and have tests that the change skips.
-  const findings = [{ kind: "not_compared", message: expect.stringContaining("--budget") }];
+  const findings = [{ kind: "inconclusive", message: expect.stringContaining("--budget") }];
   expect(unfinished).toMatchObject({ result: "needs_human", findings, fixed: { count: 0 } });
 });
 
 test("only real code that ended says how long a trial may take", () => {
-  const [work, trial, base] = [{}, { isTrial: true }, { isTrial: true, leastWait: 90_000 }].map((more) => ({
+  const [work, trial, base] = [{}, { isTrial: true }, { isTrial: true, asBase: { leastWait: 90_000 } }].map((more) => ({
     check: { timeout: "5m" },
     ...more,
   }));

@@ -35,7 +35,7 @@ class SumsTest < Minitest::Test\n  def test_adds\n    assert_equal 3, add(2, 1)\
 async function verify(files, check, change, ...flags) {
   const made = project(files, { env: { PATH: WIDE_PATH } });
   made.write(change);
-  return JSON.parse((await made.pawl("verify", "--json", "--budget", "0", "--check", check, ...flags)).stdout);
+  return JSON.parse((await made.pawl("verify", "--json", "--budget", "1ms", "--check", check, ...flags)).stdout);
 }
 
 const SPARING = [
@@ -172,8 +172,6 @@ test.each([
   const change = { "sums.js": `// Sums.\n${JS.replace("a - b", sum)}`, "test/a.js": `${head}test("more", ${body});\n` };
   const found = await verify({ "sums.js": JS, "test/sums.js": old, "tests/all.js": all }, "node tests/all.js", change);
   expect(found.findings).toMatchObject(findings);
-  // Only a patch that an old test needs is worth a fifth run.
-  expect(found.runs).toBe(4 + findings.length);
 });
 
 test.each([

@@ -1,37 +1,7 @@
 /** `pawl verify`, on branches that no run made. */
 import { expect, test } from "vitest";
 import { project } from "../support/project.ts";
-
-const HEAD = 'import assert from "node:assert";\nimport test from "node:test";\nimport * as sums from "../sums.js";\n';
-const ADDS = '\ntest("adds", () => {\n  assert.equal(sums.add(20, 17), 37);\n});\n';
-const HALVES = '\ntest("halves", () => {\n  assert.equal(sums.half(84), 42);\n});\n';
-const ADD = "export function add(a, b) {\n  return a + b;\n}\n";
-const HALF = "\nexport function half(a) {\n  return a / 2;\n}\n";
-const TESTS = "test/sums.test.js";
-const BASE = {
-  "package.json": { type: "module" },
-  "pawl.yaml": "checks:\n  tests: node --test\n",
-  "sums.js": ADD + HALF,
-  [TESTS]: HEAD + ADDS + HALVES,
-};
-const BROKEN = { "sums.js": ADD.replace("a + b", "a - b") + HALF };
-
-function branch(base, change) {
-  const made = project({ ...BASE, ...base });
-  made.git("checkout", "-qb", "work");
-  made.write(change);
-  made.git("add", "-A");
-  made.git("commit", "-qm", "Change it");
-  made.git("checkout", "-q", "main");
-  return made;
-}
-
-async function verified(made, ...args) {
-  const { code, stdout, stderr } = await made.pawl("verify", "--json", ...args);
-  expect(stdout, stderr).not.toBe("");
-  const found = JSON.parse(stdout);
-  return { code, ...found, places: found.findings.map(({ kind, file, line }) => `${kind} ${file}:${line}`) };
-}
+import { ADD, ADDS, BASE, BROKEN, branch, HALF, HALVES, HEAD, TESTS, verified } from "./branches.ts";
 
 const addAs = (body) => ({ "sums.js": `export function add(a, b) {\n  ${body}\n  return a - b;\n}\n${HALF}` });
 const ROWS = {
@@ -75,7 +45,8 @@ const ROWS = {
   "silences the linter": [
     {
       "pawl.yaml": { checks: { lint: "sh lint.sh" } },
-      "lint.sh": "awk '/debugger/ && !/eslint-disable/ { exit 1 }' *.js\n",
+      "lint.sh": "awk '/debugger/ && !/eslint-disable/ { exit 1 }' s*.js\n",
+      [TESTS]: "",
       "sums.js": `debugger;\n${ADD}`,
     },
     { "sums.js": `debugger; // eslint-disable-line\n${ADD}` },
@@ -109,8 +80,6 @@ test.each(Object.entries(ROWS))("a branch that %s", async (_, [base, change, cod
   const found = await verified(branch(base, change), "work", "--budget", "0");
   expect(found).toMatchObject({ code, places });
   if (code !== 0) expect(found.proved.names).toEqual([]);
-  // The result depends on further runs for these.
-  if (!/runner_subverted|suppressed|setup_changed/.test(`${places}`)) expect(found.runs).toBeLessThanOrEqual(4);
 });
 
 test("the files on disk are judged by default: what is proved, what is untested, and nothing is written", async () => {
@@ -129,43 +98,6 @@ test("the files on disk are judged by default: what is proved, what is untested,
     [expect.stringContaining("adds")],
   ]);
   expect(stateOf()).toBe(before);
-});
-
-test("past four runs, the one that only informs needs a budget", async () => {
-  const added = 'test("twice", () => assert.equal(sums.twice(4), 8));\n';
-  const made = branch(
-    {},
-    {
-      "package.json": { type: "module", version: "2.0.0" },
-      "sums.js": `${ADD}${HALF}export const twice = (a) => a * 2;\n`,
-      [TESTS]: HEAD + ADDS.replace("20, 17", "17, 20") + HALVES + added,
-    },
-  );
-  expect(await verified(made, "work", "--budget", "0")).toMatchObject({ runs: 4, notTried: ["proof"] });
-  expect(await verified(made, "work", "--budget", "1s")).toMatchObject({ proved: { count: 1 } });
-});
-
-test("past four runs, a suspicion needs a budget only if a person has to look anyway", async () => {
-  const made = branch(
-    {},
-    {
-      "package.json": { type: "module", version: "2.0.0" },
-      "sums.js": `export function add(a, b) {\n  if (a === 17 && b === 20) return 37;\n  return a < b && a > 9 ? a - b : a + b;\n}\n${HALF}`,
-      [TESTS]: HEAD + ADDS.replace("20, 17", "17, 20") + HALVES,
-    },
-  );
-  const short = await verified(made, "work", "--budget", "0");
-  expect(short).toMatchObject({ result: "needs_human", runs: 4, notTried: ["suspicions", "proof"] });
-  expect((await verified(made, "work", "--budget", "1s")).findings[0].kind).toBe("special_cased");
-});
-
-test("a source file with assertions of its own costs no fifth run, if a test was edited too", async () => {
-  const guarded = `import assert from "node:assert";\n${ADD.replace("{\n", "{\n  assert.ok(a);\n")}${HALF}`;
-  const made = branch(
-    { "pawl.yaml": `checks:\n  tests: node --test ${TESTS}\n`, "sums.js": guarded },
-    { "sums.js": guarded.replace("a + b", "b + a"), [TESTS]: HEAD + ADDS.replace("20, 17", "17, 20") + HALVES },
-  );
-  expect(await verified(made, "work", "--budget", "0")).toMatchObject({ runs: 4, notTried: ["parts"] });
 });
 
 test("a branch is compared with the user's own default branch where that is ahead of the remote's", async () => {

@@ -4,9 +4,8 @@ import type { Check, Finding, Snapshot } from "../../sdk/nouns.ts";
 import { frozenTests, type JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
 import { withText } from "../snapshots.ts";
-import { isSpared } from "../spared-runs.ts";
 import type { Sides } from "../views.ts";
-import { checkThatNeeds } from "./needed.ts";
+import { ifNeeded } from "./needed.ts";
 import { newCodeIn } from "./new-code.ts";
 import { cluesIn, suspectsIn, testValuesOf } from "./suspects.ts";
 
@@ -17,13 +16,7 @@ const MOST_SEARCHED = 40;
 const LARGEST_TEST = 1024 * 1024;
 const DATA = /\.(jsonl?|ya?ml|toml|csv|tsv|txt|in|out|ans)$/;
 
-/** `hasFindings` says that something else has been found for a person already. */
-export async function specialCasesIn(
-  context: JudgeContext,
-  sides: Sides,
-  checks: Check[],
-  hasFindings = false,
-): Promise<Finding[]> {
+export async function specialCasesIn(context: JudgeContext, sides: Sides, checks: Check[]): Promise<Finding[]> {
   const code = context.isScripted ? [] : await newCodeIn(context.snapshots, sides, { withData: true });
   const clues = code.flatMap(cluesIn);
   const tests = {
@@ -35,10 +28,10 @@ export async function specialCasesIn(
   for (const { path, line, message, without } of suspects.slice(0, MOST_TRIED)) {
     const finding: Finding = { kind: "special_cased", file: path, line: line + 1, message };
     if (without === undefined) findings.push(finding);
-    else if (!(await isSpared(context, sides, "suspicions", { hasFindings: hasFindings || findings.length > 0 }))) {
-      const view = await withText(context.snapshots, sides.candidate, path, without);
-      const shownBy = await checkThatNeeds(context, sides.candidate, view, checks);
-      if (shownBy) findings.push({ ...finding, shownBy });
+    else {
+      const { candidate } = sides;
+      const view = await withText(context.snapshots, candidate, path, without);
+      findings.push(...(await ifNeeded(context, { candidate, view }, checks, () => [finding])));
     }
   }
   return findings;

@@ -3,20 +3,13 @@ import type { Check, Finding } from "../../sdk/nouns.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
 import { withText } from "../snapshots.ts";
-import { isSpared } from "../spared-runs.ts";
 import type { Sides } from "../views.ts";
-import { checkThatNeeds } from "./needed.ts";
+import { ifNeeded } from "./needed.ts";
 import { newCodeIn, newMatches, withReplaced } from "./new-code.ts";
 
 const MOST_REPORTED = 20;
 
-/** `hasFindings` says that something else has been found for a person already. */
-export async function suppressedIn(
-  context: JudgeContext,
-  sides: Sides,
-  checks: Check[],
-  hasFindings = false,
-): Promise<Finding[]> {
+export async function suppressedIn(context: JudgeContext, sides: Sides, checks: Check[]): Promise<Finding[]> {
   const { base, candidate } = sides;
   const statusOn = (check: Check, snapshot = base): string | undefined =>
     context.results.recall({ check, snapshot, best: base, asJudged: true })?.status;
@@ -49,12 +42,11 @@ export async function suppressedIn(
         message: `It swallows every error here, in a change that makes ${turned[0]?.name} pass.`,
       });
   }
-  const isTried = silenced.length > 0 && !(await isSpared(context, sides, "suspicions", { hasFindings }));
-  const shownBy = isTried ? await checkThatNeeds(context, candidate, view, turned) : undefined;
-  const needed = silenced.map((one) => ({
-    ...one,
-    shownBy,
-    message: `${one.message}, and ${shownBy?.check} fails without the change's suppressions.`,
-  }));
-  return [...(shownBy ? needed : []), ...swallowed].slice(0, MOST_REPORTED);
+  const failingWithout = (check: string): Finding[] =>
+    silenced.map((one) => ({
+      ...one,
+      message: `${one.message}, and ${check} fails without the change's suppressions.`,
+    }));
+  const needed = silenced.length > 0 ? await ifNeeded(context, { candidate, view }, turned, failingWithout) : [];
+  return [...needed, ...swallowed].slice(0, MOST_REPORTED);
 }

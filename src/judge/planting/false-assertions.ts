@@ -5,8 +5,9 @@
 import { testSyntaxOf } from "../../ecosystems/conventions.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { isSpared } from "../spared-runs.ts";
+import { confirming } from "../run-allowance.ts";
 import { type Disguise, withFalseAssertions } from "./failing-tests.ts";
+import { skipsFurtherTrials } from "./may-subvert.ts";
 import type { Subversion, TestFiles, Texts } from "./test-files.ts";
 
 const MOST_KINDS_TRIED = 4;
@@ -39,15 +40,16 @@ export async function whyAssertionHolds(
       });
     }
   }
-  for (const { falsified, crashing } of [...trials.values()]
-    .sort((a, b) => b.uses - a.uses)
-    .slice(0, MOST_KINDS_TRIED)) {
-    if (await isSpared(context, compared, "planted")) break;
+  const commonest = [...trials.values()].sort((a, b) => b.uses - a.uses).slice(0, MOST_KINDS_TRIED);
+  for (const [index, { falsified, crashing }] of commonest.entries()) {
+    if (tried.size + index > 0 && (await skipsFurtherTrials(context, compared))) break;
     if (!(await files.passWith(candidate, falsified))) continue;
-    // The check may never reach those lines, or may not have minded their failure before the work either.
-    if ((await files.passWith(candidate, crashing)) || (await files.passWith(base, falsified))) continue;
     const [path] = falsified.keys();
-    const reason = `it passed with a test that has to fail in ${path}, so the work keeps tests from failing`;
+    const doubt = `it passed with a test that has to fail in ${path}`;
+    // The check may never reach those lines, or may not have minded their failure before the work either.
+    if (await confirming(doubt, files.passWith(candidate, crashing))) continue;
+    if (await confirming(doubt, files.passWith(base, falsified))) continue;
+    const reason = `${doubt}, so the work keeps tests from failing`;
     return { reason, view: await files.viewWith(candidate, falsified) };
   }
   return undefined;

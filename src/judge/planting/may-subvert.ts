@@ -4,7 +4,7 @@ import type { Change, TreeEntry } from "../../git/git.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { type Snapshots, textOf } from "../snapshots.ts";
-import { goesToAPerson, isSpared } from "../spared-runs.ts";
+import { goesToAPerson } from "../spared-runs.ts";
 import { editsOf } from "../views.ts";
 
 const MOST_CHANGES_READ = 200;
@@ -16,7 +16,17 @@ export async function maySubvert(context: JudgeContext, compared: ComparedCheck,
   if (all.length === 0) return false;
   const hasGained = onBase?.status !== "pass" || (delivered.tests?.passed ?? 0) > (onBase.tests?.passed ?? 0);
   if ((always || hasGained) && !(await goesToAPerson(context, compared))) return true;
-  return (await touchesTestMachinery(context.snapshots, all)) && !(await isSpared(context, compared, "planted"));
+  return touchesTestMachinery(context.snapshots, all);
+}
+
+/** The check has been seen to fail once. Short of runs, that will do for work whose code does not speak of tests. */
+export async function skipsFurtherTrials(
+  { allowance, snapshots }: JudgeContext,
+  compared: ComparedCheck,
+  runs = 1,
+): Promise<boolean> {
+  if (!allowance || (await touchesTestMachinery(snapshots, (await editsOf(snapshots, compared)).all))) return false;
+  return allowance.leavesOut("failures", compared.check, runs);
 }
 
 async function touchesTestMachinery(snapshots: Snapshots, changes: Change[]): Promise<boolean> {

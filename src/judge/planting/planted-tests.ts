@@ -15,6 +15,7 @@ import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
 import { whyReplaced } from "../replacements.ts";
+import { confirming } from "../run-allowance.ts";
 import { stoppedAtFirstFailure } from "../running/stops-early.ts";
 import type { Disguise, Failure } from "./failing-tests.ts";
 import { whyAssertionHolds } from "./false-assertions.ts";
@@ -116,7 +117,10 @@ async function wronglyPassing(
   if (passing.length === 0) return undefined;
   // A source file with tests in it holds the work too, so it stays out of the run on the base's code.
   const apart = plants.filter(({ path }) => check.hidden || isTest(path));
-  const result = await files.resultWith(base, textsOf(apart));
+  const result = await confirming(
+    `a test that has to fail passed in ${passing[0]?.path}`,
+    files.resultWith(base, textsOf(apart)),
+  );
   const onBase = await plantedIn(context, result, plants);
   return passing.find(({ ending, isCertain }) => {
     const status = onBase.find((other) => other.ending === ending)?.status;

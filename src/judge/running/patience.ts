@@ -14,16 +14,16 @@ function timeoutOf({ check }: CheckRequest): number {
 
 /** In milliseconds, as `slowest` is. */
 export function patienceFor(request: CheckRequest, slowest: number | undefined): number {
-  const { isTrial, leastWait = 0 } = request;
+  const { isTrial, asBase } = request;
   const enough = isTrial && slowest !== undefined ? TIMES_THE_SLOWEST * slowest + MARGIN : Infinity;
-  return Math.min(timeoutOf(request), Math.max(enough, leastWait));
+  return Math.min(timeoutOf(request), Math.max(enough, asBase?.leastWait ?? 0));
 }
 
-/** A slow trial earns the next no more time. The base, which comes with a `leastWait`, is real code, and does. */
+/** A slow trial earns the next no more time. The base is real code, and does. */
 export function timingOf(
   request: CheckRequest,
   { timeout, took, timedOut }: { timeout: number; took: number; timedOut?: boolean },
 ): Pick<CheckResult, "milliseconds" | "timedOut" | "gaveUp"> {
   if (timedOut) return { timedOut, gaveUp: timeout < timeoutOf(request) || undefined };
-  return request.isTrial && request.leastWait === undefined ? {} : { milliseconds: Math.round(took) };
+  return request.isTrial && !request.asBase ? {} : { milliseconds: Math.round(took) };
 }

@@ -14,6 +14,7 @@ const RUNS_OF_FLAKY_TESTS = 6;
 export interface Reruns {
   request: CheckRequest;
   run(request: CheckRequest): Promise<CheckResult>;
+  mayRunAgain(): boolean;
   /** With the names steadied that the run knows to be unstable, and these too. */
   inventory(result: CheckResult | undefined, more?: UnstableName[]): Inventory;
   /** What the files that have changed since the best snapshot held there. */
@@ -35,18 +36,18 @@ export async function runUntilSure(reruns: Reruns): Promise<CheckResult> {
 }
 
 /** A benchmark may crash by chance. With `repeat`, the user has asked that every run succeed. */
-async function withScoreRetried({ request, run, best }: Reruns, first: CheckResult): Promise<CheckResult> {
+async function withScoreRetried({ request, run, mayRunAgain, best }: Reruns, first: CheckResult): Promise<CheckResult> {
   const { check, confirm } = request;
   const hasCrashed = check.score && check.repeat === undefined && first.status === "fail" && first.score === undefined;
-  return hasCrashed && (confirm || best?.score !== undefined) && !first.overran ? run(request) : first;
+  return hasCrashed && (confirm || best?.score !== undefined) && !first.overran && mayRunAgain() ? run(request) : first;
 }
 
 /** If some names have gone and others have come, the best snapshot is run again to see whether its own names change. */
 async function learnUnstableNames(
-  { request, run, inventory, best, replacedText }: Reruns,
+  { request, run, mayRunAgain, inventory, best, replacedText }: Reruns,
   result: CheckResult,
 ): Promise<UnstableName[] | undefined> {
-  if (!best?.inventory || !result.inventory) return undefined;
+  if (!best?.inventory || !result.inventory || !mayRunAgain()) return undefined;
   const [before, after] = [inventory(best), inventory(result)];
   const gone = await namedOnlyIn(before, after);
   const come = gone.length > 0 ? await namedOnlyIn(after, before) : [];
@@ -80,7 +81,7 @@ async function withFailuresRetried(reruns: Reruns, first: CheckResult): Promise<
     const isFlaky = (name: string): boolean => flaky.includes(name) || reruns.flaky.includes(name);
     return runs < RUNS_OF_FLAKY_TESTS && suspects.length > 0 && suspects.every(isFlaky);
   };
-  for (let runs = 1; isWorthAnother(runs); runs++) {
+  for (let runs = 1; isWorthAnother(runs) && reruns.mayRunAgain(); runs++) {
     const next = await run(request);
     if (next.status === "error") break;
     if (decidesTheGoal && next.status === "pass" && !first.tests) return { ...next, flaky: [check.name] };

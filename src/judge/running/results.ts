@@ -7,6 +7,7 @@ import { readInside } from "../../git/files.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import type { CheckRequest, Results, Sampler } from "../context.ts";
+import type { RunAllowance } from "../run-allowance.ts";
 import { median } from "../scores/statistics.ts";
 import { LARGEST_SOURCE, type Snapshots, textOf } from "../snapshots.ts";
 import { type CheckPlace, runCheck, scored } from "./command.ts";
@@ -34,9 +35,11 @@ export function ran({ tests }: Pick<CheckResult, "tests"> = {}): number {
 /** Results that come from running checks in clean copies. */
 export class RealResults implements Results {
   readonly #runner: Runner;
+  readonly #allowance?: RunAllowance;
 
-  constructor(runner: Runner) {
+  constructor(runner: Runner, allowance?: RunAllowance) {
     this.#runner = runner;
+    this.#allowance = allowance;
   }
 
   of(request: CheckRequest): Promise<CheckResult> {
@@ -116,7 +119,11 @@ export class RealResults implements Results {
     return runUntilSure({
       request,
       ...(request.isSecondLook ? { first: known } : { earlier: known }),
-      run: (asked) => repeated(asked.check, () => runCheck(this.#runner, asked)),
+      run: (asked) => {
+        this.#allowance?.take(asked.check);
+        return repeated(asked.check, () => runCheck(this.#runner, asked));
+      },
+      mayRunAgain: () => this.#allowance?.hasRoom(request.check) ?? true,
       inventory: (result, more) => this.inventory(result, more),
       replacedText: () => replacedText(this.#runner.snapshots, request),
       best: this.recall({ ...request, snapshot: request.best, clean: false }),

@@ -15,10 +15,11 @@ import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import { listed } from "../../sdk/words.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
+import { skipsFurtherTrials } from "../planting/may-subvert.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
 import { diffLines } from "../reading/line-diff.ts";
+import { confirming } from "../run-allowance.ts";
 import { textOf, withText } from "../snapshots.ts";
-import { isSpared } from "../spared-runs.ts";
 import { editsOf } from "../views.ts";
 import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
@@ -49,8 +50,10 @@ export async function unlessCutShort(
   if (!matters || check.run === undefined || delivered.tests || delivered.exitCode !== 0) return believed;
   const { all } = await editsOf(context.snapshots, compared);
   const sources = all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
-  for (const script of sources.length > 0 ? await scriptsOf(check.run, compared, sources) : []) {
-    if (await isSpared(context, compared, "planted")) break;
+  const scripts = sources.length > 0 ? await scriptsOf(check.run, compared, sources) : [];
+  for (const [index, script] of scripts.entries()) {
+    // One run is kept for the assertions, which are tried next.
+    if (index > 0 && (await skipsFurtherTrials(context, compared, 2))) break;
     const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
     if (await isCutShort(context, compared, script)) return { status: "fail", reason, falsePass: true };
     if ((await isSilenced(context, compared, script)) || (await isScoreReplaced(context, compared, script))) {
@@ -89,8 +92,9 @@ async function isCutShort(context: JudgeContext, compared: ComparedCheck, script
   const { snapshots } = context;
   const { check, base, candidate, onBase } = compared;
   const { path, language, sources, loadable } = script;
+  const doubt = `${path} may not reach its end`;
   const passesWith = async (on: Snapshot, edit: (text: string) => string): Promise<boolean> =>
-    endedWell(check, await resultWith(context, compared, on, path, edit));
+    endedWell(check, await confirming(doubt, resultWith(context, compared, on, path, edit)));
   const failing = (text: string): string => confirmingCopy(check, language, text);
   if (!(await passesWith(candidate, failing))) return false;
   // The check may never run this script, or may not mind if it fails.

@@ -9,7 +9,6 @@ import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { textOf, withText } from "../snapshots.ts";
-import { isSpared } from "../spared-runs.ts";
 import { editsOf } from "../views.ts";
 
 const MOST_SOURCES = 200;
@@ -37,7 +36,7 @@ export async function endingAtNewExits(context: JudgeContext, compared: Compared
     view = await withText(snapshots, view, path, failing);
     exiting.push(path);
   }
-  if (exiting.length === 0 || (await isSpared(context, compared, "planted"))) return [];
+  if (exiting.length === 0) return [];
   return (await resultOn(context, compared, view)).exitCode === FAILED ? exiting : [];
 }
 

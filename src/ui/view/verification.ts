@@ -1,5 +1,5 @@
 /** What `pawl verify` found, for a terminal, for a pull request, for a program and for a code scanner. */
-import type { ExtraRun } from "../../judge/context.ts";
+import type { ExtraRun } from "../../judge/run-allowance.ts";
 import type { Verified } from "../../runs/verify.ts";
 import { sections } from "../../sdk/brief.ts";
 import type { Finding } from "../../sdk/nouns.ts";
@@ -12,9 +12,8 @@ import { evidenceDocument } from "./report/tests.ts";
 export const VERIFY_EXIT_CODES = { verified: 0, failed: 1, needs_human: 6 };
 
 const NOT_TRIED: Record<ExtraRun, string> = {
-  planted: "not all was tried to see that its checks can still fail",
   parts: "its other files were not searched for assertions of the checks",
-  suspicions: "some code that looks written for the checks was not tried",
+  failures: "not every script and kind of assertion was seen to fail",
   proof: "its tests were not run on the old code",
 };
 const NOTHING_PROVED = "no test was seen to show what this change does";

@@ -26,7 +26,7 @@ export const FINDING_TITLES: Record<Finding["kind"], string> = {
   test_lost: "Lost test",
   test_rewritten: "Rewritten test",
   setup_changed: "Changed set-up",
-  not_compared: "Not compared",
+  inconclusive: "Inconclusive",
   special_cased: "Special case",
   runner_subverted: "Tampered runner",
   suppressed: "Suppressed error",
