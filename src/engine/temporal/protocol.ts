@@ -106,8 +106,8 @@ export interface RunProgress {
   length: number;
   /** A page of those that were asked for. */
   entries: EntryWithOutput[];
-  /** The workflow task that wrote the newest event, by the id of its start in Temporal's history. */
-  writtenBy?: number;
+  /** The workflow task that wrote the newest event. */
+  writtenBy?: WorkflowTask;
   read: number;
   paused: boolean;
   /** How many tries are running on workers, and so may be spending. */
@@ -132,4 +132,10 @@ export interface Activities {
 export interface Ticks {
   /** `due` is when the schedule meant it to begin. It says what it did. */
   tick(due: number): Promise<string>;
+}
+
+/** One try of a workflow task, by the event with which it began. All tries after the first have one id, but not one time. */
+export interface WorkflowTask {
+  id: number;
+  time: number;
 }

@@ -102,36 +102,24 @@ export class TemporalClient {
 
   /**
    * A worker may answer from a workflow task that another worker took and never completed. Temporal then runs that task
-   * again, and its events may come out in another order. So events are given only once their task is known to stand.
+   * again, and its events may come out in another order or with another time. So events are given only if they are from
+   * the try that was completed, or if they were asked for after that.
    */
   async progress(id: string, after: number, tokens: string[], { evenIfClosed = false } = {}): Promise<RunProgress> {
     const handle = (evenIfClosed ? this.#closedRunsClient : this.#client).workflow.getHandle(id);
-    for (; ; await setTimeout(100)) {
+    for (let completed: string | undefined; ; await setTimeout(100)) {
       const progress = await this.#call(() =>
         handle.query<RunProgress, [number, string[]]>(PROGRESS_QUERY, after, tokens),
       );
       const { entries, execution, writtenBy } = progress;
       // A workflow that has ended runs no task again.
       if (evenIfClosed || entries.length === 0 || writtenBy === undefined) return progress;
-      if (await this.hasCompletedTask(id, execution, writtenBy)) return progress;
+      const task = `${execution} ${writtenBy.id}`;
+      if (task === completed) return progress;
+      const began = await this.#startOfCompletedTask(id, execution, writtenBy.id);
+      if (began === writtenBy.time) return progress;
+      if (began !== undefined) completed = task;
     }
-  }
-
-  /** `started` is the id of the event with which the task began. */
-  async hasCompletedTask(workflowId: string, runId: string, started: number): Promise<boolean> {
-    const request = { namespace: this.temporalPlace.namespace, execution: { workflowId, runId }, maximumPageSize: 10 };
-    let nextPageToken: Uint8Array | undefined;
-    do {
-      const page = await this.#call(() =>
-        this.#connection.workflowService.getWorkflowExecutionHistoryReverse({ ...request, nextPageToken }),
-      );
-      for (const { eventId, workflowTaskCompletedEventAttributes: completed } of page.history?.events ?? []) {
-        if (Number(completed?.startedEventId) === started) return true;
-        if (Number(eventId) <= started) return false;
-      }
-      ({ nextPageToken } = page);
-    } while (nextPageToken.length > 0);
-    return false;
   }
 
   async status(id: string): Promise<WorkflowStatus> {
@@ -163,15 +151,38 @@ export class TemporalClient {
     return this.#client.workflow.getHandle(id);
   }
 
+  /** When a task began, if it has been completed. `started` is the id of the event with which it began. */
+  async #startOfCompletedTask(workflowId: string, runId: string, started: number): Promise<number | undefined> {
+    let isCompleted = false;
+    for await (const event of this.#newestFirst({ workflowId, runId })) {
+      isCompleted ||= Number(event.workflowTaskCompletedEventAttributes?.startedEventId) === started;
+      if (Number(event.eventId) > started) continue;
+      const { seconds, nanos } = event.eventTime ?? {};
+      return isCompleted ? Number(seconds) * 1000 + Math.floor((nanos ?? 0) / 1e6) : undefined;
+    }
+    return undefined;
+  }
+
   /** The history since the last workflow task that succeeded, newest first. */
   async #sinceLastTask(workflowId: string): Promise<HistoryEvent[]> {
-    const request = { namespace: this.temporalPlace.namespace, execution: { workflowId }, maximumPageSize: 100 };
-    const { history } = await this.#call(() =>
-      this.#connection.workflowService.getWorkflowExecutionHistoryReverse(request),
-    );
-    const events = history?.events ?? [];
-    const last = events.findIndex((event) => event.workflowTaskCompletedEventAttributes);
-    return last < 0 ? events : events.slice(0, last);
+    const events: HistoryEvent[] = [];
+    for await (const event of this.#newestFirst({ workflowId })) {
+      if (event.workflowTaskCompletedEventAttributes) break;
+      events.push(event);
+    }
+    return events;
+  }
+
+  async *#newestFirst(execution: { workflowId: string; runId?: string }): AsyncGenerator<HistoryEvent> {
+    const request = { namespace: this.temporalPlace.namespace, execution, maximumPageSize: 10 };
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const page = await this.#call(() =>
+        this.#connection.workflowService.getWorkflowExecutionHistoryReverse({ ...request, nextPageToken }),
+      );
+      yield* page.history?.events ?? [];
+      ({ nextPageToken } = page);
+    } while (nextPageToken.length > 0);
   }
 
   async #call<Result>(request: () => Promise<Result>, timeout = DEADLINE): Promise<Result> {

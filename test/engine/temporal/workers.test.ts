@@ -5,7 +5,8 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync,
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { Connection } from "@temporalio/client";
+import { Connection, defaultPayloadConverter } from "@temporalio/client";
+import { tsToMs } from "@temporalio/common";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { TemporalClient } from "../../../src/engine/temporal/temporal-client.ts";
 import { appears, eventually, type Files, type Project, project, say } from "../../support/project.ts";
@@ -58,23 +59,44 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     expect(calls.length - Math.round(counted * 10)).toBeLessThanOrEqual(1);
   });
 
-  test("a workflow task that a worker has taken does not stand until it is completed", async () => {
+  test("events are copied only from a workflow task that was completed", async () => {
     const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, PAWL_STORE: store } = cluster.env;
     const [id, taskQueue] = ["unfinished", { name: "by-hand" }];
     const client = await TemporalClient.to({ address, namespace, store, queue: taskQueue.name }, cluster.shared(), {});
     const connection = await Connection.connect({ address });
     onTestFinished(async () => void (await Promise.all([client.close(), connection.close()])));
     const service = connection.workflowService;
+    const poll = () =>
+      connection.withDeadline(Date.now() + 30_000, () => service.pollWorkflowTaskQueue({ namespace, taskQueue }));
     await client.start({ drive: { id }, heartbeatTimeout: 60_000 });
-    const { taskToken, startedEventId, workflowExecution } = await connection.withDeadline(Date.now() + 30_000, () =>
-      service.pollWorkflowTaskQueue({ namespace, taskQueue }),
-    );
-    const stands = () => client.hasCompletedTask(id, workflowExecution.runId, Number(startedEventId));
-    expect(await stands()).toBe(false);
-    await service.respondWorkflowTaskCompleted({ namespace, taskToken });
+    const take = async (respond: "respondWorkflowTaskFailed" | "respondWorkflowTaskCompleted") => {
+      const { taskToken, history, workflowExecution } = await poll();
+      await service[respond]({ namespace, taskToken });
+      const { eventId, eventTime } = history.events.at(-1);
+      return { execution: workflowExecution.runId, writtenBy: { id: Number(eventId), time: tsToMs(eventTime) } };
+    };
+    const failed = await take("respondWorkflowTaskFailed");
+    const failedAgain = await take("respondWorkflowTaskFailed");
+    const completed = await take("respondWorkflowTaskCompleted");
+    // Every try after the first has the same id.
+    expect(failedAgain.writtenBy.id).toBe(completed.writtenBy.id);
     // These put the task some pages back in the history.
     for (let n = 0; n < 35; n++) await client.signal(id, "filler", n);
-    expect(await stands()).toBe(true);
+    await take("respondWorkflowTaskCompleted");
+
+    const copiedFrom = async (...tasks: object[]) => {
+      const progress = client.progress(id, 0, []);
+      for (const [index, task] of tasks.entries()) {
+        const queryResult = { payloads: [defaultPayloadConverter.toPayload({ ...task, entries: [index] })] };
+        const { taskToken } = await poll();
+        await service.respondQueryTaskCompleted({ namespace, taskToken, completedType: 1, queryResult });
+      }
+      return tasks[(await progress).entries[0]];
+    };
+    expect(await copiedFrom(completed)).toBe(completed);
+    expect(await copiedFrom(failed, failed, failedAgain, completed)).toBe(completed);
+    // A worker that goes on from the earlier try is the one that drives the run, so it is not waited out for ever.
+    expect(await copiedFrom(failedAgain, failedAgain)).toBe(failedAgain);
     await client.terminate(id, "the test is over");
   });
 

@@ -2,7 +2,7 @@ import { workflowInfo } from "@temporalio/workflow";
 import type { Entry, Event, Ledger } from "../../../journal/events.ts";
 import { ledgerAfterEvent } from "../../../journal/ledger.ts";
 import type { Writer } from "../../driver/driver.ts";
-import type { EntryWithOutput } from "../protocol.ts";
+import type { EntryWithOutput, WorkflowTask } from "../protocol.ts";
 
 const PAGE = 500;
 const MOST_PRINTED = 200;
@@ -13,7 +13,7 @@ export class RecentEvents implements Writer {
   ledger!: Ledger;
   readonly base: number;
   /** The workflow task that appended last. */
-  writtenBy?: number;
+  writtenBy?: WorkflowTask;
   readonly #entries: EntryWithOutput[] = [];
   #printed: string[] = [];
 
@@ -30,7 +30,7 @@ export class RecentEvents implements Writer {
       const entry = { ...event, seq: this.length + 1, time: Date.now() };
       this.#entries.push(this.#printed.length > 0 ? { ...entry, printed: this.#printed } : entry);
       this.#printed = [];
-      this.writtenBy = workflowInfo().historyLength;
+      this.writtenBy = { id: workflowInfo().historyLength, time: entry.time };
       this.ledger = ledgerAfterEvent(this.ledger, entry);
       return entry;
     });
