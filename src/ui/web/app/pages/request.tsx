@@ -10,7 +10,8 @@ import { submitOnControlEnter } from "../parts/dialog.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Verdicts } from "../parts/verdicts.tsx";
-import { Findings, PatchView } from "../review/patch.tsx";
+import { Findings } from "../review/findings.tsx";
+import { PatchView } from "../review/patch.tsx";
 import { findingsOn, usePatch } from "../review/review.ts";
 import { elapsed, short } from "../words.ts";
 

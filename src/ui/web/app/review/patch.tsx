@@ -1,21 +1,20 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Finding } from "../../../../sdk/nouns.ts";
-import { count, inert } from "../../../../sdk/words.ts";
+import { count } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import { rowsOf } from "../../../view/diff-rows.ts";
 import type { FilePatch, Patch } from "../../../view/patch.ts";
 import { token } from "../api.ts";
-import { Loaded, Mark, Section } from "../parts/basics.tsx";
+import { Loaded } from "../parts/basics.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { query } from "../route.ts";
 import { capital } from "../words.ts";
 import { Lines } from "./lines.tsx";
-import { type Ends, FINDING_TITLES, isAbout, numberFor, type Review, usePatch } from "./review.ts";
+import { type Ends, isAbout, numberFor, type Review, usePatch } from "./review.ts";
 
 const TONES = { added: "good", deleted: "bad", renamed: "busy" };
 /** In lines. */
 const [USUAL_CONTEXT, MOST_CONTEXT, FURTHEST_FINDING] = [3, 1000, 200];
-const FINDINGS_AT_FIRST = 6;
 
 /** A diff by itself, as for a lap or a step. */
 export function Diff(ends: Ends) {
@@ -46,60 +45,6 @@ export function PatchView({ run, patch, review = { findings: [] } }: { run: stri
       )}
     </div>
   );
-}
-
-export function Findings({ patch, findings }: { patch: Patch; findings: Finding[] }) {
-  const [most, setMost] = useState(FINDINGS_AT_FIRST);
-  if (findings.length === 0) return null;
-  return (
-    <Section title="Look at these first">
-      <div class="list">
-        {findings.slice(0, most).map((finding, at) => {
-          const index = patch.files.findIndex((file) => isAbout(file, finding));
-          const content = (
-            <>
-              <Mark status="to_read" />
-              <span class="grow wrap">
-                <strong>{FINDING_TITLES[finding.kind]}.</strong> {inert(finding.message)}
-              </span>
-              <span class="mono soft">{inert(`${finding.file}:${finding.line}`)}</span>
-            </>
-          );
-          return index < 0 ? (
-            <p key={at} class="row finding-row">
-              {content}
-            </p>
-          ) : (
-            <button
-              key={at}
-              type="button"
-              class="row finding-row"
-              onClick={(event) => showFile(event, index, finding.line)}
-            >
-              {content}
-            </button>
-          );
-        })}
-        {findings.length > most && (
-          <button type="button" class="row more" onClick={() => setMost(findings.length)}>
-            Show {count(findings.length - most, "more finding")}
-          </button>
-        )}
-      </div>
-    </Section>
-  );
-}
-
-/** Opens a file of the diff that this click was in, and moves to it, or to its finding at `line`. */
-export function showFile({ currentTarget }: Event, index: number, line?: number): void {
-  const file = (currentTarget as HTMLElement)
-    .closest(".reviewing")
-    ?.querySelector<HTMLElement>(`[data-file="${index}"]`);
-  const note = file?.querySelector<HTMLElement>(`[data-finding="${line}"]`);
-  const toggle = file?.querySelector<HTMLElement>("[aria-expanded]");
-  if (toggle?.ariaExpanded === "false") toggle.click();
-  (note ?? file)?.scrollIntoView({ block: note ? "center" : "start" });
-  (note ?? toggle)?.focus({ preventScroll: true });
 }
 
 export function Status({ status }: Pick<FilePatch, "status">) {
