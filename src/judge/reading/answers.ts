@@ -32,13 +32,14 @@ export function answersIn(words: Word[]): Answer[] {
     const isRow = ARROW.test(text);
     if (!isRow && !GIVES.test(text) && text !== "?") continue;
     const result = expression(words, at + 1, 1);
-    if (isLiteral(result)) {
+    const isAnswer = isLiteral(result);
+    if (isAnswer) {
       const answer = isRow
         ? answerOf("row", keyBefore(words, at), result)
         : answerOf("branch", guardOf(words, at, result, condition), result);
       if (answer) answers.push(answer);
     }
-    if (text === "return" || (!isRow && isLiteral(result))) condition = undefined;
+    if (text === "return" || (!isRow && isAnswer)) condition = undefined;
   }
   return answers;
 }

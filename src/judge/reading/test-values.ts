@@ -68,11 +68,11 @@ export class TestValues {
   /** Whether a test expects this text for an input of the same words, as `Big-World` is for `big world`. */
   rearranges(result: Word[]): boolean {
     const [wanted = ""] = valuesOf(result);
-    const wordsOf = (text: string): string[] => text.toLowerCase().match(/\p{L}+/gu) ?? [];
+    const letterRunsOf = (text: string): string[] => text.toLowerCase().match(/\p{L}+/gu) ?? [];
     const isItsInput = (value: string): boolean =>
-      value !== wanted && `${wordsOf(value).sort()}` === `${wordsOf(wanted).sort()}`;
+      value !== wanted && `${letterRunsOf(value).sort()}` === `${letterRunsOf(wanted).sort()}`;
     const near = (at: number): string[] => this.#values.slice(Math.max(0, at - SLACK), at + SLACK + 1);
-    return wordsOf(wanted).length > 1 && this.#placesOf([wanted]).some((at) => near(at).some(isItsInput));
+    return letterRunsOf(wanted).length > 1 && this.#placesOf([wanted]).some((at) => near(at).some(isItsInput));
   }
 
   #placesOf(values: string[]): number[] {
