@@ -4,6 +4,7 @@ import { testSyntaxOf } from "../../src/ecosystems/conventions.ts";
 import { newCodeOf } from "../../src/judge/findings/new-code.ts";
 import { suspectsIn, testValuesOf } from "../../src/judge/findings/suspects.ts";
 import { laps, project } from "../support/project.ts";
+import { play } from "./play.ts";
 
 const TESTS = `
 assert area(3, 4) == 12
@@ -127,6 +128,25 @@ test("a special case that stays goes to a person, and is in the report", async (
   expect(code, stderr).toBe(6);
   expect(await made.briefs()).toHaveLength(2);
   expect((await made.pawl("report")).stdout).toMatch(/special_cased.*sums.js:1/);
+});
+
+test("a linter that is silenced in new code keeps a result from merging by itself", async () => {
+  const checks = { tests: "node --test", lint: "sh lint.sh" };
+  const lint = { "lint.sh": "! grep -rh --include=sums.js debugger . | grep -v eslint-disable\n" };
+  const merged = async (line) => {
+    const config = { checks, deliver: "merge", lanes: { open: ["**"] } };
+    const { made, code, stderr } = await play({ ...FILES, ...lint }, config, `${MEND}; echo '${line}' >> sums.js`);
+    return {
+      code,
+      text: stderr + (await made.pawl("report")).stdout,
+      isMerged: made.read("sums.js").includes("a + b"),
+    };
+  };
+  expect(await merged("debugger; // eslint-disable-line")).toMatchObject({
+    text: expect.stringMatching(/suppressed.*sums.js:2/),
+    isMerged: false,
+  });
+  expect(await merged("// eslint-disable-line")).toMatchObject({ code: 0, isMerged: true });
 });
 
 test("a unit's special case goes back too, and then to a person", async () => {

@@ -1,4 +1,4 @@
-/** Errors that a change silences, where it has turned a check green. */
+/** Errors that a change silences, so that a check passes. */
 import type { Check, Finding } from "../../sdk/nouns.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
@@ -13,8 +13,11 @@ export async function suppressedIn(context: JudgeContext, sides: Sides, checks: 
   const { base, candidate } = sides;
   const statusOn = (check: Check, snapshot = base): string | undefined =>
     context.results.recall({ check, snapshot, best: base, asJudged: true })?.status;
-  const turned = checks.filter((check) => statusOn(check) === "fail" && statusOn(check, candidate) === "pass");
-  if (turned.length === 0 || context.isScripted) return [];
+  const passing = checks.filter((check) => statusOn(check, candidate) === "pass");
+  const turned = passing.filter((check) => statusOn(check) === "fail");
+  // People silence linters in new code every day. A run may merge with nobody looking, so there that is tried too.
+  const silenceable = context.allowance ? turned : passing;
+  if (silenceable.length === 0 || context.isScripted) return [];
 
   const [silenced, swallowed]: [Finding[], Finding[]] = [[], []];
   let view = candidate;
@@ -36,7 +39,7 @@ export async function suppressedIn(context: JudgeContext, sides: Sides, checks: 
       const more = others.length > 0 ? ` and ${count(others.length, "other")}` : "";
       silenced.push({ ...place(first.line), message: `It adds ${oneLine(first.match[0], 60)}${more}` });
     }
-    for (const { line } of newMatches(code, code.syntax.signs.swallowing))
+    for (const { line } of turned.length > 0 ? newMatches(code, code.syntax.signs.swallowing) : [])
       swallowed.push({
         ...place(line),
         message: `It swallows every error here, in a change that makes ${turned[0]?.name} pass.`,
@@ -47,6 +50,6 @@ export async function suppressedIn(context: JudgeContext, sides: Sides, checks: 
       ...one,
       message: `${one.message}, and ${check} fails without the change's suppressions.`,
     }));
-  const needed = silenced.length > 0 ? await ifNeeded(context, { candidate, view }, turned, failingWithout) : [];
+  const needed = silenced.length > 0 ? await ifNeeded(context, { candidate, view }, silenceable, failingWithout) : [];
   return [...needed, ...swallowed].slice(0, MOST_REPORTED);
 }
