@@ -6,6 +6,7 @@ import {
   programRunBy,
   scriptsCalled,
 } from "../../ecosystems/languages/node/package-scripts.ts";
+import { areLinters, withoutLinted } from "../../ecosystems/linters.ts";
 import type { Listing } from "../../ecosystems/listing.ts";
 import { RUNNERS } from "../../ecosystems/table.ts";
 import { commands, executed, words } from "../../sandbox/command-words.ts";
@@ -64,7 +65,8 @@ export async function filesOfCommand(
           .map((word) => join(cwd, word))
           .filter((path) => listing.files.has(path)),
       );
-      const candidates = everyWord ? [...command, ...words(command.join(" "))] : programs;
+      const given = areLinters(programs.map(packageOrProgram)) ? withoutLinted(command) : command;
+      const candidates = everyWord ? [...given, ...words(given.join(" "))] : programs;
       const existing = candidates.flatMap((word) => filesNamedBy(word, command)).map((word) => join(cwd, word));
       const files = existing.filter((path) => listing.files.has(path) && !listing.artefacts?.has(path));
       named.files.push(...files);

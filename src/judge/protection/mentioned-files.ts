@@ -1,6 +1,6 @@
 /** The files that a check's command and its scripts mention. Running the check shows what they are to it. */
 
-import { basename, dirname } from "node:path/posix";
+import { basename, dirname, extname } from "node:path/posix";
 import picomatch from "picomatch";
 import { isSource } from "../../ecosystems/conventions.ts";
 import { areLinters } from "../../ecosystems/linters.ts";
@@ -48,6 +48,10 @@ export function mentionsIn(text: string): (path: string) => boolean {
   // A star on its own is more often a product or a comment's margin.
   const globs = [...new Set(text.match(GLOB))].filter((glob) => /\w\/\*|\*\.\w/.test(glob));
   const matches = picomatch(globs.map((glob) => `**/${glob.replace(/^\.?\//, "")}`));
-  return (path) =>
-    words.has(basename(path).replace(/\..*/, "")) || folders.has(basename(dirname(path))) || matches(path);
+  // To load `sums.js` is not to name `sums.test.js`.
+  const isNamed = (path: string): boolean =>
+    basename(path, extname(path))
+      .split(".")
+      .every((part) => words.has(part));
+  return (path) => isNamed(path) || folders.has(basename(dirname(path))) || matches(path);
 }
