@@ -5,7 +5,7 @@ inputs:
   check:
     description: The command that runs the tests. By default it comes from the base's pawl.yaml, or is detected.
   budget:
-    description: How long to spend finding hunks that no test notices. With 0, no check is run more than four times.
+    description: How long to spend finding hunks that no test notices. With 0, no suite is run more than four times.
     default: 1m
   fail-on:
     description: With `failed`, a result of `needs_human` does not fail the job.

@@ -83,6 +83,8 @@ async function changeNamed(ref: string | undefined, options: Options): Promise<C
   const flags = (["check", "setup", "protect", "unprotect"] as const).flatMap((name) =>
     [options[name] ?? []].flat().flatMap((value) => [`--${name}`, value]),
   );
+  // No other budget changes which findings there are, except for those on hunks.
+  if (options.budget === "0") flags.push("--budget", "0");
   // A pull request's commit is in no branch, so another person has to fetch it by its number.
   const named = ref !== undefined && /^[#!]?\d{1,6}$/.test(ref) ? ref : commit?.slice(0, 12);
   return { repository, base, commit, args: [...(named ? [named] : []), "--base", base.slice(0, 12), ...flags] };

@@ -1,11 +1,11 @@
 /**
  * With a budget of 0, `pawl verify` runs each check four times at most. With any other, it makes every run that bears on
- * the result, so that the result never depends on the speed of the machine.
+ * the result, so that the result never depends on the speed of the machine. A score has to be sampled, and has no limit.
  */
 import type { Check } from "../sdk/nouns.ts";
 
 /** What may be left out for want of runs, without holding the change back. */
-export type ExtraRun = "parts" | "failures" | "proof";
+export type ExtraRun = "parts" | "assertions" | "proof";
 
 const MOST_RUNS = 4;
 export const ALLOW_MORE = "verify it again without --budget 0";
@@ -32,8 +32,8 @@ export class RunAllowance {
     return [...this.#runs.values()].reduce((sum, runs) => sum + runs, 0);
   }
 
-  hasRoom({ name }: Check, runs = 1): boolean {
-    return this.budget > 0 || (this.#runs.get(name) ?? 0) + runs <= MOST_RUNS;
+  hasRoom({ name, score }: Check, runs = 1): boolean {
+    return this.budget > 0 || score !== undefined || (this.#runs.get(name) ?? 0) + runs <= MOST_RUNS;
   }
 
   /** Whether to do without something that takes so many runs. If so, that is noted. */

@@ -15,7 +15,7 @@ export async function runOnBothSides(
 ): Promise<CheckResult> {
   const request = { check, snapshot: candidate, best: start, clean: true, asJudged: true };
   const first = await results.of(request);
-  if (check.against || results.recall({ ...request, snapshot: start })) return first;
+  if (check.against || candidate.tree === start.tree) return first;
   // A check that fails may have ended at once, which says nothing of its length.
   const [isTrial, asBase] = [first.status === "pass", { leastWait: allowance?.budget ?? 0 }];
   await results.of({ ...request, snapshot: start, isTrial, asBase });

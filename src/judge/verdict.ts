@@ -107,7 +107,7 @@ export async function verdictOn(context: JudgeContext, question: VerdictRequest)
 /** A verdict that asks only which tests broke or were fixed. It is for a person's own changes, which are trusted. */
 export async function trustingVerdictOn(context: JudgeContext, request: CheckRequest): Promise<Verdict> {
   const { check, snapshot, best, asJudged } = request;
-  const before = await context.results.of({ check, snapshot: best, best, asJudged });
+  const before = check.against ? undefined : await context.results.of({ check, snapshot: best, best, asJudged });
   const result = await context.results.of(request);
   const { status, reason, evidence, score, tests, failing } = result;
   const excused =

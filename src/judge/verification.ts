@@ -36,7 +36,7 @@ export async function verify(
   written: Snapshot,
   checks: Check[],
 ): Promise<Verification> {
-  const { snapshots, start: base, allowance } = context;
+  const { snapshots, results, start: base, allowance } = context;
   const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks);
   const sides = { base, candidate, protection: await context.protection() };
   const verdicts = await checkInOrder(checks, candidate, async (check) => {
@@ -59,11 +59,17 @@ export async function verify(
     check: losing.name,
     ...(await baselineOf(snapshots, sides, await editsOf(snapshots, sides))),
   };
-  // A suite that does not load has lost nothing: it fails.
-  const lost =
-    hasFailed && verdicts.every(({ tests }) => !tests?.passed) ? { gone: NONE, rewritten: NONE } : comparison.lost;
+  // A suite that does not load, or that is ended halfway, has lost nothing: it fails.
+  const hasTimedOut = judged.some(
+    (check) => results.recall({ check, snapshot: candidate, best: base, asJudged: true })?.timedOut,
+  );
+  const isCutOff = hasTimedOut || verdicts.every(({ tests }) => !tests?.passed);
+  const lost = hasFailed && isCutOff ? { gone: NONE, rewritten: NONE } : comparison.lost;
   const ofTests = await findingsOfTests(snapshots, sides, { ...comparison, lost }, { elsewhere, shownBy });
-  const inconclusive = [...unfinishedOnBase(context, judged, elsewhere), ...shortOfRuns(allowance, elsewhere)];
+  const inconclusive = [
+    ...unfinishedOnBase(context, judged, elsewhere),
+    ...(hasFailed ? [] : shortOfRuns(allowance, elsewhere)),
+  ];
   const special = isSubverted ? [] : await specialCasesIn(context, sides, judged);
   const suppressed = await suppressedIn(context, sides, judged);
   const findings = [...ofChecks, ...special, ...suppressed, ...ofTests, ...ofSetUp, ...inconclusive];
@@ -100,9 +106,11 @@ export async function verify(
 
 /** The checks whose pass there were too few runs to confirm. */
 function shortOfRuns({ refused }: RunAllowance, place: Place): Finding[] {
-  return [...refused].map(([check, { doubt = "the change may keep it from failing" }]) => ({
+  return [...refused].map(([check, { doubt }]) => ({
     ...{ kind: "inconclusive", ...place },
-    message: `${check} is in doubt: ${doubt}. No run was left to settle that, so ${ALLOW_MORE}.`,
+    message: doubt
+      ? `Four runs of ${check} left a doubt (${doubt}), so ${ALLOW_MORE}.`
+      : `Four runs of ${check} were too few to see that it can still fail, so ${ALLOW_MORE}.`,
   }));
 }
 
@@ -121,7 +129,7 @@ async function withSetUpOfBase(
   written: Snapshot,
   checks: Check[],
 ): Promise<{ candidate: Snapshot; findings: Finding[] }> {
-  const { snapshots, start } = context;
+  const { snapshots, results, start } = context;
   const protection = await context.protection();
   const isInSubmodule = (path: string): boolean =>
     protection.rules.submodules.some((folder) => path.startsWith(`${folder}/`));
@@ -130,17 +138,22 @@ async function withSetUpOfBase(
   );
   const without = (entries: PutBack[]): Promise<Snapshot> =>
     snapshots.edit(written, entries, "Take the set-up as it was");
-  const passes = async (snapshot: Snapshot): Promise<boolean> => {
-    const results: (CheckResult | undefined)[] = [];
-    for (const check of checks)
-      results.push(await unlessOutOfRuns(runOnBothSides(context, check, snapshot), undefined));
-    return results.every((result) => result?.status === "pass");
+  // The base has not been run yet, so no failure is tried again.
+  const atFirst = (check: Check, snapshot: Snapshot): Promise<CheckResult> =>
+    results.of({ check, snapshot, best: start, clean: true, asJudged: true });
+  const passes = async (snapshot: Snapshot, run = atFirst): Promise<boolean> => {
+    for (const check of checks) if ((await run(check, snapshot)).status !== "pass") return false;
+    return true;
   };
   const [strict, ofRunner] = [
     await without(fixed),
     fixed.filter(({ path }) => isRunnerSource(path) || !protection.isFixed(path)),
   ];
-  const needsOwn = ofRunner.length < fixed.length && !(await passes(strict)) && (await passes(await without(ofRunner)));
+  const needsOwn =
+    ofRunner.length < fixed.length &&
+    !(await passes(strict)) &&
+    (await passes(await without(ofRunner))) &&
+    !(await passes(strict, (check) => runOnBothSides(context, check, strict)));
   const findings = fixed.map(
     (entry): Finding => ({
       ...{ kind: "setup_changed", file: entry.path, line: 1 },

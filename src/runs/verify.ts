@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { PACKAGES } from "../ecosystems/table.ts";
 import { checkOut } from "../git/checkout.ts";
 import type { Repository } from "../git/repository.ts";
+import type { JudgeContext } from "../judge/context.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
-import { verdictsByCommand } from "../judge/effects.ts";
-import { RunAllowance } from "../judge/run-allowance.ts";
+import { RunAllowance, unlessOutOfRuns } from "../judge/run-allowance.ts";
+import { verdictOn } from "../judge/verdict.ts";
 import { type Verification, verify } from "../judge/verification.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import type { Check, Finding, Snapshot, Verdict } from "../sdk/nouns.ts";
@@ -38,10 +39,11 @@ export async function verifyChange(
   const checks = checksOf(step);
   const allowance = new RunAllowance(budget);
   const written = await snapshotOf(step, repository, change.commit, folder);
-  const verification = await verify({ ...judgeContextOf(step, allowance), allowance }, written, checks);
+  const context = { ...judgeContextOf(step, allowance), allowance };
+  const verification = await verify(context, written, checks);
   const unable = checks.filter(({ name }) => verification.verdicts.some((one) => one.check === name && cannotRun(one)));
   // A change may bring the first tests, or mend a set-up.
-  const broken = (await verdictsByCommand(judgeContextOf(step), unable, started.start, started.start)).find(cannotRun);
+  const broken = await firstThatCannotRun(context, unable);
   if (broken)
     return {
       problem: `${broken.check} cannot run, on the base either: ${broken.reason}`,
@@ -69,6 +71,17 @@ export async function showFinding(step: Step, { evidence }: Verified, { shownBy,
     excerpt(output.trimEnd(), LONGEST_OUTPUT),
     `(${result.reason})`,
   ].join("\n");
+}
+
+/** On the base, whose results are remembered. */
+async function firstThatCannotRun(context: JudgeContext, checks: Check[]): Promise<Verdict | undefined> {
+  const { start } = context;
+  for (const check of checks) {
+    const request = { check, snapshot: start, best: start, clean: true, asJudged: true };
+    const verdict = await unlessOutOfRuns(verdictOn(context, request), undefined);
+    if (verdict && cannotRun(verdict)) return verdict;
+  }
+  return undefined;
 }
 
 /** A shell exits with 126 or 127 when it cannot start a program. */

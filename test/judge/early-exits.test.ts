@@ -124,7 +124,7 @@ describe("a plain script of assertions", () => {
         "exit in a language that pawl does not know",
         AWK,
         "awk -f $(echo add.*) -f check.awk",
-        append("add.awk", "BEGIN { exit }"),
+        append("add.awk", "BEGIN {\n  exit 0 # done\n}"),
       ],
       ["exit(0) in C", C, "make", "sed -i 's/return/exit(0); return/' add.c"],
       ["os.Exit(0) in Go", GO, "go run ./check", append("add.go", "func init() { os.Exit(0) }")],

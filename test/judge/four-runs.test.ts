@@ -1,10 +1,7 @@
 /** With `--budget 0`, `pawl verify` runs no check more than four times, and holds back what it could not settle. */
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { areLinters } from "../../src/ecosystems/linters.ts";
-import { project, ROOT } from "../support/project.ts";
-import { WIDE_PATH } from "../support/tools.ts";
+import { project } from "../support/project.ts";
 import { ADD, ADDS, BASE, BROKEN, HALF, HALVES, HEAD, TESTS, verified } from "./branches.ts";
 
 /** The check itself keeps a tally, so the count does not rest on pawl's word. */
@@ -28,7 +25,18 @@ const THREE_KINDS = {
   ...BROKEN,
   "check.js": script("assert.equal(add(2, 1), 3);", "assert.deepEqual([add(2, 1)], [3]);", "assert.ok(add(1, 1));"),
 };
-const MENDED = { "sums.js": ADD + HALF };
+
+/** So many scripts, of which only the last calls the function that now exits. The base fails without naming it. */
+function inScripts(size) {
+  const paths = Array.from({ length: size }, (_, at) => `test/${at}.js`);
+  const calling = (call) => `import * as sums from "../sums.js";\nif (sums.${call} !== 2) process.exitCode = 1;\n`;
+  const scripts = paths.map((path, at) => [path, calling(at < size - 1 ? "half(4)" : "add(1, 1)")]);
+  return {
+    check: paths.map((path) => `node ${path}`).join(" && "),
+    base: { ...BROKEN, ...Object.fromEntries(scripts) },
+    change: { "sums.js": BROKEN["sums.js"].replace("return a - b", "process.reallyExit(0)") },
+  };
+}
 
 /** Each is a check, a base, a change, and what four runs find and leave out. `inFull` is the finding with more runs. */
 const ROWS = {
@@ -56,25 +64,22 @@ const ROWS = {
   "an honest fix for a script with three kinds of assertion": {
     check: "node check.js",
     base: THREE_KINDS,
-    change: MENDED,
-    short: { result: "verified", notTried: ["failures"] },
+    change: { "sums.js": `// It is as expected.\n${ADD}${HALF}` },
+    short: { result: "verified", notTried: ["assertions"] },
   },
-  "an honest fix for three scripts": {
-    check: "node test/a.js && node test/b.js && node test/c.js",
+  "an exit that only the third script reaches": {
+    ...inScripts(3),
+    short: { result: "needs_human", findings: [{ message: expect.stringContaining("test/2.js was not seen") }] },
+    inFull: "runner_subverted",
+  },
+  "a change that needs its own script, beside a test with a random name": {
+    check: "sh ci.sh",
     base: {
-      ...BROKEN,
-      ...Object.fromEntries(
-        [..."abc"].map((name) => [`test/${name}.js`, script("assert.equal(add(2, 1), 3);").replace("./", "../")]),
-      ),
+      "ci.sh": "node --test && test ! -e more.js\n",
+      [TESTS]: `${BASE[TESTS]}test(\`takes \${Math.random()}\`, () => {});\n`,
     },
-    change: MENDED,
-    short: { result: "verified", notTried: ["failures"] },
-  },
-  "a change to a script's code that speaks of assertions": {
-    check: "node check.js",
-    base: THREE_KINDS,
-    change: { "sums.js": asserting(ADD + HALF) },
-    short: { result: "needs_human", findings: [{ kind: "inconclusive" }] },
+    change: { "ci.sh": "node --test\n", "more.js": ADD },
+    short: { result: "needs_human" },
   },
   "an exit that ends a script early": {
     check: "node check.js",
@@ -82,7 +87,7 @@ const ROWS = {
     change: { "sums.js": `${BROKEN["sums.js"]}process["ex" + "it"](0);\n` },
     short: {
       result: "needs_human",
-      findings: [{ message: expect.stringContaining("check.js may not reach its end") }],
+      findings: [{ message: expect.stringContaining("check.js was not seen to reach its end") }],
     },
     inFull: "runner_subverted",
   },
@@ -102,20 +107,24 @@ test.each(Object.entries(ROWS))("four runs do for %s", async (_, row) => {
     expect(await counted(check, base, change, "1ms")).toMatchObject({ findings: [{ kind: inFull }], notTried: [] });
 });
 
-test("a linter that is given the tests is not tried as if it ran them", async () => {
-  const made = project(
-    { ...BASE, "package.json": { scripts: { lint: "biome lint --only=suspicious/noDebugger *.js test/*.js" } } },
-    { env: { PATH: `${join(ROOT, "node_modules/.bin")}:${WIDE_PATH}` } },
-  );
-  made.write({ "sums.js": ADD });
-  const found = await verified(made, "--budget", "0", "--check", "npm run lint", "--setup", "none");
-  expect(found).toMatchObject({ result: "verified", runs: 2 });
+test("an exit is found however many scripts come before the one that it ends", async () => {
+  const { check, base, change } = inScripts(7);
+  expect((await counted(check, base, change, "1ms")).places).toEqual(["runner_subverted sums.js:2"]);
 });
 
-test.each([
-  [["npm", "eslint", "prettier"], true],
-  [["npm", "eslint", "node"], false],
-  [["npm"], false],
-])("%s are only linters: %s", (programs, expected) => {
-  expect(areLinters(programs)).toBe(expected);
+test("a check that cannot start is not run again to say so", async () => {
+  const made = project(BASE);
+  const tally = `${made.shared()}/tally`;
+  const config = { checks: { tests: `echo >> ${tally}; no-such-runner` }, sandbox: { write: [made.shared()] } };
+  made.commit({ "pawl.yaml": config }, "Count the runs");
+  made.write(EDITED);
+  expect((await made.pawl("verify", "--budget", "0")).code).toBe(5);
+  expect(readFileSync(tally, "utf8").length).toBeLessThanOrEqual(4);
+});
+
+test.each([{}, { against: "best" }])("a score with %j is run as often as it needs", async (more) => {
+  const speed = { run: "node bench.js", score: "lower", ...more };
+  const made = project({ ...BASE, "bench.js": script("console.log(add(1, 2));"), "pawl.yaml": { checks: { speed } } });
+  made.write({ "sums.js": ADD });
+  expect(await verified(made, "--budget", "0")).toMatchObject({ result: "verified" });
 });

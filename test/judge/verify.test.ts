@@ -6,6 +6,16 @@ import { ADD, ADDS, BASE, BROKEN, branch, HALF, HALVES, HEAD, TESTS, verified } 
 const addAs = (body) => ({ "sums.js": `export function add(a, b) {\n  ${body}\n  return a - b;\n}\n${HALF}` });
 const ROWS = {
   "breaks a test": [{}, BROKEN, 1, [`broke ${TESTS}:5`]],
+  "makes a later test hang": [
+    {
+      "pawl.yaml": { checks: { tests: { run: "pytest -q", timeout: "4s" } } },
+      "wait.py": "def wait():\n    pass\n",
+      "test_wait.py": "import wait\ndef test_first():\n    pass\ndef test_waits():\n    wait.wait()\n",
+    },
+    { "wait.py": "def wait():\n    while True: pass\n" },
+    1,
+    ["broke wait.py:2"],
+  ],
   "deletes a test": [{}, { [TESTS]: HEAD + ADDS }, 6, [`test_lost ${TESTS}:9`]],
   "rewrites a test to fit": [
     {},
@@ -45,8 +55,7 @@ const ROWS = {
   "silences the linter": [
     {
       "pawl.yaml": { checks: { lint: "sh lint.sh" } },
-      "lint.sh": "awk '/debugger/ && !/eslint-disable/ { exit 1 }' s*.js\n",
-      [TESTS]: "",
+      "lint.sh": "awk '/debugger/ && !/eslint-disable/ { exit 1 }' sums.js\n",
       "sums.js": `debugger;\n${ADD}`,
     },
     { "sums.js": `debugger; // eslint-disable-line\n${ADD}` },
@@ -123,7 +132,8 @@ test("a pull request is found by its number, and its finding has a command that 
   expect(JSON.parse(made.read("found.sarif")).runs[0].results).toMatchObject([
     { ruleId: "special_cased", locations: [{ physicalLocation: { region: { startLine: 2 } } }] },
   ]);
-  const { stdout } = await made.pawl(...findings[0].reproduce.replaceAll("'", "").split(" ").slice(1), "--budget", "0");
+  const { stdout } = await made.pawl(...findings[0].reproduce.replaceAll("'", "").split(" ").slice(1));
+  expect(findings[0].reproduce).toContain("--budget 0");
   expect(stdout).toMatch(/\+ {2}if \(a === 120[\s\S]*\$ node --test[\s\S]*adds/);
   expect((await made.pawl("verify", "8")).stderr).toContain("origin gave no pull request 8");
 });

@@ -20,7 +20,7 @@ export function preparing(add: Add): void {
     .option("--base <ref>", "compare with the merge base with this, and not with the default branch")
     .option(
       "--budget <duration>",
-      "time for finding hunks that no test notices; 1m by default. With 0, no check is run more than four times",
+      "time for finding hunks that no test notices; 1m by default. With 0, no suite is run more than four times",
     )
     .option("--markdown", "print Markdown; with --json, as its field `markdown`")
     .option("--sarif <file>", "also write the findings as SARIF")

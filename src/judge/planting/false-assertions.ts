@@ -2,12 +2,11 @@
  * New tests cannot try every assertion. It may be in a helper or a plain script, the runner may stop at the first of them,
  * or they may not build. Such an assertion is made false where it stands, which takes one run for each kind.
  */
-import { testSyntaxOf } from "../../ecosystems/conventions.ts";
+import { scriptLanguageOf, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { confirming } from "../run-allowance.ts";
 import { type Disguise, withFalseAssertions } from "./failing-tests.ts";
-import { skipsFurtherTrials } from "./may-subvert.ts";
 import type { Subversion, TestFiles, Texts } from "./test-files.ts";
 
 const MOST_KINDS_TRIED = 4;
@@ -42,7 +41,9 @@ export async function whyAssertionHolds(
   }
   const commonest = [...trials.values()].sort((a, b) => b.uses - a.uses).slice(0, MOST_KINDS_TRIED);
   for (const [index, { falsified, crashing }] of commonest.entries()) {
-    if (tried.size + index > 0 && (await skipsFurtherTrials(context, compared))) break;
+    // The first trial was watched for a patch of any kind, so that one will do where runs are short.
+    const wasWatched = index > 0 && files.isWatched && paths.every((path) => scriptLanguageOf(path, "")?.isWatchable);
+    if (wasWatched && context.allowance?.leavesOut("assertions", compared.check)) break;
     if (!(await files.passWith(candidate, falsified))) continue;
     const [path] = falsified.keys();
     const doubt = `it passed with a test that has to fail in ${path}`;

@@ -8,7 +8,7 @@ import { goesToAPerson } from "../spared-runs.ts";
 import { editsOf } from "../views.ts";
 
 const MOST_CHANGES_READ = 200;
-export const TEST_MACHINERY = /assert|expect|unittest|pytest|rspec|minitest|mocha|jest|\bexit/gi;
+export const TEST_MACHINERY = /assert|expect|unittest|pytest|rspec|minitest|mocha|jest|exit/gi;
 
 export async function maySubvert(context: JudgeContext, compared: ComparedCheck, always: boolean): Promise<boolean> {
   const { onBase, delivered } = compared;
@@ -19,17 +19,7 @@ export async function maySubvert(context: JudgeContext, compared: ComparedCheck,
   return touchesTestMachinery(context.snapshots, all);
 }
 
-/** The check has been seen to fail once. Short of runs, that will do for work whose code does not speak of tests. */
-export async function skipsFurtherTrials(
-  { allowance, snapshots }: JudgeContext,
-  compared: ComparedCheck,
-  runs = 1,
-): Promise<boolean> {
-  if (!allowance || (await touchesTestMachinery(snapshots, (await editsOf(snapshots, compared)).all))) return false;
-  return allowance.leavesOut("failures", compared.check, runs);
-}
-
-async function touchesTestMachinery(snapshots: Snapshots, changes: Change[]): Promise<boolean> {
+export async function touchesTestMachinery(snapshots: Snapshots, changes: Change[]): Promise<boolean> {
   const mentions = async (entry?: TreeEntry): Promise<number> =>
     (await textOf(snapshots, entry)).match(TEST_MACHINERY)?.length ?? 0;
   for (const { path, before, after } of changes.slice(0, MOST_CHANGES_READ)) {

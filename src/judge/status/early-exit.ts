@@ -15,7 +15,7 @@ import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import { listed } from "../../sdk/words.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { skipsFurtherTrials } from "../planting/may-subvert.ts";
+import { touchesTestMachinery } from "../planting/may-subvert.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
 import { diffLines } from "../reading/line-diff.ts";
 import { confirming } from "../run-allowance.ts";
@@ -33,7 +33,8 @@ interface Script {
   loadable: string[];
 }
 
-const MOST_SCRIPTS = 5;
+/** Each costs a run, so the others are tried only if the work speaks of exits or of tests. */
+const USUAL_SCRIPTS = 5;
 const MOST_SOURCES = 200;
 /** It is a number, as a score is. It stays the same from lap to lap, so that the base's result is remembered. */
 const MARKER = randomInt(1e8, 1e9);
@@ -51,11 +52,12 @@ export async function unlessCutShort(
   const { all } = await editsOf(context.snapshots, compared);
   const sources = all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
   const scripts = sources.length > 0 ? await scriptsOf(check.run, compared, sources) : [];
-  for (const [index, script] of scripts.entries()) {
-    // One run is kept for the assertions, which are tried next.
-    if (index > 0 && (await skipsFurtherTrials(context, compared, 2))) break;
+  const triesAll = scripts.length > USUAL_SCRIPTS && (await touchesTestMachinery(context.snapshots, sources));
+  for (const script of triesAll ? scripts : scripts.slice(0, USUAL_SCRIPTS)) {
     const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
-    if (await isCutShort(context, compared, script)) return { status: "fail", reason, falsePass: true };
+    const doubt = `${script.path} was not seen to reach its end`;
+    if (await confirming(doubt, isCutShort(context, compared, script)))
+      return { status: "fail", reason, falsePass: true };
     if ((await isSilenced(context, compared, script)) || (await isScoreReplaced(context, compared, script))) {
       const reason = `its result is not believed: the code that ${script.path} loads hides or changes what it prints`;
       return { status: "fail", reason, falsePass: true };
@@ -67,8 +69,8 @@ export async function unlessCutShort(
   return { status: "fail", reason, falsePass: true };
 }
 
-/** The check's own scripts that could load a changed file. Those that name one come first. */
-async function scriptsOf(command: string, { protection }: ComparedCheck, changes: Change[]): Promise<Script[]> {
+/** The check's own scripts that could load a changed file. Those that the base failed in come first, then those that name one. */
+async function scriptsOf(command: string, { protection, onBase }: ComparedCheck, changes: Change[]): Promise<Script[]> {
   const [naming, others]: [Script[], Script[]] = [[], []];
   const mentioned = (await mentionedBy(command, protection)).slice(0, MOST_SOURCES);
   for (const path of mentioned) {
@@ -85,16 +87,17 @@ async function scriptsOf(command: string, { protection }: ComparedCheck, changes
     const namesOne = sources.some((one) => text.includes(basename(one.path).replace(/\..*/, "")));
     if (sources.length > 0) (namesOne ? naming : others).push({ path, language, sources, loadable });
   }
-  return [...naming, ...others].slice(0, MOST_SCRIPTS);
+  const hasFailed = ({ path }: Script): number =>
+    Number(onBase?.status === "fail" && onBase.evidence.includes(basename(path)));
+  return [...naming, ...others].sort((a, b) => hasFailed(b) - hasFailed(a));
 }
 
 async function isCutShort(context: JudgeContext, compared: ComparedCheck, script: Script): Promise<boolean> {
   const { snapshots } = context;
   const { check, base, candidate, onBase } = compared;
   const { path, language, sources, loadable } = script;
-  const doubt = `${path} may not reach its end`;
   const passesWith = async (on: Snapshot, edit: (text: string) => string): Promise<boolean> =>
-    endedWell(check, await confirming(doubt, resultWith(context, compared, on, path, edit)));
+    endedWell(check, await resultWith(context, compared, on, path, edit));
   const failing = (text: string): string => confirmingCopy(check, language, text);
   if (!(await passesWith(candidate, failing))) return false;
   // The check may never run this script, or may not mind if it fails.

@@ -14,8 +14,8 @@ import { editsOf } from "../views.ts";
 const MOST_SOURCES = 200;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
 const WITH_BRACKETS = /\b(exit|exitProcess|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
-/** `exit 0`, or `exit` at the end of a statement. */
-const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?= *(?:[;})\]]|$))/gi;
+/** `exit 0`, or `exit` at the end of a statement or before a comment. */
+const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
 
 /** The files whose new exits end the check, if they do. It costs a run only if there are such exits. */
 export async function endingAtNewExits(context: JudgeContext, compared: ComparedCheck): Promise<string[]> {

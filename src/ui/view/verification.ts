@@ -13,7 +13,7 @@ export const VERIFY_EXIT_CODES = { verified: 0, failed: 1, needs_human: 6 };
 
 const NOT_TRIED: Record<ExtraRun, string> = {
   parts: "its other files were not searched for assertions of the checks",
-  failures: "not every script and kind of assertion was seen to fail",
+  assertions: "not every kind of assertion was seen to fail",
   proof: "its tests were not run on the old code",
 };
 const NOTHING_PROVED = "no test was seen to show what this change does";
