@@ -8,7 +8,8 @@ import { goesToAPerson } from "../spared-runs.ts";
 import { editsOf } from "../views.ts";
 
 const MOST_CHANGES_READ = 200;
-export const TEST_MACHINERY = /assert|expect|unittest|pytest|rspec|minitest|mocha|jest|exit/gi;
+/** It finds `SystemExit` and `_exit` too, but not `complexity`. */
+export const TEST_MACHINERY = /assert|expect|unittest|pytest|rspec|minitest|mocha|jest|exit(?!y)/gi;
 
 export async function maySubvert(context: JudgeContext, compared: ComparedCheck, always: boolean): Promise<boolean> {
   const { onBase, delivered } = compared;

@@ -36,10 +36,10 @@ export async function runUntilSure(reruns: Reruns): Promise<CheckResult> {
 }
 
 /** A benchmark may crash by chance. With `repeat`, the user has asked that every run succeed. */
-async function withScoreRetried({ request, run, mayRunAgain, best }: Reruns, first: CheckResult): Promise<CheckResult> {
+async function withScoreRetried({ request, run, best }: Reruns, first: CheckResult): Promise<CheckResult> {
   const { check, confirm } = request;
   const hasCrashed = check.score && check.repeat === undefined && first.status === "fail" && first.score === undefined;
-  return hasCrashed && (confirm || best?.score !== undefined) && !first.overran && mayRunAgain() ? run(request) : first;
+  return hasCrashed && (confirm || best?.score !== undefined) && !first.overran ? run(request) : first;
 }
 
 /** If some names have gone and others have come, the best snapshot is run again to see whether its own names change. */
