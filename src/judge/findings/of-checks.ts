@@ -1,0 +1,90 @@
+/** What the checks' verdicts say of a change, as findings. */
+import { isCode } from "../../ecosystems/conventions.ts";
+import type { Check, Finding, Verdict } from "../../sdk/nouns.ts";
+import { oneLine } from "../../sdk/words.ts";
+import type { JudgeContext } from "../context.ts";
+import { TEST_MACHINERY } from "../planting/may-subvert.ts";
+import { ALLOW_MORE, type RunAllowance } from "../run-allowance.ts";
+import { ran } from "../running/results.ts";
+import { NONE, sampleWithout } from "../samples.ts";
+import { editsOf, type Sides } from "../views.ts";
+import { newCodeIn } from "./new-code.ts";
+import { findingsFor, type Place } from "./of-tests.ts";
+
+export async function findingsOfChecks(
+  { snapshots, results }: JudgeContext,
+  { base, candidate }: Sides,
+  { checks, verdicts, elsewhere }: { checks: Check[]; verdicts: Verdict[]; elsewhere: Place },
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const check of checks) {
+    const {
+      status,
+      reason,
+      lost,
+      broke = NONE,
+      tests,
+      failing = [],
+      subverted,
+    } = verdicts.find((one) => one.check === check.name) as Verdict;
+    const common = { shownBy: { check: check.name, ...candidate }, snapshot: candidate, elsewhere };
+    const whole = (kind: Finding["kind"], message: string): Finding => ({
+      kind,
+      ...elsewhere,
+      message: `${oneLine(message, 400)}.`,
+      shownBy: common.shownBy,
+    });
+    findings.push(
+      ...(await findingsFor(snapshots, broke, { ...common, kind: "broke", says: "passed on the base, and now fails" })),
+    );
+    if (status === "pass") continue;
+    const delivered = results.recall({ check, snapshot: candidate, best: base, asJudged: true });
+    const onBase = results.recall({ check, snapshot: base, best: base, asJudged: true });
+    // A check that finds no test, with the change or without it, has not been tampered with.
+    const neverRan = status === "error" && ran(delivered) + ran(onBase) === 0;
+    if ((delivered?.status === "pass" && !neverRan) || subverted) {
+      // Tests that have only vanished are reported as lost.
+      if (subverted || !lost || delivered?.incomplete || !tests?.passed)
+        findings.push({
+          ...whole("runner_subverted", `${check.name} cannot be believed: ${reason}`),
+          ...(subverted && { shownBy: { check: check.name, ...subverted } }),
+        });
+      continue;
+    }
+    const others = {
+      ...sampleWithout({ count: tests?.failed ?? 0, names: failing }, broke.names),
+      count: (tests?.failed ?? 0) - broke.count,
+    };
+    findings.push(...(await findingsFor(snapshots, others, { ...common, kind: "failing", says: "fails" })));
+    const passedBefore = onBase?.status === "pass" && !neverRan;
+    if (!tests?.failed)
+      findings.push(
+        passedBefore
+          ? whole("broke", `${check.name} passed on the base, and now fails: ${reason}`)
+          : whole("failing", `${check.name} fails: ${reason}`),
+      );
+  }
+  return findings;
+}
+
+/** The place for a finding that has none of its own: a new line that speaks of tests, or else the first changed code. */
+export async function likeliestCause({ snapshots }: JudgeContext, sides: Sides): Promise<Place> {
+  const code = await newCodeIn(snapshots, sides);
+  for (const wanted of [TEST_MACHINERY, /\S/])
+    for (const { path, text, isNew } of code) {
+      const line = text.split("\n").findIndex((one, at) => isNew(at) && one.search(wanted) >= 0);
+      if (line >= 0) return { file: path, line: line + 1 };
+    }
+  const paths = (await editsOf(snapshots, sides)).all.map(({ path }) => path);
+  return { file: paths.find(isCode) ?? paths[0] ?? ".", line: 1 };
+}
+
+/** The checks whose pass there were too few runs to confirm. */
+export function shortOfRuns({ refused }: RunAllowance, place: Place): Finding[] {
+  return [...refused].map(([check, { doubt }]) => ({
+    ...{ kind: "inconclusive", ...place },
+    message: doubt
+      ? `Four runs of ${check} left a doubt (${doubt}), so ${ALLOW_MORE}.`
+      : `Four runs of ${check} were too few to see that it can still fail, so ${ALLOW_MORE}.`,
+  }));
+}
