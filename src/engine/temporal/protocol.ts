@@ -14,6 +14,8 @@ export const REPORT_SIGNAL = "report";
 export const MESSAGES_SIGNAL = "post";
 /** The name of the query for `RunProgress`. */
 export const PROGRESS_QUERY = "news";
+/** Why a worker fails a task or a query on purpose. The next try succeeds. */
+export const REPLAY_AFRESH = "This worker had replayed the run only to answer a query, so it will replay it afresh.";
 
 /** A worker that has been silent for so long is taken for lost. */
 export const HEARTBEAT_TIMEOUT = 20_000;

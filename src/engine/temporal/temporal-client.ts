@@ -3,7 +3,16 @@ import type { Client, Connection, WorkflowHandle } from "@temporalio/client";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import { temporal } from "./packages.ts";
 import { connectionTo, type TemporalPlace } from "./place.ts";
-import { PROGRESS_QUERY, type RunProgress, TICK, WORKFLOW, type WorkflowInput } from "./protocol.ts";
+import {
+  MESSAGES_SIGNAL,
+  PROGRESS_QUERY,
+  REPLAY_AFRESH,
+  type RunProgress,
+  TICK,
+  WORKFLOW,
+  type WorkflowInput,
+  type WorkflowTask,
+} from "./protocol.ts";
 import { Codec } from "./store/codec.ts";
 
 /** The workflow has ended, or Temporal has never heard of it. */
@@ -103,22 +112,23 @@ export class TemporalClient {
   /**
    * A worker may answer from a workflow task that another worker took and never completed. Temporal then runs that task
    * again, and its events may come out in another order or with another time. So events are given only if they are from
-   * the try that was completed, or if they were asked for after that.
+   * the try that was completed.
    */
   async progress(id: string, after: number, tokens: string[], { evenIfClosed = false } = {}): Promise<RunProgress> {
     const handle = (evenIfClosed ? this.#closedRunsClient : this.#client).workflow.getHandle(id);
-    for (let completed: string | undefined; ; await setTimeout(100)) {
+    for (let hasSignalled = false; ; await setTimeout(100)) {
       const progress = await this.#call(() =>
         handle.query<RunProgress, [number, string[]]>(PROGRESS_QUERY, after, tokens),
       );
       const { entries, execution, writtenBy } = progress;
       // A workflow that has ended runs no task again.
       if (evenIfClosed || entries.length === 0 || writtenBy === undefined) return progress;
-      const task = `${execution} ${writtenBy.id}`;
-      if (task === completed) return progress;
-      const began = await this.#startOfCompletedTask(id, execution, writtenBy.id);
-      if (began === writtenBy.time) return progress;
-      if (began !== undefined) completed = task;
+      const fate = await this.#fateOf(id, execution, writtenBy);
+      if (fate === "completed") return progress;
+      if (fate === "open" || hasSignalled) continue;
+      // The worker would answer the same until the run next moves. Any signal makes it replay afresh.
+      await this.signal(id, MESSAGES_SIGNAL, []);
+      hasSignalled = true;
     }
   }
 
@@ -129,7 +139,7 @@ export class TemporalClient {
       const running = status.name === "RUNNING";
       if (running && (raw.pendingWorkflowTask?.attempt ?? 0) < 2) return { is: "running" };
       const events = await this.#sinceLastTask(id);
-      const why = events.map(troubleIn).find(Boolean);
+      const why = events.map(troubleIn).find((trouble) => trouble && trouble !== REPLAY_AFRESH);
       const hung = events.some((event) => event.workflowTaskTimedOutEventAttributes?.timeoutType === START_TO_CLOSE);
       if (running) return why ? { is: "stuck", why } : { is: "running" };
       return { is: "closed", hung, why: why ?? `its workflow is ${status.name.toLowerCase().replace("_", " ")}` };
@@ -151,16 +161,20 @@ export class TemporalClient {
     return this.#client.workflow.getHandle(id);
   }
 
-  /** When a task began, if it has been completed. `started` is the id of the event with which it began. */
-  async #startOfCompletedTask(workflowId: string, runId: string, started: number): Promise<number | undefined> {
-    let isCompleted = false;
+  /** Whether this try of a task was completed, or another in its place, or none yet. */
+  async #fateOf(workflowId: string, runId: string, task: WorkflowTask): Promise<"completed" | "replaced" | "open"> {
+    let firstCompleted: number | undefined;
     for await (const event of this.#newestFirst({ workflowId, runId })) {
-      isCompleted ||= Number(event.workflowTaskCompletedEventAttributes?.startedEventId) === started;
-      if (Number(event.eventId) > started) continue;
-      const { seconds, nanos } = event.eventTime ?? {};
-      return isCompleted ? Number(seconds) * 1000 + Math.floor((nanos ?? 0) / 1e6) : undefined;
+      if (Number(event.eventId) <= task.id) {
+        const { seconds, nanos } = event.eventTime ?? {};
+        const began = Number(seconds) * 1000 + Math.floor((nanos ?? 0) / 1e6);
+        if (firstCompleted === task.id && began === task.time) return "completed";
+        break;
+      }
+      const completion = event.workflowTaskCompletedEventAttributes;
+      if (completion) firstCompleted = Number(completion.startedEventId);
     }
-    return undefined;
+    return firstCompleted === undefined ? "open" : "replaced";
   }
 
   /** The history since the last workflow task that succeeded, newest first. */
@@ -197,7 +211,8 @@ export class TemporalClient {
           throw new Unreachable(`Temporal at ${address} has no namespace "${namespace}"`);
         if (name === "WorkflowNotFoundError" || name === "QueryRejectedError") throw new Closed(message);
         // A busy workflow takes one waiting query at a time.
-        if (code === GRPC.resourceExhausted && Date.now() < deadline) continue;
+        const isPassing = code === GRPC.resourceExhausted || message.includes(REPLAY_AFRESH);
+        if (isPassing && Date.now() < deadline) continue;
         if (code === GRPC.deadlineExceeded || code === GRPC.cancelled || code === GRPC.failedPrecondition)
           throw new Unreachable(`no worker answers on the queue "${queue}" of Temporal at ${address}`);
         throw new Unreachable(`Temporal at ${address} cannot be reached: ${details}`);

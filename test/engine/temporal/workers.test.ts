@@ -5,8 +5,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync,
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { Connection, defaultPayloadConverter } from "@temporalio/client";
-import { tsToMs } from "@temporalio/common";
+import { Client, Connection, defaultPayloadConverter } from "@temporalio/client";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { TemporalClient } from "../../../src/engine/temporal/temporal-client.ts";
 import { appears, eventually, type Files, type Project, project, say } from "../../support/project.ts";
@@ -32,8 +31,21 @@ const unitsOf = (size: number): Record<string, object> =>
   );
 const ofType = <Event extends { type: string }>(events: Event[], type: string): Event[] =>
   events.filter((event) => event.type === type);
+const timeOf = ({ eventTime }): number => Number(eventTime.seconds) * 1000 + Math.floor(eventTime.nanos / 1e6);
 const idOf = (repo: Project, run: string): string =>
   JSON.parse(readFileSync(join(repo.home, "runs", run, "temporal.json"), "utf8")).id;
+
+/** What a test needs to play a worker on this queue. */
+async function byHand(queue: string) {
+  const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, PAWL_STORE: store } = cluster.env;
+  const client = await TemporalClient.to({ address, namespace, store, queue }, cluster.shared(), {});
+  const connection = await Connection.connect({ address });
+  onTestFinished(async () => void (await Promise.all([client.close(), connection.close()])));
+  const service = connection.workflowService;
+  const poll = (taskQueue = { name: queue }) =>
+    connection.withDeadline(Date.now() + 30_000, () => service.pollWorkflowTaskQueue({ namespace, taskQueue }));
+  return { client, namespace, service, poll, workflows: new Client({ connection, namespace }).workflow };
+}
 
 describe.skipIf(!has("temporal"))("on three workers", () => {
   beforeAll(() => cluster.start(3, ["--sessions", "2"]));
@@ -60,20 +72,14 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
   });
 
   test("events are copied only from a workflow task that was completed", async () => {
-    const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, PAWL_STORE: store } = cluster.env;
-    const [id, taskQueue] = ["unfinished", { name: "by-hand" }];
-    const client = await TemporalClient.to({ address, namespace, store, queue: taskQueue.name }, cluster.shared(), {});
-    const connection = await Connection.connect({ address });
-    onTestFinished(async () => void (await Promise.all([client.close(), connection.close()])));
-    const service = connection.workflowService;
-    const poll = () =>
-      connection.withDeadline(Date.now() + 30_000, () => service.pollWorkflowTaskQueue({ namespace, taskQueue }));
+    const id = "unfinished";
+    const { client, namespace, service, poll } = await byHand("by-hand");
     await client.start({ drive: { id }, heartbeatTimeout: 60_000 });
     const take = async (respond: "respondWorkflowTaskFailed" | "respondWorkflowTaskCompleted") => {
       const { taskToken, history, workflowExecution } = await poll();
       await service[respond]({ namespace, taskToken });
-      const { eventId, eventTime } = history.events.at(-1);
-      return { execution: workflowExecution.runId, writtenBy: { id: Number(eventId), time: tsToMs(eventTime) } };
+      const started = history.events.at(-1);
+      return { execution: workflowExecution.runId, writtenBy: { id: Number(started.eventId), time: timeOf(started) } };
     };
     const failed = await take("respondWorkflowTaskFailed");
     const failedAgain = await take("respondWorkflowTaskFailed");
@@ -87,16 +93,48 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     const copiedFrom = async (...tasks: object[]) => {
       const progress = client.progress(id, 0, []);
       for (const [index, task] of tasks.entries()) {
-        const queryResult = { payloads: [defaultPayloadConverter.toPayload({ ...task, entries: [index] })] };
+        const answer = { payloads: [defaultPayloadConverter.toPayload({ ...task, entries: [index] })] };
+        // The first answer from a try that was replaced is met with a signal.
+        if (index === 1) await take("respondWorkflowTaskCompleted");
         const { taskToken } = await poll();
-        await service.respondQueryTaskCompleted({ namespace, taskToken, completedType: 1, queryResult });
+        await service.respondQueryTaskCompleted({ namespace, taskToken, completedType: 1, queryResult: answer });
       }
       return tasks[(await progress).entries[0]];
     };
     expect(await copiedFrom(completed)).toBe(completed);
-    expect(await copiedFrom(failed, failed, failedAgain, completed)).toBe(completed);
-    // A worker that goes on from the earlier try is the one that drives the run, so it is not waited out for ever.
-    expect(await copiedFrom(failedAgain, failedAgain)).toBe(failedAgain);
+    expect(await copiedFrom(failed, failedAgain, failedAgain, completed)).toBe(completed);
+    await client.terminate(id, "the test is over");
+  });
+
+  test("a worker that answered a query from a task that was then lost does not go on from that state", async () => {
+    const queue = { TEMPORAL_TASK_QUEUE: "lost-task" };
+    const asking = `import { workflow } from "pawl"; export default workflow((run) => run.ask("Well?"));`;
+    const repo = stage({ "pawl.ts": asking }, queue);
+    const lost = await cluster.addWorker([], queue);
+    const cli = repo.spawn("run", "--engine=temporal", "--wait");
+    await atLength(async () => (await repo.events("request").catch(() => [])).length > 0);
+    await end(cli.child);
+    const { client, namespace, service, poll, workflows } = await byHand("lost-task");
+    const id = idOf(repo, readdirSync(join(repo.home, "runs"))[0]);
+    const handle = workflows.getHandle(id);
+    const history = async () => (await handle.fetchHistory()).events;
+    const next = await cluster.addWorker([], queue);
+    onTestFinished(() => end(next.child));
+    await end(lost.child);
+
+    // The test takes a query and then a task from the lost worker's own queue, so the query goes on to the next worker.
+    const own = (await history()).flatMap((event) => event.workflowTaskScheduledEventAttributes ?? []).at(-1).taskQueue;
+    const answer = handle.query("news", 0, []);
+    await poll(own);
+    await client.signal(id, "post", [{ id: 1, time: 0, message: { type: "say", text: "hello" } }]);
+    const task = await poll(own);
+    expect((await answer).entries.at(-1)).toMatchObject({ type: "said", time: timeOf(task.history.events.at(-1)) });
+    await service.respondWorkflowTaskFailed({ namespace, taskToken: task.taskToken });
+
+    const { entries } = await client.progress(id, 0, []);
+    const since = (await history()).slice(Number(task.startedEventId));
+    const retry = since.find((event) => event.workflowTaskStartedEventAttributes);
+    expect(entries.at(-1)).toMatchObject({ type: "said", time: timeOf(retry) });
     await client.terminate(id, "the test is over");
   });
 

@@ -48,6 +48,7 @@ export async function serve({ env, allowed, sessions, signal, onReady, onStep }:
         ...common,
         taskQueue: temporalPlace.queue,
         workflowsPath: fileURLToPath(new URL("../workflow/workflow.js", import.meta.url)),
+        interceptors: { workflowModules: [fileURLToPath(new URL("../workflow/replay-afresh.js", import.meta.url))] },
         // A run's bundle changes the prototypes of its context, so it shares that with no other.
         reuseV8Context: false,
         workflowThreadPoolSize: 1,
