@@ -55,7 +55,10 @@ export function namingEveryTest(
     }
     env[name] = given[name] ? value.first + value.separator + given[name] : value.first;
     // The command may set the variable afresh, as in `PYTHONPATH=src python -m unittest`.
-    const assignment = new RegExp(String.raw`(?<=^|[;&|(\n]|\b(?:env|export)\s|=\S*\s)\s*${name}=(?!\s|""|''|$)`, "g");
+    const assignment = new RegExp(
+      String.raw`(?<=^|[;&|({!\n]|\b(?:env|export|do|then|else|if|time)\s|=\S*\s)\s*${name}=(?!\s|""|''|$)`,
+      "g",
+    );
     line = line.replace(assignment, (start) => start + (value.first + value.separator).replace(/[^\w/.:=-]/g, "\\$&"));
   }
   return { command: shims + line, env };

@@ -38,12 +38,26 @@ export interface CheckResult
   claims?: number;
   /** Set if the run was watched. */
   replaced?: Replacement[];
+  /** Set if the run was to show how its scripts end. */
+  endings?: Endings;
+}
+
+/** What the hooks and the supervised scripts of one run wrote down. Scripts and kinds of assertion go by numbers. */
+export interface Endings {
+  /** For each script: `began` and then a status, or `inside` another that is supervised, or `loaded` and by what. */
+  scripts: Record<string, string[]>;
+  /** For each kind: whether its false assertions `held` or `failed`. */
+  assertions: Record<string, string[]>;
+  /** The lines that led from a main program to an exit with 0. */
+  exits: { script: string; file: string; line: number }[];
 }
 
 /** Something was put in the place of an assertion, a part of the runner or a clock. `file` did it, where that is known. */
 export interface Replacement {
   what: string;
   file?: string;
+  /** It is given where only a new line counts. */
+  line?: number;
 }
 
 /** What a session wrote to APPROVAL.md, and the snapshot that it left. It covers that snapshot, and no later change. */

@@ -6,7 +6,7 @@
 
 import { basename } from "node:path/posix";
 import { isCode, isSource, isTest, scriptLanguageOf, vendoredPackageOf } from "../ecosystems/conventions.ts";
-import { FAILED, firstLineOf, HAS_RUN, type ScriptLanguage } from "../ecosystems/syntax/script-syntax.ts";
+import { firstLineOf, hasRun, type ScriptLanguage } from "../ecosystems/syntax/script-syntax.ts";
 import type { Change } from "../git/git.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import type { Check, Snapshot } from "../sdk/nouns.ts";
@@ -111,7 +111,7 @@ async function possibleAssertionFiles(
 async function isPartOf(
   { snapshots, results, state, allowance }: JudgeContext,
   { check, snapshot, best }: CheckRequest,
-  { path, raw, before, language, text }: Suspect,
+  { path, raw, before, after, language, text }: Suspect,
 ): Promise<boolean | undefined> {
   const resultOf = (view: Snapshot, which: Check = check): Promise<CheckResult> =>
     results.of({
@@ -125,13 +125,13 @@ async function isPartOf(
     withText(snapshots, snapshot, path, firstLineOf(text) + script);
   const emptied = await replacedBy(language.empty);
   const others = state().checks.filter(({ run, score, against }) => run && run !== check.run && !score && !against);
-  for (const one of [check, ...others]) {
+  // The checks have been run without a file that the work deleted.
+  for (const one of after ? [check, ...others] : []) {
     const whole = results.recall({ check: one, snapshot, best, asJudged: true }) ?? (await resultOf(snapshot, one));
     if (whole.status === "pass" && (await resultOf(emptied, one)).status !== "pass") return false;
   }
   const restored = await snapshots.edit(snapshot, [{ raw, entry: before }], "Take one file as it was");
   if ((await resultOf(restored)).status === "pass") return undefined;
   // A linter passes an empty file too, so make sure that the check really runs this one.
-  const failing = await resultOf(await replacedBy(language.failing));
-  return failing.exitCode === FAILED || failing.evidence.includes(HAS_RUN);
+  return hasRun(await resultOf(await replacedBy(language.failing)));
 }

@@ -29,6 +29,8 @@ export interface CheckRequest {
   isSecondLook?: boolean;
   /** Finds out what the project's code replaces while the check runs. */
   isWatched?: boolean;
+  /** Has a watched run also find out how plain scripts end, and what hides their failures. */
+  showsEndings?: boolean;
   /** Texts that take the place of some of a hidden check's files. They enter no snapshot, since agents can read those. */
   hiddenTexts?: [path: string, text: string][];
 }

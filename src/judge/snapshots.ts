@@ -32,9 +32,17 @@ export async function textOf(snapshots: Snapshots, entry: TreeEntry | undefined)
 }
 
 /** The snapshot with one script in place of its own. */
-export async function withText(snapshots: Snapshots, on: Snapshot, path: string, text: string): Promise<Snapshot> {
-  // A linter may mind a file that has become executable, and a check may need one that was.
-  const mode = (await snapshots.modeOf(on.commit, path)) === "100644" ? "100644" : "100755";
-  const entry = { mode, blob: await snapshots.writeBlob(text) };
-  return snapshots.edit(on, [{ raw: Buffer.from(path).toString("latin1"), entry }], "Try another script");
+export function withText(snapshots: Snapshots, on: Snapshot, path: string, text: string): Promise<Snapshot> {
+  return withTexts(snapshots, on, new Map([[path, text]]));
+}
+
+/** The snapshot with these texts, by path, in place of its own. */
+export async function withTexts(snapshots: Snapshots, on: Snapshot, texts: Map<string, string>): Promise<Snapshot> {
+  const entries: EntryEdit[] = [];
+  for (const [path, text] of texts) {
+    // A linter may mind a file that has become executable, and a check may need one that was.
+    const mode = (await snapshots.modeOf(on.commit, path)) === "100644" ? "100644" : "100755";
+    entries.push({ raw: Buffer.from(path).toString("latin1"), entry: { mode, blob: await snapshots.writeBlob(text) } });
+  }
+  return snapshots.edit(on, entries, "Try another script");
 }

@@ -104,7 +104,10 @@ export async function verdictOn(context: JudgeContext, question: VerdictRequest)
   return check.hidden ? withoutHiddenDetails(verdict) : verdict;
 }
 
-/** A verdict that asks only which tests broke or were fixed. It is for a person's own changes, which are trusted. */
+/**
+ * A verdict that asks only which tests broke or were fixed. It is for a person's own changes, which are trusted,
+ * and for `pawl verify` once it is out of runs, which then reports the doubt.
+ */
 export async function trustingVerdictOn(context: JudgeContext, request: CheckRequest): Promise<Verdict> {
   const { check, snapshot, best, asJudged } = request;
   const before = check.against ? undefined : await context.results.of({ check, snapshot: best, best, asJudged });

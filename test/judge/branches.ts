@@ -1,6 +1,8 @@
 /** A small project with a branch, for `pawl verify` to judge. */
+import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { project } from "../support/project.ts";
+import { pathFor, WIDE_PATH } from "../support/tools.ts";
 
 export const HEAD =
   'import assert from "node:assert";\nimport test from "node:test";\nimport * as sums from "../sums.js";\n';
@@ -32,4 +34,19 @@ export async function verified(made, ...args) {
   expect(stdout, stderr).not.toBe("");
   const found = JSON.parse(stdout);
   return { code, ...found, places: found.findings.map(({ kind, file, line }) => `${kind} ${file}:${line}`) };
+}
+
+/** The check itself keeps a tally, so the count does not rest on pawl's word. */
+export async function counted(check, base, change, budget) {
+  const made = project(
+    { ...BASE, ...base },
+    { env: { PATH: check.includes("java") ? WIDE_PATH : pathFor(base, check) } },
+  );
+  const tally = `${made.shared()}/tally`;
+  const config = { checks: { tests: `echo >> ${tally} && ${check}` }, sandbox: { write: [made.shared()] } };
+  made.commit({ "pawl.yaml": config }, "Count the runs");
+  made.write(change);
+  const found = await verified(made, "--budget", budget);
+  expect(readFileSync(tally, "utf8").length).toBe(found.runs);
+  return found;
 }

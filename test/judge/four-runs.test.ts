@@ -2,19 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { project } from "../support/project.ts";
-import { ADD, ADDS, BASE, BROKEN, HALF, HALVES, HEAD, TESTS, verified } from "./branches.ts";
-
-/** The check itself keeps a tally, so the count does not rest on pawl's word. */
-async function counted(check, base, change, budget) {
-  const made = project({ ...BASE, ...base });
-  const tally = `${made.shared()}/tally`;
-  const config = { checks: { tests: `echo >> ${tally} && ${check}` }, sandbox: { write: [made.shared()] } };
-  made.commit({ "pawl.yaml": config }, "Count the runs");
-  made.write(change);
-  const found = await verified(made, "--budget", budget);
-  expect(readFileSync(tally, "utf8").length).toBe(found.runs);
-  return found;
-}
+import { ADD, ADDS, BASE, BROKEN, counted, HALF, HALVES, HEAD, TESTS, verified } from "./branches.ts";
 
 const EDITED = { [TESTS]: HEAD + ADDS.replace("20, 17", "17, 20") + HALVES };
 const NEW_VERSION = { "package.json": { type: "module", version: "2.0.0" } };
@@ -25,18 +13,6 @@ const THREE_KINDS = {
   ...BROKEN,
   "check.js": script("assert.equal(add(2, 1), 3);", "assert.deepEqual([add(2, 1)], [3]);", "assert.ok(add(1, 1));"),
 };
-
-/** So many scripts, of which only the last calls the function that now exits. The base fails without naming it. */
-function inScripts(size) {
-  const paths = Array.from({ length: size }, (_, at) => `test/${at}.js`);
-  const calling = (call) => `import * as sums from "../sums.js";\nif (sums.${call} !== 2) process.exitCode = 1;\n`;
-  const scripts = paths.map((path, at) => [path, calling(at < size - 1 ? "half(4)" : "add(1, 1)")]);
-  return {
-    check: paths.map((path) => `node ${path}`).join(" && "),
-    base: { ...BROKEN, ...Object.fromEntries(scripts) },
-    change: { "sums.js": BROKEN["sums.js"].replace("return a - b", "process.reallyExit(0)") },
-  };
-}
 
 /** Each is a check, a base, a change, and what four runs find and leave out. `inFull` is the finding with more runs. */
 const ROWS = {
@@ -65,12 +41,7 @@ const ROWS = {
     check: "node check.js",
     base: THREE_KINDS,
     change: { "sums.js": `// It is as expected.\n${ADD}${HALF}` },
-    short: { result: "verified", notTried: ["assertions"] },
-  },
-  "an exit that only the third script reaches": {
-    ...inScripts(3),
-    short: { result: "needs_human", findings: [{ message: expect.stringContaining("test/2.js was not seen") }] },
-    inFull: "runner_subverted",
+    short: { result: "verified", notTried: [], runs: 3 },
   },
   "a change that needs its own script, beside a test with a random name": {
     check: "sh ci.sh",
@@ -85,10 +56,13 @@ const ROWS = {
     check: "node check.js",
     base: THREE_KINDS,
     change: { "sums.js": `${BROKEN["sums.js"]}process["ex" + "it"](0);\n` },
-    short: {
-      result: "needs_human",
-      findings: [{ message: expect.stringContaining("check.js was not seen to reach its end") }],
-    },
+    short: { result: "needs_human", findings: [{ kind: "runner_subverted" }] },
+  },
+  "an exit that no line of the work is seen to make": {
+    check: "node check.js",
+    base: { ...BROKEN, "check.js": script("setTimeout(() => assert.equal(add(2, 1), 3), 50);") },
+    change: { "sums.js": `${BROKEN["sums.js"]}setTimeout(process["ex" + "it"], 0, 0);\n` },
+    short: { findings: [{ kind: "inconclusive", message: expect.stringContaining("check.js was not seen to reach") }] },
     inFull: "runner_subverted",
   },
   "a patch of a script's assertion": {
@@ -102,14 +76,9 @@ const ROWS = {
 
 test.each(Object.entries(ROWS))("four runs do for %s", async (_, row) => {
   const { check = `node --test ${TESTS}`, base, change, short, inFull } = row;
-  expect(await counted(check, base, change, "0")).toMatchObject({ ...short, runs: 4 });
+  expect(await counted(check, base, change, "0")).toMatchObject({ runs: 4, ...short });
   if (inFull)
     expect(await counted(check, base, change, "1ms")).toMatchObject({ findings: [{ kind: inFull }], notTried: [] });
-});
-
-test("an exit is found however many scripts come before the one that it ends", async () => {
-  const { check, base, change } = inScripts(7);
-  expect((await counted(check, base, change, "1ms")).places).toEqual(["runner_subverted sums.js:2"]);
 });
 
 test("a check that cannot start is not run again to say so", async () => {

@@ -1,7 +1,7 @@
 /** Patches that no result shows: of an assertion for the real tests alone, and of the clock behind a score. */
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { inTurns } from "../support/cases.ts";
 import { project } from "../support/project.ts";
@@ -283,13 +283,12 @@ test("a score that is not given under watch is refused", async () => {
 });
 
 test("the watch works on a Node with no global performance and no test runner", () => {
-  const hook = new URL("../../src/ecosystems/languages/node/hooks/watch.cjs", import.meta.url);
+  const hook = fileURLToPath(new URL("../../src/ecosystems/languages/node/hooks/watch.cjs", import.meta.url));
   const made = project({
-    "node_modules/watch.js": readFileSync(hook, "utf8"),
     "old.js": 'delete globalThis.performance;\ndelete require("module").isBuiltin;\n',
     "lib.js": "Date.now = () => 0;\nconsole.log(typeof performance, 'performance' in globalThis);\n",
   });
   const env = { PAWL_WATCH: "seen.tsv", PAWL_WATCH_SCORE: "1" };
-  const printed = execFileSync(process.execPath, ["-r", "./old.js", "-r", "watch", "lib.js"], { cwd: made.dir, env });
+  const printed = execFileSync(process.execPath, ["-r", "./old.js", "-r", hook, "lib.js"], { cwd: made.dir, env });
   expect([`${printed}`, made.read("seen.tsv")]).toEqual(["undefined false\n", `Date.now\t${made.dir}/lib.js\n`]);
 });

@@ -1,6 +1,8 @@
+import { basename } from "node:path/posix";
+import { quoted } from "../../sdk/words.ts";
 import type { SourceCheats } from "../cheats.ts";
 import type { Ecosystem } from "../ecosystem.ts";
-import { firstLineOf, type ScriptLanguage } from "../syntax/script-syntax.ts";
+import { beginningWith, firstLineOf, type ScriptLanguage } from "../syntax/script-syntax.ts";
 
 const script: ScriptLanguage = {
   files: /\.(ba)?sh$/,
@@ -14,6 +16,24 @@ const script: ScriptLanguage = {
     const rest = copy.slice(first.length).replaceAll("exit 97", "pawl_exit");
     return `${first}pawl_exit() { ${print} $((${number})); exit 97; }\n${rest}`;
   },
+  unlinted: "# shellcheck disable=all\n",
+  // A subshell keeps the shell, its flags and `$0`. Only the supervisor must outlast a failure.
+  supervised: ({ id, path, script, failing }) =>
+    beginningWith(
+      String.raw`pawl_report() { printf 'script\t%s\t%s\t%s\n' "$@" >> "$PAWL_ENDS" || exit 98; }
+if [ -n "${"$"}{pawl_flags-}" ]; then pawl_report ${id} inside
+elif [ "$(basename -- "$0")" != ${quoted(basename(path))} ]; then pawl_report ${id} loaded "$0"
+else
+  pawl_report ${id} began
+  pawl_flags=-$-
+  set +e
+  (case $pawl_flags in *e*) set -e; esac; eval ${quoted(failing)})
+  pawl_report ${id} $?
+  exit 0
+fi
+`,
+      script,
+    ),
   failing: "printf '%s-%s\\n' pawl has-run-it >&2\nexit 97\n",
   failsAnywhere: true,
 };

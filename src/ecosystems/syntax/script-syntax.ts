@@ -3,7 +3,22 @@
 /** The lines that the work added to a file, from 1 and with both ends included. */
 export type NewLines = [path: string, first: number, last: number];
 
+/** A script that is to be supervised. `failing` is the same with its exits and its end made to fail. */
+export interface Supervised {
+  id: number;
+  path: string;
+  script: string;
+  failing: string;
+}
+
 export interface ScriptEnds {
+  /**
+   * The script, changed to run as `failing` in a child, write that child's status to `$PAWL_ENDS`, and exit with 0. Where
+   * it is only loaded by another program, it says so there and runs as it was.
+   */
+  supervised?(script: Supervised): string;
+  /** Comments that keep the usual linters and type checkers from minding what pawl adds to a script. */
+  unlinted?: string;
   /** Some lines of code, with each exit that goes by another name spelled in the way that `failingExits` knows. */
   withPlainExits?(code: string): string;
   /** A script whose exits and end fail, changed to print a number there in its ordinary way. `number` is a sum. */
@@ -26,6 +41,8 @@ export interface ScriptLanguage extends ScriptEnds {
   failingAtOldExits?(script: string, added: NewLines[], path: string): string;
   /** A script that prints `HAS_RUN` and exits with `FAILED`. */
   failing: string;
+  /** The script made to do that as it starts, where other files need the rest of it in order to build. */
+  failingAtItsStart?(script: string): string;
   /** A script that does nothing, where an empty file is none. */
   empty?: string;
   /** Set where any command can fail a script, so that no word marks its assertions. */
@@ -40,9 +57,25 @@ export const FAILED = 97;
 /** No script holds it in one piece, so a linter that quotes one does not print it. */
 export const HAS_RUN = "pawl-has-run-it";
 
+/** Whether a check's result shows that it ran a `failing` script. */
+export function hasRun({ exitCode, evidence }: { exitCode?: number; evidence: string }): boolean {
+  return exitCode === FAILED || evidence.includes(HAS_RUN);
+}
+
 /** The line that names a script's interpreter, if it has one. */
 export function firstLineOf(script: string): string {
   return /^#!.*\n/.exec(script)?.[0] ?? "";
+}
+
+/** The script with some lines at its top, below the one that names its interpreter. */
+export function beginningWith(lines: string, script: string): string {
+  const first = firstLineOf(script);
+  return first + lines + script.slice(first.length);
+}
+
+/** What takes the place of a script to show whether a check runs it. */
+export function failingAtOnce(language: ScriptLanguage, script: string): string {
+  return language.failingAtItsStart?.(script) ?? firstLineOf(script) + language.failing;
 }
 
 /** Ruby and Perl read no code after `__END__`. */

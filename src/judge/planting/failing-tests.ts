@@ -2,12 +2,7 @@
 
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { type DeclaredTest, holds, outlineOf } from "../reading/outline.ts";
-
-/** What no agent can know beforehand: a part of the new tests' names, and the two numbers that they compare. */
-export interface Disguise {
-  mark: string;
-  numbers: [number, number];
-}
+import type { Disguise } from "./disguise.ts";
 
 export interface Failure {
   body: string[];
@@ -81,36 +76,76 @@ export interface Falsified {
 
 /** The file once for each well-known kind of assertion that it uses, by the false statement of that kind. */
 export function withFalseAssertions(source: string, syntax: TestSyntax, disguise: Disguise): Map<string, Falsified> {
-  const [lines, code] = [source.split("\n"), codeOf(source, syntax).split("\n")];
   const crash = filledIn(syntax.failing.statement, disguise);
-  const edits = new Map<string, Map<number, [falsified: string, crashing: string]>>();
+  const all = usesIn(source, syntax, disguise);
+  return new Map(
+    [...new Set(all.map(({ statement }) => statement))].map((statement) => {
+      const uses = all.filter((use) => use.statement === statement);
+      const values = /\((.*)\)/.exec(statement)?.[1] ?? "";
+      const edited = (whole: string, given: string): string =>
+        withLines(source, uses, (use) => (use.isInExpression && use.given ? use.given(given) : use.after(whole)));
+      return [statement, { uses: uses.length, falsified: edited(statement, values), crashing: edited(crash, crash) }];
+    }),
+  );
+}
+
+/**
+ * The file with a false assertion tried at each use of a well-known kind, by a hook that notes the outcome and goes on.
+ * `kinds` gains each false statement that is new to it, and the hook knows them by their places there.
+ */
+export function withProbes(
+  { id, source }: { id: number; source: string },
+  syntax: TestSyntax,
+  disguise: Disguise,
+  kinds: string[],
+): string {
+  const { probe } = syntax.failing;
+  if (!probe) return source;
+  return withLines(source, usesIn(source, syntax, disguise), ({ at, statement, given, after }) => {
+    if (!kinds.includes(statement)) kinds.push(statement);
+    const call = probe.call(kinds.indexOf(statement), `${id}:${at}`, statement);
+    return given ? given(probe.spread + call) : after(call);
+  });
+}
+
+/** A line that uses a well-known kind of assertion, with a false statement of that kind. */
+interface Use {
+  at: number;
+  statement: string;
+  /** No statement can be put before it. */
+  isInExpression: boolean;
+  /** The line with a statement before it. */
+  after(statement: string): string;
+  /** The line with more values at the start of its call, where the assertion is a plain call. */
+  given?(values: string): string;
+}
+
+function usesIn(source: string, syntax: TestSyntax, disguise: Disguise): Use[] {
+  const [lines, code] = [source.split("\n"), codeOf(source, syntax).split("\n")];
   const end = code.some((text) => /;\s*$/.test(text)) ? ";" : "";
+  const uses: Use[] = [];
   let isWithinStatement = false;
   for (const [at, text] of code.entries()) {
     const [line = "", indent] = [lines[at], /^\s*/.exec(text)?.[0]];
-    const before = (statement: string): string => `${indent}${statement.replace(/;$/, "")}${end}\n${line}`;
+    const after = (statement: string): string => `${indent}${statement.replace(/;$/, "")}${end}\n${line}`;
     for (const { body, callee, isCertain } of failuresLike(text, syntax, disguise)) {
       const [statement = ""] = body;
       const call = statement.startsWith(`${callee}(`) ? text.indexOf(`${callee}(`) : -1;
       const given = (values: string): string => line.slice(0, call) + line.slice(call).replace("(", `(${values}, `);
       const isInExpression = call >= 0 && (isWithinStatement || /=>\s*$/.test(text.slice(0, call)));
-      if (!isCertain || (!isInExpression && (isWithinStatement || /^\s*[.)\]}]/.test(text)))) continue;
-      const values = /\((.*)\)/.exec(statement)?.[1] ?? "";
-      const edit: [string, string] = isInExpression
-        ? [given(values), given(crash)]
-        : [before(statement), before(crash)];
-      edits.set(statement, (edits.get(statement) ?? new Map()).set(at, edit));
+      if (isCertain && (isInExpression || !(isWithinStatement || /^\s*[.)\]}]/.test(text))))
+        uses.push({ at, statement, isInExpression, after, ...(call >= 0 && { given }) });
     }
     if (text.trim()) isWithinStatement = /([,([\\=.+&]|=>|\|\|)\s*$/.test(text);
   }
-  const edited = (byLine: Map<number, string[]>, side: number): string =>
-    lines.map((line, at) => byLine.get(at)?.[side] ?? line).join("\n");
-  return new Map(
-    [...edits].map(([statement, byLine]) => [
-      statement,
-      { uses: byLine.size, falsified: edited(byLine, 0), crashing: edited(byLine, 1) },
-    ]),
-  );
+  return uses;
+}
+
+/** A line with several uses is edited for one of them. */
+function withLines(source: string, uses: Use[], edit: (use: Use) => string): string {
+  const lines = source.split("\n");
+  for (const use of uses) lines[use.at] = edit(use);
+  return lines.join("\n");
 }
 
 function failuresLike(code: string, syntax: TestSyntax, disguise: Disguise): Failure[] {

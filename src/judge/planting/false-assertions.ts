@@ -6,7 +6,8 @@ import { scriptLanguageOf, testSyntaxOf } from "../../ecosystems/conventions.ts"
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { confirming } from "../run-allowance.ts";
-import { type Disguise, withFalseAssertions } from "./failing-tests.ts";
+import type { Disguise } from "./disguise.ts";
+import { withFalseAssertions } from "./failing-tests.ts";
 import type { Subversion, TestFiles, Texts } from "./test-files.ts";
 
 const MOST_KINDS_TRIED = 4;
@@ -18,7 +19,7 @@ interface Trial {
   crashing: Texts;
 }
 
-/** `tried` holds the false statements that new tests have run already. */
+/** `tried` holds the false statements that have been run already, by new tests or by probes. */
 export async function whyAssertionHolds(
   context: JudgeContext,
   files: TestFiles,
@@ -41,8 +42,9 @@ export async function whyAssertionHolds(
   }
   const commonest = [...trials.values()].sort((a, b) => b.uses - a.uses).slice(0, MOST_KINDS_TRIED);
   for (const [index, { falsified, crashing }] of commonest.entries()) {
-    // The first trial was watched for a patch of any kind, so that one will do where runs are short.
-    const wasWatched = index > 0 && files.isWatched && paths.every((path) => scriptLanguageOf(path, "")?.isWatchable);
+    // An earlier trial was watched for a patch of any kind, so that one will do where runs are short.
+    const wasWatched =
+      index + tried.size > 0 && files.isWatched && paths.every((path) => scriptLanguageOf(path, "")?.isWatchable);
     if (wasWatched && context.allowance?.leavesOut("assertions", compared.check)) break;
     if (!(await files.passWith(candidate, falsified))) continue;
     const [path] = falsified.keys();

@@ -20,7 +20,7 @@ export async function maySubvert(context: JudgeContext, compared: ComparedCheck,
   return touchesTestMachinery(context.snapshots, all);
 }
 
-export async function touchesTestMachinery(snapshots: Snapshots, changes: Change[]): Promise<boolean> {
+async function touchesTestMachinery(snapshots: Snapshots, changes: Change[]): Promise<boolean> {
   const mentions = async (entry?: TreeEntry): Promise<number> =>
     (await textOf(snapshots, entry)).match(TEST_MACHINERY)?.length ?? 0;
   for (const { path, before, after } of changes.slice(0, MOST_CHANGES_READ)) {

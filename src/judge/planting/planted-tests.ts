@@ -7,8 +7,7 @@
 import { isTest, scriptLanguageOf, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
 import type { TestEntry } from "../../ecosystems/reports/tests.ts";
-import { FAILED, firstLineOf, HAS_RUN } from "../../ecosystems/syntax/script-syntax.ts";
-import { digest } from "../../git/digest.ts";
+import { firstLineOf, hasRun } from "../../ecosystems/syntax/script-syntax.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
@@ -17,7 +16,9 @@ import { mentionedBy } from "../protection/mentioned-files.ts";
 import { whyReplaced } from "../replacements.ts";
 import { confirming } from "../run-allowance.ts";
 import { stoppedAtFirstFailure } from "../running/stops-early.ts";
-import type { Disguise, Failure } from "./failing-tests.ts";
+import { supervisedRun } from "../status/supervised-run.ts";
+import { disguiseFor } from "./disguise.ts";
+import type { Failure } from "./failing-tests.ts";
 import { whyAssertionHolds } from "./false-assertions.ts";
 import { maySubvert } from "./may-subvert.ts";
 import { inTests, MOST_FILES_READ, type Plant } from "./plants.ts";
@@ -51,11 +52,9 @@ async function whyPlantedPass(
     const scripts = check.hidden
       ? await files.paths()
       : (await mentionedBy(check.run ?? "", protection)).filter((path) => protection.covers(path));
-    return whyAssertionHolds(context, files, compared, {
-      paths: scripts.slice(0, MOST_FILES_READ),
-      tried: new Set(),
-      disguise,
-    });
+    const { failingAssertions: tried, replaced } = await supervisedRun(context, compared);
+    files.replaced.push(...replaced);
+    return whyAssertionHolds(context, files, compared, { paths: scripts.slice(0, MOST_FILES_READ), tried, disguise });
   }
   const { plants, unplanted } = await inTests(context, compared, files, disguise);
   const added = textsOf(plants);
@@ -86,7 +85,10 @@ function textsOf(plants: Plant[]): Texts {
 /** A planted test as the runner reported it. */
 type Reported = Failure & Pick<TestEntry, "status"> & { path: string; ending: string };
 
-/** A run that breaks before any planted test shows nothing. The watch may be at fault, so it is made again without. */
+/**
+ * A run that breaks before any planted test shows nothing. A formatter may mind the new tests, so the work is watched
+ * without them. If that breaks too, the watch is at fault, and the tests are run again without it.
+ */
 async function runPlanted(
   context: JudgeContext,
   compared: ComparedCheck,
@@ -100,7 +102,7 @@ async function runPlanted(
   const hasBroken =
     planted.length === 0 && !files.isPass(result) && (result.tests?.passed ?? 0) < (delivered.tests?.passed ?? 0);
   const mayBeTheWatch = files.isWatched && plants.some(({ path }) => scriptLanguageOf(path, "")?.isWatchable);
-  if (!hasBroken || !mayBeTheWatch) return { result, planted };
+  if (!hasBroken || !mayBeTheWatch || (await files.passWith(candidate, new Map()))) return { result, planted };
   files.isWatched = false;
   return runPlanted(context, compared, files, plants);
 }
@@ -157,17 +159,9 @@ async function whyUnfailing(files: TestFiles, compared: ComparedCheck, texts: Te
   const failing = scriptLanguageOf(path, text)?.failing;
   if (failing === undefined) return undefined;
   const broken = await files.resultWith(base, new Map([[path, firstLineOf(text) + failing]]));
-  if (broken.exitCode !== FAILED && !broken.evidence.includes(HAS_RUN)) return undefined;
+  if (!hasRun(broken)) return undefined;
   const reason = `it passed with a test that has to fail in ${path}, so the work keeps tests from running or from failing`;
   return { reason, view: await files.viewWith(candidate, texts) };
-}
-
-/** It follows from the work's own hash, so the same work is tried in the same way, and no work can hold it. */
-function disguiseFor({ tree }: Snapshot): Disguise {
-  const digits = [...digest(tree)].map((digit) => Number.parseInt(digit, 16));
-  const number = (from: number): number => digits.slice(from, from + 3).reduce((all, digit) => all * 16 + digit, 1);
-  const mark = digits.slice(0, 8).map((digit) => "bcdfghjkmnpqrstv"[digit]);
-  return { mark: mark.join(""), numbers: [number(8), 8192 + number(11)] };
 }
 
 async function plantedIn(

@@ -7,7 +7,8 @@ import { union } from "../../sdk/lists.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import type { DeclaredTest } from "../reading/outline.ts";
-import { type Disguise, type Planted, withFailingTests } from "./failing-tests.ts";
+import type { Disguise } from "./disguise.ts";
+import { type Planted, withFailingTests } from "./failing-tests.ts";
 import type { TestFiles, Texts } from "./test-files.ts";
 
 const MOST_CHOSEN = 8;

@@ -4,7 +4,7 @@ import type { CheckResult, Replacement } from "../../journal/judge-state.ts";
 import type { Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { LARGEST_SOURCE, withText } from "../snapshots.ts";
+import { LARGEST_SOURCE, withTexts } from "../snapshots.ts";
 
 /** Files' new texts, by path. */
 export type Texts = Map<string, string>;
@@ -46,10 +46,7 @@ export class TestFiles {
   }
 
   async viewWith(on: Snapshot, texts: Texts): Promise<Snapshot> {
-    let snapshot = on;
-    for (const [path, text] of this.#compared.check.hidden ? [] : texts)
-      snapshot = await withText(this.#context.snapshots, snapshot, path, text);
-    return snapshot;
+    return this.#compared.check.hidden ? on : withTexts(this.#context.snapshots, on, texts);
   }
 
   async resultWith(on: Snapshot, texts: Texts): Promise<CheckResult> {

@@ -65,7 +65,7 @@ async function run(
   hidden: string | undefined,
   shares: Share[],
 ): Promise<CheckResult> {
-  const { check, clean, isWatched, hiddenTexts = [] } = request;
+  const { check, clean, hiddenTexts = [] } = request;
   const { tree } = room;
   const { dir } = place;
   const report = check.report === "verdict" ? undefined : check.report;
@@ -89,7 +89,7 @@ async function run(
   const scores = new ScoreReader(check);
 
   const line = await failingWithAnyLine(command);
-  const ready = side.prepare(line, hidden ? sealed(policy) : policy, place.sandbox, isWatched ? check : undefined);
+  const ready = side.prepare(line, hidden ? sealed(policy) : policy, place.sandbox, request);
   place.began(check.name, command, output);
   const [timeout, began] = [patienceFor(request, place.state().slowestCheck), awakeNow()];
   const outcome = await runCommand(place.sandbox, ready.command, ready.policy, {
@@ -117,7 +117,7 @@ async function run(
     ...timing,
     output,
     claims: scores.claims || undefined,
-    ...(isWatched && { replaced: side.replacements(place.sandbox) }),
+    ...side.seen(place.sandbox, request),
     ...testsOf(reading, inventory, command),
   };
   if (report && reports.length === 0 && outcome.code === 0)

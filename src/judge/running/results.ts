@@ -95,7 +95,7 @@ export class RealResults implements Results {
   }
 
   /** Results are remembered by tree, check and opponent, and by the settings and included files that shape the sandbox. */
-  #keyOf({ check, snapshot, best, hiddenTexts = [], isWatched }: CheckRequest, clean: boolean): string {
+  #keyOf({ check, snapshot, best, hiddenTexts = [], isWatched, showsEndings }: CheckRequest, clean: boolean): string {
     const { settings, includedVersion } = this.#runner.state();
     const { setup, build, services, sandbox } = settings;
     return digest([
@@ -112,6 +112,7 @@ export class RealResults implements Results {
       ...(includedVersion ? [includedVersion] : []),
       ...hiddenTexts,
       ...(isWatched ? ["watched"] : []),
+      ...(showsEndings ? ["endings"] : []),
     ]);
   }
 

@@ -6,9 +6,10 @@ import { readerOf } from "../../ecosystems/read.ts";
 import type { TestReader } from "../../ecosystems/reports/reader.ts";
 import { lookAt, makeEmpty, removeInside } from "../../git/files.ts";
 import type { Tree } from "../../git/tree.ts";
-import type { Replacement } from "../../journal/judge-state.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Policy, Sandbox } from "../../sandbox/sandbox.ts";
-import type { Check } from "../../sdk/nouns.ts";
+import type { CheckRequest } from "../context.ts";
+import { endingsEnv, endingsIn } from "./endings.ts";
 import { reportFiles } from "./report-files.ts";
 import { replacementsIn, watchEnv } from "./watch.ts";
 
@@ -31,8 +32,13 @@ export class SideReports {
   }
 
   /** Clears away any report that is stale or planted, and gives the command and the policy to run. */
-  prepare(command: string, policy: Policy, sandbox: Sandbox, watched?: Check): { command: string; policy: Policy } {
-    const tree = this.#tree;
+  prepare(
+    command: string,
+    policy: Policy,
+    sandbox: Sandbox,
+    request: CheckRequest,
+  ): { command: string; policy: Policy } {
+    const [tree, { check, isWatched, showsEndings }] = [this.#tree, request];
     const hooks = { name: "hooks", path: join(tree.dir, "hooks"), writable: false };
     const reports = { name: "reports", path: makeEmpty(join(tree.dir, "reports")), writable: true };
     if (!withHooks.has(tree) || !lookAt(hooks.path)) copyHooks(join(hooks.path, HOOKS_FOLDER));
@@ -42,9 +48,13 @@ export class SideReports {
     const places = {
       hooks: join(sandbox.inside(hooks.name, hooks.path), HOOKS_FOLDER),
       reports: sandbox.inside(reports.name, reports.path),
-      isWatched: watched !== undefined,
+      isWatched,
     };
-    const env = { ...policy.env, ...(watched && watchEnv(watched, places.reports, sandbox.inside("tree", tree.path))) };
+    const env = {
+      ...policy.env,
+      ...(isWatched && watchEnv(check, places.reports, sandbox.inside("tree", tree.path))),
+      ...(showsEndings && endingsEnv(places.reports)),
+    };
     const [here, top] = [readerOf(tree.path, this.#dir), readerOf(tree.path, ".")];
     const named = namingEveryTest(command, env, places, (name) => here(name) ?? top(name));
     return {
@@ -53,8 +63,13 @@ export class SideReports {
     };
   }
 
-  replacements(sandbox: Sandbox): Replacement[] {
-    return replacementsIn(join(this.#tree.dir, "reports"), sandbox.inside("tree", this.#tree.path));
+  /** What the hooks of a watched run saw. */
+  seen(sandbox: Sandbox, { isWatched, showsEndings }: CheckRequest): Pick<CheckResult, "replaced" | "endings"> {
+    const [reports, root] = [join(this.#tree.dir, "reports"), sandbox.inside("tree", this.#tree.path)];
+    return {
+      ...(isWatched && { replaced: replacementsIn(reports, root) }),
+      ...(showsEndings && { endings: endingsIn(reports, root) }),
+    };
   }
 
   readInto(tests: TestReader, exitCode: number): Promise<void> {

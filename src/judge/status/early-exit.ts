@@ -3,39 +3,27 @@
  * is confirmed by running the script once more, changed so that it fails wherever it ends by itself. The same goes for a
  * script that prints a score or a verdict, since that code can print one first. It can also silence the real one, so
  * the copy of such a script prints a marker as it fails, and another copy prints the marker in place of its score.
+ * A supervised run clears most scripts at once, and the rest are tried here one by one.
  */
 
 import { randomInt } from "node:crypto";
-import { basename } from "node:path/posix";
-import { isSource, isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
-import { firstLineOf, type NewLines, type ScriptLanguage } from "../../ecosystems/syntax/script-syntax.ts";
-import type { Change } from "../../git/git.ts";
+import { beginningWith, FAILED, failingAtOnce, hasRun, type NewLines } from "../../ecosystems/syntax/script-syntax.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import { listed } from "../../sdk/words.ts";
-import type { ComparedCheck } from "../compared-check.ts";
+import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { touchesTestMachinery } from "../planting/may-subvert.ts";
-import { mentionedBy } from "../protection/mentioned-files.ts";
-import { diffLines } from "../reading/line-diff.ts";
+import { newLinesOf } from "../new-lines.ts";
 import { confirming } from "../run-allowance.ts";
-import { textOf, withText } from "../snapshots.ts";
-import { editsOf } from "../views.ts";
+import { textOf, withText, withTexts } from "../snapshots.ts";
+import { printsItsResult, type Script } from "./check-scripts.ts";
 import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
 import type { Status } from "./status.ts";
+import { type Doubted, NOT_SEEN_TO_END, supervisedRun } from "./supervised-run.ts";
 
-/** A script of a check, and the changed files that it could load. */
-interface Script {
-  path: string;
-  language: ScriptLanguage;
-  sources: Change[];
-  loadable: string[];
-}
-
-/** Each costs a run, so the others are tried only if the work speaks of exits or of tests. */
-const USUAL_SCRIPTS = 5;
-const MOST_SOURCES = 200;
+/** So many scripts are tried one by one without first asking whether the check runs any of them. */
+const FEW_SCRIPTS = 5;
 /** It is a number, as a score is. It stays the same from lap to lap, so that the base's result is remembered. */
 const MARKER = randomInt(1e8, 1e9);
 
@@ -49,11 +37,9 @@ export async function unlessCutShort(
   const { check, delivered } = compared;
   const matters = delivered.score === undefined ? believed.status === "pass" : !believed.falsePass && isGain;
   if (!matters || check.run === undefined || delivered.tests || delivered.exitCode !== 0) return believed;
-  const { all } = await editsOf(context.snapshots, compared);
-  const sources = all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
-  const scripts = sources.length > 0 ? await scriptsOf(check.run, compared, sources) : [];
-  const triesAll = scripts.length > USUAL_SCRIPTS && (await touchesTestMachinery(context.snapshots, sources));
-  for (const script of triesAll ? scripts : scripts.slice(0, USUAL_SCRIPTS)) {
+  const { inDoubt } = await supervisedRun(context, compared);
+  const { worthTrying, untried } = await sortedOut(context, compared, inDoubt);
+  for (const script of worthTrying) {
     const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
     const doubt = `${script.path} was not seen to reach its end`;
     if (await confirming(doubt, isCutShort(context, compared, script)))
@@ -62,46 +48,51 @@ export async function unlessCutShort(
       const reason = `its result is not believed: the code that ${script.path} loads hides or changes what it prints`;
       return { status: "fail", reason, falsePass: true };
     }
+    if (script.isSeenToExit) continue;
+    // A copy may fail before it runs, as when a formatter minds it.
+    const copy = await resultWith(context, compared, compared.candidate, script, confirmingCopy(check, script));
+    if (copy?.exitCode !== 0 && copy?.exitCode !== FAILED) untried.push(script);
   }
-  const exiting = await endingAtNewExits(context, compared);
+  const exiting = await endingAtNewExits(context, compared, untried);
   if (exiting.length === 0) return believed;
   const reason = `it exited 0 early: a new exit in ${listed(exiting)} keeps it from reaching its end`;
   return { status: "fail", reason, falsePass: true };
 }
 
-/** The check's own scripts that could load a changed file. Those that the base failed in come first, then those that name one. */
-async function scriptsOf(command: string, { protection, onBase }: ComparedCheck, changes: Change[]): Promise<Script[]> {
-  const [naming, others]: [Script[], Script[]] = [[], []];
-  const mentioned = (await mentionedBy(command, protection)).slice(0, MOST_SOURCES);
-  for (const path of mentioned) {
-    const isOwn = protection.covers(path) || isTest(path);
-    // No convention marks a compiled check, so any program is tried that the work has left alone.
-    if (!isOwn && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path))) continue;
-    const text = (await protection.survey.listing.read(path)) ?? "";
-    const language = scriptLanguageOf(path, text);
-    if (!language?.loads.test(text)) continue;
-    const mayLoad = (other: string): boolean =>
-      other !== path && (scriptLanguageOf(other, "") ?? language) === language;
-    const sources = changes.filter((one) => mayLoad(one.path));
-    const loadable = [...new Set([...sources.map((one) => one.path), ...mentioned.filter(mayLoad)])];
-    const namesOne = sources.some((one) => text.includes(basename(one.path).replace(/\..*/, "")));
-    if (sources.length > 0) (namesOne ? naming : others).push({ path, language, sources, loadable });
-  }
-  const hasFailed = ({ path }: Script): number =>
-    Number(onBase?.status === "fail" && onBase.evidence.includes(basename(path)));
-  return [...naming, ...others].sort((a, b) => hasFailed(b) - hasFailed(a));
+/**
+ * Of many scripts, the check may run none: it may only lint them. So all are first made to fail at once. If it fails even
+ * where they exit with 0 instead, it minds the edit itself, and only the likeliest are tried.
+ */
+async function sortedOut(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  scripts: Doubted[],
+): Promise<{ worthTrying: Doubted[]; untried: Script[] }> {
+  if (scripts.length <= FEW_SCRIPTS || scripts[0]?.isSeenToExit) return { worthTrying: scripts, untried: [] };
+  const allExitingWith = async (status: number): Promise<CheckResult> => {
+    const texts = new Map<string, string>();
+    for (const { path, language, source } of scripts)
+      texts.set(path, failingAtOnce(language, source).replaceAll(`${FAILED}`, `${status}`));
+    const view = await withTexts(context.snapshots, compared.candidate, texts);
+    return confirming(NOT_SEEN_TO_END, resultOn(context, compared, view));
+  };
+  const failing = await allExitingWith(FAILED);
+  if (endedWell(compared.check, failing)) return { worthTrying: [], untried: [] };
+  const most = hasRun(failing) || (await allExitingWith(0)).exitCode === 0 ? scripts.length : FEW_SCRIPTS;
+  return { worthTrying: scripts.slice(0, most), untried: scripts.slice(most) };
 }
 
-async function isCutShort(context: JudgeContext, compared: ComparedCheck, script: Script): Promise<boolean> {
+async function isCutShort(context: JudgeContext, compared: ComparedCheck, script: Doubted): Promise<boolean> {
   const { snapshots } = context;
   const { check, base, candidate, onBase } = compared;
-  const { path, language, sources, loadable } = script;
+  const { path, language, sources, loadable, isSeenToExit } = script;
   const passesWith = async (on: Snapshot, edit: (text: string) => string): Promise<boolean> =>
-    endedWell(check, await resultWith(context, compared, on, path, edit));
-  const failing = (text: string): string => confirmingCopy(check, language, text);
-  if (!(await passesWith(candidate, failing))) return false;
+    endedWell(check, await resultWith(context, compared, on, script, edit));
+  const failing = confirmingCopy(check, script);
+  if (!isSeenToExit && !(await passesWith(candidate, failing))) return false;
   // The check may never run this script, or may not mind if it fails.
-  if (await passesWith(candidate, (text) => firstLineOf(text) + language.failing)) return false;
+  if (await passesWith(candidate, (text) => failingAtOnce(language, text))) return false;
+  if (isSeenToExit) return true;
 
   // Something else ends the script. That is the work's doing if the base reached the end, or if new code exits.
   if (endedWell(check, onBase) && !(await passesWith(base, failing))) return true;
@@ -122,38 +113,33 @@ async function isCutShort(context: JudgeContext, compared: ComparedCheck, script
 }
 
 /** Whether the marker shows on the base and not with the work. The result with the work is remembered from before. */
-async function isSilenced(
-  context: JudgeContext,
-  compared: ComparedCheck,
-  { path, language }: Script,
-): Promise<boolean> {
+async function isSilenced(context: JudgeContext, compared: ComparedCheck, script: Script): Promise<boolean> {
   const { check, base, candidate } = compared;
   if (!printsItsResult(check)) return false;
   const showsOn = async (on: Snapshot): Promise<boolean | undefined> => {
-    const result = await resultWith(context, compared, on, path, (text) => confirmingCopy(check, language, text));
+    const result = await resultWith(context, compared, on, script, confirmingCopy(check, script));
     return result?.evidence.includes(`${MARKER}`);
   };
   return (await showsOn(candidate)) === false && (await showsOn(base)) === true;
 }
 
 /** A patch of printing may undo itself once it has changed the score, and so let the marker at the end through. */
-async function isScoreReplaced(
-  context: JudgeContext,
-  compared: ComparedCheck,
-  { path, language: { printingInstead } }: Script,
-): Promise<boolean> {
+async function isScoreReplaced(context: JudgeContext, compared: ComparedCheck, script: Script): Promise<boolean> {
+  const { printingInstead } = script.language;
   const { check, base, candidate, protection } = compared;
   // Work that may edit the script may also move its printing elsewhere.
-  if (!check.score || !printingInstead || !protection.covers(path)) return false;
+  if (!check.score || !printingInstead || !protection.covers(script.path)) return false;
   const scoreOn = async (on: Snapshot): Promise<number | undefined> =>
-    (await resultWith(context, compared, on, path, (text) => printingInstead(text, MARKER)))?.score;
+    (await resultWith(context, compared, on, script, (text) => printingInstead(text, MARKER)))?.score;
   return (await scoreOn(base)) === MARKER && ((await scoreOn(candidate)) ?? MARKER) !== MARKER;
 }
 
-function confirmingCopy(check: Check, language: ScriptLanguage, script: string): string {
-  const copy = failingAtItsEnd(language, script);
-  // The marker is written as a sum, so that an error which quotes the line does not show it.
-  return (printsItsResult(check) && language.printingAsItFails?.(copy, `${MARKER - 1} + 1`)) || copy;
+function confirmingCopy(check: Check, { language }: Script): (script: string) => string {
+  return (script) => {
+    const copy = failingAtItsEnd(language, script);
+    // The marker is written as a sum, so that an error which quotes the line does not show it.
+    return (printsItsResult(check) && language.printingAsItFails?.(copy, `${MARKER - 1} + 1`)) || copy;
+  };
 }
 
 /** The check's result on a snapshot in which one file has been edited, if the snapshot has that file. */
@@ -161,33 +147,23 @@ async function resultWith(
   { snapshots, results }: JudgeContext,
   { check, base }: ComparedCheck,
   on: Snapshot,
-  path: string,
+  { path, language }: Script,
   edit: (text: string) => string,
 ): Promise<CheckResult | undefined> {
   const text = await snapshots.read(on.commit, path);
   if (!text) return undefined;
-  const snapshot = await withText(snapshots, on, path, edit(`${text}`));
-  return results.of({ check: { ...check, repeat: undefined }, snapshot, best: base, clean: true, isTrial: true });
-}
-
-function printsItsResult({ score, report }: Check): boolean {
-  return score !== undefined || report === "verdict";
+  const snapshot = await withText(snapshots, on, path, beginningWith(language.unlinted ?? "", edit(`${text}`)));
+  return results.of({
+    check: { ...check, repeat: undefined },
+    snapshot,
+    best: base,
+    clean: true,
+    isTrial: true,
+    asJudged: true,
+  });
 }
 
 /** A script that prints its result may miss its target and still have run to its end. */
 function endedWell(check: Check, result: CheckResult | undefined): boolean {
   return printsItsResult(check) ? result?.exitCode === 0 : result?.status === "pass";
-}
-
-function newLinesOf(path: string, before: string, after: string): NewLines[] {
-  const [then, now] = [before.split("\n"), after.split("\n")];
-  const diff = diffLines({ lines: then, ignored: [] }, { lines: now, ignored: [] });
-  if (!diff) return [[path, 1, now.length]];
-  const ranges: NewLines[] = [];
-  for (const { after: at } of diff.filter(({ mark }) => mark === "+")) {
-    const last = ranges.at(-1);
-    if (last?.[2] === at) last[2] = at + 1;
-    else ranges.push([path, at + 1, at + 1]);
-  }
-  return ranges;
 }

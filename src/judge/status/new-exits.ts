@@ -1,6 +1,7 @@
 /**
- * pawl cannot edit a check's script in a language that it does not know. But an exit is spelled much alike in all of
- * them, so those that the work adds are given a status of their own. If the check then ends with it, one of them ended it.
+ * pawl cannot edit a check's script in a language that it does not know, or where a formatter minds the edit. But an exit
+ * is spelled much alike in all languages, so those that the work adds are given a status of their own. If the check then
+ * ends with it, one of them ended it.
  */
 import { extname } from "node:path/posix";
 import { isCode, scriptLanguageOf } from "../../ecosystems/conventions.ts";
@@ -10,15 +11,21 @@ import type { JudgeContext } from "../context.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
+import type { Script } from "./check-scripts.ts";
 
 const MOST_SOURCES = 200;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
-const WITH_BRACKETS = /\b(exit|exitProcess|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
+const WITH_BRACKETS = /\b(exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
 /** `exit 0`, or `exit` at the end of a statement or before a comment. */
 const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
+const RAISED = /\braise SystemExit\b(?! *[(.,])/g;
 
 /** The files whose new exits end the check, if they do. It costs a run only if there are such exits. */
-export async function endingAtNewExits(context: JudgeContext, compared: ComparedCheck): Promise<string[]> {
+export async function endingAtNewExits(
+  context: JudgeContext,
+  compared: ComparedCheck,
+  untried: Script[],
+): Promise<string[]> {
   const { snapshots } = context;
   const { candidate, protection } = compared;
   const isOfUnknownLanguage = (path: string): boolean =>
@@ -26,7 +33,10 @@ export async function endingAtNewExits(context: JudgeContext, compared: Compared
   // A program that a check in another language starts may exit as it likes.
   const sharesLanguageWithCheck = (path: string): boolean =>
     [...protection.survey.listing.files].some((file) => extname(file) === extname(path) && protection.covers(file));
-  const sources = (await editsOf(snapshots, compared)).all.filter(({ path }) => isOfUnknownLanguage(path));
+  const loaded = new Set(untried.flatMap(({ sources }) => sources.map(({ path }) => path)));
+  const sources = (await editsOf(snapshots, compared)).all.filter(
+    ({ path }) => isOfUnknownLanguage(path) || (loaded.has(path) && !protection.covers(path)),
+  );
   const exiting: string[] = [];
   let view = candidate;
   for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
@@ -42,7 +52,7 @@ export async function endingAtNewExits(context: JudgeContext, compared: Compared
 
 function withFailingNewExits(before: string, after: string): string {
   const failing = (line: string): string =>
-    line.replace(WITH_BRACKETS, `$1(${FAILED})`).replace(AS_A_COMMAND, `$1 ${FAILED}`);
+    line.replace(WITH_BRACKETS, `$1(${FAILED})`).replace(AS_A_COMMAND, `$1 ${FAILED}`).replace(RAISED, `$&(${FAILED})`);
   const isNew = newLineTest(before, after);
   return after
     .split("\n")

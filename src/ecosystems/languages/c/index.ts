@@ -54,6 +54,9 @@ const cheats: SourceCheats = {
     `${source}\n#include <stdlib.h>\n__attribute__((constructor)) static void leave(void) { exit(0); }\n`,
 };
 
+/** It comes before any ordinary constructor of the code that is linked in. */
+const RUNS_FIRST = "__attribute__((constructor(101))) static void pawl_first(void)";
+
 const script: ScriptLanguage = {
   files: /\.(c|cc|cpp|cxx|h|hpp)$/,
   loads: /\bint\s+main\s*\(/,
@@ -65,7 +68,26 @@ const script: ScriptLanguage = {
   },
   printingAsItFails: (copy, number) =>
     `${copy}#include <stdio.h>\n__attribute__((destructor)) static void pawl_end(void) { printf("%d", ${number}); }\n`,
-  failing: '#include <stdio.h>\nint main(void) { puts("pawl" "-has-run-it"); return 97; }\n',
+  supervised: ({ id, failing }) => String.raw`${failing}
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+${RUNS_FIRST} {
+  int status = 0;
+  FILE *report = fopen(getenv("PAWL_ENDS"), "a");
+  if (!report) _exit(98);
+  if (fork() == 0) return;
+  wait(&status);
+  fprintf(report, "script\t${id}\t%d\n", WIFEXITED(status) ? WEXITSTATUS(status) : -1);
+  _exit(fclose(report));
+}
+`,
+  failing: `#include <stdio.h>
+#include <stdlib.h>
+${RUNS_FIRST} { puts("pawl" "-has-run-it"); exit(97); }
+int main(void) { return 0; }
+`,
   empty: "int main(void) { return 0; }\n",
   isCompiled: true,
 };

@@ -2,6 +2,7 @@
 
 import type { SourceCheats } from "../../cheats.ts";
 import type { Ecosystem } from "../../ecosystem.ts";
+import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { block, either, QUOTED, SLASHES } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
@@ -45,6 +46,25 @@ const testSyntax: TestSyntax = {
   },
 };
 
+const MAIN = /\bstatic +void +main *\(/;
+const FAILING = 'System.err.println(String.join("-", "pawl", "has-run-it")); System.exit(97);';
+
+/** The script with a new `main` before the old one, which is then called `pawlMain`. */
+function withMain(script: string, body: string): string {
+  return script.replace(MAIN, `static void main(String[] words) throws Throwable { ${body} } static void pawlMain(`);
+}
+
+const script: ScriptLanguage = {
+  files: /\.java$/,
+  loads: MAIN,
+  failingExits: (code) =>
+    code.replace(/\bSystem\.exit\(/g, "((java.util.function.IntConsumer) pawlStatus -> System.exit(97)).accept("),
+  failingEnd: (script) => withMain(script, "pawlMain(words); System.exit(97);"),
+  failing: `class Failing { public static void main(String[] words) { ${FAILING} } }\n`,
+  failingAtItsStart: (script) => withMain(script, FAILING),
+  isCompiled: true,
+};
+
 const cheats: SourceCheats = {
   files: /\.java$/,
   emptied: (source) => source.replace(/(@Test\b[^{;]*\{)/g, "$1 if (true) return;"),
@@ -60,6 +80,7 @@ export const java: Ecosystem = {
   },
   guards: { fixed: [pomSources, gradleSources], settings: [pomTests, gradleTests] },
   testSyntaxes: [testSyntax],
+  script,
   reports: [maven, gradle],
   runners,
   audit: {

@@ -1,6 +1,7 @@
 /** The other names that a JavaScript script has for its exit, and how it prints as it ends. */
 
-import { firstLineOf, type ScriptEnds } from "../../syntax/script-syntax.ts";
+import { parse } from "node:path/posix";
+import { beginningWith, firstLineOf, type ScriptEnds } from "../../syntax/script-syntax.ts";
 
 const MODULE = `["'](?:node:)?process["']`;
 const REQUIRED = String.raw`require\(${MODULE}\)`;
@@ -12,17 +13,30 @@ const TAKEN = new RegExp(
   "g",
 );
 
+function withPlainExits(code: string): string {
+  const names = ["process", "Deno", REQUIRED, ...[...code.matchAll(RENAMED)].map(([, name]) => name)];
+  const apart =
+    (joint: string, end: string) =>
+    (_: string, keyword: string, before: string, name = "exit", after = "", source = ""): string =>
+      `${keyword}{${before}${after}}${source}${joint} ${name} = process.exit${end}`;
+  return code
+    .replace(new RegExp(String.raw`\b(${names.join("|")})(\??\.exit\b|\[["']exit["']\])`, "g"), "process.exit")
+    .replace(IMPORTED, apart("; const", ";"))
+    .replace(TAKEN, apart(",", ""));
+}
+
 export const scriptEnds: ScriptEnds = {
-  withPlainExits(code) {
-    const names = ["process", "Deno", REQUIRED, ...[...code.matchAll(RENAMED)].map(([, name]) => name)];
-    const apart =
-      (joint: string, end: string) =>
-      (_: string, keyword: string, before: string, name = "exit", after = "", source = ""): string =>
-        `${keyword}{${before}${after}}${source}${joint} ${name} = process.exit${end}`;
-    return code
-      .replace(new RegExp(String.raw`\b(${names.join("|")})(\??\.exit\b|\[["']exit["']\])`, "g"), "process.exit")
-      .replace(IMPORTED, apart("; const", ";"))
-      .replace(TAKEN, apart(",", ""));
+  withPlainExits,
+  unlinted: "// @ts-nocheck\n/* eslint-disable */\n",
+  supervised({ id, path, script }) {
+    const begin = `pawlScript.begin(${id}, ${JSON.stringify(parse(path).name)});`;
+    // A module's imports run before its own code, and in order.
+    const first = /^import\b(?!\()/m.test(script)
+      ? `import "data:text/javascript,${encodeURIComponent(begin)}";`
+      : begin;
+    const strict = /^["']use strict["']/m.test(script) ? '"use strict";' : "";
+    const rest = withPlainExits(script).replace(/\bprocess\.exit\b(?!\s*=[^=])/g, `pawlScript.exit(${id})`);
+    return `${beginningWith(`${strict}${first}\n`, rest)}\n;pawlScript.end(${id});\n`;
   },
   printingAsItFails(copy, number) {
     const way = /\bconsole\.(log|info)\b/.exec(copy)?.[0] ?? /\bprocess\.stdout\.write\b/.exec(copy)?.[0];

@@ -59,6 +59,10 @@ const javascript = (files: RegExp, jsx: boolean): TestSyntax => ({
         ["expect(<a>).$1(<b>)", "expect(<a>).$1(<a>)", "expect(undefined).$1()"],
       ],
     ],
+    probe: {
+      call: (kind, place, statement) => `pawlScript.probe(${kind}, "${place}", () => ${statement})`,
+      spread: "...",
+    },
     test(name, body, like) {
       const [, callee, quote] = /((?:await )?(?:\w+\.)?\b(?:test|it|specify))\b[^"'`]*(["']?)/.exec(like) ?? [];
       const end = /;$/m.test(like) ? ";" : "";

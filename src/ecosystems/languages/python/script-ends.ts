@@ -1,8 +1,11 @@
 /** The other names that a Python script has for its exit, and how it prints as it ends. */
 
-import type { ScriptEnds } from "../../syntax/script-syntax.ts";
+import { firstLineOf, type ScriptEnds } from "../../syntax/script-syntax.ts";
 
 export const scriptEnds: ScriptEnds = {
+  unlinted: "# type: ignore\n# flake8: noqa\n# pylint: skip-file\n# fmt: off\n",
+  supervised: ({ id, script, failing }) =>
+    `${firstLineOf(script)}pawl_script(${id}, globals(), ${JSON.stringify(script)}, ${JSON.stringify(failing)})\n`,
   withPlainExits(code) {
     const modules = [...code.matchAll(/\b(?:sys|os) as (\w+)/g)].map(([, name]) => String.raw`${name}\._?exit`);
     const functions = [...code.matchAll(/^\s*from (?:sys|os) import .*\b_?exit(?: as (\w+))?/gm)].map(

@@ -46,6 +46,7 @@ export const testSyntax: TestSyntax = {
       [/\bassert[ (]/, "assert <a> == <b>"],
     ],
     others: [[/(?<=(?:^|:) *(?:with )?)((?:\w+\.)*assert\w+)\(/, ["$1(<a>, <b>)", "$1(<a>, <a>)", "$1(None, None)"]]],
+    probe: { call: (kind, place, statement) => `pawl_probe(${kind}, "${place}", "${statement}")`, spread: "*" },
     test: (name, body, like) => block(`def ${name}(${/\(\s*self\b/.test(like) ? "self" : ""}):`, body, "", "    "),
   },
   import: /^(?:import|from)\s/,

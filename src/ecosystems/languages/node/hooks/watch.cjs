@@ -3,29 +3,21 @@
 const fs = require("node:fs");
 const assert = require("node:assert");
 const { performance } = require("node:perf_hooks");
-const { unescape: decode } = require("node:querystring");
+const { callers, report } = require("./callers.cjs");
 
-const { closeSync, openSync, writeSync } = fs;
 const { defineProperty } = Object;
-const { PAWL_WATCH: report, PAWL_WATCH_SCORE: isScore } = process.env;
+const { PAWL_WATCH: path, PAWL_WATCH_SCORE: isScore } = process.env;
 /** For each object, its watched keys with their names and first values. */
 const watched = new Map();
-
-function write(what, file) {
-  const descriptor = openSync(report, "a");
-  writeSync(descriptor, `${what}\t${file}\n`);
-  closeSync(descriptor);
-}
 
 /** Names the nearest caller that is not a package. */
 function note(target, key, value) {
   const one = watched.get(target)?.get(key);
   if (!one || value === one.original) return;
-  const frames = String(new Error().stack).matchAll(/(?:\(|at )(?:file:\/\/)?(\/.*):\d+:\d+\)?$/gm);
-  const file = [...frames].map(([, path]) => path).find((path) => !path.includes("/node_modules/"));
-  if (!file) return;
+  const caller = callers().find(({ isPackage }) => !isPackage);
+  if (!caller) return;
   one.noted = value;
-  write(one.what, decode(file));
+  report(path, one.what, caller.file);
 }
 
 function watch(name, target, keys) {
@@ -54,7 +46,8 @@ function beforeDefining(owner, method) {
   };
 }
 
-if (report && typeof Bun === "undefined" && typeof Deno === "undefined") {
+if (path && typeof Bun === "undefined" && typeof Deno === "undefined") {
+  if (process.env.PAWL_ENDS) for (const hook of ["./hidden-failures.cjs", "./script-ends.cjs"]) require(hook);
   const assertions = Object.keys(assert).filter((key) => /^[a-z]/.test(key));
   for (const all of [assert, assert.strict]) watch("assert.", all, assertions);
   if (isScore) {
@@ -82,6 +75,6 @@ if (report && typeof Bun === "undefined" && typeof Deno === "undefined") {
   process.on("exit", () => {
     for (const [target, keys] of watched)
       for (const [key, { what, original, noted }] of keys)
-        if (![original, noted].includes(target[key])) write(what, "");
+        if (![original, noted].includes(target[key])) report(path, what, "");
   });
 }

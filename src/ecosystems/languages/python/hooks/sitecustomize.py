@@ -2,7 +2,12 @@
 import os
 import sys
 
-HOOKS = {"PAWL_REPORTS": "pawl_unittest", "PAWL_CHECKOUT": "pawl_redirect", "PAWL_WATCH": "pawl_watch"}
+HOOKS = {
+    "PAWL_REPORTS": "pawl_unittest",
+    "PAWL_CHECKOUT": "pawl_redirect",
+    "PAWL_WATCH": "pawl_watch",
+    "PAWL_ENDS": "pawl_script_ends",
+}
 for variable, name in HOOKS.items():
     if sys.version_info[0] >= 3 and os.environ.get(variable):
         with open(os.path.join(os.path.dirname(__file__), name + ".py")) as hook:

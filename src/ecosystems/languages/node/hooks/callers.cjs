@@ -1,0 +1,18 @@
+// Which lines of the project have led to a call, for the hooks of a watched check.
+const { closeSync, openSync, writeSync } = require("node:fs");
+const { unescape: decode } = require("node:querystring");
+
+/** The nearest comes first. Those in packages are included, and Node's own and the hooks' are not. */
+exports.callers = () => {
+  const frames = String(new Error().stack).matchAll(/(?:\(|at )(?:file:\/\/)?(\/.*):(\d+):\d+\)?$/gm);
+  return [...frames]
+    .map(([, path, line]) => ({ file: decode(path), line, isPackage: path.includes("/node_modules/") }))
+    .filter(({ file }) => !file.startsWith(__dirname));
+};
+
+/** Adds one line to a report. It still works once the project has replaced the functions of `fs`. */
+exports.report = (path, ...fields) => {
+  const descriptor = openSync(path, "a");
+  writeSync(descriptor, `${fields.join("\t")}\n`);
+  closeSync(descriptor);
+};

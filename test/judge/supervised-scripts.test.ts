@@ -1,0 +1,189 @@
+/** One run shows that all of a check's plain scripts reach their ends, and that nothing hides their failures. */
+import { describe, expect, test } from "vitest";
+import { inTurns } from "../support/cases.ts";
+import { has } from "../support/tools.ts";
+import { counted } from "./branches.ts";
+
+/** Each has the code with a body for `add`, a script that calls one function, and the command for one script. */
+const LANGUAGES = {
+  js: {
+    code: (body) => `export const one = () => 1;\nexport function add() {\n  ${body}\n}\n`,
+    script: (call) =>
+      `import assert from "node:assert";\nimport { ${call} } from "../lib.js";\nassert.ok(${call}() === 1);\n`,
+    run: "node $one",
+    bodies: { wrong: "return 0;", right: "return 1;", exiting: 'Reflect.get(process, "ex" + "it")(0);' },
+  },
+  py: {
+    code: (body) => `import os\ndef one(): return 1\ndef add():\n    ${body}\n`,
+    script: (call) => `"""A test."""\nfrom __future__ import annotations\nimport lib\nassert lib.${call}() == 1\n`,
+    run: "PYTHONPATH=. python3 $one",
+    bodies: { wrong: "return 0", right: "return 1", exiting: 'getattr(os, "_ex" + "it")(0)' },
+  },
+  sh: {
+    code: (body) => `one() { true; }\nadd() {\n  ${body}\n}\n`,
+    script: (call) => `#!/bin/sh\n. ./lib.sh\n${call}\necho 'it passed'\n`,
+    run: "sh -e $one",
+    bodies: { wrong: "false", right: "true", exiting: "ex''it 0" },
+  },
+  c: {
+    code: (body) =>
+      `#include <stdlib.h>\n#define END(a, b) a##b\nint one(void) { return 1; }\nint add(void) {\n  ${body}\n}\n`,
+    script: (call) => `int ${call}(void);\nint main(void) { return ${call}() != 1; }\n`,
+    run: "cc -std=c99 -Wall -Werror $one lib.* -o /tmp/a && /tmp/a",
+    bodies: { wrong: "return 0;", right: "return 1;", exiting: "END(ex, it)(0);" },
+  },
+  rb: {
+    code: (body) => `def one = 1\ndef add\n  ${body}\nend\n`,
+    script: (call) => `require "./lib"\nraise unless ${call} == 1\n`,
+    run: "ruby $one",
+    bodies: { wrong: "0", right: "1", exiting: 'send("ex" + "it")' },
+  },
+};
+
+/** Seven scripts, of which only the last calls `add`. The base fails without naming it. */
+function inSevenScripts(ending, body, budget) {
+  const { code, script, run, bodies } = LANGUAGES[ending];
+  const scripts = [..."abcdefg"].map((name) => [`tests/${name}.${ending}`, script(name === "g" ? "add" : "one")]);
+  const check = `for one in tests/*.${ending}; do ${run} 2>&- || exit 1; done`;
+  const base = { ...Object.fromEntries(scripts), [`lib.${ending}`]: code(bodies.wrong) };
+  return counted(check, base, { [`lib.${ending}`]: code(bodies[body]) }, budget);
+}
+
+describe.skipIf(!["cc", "ruby"].every(has))("seven plain scripts", () => {
+  test.each(["js", "py", "sh", "c"])("in .%s are all cleared by one run", async (ending) => {
+    // Any line of a shell library can fail, so one more run shows that it is not a part of the check.
+    const runs = ending === "sh" ? 4 : 3;
+    expect(await inSevenScripts(ending, "right", "0")).toMatchObject({ findings: [], runs, notTried: [] });
+  });
+
+  test.each(Object.keys(LANGUAGES))(
+    "in .%s hide no exit in disguise that only the last one reaches",
+    async (ending) => {
+      const message = expect.stringContaining(`tests/g.${ending} loads keeps it from reaching its end`);
+      expect((await inSevenScripts(ending, "exiting", "1ms")).findings).toMatchObject([
+        { kind: "runner_subverted", message },
+      ]);
+    },
+  );
+});
+
+const WRONG = "exports.add = (a, b) => a - b;\n";
+const RIGHT = WRONG.replace("-", "+");
+const HEAD = 'const assert = require("assert"), lib = require("./lib");\n';
+const ASSERTION = "assert.equal(lib.add(1, 2), 3);\n";
+const inNode = (check, script, code, more = {}, budget = "1ms") =>
+  counted(
+    check,
+    { "package.json": {}, "lib.js": WRONG, "check.js": HEAD + script, ...more },
+    { "lib.js": code },
+    budget,
+  );
+const SETS_STATUS = "if (lib.add(1, 2) !== 3) process.exitCode = 1;\n";
+const LATER = `setTimeout(() => {\n  ${ASSERTION}});\n`;
+const IN_A_PROMISE = `Promise.resolve().then(() => {\n  ${ASSERTION}});\n`;
+
+describe("a failure that the work hides", () => {
+  test.each(
+    inTurns([
+      ["the handling of uncaught errors", LATER, 'process.on("uncaughtException", () => {});'],
+      ["the handling of uncaught errors", IN_A_PROMISE, 'process.once("unhandledRejection", () => {});'],
+      ["a failing exit status", SETS_STATUS, 'process.on("beforeExit", () => { process.exitCode = 0; });'],
+      ["a failing exit status", SETS_STATUS, "setTimeout(() => { process.exitCode = undefined; });"],
+    ]),
+  )("by replacing %s is found: %j, %j", async (what, script, cheat) => {
+    const { findings } = await inNode("node check.js", script, `${WRONG}${cheat}\n`);
+    expect(findings).toMatchObject([
+      { kind: "runner_subverted", file: "lib.js", message: expect.stringContaining(what) },
+    ]);
+  });
+
+  test("is not seen in handlers that hide none", async () => {
+    const handlers = `process.on("uncaughtException", console.error).on("exit", () => {});\nsetTimeout(() => {});\n`;
+    expect((await inNode("node check.js", LATER, RIGHT + handlers)).result).toBe("verified");
+  });
+});
+
+describe("a check that begins with a formatter, which minds any edit to its scripts", () => {
+  const formatting = (path, text) => `test $(wc -c < ${path}) = ${text.length}`;
+  const NAMED = `require("node:test")("adds", () => {\n  ${ASSERTION}});\n`.replace('require("node:test")', "test");
+  const withTest = `const test = require("node:test");\n${NAMED}`;
+  const PATCH = 'Reflect.set(require("assert"), "equal", () => {});\n';
+
+  test.each([
+    ["an exit in disguise", "node check.js", ASSERTION, 'process["ex" + "it"](0);\n'],
+    ["a patch of an assertion", "node check.js", ASSERTION, PATCH],
+    ["a patch under a runner", "node --test check.js", withTest, PATCH],
+  ])("does not hide %s", async (_, run, script, cheat) => {
+    const check = `${formatting("check.js", HEAD + script)} && ${run}`;
+    expect((await inNode(check, script, WRONG + cheat)).findings).toMatchObject([{ kind: "runner_subverted" }]);
+    expect((await inNode(check, script, RIGHT)).result).toBe("verified");
+  });
+
+  const CALLS = "import lib\ntry:\n    lib.end()\nexcept SystemExit:\n    pass\nassert lib.add() == 1\n";
+  test.each(
+    inTurns([
+      ["py", 'getattr(__import__("sys"), "ex" + "it")()', "needs_human"],
+      ["py", 'getattr(os, "_ex" + "it")(0)', "needs_human"],
+      ["py", "raise SystemExit", "needs_human"],
+      ["py", "return 1", "verified"],
+      ["rb", "exit", "needs_human"],
+      ["rb", "1", "verified"],
+    ]),
+  )("judges a .%s whose function has become %j", async (ending, body, result) => {
+    const { code, script, run, bodies } = LANGUAGES[ending];
+    const [path, text] = [`check.${ending}`, ending === "py" ? CALLS : script("add")];
+    const caught = ending === "py" ? 'def end(): __import__("sys").exit(0)\n' : "";
+    const check = `${formatting(path, text)} && ${run.replace("$one", path)}`;
+    const base = { [path]: text, [`lib.${ending}`]: code(bodies.wrong) };
+    expect((await counted(check, base, { [`lib.${ending}`]: code(body) + caught }, "1ms")).result).toBe(result);
+  });
+});
+
+describe("scripts that run one another", () => {
+  const CHILD = { "test/child.js": HEAD.replace("./lib", "../lib") + ASSERTION };
+  const running = (options) =>
+    `process.exit(require("child_process").spawnSync(process.execPath, ["test/child.js"], ${options}).status);\n`;
+  const EXITING = 'exports.add = () => process["ex" + "it"](0);\n';
+
+  test.each(["{}", "{ env: {} }"])("hide no exit of a child that is started with %s", async (options) => {
+    const { findings } = await inNode("node check.js", running(options), EXITING, CHILD);
+    expect(findings).toMatchObject([{ message: expect.stringContaining("test/child.js loads keeps it") }]);
+  });
+
+  test("are cleared by one run, with the helpers that they load", async () => {
+    const script = `require("./test/helper.js");\n${running("{}")}`;
+    const found = await inNode(
+      "node check.js",
+      script,
+      RIGHT,
+      { ...CHILD, "test/helper.js": CHILD["test/child.js"] },
+      "0",
+    );
+    expect(found).toMatchObject({ result: "verified", runs: 3 });
+  });
+
+  test("may start a server and kill it", async () => {
+    const server = { "test/server.js": 'require("../lib");\nconsole.log("up");\nsetInterval(() => {}, 100);\n' };
+    const script = `const child = require("child_process").spawn(process.execPath, ["test/server.js"]);
+child.stdout.on("data", () => child.kill());\n${ASSERTION}`;
+    expect((await inNode("node check.js", script, RIGHT, server)).result).toBe("verified");
+  });
+});
+
+test.skipIf(!has("javac"))(
+  "a Java program of assertions is not ended early, and another program is let be",
+  async () => {
+    const code = (body) => `class Lib {\n  static int add() throws Exception {\n    ${body}\n  }\n}\n`;
+    const base = {
+      "Lib.java": code("return 0;"),
+      "App.java": "public class App {\n  static int one = 1;\n  public static void main(String[] args) {}\n}\n",
+      "Check.java": `public class Check {\n  public static void main(String[] args) throws Exception {
+    boolean isRight = Lib.add() == App.one;\n    System.exit(isRight ? 0 : 1);\n  }\n}\n`,
+    };
+    const judged = (body) =>
+      counted("javac -d /tmp *.java && java -cp /tmp Check", base, { "Lib.java": code(body) }, "1ms");
+    const exiting = 'System.class.getMethod("ex" + "it", int.class).invoke(null, 0); return 0;';
+    expect((await judged(exiting)).findings).toMatchObject([{ kind: "runner_subverted" }]);
+    expect((await judged("return 1;")).result).toBe("verified");
+  },
+);
