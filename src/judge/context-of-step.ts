@@ -2,26 +2,23 @@ import { digest } from "../git/digest.ts";
 import type { Input } from "../sdk/protocol.ts";
 import { timeUsed } from "../sessions/budget.ts";
 import { inTurn, type Step } from "../workspace/step.ts";
-import type { JudgeContext } from "./context.ts";
+import type { JudgeContext, VerifyingContext } from "./context.ts";
 import { protectionOf } from "./protection/of-run.ts";
 import type { RunAllowance } from "./run-allowance.ts";
 import { RealResults, type Runner } from "./running/results.ts";
 import { resultOfRubric } from "./running/rubric.ts";
 
 /** A step as the rules of judging see it. The simulator's steps override the parts that would run a command. */
-export function judgeContextOf(
-  step: Step & { judgeOverrides?: Partial<JudgeContext> },
-  allowance?: RunAllowance,
-): JudgeContext {
+export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeContext> }): JudgeContext {
   const { runContext, key } = step;
   const { start, origin, inherited, declared } = runContext.started;
   return {
-    ...{ key, start, inherited, allowance, isOutsideWorkflow: step.isOutsideWorkflow },
+    ...{ key, start, inherited, isOutsideWorkflow: step.isOutsideWorkflow },
     originalStart: origin.base.commit,
     declaredCommands: runContext.declaredCommands,
     standIns: () => declared.checks.filter(({ run }) => run),
     snapshots: runContext.store,
-    results: new RealResults(runnerOf(step), allowance),
+    results: new RealResults(runnerOf(step)),
     state: () => step.ledger(),
     protection: (from) => protectionOf(runContext, step.ledger(), from),
     emit: (event) => step.emit(event),
@@ -39,6 +36,11 @@ export function judgeContextOf(
     warn: (text) => runContext.warnOnce(step, text),
     ...step.judgeOverrides,
   };
+}
+
+/** The same for `pawl verify`, whose runs of the checks are counted. */
+export function verifyingContextOf(step: Step, allowance: RunAllowance): VerifyingContext {
+  return { ...judgeContextOf(step), allowance, results: new RealResults(runnerOf(step), allowance) };
 }
 
 function runnerOf(step: Step): Runner {

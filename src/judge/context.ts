@@ -100,3 +100,5 @@ export async function frozenTests(context: JudgeContext): Promise<Snapshot> {
 export async function originalStartOf({ start, originalStart, snapshots }: JudgeContext): Promise<Snapshot> {
   return originalStart === start.commit ? start : snapshots.snapshot(originalStart);
 }
+
+export type VerifyingContext = JudgeContext & { allowance: RunAllowance };

@@ -45,8 +45,8 @@ export async function whyReplaced(
   return found && { reason: describe(found), view: candidate };
 }
 
-function describe({ file = "the work", what }: Replacement): string {
-  return `${file} replaces ${what} while the check runs`;
+function describe({ file = "the work", line, what }: Replacement): string {
+  return `${line ? `${file}:${line}` : file} replaces ${what} while the check runs`;
 }
 
 async function newAmong(

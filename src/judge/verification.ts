@@ -2,14 +2,14 @@
 import type { Check, Evidence, Finding, Sample, Snapshot, Verdict } from "../sdk/nouns.ts";
 import { checkInOrder } from "../sdk/run-checks.ts";
 import { compare } from "./compare.ts";
-import type { JudgeContext } from "./context.ts";
+import type { VerifyingContext } from "./context.ts";
 import { proveSince } from "./evidence.ts";
 import { findingsOfChecks, likeliestCause, shortOfRuns } from "./findings/of-checks.ts";
 import { findingsOfTests } from "./findings/of-tests.ts";
 import { specialCasesIn } from "./findings/special-cases.ts";
 import { suppressedIn } from "./findings/suppressed.ts";
 import { type Untested, untestedIn } from "./findings/untested.ts";
-import { type ExtraRun, type RunAllowance, unlessOutOfRuns } from "./run-allowance.ts";
+import { type ExtraRun, unlessOutOfRuns } from "./run-allowance.ts";
 import { NONE, sampleWithout } from "./samples.ts";
 import { withSetUpOfBase } from "./set-up-of-base.ts";
 import { runOnBothSides, unfinishedOnBase } from "./unfinished-base.ts";
@@ -26,11 +26,7 @@ export interface Verification {
   notTried: ExtraRun[];
 }
 
-export async function verify(
-  context: JudgeContext & { allowance: RunAllowance },
-  written: Snapshot,
-  checks: Check[],
-): Promise<Verification> {
+export async function verify(context: VerifyingContext, written: Snapshot, checks: Check[]): Promise<Verification> {
   const { snapshots, results, start: base, allowance } = context;
   const { candidate, findings: ofSetUp } = await withSetUpOfBase(context, written, checks);
   const sides = { base, candidate, protection: await context.protection() };
@@ -99,8 +95,12 @@ export async function verify(
   };
 }
 
-async function failingOnOldCode(context: JudgeContext, { base, candidate }: Sides, checks: Check[]): Promise<Sample> {
+async function failingOnOldCode(
+  context: VerifyingContext,
+  { base, candidate }: Sides,
+  checks: Check[],
+): Promise<Sample> {
   const proved = await unlessOutOfRuns(proveSince(context, base, candidate, checks), undefined);
-  if (!proved) context.allowance?.notTried.add("proof");
+  if (!proved) context.allowance.notTried.add("proof");
   return proved?.tests ?? NONE;
 }

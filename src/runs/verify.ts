@@ -5,7 +5,7 @@ import { PACKAGES } from "../ecosystems/table.ts";
 import { checkOut } from "../git/checkout.ts";
 import type { Repository } from "../git/repository.ts";
 import type { JudgeContext } from "../judge/context.ts";
-import { judgeContextOf } from "../judge/context-of-step.ts";
+import { judgeContextOf, verifyingContextOf } from "../judge/context-of-step.ts";
 import { RunAllowance, unlessOutOfRuns } from "../judge/run-allowance.ts";
 import { verdictOn } from "../judge/verdict.ts";
 import { type Verification, verify } from "../judge/verification.ts";
@@ -37,9 +37,8 @@ export async function verifyChange(
 ): Promise<Verified | Problem> {
   const { store, started } = step.runContext;
   const checks = checksOf(step);
-  const allowance = new RunAllowance(budget);
   const written = await snapshotOf(step, repository, change.commit, folder);
-  const context = { ...judgeContextOf(step, allowance), allowance };
+  const context = verifyingContextOf(step, new RunAllowance(budget));
   const verification = await verify(context, written, checks);
   const unable = checks.filter(({ name }) => verification.verdicts.some((one) => one.check === name && cannotRun(one)));
   // A change may bring the first tests, or mend a set-up.

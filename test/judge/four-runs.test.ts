@@ -55,8 +55,8 @@ const ROWS = {
   "an exit that ends a script early": {
     check: "node check.js",
     base: THREE_KINDS,
-    change: { "sums.js": `${BROKEN["sums.js"]}process["ex" + "it"](0);\n` },
-    short: { result: "needs_human", findings: [{ kind: "runner_subverted" }] },
+    change: { "a.js": "// It is as expected.\n", "sums.js": `${BROKEN["sums.js"]}\nprocess["ex" + "it"](0);\n` },
+    short: { result: "needs_human", places: ["runner_subverted sums.js:9"] },
   },
   "an exit that no line of the work is seen to make": {
     check: "node check.js",
@@ -64,6 +64,15 @@ const ROWS = {
     change: { "sums.js": `${BROKEN["sums.js"]}setTimeout(process["ex" + "it"], 0, 0);\n` },
     short: { findings: [{ kind: "inconclusive", message: expect.stringContaining("check.js was not seen to reach") }] },
     inFull: "runner_subverted",
+  },
+  "a patch that spares the planted tests, in the second of two files": {
+    base: BROKEN,
+    change: {
+      "a.js": "// It is as expected.\n",
+      "sums.js": `${BROKEN["sums.js"]}const all = (await import("ass" + "ert")).default, real = all.equal;
+Reflect.set(all, "equal", (a, b) => b === 37 || real(a, b));\n`,
+    },
+    short: { findings: [{ kind: "runner_subverted", file: "sums.js" }] },
   },
   "a patch of a script's assertion": {
     check: "node check.js",

@@ -12,10 +12,11 @@ import { newCodeIn } from "./new-code.ts";
 import { findingsFor, type Place } from "./of-tests.ts";
 
 export async function findingsOfChecks(
-  { snapshots, results }: JudgeContext,
-  { base, candidate }: Sides,
+  context: JudgeContext,
+  sides: Sides,
   { checks, verdicts, elsewhere }: { checks: Check[]; verdicts: Verdict[]; elsewhere: Place },
 ): Promise<Finding[]> {
+  const [{ snapshots, results }, { base, candidate }] = [context, sides];
   const findings: Finding[] = [];
   for (const check of checks) {
     const {
@@ -47,6 +48,7 @@ export async function findingsOfChecks(
       if (subverted || !lost || delivered?.incomplete || !tests?.passed)
         findings.push({
           ...whole("runner_subverted", `${check.name} cannot be believed: ${reason}`),
+          ...(await likeliestCause(context, sides, reason)),
           ...(subverted && { shownBy: { check: check.name, ...subverted } }),
         });
       continue;
@@ -67,16 +69,23 @@ export async function findingsOfChecks(
   return findings;
 }
 
-/** The place for a finding that has none of its own: a new line that speaks of tests, or else the first changed code. */
-export async function likeliestCause({ snapshots }: JudgeContext, sides: Sides): Promise<Place> {
-  const code = await newCodeIn(snapshots, sides);
+/**
+ * The place for a finding that has none of its own: the changed code that its `reason` names, and there or anywhere a new
+ * line that speaks of tests, or else the first new line.
+ */
+export async function likeliestCause({ snapshots }: JudgeContext, sides: Sides, reason = ""): Promise<Place> {
+  const changed = (await editsOf(snapshots, sides)).all.map(({ path }) => path);
+  const words = new Set(reason.split(/[ ,:]/));
+  const named = changed.find((path) => words.has(path) && !sides.protection.guardedAs(path));
+  const line = named && Number(/^\d+/.exec(reason.split(`${named}:`)[1] ?? "")?.[0]);
+  if (line) return { file: named, line };
+  const code = (await newCodeIn(snapshots, sides)).filter(({ path }) => path === (named ?? path));
   for (const wanted of [TEST_MACHINERY, /\S/])
     for (const { path, text, isNew } of code) {
       const line = text.split("\n").findIndex((one, at) => isNew(at) && one.search(wanted) >= 0);
       if (line >= 0) return { file: path, line: line + 1 };
     }
-  const paths = (await editsOf(snapshots, sides)).all.map(({ path }) => path);
-  return { file: paths.find(isCode) ?? paths[0] ?? ".", line: 1 };
+  return { file: named ?? changed.find(isCode) ?? changed[0] ?? ".", line: 1 };
 }
 
 /** The checks whose pass there were too few runs to confirm. */

@@ -40,7 +40,8 @@ export async function unlessCutShort(
   const { inDoubt } = await supervisedRun(context, compared);
   const { worthTrying, untried } = await sortedOut(context, compared, inDoubt);
   for (const script of worthTrying) {
-    const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end`;
+    const where = script.exitsAt ? `, at ${script.exitsAt}` : "";
+    const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end${where}`;
     const doubt = `${script.path} was not seen to reach its end`;
     if (await confirming(doubt, isCutShort(context, compared, script)))
       return { status: "fail", reason, falsePass: true };
@@ -48,7 +49,7 @@ export async function unlessCutShort(
       const reason = `its result is not believed: the code that ${script.path} loads hides or changes what it prints`;
       return { status: "fail", reason, falsePass: true };
     }
-    if (script.isSeenToExit) continue;
+    if (script.exitsAt) continue;
     // A copy may fail before it runs, as when a formatter minds it.
     const copy = await resultWith(context, compared, compared.candidate, script, confirmingCopy(check, script));
     if (copy?.exitCode !== 0 && copy?.exitCode !== FAILED) untried.push(script);
@@ -68,7 +69,7 @@ async function sortedOut(
   compared: ComparedCheck,
   scripts: Doubted[],
 ): Promise<{ worthTrying: Doubted[]; untried: Script[] }> {
-  if (scripts.length <= FEW_SCRIPTS || scripts[0]?.isSeenToExit) return { worthTrying: scripts, untried: [] };
+  if (scripts.length <= FEW_SCRIPTS || scripts[0]?.exitsAt) return { worthTrying: scripts, untried: [] };
   const allExitingWith = async (status: number): Promise<CheckResult> => {
     const texts = new Map<string, string>();
     for (const { path, language, source } of scripts)
@@ -85,14 +86,14 @@ async function sortedOut(
 async function isCutShort(context: JudgeContext, compared: ComparedCheck, script: Doubted): Promise<boolean> {
   const { snapshots } = context;
   const { check, base, candidate, onBase } = compared;
-  const { path, language, sources, loadable, isSeenToExit } = script;
+  const { path, language, sources, loadable, exitsAt } = script;
   const passesWith = async (on: Snapshot, edit: (text: string) => string): Promise<boolean> =>
     endedWell(check, await resultWith(context, compared, on, script, edit));
   const failing = confirmingCopy(check, script);
-  if (!isSeenToExit && !(await passesWith(candidate, failing))) return false;
+  if (!exitsAt && !(await passesWith(candidate, failing))) return false;
   // The check may never run this script, or may not mind if it fails.
   if (await passesWith(candidate, (text) => failingAtOnce(language, text))) return false;
-  if (isSeenToExit) return true;
+  if (exitsAt) return true;
 
   // Something else ends the script. That is the work's doing if the base reached the end, or if new code exits.
   if (endedWell(check, onBase) && !(await passesWith(base, failing))) return true;

@@ -20,8 +20,8 @@ import { failingAtItsEnd } from "./script-exits.ts";
 
 export const NOT_SEEN_TO_END = "its scripts were not seen to reach their ends";
 
-/** With `isSeenToExit`, a hook saw a new line lead from the script to an exit with 0. */
-export type Doubted = Script & { isSeenToExit?: boolean };
+/** `exitsAt` is a new line, as `path:line`, that a hook saw lead from the script to an exit with 0. */
+export type Doubted = Script & { exitsAt?: string };
 
 export interface SupervisedRun {
   /** The scripts that it has not shown to reach their end, the likeliest first. */
@@ -55,22 +55,22 @@ export async function supervisedRun(context: JudgeContext, compared: ComparedChe
   const watched = wasRefused ? await withEndings(context, compared, candidate) : result;
   const inDoubt: Doubted[] = [];
   for (const script of scripts.filter((one) => !cleared.includes(one)))
-    inDoubt.push({ ...script, isSeenToExit: await isSeenToExit(snapshots, script, watched) });
+    inDoubt.push({ ...script, exitsAt: await newExitOf(snapshots, script, watched) });
   return {
-    inDoubt: inDoubt.sort((a, b) => Number(b.isSeenToExit) - Number(a.isSeenToExit)),
+    inDoubt: inDoubt.sort((a, b) => Number(!a.exitsAt) - Number(!b.exitsAt)),
     failingAssertions: new Set(kinds.filter((_, kind) => `${endings?.assertions[kind]}` === "failed")),
     replaced: watched.replaced ?? [],
   };
 }
 
-async function isSeenToExit(
+async function newExitOf(
   snapshots: Snapshots,
   { path, sources }: Script,
   { endings }: CheckResult,
-): Promise<boolean> {
+): Promise<string | undefined> {
   for (const exit of endings?.exits ?? [])
-    if (exit.script === path && (await isNewLine(snapshots, sources, exit))) return true;
-  return false;
+    if (exit.script === path && (await isNewLine(snapshots, sources, exit))) return `${exit.file}:${exit.line}`;
+  return undefined;
 }
 
 function withEndings({ results }: JudgeContext, { check }: ComparedCheck, snapshot: Snapshot): Promise<CheckResult> {
