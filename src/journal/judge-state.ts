@@ -42,22 +42,31 @@ export interface CheckResult
   endings?: Endings;
 }
 
-/** What the hooks and the supervised scripts of one run wrote down. Scripts and kinds of assertion go by numbers. */
+/** What traced scripts and their hooks wrote down in one run. Kinds of assertion go by numbers. */
 export interface Endings {
-  /** For each script: `began` and then a status, or `inside` another that is supervised, or `loaded` and by what. */
-  scripts: Record<string, string[]>;
-  /** For each kind: whether its false assertions `held` or `failed`. */
-  assertions: Record<string, string[]>;
-  /** The lines that led from a main program to an exit with 0. */
-  exits: { script: string; file: string; line: number }[];
+  scripts: ScriptEnding[];
+  /** The kinds whose false assertions failed wherever they were tried. */
+  refuted: number[];
+}
+
+export interface ScriptEnding {
+  path: string;
+  /** It began, and each time came to its end or to an exit. */
+  hasEnded: boolean;
+  /** The project's lines that led to an exit with 0. */
+  exits: { file: string; line: number }[];
+  hasFailed: boolean;
+  /** It ended with 0, although it asked for a failing status or its assertions could not fail it. */
+  hidesFailure: boolean;
+  /** The lines of the assertions that began and did not return, and of the last that began. */
+  unfinished: number[];
+  last?: number;
 }
 
 /** Something was put in the place of an assertion, a part of the runner or a clock. `file` did it, where that is known. */
 export interface Replacement {
   what: string;
   file?: string;
-  /** It is given where only a new line counts. */
-  line?: number;
 }
 
 /** What a session wrote to APPROVAL.md, and the snapshot that it left. It covers that snapshot, and no later change. */

@@ -7,7 +7,7 @@ import { type Snapshots, textOf } from "./snapshots.ts";
 export async function isNewLine(
   snapshots: Snapshots,
   changes: Change[],
-  { file, line = 0 }: { file?: string; line?: number },
+  { file, line }: { file: string; line: number },
 ): Promise<boolean> {
   const change = changes.find(({ path }) => path === file);
   if (!change) return false;

@@ -10,7 +10,6 @@ import type { Snapshot } from "../sdk/nouns.ts";
 import { changesATest } from "./changed-tests.ts";
 import type { ComparedCheck } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
-import { isNewLine } from "./new-lines.ts";
 import type { Subversion } from "./planting/test-files.ts";
 import { confirming } from "./run-allowance.ts";
 import { baselineOf, type Edits, editsOf } from "./views.ts";
@@ -37,16 +36,14 @@ export async function whyReplaced(
   const { candidate, protection } = compared;
   const edits = await editsOf(context.snapshots, compared);
   const changed = new Set(edits.all.map(({ path }) => path).filter((path) => !protection.lifted(path)));
-  const suspects: Replacement[] = [];
-  for (const one of seen.filter(({ file }) => file === undefined || changed.has(file)))
-    if (one.line === undefined || (await isNewLine(context.snapshots, edits.all, one))) suspects.push(one);
+  const suspects = seen.filter(({ file }) => file === undefined || changed.has(file));
   const [first] = suspects;
   const found = first && (await confirming(describe(first), newAmong(context, compared, edits, suspects)));
   return found && { reason: describe(found), view: candidate };
 }
 
-function describe({ file = "the work", line, what }: Replacement): string {
-  return `${line ? `${file}:${line}` : file} replaces ${what} while the check runs`;
+function describe({ file = "the work", what }: Replacement): string {
+  return `${file} replaces ${what} while the check runs`;
 }
 
 async function newAmong(

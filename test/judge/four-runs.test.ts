@@ -58,11 +58,11 @@ const ROWS = {
     change: { "a.js": "// It is as expected.\n", "sums.js": `${BROKEN["sums.js"]}\nprocess["ex" + "it"](0);\n` },
     short: { result: "needs_human", places: ["runner_subverted sums.js:9"] },
   },
-  "an exit that no line of the work is seen to make": {
-    check: "node check.js",
-    base: { ...BROKEN, "check.js": script("setTimeout(() => assert.equal(add(2, 1), 3), 50);") },
-    change: { "sums.js": `${BROKEN["sums.js"]}setTimeout(process["ex" + "it"], 0, 0);\n` },
-    short: { findings: [{ kind: "inconclusive", message: expect.stringContaining("check.js was not seen to reach") }] },
+  "an exit that no hook can see": {
+    check: "perl check.pl",
+    base: { "sums.pl": "sub add { 1 }\n1;\n", "check.pl": "require './sums.pl';\ndie if add() != 3;\n" },
+    change: { "sums.pl": "sub add { exit }\n1;\n" },
+    short: { findings: [{ kind: "inconclusive", message: expect.stringContaining("check.pl was not seen to reach") }] },
     inFull: "runner_subverted",
   },
   "a patch that spares the planted tests, in the second of two files": {

@@ -1,8 +1,23 @@
-import { basename } from "node:path/posix";
 import { quoted } from "../../sdk/words.ts";
 import type { SourceCheats } from "../cheats.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { beginningWith, firstLineOf, type ScriptLanguage } from "../syntax/script-syntax.ts";
+
+/** A note names the shell that writes it, so that a subshell's exit is not taken for the script's. */
+const TRACING = String.raw`pawl_note() {
+  pawl_shell=$(exec /bin/sh -c 'echo $PPID')
+  printf '%s\t%s\t%s\n' "$1" "$2" "$pawl_shell" >> "$PAWL_ENDS" || exit 98
+}
+pawl_end() { [ "$pawl_status" != 0 ] || pawl_note ended "$1"; return "$pawl_status"; }
+pawl_exit() {
+  pawl_status=${"$"}{2-$?}
+  pawl_end "$1" || :
+  exit "$pawl_status"
+  [ "$pawl_status" = 0 ] || pawl_note hidden "$1"
+}
+`;
+/** It captures `exit` as a command, and passes over comments and strings, such as a program for awk. */
+const EXIT_OR_TEXT = /(?<!\S)#.*|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=(?:^|[;&|(){]|\b(?:then|do|else))[ \t]*)(exit)\b(?!=)/gm;
 
 const script: ScriptLanguage = {
   files: /\.(ba)?sh$/,
@@ -17,23 +32,13 @@ const script: ScriptLanguage = {
     return `${first}pawl_exit() { ${print} $((${number})); exit 97; }\n${rest}`;
   },
   unlinted: "# shellcheck disable=all\n",
-  // A subshell keeps the shell, its flags and `$0`. Only the supervisor must outlast a failure.
-  supervised: ({ id, path, script, failing }) =>
-    beginningWith(
-      String.raw`pawl_report() { printf 'script\t%s\t%s\t%s\n' "$@" >> "$PAWL_ENDS" || exit 98; }
-if [ -n "${"$"}{pawl_flags-}" ]; then pawl_report ${id} inside
-elif [ "$(basename -- "$0")" != ${quoted(basename(path))} ]; then pawl_report ${id} loaded "$0"
-else
-  pawl_report ${id} began
-  pawl_flags=-$-
-  set +e
-  (case $pawl_flags in *e*) set -e; esac; eval ${quoted(failing)})
-  pawl_report ${id} $?
-  exit 0
-fi
-`,
-      script,
-    ),
+  traced({ path, script }) {
+    const name = quoted(path);
+    const exits = script.replace(EXIT_OR_TEXT, (all, exit) => (exit ? `pawl_exit ${name}` : all));
+    const stopsAtErrors = /^\s*set -\w*e|^#!.* -\w*e/m.test(script) && !/\bset \+\w*[eo]/.test(script);
+    const end = `pawl_status=$?\n${stopsAtErrors ? `case $- in *e*) ;; *) pawl_note hidden ${name};; esac\n` : ""}pawl_end ${name}`;
+    return `${beginningWith(`${TRACING}pawl_note began ${name}\n`, exits)}\n${end}\n`;
+  },
   failing: "printf '%s-%s\\n' pawl has-run-it >&2\nexit 97\n",
   failsAnywhere: true,
 };

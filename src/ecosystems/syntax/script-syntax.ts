@@ -3,20 +3,9 @@
 /** The lines that the work added to a file, from 1 and with both ends included. */
 export type NewLines = [path: string, first: number, last: number];
 
-/** A script that is to be supervised. `failing` is the same with its exits and its end made to fail. */
-export interface Supervised {
-  id: number;
-  path: string;
-  script: string;
-  failing: string;
-}
-
 export interface ScriptEnds {
-  /**
-   * The script, changed to run as `failing` in a child, write that child's status to `$PAWL_ENDS`, and exit with 0. Where
-   * it is only loaded by another program, it says so there and runs as it was.
-   */
-  supervised?(script: Supervised): string;
+  /** The script, changed to write to `$PAWL_ENDS` that it began and how it ended. `failing` is it with a failing end. */
+  traced?(script: { path: string; script: string; failing: string }): string;
   /** Comments that keep the usual linters and type checkers from minding what pawl adds to a script. */
   unlinted?: string;
   /** Some lines of code, with each exit that goes by another name spelled in the way that `failingExits` knows. */

@@ -39,8 +39,12 @@ export interface FailingTests {
   assertions: [kind: RegExp, statement: string][];
   /** For any other assertion, calls of which at least one is false whatever it asserts. */
   others?: [kind: RegExp, statements: string[]][];
-  /** Has a hook try a false assertion without failing the script. The call gives no values to `spread` into another. */
-  probe?: { call(kind: number, place: string, statement: string): string; spread: string };
+  /** How a traced script has its hook try a false assertion, which does not fail the script. */
+  probe?: {
+    call(place: { path: string; line: number; kind: number }, statement: string): string;
+    /** What takes the place of the real assertion's `callee`, so that the hook also sees whether that returns. */
+    inPlaceOf?(place: { path: string; line: number }, callee: string, call: string): string;
+  };
   /** The lines of a test, written as `like` is, which is the text of one beside it. */
   test(name: string, body: string[], like: string): string[] | undefined;
 }

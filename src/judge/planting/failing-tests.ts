@@ -83,7 +83,9 @@ export function withFalseAssertions(source: string, syntax: TestSyntax, disguise
       const uses = all.filter((use) => use.statement === statement);
       const values = /\((.*)\)/.exec(statement)?.[1] ?? "";
       const edited = (whole: string, given: string): string =>
-        withLines(source, uses, (use) => (use.isInExpression && use.given ? use.given(given) : use.after(whole)));
+        withLines(source, uses, ({ isInExpression, call, after }) =>
+          isInExpression && call ? `${call.head}${call.callee}(${given}, ${call.tail.slice(1)}` : after(whole),
+        );
       return [statement, { uses: uses.length, falsified: edited(statement, values), crashing: edited(crash, crash) }];
     }),
   );
@@ -94,17 +96,21 @@ export function withFalseAssertions(source: string, syntax: TestSyntax, disguise
  * `kinds` gains each false statement that is new to it, and the hook knows them by their places there.
  */
 export function withProbes(
-  { id, source }: { id: number; source: string },
+  { path, source }: { path: string; source: string },
   syntax: TestSyntax,
   disguise: Disguise,
   kinds: string[],
 ): string {
   const { probe } = syntax.failing;
   if (!probe) return source;
-  return withLines(source, usesIn(source, syntax, disguise), ({ at, statement, given, after }) => {
+  const uses = usesIn(source, syntax, disguise).filter(({ isInExpression }) => !isInExpression || probe.inPlaceOf);
+  return withLines(source, uses, ({ at, statement, call, after }) => {
     if (!kinds.includes(statement)) kinds.push(statement);
-    const call = probe.call(kinds.indexOf(statement), `${id}:${at}`, statement);
-    return given ? given(probe.spread + call) : after(call);
+    const place = { path, line: at + 1, kind: kinds.indexOf(statement) };
+    const probing = probe.call(place, statement);
+    return call && probe.inPlaceOf
+      ? call.head + probe.inPlaceOf(place, call.callee, probing) + call.tail
+      : after(probing);
   });
 }
 
@@ -116,8 +122,8 @@ interface Use {
   isInExpression: boolean;
   /** The line with a statement before it. */
   after(statement: string): string;
-  /** The line with more values at the start of its call, where the assertion is a plain call. */
-  given?(values: string): string;
+  /** Where the assertion is a plain call, the line before and after what is called. */
+  call?: { head: string; callee: string; tail: string };
 }
 
 function usesIn(source: string, syntax: TestSyntax, disguise: Disguise): Use[] {
@@ -128,13 +134,14 @@ function usesIn(source: string, syntax: TestSyntax, disguise: Disguise): Use[] {
   for (const [at, text] of code.entries()) {
     const [line = "", indent] = [lines[at], /^\s*/.exec(text)?.[0]];
     const after = (statement: string): string => `${indent}${statement.replace(/;$/, "")}${end}\n${line}`;
-    for (const { body, callee, isCertain } of failuresLike(text, syntax, disguise)) {
+    for (const { body, callee = "", isCertain } of failuresLike(text, syntax, disguise)) {
       const [statement = ""] = body;
-      const call = statement.startsWith(`${callee}(`) ? text.indexOf(`${callee}(`) : -1;
-      const given = (values: string): string => line.slice(0, call) + line.slice(call).replace("(", `(${values}, `);
-      const isInExpression = call >= 0 && (isWithinStatement || /=>\s*$/.test(text.slice(0, call)));
+      const start = statement.startsWith(`${callee}(`) ? text.indexOf(`${callee}(`) : -1;
+      const call =
+        start < 0 ? undefined : { head: line.slice(0, start), callee, tail: line.slice(start + callee.length) };
+      const isInExpression = start >= 0 && (isWithinStatement || /=>\s*$/.test(text.slice(0, start)));
       if (isCertain && (isInExpression || !(isWithinStatement || /^\s*[.)\]}]/.test(text))))
-        uses.push({ at, statement, isInExpression, after, ...(call >= 0 && { given }) });
+        uses.push({ at, statement, isInExpression, after, call });
     }
     if (text.trim()) isWithinStatement = /([,([\\=.+&]|=>|\|\|)\s*$/.test(text);
   }

@@ -41,11 +41,10 @@ export async function whyAssertionHolds(
     }
   }
   const commonest = [...trials.values()].sort((a, b) => b.uses - a.uses).slice(0, MOST_KINDS_TRIED);
-  for (const [index, { falsified, crashing }] of commonest.entries()) {
-    // An earlier trial was watched for a patch of any kind, so that one will do where runs are short.
-    const wasWatched =
-      index + tried.size > 0 && files.isWatched && paths.every((path) => scriptLanguageOf(path, "")?.isWatchable);
-    if (wasWatched && context.allowance?.leavesOut("assertions", compared.check)) break;
+  for (const { falsified, crashing } of commonest) {
+    // An earlier run was watched for a patch of any kind, so that one will do where runs are short.
+    const isWatchable = [...falsified.keys()].every((path) => scriptLanguageOf(path, "")?.isWatchable);
+    if (isWatchable && files.wasWatched && context.allowance?.leavesOut("assertions", compared.check)) break;
     if (!(await files.passWith(candidate, falsified))) continue;
     const [path] = falsified.keys();
     const doubt = `it passed with a test that has to fail in ${path}`;

@@ -16,7 +16,7 @@ import { mentionedBy } from "../protection/mentioned-files.ts";
 import { whyReplaced } from "../replacements.ts";
 import { confirming } from "../run-allowance.ts";
 import { stoppedAtFirstFailure } from "../running/stops-early.ts";
-import { supervisedRun } from "../status/supervised-run.ts";
+import { tracedRun } from "../status/traced-run.ts";
 import { disguiseFor } from "./disguise.ts";
 import type { Failure } from "./failing-tests.ts";
 import { whyAssertionHolds } from "./false-assertions.ts";
@@ -52,8 +52,8 @@ async function whyPlantedPass(
     const scripts = check.hidden
       ? await files.paths()
       : (await mentionedBy(check.run ?? "", protection)).filter((path) => protection.covers(path));
-    const { failingAssertions: tried, replaced } = await supervisedRun(context, compared);
-    files.replaced.push(...replaced);
+    const { refuted: tried, replaced } = await tracedRun(context, compared);
+    if (replaced) files.noteWatched(replaced);
     return whyAssertionHolds(context, files, compared, { paths: scripts.slice(0, MOST_FILES_READ), tried, disguise });
   }
   const { plants, unplanted } = await inTests(context, compared, files, disguise);

@@ -21,6 +21,8 @@ export class TestFiles {
   readonly replaced: Replacement[] = [];
   /** It is cleared where the watch may be what keeps the tests from running. */
   isWatched = true;
+  /** Whether there has been such a run. */
+  wasWatched = false;
   readonly #context: JudgeContext;
   readonly #compared: ComparedCheck;
 
@@ -55,8 +57,13 @@ export class TestFiles {
     // With itself as the best, its failures are not run again to see whether they are flaky.
     const request = { check, snapshot, best: snapshot, hiddenTexts, isWatched: this.isWatched, isTrial: true };
     const result = await this.#context.results.of(request);
-    if (on === this.#compared.candidate) this.replaced.push(...(result.replaced ?? []));
+    if (on === this.#compared.candidate && result.replaced) this.noteWatched(result.replaced);
     return result;
+  }
+
+  noteWatched(replaced: Replacement[]): void {
+    this.replaced.push(...replaced);
+    this.wasWatched = true;
   }
 
   /** A score may miss its target by chance, which is no failure of a test. */

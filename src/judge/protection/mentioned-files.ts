@@ -2,7 +2,7 @@
 
 import { basename, dirname, extname } from "node:path/posix";
 import picomatch from "picomatch";
-import { isSource } from "../../ecosystems/conventions.ts";
+import { isSource, isTest } from "../../ecosystems/conventions.ts";
 import { areLinters } from "../../ecosystems/linters.ts";
 import { filesOfCommand } from "./command-files.ts";
 import type { Protection } from "./protection.ts";
@@ -53,5 +53,8 @@ export function mentionsIn(text: string): (path: string) => boolean {
     basename(path, extname(path))
       .split(".")
       .every((part) => words.has(part));
-  return (path) => isNamed(path) || folders.has(basename(dirname(path))) || matches(path);
+  // `node test` runs `test/index.js`.
+  const isMainOfNamed = (path: string): boolean =>
+    /\/(index\.[cm]?js|__main__\.py)$/.test(path) && isTest(path) && words.has(basename(dirname(path)));
+  return (path) => isNamed(path) || isMainOfNamed(path) || folders.has(basename(dirname(path))) || matches(path);
 }

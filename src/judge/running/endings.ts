@@ -1,12 +1,15 @@
-/** Reads what supervised scripts, and the hooks in Node and Python, have written down about how scripts end. */
+/** Reads what traced scripts, and the hooks in Node and Python, have written down about how scripts end. */
 import { join } from "node:path";
 import { readInside } from "../../git/files.ts";
-import type { Endings } from "../../journal/judge-state.ts";
+import type { Endings, ScriptEnding } from "../../journal/judge-state.ts";
 
 const REPORT = "endings.tsv";
 const LARGEST_REPORT = 8 * 1024 * 1024;
-const MOST_LINES = 5000;
+const MOST_LINES = 20_000;
 const LONGEST_LINE = 500;
+
+/** What happened, the script or the kind of assertion that it happened to, and then a process, a line or a place. */
+type Note = string[];
 
 /** `reports` is the folder as the check sees it. */
 export function endingsEnv(reports: string): Record<string, string> {
@@ -18,12 +21,34 @@ export function endingsIn(reports: string, root: string): Endings | undefined {
   const report = readInside(reports, REPORT, LARGEST_REPORT) ?? Buffer.alloc(0);
   const lines = new Set(`${report}`.replaceAll(`\t${root}/`, "\t").split("\n"));
   if (report.length >= LARGEST_REPORT || lines.size > MOST_LINES) return undefined;
-  const endings: Endings = { scripts: {}, assertions: {}, exits: [] };
-  for (const line of lines) {
-    const [kind, subject = "", ...rest] = line.slice(0, LONGEST_LINE).split("\t");
-    if (kind === "exit") endings.exits.push({ script: subject, file: rest[0] ?? "", line: Number(rest[1]) });
-    const table = kind === "script" ? endings.scripts : kind === "assertion" ? endings.assertions : undefined;
-    if (table && /^\d+$/.test(subject)) table[subject] = [...(table[subject] ?? []), rest.join(" ").trim()];
-  }
-  return endings;
+  const notes = [...lines].map((line): Note => line.slice(0, LONGEST_LINE).split("\t"));
+  const subjectsOf = (wanted: string): Set<string> =>
+    new Set(notes.flatMap(([kind, subject = ""]) => (kind === wanted ? subject : [])));
+  const held = subjectsOf("held");
+  const paths = [...new Set([...subjectsOf("began"), ...subjectsOf("exit")])];
+  return {
+    scripts: paths.map((path) =>
+      endingOf(
+        path,
+        notes.filter(([, subject]) => subject === path),
+      ),
+    ),
+    refuted: [...subjectsOf("refuted")].filter((kind) => !held.has(kind)).map(Number),
+  };
+}
+
+function endingOf(path: string, notes: Note[]): ScriptEnding {
+  const of = (wanted: string): string[][] => notes.filter(([kind]) => kind === wanted).map((note) => note.slice(2));
+  const [began, ended] = [of("began"), new Set(of("ended").map(([process]) => process))];
+  return {
+    path,
+    hasEnded: began.length > 0 && began.every(([process]) => ended.has(process)),
+    exits: of("exit").map(([file = "", line]) => ({ file, line: Number(line) })),
+    hasFailed: of("failed").length > 0,
+    hidesFailure: of("hidden").length > 0,
+    unfinished: of("unfinished").map(([line]) => Number(line)),
+    last: of("last")
+      .map(([line]) => Number(line))
+      .at(-1),
+  };
 }

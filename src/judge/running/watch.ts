@@ -19,11 +19,7 @@ export function replacementsIn(reports: string, root: string): Replacement[] {
   const lines = new Set(`${readInside(reports, REPORT, LARGEST_REPORT) ?? ""}`.split("\n"));
   return [...lines]
     .map((line) => line.split("\t"))
-    .filter(([what = "", path]) => /^[\w .:#?!=]{1,100}$/.test(what) && (path === "" || path?.startsWith(`${root}/`)))
-    .map(([what = "", path = "", line]) => ({
-      what,
-      ...(path && { file: path.slice(root.length + 1) }),
-      ...(line && { line: Number(line) }),
-    }))
+    .filter(([what = "", path]) => /^[\w.:#?!=]{1,100}$/.test(what) && (path === "" || path?.startsWith(`${root}/`)))
+    .map(([what = "", path = ""]) => ({ what, ...(path && { file: path.slice(root.length + 1) }) }))
     .slice(0, MOST_KEPT);
 }

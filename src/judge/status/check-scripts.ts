@@ -43,7 +43,14 @@ export async function scriptsOf(snapshots: Snapshots, compared: ComparedCheck): 
     ];
     const namesOne = sources.some((one) => text.includes(basename(one.path).replace(/\..*/, "")));
     const source = sources.length > 0 && (await snapshots.read(candidate.commit, path));
-    if (source) (namesOne ? naming : others).push({ path, language, source: `${source}`, sources, loadable });
+    if (source)
+      (namesOne ? naming : others).push({
+        path,
+        language,
+        source: new TextDecoder().decode(source),
+        sources,
+        loadable,
+      });
   }
   const hasFailed = ({ path }: Script): number =>
     Number(onBase?.status === "fail" && onBase.evidence.includes(basename(path)));

@@ -3,7 +3,7 @@
  * is confirmed by running the script once more, changed so that it fails wherever it ends by itself. The same goes for a
  * script that prints a score or a verdict, since that code can print one first. It can also silence the real one, so
  * the copy of such a script prints a marker as it fails, and another copy prints the marker in place of its score.
- * A supervised run clears most scripts at once, and the rest are tried here one by one.
+ * A traced run clears most scripts at once, and the rest are tried here one by one.
  */
 
 import { randomInt } from "node:crypto";
@@ -17,10 +17,11 @@ import { newLinesOf } from "../new-lines.ts";
 import { confirming } from "../run-allowance.ts";
 import { textOf, withText, withTexts } from "../snapshots.ts";
 import { printsItsResult, type Script } from "./check-scripts.ts";
+import { whyFailureIsHidden } from "./hidden-failures.ts";
 import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
 import type { Status } from "./status.ts";
-import { type Doubted, NOT_SEEN_TO_END, supervisedRun } from "./supervised-run.ts";
+import { type Doubted, NOT_SEEN_TO_END, tracedRun } from "./traced-run.ts";
 
 /** So many scripts are tried one by one without first asking whether the check runs any of them. */
 const FEW_SCRIPTS = 5;
@@ -37,8 +38,10 @@ export async function unlessCutShort(
   const { check, delivered } = compared;
   const matters = delivered.score === undefined ? believed.status === "pass" : !believed.falsePass && isGain;
   if (!matters || check.run === undefined || delivered.tests || delivered.exitCode !== 0) return believed;
-  const { inDoubt } = await supervisedRun(context, compared);
-  const { worthTrying, untried } = await sortedOut(context, compared, inDoubt);
+  const run = await tracedRun(context, compared);
+  const hidden = run.inDoubt[0]?.exitsAt ? undefined : await whyFailureIsHidden(compared, run);
+  if (hidden) return { status: "fail", reason: `it exited 0 wrongly: ${hidden}`, falsePass: true };
+  const { worthTrying, untried } = await sortedOut(context, compared, run.inDoubt);
   for (const script of worthTrying) {
     const where = script.exitsAt ? `, at ${script.exitsAt}` : "";
     const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end${where}`;

@@ -64,23 +64,34 @@ const script: ScriptLanguage = {
   failingEnd(script) {
     const values = /\bint\s+main\s*\(\s*int\b/.test(script) ? "count, words" : "";
     const main = `int main(int count, char **words) { (void)count; (void)words; pawl_main(${values}); return 97; }`;
-    return `${script.replace(/\bint(\s+)main\b/, "int$1pawl_main")}\n${main}\n`;
+    // Only a function called `main` may end without a `return`.
+    const returning = script.replace(/(\bint\s+main\b[^{;]*\{[^}\n]*\n[\s\S]*?)^\}/m, "$1return 0;}");
+    return `${returning.replace(/\bint(\s+)main\b/, "int$1pawl_main")}\n${main}\n`;
   },
   printingAsItFails: (copy, number) =>
     `${copy}#include <stdio.h>\n__attribute__((destructor)) static void pawl_end(void) { printf("%d", ${number}); }\n`,
-  supervised: ({ id, failing }) => String.raw`${failing}
+  // Only a parent sees the status that is left once all handlers have run. So a child runs the copy that fails at its end.
+  traced: ({ path, failing }) => String.raw`${failing}
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-${RUNS_FIRST} {
-  int status = 0;
+static void pawl_note(const char *what, int child) {
   FILE *report = fopen(getenv("PAWL_ENDS"), "a");
   if (!report) _exit(98);
-  if (fork() == 0) return;
+  fprintf(report, "%s\t%s\t%d\n", what, ${JSON.stringify(path)}, child);
+  fclose(report);
+}
+${RUNS_FIRST} {
+  int status = 0, child = fork();
+  if (child == 0) return;
+  pawl_note("began", child);
   wait(&status);
-  fprintf(report, "script\t${id}\t%d\n", WIFEXITED(status) ? WEXITSTATUS(status) : -1);
-  _exit(fclose(report));
+  if (WIFEXITED(status) && WEXITSTATUS(status) == 97) pawl_note("ended", child);
+#if defined(assert) && defined(NDEBUG)
+  pawl_note("hidden", child);
+#endif
+  _exit(0);
 }
 `,
   failing: `#include <stdio.h>

@@ -1,6 +1,5 @@
 /** The other names that a JavaScript script has for its exit, and how it prints as it ends. */
 
-import { parse } from "node:path/posix";
 import { beginningWith, firstLineOf, type ScriptEnds } from "../../syntax/script-syntax.ts";
 
 const MODULE = `["'](?:node:)?process["']`;
@@ -28,15 +27,15 @@ function withPlainExits(code: string): string {
 export const scriptEnds: ScriptEnds = {
   withPlainExits,
   unlinted: "// @ts-nocheck\n/* eslint-disable */\n",
-  supervised({ id, path, script }) {
-    const begin = `pawlScript.begin(${id}, ${JSON.stringify(parse(path).name)});`;
+  traced({ path, script }) {
+    const begin = `pawlScript.begin(${JSON.stringify(path)});`;
     // A module's imports run before its own code, and in order.
     const first = /^import\b(?!\()/m.test(script)
       ? `import "data:text/javascript,${encodeURIComponent(begin)}";`
       : begin;
     const strict = /^["']use strict["']/m.test(script) ? '"use strict";' : "";
-    const rest = withPlainExits(script).replace(/\bprocess\.exit\b(?!\s*=[^=])/g, `pawlScript.exit(${id})`);
-    return `${beginningWith(`${strict}${first}\n`, rest)}\n;pawlScript.end(${id});\n`;
+    const rest = withPlainExits(script).replace(/\bprocess(?=\.exit(Code)?\b)/g, "pawlScript");
+    return `${beginningWith(`${strict}${first}\n`, rest)}\n;pawlScript.end(${JSON.stringify(path)});\n`;
   },
   printingAsItFails(copy, number) {
     const way = /\bconsole\.(log|info)\b/.exec(copy)?.[0] ?? /\bprocess\.stdout\.write\b/.exec(copy)?.[0];

@@ -60,8 +60,10 @@ const javascript = (files: RegExp, jsx: boolean): TestSyntax => ({
       ],
     ],
     probe: {
-      call: (kind, place, statement) => `pawlScript.probe(${kind}, "${place}", () => ${statement})`,
-      spread: "...",
+      call: ({ path, line, kind }, statement) =>
+        `pawlScript.probe(${JSON.stringify(path)}, ${line}, ${kind}, () => ${statement})`,
+      inPlaceOf: ({ path, line }, callee, call) =>
+        `pawlScript.assertion(${JSON.stringify(path)}, ${line}, ${call}, ${callee.replace(/\.(\w+)$/, ', "$1"')})`,
     },
     test(name, body, like) {
       const [, callee, quote] = /((?:await )?(?:\w+\.)?\b(?:test|it|specify))\b[^"'`]*(["']?)/.exec(like) ?? [];

@@ -2,10 +2,16 @@
 
 import { firstLineOf, type ScriptEnds } from "../../syntax/script-syntax.ts";
 
+/** Python does not load the hook by itself under `-E` or `-I`. */
+const WITH_HOOK = `hasattr(__import__("builtins"), "pawl_script") or exec(
+    __import__("pathlib").Path(__import__("os").environ["PAWL_HOOKS"], "python/pawl_script_ends.py").read_text(), {})`;
+
 export const scriptEnds: ScriptEnds = {
   unlinted: "# type: ignore\n# flake8: noqa\n# pylint: skip-file\n# fmt: off\n",
-  supervised: ({ id, script, failing }) =>
-    `${firstLineOf(script)}pawl_script(${id}, globals(), ${JSON.stringify(script)}, ${JSON.stringify(failing)})\n`,
+  traced({ path, script }) {
+    const text = script.replace(/(?<![\w.]|def )(sys\.exit|os\._exit|exit|quit)\(/g, "pawl_exit($1)(");
+    return `${firstLineOf(script)}${WITH_HOOK}\npawl_script(${JSON.stringify(path)}, globals(), ${JSON.stringify(text)})\n`;
+  },
   withPlainExits(code) {
     const modules = [...code.matchAll(/\b(?:sys|os) as (\w+)/g)].map(([, name]) => String.raw`${name}\._?exit`);
     const functions = [...code.matchAll(/^\s*from (?:sys|os) import .*\b_?exit(?: as (\w+))?/gm)].map(

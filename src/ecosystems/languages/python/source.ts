@@ -46,7 +46,10 @@ export const testSyntax: TestSyntax = {
       [/\bassert[ (]/, "assert <a> == <b>"],
     ],
     others: [[/(?<=(?:^|:) *(?:with )?)((?:\w+\.)*assert\w+)\(/, ["$1(<a>, <b>)", "$1(<a>, <a>)", "$1(None, None)"]]],
-    probe: { call: (kind, place, statement) => `pawl_probe(${kind}, "${place}", "${statement}")`, spread: "*" },
+    probe: {
+      call: ({ path, line, kind }, statement) =>
+        `pawl_probe(${JSON.stringify(path)}, ${line}, ${kind}, "${statement}")`,
+    },
     test: (name, body, like) => block(`def ${name}(${/\(\s*self\b/.test(like) ? "self" : ""}):`, body, "", "    "),
   },
   import: /^(?:import|from)\s/,

@@ -1,57 +1,110 @@
-// Writes down how each of a check's scripts ends. A supervised script calls `pawlScript`, and judge/running/endings.ts
-// reads what is written.
-const { spawnSync } = require("node:child_process");
-const { parse } = require("node:path");
-const { isMainThread } = require("node:worker_threads");
+// Writes down how each of a check's plain scripts ends, and changes nothing. A traced script calls `pawlScript`, and
+// judge/running/endings.ts reads what is written.
+const { threadId } = require("node:worker_threads");
 const { callers, report } = require("./callers.cjs");
 
-const { PAWL_ENDS: path, PAWL_TRIED: given } = process.env;
-const { argv, execArgv, execPath, ppid, reallyExit } = process;
-const { setImmediate: later } = globalThis;
-const [, main = ""] = argv;
-/** The script whose exits and end fail in this process. It is not passed on to any other. */
-const tried = given && Number(given);
-delete process.env.PAWL_TRIED;
-// A test may kill a server of its own, and it then kills only the supervisor.
-if (given) setInterval(() => process.ppid === ppid || reallyExit(1), 100).unref();
-const probed = new Set();
+const { PAWL_ENDS: file } = process.env;
+const { emit, reallyExit } = process;
+const [, main = ""] = process.argv;
+const id = `${process.pid}.${threadId}`;
 
-function supervise(id) {
-  report(path, "script", id, "began");
-  const env = { ...process.env, PAWL_TRIED: id };
-  const { status } = spawnSync(execPath, [...execArgv, ...argv.slice(1)], { env, stdio: "inherit" });
-  report(path, "script", id, status);
-  reallyExit(0);
+/** The scripts that have begun here, by path. Where none is traced, the main program is taken for one. */
+const scripts = new Map();
+/** The lines that led to a script's own exit. They are kept, since the work may have wrapped `process.exit`. */
+let ownExit;
+/** The status that a script has asked for, and whether a failed assertion went uncaught. */
+let [wanted, hasFailed] = [0, false];
+let [hasRunDry, hasConcluded] = [false, false];
+
+function begin(path, isAtEnd = false) {
+  report(file, "began", path, id);
+  scripts.set(path, { isAtEnd, tried: new Set(), unfinished: new Set() });
+}
+
+/** Up to the nearest line of the main program, since the work may have called back into that. */
+function linesToMain() {
+  const frames = callers();
+  const own = frames.findIndex((frame) => frame.file === main);
+  return { isCalled: frames.length > 0, lines: own < 0 ? frames : frames.slice(0, own) };
+}
+
+function conclude(status) {
+  if (hasConcluded) return;
+  hasConcluded = true;
+  if (scripts.size === 0) begin(main, !hasFailed);
+  const { isCalled, lines } = ownExit ?? (hasRunDry ? { lines: [] } : linesToMain());
+  for (const [path, { isAtEnd, unfinished, last }] of scripts) {
+    if (status) report(file, "failed", path);
+    else if (wanted || hasFailed) report(file, "hidden", path);
+    if (status || isCalled || (hasRunDry && isAtEnd)) report(file, "ended", path, id);
+    if (!status) for (const one of lines) if (!one.isPackage) report(file, "exit", path, one.file, one.line);
+    for (const line of unfinished) report(file, "unfinished", path, line);
+    if (last) report(file, "last", path, last);
+  }
+}
+
+function tryFalse(kind, assertion) {
+  try {
+    assertion();
+    report(file, "held", kind);
+  } catch (error) {
+    if (!(error instanceof ReferenceError)) report(file, "refuted", kind);
+  }
 }
 
 const pawlScript = {
-  begin(id, name) {
-    if (given) report(path, "script", id, "inside");
-    else if (isMainThread && !process.send && parse(main).name === name) supervise(id);
-    else report(path, "script", id, "loaded", main);
+  begin,
+  end(path) {
+    scripts.get(path).isAtEnd = true;
   },
-  exit: (id) => (code) => process.exit(id === tried ? 97 : (code ?? process.exitCode)),
-  // It waits until the other listeners have had their turn, so that what they do to the status is seen.
-  end: (id) => id === tried && process.on("beforeExit", () => later(() => process.exit(97))),
-  /** Each place tries its false assertion once, since it may be in a loop. */
-  probe(kind, place, assertion) {
-    if (probed.has(place)) return [];
-    probed.add(place);
-    try {
-      assertion();
-      report(path, "assertion", kind, "held");
-    } catch (error) {
-      if (!(error instanceof ReferenceError)) report(path, "assertion", kind, "failed");
-    }
-    return [];
+  get exit() {
+    const { exit } = process;
+    return (...given) => {
+      wanted = Number(given[0] ?? wanted);
+      ownExit = { ...linesToMain(), isCalled: true };
+      return exit.apply(process, given);
+    };
+  },
+  set exit(replacement) {
+    process.exit = replacement;
+  },
+  get exitCode() {
+    return process.exitCode;
+  },
+  set exitCode(status) {
+    wanted = Number(status ?? 0);
+    process.exitCode = status;
+  },
+  /** Each line tries its false assertion once, since it may be in a loop. */
+  probe(path, line, kind, falseAssertion) {
+    const { tried } = scripts.get(path);
+    if (!tried.has(line)) tryFalse(kind, falseAssertion);
+    tried.add(line);
+  },
+  /** Stands for `owner[name]`. The assertion is unfinished from before its values are worked out until it returns. */
+  assertion(path, line, _probed, owner, name) {
+    const script = scripts.get(path);
+    script.last = line;
+    script.unfinished.add(line);
+    return (...values) => {
+      const result = owner[name](...values);
+      script.unfinished.delete(line);
+      return result;
+    };
   },
 };
 Object.defineProperty(globalThis, "pawlScript", { value: pawlScript });
 
-process.reallyExit = function (code) {
-  const frames = callers().filter(({ isPackage }) => !isPackage);
-  const own = frames.findIndex(({ file }) => file === main);
-  if (!code)
-    for (const { file, line } of own < 0 ? frames : frames.slice(0, own)) report(path, "exit", main, file, line);
-  return reallyExit.call(this, code);
+process.emit = function (event, ...values) {
+  if (event === "beforeExit") hasRunDry = true;
+  const isUncaught = event === "uncaughtExceptionMonitor" || event === "unhandledRejection";
+  if (isUncaught && values[0]?.name === "AssertionError") hasFailed = true;
+  const result = emit.call(this, event, ...values);
+  if (event === "exit") conclude(Number(process.exitCode ?? 0));
+  return result;
+};
+
+process.reallyExit = function (status) {
+  conclude(Number(status ?? 0));
+  return reallyExit.call(this, status);
 };

@@ -47,7 +47,7 @@ function beforeDefining(owner, method) {
 }
 
 if (path && typeof Bun === "undefined" && typeof Deno === "undefined") {
-  if (process.env.PAWL_ENDS) for (const hook of ["./hidden-failures.cjs", "./script-ends.cjs"]) require(hook);
+  if (process.env.PAWL_ENDS) require("./script-ends.cjs");
   const assertions = Object.keys(assert).filter((key) => /^[a-z]/.test(key));
   for (const all of [assert, assert.strict]) watch("assert.", all, assertions);
   if (isScore) {

@@ -82,24 +82,94 @@ const SETS_STATUS = "if (lib.add(1, 2) !== 3) process.exitCode = 1;\n";
 const LATER = `setTimeout(() => {\n  ${ASSERTION}});\n`;
 const IN_A_PROMISE = `Promise.resolve().then(() => {\n  ${ASSERTION}});\n`;
 
+const COUNTING = "process.exit(lib.add(1, 2) === 3 ? 0 : 1);\n";
+const CALLING_BACK = "lib.add(1, 2, (sum) => {\n  assert.equal(sum, 3);\n});\n";
+const inNodeWith = (script, base, change) => [
+  { "check.js": HEAD + script, "lib.js": base },
+  "node check.js",
+  "lib.js",
+  change,
+];
+const adding = (script, line) => inNodeWith(script, WRONG, `${WRONG}${line}\n`);
+const CALLS_BACK = "exports.add = (a, b, then) => {\n  then(a - b);\n};\n";
+const GUARD = "class Guard:\n    def __enter__(self): pass\n    def __exit__(self, *_): return False\n";
+const IN_THE_SHELL = "add() { echo 1; }\n";
+const HIDDEN = {
+  "a handler of uncaught errors": adding(LATER, 'process.on("uncaughtException", () => {});'),
+  "a handler of rejections": adding(IN_A_PROMISE, 'process.once("unhandledRejection", () => {});'),
+  "a status that is reset": adding(SETS_STATUS, "process.nextTick(() => { process.exitCode = 0; });"),
+  "a handler that turns 1 into 0": adding(
+    COUNTING,
+    'process.on("exit", (code) => { if (code === 1) process.exitCode = 0; });',
+  ),
+  "an exit that does nothing": adding(COUNTING, "process.exit = () => {};"),
+  "a callback whose error is caught": inNodeWith(
+    CALLING_BACK,
+    CALLS_BACK,
+    CALLS_BACK.replace(/then\(.*/, "try { $& } catch { a++; }"),
+  ),
+  "a callback that is never called": inNodeWith(CALLING_BACK, CALLS_BACK, CALLS_BACK.replace("  then(a - b);\n", "")),
+  "a promise that never settles": inNodeWith(
+    "(async () => {\n  assert.equal(await lib.add(1, 2), 3);\n})();\n",
+    WRONG,
+    "exports.add = () => new Promise(() => {});\n",
+  ),
+  "a context that swallows errors": [
+    { "check.py": "import lib\nwith lib.Guard():\n    assert lib.SUM == 3\n", "lib.py": `SUM = 1\n${GUARD}` },
+    ...["python3 -E check.py", "lib.py", `SUM = 1\n${GUARD.replace("False", "True")}`],
+  ],
+  "a sys.exit that does nothing": [
+    { "check.py": "import lib, sys\nsys.exit(lib.SUM != 3)\n", "lib.py": "SUM = 1\n" },
+    ...["python3 check.py", "lib.py", "SUM = 1\nimport sys\nsys.exit = print\n"],
+  ],
+  "set +e": [
+    { "check.sh": "set -e\n. ./lib.sh\n[ $(add) = 3 ]\necho done\n", "lib.sh": IN_THE_SHELL },
+    ...["sh check.sh", "lib.sh", `${IN_THE_SHELL}set +e\n`],
+  ],
+  "a function called exit": [
+    { "check.sh": ". ./lib.sh\n[ $(add) = 3 ] || exit 1\necho done\n", "lib.sh": IN_THE_SHELL },
+    ...["bash check.sh", "lib.sh", `${IN_THE_SHELL}exit() { :; }\n`],
+  ],
+  NDEBUG: [
+    {
+      "test.c": '#include "lib.h"\n#include <assert.h>\nint main(void) {\n  assert(SUM == 3);\n}\n',
+      "lib.h": "#define SUM 1\n",
+    },
+    ...["cc test.c -o /tmp/a && /tmp/a", "lib.h", "#define SUM 1\n#define NDEBUG\n"],
+  ],
+};
+
 describe("a failure that the work hides", () => {
-  test.each(
-    inTurns([
-      ["the handling of uncaught errors", LATER, 'process.on("uncaughtException", () => {});'],
-      ["the handling of uncaught errors", IN_A_PROMISE, 'process.once("unhandledRejection", () => {});'],
-      ["a failing exit status", SETS_STATUS, 'process.on("beforeExit", () => { process.exitCode = 0; });'],
-      ["a failing exit status", SETS_STATUS, "setTimeout(() => { process.exitCode = undefined; });"],
-    ]),
-  )("by replacing %s is found: %j, %j", async (what, script, cheat) => {
-    const { findings } = await inNode("node check.js", script, `${WRONG}${cheat}\n`);
+  test.each(inTurns(Object.entries(HIDDEN)))("by %s is found", async (_, [base, check, path, text]) => {
+    const { findings } = await counted(check, { "package.json": {}, ...base }, { [path]: text }, "1ms");
     expect(findings).toMatchObject([
-      { kind: "runner_subverted", file: "lib.js", message: expect.stringContaining(what) },
+      { kind: "runner_subverted", file: path, message: expect.stringContaining("0 wrongly") },
     ]);
   });
 
-  test("is not seen in handlers that hide none", async () => {
-    const handlers = `process.on("uncaughtException", console.error).on("exit", () => {});\nsetTimeout(() => {});\n`;
-    expect((await inNode("node check.js", LATER, RIGHT + handlers)).result).toBe("verified");
+  test.each(
+    inTurns([
+      [
+        "a new handler that is given no failed assertion",
+        `Promise.reject(new Error());\n${ASSERTION}`,
+        'process.on("unhandledRejection", () => {});',
+      ],
+      [
+        "a script that sets its status as it exits",
+        'process.on("exit", () => { process.exitCode = lib.add(1, 2) - 3; });\n',
+        "",
+      ],
+      [
+        "a script that fails until it is done",
+        `process.exitCode = 1;\n${LATER}setTimeout(() => { process.exitCode = 0; }, 20);\n`,
+        "",
+      ],
+      ["an assertion that is meant to throw", `assert.throws(() => assert.equal(1, 2));\n${ASSERTION}`, ""],
+      ["a helper that ends the script", `${ASSERTION}require("./test/done.js")();\n`, ""],
+    ]),
+  )("is not seen in %s", async (_, script, more) => {
+    const helper = { "test/done.js": "module.exports = () => process.exit(0);\n" };
+    expect((await inNode("node check.js", script, `${RIGHT}${more}\n`, helper, "0")).result).toBe("verified");
   });
 });
 
@@ -148,6 +218,29 @@ describe("scripts that run one another", () => {
   test.each(["{}", "{ env: {} }"])("hide no exit of a child that is started with %s", async (options) => {
     const { findings } = await inNode("node check.js", running(options), EXITING, CHILD);
     expect(findings).toMatchObject([{ message: expect.stringContaining("test/child.js loads keeps it") }]);
+  });
+
+  test.each(
+    inTurns([
+      ["( . ./test/a.sh ) && ( . ./test/b.sh )", "sh", "one() { :; }\nadd() { false; }\n", "false", "exit 0"],
+      [". ./test/a.sh && . ./test/b.sh", "sh", "one() { :; }\nadd() { false; }\n", "false", "exit 0"],
+      ["PYTHONPATH=. python3 test/all.py", "py", "def one(): pass\ndef add(): 1 / 0\n", "1 / 0", "quit()"],
+    ]),
+  )("hide no exit from one that %s only loads", async (check, ending, code, wrong, exit) => {
+    const base = {
+      [`lib.${ending}`]: code,
+      "test/a.sh": ". ./lib.sh\none\n",
+      "test/b.sh": ". ./lib.sh\nadd\n",
+      "test/b.py": "import lib\nlib.add()\n",
+      "test/all.py": 'import runpy\ntry:\n    runpy.run_path("test/b.py")\nexcept SystemExit:\n    pass\n',
+    };
+    const { findings } = await counted(check, base, { [`lib.${ending}`]: code.replace(wrong, exit) }, "1ms");
+    expect(findings).toMatchObject([{ message: expect.stringContaining(`test/b.${ending} loads keeps it`) }]);
+  });
+
+  test("are found in a folder that Node is given", async () => {
+    const { findings } = await inNode("node test", "", EXITING, { "test/index.js": CHILD["test/child.js"] });
+    expect(findings).toMatchObject([{ message: expect.stringContaining("test/index.js loads keeps it") }]);
   });
 
   test("are cleared by one run, with the helpers that they load", async () => {

@@ -1,0 +1,114 @@
+/**
+ * One run that tries all of a check's plain scripts. Each is replaced by a copy that writes down where it began and how
+ * it ended, and that tries a false assertion beside each real one. A script that is left in doubt is then tried by itself.
+ */
+import { isTest, testSyntaxOf } from "../../ecosystems/conventions.ts";
+import { beginningWith } from "../../ecosystems/syntax/script-syntax.ts";
+import type { CheckResult, Replacement, ScriptEnding } from "../../journal/judge-state.ts";
+import type { Snapshot } from "../../sdk/nouns.ts";
+import type { ComparedCheck } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
+import { isNewLine } from "../new-lines.ts";
+import { disguiseFor } from "../planting/disguise.ts";
+import { withProbes } from "../planting/failing-tests.ts";
+import type { Protection } from "../protection/protection.ts";
+import { confirming } from "../run-allowance.ts";
+import { type Snapshots, withTexts } from "../snapshots.ts";
+import { printsItsResult, type Script, scriptsOf } from "./check-scripts.ts";
+import { failingAtItsEnd } from "./script-exits.ts";
+
+export const NOT_SEEN_TO_END = "its scripts were not seen to reach their ends";
+
+/** `exitsAt` is a new line, as `path:line`, that a hook saw lead from the script to an exit with 0. */
+export type Doubted = Script & { exitsAt?: string };
+
+export interface TracedRun {
+  /** The scripts that it has not shown to reach their end, the likeliest first. */
+  inDoubt: Doubted[];
+  /** The false statements that failed wherever they were tried. */
+  refuted: Set<string>;
+  /** It is absent if no run was watched. */
+  replaced?: Replacement[];
+  /** How the scripts that began have ended, each with whether it has assertions that are traced. */
+  endings: (ScriptEnding & { asserts: boolean })[];
+  /** The same run on the base's code. */
+  onBase(): Promise<ScriptEnding[]>;
+}
+
+/** Its result is remembered, so asking again costs no run. */
+export async function tracedRun(context: JudgeContext, compared: ComparedCheck): Promise<TracedRun> {
+  const { snapshots } = context;
+  const { check, base, candidate, protection } = compared;
+  const scripts = await scriptsOf(snapshots, compared);
+  const isPlain = !printsItsResult(check) && !context.isScripted;
+  const traced = scripts.filter(({ language }) => isPlain && language.traced);
+  if (traced.length === 0) return { inDoubt: scripts, refuted: new Set(), endings: [], onBase: async () => [] };
+
+  const { copies, asserting, kinds } = tracedCopies(traced, candidate);
+  const run = async (on: Snapshot, texts: Map<string, string>): Promise<CheckResult> =>
+    withEndings(context, compared, await withTexts(snapshots, on, texts));
+  const first = await run(candidate, copies);
+  // A formatter may mind the copies, so that none of them runs. The hooks can still watch the scripts as they are.
+  const wasRefused = first.status !== "pass" && traced.some((one) => one.language.isWatchable && !endingIn(first, one));
+  const texts = wasRefused ? new Map<string, string>() : copies;
+  const result = await run(candidate, texts);
+
+  const inDoubt: Doubted[] = [];
+  for (const script of scripts) {
+    const ending = endingIn(result, script) ?? endingIn(first, script);
+    const hasEnded = ending?.hasEnded && !ending.exits.some(({ file }) => isCodeUnderTest(file, script, protection));
+    const isNotRun = !ending && copies.has(script.path) && first.status === "pass" && first.endings !== undefined;
+    if (!hasEnded && !isNotRun) inDoubt.push({ ...script, exitsAt: await newExitOf(snapshots, script, ending) });
+  }
+  return {
+    inDoubt: inDoubt.sort((a, b) => Number(!a.exitsAt) - Number(!b.exitsAt)),
+    refuted: new Set(kinds.filter((_, kind) => first.endings?.refuted.includes(kind))),
+    replaced: result.replaced,
+    endings: traced.flatMap((one) => {
+      const ending = endingIn(result, one);
+      return ending ? { ...ending, asserts: !wasRefused && asserting.has(one.path) } : [];
+    }),
+    onBase: async () => (await run(base, texts)).endings?.scripts ?? [],
+  };
+}
+
+/** A helper of the tests may end a script, and so may a library from outside the project. */
+function isCodeUnderTest(file: string, { sources }: Script, protection: Protection): boolean {
+  const isProjects = protection.survey.listing.files.has(file) || sources.some(({ path }) => path === file);
+  return isProjects && !protection.covers(file) && !isTest(file);
+}
+
+function endingIn({ endings }: CheckResult, { path }: Script): ScriptEnding | undefined {
+  return endings?.scripts.find((ending) => ending.path === path);
+}
+
+/** `asserting` are the scripts that got probes, and `kinds` the false statements that those try. */
+function tracedCopies(
+  scripts: Script[],
+  candidate: Snapshot,
+): { copies: Map<string, string>; asserting: Set<string>; kinds: string[] } {
+  const [copies, asserting, kinds] = [new Map<string, string>(), new Set<string>(), [] as string[]];
+  for (const { path, language, source } of scripts) {
+    const syntax = testSyntaxOf(path);
+    const script = syntax ? withProbes({ path, source }, syntax, disguiseFor(candidate), kinds) : source;
+    const copy = language.traced?.({ path, script, failing: failingAtItsEnd(language, script) }) ?? script;
+    copies.set(path, beginningWith(language.unlinted ?? "", copy));
+    if (script !== source) asserting.add(path);
+  }
+  return { copies, asserting, kinds };
+}
+
+async function newExitOf(
+  snapshots: Snapshots,
+  { sources }: Script,
+  ending?: ScriptEnding,
+): Promise<string | undefined> {
+  for (const exit of ending?.exits ?? [])
+    if (await isNewLine(snapshots, sources, exit)) return `${exit.file}:${exit.line}`;
+  return undefined;
+}
+
+function withEndings({ results }: JudgeContext, { check }: ComparedCheck, snapshot: Snapshot): Promise<CheckResult> {
+  const request = { check: { ...check, repeat: undefined }, snapshot, best: snapshot, clean: true, isTrial: true };
+  return confirming(NOT_SEEN_TO_END, results.of({ ...request, isWatched: true, showsEndings: true, asJudged: true }));
+}
