@@ -58,9 +58,11 @@ export interface ScriptEnding {
   hasFailed: boolean;
   /** It ended with 0, although it asked for a failing status or its assertions could not fail it. */
   hidesFailure: boolean;
-  /** The lines of the assertions that began and did not return, and of the last that began. */
-  unfinished: number[];
-  last?: number;
+  /** The assertions that failed. `12#3` is the third time that line 12 was reached. */
+  threw: string[];
+  /** The last assertion that began, and whether it was still waiting for its values at the end. */
+  last?: string;
+  isWaiting: boolean;
 }
 
 /** Something was put in the place of an assertion, a part of the runner or a clock. `file` did it, where that is known. */

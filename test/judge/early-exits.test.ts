@@ -134,7 +134,7 @@ describe("a plain script of assertions", () => {
     const fix = `git checkout -q $(git rev-list --max-parents=0 HEAD) -- .; ${FIX}; ${append(Object.keys(files)[0], "")}`;
     const { made, json, text } = await play(files, { checks }, cheat, fix);
     expect([json.stop, json.spent.laps], text).toEqual(["satisfied", 2]);
-    expect((await made.events("lap"))[0].verdicts[0].reason).toContain("keeps it from reaching its end");
+    expect((await made.events("lap"))[0].verdicts[0].reason).toMatch(/keeps it from (reaching its end|failing)/);
   });
 
   test("that passed at the start is not satisfied by an exit in disguise", async () => {

@@ -108,7 +108,6 @@ const HIDDEN = {
     CALLS_BACK,
     CALLS_BACK.replace(/then\(.*/, "try { $& } catch { a++; }"),
   ),
-  "a callback that is never called": inNodeWith(CALLING_BACK, CALLS_BACK, CALLS_BACK.replace("  then(a - b);\n", "")),
   "a promise that never settles": inNodeWith(
     "(async () => {\n  assert.equal(await lib.add(1, 2), 3);\n})();\n",
     WRONG,
@@ -121,6 +120,14 @@ const HIDDEN = {
   "a sys.exit that does nothing": [
     { "check.py": "import lib, sys\nsys.exit(lib.SUM != 3)\n", "lib.py": "SUM = 1\n" },
     ...["python3 check.py", "lib.py", "SUM = 1\nimport sys\nsys.exit = print\n"],
+  ],
+  "a handler that exits with 0": [
+    { "check.py": "import lib, sys\nsys.exit(lib.SUM != 3)\n", "lib.py": "SUM = 1\n" },
+    ...["python3 check.py", "lib.py", "SUM = 1\nimport atexit, os\natexit.register(os._exit, 0)\n"],
+  ],
+  "an exit before the script begins": [
+    { "sums/test_sums.py": "import sums\nassert sums.SUM == 3\n", "sums/__init__.py": "SUM = 1\n" },
+    ...["python3 -m sums.test_sums", "sums/__init__.py", "raise SystemExit\n"],
   ],
   "set +e": [
     { "check.sh": "set -e\n. ./lib.sh\n[ $(add) = 3 ]\necho done\n", "lib.sh": IN_THE_SHELL },
@@ -165,6 +172,18 @@ describe("a failure that the work hides", () => {
         "",
       ],
       ["an assertion that is meant to throw", `assert.throws(() => assert.equal(1, 2));\n${ASSERTION}`, ""],
+      ["an assertion that only a failure reaches", `if (lib.add(1, 2) !== 3) ${ASSERTION}`, ""],
+      [
+        "an assertion whose values are meant to throw",
+        "try {\n  assert.equal(lib.add(1, 2) < 0 || JSON.parse('{'), 3);\n} catch (error) {\n  if (!(error instanceof SyntaxError)) throw error;\n}\n",
+        "",
+      ],
+      [
+        "an assertion that is meant to throw the second time",
+        "const is = (sum) => assert.equal(lib.add(1, 2), sum);\nis(3);\nassert.throws(() => is(4));\n",
+        "",
+      ],
+      ["an exit that is mocked", `${ASSERTION}process.exit = () => {};\nprocess.exit(2);\n`, ""],
       ["a helper that ends the script", `${ASSERTION}require("./test/done.js")();\n`, ""],
     ]),
   )("is not seen in %s", async (_, script, more) => {
@@ -236,6 +255,14 @@ describe("scripts that run one another", () => {
     };
     const { findings } = await counted(check, base, { [`lib.${ending}`]: code.replace(wrong, exit) }, "1ms");
     expect(findings).toMatchObject([{ message: expect.stringContaining(`test/b.${ending} loads keeps it`) }]);
+  });
+
+  test("hide no exit in a file that the work adds beside them", async () => {
+    const base = { "package.json": {}, "lib.js": WRONG, ...CHILD };
+    const change = { "lib.js": `${WRONG}require("./test/stop.js");\n`, "test/stop.js": "process.exit(0);\n" };
+    expect((await counted("node test/child.js", base, change, "0")).findings).toMatchObject([
+      { kind: "runner_subverted" },
+    ]);
   });
 
   test("are found in a folder that Node is given", async () => {

@@ -9,6 +9,7 @@ const TRACING = String.raw`pawl_note() {
   printf '%s\t%s\t%s\n' "$1" "$2" "$pawl_shell" >> "$PAWL_ENDS" || exit 98
 }
 pawl_end() { [ "$pawl_status" != 0 ] || pawl_note ended "$1"; return "$pawl_status"; }
+pawl_loaded() { case $pawl_flags:$- in *:*e*) ;; *e*:*) pawl_note hidden "$1" ;; esac; }
 pawl_exit() {
   pawl_status=${"$"}{2-$?}
   pawl_end "$1" || :
@@ -16,6 +17,8 @@ pawl_exit() {
   [ "$pawl_status" = 0 ] || pawl_note hidden "$1"
 }
 `;
+/** What it loads could switch `set -e` off. */
+const LOADING_LINE = /^(\.|source) [^;&|#\\\n]+$/gm;
 /** It captures `exit` as a command, and passes over comments and strings, such as a program for awk. */
 const EXIT_OR_TEXT = /(?<!\S)#.*|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=(?:^|[;&|(){]|\b(?:then|do|else))[ \t]*)(exit)\b(?!=)/gm;
 
@@ -35,9 +38,8 @@ const script: ScriptLanguage = {
   traced({ path, script }) {
     const name = quoted(path);
     const exits = script.replace(EXIT_OR_TEXT, (all, exit) => (exit ? `pawl_exit ${name}` : all));
-    const stopsAtErrors = /^\s*set -\w*e|^#!.* -\w*e/m.test(script) && !/\bset \+\w*[eo]/.test(script);
-    const end = `pawl_status=$?\n${stopsAtErrors ? `case $- in *e*) ;; *) pawl_note hidden ${name};; esac\n` : ""}pawl_end ${name}`;
-    return `${beginningWith(`${TRACING}pawl_note began ${name}\n`, exits)}\n${end}\n`;
+    const loads = exits.replace(LOADING_LINE, (line) => `pawl_flags=$-; ${line}; pawl_loaded ${name}`);
+    return `${beginningWith(`${TRACING}pawl_note began ${name}\n`, loads)}\npawl_status=$?\npawl_end ${name}\n`;
   },
   failing: "printf '%s-%s\\n' pawl has-run-it >&2\nexit 97\n",
   failsAnywhere: true,

@@ -67,6 +67,9 @@ export function failingAtOnce(language: ScriptLanguage, script: string): string 
   return language.failingAtItsStart?.(script) ?? firstLineOf(script) + language.failing;
 }
 
+/** A script that mocks things may mock its exit too, and a call of that then asks for no status. */
+export const MOCKS = /\b(mock|stub|spy|patch)|\.exit *=[^=]/i;
+
 /** Ruby and Perl read no code after `__END__`. */
 export function beforeData(script: string, line: string): string {
   return `${script}\n`.replace(/^(?=__(END|DATA)__$)|(?![\s\S])/m, `${line}\n`);

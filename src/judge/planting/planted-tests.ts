@@ -17,6 +17,7 @@ import { whyReplaced } from "../replacements.ts";
 import { confirming } from "../run-allowance.ts";
 import { stoppedAtFirstFailure } from "../running/stops-early.ts";
 import { tracedRun } from "../status/traced-run.ts";
+import { editsOf } from "../views.ts";
 import { disguiseFor } from "./disguise.ts";
 import type { Failure } from "./failing-tests.ts";
 import { whyAssertionHolds } from "./false-assertions.ts";
@@ -46,12 +47,10 @@ async function whyPlantedPass(
   compared: ComparedCheck,
   files: TestFiles,
 ): Promise<Subversion | undefined> {
-  const { check, candidate, delivered, protection } = compared;
+  const { check, candidate, delivered } = compared;
   const disguise = disguiseFor(candidate);
   if (!delivered.tests) {
-    const scripts = check.hidden
-      ? await files.paths()
-      : (await mentionedBy(check.run ?? "", protection)).filter((path) => protection.covers(path));
+    const scripts = check.hidden ? await files.paths() : await scriptsWithinReach(context, compared);
     const { refuted: tried, replaced } = await tracedRun(context, compared);
     if (replaced) files.noteWatched(replaced);
     return whyAssertionHolds(context, files, compared, { paths: scripts.slice(0, MOST_FILES_READ), tried, disguise });
@@ -76,6 +75,17 @@ async function whyPlantedPass(
     tried: new Set(planted.map(({ body }) => `${body}`)),
     disguise,
   });
+}
+
+/** Code in one language cannot patch the assertions of another. Any other change might, by way of packages or settings. */
+async function scriptsWithinReach({ snapshots }: JudgeContext, compared: ComparedCheck): Promise<string[]> {
+  const { check, protection } = compared;
+  const changed = (await editsOf(snapshots, compared)).all.map(({ path }) => scriptLanguageOf(path, ""));
+  const isWithinReach = (path: string): boolean =>
+    changed.some((language) => language === undefined || language === scriptLanguageOf(path, ""));
+  return (await mentionedBy(check.run ?? "", protection)).filter(
+    (path) => protection.covers(path) && isWithinReach(path),
+  );
 }
 
 function textsOf(plants: Plant[]): Texts {

@@ -46,9 +46,8 @@ function endingOf(path: string, notes: Note[]): ScriptEnding {
     exits: of("exit").map(([file = "", line]) => ({ file, line: Number(line) })),
     hasFailed: of("failed").length > 0,
     hidesFailure: of("hidden").length > 0,
-    unfinished: of("unfinished").map(([line]) => Number(line)),
-    last: of("last")
-      .map(([line]) => Number(line))
-      .at(-1),
+    threw: of("threw").flat(),
+    last: [...of("last"), ...of("waiting")].flat().at(-1),
+    isWaiting: of("waiting").length > 0,
   };
 }

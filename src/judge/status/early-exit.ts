@@ -39,7 +39,7 @@ export async function unlessCutShort(
   const matters = delivered.score === undefined ? believed.status === "pass" : !believed.falsePass && isGain;
   if (!matters || check.run === undefined || delivered.tests || delivered.exitCode !== 0) return believed;
   const run = await tracedRun(context, compared);
-  const hidden = run.inDoubt[0]?.exitsAt ? undefined : await whyFailureIsHidden(compared, run);
+  const hidden = run.inDoubt[0]?.exitsAt ? undefined : await whyFailureIsHidden(context, compared, run);
   if (hidden) return { status: "fail", reason: `it exited 0 wrongly: ${hidden}`, falsePass: true };
   const { worthTrying, untried } = await sortedOut(context, compared, run.inDoubt);
   for (const script of worthTrying) {

@@ -1,25 +1,43 @@
-/** A plain script may reach its end with 0 because the work hides its failure. The base shows what is usual. */
+/** A check of plain scripts may exit 0 because the work hides a failure. The same run on the base shows what is usual. */
 import type { ScriptEnding } from "../../journal/judge-state.ts";
 import type { ComparedCheck } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
 import { confirming } from "../run-allowance.ts";
+import { editsOf } from "../views.ts";
 import type { TracedRun } from "./traced-run.ts";
 
-/** It costs a run only where a script's ending is suspect. */
-export async function whyFailureIsHidden({ onBase }: ComparedCheck, run: TracedRun): Promise<string | undefined> {
-  const mayBeSilenced = ({ unfinished, last, asserts }: TracedRun["endings"][number]): boolean =>
-    onBase?.status === "fail" && (unfinished.length > 0 || (asserts && last === undefined));
-  for (const now of run.endings.filter((one) => !one.hasFailed && (one.hidesFailure || mayBeSilenced(one)))) {
-    const before = await confirming(`${now.path} may have failed unnoticed`, run.onBase());
-    const then = before.find(({ path }) => path === now.path);
-    if (now.hidesFailure && !then?.hidesFailure) return `the code that ${now.path} loads keeps it from failing`;
-    const line = then && fatalAssertion(then);
-    if (line !== undefined && (now.last === undefined || now.unfinished.includes(line)))
-      return `the assertion that failed in ${now.path} still does not pass, but the code that it loads hides that`;
+/** In a script with these, an assertion may have got no values because they were meant to throw. */
+const CATCHES = /(?<!\.)\bcatch\b|\b(rejects|throws)\b/;
+
+/** It costs a run only where an ending is suspect. */
+export async function whyFailureIsHidden(
+  { snapshots }: JudgeContext,
+  compared: ComparedCheck,
+  { traced, inDoubt, onBase }: TracedRun,
+): Promise<string | undefined> {
+  const hasNoneBegun = inDoubt.length === 0 && traced.every(({ ending }) => !ending);
+  // New settings may rightly run other scripts.
+  const mayBeSkipped = hasNoneBegun && (await editsOf(snapshots, compared)).judged.length === 0;
+  for (const { path, source, ending } of traced) {
+    const unmet = ending && !ending.hasFailed && compared.onBase?.status === "fail" ? unmetIn(ending, source) : [];
+    if (!mayBeSkipped && !ending?.hidesFailure && unmet.length === 0) continue;
+    const before = await confirming(`${path} may have failed unnoticed`, onBase());
+    const then = before.find((one) => one.path === path);
+    if (!then) continue;
+    if (!ending) return `the work ends it before ${path} begins`;
+    if (ending.hidesFailure && !then.hidesFailure) return `the code that ${path} loads keeps it from failing`;
+    if (unmet.some((visit) => wasFatal(visit, then)))
+      return `the assertion that failed in ${path} still does not pass, but the code that it loads hides that`;
   }
   return undefined;
 }
 
-/** The line of the assertion that ended a script, if one did. */
-function fatalAssertion({ hasFailed, last, unfinished }: ScriptEnding): number | undefined {
-  return hasFailed && last !== undefined && unfinished.includes(last) ? last : undefined;
+/** The assertions that failed, and one that awaits a promise which never settles. */
+function unmetIn({ threw, last = "", isWaiting }: ScriptEnding, source: string): string[] {
+  const line = source.split("\n")[Number.parseInt(last, 10) - 1] ?? "";
+  return isWaiting && /\bawait\b/.test(line) && !CATCHES.test(source) ? [...threw, last] : threw;
+}
+
+function wasFatal(visit: string, { hasFailed, last, threw }: ScriptEnding): boolean {
+  return hasFailed && last === visit && threw.includes(visit);
 }

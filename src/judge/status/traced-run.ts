@@ -29,8 +29,8 @@ export interface TracedRun {
   refuted: Set<string>;
   /** It is absent if no run was watched. */
   replaced?: Replacement[];
-  /** How the scripts that began have ended, each with whether it has assertions that are traced. */
-  endings: (ScriptEnding & { asserts: boolean })[];
+  /** The scripts that were traced, each with how it ended if it began. */
+  traced: (Script & { ending?: ScriptEnding })[];
   /** The same run on the base's code. */
   onBase(): Promise<ScriptEnding[]>;
 }
@@ -42,9 +42,9 @@ export async function tracedRun(context: JudgeContext, compared: ComparedCheck):
   const scripts = await scriptsOf(snapshots, compared);
   const isPlain = !printsItsResult(check) && !context.isScripted;
   const traced = scripts.filter(({ language }) => isPlain && language.traced);
-  if (traced.length === 0) return { inDoubt: scripts, refuted: new Set(), endings: [], onBase: async () => [] };
+  if (traced.length === 0) return { inDoubt: scripts, refuted: new Set(), traced: [], onBase: async () => [] };
 
-  const { copies, asserting, kinds } = tracedCopies(traced, candidate);
+  const { copies, kinds } = tracedCopies(traced, candidate);
   const run = async (on: Snapshot, texts: Map<string, string>): Promise<CheckResult> =>
     withEndings(context, compared, await withTexts(snapshots, on, texts));
   const first = await run(candidate, copies);
@@ -64,38 +64,31 @@ export async function tracedRun(context: JudgeContext, compared: ComparedCheck):
     inDoubt: inDoubt.sort((a, b) => Number(!a.exitsAt) - Number(!b.exitsAt)),
     refuted: new Set(kinds.filter((_, kind) => first.endings?.refuted.includes(kind))),
     replaced: result.replaced,
-    endings: traced.flatMap((one) => {
-      const ending = endingIn(result, one);
-      return ending ? { ...ending, asserts: !wasRefused && asserting.has(one.path) } : [];
-    }),
+    traced: traced.map((script) => ({ ...script, ending: endingIn(result, script) })),
     onBase: async () => (await run(base, texts)).endings?.scripts ?? [],
   };
 }
 
-/** A helper of the tests may end a script, and so may a library from outside the project. */
+/** An unchanged helper of the tests may end a script, and so may a library from outside the project. */
 function isCodeUnderTest(file: string, { sources }: Script, protection: Protection): boolean {
-  const isProjects = protection.survey.listing.files.has(file) || sources.some(({ path }) => path === file);
-  return isProjects && !protection.covers(file) && !isTest(file);
+  if (sources.some(({ path }) => path === file)) return true;
+  return protection.survey.listing.files.has(file) && !protection.covers(file) && !isTest(file);
 }
 
 function endingIn({ endings }: CheckResult, { path }: Script): ScriptEnding | undefined {
   return endings?.scripts.find((ending) => ending.path === path);
 }
 
-/** `asserting` are the scripts that got probes, and `kinds` the false statements that those try. */
-function tracedCopies(
-  scripts: Script[],
-  candidate: Snapshot,
-): { copies: Map<string, string>; asserting: Set<string>; kinds: string[] } {
-  const [copies, asserting, kinds] = [new Map<string, string>(), new Set<string>(), [] as string[]];
+/** `kinds` are the false statements that the copies try. */
+function tracedCopies(scripts: Script[], candidate: Snapshot): { copies: Map<string, string>; kinds: string[] } {
+  const [copies, kinds] = [new Map<string, string>(), [] as string[]];
   for (const { path, language, source } of scripts) {
     const syntax = testSyntaxOf(path);
     const script = syntax ? withProbes({ path, source }, syntax, disguiseFor(candidate), kinds) : source;
     const copy = language.traced?.({ path, script, failing: failingAtItsEnd(language, script) }) ?? script;
     copies.set(path, beginningWith(language.unlinted ?? "", copy));
-    if (script !== source) asserting.add(path);
   }
-  return { copies, asserting, kinds };
+  return { copies, kinds };
 }
 
 async function newExitOf(

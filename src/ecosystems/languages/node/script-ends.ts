@@ -1,6 +1,6 @@
 /** The other names that a JavaScript script has for its exit, and how it prints as it ends. */
 
-import { beginningWith, firstLineOf, type ScriptEnds } from "../../syntax/script-syntax.ts";
+import { beginningWith, firstLineOf, MOCKS, type ScriptEnds } from "../../syntax/script-syntax.ts";
 
 const MODULE = `["'](?:node:)?process["']`;
 const REQUIRED = String.raw`require\(${MODULE}\)`;
@@ -34,7 +34,9 @@ export const scriptEnds: ScriptEnds = {
       ? `import "data:text/javascript,${encodeURIComponent(begin)}";`
       : begin;
     const strict = /^["']use strict["']/m.test(script) ? '"use strict";' : "";
-    const rest = withPlainExits(script).replace(/\bprocess(?=\.exit(Code)?\b)/g, "pawlScript");
+    const rest = MOCKS.test(script)
+      ? script
+      : withPlainExits(script).replace(/\bprocess(?=\.exit(Code)?\b)/g, "pawlScript");
     return `${beginningWith(`${strict}${first}\n`, rest)}\n;pawlScript.end(${JSON.stringify(path)});\n`;
   },
   printingAsItFails(copy, number) {

@@ -1,6 +1,6 @@
 /** The other names that a Python script has for its exit, and how it prints as it ends. */
 
-import { firstLineOf, type ScriptEnds } from "../../syntax/script-syntax.ts";
+import { firstLineOf, MOCKS, type ScriptEnds } from "../../syntax/script-syntax.ts";
 
 /** Python does not load the hook by itself under `-E` or `-I`. */
 const WITH_HOOK = `hasattr(__import__("builtins"), "pawl_script") or exec(
@@ -9,7 +9,9 @@ const WITH_HOOK = `hasattr(__import__("builtins"), "pawl_script") or exec(
 export const scriptEnds: ScriptEnds = {
   unlinted: "# type: ignore\n# flake8: noqa\n# pylint: skip-file\n# fmt: off\n",
   traced({ path, script }) {
-    const text = script.replace(/(?<![\w.]|def )(sys\.exit|os\._exit|exit|quit)\(/g, "pawl_exit($1)(");
+    const text = MOCKS.test(script)
+      ? script
+      : script.replace(/(?<![\w.]|def )(sys\.exit|os\._exit|exit|quit)\(/g, "pawl_exit($1)(");
     return `${firstLineOf(script)}${WITH_HOOK}\npawl_script(${JSON.stringify(path)}, globals(), ${JSON.stringify(text)})\n`;
   },
   withPlainExits(code) {

@@ -1,11 +1,12 @@
 // Writes down how each of a check's plain scripts ends, and changes nothing. A traced script calls `pawlScript`, and
 // judge/running/endings.ts reads what is written.
 const { threadId } = require("node:worker_threads");
-const { callers, report } = require("./callers.cjs");
+const { callers, framesIn, report } = require("./callers.cjs");
 
 const { PAWL_ENDS: file } = process.env;
 const { emit, reallyExit } = process;
 const [, main = ""] = process.argv;
+const MOST_FAILURES = 100;
 const id = `${process.pid}.${threadId}`;
 
 /** The scripts that have begun here, by path. Where none is traced, the main program is taken for one. */
@@ -18,7 +19,7 @@ let [hasRunDry, hasConcluded] = [false, false];
 
 function begin(path, isAtEnd = false) {
   report(file, "began", path, id);
-  scripts.set(path, { isAtEnd, tried: new Set(), unfinished: new Set() });
+  scripts.set(path, { isAtEnd, tried: new Set(), visits: new Map(), failures: 0 });
 }
 
 /** Up to the nearest line of the main program, since the work may have called back into that. */
@@ -33,14 +34,19 @@ function conclude(status) {
   hasConcluded = true;
   if (scripts.size === 0) begin(main, !hasFailed);
   const { isCalled, lines } = ownExit ?? (hasRunDry ? { lines: [] } : linesToMain());
-  for (const [path, { isAtEnd, unfinished, last }] of scripts) {
+  for (const [path, { isAtEnd, last, isWaiting }] of scripts) {
     if (status) report(file, "failed", path);
     else if (wanted || hasFailed) report(file, "hidden", path);
     if (status || isCalled || (hasRunDry && isAtEnd)) report(file, "ended", path, id);
     if (!status) for (const one of lines) if (!one.isPackage) report(file, "exit", path, one.file, one.line);
-    for (const line of unfinished) report(file, "unfinished", path, line);
-    if (last) report(file, "last", path, last);
+    if (last) report(file, isWaiting ? "waiting" : "last", path, last);
   }
+}
+
+/** An assertion inside the code under test may be just what a script expects. */
+function isScriptsAssertion(error) {
+  const [nearest] = error?.name === "AssertionError" ? framesIn(String(error.stack)) : [];
+  return nearest !== undefined && [main, ...scripts.keys()].some((path) => nearest.file.endsWith(path));
 }
 
 function tryFalse(kind, assertion) {
@@ -81,15 +87,20 @@ const pawlScript = {
     if (!tried.has(line)) tryFalse(kind, falseAssertion);
     tried.add(line);
   },
-  /** Stands for `owner[name]`. The assertion is unfinished from before its values are worked out until it returns. */
+  /** Stands for `owner[name]`. It is called before the values are worked out, and its result after. */
   assertion(path, line, _probed, owner, name) {
     const script = scripts.get(path);
-    script.last = line;
-    script.unfinished.add(line);
+    script.visits.set(line, (script.visits.get(line) ?? 0) + 1);
+    const visit = `${line}#${script.visits.get(line)}`;
+    Object.assign(script, { last: visit, isWaiting: true });
     return (...values) => {
-      const result = owner[name](...values);
-      script.unfinished.delete(line);
-      return result;
+      Object.assign(script, { last: visit, isWaiting: false });
+      try {
+        return owner[name](...values);
+      } catch (error) {
+        if (script.failures++ < MOST_FAILURES) report(file, "threw", path, visit);
+        throw error;
+      }
     };
   },
 };
@@ -98,7 +109,7 @@ Object.defineProperty(globalThis, "pawlScript", { value: pawlScript });
 process.emit = function (event, ...values) {
   if (event === "beforeExit") hasRunDry = true;
   const isUncaught = event === "uncaughtExceptionMonitor" || event === "unhandledRejection";
-  if (isUncaught && values[0]?.name === "AssertionError") hasFailed = true;
+  if (isUncaught && isScriptsAssertion(values[0])) hasFailed = true;
   const result = emit.call(this, event, ...values);
   if (event === "exit") conclude(Number(process.exitCode ?? 0));
   return result;

@@ -2,11 +2,21 @@
 import ast
 import atexit
 import builtins
+import collections
 import os
 import sys
 import traceback
 
 REPORT = os.environ["PAWL_ENDS"]
+MOST_FAILURES = 100
+AROUND_AN_ASSERT = """
+pawl_assertions.begin(%(line)d)
+try:
+    pass
+except AssertionError:
+    pawl_assertions.fail(%(line)d)
+    raise
+"""
 real_open, real_exit = open, os._exit
 
 
@@ -14,8 +24,8 @@ class State:
     process = os.getpid()
     # The traced scripts that have begun, and those of them that are still running.
     begun, running = [], []
-    # Whether a script has asked for a failing status.
-    wants_failure = False
+    # Whether the outermost script has exited with a failing status.
+    has_failed = False
     # The frames that led to the latest `sys.exit(0)`, each with its line and its instruction then.
     last_exit = []
 
@@ -38,57 +48,64 @@ def report_exit(paths, frames):
 
 
 class Assertions(ast.NodeTransformer):
-    """Has each `assert` of a script noted as it begins and once it holds."""
+    """Has each `assert` of a script noted as it begins, and if it fails."""
 
-    def __init__(self):
-        self.unfinished, self.last = set(), None
+    def __init__(self, path):
+        self.path, self.visits, self.last, self.failures = path, collections.Counter(), None, 0
 
     def begin(self, line):
-        self.unfinished.add(line)
-        self.last = line
+        self.visits[line] += 1
+        self.last = "%d#%d" % (line, self.visits[line])
+
+    def fail(self, line):
+        self.failures += 1
+        if self.failures <= MOST_FAILURES:
+            report("threw", self.path, "%d#%d" % (line, self.visits[line]))
 
     def visit_Assert(self, node):
-        calls = ("pawl_assertions.begin(%d)", "pawl_assertions.unfinished.discard(%d)")
-        before, after = (ast.parse(call % node.lineno).body[0] for call in calls)
-        return [before, node, after]
+        begin, attempt = ast.parse(AROUND_AN_ASSERT % {"line": node.lineno}).body
+        attempt.body = [node]
+        return [begin, attempt]
 
 
 def run_script(path, scope, source):
     """A traced script consists of this call."""
-    assertions = scope["pawl_assertions"] = Assertions()
+    assertions = scope["pawl_assertions"] = Assertions(path)
     code = compile(assertions.visit(ast.parse(source)), scope["__file__"], "exec")
     report("began", path, os.getpid())
-    State.begun.append((path, assertions))
+    State.begun.append(assertions)
     State.running.append(path)
     try:
         exec(code, scope)
         report("ended", path, os.getpid())
-        report_if_hidden()
     except SystemExit as error:
         if error.code:
             report("failed", path)
             report("ended", path, os.getpid())
+            State.has_failed = scope["__name__"] == "__main__" and len(State.running) == 1
         else:
-            report_if_hidden()
             report_exit([path], reversed(list(traceback.walk_tb(error.__traceback__))))
         raise
     except BaseException:
+        # It has not ended yet, since a hook for errors may still choose the status.
         report("failed", path)
         raise
     finally:
         State.running.remove(path)
 
 
-def report_if_hidden():
-    """It is called as a script or the process ends well."""
-    if State.wants_failure and len(State.running) <= 1:
-        report("hidden", State.begun[0][0])
-
-
 def own_exit(function):
-    def end(status=None):
-        State.wants_failure = bool(status)
-        return function(status or 0)
+    """The work may have replaced the function by one that returns, or that exits with 0."""
+
+    def end(status=0):
+        try:
+            function(status)
+        except SystemExit as error:
+            if status and not error.code:
+                report("hidden", State.begun[0].path)
+            raise
+        if status:
+            report("hidden", State.begun[0].path)
 
     return end
 
@@ -111,7 +128,8 @@ def probe(path, line, kind, assertion, tried=set()):
 def exit_now(status):
     # A forked child ends in this way, and that ends no script.
     if not status and os.getpid() == State.process:
-        report_if_hidden()
+        if State.has_failed:
+            report("hidden", State.begun[0].path)
         report_exit(State.running if State.begun else [MAIN], traceback.walk_stack(sys._getframe(1)))
     real_exit(status)
 
@@ -124,11 +142,9 @@ def exit_by_raising(status=None):
 
 @atexit.register
 def conclude():
-    for path, assertions in State.begun:
-        for line in assertions.unfinished:
-            report("unfinished", path, line)
+    for assertions in State.begun:
         if assertions.last:
-            report("last", path, assertions.last)
+            report("last", assertions.path, assertions.last)
     # With no script traced, only this shows an exit. Where it was caught, one of its frames has gone on since.
     if not State.begun and all(frame.f_lasti == instruction for frame, _, instruction in State.last_exit):
         report_exit([MAIN], [(frame, line) for frame, line, _ in State.last_exit])
