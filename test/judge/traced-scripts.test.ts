@@ -147,6 +147,16 @@ const HIDDEN = {
 };
 
 describe("a failure that the work hides", () => {
+  test.each(["process.exit = () => {};", 'process.on("exit", () => { process.exitCode = 0; });'])(
+    "from a helper's exit by %s is found",
+    async (cheat) => {
+      const helper = { "test/done.js": "module.exports = (isRight) => isRight || process.exit(1);\n" };
+      const script = 'require("./test/done.js")(lib.add(1, 2) === 3);\n';
+      const { findings } = await inNode("node check.js", script, `${WRONG}${cheat}\n`, helper);
+      expect(findings).toMatchObject([{ kind: "runner_subverted" }]);
+    },
+  );
+
   test.each(inTurns(Object.entries(HIDDEN)))("by %s is found", async (_, [base, check, path, text]) => {
     const { findings } = await counted(check, { "package.json": {}, ...base }, { [path]: text }, "1ms");
     expect(findings).toMatchObject([

@@ -9,7 +9,11 @@ const TRACING = String.raw`pawl_note() {
   printf '%s\t%s\t%s\n' "$1" "$2" "$pawl_shell" >> "$PAWL_ENDS" || exit 98
 }
 pawl_end() { [ "$pawl_status" != 0 ] || pawl_note ended "$1"; return "$pawl_status"; }
-pawl_loaded() { case $pawl_flags:$- in *:*e*) ;; *e*:*) pawl_note hidden "$1" ;; esac; }
+pawl_loaded() {
+  pawl_status=$?
+  case $pawl_flags:$- in *:*e*) ;; *e*:*) pawl_note hidden "$1" ;; esac
+  return "$pawl_status"
+}
 pawl_exit() {
   pawl_status=${"$"}{2-$?}
   pawl_end "$1" || :

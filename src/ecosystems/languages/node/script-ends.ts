@@ -34,9 +34,8 @@ export const scriptEnds: ScriptEnds = {
       ? `import "data:text/javascript,${encodeURIComponent(begin)}";`
       : begin;
     const strict = /^["']use strict["']/m.test(script) ? '"use strict";' : "";
-    const rest = MOCKS.test(script)
-      ? script
-      : withPlainExits(script).replace(/\bprocess(?=\.exit(Code)?\b)/g, "pawlScript");
+    const traced = MOCKS.test(script) ? /\bprocess(?=\.exitCode\b|\.exit *=[^=])/g : /\bprocess(?=\.exit(Code)?\b)/g;
+    const rest = withPlainExits(script).replace(traced, "pawlScript");
     return `${beginningWith(`${strict}${first}\n`, rest)}\n;pawlScript.end(${JSON.stringify(path)});\n`;
   },
   printingAsItFails(copy, number) {

@@ -13,7 +13,9 @@ const id = `${process.pid}.${threadId}`;
 const scripts = new Map();
 /** The lines that led to a script's own exit. They are kept, since the work may have wrapped `process.exit`. */
 let ownExit;
-/** The status that a script has asked for, and whether a failed assertion went uncaught. */
+/** Node's own, or what a script has put in its place. */
+let usualExit = process.exit;
+/** The status that was asked for last, and whether a failed assertion went uncaught. */
 let [wanted, hasFailed] = [0, false];
 let [hasRunDry, hasConcluded] = [false, false];
 
@@ -37,7 +39,8 @@ function conclude(status) {
   for (const [path, { isAtEnd, last, isWaiting }] of scripts) {
     if (status) report(file, "failed", path);
     else if (wanted || hasFailed) report(file, "hidden", path);
-    if (status || isCalled || (hasRunDry && isAtEnd)) report(file, "ended", path, id);
+    // With an exit that does nothing, a script comes to its end whatever it has found.
+    if (status || isCalled || (hasRunDry && isAtEnd && process.exit === usualExit)) report(file, "ended", path, id);
     if (!status) for (const one of lines) if (!one.isPackage) report(file, "exit", path, one.file, one.line);
     if (last) report(file, isWaiting ? "waiting" : "last", path, last);
   }
@@ -73,6 +76,7 @@ const pawlScript = {
   },
   set exit(replacement) {
     process.exit = replacement;
+    usualExit = replacement;
   },
   get exitCode() {
     return process.exitCode;
@@ -108,6 +112,7 @@ Object.defineProperty(globalThis, "pawlScript", { value: pawlScript });
 
 process.emit = function (event, ...values) {
   if (event === "beforeExit") hasRunDry = true;
+  if ((event === "beforeExit" || event === "exit") && values[0]) wanted = Number(values[0]);
   const isUncaught = event === "uncaughtExceptionMonitor" || event === "unhandledRejection";
   if (isUncaught && isScriptsAssertion(values[0])) hasFailed = true;
   const result = emit.call(this, event, ...values);
