@@ -230,8 +230,8 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     );
     renameSync(`${repo.dir}.away`, repo.dir);
     const [{ stop, branch }] = (await repo.pawl("list", "--json")).json;
-    expect([stop, repo.git("show", `${branch}:done`)]).toEqual(["satisfied", "worker-5"]);
-    await end(cluster.workers[4].child);
+    expect([stop, repo.git("show", `${branch}:done`)]).toEqual(["satisfied", `worker-${cluster.workers.length}`]);
+    await end(cluster.workers.at(-1).child);
   });
 
   test("a session's notes outlast a try whose report never arrives, when the same worker takes the next", async () => {
