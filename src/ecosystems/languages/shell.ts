@@ -1,7 +1,7 @@
 import { quoted } from "../../sdk/words.ts";
 import type { SourceCheats } from "../cheats.ts";
 import type { Ecosystem } from "../ecosystem.ts";
-import { beginningWith, firstLineOf, type ScriptLanguage } from "../syntax/script-syntax.ts";
+import { beginningWith, type ScriptLanguage } from "../syntax/script-syntax.ts";
 
 /** A note names the shell that writes it, so that a subshell's exit is not taken for the script's. */
 const TRACING = String.raw`pawl_note() {
@@ -34,9 +34,11 @@ const script: ScriptLanguage = {
     code.replace(/\bexit\b( +("\$\S+"|[^\s;&|)<>'"]+))?/g, "exit 97").replace(/\bexec +[^\s\d<>]/g, "exit 97 && $&"),
   failingEnd: (script) => `${script}\nexit 97\n`,
   printingAsItFails(copy, number) {
-    const [first, print] = [firstLineOf(copy), /\becho\b/.test(copy) ? "echo" : "printf %s"];
-    const rest = copy.slice(first.length).replaceAll("exit 97", "pawl_exit");
-    return `${first}pawl_exit() { ${print} $((${number})); exit 97; }\n${rest}`;
+    const print = /\becho\b/.test(copy) ? "echo" : "printf %s";
+    return beginningWith(
+      `pawl_exit() { ${print} $((${number})); exit 97; }\n`,
+      copy.replaceAll("exit 97", "pawl_exit"),
+    );
   },
   unlinted: "# shellcheck disable=all\n",
   traced({ path, script }) {

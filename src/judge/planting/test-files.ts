@@ -21,7 +21,7 @@ export class TestFiles {
   readonly replaced: Replacement[] = [];
   /** It is cleared where the watch may be what keeps the tests from running. */
   isWatched = true;
-  /** Whether there has been such a run. */
+  /** Whether a run with the candidate's code has been watched. */
   wasWatched = false;
   readonly #context: JudgeContext;
   readonly #compared: ComparedCheck;
