@@ -34,9 +34,11 @@ async function save(step: Step, copy: NotesCopy): Promise<void> {
   const { runContext, key } = step;
   const gathered = copy.gather();
   if (!gathered) return;
-  const { pages, leftOut } = gathered;
+  const { secrets } = runContext;
+  const pages = [...gathered.pages].map(([path, page]) => [secrets.hide(path), secrets.hideBytes(page)] as const);
+  const { leftOut } = gathered;
   if (leftOut.length > 0) {
-    const names = oneLine(listed(leftOut), 300);
+    const names = oneLine(secrets.hide(listed(leftOut)), 300);
     runContext.warnOnce(step, `left out of the notes, as a link, a special file or over the limits: ${names}`);
   }
   // What an earlier try of this step saved must not be merged a second time.

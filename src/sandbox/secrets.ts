@@ -27,7 +27,7 @@ export class Secrets {
   async *hideIn(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let held: Buffer = Buffer.alloc(0);
     for await (const chunk of chunks) {
-      const bytes = this.#hideBytes(held.length > 0 ? Buffer.concat([held, chunk]) : chunk);
+      const bytes = this.hideBytes(held.length > 0 ? Buffer.concat([held, chunk]) : chunk);
       const safe = bytes.length - this.#unfinished(bytes);
       held = bytes.subarray(safe);
       yield bytes.subarray(0, safe);
@@ -35,7 +35,7 @@ export class Secrets {
     if (held.length > 0) yield held;
   }
 
-  #hideBytes(bytes: Buffer): Buffer {
+  hideBytes(bytes: Buffer): Buffer {
     if (![...this.#values].some((value) => bytes.includes(value))) return bytes;
     // latin1 maps bytes to characters one to one, so a character cut at the chunk's edge survives.
     return Buffer.from(this.hide(bytes.toString("latin1")), "latin1");

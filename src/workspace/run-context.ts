@@ -124,9 +124,13 @@ export class RunContext {
     };
   }
 
+  get secrets(): Secrets {
+    return new Secrets().add(...this.workspace.secrets);
+  }
+
   /** The text with every known secret hidden. */
   hide(text: string | undefined): string | undefined {
-    return text && new Secrets().add(...this.workspace.secrets).hide(text);
+    return text && this.secrets.hide(text);
   }
 
   warnOnce(step: { remark(event: Event): void }, text: string): void {

@@ -338,6 +338,16 @@ describe("what an agent commits", () => {
     expect((await repo.events("ruling"))[0].ruling.evidence).toContain('API_KEY="[hidden]"');
   });
 
+  test("and its notes keep none, in a page or in a page's name", async () => {
+    const note = "cp local/settings $PAWL_NOTES/index.md; . local/settings; echo a > $PAWL_NOTES/$API_KEY.md";
+    const repo = withSecrets({ agent: laps(note, FIX_ALL) });
+    await repo.run();
+    const shown = [(await repo.pawl("notes")).stdout, (await repo.pawl("show", "2")).stdout];
+    expect(shown.map((text) => [text.includes(TOKEN), text.includes('API_KEY="[hidden]"')])).toEqual(
+      shown.map(() => [false, true]),
+    );
+  });
+
   test("and a merge's subject shows none that the goal holds", async () => {
     const repo = withSecrets({ goal: `Use ${TOKEN}.`, agent: laps(FIX_ALL) });
     await repo.run();
