@@ -4,6 +4,7 @@
  */
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { foldersOf } from "../sdk/lists.ts";
 import { type LargestChange, tooLarge } from "./change-size.ts";
 import { lookAt, rawPath, removeInside } from "./files.ts";
 import { decode, type Git, joined } from "./git.ts";
@@ -37,9 +38,9 @@ export async function checkSize(staging: Staging, most: LargestChange | undefine
 export async function scan(staging: Staging, watch?: FolderWatch): Promise<Found> {
   const [differing, added] = await Promise.all([
     staging.git.fields(["diff-files", "--name-status", "-z"]),
-    watch?.newFiles(staging.excludes, () => newFiles(staging)) ?? newFiles(staging),
+    watch?.newFiles(staging.excludes, (among) => newFiles(staging, among)) ?? newFiles(staging),
   ]);
-  const [gone, present] = [[] as string[], added];
+  const [gone, present] = [[] as string[], [...added]];
   for (let at = 0; at < differing.length; at += 2) {
     const raw = differing[at + 1] ?? "";
     const stats = differing[at] === "D" ? undefined : lookAt(rawPath(staging.root, raw));
@@ -56,11 +57,13 @@ export async function stage(staging: Staging, { present, gone }: Found): Promise
   if (all.length > 0) await git.bytes(["update-index", "--add", "--replace", "-z", "--stdin"], { input: joined(all) });
 }
 
-/** A nested repository loses its `.git`, and its files count like any others. */
-async function newFiles(staging: Staging): Promise<string[]> {
+/** A nested repository loses its `.git`, and its files count like any others. `among` narrows the search to some names. */
+async function newFiles(staging: Staging, among: string[] = []): Promise<string[]> {
   const { git, root, excludes, isInUse } = staging;
   const options = excludes.map((pattern) => `--exclude=${pattern}`);
-  const names = await git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...options]);
+  const tags = among.flatMap(foldersOf).map((folder) => `${folder}/${CACHE_TAG}`);
+  const paths = [...new Set([...among, ...tags])];
+  const names = await git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...options, "--", ...paths]);
   const nested = isInUse ? [] : names.filter((raw) => raw.endsWith("/") && existsSync(join(root, decode(raw), ".git")));
   for (const raw of nested) removeInside(root, join(decode(raw), ".git"));
   if (nested.length > 0) return newFiles(staging);

@@ -61,7 +61,7 @@ export class Tree {
     this.home = join(dir, "home");
     this.#store = store;
     this.#foreign = foreign;
-    this.#watch = new FolderWatch(this.path, join(dir, "index"), [".git/", ...GENERATED]);
+    this.#watch = new FolderWatch(this.path, join(dir, "index"), GENERATED);
     this.git = store.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: join(dir, "index") }, this.path);
     for (const folder of [this.path, this.home]) mkdirSync(folder, { recursive: true });
     remove(join(dir, "index.lock"));

@@ -171,10 +171,31 @@ test("git searches for new files again only after a folder or an ignore file has
     "mkdir -p v1/x v2/x/sub; touch v1/x v2/x",
     "rm -r v1; mv v2 v1",
     "touch v1/x/sub/new",
+    "touch 'a/[b]*' :top v1/é; ln -s ../z a/link",
+    "mv a/link a/renamed; mkdir a/link; touch a/link/inside",
+    "git init -q v1/nested; touch v1/nested/file",
+    "mkdir -p cache/deep; echo cache/ > v1/.gitignore; mv cache v1",
+    "touch v1/cache/deep/ignored v1/seen",
   ]) {
     await untilQuiet();
     expect(await isSearchedAfter(script), script).toBe(true);
   }
+});
+
+test("what is added deep in a tagged cache stays out, when only its own folder is searched", async () => {
+  const { work, lapFrom, start } = await workshop("sha1");
+  let best = start;
+  for (const script of [
+    "mkdir -p a/out/deep; touch a/out/CACHEDIR.TAG; echo 1 >> a/b",
+    "echo 2 >> a/b",
+    "echo 3 >> a/b",
+  ]) {
+    execFileSync("sh", ["-ec", script], { cwd: work.path });
+    await setTimeout(12);
+    best = (await lapFrom(best)).made;
+  }
+  for (const path of ["a/out/deep/object", "z/kept"]) writeFileSync(clearInside(work.path, path), "");
+  expect((await work.capture(best)).changes.map(({ path }) => path)).toEqual(["z/kept"]);
 });
 
 test("an edit that keeps a file's size and puts its time back is still found", async () => {

@@ -1,6 +1,7 @@
 /** git's index, version 2: a header, the files in order of their names, optional caches, and a hash of all that. */
 import {
   type BigIntStats,
+  close,
   closeSync,
   fstatSync,
   lstatSync,
@@ -91,7 +92,8 @@ export function editIndex(path: string, root: string, edits: Edit[], idLength: n
         writeSync(file, bytes, 0, bytes.length, at);
     } else replace(path, [...parts, hash]);
   } finally {
-    closeSync(file);
+    // Closing a file that was replaced frees its pages, which need not hold up the lap.
+    close(file);
   }
 }
 
