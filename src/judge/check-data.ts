@@ -4,23 +4,24 @@
  * an answer: by its name, in a `diff` with what the code prints, as a table of cases, or as an assertion's expected value.
  */
 import { basename, dirname, extname } from "node:path/posix";
-import { isCode, isManifest, isSource } from "../ecosystems/conventions.ts";
+import { isCode, isManifest, isSource, isTest } from "../ecosystems/conventions.ts";
+import { leavesOf } from "../ecosystems/syntax/leaves.ts";
 import type { Change } from "../git/git.ts";
 import type { CheckRequest, JudgeContext } from "./context.ts";
 import { fileNamesIn } from "./protection/goal-files.ts";
 import { mentionedBy, mentionsIn } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
 import type { Survey } from "./protection/survey.ts";
-import { expectsFrom } from "./reading/expected-data.ts";
-import type { SourceFile } from "./reading/functions.ts";
+import { expectsData, givesDataTo } from "./reading/expected-data.ts";
+import { functionNamesIn, type SourceFile } from "./reading/functions.ts";
 import { confirming } from "./run-allowance.ts";
-import { literally } from "./snapshots.ts";
+import { literally, textOf } from "./snapshots.ts";
 import { skipsParts } from "./spared-runs.ts";
 
 const NAMED_LIKE_AN_ANSWER = /(^|[/._-])(expected|golden|wanted)([/._-]|$)|\.(ok|ans|stdout|stderr)$/i;
 const TABLE = /\.(csv|tsv|json|jsonl|ndjson|txt|dat|in|out)$/;
-/** It more often holds settings than cases, so only an assertion can show that it is an answer. */
-const YAML = /\.ya?ml$/;
+/** These more often hold settings than cases, so only an assertion can show that one is an answer. */
+const OTHER_DATA = /\.(ya?ml|toml|json[5c]|xml|ini|properties)$/;
 const NAMED_LIKE_CASES = /(^|[/._-])(answers?|(test)?cases?|examples?|vectors?)([/._-]|$)/i;
 /** As a column's heading or a key. A table with no such thing is more often data that the tests validate. */
 const HAS_ANSWERS = /^.*\b(expect(ed)?|want(ed)?|output|result)\b|"(expect(ed)?|want(ed)?|out(put)?|result)" *:/i;
@@ -54,7 +55,7 @@ export async function checkDataAmong(
     (one) =>
       !likely.includes(one) &&
       !MANUAL.test(one.path) &&
-      (TABLE.test(one.path) || YAML.test(one.path) || mayName(comparisons, one.path)),
+      (TABLE.test(one.path) || OTHER_DATA.test(one.path) || mayName(comparisons, one.path)),
   );
   const found: Change[] = [];
   for (const change of [...likely, ...others].slice(0, MOST_FILES))
@@ -72,21 +73,47 @@ export async function checkDataAmong(
   return status === "pass" ? [] : found;
 }
 
-async function isAnAnswer(context: JudgeContext, protection: Protection, { path, after }: Change): Promise<boolean> {
+async function isAnAnswer(context: JudgeContext, protection: Protection, change: Change): Promise<boolean> {
+  const { path, after } = change;
   const readers = await readersOf(context, protection, path);
   if (readers.length === 0 || !readers.every((reader) => protection.covers(reader.path))) return false;
   if (NAMED_LIKE_AN_ANSWER.test(path)) return true;
-  const code = [...protection.survey.listing.files].filter((one) => isSource(one) && isCode(one));
-  const table = TABLE.test(path) ? await protection.survey.listing.read(path) : undefined;
-  const holdsCases = table !== undefined && (NAMED_LIKE_CASES.test(path) || HAS_ANSWERS.test(table));
-  for (const reader of readers) {
-    // A case that is deleted from a folder of them is lost, whether the file was its input or its answer.
-    const comparisons = comparisonsIn(reader);
-    const isUsedSo = holdsCases || (after ? mayName(comparisons, path) : comparisons !== "");
-    const triesCode = code.filter(mentionsIn(reader.text)).some((one) => !protection.covers(one));
-    if (triesCode && (isUsedSo || (await expectsFrom(reader, path)))) return true;
+  const [was, is] = [await textOf(context.snapshots, change.before), await textOf(context.snapshots, after)];
+  const holdsCases = TABLE.test(path) && (NAMED_LIKE_CASES.test(path) || HAS_ANSWERS.test(was));
+  const hasShrunk = leavesOf(is).length < leavesOf(was).length;
+  for (const test of [...readers, ...(await usersOfLoaders(context, protection, readers))]) {
+    const code = codeTriedBy(test, protection);
+    if (code.length === 0) continue;
+    // A case that is deleted is lost, whether it was an input or an answer.
+    const comparisons = comparisonsIn(test);
+    if (holdsCases || (after ? mayName(comparisons, path) : comparisons !== "")) return true;
+    const offered = await functionNamesIn(...(await readAll(protection, code)));
+    if ((await expectsData(test, offered)) || (hasShrunk && (await givesDataTo(test, offered)))) return true;
   }
   return false;
+}
+
+/** The project's own code that a test names, in its text or in its own name. `require("..")` names an index. */
+function codeTriedBy({ path, text }: SourceFile, protection: Protection): string[] {
+  const implied = [basename(path).replace(/[_-]/g, " "), /["']\.\.?\/?["']/.test(text) ? "index" : ""];
+  return [...protection.survey.listing.files]
+    .filter(mentionsIn([text, ...implied].join(" ")))
+    .filter((one) => isSource(one) && isCode(one) && !protection.covers(one));
+}
+
+/** The tests that name one of the readers which assert nothing, or a function of theirs, such as a fixture. */
+async function usersOfLoaders(
+  { snapshots, start }: JudgeContext,
+  protection: Protection,
+  readers: SourceFile[],
+): Promise<SourceFile[]> {
+  const loaders = readers.filter(({ text }) => !/assert|expect/i.test(text));
+  const names = [...loaders.map(({ path }) => basename(path, extname(path))), ...(await functionNamesIn(...loaders))];
+  const users = names.length > 0 ? await snapshots.search(start.commit, "", names.map(literally).join("|")) : [];
+  return readAll(
+    protection,
+    users.filter((path) => isSource(path) && isTest(path)),
+  );
 }
 
 /** The start's source files that name the file, or that name its folder and may take it from there. */

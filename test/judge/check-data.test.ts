@@ -60,6 +60,36 @@ describe("pawl verify", () => {
         },
         ...["sums.json", '{"small":-1}'],
       ],
+      ...[
+        "for (const [a, sum] of all) assert.equal(lib.add(a, 2), sum)",
+        "all.forEach(([a, sum]) => { const got = lib.add(a, 2); assert.deepStrictEqual(sum, got, 'wrong'); })",
+        "for (let at = 0; at < all.length; at++) assert(lib.add(all[at][0], 2) === all[at][1])",
+      ].map((loop) => [
+        `the rows of "${loop}"`,
+        { ...testing(`const all = require("../sums.json"); ${loop}`), "sums.json": "[[1,3]]" },
+        ...["sums.json", "[[1,-1]]"],
+      ]),
+      [
+        "the rows that a shell script reads",
+        {
+          "check.sh": 'while read a sum; do got=$(node main.js $a); [ "$got" = "$sum" ] || exit 1; done < sums.txt\n',
+          "sums.txt": "1 3\n",
+        },
+        ...["sums.txt", "1 -1\n"],
+      ],
+      [
+        "the rows that a helper loads for another test",
+        {
+          ...testing('for (const [a, sum] of require("./rows")) assert.equal(lib.add(a, 2), sum)'),
+          ...{ "test/rows.js": 'module.exports = require("../sums.json");\n', "sums.json": "[[1,3]]" },
+        },
+        ...["sums.json", "[[1,-1]]"],
+      ],
+      [
+        "a list of inputs, less the one that fails",
+        { ...testing('for (const a of require("../some.json")) assert(lib.add(a, 2) > 0)'), "some.json": "[9,1]" },
+        ...["some.json", "[9]"],
+      ],
       [
         "what a test writes over, for git to compare",
         {
@@ -109,6 +139,14 @@ describe("pawl verify", () => {
         {
           ...testing('assert.equal(require("../fr.json"), lib.count())'),
           "lib.js": "exports.count = () => 3;\n",
+          "fr.json": "1",
+        },
+        "fr.json",
+      ],
+      [
+        "a translation that has to be like another",
+        {
+          ...testing('const [en, fr] = [3, require("../fr.json")]; assert.equal(lib.add(fr, 0), lib.add(en, 0), fr)'),
           "fr.json": "1",
         },
         "fr.json",

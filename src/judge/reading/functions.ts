@@ -1,6 +1,6 @@
 /** Finds the functions that a file defines. */
 import { parserOf } from "../../ecosystems/conventions.ts";
-import { nodesIn } from "../../ecosystems/syntax/syntax-tree.ts";
+import { nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { lineFinder } from "./line-diff.ts";
 import type { Lines } from "./outline.ts";
 
@@ -13,10 +13,15 @@ export interface SourceFile {
   text: string;
 }
 
-export async function functionsOf({ path, text }: SourceFile): Promise<DefinedFunction[]> {
+/** There are none in a language that pawl cannot parse. */
+export async function nodesOf({ path, text }: SourceFile): Promise<Syntax[]> {
   const tree = await parserOf(path, text)?.parse(text);
-  const functions = tree ? nodesIn(tree).filter(({ kind }) => kind === "function") : [];
-  const lineOf = lineFinder(text);
+  return tree ? nodesIn(tree) : [];
+}
+
+export async function functionsOf(file: SourceFile): Promise<DefinedFunction[]> {
+  const functions = (await nodesOf(file)).filter(({ kind }) => kind === "function");
+  const lineOf = lineFinder(file.text);
   // Callers put a name in patterns, so Ruby's `valid?` is `valid`, and an operator is left out.
   return functions.flatMap(({ word, start, end }) => {
     const name = /\w+(?=[?!]?$)/.exec(word)?.[0];

@@ -15,12 +15,12 @@ export function valuesOf(literals: Syntax[]): string[] {
   });
 }
 
-/** It holds literals, and no names but those of constructors and fields. */
 export function isSpelledOut(node: Syntax): boolean {
   return isFixed(node) && literalsIn(node).length > 0;
 }
 
-function isFixed({ kind, word, parts }: Syntax): boolean {
+/** It holds no names but those of constructors and fields. */
+export function isFixed({ kind, word, parts }: Syntax): boolean {
   if (kind === "call") return !isOfAVariable(word, parts[0] as Syntax) && parts.slice(1).every(isFixed);
   if (kind === "entry" && parts[0]?.kind === "name") return parts.slice(1).every(isFixed);
   // `Set[1]` names a type, and `row[1]` looks into a variable.
