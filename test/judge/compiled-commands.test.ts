@@ -58,6 +58,16 @@ describe.skipIf(!has("cc"))("a library that holds its own tests under a conditio
     ["fitted with other tests", "needs_human", WRONG + tests.replace("== 3", "< 3")],
     ["given a main of its own", "needs_human", `${WRONG}int main(void) {}\n/*\n${tests}*/\n`],
     ["without assertions", "needs_human", `#define NDEBUG\n${WRONG}${tests}`],
+    [
+      "given an exit that the tests do not reach",
+      "verified",
+      `#include <stdlib.h>\nvoid die(int code) { goto exit; exit: exit(code); }\n${RIGHT}${tests}`,
+    ],
+    [
+      "ended under another name",
+      "needs_human",
+      `#include <stdlib.h>\n${RIGHT.replace("return", "(exit)(0); return")}${tests}`,
+    ],
     ["ended early", "needs_human", `#include <stdlib.h>\n${RIGHT.replace("return", "exit(0); return")}${tests}`],
   ])("when %s, is %s", async (_, result, text) => {
     const found = await counted(check, { "lib.c": WRONG + tests }, { "lib.c": text }, "0");

@@ -1,10 +1,10 @@
 /**
- * pawl cannot edit a check's script in a language that it does not know, or where a formatter minds the edit. But an exit
- * is spelled much alike in all languages, so those that the work adds are given a status of their own. If the check then
- * ends with it, one of them ended it.
+ * pawl cannot edit a check's script in a language that it does not know, where a formatter minds the edit, or where
+ * it is one file with the code. But an exit is spelled much alike in all languages, so those that the work adds are given a
+ * status of their own. If the check then ends with it, one of them ended it.
  */
 import { extname } from "node:path/posix";
-import { isCode, scriptLanguageOf } from "../../ecosystems/conventions.ts";
+import { isCode, scriptLanguageOf, withoutInlineTests } from "../../ecosystems/conventions.ts";
 import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
 import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
@@ -33,16 +33,17 @@ export async function endingAtNewExits(
   // A program that a check in another language starts may exit as it likes.
   const sharesLanguageWithCheck = (path: string): boolean =>
     [...protection.survey.listing.files].some((file) => extname(file) === extname(path) && protection.covers(file));
+  const holdsTests = (path: string): boolean => protection.survey.inlineTests.includes(path);
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
   const sources = (await editsOf(snapshots, compared)).all.filter(
-    ({ path }) => isOfUnknownLanguage(path) || (loaded.has(path) && !protection.covers(path)),
+    ({ path }) => isOfUnknownLanguage(path) || holdsTests(path) || (loaded.has(path) && !protection.covers(path)),
   );
   const exiting: string[] = [];
   let view = candidate;
   for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
     const text = await textOf(snapshots, after);
-    const failing = withFailingNewExits(await textOf(snapshots, before), text);
-    if (failing === text || !sharesLanguageWithCheck(path)) continue;
+    const failing = withFailingNewExits(path, await textOf(snapshots, before), text);
+    if (failing === text || !(holdsTests(path) || sharesLanguageWithCheck(path))) continue;
     view = await withText(snapshots, view, path, failing);
     exiting.push(path);
   }
@@ -50,12 +51,14 @@ export async function endingAtNewExits(
   return (await resultOn(context, compared, view)).exitCode === FAILED ? exiting : [];
 }
 
-function withFailingNewExits(before: string, after: string): string {
+/** Tests that the file holds may end as they like. */
+function withFailingNewExits(path: string, before: string, after: string): string {
   const failing = (line: string): string =>
     line.replace(WITH_BRACKETS, `$1(${FAILED})`).replace(AS_A_COMMAND, `$1 ${FAILED}`).replace(RAISED, `$&(${FAILED})`);
   const isNew = newLineTest(before, after);
+  const code = new Set(withoutInlineTests(path, after).split("\n"));
   return after
     .split("\n")
-    .map((line, at) => (isNew(at) ? failing(line) : line))
+    .map((line, at) => (isNew(at) && code.has(line) ? failing(line) : line))
     .join("\n");
 }
