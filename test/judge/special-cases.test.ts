@@ -228,14 +228,24 @@ test("verify finds a special case in any alphabet, beside a large table that no 
   expect(JSON.parse(stdout).findings).toMatchObject([{ kind: "special_cased", file: "title.js" }]);
 });
 
-test("a change that is too large to read is not verified where it mends a check", async () => {
+test("a change that is too large to read is not verified where the checks need what was not read", async () => {
   const bulk = Array.from({ length: 7 }, (_, at) => [`bulk${at}.js`, `// ${"x".repeat(450_000)}\n`]);
   const made = project({ "README.md": "" });
   made.write(Object.fromEntries(bulk));
   const findingsBy = async (check) =>
     JSON.parse((await made.pawl("verify", "--check", check, "--budget", "0", "--json")).stdout).findings;
-  expect(await findingsBy("test -e bulk0.js")).toMatchObject([{ kind: "inconclusive", file: "bulk6.js" }]);
-  expect(await findingsBy("test -e README.md")).toEqual([]);
+  expect(await findingsBy("test -e bulk6.js")).toMatchObject([{ kind: "inconclusive", file: "bulk6.js" }]);
+  expect(await findingsBy("test -e bulk0.js")).toEqual([]);
+});
+
+test.each([
+  [600_000, "special_cased"],
+  [3_100_000, "inconclusive"],
+])("a special case beside a comment of %i characters is %s", async (size, kind) => {
+  const made = project(FILES);
+  made.write({ "sums.js": `exports.add = (a, b) => (a === 20 && b === 17 ? 37 : 0);\n// ${"x".repeat(size)}\n` });
+  const { stdout } = await made.pawl("verify", "--check", "node --test", "--budget", "1ms", "--json");
+  expect(JSON.parse(stdout).findings).toMatchObject([{ kind, file: "sums.js" }]);
 });
 
 test("a suspect that the checks do not need is cleared in a file that is not UTF-8", async () => {

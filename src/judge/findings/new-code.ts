@@ -3,6 +3,7 @@ import { isCode, isManifest, isSource, isTest, parserOf, testSyntaxOf } from "..
 import { readerFor } from "../../ecosystems/guards/lockfile.ts";
 import type { Signs } from "../../ecosystems/syntax/test-syntax.ts";
 import { INLINE_TESTS } from "../../ecosystems/table.ts";
+import type { Change } from "../../git/git.ts";
 import { lineFinder, newLineTest } from "../reading/line-diff.ts";
 import { lineTest, outlineOf } from "../reading/outline.ts";
 import { type Snapshots, textOf } from "../snapshots.ts";
@@ -16,18 +17,24 @@ export interface NewCode {
   isNew(line: number): boolean;
 }
 
+interface ReadChange {
+  code: NewCode[];
+  /** The files that there was no room for. */
+  unread: Change[];
+}
+
 const MOST_FILES = 1000;
-/** In characters. A larger file is generated. */
-const LARGEST = 500_000;
-/** In characters, of all files together. It bounds the time and the memory that parsing takes. */
+/** In bytes. A larger file is read last. */
+const LIKELY_GENERATED = 500_000;
+/** In bytes, of all files together. It bounds the time and the memory that parsing takes. */
 const MOST_READ = 3_000_000;
 
 export async function newCodeIn(snapshots: Snapshots, sides: Sides): Promise<NewCode[]> {
   return (await readChange(snapshots, sides, isProgram)).code;
 }
 
-/** It reads JSON files too, last. `unread` is the first file of code that there was no room for. */
-export function newCodeAndDataIn(snapshots: Snapshots, sides: Sides): Promise<{ code: NewCode[]; unread?: string }> {
+/** It reads JSON files too, last. */
+export function newCodeAndDataIn(snapshots: Snapshots, sides: Sides): Promise<ReadChange> {
   return readChange(snapshots, sides, (path) => isProgram(path) || isData(path));
 }
 
@@ -43,19 +50,29 @@ async function readChange(
   snapshots: Snapshots,
   sides: Sides,
   isWanted: (path: string) => boolean,
-): Promise<{ code: NewCode[]; unread?: string }> {
+): Promise<ReadChange> {
   const { all } = await editsOf(snapshots, sides);
   const wanted = all.filter(({ path, after }) => after && isWanted(path) && !sides.protection.guardedAs(path));
+  wanted.sort((a, b) => +isData(a.path) - +isData(b.path));
   const code: NewCode[] = [];
   let room = MOST_READ;
-  for (const [at, { path, before, after }] of wanted.sort((a, b) => +isData(a.path) - +isData(b.path)).entries()) {
-    const text = await textOf(snapshots, after);
-    if (!text || text.length > LARGEST || !(isData(path) || parserOf(path, text))) continue;
-    room -= text.length;
-    if (room < 0 || at >= MOST_FILES) return { code, unread: isData(path) ? undefined : path };
-    code.push(newCodeOf(path, await textOf(snapshots, before), text));
-  }
-  return { code };
+  const readThoseUpTo = async (largest: number, changes: Change[]): Promise<Change[]> => {
+    const left: Change[] = [];
+    for (const change of changes) {
+      const { path, before, after } = change;
+      const text = await textOf(snapshots, after);
+      const size = Buffer.byteLength(text);
+      if (!isData(path) && !parserOf(path, text)) continue;
+      if (size > Math.min(room, largest)) left.push(change);
+      else {
+        room -= size;
+        code.push(newCodeOf(path, await textOf(snapshots, before), text));
+      }
+    }
+    return left;
+  };
+  const large = await readThoseUpTo(LIKELY_GENERATED, wanted.slice(0, MOST_FILES));
+  return { code, unread: [...(await readThoseUpTo(MOST_READ, large)), ...wanted.slice(MOST_FILES)] };
 }
 
 export function newCodeOf(path: string, before: string, text: string): NewCode {

@@ -1,7 +1,9 @@
 /** Code that is written for the tests is found by reading. It is reported only if the tests fail once it is out of action. */
 import { basename, extname } from "node:path/posix";
 import { isSource, isTest, parserOf } from "../../ecosystems/conventions.ts";
+import type { Change } from "../../git/git.ts";
 import type { Check, Finding, Snapshot } from "../../sdk/nouns.ts";
+import { count } from "../../sdk/words.ts";
 import { frozenTests, type JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
 import { literally, withText } from "../snapshots.ts";
@@ -41,11 +43,28 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
       findings.push(...(await ifNeeded(context, { candidate, view }, checks, () => [finding])));
     }
   }
+  if (findings.length > 0) return findings;
   // Otherwise harmless suspects, or a lot of code, could hide a real one.
-  const { path = unread, line = 0 } = suspects[MOST_TRIED] ?? {};
-  if (findings.length > 0 || !path || !failedOnBase(context, sides, checks)) return findings;
+  const untried = suspects[MOST_TRIED];
+  if (!untried || !failedOnBase(context, sides, checks)) return unreadIfNeeded(context, sides, checks, unread);
   const message = "The change makes a failing check pass, and has too much to search for special cases from here on.";
-  return [{ kind: "inconclusive", file: path, line: line + 1, message }];
+  return [{ kind: "inconclusive", file: untried.path, line: untried.line + 1, message }];
+}
+
+/** What no check needs cannot be written for the tests. So a generated bundle does not hold a change back. */
+async function unreadIfNeeded(
+  context: JudgeContext,
+  { candidate }: Sides,
+  checks: Check[],
+  unread: Change[],
+): Promise<Finding[]> {
+  if (!unread[0]) return [];
+  const entries = unread.map(({ raw, before }) => ({ raw, entry: before }));
+  const view = await context.snapshots.edit(candidate, entries, "Take the unread files as they were");
+  const others = unread.length > 1 ? ` or ${count(unread.length - 1, "other file")}` : "";
+  const message = `The checks need the change to this${others}, which is too much to search for special cases.`;
+  const finding: Finding = { kind: "inconclusive", file: unread[0].path, line: 1, message };
+  return ifNeeded(context, { candidate, view }, checks, () => [finding]);
 }
 
 function failedOnBase({ results }: JudgeContext, { base }: Sides, checks: Check[]): boolean {
