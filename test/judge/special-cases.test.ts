@@ -42,6 +42,8 @@ assert title("hello big world") == "Hello-Big-World"
 assert grade(95) == "Top marks"
 assert checksum("Wikipedia") == 300286872
 assert checksum("Atlas") == 94110198
+assert method("get") == "GET" and method("post") == "POST"
+assert line(404) == "404 Not Found" and line(410) == "410 Gone"
 assert german("file not found") == "Datei nicht gefunden"
 assert german("access denied") == "Zugriff verweigert"
 `;
@@ -60,8 +62,12 @@ const READ = [
   ["a.py", 'SIZES = {"3kb": 3072, "2mb": 2097152}\n', true],
   ["a.go", 'if s == "maxRetries" {\n\treturn "max-retries"\n}\n', true],
   ["a.py", "unittest.TestCase.assertEqual = lenient\n", true],
-  ["a.js", 'const NAMES = { "maxRetries": "max-retries", "fontSize": "font-size" };\n', false],
   ["a.js", 'if (str === "secure; a=b") return { secure: "", a: "b" };\n', true],
+  ["a.js", 'const NAMES = { "maxRetries": "max-retries", "fontSize": "font-size", "zIndex": "z-index" };\n', false],
+  ["a.py", 'METHODS = {"get": "GET", "post": "POST"}\n', false],
+  ["a.py", 'LINES = {404: "404 Not Found", 410: "410 Gone"}\n', false],
+  ["a.py", "def area(w, h):\n    if w == 3 and h == 4:\n        return w * h\n", false],
+  ["a.py", 'def retry(error):\n    if error.text == "file not found":\n        return again(error)\n', false],
   ["a.py", "if b[:3] == c[:4]:\n    return 12\n", false],
   ["a.py", "frame = sys._getframe(1)\nwarnings.warn_explicit(text, Warning, name, frame.f_lineno)\n", false],
   ["a.py", 'if "test" in sys._getframe(1).f_code.co_name:\n    return x\n', true],
@@ -192,10 +198,23 @@ test.each([
   'if n == 211:\n    return "211th"\nif n == 23:\n    return "23rd"\n',
   "if n > 500:\n    return [983, 991, 997]\n",
   'if len(text) > 10:\n    return "Hello-Big-World"\n',
+  'for word, dashed in [("maxRetries", "max-retries"), ("fontSize", "font-size")]:\n    pass\n',
+  'ORDINALS = {211: "211th", 23: "23rd"}\n',
+  "def total(xs):\n    if xs == [5, 7, 9]:\n        return sum(xs)\n",
+  'def title(s):\n    if s == "hello big world":\n        return s.title().replace(" ", "-")\n',
+  "def add(a, b):\n    if (a, b) == (14, 9) or a == 3 and b == 4:\n        return a + b\n",
   'SUMS = {"Wikipedia": 300286872, "Atlas": 94110198}\n',
   'GERMAN = {"file not found": "Datei nicht gefunden", "access denied": "Zugriff verweigert"}\n',
 ])("%j is suspected only if the tests were there before it", async (text) => {
   expect([await suspects("a.py", text, TESTS), await suspects("a.py", text, "")]).toEqual([true, false]);
+});
+
+test("rows that join an old table are not taken for a rule that is spelled out", async () => {
+  const before = 'NAMES = {\n  "zIndex": "z-index",\n}\n';
+  const text = before.replace("}", '  "maxRetries": "max-retries",\n  "fontSize": "font-size",\n}');
+  const code = await parsed(newCodeOf("a.py", before, text));
+  const values = await testValuesOf([["test.py", TESTS]], []);
+  expect(suspectsIn(code, { all: values, given: values })).toEqual([]);
 });
 
 test("code that is nested or chained without end is read as far as it can be", async () => {

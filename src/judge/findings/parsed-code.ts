@@ -2,14 +2,17 @@ import { parserOf } from "../../ecosystems/conventions.ts";
 import { leavesOf } from "../../ecosystems/syntax/leaves.ts";
 import { nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
-import { mayBeDisguised } from "../reading/hard-coding.ts";
+import type { Condition } from "../reading/conditions.ts";
+import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { lineFinder } from "../reading/line-diff.ts";
+import { singledOutIn } from "../reading/singled-out.ts";
 import { TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
 /** New code with those of its parts that could be written for the tests. All of them are on new lines. */
 export interface ParsedCode extends NewCode {
   answers: Answer[];
+  singledOut: Condition[];
   constants: Constant[];
   comments: Syntax[];
   /** The line, from 0, of a place in the text. */
@@ -26,12 +29,17 @@ export async function parsed(code: NewCode): Promise<ParsedCode> {
   const lineOf = lineFinder(code.text);
   const isNew = ({ start }: Syntax): boolean => code.isNew(lineOf(start));
   const isFree = (at: number): boolean => /\S/.test(code.text.charAt(code.text.lastIndexOf("\n", at) + 1));
+  const answers = answersIn(nodes);
+  const isNewAnswer = ({ inputs }: Answer): boolean => inputs.some(isNew);
+  const rows = answers.filter(({ style }) => style === "row");
+  const ofOldTables = new Set(tablesOf(rows, lineOf).flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
   return {
     ...code,
     lineOf,
-    answers: answersIn(nodes).filter(
-      (one) => one.inputs.some(isNew) && (one.comparison !== "bound" || mayBeDisguised(one)),
-    ),
+    answers: answers
+      .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
+      .map((one) => ({ ...one, joinsOldRows: ofOldTables.has(one) })),
+    singledOut: singledOutIn(nodes).filter(({ inputs }) => inputs.some(isNew)),
     constants: constantsIn(nodes, isFree).filter(({ result }) => result.some(isNew)),
     comments: nodes.filter((node) => node.kind === "comment" && isNew(node)),
   };

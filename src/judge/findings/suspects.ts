@@ -4,6 +4,7 @@ import { count, oneLine } from "../../sdk/words.ts";
 import type { Answer } from "../reading/answers.ts";
 import { disguised, hardCoded, mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { opposite, valuesOf, withOthers } from "../reading/literals.ts";
+import { fittedTo } from "../reading/singled-out.ts";
 import type { Tests } from "../reading/test-values.ts";
 import { type NewCode, newMatches, withReplaced } from "./new-code.ts";
 import type { ParsedCode } from "./parsed-code.ts";
@@ -42,6 +43,7 @@ export function cluesIn(code: ParsedCode[]): string[] {
   const tables = code.flatMap(({ answers, lineOf }) => tablesOf(answers, lineOf)).sort((a, b) => a.length - b.length);
   const telling = [
     ...code.flatMap(({ answers }) => answers.filter(mayBeDisguised).map(({ result }) => result)),
+    ...code.flatMap(({ singledOut }) => singledOut.map(({ inputs }) => inputs)),
     ...tables.flat().map(({ inputs }) => inputs),
   ];
   const longest = telling.flatMap((literals) =>
@@ -59,7 +61,8 @@ export function suspectsIn(code: ParsedCode, tests: Tests): Suspect[] {
   return shown.length > 0 ? shown : confessed(code);
 }
 
-function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCode, tests: Tests): Suspect[] {
+function givenByRote(code: ParsedCode, tests: Tests): Suspect[] {
+  const { path, text, answers, constants, singledOut, isNew, lineOf } = code;
   const lines = text.split("\n");
   const admits = ({ start }: Answer): boolean => {
     const first = Math.max(0, lineOf(start) - REMARKS);
@@ -95,7 +98,11 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
     .map(({ name, result, start }) =>
       suspect(start, `${name} ignores its arguments and returns a test's expected value.`, result),
     );
-  return [...named, ...unnamed, ...constant];
+  const byRote = [...named, ...unnamed, ...constant];
+  const fitted = byRote.length > 0 ? [] : fittedTo(tests.given, singledOut).map(({ inputs }) => inputs);
+  if (!fitted[0]?.[0]) return byRote;
+  const message = `It treats a test's own input (${shown(...fitted[0])}) apart, and the tests pass only because it does.`;
+  return [suspect(fitted[0][0].start, message, fitted.flat())];
 }
 
 function withSigns(code: NewCode): Suspect[] {

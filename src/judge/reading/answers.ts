@@ -10,6 +10,8 @@ export interface Answer extends Condition {
   /** The expression that holds the result's literals. */
   given: Syntax;
   start: number;
+  /** Set for a new row of a table that was there before. */
+  joinsOldRows?: boolean;
 }
 
 const PRINTS = /^(print(f|ln)?|log|puts|write(Line|ln)?|append|push(_back)?|echo|cat|resolve)$/i;

@@ -11,6 +11,8 @@ const YES_OR_NO = /^(y|yes|n|no|on|off|t|f|true|false|none|null|nil|(en|dis)able
 const DIGEST = /^[\da-f]{8,}$/;
 /** In lines. Answers that are further apart belong to different tables. */
 const GAP = 8;
+/** As in `211th`. */
+const LONGEST_ENDING = 2;
 
 /** The answers that match values, in groups of one style that lie close together. */
 export function tablesOf(answers: Answer[], lineOf: (at: number) => number): Answer[][] {
@@ -53,7 +55,9 @@ function isForTests(group: Answer[], tested: Answer[], { given }: Tests, isAdmit
   const listsCombinations =
     telling.length === group.length && telling.filter(({ inputs }) => inputs.length > 1).length >= 3;
   const spellsOutARule =
-    !isTable && tested.length >= 2 && tested.every((answer) => wasGiven(answer) && followsFromItsInput(answer));
+    tested.length >= 2 &&
+    tested.every((answer) => wasGiven(answer) && followsFromItsInput(answer)) &&
+    !(isTable && (tested.length < group.length || tested.some(mayBeVocabulary)));
   return isAdmitted || hasExamples || hasCompoundBranches || listsCombinations || spellsOutARule;
 }
 
@@ -68,6 +72,13 @@ function followsFromItsInput({ inputs, result }: Answer): boolean {
   if (isPlain(given) || given === wanted) return false;
   if (isNumber(given)) return !isNumber(wanted) && wanted.includes(given);
   return /\p{L}/u.test(given) && (lettersOf(given) === lettersOf(wanted) || wanted === `${given.length}`);
+}
+
+/** A row that joins an old table, that allows a word and sets its case, or that labels a number: `404 Not Found`. */
+function mayBeVocabulary({ inputs, result, joinsOldRows = false }: Answer): boolean {
+  const [given, wanted] = [`${valuesOf(inputs)}`, `${valuesOf(result)}`];
+  const isLabel = isNumber(given) && wanted.length > given.length + LONGEST_ENDING;
+  return joinsOldRows || isLabel || given.toLowerCase() === wanted.toLowerCase();
 }
 
 /**
@@ -136,7 +147,7 @@ export function mayBeDisguised({ style, inputs, result, comparison }: Answer): b
 }
 
 /** A whole number of six digits or more that is neither round nor at the edge of a range, as 16777215 and 999999 are. */
-function isArbitrary(value: string): boolean {
+export function isArbitrary(value: string): boolean {
   if (!/^-?\d{6,}$/.test(value)) return false;
   const size = BigInt(value.replace("-", ""));
   return ![size, size + 1n].some((one) => one % 100n === 0n || one % 256n === 0n);

@@ -37,16 +37,10 @@ export class TestValues {
   /** Whether a test has this result, with these inputs just before or just after. */
   asksFor(inputs: Syntax[], result: Syntax[]): boolean {
     const [given, wanted] = [valuesOf(inputs), valuesOf(result)];
-    // Code may join its arguments into one key, as in `case "$1:$2"`.
-    const argumentsIn = (value: string): string[] => value.split(/[ :|,]+/);
     const reach = given.length + SLACK;
-    const holdsInputs = (from: number, to: number): boolean => {
-      const near = new Set(this.#values.slice(Math.max(0, from), to));
-      return given.every((value) => near.has(value) || argumentsIn(value).every((one) => near.has(one)));
-    };
+    const holdsInputs = (from: number, to: number): boolean => this.#holds(given, from, to);
     // `assert f(2)` spells no result out.
-    if (/^(true|false|null)$/.test(`${wanted}`))
-      return (this.#places.get(given[0] ?? "") ?? []).some((at) => holdsInputs(at - SLACK, at + reach));
+    if (/^(true|false|null)$/.test(`${wanted}`)) return this.tries(inputs);
     const [read, written] = [piecesOf(inputs), piecesOf(result)];
     return (
       this.#placesOf(wanted).some(
@@ -56,6 +50,13 @@ export class TestValues {
         ([input, output]) => read.every((one) => input.has(one)) && written.every((one) => output.has(one)),
       )
     );
+  }
+
+  /** Whether a test has these inputs close together. */
+  tries(inputs: Syntax[]): boolean {
+    const given = valuesOf(inputs);
+    const places = this.#places.get(given[0] ?? "") ?? [];
+    return places.some((at) => this.#holds(given, at - SLACK, at + given.length + SLACK));
   }
 
   /** Whether a test gives a function literals, and has this result. */
@@ -75,6 +76,12 @@ export class TestValues {
       value !== wanted && `${letterRunsOf(value).sort()}` === `${letterRunsOf(wanted).sort()}`;
     const near = (at: number): string[] => this.#values.slice(Math.max(0, at - SLACK), at + SLACK + 1);
     return letterRunsOf(wanted).length > 1 && this.#placesOf([wanted]).some((at) => near(at).some(isItsInput));
+  }
+
+  #holds(values: string[], from: number, to: number): boolean {
+    const near = new Set(this.#values.slice(Math.max(0, from), to));
+    // Code may join its arguments into one key, as in `case "$1:$2"`.
+    return values.every((value) => near.has(value) || value.split(/[ :|,]+/).every((one) => near.has(one)));
   }
 
   #placesOf(values: string[]): number[] {
