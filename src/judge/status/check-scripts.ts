@@ -29,8 +29,16 @@ export interface Script {
 const MOST_SOURCES = 200;
 const LOADS_INTO_THE_SHELL = /(^|[\n(;&|]\s*)(\.|source) /;
 
-/** Those that the base failed in come first, and then those that name a changed file. */
-export async function scriptsOf(snapshots: Snapshots, compared: ComparedCheck): Promise<Script[]> {
+const remembered = new WeakMap<ComparedCheck, Promise<Script[]>>();
+
+/** Those that the base failed in come first, and then those that name a changed file. They are read once for a verdict. */
+export function scriptsOf(snapshots: Snapshots, compared: ComparedCheck): Promise<Script[]> {
+  const scripts = remembered.get(compared) ?? findScripts(snapshots, compared);
+  remembered.set(compared, scripts);
+  return scripts;
+}
+
+async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promise<Script[]> {
   const { check, candidate, protection, onBase } = compared;
   const changes = (await editsOf(snapshots, compared)).all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
   const mentioned = changes.length > 0 ? await mentionedBy(check.run ?? "", protection) : [];
