@@ -29,7 +29,7 @@ export async function takeSnapshot(
   protection: Protection,
   { subject, body }: CommitMessage,
 ): Promise<Work & { keptOut?: string }> {
-  const { store } = step.runContext;
+  const { store, secrets } = step.runContext;
   const capturing = tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
     if (error instanceof ChangeTooLarge) return error;
     throw error;
@@ -59,7 +59,7 @@ export async function takeSnapshot(
     written.tree === from.tree ? from : await store.step(from, written, `${subject ?? subjectOf(changes)}\n\n${body}`);
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] =>
-    [...new Set(items.map(({ path }) => path))].slice(0, MOST_NAMES);
+    [...new Set(items.map(({ path }) => secrets.hide(path)))].slice(0, MOST_NAMES);
   const run = { dir: step.runContext.places.run, origin: step.runContext.started.origin };
   const edited = restoreEdited(run, tree.path).map((path) => ({ path }));
   const fixedPaths = new Set(fixed.map(({ path }) => path));
@@ -75,8 +75,9 @@ export async function takeSnapshot(
     tampered: names([...putBack, ...edited]),
     secrets: leaks.length + edited.length > 0 ? names([...leaks, ...edited]) : undefined,
     withheld: withheld.length > 0 ? names(withheld) : undefined,
-    ignored: ignored.length > 0 ? ignored.slice(0, 10) : undefined,
-    keptOut: sections(leaks[0] && describeLeaks(leaks), edited[0] && describeEdited(names(edited))) || undefined,
+    ignored: ignored.length > 0 ? ignored.slice(0, 10).map((path) => secrets.hide(path)) : undefined,
+    keptOut:
+      sections(leaks[0] && secrets.hide(describeLeaks(leaks)), edited[0] && describeEdited(names(edited))) || undefined,
   };
 }
 

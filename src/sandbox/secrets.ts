@@ -38,13 +38,19 @@ export class Secrets {
   hideBytes(bytes: Buffer): Buffer {
     if (![...this.#values].some((value) => bytes.includes(value))) return bytes;
     // latin1 maps bytes to characters one to one, so a character cut at the chunk's edge survives.
-    return Buffer.from(this.hide(bytes.toString("latin1")), "latin1");
+    const hidden = this.#raw.reduce((text, value) => text.replaceAll(value, MASK), bytes.toString("latin1"));
+    return Buffer.from(hidden, "latin1");
+  }
+
+  /** Each value with a character for each of its bytes. */
+  get #raw(): string[] {
+    return [...this.#values].map((value) => Buffer.from(value).toString("latin1"));
   }
 
   /** How many of the last bytes could be the beginning of a secret. */
   #unfinished(bytes: Buffer): number {
     let longest = 0;
-    for (const value of this.#values) {
+    for (const value of this.#raw) {
       const tail = bytes.toString("latin1", Math.max(0, bytes.length - value.length + 1));
       for (let length = tail.length; length > longest; length--) {
         if (value.startsWith(tail.slice(-length))) longest = length;

@@ -25,13 +25,19 @@ export interface Search {
   included: { folders: string[]; paths: string[] };
 }
 
+const LINK = "120000";
 const CHUNK = 1024 * 1024;
 /** So that a secret which lies across two chunks is whole in the second. */
 const OVERLAP = 16 * 1024;
 
 export async function changesWithSecrets(changes: Change[], search: Search): Promise<KeptOut[]> {
   const all: KeptOut[] = [];
-  for (const change of changes.filter(({ after }) => after?.mode.startsWith("100"))) {
+  for (const change of changes.filter(({ after }) => after)) {
+    if (await namesASecret(change, search)) {
+      all.push({ ...change, why: "has one of your own secrets in its name or its link", isLocal: false });
+      continue;
+    }
+    if (!change.after?.mode.startsWith("100")) continue;
     const original = await originalOf(change, search);
     if (original) all.push({ ...change, why: `is a copy of ${original}, which is not in git`, isLocal: true });
     else if (isLocalSettings(change.path) && !change.before && !(await hasMoved(change, changes, search)))
@@ -42,6 +48,11 @@ export async function changesWithSecrets(changes: Change[], search: Search): Pro
     }
   }
   return all;
+}
+
+async function namesASecret({ path, before, after }: Change, { store, known }: Search): Promise<boolean> {
+  const target = known.length > 0 && after?.mode === LINK ? await store.git.text(["cat-file", "blob", after.blob]) : "";
+  return known.some((value) => target.includes(value) || (!before && path.includes(value)));
 }
 
 async function hasMoved(change: Change, changes: Change[], search: Search): Promise<boolean> {

@@ -31,7 +31,12 @@ export function knownSecrets({
     ...texts.filter((text) => text.includes("PRIVATE KEY-----")).flatMap((text) => text.match(/^[\w+/]{64,}/gm) ?? []),
     ...settingsOf(env, join(origin.root, origin.dir)).credentials,
   ];
-  // Manifests for Kubernetes hold secrets in base64. Its last characters depend on whether a line break followed.
-  const encoded = (value: string): string => Buffer.from(value).toString("base64").replace(/.?=+$/, "");
-  return [...new Set(values.filter(isUnmistakable).flatMap((value) => [value, encoded(value)]))];
+  return [...new Set(values.filter(isUnmistakable).flatMap(spellingsOf))];
+}
+
+/** An agent's transcript is JSON, a password is often put in a URL, and manifests for Kubernetes hold secrets in base64. */
+function spellingsOf(value: string): string[] {
+  // Its last characters depend on whether a line break followed.
+  const base64 = Buffer.from(value).toString("base64").replace(/.?=+$/, "");
+  return [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), base64];
 }

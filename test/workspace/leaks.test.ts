@@ -6,8 +6,11 @@ import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { credentialsIn, withoutCredentials } from "../../src/sandbox/credentials.ts";
+import { Secrets } from "../../src/sandbox/secrets.ts";
 import { copyWithoutCredentials } from "../../src/workspace/leftover-credentials.ts";
 import { asUser, hash, tarball } from "../judge/protection/registry.ts";
 import { append, put } from "../judge/protection/shortcut.ts";
@@ -348,6 +351,28 @@ describe("what an agent commits", () => {
     );
   });
 
+  test("and no file is named after one, or links to one", async () => {
+    const work = ". local/settings; touch cache-$API_KEY.json; ln -s $API_KEY link";
+    const repo = withSecrets({ agent: laps(`echo ok > a; ${work}`, FIX_ALL) });
+    const { json, stderr } = await repo.run();
+    expect([json.stop, (await repo.events("lap"))[0].tampered]).toEqual(["satisfied", ["cache-[hidden].json", "link"]]);
+    expect(stderr + everythingIn(repo) + (await repo.pawl("log", "--json")).stdout).not.toContain(TOKEN);
+  });
+
+  test("and one with punctuation is hidden in JSON and in a URL", async () => {
+    const say = `node -p 'const is = process.env.DB_PASSWORD; JSON.stringify(is) + encodeURIComponent(is)'`;
+    const config = {
+      goal: "Say it.",
+      checks: "false",
+      agent: laps(say),
+      limits: { laps: 1 },
+      sandbox: { env: ["DB_PASSWORD"] },
+    };
+    const repo = project({ "pawl.yaml": config }, { env: { DB_PASSWORD: 'k29"v@Lq7\\w' } });
+    await repo.run();
+    expect((await repo.events("session_ended"))[0].reply).toBe('"[hidden]"[hidden]');
+  });
+
   test("and a merge's subject shows none that the goal holds", async () => {
     const repo = withSecrets({ goal: `Use ${TOKEN}.`, agent: laps(FIX_ALL) });
     await repo.run();
@@ -375,4 +400,12 @@ test("a cache is passed on without any file that holds a credential, as it is or
   repo.write({ ...Object.fromEntries(files), "cache/copy/.npmrc": TOKEN, "cache/package": "code" });
   copyWithoutCredentials(join(repo.dir, "cache"), repo.shared(), [TOKEN]);
   expect(readdirSync(repo.shared())).toEqual(["package"]);
+});
+
+test("a secret in any alphabet is hidden in a stream, wherever that is cut", async () => {
+  const bytes = Buffer.from("pass=Xk29vLq7£Pw3m é");
+  for (let at = 0; at < bytes.length; at++) {
+    const chunks = Readable.from([bytes.subarray(0, at), bytes.subarray(at)]);
+    expect(await text(new Secrets().add("Xk29vLq7£Pw3m").hideIn(chunks))).toBe("pass=[hidden] é");
+  }
 });
