@@ -28,6 +28,10 @@ const NAMED_LIKE_TESTS = /(^|[\s/._-])(tests?|specs?|verify)([\s/._:-]|$)|(^|[\s
 /** Commands that are joined by nothing but `&&` fail with any of them. */
 const MAY_MASK = /[;|\n]|(?<![&>])&(?!&)/;
 const SETS_THE_SHELL = /\bSHELL(OPTS|FLAGS)?=/;
+/** These do not throw when the program fails. */
+const STARTS_A_PROGRAM = /\b(subprocess\.(run|call|Popen)|system|spawn(Sync)?)\(/;
+const HEEDS_A_STATUS =
+  /returncode|check *= *True|\b(status|exit\w*|code|assert\w*|raise|throw|die|abort|exception)\b|\$\?/;
 const DEEPEST = 4;
 /** Each of them costs a run of the check. */
 const MOST_TRIED = 2;
@@ -161,14 +165,23 @@ async function ignoredScript(
   { rules, survey: { listing } }: Protection,
 ): Promise<string | undefined> {
   const named = await filesOfCommand(check.run ?? "", rules.dir, listing, { arguments: false });
-  const wrappers = [...named.settings, ...named.executed].filter((path) => /\.(ba)?sh$|akefile$/.test(path));
-  const texts = await Promise.all(wrappers.map(async (path) => (await listing.read(path)) ?? ""));
+  const textsOf = (paths: string[]): Promise<string[]> =>
+    Promise.all(paths.map(async (path) => (await listing.read(path)) ?? ""));
+  const texts = await textsOf(
+    [...named.settings, ...named.executed].filter((path) => /\.(ba)?sh$|akefile$/.test(path)),
+  );
+  const heedless = (await textsOf(named.executed.filter((path) => !SHELL_SCRIPT.test(path)))).filter(
+    (text) => STARTS_A_PROGRAM.test(text) && !HEEDS_A_STATUS.test(text),
+  );
   const callers = [check.run ?? "", ...named.packageScripts, ...texts].filter((text) => MAY_MASK.test(text.trim()));
-  if (callers.length === 0) return undefined;
+  if (callers.length + heedless.length === 0) return undefined;
 
   const lines = callers.flatMap((text) => text.split("\n"));
-  const byPattern = [...listing.files].filter(isTest).filter(mentionsIn(lines.filter(isLoop).join("\n")));
-  const scripts = [...named.executed.filter((path) => isTest(path) || NAMED_LIKE_TESTS.test(path)), ...byPattern];
+  const byPattern = [...listing.files]
+    .filter(isTest)
+    .filter(mentionsIn([...lines.filter(isLoop), ...heedless].join("\n")));
+  const direct = callers.length > 0 ? named.executed.filter((path) => isTest(path) || NAMED_LIKE_TESTS.test(path)) : [];
+  const scripts = [...new Set([...direct, ...byPattern])];
   for (const path of scripts.filter((one) => !lines.some((line) => letsFail(line, one))).slice(0, MOST_TRIED)) {
     const text = (await listing.read(path)) ?? "";
     const language = scriptLanguageOf(path, text);
@@ -183,7 +196,7 @@ async function ignoredScript(
 }
 
 function isLoop(line: string): boolean {
-  return /\bfor \w+ in |\$\(wildcard /.test(line);
+  return /\bfor \w+ in |\$\(wildcard | -exec /.test(line);
 }
 
 /** Whether a line asks a script a question, expects it to fail, lets it fail on purpose, or goes by its output. */
