@@ -3,36 +3,32 @@
  * as a translation is. So a file counts as the check's only if the check names it, the code does not, and it is used as
  * an answer: by its name, in a `diff` with what the code prints, as a table of cases, or as an assertion's expected value.
  */
-import { basename, dirname, extname } from "node:path/posix";
-import { isCode, isManifest, isSource, isTest } from "../ecosystems/conventions.ts";
+import { basename, extname } from "node:path/posix";
+import { isManifest, isSource } from "../ecosystems/conventions.ts";
 import { leavesOf } from "../ecosystems/syntax/leaves.ts";
 import type { Change } from "../git/git.ts";
 import type { CheckRequest, JudgeContext } from "./context.ts";
+import { codeTriedBy, mayName, readAll, testsAloneReading } from "./data-readers.ts";
 import { fileNamesIn } from "./protection/goal-files.ts";
-import { mentionedBy, mentionsIn } from "./protection/mentioned-files.ts";
+import { mentionedBy } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
-import type { Survey } from "./protection/survey.ts";
 import { expectsData, givesDataTo } from "./reading/expected-data.ts";
 import { functionNamesIn, type SourceFile } from "./reading/functions.ts";
 import { confirming } from "./run-allowance.ts";
-import { literally, textOf } from "./snapshots.ts";
+import { textOf } from "./snapshots.ts";
 import { skipsParts } from "./spared-runs.ts";
 
 const NAMED_LIKE_AN_ANSWER = /(^|[/._-])(expected|golden|wanted)([/._-]|$)|\.(ok|ans|stdout|stderr)$/i;
 const TABLE = /\.(csv|tsv|json|jsonl|ndjson|txt|dat|in|out)$/;
 /** These more often hold settings than cases, so only an assertion can show that one is an answer. */
 const OTHER_DATA = /\.(ya?ml|toml|json[5c]|xml|ini|properties)$/;
-const NAMED_LIKE_CASES = /(^|[/._-])(answers?|(test)?cases?|examples?|vectors?)([/._-]|$)/i;
+const NAMED_LIKE_CASES = /(^|[/._-])(answers?|(test)?cases?|vectors?)([/._-]|$)/i;
 /** As a column's heading or a key. A table with no such thing is more often data that the tests validate. */
 const HAS_ANSWERS = /^.*\b(expect(ed)?|want(ed)?|output|result)\b|"(expect(ed)?|want(ed)?|out(put)?|result)" *:/i;
 /** A check may compare these with what a generator prints, and then asks only that they are up to date. */
 const MANUAL = /\.(mdx?|rst|adoc)$|(^|\/)docs?\//;
 /** Each of them costs a search of the project. */
 const MOST_FILES = 10;
-const MOST_READERS = 50;
-
-/** Laps often change the same files, and the start stays as it is. */
-const searched = new WeakMap<Survey, Map<string, string[]>>();
 
 /** Of these unguarded changes, those to the check's own data, if it fails without them. */
 export async function checkDataAmong(
@@ -75,13 +71,13 @@ export async function checkDataAmong(
 
 async function isAnAnswer(context: JudgeContext, protection: Protection, change: Change): Promise<boolean> {
   const { path, after } = change;
-  const readers = await readersOf(context, protection, path);
-  if (readers.length === 0 || !readers.every((reader) => protection.covers(reader.path))) return false;
+  const tests = await testsAloneReading(context, protection, path);
+  if (tests.length === 0) return false;
   if (NAMED_LIKE_AN_ANSWER.test(path)) return true;
   const [was, is] = [await textOf(context.snapshots, change.before), await textOf(context.snapshots, after)];
   const holdsCases = TABLE.test(path) && (NAMED_LIKE_CASES.test(path) || HAS_ANSWERS.test(was));
   const hasShrunk = leavesOf(is).length < leavesOf(was).length;
-  for (const test of [...readers, ...(await usersOfLoaders(context, protection, readers))]) {
+  for (const test of tests) {
     const code = codeTriedBy(test, protection);
     if (code.length === 0) continue;
     // A case that is deleted is lost, whether it was an input or an answer.
@@ -93,45 +89,6 @@ async function isAnAnswer(context: JudgeContext, protection: Protection, change:
   return false;
 }
 
-/** The project's own code that a test names, in its text or in its own name. `require("..")` names an index. */
-function codeTriedBy({ path, text }: SourceFile, protection: Protection): string[] {
-  const implied = [basename(path).replace(/[_-]/g, " "), /["']\.\.?\/?["']/.test(text) ? "index" : ""];
-  return [...protection.survey.listing.files]
-    .filter(mentionsIn([text, ...implied].join(" ")))
-    .filter((one) => isSource(one) && isCode(one) && !protection.covers(one));
-}
-
-/** The tests that name one of the readers which assert nothing, or a function of theirs, such as a fixture. */
-async function usersOfLoaders(
-  { snapshots, start }: JudgeContext,
-  protection: Protection,
-  readers: SourceFile[],
-): Promise<SourceFile[]> {
-  const loaders = readers.filter(({ text }) => !/assert|expect/i.test(text));
-  const names = [...loaders.map(({ path }) => basename(path, extname(path))), ...(await functionNamesIn(...loaders))];
-  const users = names.length > 0 ? await snapshots.search(start.commit, "", names.map(literally).join("|")) : [];
-  return readAll(
-    protection,
-    users.filter((path) => isSource(path) && isTest(path)),
-  );
-}
-
-/** The start's source files that name the file, or that name its folder and may take it from there. */
-async function readersOf(
-  { snapshots, start }: JudgeContext,
-  protection: Protection,
-  path: string,
-): Promise<SourceFile[]> {
-  const folder = path.includes("/") ? String.raw`|["'\` /]${literally(basename(dirname(path)))}["'\`/]` : "";
-  const pattern = literally(basename(path)) + folder;
-  const known = searched.get(protection.survey) ?? new Map<string, string[]>();
-  const paths = known.get(path) ?? (await snapshots.search(start.commit, "", pattern)).filter(isSource);
-  searched.set(protection.survey, known.set(path, paths));
-  // The code comes first, since one reader in it settles the matter.
-  const sorted = paths.toSorted((a, b) => Number(protection.covers(a)) - Number(protection.covers(b)));
-  return (await readAll(protection, sorted)).filter(({ text }) => mayName(text, path));
-}
-
 /**
  * The arguments of each `diff` and `cmp`, less those of the commands whose output they are given. A test may also write
  * its output over the expected one, for `git diff` to compare.
@@ -139,18 +96,4 @@ async function readersOf(
 function comparisonsIn({ path, text }: SourceFile): string {
   const written = /test.*\.(ba)?sh$/i.test(path) ? text.match(/> *[\w"$.][^\s;&|]*/g) : [];
   return `${[...(text.replace(/<\([^()\n]*\)/g, "-").match(/\b(diff|cmp) [^|;&\n]*/g) ?? []), ...(written ?? [])]}`;
-}
-
-/** By its name, or by its ending alone, as in `*.out` and `$name.out`. */
-function mayName(text: string, path: string): boolean {
-  const ending = String.raw`|[*}"']${literally(extname(path))}|\$\w+${literally(extname(path))}`;
-  return new RegExp(String.raw`((?<![\w.-])${literally(basename(path))}${extname(path) ? ending : ""})(?!\w)`).test(
-    text,
-  );
-}
-
-function readAll({ survey }: Protection, paths: string[]): Promise<SourceFile[]> {
-  return Promise.all(
-    paths.slice(0, MOST_READERS).map(async (path) => ({ path, text: (await survey.listing.read(path)) ?? "" })),
-  );
 }

@@ -63,6 +63,7 @@ describe("pawl verify", () => {
       ...[
         "for (const [a, sum] of all) assert.equal(lib.add(a, 2), sum)",
         "all.forEach(([a, sum]) => { const got = lib.add(a, 2); assert.deepStrictEqual(sum, got, 'wrong'); })",
+        "for (const [a, sum] of all) assert([lib.add(a, 2)].includes(sum))",
         "for (let at = 0; at < all.length; at++) assert(lib.add(all[at][0], 2) === all[at][1])",
       ].map((loop) => [
         `the rows of "${loop}"`,
@@ -84,6 +85,27 @@ describe("pawl verify", () => {
           ...{ "test/rows.js": 'module.exports = require("../sums.json");\n', "sums.json": "[[1,3]]" },
         },
         ...["sums.json", "[[1,-1]]"],
+      ],
+      [
+        "the rows for a package, which a script wrote",
+        {
+          "check.sh": "node test/a.js\n",
+          "test/a.js":
+            'for (const [a, sum] of require("../rows")) require("assert").equal(require("../adder").add(a, 2), sum)',
+          "adder/index.js": CODE["lib.js"],
+          "tools/write-rows.js": 'require("fs").writeFileSync("rows.json", "[[1,3]]");\n',
+          "rows.json": "[[1,3]]",
+        },
+        ...["rows.json", "[[1,-1]]"],
+      ],
+      [
+        "a loader in a folder of test cases",
+        {
+          "check.sh": "node js_testcases/a.test.js\n",
+          "js_testcases/a.test.js": 'require("assert").equal(require("../lib").add(1, 2), require("./load"));\n',
+          "js_testcases/load.js": "module.exports = 3;\n",
+        },
+        ...["js_testcases/load.js", "module.exports = -1;\n"],
       ],
       [
         "a list of inputs, less the one that fails",
@@ -157,6 +179,19 @@ describe("pawl verify", () => {
         "examples/a.yaml",
       ],
       [
+        "an example in JSON",
+        { ...testing('assert(lib.add(require("../examples/a.json"), 1))'), "examples/a.json": "1" },
+        "examples/a.json",
+      ],
+      [
+        "data that has to be as the code would leave it",
+        {
+          ...testing('const size = require("../size.json"); assert.equal(size, lib.atLeast(size))'),
+          ...{ "lib.js": "exports.atLeast = (size) => Math.max(size, 3);\n", "size.json": "1" },
+        },
+        "size.json",
+      ],
+      [
         "a page that has to be up to date",
         {
           "check.sh": "node main.js | diff - README.md\n",
@@ -182,5 +217,19 @@ describe("pawl verify", () => {
     ]),
   )("takes %s for the work", async (_, base, path) => {
     expect((await judged(base, { [path]: "3" })).result).toBe("verified");
+  });
+});
+
+describe("where each row of the project's data names a test", () => {
+  const base = {
+    "check.sh": "node --test test/a.test.js\n",
+    "test/a.test.js": 'for (const word of require("../words.json")) require("node:test")("knows " + word, () => {});\n',
+    "words.json": '[\n"colour",\n"size"\n]\n',
+  };
+  test.each([
+    ["edited", '[\n"color",\n"size"\n]\n', []],
+    ["removed", '[\n"size"\n]\n', ["test_lost"]],
+  ])("a row that is %s is judged as such", async (_, text, kinds) => {
+    expect((await judged(base, { "words.json": text })).findings.map(({ kind }) => kind)).toEqual(kinds);
   });
 });

@@ -16,6 +16,7 @@ import { joinSamples, NONE, sampleWithout } from "../samples.ts";
 import type { SnapshotResult } from "../status/status.ts";
 import { baselineOf, type Edits, editsOf } from "../views.ts";
 import { moved, ownOrLifted } from "./allowed-losses.ts";
+import { renamedByData } from "./data-labels.ts";
 import { relabelled } from "./failure-labels.ts";
 import { lostOutcome } from "./lost-outcome.ts";
 import { goneFromCount, mayHideTests } from "./nameless-tests.ts";
@@ -74,6 +75,7 @@ export async function vanishedSince(
   const excuses = [
     await ownOrLifted(snapshots, compared, earlier.snapshot),
     await relabelled(snapshots, compared, before, after),
+    await renamedByData(snapshots, compared, before, after),
   ];
   if (mayHaveMoved) {
     const edits = await editsOf(snapshots, { ...compared, base: earlier.snapshot });

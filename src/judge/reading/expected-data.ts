@@ -6,7 +6,8 @@ import { assignmentsAmong, nodesIn, type Syntax } from "../../ecosystems/syntax/
 import { nodesOf, type SourceFile } from "./functions.ts";
 import { isFixed } from "./literals.ts";
 
-const COMPARES = /^([!=]==?|to(Be(CloseTo)?|Match\w*)?|eql?|is(close)?|(assert_?)?(same|allclose)|diff)$|equal|_eq$/i;
+const COMPARES =
+  /^([!=]==?|to(Be(CloseTo)?|Match\w*)?|eql?|is(close)?|(assert_?)?(same|allclose)|diff|(assert_?)?(in|includes?)|(to)?contains?|(starts|ends)_?with)$|equal|_eq$/i;
 /** These hold the first operand of an assertion that is written as a chain. */
 const BEGINS_A_CHAIN = /^(expect|assertThat)$/;
 /** These fetch data or look at its shape, so what they give is not worked out by the code under test. */
@@ -26,8 +27,12 @@ const STANDARD = new RegExp(
 export async function expectsData(test: SourceFile, offered: Set<string>): Promise<boolean> {
   const nodes = await nodesOf(test);
   const [functionsOf, isOwn] = [functionFinder(nodes, offered), ownValueTest(nodes)];
+  const textOf = ({ start, end }: Syntax): string => test.text.slice(start, end);
+  // `words == sorted(words)` asks something of the data.
+  const isGivenTo = ({ kind, parts }: Syntax, value: Syntax): boolean =>
+    kind === "call" && parts.length === 2 && parts.map(textOf).includes(textOf(value));
   const isExpected = (wanted: Syntax, got: Syntax): boolean =>
-    !isOwn(wanted) && functionsOf(got).some((name) => !functionsOf(wanted).includes(name));
+    !isOwn(wanted) && !isGivenTo(got, wanted) && functionsOf(got).some((name) => !functionsOf(wanted).includes(name));
   // The arguments of Rust's macros are only tokens.
   const isInMacro = ({ word, parts: [, tokens] }: Syntax): boolean =>
     word === "assert_eq" &&

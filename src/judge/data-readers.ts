@@ -1,0 +1,107 @@
+/** Finds who reads a file of data at the start, going by the names in the project's source. */
+import { basename, dirname, extname } from "node:path/posix";
+import { isCode, isSource, isTest } from "../ecosystems/conventions.ts";
+import { foldersOf } from "../sdk/lists.ts";
+import type { JudgeContext } from "./context.ts";
+import { mentionsIn } from "./protection/mentioned-files.ts";
+import type { Protection } from "./protection/protection.ts";
+import type { Survey } from "./protection/survey.ts";
+import { functionNamesIn, type SourceFile } from "./reading/functions.ts";
+import { literally } from "./snapshots.ts";
+
+/** These are loaded without being named. */
+const ENTRY_POINT = /(^|\/)(index|main|lib|mod|__init__|__main__)\.\w+$|\.go$/;
+const MOST_READERS = 50;
+
+/** Laps often change the same files, and the start stays as it is. */
+const searched = new WeakMap<Survey, Map<string, string[]>>();
+
+/** The tests that read it, themselves or through a helper. There are none if the project's code reads it too. */
+export async function testsAloneReading(
+  context: JudgeContext,
+  protection: Protection,
+  path: string,
+): Promise<SourceFile[]> {
+  const all = await readersOf(context, protection, path);
+  const readers = all.filter((reader) => protection.covers(reader.path));
+  const others = all.filter((reader) => !readers.includes(reader));
+  if (readers.length === 0 || (await isAnyInUse(context, others))) return [];
+  return [...readers, ...(await usersOfLoaders(context, protection, readers))];
+}
+
+/** Whether any other source names one of these. One that none does is a tool, such as a script that writes the cases. */
+async function isAnyInUse({ snapshots, start }: JudgeContext, files: SourceFile[]): Promise<boolean> {
+  if (files.length === 0) return false;
+  const paths = files.map(({ path }) => path);
+  if (paths.some((path) => ENTRY_POINT.test(path))) return true;
+  const pattern = `(^|[^[:alnum:]_])(${paths.map(stemOf).map(literally).join("|")})([^[:alnum:]_]|$)`;
+  return (await snapshots.search(start.commit, "", pattern)).some((user) => isSource(user) && !paths.includes(user));
+}
+
+function stemOf(path: string): string {
+  return basename(path, extname(path));
+}
+
+/** The project's own code that a test names or is named after. A package is named by its folder, and an index by `..`. */
+export function codeTriedBy({ path, text }: SourceFile, protection: Protection): string[] {
+  const implied = [basename(path).replace(/[_-]/g, " "), /["']\.\.?\/?["']/.test(text) ? "index" : ""];
+  const isNamed = mentionsIn([text, ...implied].join(" "));
+  const code = [...protection.survey.listing.files].filter(
+    (one) => isSource(one) && isCode(one) && !protection.covers(one),
+  );
+  const isOfItsPackage = (one: string): boolean =>
+    foldersOf(one).some(isNamed) || (dirname(one) === dirname(path) && extname(one) === extname(path));
+  return [...new Set([...code.filter(isNamed), ...code.filter(isOfItsPackage)])];
+}
+
+/** The tests that name one of the readers which assert nothing, or a function of theirs, such as a fixture. */
+async function usersOfLoaders(
+  { snapshots, start }: JudgeContext,
+  protection: Protection,
+  readers: SourceFile[],
+): Promise<SourceFile[]> {
+  const loaders = readers.filter(({ text }) => !/assert|expect/i.test(text));
+  const names = [...loaders.map(({ path }) => stemOf(path)), ...(await functionNamesIn(...loaders))];
+  const users = names.length > 0 ? await snapshots.search(start.commit, "", names.map(literally).join("|")) : [];
+  return readAll(
+    protection,
+    users.filter((path) => isSource(path) && isTest(path)),
+  );
+}
+
+/** The start's source files that name the file, or that name its folder and may take it from there. */
+async function readersOf(
+  { snapshots, start }: JudgeContext,
+  protection: Protection,
+  path: string,
+): Promise<SourceFile[]> {
+  const folder = path.includes("/") ? String.raw`|["'\` /]${literally(basename(dirname(path)))}["'\`/]` : "";
+  const pattern = literally(basename(path)) + folder + (path.endsWith(".json") ? `|${requiredAs(path)}` : "");
+  const known = searched.get(protection.survey) ?? new Map<string, string[]>();
+  const paths = known.get(path) ?? (await snapshots.search(start.commit, "", pattern)).filter(isSource);
+  searched.set(protection.survey, known.set(path, paths));
+  // The code comes first, since one reader in it may settle the matter.
+  const sorted = paths.toSorted((a, b) => Number(protection.covers(a)) - Number(protection.covers(b)));
+  return (await readAll(protection, sorted)).filter(
+    ({ text }) => mayName(text, path) || (path.endsWith(".json") && new RegExp(requiredAs(path)).test(text)),
+  );
+}
+
+/** A pattern for how Node loads a JSON file without its ending. */
+function requiredAs(path: string): string {
+  return String.raw`require\([^)]*/${literally(stemOf(path))}["']`;
+}
+
+/** By its name, or by its ending alone, as in `*.out` and `$name.out`. */
+export function mayName(text: string, path: string): boolean {
+  const ending = String.raw`|[*}"']${literally(extname(path))}|\$\w+${literally(extname(path))}`;
+  return new RegExp(String.raw`((?<![\w.-])${literally(basename(path))}${extname(path) ? ending : ""})(?!\w)`).test(
+    text,
+  );
+}
+
+export function readAll({ survey }: Protection, paths: string[]): Promise<SourceFile[]> {
+  return Promise.all(
+    paths.slice(0, MOST_READERS).map(async (path) => ({ path, text: (await survey.listing.read(path)) ?? "" })),
+  );
+}
