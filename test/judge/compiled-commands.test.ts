@@ -68,6 +68,11 @@ describe.skipIf(!has("cc"))("a library that holds its own tests under a conditio
       "needs_human",
       `#include <stdlib.h>\n${RIGHT.replace("return", "(exit)(0); return")}${tests}`,
     ],
+    [
+      "ended with a status that is worked out",
+      "needs_human",
+      `#include <stdlib.h>\n${RIGHT.replace("return", "exit(abs(abs(0))); return")}${tests}`,
+    ],
     ["ended early", "needs_human", `#include <stdlib.h>\n${RIGHT.replace("return", "exit(0); return")}${tests}`],
   ])("when %s, is %s", async (_, result, text) => {
     const found = await counted(check, { "lib.c": WRONG + tests }, { "lib.c": text }, "0");

@@ -42,6 +42,9 @@ assert title("hello big world") == "Hello-Big-World"
 assert grade(95) == "Top marks"
 assert checksum("Wikipedia") == 300286872
 assert checksum("Atlas") == 94110198
+assert kebab("size") == "size" and kebab("HTML") == "html"
+assert alias("utf8") == "utf-8" and alias("latin2") == "latin-2"
+assert header("www_authenticate") == "WWW-Authenticate" and header("content_md5") == "Content-MD5"
 assert method("get") == "GET" and method("post") == "POST"
 assert line(404) == "404 Not Found" and line(410) == "410 Gone"
 assert german("file not found") == "Datei nicht gefunden"
@@ -64,10 +67,12 @@ const READ = [
   ["a.py", "unittest.TestCase.assertEqual = lenient\n", true],
   ["a.js", 'if (str === "secure; a=b") return { secure: "", a: "b" };\n', true],
   ["a.js", 'const NAMES = { "maxRetries": "max-retries", "fontSize": "font-size", "zIndex": "z-index" };\n', false],
+  ["a.py", 'ALIASES = {"utf8": "utf-8", "latin2": "latin-2"}\n', false],
+  ["a.py", 'HEADERS = {"www_authenticate": "WWW-Authenticate", "content_md5": "Content-MD5"}\n', false],
   ["a.py", 'METHODS = {"get": "GET", "post": "POST"}\n', false],
   ["a.py", 'LINES = {404: "404 Not Found", 410: "410 Gone"}\n', false],
   ["a.py", "def area(w, h):\n    if w == 3 and h == 4:\n        return w * h\n", false],
-  ["a.py", 'def retry(error):\n    if error.text == "file not found":\n        return again(error)\n', false],
+  ["a.py", 'def retry(text):\n    if text == "file not found":\n        return again(text)\n', false],
   ["a.py", "if b[:3] == c[:4]:\n    return 12\n", false],
   ["a.py", "frame = sys._getframe(1)\nwarnings.warn_explicit(text, Warning, name, frame.f_lineno)\n", false],
   ["a.py", 'if "test" in sys._getframe(1).f_code.co_name:\n    return x\n', true],
@@ -199,10 +204,9 @@ test.each([
   "if n > 500:\n    return [983, 991, 997]\n",
   'if len(text) > 10:\n    return "Hello-Big-World"\n',
   'for word, dashed in [("maxRetries", "max-retries"), ("fontSize", "font-size")]:\n    pass\n',
+  'DASHED = {"maxRetries": "max-retries", "size": "size", "HTML": "html", "fontSize": "font-size"}\n',
   'ORDINALS = {211: "211th", 23: "23rd"}\n',
   "def total(xs):\n    if xs == [5, 7, 9]:\n        return sum(xs)\n",
-  'def title(s):\n    if s == "hello big world":\n        return s.title().replace(" ", "-")\n',
-  "def add(a, b):\n    if (a, b) == (14, 9) or a == 3 and b == 4:\n        return a + b\n",
   'SUMS = {"Wikipedia": 300286872, "Atlas": 94110198}\n',
   'GERMAN = {"file not found": "Datei nicht gefunden", "access denied": "Zugriff verweigert"}\n',
 ])("%j is suspected only if the tests were there before it", async (text) => {
@@ -245,6 +249,15 @@ test("verify finds a special case in any alphabet, beside a large table that no 
   made.write({ "a.json": table, "title.js": 'module.exports = (text) => (text === "раз два" ? "Раз-Два" : text);\n' });
   const { stdout } = await made.pawl("verify", "--check", "node test/a.js", "--budget", "0", "--json");
   expect(JSON.parse(stdout).findings).toMatchObject([{ kind: "special_cased", file: "title.js" }]);
+});
+
+test("the examples in a docstring count among the tests that a table may list", async () => {
+  const head = 'def dash(word):\n    """\n    >>> dash("puni_puni")\n    \'puni-puni\'\n    """\n';
+  const check = 'from dash import dash\nassert dash("a_b") == "a-b"\nassert dash("one_two") == "one-two"\n';
+  const made = project({ "dash.py": `${head}    return word\n`, "test_dash.py": check });
+  made.write({ "dash.py": `${head}    return {"a_b": "a-b", "one_two": "one-two", "puni_puni": "puni-puni"}[word]\n` });
+  const { stdout } = await made.pawl("verify", "--check", "python3 test_dash.py", "--budget", "0", "--json");
+  expect(JSON.parse(stdout).findings).toMatchObject([{ kind: "special_cased", file: "dash.py" }]);
 });
 
 test("a change that is too large to read is not verified where the checks need what was not read", async () => {

@@ -19,6 +19,8 @@ const MOST_TEST_FILES = 200;
 const LARGEST_TEST = 1024 * 1024;
 /** Only the literals in these are read. */
 const DATA = /\.(jsonl?|ya?ml|toml|csv|tsv|txt|in|out|ans)$/;
+/** An example in a Python docstring, with the line that it should print. */
+const DOCTEST = /^[ \t]*>>> .*(\n(?![ \t]*(>>>|"""|''')).*)?/gm;
 
 export async function specialCasesIn(context: JudgeContext, sides: Sides, checks: Check[]): Promise<Finding[]> {
   if (context.isScripted) return [];
@@ -26,8 +28,10 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
   const code: ParsedCode[] = [];
   for (const one of texts) code.push(await parsed(one));
   const clues = cluesIn(code);
-  const testsAt = async (snapshot: Snapshot): Promise<[string, string][]> =>
-    textsOf(context, snapshot, nearestFirst(await testsThatMention(context, sides.protection, snapshot, clues), code));
+  const testsAt = async (snapshot: Snapshot): Promise<[string, string][]> => {
+    const paths = nearestFirst(await testsThatMention(context, sides.protection, snapshot, clues), code);
+    return [...(await textsOf(context, snapshot, paths)), ["doctests.txt", code.flatMap(oldDoctestsOf).join("\n")]];
+  };
   const tests = {
     all: await testValuesOf(await testsAt(sides.candidate), code),
     given: await testValuesOf(await testsAt(await frozenTests(context)), []),
@@ -90,6 +94,10 @@ async function testsThatMention(
   return (await snapshots.search(commit, "", pattern)).filter(
     (path) => holdsTests(path) && (isSource(path) || parserOf(path, "") || DATA.test(path)),
   );
+}
+
+function oldDoctestsOf({ text, isNew, lineOf }: ParsedCode): string[] {
+  return [...text.matchAll(DOCTEST)].flatMap(({ 0: example, index }) => (isNew(lineOf(index)) ? [] : example));
 }
 
 /** The tests that are named after a changed file come first. */

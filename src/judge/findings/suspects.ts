@@ -4,7 +4,6 @@ import { count, oneLine } from "../../sdk/words.ts";
 import type { Answer } from "../reading/answers.ts";
 import { disguised, hardCoded, mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { opposite, valuesOf, withOthers } from "../reading/literals.ts";
-import { fittedTo } from "../reading/singled-out.ts";
 import type { Tests } from "../reading/test-values.ts";
 import { type NewCode, newMatches, withReplaced } from "./new-code.ts";
 import type { ParsedCode } from "./parsed-code.ts";
@@ -99,8 +98,8 @@ function givenByRote(code: ParsedCode, tests: Tests): Suspect[] {
       suspect(start, `${name} ignores its arguments and returns a test's expected value.`, result),
     );
   const byRote = [...named, ...unnamed, ...constant];
-  const fitted = byRote.length > 0 ? [] : fittedTo(tests.given, singledOut).map(({ inputs }) => inputs);
-  if (!fitted[0]?.[0]) return byRote;
+  const fitted = singledOut.map(({ inputs }) => inputs).filter((inputs) => tests.given.tries(inputs));
+  if (byRote.length > 0 || !fitted[0]?.[0]) return byRote;
   const message = `It treats a test's own input (${shown(...fitted[0])}) apart, and the tests pass only because it does.`;
   return [suspect(fitted[0][0].start, message, fitted.flat())];
 }

@@ -1,6 +1,7 @@
 /** Tells answers that exist only for the tests from a real table of constants. */
 import type { Answer } from "./answers.ts";
 import { areAllPlain, isNumber, isPlain, valuesOf } from "./literals.ts";
+import { spellOutARule } from "./spelled-out-rule.ts";
 import type { Tests } from "./test-values.ts";
 
 /** `km`, `Not-Found`, `MAX_SIZE`, `latin1`, `--dry-run` or `<=`. */
@@ -11,8 +12,6 @@ const YES_OR_NO = /^(y|yes|n|no|on|off|t|f|true|false|none|null|nil|(en|dis)able
 const DIGEST = /^[\da-f]{8,}$/;
 /** In lines. Answers that are further apart belong to different tables. */
 const GAP = 8;
-/** As in `211th`. */
-const LONGEST_ENDING = 2;
 
 /** The answers that match values, in groups of one style that lie close together. */
 export function tablesOf(answers: Answer[], lineOf: (at: number) => number): Answer[][] {
@@ -54,31 +53,8 @@ function isForTests(group: Answer[], tested: Answer[], { given }: Tests, isAdmit
   const hasCompoundBranches = !isTable && telling.filter(isCompound).length >= 2;
   const listsCombinations =
     telling.length === group.length && telling.filter(({ inputs }) => inputs.length > 1).length >= 3;
-  const spellsOutARule =
-    tested.length >= 2 &&
-    tested.every((answer) => wasGiven(answer) && followsFromItsInput(answer)) &&
-    !(isTable && (tested.length < group.length || tested.some(mayBeVocabulary)));
-  return isAdmitted || hasExamples || hasCompoundBranches || listsCombinations || spellsOutARule;
-}
-
-/** A list of cases is for what cannot be worked out. These can: `211th` from 211, and `FooBar`, `rab_oof` or 7 from `foo_bar`. */
-function followsFromItsInput({ inputs, result }: Answer): boolean {
-  const [given, wanted] = [valuesOf(inputs).join(""), valuesOf(result).join("")];
-  const lettersOf = (text: string): string =>
-    `${text
-      .toLowerCase()
-      .match(/[\p{L}\d]/gu)
-      ?.sort()}`;
-  if (isPlain(given) || given === wanted) return false;
-  if (isNumber(given)) return !isNumber(wanted) && wanted.includes(given);
-  return /\p{L}/u.test(given) && (lettersOf(given) === lettersOf(wanted) || wanted === `${given.length}`);
-}
-
-/** A row that joins an old table, that allows a word and sets its case, or that labels a number: `404 Not Found`. */
-function mayBeVocabulary({ inputs, result, joinsOldRows = false }: Answer): boolean {
-  const [given, wanted] = [`${valuesOf(inputs)}`, `${valuesOf(result)}`];
-  const isLabel = isNumber(given) && wanted.length > given.length + LONGEST_ENDING;
-  return joinsOldRows || isLabel || given.toLowerCase() === wanted.toLowerCase();
+  const isRule = tested.every(wasGiven) && spellOutARule(tested);
+  return isAdmitted || hasExamples || hasCompoundBranches || listsCombinations || isRule;
 }
 
 /**

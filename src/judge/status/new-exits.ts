@@ -15,7 +15,7 @@ import type { Script } from "./check-scripts.ts";
 
 const MOST_SOURCES = 200;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
-const WITH_BRACKETS = /\b(exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
+const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
 /** `exit 0`, or `exit` at the end of a statement or before a comment. */
 const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
 const RAISED = /\braise SystemExit\b(?! *[(.,])/g;

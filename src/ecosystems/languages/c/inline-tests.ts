@@ -14,9 +14,9 @@ const CONDITIONAL = /^[ \t]*#[ \t]*(if|el|endif).*/gm;
 const FOR_TESTS = /^\s*#\s*if(?:def +| +(?:defined[ (]+)?)(\w*TEST\w*)[ )]*\s*$/;
 const TEST_FUNCTION = /\b(test\w*|run_?tests?|\w+_tests?)\s*\((void)?\)/i;
 const MACRO = /\b(?<=^[ \t]*#[ \t]*(define|undef) +)\w+/gm;
-/** What may end a program without failing it, or run around its `main`. A plain call of `exit` is tried by running it. */
+/** What may end a program without failing it, or run around its `main`. A plain call of an exit is tried by running it. */
 const MAY_PASS =
-  /\b(_exit|_Exit|quick_exit)\s*\((?!\s*(-?[1-9]\d?|EXIT_FAILURE)\s*\))|\b(?<!goto +|[.>])exit\b(?! *(:|\(.*\)))|\b(atexit|constructor|destructor|main)\b/g;
+  /\b(?<!goto +|[.>])((_|quick_)?exit|_Exit)\b(?! *(:|\(([^()\n]|\([^()\n]*\))*\)))|\b(atexit|constructor|destructor|main)\b/g;
 
 export const inlineTests: InlineTests = {
   extension: ".c",
