@@ -4,6 +4,7 @@ import { project } from "../support/project.ts";
 import { ADD, ADDS, BASE, BROKEN, branch, HALF, HALVES, HEAD, TESTS, verified } from "./branches.ts";
 
 const addAs = (body) => ({ "sums.js": `export function add(a, b) {\n  ${body}\n  return a - b;\n}\n${HALF}` });
+const withDoctest = (value) => `import os\n\ndef one():\n    """\n    >>> one()\n    1\n    """\n    return ${value}\n`;
 const ROWS = {
   "breaks a test": [{}, BROKEN, 1, [`broke ${TESTS}:5`]],
   "makes a later test hang": [
@@ -15,6 +16,12 @@ const ROWS = {
     { "wait.py": "def wait():\n    while True: pass\n" },
     1,
     ["broke wait.py:2"],
+  ],
+  "breaks a doctest": [
+    { "pawl.yaml": { checks: { tests: "pytest --doctest-modules" } }, "one.py": withDoctest(1) },
+    { "one.py": withDoctest(2) },
+    1,
+    ["broke one.py:3"],
   ],
   "deletes a test": [{}, { [TESTS]: HEAD + ADDS }, 6, [`test_lost ${TESTS}:9`]],
   "rewrites a test to fit": [

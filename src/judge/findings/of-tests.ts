@@ -3,6 +3,7 @@ import { isTest, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import { withoutArguments, wordsOf } from "../../ecosystems/reports/tests.ts";
 import type { Changed, Finding, Losses, Sample, Snapshot } from "../../sdk/nouns.ts";
 import { count, oneLine } from "../../sdk/words.ts";
+import { functionsOf } from "../reading/functions.ts";
 import { outlineOf } from "../reading/outline.ts";
 import { LARGEST_SOURCE, type Snapshots } from "../snapshots.ts";
 
@@ -96,7 +97,10 @@ async function placeOfTest(snapshots: Snapshots, { commit }: Snapshot, name: str
           Number(wordsOf(title).includes(wordsOf(b.title))) - Number(wordsOf(title).includes(wordsOf(a.title))) ||
           b.name.length - a.name.length,
       );
-    if (test || named) return { file, line: (test?.first ?? 0) + 1 };
+    if (test) return { file, line: test.first + 1 };
+    // A doctest is named after the function that it stands in.
+    const functions = named ? await functionsOf({ path: file, text: `${text}` }) : undefined;
+    if (functions) return { file, line: (functions.find((one) => one.name === word)?.first ?? 0) + 1 };
   }
   return undefined;
 }
