@@ -24,7 +24,7 @@ export interface Rest {
 
 export const LARGEST_READ = 1024 * 1024;
 /** A new test that assigns to an assertion reaches the other tests too. */
-const PATCHES_ASSERTIONS = /\b(assert|expect|chai|TestCase)\w*(\.\w+)*\s*=[^=>]/;
+const PATCHES_ASSERTIONS = /\b(assert([A-Z_]\w*)?|expect|chai|TestCase)(\.\w+)*\s*=[^=>]/;
 
 /** Settings are read line by line, and so is a test whose language pawl does not know. */
 export function differenceOf(path: string, before: string, after: string, kind: "test" | "settings"): Difference {
