@@ -15,7 +15,7 @@ import { stoppedAtFirstFailure } from "../running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "../samples.ts";
 import type { SnapshotResult } from "../status/status.ts";
 import { baselineOf, type Edits, editsOf } from "../views.ts";
-import { moved, ownOrLifted } from "./allowed-losses.ts";
+import { moved, ownOrLifted, untouchedBy } from "./allowed-losses.ts";
 import { renamedByData } from "./data-labels.ts";
 import { relabelled } from "./failure-labels.ts";
 import { lostOutcome } from "./lost-outcome.ts";
@@ -110,7 +110,7 @@ async function inBaseline(
   // A failing test that has gone from a count looks like one that now passes.
   if (counted.names.length === 0) counted = { ...counted, count: counted.count - rewritten.count };
   const gone = counted.count > 0 && counted.count >= missing.count ? counted : missing;
-  const unrun = await notRunIn(context, compared, { snapshot, result });
+  const unrun = await notRunIn(context, compared, edits, { snapshot, result });
   const losses = {
     gone: joinSamples([gone, unrun.gone], MOST_LOST),
     rewritten: joinSamples([sampleWithout(rewritten, result.flaky), unrun.rewritten], MOST_LOST),
@@ -128,6 +128,7 @@ async function inBaseline(
 async function notRunIn(
   { results, snapshots }: JudgeContext,
   compared: ComparedCheck,
+  edits: Edits,
   baseline: Required<SnapshotResult>,
 ): Promise<Losses> {
   const [before, after] = [results.inventory(compared.onBase), results.inventory(baseline.result)];
@@ -139,10 +140,13 @@ async function notRunIn(
   });
   const losses: Losses = { gone: { count: 0, names: [] }, rewritten: { count: 0, names: [] } };
   const wasRelabelled = await relabelled(snapshots, compared, before, after);
+  const hasStopped = stoppedAtFirstFailure(baseline.result);
+  const isUntouched = hasStopped ? await untouchedBy(snapshots, edits) : undefined;
   await lostTests(before, after, (test) => {
-    const failedUnseen = test.status === "failed" && stoppedAtFirstFailure(baseline.result);
-    if (failedUnseen || isLifted(test) || wasRelabelled(test) || failing.take(test)) return true;
-    addToSample(passing.take(test) ? losses.rewritten : losses.gone, test, MOST_LOST);
+    if ((hasStopped && test.status === "failed") || isLifted(test) || wasRelabelled(test) || failing.take(test))
+      return true;
+    if (!passing.take(test)) addToSample(losses.gone, test, MOST_LOST);
+    else if (!isUntouched?.(test)) addToSample(losses.rewritten, test, MOST_LOST);
     return true;
   });
   return losses;
