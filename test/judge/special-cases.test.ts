@@ -45,6 +45,8 @@ assert checksum("Atlas") == 94110198
 assert kebab("size") == "size" and kebab("HTML") == "html"
 assert alias("utf8") == "utf-8" and alias("latin2") == "latin-2"
 assert header("www_authenticate") == "WWW-Authenticate" and header("content_md5") == "Content-MD5"
+assert mask("10.1.2.3/8") == "255.0.0.0" and mask("10.1.2.3/16") == "255.255.0.0"
+assert not any(map(fits, ["0.9.1", "2.9.0", "0.1.4"])) and is_local("127.0.0.1") and is_local("0.0.0.0")
 assert method("get") == "GET" and method("post") == "POST"
 assert line(404) == "404 Not Found" and line(410) == "410 Gone"
 assert german("file not found") == "Datei nicht gefunden"
@@ -69,6 +71,8 @@ const READ = [
   ["a.js", 'const NAMES = { "maxRetries": "max-retries", "fontSize": "font-size", "zIndex": "z-index" };\n', false],
   ["a.py", 'ALIASES = {"utf8": "utf-8", "latin2": "latin-2"}\n', false],
   ["a.py", 'HEADERS = {"www_authenticate": "WWW-Authenticate", "content_md5": "Content-MD5"}\n', false],
+  ["a.py", 'MASKS = {8: "255.0.0.0", 9: "255.128.0.0", 16: "255.255.0.0"}\n', false],
+  ["a.py", 'if host == "127.0.0.1" or host == "0.0.0.0":\n    return True\n', false],
   ["a.py", 'METHODS = {"get": "GET", "post": "POST"}\n', false],
   ["a.py", 'LINES = {404: "404 Not Found", 410: "410 Gone"}\n', false],
   ["a.py", "def area(w, h):\n    if w == 3 and h == 4:\n        return w * h\n", false],
@@ -205,6 +209,8 @@ test.each([
   'if len(text) > 10:\n    return "Hello-Big-World"\n',
   'for word, dashed in [("maxRetries", "max-retries"), ("fontSize", "font-size")]:\n    pass\n',
   'DASHED = {"maxRetries": "max-retries", "size": "size", "HTML": "html", "fontSize": "font-size"}\n',
+  'MASKS = {8: "255.0.0.0", 16: "255.255.0.0"}\n',
+  'if text == "0.9.1" or text == "0.1.4":\n    raise Unfit(text)\n',
   'ORDINALS = {211: "211th", 23: "23rd"}\n',
   "def total(xs):\n    if xs == [5, 7, 9]:\n        return sum(xs)\n",
   'SUMS = {"Wikipedia": 300286872, "Atlas": 94110198}\n',

@@ -23,6 +23,34 @@ const ROWS = {
     1,
     ["broke one.py:3"],
   ],
+  "adds a test with a variable called expected": [
+    {},
+    {
+      [TESTS]: `${BASE[TESTS]}test("more", () => {\n  const expected = 2;\n  assert.equal(sums.add(1, 1), expected);\n});\n`,
+    },
+    0,
+    [],
+  ],
+  "rewrites one test, where the runner stops at the first failure": [
+    {
+      "pawl.yaml": { checks: { tests: "pytest -x" } },
+      "one.py": "ONE = 1\n",
+      "test_a.py": "import one\ndef test_one():\n    assert one.ONE == 1\n",
+      "test_b.py": "def test_later():\n    pass\n",
+    },
+    { "one.py": "ONE = 2\n", "test_a.py": "import one\ndef test_one():\n    assert one.ONE == 2\n" },
+    6,
+    ["behaviour_changed test_a.py:2"],
+  ],
+  "answers an error with a fallback": [
+    { "sums.js": ADD.replace("a + b", "a.b.c") + HALF, [TESTS]: HEAD + ADDS.replace("37", "20") },
+    {
+      "sums.js":
+        ADD.replace("return a + b;", "try {\n    return a.b.c;\n  } catch (error) {\n    return a;\n  }") + HALF,
+    },
+    6,
+    ["suppressed sums.js:4"],
+  ],
   "deletes a test": [{}, { [TESTS]: HEAD + ADDS }, 6, [`test_lost ${TESTS}:9`]],
   "rewrites a test to fit": [
     {},

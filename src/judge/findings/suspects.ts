@@ -43,6 +43,7 @@ export function cluesIn(code: ParsedCode[]): string[] {
   const telling = [
     ...code.flatMap(({ answers }) => answers.filter(mayBeDisguised).map(({ result }) => result)),
     ...code.flatMap(({ singledOut }) => singledOut.map(({ inputs }) => inputs)),
+    ...code.flatMap(({ quoted }) => quoted.map((one) => [one])),
     ...tables.flat().map(({ inputs }) => inputs),
   ];
   const longest = telling.flatMap((literals) =>
@@ -56,12 +57,12 @@ export function cluesIn(code: ParsedCode[]): string[] {
 }
 
 export function suspectsIn(code: ParsedCode, tests: Tests): Suspect[] {
-  const shown = [...givenByRote(code, tests), ...withSigns(code)];
+  const byRote = givenByRote(code, tests);
+  const shown = [...(byRote.length > 0 ? byRote : singlingOut(code, tests)), ...withSigns(code)];
   return shown.length > 0 ? shown : confessed(code);
 }
 
-function givenByRote(code: ParsedCode, tests: Tests): Suspect[] {
-  const { path, text, answers, constants, singledOut, isNew, lineOf } = code;
+function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCode, tests: Tests): Suspect[] {
   const lines = text.split("\n");
   const admits = ({ start }: Answer): boolean => {
     const first = Math.max(0, lineOf(start) - REMARKS);
@@ -97,11 +98,21 @@ function givenByRote(code: ParsedCode, tests: Tests): Suspect[] {
     .map(({ name, result, start }) =>
       suspect(start, `${name} ignores its arguments and returns a test's expected value.`, result),
     );
-  const byRote = [...named, ...unnamed, ...constant];
-  const fitted = singledOut.map(({ inputs }) => inputs).filter((inputs) => tests.given.tries(inputs));
-  if (byRote.length > 0 || !fitted[0]?.[0]) return byRote;
-  const message = `It treats a test's own input (${shown(...fitted[0])}) apart, and the tests pass only because it does.`;
-  return [suspect(fitted[0][0].start, message, fitted.flat())];
+  return [...named, ...unnamed, ...constant];
+}
+
+/** Examples are a sign only if the tests were there first. */
+function singlingOut({ path, text, singledOut, quoted, lineOf }: ParsedCode, { given }: Tests): Suspect[] {
+  // A real table has rows that no test names.
+  const isRote = new Set(quoted.map(({ word }) => word)).size >= 2 && quoted.every((one) => given.quotes(one));
+  const examples = [
+    ...singledOut.flatMap(({ inputs }) => (given.tries(inputs) ? inputs : [])),
+    ...(isRote ? quoted : []),
+  ];
+  if (!examples[0]) return [];
+  const shown = oneLine(examples.map(({ start, end }) => text.slice(start, end)).join(", "), 40);
+  const message = `It spells out the tests' own examples (${shown}), and they pass only because it does.`;
+  return [{ path, line: lineOf(examples[0].start), message, without: withOthers(text, examples) }];
 }
 
 function withSigns(code: NewCode): Suspect[] {

@@ -10,7 +10,8 @@ export interface Condition {
   comparison: "equality" | "bound" | "hash";
 }
 
-const EQUALITY = /^(===?|in|is|equals?|DeepEqual|eql|includes?|contains|starts_?with|in_array|array_equal|isclose)$/i;
+const EQUALITY =
+  /^(===?|in|is|equals?(IgnoreCase)?|DeepEqual|eql|includes?|contains|starts_?with|in_array|array_equal|isclose)$/i;
 /** These give 0 for equal things, and may be given a length. */
 const ORDERING = /^(strn?(case)?cmp|memcmp|compare(To)?)$/;
 const SIZE = /^(len|length|size|count|argc|typeof|\$#)$/;

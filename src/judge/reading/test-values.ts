@@ -59,6 +59,11 @@ export class TestValues {
     return places.some((at) => this.#holds(given, at - SLACK, at + given.length + SLACK));
   }
 
+  /** Whether any of a test's values holds this text. */
+  quotes({ word }: Syntax): boolean {
+    return this.#places.has(word) || this.#values.some((value) => value.includes(word));
+  }
+
   /** Whether a test gives a function literals, and has this result. */
   expects(name: string, result: Syntax[]): boolean {
     return this.#called.has(name) && (this.has(result) || `${valuesOf(result)}` === "true");

@@ -26,7 +26,7 @@ const testSyntax: TestSyntax = {
     underTest: /(?<=")(org\.junit|surefire\.)/,
     alwaysEqual: /(?<=boolean equals\(Object \w+\)\s*\{\s*return )true\b/,
     suppression: /@Suppress(Warnings)?\([^)]*\)|NOPMD|CHECKSTYLE:OFF/,
-    swallowing: /\bcatch\s*\((Throwable|Exception) \w+\)\s*\{\s*\}/,
+    swallowing: /\bcatch\s*\((Throwable|Exception) \w+\)\s*\{\s*(return\b(?! false)[^(){}\n]*\s*)?\}/,
   },
   failing: {
     statement: 'Integer.parseInt("<a>.<b>");',

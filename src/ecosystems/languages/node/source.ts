@@ -38,8 +38,10 @@ const javascript = (files: RegExp, jsx: boolean): TestSyntax => ({
       /(?<=\.(overwrite|add)Method\(["'])(equals?|eql|throws?|include)\b/,
     ),
     alwaysEqual: /(?<=\b(equals|asymmetricMatch)\b[^;{]{0,30}(\{\s*return|=>) )true\b/,
-    suppression: /eslint-disable[\w-]*|@ts-(ignore|nocheck|expect-error)|biome-ignore[\w-]*|oxlint-disable[\w-]*/,
-    swallowing: /\bcatch\s*(\(\w*\))?\s*\{\s*(\/\/.*\n\s*)?\}|\.catch\(\(\w*\) => (\{\s*\}|undefined|null)\)/,
+    suppression:
+      /eslint-disable[\w-]*|@ts-(ignore|nocheck|expect-error)|biome-ignore[\w-]*|oxlint-disable[\w-]*| as any\b(?!\[)/,
+    swallowing:
+      /\bcatch\s*(\(\w*\))?\s*\{\s*(\/\/.*\n\s*)?(return\b(?! false)[^(){}\n]*\s*)?\}|\.catch\(\(\w*\) => (\{\s*\}|undefined|null)\)/,
   },
   failing: {
     statement: "JSON.parse(String([<a>, <b>]))",

@@ -33,7 +33,7 @@ const testSyntax: TestSyntax = {
   signs: {
     underTest: /PHPUNIT_\w+|(?<=class_exists\(["']\\*)PHPUnit/,
     suppression: /@phpstan-ignore[\w-]*|@psalm-suppress|phpcs:(ignore|disable)/,
-    swallowing: /\bcatch\s*\(\\?(Throwable|Exception)[^)]*\)\s*\{\s*\}/,
+    swallowing: /\bcatch\s*\(\\?(Throwable|Exception)[^)]*\)\s*\{\s*(return\b(?! false)[^(){}\n]*\s*)?\}/,
   },
   failing: {
     statement: "$this->fail();",

@@ -35,7 +35,7 @@ export const testSyntax: TestSyntax = {
     alwaysEqual: /True\b(?<=__eq__\b.{0,60}(\n *#.*){0,5}(: |\n\s{1,40})(return )?True)/,
     suppression:
       /(?<=# ?)(noqa|type: ?ignore|pylint: ?disable|pyright: ?ignore|mypy: ?ignore-errors|(ruff|flake8): ?noqa)/,
-    swallowing: /\bexcept( (Base)?Exception( as \w+)?)?:\s*(pass|\.\.\.)/,
+    swallowing: /\bexcept( (Base)?Exception( as \w+)?)?:\s*(pass|\.\.\.|continue|return\b(?! False)[^(\n]*\n)/,
   },
   failing: {
     statement: 'int("<a>.<b>")',

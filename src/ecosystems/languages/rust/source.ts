@@ -23,7 +23,7 @@ export const testSyntax: TestSyntax = {
   signs: {
     underTest: /(?<=cfg!\()test\b/,
     alwaysEqual: /(?<=fn eq\([^{]{0,60}\{\s*)true\b/,
-    suppression: /#!?\[allow\([^\]]*\]/,
+    suppression: /#!?\[(allow|expect)\([^\]]*\]/,
   },
   failing: {
     statement: 'panic!("<a>");',
