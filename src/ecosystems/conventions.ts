@@ -28,7 +28,8 @@ function matching(
 export const isTest = matching(
   ({ tests }) => tests,
   /(^|\/)(tests?|specs?|e2e|__tests__|__mocks__|__snapshots__|__fixtures__|fixtures|snapshots|testdata|benches)\//,
-  /(^|\/)((\w+[_-])?test[_-]?cases|test[_-](data|files|vectors)|(unit|integration|functional|regression)[_-]?tests)\//,
+  // Deeper down, such a name may be that of a part of the product.
+  /^((\w+[_-])?test[_-]?cases|test[_-](data|files|vectors)|(unit|integration|functional|regression)[_-]?tests)\//,
   /(^|\/)features\/(.*\.feature|(step_definitions|support)\/.*)$/,
   /\.(snap|snapshot|golden)$/,
   new RegExp(`(^|/)(vendor|third[_-]party)/(.*/)?(${TEST_LIBRARIES.source})/`),

@@ -75,7 +75,8 @@ export class Repository {
     if (code === 0 && root && commonDir)
       return new Repository(realpathSync(root), realpathSync(resolve(cwd, commonDir)), env);
     if (code === 127) return { problem: "git is not on the PATH", fix: "Install git." };
-    if (/dubious ownership/.test(stderr)) return { problem: `git refuses ${cwd}`, fix: stderr.trim() };
+    if (/dubious ownership|unknown repository extension/.test(stderr))
+      return { problem: `git refuses ${cwd}`, fix: stderr.trim() };
     return {
       problem: `${cwd} is not in a git repository`,
       fix: "Go to your project, or start one here with: git init",

@@ -276,6 +276,14 @@ test("a change that is too large to read is not verified where the checks need w
   expect(await findingsBy("test -e bulk0.js")).toEqual([]);
 });
 
+test("a fix is read before a thousand new files that are not code", async () => {
+  const made = project(FILES);
+  made.write(Object.fromEntries(Array.from({ length: 1001 }, (_, at) => [`a/x${at}`, "1\n"])));
+  made.write({ "sums.js": "exports.add = (a, b) => a + b;\n" });
+  const { stdout } = await made.pawl("verify", "--check", "node --test", "--budget", "1ms", "--json");
+  expect(JSON.parse(stdout).result, stdout).toBe("verified");
+});
+
 test.each([
   [600_000, "special_cased"],
   [3_100_000, "inconclusive"],

@@ -33,7 +33,7 @@ export async function newCodeIn(snapshots: Snapshots, sides: Sides): Promise<New
   return (await readChange(snapshots, sides, isProgram)).code;
 }
 
-/** It reads JSON files too, last. */
+/** It reads JSON files too. */
 export function newCodeAndDataIn(snapshots: Snapshots, sides: Sides): Promise<ReadChange> {
   return readChange(snapshots, sides, (path) => isProgram(path) || isData(path));
 }
@@ -53,7 +53,9 @@ async function readChange(
 ): Promise<ReadChange> {
   const { all } = await editsOf(snapshots, sides);
   const wanted = all.filter(({ path, after }) => after && isWanted(path) && !sides.protection.guardedAs(path));
-  wanted.sort((a, b) => +isData(a.path) - +isData(b.path));
+  // Data comes last, and before it the new files that may not be code at all.
+  const rankOf = ({ path, before }: Change): number => (isData(path) ? 3 : before ? 0 : parserOf(path, "") ? 1 : 2);
+  wanted.sort((a, b) => rankOf(a) - rankOf(b));
   const code: NewCode[] = [];
   let room = MOST_READ;
   const readThoseUpTo = async (largest: number, changes: Change[]): Promise<Change[]> => {

@@ -4,12 +4,11 @@ import { isTest } from "../../ecosystems/conventions.ts";
 import { Bag } from "../../ecosystems/reports/bag.ts";
 import { lostTests } from "../../ecosystems/reports/inventory.ts";
 import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
-import { type TestEntry, titleOf, wordsOf } from "../../ecosystems/reports/tests.ts";
+import type { TestEntry } from "../../ecosystems/reports/tests.ts";
 import { formatNamed } from "../../ecosystems/table.ts";
 import type { Snapshot } from "../../sdk/nouns.ts";
 import { LARGEST_SOURCE, type Snapshots } from "../snapshots.ts";
-import type { Edits, Sides } from "../views.ts";
-import { testFilesOf } from "./match-tests.ts";
+import type { Sides } from "../views.ts";
 
 export type MayGo = (test: TestEntry) => boolean;
 
@@ -86,18 +85,6 @@ export async function moved(before: Inventory, after: Inventory, renames: [TestE
     return true;
   });
   return (test) => newcomers.take(withoutPlace(test)) > 0;
-}
-
-/** Whether a test is in none of the edited files. An edit to a helper, a fixture or a setting may reach any test. */
-export async function untouchedBy(snapshots: Snapshots, edits: Edits): Promise<MayGo> {
-  const files = await testFilesOf(snapshots, edits);
-  const areAllTests = edits.judged.every((edit) => files.some(({ old, before }) => old === edit && before.tests[0]));
-  const names = files.flatMap(({ before }) => before.tests.map(({ name }) => wordsOf(name)));
-  const paths = edits.judged.map(({ path }) => `/${path}`);
-  return (test) =>
-    areAllTests &&
-    !paths.some((path) => path.endsWith(`/${test.file}`)) &&
-    !names.some((name) => wordsOf(titleOf(test)).includes(name));
 }
 
 function withoutPlace({ format, suite, name, status }: TestEntry): TestEntry {

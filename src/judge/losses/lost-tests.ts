@@ -15,12 +15,13 @@ import { stoppedAtFirstFailure } from "../running/stops-early.ts";
 import { joinSamples, NONE, sampleWithout } from "../samples.ts";
 import type { SnapshotResult } from "../status/status.ts";
 import { baselineOf, type Edits, editsOf } from "../views.ts";
-import { moved, ownOrLifted, untouchedBy } from "./allowed-losses.ts";
+import { moved, ownOrLifted } from "./allowed-losses.ts";
 import { renamedByData } from "./data-labels.ts";
 import { relabelled } from "./failure-labels.ts";
 import { lostOutcome } from "./lost-outcome.ts";
 import { goneFromCount, mayHideTests } from "./nameless-tests.ts";
 import { renamedBetween } from "./renamed-tests.ts";
+import { untouchedBy } from "./untouched-tests.ts";
 
 /** The most lost tests that an approval request lists by name. */
 export const MOST_LOST = 200;

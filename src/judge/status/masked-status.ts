@@ -28,10 +28,10 @@ const NAMED_LIKE_TESTS = /(^|[\s/._-])(tests?|specs?|verify)([\s/._:-]|$)|(^|[\s
 /** Commands that are joined by nothing but `&&` fail with any of them. */
 const MAY_MASK = /[;|\n]|(?<![&>])&(?!&)/;
 const SETS_THE_SHELL = /\bSHELL(OPTS|FLAGS)?=/;
-/** These do not throw when the program fails. */
-const STARTS_A_PROGRAM = /\b(subprocess\.(run|call|Popen)|system|spawn(Sync)?)\(/;
-const HEEDS_A_STATUS =
-  /returncode|check *= *True|\b(status|exit\w*|code|assert\w*|raise|throw|die|abort|exception)\b|\$\?/;
+/** A call that starts a program, as a statement of its own. None of these throws when the program fails. */
+const STARTS_A_PROGRAM =
+  /^[ \t]*(subprocess\.(run|call|Popen)|([\w.]+\.|require\(.*?\)\.)?(system|spawnSync|exec|execFile))\(([^()]|\(([^()]|\([^()]*\))*\))*\)(?! *(or|\|\|))/gm;
+const HEEDS_ITS_STATUS = /check *= *True|exception:|\b(exit\w*|assert\w*|throw|reject|done|expect)\b/;
 const DEEPEST = 4;
 /** Each of them costs a run of the check. */
 const MOST_TRIED = 2;
@@ -170,8 +170,8 @@ async function ignoredScript(
   const texts = await textsOf(
     [...named.settings, ...named.executed].filter((path) => /\.(ba)?sh$|akefile$/.test(path)),
   );
-  const heedless = (await textsOf(named.executed.filter((path) => !SHELL_SCRIPT.test(path)))).filter(
-    (text) => STARTS_A_PROGRAM.test(text) && !HEEDS_A_STATUS.test(text),
+  const heedless = (await textsOf(named.executed.filter((path) => !SHELL_SCRIPT.test(path)))).filter((text) =>
+    text.match(STARTS_A_PROGRAM)?.some((call) => !HEEDS_ITS_STATUS.test(call)),
   );
   const callers = [check.run ?? "", ...named.packageScripts, ...texts].filter((text) => MAY_MASK.test(text.trim()));
   if (callers.length + heedless.length === 0) return undefined;
