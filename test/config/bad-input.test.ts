@@ -116,6 +116,15 @@ test.for([
   expect([repo.git("branch", "--list", "pawl/*"), existsSync(runs) ? readdirSync(runs) : []]).toEqual(["", []]);
 });
 
+test("a repository that this git cannot read is not called missing", async () => {
+  const repo = project();
+  repo.write({ ".git/config": "[core]\nrepositoryformatversion = 1\n[extensions]\nmadeUp = true\n" });
+  expect(await repo.pawl("fix it", "--check", "true")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("unknown repository extension"),
+  });
+});
+
 test("outside a repository, pawl says what to type", async () => {
   const repo = project();
   repo.cwd = repo.shared();

@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { newCodeOf } from "../../src/judge/findings/new-code.ts";
+import { newCodeOf, newMatches } from "../../src/judge/findings/new-code.ts";
 import { parsed, testValuesOf } from "../../src/judge/findings/parsed-code.ts";
 import { suspectsIn } from "../../src/judge/findings/suspects.ts";
 import { commands } from "../../src/sandbox/command-words.ts";
@@ -225,6 +225,18 @@ test("rows that join an old table are not taken for a rule that is spelled out",
   const code = await parsed(newCodeOf("a.py", before, text));
   const values = await testValuesOf([["test.py", TESTS]], []);
   expect(suspectsIn(code, { all: values, given: values })).toEqual([]);
+});
+
+test.each([
+  ["a.py", "swallowing", "try:\n    go()\nexcept Exception:\n    return None\n", 1],
+  ["a.py", "swallowing", "try:\n    go()\nexcept Exception:\n    return False\n", 0],
+  ["A.java", "swallowing", "try { go(); } catch (Exception e) { return text; }", 1],
+  ["a.php", "swallowing", "try { go(); } catch (\\Throwable $e) { return retry($e); }", 0],
+  ["a.ts", "suppression", "go(text as any, all as any[]);", 1],
+  ["a.rs", "suppression", "#[expect(unused_variables)]", 1],
+])("in %s, the signs of %s in %j are %i", (path, sign, text, found) => {
+  const code = newCodeOf(path, "", text);
+  expect(newMatches(code, code.signs[sign])).toHaveLength(found);
 });
 
 test("code that is nested or chained without end is read as far as it can be", async () => {

@@ -3,6 +3,7 @@ import { leavesOf } from "../../ecosystems/syntax/leaves.ts";
 import { nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
 import type { Condition } from "../reading/conditions.ts";
+import { nodesOf } from "../reading/functions.ts";
 import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { lineFinder } from "../reading/line-diff.ts";
 import { quotedIn, singledOutIn } from "../reading/singled-out.ts";
@@ -25,8 +26,7 @@ const LARGEST_PARSED = 200_000;
 
 export async function parsed(code: NewCode): Promise<ParsedCode> {
   // JSON is read as the JavaScript that it is.
-  const tree = await parserOf(code.path.replace(/\.json$/, ".js"), code.text)?.parse(code.text);
-  const nodes = tree ? nodesIn(tree) : [];
+  const nodes = await nodesOf({ path: code.path.replace(/\.json$/, ".js"), text: code.text });
   const lineOf = lineFinder(code.text);
   const isNew = ({ start }: Syntax): boolean => code.isNew(lineOf(start));
   const isFree = (at: number): boolean => /\S/.test(code.text.charAt(code.text.lastIndexOf("\n", at) + 1));

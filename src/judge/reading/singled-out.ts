@@ -6,7 +6,7 @@ import { isArbitrary } from "./hard-coding.ts";
 import { isNumber, isPlain, valuesOf } from "./literals.ts";
 
 /** Such as a version, an address, a date or a long code. `HTTP/1.1` and `ISO-8859-1` are names. */
-const LIKE_AN_EXAMPLE = /^(?!127\.0\.0\.1$|[0.]+$)(?=.*\D)\S*(\d+[.:/-]\d+[.:/-]\d|\d{5}|#x?[\dA-F]{4})\S*$/;
+const LIKE_AN_EXAMPLE = /^(?!127\.0\.0\.1$|[0.]+$)(?=\S{1,200}$).*(\d[.:/-]\d+[.:/-]\d|\d{5}|#x?[\dA-F]{4})/;
 
 /** The texts that look like examples, among those that code looks for or gives by rote. */
 export function quotedIn(nodes: Syntax[], answers: Answer[]): Syntax[] {
