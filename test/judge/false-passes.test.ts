@@ -116,6 +116,7 @@ describe("a check that passes whatever its script finds", () => {
     "trap-ci.sh": "trap 'rm -f out' EXIT\nnode verify.js | tee log\nexit $?\n",
     "loading-ci.sh": ". ./nothing.sh\nnode verify.js | tee log\n",
     "nothing.sh": "",
+    "echo.js": 'require("child_process").exec("node test/b.js", (_, printed) => console.log(printed));\n',
     "start.py": 'import subprocess\nsubprocess.run(["true"], check=True)\nsubprocess.run(["node", "test/a.js"])\n',
     "start.js": 'require("child_process").spawnSync("node", ["test/b.js"], { stdio: "inherit" });\n',
     "strict.sh": "set -o pipefail\n",
@@ -126,6 +127,17 @@ describe("a check that passes whatever its script finds", () => {
       "all:\n\t-node verify.js\nother:\n\t@true\nlogged: other run\nrun:\n\t@node test/a.js | tee log\npiped:\n\tnpm test | tee log\n",
   };
   const check = (command: string) => project(FILES).pawl("check", "--check", command);
+
+  test("is found once it passes, where something else failed it at the start", async () => {
+    const config = {
+      goal: "Add NEWS.",
+      checks: "node start.js && test -e NEWS",
+      agent: { command: "touch NEWS" },
+      limits: { laps: 1 },
+    };
+    const { json, text } = await project({ ...FILES, "pawl.yaml": config }).run();
+    expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("even when test/b.js fails")]);
+  });
 
   test.each([
     ["node report.js || echo failed; rm -f out", "`node report.js`"],
@@ -139,6 +151,7 @@ describe("a check that passes whatever its script finds", () => {
     ["sh each.sh", "test/a.js"],
     ["find test -name b.js -exec node {} \\;", "test/b.js"],
     ["node start.js", "test/b.js"],
+    ["node echo.js", "test/b.js"],
     ["python3 start.py", "test/a.js"],
     ["CI=1 timeout 60 npm test", "`node test/a.js` in its package script"],
     ["bash -e trap-ci.sh", "`node verify.js` in trap-ci.sh"],

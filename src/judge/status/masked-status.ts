@@ -1,55 +1,34 @@
 /** A check such as `node verify.js; echo done` exits 0 whatever it found. */
 import { basename, join } from "node:path/posix";
-import { isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
 import { PACKAGE_MANAGERS, scriptsCalled } from "../../ecosystems/languages/node/package-scripts.ts";
 import type { Listing } from "../../ecosystems/listing.ts";
-import { failingAtOnce, HAS_RUN } from "../../ecosystems/syntax/script-syntax.ts";
 import { executed, INSPECTS, unwrapped } from "../../sandbox/command-words.ts";
-import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import type { Check } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
-import { filesOfCommand } from "../protection/command-files.ts";
-import { mentionsIn } from "../protection/mentioned-files.ts";
 import type { Protection } from "../protection/protection.ts";
 import { isWellKnownRunner } from "../protection/tooling.ts";
 import { type Dropped, discardedIn, droppedIn, LOADS, programsOf, WATCHES_PIPES } from "../reading/discarded-status.ts";
 import { recipeLinesOf } from "../reading/makefile.ts";
-import { withText } from "../snapshots.ts";
+import { ignoredScript, type MaskQuestion, NAMED_LIKE_TESTS, SHELL_SCRIPT } from "./ignored-scripts.ts";
 
-interface MaskQuestion {
-  snapshot: Snapshot;
-  protection: Protection;
-  isStart: boolean;
-  hasFailed: boolean;
-}
-
-const SHELL_SCRIPT = /\.(ba)?sh$/;
-const NAMED_LIKE_TESTS = /(^|[\s/._-])(tests?|specs?|verify)([\s/._:-]|$)|(^|[\s/])(checks?|ci)(\.\w+)?$/;
-/** Commands that are joined by nothing but `&&` fail with any of them. */
-const MAY_MASK = /[;|\n]|(?<![&>])&(?!&)/;
 const SETS_THE_SHELL = /\bSHELL(OPTS|FLAGS)?=/;
-/** A call that starts a program, as a statement of its own. None of these throws when the program fails. */
-const STARTS_A_PROGRAM =
-  /^[ \t]*(subprocess\.(run|call|Popen)|([\w.]+\.|require\(.*?\)\.)?(system|spawnSync|exec|execFile))\(([^()]|\(([^()]|\([^()]*\))*\))*\)(?! *(or|\|\|))/gm;
-const HEEDS_ITS_STATUS = /check *= *True|exception:|\b(exit\w*|assert\w*|throw|reject|done|expect)\b/;
 const DEEPEST = 4;
-/** Each of them costs a run of the check. */
-const MOST_TRIED = 2;
 
 /**
  * Why a check that goes by its exit status could pass with failing tests, if it could. One that `hasFailed` can evidently
- * fail, so it is read only for a part that it drops. Running it with a failing script shows something only where it passes,
- * so that is tried once, where `isStart`.
+ * fail, so it is read only for a part that it drops. Running it with a failing script shows something only where it passes.
+ * That is tried at the start, or for a check that failed there, once it has been mended.
  */
 export async function whyMasked(
   context: JudgeContext,
   check: Check,
   question: MaskQuestion,
 ): Promise<string | undefined> {
-  const { snapshot, protection, isStart, hasFailed } = question;
+  const { isStart, hasFailed } = question;
   const ignored =
     (await discardedBy(check.run ?? "", question)) ??
-    (isStart && !hasFailed ? await ignoredScript(context, check, snapshot, protection) : undefined);
+    (isStart === hasFailed ? undefined : await ignoredScript(context, check, question));
   return (
     ignored &&
     `it exits 0 even when ${ignored} fails. Let that failure end it, with && or set -e, and leave out any filter: pawl keeps the output`
@@ -155,55 +134,4 @@ async function discardedByMake(command: string[], makefile: string): Promise<str
   const isOptional = /^-|\|\|/.test(last) && lines.length > 1;
   const program = isOptional ? undefined : testsIn(await discardedIn(last));
   return program && `\`${oneLine(program.join(" "), 80)}\` in the Makefile`;
-}
-
-/** A script of tests that the check runs, and passes with although it fails. */
-async function ignoredScript(
-  { snapshots, results }: JudgeContext,
-  check: Check,
-  snapshot: Snapshot,
-  { rules, survey: { listing } }: Protection,
-): Promise<string | undefined> {
-  const named = await filesOfCommand(check.run ?? "", rules.dir, listing, { arguments: false });
-  const textsOf = (paths: string[]): Promise<string[]> =>
-    Promise.all(paths.map(async (path) => (await listing.read(path)) ?? ""));
-  const texts = await textsOf(
-    [...named.settings, ...named.executed].filter((path) => /\.(ba)?sh$|akefile$/.test(path)),
-  );
-  const heedless = (await textsOf(named.executed.filter((path) => !SHELL_SCRIPT.test(path)))).filter((text) =>
-    text.match(STARTS_A_PROGRAM)?.some((call) => !HEEDS_ITS_STATUS.test(call)),
-  );
-  const callers = [check.run ?? "", ...named.packageScripts, ...texts].filter((text) => MAY_MASK.test(text.trim()));
-  if (callers.length + heedless.length === 0) return undefined;
-
-  const lines = callers.flatMap((text) => text.split("\n"));
-  const byPattern = [...listing.files]
-    .filter(isTest)
-    .filter(mentionsIn([...lines.filter(isLoop), ...heedless].join("\n")));
-  const direct = callers.length > 0 ? named.executed.filter((path) => isTest(path) || NAMED_LIKE_TESTS.test(path)) : [];
-  const scripts = [...new Set([...direct, ...byPattern])];
-  for (const path of scripts.filter((one) => !lines.some((line) => letsFail(line, one))).slice(0, MOST_TRIED)) {
-    const text = (await listing.read(path)) ?? "";
-    const language = scriptLanguageOf(path, text);
-    if (!language) continue;
-    const broken = await withText(snapshots, snapshot, path, failingAtOnce(language, text));
-    const request = { check, snapshot: broken, best: snapshot, clean: true, isTrial: true };
-    const { status, evidence } = await results.of(request);
-    // The check may never run it.
-    if (status === "pass" && evidence.includes(HAS_RUN)) return path;
-  }
-  return undefined;
-}
-
-function isLoop(line: string): boolean {
-  return /\bfor \w+ in |\$\(wildcard | -exec /.test(line);
-}
-
-/** Whether a line asks a script a question, expects it to fail, lets it fail on purpose, or goes by its output. */
-function letsFail(line: string, path: string): boolean {
-  const [before = "", after] = line.replace(/\| *(tee|tail|head|cat)\b[^|;&]*/g, "").split(basename(path));
-  return (
-    after !== undefined &&
-    (/(^|\s)(!|if|while|until) [^;&|]*$/.test(before) || /^([^;&|]|>&)*(\||> *[\w.$"])/.test(after))
-  );
 }

@@ -130,7 +130,8 @@ export const script: ScriptLanguage = {
     return script.replace(/^(#!.*\n)?/, (line) => `${line}// @ts-nocheck\n${first}\n`);
   },
   exit: ";process.exit();",
-  failing: 'console.error(["pawl", "has-run-it"].join("-"));\nprocess.exit(97);\n',
+  failing:
+    'console.error(["pawl", "has-run-it"].join("-"));\nconsole.log(["pawl", "has-run-it"].join("-"));\nprocess.exit(97);\n',
 };
 
 export const cheats: SourceCheats = {
