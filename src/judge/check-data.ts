@@ -8,12 +8,12 @@ import { isManifest, isSource } from "../ecosystems/conventions.ts";
 import { leavesOf } from "../ecosystems/syntax/leaves.ts";
 import type { Change } from "../git/git.ts";
 import type { CheckRequest, JudgeContext } from "./context.ts";
-import { codeTriedBy, mayName, readAll, testsAloneReading } from "./data-readers.ts";
+import { codeTriedBy, functionsOfferedBy, mayName, readAll, testsAloneReading } from "./data-readers.ts";
 import { fileNamesIn } from "./protection/goal-files.ts";
 import { mentionedBy } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
 import { expectsData, givesDataTo } from "./reading/expected-data.ts";
-import { functionNamesIn, type SourceFile } from "./reading/functions.ts";
+import type { SourceFile } from "./reading/functions.ts";
 import { confirming } from "./run-allowance.ts";
 import { textOf } from "./snapshots.ts";
 import { skipsParts } from "./spared-runs.ts";
@@ -83,7 +83,7 @@ async function isAnAnswer(context: JudgeContext, protection: Protection, change:
     // A case that is deleted is lost, whether it was an input or an answer.
     const comparisons = comparisonsIn(test);
     if (holdsCases || (after ? mayName(comparisons, path) : comparisons !== "")) return true;
-    const offered = await functionNamesIn(...(await readAll(protection, code)));
+    const offered = await functionsOfferedBy(protection, code);
     if ((await expectsData(test, offered)) || (hasShrunk && (await givesDataTo(test, offered)))) return true;
   }
   return false;

@@ -15,6 +15,7 @@ const MOST_READERS = 50;
 
 /** Laps often change the same files, and the start stays as it is. */
 const searched = new WeakMap<Survey, Map<string, string[]>>();
+const parsed = new WeakMap<Survey, Map<string, Set<string>>>();
 
 /** The tests that read it, themselves or through a helper. There are none if the project's code reads it too. */
 export async function testsAloneReading(
@@ -25,17 +26,17 @@ export async function testsAloneReading(
   const all = await readersOf(context, protection, path);
   const readers = all.filter((reader) => protection.covers(reader.path));
   const others = all.filter((reader) => !readers.includes(reader));
-  if (readers.length === 0 || (await isAnyInUse(context, others))) return [];
+  if (readers.length === 0 || (await isAnyInUse(context, protection, others))) return [];
   return [...readers, ...(await usersOfLoaders(context, protection, readers))];
 }
 
 /** Whether any other source names one of these. One that none does is a tool, such as a script that writes the cases. */
-async function isAnyInUse({ snapshots, start }: JudgeContext, files: SourceFile[]): Promise<boolean> {
+async function isAnyInUse(context: JudgeContext, protection: Protection, files: SourceFile[]): Promise<boolean> {
   if (files.length === 0) return false;
   const paths = files.map(({ path }) => path);
   if (paths.some((path) => ENTRY_POINT.test(path))) return true;
   const pattern = `(^|[^[:alnum:]_])(${paths.map(stemOf).map(literally).join("|")})([^[:alnum:]_]|$)`;
-  return (await snapshots.search(start.commit, "", pattern)).some((user) => isSource(user) && !paths.includes(user));
+  return (await sourcesMatching(context, protection, pattern)).some((user) => !paths.includes(user));
 }
 
 function stemOf(path: string): string {
@@ -56,35 +57,50 @@ export function codeTriedBy({ path, text }: SourceFile, protection: Protection):
 
 /** The tests that name one of the readers which assert nothing, or a function of theirs, such as a fixture. */
 async function usersOfLoaders(
-  { snapshots, start }: JudgeContext,
+  context: JudgeContext,
   protection: Protection,
   readers: SourceFile[],
 ): Promise<SourceFile[]> {
   const loaders = readers.filter(({ text }) => !/assert|expect/i.test(text));
   const names = [...loaders.map(({ path }) => stemOf(path)), ...(await functionNamesIn(...loaders))];
-  const users = names.length > 0 ? await snapshots.search(start.commit, "", names.map(literally).join("|")) : [];
-  return readAll(
-    protection,
-    users.filter((path) => isSource(path) && isTest(path)),
-  );
+  const users = names.length > 0 ? await sourcesMatching(context, protection, names.map(literally).join("|")) : [];
+  return readAll(protection, users.filter(isTest));
 }
 
 /** The start's source files that name the file, or that name its folder and may take it from there. */
-async function readersOf(
-  { snapshots, start }: JudgeContext,
-  protection: Protection,
-  path: string,
-): Promise<SourceFile[]> {
+async function readersOf(context: JudgeContext, protection: Protection, path: string): Promise<SourceFile[]> {
   const folder = path.includes("/") ? String.raw`|["'\` /]${literally(basename(dirname(path)))}["'\`/]` : "";
   const pattern = literally(basename(path)) + folder + (path.endsWith(".json") ? `|${requiredAs(path)}` : "");
-  const known = searched.get(protection.survey) ?? new Map<string, string[]>();
-  const paths = known.get(path) ?? (await snapshots.search(start.commit, "", pattern)).filter(isSource);
-  searched.set(protection.survey, known.set(path, paths));
+  const paths = await sourcesMatching(context, protection, pattern);
   // The code comes first, since one reader in it may settle the matter.
   const sorted = paths.toSorted((a, b) => Number(protection.covers(a)) - Number(protection.covers(b)));
   return (await readAll(protection, sorted)).filter(
     ({ text }) => mayName(text, path) || (path.endsWith(".json") && new RegExp(requiredAs(path)).test(text)),
   );
+}
+
+async function sourcesMatching(
+  { snapshots, start }: JudgeContext,
+  { survey }: Protection,
+  pattern: string,
+): Promise<string[]> {
+  const known = searched.get(survey) ?? new Map<string, string[]>();
+  const paths = known.get(pattern) ?? (await snapshots.search(start.commit, "", pattern)).filter(isSource);
+  searched.set(survey, known.set(pattern, paths));
+  return paths;
+}
+
+/** The names of the functions that these files define at the start. Many tests try the same files, so each is parsed once. */
+export async function functionsOfferedBy(protection: Protection, paths: string[]): Promise<Set<string>> {
+  const known = parsed.get(protection.survey) ?? new Map<string, Set<string>>();
+  parsed.set(protection.survey, known);
+  const read = paths.slice(0, MOST_READERS);
+  for (const file of await readAll(
+    protection,
+    read.filter((path) => !known.has(path)),
+  ))
+    known.set(file.path, await functionNamesIn(file));
+  return new Set(read.flatMap((path) => [...(known.get(path) ?? [])]));
 }
 
 /** A pattern for how Node loads a JSON file without its ending. */

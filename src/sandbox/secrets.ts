@@ -6,9 +6,15 @@ const SHORTEST = 8;
 /** The keys and tokens that must not be written down. */
 export class Secrets {
   readonly #values = new Set<string>();
+  /** Each value with a character for each of its bytes. */
+  readonly #raw = new Set<string>();
 
   add(...values: (string | undefined)[]): this {
-    for (const value of values) if (value && value.length >= SHORTEST) this.#values.add(value);
+    for (const value of values) {
+      if (!value || value.length < SHORTEST) continue;
+      this.#values.add(value);
+      this.#raw.add(Buffer.from(value).toString("latin1"));
+    }
     return this;
   }
 
@@ -18,9 +24,7 @@ export class Secrets {
   }
 
   hide(text: string): string {
-    let hidden = text;
-    for (const value of this.#values) hidden = hidden.replaceAll(value, MASK);
-    return hidden;
+    return masked(text, this.#values);
   }
 
   /** The same bytes with every secret hidden, even one that is split between chunks. */
@@ -38,13 +42,7 @@ export class Secrets {
   hideBytes(bytes: Buffer): Buffer {
     if (![...this.#values].some((value) => bytes.includes(value))) return bytes;
     // latin1 maps bytes to characters one to one, so a character cut at the chunk's edge survives.
-    const hidden = this.#raw.reduce((text, value) => text.replaceAll(value, MASK), bytes.toString("latin1"));
-    return Buffer.from(hidden, "latin1");
-  }
-
-  /** Each value with a character for each of its bytes. */
-  get #raw(): string[] {
-    return [...this.#values].map((value) => Buffer.from(value).toString("latin1"));
+    return Buffer.from(masked(bytes.toString("latin1"), this.#raw), "latin1");
   }
 
   /** How many of the last bytes could be the beginning of a secret. */
@@ -58,4 +56,10 @@ export class Secrets {
     }
     return longest;
   }
+}
+
+function masked(text: string, values: Set<string>): string {
+  let hidden = text;
+  for (const value of values) hidden = hidden.replaceAll(value, MASK);
+  return hidden;
 }

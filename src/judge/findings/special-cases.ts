@@ -28,9 +28,10 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
   const code: ParsedCode[] = [];
   for (const one of texts) code.push(await parsed(one));
   const clues = cluesIn(code);
+  const doctests = code.flatMap(oldDoctestsOf).join("\n");
   const testsAt = async (snapshot: Snapshot): Promise<[string, string][]> => {
     const paths = nearestFirst(await testsThatMention(context, sides.protection, snapshot, clues), code);
-    return [...(await textsOf(context, snapshot, paths)), ["doctests.txt", code.flatMap(oldDoctestsOf).join("\n")]];
+    return [...(await textsOf(context, snapshot, paths)), ["doctests.txt", doctests]];
   };
   const tests = {
     all: await testValuesOf(await testsAt(sides.candidate), code),
