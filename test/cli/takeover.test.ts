@@ -59,8 +59,7 @@ test.skipIf(!has("tmux"))(
 test("a live run is paused, the person's lap is held to the rules, and the agents can go on", async () => {
   const made = project(FILES);
   const gate = made.shared();
-  // A run looks for a pause every 100 ms, so the session has to go on for longer than that.
-  const command = `touch ${gate}/began; until test -e ${gate}/go; do sleep 0.05; done; sleep 0.2; cat ${gate}/go > answer`;
+  const command = `touch ${gate}/began; until test -e ${gate}/go; do sleep 0.05; done; cat ${gate}/go > answer`;
   made.commit({ "pawl.yaml": { ...CONFIG, agent: { command }, sandbox: { write: [gate] } } });
   const running = made.spawn("run");
   await vi.waitFor(() => expect(existsSync(join(gate, "began"))).toBe(true), 60_000);

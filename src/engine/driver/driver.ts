@@ -34,6 +34,8 @@ export abstract class Driver {
   #overtime = 0;
   /** The workflow's own stops for a limit, which return because a person has since changed the limits. */
   readonly #lifted = new Set<string>();
+  /** The steps that were asked for before the limits last changed. */
+  #underOldLimits = new Set<string>();
 
   constructor(started: Entry<Started>, writer: Writer) {
     this.#started = started;
@@ -114,10 +116,12 @@ export abstract class Driver {
     // A fresh instance may have been restored from before the last change, so it is told of the limits again.
     let [changesTold, changesSeen] = [0, writer.ledger.limitChanges ?? 0];
     for (;;) {
-      this.listen(false);
+      // A pause that came during the last session, however short, keeps the next from starting.
+      this.listen([...instance.open.values()].some(({ name, key }) => name === "session" && !this.#effects.has(key)));
       const { limitChanges = 0, settings } = writer.ledger;
-      if (limitChanges !== changesSeen) this.#retryOverBudget();
+      if (limitChanges !== changesSeen) this.#underOldLimits = new Set(instance.open.keys());
       changesSeen = limitChanges;
+      this.#retryOverBudget();
       if (this.ordered) return { park: this.ordered, key: [...instance.open.keys()][0] };
       if (this.asked.has("stop"))
         return { park: new Park("stopped", "stopped by a person", { at: [...instance.open.keys()][0] }) };
@@ -162,10 +166,11 @@ export abstract class Driver {
     return [...this.#effects.values()];
   }
 
-  /** A step may have met a limit while others went on. It is started again under the new limits. */
+  /** A step that meets an old limit, before the change or just after it, is started again under the new ones. */
   #retryOverBudget(): void {
     for (const [key, { state, call }] of this.#effects) {
       if (state.is !== "parked" || state.park.reason !== "budget_exceeded") continue;
+      if (!this.#underOldLimits.delete(key)) continue;
       this.#effects.delete(key);
       if (call.name === "stop" && (call.input as Input<"stop">).reason === "budget_exceeded") this.#lifted.add(key);
     }
