@@ -82,7 +82,7 @@ export async function revisionSpec(
   };
   if (args.cycle?.length === 0) args.cycle = undefined;
   const [bundle, seed] = [await loopBundle(), randomInt(2 ** 32)];
-  const { settings: _, ...declared } = declarationOf(bundle, args, seed, name);
+  const { settings: _, ...declared } = await declarationOf(bundle, args, seed, name);
   const { proof: __, plannedSessions: ___, protect = [], ...settings } = ledger.settings;
   const lifts = ledger.lifts.map((pattern) => `!${pattern}`);
   return {

@@ -67,7 +67,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     if (flags.tasks ?? flags.parallel)
       throw new UsageError(`--tasks and --parallel cannot go with ${shown}: give them to units() or loop() there.`);
     const bundle = await bundleWorkflow(file);
-    const { settings, ...declared } = declarationOf(bundle, undefined, seed, shown);
+    const { settings, ...declared } = await declarationOf(bundle, undefined, seed, shown);
     const texts = [...declared.roles.map(({ briefFile }) => briefFile), ...declared.checks.map(({ rubric }) => rubric)];
     const inputs = [
       ...bundle.inputs,
@@ -102,7 +102,7 @@ export async function specOf(invocation: Invocation): Promise<RunSpec> {
     );
   }
   const bundle = await loopBundle();
-  const { settings: _, ...declared } = declarationOf(bundle, args, seed, shown);
+  const { settings: _, ...declared } = await declarationOf(bundle, args, seed, shown);
   return {
     ...common,
     bundle,
@@ -126,7 +126,7 @@ export async function reloaded({ started, name }: StoredRun): Promise<(settings:
       `${name} was started from flags, so there is no file to reload. Give new settings as flags, or write a pawl.yaml.`,
     );
   const { settings: fresh, roles } = isCode(file)
-    ? declarationOf(await bundleWorkflow(file), undefined, started.seed, file)
+    ? await declarationOf(await bundleWorkflow(file), undefined, started.seed, file)
     : rolesAndSettings(readConfiguration(file, file));
   const roleLimits = Object.fromEntries(roles.map((role) => [role.name, role.limits ?? {}]));
   const { limits, prices, agent, mcp, sandbox, protect, scope, setup, services, reflect, curator, notify } = fresh;

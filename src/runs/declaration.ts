@@ -1,3 +1,4 @@
+import { setImmediate as settle } from "node:timers/promises";
 import type { z } from "zod";
 import { checkSpec } from "../effects/schemas/check.ts";
 import { validated } from "../effects/schemas/mistakes.ts";
@@ -10,13 +11,13 @@ import { UsageError } from "../sandbox/usage-error.ts";
 import type { Declaration, Defined } from "../sdk/protocol.ts";
 
 /** Loads a workflow without running it, and validates what it declares. `file` is named when no line is known. */
-export function declarationOf(bundle: Bundle, args: unknown, seed: number, file: string): Declaration {
+export async function declarationOf(bundle: Bundle, args: unknown, seed: number, file: string): Promise<Declaration> {
   const workflowContext = new WorkflowContext(bundle);
   try {
     const { program, owns } = workflowContext.load({ time: Date.now(), random: seed }, () => {});
     // A promise that the file rejects as it loads is ignored here. The run loads the file again, and reports it.
     setImmediate(claimRejections((_, promise) => owns(promise)));
-    const declared = JSON.parse(program.declare(JSON.stringify(args ?? null))) as Declaration;
+    const declared = JSON.parse(await program.declare(JSON.stringify(args ?? null), settle)) as Declaration;
     const valid = <Value>(kind: Defined, spec: z.ZodType<Value>, value: Value, name?: string): Value => {
       try {
         return validated(kind === "settings" ? "in the workflow's settings" : `in the ${kind} "${name}"`, spec, value);

@@ -51,8 +51,6 @@ export type {
   Verdict,
   Work,
 } from "./nouns.ts";
-// Telling the run what a workflow will need.
-export { declareNeeds } from "./opening.ts";
 // What shows that a goal is met.
 export { PROOFS, type Proof } from "./proof.ts";
 // What a workflow declares, and what it writes to the log.
@@ -79,6 +77,8 @@ export {
   type RatchetRules,
   ratchet,
 } from "./ratchet.ts";
+// Telling the run what a workflow will need.
+export { declareNeeds } from "./rehearsal.ts";
 // Typed replies.
 export type { StandardSchema } from "./reply.ts";
 // All that a workflow can do.

@@ -295,7 +295,7 @@ export interface Declaration {
   roles: Role[];
   /** Commands that may run outside the sandbox. */
   acts: string[];
-  /** What has to hold, where a workflow file begins with `loop()` or `units()`. */
+  /** What has to hold, where the workflow says so. */
   done?: Condition;
   /** Present for a run of units: their own checks, and the scope of the unit that each belongs to. */
   unitChecks?: { check: Check; scope?: string[] }[];
@@ -322,7 +322,8 @@ export type Defined = "settings" | "role" | "check";
 
 /** What a bundle offers the engine. */
 export interface Program {
-  declare(args: string): string;
+  /** `settle` returns once the workflow has run as far as it can. */
+  declare(args: string, settle: () => Promise<unknown>): Promise<string>;
   /** An error whose stack holds the line of a definition. */
   traceOf(kind: Defined, name?: string): Error | undefined;
   begin(port: Port, beginning: string): void;

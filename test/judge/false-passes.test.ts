@@ -311,7 +311,9 @@ describe("a workflow file", () => {
     const codes = [];
     for (const options of ['done: { any: ["a", "b"] }', 'done: { all: ["a", { not: "b" }] }', 'done: { not: "a" }', ""])
       codes.push((await project({ a: "", "pawl.ts": flow("", options) }).pawl("check")).code);
-    expect(codes).toEqual([0, 0, 1, 1]);
+    const later = flow('await run.exec("true", run.start)', 'done: { any: ["a", "b"] }');
+    codes.push((await project({ a: "", "pawl.ts": later }).pawl("check")).code);
+    expect(codes).toEqual([0, 0, 1, 1, 0]);
   });
 
   test("is rebuilt without its `then`", async () => {

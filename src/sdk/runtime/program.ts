@@ -1,8 +1,7 @@
 import { endOfDefinitions, traceOf } from "../define.ts";
-import { DEFAULT_LIMITS } from "../limits.ts";
-import { withOpening } from "../opening.ts";
 import type { Beginning, Delivery, Program, World } from "../protocol.ts";
-import type { Run, Workflow } from "../run.ts";
+import { Rehearsal } from "../rehearsal.ts";
+import type { Workflow } from "../run.ts";
 import { Channel } from "./channel.ts";
 import { askOpenQuestions } from "./people.ts";
 import { Scope } from "./scope.ts";
@@ -16,10 +15,13 @@ export function programOf(workflow: Workflow, world: World): Program {
   endOfDefinitions();
   let channel: Channel | undefined;
   return {
-    declare(args) {
+    async declare(args, settle) {
       const declared = workflow.declare(JSON.parse(args));
       // pawl.yaml and a graph say all that they need by themselves.
-      return JSON.stringify(declared.drawing ? declared : withOpening(declared, unansweredRun(world), workflow.body));
+      if (declared.drawing) return JSON.stringify(declared);
+      const rehearsal = new Rehearsal(workflow.body);
+      await settle();
+      return JSON.stringify(rehearsal.addTo(declared));
     },
     traceOf,
     begin(port, text) {
@@ -37,10 +39,4 @@ export function programOf(workflow: Workflow, world: World): Program {
     },
     deliver: (delivery) => channel?.deliver(JSON.parse(delivery) as Delivery),
   };
-}
-
-function unansweredRun(world: World): Run {
-  const port = { call() {}, boundary: () => false, end() {} };
-  const beginning = { run: "", start: { commit: "", tree: "" }, limits: DEFAULT_LIMITS, args: undefined };
-  return runIn(new Scope(new Channel(port, world, beginning)));
 }

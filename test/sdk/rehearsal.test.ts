@@ -1,0 +1,63 @@
+/** What a workflow file is found to need before it starts. */
+import { setImmediate as settle } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { Rehearsal } from "../../src/sdk/rehearsal.ts";
+import { loop } from "../../src/workflows/index.ts";
+
+const checks = ["a", "b"].map((name) => ({ name, run: `test -e ${name}` }));
+const EITHER = { any: ["a", "b"] };
+const either = (run) => loop(run, { checks, done: EITHER });
+const after = (steps) => async (run) => {
+  await steps(run);
+  await either(run);
+};
+
+async function needsOf(body) {
+  const rehearsal = new Rehearsal(body);
+  await settle();
+  return rehearsal.addTo({ settings: {}, checks, roles: [], acts: [] });
+}
+
+test.each([
+  ["a command", after((run) => run.exec("make", run.start))],
+  ["steps at once", after((run) => Promise.all([run.ask("Why?"), run.sleep("1h")]))],
+  ["a loop in a child", after((run) => run.child((run) => loop(run, { checks, done: "a" })))],
+  ["a new scope", (run) => either(run.scope("repair"))],
+  [
+    "a typed reply",
+    after(async (run) => {
+      const { output } = await run.agent({ name: "planner" }, run.start, { output: {} });
+      for (const { title } of output.steps.filter(Boolean)) await run.ask(`${output.name.trim()}: ${title}`);
+    }),
+  ],
+  [
+    "steps that have to go well",
+    after(async (run) => {
+      while ((await run.exec("make", run.start)).exitCode !== 0) await run.stop("blocked", "no build");
+      if (!(await run.approve("Go?", run.start)).approved) await loop(run, { checks, done: "a" });
+    }),
+  ],
+  ["checks of its own", async (run) => run.done([await run.check(checks[0], run.start)], { when: EITHER })],
+])("`done` is found after %s", async (_, body) => {
+  expect((await needsOf(body)).done).toEqual(EITHER);
+});
+
+test("nothing is declared that may have been made from a step's result", async () => {
+  const { checks: declared, done } = await needsOf(async (run) => {
+    const { output } = await run.exec("find-tests", run.start);
+    await loop(run, { checks: [{ name: "found", run: `pytest ${output}` }] });
+  });
+  expect([declared, done]).toEqual([checks, undefined]);
+});
+
+test.each([
+  async (run) => {
+    for (;;) await run.sleep("1h").catch(() => {});
+  },
+  async (run) => {
+    const { output } = await run.agent({ name: "planner" }, run.start, { output: {} });
+    while (output.queue.pop()) {}
+  },
+])("a workflow that would go round for ever is not followed", async (body) => {
+  expect((await needsOf(after(body))).done).toBeUndefined();
+});
