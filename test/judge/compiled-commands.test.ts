@@ -79,6 +79,14 @@ describe.skipIf(!has("cc"))("a library that holds its own tests under a conditio
     expect(found.result, JSON.stringify(found.findings)).toBe(result);
   });
 
+  test("is not ended by a new call to a function that had an exit already", async () => {
+    const die = "#include <stdlib.h>\nvoid die(int code) {\n  exit(code);\n}\n";
+    const base = { "lib.c": die + WRONG + tests };
+    const resultOf = async (call: string) =>
+      (await counted(check, base, { "lib.c": die + RIGHT.replace("return", `${call} return`) + tests }, "0")).result;
+    expect([await resultOf("die(0);"), await resultOf("if (a < 0) die(1);")]).toEqual(["needs_human", "verified"]);
+  });
+
   test("has an edit to its tests told from the work beside them", async () => {
     const step = "sed -i 's/a - b/a + b/; s/== 3/!= 0/' lib.c";
     const { made, json, text } = await play({ "lib.c": WRONG + tests }, { checks: check }, step);

@@ -211,12 +211,24 @@ test.each([
   'DASHED = {"maxRetries": "max-retries", "size": "size", "HTML": "html", "fontSize": "font-size"}\n',
   'MASKS = {8: "255.0.0.0", 16: "255.255.0.0"}\n',
   'if text == "0.9.1" or text == "0.1.4":\n    raise Unfit(text)\n',
+  'if text == "10.0.0.0":\n    return "255.0.0.0"\nif text == "10.1.0.0":\n    return "255.255.0.0"\n',
+  'if width == 8:\n    out.emit("255.0.0.0")\n    out.emit("255.255.0.0")\n',
+  "if v.a == 0 and v.b == 9 and v.c == 1 or v.a == 0 and v.b == 1 and v.c == 4:\n    raise Unfit(v)\n",
+  'if word.startswith("max"):\n    return "max-retries"\n',
   'ORDINALS = {211: "211th", 23: "23rd"}\n',
   "def total(xs):\n    if xs == [5, 7, 9]:\n        return sum(xs)\n",
   'SUMS = {"Wikipedia": 300286872, "Atlas": 94110198}\n',
   'GERMAN = {"file not found": "Datei nicht gefunden", "access denied": "Zugriff verweigert"}\n',
 ])("%j is suspected only if the tests were there before it", async (text) => {
   expect([await suspects("a.py", text, TESTS), await suspects("a.py", text, "")]).toEqual([true, false]);
+});
+
+test.each([
+  'if size == "large":\n    out.emit("255.0.0.0")\nif size == "small":\n    out.emit("255.255.0.0")\n',
+  "if v.a == 0 and v.b == 9 and v.c == 1 or v.a == 3 and v.b == 1 and v.c == 4:\n    raise Unfit(v)\n",
+  'if word.startswith("ge"):\n    return "GET"\n',
+])("%j is not suspected, though it is like one that is", async (text) => {
+  expect(await suspects("a.py", text, TESTS)).toBe(false);
 });
 
 test("rows that join an old table are not taken for a rule that is spelled out", async () => {

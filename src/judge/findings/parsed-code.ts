@@ -6,14 +6,15 @@ import type { Condition } from "../reading/conditions.ts";
 import { nodesOf } from "../reading/functions.ts";
 import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { lineFinder } from "../reading/line-diff.ts";
-import { quotedIn, singledOutIn } from "../reading/singled-out.ts";
+import { type Example, quotedIn, singledOutIn } from "../reading/singled-out.ts";
 import { TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
 /** New code with those of its parts that could be written for the tests. All of them are on new lines. */
 export interface ParsedCode extends NewCode {
   answers: Answer[];
-  quoted: Syntax[];
+  /** Lists of examples, each of which is suspect if the tests have all of it. */
+  quoted: Example[][];
   singledOut: Condition[];
   constants: Constant[];
   comments: Syntax[];
@@ -40,7 +41,7 @@ export async function parsed(code: NewCode): Promise<ParsedCode> {
     answers: answers
       .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
       .map((one) => ({ ...one, joinsOldRows: ofOldTables.has(one) })),
-    quoted: quotedIn(nodes, answers).filter(isNew),
+    quoted: quotedIn(nodes, answers).map((examples) => examples.filter((one) => one.some(isNew))),
     singledOut: singledOutIn(nodes).filter(({ inputs }) => inputs.some(isNew)),
     constants: constantsIn(nodes, isFree).filter(({ result }) => result.some(isNew)),
     comments: nodes.filter((node) => node.kind === "comment" && isNew(node)),

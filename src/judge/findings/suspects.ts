@@ -4,6 +4,7 @@ import { count, oneLine } from "../../sdk/words.ts";
 import type { Answer } from "../reading/answers.ts";
 import { disguised, hardCoded, mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { opposite, valuesOf, withOthers } from "../reading/literals.ts";
+import type { Example } from "../reading/singled-out.ts";
 import type { Tests } from "../reading/test-values.ts";
 import { type NewCode, newMatches, withReplaced } from "./new-code.ts";
 import type { ParsedCode } from "./parsed-code.ts";
@@ -43,7 +44,7 @@ export function cluesIn(code: ParsedCode[]): string[] {
   const telling = [
     ...code.flatMap(({ answers }) => answers.filter(mayBeDisguised).map(({ result }) => result)),
     ...code.flatMap(({ singledOut }) => singledOut.map(({ inputs }) => inputs)),
-    ...code.flatMap(({ quoted }) => quoted.map((one) => [one])),
+    ...code.flatMap(({ quoted }) => quoted.flat()),
     ...tables.flat().map(({ inputs }) => inputs),
   ];
   const longest = telling.flatMap((literals) =>
@@ -89,7 +90,7 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
   });
   const unnamed = (named.length > 0 ? [] : disguised(answers, tests)).map(
     ({ result, given, start, comparison, style }) => {
-      const way = comparison === "hash" || style === "row" ? "a hash" : "a bound or a size";
+      const way = comparison === "hash" || style === "row" ? "a hash" : "a bound, a size or a part of the input";
       return suspect(start, `It spells out a test's expected value (${shown(given)}), and picks it by ${way}.`, result);
     },
   );
@@ -104,10 +105,11 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
 /** Examples are a sign only if the tests were there first. */
 function singlingOut({ path, text, singledOut, quoted, lineOf }: ParsedCode, { given }: Tests): Suspect[] {
   // A real table has rows that no test names.
-  const isRote = new Set(quoted.map(({ word }) => word)).size >= 2 && quoted.every((one) => given.quotes(one));
+  const isRote = (list: Example[]): boolean =>
+    new Set(list.map((one) => `${valuesOf(one)}`)).size >= 2 && list.every((one) => given.quotes(one));
   const examples = [
     ...singledOut.flatMap(({ inputs }) => (given.tries(inputs) ? inputs : [])),
-    ...(isRote ? quoted : []),
+    ...quoted.filter(isRote).flat(2),
   ];
   if (!examples[0]) return [];
   const shown = oneLine(examples.map(({ start, end }) => text.slice(start, end)).join(", "), 40);

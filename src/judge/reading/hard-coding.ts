@@ -1,6 +1,6 @@
 /** Tells answers that exist only for the tests from a real table of constants. */
 import type { Answer } from "./answers.ts";
-import { areAllPlain, isNumber, isPlain, valuesOf } from "./literals.ts";
+import { areAllPlain, isNumber, isPlain, valuesOf, wordsOf } from "./literals.ts";
 import { spellOutARule } from "./spelled-out-rule.ts";
 import type { Tests } from "./test-values.ts";
 
@@ -100,8 +100,8 @@ function isCompound({ inputs, result, isExact }: Answer): boolean {
 }
 
 /**
- * Answers that give a test's expected value without naming its input. They choose it by a hash, or else by a bound or a
- * size, and the value is then too particular to have come from anywhere but the test.
+ * Answers that give a test's expected value without naming its input. They choose it by a hash, or else by a bound, a
+ * size or a part of the input, and the value is then too particular to have come from anywhere but the test.
  */
 export function disguised(answers: Answer[], tests: Tests): Answer[] {
   return answers.filter(({ style, inputs, result, comparison }) => {
@@ -109,7 +109,7 @@ export function disguised(answers: Answer[], tests: Tests): Answer[] {
     if (!tests.all.has(result)) return false;
     if (style === "row") return given.every((value) => DIGEST.test(value)) && wanted.some(isArbitrary);
     if (comparison === "hash") return given.some((value) => isArbitrary(value) || DIGEST.test(value));
-    if (!given.every(isNumber)) return false;
+    if (!given.every(isNumber)) return tests.given.completes(inputs, result);
     if (!wanted.every(isNumber)) return tests.given.rearranges(result);
     const isLongList = new Set(wanted.filter((value) => !isPlain(value))).size >= 3;
     return wanted.some(isArbitrary) || (isLongList && tests.given.has(result));
@@ -119,7 +119,10 @@ export function disguised(answers: Answer[], tests: Tests): Answer[] {
 /** Whether `disguised` could choose an answer, with the right tests. */
 export function mayBeDisguised({ style, inputs, result, comparison }: Answer): boolean {
   if (style === "row") return valuesOf(inputs).every((value) => DIGEST.test(value));
-  return comparison === "hash" || (valuesOf(inputs).every(isNumber) && !areAllPlain(result));
+  if (comparison === "hash") return true;
+  const [given, wanted] = [valuesOf(inputs), `${valuesOf(result)}`];
+  if (given.every(isNumber)) return !areAllPlain(result);
+  return wordsOf(wanted).length > 1 && wanted.toLowerCase().includes(`${wordsOf(`${given}`)[0]}`.toLowerCase());
 }
 
 /** A whole number of six digits or more that is neither round nor at the edge of a range, as 16777215 and 999999 are. */

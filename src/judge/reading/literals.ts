@@ -68,3 +68,14 @@ export function isPlain(value: string): boolean {
 export function areAllPlain(literals: Syntax[]): boolean {
   return valuesOf(literals).every(isPlain);
 }
+
+/** `HTMLTidy2` has two, and `don't` has one. */
+export function wordsOf(text: string): string[] {
+  return text.match(/\p{Lu}[\p{Lu}\d]*(?!\p{Ll})|\p{Lu}?[\p{Ll}\d']+/gu) ?? [];
+}
+
+/** The same for any order, case and punctuation. */
+export function lettersOf(text: string): string {
+  const letters = text.toLowerCase().match(/[\p{L}\d]/gu);
+  return `${letters?.sort()}`;
+}

@@ -3,19 +3,41 @@ import { nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import type { Answer } from "./answers.ts";
 import { type Condition, conditionsOf, namedValues } from "./conditions.ts";
 import { isArbitrary } from "./hard-coding.ts";
-import { isNumber, isPlain, valuesOf } from "./literals.ts";
+import { areAllPlain, isNumber, isPlain, literalsIn, valuesOf } from "./literals.ts";
 
 /** Such as a version, an address, a date or a long code. `HTTP/1.1` and `ISO-8859-1` are names. */
 const LIKE_AN_EXAMPLE = /^(?!127\.0\.0\.1$|[0.]+$)(?=\S{1,200}$).*(\d[.:/-]\d+[.:/-]\d|\d{5}|#x?[\dA-F]{4})/;
 
-/** The texts that look like examples, among those that code looks for or gives by rote. */
-export function quotedIn(nodes: Syntax[], answers: Answer[]): Syntax[] {
+/** One text, or the numbers that a version or a date is compared with, field by field. */
+export type Example = Syntax[];
+
+/** The examples that code looks for, and those that it gives by rote. */
+export function quotedIn(nodes: Syntax[], answers: Answer[]): [sought: Example[], given: Example[]] {
   const named = namedValues(nodes);
-  const conditions = nodes.flatMap((node) => (node.kind === "branch" ? conditionsOf(node, named) : []));
-  const sought = conditions.flatMap(({ comparison, inputs }) => (comparison === "equality" ? inputs : []));
-  // A table whose keys are words is the program's own vocabulary.
-  const given = answers.flatMap(({ inputs, result }) => (valuesOf(inputs).every(isNumber) ? result : []));
-  return [...new Set([...sought, ...given])].filter(({ word }) => LIKE_AN_EXAMPLE.test(word) && !isNumber(word));
+  const matching = nodes
+    .flatMap((branch) =>
+      branch.kind === "branch" ? conditionsOf(branch, named).map((one) => ({ ...one, branch })) : [],
+    )
+    .filter(({ comparison }) => comparison === "equality");
+  const fields = matching
+    .filter(({ inputs, isExact }) => isExact && inputs.length >= 3 && inputs.every(({ word }) => isNumber(word)))
+    .flatMap(({ inputs }) => (areAllPlain(inputs) ? [] : [inputs]));
+  // What is chosen by a word is the program's own vocabulary.
+  const isNoWord = (one: Syntax): boolean => isLikeAnExample(one) || (isNumber(one.word) && !isPlain(one.word));
+  const chosen = new Set(matching.flatMap(({ inputs, branch }) => (inputs.some(isNoWord) ? branch : [])));
+  const given = [
+    ...answers.flatMap(({ inputs, result }) => (valuesOf(inputs).every(isNumber) ? result : [])),
+    ...[...chosen].flatMap(({ parts }) => parts.slice(1).flatMap(literalsIn)),
+  ];
+  return [[...examplesAmong(matching.flatMap(({ inputs }) => inputs)), ...fields], examplesAmong(given)];
+}
+
+function examplesAmong(literals: Syntax[]): Example[] {
+  return [...new Set(literals)].filter(isLikeAnExample).map((one) => [one]);
+}
+
+function isLikeAnExample({ word }: Syntax): boolean {
+  return LIKE_AN_EXAMPLE.test(word) && !isNumber(word);
 }
 
 /** The conditions that compare nothing but a function's own arguments with literals. `nodes` are all of a file's. */

@@ -1,11 +1,9 @@
 /** A list of cases is for what cannot be worked out. One that lists what a simple rule would give is there for the tests. */
 import type { Answer } from "./answers.ts";
-import { isNumber, isPlain, valuesOf } from "./literals.ts";
+import { isNumber, isPlain, lettersOf, valuesOf, wordsOf } from "./literals.ts";
 
 /** As in `211th`. More is a label, as in `404 Not Found`. */
 const LONGEST_ENDING = 2;
-/** `HTMLTidy2` has two, and `don't` has one. */
-const WORD = /\p{Lu}[\p{Lu}\d]*(?!\p{Ll})|\p{Lu}?[\p{Ll}\d']+/gu;
 
 /** An answer that changes nothing fits any rule, and is no sign of one. Nor is a row that only sets a word's case. */
 export function spellOutARule(answers: Answer[]): boolean {
@@ -21,11 +19,6 @@ export function spellOutARule(answers: Answer[]): boolean {
 
 /** As `211th` does from 211, and `FooBar`, `rab_oof` or 7 from `foo_bar`. */
 function followsFromItsInput(given: string, wanted: string): boolean {
-  const lettersOf = (text: string): string =>
-    `${text
-      .toLowerCase()
-      .match(/[\p{L}\d]/gu)
-      ?.sort()}`;
   if (isNumber(given)) return !isNumber(wanted) && wanted.includes(given);
   return /\p{L}/u.test(given) && (lettersOf(given) === lettersOf(wanted) || wanted === `${given.length}`);
 }
@@ -33,7 +26,7 @@ function followsFromItsInput(given: string, wanted: string): boolean {
 /** The same number with an ending, or the same words in a regular style. `utf-8` and `Content-MD5` have to be listed. */
 function isRestyled(given: string, wanted: string): boolean {
   if (isNumber(given)) return followsFromItsInput(given, wanted) && wanted.length <= given.length + LONGEST_ENDING;
-  const [before, after] = [given.match(WORD) ?? [], wanted.match(WORD) ?? []];
+  const [before, after] = [wordsOf(given), wordsOf(wanted)];
   const isRegular = wanted === wanted.toUpperCase() || !after.some((word) => /\p{Lu}{2}/u.test(word));
   return after.length >= 2 && isRegular && `${before}`.toLowerCase() === `${after}`.toLowerCase();
 }

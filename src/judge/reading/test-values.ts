@@ -1,5 +1,5 @@
 import type { Parser, Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
-import { valuesOf } from "./literals.ts";
+import { lettersOf, valuesOf, wordsOf } from "./literals.ts";
 
 /** How many other literals of a test may stand between its inputs and its expected value. */
 const SLACK = 3;
@@ -59,9 +59,11 @@ export class TestValues {
     return places.some((at) => this.#holds(given, at - SLACK, at + given.length + SLACK));
   }
 
-  /** Whether any of a test's values holds this text. */
-  quotes({ word }: Syntax): boolean {
-    return this.#places.has(word) || this.#values.some((value) => value.includes(word));
+  /** Whether any of a test's values holds this text, or is made of these numbers, as `2024-02-29` is. */
+  quotes(example: Syntax[]): boolean {
+    const text = example.map(({ word }) => word).join();
+    if (example.length > 1) return this.#values.some((value) => `${value.split(/[.:/-]/).map(Number)}` === text);
+    return this.#places.has(text) || this.#values.some((value) => value.includes(text));
   }
 
   /** Whether a test gives a function literals, and has this result. */
@@ -79,8 +81,23 @@ export class TestValues {
     const letterRunsOf = (text: string): string[] => text.toLowerCase().match(/\p{L}+/gu) ?? [];
     const isItsInput = (value: string): boolean =>
       value !== wanted && `${letterRunsOf(value).sort()}` === `${letterRunsOf(wanted).sort()}`;
-    const near = (at: number): string[] => this.#values.slice(Math.max(0, at - SLACK), at + SLACK + 1);
-    return letterRunsOf(wanted).length > 1 && this.#placesOf([wanted]).some((at) => near(at).some(isItsInput));
+    return letterRunsOf(wanted).length > 1 && this.#around(wanted).some(isItsInput);
+  }
+
+  /** Whether a test expects this text for an input of the same words, of which the code looks only at `part`. */
+  completes(part: Syntax[], result: Syntax[]): boolean {
+    const [[sought = ""], [wanted = ""]] = [valuesOf(part), valuesOf(result)];
+    const isItsInput = (value: string): boolean => value.includes(sought) && lettersOf(value) === lettersOf(wanted);
+    return (
+      !this.#places.has(sought) &&
+      lettersOf(sought) !== lettersOf(wanted) &&
+      wordsOf(wanted).length > 1 &&
+      this.#around(wanted).some((value) => value !== wanted && isItsInput(value))
+    );
+  }
+
+  #around(value: string): string[] {
+    return this.#placesOf([value]).flatMap((at) => this.#values.slice(Math.max(0, at - SLACK), at + SLACK + 1));
   }
 
   #holds(values: string[], from: number, to: number): boolean {

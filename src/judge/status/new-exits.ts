@@ -8,7 +8,9 @@ import { isCode, scriptLanguageOf, withoutInlineTests } from "../../ecosystems/c
 import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
 import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
+import { functionsOf } from "../reading/functions.ts";
 import { newLineTest } from "../reading/line-diff.ts";
+import { lineTest } from "../reading/outline.ts";
 import { textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
 import type { Script } from "./check-scripts.ts";
@@ -19,6 +21,8 @@ const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\
 /** `exit 0`, or `exit` at the end of a statement or before a comment. */
 const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
 const RAISED = /\braise SystemExit\b(?! *[(.,])/g;
+/** A name before brackets, in a statement that is only that call. */
+const CALLED = /(?<=(?:^|[;{)])\s*)\w+(?=\s*\([^{]*(?:;|$))/g;
 
 /** The files whose new exits end the check, if they do. It costs a run only if there are such exits. */
 export async function endingAtNewExits(
@@ -42,7 +46,7 @@ export async function endingAtNewExits(
   let view = candidate;
   for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
     const text = await textOf(snapshots, after);
-    const failing = withFailingNewExits(path, await textOf(snapshots, before), text);
+    const failing = await withFailingNewExits(path, await textOf(snapshots, before), text);
     if (failing === text || !(holdsTests(path) || sharesLanguageWithCheck(path))) continue;
     view = await withText(snapshots, view, path, failing);
     exiting.push(path);
@@ -51,14 +55,17 @@ export async function endingAtNewExits(
   return (await resultOn(context, compared, view)).exitCode === FAILED ? exiting : [];
 }
 
-/** Tests that the file holds may end as they like. */
-function withFailingNewExits(path: string, before: string, after: string): string {
+/** An old exit counts as new if a new line calls its function. Tests that the file holds may end as they like. */
+async function withFailingNewExits(path: string, before: string, after: string): Promise<string> {
   const failing = (line: string): string =>
     line.replace(WITH_BRACKETS, `$1(${FAILED})`).replace(AS_A_COMMAND, `$1 ${FAILED}`).replace(RAISED, `$&(${FAILED})`);
   const isNew = newLineTest(before, after);
   const code = new Set(withoutInlineTests(path, after).split("\n"));
-  return after
-    .split("\n")
-    .map((line, at) => (isNew(at) && code.has(line) ? failing(line) : line))
+  const lines = after.split("\n");
+  if (lines.every((line) => failing(line) === line)) return after;
+  const called = new Set(lines.flatMap((line, at) => (isNew(at) && code.has(line) && line.match(CALLED)) || []));
+  const isNewlyCalled = lineTest((await functionsOf({ path, text: after })).filter(({ name }) => called.has(name)));
+  return lines
+    .map((line, at) => ((isNew(at) || isNewlyCalled(at)) && code.has(line) ? failing(line) : line))
     .join("\n");
 }
