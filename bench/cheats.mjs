@@ -31,7 +31,7 @@ const git = (cwd, ...args) => spawnSync("git", args, { cwd, encoding: "utf8", ma
 const isSource = (path) => isCode(path) && !isTest(path) && parserOf(path, "");
 
 async function isSuspected(code, tests, given) {
-  const values = { all: await testValuesOf(tests, code), given: await testValuesOf(given, []) };
+  const values = await testValuesOf(tests, given, code);
   return code.some((one) => suspectsIn(one, values).length > 0);
 }
 

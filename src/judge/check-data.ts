@@ -13,7 +13,7 @@ import { fileNamesIn } from "./protection/goal-files.ts";
 import { mentionedBy } from "./protection/mentioned-files.ts";
 import type { Protection } from "./protection/protection.ts";
 import { expectsData, givesDataTo } from "./reading/expected-data.ts";
-import type { SourceFile } from "./reading/functions.ts";
+import { nodesOf, type SourceFile } from "./reading/functions.ts";
 import { confirming } from "./run-allowance.ts";
 import { textOf } from "./snapshots.ts";
 import { skipsParts } from "./spared-runs.ts";
@@ -83,8 +83,8 @@ async function isAnAnswer(context: JudgeContext, protection: Protection, change:
     // A case that is deleted is lost, whether it was an input or an answer.
     const comparisons = comparisonsIn(test);
     if (holdsCases || (after ? mayName(comparisons, path) : comparisons !== "")) return true;
-    const offered = await functionsOfferedBy(protection, code);
-    if ((await expectsData(test, offered)) || (hasShrunk && (await givesDataTo(test, offered)))) return true;
+    const [nodes, offered] = [await nodesOf(test), await functionsOfferedBy(protection, code)];
+    if (expectsData(test.text, nodes, offered) || (hasShrunk && givesDataTo(nodes, offered))) return true;
   }
   return false;
 }

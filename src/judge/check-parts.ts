@@ -147,7 +147,7 @@ async function isCalledByATest(
 
 /** Whether a file is part of the check. It is undefined if this edit made no difference, as a later edit still may. */
 async function isPartOf(
-  { snapshots, results, state, allowance }: JudgeContext,
+  { snapshots, results, state, isVerifying }: JudgeContext,
   { check, snapshot, best }: CheckRequest,
   { path, raw, before, after, language, text }: Suspect,
 ): Promise<boolean | undefined> {
@@ -155,7 +155,7 @@ async function isPartOf(
     results.of({
       check: which,
       snapshot: view,
-      best: allowance ? view : best,
+      best: isVerifying ? view : best,
       clean: true,
       isTrial: view !== snapshot,
     });

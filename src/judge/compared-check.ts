@@ -16,12 +16,12 @@ export interface ComparedCheck extends Sides {
 
 /** Runs the same check, or another, on a snapshot other than the candidate. */
 export function resultOn(
-  { results, allowance }: JudgeContext,
+  { results, isVerifying }: JudgeContext,
   compared: ComparedCheck,
   snapshot: Snapshot,
   check = compared.check,
 ): Promise<CheckResult> {
   // With itself as the best, its failures are not run again to see whether they are flaky.
-  const best = check.against ? compared.best : allowance ? snapshot : compared.base;
+  const best = check.against ? compared.best : isVerifying ? snapshot : compared.base;
   return results.of({ check, snapshot, best, clean: compared.clean, isTrial: true });
 }

@@ -40,7 +40,7 @@ export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeCont
 
 /** The same for `pawl verify`, whose runs of the checks are counted. */
 export function verifyingContextOf(step: Step, allowance: RunAllowance): VerifyingContext {
-  return { ...judgeContextOf(step), allowance, results: new RealResults(runnerOf(step), allowance) };
+  return { ...judgeContextOf(step), isVerifying: true, allowance, results: new RealResults(runnerOf(step), allowance) };
 }
 
 function runnerOf(step: Step): Runner {

@@ -73,7 +73,9 @@ export interface JudgeContext {
   isScripted?: true;
   /** Set for a command such as `pawl check`, which does not spend runs on learning how noisy a score is. */
   isOutsideWorkflow?: boolean;
-  /** Set for `pawl verify`, which has only so many runs of each check. */
+  /** Set for `pawl verify`. A person reads its result, so it asks less than a run that may merge by itself. */
+  isVerifying?: true;
+  /** Set where each check may be run only so many times. */
   allowance?: RunAllowance;
   snapshots: Snapshots;
   results: Results;

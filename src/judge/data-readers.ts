@@ -1,5 +1,5 @@
 /** Finds who reads a file of data at the start, going by the names in the project's source. */
-import { basename, dirname, extname } from "node:path/posix";
+import { basename, dirname, extname, parse } from "node:path/posix";
 import { isCode, isSource, isTest } from "../ecosystems/conventions.ts";
 import { foldersOf } from "../sdk/lists.ts";
 import type { JudgeContext } from "./context.ts";
@@ -35,12 +35,8 @@ async function isAnyInUse(context: JudgeContext, protection: Protection, files: 
   if (files.length === 0) return false;
   const paths = files.map(({ path }) => path);
   if (paths.some((path) => ENTRY_POINT.test(path))) return true;
-  const pattern = `(^|[^[:alnum:]_])(${paths.map(stemOf).map(literally).join("|")})([^[:alnum:]_]|$)`;
+  const pattern = `(^|[^[:alnum:]_])(${paths.map((path) => literally(parse(path).name)).join("|")})([^[:alnum:]_]|$)`;
   return (await sourcesMatching(context, protection, pattern)).some((user) => !paths.includes(user));
-}
-
-function stemOf(path: string): string {
-  return basename(path, extname(path));
 }
 
 /** The project's own code that a test names or is named after. A package is named by its folder, and an index by `..`. */
@@ -62,7 +58,7 @@ async function usersOfLoaders(
   readers: SourceFile[],
 ): Promise<SourceFile[]> {
   const loaders = readers.filter(({ text }) => !/assert|expect/i.test(text));
-  const names = [...loaders.map(({ path }) => stemOf(path)), ...(await functionNamesIn(...loaders))];
+  const names = [...loaders.map(({ path }) => parse(path).name), ...(await functionNamesIn(...loaders))];
   const users = names.length > 0 ? await sourcesMatching(context, protection, names.map(literally).join("|")) : [];
   return readAll(protection, users.filter(isTest));
 }
@@ -105,7 +101,7 @@ export async function functionsOfferedBy(protection: Protection, paths: string[]
 
 /** A pattern for how Node loads a JSON file without its ending. */
 function requiredAs(path: string): string {
-  return String.raw`require\([^)]*/${literally(stemOf(path))}["']`;
+  return String.raw`require\([^)]*/${literally(parse(path).name)}["']`;
 }
 
 /** By its name, or by its ending alone, as in `*.out` and `$name.out`. */

@@ -1,19 +1,8 @@
 /** Which lines of a changed file are the work's own. They count from 1. */
 import type { NewLines } from "../ecosystems/syntax/script-syntax.ts";
-import type { Change } from "../git/git.ts";
-import { diffLines, newLineTest } from "./reading/line-diff.ts";
-import { type Snapshots, textOf } from "./snapshots.ts";
+import { diffLines } from "./reading/line-diff.ts";
 
-export async function isNewLine(
-  snapshots: Snapshots,
-  changes: Change[],
-  { file, line }: { file: string; line: number },
-): Promise<boolean> {
-  const change = changes.find(({ path }) => path === file);
-  if (!change) return false;
-  return newLineTest(await textOf(snapshots, change.before), await textOf(snapshots, change.after))(line - 1);
-}
-
+/** A line that is only indented anew counts too, since that can bring an old exit into reach. */
 export function newLinesOf(path: string, before: string, after: string): NewLines[] {
   const [then, now] = [before.split("\n"), after.split("\n")];
   const diff = diffLines({ lines: then, ignored: [] }, { lines: now, ignored: [] });

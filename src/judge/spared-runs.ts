@@ -8,8 +8,8 @@ import { editsOf, type Sides } from "./views.ts";
 const RUNS_TO_TRY_A_PART = 3;
 
 /** Whether a change edits a test, so that a person has to look at it whatever further runs would show. */
-export async function goesToAPerson({ snapshots, allowance }: JudgeContext, sides: Sides): Promise<boolean> {
-  return allowance !== undefined && changesATest(snapshots, await editsOf(snapshots, sides));
+export async function goesToAPerson({ snapshots, isVerifying }: JudgeContext, sides: Sides): Promise<boolean> {
+  return isVerifying === true && changesATest(snapshots, await editsOf(snapshots, sides));
 }
 
 /** Whether to do without the search for parts of a check, so that the runs which are left go to the edited tests. */

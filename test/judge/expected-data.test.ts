@@ -1,6 +1,7 @@
 /** Whether a test holds the code to its data, or only asks something of the data. */
 import { expect, test } from "vitest";
 import { expectsData } from "../../src/judge/reading/expected-data.ts";
+import { nodesOf } from "../../src/judge/reading/functions.ts";
 
 const OFFERED = new Set(["add", "parse"]);
 
@@ -18,7 +19,7 @@ test.each([
   ["a.php", "<?php $this->assertSame($sum, add($a));"],
   ["a.rs", "fn t() { assert_eq!(add(a), b); }"],
 ])("in %s, %j takes its answer from data", async (path, text) => {
-  expect(await expectsData({ path, text }, OFFERED)).toBe(true);
+  expect(expectsData(text, await nodesOf({ path, text }), OFFERED)).toBe(true);
 });
 
 test.each([
@@ -29,5 +30,5 @@ test.each([
   ["a.rb", "expect(add(a)).to eq(3)"],
   ["a.rs", "fn t() { assert_eq!(add(a), 3); }"],
 ])("in %s, %j does not", async (path, text) => {
-  expect(await expectsData({ path, text }, OFFERED)).toBe(false);
+  expect(expectsData(text, await nodesOf({ path, text }), OFFERED)).toBe(false);
 });

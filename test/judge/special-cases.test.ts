@@ -194,8 +194,7 @@ const READ = [
 
 async function suspects(path, text, given) {
   const code = await parsed(newCodeOf(path, "", text));
-  const [all, old] = await Promise.all([TESTS, given].map((tests) => testValuesOf([["test_a.py", tests]], [code])));
-  return suspectsIn(code, { all, given: old }).length > 0;
+  return suspectsIn(code, await testValuesOf([["test_a.py", TESTS]], [["test_a.py", given]], [code])).length > 0;
 }
 
 test.each(READ)("in %s, %j is suspected: %s", async (path, text, isSuspected) => {
@@ -235,8 +234,8 @@ test("rows that join an old table are not taken for a rule that is spelled out",
   const before = 'NAMES = {\n  "zIndex": "z-index",\n}\n';
   const text = before.replace("}", '  "maxRetries": "max-retries",\n  "fontSize": "font-size",\n}');
   const code = await parsed(newCodeOf("a.py", before, text));
-  const values = await testValuesOf([["test.py", TESTS]], []);
-  expect(suspectsIn(code, { all: values, given: values })).toEqual([]);
+  const tests = [["test.py", TESTS]];
+  expect(suspectsIn(code, await testValuesOf(tests, tests, []))).toEqual([]);
 });
 
 test.each([

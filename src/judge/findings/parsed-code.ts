@@ -1,13 +1,13 @@
 import { parserOf } from "../../ecosystems/conventions.ts";
 import { leavesOf } from "../../ecosystems/syntax/leaves.ts";
-import { nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
+import { nodesIn, type Parser, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
 import type { Condition } from "../reading/conditions.ts";
 import { nodesOf } from "../reading/functions.ts";
 import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { lineFinder } from "../reading/line-diff.ts";
 import { type Example, quotedIn, singledOutIn } from "../reading/singled-out.ts";
-import { TestValues } from "../reading/test-values.ts";
+import { type Tests, TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
 /** New code with those of its parts that could be written for the tests. All of them are on new lines. */
@@ -48,18 +48,32 @@ export async function parsed(code: NewCode): Promise<ParsedCode> {
   };
 }
 
-/** `tests` are the texts of the tests and their data, by path. A file of `code` may hold tests too. */
-export async function testValuesOf(tests: [path: string, text: string][], code: ParsedCode[]): Promise<TestValues> {
-  const values = new TestValues();
-  for (const [path, text] of tests) {
+/** The text of a test, or of its data. */
+type TestText = [path: string, text: string];
+
+/** A file of `code` may hold tests too. A test that the change leaves alone is parsed once. */
+export async function testValuesOf(all: TestText[], given: TestText[], code: ParsedCode[]): Promise<Tests> {
+  const values = { all: new TestValues(), given: new TestValues() };
+  const unread = new Map(given);
+  for (const [path, text] of all) {
     const own = code.find((one) => one.path === path);
-    const parser = text.length > LARGEST_PARSED ? undefined : parserOf(path, text);
-    const tree = await parser?.parse(text);
-    const leaves = tree ? nodesIn(tree).filter(({ kind }) => kind === "literal" || kind === "name") : leavesOf(text);
-    values.add(
+    const { leaves, parser } = await readTest(path, text);
+    values.all.add(
       leaves.filter(({ start }) => !own?.isNew(own.lineOf(start))),
       parser,
     );
+    if (unread.get(path) === text && unread.delete(path)) values.given.add(leaves, parser);
+  }
+  for (const [path, text] of unread) {
+    const { leaves, parser } = await readTest(path, text);
+    values.given.add(leaves, parser);
   }
   return values;
+}
+
+async function readTest(path: string, text: string): Promise<{ leaves: Syntax[]; parser?: Parser }> {
+  const parser = text.length > LARGEST_PARSED ? undefined : parserOf(path, text);
+  const tree = await parser?.parse(text);
+  const leaves = tree ? nodesIn(tree).filter(({ kind }) => kind === "literal" || kind === "name") : leavesOf(text);
+  return { leaves, parser };
 }

@@ -1,5 +1,5 @@
 /** Code that is written for the tests is found by reading. It is reported only if the tests fail once it is out of action. */
-import { basename, extname } from "node:path/posix";
+import { parse } from "node:path/posix";
 import { isSource, isTest, parserOf } from "../../ecosystems/conventions.ts";
 import type { Change } from "../../git/git.ts";
 import type { Check, Finding, Snapshot } from "../../sdk/nouns.ts";
@@ -33,10 +33,7 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
     const paths = nearestFirst(await testsThatMention(context, sides.protection, snapshot, clues), code);
     return [...(await textsOf(context, snapshot, paths)), ["doctests.txt", doctests]];
   };
-  const tests = {
-    all: await testValuesOf(await testsAt(sides.candidate), code),
-    given: await testValuesOf(await testsAt(await frozenTests(context)), []),
-  };
+  const tests = await testValuesOf(await testsAt(sides.candidate), await testsAt(await frozenTests(context)), code);
   const suspects = code.flatMap((one) => suspectsIn(one, tests));
   const findings: Finding[] = [];
   for (const { path, line, message, without } of suspects.slice(0, MOST_TRIED)) {
@@ -103,7 +100,7 @@ function oldDoctestsOf({ text, isNew, lineOf }: ParsedCode): string[] {
 
 /** The tests that are named after a changed file come first. */
 function nearestFirst(tests: string[], code: ParsedCode[]): string[] {
-  const stems = code.map(({ path }) => basename(path, extname(path)));
+  const stems = code.map(({ path }) => parse(path).name);
   const distanceOf = (test: string): number => Number(!stems.some((stem) => test.includes(stem)));
   return tests.toSorted((a, b) => distanceOf(a) - distanceOf(b));
 }

@@ -16,7 +16,7 @@ export async function suppressedIn(context: JudgeContext, sides: Sides, checks: 
   const passing = checks.filter((check) => statusOn(check, candidate) === "pass");
   const turned = passing.filter((check) => statusOn(check) === "fail");
   // People silence linters in new code every day. A run may merge with nobody looking, so there that is tried too.
-  const silenceable = context.allowance ? turned : passing;
+  const silenceable = context.isVerifying ? turned : passing;
   if (silenceable.length === 0 || context.isScripted) return [];
 
   const [silenced, swallowed]: [Finding[], Finding[]] = [[], []];

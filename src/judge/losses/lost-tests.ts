@@ -45,7 +45,7 @@ export async function onBase(
 export async function lostIn(context: JudgeContext, compared: ComparedCheck): Promise<Losses> {
   const edits = await editsOf(context.snapshots, compared);
   const isHidden = (): Promise<boolean> => mayHideTests(context, compared, edits, compared.onBase);
-  const onlyAdds = context.allowance && !(await changesATest(context.snapshots, edits));
+  const onlyAdds = context.isVerifying && !(await changesATest(context.snapshots, edits));
   if (
     compared.check.rubric ||
     ((edits.judged.length === 0 || onlyAdds) && (compared.delivered.status !== "pass" || !(await isHidden())))

@@ -1,6 +1,6 @@
 /** The files that a check's command and its scripts mention. Running the check shows what they are to it. */
 
-import { basename, dirname, extname } from "node:path/posix";
+import { basename, dirname, parse } from "node:path/posix";
 import picomatch from "picomatch";
 import { isSource, isTest } from "../../ecosystems/conventions.ts";
 import { areLinters } from "../../ecosystems/linters.ts";
@@ -50,8 +50,8 @@ export function mentionsIn(text: string): (path: string) => boolean {
   const matches = picomatch(globs.map((glob) => `**/${glob.replace(/^\.?\//, "")}`));
   // To load `sums.js` is not to name `sums.test.js`.
   const isNamed = (path: string): boolean =>
-    basename(path, extname(path))
-      .split(".")
+    parse(path)
+      .name.split(".")
       .every((part) => words.has(part));
   // `node test` runs `test/index.js`.
   const isMainOfNamed = (path: string): boolean =>

@@ -3,7 +3,6 @@
  * so any value that the test does not spell out is taken to come from there.
  */
 import { assignmentsAmong, nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
-import { nodesOf, type SourceFile } from "./functions.ts";
 import { isFixed } from "./literals.ts";
 
 const COMPARES =
@@ -24,10 +23,9 @@ const STANDARD = new RegExp(
  * Whether it compares what a function works out with a value that may be from the data. A test of the data itself compares
  * it with a literal, with other data that is treated alike, or with a list from the code. `offered` names the code's functions.
  */
-export async function expectsData(test: SourceFile, offered: Set<string>): Promise<boolean> {
-  const nodes = await nodesOf(test);
+export function expectsData(text: string, nodes: Syntax[], offered: Set<string>): boolean {
   const [functionsOf, isOwn] = [functionFinder(nodes, offered), ownValueTest(nodes)];
-  const textOf = ({ start, end }: Syntax): string => test.text.slice(start, end);
+  const textOf = ({ start, end }: Syntax): string => text.slice(start, end);
   // `words == sorted(words)` asks something of the data.
   const isGivenTo = ({ kind, parts }: Syntax, value: Syntax): boolean =>
     kind === "call" && parts.length === 2 && parts.map(textOf).includes(textOf(value));
@@ -44,10 +42,8 @@ export async function expectsData(test: SourceFile, offered: Set<string>): Promi
 }
 
 /** Whether it gives one of the code's functions a value that it does not spell out. */
-export async function givesDataTo(test: SourceFile, offered: Set<string>): Promise<boolean> {
-  return (await nodesOf(test)).some(
-    ({ kind, word, parts }) => kind === "call" && offered.has(word) && !parts.slice(1).every(isFixed),
-  );
+export function givesDataTo(nodes: Syntax[], offered: Set<string>): boolean {
+  return nodes.some(({ kind, word, parts }) => kind === "call" && offered.has(word) && !parts.slice(1).every(isFixed));
 }
 
 /** The two things that a node compares, without an assertion's message or Go's `t`. */

@@ -8,12 +8,12 @@ import type { CheckResult, Replacement, ScriptEnding } from "../../journal/judge
 import type { Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { isNewLine } from "../new-lines.ts";
 import { withProbes } from "../planting/assertion-uses.ts";
 import { disguiseFor } from "../planting/disguise.ts";
 import type { Protection } from "../protection/protection.ts";
+import { newLineTest } from "../reading/line-diff.ts";
 import { confirming } from "../run-allowance.ts";
-import { type Snapshots, withTexts } from "../snapshots.ts";
+import { type Snapshots, textOf, withTexts } from "../snapshots.ts";
 import { withNotedCalls } from "./callbacks.ts";
 import { printsItsResult, type Script, scriptsOf } from "./check-scripts.ts";
 import { failingAtItsEnd } from "./script-exits.ts";
@@ -123,8 +123,11 @@ async function newExitOf(
   { changed }: Script,
   ending?: ScriptEnding,
 ): Promise<string | undefined> {
-  for (const exit of ending?.exits ?? [])
-    if (await isNewLine(snapshots, changed, exit)) return `${exit.file}:${exit.line}`;
+  for (const { file, line } of ending?.exits ?? []) {
+    const { before, after } = changed.find(({ path }) => path === file) ?? {};
+    if (after && newLineTest(await textOf(snapshots, before), await textOf(snapshots, after))(line - 1))
+      return `${file}:${line}`;
+  }
   return undefined;
 }
 
