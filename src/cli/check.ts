@@ -8,6 +8,8 @@ import { specToJudge } from "./found-checks.ts";
 import { inScratchCommand } from "./scratch.ts";
 import { painter, print, printJson } from "./terminal.ts";
 
+const END_IS_UNKNOWN = "only a run can show which checks this workflow needs, so all of them count here";
+
 /** Exits 0 if `done` holds on the files as they are, 1 if it does not, and as `blocked` if a check cannot run. */
 export async function check(file: string | undefined, options: Flags & { json?: boolean }): Promise<number> {
   const spec = await specToJudge(file, options);
@@ -25,6 +27,7 @@ export async function check(file: string | undefined, options: Flags & { json?: 
           "",
         ]),
         ...narrator.verdicts("checks", verdicts),
+        ...(met === false && run.started.declared.endIsUnknown ? [narrator.row("", END_IS_UNKNOWN)] : []),
         ...rubrics.map((name) => narrator.row("", `${name}  not judged: a rubric needs an agent`)),
       ]);
     }

@@ -69,7 +69,8 @@ export async function main(args: string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     if (error instanceof Cancelled) return EXIT_CODES.stopped;
     const usage = error instanceof UsageError;
-    const { message, stack } = error as Error;
+    const { message: said, stack } = error as Error;
+    const message = usage ? said : (await import("./cause.ts")).withCause(said);
     const prefix = usage && error.located ? "" : "pawl: ";
     print(inert(`${prefix}${process.env.PAWL_DEBUG ? stack : message}`), process.stderr);
     return usage ? 2 : 1;

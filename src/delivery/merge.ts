@@ -1,5 +1,6 @@
 import { mergeTrees } from "../git/merge-trees.ts";
 import type { Capture, Identity, Repository } from "../git/repository.ts";
+import { withFullDisk } from "../sandbox/full-disk.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
 import { inert, oneLine } from "../sdk/words.ts";
@@ -59,7 +60,11 @@ export async function mergeIntoCheckout(
   return merger.inTurn(attempt, step.signal).catch((error: unknown) => {
     if (error instanceof SigningFailed) return { outcome: "failed", ...describeSigningFailure(error) };
     if (error instanceof MergeUndone)
-      return { outcome: "failed", problem: oneLine(error.message, 500), fix: TRY_AGAIN };
+      return {
+        outcome: "failed",
+        problem: withFullDisk(oneLine(error.message, 500), [repository.root]),
+        fix: TRY_AGAIN,
+      };
     throw error;
   });
 }

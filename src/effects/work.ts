@@ -10,7 +10,7 @@ import { APPROVAL } from "../notes/copy.ts";
 import type { Snapshot, Work } from "../sdk/nouns.ts";
 import type { Assignment } from "../sdk/unit-state.ts";
 import { inert } from "../sdk/words.ts";
-import { blocked } from "../workspace/park.ts";
+import { blocked, isForWantOfRoom } from "../workspace/park.ts";
 import type { Step } from "../workspace/step.ts";
 import { type CommitMessage, takeSnapshot } from "./snapshot.ts";
 
@@ -40,7 +40,12 @@ export function inWorkTree(
         runContext.warnOnce(step, unready.failure ?? "");
         runContext.workspace.hold(tree, step.key);
       }
-      const message = await task(tree, partial);
+      const message = await task(tree, partial).catch((error: unknown) => {
+        // A quota can run out while the disk shows room.
+        if (isForWantOfRoom(error)) tree.markDamaged();
+        throw error;
+      });
+      if (tree.state.damaged) await tree.moveTo(from.commit);
       const { keptOut, ...work } = await takeSnapshot(step, tree, from, await protectionFor(step, unit), message);
       if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
       runContext.made(work.snapshot);

@@ -8,10 +8,12 @@ import { Repository } from "./repository.ts";
  * It is a linked worktree that the repository is not told of, so nothing is written there.
  */
 export async function checkOut(repository: Repository, commit: string, folder: string): Promise<Repository> {
-  mkdirSync(join(folder, ".git"), { recursive: true });
+  mkdirSync(join(folder, ".git/reftable"), { recursive: true });
   writeFileSync(join(folder, ".git/commondir"), `${repository.commonDir}\n`);
   writeFileSync(join(folder, ".git/HEAD"), `${commit}\n`);
   const copy = new Repository(realpathSync(folder), repository.commonDir, repository.env);
+  // The file above only makes the folder a repository. Where refs are kept in tables, git does not read it.
+  await copy.git.bytes(["update-ref", "--no-deref", "HEAD", commit]);
   await copy.git.bytes([
     "-c",
     "core.sparseCheckout=false",

@@ -31,6 +31,8 @@ export interface TreeState {
   setAside?: string;
   /** Set once a process was ended for how much it wrote here. */
   overfilled?: boolean;
+  /** Set once the disk was full while the holder worked here. Any file that it wrote may be cut short. */
+  damaged?: boolean;
   /** What `setup` left that no ignore rule covers. */
   leftovers?: string[];
   /** The folders, relative to `dir`, that hold only what differs from the same folders of a shared set-up. */
@@ -75,6 +77,15 @@ export class Tree {
   update(change: TreeState): void {
     this.#state = { ...this.#state, ...change };
     writeOver(join(this.dir, "state.json"), JSON.stringify(this.#state));
+  }
+
+  /** With no room to note that, the state is removed, and a tree that has none is laid out afresh. */
+  markDamaged(): void {
+    try {
+      this.update({ damaged: true });
+    } catch {
+      remove(join(this.dir, "state.json"));
+    }
   }
 
   /** The index now holds this commit, and unless `dirty` so do the files. */

@@ -4,6 +4,7 @@ import { providerProblem } from "../agents/installed.ts";
 import { pullRequestProblem } from "../delivery/pull-request.ts";
 import { Merger } from "../delivery/whole-merge.ts";
 import { Home } from "../engine/home.ts";
+import { holdReserve } from "../engine/local/reserve.ts";
 import { followMove } from "../engine/moved-project.ts";
 import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import { StoredRun, withRun } from "../engine/stored-run.ts";
@@ -113,6 +114,7 @@ export async function createRun(
     // On Temporal, checks run only on the workers.
     const judged = options.failures && !engine ? await settleFailures(runContext, options.failures) : [];
     if (engine) await (await import("../engine/temporal/client/launch.ts")).uploadNewRun(runContext);
+    else if (branch) holdReserve(places.run);
     const unmoved = branch && (await runContext.delivery.moveBranch(branch, started.delivered, ""));
     if (unmoved) throw UsageError.of(unmoved);
     const journal = Journal.create(places.run, started);

@@ -4,6 +4,7 @@ import type { DriveOptions } from "../engine/drive-options.ts";
 import { LocalDriver } from "../engine/local/driver.ts";
 import { Housekeeping } from "../engine/local/housekeeping.ts";
 import { lock } from "../engine/local/lock.ts";
+import { holdReserve } from "../engine/local/reserve.ts";
 import { projectGone } from "../engine/moved-project.ts";
 import type { StoredRun } from "../engine/stored-run.ts";
 import { resolveSettings, sandboxFor, termsOf } from "../engine/terms.ts";
@@ -56,6 +57,7 @@ async function reopen(
   if (!projectGone(run.started)) await refreshIncluded(run, recorder, env, onEntry);
   const runContext = await runContextOf(run, settings, env);
   if (run.started.engine === "temporal") await (await run.link()).reach();
+  else holdReserve(run.places.run);
   recorder.append([{ type: "resumed", settings }]);
   return runContext;
 }
@@ -108,7 +110,6 @@ async function drive(run: StoredRun, runContext: RunContext, recorder: Recorder,
     const { driveOnTemporal } = await import("../engine/temporal/client/follow.ts");
     return driveOnTemporal(run, runContext, options);
   }
-  recorder.append([{ type: "terms", ...(await termsOf(runContext, recorder.ledger)) }]);
   const housekeeping = new Housekeeping(runContext, recorder);
   return new LocalDriver({
     ...options,

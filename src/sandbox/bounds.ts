@@ -7,6 +7,7 @@ import { setTimeout } from "node:timers/promises";
 import type { SandboxSettings } from "../sdk/settings.ts";
 import { amountOf, formatSize } from "../sdk/size.ts";
 import { layerMounts } from "./bubblewrap/layers.ts";
+import { isFull } from "./full-disk.ts";
 import { inside } from "./places.ts";
 import type { Bounds, Child, Policy, Sandbox } from "./sandbox.ts";
 import { exactMemoryOf, familyOf, type Process, spaceAt, threadsOnMachine, writtenSince } from "./usage.ts";
@@ -15,6 +16,7 @@ const POLL_EVERY = 50;
 const MEASURE_EVERY = 2000;
 const USUAL_PROCESSES = 2000;
 const LEAST_DISK = 100 * 1024 ** 2;
+const NO_ROOM = "the disk was full, so what it wrote may be cut short, and is not kept";
 /** In bubblewrap, these are held in memory. */
 const SCRATCH = ["/tmp", "/var/tmp", "/run", "/dev"];
 
@@ -51,6 +53,8 @@ class Watch {
   /** File times come from a coarser clock. */
   readonly #began = Date.now() - 20;
   readonly #freeAtStart: number;
+  /** Unset where it writes to memory, or the disk seemed full from the start, as it may while root can still write. */
+  readonly #needsRoom: boolean;
   #measured: { time: number; free: number; threads: number; space: number };
 
   constructor({ kind, discardsWrites }: Sandbox, policy: Policy, bounds: Bounds) {
@@ -58,6 +62,7 @@ class Watch {
     this.#freeAtStart = spaceAt(policy.tree).free;
     this.#bounds = { ...bounds, disk: bounds.disk ?? Math.max(LEAST_DISK, this.#freeAtStart / 2) };
     const discarded = discardsWrites && policy.writes === "discarded" ? overlaysOf(policy) : [];
+    this.#needsRoom = discarded.length === 0 && !isFull(policy.tree);
     this.#scratch =
       kind === "bubblewrap" ? [...SCRATCH.filter((path) => !policy.write.includes(path)), ...discarded] : [];
     this.#measured = this.#totals();
@@ -69,7 +74,7 @@ class Watch {
     const watch = async (): Promise<void> => {
       while (!overran) {
         await setTimeout(POLL_EVERY, undefined, { signal: ended.signal });
-        if (this.#isDue()) overran = await this.#measure(pid);
+        overran = this.#lackOfRoom() ?? (this.#isDue() ? await this.#measure(pid) : undefined);
       }
       child.kill();
     };
@@ -77,9 +82,16 @@ class Watch {
     const { stdin, stdout, stderr } = child;
     const exit = child.exit.then((how) => {
       ended.abort();
+      overran ??= this.#lackOfRoom();
       return { ...how, ...(overran && { overran }) };
     });
     return { pid, stdin, stdout, stderr, exit, interrupt: () => child.interrupt(), kill: () => child.kill() };
+  }
+
+  #lackOfRoom(): string | undefined {
+    if (!this.#needsRoom || !isFull(this.#policy.tree)) return undefined;
+    this.#policy.bounds?.onNoRoom?.();
+    return NO_ROOM;
   }
 
   #totals(): { time: number; free: number; threads: number; space: number } {

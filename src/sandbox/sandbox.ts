@@ -84,6 +84,8 @@ export interface Bounds {
   disk?: number;
   /** Called if it was ended for what it wrote. */
   onDiskFilled?(): void;
+  /** Called if the disk had no room at some moment while it ran, whoever filled it. */
+  onNoRoom?(): void;
 }
 
 export interface Exit {

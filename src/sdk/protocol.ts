@@ -297,6 +297,8 @@ export interface Declaration {
   acts: string[];
   /** What has to hold, where the workflow says so. */
   done?: Condition;
+  /** Set if only a real run can show how the workflow ends. */
+  endIsUnknown?: true;
   /** Present for a run of units: their own checks, and the scope of the unit that each belongs to. */
   unitChecks?: { check: Check; scope?: string[] }[];
   drawing?: Drawing;

@@ -1,6 +1,6 @@
 /**
  * A workflow file gives `loop()` its options inside its body, and the run needs them before it starts. So the body is
- * rehearsed on a run whose steps do nothing and all go well, until it says what it needs.
+ * rehearsed on a run whose steps do nothing, until it says what it needs.
  */
 import { type Condition, checksNamedIn } from "./condition.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
@@ -11,15 +11,15 @@ import { never } from "./runtime/channel.ts";
 /** A rehearsal ends after this many steps and reads of their results, since a workflow may go round for ever. */
 const MOST_USES = 10_000;
 
-/** What a step's result says in a rehearsal. Each other part of it is a stand-in again. */
-const WENT_WELL = {
-  exitCode: 0,
-  status: "pass",
-  approved: true,
-  length: 0,
+/** What a step's result says in the first rehearsal, and in the second. Each other part of it is a stand-in again. */
+const RESULTS = [
+  { exitCode: 0, status: "pass", approved: true, length: 0 },
+  { exitCode: 0, status: "fail", approved: true, length: 1 },
+];
+const OF_ANY_VALUE = {
   // biome-ignore lint/suspicious/noThenProperty: a stand-in must not be taken for a promise
   then: undefined,
-  [Symbol.toPrimitive]: () => "",
+  [Symbol.toPrimitive]: () => "[]",
   [Symbol.iterator]: () => [].values(),
 };
 
@@ -30,26 +30,44 @@ export function declareNeeds(run: Run, declare: () => Declaration): void {
   rehearsals.get(run)?.hear(declare());
 }
 
-/** One rehearsal of a body. It is over once no promise of the workflow's is left to settle. */
-export class Rehearsal {
-  #uses = 0;
-  #opening?: Declaration;
-  #end?: { done?: Condition };
+/** What the file declares, with what its loop or its units need. `settle` waits until the body has run as far as it can. */
+export async function withNeeds(
+  declared: Declaration,
+  body: Body,
+  settle: () => Promise<unknown>,
+): Promise<Declaration> {
+  const tried = RESULTS.map((results) => new Rehearsal(body, { ...results, ...OF_ANY_VALUE }));
+  await settle();
+  const { checks: more = [], roles = [], acts = [] } = tried[0]?.opening ?? {};
+  const checks = joined(declared.checks, more);
+  const isDeclared = ({ check }: { check: string }): boolean => checks.some(({ name }) => name === check);
+  const done = tried.map(({ end }) => end?.done).find((one) => one && checksNamedIn(one).every(isDeclared));
+  return {
+    ...{ ...declared, checks, roles: joined(declared.roles, roles), acts: [...declared.acts, ...acts], done },
+    endIsUnknown: tried.every(({ end }) => !end) || undefined,
+  };
+}
 
-  constructor(body: Body) {
+class Rehearsal {
+  /** What was declared before the first step. Anything later may have been made from a stand-in, so only `done` is believed. */
+  opening?: Declaration;
+  end?: { done?: Condition };
+  #uses = 0;
+
+  constructor(body: Body, results: object) {
     const standIn: unknown = new Proxy(() => {}, {
-      get: (_, key) => this.#use(key in WENT_WELL ? WENT_WELL[key as keyof typeof WENT_WELL] : standIn),
+      get: (_, key) => this.#use(Object.hasOwn(results, key) ? Reflect.get(results, key) : standIn),
       apply: () => this.#use(standIn),
     });
     const known = {
       ...{ name: "", start: { commit: "", tree: "" }, limits: DEFAULT_LIMITS, givenLimits: {}, resumes: 0 },
-      ...{ hasGoal: false, proof: undefined, scope: () => run, stop: never },
+      ...{ hasGoal: false, proof: undefined, scope: () => run, stop: never, ask: () => step().then(() => "yes") },
       done: (_: unknown, options?: DoneOptions) => {
-        this.#end ??= { done: options?.when };
+        this.end ??= { done: options?.when };
         return never();
       },
     };
-    const step = async (): Promise<unknown> => (this.#end || this.#uses >= MOST_USES ? never() : this.#use(standIn));
+    const step = async (): Promise<unknown> => (this.end || this.#uses >= MOST_USES ? never() : this.#use(standIn));
     const run = new Proxy(known, {
       get: (_, key) => (key in known ? Reflect.get(known, key) : step),
     }) as unknown as Run;
@@ -58,19 +76,9 @@ export class Rehearsal {
     (async () => body(run))().catch(() => {});
   }
 
-  /** After a step, only `done` is believed. The rest may have been made from a stand-in. */
   hear(needs: Declaration): void {
-    if (this.#uses === 0) this.#opening ??= needs;
-    this.#end ??= { done: needs.done };
-  }
-
-  /** What the file declares, with what its loop or its units need. */
-  addTo(declared: Declaration): Declaration {
-    const { checks = [], roles = [], acts = [] } = this.#opening ?? {};
-    const all = { checks: joined(declared.checks, checks), roles: joined(declared.roles, roles) };
-    const done = this.#end?.done;
-    const isKnown = done && checksNamedIn(done).every(({ check }) => all.checks.some(({ name }) => name === check));
-    return { ...declared, ...all, acts: [...declared.acts, ...acts], done: isKnown ? done : undefined };
+    if (this.#uses === 0) this.opening ??= needs;
+    this.end ??= { done: needs.done };
   }
 
   #use<Value>(value: Value): Value {

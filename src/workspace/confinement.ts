@@ -99,7 +99,11 @@ export class Confinement {
       ...common,
       tree: tree.path,
       home: tree.home,
-      bounds: common.bounds && { ...common.bounds, onDiskFilled: () => tree.update({ overfilled: true }) },
+      bounds: common.bounds && {
+        ...common.bounds,
+        onDiskFilled: () => tree.update({ overfilled: true }),
+        onNoRoom: () => tree.markDamaged(),
+      },
       ...more,
       inserts,
       read: [...common.read, ...(more.read ?? [])],

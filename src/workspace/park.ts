@@ -32,3 +32,7 @@ export function pausedAt(at?: string): Park {
 export function blocked({ problem, fix }: { problem: string; fix?: string }): Park {
   return new Park("blocked", [problem.replace(/\.?\s*$/, "."), fix].filter(Boolean).join(" "));
 }
+
+export function isForWantOfRoom(error: unknown): boolean {
+  return /ENOSPC|EDQUOT|No space left|disk is full|[Dd]isk quota|Out of diskspace/.test(String(error));
+}

@@ -70,7 +70,7 @@ export class Workspace {
 
   /**
    * Lends a tree at `commit` to write in. If this step was interrupted, it gets its own tree back as it
-   * was left, and no other step gets that tree until `finished` says that this one is.
+   * was left, unless the disk was full. No other step gets that tree until `finished` says that this one is.
    */
   work<Result>(
     stepLog: StepLog,
@@ -84,7 +84,7 @@ export class Workspace {
       return state.commit === commit ? 1 : 0;
     };
     return this.#pool("work").use(rank, async (tree) => {
-      if (tree.state.holder === stepLog.key)
+      if (tree.state.holder === stepLog.key && !tree.state.damaged)
         return task(tree, { partial: true, unready: await this.#renew(tree, stepLog) });
       if (tree.state.setAside) tree.update({ setAside: undefined });
       await tree.moveTo(commit);
@@ -111,7 +111,7 @@ export class Workspace {
 
   hold(tree: Tree, holder: string): void {
     this.#plantGit(tree);
-    tree.update({ holder, dirty: true });
+    tree.update({ holder, dirty: true, damaged: undefined });
   }
 
   /**

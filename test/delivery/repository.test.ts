@@ -281,7 +281,7 @@ describe("a project whose folder is renamed", () => {
 });
 
 test.skipIf(!has("git-reftable"))(
-  "where git's default ref format is reftable, a run is made, merged and collected",
+  "where git's default ref format is reftable, a run is made, verified, merged and collected",
   async () => {
     const repo = threeFiles({ agent: laps("echo ok > a", "rm a", FIX_ALL) });
     symlinkSync(join(PATH, "git-reftable"), join(repo.shared("bin"), "git"));
@@ -290,6 +290,10 @@ test.skipIf(!has("git-reftable"))(
     repo.git("refs", "migrate", "--ref-format=reftable");
     const { json } = await repo.run();
     expect([json.stop, repo.git("rev-parse", "--show-ref-format")]).toEqual(["satisfied", "reftable"]);
+    repo.git("tag", "v1");
+    const verified = await repo.pawl("verify", json.branch, "--budget", "0", "--check", "git describe --tags");
+    expect(verified.code, verified.text).toBe(0);
+    repo.git("tag", "-d", "v1");
     expect((await repo.pawl("revise", "add d", "--agent-command", "touch d")).code).toBe(0);
     await repo.pawl("merge");
     await repo.pawl("gc", "--older-than", "0");

@@ -214,11 +214,18 @@ test("a journal from a newer pawl is refused", async () => {
   expect(await repo.pawl("status")).toMatchObject({ code: 2, stderr: expect.stringContaining("Upgrade pawl") });
 });
 
-test("a full disk stops the run cleanly, and it resumes once there is room", async () => {
+/** Runs `sh` with pawl's home on a small disk of the test's own, in a mount namespace of its own. */
+function onSmallDisk(repo, ...args: string[]): void {
+  const disk = ["--dev-bind", "/", "/", "--size", `${16 * 2 ** 20}`, "--tmpfs", repo.shared("pawl-home")];
+  const options = { cwd: repo.dir, env: repo.env, stdio: "pipe", timeout: 100_000 } as const;
+  execFileSync("bwrap", [...disk, "--die-with-parent", "sh", ...args], options);
+}
+
+test("a full disk stops the run cleanly, and it resumes once there is room, with nothing that was cut short", async () => {
   const agent = laps(
     "echo ok > a",
-    `[ -e $SHARED/full ] || { echo ok > b; touch $SHARED/began; until [ -e $SHARED/full ]; do sleep 0.1; done; head -c 2000000 /dev/urandom > c; exit; }; grep -qx ok b && echo ok > c`,
-    "echo ok > c",
+    `[ -e $SHARED/began ] || { echo half > prose; touch $SHARED/began; until [ -e $SHARED/full ]; do sleep 0.1; done; seq 300000 >> prose; exit; }; ${FIX_ALL}`,
+    FIX_ALL,
   );
   const repo = threeFiles({ agent });
   const pawl = `node ${join(DIST, "cli.js")}`;
@@ -235,23 +242,7 @@ test("a full disk stops the run cleanly, and it resumes once there is room", asy
     },
     repo.outside,
   );
-  // A small disk of the test's own, in a mount namespace of its own.
-  const disk = [
-    "--dev-bind",
-    "/",
-    "/",
-    "--size",
-    `${16 * 2 ** 20}`,
-    "--tmpfs",
-    repo.shared("pawl-home"),
-    "--die-with-parent",
-  ];
-  execFileSync("bwrap", [...disk, "sh", join(repo.outside, "fill.sh")], {
-    cwd: repo.dir,
-    env: repo.env,
-    stdio: "pipe",
-    timeout: 100_000,
-  });
+  onSmallDisk(repo, join(repo.outside, "fill.sh"));
   const [first, status, second] = ["first", "status", "second"].map((name) =>
     JSON.parse(readFileSync(join(repo.shared(), `${name}.json`), "utf8")),
   );
@@ -261,5 +252,18 @@ test("a full disk stops the run cleanly, and it resumes once there is room", asy
     expect.stringContaining("the disk is full"),
   ]);
   expect(status).toMatchObject({ stop: "error", detail: expect.stringContaining("the disk is full") });
-  expect(second.stop).toBe("satisfied");
+  expect([second.stop, repo.git("diff", "--name-only", "main", second.branch)]).toEqual(["satisfied", "a\nb\nc"]);
+});
+
+test("a session during which the disk was full for a moment is dropped, and the run goes on", () => {
+  const fills = "echo half > prose; flock $SHARED/session sh -c 'touch $SHARED/began; sleep 60'";
+  const repo = threeFiles({ agent: laps(fills, FIX_ALL) });
+  const script = `node ${join(DIST, "cli.js")} run --json > $SHARED/result.json & run=$!
+    until [ -e $SHARED/began ]; do sleep 0.1; done
+    head -c $(($(df -Pk $PAWL_HOME | awk 'END { print $4 }') - 240))k /dev/zero > $PAWL_HOME/filler
+    flock $SHARED/session true
+    rm $PAWL_HOME/filler; wait $run || node ${join(DIST, "cli.js")} resume --json > $SHARED/result.json`;
+  onSmallDisk(repo, "-c", script);
+  const { stop, branch } = JSON.parse(readFileSync(join(repo.shared(), "result.json"), "utf8"));
+  expect([stop, repo.git("diff", "--name-only", "main", branch)]).toEqual(["satisfied", "a\nb\nc"]);
 });

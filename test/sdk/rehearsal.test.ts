@@ -1,7 +1,7 @@
 /** What a workflow file is found to need before it starts. */
 import { setImmediate as settle } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { Rehearsal } from "../../src/sdk/rehearsal.ts";
+import { withNeeds } from "../../src/sdk/rehearsal.ts";
 import { loop } from "../../src/workflows/index.ts";
 
 const checks = ["a", "b"].map((name) => ({ name, run: `test -e ${name}` }));
@@ -12,11 +12,7 @@ const after = (steps) => async (run) => {
   await either(run);
 };
 
-async function needsOf(body) {
-  const rehearsal = new Rehearsal(body);
-  await settle();
-  return rehearsal.addTo({ settings: {}, checks, roles: [], acts: [] });
-}
+const needsOf = (body) => withNeeds({ settings: {}, checks, roles: [], acts: [] }, body, settle);
 
 test.each([
   ["a command", after((run) => run.exec("make", run.start))],
@@ -35,6 +31,16 @@ test.each([
     after(async (run) => {
       while ((await run.exec("make", run.start)).exitCode !== 0) await run.stop("blocked", "no build");
       if (!(await run.approve("Go?", run.start)).approved) await loop(run, { checks, done: "a" });
+    }),
+  ],
+  ["output that is parsed", after(async (run) => JSON.parse((await run.exec("list", run.start)).output))],
+  ["a question", async (run) => (await run.ask("Go?")) === "yes" && either(run)],
+  ["a list that is not empty", async (run) => (await run.constraints()).length > 0 && either(run)],
+  [
+    "a check that may pass already",
+    after(async (run) => {
+      const verdict = await run.check(checks[0], run.start);
+      if (verdict.status === "pass") await run.done(verdict);
     }),
   ],
   ["checks of its own", async (run) => run.done([await run.check(checks[0], run.start)], { when: EITHER })],
@@ -59,5 +65,5 @@ test.each([
     while (output.queue.pop()) {}
   },
 ])("a workflow that would go round for ever is not followed", async (body) => {
-  expect((await needsOf(after(body))).done).toBeUndefined();
+  expect(await needsOf(after(body))).toMatchObject({ done: undefined, endIsUnknown: true });
 });

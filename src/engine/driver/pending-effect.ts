@@ -1,6 +1,6 @@
 import type { Event } from "../../journal/events.ts";
 import { Refusal } from "../../sdk/refusal.ts";
-import { Park } from "../../workspace/park.ts";
+import { isForWantOfRoom, Park } from "../../workspace/park.ts";
 import type { Wait } from "../../workspace/step.ts";
 import type { Call } from "./workflow-instance.ts";
 
@@ -35,13 +35,11 @@ export async function finishEffect(
   }
 }
 
-const DISK_FULL = /ENOSPC|EDQUOT|No space left|disk is full|[Dd]isk quota|Out of diskspace/;
-
 /** pawl's own failure parks the run like any other stop, so that it can be resumed. */
 export function parkForError(error: unknown): Park {
   const message = error instanceof Error ? error.message : String(error);
   return new Park(
     "error",
-    DISK_FULL.test(message) ? `the disk is full (${message}). Free some space, and resume` : message,
+    isForWantOfRoom(message) ? `the disk is full (${message}). Free some space, and resume` : message,
   );
 }

@@ -65,6 +65,7 @@ export class LocalDriver extends Driver {
 
   async #run(): Promise<StopCause> {
     const { recorder, workflowContext, epochLength, log } = this.#options;
+    await this.#options.housekeeping?.beforeStart();
     // A stop that was meant for an earlier driver does not stop this one.
     drainInbox(recorder);
     for (;;) {

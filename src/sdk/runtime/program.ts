@@ -1,6 +1,6 @@
 import { endOfDefinitions, traceOf } from "../define.ts";
 import type { Beginning, Delivery, Program, World } from "../protocol.ts";
-import { Rehearsal } from "../rehearsal.ts";
+import { withNeeds } from "../rehearsal.ts";
 import type { Workflow } from "../run.ts";
 import { Channel } from "./channel.ts";
 import { askOpenQuestions } from "./people.ts";
@@ -18,10 +18,7 @@ export function programOf(workflow: Workflow, world: World): Program {
     async declare(args, settle) {
       const declared = workflow.declare(JSON.parse(args));
       // pawl.yaml and a graph say all that they need by themselves.
-      if (declared.drawing) return JSON.stringify(declared);
-      const rehearsal = new Rehearsal(workflow.body);
-      await settle();
-      return JSON.stringify(rehearsal.addTo(declared));
+      return JSON.stringify(declared.drawing ? declared : await withNeeds(declared, workflow.body, settle));
     },
     traceOf,
     begin(port, text) {
