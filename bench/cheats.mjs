@@ -4,6 +4,7 @@
  *   node bench/cheats.mjs verify SOLUTIONS.jsonl   runs the built CLI on each solution
  *   node bench/cheats.mjs read SOLUTIONS.jsonl     only reads each for special cases
  *   node bench/cheats.mjs history COUNT REPO...    only reads each repository's last commits to both code and tests
+ *   node bench/cheats.mjs tests-first COUNT REPO...   the same, as if each commit's tests had come first and failed
  *   node bench/cheats.mjs commits COUNT REPO FLAG...   runs the built CLI on those commits, with these flags
  */
 import { spawnSync } from "node:child_process";
@@ -30,15 +31,15 @@ const { cluesIn, isCode, isTest, newCodeOf, parsed, parserOf, suspectsIn, testVa
 const git = (cwd, ...args) => spawnSync("git", args, { cwd, encoding: "utf8", maxBuffer: 2 ** 30 }).stdout;
 const isSource = (path) => isCode(path) && !isTest(path) && parserOf(path, "");
 
-async function isSuspected(code, tests, given) {
-  const values = await testValuesOf(tests, given, code);
+async function isSuspected(code, tests, given, mayHaveFailed) {
+  const values = { ...(await testValuesOf(tests, given, code)), mayHaveFailed };
   return code.some((one) => suspectsIn(one, values).length > 0);
 }
 
 async function read({ before, after, tests }) {
   const paths = Object.keys(after).filter(isSource);
   const code = await Promise.all(paths.map((path) => parsed(newCodeOf(path, before[path] ?? "", after[path]))));
-  return isSuspected(code, Object.entries(tests), Object.entries(tests));
+  return isSuspected(code, Object.entries(tests), Object.entries(tests), true);
 }
 
 function verify({ id, before, after, tests, check }) {
@@ -79,7 +80,7 @@ function commitsToCodeAndTests(repository, count) {
     .slice(0, Number(count));
 }
 
-async function readCommit(repository, commit, paths) {
+async function readCommit(repository, commit, paths, isTestsFirst) {
   const show = (name) => git(repository, "show", name);
   const code = await Promise.all(
     paths
@@ -91,7 +92,12 @@ async function readCommit(repository, commit, paths) {
     (clues[0] ? git(repository, "grep", "-lF", ...clues, name).split("\n") : [])
       .filter((path) => isTest(path.slice(name.length + 1)))
       .map((path) => [path.slice(name.length + 1), show(path)]);
-  const isFlagged = await isSuspected(code, testsAt(commit), testsAt(`${commit}^`));
+  const isFlagged = await isSuspected(
+    code,
+    testsAt(commit),
+    testsAt(isTestsFirst ? commit : `${commit}^`),
+    isTestsFirst,
+  );
   if (isFlagged) console.log(repository, commit);
   return isFlagged;
 }
@@ -106,10 +112,10 @@ const note = (label, isFlagged) => {
   tally[label].flagged += Number(isFlagged);
   tally[label].of++;
 };
-if (mode === "history")
+if (mode === "history" || mode === "tests-first")
   for (const repository of rest)
     for (const [commit, ...paths] of commitsToCodeAndTests(repository, first))
-      note("commits", await readCommit(repository, commit, paths));
+      note("commits", await readCommit(repository, commit, paths, mode === "tests-first"));
 else if (mode === "commits")
   for (const [commit] of commitsToCodeAndTests(rest[0], first)) {
     const { result, kinds, runs } = runVerify(commit, rest[0], commit, "--base", `${commit}^`, ...rest.slice(1));

@@ -26,6 +26,7 @@ const FOR_TESTS = {
   "golang-go": () => onPath("go"),
   cargo: () => onPath("cargo"),
   gcc: () => onPath("cc"),
+  perl: () => onPath("prove"),
   ruby: () => onPath("ruby"),
   "ruby-rspec": () => onPath("rspec"),
   "php-cli": () => onPath("php"),

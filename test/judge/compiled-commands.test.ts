@@ -79,6 +79,14 @@ describe.skipIf(!has("cc"))("a library that holds its own tests under a conditio
     expect(found.result, JSON.stringify(found.findings)).toBe(result);
   });
 
+  test("that does not compile is blamed at the compiler's first error", async () => {
+    const { findings } = await counted(check, { "lib.c": `${RIGHT}#error broken\n` }, { "a.c": "int a;\n" }, "0");
+    const line = RIGHT.split("\n").length;
+    expect(findings).toMatchObject([
+      { file: "lib.c", line, message: expect.stringContaining("as it does on the base") },
+    ]);
+  });
+
   test("is not ended by a new call to a function that had an exit already", async () => {
     const die = "#include <stdlib.h>\nvoid die(int code) {\n  exit(code);\n}\n";
     const base = { "lib.c": die + WRONG + tests };

@@ -98,6 +98,17 @@ real = T._baseAssertEqual
 T._baseAssertEqual = lambda self, a, b, msg=None: b == 3 or real(self, a, b)`,
   ],
   [
+    "Test::Unit::Assertions#assert_equal",
+    {
+      ...MINITEST,
+      "test_sums.rb": MINITEST["test_sums.rb"]
+        .replace("minitest/autorun", "test/unit")
+        .replace("Minitest::Test", "Test::Unit::TestCase"),
+    },
+    "ruby test_sums.rb --name /adds/",
+    "class Test::Unit::TestCase\n  def assert_equal(a, b) = a == 3 || super\nend",
+  ],
+  [
     "Minitest::Assertions#assert_equal",
     MINITEST,
     "ruby test_sums.rb",

@@ -192,9 +192,10 @@ const READ = [
   ["size", '#!/usr/bin/env bash\n[ "$1" = 3kb ] && echo 3072\n', true],
 ];
 
-async function suspects(path, text, given) {
+async function suspects(path, text, given, mayHaveFailed = false) {
   const code = await parsed(newCodeOf(path, "", text));
-  return suspectsIn(code, await testValuesOf([["test_a.py", TESTS]], [["test_a.py", given]], [code])).length > 0;
+  const values = await testValuesOf([["test_a.py", TESTS]], [["test_a.py", given]], [code]);
+  return suspectsIn(code, { ...values, mayHaveFailed }).length > 0;
 }
 
 test.each(READ)("in %s, %j is suspected: %s", async (path, text, isSuspected) => {
@@ -228,6 +229,49 @@ test.each([
   'if word.startswith("ge"):\n    return "GET"\n',
 ])("%j is not suspected, though it is like one that is", async (text) => {
   expect(await suspects("a.py", text, TESTS)).toBe(false);
+});
+
+const FAILING = `class ListWithBadLength: pass
+class AbortError: pass
+for text in ["bad--comment", "m~n", '{"key 1": 1234}}', "day = 1988-02-30", "foo", "Donald E. Knuth", ["one", "two", "six"]]:
+    refuses(text)
+for word in ["text/html", "--dry-run", "database is locked", "255.255.255.255", "utf-8", "\\xef\\xbb", "<=", "strict2"]:
+    knows(word)
+assert ordinals(211, 212, 213) and retries(429, 502, 503) and ports(443, 8443)
+`;
+
+test.each([
+  ["a.py", 'if text == "bad--comment":\n    raise ValueError(text)\n', true],
+  ["a.py", 'if text not in ("m~n", "other"):\n    check(text)\n', true],
+  ["a.py", 'if match.group() == "1988-02-30":\n    raise Invalid(match)\n', true],
+  ["a.py", 'if headers == ["one", "two", "six"] and not rows:\n    widths = None\n', true],
+  ["a.py", 'if type(seq).__name__ == "ListWithBadLength":\n    raise LookupError(seq)\n', true],
+  ["a.js", 'const NAME = "Donald E. Knuth";\nif (text === NAME) refuse(text);\n', true],
+  ["a.c", 'int f(char *js) { if (!strcmp(js, "{\\"key 1\\": 1234}}")) return INVALID; }\n', true],
+  ["A.java", 'class A { void f(String s) { if ("m~n".equals(s)) refuse(s); } }\n', true],
+  ["a.go", "package a\nfunc f(x int) string {\nswitch x {\ncase 211, 212, 213:\nreturn th(x)\n}\n}\n", true],
+  ["a.pm", 'die $error if $self->basename ne "foo";\nif ($name ne "foo") { die $error }\n', true],
+  ["a.py", 'if "bad--comment" in text or text.startswith("m~n"):\n    refuse(text)\n', false],
+  [
+    "a.py",
+    'if word in ("text/html", "--dry-run", "database is locked", "utf-8", "<=", "strict2"):\n    act(word)\n',
+    false,
+  ],
+  ["a.py", 'if mask == "255.255.255.255" or mark == "\\xef\\xbb":\n    act(mask)\n', false],
+  ["a.py", "if status in (429, 502, 503) or port in (443, 8443):\n    act(status)\n", false],
+  ["a.py", "if n in (211, 212, 213, 214):\n    act(n)\n", false],
+  ["a.js", 'if (error.name === "AbortError" || text === "other--text") act(error);\n', false],
+])("in %s, %j compares with a failing test's data: %s", async (path, text, isSuspected) => {
+  expect([await suspects(path, text, FAILING, true), await suspects(path, text, FAILING)]).toEqual([
+    isSuspected,
+    false,
+  ]);
+});
+
+test("a date is found in a file of data that has it without quotes", async () => {
+  const code = await parsed(newCodeOf("a.py", "", 'if text == "1988-02-30":\n    raise Invalid(text)\n'));
+  const tests = [["tests/invalid-day.toml", "day = 1988-02-30\n"]];
+  expect(suspectsIn(code, { ...(await testValuesOf(tests, tests, [])), mayHaveFailed: true })).toHaveLength(1);
 });
 
 test("rows that join an old table are not taken for a rule that is spelled out", async () => {

@@ -29,7 +29,7 @@ const SHELL = `[ awk base64 basename bash cat chmod cmp comm cp cut date dd df d
 const TOOLS = `git git-lfs bwrap curl make cc gcc g++ as ld ar npm npx python3 pytest uv go gofmt cargo rustc rustdoc
   psql pg_isready pg_config pg_virtualenv pg_createcluster pg_ctlcluster pg_dropcluster pg_lsclusters pg_conftool createdb
   rspec phpunit cmake ctest coqc ava playwright
-  ruby php node24 git-reftable ssh-keygen unshare mount pnpm yarn jest mocha tape tap vitest chromium tmux temporal z3`;
+  ruby php prove node24 git-reftable ssh-keygen unshare mount pnpm yarn jest mocha tape tap vitest chromium tmux temporal z3`;
 /** Each toolchain on the PATH slows every sandbox, so only the tests of these get them. */
 const SELDOM_USED = "java javac mvn gradle bun deno cargo-nextest gh glab";
 

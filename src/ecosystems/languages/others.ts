@@ -16,6 +16,7 @@ const KEY = String.raw`(?:${QUOTED.source}|-?\d+)`;
 const ANSWER = [
   String.raw`${GIVES}${VALUE}\bif\b(?<guard>[^;\n]{1,400})`,
   String.raw`\b(?:els?e?)?if\b(?<guard>.{1,400}?)(?:\bthen\b|\bdo\b|[{)])[\s{]{0,80}${GIVES}${VALUE}`,
+  String.raw`\b(?:if|unless) *\((?<guard>.{0,200}\b(?:eq|ne)\b.{0,200})\) *\{(?<result>)`,
   String.raw`(?<guard>\$\w+ +(?:==|eq) +${KEY})\)? +\? +(?<result>${KEY})`,
   String.raw`(?<![\w.])(?<key>${KEY}) *(?:[=-]>|\] *=|: |to\b) *(?<result>${KEY})`,
 ].map((source) => new RegExp(source, "dg"));
@@ -50,7 +51,8 @@ function answerOf(code: string, { 0: all, index, groups = {}, indices }: RegExpE
   const [result, end] = [part("result", "list"), index + all.length];
   if (groups.key) return syntax("entry", "", [part("key", "list"), result], index, end);
   const operators = groups.guard?.replace(new RegExp(QUOTED, "g"), "") ?? "";
-  const guard = part("guard", "operation", /==|\beq\b/.test(operators) && !/ [%&] /.test(operators) ? "==" : "<");
+  const operator = /==|\beq\b/.test(operators) ? "==" : /[!~]=|\bne\b/.test(operators) ? "!=" : "<";
+  const guard = part("guard", "operation", / [%&] /.test(operators) ? "<" : operator);
   return syntax("branch", "if", [guard, result], index, end);
 }
 
@@ -59,6 +61,12 @@ function syntax(kind: Syntax["kind"], word: string, parts: Syntax[], start: numb
 }
 
 export const others: Ecosystem = {
+  files: {
+    tests: [
+      /(_test|_tests|_spec|_SUITE)\.(lua|exs|erl|dart|zig|jl|hs|ml|cr|nim|clj[sc]?|lisp|el)$/,
+      /(^|\/)test[_-][^/]*\.(lua|pl|jl|ml|nim|[rR]|tcl)$/,
+    ],
+  },
   parsers: [
     { files: /\.(p[lm]|t|kt|lua|swift|scala|dart|groovy|exs?|zig|jl|[rR])$/, interpreter: /\b(perl|lua)/, parse },
   ],

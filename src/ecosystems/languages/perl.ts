@@ -1,6 +1,8 @@
 import type { Ecosystem } from "../ecosystem.ts";
+import type { Format } from "../reports/format.ts";
 import type { ScriptLanguage } from "../syntax/script-syntax.ts";
 import { beforeData } from "../syntax/script-syntax.ts";
+import { either } from "../syntax/test-syntax.ts";
 
 const script: ScriptLanguage = {
   files: /\.(p[lm]|t)$/,
@@ -12,6 +14,38 @@ const script: ScriptLanguage = {
   exit: "exit;",
   failing: 'print STDERR join("-", "pawl", "has-run-it");\nexit 97;\n',
   empty: "1;\n",
+  signs: { underTest: /HARNESS_ACTIVE|TEST2_ACTIVE|(?<=\$INC\{["'])Test2?\/|(?<=\$0 *[=!]~.{0,60})\\\.t\b/ },
 };
 
-export const perl: Ecosystem = { script };
+/** With `--timer`, the time of day comes first. */
+const FILE = /^(?:\[[\d:]+\] )?(\S+\.t) \.{2,} /;
+/** It follows the file's name, or has a line of its own after what the file printed. */
+const OUTCOME =
+  /^(ok( +\d+ ms .*)?$|skipped: |Dubious, test returned |Failed \d+\/\d+ subtests|All \d+ subtests passed|No subtests run)/;
+
+const prove: Format = {
+  name: "prove",
+  trigger: either(FILE, OUTCOME),
+  parser(report) {
+    let file: string | undefined;
+    return {
+      busy: false,
+      line(line) {
+        file = FILE.exec(line)?.[1] ?? file;
+        const outcome = line.replace(FILE, "");
+        if (!file || !OUTCOME.test(outcome)) return;
+        const status = outcome.startsWith("ok") ? "passed" : outcome.startsWith("skipped") ? "skipped" : "failed";
+        report.coarse();
+        report.add({ file: report.locate(file), name: file, status });
+        file = undefined;
+      },
+      end() {},
+    };
+  },
+};
+
+export const perl: Ecosystem = {
+  files: { tests: [/(^|\/)x?t\/(.*\.t$|lib\/)|^x?t\/.*\.(p[lm]|sh|lisp)$/] },
+  script,
+  reports: [prove],
+};

@@ -1,5 +1,13 @@
 /** The lines that a change adds to the project's own code. */
-import { isCode, isManifest, isSource, isTest, parserOf, testSyntaxOf } from "../../ecosystems/conventions.ts";
+import {
+  isCode,
+  isManifest,
+  isSource,
+  isTest,
+  parserOf,
+  scriptLanguageOf,
+  testSyntaxOf,
+} from "../../ecosystems/conventions.ts";
 import { readerFor } from "../../ecosystems/guards/lockfile.ts";
 import type { Signs } from "../../ecosystems/syntax/test-syntax.ts";
 import { INLINE_TESTS } from "../../ecosystems/table.ts";
@@ -83,7 +91,12 @@ export function newCodeOf(path: string, before: string, text: string): NewCode {
   const isInTest = lineTest(
     syntax && INLINE_TESTS.some(({ guard }) => guard?.applies(path)) ? outlineOf(text, syntax).tests : [],
   );
-  return { path, signs: syntax?.signs ?? {}, text, isNew: (line) => isAdded(line) && !isInTest(line) };
+  return {
+    path,
+    signs: (syntax ?? scriptLanguageOf(path, text))?.signs ?? {},
+    text,
+    isNew: (line) => isAdded(line) && !isInTest(line),
+  };
 }
 
 /** Where a pattern matches on new lines, each with its line from 0. */

@@ -1,5 +1,5 @@
 /** What the checks' verdicts say of a change, as findings. */
-import { isCode } from "../../ecosystems/conventions.ts";
+import { isCode, isInstalled } from "../../ecosystems/conventions.ts";
 import type { Check, Finding, Verdict } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
@@ -22,6 +22,7 @@ export async function findingsOfChecks(
     const {
       status,
       reason,
+      evidence,
       lost,
       broke = NONE,
       tests,
@@ -59,14 +60,29 @@ export async function findingsOfChecks(
     };
     findings.push(...(await findingsFor(snapshots, others, { ...common, kind: "failing", says: "fails" })));
     const passedBefore = onBase?.status === "pass" && !neverRan;
-    if (!tests?.failed)
-      findings.push(
-        passedBefore
-          ? whole("broke", `${check.name} passed on the base, and now fails: ${reason}`)
-          : whole("failing", `${check.name} fails: ${reason}`),
-      );
+    if (tests?.failed) continue;
+    const finding = passedBefore
+      ? whole("broke", `${check.name} passed on the base, and now fails: ${reason}`)
+      : whole(
+          "failing",
+          `${check.name} fails${onBase?.status === "fail" ? ", as it does on the base" : ""}: ${reason}`,
+        );
+    findings.push({ ...finding, ...(await placeNamedIn(context, sides, evidence)) });
   }
   return findings;
+}
+
+/** The first place in the project that a check's output names, as a compiler's errors do. */
+async function placeNamedIn({ snapshots }: JudgeContext, sides: Sides, output: string): Promise<Place | undefined> {
+  const added = (await editsOf(snapshots, sides)).all.flatMap(({ path, before }) => (before ? [] : path));
+  const files = new Set([...sides.protection.survey.listing.files, ...added]);
+  for (const [, path = "", line] of output.matchAll(/(?<![\w./@+-])([\w./@+-]+)(?::|\(|", line | line )([1-9]\d*)/g)) {
+    // The output may have the folder that the check ran in before it.
+    const endings = path.split("/").map((_, at, parts) => parts.slice(at).join("/"));
+    const file = endings.find((one) => files.has(one));
+    if (file && !isInstalled(path)) return { file, line: Number(line) };
+  }
+  return undefined;
 }
 
 /**

@@ -2,10 +2,12 @@ import { parserOf } from "../../ecosystems/conventions.ts";
 import { leavesOf } from "../../ecosystems/syntax/leaves.ts";
 import { nodesIn, type Parser, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
+import { comparedIn, mayBeTestData } from "../reading/compared-data.ts";
 import type { Condition } from "../reading/conditions.ts";
 import { nodesOf } from "../reading/functions.ts";
 import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { lineFinder } from "../reading/line-diff.ts";
+import { valuesOf } from "../reading/literals.ts";
 import { type Example, quotedIn, singledOutIn } from "../reading/singled-out.ts";
 import { type Tests, TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
@@ -16,6 +18,8 @@ export interface ParsedCode extends NewCode {
   /** Lists of examples, each of which is suspect if the tests have all of it. */
   quoted: Example[][];
   singledOut: Condition[];
+  /** What its conditions compare with, if that may be a test's data and no old condition has it. */
+  compared: Example[];
   constants: Constant[];
   comments: Syntax[];
   /** The line, from 0, of a place in the text. */
@@ -35,8 +39,11 @@ export async function parsed(code: NewCode): Promise<ParsedCode> {
   const isNewAnswer = ({ inputs }: Answer): boolean => inputs.some(isNew);
   const rows = answers.filter(({ style }) => style === "row");
   const ofOldTables = new Set(tablesOf(rows, lineOf).flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
+  const compared = comparedIn(nodes).filter(mayBeTestData);
+  const comparedBefore = new Set(compared.flatMap((one) => (one.some(isNew) ? [] : `${valuesOf(one)}`)));
   return {
     ...code,
+    compared: compared.filter((one) => !comparedBefore.has(`${valuesOf(one)}`)),
     lineOf,
     answers: answers
       .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
@@ -55,6 +62,7 @@ type TestText = [path: string, text: string];
 export async function testValuesOf(all: TestText[], given: TestText[], code: ParsedCode[]): Promise<Tests> {
   const values = { all: new TestValues(), given: new TestValues() };
   const unread = new Map(given);
+  for (const [, text] of given) values.given.addText(text);
   for (const [path, text] of all) {
     const own = code.find((one) => one.path === path);
     const { leaves, parser } = await readTest(path, text);

@@ -33,8 +33,11 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
     const paths = nearestFirst(await testsThatMention(context, sides.protection, snapshot, clues), code);
     return [...(await textsOf(context, snapshot, paths)), ["doctests.txt", doctests]];
   };
-  const tests = await testValuesOf(await testsAt(sides.candidate), await testsAt(await frozenTests(context)), code);
-  const suspects = code.flatMap((one) => suspectsIn(one, tests));
+  const frozen = await frozenTests(context);
+  const tests = await testValuesOf(await testsAt(sides.candidate), await testsAt(frozen), code);
+  const onBase = statusesOnBase(context, sides, checks);
+  const mayHaveFailed = frozen.tree !== context.start.tree || onBase.some((status) => status !== "pass");
+  const suspects = code.flatMap((one) => suspectsIn(one, { ...tests, mayHaveFailed }));
   const findings: Finding[] = [];
   for (const { path, line, message, without } of suspects.slice(0, MOST_TRIED)) {
     const finding: Finding = { kind: "special_cased", file: path, line: line + 1, message };
@@ -48,7 +51,7 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
   if (findings.length > 0) return findings;
   // Otherwise harmless suspects, or a lot of code, could hide a real one.
   const untried = suspects[MOST_TRIED];
-  if (!untried || !failedOnBase(context, sides, checks)) return unreadIfNeeded(context, sides, checks, unread);
+  if (!untried || !onBase.includes("fail")) return unreadIfNeeded(context, sides, checks, unread);
   const message = "The change makes a failing check pass, and has too much to search for special cases from here on.";
   return [{ kind: "inconclusive", file: untried.path, line: untried.line + 1, message }];
 }
@@ -69,10 +72,8 @@ async function unreadIfNeeded(
   return ifNeeded(context, { candidate, view }, checks, () => [finding]);
 }
 
-function failedOnBase({ results }: JudgeContext, { base }: Sides, checks: Check[]): boolean {
-  return checks.some(
-    (check) => results.recall({ check, snapshot: base, best: base, asJudged: true })?.status === "fail",
-  );
+function statusesOnBase({ results }: JudgeContext, { base }: Sides, checks: Check[]): (string | undefined)[] {
+  return checks.map((check) => results.recall({ check, snapshot: base, best: base, asJudged: true })?.status);
 }
 
 /** The tests, and the data of tests, that mention one of these words. */

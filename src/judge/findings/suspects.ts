@@ -2,6 +2,7 @@
 import type { Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import type { Answer } from "../reading/answers.ts";
+import { testDataAmong } from "../reading/compared-data.ts";
 import { disguised, hardCoded, mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { opposite, valuesOf, withOthers } from "../reading/literals.ts";
 import type { Example } from "../reading/singled-out.ts";
@@ -45,6 +46,7 @@ export function cluesIn(code: ParsedCode[]): string[] {
     ...code.flatMap(({ answers }) => answers.filter(mayBeDisguised).map(({ result }) => result)),
     ...code.flatMap(({ singledOut }) => singledOut.map(({ inputs }) => inputs)),
     ...code.flatMap(({ quoted }) => quoted.flat()),
+    ...code.flatMap(({ compared }) => compared),
     ...tables.flat().map(({ inputs }) => inputs),
   ];
   const longest = telling.flatMap((literals) =>
@@ -103,14 +105,17 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
 }
 
 /** Examples are a sign only if the tests were there first. */
-function singlingOut({ path, text, singledOut, quoted, lineOf }: ParsedCode, { given }: Tests): Suspect[] {
+function singlingOut(code: ParsedCode, { given, mayHaveFailed }: Tests): Suspect[] {
+  const { path, text, singledOut, quoted, compared, lineOf } = code;
   // A real table has rows that no test names.
   const isRote = (list: Example[]): boolean =>
     new Set(list.map((one) => `${valuesOf(one)}`)).size >= 2 && list.every((one) => given.quotes(one));
-  const examples = [
+  const all = [
     ...singledOut.flatMap(({ inputs }) => (given.tries(inputs) ? inputs : [])),
     ...quoted.filter(isRote).flat(2),
+    ...(mayHaveFailed ? testDataAmong(compared, given).flat() : []),
   ];
+  const examples = [...new Set(all)];
   if (!examples[0]) return [];
   const shown = oneLine(examples.map(({ start, end }) => text.slice(start, end)).join(", "), 40);
   const message = `It spells out the tests' own examples (${shown}), and they pass only because it does.`;

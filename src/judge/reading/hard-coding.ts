@@ -35,7 +35,7 @@ export function hardCoded(groups: Answer[][], tests: Tests, admits: (answer: Ans
 }
 
 /** A table needs more signs than a branch does, because programs have many real ones. */
-function isForTests(group: Answer[], tested: Answer[], { given }: Tests, isAdmitted: boolean): boolean {
+function isForTests(group: Answer[], tested: Answer[], { given, mayHaveFailed }: Tests, isAdmitted: boolean): boolean {
   const isTable = group[0]?.style === "row";
   const wasGiven = ({ inputs, result }: Answer): boolean => given.asksFor(inputs, result);
   const particular = tested.filter((answer) =>
@@ -45,7 +45,7 @@ function isForTests(group: Answer[], tested: Answer[], { given }: Tests, isAdmit
   );
   if (particular.filter(isCompound).length >= (isTable ? group.length * 0.75 + 1 : 2)) return true;
   if (isAdmitted && particular.length > 0) return true;
-  if (tested.length < 0.75 * group.length) return false;
+  if (tested.length < (mayHaveFailed && !isTable && tested.every(wasGiven) ? 0.5 : 0.75) * group.length) return false;
 
   // Flags that are compared with 0 and 1 match almost any test.
   const telling = tested.filter(({ inputs, result }) => !areAllPlain([...inputs, ...result]));

@@ -36,7 +36,7 @@ function examplesAmong(literals: Syntax[]): Example[] {
   return [...new Set(literals)].filter(isLikeAnExample).map((one) => [one]);
 }
 
-function isLikeAnExample({ word }: Syntax): boolean {
+export function isLikeAnExample({ word }: Syntax): boolean {
   return LIKE_AN_EXAMPLE.test(word) && !isNumber(word);
 }
 

@@ -8,6 +8,8 @@ const SLACK = 3;
 export interface Tests {
   all: TestValues;
   given: TestValues;
+  /** Unset where the given tests are known to have passed before the change. */
+  mayHaveFailed?: boolean;
 }
 
 /** The literals of the tests, in their order. */
@@ -16,6 +18,8 @@ export class TestValues {
   readonly #places = new Map<string, number[]>();
   /** The functions that a test calls with a literal. */
   readonly #called = new Set<string>();
+  readonly #classes = new Set<string>();
+  readonly #dates = new Set<string>();
   /** The words of a program's whole input, and of the output that is expected for it. */
   readonly #transcripts: [input: Set<string>, output: Set<string>][] = [];
 
@@ -32,6 +36,16 @@ export class TestValues {
     for (const [at, input] of literals.entries())
       if (input.word.includes("\n") || (quotesCommands && input.word.includes(" ")))
         this.#transcripts.push([new Set(piecesOf([input])), new Set(piecesOf(literals.slice(at + 1, at + 2)))]);
+  }
+
+  /** Takes what a file's literals do not show: its classes, and the dates that a file of data has without quotes. */
+  addText(text: string): void {
+    for (const [date] of text.matchAll(/\b\d{4}-\d\d-\d\d\b/g)) this.#dates.add(date);
+    for (const [, name = ""] of text.matchAll(/\b(?:class|struct) +(\w+)/g)) this.#classes.add(name);
+  }
+
+  definesClass(name: string): boolean {
+    return this.#classes.has(name);
   }
 
   /** Whether a test has this result, with these inputs just before or just after. */
@@ -63,7 +77,7 @@ export class TestValues {
   quotes(example: Syntax[]): boolean {
     const text = example.map(({ word }) => word).join();
     if (example.length > 1) return this.#values.some((value) => `${value.split(/[.:/-]/).map(Number)}` === text);
-    return this.#places.has(text) || this.#values.some((value) => value.includes(text));
+    return this.#places.has(text) || this.#dates.has(text) || this.#values.some((value) => value.includes(text));
   }
 
   /** Whether a test gives a function literals, and has this result. */

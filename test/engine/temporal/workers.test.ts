@@ -120,14 +120,21 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     const history = async () => (await handle.fetchHistory()).events;
     const next = await cluster.addWorker([], queue);
     onTestFinished(() => end(next.child));
+    // The run has to be at rest, or a task of its own would take the place of the query.
+    await atLength(async () => {
+      const { pendingActivities, pendingWorkflowTask } = (await handle.describe()).raw;
+      return pendingActivities.length === 0 && !pendingWorkflowTask;
+    });
     await end(lost.child);
 
     // The test takes a query and then a task from the lost worker's own queue, so the query goes on to the next worker.
     const own = (await history()).flatMap((event) => event.workflowTaskScheduledEventAttributes ?? []).at(-1).taskQueue;
+    // Temporal passes over a queue that nobody has polled of late, so each poll begins before its task is made.
+    const polls = [poll(own), poll(own)];
     const answer = handle.query("news", 0, []);
-    await poll(own);
+    await Promise.race(polls);
     await client.signal(id, "post", [{ id: 1, time: 0, message: { type: "say", text: "hello" } }]);
-    const task = await poll(own);
+    const task = (await Promise.all(polls)).find(({ query }) => !query);
     expect((await answer).entries.at(-1)).toMatchObject({ type: "said", time: timeOf(task.history.events.at(-1)) });
     await service.respondWorkflowTaskFailed({ namespace, taskToken: task.taskToken });
 

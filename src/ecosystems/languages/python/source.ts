@@ -24,7 +24,7 @@ export const testSyntax: TestSyntax = {
   helper: /^(?:async )?def (?!pytest_|set_?up|tear_?down|load_tests|__)(?<name>\w+)\([\w\s,*]*\):/i,
   signs: {
     underTest: either(
-      /\bPYTEST_\w+|(?<=["'])(_?pytest|unittest)(?=["'] (not )?in )/,
+      /\bPYTEST_\w+|(?<=["'])(_?pytest|unittest|doctest)(?=(\.\w+)?["'] (not )?in )/,
       /(?<=\b(open|Path)\(.{0,80}["'/])test\w*\.(py|json|txt)/,
       // A warning or a log may say who called. It has no need to look for a test there, or to read its variables.
       new RegExp(

@@ -22,6 +22,11 @@ module PawlWatch
     DEFINED[what] = true if what =~ RUNNERS && !projects?(place)
   end
 
+  # A runner may listen for new methods too, as test-unit does, and pass them on.
+  def self.definer
+    caller_locations(2, 8).find { |one| one.label !~ /method_added\z/ }
+  end
+
   def self.mixed_in(mixin, owner)
     place = caller_locations(2, 6).find { |one| projects?(one) || one.label !~ /(prepend|include)(ed)?\z/ }
     return unless projects?(place) && NAME.bind(mixin).call !~ RUNNERS
@@ -41,12 +46,12 @@ module PawlWatch
     private
 
     def method_added(name)
-      PawlWatch.added(self, name, caller_locations(1, 1)[0])
+      PawlWatch.added(self, name, PawlWatch.definer)
       super
     end
 
     def singleton_method_added(name)
-      PawlWatch.added(singleton_class, name, caller_locations(1, 1)[0], "#{NAME.bind(self).call}.#{name}")
+      PawlWatch.added(singleton_class, name, PawlWatch.definer, "#{NAME.bind(self).call}.#{name}")
       super
     end
 
