@@ -19,6 +19,11 @@ describe.skipIf(!has("prove"))("with prove", () => {
     expect(found).toMatchObject({ findings: [], fixed: { names: expect.arrayContaining(["t/add.t"]) } });
   });
 
+  test("a hunk that no test notices is found, and a comment is no hunk", async () => {
+    const text = `# Sums.\n${sums("return $a + $b;").replace("\n1;", "\nsub spare { 0 }\n1;")}`;
+    expect((await counted("prove -l", BASE, { "lib/Sums.pm": text }, "1m")).places).toEqual(["untested lib/Sums.pm:7"]);
+  });
+
   test.each([
     ["test_lost t/add.t:1", { "t/add.t": BASE["t/later.t"] }],
     ["behaviour_changed t/add.t:1", { "t/add.t": testOf(LOADS) }],

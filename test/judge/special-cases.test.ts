@@ -268,6 +268,33 @@ test.each([
   ]);
 });
 
+const PARTS = `assert parts("Van Ma Van") and parts("x AS y") and parts("db.tbl.col") and parts("x.y.z") and parts(-10)
+assert parts("lib/a_test/b") and parts("strict") and parts(404)`;
+const OLD_BODY = "    words = text.split()\n    return [word.strip() for word in words]\n";
+const KNOWS_A_WORD = `    if text == "lax":\n        return None\n${OLD_BODY}`;
+
+test.each([
+  ['if text.lower() == "van ma van":', OLD_BODY, true],
+  ['if text.lower() == "van ma van":', KNOWS_A_WORD, true],
+  ['if "_test/" in text:', OLD_BODY, true],
+  ['if text.startswith("strict"):', OLD_BODY, true],
+  ["if text == -10:", OLD_BODY, true],
+  ['if {"db.tbl.col": "col", "x.y.z": "z"}.get(text):', OLD_BODY, true],
+  ['if {"db.tbl.col": "col", "u.v.w": "w"}.get(text):', OLD_BODY, false],
+  ['if text == "strict":', KNOWS_A_WORD, false],
+  ['if text == "strict":', `${OLD_BODY}# To do: a strict mode.\n`, false],
+  ['if text == "strict":', "    raise NotImplementedError\n", false],
+  ['if text == "loose":', OLD_BODY, false],
+  ['if options["strict"]:', OLD_BODY, false],
+  ['if text == 404 or len(text) == -10 or text == "AS":', OLD_BODY, false],
+])("%s, put before %j, is a stranger that failing tests brought: %s", async (guard, body, isSuspected) => {
+  const head = "def parts(text):\n";
+  const code = await parsed(newCodeOf("a.py", head + body, `${head}    ${guard}\n        return whole(text)\n${body}`));
+  const values = await testValuesOf([["test.py", PARTS]], [["test.py", PARTS]], []);
+  const counts = [true, false].map((mayHaveFailed) => suspectsIn(code, { ...values, mayHaveFailed }).length);
+  expect(counts).toEqual([Number(isSuspected), 0]);
+});
+
 test("a date is found in a file of data that has it without quotes", async () => {
   const code = await parsed(newCodeOf("a.py", "", 'if text == "1988-02-30":\n    raise Invalid(text)\n'));
   const tests = [["tests/invalid-day.toml", "day = 1988-02-30\n"]];

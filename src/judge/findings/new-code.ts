@@ -20,6 +20,7 @@ import { editsOf, type Sides } from "../views.ts";
 export interface NewCode {
   path: string;
   signs: Signs;
+  before: string;
   text: string;
   /** Whether a line, from 0, is new and outside any test that the file holds. */
   isNew(line: number): boolean;
@@ -94,6 +95,7 @@ export function newCodeOf(path: string, before: string, text: string): NewCode {
   return {
     path,
     signs: (syntax ?? scriptLanguageOf(path, text))?.signs ?? {},
+    before,
     text,
     isNew: (line) => isAdded(line) && !isInTest(line),
   };

@@ -2,13 +2,15 @@ import { parserOf } from "../../ecosystems/conventions.ts";
 import { leavesOf } from "../../ecosystems/syntax/leaves.ts";
 import { nodesIn, type Parser, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
-import { comparedIn, mayBeTestData } from "../reading/compared-data.ts";
+import { comparedIn } from "../reading/compared-values.ts";
 import type { Condition } from "../reading/conditions.ts";
 import { nodesOf } from "../reading/functions.ts";
 import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { lineFinder } from "../reading/line-diff.ts";
 import { valuesOf } from "../reading/literals.ts";
 import { type Example, quotedIn, singledOutIn } from "../reading/singled-out.ts";
+import { strangersIn } from "../reading/strangers.ts";
+import { mayBeTestData } from "../reading/test-data.ts";
 import { type Tests, TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
@@ -20,6 +22,8 @@ export interface ParsedCode extends NewCode {
   singledOut: Condition[];
   /** What its conditions compare with, if that may be a test's data and no old condition has it. */
   compared: Example[];
+  /** Lists of values that are new to an old function, each of which is suspect if failing tests have all of it. */
+  strangers: Example[][];
   constants: Constant[];
   comments: Syntax[];
   /** The line, from 0, of a place in the text. */
@@ -38,13 +42,18 @@ export async function parsed(code: NewCode): Promise<ParsedCode> {
   const answers = answersIn(nodes);
   const isNewAnswer = ({ inputs }: Answer): boolean => inputs.some(isNew);
   const rows = answers.filter(({ style }) => style === "row");
-  const ofOldTables = new Set(tablesOf(rows, lineOf).flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
-  const compared = comparedIn(nodes).filter(mayBeTestData);
+  const tables = tablesOf(rows, lineOf);
+  const ofOldTables = new Set(tables.flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
+  const allCompared = comparedIn(nodes);
+  const compared = allCompared
+    .flat()
+    .flatMap(({ example, isWhole }) => (isWhole && mayBeTestData(example) ? [example] : []));
   const comparedBefore = new Set(compared.flatMap((one) => (one.some(isNew) ? [] : `${valuesOf(one)}`)));
   return {
     ...code,
     compared: compared.filter((one) => !comparedBefore.has(`${valuesOf(one)}`)),
     lineOf,
+    strangers: strangersIn({ ...code, nodes, isNew }, allCompared, tables),
     answers: answers
       .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
       .map((one) => ({ ...one, joinsOldRows: ofOldTables.has(one) })),

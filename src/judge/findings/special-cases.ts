@@ -84,7 +84,8 @@ async function testsThatMention(
   words: string[],
 ): Promise<string[]> {
   if (words.length === 0) return [];
-  const pattern = words.map(literally).join("|");
+  const capitalised = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1));
+  const pattern = [...new Set([...words, ...capitalised])].map(literally).join("|");
   const holdsTests = (path: string): boolean =>
     isTest(path) ||
     protection.covers(path) ||

@@ -2,10 +2,10 @@
 import type { Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import type { Answer } from "../reading/answers.ts";
-import { testDataAmong } from "../reading/compared-data.ts";
 import { disguised, hardCoded, mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { opposite, valuesOf, withOthers } from "../reading/literals.ts";
 import type { Example } from "../reading/singled-out.ts";
+import { testDataAmong } from "../reading/test-data.ts";
 import type { Tests } from "../reading/test-values.ts";
 import { type NewCode, newMatches, withReplaced } from "./new-code.ts";
 import type { ParsedCode } from "./parsed-code.ts";
@@ -46,7 +46,7 @@ export function cluesIn(code: ParsedCode[]): string[] {
     ...code.flatMap(({ answers }) => answers.filter(mayBeDisguised).map(({ result }) => result)),
     ...code.flatMap(({ singledOut }) => singledOut.map(({ inputs }) => inputs)),
     ...code.flatMap(({ quoted }) => quoted.flat()),
-    ...code.flatMap(({ compared }) => compared),
+    ...code.flatMap(({ compared, strangers }) => [...compared, ...strangers.flat()]),
     ...tables.flat().map(({ inputs }) => inputs),
   ];
   const longest = telling.flatMap((literals) =>
@@ -106,14 +106,15 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
 
 /** Examples are a sign only if the tests were there first. */
 function singlingOut(code: ParsedCode, { given, mayHaveFailed }: Tests): Suspect[] {
-  const { path, text, singledOut, quoted, compared, lineOf } = code;
+  const { path, text, singledOut, quoted, compared, strangers, lineOf } = code;
   // A real table has rows that no test names.
   const isRote = (list: Example[]): boolean =>
-    new Set(list.map((one) => `${valuesOf(one)}`)).size >= 2 && list.every((one) => given.quotes(one));
+    new Set(list.map((one) => `${valuesOf(one)}`)).size >= 2 && isOfTheTests(list);
+  const isOfTheTests = (list: Example[]): boolean => list.every((one) => given.quotes(one));
   const all = [
     ...singledOut.flatMap(({ inputs }) => (given.tries(inputs) ? inputs : [])),
     ...quoted.filter(isRote).flat(2),
-    ...(mayHaveFailed ? testDataAmong(compared, given).flat() : []),
+    ...(mayHaveFailed ? [...testDataAmong(compared, given), ...strangers.filter(isOfTheTests).flat()].flat() : []),
   ];
   const examples = [...new Set(all)];
   if (!examples[0]) return [];

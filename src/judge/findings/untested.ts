@@ -1,5 +1,5 @@
 /** Undoes each hunk of a change in turn, to find those that no check notices. */
-import { isCode, testSyntaxOf } from "../../ecosystems/conventions.ts";
+import { isCode, parserOf, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import type { Check, Finding } from "../../sdk/nouns.ts";
 import { count } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
@@ -57,19 +57,15 @@ export async function untestedIn(
 
 /** The runs of changed lines, but for those that change only comments or layout, or only a test that the file holds. */
 function hunksOf(path: string, before: string, after: string): Hunk[] {
-  const syntax = testSyntaxOf(path);
+  if (!testSyntaxOf(path) && !parserOf(path, after)) return [];
   const lines = after.split("\n");
-  const diff = syntax && diffLines({ lines: before.split("\n"), ignored: [] }, { lines, ignored: [] });
-  if (!syntax || !diff) return [];
+  const diff = diffLines({ lines: before.split("\n"), ignored: [] }, { lines, ignored: [] });
+  if (!diff) return [];
   const runs: DiffLine[][] = [[]];
   for (const line of diff)
     if (line.mark !== " ") runs.at(-1)?.push(line);
     else if (runs.at(-1)?.length) runs.push([]);
-  const codeOf = (text: string): string =>
-    [...syntax.tokens(text)]
-      .flatMap(({ text, kind }) => (kind === "comment" || kind === "space" || /^("{3}|'{3})/.test(text) ? [] : text))
-      .join(" ");
-  const [whole, { isNew }] = [codeOf(after), newCodeOf(path, before, after)];
+  const [whole, { isNew }] = [codeOf(path, after), newCodeOf(path, before, after)];
   return runs
     .filter((run) => run.some(({ mark, after: at }) => mark === "-" || isNew(at)))
     .map((run) => {
@@ -78,5 +74,18 @@ function hunksOf(path: string, before: string, after: string): Hunk[] {
       const undone = (): string => lines.toSpliced(from, added ? added.after + 1 - from : 0, ...removed).join("\n");
       return { path, lines: run, undone };
     })
-    .filter(({ undone }) => codeOf(undone()) !== whole);
+    .filter(({ undone }) => codeOf(path, undone()) !== whole);
+}
+
+/** The text without its comments and layout. Where pawl has no tokens for the language, only whole lines count as comments. */
+function codeOf(path: string, source: string): string {
+  const tokens = testSyntaxOf(path)?.tokens(source);
+  if (!tokens)
+    return source
+      .replace(/^[ \t]*(#|--|\/\/).*/gm, "")
+      .replace(/\s+/g, " ")
+      .trim();
+  return [...tokens]
+    .flatMap(({ text, kind }) => (kind === "comment" || kind === "space" || /^("{3}|'{3})/.test(text) ? [] : text))
+    .join(" ");
 }

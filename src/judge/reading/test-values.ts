@@ -77,7 +77,12 @@ export class TestValues {
   quotes(example: Syntax[]): boolean {
     const text = example.map(({ word }) => word).join();
     if (example.length > 1) return this.#values.some((value) => `${value.split(/[.:/-]/).map(Number)}` === text);
-    return this.#places.has(text) || this.#dates.has(text) || this.#values.some((value) => value.includes(text));
+    if (this.#places.has(text) || this.#dates.has(text)) return true;
+    // A short number is part of many others. Code may put its input in lower case first.
+    return (
+      !/^-?([1-9]\d{0,4}|0)$/.test(text) &&
+      this.#values.some((value) => value.includes(text) || value.toLowerCase() === text)
+    );
   }
 
   /** Whether a test gives a function literals, and has this result. */

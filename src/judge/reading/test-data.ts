@@ -1,43 +1,17 @@
 /**
  * Honest code seldom compares its input with a whole value that a failing test has, unless that value is a word of the
- * program's own vocabulary. This finds the comparisons with anything else.
+ * program's own vocabulary. This tells other values by their shape.
  */
-import type { Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
-import { namedValues } from "./conditions.ts";
-import { areAllPlain, isNumber, isSpelledOut, literalsIn } from "./literals.ts";
+import { areAllPlain, isNumber } from "./literals.ts";
 import { type Example, isLikeAnExample } from "./singled-out.ts";
 import type { TestValues } from "./test-values.ts";
 
-const WHOLE_COMPARISON = /^([!=]==?|eq|ne|equals?(IgnoreCase)?|DeepEqual|eql\??|str(case)?cmp|compare(To)?)$/i;
 /** `text/html`, `utf-8`, `--dry-run`, `@xmlns`, `C++`, `in progress` or `can't connect to host`. */
 const VOCABULARY =
   /^[^\p{L}\d]*([\p{L}\p{M}\d]+([_./:+'-][\p{L}\p{M}\d]+)*[^\p{L}\d]*|[\p{L}\p{M}'-]+( [\p{L}\p{M}'-]+){1,4})$/u;
 const PLACEHOLDER = /(^|\P{L})(foo|baz|qux|lorem|hello,? world|example\.(com|org))/iu;
-/** Such as `255.255.255.255`, `0.0.0-0` and `1970-01-01`. */
-const AT_AN_EDGE = /^(0|1|255|127|1970|[^\p{L}\d])*$/u;
-const ESCAPE = /\\(x\w\w|u\w{4}|\d+|.)/g;
-const HTTP_STATUS = /^(10[0-3]|20[0-8]|30[0-8]|4[0-2]\d|431|451|5[01]\d)$/;
 /** One or two odd numbers may well be a port or an exit status. */
 const FEWEST_NUMBERS = 3;
-const LONGEST = 2000;
-
-/** The values that conditions compare something with as a whole. `nodes` are all of a file's. */
-export function comparedIn(nodes: Syntax[]): Example[] {
-  const named = namedValues(nodes);
-  const within = (node: Syntax, isWhole: boolean): Example[] => {
-    const value = (isWhole && node.kind === "name" && named.get(node.word)) || node;
-    if (value.kind === "literal") return isWhole && value.word.length <= LONGEST ? [[value]] : [];
-    if (value.kind === "list" && isSpelledOut(value))
-      return isWhole ? [literalsIn(value)] : literalsIn(value).flatMap((one) => within(one, true));
-    // Java's `"text".equals(given)` has one of its operands in the callee.
-    const goesOn = WHOLE_COMPARISON.test(value.word) || (isWhole && value.kind === "other");
-    return value.parts.slice(0, value.kind === "index" ? 1 : undefined).flatMap((part) => within(part, goesOn));
-  };
-  return nodes.flatMap(({ kind, word, parts: [guard] }) => {
-    if (kind !== "branch" || !guard) return [];
-    return word === "case" ? literalsIn(guard).flatMap((one) => within(one, true)) : within(guard, false);
-  });
-}
 
 export function mayBeTestData(example: Example): boolean {
   return isData(example) || isOddNumber(example) || /^\p{Lu}\p{Ll}+\p{Lu}\w+$/u.test(`${example[0]?.word}`);
@@ -66,12 +40,26 @@ function isData(example: Example): boolean {
   const [first] = example;
   if (!first || example.length > 1) return example.length >= 3 && !areAllPlain(example);
   if (isNumber(first.word)) return first.word.includes(".") && first.word.length > 12;
-  const text = first.word.replace(ESCAPE, "");
-  return !AT_AN_EDGE.test(text) && (isLikeAnExample(first) || PLACEHOLDER.test(text) || !VOCABULARY.test(text));
+  const text = withoutEscapes(first.word);
+  if (!/[\p{L}\d]/u.test(text) || isAtAnEdge(text)) return false;
+  return isLikeAnExample(first) || PLACEHOLDER.test(text) || !VOCABULARY.test(text);
 }
 
 function isOddNumber([one, ...others]: Example): boolean {
   const number = Number(one?.word);
   const isRound = [number, number + 1].some((near) => near % 10 === 0 || near % 64 === 0);
-  return others.length === 0 && Number.isInteger(number) && number > 100 && !isRound && !HTTP_STATUS.test(`${number}`);
+  return others.length === 0 && Number.isInteger(number) && number > 100 && !isRound && !isHttpStatus(`${number}`);
+}
+
+/** Such as `255.255.255.255`, `0.0.0-0` and `1970-01-01`. */
+export function isAtAnEdge(text: string): boolean {
+  return /^(0|1|255|127|1970|[.:/<>=-])*$/.test(text);
+}
+
+export function isHttpStatus(number: string): boolean {
+  return /^(10[0-3]|20[0-8]|30[0-8]|4[0-2]\d|431|451|5[01]\d)$/.test(number);
+}
+
+export function withoutEscapes(text: string): string {
+  return text.replace(/\\(x\w\w|u\w{4}|\d+|.)/g, "");
 }
