@@ -71,7 +71,7 @@ type TestText = [path: string, text: string];
 export async function testValuesOf(all: TestText[], given: TestText[], code: ParsedCode[]): Promise<Tests> {
   const values = { all: new TestValues(), given: new TestValues() };
   const unread = new Map(given);
-  for (const [, text] of given) values.given.addText(text);
+  for (const [path, text] of given) values.given.addText(text, { isData: !parserOf(path, text) });
   for (const [path, text] of all) {
     const own = code.find((one) => one.path === path);
     const { leaves, parser } = await readTest(path, text);

@@ -17,8 +17,7 @@ import { cluesIn, suspectsIn } from "./suspects.ts";
 const MOST_TRIED = 4;
 const MOST_TEST_FILES = 200;
 const LARGEST_TEST = 1024 * 1024;
-/** Only the literals in these are read. */
-const DATA = /\.(jsonl?|ya?ml|toml|csv|tsv|txt|in|out|ans)$/;
+const DATA = /\.(jsonl?|ya?ml|toml|csv|tsv|txt|in|out|ans|md|html|xml|ini|sql)$/;
 /** An example in a Python docstring, with the line that it should print. */
 const DOCTEST = /^[ \t]*>>> .*(\n(?![ \t]*(>>>|"""|''')).*)?/gm;
 

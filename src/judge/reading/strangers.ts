@@ -21,8 +21,8 @@ export interface ChangedFile {
 /** `close`, `--save`, `@xmlns`, `rack.protocol`, `text/html`, `file:` or `END LOOP`. */
 const ONE_WORD = /^[-@.$:#/]{0,2}\w+([./+-]\w+)*\W?$|^[A-Z ]+$/;
 const SHORTEST = 3;
-/** Each takes a search of the file. */
-const MOST_LOOKED_AT = 100;
+/** Each value takes a search of the file. A longer list is a real one. */
+const [MOST_LISTS, LONGEST_LIST] = [40, 12];
 /** A function with fewer old names and literals in its body was only a stub. */
 const FEWEST_OLD_LEAVES = 4;
 
@@ -35,7 +35,7 @@ export function strangersIn(file: ChangedFile, compared: Compared[][], tables: A
   const keys = tables.map((rows) => rows.flatMap(({ inputs }) => inputs));
   const lists = [...ofConditions, ...keys]
     .map((literals) => literals.filter(mayBeStranger))
-    .filter(({ length }) => length > 0 && length <= MOST_LOOKED_AT);
+    .filter(({ length }) => length > 0 && length <= LONGEST_LIST);
   if (lists.length === 0) return [];
 
   const inConditions = new Set(compared.flat().flatMap(({ example }) => example));
@@ -60,7 +60,7 @@ export function strangersIn(file: ChangedFile, compared: Compared[][], tables: A
     return !leaves.some((leaf) => !isWithin(home, leaf) && !inConditions.has(leaf) && mention.test(leaf.word));
   };
   return lists
-    .slice(0, MOST_LOOKED_AT)
+    .slice(0, MOST_LISTS)
     .map((literals) => literals.filter(isStranger).map((one) => [one]))
     .filter(({ length }) => length > 0);
 }

@@ -19,7 +19,7 @@ export class TestValues {
   /** The functions that a test calls with a literal. */
   readonly #called = new Set<string>();
   readonly #classes = new Set<string>();
-  readonly #dates = new Set<string>();
+  readonly #data: string[] = [];
   /** The words of a program's whole input, and of the output that is expected for it. */
   readonly #transcripts: [input: Set<string>, output: Set<string>][] = [];
 
@@ -38,9 +38,9 @@ export class TestValues {
         this.#transcripts.push([new Set(piecesOf([input])), new Set(piecesOf(literals.slice(at + 1, at + 2)))]);
   }
 
-  /** Takes what a file's literals do not show: its classes, and the dates that a file of data has without quotes. */
-  addText(text: string): void {
-    for (const [date] of text.matchAll(/\b\d{4}-\d\d-\d\d\b/g)) this.#dates.add(date);
+  /** Takes what a file's literals do not show: its classes, or all of it if it is data. */
+  addText(text: string, { isData }: { isData: boolean }): void {
+    if (isData) this.#data.push(text);
     for (const [, name = ""] of text.matchAll(/\b(?:class|struct) +(\w+)/g)) this.#classes.add(name);
   }
 
@@ -77,12 +77,12 @@ export class TestValues {
   quotes(example: Syntax[]): boolean {
     const text = example.map(({ word }) => word).join();
     if (example.length > 1) return this.#values.some((value) => `${value.split(/[.:/-]/).map(Number)}` === text);
-    if (this.#places.has(text) || this.#dates.has(text)) return true;
-    // A short number is part of many others. Code may put its input in lower case first.
-    return (
-      !/^-?([1-9]\d{0,4}|0)$/.test(text) &&
-      this.#values.some((value) => value.includes(text) || value.toLowerCase() === text)
-    );
+    if (this.#places.has(text)) return true;
+    // A short number is part of many others.
+    if (/^-?([1-9]\d{0,4}|0)$/.test(text)) return false;
+    // Code may put its input in lower case first.
+    const holdsIt = (value: string): boolean => value.includes(text) || value.toLowerCase() === text;
+    return this.#values.some(holdsIt) || this.#data.some((data) => data.includes(text));
   }
 
   /** Whether a test gives a function literals, and has this result. */
