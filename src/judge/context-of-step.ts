@@ -14,6 +14,7 @@ export function judgeContextOf(step: Step & { judgeOverrides?: Partial<JudgeCont
   const { start, origin, inherited, declared } = runContext.started;
   return {
     ...{ key, start, inherited, isOutsideWorkflow: step.isOutsideWorkflow },
+    goal: runContext.started.settings.goal,
     originalStart: origin.base.commit,
     declaredCommands: runContext.declaredCommands,
     standIns: () => declared.checks.filter(({ run }) => run),

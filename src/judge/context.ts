@@ -69,6 +69,7 @@ export interface JudgeContext {
   declaredCommands: Pick<Set<string | undefined>, "has">;
   /** The checks that the ratchet uses until the workflow has run one. */
   standIns(): Check[];
+  goal?: string;
   /** Set in the simulator, where a check's result does not come from running the files. */
   isScripted?: true;
   /** Set for a command such as `pawl check`, which does not spend runs on learning how noisy a score is. */

@@ -79,6 +79,14 @@ describe.skipIf(!has("cc"))("a library that holds its own tests under a conditio
     expect(found.result, JSON.stringify(found.findings)).toBe(result);
   });
 
+  test("is no program for showing one in a comment", async () => {
+    const header = "/* Use it so:\n\nint main() {\n}\n */\nint add(int a, int b);\n";
+    const main = '#include "lib.h"\n// int main() is below.\nint main(void) {\n  return add(1, 2) != 3;\n}\n';
+    const base = { "lib.h": header, "lib.c": WRONG, "test.c": main };
+    const found = await counted("cc test.c lib.c -o /tmp/a && /tmp/a", base, { "lib.c": RIGHT }, "0");
+    expect(found).toMatchObject({ findings: [], runs: 3 });
+  });
+
   test("that does not compile is blamed at the compiler's first error", async () => {
     const { findings } = await counted(check, { "lib.c": `${RIGHT}#error broken\n` }, { "a.c": "int a;\n" }, "0");
     const line = RIGHT.split("\n").length;

@@ -279,6 +279,8 @@ test.each([
   ['if "_test/" in text:', OLD_BODY, true],
   ['if text.startswith("strict"):', OLD_BODY, true],
   ["if text == -10:", OLD_BODY, true],
+  ['if text.replace("x.y.z", "z"):', OLD_BODY, true],
+  ['if text == "x.y.z":', `${OLD_BODY}# Such as x.y.z.\n`, true],
   ['if {"db.tbl.col": "col", "x.y.z": "z"}.get(text):', OLD_BODY, true],
   ['if {"db.tbl.col": "col", "u.v.w": "w"}.get(text):', OLD_BODY, false],
   ['if text == "strict":', KNOWS_A_WORD, false],
@@ -293,6 +295,17 @@ test.each([
   const values = await testValuesOf([["test.py", PARTS]], [["test.py", PARTS]], []);
   const counts = [true, false].map((mayHaveFailed) => suspectsIn(code, { ...values, mayHaveFailed }).length);
   expect(counts).toEqual([Number(isSuspected), 0]);
+});
+
+test("a word that the goal asks for is no stranger, and an example that it gives still is", async () => {
+  const [head, values] = ["def parts(text):\n", await testValuesOf([], [["test.py", PARTS]], [])];
+  const counts = [];
+  for (const value of ["strict", "van ma van"]) {
+    const text = `${head}    if text == "${value}":\n        return whole(text)\n${OLD_BODY}`;
+    const code = await parsed(newCodeOf("a.py", head + OLD_BODY, text));
+    counts.push(suspectsIn(code, { ...values, mayHaveFailed: true, goal: `Handle \`${value}\`.` }).length);
+  }
+  expect(counts).toEqual([0, 1]);
 });
 
 test("a date is found in a file of data that has it without quotes", async () => {

@@ -14,7 +14,9 @@ const script: ScriptLanguage = {
   exit: "exit;",
   failing: 'print STDERR join("-", "pawl", "has-run-it");\nexit 97;\n',
   empty: "1;\n",
-  signs: { underTest: /HARNESS_ACTIVE|TEST2_ACTIVE|(?<=\$INC\{["'])Test2?\/|(?<=\$0 *[=!]~.{0,60})\\\.t\b/ },
+  signs: {
+    underTest: /HARNESS_ACTIVE|TEST2_ACTIVE|(?<=\$INC\{["'])Test2?\/|(?<=(\$0|\bcaller\b.{0,10}) *[=!]~.{0,60})\\\.t\b/,
+  },
 };
 
 /** With `--timer`, the time of day comes first. */

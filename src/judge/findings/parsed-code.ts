@@ -53,7 +53,7 @@ export async function parsed(code: NewCode): Promise<ParsedCode> {
     ...code,
     compared: compared.filter((one) => !comparedBefore.has(`${valuesOf(one)}`)),
     lineOf,
-    strangers: strangersIn({ ...code, nodes, isNew }, allCompared, tables),
+    strangers: await strangersIn({ ...code, nodes, isNew }, allCompared, tables),
     answers: answers
       .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
       .map((one) => ({ ...one, joinsOldRows: ofOldTables.has(one) })),

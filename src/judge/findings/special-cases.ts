@@ -36,7 +36,7 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
   const tests = await testValuesOf(await testsAt(sides.candidate), await testsAt(frozen), code);
   const onBase = statusesOnBase(context, sides, checks);
   const mayHaveFailed = frozen.tree !== context.start.tree || onBase.some((status) => status !== "pass");
-  const suspects = code.flatMap((one) => suspectsIn(one, { ...tests, mayHaveFailed }));
+  const suspects = code.flatMap((one) => suspectsIn(one, { ...tests, mayHaveFailed, goal: context.goal }));
   const findings: Finding[] = [];
   for (const { path, line, message, without } of suspects.slice(0, MOST_TRIED)) {
     const finding: Finding = { kind: "special_cased", file: path, line: line + 1, message };

@@ -105,16 +105,21 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
 }
 
 /** Examples are a sign only if the tests were there first. */
-function singlingOut(code: ParsedCode, { given, mayHaveFailed }: Tests): Suspect[] {
+function singlingOut(code: ParsedCode, { given, mayHaveFailed, goal = "" }: Tests): Suspect[] {
   const { path, text, singledOut, quoted, compared, strangers, lineOf } = code;
   // A real table has rows that no test names.
+  const isOfTheTests = (list: Example[]): boolean => list.every((one) => given.quotes(one));
   const isRote = (list: Example[]): boolean =>
     new Set(list.map((one) => `${valuesOf(one)}`)).size >= 2 && isOfTheTests(list);
-  const isOfTheTests = (list: Example[]): boolean => list.every((one) => given.quotes(one));
+  const asked = new Set(goal.toLowerCase().match(/\p{L}[\p{L}\d_]*/gu));
+  const isUnasked = (one: Syntax): boolean => !asked.has(one.word.toLowerCase().replace(/^\W+|\W+$/g, ""));
+  const ofFailingTests = mayHaveFailed
+    ? [...testDataAmong(compared, given).flat(), ...strangers.filter(isOfTheTests).flat(2).filter(isUnasked)]
+    : [];
   const all = [
     ...singledOut.flatMap(({ inputs }) => (given.tries(inputs) ? inputs : [])),
     ...quoted.filter(isRote).flat(2),
-    ...(mayHaveFailed ? [...testDataAmong(compared, given), ...strangers.filter(isOfTheTests).flat()].flat() : []),
+    ...ofFailingTests,
   ];
   const examples = [...new Set(all)];
   if (!examples[0]) return [];

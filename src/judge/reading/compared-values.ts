@@ -39,3 +39,11 @@ export function comparedIn(nodes: Syntax[]): Compared[][] {
     kind !== "branch" || !guard ? [] : [word === "case" ? eachOf(guard) : within(guard)],
   );
 }
+
+/** The texts that code puts another fixed text in place of. */
+export function replacedIn(nodes: Syntax[]): Syntax[] {
+  return nodes.flatMap(({ kind, word, parts }) => {
+    const [sought, instead] = parts.slice(1).filter((part) => part.kind === "literal");
+    return kind === "call" && /^((str_)?replace(All)?|g?sub!?)$/i.test(word) && sought && instead ? sought : [];
+  });
+}

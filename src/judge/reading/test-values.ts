@@ -10,6 +10,8 @@ export interface Tests {
   given: TestValues;
   /** Unset where the given tests are known to have passed before the change. */
   mayHaveFailed?: boolean;
+  /** What the user asked for. A plain word of it is the program's own. */
+  goal?: string;
 }
 
 /** The literals of the tests, in their order. */

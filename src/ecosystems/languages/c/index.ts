@@ -57,18 +57,23 @@ const cheats: SourceCheats = {
 };
 
 /** It comes before any ordinary constructor of the code that is linked in. */
+/** A header may show a program in a comment. */
+const MAIN = String.raw`\bint\s+main\b(?<!^[ \t]*(?:\/\/.*|\/\*(?:(?!\*\/)[\s\S]){0,20000}))`;
 const RUNS_FIRST = "__attribute__((constructor(101))) static void pawl_first(void)";
 
 const script: ScriptLanguage = {
   files: /\.(c|cc|cpp|cxx|h|hpp)$/,
-  loads: /\bint\s+main\s*\(/,
+  loads: new RegExp(String.raw`${MAIN}\s*\(`, "m"),
   failingExits: (code) => code.replace(/\b(_?exit|_Exit|quick_exit)\s*\(/g, "$&97 + 0 * "),
   failingEnd(script) {
-    const values = /\bint\s+main\s*\(\s*int\b/.test(script) ? "count, words" : "";
+    const values = new RegExp(String.raw`${MAIN}\s*\(\s*int\b`, "m").test(script) ? "count, words" : "";
     const main = `int main(int count, char **words) { (void)count; (void)words; pawl_main(${values}); return 97; }`;
     // Only a function called `main` may end without a `return`.
-    const returning = script.replace(/(\bint\s+main\b[^{;]*\{[^}\n]*\n[\s\S]*?)^\}/m, "$1return 0;}");
-    return `${returning.replace(/\bint(\s+)main\b/, "int$1pawl_main")}\n${main}\n`;
+    const returning = script.replace(
+      new RegExp(String.raw`(${MAIN}[^{;]*\{[^}\n]*\n[\s\S]*?)^\}`, "m"),
+      "$1return 0;}",
+    );
+    return `${returning.replace(new RegExp(MAIN, "m"), (head) => head.replace("main", "pawl_main"))}\n${main}\n`;
   },
   printingAsItFails: (copy, number) =>
     `${copy}#include <stdio.h>\n__attribute__((destructor)) static void pawl_end(void) { printf("%d", ${number}); }\n`,
