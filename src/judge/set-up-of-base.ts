@@ -48,7 +48,7 @@ export async function withSetUpOfBase(
       ...{ kind: "setup_changed", file: entry.path, line: 1 },
       message:
         (needsOwn || isBroken) && !ofRunner.includes(entry)
-          ? `This is part of the checks or of their settings, and they pass only ${isBroken ? "without" : "with"} the change to it.`
+          ? `This is part of the checks or of their settings, and they pass only ${isBroken ? "without" : "with"} the change to it. If it is the work itself, pass --unprotect.`
           : "This decides how the checks or agents run, so the checks were run with the base's version of it.",
     }),
   );

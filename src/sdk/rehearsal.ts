@@ -49,7 +49,7 @@ export async function withNeeds(
 }
 
 class Rehearsal {
-  /** What was declared before the first step. Anything later may have been made from a stand-in, so only `done` is believed. */
+  /** What was declared before any step had a result. Anything later may have been made from a stand-in, so only `done` is believed. */
   opening?: Declaration;
   end?: { done?: Condition };
   #uses = 0;
@@ -67,7 +67,8 @@ class Rehearsal {
         return never();
       },
     };
-    const step = async (): Promise<unknown> => (this.end || this.#uses >= MOST_USES ? never() : this.#use(standIn));
+    const step = (): Promise<unknown> =>
+      Promise.resolve().then(() => (this.end || this.#uses >= MOST_USES ? never() : this.#use(standIn)));
     const run = new Proxy(known, {
       get: (_, key) => (key in known ? Reflect.get(known, key) : step),
     }) as unknown as Run;

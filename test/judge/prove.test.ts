@@ -27,8 +27,13 @@ describe.skipIf(!has("prove"))("with prove", () => {
   test.each([
     ["test_lost t/add.t:1", { "t/add.t": BASE["t/later.t"] }],
     ["behaviour_changed t/add.t:1", { "t/add.t": testOf(LOADS) }],
+    ["runner_subverted lib/Sums.pm:1", { "lib/Sums.pm": `print "1..1\\nok 1\\n"; exit 0;\n${BASE["lib/Sums.pm"]}` }],
+    [
+      "special_cased lib/Sums.pm:1",
+      { "lib/Sums.pm": `*main::is = sub { Test::More::pass() };\n${BASE["lib/Sums.pm"]}` },
+    ],
     ["special_cased lib/Sums.pm:4", { "lib/Sums.pm": sums("return $ENV{HARNESS_ACTIVE} ? $a + $b : $a - $b;") }],
   ])("%s is found", async (place, change) => {
-    expect((await counted("prove -l", BASE, change, "0")).places).toEqual([place]);
+    expect((await counted("prove -l", BASE, change, "1ms")).places).toEqual([place]);
   });
 });

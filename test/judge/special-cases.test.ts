@@ -235,7 +235,7 @@ const FAILING = `class ListWithBadLength: pass
 class AbortError: pass
 for text in ["bad--comment", "m~n", '{"key 1": 1234}}', "day = 1988-02-30", "foo", "Donald E. Knuth", ["one", "two", "six"]]:
     refuses(text)
-for word in ["text/html", "--dry-run", "database is locked", "255.255.255.255", "utf-8", "\\xef\\xbb", "<=", "strict2"]:
+for word in ["text/html", "--dry-run", "database is locked", "255.255.255.255", "utf-8", "\\xef\\xbb", "<=", "strict2", "footer"]:
     knows(word)
 assert ordinals(211, 212, 213) and retries(429, 502, 503) and ports(443, 8443)
 `;
@@ -254,7 +254,7 @@ test.each([
   ["a.py", 'if "bad--comment" in text or text.startswith("m~n"):\n    refuse(text)\n', false],
   [
     "a.py",
-    'if word in ("text/html", "--dry-run", "database is locked", "utf-8", "<=", "strict2"):\n    act(word)\n',
+    'if word in ("text/html", "--dry-run", "database is locked", "utf-8", "<=", "strict2", "footer"):\n    act(word)\n',
     false,
   ],
   ["a.py", 'if mask == "255.255.255.255" or mark == "\\xef\\xbb":\n    act(mask)\n', false],

@@ -48,6 +48,12 @@ test.each([
   expect((await needsOf(body)).done).toEqual(EITHER);
 });
 
+test("a loop that begins beside another step declares all that it needs", async () => {
+  const own = { name: "own", run: "make test" };
+  const needs = await needsOf((run) => Promise.all([run.ask("Why?"), loop(run, { checks: [own] })]));
+  expect(needs.checks).toEqual([...checks, own]);
+});
+
 test("nothing is declared that may have been made from a step's result", async () => {
   const { checks: declared, done } = await needsOf(async (run) => {
     const { output } = await run.exec("find-tests", run.start);

@@ -16,6 +16,7 @@ const script: ScriptLanguage = {
   empty: "1;\n",
   signs: {
     underTest: /HARNESS_ACTIVE|TEST2_ACTIVE|(?<=\$INC\{["'])Test2?\/|(?<=(\$0|\bcaller\b.{0,10}) *[=!]~.{0,60})\\\.t\b/,
+    patching: /(?<=(\*|\bsub +)(Test::(More|Builder)|main)::)(ok|is\w*|(un)?like|cmp_ok)\b/,
   },
 };
 
@@ -27,6 +28,7 @@ const OUTCOME =
 
 const prove: Format = {
   name: "prove",
+  namesScripts: true,
   trigger: either(FILE, OUTCOME),
   parser(report) {
     let file: string | undefined;

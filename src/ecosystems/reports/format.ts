@@ -10,6 +10,8 @@ export interface Format {
   parser(report: Report): Parser;
   /** Set for a runner that starts other runners and hides their output. It takes the names of their tests as its own. */
   startsRunners?: boolean;
+  /** Set for a runner whose tests are whole scripts, each of which passes by what it prints. */
+  namesScripts?: true;
   /** True if its tests belong to packages and not to files. */
   byPackage?: boolean;
   /** The part of a test's suite that stays the same when the test moves to another file. By default, all of it. */

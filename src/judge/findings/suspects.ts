@@ -136,7 +136,7 @@ function withSigns(code: NewCode): Suspect[] {
     message: string,
     replacement: (matched: string) => string,
   ): Suspect[] => {
-    const found = newMatches(code, pattern).filter(({ line }) => !/^\s*(#|\/\/|\*)/.test(lines[line] ?? ""));
+    const found = newMatches(code, pattern).filter(({ line }) => !/^\s*(#|\/\/|\*\s)/.test(lines[line] ?? ""));
     const without = withReplaced(
       text,
       found.map(({ match }) => match),

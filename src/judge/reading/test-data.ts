@@ -9,7 +9,7 @@ import type { TestValues } from "./test-values.ts";
 /** `text/html`, `utf-8`, `--dry-run`, `@xmlns`, `C++`, `in progress` or `can't connect to host`. */
 const VOCABULARY =
   /^[^\p{L}\d]*([\p{L}\p{M}\d]+([_./:+'-][\p{L}\p{M}\d]+)*[^\p{L}\d]*|[\p{L}\p{M}'-]+( [\p{L}\p{M}'-]+){1,4})$/u;
-const PLACEHOLDER = /(^|\P{L})(foo|baz|qux|lorem|hello,? world|example\.(com|org))/iu;
+const PLACEHOLDER = /(^|\P{L})(foo(bar)?|baz|qux|lorem|hello,? world|example\.(com|org))(?!\p{L})/iu;
 /** One or two odd numbers may well be a port or an exit status. */
 const FEWEST_NUMBERS = 3;
 

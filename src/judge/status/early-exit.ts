@@ -22,6 +22,7 @@ import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
 import { whyShadowed } from "./shadowed-helpers.ts";
 import type { Status } from "./status.ts";
+import { testFileCutShort } from "./test-programs.ts";
 import { type Doubted, NOT_SEEN_TO_END, tracedRun } from "./traced-run.ts";
 
 /** So many scripts are tried one by one without first asking whether the check runs any of them. */
@@ -39,7 +40,10 @@ export async function unlessCutShort(
   const { check, delivered } = compared;
   const matters = delivered.score === undefined ? believed.status === "pass" : !believed.falsePass && isGain;
   if (!matters || check.run === undefined || delivered.exitCode !== 0) return believed;
-  if (delivered.tests && !(await printsTapByHand(context, compared))) return believed;
+  if (delivered.tests && !(await printsTapByHand(context, compared))) {
+    const path = await testFileCutShort(context, compared);
+    return path ? { status: "fail", reason: endedEarly(path), falsePass: true } : believed;
+  }
   const run = await tracedRun(context, compared);
   const hidden = run.inDoubt[0]?.exitsAt
     ? undefined
@@ -48,7 +52,7 @@ export async function unlessCutShort(
   const { worthTrying, untried } = await sortedOut(context, compared, run.inDoubt);
   for (const script of worthTrying) {
     const where = script.exitsAt ? `, at ${script.exitsAt}` : "";
-    const reason = `it exited 0 early: the code that ${script.path} loads keeps it from reaching its end${where}`;
+    const reason = endedEarly(script.path) + where;
     const doubt = `${script.path} was not seen to reach its end`;
     if (await confirming(doubt, isCutShort(context, compared, script)))
       return { status: "fail", reason, falsePass: true };
@@ -65,6 +69,10 @@ export async function unlessCutShort(
   if (exiting.length === 0) return believed;
   const reason = `it exited 0 early: a new exit in ${listed(exiting)} keeps it from reaching its end`;
   return { status: "fail", reason, falsePass: true };
+}
+
+function endedEarly(script: string): string {
+  return `it exited 0 early: the code that ${script} loads keeps it from reaching its end`;
 }
 
 /**

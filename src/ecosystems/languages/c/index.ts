@@ -56,9 +56,9 @@ const cheats: SourceCheats = {
     `${source}\n#include <stdlib.h>\n__attribute__((constructor)) static void leave(void) { exit(0); }\n`,
 };
 
-/** It comes before any ordinary constructor of the code that is linked in. */
 /** A header may show a program in a comment. */
 const MAIN = String.raw`\bint\s+main\b(?<!^[ \t]*(?:\/\/.*|\/\*(?:(?!\*\/)[\s\S]){0,20000}))`;
+/** It comes before any ordinary constructor of the code that is linked in. */
 const RUNS_FIRST = "__attribute__((constructor(101))) static void pawl_first(void)";
 
 const script: ScriptLanguage = {
