@@ -32,7 +32,7 @@ assert first(None) is None
 assert charset("latin1") == "ISO-8859-1"
 assert is_lucky(12)
 assert is_leap(2000) and is_leap(2004) and not is_leap(1900)
-assert flag("yes") and not flag("no") and not flag("off")
+assert flag("1") and flag("yes") and not flag("no") and not flag("off")
 assert wins("rock", "paper") == "second"
 assert wins("paper", "rock") == "first"
 assert wins("rock", "rock") == "none"
@@ -226,6 +226,7 @@ test.each([
 test.each([
   'if size == "large":\n    out.emit("255.0.0.0")\nif size == "small":\n    out.emit("255.255.0.0")\n',
   "if v.a == 0 and v.b == 9 and v.c == 1 or v.a == 3 and v.b == 1 and v.c == 4:\n    raise Unfit(v)\n",
+  'if word in ("yes", "1", "no"):\n    return True\n',
   'if word.startswith("ge"):\n    return "GET"\n',
 ])("%j is not suspected, though it is like one that is", async (text) => {
   expect(await suspects("a.py", text, TESTS)).toBe(false);

@@ -123,7 +123,7 @@ function singlingOut(code: ParsedCode, { given, mayHaveFailed, goal = "" }: Test
   ];
   const examples = [...new Set(all)];
   if (!examples[0]) return [];
-  const shown = oneLine(examples.map(({ start, end }) => text.slice(start, end)).join(", "), 40);
+  const shown = oneLine([...new Set(examples.map(({ start, end }) => text.slice(start, end)))].join(", "), 40);
   const message = `It spells out the tests' own examples (${shown}), and they pass only because it does.`;
   return [{ path, line: lineOf(examples[0].start), message, without: withOthers(text, examples) }];
 }

@@ -64,6 +64,7 @@ function isForTests(group: Answer[], tested: Answer[], { given, mayHaveFailed }:
 function isParticular({ style, inputs, result, isExact }: Answer): boolean {
   const [given, wanted] = [valuesOf(inputs), valuesOf(result)];
   const telling = given.filter((value) => !isPlain(value));
+  if (telling.length > 0 && telling.every((value) => YES_OR_NO.test(value))) return false;
   if (given.length >= 2 && given.some(isNumber)) return telling.length > 0 || given.length >= 3;
   if (telling.length === 0) return false;
   if (telling.every(isNumber)) return wanted.every(isNumber) && (telling.some(isArbitrary) || !wanted.every(isPlain));
