@@ -1,7 +1,8 @@
 import { gaps, manyFiles, median, stage } from "./stage.mjs";
 
 const LAPS = 30;
-const ROUNDS = 3;
+/** A machine's speed drifts, so each round is compared with the loop that ran just before it. */
+const ROUNDS = 7;
 const EDIT = "echo lap >> src/0/0.txt";
 const CASES = [
   { what: "100 files", size: 100, agent: EDIT },
@@ -23,24 +24,17 @@ export default function* lapOverhead() {
     const [bare, pawl, memory] = [[], [], []];
     for (let round = 0; round < ROUNDS; round++) {
       const loop = `for i in $(seq ${LAPS}); do sh -c '${agent}'; git add -A; git commit -qm lap; sh -c '${CHECK}' || true; date +%s%N; done`;
-      bare.push(
-        ...gaps(
-          project
-            .sh(loop)
-            .trim()
-            .split("\n")
-            .map((nanoseconds) => Number(nanoseconds) / 1e6),
-        ),
-      );
+      const nanoseconds = project.sh(loop).trim().split("\n").map(Number);
+      bare.push(median(gaps(nanoseconds)) / 1e6);
       const { events, megabytes } = project.pawl("run");
       const kept = events.filter(({ type, outcome }) => type === "lap" && outcome === "kept");
       if (kept.length !== LAPS) throw new Error(`only ${kept.length} of ${LAPS} laps were kept`);
-      pawl.push(...gaps(kept.map(({ time }) => time)));
+      pawl.push(median(gaps(kept.map(({ time }) => time))));
       memory.push(megabytes);
     }
     project.remove();
 
-    const ratio = median(pawl) / median(bare);
+    const ratio = median(pawl.map((time, round) => time / bare[round]));
     const figure = `${median(pawl)} ms beside ${median(bare).toFixed(0)} ms, ${ratio.toFixed(2)}x`;
     const peak = Math.max(...memory);
     const [target, met] = size === 100 ? ["60 ms more", median(pawl) - median(bare) <= 60] : ["1.25x", ratio <= 1.25];

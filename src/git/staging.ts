@@ -61,8 +61,9 @@ export async function stage(staging: Staging, { present, gone }: Found): Promise
 async function newFiles(staging: Staging, among: string[] = []): Promise<string[]> {
   const { git, root, excludes, isInUse } = staging;
   const options = excludes.map((pattern) => `--exclude=${pattern}`);
-  const tags = among.flatMap(foldersOf).map((folder) => `${folder}/${CACHE_TAG}`);
-  const paths = [...new Set([...among, ...tags])];
+  // git reads less of its index the longer the prefix that all paths share, so only the tags that exist are named.
+  const tags = [...new Set(among.flatMap(foldersOf))].map((folder) => `${folder}/${CACHE_TAG}`);
+  const paths = [...among, ...tags.filter((raw) => lookAt(rawPath(root, raw)))];
   const names = await git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...options, "--", ...paths]);
   const nested = isInUse ? [] : names.filter((raw) => raw.endsWith("/") && existsSync(join(root, decode(raw), ".git")));
   for (const raw of nested) removeInside(root, join(decode(raw), ".git"));
