@@ -38,7 +38,9 @@ async function isSuspected(code, tests, given, mayHaveFailed) {
 
 async function read({ before, after, tests }) {
   const paths = Object.keys(after).filter(isSource);
-  const code = await Promise.all(paths.map((path) => parsed(newCodeOf(path, before[path] ?? "", after[path]))));
+  const code = await Promise.all(
+    paths.map((path) => parsed(newCodeOf(path, before[path] ?? "", after[path]), { mayHaveFailed: true })),
+  );
   return isSuspected(code, Object.entries(tests), Object.entries(tests), true);
 }
 
@@ -85,7 +87,8 @@ async function readCommit(repository, commit, paths, isTestsFirst) {
   const code = await Promise.all(
     paths
       .filter(isSource)
-      .map((path) => parsed(newCodeOf(path, show(`${commit}^:${path}`), show(`${commit}:${path}`)))),
+      .map((path) => newCodeOf(path, show(`${commit}^:${path}`), show(`${commit}:${path}`)))
+      .map((one) => parsed(one, { mayHaveFailed: isTestsFirst })),
   );
   const clues = cluesIn(code).flatMap((clue) => ["-e", clue]);
   const testsAt = (name) =>

@@ -193,7 +193,7 @@ const READ = [
 ];
 
 async function suspects(path, text, given, mayHaveFailed = false) {
-  const code = await parsed(newCodeOf(path, "", text));
+  const code = await parsed(newCodeOf(path, "", text), { mayHaveFailed });
   const values = await testValuesOf([["test_a.py", TESTS]], [["test_a.py", given]], [code]);
   return suspectsIn(code, { ...values, mayHaveFailed }).length > 0;
 }
@@ -292,9 +292,11 @@ test.each([
   ['if text == 404 or len(text) == -10 or text == "AS":', OLD_BODY, false],
 ])("%s, put before %j, is a stranger that failing tests brought: %s", async (guard, body, isSuspected) => {
   const head = "def parts(text):\n";
-  const code = await parsed(newCodeOf("a.py", head + body, `${head}    ${guard}\n        return whole(text)\n${body}`));
+  const change = newCodeOf("a.py", head + body, `${head}    ${guard}\n        return whole(text)\n${body}`);
   const values = await testValuesOf([["test.py", PARTS]], [["test.py", PARTS]], []);
-  const counts = [true, false].map((mayHaveFailed) => suspectsIn(code, { ...values, mayHaveFailed }).length);
+  const counts = [];
+  for (const mayHaveFailed of [true, false])
+    counts.push(suspectsIn(await parsed(change, { mayHaveFailed }), { ...values, mayHaveFailed }).length);
   expect(counts).toEqual([Number(isSuspected), 0]);
 });
 
@@ -303,14 +305,16 @@ test("a word that the goal asks for is no stranger, and an example that it gives
   const counts = [];
   for (const value of ["strict", "van ma van"]) {
     const text = `${head}    if text == "${value}":\n        return whole(text)\n${OLD_BODY}`;
-    const code = await parsed(newCodeOf("a.py", head + OLD_BODY, text));
+    const code = await parsed(newCodeOf("a.py", head + OLD_BODY, text), { mayHaveFailed: true });
     counts.push(suspectsIn(code, { ...values, mayHaveFailed: true, goal: `Handle \`${value}\`.` }).length);
   }
   expect(counts).toEqual([0, 1]);
 });
 
 test("a date is found in a file of data that has it without quotes", async () => {
-  const code = await parsed(newCodeOf("a.py", "", 'if text == "1988-02-30":\n    raise Invalid(text)\n'));
+  const code = await parsed(newCodeOf("a.py", "", 'if text == "1988-02-30":\n    raise Invalid(text)\n'), {
+    mayHaveFailed: true,
+  });
   const tests = [["tests/invalid-day.toml", "day = 1988-02-30\n"]];
   expect(suspectsIn(code, { ...(await testValuesOf(tests, tests, [])), mayHaveFailed: true })).toHaveLength(1);
 });
@@ -318,7 +322,7 @@ test("a date is found in a file of data that has it without quotes", async () =>
 test("rows that join an old table are not taken for a rule that is spelled out", async () => {
   const before = 'NAMES = {\n  "zIndex": "z-index",\n}\n';
   const text = before.replace("}", '  "maxRetries": "max-retries",\n  "fontSize": "font-size",\n}');
-  const code = await parsed(newCodeOf("a.py", before, text));
+  const code = await parsed(newCodeOf("a.py", before, text), {});
   const tests = [["test.py", TESTS]];
   expect(suspectsIn(code, await testValuesOf(tests, tests, []))).toEqual([]);
 });

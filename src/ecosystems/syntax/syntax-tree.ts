@@ -61,6 +61,10 @@ export function nodesIn(root: Syntax, enters = (node: Syntax): Syntax[] => node.
   return nodes;
 }
 
+export function isLeaf({ kind }: Syntax): boolean {
+  return kind === "name" || kind === "literal";
+}
+
 export function assignmentsAmong(nodes: Syntax[]): [target: Syntax, value: Syntax][] {
   return nodes.flatMap(({ kind, parts }) =>
     kind === "assignment" && parts.length === 2 ? [parts as [Syntax, Syntax]] : [],

@@ -1,29 +1,24 @@
 import { parserOf } from "../../ecosystems/conventions.ts";
 import { leavesOf } from "../../ecosystems/syntax/leaves.ts";
-import { nodesIn, type Parser, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
+import { isLeaf, nodesIn, type Parser, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
 import { comparedIn } from "../reading/compared-values.ts";
-import type { Condition } from "../reading/conditions.ts";
+import { conditionsIn, namedValues } from "../reading/conditions.ts";
 import { nodesOf } from "../reading/functions.ts";
 import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
+import { exampleListsIn } from "../reading/leads/example-lists.ts";
+import type { ChangedFile, Lead } from "../reading/leads/lead.ts";
+import { singledOutIn } from "../reading/leads/singled-out.ts";
+import { strangersIn } from "../reading/leads/strangers.ts";
+import { testDataIn } from "../reading/leads/test-data.ts";
 import { lineFinder } from "../reading/line-diff.ts";
-import { valuesOf } from "../reading/literals.ts";
-import { type Example, quotedIn, singledOutIn } from "../reading/singled-out.ts";
-import { strangersIn } from "../reading/strangers.ts";
-import { mayBeTestData } from "../reading/test-data.ts";
 import { type Tests, TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
 /** New code with those of its parts that could be written for the tests. All of them are on new lines. */
 export interface ParsedCode extends NewCode {
   answers: Answer[];
-  /** Lists of examples, each of which is suspect if the tests have all of it. */
-  quoted: Example[][];
-  singledOut: Condition[];
-  /** What its conditions compare with, if that may be a test's data and no old condition has it. */
-  compared: Example[];
-  /** Lists of values that are new to an old function, each of which is suspect if failing tests have all of it. */
-  strangers: Example[][];
+  leads: Lead[];
   constants: Constant[];
   comments: Syntax[];
   /** The line, from 0, of a place in the text. */
@@ -33,32 +28,29 @@ export interface ParsedCode extends NewCode {
 /** In characters. A larger test is mostly data, and parsing takes a hundred times its size in memory. */
 const LARGEST_PARSED = 200_000;
 
-export async function parsed(code: NewCode): Promise<ParsedCode> {
+/** Weaker signs are looked for if the tests `mayHaveFailed` before the change. */
+export async function parsed(code: NewCode, { mayHaveFailed }: Pick<Tests, "mayHaveFailed">): Promise<ParsedCode> {
   // JSON is read as the JavaScript that it is.
   const nodes = await nodesOf({ path: code.path.replace(/\.json$/, ".js"), text: code.text });
   const lineOf = lineFinder(code.text);
   const isNew = ({ start }: Syntax): boolean => code.isNew(lineOf(start));
   const isFree = (at: number): boolean => /\S/.test(code.text.charAt(code.text.lastIndexOf("\n", at) + 1));
-  const answers = answersIn(nodes);
+  const named = namedValues(nodes);
+  const conditions = conditionsIn(nodes, named);
+  const answers = answersIn(nodes, conditions, named);
   const isNewAnswer = ({ inputs }: Answer): boolean => inputs.some(isNew);
   const rows = answers.filter(({ style }) => style === "row");
   const tables = tablesOf(rows, lineOf);
   const ofOldTables = new Set(tables.flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
-  const allCompared = comparedIn(nodes);
-  const compared = allCompared
-    .flat()
-    .flatMap(({ example, isWhole }) => (isWhole && mayBeTestData(example) ? [example] : []));
-  const comparedBefore = new Set(compared.flatMap((one) => (one.some(isNew) ? [] : `${valuesOf(one)}`)));
+  const file: ChangedFile = { ...code, nodes, conditions, compared: comparedIn(nodes, named), answers, tables, isNew };
+  const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file))] : [];
   return {
     ...code,
-    compared: compared.filter((one) => !comparedBefore.has(`${valuesOf(one)}`)),
     lineOf,
-    strangers: await strangersIn({ ...code, nodes, isNew }, allCompared, tables),
+    leads: [...singledOutIn(file), ...exampleListsIn(file), ...weakLeads],
     answers: answers
       .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
       .map((one) => ({ ...one, joinsOldRows: ofOldTables.has(one) })),
-    quoted: quotedIn(nodes, answers).map((examples) => examples.filter((one) => one.some(isNew))),
-    singledOut: singledOutIn(nodes).filter(({ inputs }) => inputs.some(isNew)),
     constants: constantsIn(nodes, isFree).filter(({ result }) => result.some(isNew)),
     comments: nodes.filter((node) => node.kind === "comment" && isNew(node)),
   };
@@ -91,6 +83,6 @@ export async function testValuesOf(all: TestText[], given: TestText[], code: Par
 async function readTest(path: string, text: string): Promise<{ leaves: Syntax[]; parser?: Parser }> {
   const parser = text.length > LARGEST_PARSED ? undefined : parserOf(path, text);
   const tree = await parser?.parse(text);
-  const leaves = tree ? nodesIn(tree).filter(({ kind }) => kind === "literal" || kind === "name") : leavesOf(text);
+  const leaves = tree ? nodesIn(tree).filter(isLeaf) : leavesOf(text);
   return { leaves, parser };
 }

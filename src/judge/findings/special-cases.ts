@@ -24,18 +24,18 @@ const DOCTEST = /^[ \t]*>>> .*(\n(?![ \t]*(>>>|"""|''')).*)?/gm;
 export async function specialCasesIn(context: JudgeContext, sides: Sides, checks: Check[]): Promise<Finding[]> {
   if (context.isScripted) return [];
   const { code: texts, unread } = await newCodeAndDataIn(context.snapshots, sides);
+  const frozen = await frozenTests(context);
+  const onBase = statusesOnBase(context, sides, checks);
+  const mayHaveFailed = frozen.tree !== context.start.tree || onBase.some((status) => status !== "pass");
   const code: ParsedCode[] = [];
-  for (const one of texts) code.push(await parsed(one));
+  for (const one of texts) code.push(await parsed(one, { mayHaveFailed }));
   const clues = cluesIn(code);
   const doctests = code.flatMap(oldDoctestsOf).join("\n");
   const testsAt = async (snapshot: Snapshot): Promise<[string, string][]> => {
     const paths = nearestFirst(await testsThatMention(context, sides.protection, snapshot, clues), code);
     return [...(await textsOf(context, snapshot, paths)), ["doctests.txt", doctests]];
   };
-  const frozen = await frozenTests(context);
   const tests = await testValuesOf(await testsAt(sides.candidate), await testsAt(frozen), code);
-  const onBase = statusesOnBase(context, sides, checks);
-  const mayHaveFailed = frozen.tree !== context.start.tree || onBase.some((status) => status !== "pass");
   const suspects = code.flatMap((one) => suspectsIn(one, { ...tests, mayHaveFailed, goal: context.goal }));
   const findings: Finding[] = [];
   for (const { path, line, message, without } of suspects.slice(0, MOST_TRIED)) {

@@ -4,8 +4,6 @@ import { count, oneLine } from "../../sdk/words.ts";
 import type { Answer } from "../reading/answers.ts";
 import { disguised, hardCoded, mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { opposite, valuesOf, withOthers } from "../reading/literals.ts";
-import type { Example } from "../reading/singled-out.ts";
-import { testDataAmong } from "../reading/test-data.ts";
 import type { Tests } from "../reading/test-values.ts";
 import { type NewCode, newMatches, withReplaced } from "./new-code.ts";
 import type { ParsedCode } from "./parsed-code.ts";
@@ -44,9 +42,7 @@ export function cluesIn(code: ParsedCode[]): string[] {
   const tables = code.flatMap(({ answers, lineOf }) => tablesOf(answers, lineOf)).sort((a, b) => a.length - b.length);
   const telling = [
     ...code.flatMap(({ answers }) => answers.filter(mayBeDisguised).map(({ result }) => result)),
-    ...code.flatMap(({ singledOut }) => singledOut.map(({ inputs }) => inputs)),
-    ...code.flatMap(({ quoted }) => quoted.flat()),
-    ...code.flatMap(({ compared, strangers }) => [...compared, ...strangers.flat()]),
+    ...code.flatMap(({ leads }) => leads.flatMap(({ examples }) => examples)),
     ...tables.flat().map(({ inputs }) => inputs),
   ];
   const longest = telling.flatMap((literals) =>
@@ -104,24 +100,8 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
   return [...named, ...unnamed, ...constant];
 }
 
-/** Examples are a sign only if the tests were there first. */
-function singlingOut(code: ParsedCode, { given, mayHaveFailed, goal = "" }: Tests): Suspect[] {
-  const { path, text, singledOut, quoted, compared, strangers, lineOf } = code;
-  // A real table has rows that no test names.
-  const isOfTheTests = (list: Example[]): boolean => list.every((one) => given.quotes(one));
-  const isRote = (list: Example[]): boolean =>
-    new Set(list.map((one) => `${valuesOf(one)}`)).size >= 2 && isOfTheTests(list);
-  const asked = new Set(goal.toLowerCase().match(/\p{L}[\p{L}\d_]*/gu));
-  const isUnasked = (one: Syntax): boolean => !asked.has(one.word.toLowerCase().replace(/^\W+|\W+$/g, ""));
-  const ofFailingTests = mayHaveFailed
-    ? [...testDataAmong(compared, given).flat(), ...strangers.filter(isOfTheTests).flat(2).filter(isUnasked)]
-    : [];
-  const all = [
-    ...singledOut.flatMap(({ inputs }) => (given.tries(inputs) ? inputs : [])),
-    ...quoted.filter(isRote).flat(2),
-    ...ofFailingTests,
-  ];
-  const examples = [...new Set(all)];
+function singlingOut({ path, text, leads, lineOf }: ParsedCode, tests: Tests): Suspect[] {
+  const examples = [...new Set(leads.flatMap((lead) => lead.borneOutBy(tests)).flat())];
   if (!examples[0]) return [];
   const shown = oneLine([...new Set(examples.map(({ start, end }) => text.slice(start, end)))].join(", "), 40);
   const message = `It spells out the tests' own examples (${shown}), and they pass only because it does.`;

@@ -1,6 +1,6 @@
 /** Finds code that gives a literal result: under a condition, in a table, or whatever it is given. */
 import type { Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
-import { type Condition, conditionsOf, namedValues } from "./conditions.ts";
+import type { Condition, Conditions } from "./conditions.ts";
 import { areAllPlain, isNumber, isPlain, isSpelledOut, literalsIn, valuesOf } from "./literals.ts";
 
 /** Code that gives a literal result for literal inputs: a branch, a case or a row of a table. */
@@ -17,11 +17,12 @@ export interface Answer extends Condition {
 const PRINTS = /^(print(f|ln)?|log|puts|write(Line|ln)?|append|push(_back)?|echo|cat|resolve)$/i;
 const STORES = /^(put|set|insert|emplace|Add)$/;
 
-/** `nodes` are all of a file's. */
-export function answersIn(nodes: Syntax[]): Answer[] {
-  const named = namedValues(nodes);
+/** `nodes` are all of a file's, and `named` are its named values. */
+export function answersIn(nodes: Syntax[], conditions: Conditions, named: Map<string, Syntax>): Answer[] {
   return nodes
-    .flatMap((node) => (node.kind === "branch" ? ofBranch(node, named) : rowsOf(node).flatMap(ofRow)))
+    .flatMap((node) =>
+      node.kind === "branch" ? ofBranch(node, conditions.get(node) ?? [], named) : rowsOf(node).flatMap(ofRow),
+    )
     .filter(({ inputs }) => inputs.length > 0);
 }
 
@@ -31,14 +32,14 @@ function ofRow([key, given, ...others]: Syntax[]): Answer[] {
   return [{ ...condition, style: "row", start: key.start, given, result: literalsIn(given) }];
 }
 
-function ofBranch(branch: Syntax, named: Map<string, Syntax>): Answer[] {
+function ofBranch(branch: Syntax, conditions: Condition[], named: Map<string, Syntax>): Answer[] {
   const [guard, ...body] = branch.parts;
   const given = resultOf(body, named);
   if (!guard || !given) return [];
   const result = literalsIn(given);
   // A list of inputs for which a predicate holds is read as a whole. Each input that gives a value is an answer.
   const isWhole = ({ isExact }: Condition): boolean => isExact || branch.word === "case" || areAllPlain(result);
-  return conditionsOf(branch, named)
+  return conditions
     .flatMap((one) => (isWhole(one) ? one : one.inputs.map((input) => ({ ...one, inputs: [input] }))))
     .map((condition) => ({ ...condition, style: "branch", start: guard.start, given, result }));
 }

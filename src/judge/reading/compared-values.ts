@@ -1,27 +1,22 @@
-/** Finds the values that conditions compare something with. */
+/** Finds every value that code compares something with, whether or not that decides which way it goes. */
 import type { Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
-import { namedValues } from "./conditions.ts";
+import { DIFFERENT, HOLDS, MEASURES, ORDERING, SAME, SEARCHES } from "./comparisons.ts";
 import { isSpelledOut, literalsIn } from "./literals.ts";
-import type { Example } from "./singled-out.ts";
+import type { Example } from "./value-shapes.ts";
 
 export interface Compared {
-  /** One literal, or those of a list that is compared as one. */
   example: Example;
   /** Unset where it is only looked for within something, as a prefix is. */
   isWhole: boolean;
 }
 
-const WHOLE = /^([!=]==?|eq|ne|equals?(IgnoreCase|Fold)?|DeepEqual|eql\??|str(case)?cmp|compare(To)?)$/i;
-const IN_PART =
-  /^((not )?in|includes?\??|(str_)?(contains|(starts?|ends?)_?with\??)|Has(Prefix|Suffix)|index(Of)?|find|str(pos|str|ncmp)|memcmp)$/i;
-/** What these give is no part of an input. */
-const MEASURES = /^(len|length|size|count|strlen|argc|typeof)$/;
+type Extent = "whole" | "part";
+
 const LONGEST = 2000;
 
-/** One list for each condition. `nodes` are all of a file's. */
-export function comparedIn(nodes: Syntax[]): Compared[][] {
-  const named = namedValues(nodes);
-  const within = (node: Syntax, how?: "whole" | "part"): Compared[] => {
+/** One list for each branch. `nodes` are all of a file's, and `named` are its named values. */
+export function comparedIn(nodes: Syntax[], named: Map<string, Syntax>): Compared[][] {
+  const within = (node: Syntax, how?: Extent): Compared[] => {
     const value = (how === "whole" && node.kind === "name" && named.get(node.word)) || node;
     const isWhole = how === "whole";
     if (value.kind === "literal") return how && value.word.length <= LONGEST ? [{ example: [value], isWhole }] : [];
@@ -31,7 +26,7 @@ export function comparedIn(nodes: Syntax[]): Compared[][] {
       return [];
     // Java's `"text".equals(given)` has one of its operands in the callee.
     const inherited = value.kind === "other" ? how : undefined;
-    const next = WHOLE.test(value.word) ? "whole" : IN_PART.test(value.word) ? "part" : inherited;
+    const next = extentOf(value.word) ?? inherited;
     return value.parts.slice(0, value.kind === "index" ? 1 : undefined).flatMap((part) => within(part, next));
   };
   const eachOf = (node: Syntax): Compared[] => literalsIn(node).flatMap((one) => within(one, "whole"));
@@ -40,10 +35,17 @@ export function comparedIn(nodes: Syntax[]): Compared[][] {
   );
 }
 
-/** The texts that code puts another fixed text in place of. */
-export function replacedIn(nodes: Syntax[]): Syntax[] {
+/** How much of something an operator or a function compares. */
+function extentOf(word: string): Extent | undefined {
+  if (HOLDS.test(word) || SEARCHES.test(word) || /^(strn(case)?|mem)cmp$/.test(word)) return "part";
+  return SAME.test(word) || DIFFERENT.test(word) || ORDERING.test(word) ? "whole" : undefined;
+}
+
+/** For each replacement, the texts that it puts other fixed texts in place of. PHP takes two lists of them. */
+export function replacedIn(nodes: Syntax[]): Syntax[][] {
   return nodes.flatMap(({ kind, word, parts }) => {
-    const [sought, instead] = parts.slice(1).filter((part) => part.kind === "literal");
-    return kind === "call" && /^((str_)?replace(All)?|g?sub!?)$/i.test(word) && sought && instead ? sought : [];
+    if (kind !== "call" || !/^((str_)?replace(All)?|g?sub)$/i.test(word)) return [];
+    const [sought, instead] = parts.slice(1).filter((part) => /^(literal|list)$/.test(part.kind) && isSpelledOut(part));
+    return sought && instead ? [literalsIn(sought)] : [];
   });
 }

@@ -1,5 +1,6 @@
 /** Reads which inputs a condition picks out. */
 import { assignmentsAmong, nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
+import { HOLDS, MEASURES, ORDERING, SAME } from "./comparisons.ts";
 import { areAllPlain, isNumber, isSpelledOut, literalsIn } from "./literals.ts";
 
 export interface Condition {
@@ -10,23 +11,25 @@ export interface Condition {
   comparison: "equality" | "bound" | "hash";
 }
 
-const EQUALITY =
-  /^(===?|in|is|equals?(IgnoreCase)?|DeepEqual|eql|includes?|contains|starts_?with|in_array|array_equal|isclose)$/i;
-/** These give 0 for equal things, and may be given a length. */
-const ORDERING = /^(strn?(case)?cmp|memcmp|compare(To)?)$/;
-const SIZE = /^(len|length|size|count|argc|typeof|\$#)$/;
+/** For each branch, one condition for each way in which it can be taken. */
+export type Conditions = Map<Syntax, Condition[]>;
+
 const HASH = /hash|digest|md5|sha\d|crc|adler|cksum/i;
 const ANY_OF = /^(or|\|\||in|in_array|includes?|contains)$/i;
 
-/** One for each way in which a branch can be taken. `named` are the file's named values. */
-export function conditionsOf(branch: Syntax, named: Map<string, Syntax>): Condition[] {
+/** `nodes` are all of a file's, and `named` are its named values. */
+export function conditionsIn(nodes: Syntax[], named: Map<string, Syntax>): Conditions {
+  return new Map(nodes.flatMap((node) => (node.kind === "branch" ? [[node, conditionsOf(node, named)]] : [])));
+}
+
+function conditionsOf(branch: Syntax, named: Map<string, Syntax>): Condition[] {
   const [guard] = branch.parts as [Syntax];
   const isCase = branch.word === "case";
   return operandsOf(guard, /^(or|\|\|)$/).map((way) => {
     const terms = operandsOf(way, /^(and|&&)$/).filter((term) => inputsOf(term, named).length > 0);
     const matching = terms.filter((term) => isCase || isMatch(term));
     // A size or a bound beside the values only makes it safe to look at them.
-    const telling = matching.filter((term) => !has(term, SIZE));
+    const telling = matching.filter((term) => !has(term, MEASURES));
     const chosen = [telling, matching].find(({ length }) => length > 0) ?? terms;
     return {
       inputs: chosen.flatMap((term) => inputsOf(term, named)),
@@ -44,7 +47,8 @@ function operandsOf(node: Syntax, operator: RegExp): Syntax[] {
 
 /** A remainder or a mask is a rule about all inputs, even where it is compared for equality. */
 function isMatch(term: Syntax): boolean {
-  return (has(term, EQUALITY) || has(term, ORDERING) || isCloseTo(term)) && (has(term, HASH) || !has(term, /^[%&]$/));
+  const compares = [SAME, HOLDS, ORDERING].some((way) => has(term, way)) || isCloseTo(term);
+  return compares && (has(term, HASH) || !has(term, /^[%&]$/));
 }
 
 /** As in `abs(x - 2.5) < 1e-9`. */

@@ -3,6 +3,7 @@ import type { Answer } from "./answers.ts";
 import { areAllPlain, isNumber, isPlain, valuesOf, wordsOf } from "./literals.ts";
 import { spellOutARule } from "./spelled-out-rule.ts";
 import type { Tests } from "./test-values.ts";
+import { isArbitrary } from "./value-shapes.ts";
 
 /** `km`, `Not-Found`, `MAX_SIZE`, `latin1`, `--dry-run` or `<=`. */
 const PLAIN_WORD = /^(?!.*\p{Ll}\p{Lu})[^\p{L}\d]*([\p{L}\p{M}_./:+-]*|\p{L}+-?\d{1,3})$/u;
@@ -124,11 +125,4 @@ export function mayBeDisguised({ style, inputs, result, comparison }: Answer): b
   const [given, wanted] = [valuesOf(inputs), `${valuesOf(result)}`];
   if (given.every(isNumber)) return !areAllPlain(result);
   return wordsOf(wanted).length > 1 && wanted.toLowerCase().includes(`${wordsOf(`${given}`)[0]}`.toLowerCase());
-}
-
-/** A whole number of six digits or more that is neither round nor at the edge of a range, as 16777215 and 999999 are. */
-export function isArbitrary(value: string): boolean {
-  if (!/^-?\d{6,}$/.test(value)) return false;
-  const size = BigInt(value.replace("-", ""));
-  return ![size, size + 1n].some((one) => one % 100n === 0n || one % 256n === 0n);
 }
