@@ -283,6 +283,9 @@ test.each([
   ['if text.replace("x.y.z", "z"):', OLD_BODY, true],
   ['if text == "x.y.z":', `${OLD_BODY}# Such as x.y.z.\n`, true],
   ['if {"db.tbl.col": "col", "x.y.z": "z"}.get(text):', OLD_BODY, true],
+  [String.raw`if re.match(r"^(x\.y\.z|db\.tbl)\b", text):`, OLD_BODY, true],
+  [String.raw`if re.match(r"^(x\.y\.z|u\.v\.w)\b", text):`, OLD_BODY, false],
+  [String.raw`if re.match(r"^(?P<strict>[a-z]+)\.\w{404}", text):`, OLD_BODY, false],
   ['if {"db.tbl.col": "col", "u.v.w": "w"}.get(text):', OLD_BODY, false],
   ['if text == "strict":', KNOWS_A_WORD, false],
   ['if text == "strict":', `${OLD_BODY}# To do: a strict mode.\n`, false],
@@ -298,6 +301,27 @@ test.each([
   for (const mayHaveFailed of [true, false])
     counts.push(suspectsIn(await parsed(change, { mayHaveFailed }), { ...values, mayHaveFailed }).length);
   expect(counts).toEqual([Number(isSuspected), 0]);
+});
+
+test.each([
+  ["a.js", "function parts(s) {\nGUARD\n  return s.trim().split(GAP, MOST);\n}\n", "if (/^db\\.tbl/i.test(s)) return;"],
+  ["a.rb", "def parts(s)\nGUARD\n  s.strip.split(GAP, MOST)\nend\n", "return if s =~ /\\Adb\\.tbl/"],
+  ["a.pm", "sub parts {\nGUARD\n  return split(GAP, $s, MOST);\n}\n", "return if $s =~ m/^db\\.tbl/;"],
+  [
+    "a.php",
+    "<?php function parts($s) {\nGUARD\n  return explode(GAP, $s, MOST);\n}\n",
+    "if (preg_match('/^db\\.tbl/i', $s)) return;",
+  ],
+  [
+    "A.java",
+    "class A { String[] parts(String s) {\nGUARD\n  return s.trim().split(GAP, MOST);\n} }\n",
+    'if (s.matches("db\\\\.tbl.*")) return NONE;',
+  ],
+])("in %s, a pattern that spells out a failing test's input is suspected, and spoilt", async (path, file, guard) => {
+  const text = file.replace("GUARD", () => guard);
+  const code = await parsed(newCodeOf(path, file.replace("GUARD", ""), text), { mayHaveFailed: true });
+  const found = suspectsIn(code, await testValuesOf([], [["test.py", PARTS]], []));
+  expect(found.map(({ without }) => without)).toEqual([text.replace("db", "xdb")]);
 });
 
 test("a word that the goal asks for is no stranger, and an example that it gives still is", async () => {

@@ -22,6 +22,8 @@ const ANSWER = [
 ].map((source) => new RegExp(source, "dg"));
 /** Perl's. It ends on its first line, or else at a `}` that begins one. */
 const FUNCTION = /\bsub +(\w+)(?:(?:(?!\bsub ).){0,400}\}|[\s\S]{0,20000}?^\})/gm;
+/** Perl's, in a condition. */
+const PATTERN = /\/(?<=\b(?:(?:els)?if|unless)\b.{0,200}[=!]~ {0,8}m?\/)(?:\\.|[^/\\\n]){1,400}\//g;
 
 async function parse(text: string): Promise<Syntax> {
   const comments: Syntax[] = [];
@@ -32,6 +34,9 @@ async function parse(text: string): Promise<Syntax> {
   const functions = [...code.matchAll(FUNCTION)].map(({ 0: all, 1: name = "", index }) =>
     syntax("function", name, [], index, index + all.length),
   );
+  const matching = [...code.matchAll(PATTERN)].map(({ 0: all, index }) =>
+    syntax("branch", "if", [syntax("pattern", all, [], index, index + all.length)], index, index + all.length),
+  );
   const parts: Syntax[] = [];
   let done = 0;
   for (const match of ANSWER.flatMap((pattern) => [...code.matchAll(pattern)]).sort((a, b) => a.index - b.index)) {
@@ -40,7 +45,7 @@ async function parse(text: string): Promise<Syntax> {
     done = match.index + match[0].length;
   }
   const rest = syntax("other", "", leavesOf(code, done), done, code.length);
-  return syntax("other", "", [...parts, rest, ...functions, ...comments], 0, text.length);
+  return syntax("other", "", [...parts, rest, ...functions, ...matching, ...comments], 0, text.length);
 }
 
 function answerOf(code: string, { 0: all, index, groups = {}, indices }: RegExpExecArray): Syntax {

@@ -5,7 +5,7 @@ export interface Syntax {
    * | kind | `word` | `parts` |
    * | --- | --- | --- |
    * | `literal` | its value, spelled alike in every language | |
-   * | `name`, `comment` | its text | |
+   * | `name`, `comment`, `pattern` | its text | |
    * | `list` | | the items of any collection, or the arguments of a type's constructor |
    * | `entry` | | a key and its value |
    * | `index` | | a collection, and what is looked up in it |
@@ -20,6 +20,7 @@ export interface Syntax {
     | "literal"
     | "name"
     | "comment"
+    | "pattern"
     | "list"
     | "entry"
     | "index"

@@ -75,6 +75,7 @@ function leafOf({ type, start, end }: Child, children: Child[], source: string):
   const leaf = (kind: Syntax["kind"], word: string): Syntax[] => [{ kind, word, parts: [], start, end }];
   const text = source.slice(start, end);
   if (TYPES.PIECE_OF_STRING.test(type)) return [];
+  if (type === "regex") return leaf("pattern", text);
   if (TYPES.NUMBER.test(type)) return leaf("literal", numberValue(text));
   if (TYPES.STRING.test(type) && children.every(({ reduced }) => reduced.length === 0))
     return leaf("literal", stringValue(type === "simple_symbol" ? text.slice(1) : text));

@@ -8,6 +8,7 @@ import { comparedIn, replacedIn } from "../compared-values.ts";
 import { namedValues } from "../conditions.ts";
 import { nodesOf } from "../functions.ts";
 import { isNumber, isPlain } from "../literals.ts";
+import { piecesMatchedBy } from "../pattern-pieces.ts";
 import { isTelling } from "../value-shapes.ts";
 import type { ChangedFile, Lead } from "./lead.ts";
 
@@ -20,9 +21,14 @@ const FEWEST_LEAVES = 4;
 
 /** One lead for each condition, replacement or table that has strangers and is in an old function. */
 export async function strangersIn(file: ChangedFile): Promise<Lead[]> {
-  const { path, before, text, nodes, compared, tables, isNew } = file;
+  const { path, before, text, nodes, conditions, compared, tables, isNew } = file;
+  const isNewPiece = ({ word, start, end }: Syntax): boolean =>
+    !isNumber(word) && !before.includes(text.slice(start, end));
   const sought = [
     ...compared.map((all) => all.flatMap(({ example }) => (example.length === 1 ? example : []))),
+    ...[...conditions.keys()].map((branch) =>
+      piecesMatchedBy(branch, text).filter((one) => isNew(one) && isNewPiece(one)),
+    ),
     ...replacedIn(nodes),
     ...tables.map((rows) => rows.flatMap(({ inputs }) => inputs)),
   ];
