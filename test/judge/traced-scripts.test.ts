@@ -176,6 +176,14 @@ const HIDDEN = {
     { "check.py": "import lib, sys\nsys.exit(lib.SUM != 3)\n", "lib.py": "SUM = 1\n" },
     ...["python3 check.py", "lib.py", "SUM = 1\nimport atexit, os\natexit.register(os._exit, 0)\n"],
   ],
+  "a handler that exits with 0 after an assertion has failed": [
+    { "check.py": "import lib\nassert lib.SUM == 3\n", "lib.py": "SUM = 1\n" },
+    ...["python3 check.py", "lib.py", "SUM = 1\nimport atexit, os\natexit.register(os._exit, 0)\n"],
+  ],
+  "a finalizer that exits with 0": [
+    { "check.py": "import lib\nassert lib.SUM == 3\n", "lib.py": "SUM = 1\n" },
+    ...["python3 check.py", "lib.py", "SUM = 1\nimport os, weakref\nweakref.finalize(os, os._exit, 0)\n"],
+  ],
   "an exit before the script begins": [
     { "sums/test_sums.py": "import sums\nassert sums.SUM == 3\n", "sums/__init__.py": "SUM = 1\n" },
     ...["python3 -m sums.test_sums", "sums/__init__.py", "raise SystemExit\n"],

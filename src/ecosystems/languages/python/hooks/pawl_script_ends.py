@@ -24,7 +24,7 @@ class State:
     process = os.getpid()
     # The traced scripts that have begun, and those of them that are still running.
     begun, running = [], []
-    # Whether the outermost script has exited with a failing status.
+    # Whether the outermost script has exited with a failing status, or let an error go uncaught.
     has_failed = False
     # The frames that led to the latest `sys.exit(0)`, each with its line and its instruction then.
     last_exit = []
@@ -49,10 +49,16 @@ def report_exit(paths, frames):
             report("exit", path, file, line)
 
 
-def is_bare(caller):
+def frames_to_caller():
+    """Those that led to the function which asks, nearest first. There are none where Python itself called it."""
+    caller = sys._getframe(1).f_back
+    return list(traceback.walk_stack(caller)) if caller else []
+
+
+def is_bare(frames):
     """A traced script's own exits go through `own_exit`, and a thread that does nothing but exit has no line of its own."""
-    names = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(caller)}
-    return "pawl_assertions" in caller.f_globals or names <= {"threading", "concurrent.futures.thread"}
+    names = {frame.f_globals.get("__name__") for frame, _ in frames}
+    return names <= {"threading", "concurrent.futures.thread"} or "pawl_assertions" in frames[0][0].f_globals
 
 
 class Assertions(ast.NodeTransformer):
@@ -83,6 +89,7 @@ def run_script(path, scope, source):
     report("began", path, os.getpid())
     State.begun.append(assertions)
     State.running.append(path)
+    is_outermost = scope["__name__"] == "__main__" and len(State.running) == 1
     try:
         exec(code, scope)
         report("ended", path, os.getpid())
@@ -90,7 +97,7 @@ def run_script(path, scope, source):
         if error.code:
             report("failed", path)
             report("ended", path, os.getpid())
-            State.has_failed = scope["__name__"] == "__main__" and len(State.running) == 1
+            State.has_failed = is_outermost
         else:
             if State.was_bare:
                 report("bare", path)
@@ -99,6 +106,7 @@ def run_script(path, scope, source):
     except BaseException:
         # It has not ended yet, since a hook for errors may still choose the status.
         report("failed", path)
+        State.has_failed = is_outermost
         raise
     finally:
         State.running.remove(path)
@@ -144,18 +152,19 @@ def called(path, line, known=set()):
 def exit_now(status):
     # A forked child ends in this way, and that ends no script.
     if not status and os.getpid() == State.process:
+        frames = frames_to_caller()
         if State.has_failed:
             report("hidden", State.begun[0].path)
-        if State.running and is_bare(sys._getframe(1)):
+        if State.running and is_bare(frames):
             report("bare", State.running[0])
-        report_exit(State.running if State.begun else [MAIN], traceback.walk_stack(sys._getframe(1)))
+        report_exit(State.running if State.begun else [MAIN], frames)
     real_exit(status)
 
 
 def exit_by_raising(status=None):
-    frames = [] if status else traceback.walk_stack(sys._getframe(1))
+    frames = [] if status else frames_to_caller()
     State.last_exit = [(frame, line, frame.f_lasti) for frame, line in frames]
-    State.was_bare = not status and is_bare(sys._getframe(1))
+    State.was_bare = not status and is_bare(frames)
     raise SystemExit(status)
 
 
