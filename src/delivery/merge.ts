@@ -1,4 +1,5 @@
 import { mergeTrees } from "../git/merge-trees.ts";
+import { withheldIn } from "../git/origin.ts";
 import type { Capture, Identity, Repository } from "../git/repository.ts";
 import { withFullDisk } from "../sandbox/full-disk.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
@@ -42,7 +43,7 @@ export async function mergeIntoCheckout(
   const attempt = async (): Promise<MergeOutcome> => {
     const judged: string[] = [];
     for (;;) {
-      const disk = await repository.capture(identity);
+      const disk = await repository.capture(identity, withheldIn(step.runContext.started.origin));
       const { base, taking } = await plan(step, repository, identity, disk, snapshot);
       if (taking.outcome !== "ready") return taking;
       if (!taking.moved || judged.at(-1) === disk.tree) {

@@ -42,6 +42,7 @@ export async function planMerge(
   const changes = await git.changes(disk.tree, files.tree);
   const inTheWay = [
     ...untrackedInTheWay(repository.root, changes),
+    ...changes.flatMap(({ raw, path }) => (disk.withheld.includes(raw) ? path : [])),
     ...(await clashingByCase(repository, files.tree, changes)),
   ];
   if (inTheWay.length > 0) return { outcome: "conflict", paths: [...new Set(inTheWay)], inTheWay: true };
@@ -71,7 +72,7 @@ export async function planMerge(
 /** What to tell a person whose files are in a merge's way. */
 export function describeInTheWay(paths: string[]): Problem {
   return {
-    problem: `the result would replace ${listed(paths, 10)}, which git ignores here or which differs from another file only in case`,
+    problem: `the result would replace ${listed(paths, 10)}, which git ignores here, which holds your secrets, or which differs from another file only in case`,
     fix: "Move yours out of the way first. Do not use git merge, which deletes ignored files without asking.",
   };
 }

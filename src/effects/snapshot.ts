@@ -104,5 +104,5 @@ function describeLeaks(leaks: KeptOut[]): string {
 }
 
 function describeEdited(paths: string[]): string {
-  return `The change to ${listed(paths, 5)} was put back: no commit holds an untracked file that may have secrets. To have one worked on, a person has to \`git add\` it.`;
+  return `The change to ${listed(paths, 5)} was put back: no commit holds a file that may have secrets, unless it is staged. To have one worked on, a person has to \`git add\` it.`;
 }

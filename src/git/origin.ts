@@ -17,11 +17,11 @@ export interface Origin {
   unmergedRun?: string;
   converts: boolean;
   submodules: string[];
-  /** The files and folders that a sparse checkout leaves out. They are in the user's commits, and in no snapshot. */
+  /** What is in the user's commits and in no snapshot: what a sparse checkout leaves out, and files with unstaged secrets. */
   leftOut?: string[];
   /** Files that are copied into every tree, and are in no commit. */
   included: string[];
-  /** Those of them that git does not ignore, and that are left out only for their secrets. */
+  /** Those of them that git does not ignore, and that are left out only for their secrets. Some may be tracked. */
   untrackedSecrets?: string[];
   /** How many resumes have found those files changed. */
   includedVersion?: number;
@@ -34,4 +34,9 @@ export interface Origin {
 /** Whether a commit of the store is the user's own code, which may be trusted with their tokens and the whole network. */
 export function isUsersOwn({ base, unmergedRun }: Origin, commit: string | undefined): boolean {
   return commit === base.commit && unmergedRun === undefined;
+}
+
+/** The tracked files that a run has only as copies, for the secrets in them. */
+export function withheldIn({ leftOut = [], untrackedSecrets = [] }: Origin): string[] {
+  return untrackedSecrets.filter((path) => leftOut.includes(path));
 }

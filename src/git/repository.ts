@@ -6,7 +6,7 @@ import { copyIndex } from "./files.ts";
 import { decode, Git, joined } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
 import { mayHoldSecrets } from "./secret-files.ts";
-import { holdsASecret } from "./secret-scan.ts";
+import { holdsASecret, MOST_SCANNED } from "./secret-scan.ts";
 import { leftOutFiles } from "./sparse.ts";
 import { decodeText } from "./text.ts";
 
@@ -28,13 +28,13 @@ export interface Capture {
   submodules: string[];
   /** Raw names of what a sparse checkout leaves off the disk. They are in the commit, and not among `files`. */
   leftOut: string[];
+  /** Raw names of the tracked files whose changes were not taken. They are in the commit as staged, and not among `files`. */
+  withheld: string[];
   /** Whether the disk may differ from the commit: line endings, LFS and other filters, submodules, or files left out. */
   converts: boolean;
 }
 
 const OLDEST_GIT = [2, 38] as const;
-/** Past this many untracked files, only their names are looked at. */
-const MOST_SCANNED = 5000;
 const REDIRECTS = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
 export function identityEnv({ name, email }: Identity): NodeJS.ProcessEnv {
@@ -121,8 +121,10 @@ export class Repository {
     }
   }
 
-  capture(identity: Identity): Promise<Capture> {
+  /** The unstaged changes to the tracked files `without` are left on the disk. */
+  capture(identity: Identity, without: string[] = []): Promise<Capture> {
     const time = Date.now();
+    const withheld = without.map((path) => Buffer.from(path).toString("latin1"));
     return this.withScratchIndex(async (git) => {
       await clearFlags(git, this.root);
       const [head, headTree, settings, sparse] = await Promise.all([
@@ -130,12 +132,12 @@ export class Repository {
         this.resolve("HEAD^{tree}"),
         git.maybe(["config", "--get-regexp", "^core\\.(autocrlf|attributesfile)$"]),
         git.maybe(["config", "--bool", "core.sparseCheckout"]),
-        this.#addUsersWork(git),
+        this.#addUsersWork(git, withheld),
       ]);
       const [tree, staged] = await Promise.all([git.text(["write-tree"]), git.fields(["ls-files", "--stage", "-z"])]);
       const name = (line: string): string => line.slice(line.indexOf("\t") + 1);
       const leftOut = sparse === "true" ? await leftOutFiles(git, this.root) : [];
-      const absent = new Set(leftOut);
+      const absent = new Set([...leftOut, ...withheld]);
       const files = staged
         .filter((line) => !line.startsWith("160000"))
         .map(name)
@@ -146,7 +148,7 @@ export class Repository {
       const converts =
         attributes ||
         submodules.length > 0 ||
-        leftOut.length > 0 ||
+        absent.size > 0 ||
         /autocrlf (?!false)|attributesfile/.test(settings ?? "");
       const commit =
         head && tree === headTree
@@ -154,13 +156,13 @@ export class Repository {
           : await git
               .with(identityEnv(identity))
               .commit(tree, head ? [head] : [], "Add what was uncommitted when the run began");
-      return { commit, tree, head, time, files, submodules, leftOut, converts };
+      return { commit, tree, head, time, files, submodules, leftOut, withheld, converts };
     });
   }
 
-  async #addUsersWork(git: Git): Promise<void> {
+  async #addUsersWork(git: Git, withheld: string[]): Promise<void> {
     const { secrets, environments } = await this.#neverCaptured();
-    const paths = [".", ...[...secrets, ...environments].map((raw) => `:(exclude,literal)${raw}`)];
+    const paths = [".", ...[...secrets, ...environments, ...withheld].map((raw) => `:(exclude,literal)${raw}`)];
     await git.bytes(["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: joined(paths),
       env: { GIT_LITERAL_PATHSPECS: "0" },

@@ -24,7 +24,9 @@ const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
 
 /** A file of credentials is small. */
-const LONGEST_READ = 64 * 1024;
+export const LONGEST_READ = 64 * 1024;
+/** Past this many of the user's uncommitted files, only their names are looked at. */
+export const MOST_SCANNED = 5000;
 
 let rules: Promise<Rule[]> | undefined;
 

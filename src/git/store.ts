@@ -148,7 +148,7 @@ export class Store {
     await git.bytes(["read-tree", capture.tree]);
     const submodules = capture.submodules.map((path) => Buffer.from(path).toString("latin1"));
     await git.stage(
-      [...submodules, ...capture.leftOut].map((raw) => ({ raw })),
+      [...submodules, ...capture.leftOut, ...capture.withheld].map((raw) => ({ raw })),
       capture.tree.length,
     );
     const inner = await Promise.all(capture.submodules.map((path) => submoduleFiles(repository, path)));

@@ -10,7 +10,9 @@ import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import { StoredRun, withRun } from "../engine/stored-run.ts";
 import { agentsOf, resolveSettings, sandboxFor } from "../engine/terms.ts";
 import { digest } from "../git/digest.ts";
+import { editedSecrets } from "../git/edited-secrets.ts";
 import { remove } from "../git/files.ts";
+import { withheldIn } from "../git/origin.ts";
 import { gitProblem } from "../git/repository.ts";
 import { SharedHistory } from "../git/shared-history.ts";
 import { outermost } from "../git/sparse.ts";
@@ -156,9 +158,10 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   const identity = await repository.identity();
   const store = new Store(join(runDir, "store.git"), identity, env);
   const own = spec.inputs.flatMap((path) => inProject(repository, path) ?? []);
+  const withheld = await withheldFrom(spec, home);
   const { included, untrackedSecrets } = spec.rebuilds
     ? NONE_INCLUDED
-    : await findIncluded(repository, hidden, spec.base?.root);
+    : await findIncluded(repository, hidden, { trusted: spec.base?.root, withheld });
   copyIncluded(root, included, runDir);
   const common = {
     root,
@@ -181,14 +184,15 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
     );
   } else {
     const checkout = spec.base ?? repository;
-    const capture = await checkout.capture(identity).catch((error: Error) => {
+    const capture = await checkout.capture(identity, withheld).catch((error: Error) => {
       throw new UsageError(`git cannot read the files in ${root}: ${error.message}`);
     });
     await store.create(repository, capture.commit.length);
     await store.fill(commonDir, capture.commit, new SharedHistory(places.project), capture.head);
     await copyTags(repository, store);
     const start = await store.import(checkout, capture);
-    const leftOut = capture.leftOut.length > 0 ? outermost(capture.leftOut, capture.files) : undefined;
+    const absent = [...outermost(capture.leftOut, [...capture.files, ...capture.withheld]), ...withheld];
+    const leftOut = absent.length > 0 ? absent : undefined;
     const { converts, submodules, commit: delivered } = capture;
     const unmergedRun = spec.base ? undefined : await unmergedRunAt(repository);
     beginning = {
@@ -207,6 +211,12 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   delivery.markSent(base.commit, base.delivered);
   delivery.markSent(beginning.start.commit, beginning.delivered);
   return beginning;
+}
+
+/** A line of runs keeps to the files that its first one withheld, since it keeps to that one's start. */
+async function withheldFrom({ repository, from, rebuilds, base }: RunSpec, home: Home): Promise<string[]> {
+  if (rebuilds || base) return [];
+  return from ? withRun(home, from, async ({ started }) => withheldIn(started.origin)) : editedSecrets(repository);
 }
 
 /** Copies briefs, rubrics, skills and hidden folders, so that the run goes by them as they stand now. */

@@ -18,10 +18,17 @@ const LARGEST_INCLUDED = 1024 ** 3;
 
 export const NONE_INCLUDED: Included = { included: [], untrackedSecrets: [] };
 
-/** The untracked secrets and the files of `.worktreeinclude`, less those in the folders of hidden checks. */
-export async function findIncluded(repository: Repository, hidden: string[], trusted?: string): Promise<Included> {
+/**
+ * The untracked secrets, the tracked files that are `withheld` for theirs, and the files of `.worktreeinclude`, less
+ * those in the folders of hidden checks.
+ */
+export async function findIncluded(
+  repository: Repository,
+  hidden: string[],
+  { trusted, withheld = [] }: { trusted?: string; withheld?: string[] } = {},
+): Promise<Included> {
   const { root } = repository;
-  const secrets = (await repository.untrackedSecrets()).map(decode);
+  const secrets = [...(await repository.untrackedSecrets()).map(decode), ...withheld];
   const included = [...new Set([...secrets, ...(await repository.included(trusted))])].filter(
     (path) => !hidden.some((folder) => join(root, path).startsWith(`${folder}/`)) && sizeOf(root, path) !== undefined,
   );

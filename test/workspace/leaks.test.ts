@@ -201,6 +201,46 @@ test("a file of secrets that the user forgot to ignore reaches the checks, and n
   expect(everythingIn(repo)).not.toContain("PRIVATE KEY");
 });
 
+test.each([
+  [".env", `API_KEY=${TOKEN}\n`, undefined],
+  [".env", `API_KEY=${TOKEN}\n`, "--skip-worktree"],
+  ["config/réglages.yml", `password: ${TOKEN}\n`, "--assume-unchanged"],
+  ["config/deploy.js", `const key = \`${KEY}\`;\n`, undefined],
+])("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
+  const secret = mine.includes(TOKEN) ? TOKEN : KEY.split("\n")[1];
+  const repo = threeFiles({
+    checks: `! grep -q changeme ${path} && sh check.sh`,
+    agent: laps(`cp ${path} copy.txt; cat ${path}; mkdir -p config; echo new > config/new; ${FIX_ALL}`, FIX_ALL),
+  });
+  repo.write({ [path]: "API_KEY=changeme\n" });
+  repo.git("add", "-A");
+  repo.git("commit", "-qm", "Add settings");
+  if (flag) repo.git("update-index", flag, path);
+  repo.write({ [path]: mine });
+
+  const { json, text } = await repo.run();
+  expect(json.stop, text).toBe("satisfied");
+  expect((await repo.pawl("revise", "More.", "--agent-command", "echo more > more")).code).toBe(0);
+  const shown = text + (await repo.pawl("report")).text;
+  expect([(await repo.pawl("merge")).code, repo.read(path)]).toEqual([0, mine]);
+  expect(["a", "more", "config/new", path].map((one) => repo.git("show", `HEAD:${one}`))).toEqual([
+    ...["ok", "more", "new"],
+    "API_KEY=changeme",
+  ]);
+  expect(everythingIn(repo) + shown).not.toContain(secret);
+});
+
+test("an edit that brings no new secret, or that is staged, is part of the start", async () => {
+  const repo = threeFiles({ agent: laps(FIX_ALL) });
+  repo.write({ ".env": "PORT=1\n", "fixture.js": `\`${KEY}\`;\n` });
+  repo.git("add", "-A");
+  repo.git("commit", "-qm", "Add settings");
+  repo.write({ ".env": "PORT=2\n", "fixture.js": `\`${KEY}\`;\nconst token = nextToken(text);\n` });
+  repo.git("add", ".env");
+  const { json } = await repo.run();
+  expect(repo.git("diff", "--name-only", "HEAD", json.branch, "--", ".env", "fixture.js")).toBe(".env\nfixture.js");
+});
+
 test("set-up reads no secret of the project's own files once it may run the agent's code", async () => {
   const repo = threeFiles({
     setup: "if grep -q ok a; then cat .npmrc .env.local >> $SHARED/found; fi",
