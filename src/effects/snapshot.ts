@@ -6,6 +6,7 @@ import type { Protection } from "../judge/protection/protection.ts";
 import { sections } from "../sdk/brief.ts";
 import type { Snapshot, Work } from "../sdk/nouns.ts";
 import { listed } from "../sdk/words.ts";
+import { fileCutShort } from "../workspace/cut-short.ts";
 import { includedFolders, restoreEdited } from "../workspace/included.ts";
 import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import type { Step } from "../workspace/step.ts";
@@ -20,7 +21,7 @@ const MOST_NAMES = 100;
 
 /**
  * Commits a tree's files on top of `from`, less the changes that protection puts back and those that hold a secret.
- * The files stay as they are. `keptOut` says what was left out for the repository's sake, and why.
+ * Unless all is rolled back, the files stay as they are. `keptOut` says what was left out for the repository's sake, and why.
  */
 export async function takeSnapshot(
   step: Step,
@@ -35,10 +36,12 @@ export async function takeSnapshot(
     throw error;
   });
   const [captured, ignored] = await Promise.all([capturing, tree.newlyIgnored()]);
-  if (captured instanceof ChangeTooLarge) {
-    tree.settle(from.commit, { dirty: true });
-    const keptOut = `All of a session's work was rolled back, because ${captured.message}. Have git ignore what is generated.`;
-    return { snapshot: from, changed: [], tampered: [], tooLarge: captured.message, keptOut };
+  if (captured instanceof ChangeTooLarge)
+    return rollBack(tree, from, captured.message, "Have git ignore what is generated.");
+  const cutShort = fileCutShort(tree.path, captured.changes);
+  if (cutShort) {
+    const why = `the disk is nearly full, and ${secrets.hide(cutShort)} seems to have been cut short`;
+    return rollBack(tree, from, why, "Write less, or ask a person to make room.");
   }
 
   const fixed = await protection.putBack(captured.changes);
@@ -79,6 +82,13 @@ export async function takeSnapshot(
     keptOut:
       sections(leaks[0] && secrets.hide(describeLeaks(leaks)), edited[0] && describeEdited(names(edited))) || undefined,
   };
+}
+
+async function rollBack(tree: Tree, from: Snapshot, why: string, advice: string): Promise<Work & { keptOut: string }> {
+  tree.settle(from.commit, { dirty: true });
+  await tree.moveTo(from.commit);
+  const keptOut = `All of a session's work was rolled back, because ${why}. ${advice}`;
+  return { snapshot: from, changed: [], tampered: [], tooLarge: why, keptOut };
 }
 
 function leaksAmong({ runContext }: Step, tree: Tree, from: Snapshot, changes: Change[]): Promise<KeptOut[]> {

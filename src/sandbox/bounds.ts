@@ -10,7 +10,7 @@ import { layerMounts } from "./bubblewrap/layers.ts";
 import { isFull } from "./full-disk.ts";
 import { inside } from "./places.ts";
 import type { Bounds, Child, Policy, Sandbox } from "./sandbox.ts";
-import { exactMemoryOf, familyOf, type Process, spaceAt, threadsOnMachine, writtenSince } from "./usage.ts";
+import { exactMemoryOf, familyOf, type Process, type Space, spaceAt, threadsOnMachine, writtenSince } from "./usage.ts";
 
 const POLL_EVERY = 50;
 const MEASURE_EVERY = 2000;
@@ -46,6 +46,18 @@ export function bounded(sandbox: Sandbox): Sandbox {
   };
 }
 
+/** The machine's free memory, threads and free disk at one moment. */
+interface Totals {
+  time: number;
+  free: number;
+  threads: number;
+  space: number;
+}
+
+function totalsWith({ free }: Space): Totals {
+  return { time: Date.now(), free: freemem(), threads: threadsOnMachine(), space: free };
+}
+
 class Watch {
   readonly #policy: Policy;
   readonly #bounds: Required<Pick<Bounds, "memory" | "disk" | "processes">>;
@@ -55,17 +67,18 @@ class Watch {
   readonly #freeAtStart: number;
   /** Unset where it writes to memory, or the disk seemed full from the start, as it may while root can still write. */
   readonly #needsRoom: boolean;
-  #measured: { time: number; free: number; threads: number; space: number };
+  #measured: Totals;
 
   constructor({ kind, discardsWrites }: Sandbox, policy: Policy, bounds: Bounds) {
     this.#policy = policy;
-    this.#freeAtStart = spaceAt(policy.tree).free;
+    const space = spaceAt(policy.tree);
+    this.#freeAtStart = space.free;
     this.#bounds = { ...bounds, disk: bounds.disk ?? Math.max(LEAST_DISK, this.#freeAtStart / 2) };
     const discarded = discardsWrites && policy.writes === "discarded" ? overlaysOf(policy) : [];
-    this.#needsRoom = discarded.length === 0 && !isFull(policy.tree);
+    this.#needsRoom = discarded.length === 0 && !isFull(space);
     this.#scratch =
       kind === "bubblewrap" ? [...SCRATCH.filter((path) => !policy.write.includes(path)), ...discarded] : [];
-    this.#measured = this.#totals();
+    this.#measured = totalsWith(space);
   }
 
   over(child: Child, pid: number): Child {
@@ -74,7 +87,8 @@ class Watch {
     const watch = async (): Promise<void> => {
       while (!overran) {
         await setTimeout(POLL_EVERY, undefined, { signal: ended.signal });
-        overran = this.#lackOfRoom() ?? (this.#isDue() ? await this.#measure(pid) : undefined);
+        const space = spaceAt(this.#policy.tree);
+        overran = this.#lackOfRoom(space) ?? (this.#isDue(space) ? await this.#measure(pid) : undefined);
       }
       child.kill();
     };
@@ -82,25 +96,21 @@ class Watch {
     const { stdin, stdout, stderr } = child;
     const exit = child.exit.then((how) => {
       ended.abort();
-      overran ??= this.#lackOfRoom();
+      overran ??= this.#lackOfRoom(spaceAt(this.#policy.tree));
       return { ...how, ...(overran && { overran }) };
     });
     return { pid, stdin, stdout, stderr, exit, interrupt: () => child.interrupt(), kill: () => child.kill() };
   }
 
-  #lackOfRoom(): string | undefined {
-    if (!this.#needsRoom || !isFull(this.#policy.tree)) return undefined;
-    this.#policy.bounds?.onNoRoom?.();
+  #lackOfRoom(space: Space): string | undefined {
+    if (!this.#needsRoom || !isFull(space)) return undefined;
+    this.#policy.bounds?.onDiskFull?.();
     return NO_ROOM;
   }
 
-  #totals(): { time: number; free: number; threads: number; space: number } {
-    return { time: Date.now(), free: freemem(), threads: threadsOnMachine(), space: spaceAt(this.#policy.tree).free };
-  }
-
   /** Whether the machine has lost a tenth of any bound since the last measurement. */
-  #isDue(): boolean {
-    const [then, now, { memory, disk, processes }] = [this.#measured, this.#totals(), this.#bounds];
+  #isDue(space: Space): boolean {
+    const [then, now, { memory, disk, processes }] = [this.#measured, totalsWith(space), this.#bounds];
     const isDue =
       now.time - then.time >= MEASURE_EVERY ||
       then.free - now.free >= Math.min(memory, disk) / 10 ||
@@ -124,7 +134,7 @@ class Watch {
     // Other programs write to the same disk, so what it has lost is only a reason to count.
     if (scratch + this.#freeAtStart - this.#measured.space <= disk || scratch + (await this.#written()) <= disk)
       return undefined;
-    this.#policy.bounds?.onDiskFilled?.();
+    this.#policy.bounds?.onPastDiskLimit?.();
     return limitMessage(`wrote more than ${formatSize(disk)}`, "disk", formatSize(2 * disk));
   }
 

@@ -83,9 +83,9 @@ export interface Bounds {
   /** Half of the free space when absent. */
   disk?: number;
   /** Called if it was ended for what it wrote. */
-  onDiskFilled?(): void;
+  onPastDiskLimit?(): void;
   /** Called if the disk had no room at some moment while it ran, whoever filled it. */
-  onNoRoom?(): void;
+  onDiskFull?(): void;
 }
 
 export interface Exit {

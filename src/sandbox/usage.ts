@@ -57,7 +57,7 @@ export function threadsOnMachine(): number {
 }
 
 /** The bytes in use, and the bytes that are free, on the file system that holds a path. */
-export function spaceAt(path: string): { used: number; free: number } {
+export function spaceAt(path: string): Space {
   try {
     const { blocks, bfree, bavail, bsize } = statfsSync(path);
     return { used: (blocks - bfree) * bsize, free: bavail * bsize };
@@ -90,4 +90,10 @@ function readProc(name: string): string {
 
 function numberAfter(field: string, text: string): number {
   return Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(text)?.[1] ?? 0);
+}
+
+/** In bytes. Both are 0 for a disk that cannot be asked. */
+export interface Space {
+  used: number;
+  free: number;
 }

@@ -206,7 +206,7 @@ export interface Work {
   guarded?: string[];
   /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */
   explanation?: string;
-  /** Set if the change was too large for any of it to be taken. It says which limit was passed. */
+  /** Set if none of the change was taken, since it was too large for a limit or for the disk. It says which. */
   tooLarge?: string;
   /** Paths that it wrote and git ignores, which are in no snapshot. */
   ignored?: string[];

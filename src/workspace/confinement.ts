@@ -101,8 +101,8 @@ export class Confinement {
       home: tree.home,
       bounds: common.bounds && {
         ...common.bounds,
-        onDiskFilled: () => tree.update({ overfilled: true }),
-        onNoRoom: () => tree.markDamaged(),
+        onPastDiskLimit: () => tree.update({ overfilled: true }),
+        onDiskFull: () => tree.markDamaged(),
       },
       ...more,
       inserts,

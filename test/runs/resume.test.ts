@@ -255,6 +255,18 @@ test("a full disk stops the run cleanly, and it resumes once there is room, with
   expect([second.stop, repo.git("diff", "--name-only", "main", second.branch)]).toEqual(["satisfied", "a\nb\nc"]);
 });
 
+test.each(["head -c 8192 /dev/zero > prose", ": > prose"])(
+  "on a nearly full disk, a session that leaves a file as `%s` does is rolled back",
+  (cutsShort) => {
+    const repo = threeFiles({ agent: laps(`${cutsShort}; ${FIX_ALL}`, `touch empty; ${FIX_ALL}`) });
+    repo.write({ prose: "whole\n" });
+    onSmallDisk(repo, "-c", `node ${join(DIST, "cli.js")} run > $SHARED/output 2>&1`);
+    expect(repo.read("../shared/output")).toContain("prose seems to have been cut short");
+    const branch = repo.git("branch", "--list", "--format=%(refname)", "pawl/*");
+    expect(["prose", "empty", "a"].map((path) => repo.git("show", `${branch}:${path}`))).toEqual(["whole", "", "ok"]);
+  },
+);
+
 test("a session during which the disk was full for a moment is dropped, and the run goes on", () => {
   const fills = "echo half > prose; flock $SHARED/session sh -c 'touch $SHARED/began; sleep 60'";
   const repo = threeFiles({ agent: laps(fills, FIX_ALL) });

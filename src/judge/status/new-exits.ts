@@ -22,7 +22,7 @@ const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\
 const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
 const RAISED = /\braise SystemExit\b(?! *[(.,])/g;
 /** A name before brackets, in a statement that is only that call. */
-const CALLED = /(?<=(?:^|[;{)])\s*)\w+(?=\s*\([^{]*(?:;|$))/g;
+const CALLED = /\b(?=\w)(?<=(?:^|[;{)])\s*)\w+(?=\s*\([^{]{0,400}?(?:;|$))/g;
 
 /** The files whose new exits end the check, if they do. It costs a run only if there are such exits. */
 export async function endingAtNewExits(

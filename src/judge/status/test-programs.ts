@@ -4,6 +4,7 @@
  */
 import { isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
 import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
+import type { TestEntry } from "../../ecosystems/reports/tests.ts";
 import { FORMATS } from "../../ecosystems/table.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Snapshot } from "../../sdk/nouns.ts";
@@ -40,10 +41,11 @@ export async function testFileCutShort(context: JudgeContext, compared: Compared
 }
 
 async function filesPassedIn({ results }: JudgeContext, result: CheckResult): Promise<string[]> {
-  const formats = FORMATS.flatMap(({ name, namesScripts }) => (namesScripts ? name : []));
   const files: string[] = [];
-  await eachEntry(results.inventory(result), ({ format, status, file }) => {
-    if (file && status === "passed" && formats.includes(format)) files.push(file);
-  });
+  const note = ({ status, file }: TestEntry): void => {
+    if (file && status === "passed") files.push(file);
+  };
+  for (const { name, namesScripts } of FORMATS)
+    if (namesScripts) await eachEntry(results.inventory(result), note, { format: name });
   return files;
 }
