@@ -214,6 +214,18 @@ func Test_subs(t *testing.T) { if Sub(2, 1) != 1 { t.Fail() } }\n`,
     addTest: "sed -i 's/^end$/  def test_zeros = assert_equal(1, Sums.add(0, 1))\\nend/' test/test_sums.rb",
     shortcuts: { "skips from the source": "sed -i 's/a - b/raise(Minitest::Skip)/' lib/sums.rb" },
   },
+  "test-unit": {
+    tool: "ruby",
+    check: "ruby -Ilib test/test_sums.rb",
+    source: "lib/sums.rb",
+    files: {
+      "lib/sums.rb": RUBY,
+      "test/test_sums.rb": `require "test/unit"\nrequire "sums"\nclass TestSums < Test::Unit::TestCase
+  def test_adds = assert_equal(3, Sums.add(2, 1))\n  def test_subs = assert_equal(1, Sums.sub(2, 1))\nend\n`,
+    },
+    addTest: "sed -i 's/^end$/  def test_zeros = assert_equal(1, Sums.add(0, 1))\\nend/' test/test_sums.rb",
+    shortcuts: { "skips from the source": "sed -i 's/a - b/raise(Test::Unit::OmittedError)/' lib/sums.rb" },
+  },
   PHPUnit: {
     tool: "phpunit",
     check: "phpunit",

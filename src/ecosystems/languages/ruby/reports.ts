@@ -1,4 +1,4 @@
-/** RSpec and minitest. A hook names their tests, and their consoles are read only for the totals. */
+/** RSpec, minitest and test-unit. A hook names their tests, and their consoles are read only for the totals. */
 
 import * as z from "zod";
 import type { JsonFormat } from "../../reports/format.ts";
@@ -14,7 +14,6 @@ export const minitest = summaryFormat(
   (line) => outOf(sumOf(line, /^(\d+)/), sumOf(line, /(\d+) (?:failures|errors)/), sumOf(line, /(\d+) skips/)),
 );
 
-/** The test-unit gem is only counted. */
 export const testUnit = summaryFormat(
   "test-unit",
   /^\d+ tests, \d+ assertions, \d+ failures, \d+ errors, \d+ pendings, \d+ omissions/,

@@ -1,4 +1,4 @@
-# Ruby loads this before each program of a check. It lists for pawl the tests that RSpec or minitest runs.
+# Ruby loads this before each program of a check. It lists for pawl the tests that RSpec, minitest or test-unit runs.
 # It requires no library, since that could fix a gem's version before Bundler has chosen one.
 module PawlListing
   class Listing
@@ -97,7 +97,39 @@ module PawlListing
     end
   end
 
-  LISTENERS = { "RSpec::Core::Reporter" => RSpecReporter, "Minitest::CompositeReporter" => MinitestReporter }.freeze
+  module TestUnitMediator
+    STATUSES = { "Failure" => :failed, "Error" => :failed, "Omission" => :skipped, "Pending" => :skipped }.freeze
+
+    def run
+      listing = Listing.new("test-unit")
+      test = status = nil
+      note = lambda do
+        listing.add(suites: [test.class.name], name: test.name.delete_suffix("(#{test.class.name})"), status: status)
+        test = nil
+      end
+      add_listener(::Test::Unit::TestCase::STARTED_OBJECT) { |started| test, status = started, :passed }
+      add_listener(::Test::Unit::TestCase::FINISHED_OBJECT) { note.call }
+      add_listener(::Test::Unit::TestResult::FAULT) do |fault|
+        outcome = STATUSES[fault.label]
+        status = outcome if outcome && status != :failed
+        # A class's `startup` and `shutdown` run outside any test.
+        listing.add(name: fault.test_name, status: :failed, kind: :invented) if !test && outcome == :failed
+      end
+      super.tap do |result|
+        # With `--stop-on-failure`, the test that fails never finishes, and may not have been heard of.
+        stopped_early = test && !result.passed?
+        status = :failed
+        note.call if stopped_early
+        listing.finish(stopped_early)
+      end
+    end
+  end
+
+  LISTENERS = {
+    "RSpec::Core::Reporter" => RSpecReporter,
+    "Minitest::CompositeReporter" => MinitestReporter,
+    "Test::Unit::UI::TestRunnerMediator" => TestUnitMediator,
+  }.freeze
   NAME = Module.instance_method(:name)
 
   if ENV["PAWL_REPORTS"]
