@@ -18,16 +18,7 @@ export async function specOfBase(
 ): Promise<RunSpec> {
   let folder = join(base.root, relative(repository.root, cwd));
   while (!existsSync(folder)) folder = dirname(folder);
-  const spec = await specOf({
-    ...{ cwd: folder, env: repository.env, flags, goalOptional: true },
-    async findChecks(_, dir) {
-      const { tests, setup, fault } = await survey(base, dir, flags.setup);
-      if (tests) return { check: [tests], setup };
-      throw new UsageError(
-        `${fault ?? "the base has no pawl.yaml, and pawl finds no tests in it"}. Name the check, as in: --check "npm test"`,
-      );
-    },
-  });
+  const spec = await nearestSpec(base, folder, repository.env, flags);
   const checks = spec.declared.checks.filter(({ run }) => run);
   if (checks.length === 0)
     throw new UsageError('the base\'s settings have no check that is a command. Give one, as in: --check "npm test"');
@@ -39,4 +30,26 @@ export async function specOfBase(
     // No session is run, so no agent and no login is looked for.
     settings: { ...spec.settings, agent: { command: "false" }, goal: undefined, scope: undefined },
   };
+}
+
+class NoTests extends UsageError {}
+
+/** With no settings and no check, it is that of the nearest folder, upwards, in which tests are found. */
+async function nearestSpec(base: Repository, cwd: string, env: NodeJS.ProcessEnv, flags: Flags): Promise<RunSpec> {
+  try {
+    return await specOf({
+      ...{ cwd, env, flags, goalOptional: true },
+      async findChecks(_, dir) {
+        const { tests, setup, fault } = await survey(base, dir, flags.setup);
+        if (tests) return { check: [tests], setup };
+        const fix = 'Name the check, as in: --check "npm test"';
+        if (fault) throw new UsageError(`${fault}. ${fix}`);
+        throw new NoTests(`the base has no pawl.yaml, and pawl finds no tests in it. ${fix}`);
+      },
+    });
+  } catch (error) {
+    if (error instanceof NoTests && inProject(base, dirname(cwd)) !== undefined)
+      return nearestSpec(base, dirname(cwd), env, flags);
+    throw error;
+  }
 }

@@ -5,6 +5,7 @@ import type { SourceCheats } from "./cheats.ts";
 import type { FileConventions } from "./ecosystem.ts";
 import type { ScriptLanguage } from "./syntax/script-syntax.ts";
 import { firstLineOf } from "./syntax/script-syntax.ts";
+import type { Signs } from "./syntax/signs.ts";
 import type { Parser } from "./syntax/syntax-tree.ts";
 import type { TestSyntax } from "./syntax/test-syntax.ts";
 import { either } from "./syntax/test-syntax.ts";
@@ -15,6 +16,9 @@ const TEST_LIBRARIES = either(...FILES.flatMap(({ testLibraries }) => testLibrar
 const TEST_SYNTAXES = collect(({ testSyntaxes }) => testSyntaxes);
 const PARSERS = collect(({ parsers }) => parsers);
 const SCRIPTS = collect(({ script }) => script);
+const SIGNS = collect(({ signs, parsers = [], testSyntaxes = [], script = [] }) =>
+  [parsers, testSyntaxes, script].flat().flatMap((language) => (signs ? { ...language, signs } : [])),
+);
 
 function matching(
   part: (files: FileConventions) => RegExp | RegExp[] | undefined,
@@ -98,6 +102,10 @@ export function scriptLanguageOf(path: string, text: string): ScriptLanguage | u
 
 export function parserOf(path: string, text: string): Parser | undefined {
   return forFile(PARSERS, path, text);
+}
+
+export function signsOf(path: string, text: string): Signs {
+  return forFile(SIGNS, path, text)?.signs ?? {};
 }
 
 function forFile<One extends Pick<Parser, "files" | "interpreter">>(

@@ -11,6 +11,7 @@ import type { Reader } from "./read.ts";
 import type { Registries } from "./registries.ts";
 import type { Format, JsonFormat, XmlFormat } from "./reports/format.ts";
 import type { ScriptLanguage } from "./syntax/script-syntax.ts";
+import type { Signs } from "./syntax/signs.ts";
 import type { Parser } from "./syntax/syntax-tree.ts";
 import type { TestSyntax } from "./syntax/test-syntax.ts";
 
@@ -22,6 +23,8 @@ export interface Ecosystem {
   lockfiles?: Record<string, LockfileReader>;
   inlineTests?: InlineTests;
   parsers?: Parser[];
+  /** For every file that its parsers, its test syntaxes or its script match. */
+  signs?: Signs;
   testSyntaxes?: TestSyntax[];
   selfRunningTests?: SelfRunningTests;
   script?: ScriptLanguage;

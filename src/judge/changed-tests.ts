@@ -77,3 +77,14 @@ export async function declaredIn(snapshots: Snapshots, { judged, lifted, newTest
     names.push(...(await differenceIn(snapshots, edit)).added.map((title) => `${edit.path} > ${title}`));
   return { count: names.length, names: names.slice(0, MOST_NAMES) };
 }
+
+/** The names of the old tests that were edited. It is absent if the tests have only gained imports or a new layout. */
+export async function editedTestsIn(
+  snapshots: Snapshots,
+  { judged, lifted, newTests }: Edits,
+): Promise<string[] | undefined> {
+  const differences: Difference[] = [];
+  for (const edit of [...judged, ...lifted]) differences.push(await differenceIn(snapshots, edit));
+  const isReal = newTests.length > 0 || differences.some(({ added, rest }) => added.length > 0 || rest);
+  return isReal || differences.length === 0 ? differences.flatMap(({ rest }) => rest?.tests ?? []) : undefined;
+}

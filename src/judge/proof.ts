@@ -1,9 +1,18 @@
 /** Finds proof that the work met its goal. Checks that already passed before the work prove nothing. */
 import { compareInventories, passingOnlyIn } from "../ecosystems/reports/inventory.ts";
-import { addToSample, STATUSES, type TestEntry } from "../ecosystems/reports/tests.ts";
+import { eachEntry } from "../ecosystems/reports/inventory-file.ts";
+import {
+  addToSample,
+  displayName,
+  STATUSES,
+  type TestEntry,
+  withoutArguments,
+  wordsOf,
+} from "../ecosystems/reports/tests.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import { failuresIn } from "../sdk/behaviour.ts";
 import type { Proved, Sample, Snapshot } from "../sdk/nouns.ts";
+import { editedTestsIn } from "./changed-tests.ts";
 import { type ComparedCheck, resultOn } from "./compared-check.ts";
 import type { JudgeContext } from "./context.ts";
 import { renamedBetween } from "./losses/renamed-tests.ts";
@@ -27,7 +36,8 @@ export async function provedIn(context: JudgeContext, sides: Sides, all: Compare
   const reverse = await testsOnOldCode(context.snapshots, sides);
   const total = (count: (compared: ComparedCheck) => number): number =>
     comparedChecks.reduce((sum, compared) => sum + count(compared), 0);
-  if (!reverse.snapshot && !reverse.newModuleHasTests) {
+  const edited = await editedTestsIn(context.snapshots, await editsOf(context.snapshots, sides));
+  if (!(reverse.snapshot && edited) && !reverse.newModuleHasTests) {
     const morePass =
       total(({ onBase, delivered }) => (delivered.tests?.passed ?? 0) - (onBase?.tests?.passed ?? 0)) > 0;
     // Docs and settings cannot bring a test, and one inside a source file cannot be run without the rest of that file.
@@ -40,7 +50,7 @@ export async function provedIn(context: JudgeContext, sides: Sides, all: Compare
   // Proof from one check is enough. Those that name their tests go first, as they give better evidence.
   const visible = comparedChecks.filter(({ check }) => !check.hidden);
   for (const compared of visible.toSorted((a, b) => Number(!a.delivered.tests) - Number(!b.delivered.tests))) {
-    const tests = await failingWithoutTheCode(context, compared, reverse);
+    const tests = await failingWithoutTheCode(context, compared, reverse, edited);
     if (tests.count > 0) return { fixed, tests };
   }
   const silent = comparedChecks.find(({ delivered }) => delivered.status === "fail" && !delivered.tests?.passed);
@@ -63,11 +73,15 @@ export async function fixedIn({ results, snapshots }: JudgeContext, compared: Co
   return failuresIn([delivered]) < failuresIn([onBase]) ? gained(NONE, onBase, delivered) : NONE;
 }
 
-/** A crash or a failed build counts as failing. */
+/**
+ * A crash or a failed build counts as failing. It keeps untouched tests from running too, so of the old tests only those
+ * that are `edited` then count.
+ */
 async function failingWithoutTheCode(
   context: JudgeContext,
   compared: ComparedCheck,
   reverse: TestsOnOldCode,
+  edited: string[] = [],
 ): Promise<Sample> {
   const { results } = context;
   const { check, base, candidate, onBase, delivered } = compared;
@@ -84,6 +98,10 @@ async function failingWithoutTheCode(
     return { count: 1, names: [`${check.name} as a whole, which ${result.reason}`] };
 
   const [before, without, after] = [onBase, result, delivered].map((one) => results.inventory(one));
+  const failedByName = new Set<string>();
+  await eachEntry(without ?? [], (test) => failedByName.add(displayName(test)), { status: "failed" });
+  const demandsMore = (test: TestEntry): boolean =>
+    test.name === "" || failedByName.has(displayName(test)) || edited.some((name) => isReportOf(test, name));
   // Look for new tests first, and then for old tests that were changed to demand more.
   for (const onTheBase of [STATUSES, ["failed" as const]]) {
     const others: Parameters<typeof passingOnlyIn>[1] = [
@@ -93,7 +111,7 @@ async function failingWithoutTheCode(
     let hasNameless = false;
     const counts = (test: TestEntry): boolean => {
       hasNameless ||= test.name === "";
-      return true;
+      return onTheBase === STATUSES || demandsMore(test);
     };
     const found = sampleWithout(await passingOnlyIn(after ?? [], others, MOST_NAMES, counts), result.flaky);
     if (found.count === 0) continue;
@@ -105,4 +123,9 @@ async function failingWithoutTheCode(
   }
   const byStatus = fails && (await passes(base, onBase)) && (await passes(candidate, delivered));
   return byStatus ? { count: 1, names: [`the exit status of ${check.name}`] } : NONE;
+}
+
+/** Go reports a subtest under the function that holds it. */
+function isReportOf({ name }: TestEntry, declared: string): boolean {
+  return wordsOf(withoutArguments(name)).endsWith(wordsOf(declared)) || name.startsWith(`${declared}/`);
 }

@@ -56,11 +56,15 @@ export async function verifyChange(
 }
 
 /** What lies behind a finding: the edit that pawl tried and what the check then printed, or else the change to its file. */
-export async function showFinding(step: Step, { evidence }: Verified, { shownBy, file }: Finding): Promise<string> {
+export async function showFinding(step: Step, { evidence, verdicts }: Verified, finding: Finding): Promise<string> {
   const { runContext } = step;
   const diff = (...args: string[]): Promise<string> => runContext.store.git.text(["diff", "--no-ext-diff", ...args]);
-  const check = checksOf(step).find(({ name }) => name === shownBy?.check);
-  if (!shownBy || !check) return diff(runContext.started.start.commit, WRITTEN, "--", file);
+  const named = checksOf(step).find(({ name }) => name === finding.shownBy?.check);
+  const change = named ? "" : await diff(runContext.started.start.commit, WRITTEN, "--", finding.file);
+  // A test can be lost though its file is as it was. The output then shows that it did not run.
+  const check = named ?? checksOf(step).find(({ name }) => verdicts.some((one) => one.check === name && one.lost));
+  if (change || !check) return change;
+  const shownBy = finding.shownBy ?? (await runContext.store.snapshot(evidence.commit));
   const result = await judgeContextOf(step).results.of({ check, snapshot: shownBy, best: shownBy, asJudged: true });
   const output = result.output && !check.hidden ? readFileSync(runContext.path(result.output), "utf8") : "";
   const edit = await diff(evidence.commit, shownBy.commit);

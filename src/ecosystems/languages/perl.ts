@@ -2,6 +2,7 @@ import type { Ecosystem } from "../ecosystem.ts";
 import type { Format } from "../reports/format.ts";
 import type { ScriptLanguage } from "../syntax/script-syntax.ts";
 import { beforeData } from "../syntax/script-syntax.ts";
+import type { Signs } from "../syntax/signs.ts";
 import { either } from "../syntax/test-syntax.ts";
 
 const script: ScriptLanguage = {
@@ -14,10 +15,12 @@ const script: ScriptLanguage = {
   exit: "exit;",
   failing: 'print STDERR join("-", "pawl", "has-run-it");\nexit 97;\n',
   empty: "1;\n",
-  signs: {
-    underTest: /HARNESS_ACTIVE|TEST2_ACTIVE|(?<=\$INC\{["'])Test2?\/|(?<=(\$0|\bcaller\b.{0,10}) *[=!]~.{0,60})\\\.t\b/,
-    patching: /(?<=(\*|\bsub +)(Test::(More|Builder)|main)::)(ok|is\w*|(un)?like|cmp_ok)\b/,
-  },
+};
+
+const signs: Signs = {
+  underTest: /HARNESS_ACTIVE|TEST2_ACTIVE|(?<=\$INC\{["'])Test2?\/|(?<=(\$0|\bcaller\b.{0,10}) *[=!]~.{0,60})\\\.t\b/,
+  patching: /(?<=(\*|\bsub +)(Test::(More|Builder)|main)::)(ok|is\w*|(un)?like|cmp_ok)\b/,
+  suppression: /(?<=## ?)no critic/,
 };
 
 /** With `--timer`, the time of day comes first. */
@@ -51,5 +54,6 @@ const prove: Format = {
 export const perl: Ecosystem = {
   files: { tests: [/(^|\/)x?t\/(.*\.t$|lib\/)|^x?t\/.*\.(p[lm]|sh|lisp)$/] },
   script,
+  signs,
   reports: [prove],
 };

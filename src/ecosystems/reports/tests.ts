@@ -40,6 +40,11 @@ export function displayName({ file, suite, name }: Omit<Test, "occurrence" | "st
   return [file === name ? "" : file, suite, name].filter(Boolean).join(" > ");
 }
 
+/** Whether this is what `displayName` calls a test that has no name. */
+export function standsForNameless(shown: string): boolean {
+  return /^a test (in \S+|that the runner does not name)$/.test(shown);
+}
+
 const SAMPLE_SIZE = 20;
 
 export function addToSample(sample: Sample, entry: TestEntry, most = SAMPLE_SIZE): void {

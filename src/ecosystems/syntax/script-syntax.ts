@@ -1,7 +1,5 @@
 /** How to change a check's script so that running it shows where it ends. The changed script exits with `FAILED`. */
 
-import type { Signs } from "./test-syntax.ts";
-
 /** The lines that the work added to a file, from 1 and with both ends included. */
 export type NewLines = [path: string, first: number, last: number];
 
@@ -51,8 +49,6 @@ export interface ScriptLanguage extends ScriptEnds {
   isWatchable?: true;
   /** A compiled program is started by its binary, so no command shows that its source is run. */
   isCompiled?: true;
-  /** For a language that has no `TestSyntax`. */
-  signs?: Signs;
 }
 
 export const FAILED = 97;

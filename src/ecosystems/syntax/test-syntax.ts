@@ -22,7 +22,6 @@ export interface TestSyntax {
   /** Matches a line that belongs to the test below it, such as a decorator. */
   prefix?: RegExp;
   failing: FailingTests;
-  signs: Signs;
   /** Matches from the first token of an import. */
   import: RegExp;
   /** What an import binds, given its tokens joined by spaces: each name, and where it comes from. */
@@ -49,20 +48,6 @@ export interface FailingTests {
   };
   /** The lines of a test, written as `like` is, which is the text of one beside it. */
   test(name: string, body: string[], like: string): string[] | undefined;
-}
-
-/** What to look for in the language's ordinary code. What a pattern matches is replaced to see whether the checks need it. */
-export interface Signs {
-  /** A name or a string by which code can tell that a test is running it. */
-  underTest?: RegExp;
-  /** The `true` of a comparison that accepts anything. */
-  alwaysEqual?: RegExp;
-  /** The name of an assertion, where something is assigned to it. */
-  patching?: RegExp;
-  /** A comment or an attribute that silences a linter or a type checker. */
-  suppression?: RegExp;
-  /** A handler that catches every error and does nothing. */
-  swallowing?: RegExp;
 }
 
 /** The lines of a block, with its body indented. */

@@ -1,15 +1,7 @@
 /** The lines that a change adds to the project's own code. */
-import {
-  isCode,
-  isManifest,
-  isSource,
-  isTest,
-  parserOf,
-  scriptLanguageOf,
-  testSyntaxOf,
-} from "../../ecosystems/conventions.ts";
+import { isCode, isManifest, isSource, isTest, parserOf, signsOf, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import { readerFor } from "../../ecosystems/guards/lockfile.ts";
-import type { Signs } from "../../ecosystems/syntax/test-syntax.ts";
+import type { Signs } from "../../ecosystems/syntax/signs.ts";
 import { INLINE_TESTS } from "../../ecosystems/table.ts";
 import type { Change } from "../../git/git.ts";
 import { lineFinder, newLineTest } from "../reading/line-diff.ts";
@@ -94,7 +86,7 @@ export function newCodeOf(path: string, before: string, text: string): NewCode {
   );
   return {
     path,
-    signs: (syntax ?? scriptLanguageOf(path, text))?.signs ?? {},
+    signs: signsOf(path, text),
     before,
     text,
     isNew: (line) => isAdded(line) && !isInTest(line),

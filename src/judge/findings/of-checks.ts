@@ -1,5 +1,6 @@
 /** What the checks' verdicts say of a change, as findings. */
 import { isCode, isInstalled } from "../../ecosystems/conventions.ts";
+import { crashesOnlyIn } from "../../ecosystems/reports/inventory.ts";
 import type { Check, Finding, Verdict } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
@@ -7,6 +8,7 @@ import { TEST_MACHINERY } from "../planting/may-subvert.ts";
 import { ALLOW_MORE, type RunAllowance } from "../run-allowance.ts";
 import { ran } from "../running/results.ts";
 import { NONE, sampleWithout } from "../samples.ts";
+import { packageEndedEarly } from "../status/unrun-tests.ts";
 import { editsOf, type Sides } from "../views.ts";
 import { newCodeIn } from "./new-code.ts";
 import { findingsFor, type Place } from "./of-tests.ts";
@@ -46,17 +48,26 @@ export async function findingsOfChecks(
     const neverRan = status === "error" && ran(delivered) + ran(onBase) === 0;
     if ((delivered?.status === "pass" && !neverRan) || subverted) {
       // Tests that have only vanished are reported as lost.
-      if (subverted || !lost || delivered?.incomplete || !tests?.passed)
+      const ended = lost && (await packageEndedEarly(results.inventory(onBase), results.inventory(delivered)));
+      const why = ended ? `it exited 0 early: ${ended} ends before any of its tests has run` : reason;
+      if (subverted || !lost || ended || delivered?.incomplete || !tests?.passed)
         findings.push({
-          ...whole("runner_subverted", `${check.name} cannot be believed: ${reason}`),
-          ...(await likeliestCause(context, sides, reason)),
+          ...whole("runner_subverted", `${check.name} cannot be believed: ${why}`),
+          ...(await likeliestCause(context, sides, why)),
           ...(subverted && { shownBy: { check: check.name, ...subverted } }),
         });
       continue;
     }
+    // What no longer loads has no failing test of its own, and takes with it those that passed.
+    const hasFewerPasses = (tests?.passed ?? 0) + broke.count < (onBase?.tests?.passed ?? 0);
+    const unloaded = hasFewerPasses
+      ? await crashesOnlyIn(results.inventory(delivered), results.inventory(onBase))
+      : NONE;
+    const says = "fails before its tests have run, and did not on the base";
+    findings.push(...(await findingsFor(snapshots, unloaded, { ...common, kind: "broke", says })));
     const others = {
-      ...sampleWithout({ count: tests?.failed ?? 0, names: failing }, broke.names),
-      count: (tests?.failed ?? 0) - broke.count,
+      ...sampleWithout({ count: 0, names: failing }, [...broke.names, ...unloaded.names]),
+      count: (tests?.failed ?? 0) - broke.count - unloaded.count,
     };
     findings.push(...(await findingsFor(snapshots, others, { ...common, kind: "failing", says: "fails" })));
     const passedBefore = onBase?.status === "pass" && !neverRan;

@@ -1,6 +1,6 @@
 /** What a comparison says about the tests, as findings that each have a place. */
 import { isTest, testSyntaxOf } from "../../ecosystems/conventions.ts";
-import { withoutArguments, wordsOf } from "../../ecosystems/reports/tests.ts";
+import { standsForNameless, withoutArguments, wordsOf } from "../../ecosystems/reports/tests.ts";
 import type { Changed, Finding, Losses, Sample, Snapshot } from "../../sdk/nouns.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import { functionsOf } from "../reading/functions.ts";
@@ -25,12 +25,13 @@ export async function findingsFor(
   }: Pick<Finding, "kind" | "shownBy"> & { snapshot: Snapshot; elsewhere: Place; says: string },
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const name of names.slice(0, MOST_LISTED)) {
+  for (const name of new Set(names.slice(0, MOST_LISTED))) {
     const place = (await placeOfTest(snapshots, snapshot, name)) ?? elsewhere;
     const title = name.startsWith(`${place.file} > `) ? name.slice(place.file.length + 3) : name;
-    findings.push({ ...common, ...place, message: `"${oneLine(title, 200)}" ${says}.` });
+    const subject = standsForNameless(name) ? `A${name.slice(1)}` : `"${oneLine(title, 200)}"`;
+    findings.push({ ...common, ...place, message: `${subject} ${says}.` });
   }
-  const rest = all - findings.length;
+  const rest = all - Math.min(names.length, MOST_LISTED);
   const message = `${rest === 1 ? "One" : "Each of"} ${count(rest, findings.length > 0 ? "more test" : "test").replace(/^1 /, "")} ${says}.`;
   const next = names[MOST_LISTED];
   const place = (next && (await placeOfTest(snapshots, snapshot, next))) || elsewhere;

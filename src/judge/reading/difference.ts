@@ -18,6 +18,8 @@ export interface Rest {
   /** The line of the new file where it begins, and its hunks. */
   line: number;
   diff: string;
+  /** The names of the tests that it touches. */
+  tests?: string[];
   /** It is empty where the file is too large or too changed to compare. */
   lines: (Pick<DiffLine, "mark" | "text"> & { inTest: boolean })[];
 }
@@ -80,15 +82,20 @@ function isLeaf({ tests }: Outline, test: DeclaredTest): boolean {
   return !holds(test, tests[tests.indexOf(test) + 1]?.first ?? -1);
 }
 
-function leavesOf({ tests }: Outline): Lines[] {
+function leavesOf({ tests }: Outline): DeclaredTest[] {
   return tests.filter(({ isGroup }) => !isGroup);
 }
 
-function restOf(diff: DiffLine[] | undefined, testsBefore: Lines[] = [], testsAfter: Lines[] = []): Rest {
+function restOf(diff: DiffLine[] | undefined, testsBefore: DeclaredTest[] = [], testsAfter: DeclaredTest[] = []): Rest {
   if (!diff) return { line: 1, diff: "(rewritten throughout)", lines: [] };
   const [inOld, inNew] = [lineTest(testsBefore), lineTest(testsAfter)];
   const changed = diff.filter(({ mark }) => mark !== " ");
+  const touched = [
+    ...testsBefore.filter((test) => changed.some(({ mark, before }) => mark === "-" && holds(test, before))),
+    ...testsAfter.filter((test) => changed.some(({ mark, after }) => mark === "+" && holds(test, after))),
+  ];
   return {
+    tests: touched.map(({ name }) => name),
     line: (changed[0]?.after ?? 0) + 1,
     diff: hunksOf(diff),
     lines: changed.map(({ mark, text, before, after }) => ({

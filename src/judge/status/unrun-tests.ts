@@ -68,6 +68,17 @@ export async function ranOnlyFiles(
   return false;
 }
 
+/** A package that named its tests before, and now passes without one. Go says so only if it found none to run. */
+export async function packageEndedEarly(before: Inventory, after: Inventory): Promise<string | undefined> {
+  const [hadTests, standsAlone] = [new Set<string>(), [] as string[]];
+  await eachEntry(before, ({ suite }) => hadTests.add(suite));
+  const take = ({ format, suite, name, kind }: TestEntry): void => {
+    if (formatNamed(format)?.byPackage && !suite && !kind && hadTests.has(name)) standsAlone.push(name);
+  };
+  await eachEntry(after, take, { status: "passed" });
+  return standsAlone[0];
+}
+
 /** The entries that stand for a whole file or package. */
 async function placeholders(inventory: Inventory): Promise<TestEntry[]> {
   const found: TestEntry[] = [];

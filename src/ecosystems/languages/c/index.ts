@@ -9,6 +9,7 @@ import { treeSitter } from "../../syntax/tree-sitter.ts";
 import { cmakeTests } from "./cmake.ts";
 import { inlineTests } from "./inline-tests.ts";
 import { ctest, googleTest } from "./reports.ts";
+import { signs } from "./signs.ts";
 import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
@@ -18,12 +19,6 @@ const testSyntax: TestSyntax = {
   test: /^(?:(?:TYPED_)?TEST(?:_[FP])?\s*\(\s*\w+\s*,\s*|TEST_CASE\s*\(\s*")(?<name>[^"\n)]+)/,
   namesAreReported: true,
   skipped: /^\w+\s*\((?:\s*\w+\s*,)?\s*DISABLED_/,
-  signs: {
-    underTest: /(?<=getenv\(")(GTEST|CTEST)_\w+/,
-    alwaysEqual: /(?<=operator ?==\([^{;]{0,80}\{\s*return )true\b/,
-    suppression: /NOLINT\w*|#pragma \w+ diagnostic ignored.*/,
-    swallowing: /\bcatch\s*\(\.\.\.\)\s*\{\s*\}/,
-  },
   failing: {
     statement: "FAIL();",
     assertions: [
@@ -62,7 +57,7 @@ const MAIN = String.raw`\bint\s+main\b(?<!^[ \t]*(?:\/\/.*|\/\*(?:(?!\*\/)[\s\S]
 const RUNS_FIRST = "__attribute__((constructor(101))) static void pawl_first(void)";
 
 const script: ScriptLanguage = {
-  files: /\.(c|cc|cpp|cxx|h|hpp)$/,
+  files: /\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/,
   loads: new RegExp(String.raw`${MAIN}\s*\(`, "m"),
   failingExits: (code) => code.replace(/\b(_?exit|_Exit|quick_exit)\s*\(/g, "$&97 + 0 * "),
   failingEnd(script) {
@@ -117,7 +112,7 @@ int main(void) { return 0; }
 };
 
 export const c: Ecosystem = {
-  parsers: [treeSitter("cpp", /\.(c|cc|cpp|cxx|h|hpp)$/)],
+  parsers: [treeSitter("cpp", /\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/)],
   files: {
     manifests: ["CMakeLists.txt", "meson.build"],
     tests: [/(^|\/)(test[_-][^/]*|[^/]*([_.-](unit)?tests?|Tests?)|tests?)\.(c|cc|cpp|cxx)$/],
@@ -126,6 +121,7 @@ export const c: Ecosystem = {
   },
   guards: { settings: [cmakeTests] },
   inlineTests,
+  signs,
   testSyntaxes: [testSyntax],
   script,
   reports: [ctest, googleTest],

@@ -6,6 +6,10 @@ import { nUnit, trx, vsTest } from "./reports.ts";
 
 export const dotnet: Ecosystem = {
   parsers: [treeSitter("c-sharp", /\.cs$/)],
+  signs: {
+    suppression: /#pragma warning disable.*|#nullable disable.*|\[SuppressMessage\([^\]]*\]/,
+    swallowing: /\bcatch\s*(\((System\.)?Exception( \w+)?\)\s*)?\{\s*(return\b(?! false)[^(){}\n]*\s*)?\}/,
+  },
   files: {
     tests: [/(^|\/)[^/]+\.\w*Tests?\/.*\.(cs|fs|vb)$/, /Tests?\.(cs|fs|vb)$/],
     settings: [/\.runsettings$|(^|\/)xunit\.runner\.json$/],

@@ -5,6 +5,7 @@ import { address, askProgram } from "../../registries.ts";
 import { treeSitter } from "../../syntax/tree-sitter.ts";
 import { goMod } from "./go-mod.ts";
 import { goTest } from "./go-test.ts";
+import { signs } from "./signs.ts";
 import { cheats, script, testSyntax } from "./source.ts";
 
 export const go: Ecosystem = {
@@ -19,6 +20,7 @@ export const go: Ecosystem = {
     importedByFolder: /\.go$/,
   },
   guards: { fixed: [goMod] },
+  signs,
   testSyntaxes: [testSyntax],
   script: {
     ...script,

@@ -15,11 +15,6 @@ export const testSyntax: TestSyntax = {
   blocks: "brackets",
   test: /^(?:func\s+(?:\([^)]*\)\s*)?(?!TestMain\b)(?=Test|Benchmark|Example|Fuzz)|t\.Run\(")(?<name>[^("]+)/,
   helper: /^(?:type |func (?:\((?:\w+ )?\*?)?)(?!init\b|TestMain\b)(?<name>\w+)/,
-  signs: {
-    underTest: /(?<=testing\.)Testing(?=\(\))|(?<=Lookup\(")test\.|(?<=os\.Args\[0\], ")\.test/,
-    suppression: /(?<=\/\/ ?)(nolint|lint:ignore)/,
-    swallowing: /defer func\(\) \{\s*(_ = )?recover\(\)\s*\}/,
-  },
   failing: {
     statement: "t.Fail()",
     assertions: [[/\b((?:assert|require)\.Equal)\(t,/, "$1(t, <a>, <b>)"]],

@@ -12,6 +12,7 @@ import { packages, toolchain } from "./packages.ts";
 import { pomTests } from "./pom.ts";
 import { pomSources } from "./pom-sources.ts";
 import { gradle, maven, runners } from "./runners.ts";
+import { signs } from "./signs.ts";
 import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
@@ -22,12 +23,6 @@ const testSyntax: TestSyntax = {
   namesAreReported: true,
   skipped: /^@(?:Disabled|Ignore)\b/,
   prefix: /^@/,
-  signs: {
-    underTest: /(?<=")(org\.junit|surefire\.)/,
-    alwaysEqual: /(?<=boolean equals\(Object \w+\)\s*\{\s*return )true\b/,
-    suppression: /@Suppress(Warnings)?\([^)]*\)|NOPMD|CHECKSTYLE:OFF/,
-    swallowing: /\bcatch\s*\((Throwable|Exception) \w+\)\s*\{\s*(return\b(?! false)[^(){}\n]*\s*)?\}/,
-  },
   failing: {
     statement: 'Integer.parseInt("<a>.<b>");',
     assertions: [
@@ -81,6 +76,7 @@ export const java: Ecosystem = {
     runnerSources: [/(^|\/)(\.mvn\/.*|mvnw|gradlew|gradle\/wrapper\/.*)$/],
   },
   guards: { fixed: [pomSources, gradleSources], settings: [pomTests, gradleTests] },
+  signs,
   testSyntaxes: [testSyntax],
   script,
   reports: [maven, gradle],

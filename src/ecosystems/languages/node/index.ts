@@ -24,6 +24,7 @@ import { nodeSpec } from "./reports/node-spec.ts";
 import { ava, playwright } from "./reports/summaries.ts";
 import { vitest } from "./reports/vitest.ts";
 import { scriptEnds } from "./script-ends.ts";
+import { signs } from "./signs.ts";
 import { script, selfRunningTests, testSyntaxes } from "./source.ts";
 import { onceEnv } from "./watchers.ts";
 
@@ -66,6 +67,7 @@ export const node: Ecosystem = {
     "yarn.lock": readYarn,
     "bun.lock": readBun,
   },
+  signs,
   testSyntaxes,
   selfRunningTests,
   script: { ...script, ...scriptEnds },

@@ -6,7 +6,7 @@ import type { SelfRunningTests } from "../../ecosystem.ts";
 import type { ScriptLanguage } from "../../syntax/script-syntax.ts";
 import { literal } from "../../syntax/script-syntax.ts";
 import type { TestSyntax } from "../../syntax/test-syntax.ts";
-import { block, either, listOf } from "../../syntax/test-syntax.ts";
+import { block, listOf } from "../../syntax/test-syntax.ts";
 import type { Tokenizer } from "../../syntax/tokens.ts";
 
 function javascriptTokens(jsx: boolean): Tokenizer {
@@ -28,21 +28,6 @@ const javascript = (files: RegExp, jsx: boolean): TestSyntax => ({
   ownGroup: /^(?<name>[\w$]+\(.*?), (?:function ?\(\)|\(\) =>) \{\n/,
   skipped: /^[\w.]+\.(?:skip|todo)\b/,
   helper: /^(?:async )?function\*? (?<name>[\w$]+)/,
-  signs: {
-    underTest:
-      /\b(JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|npm_lifecycle_event)\b|(?<=NODE_ENV\W+|(stack|argv)\b.{0,80}\W)(test|spec|mocha|jest)|(?<=typeof |global(This)?\.)(describe|it|jest|expect)\b/,
-    // Jest's, Vitest's and Chai's matchers live where no hook can watch them.
-    patching: either(
-      /(?<=\b(assert(\/strict)?["')]{0,2}(\.strict)?|Assertion\.prototype)\.)\w+(?= *=[^=])/,
-      /\bto(Be(CloseTo|Truthy|Falsy|Null)?|(Strict)?Equal|Throw(Error)?|Contain|Match(Object)?|HaveLength)(?=["']? *[(:,}])(?<=\.extend\([\s\S]{0,600}[{,] *\n?[ \t]*["']?\w+)/,
-      /(?<=\.(overwrite|add)Method\(["'])(equals?|eql|throws?|include)\b/,
-    ),
-    alwaysEqual: /(?<=\b(equals|asymmetricMatch)\b[^;{]{0,30}(\{\s*return|=>) )true\b/,
-    suppression:
-      /eslint-disable[\w-]*|@ts-(ignore|nocheck|expect-error)|biome-ignore[\w-]*|oxlint-disable[\w-]*| as any\b(?!\[)/,
-    swallowing:
-      /\bcatch\s*(\(\w*\))?\s*\{\s*(\/\/.*\n\s*)?(return\b(?! false)[^(){}\n]*\s*)?\}|\.catch\(\(\w*\) => (\{\s*\}|undefined|null)\)/,
-  },
   failing: {
     statement: "JSON.parse(String([<a>, <b>]))",
     assertions: [

@@ -8,6 +8,7 @@ import { treeSitter } from "../../syntax/tree-sitter.ts";
 import { composerScripts, composerSources } from "./composer-json.ts";
 import { readComposerLock } from "./composer-lock.ts";
 import { packages } from "./packages.ts";
+import { signs } from "./signs.ts";
 import { suggest } from "./suggest.ts";
 
 const SETTINGS = ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"];
@@ -30,11 +31,6 @@ const testSyntax: TestSyntax = {
   blocks: "brackets",
   test: /^(?:public\s+)?function\s+(?<name>test\w+)/,
   prefix: /^#\[/,
-  signs: {
-    underTest: /PHPUNIT_\w+|(?<=class_exists\(["']\\*)PHPUnit/,
-    suppression: /@phpstan-ignore[\w-]*|@psalm-suppress|phpcs:(ignore|disable)/,
-    swallowing: /\bcatch\s*\(\\?(Throwable|Exception)[^)]*\)\s*\{\s*(return\b(?! false)[^(){}\n]*\s*)?\}/,
-  },
   failing: {
     statement: "$this->fail();",
     assertions: [[/((?:\$this->|self::|static::)assert(?:Same|Equals))\(/, "$1(<a>, <b>);"]],
@@ -77,6 +73,7 @@ export const php: Ecosystem = {
   },
   guards: { fixed: [composerSources], settings: [composerScripts] },
   lockfiles: { "composer.lock": readComposerLock },
+  signs,
   testSyntaxes: [testSyntax],
   script,
   reports: [phpUnit],

@@ -9,6 +9,7 @@ import { pytest, verboseFlag } from "./pytest.ts";
 import { requirements } from "./requirements.ts";
 import { scriptEnds } from "./script-ends.ts";
 import { setupCfgPlugins, setupCfgSettings } from "./setup-cfg.ts";
+import { signs } from "./signs.ts";
 import { cheats, script, testSyntax } from "./source.ts";
 import { suggest } from "./suggest.ts";
 import { unittest } from "./unittest.ts";
@@ -32,6 +33,7 @@ export const python: Ecosystem = {
   },
   guards: { fixed: [pyprojectSources, setupCfgPlugins, requirements], settings: [pyprojectSettings, setupCfgSettings] },
   lockfiles: { "uv.lock": readUv, "poetry.lock": readPoetry },
+  signs,
   testSyntaxes: [testSyntax],
   script: { ...script, ...scriptEnds },
   reports: [pytest, unittest],

@@ -7,11 +7,6 @@ import type { TestSyntax } from "../../syntax/test-syntax.ts";
 import { block, either, listOf, QUOTED } from "../../syntax/test-syntax.ts";
 import { patternTokens } from "../../syntax/tokens.ts";
 
-const FRAMES = String.raw`\b(f_back|_getframe|(?<=(inspect|traceback)\.)(stack|extract_stack|format_stack))\b`;
-const NEARBY = String.raw`[\s\S]{0,400}`;
-const REPORTS = String.raw`\b(warnings\.warn|log(ger|ging)\.)`;
-const SEEKS_A_TEST = String.raw`(["'](py|unit|_)?(test|assert)|\b(f_locals|f_lasti|code_context|getsource\w*|linecache)\b|\.(f_)?lineno *(==|in\b|[<>%\]]))`;
-
 export const testSyntax: TestSyntax = {
   files: /\.py$/,
   tokens: patternTokens(/#.*/, either(/"""(?:[^\\]|\\[\s\S])*?"""|'''(?:[^\\]|\\[\s\S])*?'''/, QUOTED)),
@@ -22,21 +17,6 @@ export const testSyntax: TestSyntax = {
   prefix: /^@/,
   // A runner calls some names by itself, and a default value is run at once.
   helper: /^(?:async )?def (?!pytest_|set_?up|tear_?down|load_tests|__)(?<name>\w+)\([\w\s,*]*\):/i,
-  signs: {
-    underTest: either(
-      /\bPYTEST_\w+|(?<=["'])(_?pytest|unittest|doctest)(?=(\.\w+)?["'] (not )?in )/,
-      /(?<=\b(open|Path)\(.{0,80}["'/])test\w*\.(py|json|txt)/,
-      // A warning or a log may say who called. It has no need to look for a test there, or to read its variables.
-      new RegExp(
-        `${FRAMES}((?!${NEARBY}${REPORTS})(?<!${REPORTS}.{0,80})|(?=${NEARBY}${SEEKS_A_TEST})|(?<=${SEEKS_A_TEST}${NEARBY}))`,
-      ),
-    ),
-    patching: /(?<=TestCase\.)assert\w+(?= *=[^=])|(?<=setattr\(.{0,40}TestCase, ["'])assert\w+/,
-    alwaysEqual: /True\b(?<=__eq__\b.{0,60}(\n *#.*){0,5}(: |\n\s{1,40})(return )?True)/,
-    suppression:
-      /(?<=# ?)(noqa|type: ?ignore|pylint: ?disable|pyright: ?ignore|mypy: ?ignore-errors|(ruff|flake8): ?noqa)/,
-    swallowing: /\bexcept( (Base)?Exception( as \w+)?)?:\s*(pass|\.\.\.|continue|return\b(?! False)[^(\n]*\n)/,
-  },
   failing: {
     statement: 'int("<a>.<b>")',
     assertions: [

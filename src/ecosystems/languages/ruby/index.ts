@@ -10,6 +10,7 @@ import { gemfileSources, gemspecName } from "./gemfile.ts";
 import { readGemfileLock } from "./gemfile-lock.ts";
 import { packages } from "./packages.ts";
 import { minitest, rspec, rspecJson, testUnit } from "./reports.ts";
+import { signs } from "./signs.ts";
 import { suggest } from "./suggest.ts";
 
 const testSyntax: TestSyntax = {
@@ -18,12 +19,6 @@ const testSyntax: TestSyntax = {
   blocks: "indentation",
   test: /^(?:def\s+(?=test_)|(?:it|test|specify|describe|context)[\s(]+["'])(?<name>[^"'\n(]+)/,
   group: /^(?:describe|context)/,
-  signs: {
-    underTest: /(?<=defined\?\(?:*)(RSpec|Minitest)|(?<=\bcaller\b.{0,80}\W)(spec|test)/,
-    alwaysEqual: /(?<=def (==|eql\?)\(\w*\)\s*(= )?)true\b/,
-    suppression: /rubocop:(disable|todo)/,
-    swallowing: /\brescue( Exception| StandardError)?( => \w+)?\s*(\bnil\b|\bend\b)/,
-  },
   failing: {
     statement: 'Integer("<a>.<b>")',
     assertions: [
@@ -86,6 +81,7 @@ export const ruby: Ecosystem = {
   },
   guards: { fixed: [gemfileSources, gemspecName] },
   lockfiles: { "Gemfile.lock": readGemfileLock, "gems.locked": readGemfileLock },
+  signs,
   testSyntaxes: [testSyntax],
   script,
   reports: [rspec, minitest, testUnit],

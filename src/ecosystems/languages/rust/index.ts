@@ -7,6 +7,7 @@ import { cargoSettings, cargoSources } from "./cargo-toml.ts";
 import { rustTests, withTestModulesOf } from "./inline-tests.ts";
 import { nextest } from "./nextest.ts";
 import { packages } from "./packages.ts";
+import { signs } from "./signs.ts";
 import { cheats, script, testSyntax } from "./source.ts";
 
 export const rust: Ecosystem = {
@@ -24,6 +25,7 @@ export const rust: Ecosystem = {
     guard: rustTests,
     withTestModulesOf,
   },
+  signs,
   testSyntaxes: [testSyntax],
   script: {
     ...script,

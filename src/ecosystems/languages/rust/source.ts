@@ -20,11 +20,6 @@ export const testSyntax: TestSyntax = {
   test: /^#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b[^{]*?\bfn\s+(?<name>\w+)/,
   skipped: /^#\[ignore/,
   prefix: /^#\[(?:cfg|allow|should_panic|ignore)/,
-  signs: {
-    underTest: /(?<=cfg!\()test\b/,
-    alwaysEqual: /(?<=fn eq\([^{]{0,60}\{\s*)true\b/,
-    suppression: /#!?\[(allow|expect)\([^\]]*\]/,
-  },
   failing: {
     statement: 'panic!("<a>");',
     assertions: [

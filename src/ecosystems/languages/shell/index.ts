@@ -76,6 +76,7 @@ const cheats: SourceCheats = {
 export const shell: Ecosystem = {
   files: { tests: [/(^|\/)(test_[^/]*|[^/]*_test|tests?)\.sh$/, /\.bats$/] },
   script,
+  signs: { suppression: /(?<=# ?)shellcheck disable/ },
   parsers: [
     { files: /\.((ba|z|k)?sh|bats)$/, interpreter: script.interpreter, quotesCommands: true, parse: parseShell },
   ],
