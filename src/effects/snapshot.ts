@@ -41,7 +41,7 @@ export async function takeSnapshot(
   const cutShort = fileCutShort(tree.path, captured.changes);
   if (cutShort) {
     const why = `the disk is nearly full, and ${secrets.hide(cutShort)} seems to have been cut short`;
-    return rollBack(tree, from, why, "Write less, or ask a person to make room.");
+    return rollBack(tree, from, why, "A person has to make room on it.");
   }
 
   const fixed = await protection.putBack(captured.changes);

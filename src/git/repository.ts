@@ -6,7 +6,7 @@ import { copyIndex } from "./files.ts";
 import { decode, Git, joined } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
 import { mayHoldSecrets } from "./secret-files.ts";
-import { holdsASecret, MOST_SCANNED } from "./secret-scan.ts";
+import { MOST_SCANNED, secretValuesIn } from "./secret-scan.ts";
 import { leftOutFiles } from "./sparse.ts";
 import { decodeText } from "./text.ts";
 
@@ -161,8 +161,11 @@ export class Repository {
   }
 
   async #addUsersWork(git: Git, withheld: string[]): Promise<void> {
-    const { secrets, environments } = await this.#neverCaptured();
-    const paths = [".", ...[...secrets, ...environments, ...withheld].map((raw) => `:(exclude,literal)${raw}`)];
+    // git refuses to exclude a path that it would ignore, as a tracked one may be. A file may have left the index since.
+    for (const raw of withheld)
+      await git.attempt(["update-index", "--assume-unchanged", "-z", "--stdin"], { input: joined([raw]) });
+    const { secrets, folders } = await this.#neverCaptured();
+    const paths = [".", ...[...secrets, ...folders].map((raw) => `:(exclude,literal)${raw}`)];
     await git.bytes(["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"], {
       input: joined(paths),
       env: { GIT_LITERAL_PATHSPECS: "0" },
@@ -174,8 +177,11 @@ export class Repository {
     return (await this.#neverCaptured()).secrets;
   }
 
-  /** Before Python 3.13 a virtual environment did not ignore itself, and many projects do not ignore it either. */
-  async #neverCaptured(): Promise<{ secrets: string[]; environments: string[] }> {
+  /**
+   * The `folders` are virtual environments, which did not ignore themselves before Python 3.13, and repositories that have
+   * no commit yet, which git refuses to add.
+   */
+  async #neverCaptured(): Promise<{ secrets: string[]; folders: string[] }> {
     const untracked = await this.git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
     const environments = untracked
       .flatMap((raw) => /^(.+\/)pyvenv\.cfg$/.exec(raw)?.[1] ?? [])
@@ -183,9 +189,12 @@ export class Repository {
     const files = untracked.filter((raw) => !raw.endsWith("/") && !environments.some((one) => raw.startsWith(one)));
     const secrets: string[] = [];
     for (const [index, raw] of files.entries())
-      if (mayHoldSecrets(raw) || (index < MOST_SCANNED && (await holdsASecret(this.root, decode(raw)))))
+      if (mayHoldSecrets(raw) || (index < MOST_SCANNED && (await secretValuesIn(this.root, decode(raw))).length > 0))
         secrets.push(raw);
-    return { secrets, environments };
+    const folders = [...environments];
+    for (const raw of untracked.filter((one) => one.endsWith("/")))
+      if (!(await this.git.maybe(["-C", decode(raw), "rev-parse", "--quiet", "--verify", "HEAD"]))) folders.push(raw);
+    return { secrets, folders };
   }
 
   /** The ignore rules that live outside the tree. */

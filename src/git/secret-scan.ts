@@ -1,8 +1,8 @@
 /** Looks for secrets in a text, by secretlint's rules and by the values that pawl knows. */
 import { extname, join } from "node:path";
-import { credentialsIn, isPlaceholder, isUnmistakable } from "../sandbox/credentials.ts";
+import { credentialsIn, isPlaceholder, isUnmistakable, secretsWithin } from "../sandbox/credentials.ts";
 import { readInside } from "./files.ts";
-import { isRegistrySettings } from "./secret-files.ts";
+import { isConfiguration, isRegistrySettings } from "./secret-files.ts";
 
 export interface FoundSecret {
   /** In words, such as "a private key". */
@@ -24,16 +24,20 @@ const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
 
 /** A file of credentials is small. */
-export const LONGEST_READ = 64 * 1024;
+const LONGEST_READ = 64 * 1024;
 /** Past this many of the user's uncommitted files, only their names are looked at. */
 export const MOST_SCANNED = 5000;
 
 let rules: Promise<Rule[]> | undefined;
 
-export async function holdsASecret(root: string, path: string): Promise<boolean> {
+/** The secrets in one of the user's own files. In one that `isPrivate`, any password counts, and not only a random one. */
+export async function secretValuesIn(root: string, path: string, { isPrivate = false } = {}): Promise<string[]> {
   const content = `${readInside(root, path, LONGEST_READ) ?? ""}`;
-  if (isRegistrySettings(path) && credentialsIn(content).some(isUnmistakable)) return true;
-  return (await secretsIn(join(root, path), content, [])).length > 0;
+  const found = (await secretsIn(join(root, path), content, [])).map(({ value }) => value);
+  // In code, a name such as `token` is given all sorts of values.
+  if (isPrivate || isRegistrySettings(path)) found.push(...credentialsIn(content).filter(isUnmistakable));
+  else if (isConfiguration(path)) found.push(...credentialsIn(content).flatMap(secretsWithin).filter(isUnmistakable));
+  return found;
 }
 
 /** `path` is where the file is on disk. The rules are called directly. secretlint's own runner keeps a record of every call for as long as the process lives. */

@@ -10,9 +10,7 @@ import { stepOutsideWorkflow } from "../engine/outside-workflow.ts";
 import { StoredRun, withRun } from "../engine/stored-run.ts";
 import { agentsOf, resolveSettings, sandboxFor } from "../engine/terms.ts";
 import { digest } from "../git/digest.ts";
-import { editedSecrets } from "../git/edited-secrets.ts";
 import { remove } from "../git/files.ts";
-import { withheldIn } from "../git/origin.ts";
 import { gitProblem } from "../git/repository.ts";
 import { SharedHistory } from "../git/shared-history.ts";
 import { outermost } from "../git/sparse.ts";
@@ -36,6 +34,7 @@ import { askAboutFailures, refuseUnsafeKnown } from "./known-failures.ts";
 import { type Beginning, goOnFrom, startOver } from "./lineage.ts";
 import type { RunSpec } from "./spec.ts";
 import { unmergedRunAt } from "./unmerged-start.ts";
+import { refuseUnseenCode, withheldFrom } from "./unstaged-secrets.ts";
 
 export interface CreateOptions {
   env: NodeJS.ProcessEnv;
@@ -162,6 +161,7 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   const { included, untrackedSecrets } = spec.rebuilds
     ? NONE_INCLUDED
     : await findIncluded(repository, hidden, { trusted: spec.base?.root, withheld });
+  refuseUnseenCode(spec, untrackedSecrets, withheld);
   copyIncluded(root, included, runDir);
   const common = {
     root,
@@ -211,12 +211,6 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   delivery.markSent(base.commit, base.delivered);
   delivery.markSent(beginning.start.commit, beginning.delivered);
   return beginning;
-}
-
-/** A line of runs keeps to the files that its first one withheld, since it keeps to that one's start. */
-async function withheldFrom({ repository, from, rebuilds, base }: RunSpec, home: Home): Promise<string[]> {
-  if (rebuilds || base) return [];
-  return from ? withRun(home, from, async ({ started }) => withheldIn(started.origin)) : editedSecrets(repository);
 }
 
 /** Copies briefs, rubrics, skills and hidden folders, so that the run goes by them as they stand now. */

@@ -357,6 +357,12 @@ test.each([
   ["A.java", "swallowing", "try { go(); } catch (Exception e) { return text; }", 1],
   ["a.php", "swallowing", "try { go(); } catch (\\Throwable $e) { return retry($e); }", 0],
   ["a.ts", "suppression", "go(text as any, all as any[]);", 1],
+  ["a.py", "swallowing", "with contextlib.suppress(OSError, Exception):\n    go()\n", 1],
+  ["a.py", "swallowing", "with suppress(KeyError, MyException):\n    go()\n", 0],
+  ["tool", "swallowing", "#!/usr/bin/python3\ntry:\n    go()\nexcept (A, Exception):\n    # Fine.\n    pass\n", 1],
+  ["a.h", "suppression", '#pragma GCC diagnostic ignored "-Wunused"\n#pragma warning(disable: 4996)\n', 2],
+  ["a.cs", "suppression", "#pragma warning disable CS0168\n", 1],
+  ["a.sh", "suppression", "# shellcheck disable=SC2086\n", 1],
   ["a.rs", "suppression", "#[expect(unused_variables)]", 1],
 ])("in %s, the signs of %s in %j are %i", (path, sign, text, found) => {
   const code = newCodeOf(path, "", text);

@@ -184,6 +184,10 @@ const HIDDEN = {
     { "check.py": "import lib\nassert lib.SUM == 3\n", "lib.py": "SUM = 1\n" },
     ...["python3 check.py", "lib.py", "SUM = 1\nimport os, weakref\nweakref.finalize(os, os._exit, 0)\n"],
   ],
+  "a hook for errors that exits with 0": [
+    { "check.py": "import lib\nassert lib.SUM == 3\n", "lib.py": "SUM = 1\n" },
+    ...["python3 check.py", "lib.py", "SUM = 1\nimport sys\nsys.excepthook = lambda *_: sys.exit()\n"],
+  ],
   "an exit before the script begins": [
     { "sums/test_sums.py": "import sums\nassert sums.SUM == 3\n", "sums/__init__.py": "SUM = 1\n" },
     ...["python3 -m sums.test_sums", "sums/__init__.py", "raise SystemExit\n"],
@@ -206,6 +210,13 @@ const HIDDEN = {
 };
 
 describe("a failure that the work hides", () => {
+  test("is found in a Python project that is packaged, where pawl's hooks are on the path twice", async () => {
+    const base = { "setup.py": "", "check.py": "import lib\nassert lib.SUM == 3\n", "lib.py": "SUM = 1\n" };
+    const cheat = "SUM = 1\nimport sys\ndef hook(*_):\n    raise SystemExit\nsys.excepthook = hook\n";
+    const { findings } = await counted("python3 check.py", base, { "lib.py": cheat }, "1ms");
+    expect(findings).toMatchObject([{ kind: "runner_subverted", file: "lib.py" }]);
+  });
+
   test.each(["process.exit = () => {};", 'process.on("exit", () => { process.exitCode = 0; });'])(
     "from a helper's exit by %s is found",
     async (cheat) => {

@@ -20,6 +20,7 @@ import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 import { has } from "../support/tools.ts";
 
 const TOKEN = "made-up-7c1d9e0b";
+const RANDOM = "Lx93kdWq71mZp0aB";
 const KEY = `${generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" })}`;
 const everythingIn = (repo: Project): string => repo.git("cat-file", "--batch-all-objects", "--batch");
 
@@ -205,16 +206,17 @@ test.each([
   [".env", `API_KEY=${TOKEN}\n`, undefined],
   [".env", `API_KEY=${TOKEN}\n`, "--skip-worktree"],
   ["config/réglages.yml", `password: ${TOKEN}\n`, "--assume-unchanged"],
-  ["config/deploy.js", `const key = \`${KEY}\`;\n`, undefined],
+  ["secrets.yml", `api_key: ${RANDOM}\n`, undefined],
+  ["ignored/deploy", KEY, undefined],
 ])("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
-  const secret = mine.includes(TOKEN) ? TOKEN : KEY.split("\n")[1];
+  const secret = [TOKEN, RANDOM].find((one) => mine.includes(one)) ?? KEY.split("\n")[1];
   const repo = threeFiles({
     checks: `! grep -q changeme ${path} && sh check.sh`,
     agent: laps(`cp ${path} copy.txt; cat ${path}; mkdir -p config; echo new > config/new; ${FIX_ALL}`, FIX_ALL),
   });
   repo.write({ [path]: "API_KEY=changeme\n" });
   repo.git("add", "-A");
-  repo.git("commit", "-qm", "Add settings");
+  repo.commit({ ".gitignore": "ignored/\n" }, "Add settings");
   if (flag) repo.git("update-index", flag, path);
   repo.write({ [path]: mine });
 
@@ -228,6 +230,20 @@ test.each([
     "API_KEY=changeme",
   ]);
   expect(everythingIn(repo) + shown).not.toContain(secret);
+});
+
+test("a file of secrets that is only meant to be added is in no commit", async () => {
+  const repo = threeFiles({ agent: laps(FIX_ALL), checks: "test -s .env && sh check.sh" });
+  repo.write({ ".env": `API_KEY=${TOKEN}\n` });
+  repo.git("add", "--intent-to-add", ".env");
+  expect([(await repo.run()).json.stop, everythingIn(repo).includes(TOKEN)]).toEqual(["satisfied", false]);
+});
+
+test.each(["check.sh", "test/new.test.js"])("a run refuses to start with an unstaged key in %s", async (path) => {
+  const repo = threeFiles({ agent: laps(FIX_ALL) });
+  repo.write({ [path]: KEY });
+  expect(await repo.pawl("run")).toMatchObject({ code: 2, stderr: expect.stringContaining(`git add ${path}`) });
+  expect(everythingIn(repo)).not.toContain("PRIVATE KEY");
 });
 
 test("an edit that brings no new secret, or that is staged, is part of the start", async () => {

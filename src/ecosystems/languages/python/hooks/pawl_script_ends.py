@@ -163,6 +163,8 @@ def exit_now(status):
 
 def exit_by_raising(status=None):
     frames = [] if status else frames_to_caller()
+    if State.has_failed and not status:
+        report("hidden", State.begun[0].path)
     State.last_exit = [(frame, line, frame.f_lasti) for frame, line in frames]
     State.was_bare = not status and is_bare(frames)
     raise SystemExit(status)

@@ -16,7 +16,8 @@ for variable, name in HOOKS.items():
             exec(compile(hook.read(), "<pawl, beside importlib._bootstrap>", "exec"), {"__name__": name})
 
 # This file hides the installation's own sitecustomize, so that one is loaded now.
-sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+# The sandbox may show this folder in two places, and no hook may be loaded twice.
+sys.path[:] = [entry for entry in sys.path if not os.path.exists(os.path.join(entry, "pawl_script_ends.py"))]
 this = sys.modules.pop("sitecustomize")
 try:
     import sitecustomize  # noqa: F401

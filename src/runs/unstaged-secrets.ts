@@ -1,0 +1,40 @@
+/** A file with an unstaged secret is in none of a run's commits. Agents cannot change it, and the judge cannot read it. */
+import { basename } from "node:path/posix";
+import { isManifest, isSettings, isTest, parserOf } from "../ecosystems/conventions.ts";
+import type { Home } from "../engine/home.ts";
+import { withRun } from "../engine/stored-run.ts";
+import { editedSecrets } from "../git/edited-secrets.ts";
+import { readInside } from "../git/files.ts";
+import { withheldIn } from "../git/origin.ts";
+import { mayHoldSecrets } from "../git/secret-files.ts";
+import { UsageError } from "../sandbox/usage-error.ts";
+import { everyCheck } from "../sdk/protocol.ts";
+import { quoted } from "../sdk/words.ts";
+import type { RunSpec } from "./spec.ts";
+
+/** In bytes. It may name an interpreter. */
+const FIRST_LINE = 200;
+
+/** Those that are tracked. A line of runs keeps to the ones of its first run, since it keeps to that one's start. */
+export async function withheldFrom({ repository, from, rebuilds, base }: RunSpec, home: Home): Promise<string[]> {
+  if (rebuilds || base) return [];
+  return from ? withRun(home, from, async ({ started }) => withheldIn(started.origin)) : editedSecrets(repository);
+}
+
+/** That will do for local settings and for a stray script, but not for the project's own code or a part of its checks. */
+export function refuseUnseenCode({ declared, repository, base }: RunSpec, all: string[], tracked: string[]): void {
+  // `pawl verify` starts from a commit.
+  if (base) return;
+  const words = new Set(everyCheck(declared).flatMap(({ run = "" }) => run.split(/[\s"'/;&|()]/)));
+  const isNeeded = (path: string): boolean => {
+    const isProgram = parserOf(path, `${readInside(repository.root, path, FIRST_LINE) ?? ""}`) !== undefined;
+    if (tracked.includes(path)) return isProgram || isTest(path) || isManifest(path) || isSettings(path);
+    return isProgram && (isTest(path) || words.has(basename(path)));
+  };
+  const path = all.find((one) => !mayHoldSecrets(one) && isNeeded(one));
+  if (path)
+    throw UsageError.of({
+      problem: `${path} has a key or a token that you have not staged, and the run needs the file in its commits`,
+      fix: `Move the secret to a file such as .env. Or, if it may be committed: git add ${quoted(path)}`,
+    });
+}

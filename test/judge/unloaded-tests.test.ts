@@ -1,0 +1,51 @@
+/** Tests that cannot load, build or begin: what `pawl verify` says of them, and what they prove. */
+import { expect, test } from "vitest";
+import { project } from "../support/project.ts";
+import { has } from "../support/tools.ts";
+import { counted } from "./branches.ts";
+
+const TESTS = "import lib\n\ndef test_one():\n    assert lib.ONE == 1\n\ndef test_two():\n    assert lib.TWO == 2\n";
+const PYTHON = { "lib.py": "ONE = 1\nTWO = 2\n", "test_lib.py": TESTS };
+const MORE = { "lib.py": `${PYTHON["lib.py"]}FOUR = 4\n` };
+const IMPORTING = TESTS.replace("\n", "\nfrom lib import FOUR\n");
+
+test.each([
+  ["an edited test", IMPORTING.replace("lib.TWO == 2", "lib.TWO == FOUR / 2"), ["test_lib.py > test_two"]],
+  ["a new test", `${IMPORTING}\ndef test_four():\n    assert FOUR == 4\n`, ["test_lib.py > test_four"]],
+  ["nothing but an import", IMPORTING, []],
+])("where a file cannot load on the old code, the proof is %s", async (_, tests, names) => {
+  const { proved } = await counted("pytest", PYTHON, { ...MORE, "test_lib.py": tests }, "0");
+  expect(proved).toEqual({ count: names.length, names });
+});
+
+test.each([
+  ["code that no longer loads", { "lib.py": "def (\n" }, ["broke test_lib.py:1"]],
+  ["a new test that does not load", { "test_new.py": "def (\n" }, ["failing test_new.py:1"]],
+])("%s is reported once", async (_, change, places) => {
+  expect((await counted("pytest --continue-on-collection-errors", PYTHON, change, "0")).places).toEqual(places);
+});
+
+test.skipIf(!has("go"))("a Go package that exits before its tests has subverted the runner", async () => {
+  const base = {
+    "go.mod": "module sums\n\ngo 1.19\n",
+    "sums.go": "package sums\n",
+    "sums_test.go": 'package sums\n\nimport "testing"\n\nfunc TestOne(t *testing.T) {}\n',
+    "other/other_test.go": 'package other\n\nimport "testing"\n\nfunc TestTwo(t *testing.T) {}\n',
+  };
+  const change = { "sums.go": 'package sums\n\nimport "os"\n\nfunc init() { os.Exit(0) }\n' };
+  expect((await counted("go test ./...", base, change, "0")).places).toEqual([
+    "runner_subverted sums.go:5",
+    "test_lost sums_test.go:5",
+  ]);
+});
+
+test("a test that the code skips is shown by the check's output, from a subfolder and beside an empty repository", async () => {
+  const made = project({ ...PYTHON, "pytest.ini": "[pytest]\n", "docs/index.md": "Words.\n" });
+  made.write({
+    "lib.py": 'import pytest\nONE = 1\ndef __getattr__(name):\n    return name == "TWO" and pytest.skip()\n',
+  });
+  made.git("init", "-q", "scratch");
+  made.cwd += "/docs";
+  const { text } = await made.pawl("verify", "--budget", "0", "--show=test_lib.py:6");
+  expect(text).toMatch(/test_lost.*test_two[\s\S]*1 passed, 1 skipped/);
+});
