@@ -5,8 +5,8 @@ const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^\.(netrc|pypirc|pgpass)$/;
 const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
 const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypirc)$/;
-const CONFIGURATION =
-  /(secret|credential|config|settings|local|application|database).*\.(ya?ml|json|toml|ini|cfg|conf|properties|xml)$/i;
+const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database/i;
+const DATA = /\.(ya?ml|json|toml|ini|cfg|conf|properties|xml)$/i;
 const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;
 
 /** No project commits one of these. */
@@ -29,5 +29,10 @@ export function isRegistrySettings(path: string): boolean {
 
 /** Such as `config/app.yml`. Most of them hold no secret. */
 export function isConfiguration(path: string): boolean {
-  return CONFIGURATION.test(path);
+  return CONFIGURATION.test(path) && DATA.test(path);
+}
+
+/** Such as `config.js` and `local_settings.py`, which hold values and little code. */
+export function isNamedLikeConfiguration(path: string): boolean {
+  return CONFIGURATION.test(basename(path));
 }

@@ -207,6 +207,7 @@ test.each([
   [".env", `API_KEY=${TOKEN}\n`, "--skip-worktree"],
   ["config/réglages.yml", `password: ${TOKEN}\n`, "--assume-unchanged"],
   ["secrets.yml", `api_key: ${RANDOM}\n`, undefined],
+  ["src/config.js", `exports.apiKey = "${TOKEN}";\n`, "--skip-worktree"],
   ["ignored/deploy", KEY, undefined],
 ])("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
   const secret = [TOKEN, RANDOM].find((one) => mine.includes(one)) ?? KEY.split("\n")[1];
