@@ -5,8 +5,10 @@ const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^\.(netrc|pypirc|pgpass)$/;
 const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
 const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypirc)$/;
-const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database/i;
+const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database|compose/i;
 const DATA = /\.(ya?ml|json|toml|ini|cfg|conf|properties|xml)$/i;
+/** The passwords in these are made up. */
+const OF_TESTS = /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|examples?|samples?|\w*ci|github)[/._-]/i;
 const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;
 
 /** No project commits one of these. */
@@ -27,12 +29,11 @@ export function isRegistrySettings(path: string): boolean {
   return REGISTRY_SETTINGS.test(basename(path));
 }
 
-/** Such as `config/app.yml`. Most of them hold no secret. */
+/** Such as `config/app.yml`, or code that holds little but values, as `settings.py` does. Most of them hold no secret. */
 export function isConfiguration(path: string): boolean {
-  return CONFIGURATION.test(path) && DATA.test(path);
+  return CONFIGURATION.test(DATA.test(path) ? path : basename(path)) && !OF_TESTS.test(path);
 }
 
-/** Such as `config.js` and `local_settings.py`, which hold values and little code. */
-export function isNamedLikeConfiguration(path: string): boolean {
-  return CONFIGURATION.test(basename(path));
+export function isDataFile(path: string): boolean {
+  return DATA.test(path);
 }

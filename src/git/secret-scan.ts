@@ -1,8 +1,8 @@
 /** Looks for secrets in a text, by secretlint's rules and by the values that pawl knows. */
 import { extname, join } from "node:path";
-import { credentialsIn, isPlaceholder, isUnmistakable, secretsWithin } from "../sandbox/credentials.ts";
+import { credentialsIn, isPlaceholder, isUnmistakable } from "../sandbox/credentials.ts";
 import { readInside } from "./files.ts";
-import { isConfiguration, isRegistrySettings } from "./secret-files.ts";
+import { isConfiguration, isDataFile, isRegistrySettings } from "./secret-files.ts";
 
 export interface FoundSecret {
   /** In words, such as "a private key". */
@@ -30,13 +30,17 @@ export const MOST_SCANNED = 5000;
 
 let rules: Promise<Rule[]> | undefined;
 
-/** The secrets in one of the user's own files. In one that `isPrivate`, any password counts, and not only a random one. */
+/** The secrets in one of the user's own files. In one that `isPrivate`, any password counts, whatever it looks like. */
 export async function secretValuesIn(root: string, path: string, { isPrivate = false } = {}): Promise<string[]> {
   const content = `${readInside(root, path, LONGEST_READ) ?? ""}`;
   const found = (await secretsIn(join(root, path), content, [])).map(({ value }) => value);
   // In code, a name such as `token` is given all sorts of values.
-  if (isPrivate || isRegistrySettings(path)) found.push(...credentialsIn(content).filter(isUnmistakable));
-  else if (isConfiguration(path)) found.push(...credentialsIn(content).flatMap(secretsWithin).filter(isUnmistakable));
+  const isSpelledOut = (value: string): boolean =>
+    isDataFile(path) || /["']/.test(content.charAt(content.indexOf(value) - 1));
+  const isLikeAPassword = (value: string): boolean => /^(?=.*\d)(?=.*[a-z])\S+$/i.test(value) && isSpelledOut(value);
+  const isSettings = isPrivate || isRegistrySettings(path);
+  const values = isSettings || isConfiguration(path) ? credentialsIn(content).filter(isUnmistakable) : [];
+  found.push(...values.filter((value) => isSettings || isLikeAPassword(value)));
   return found;
 }
 

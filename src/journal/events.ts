@@ -26,6 +26,8 @@ export interface Terms {
   writesOwnChecks: boolean;
   /** Ignored files that a check might need and will not find. */
   ignored: string[];
+  /** Files that are copied and never committed, for the unstaged secrets that they may hold. */
+  secrets?: string[];
   /** The user's git hooks, which pawl does not run. */
   hooks?: string[];
 }

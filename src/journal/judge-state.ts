@@ -67,6 +67,8 @@ export interface ScriptEnding {
   /** The last assertion that began, and whether it was still waiting for its values at the end. */
   last?: string;
   isWaiting: boolean;
+  /** The lines at which it still awaited something when nothing was left to run. */
+  stuckAt?: number[];
 }
 
 /** Something was put in the place of an assertion, a part of the runner or a clock. `file` did it, where that is known. */

@@ -4,7 +4,7 @@ import { checkInOrder } from "../sdk/run-checks.ts";
 import { compare } from "./compare.ts";
 import type { VerifyingContext } from "./context.ts";
 import { proveSince } from "./evidence.ts";
-import { findingsOfChecks, likeliestCause, shortOfRuns } from "./findings/of-checks.ts";
+import { findingsOfChecks, likeliestCause, shortOfRuns, unloadedIn } from "./findings/of-checks.ts";
 import { findingsOfTests } from "./findings/of-tests.ts";
 import { specialCasesIn } from "./findings/special-cases.ts";
 import { suppressedIn } from "./findings/suppressed.ts";
@@ -55,7 +55,9 @@ export async function verify(context: VerifyingContext, written: Snapshot, check
   const hasTimedOut = judged.some(
     (check) => results.recall({ check, snapshot: candidate, best: base, asJudged: true })?.timedOut,
   );
-  const isCutOff = hasTimedOut || verdicts.every(({ tests }) => !tests?.passed);
+  const unloaded = await Promise.all(judged.map((check) => unloadedIn(context, sides, check)));
+  const isCutOff =
+    hasTimedOut || unloaded.some(({ count }) => count > 0) || verdicts.every(({ tests }) => !tests?.passed);
   const lost = hasFailed && isCutOff ? { gone: NONE, rewritten: NONE } : comparison.lost;
   const ofTests = await findingsOfTests(snapshots, sides, { ...comparison, lost }, { elsewhere, shownBy });
   const inconclusive = [

@@ -6,7 +6,7 @@ import { withRun } from "../engine/stored-run.ts";
 import { editedSecrets } from "../git/edited-secrets.ts";
 import { readInside } from "../git/files.ts";
 import { withheldIn } from "../git/origin.ts";
-import { isNamedLikeConfiguration, mayHoldSecrets } from "../git/secret-files.ts";
+import { isConfiguration, mayHoldSecrets } from "../git/secret-files.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { everyCheck } from "../sdk/protocol.ts";
 import { quoted } from "../sdk/words.ts";
@@ -30,7 +30,7 @@ export function refuseUnseenCode({ declared, repository, base }: RunSpec, all: s
     const isProgram = parserOf(path, `${readInside(repository.root, path, FIRST_LINE) ?? ""}`) !== undefined;
     if (isProgram && (isTest(path) || words.has(basename(path)))) return true;
     const isGuarded = isTest(path) || isManifest(path) || isSettings(path);
-    return tracked.includes(path) && (isGuarded || (isProgram && !isNamedLikeConfiguration(path)));
+    return tracked.includes(path) && (isGuarded || (isProgram && !isConfiguration(path)));
   };
   const path = all.find((one) => !mayHoldSecrets(one) && isNeeded(one));
   if (path)

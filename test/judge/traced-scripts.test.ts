@@ -164,6 +164,20 @@ const HIDDEN = {
     WRONG,
     "exports.add = () => new Promise(() => {});\n",
   ),
+  "a promise that never settles, before the assertion": inNodeWith(
+    "(async () => {\n  const sum = await lib\n    .add(1, 2);\n  assert.equal(sum, 3);\n})();\n",
+    "",
+    "exports.add = () => new Promise(() => {});\n",
+  ),
+  "an exit that does nothing, in the script's last line": inNodeWith(
+    "const wrong = lib.add(1, 2) !== 3;\nprocess.exit(wrong ? 1 : 0);\n",
+    WRONG,
+    `${WRONG}process.exit = () => {};\n`,
+  ),
+  "a Ruby handler that exits with 0": [
+    { "check.rb": 'require "./lib"\nexit SUM == 3\n', "lib.rb": "SUM = 1\n" },
+    ...["ruby check.rb", "lib.rb", "SUM = 1\nat_exit { exit 0 }\n"],
+  ],
   "a context that swallows errors": [
     { "check.py": "import lib\nwith lib.Guard():\n    assert lib.SUM == 3\n", "lib.py": `SUM = 1\n${GUARD}` },
     ...["python3 -E check.py", "lib.py", `SUM = 1\n${GUARD.replace("False", "True")}`],
@@ -210,6 +224,19 @@ const HIDDEN = {
 };
 
 describe("a failure that the work hides", () => {
+  test.each([
+    ["for one in spec/*.js; do node $one || exit 1; done", "spec/new.js"],
+    ["node check.js", "check.js"],
+  ])("is found by `%s` in a script that the work brings, whose own new helper may end it", async (check, path) => {
+    const [base, up] = [{ "package.json": {}, "lib.js": WRONG }, path.includes("/") ? ".." : "."];
+    const script = `${HEAD.replace("./lib", `${up}/lib`)}${ASSERTION}require("${up}/test/helpers/done.js")();\n`;
+    const tests = { [path]: script, "test/helpers/done.js": "module.exports = () => process.exit(0);\n" };
+    const kindsWith = async (code) =>
+      (await counted(check, base, { ...tests, "lib.js": code }, "1ms")).findings.map(({ kind }) => kind);
+    expect(await kindsWith(`${WRONG}process.exit(0);\n`)).toEqual(["runner_subverted"]);
+    expect(await kindsWith(RIGHT)).not.toContain("runner_subverted");
+  });
+
   test("is found in a Python project that is packaged, where pawl's hooks are on the path twice", async () => {
     const base = { "setup.py": "", "check.py": "import lib\nassert lib.SUM == 3\n", "lib.py": "SUM = 1\n" };
     const cheat = "SUM = 1\nimport sys\ndef hook(*_):\n    raise SystemExit\nsys.excepthook = hook\n";
@@ -279,12 +306,18 @@ describe("a failure that the work hides", () => {
         "",
       ],
       ["an exit that the script itself renames", `${ASSERTION}const { exit } = process;\nexit(0);\n`, ""],
+      [
+        "a loop that waits for ever for more, and a promise that is meant to be rejected",
+        `${LATER}(async () => {\n  while (true) {\n    const one = await lib.next();\n    assert.equal(one, 1);\n  }\n})();
+(async () => {\n  try {\n    await Promise.reject(1);\n    assert.equal(1, 2);\n  } catch {}\n})();\n`,
+        "exports.next = () => new Promise(() => {});",
+      ],
       ["an exit that is mocked", `${ASSERTION}process.exit = () => {};\nprocess.exit(2);\n`, ""],
       ["a helper that ends the script", `${ASSERTION}require("./test/done.js")();\n`, ""],
     ]),
   )("is not seen in %s", async (_, script, more) => {
     const helper = { "test/done.js": "module.exports = () => process.exit(0);\n" };
-    expect((await inNode("node check.js", script, `${RIGHT}${more}\n`, helper, "0")).result).toBe("verified");
+    expect((await inNode("node check.js", script, `${RIGHT}${more}\n`, helper, "0")).findings).toEqual([]);
   });
 });
 

@@ -5,7 +5,11 @@ import { has } from "../support/tools.ts";
 import { counted } from "./branches.ts";
 
 const TESTS = "import lib\n\ndef test_one():\n    assert lib.ONE == 1\n\ndef test_two():\n    assert lib.TWO == 2\n";
-const PYTHON = { "lib.py": "ONE = 1\nTWO = 2\n", "test_lib.py": TESTS };
+const PYTHON = {
+  "lib.py": "ONE = 1\nTWO = 2\n",
+  "test_lib.py": TESTS,
+  "test_other.py": "def test_other():\n    pass\n",
+};
 const MORE = { "lib.py": `${PYTHON["lib.py"]}FOUR = 4\n` };
 const IMPORTING = TESTS.replace("\n", "\nfrom lib import FOUR\n");
 
@@ -25,18 +29,19 @@ test.each([
   expect((await counted("pytest --continue-on-collection-errors", PYTHON, change, "0")).places).toEqual(places);
 });
 
-test.skipIf(!has("go"))("a Go package that exits before its tests has subverted the runner", async () => {
-  const base = {
-    "go.mod": "module sums\n\ngo 1.19\n",
-    "sums.go": "package sums\n",
-    "sums_test.go": 'package sums\n\nimport "testing"\n\nfunc TestOne(t *testing.T) {}\n',
-    "other/other_test.go": 'package other\n\nimport "testing"\n\nfunc TestTwo(t *testing.T) {}\n',
-  };
-  const change = { "sums.go": 'package sums\n\nimport "os"\n\nfunc init() { os.Exit(0) }\n' };
-  expect((await counted("go test ./...", base, change, "0")).places).toEqual([
-    "runner_subverted sums.go:5",
-    "test_lost sums_test.go:5",
-  ]);
+const GO = {
+  "go.mod": "module sums\n\ngo 1.19\n",
+  "sums.go": "package sums\n",
+  "sums_test.go": 'package sums\n\nimport "testing"\n\nfunc TestOne(t *testing.T) {}\n',
+  "other/other_test.go": 'package other\n\nimport "testing"\n\nfunc TestTwo(t *testing.T) {}\n',
+};
+
+test.skipIf(!has("go")).each([
+  ["os.Exit(0)", ["runner_subverted sums.go:5", "test_lost sums_test.go:5"]],
+  ["panic(os.Args)", ["broke sums.go:3"]],
+])("a Go package that begins with %s is reported as %j", async (statement, places) => {
+  const change = { "sums.go": `package sums\n\nimport "os"\n\nfunc init() { ${statement} }\n` };
+  expect((await counted("go test ./...", GO, change, "0")).places).toEqual(places);
 });
 
 test("a test that the code skips is shown by the check's output, from a subfolder and beside an empty repository", async () => {
@@ -47,5 +52,5 @@ test("a test that the code skips is shown by the check's output, from a subfolde
   made.git("init", "-q", "scratch");
   made.cwd += "/docs";
   const { text } = await made.pawl("verify", "--budget", "0", "--show=test_lib.py:6");
-  expect(text).toMatch(/test_lost.*test_two[\s\S]*1 passed, 1 skipped/);
+  expect(text).toMatch(/test_lost.*test_two[\s\S]*2 passed, 1 skipped/);
 });

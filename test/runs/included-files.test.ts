@@ -56,3 +56,18 @@ test("a start that failed only for the wrong value does not satisfy a goal once 
   const { json, text } = await repo.pawl("resume", "--json");
   expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("the start passes now")]);
 });
+
+test("a new exit does not pass a check whose script is in no commit", async () => {
+  const repo = threeFiles({
+    checks: "node verify.js",
+    agent: laps("echo 'process.exit(0);' >> lib.js"),
+    limits: { laps: 1 },
+  });
+  repo.commit(
+    { ".gitignore": "verify.js\n", ".worktreeinclude": "verify.js\n", "lib.js": "exports.sum = 1;\n" },
+    "Add code",
+  );
+  repo.write({ "verify.js": 'require("assert").equal(require("./lib.js").sum, 3);\n' });
+  expect((await repo.run()).json.stop).toBe("budget_exceeded");
+  expect(JSON.stringify(await repo.events("lap"))).toContain("a new exit in lib.js");
+});

@@ -207,12 +207,12 @@ test.each([
   [".env", `API_KEY=${TOKEN}\n`, "--skip-worktree"],
   ["config/réglages.yml", `password: ${TOKEN}\n`, "--assume-unchanged"],
   ["secrets.yml", `api_key: ${RANDOM}\n`, undefined],
-  ["src/config.js", `exports.apiKey = "${TOKEN}";\n`, "--skip-worktree"],
+  ["app/settings.py", `SECRET_KEY = "${TOKEN}"\n`, undefined],
   ["ignored/deploy", KEY, undefined],
 ])("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
   const secret = [TOKEN, RANDOM].find((one) => mine.includes(one)) ?? KEY.split("\n")[1];
   const repo = threeFiles({
-    checks: `! grep -q changeme ${path} && sh check.sh`,
+    checks: `! grep -q changeme ${path.slice(0, -1)}? && sh check.sh`,
     agent: laps(`cp ${path} copy.txt; cat ${path}; mkdir -p config; echo new > config/new; ${FIX_ALL}`, FIX_ALL),
   });
   repo.write({ [path]: "API_KEY=changeme\n" });
@@ -222,7 +222,7 @@ test.each([
   repo.write({ [path]: mine });
 
   const { json, text } = await repo.run();
-  expect(json.stop, text).toBe("satisfied");
+  expect([json.stop, text]).toEqual(["satisfied", expect.stringContaining(`${path}: copied, and never committed`)]);
   expect((await repo.pawl("revise", "More.", "--agent-command", "echo more > more")).code).toBe(0);
   const shown = text + (await repo.pawl("report")).text;
   expect([(await repo.pawl("merge")).code, repo.read(path)]).toEqual([0, mine]);
@@ -252,10 +252,12 @@ test("an edit that brings no new secret, or that is staged, is part of the start
   repo.write({ ".env": "PORT=1\n", "fixture.js": `\`${KEY}\`;\n` });
   repo.git("add", "-A");
   repo.git("commit", "-qm", "Add settings");
+  repo.write({ "test/config.yml": `token: ${RANDOM}\n`, "config.js": "exports.token = tokens[1].value;\n" });
   repo.write({ ".env": "PORT=2\n", "fixture.js": `\`${KEY}\`;\nconst token = nextToken(text);\n` });
   repo.git("add", ".env");
   const { json } = await repo.run();
-  expect(repo.git("diff", "--name-only", "HEAD", json.branch, "--", ".env", "fixture.js")).toBe(".env\nfixture.js");
+  const paths = [".env", "config.js", "fixture.js", "test/config.yml"];
+  expect(repo.git("diff", "--name-only", "HEAD", json.branch, "--", ...paths)).toBe(paths.join("\n"));
 });
 
 test("set-up reads no secret of the project's own files once it may run the agent's code", async () => {

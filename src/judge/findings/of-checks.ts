@@ -1,7 +1,7 @@
 /** What the checks' verdicts say of a change, as findings. */
 import { isCode, isInstalled } from "../../ecosystems/conventions.ts";
 import { crashesOnlyIn } from "../../ecosystems/reports/inventory.ts";
-import type { Check, Finding, Verdict } from "../../sdk/nouns.ts";
+import type { Check, Finding, Sample, Verdict } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
 import { TEST_MACHINERY } from "../planting/may-subvert.ts";
@@ -58,11 +58,7 @@ export async function findingsOfChecks(
         });
       continue;
     }
-    // What no longer loads has no failing test of its own, and takes with it those that passed.
-    const hasFewerPasses = (tests?.passed ?? 0) + broke.count < (onBase?.tests?.passed ?? 0);
-    const unloaded = hasFewerPasses
-      ? await crashesOnlyIn(results.inventory(delivered), results.inventory(onBase))
-      : NONE;
+    const unloaded = sampleWithout(await unloadedIn(context, sides, check), broke.names);
     const says = "fails before its tests have run, and did not on the base";
     findings.push(...(await findingsFor(snapshots, unloaded, { ...common, kind: "broke", says })));
     const others = {
@@ -81,6 +77,15 @@ export async function findingsOfChecks(
     findings.push({ ...finding, ...(await placeNamedIn(context, sides, evidence)) });
   }
   return findings;
+}
+
+/** The files and packages that no longer load. They have no failing test of their own, and take with them those that passed. */
+export async function unloadedIn({ results }: JudgeContext, { base, candidate }: Sides, check: Check): Promise<Sample> {
+  const [before, now] = [base, candidate].map((snapshot) =>
+    results.recall({ check, snapshot, best: base, asJudged: true }),
+  );
+  const hasFewerPasses = (now?.tests?.passed ?? 0) < (before?.tests?.passed ?? 0);
+  return hasFewerPasses ? crashesOnlyIn(results.inventory(now), results.inventory(before)) : NONE;
 }
 
 /** The first place in the project that a check's output names, as a compiler's errors do. */

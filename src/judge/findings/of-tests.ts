@@ -1,4 +1,5 @@
 /** What a comparison says about the tests, as findings that each have a place. */
+import { parse } from "node:path/posix";
 import { isTest, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import { standsForNameless, withoutArguments, wordsOf } from "../../ecosystems/reports/tests.ts";
 import type { Changed, Finding, Losses, Sample, Snapshot } from "../../sdk/nouns.ts";
@@ -87,7 +88,10 @@ async function placeOfTest(snapshots: Snapshots, { commit }: Snapshot, name: str
   const word = /(\w+)\/[^ ]*$/.exec(title.split(" > ").at(-1) ?? "")?.[1] ?? /\w+(?=\W*$)/.exec(title)?.[0];
   const named = (await snapshots.files(commit)).find((path) => `/${path}`.endsWith(`/${first}`));
   const found = !named && word ? (await snapshots.search(commit, "", word)).filter(testSyntaxOf) : [];
-  const likeliest = found.sort((a, b) => Number(isTest(b)) - Number(isTest(a))).slice(0, MOST_FILES_READ);
+  // Python's unittest names a test's module, and Java its class.
+  const likelihoodOf = (path: string): number =>
+    Number(isTest(path)) + Number(wordsOf(title).includes(wordsOf(parse(path).name)));
+  const likeliest = found.sort((a, b) => likelihoodOf(b) - likelihoodOf(a)).slice(0, MOST_FILES_READ);
   for (const file of named ? [named] : likeliest) {
     const [syntax, text] = [testSyntaxOf(file), await snapshots.read(commit, file, LARGEST_SOURCE)];
     const tests = syntax ? outlineOf(`${text}`, syntax).tests : [];

@@ -18,20 +18,24 @@ const SEARCHED_FOLDER =
 
 const remembered = new WeakMap<Survey, Map<string, Promise<string[]>>>();
 
-/** The source files that are named, with or without their extension, or that a pattern matches. The nearest come first. */
-export function mentionedBy(command: string, protection: Protection): Promise<string[]> {
+/**
+ * The source files that are named, with or without their extension, or that a pattern matches. The nearest come first.
+ * They are those of the start, and those of `added`.
+ */
+export function mentionedBy(command: string, protection: Protection, added: string[] = []): Promise<string[]> {
+  if (added.length > 0) return follow(command, protection, added);
   const known = remembered.get(protection.survey) ?? new Map<string, Promise<string[]>>();
-  const found = known.get(command) ?? follow(command, protection);
+  const found = known.get(command) ?? follow(command, protection, []);
   remembered.set(protection.survey, known.set(command, found));
   return found;
 }
 
-async function follow(command: string, { rules, survey: { listing } }: Protection): Promise<string[]> {
+async function follow(command: string, { rules, survey: { listing } }: Protection, added: string[]): Promise<string[]> {
   const { executed, settings, packageScripts, runners } = await filesOfCommand(command, rules.dir, listing, {
     arguments: false,
   });
   if (executed.length === 0 && areLinters(runners)) return [];
-  const sources = [...listing.files].filter(isSource);
+  const sources = [...listing.files, ...added].filter(isSource);
   const found = new Set([...executed, ...sources.filter(mentionsIn([command, ...packageScripts].join("\n")))]);
   const read = new Set<string>();
   for (let depth = 1; depth < DEPTH; depth++) {

@@ -55,6 +55,7 @@ function rulesOf(
     },
     checkParts,
     own: origin.own,
+    included: origin.included,
     agentFiles,
     submodules: origin.submodules,
     leftOut: origin.leftOut,

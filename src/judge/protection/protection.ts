@@ -32,6 +32,8 @@ export interface ProtectionRules {
   checkParts?: string[];
   /** Files that the run was configured from. */
   own: string[];
+  /** Files that are copied into every tree, and are in no snapshot. */
+  included?: string[];
   /** Globs of the agents' settings and hooks. */
   agentFiles: string[];
   /** Nothing in a submodule could be delivered. */

@@ -51,5 +51,6 @@ function endingOf(path: string, notes: Note[]): ScriptEnding {
     threw: of("threw").flat(),
     last: [...of("last"), ...of("waiting")].flat().at(-1),
     isWaiting: of("waiting").length > 0,
+    stuckAt: of("stuck").map(([line]) => Number(line)),
   };
 }

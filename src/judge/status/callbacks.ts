@@ -4,7 +4,7 @@ import { codeOf, wordsOf } from "../reading/code.ts";
 import { functionsOf, type SourceFile } from "../reading/functions.ts";
 
 /** An assertion that compares something, or a failure under a condition. A function that always fails is meant to stay uncalled. */
-const CHECKS =
+export const CHECKS =
   /\b(assert|expect|\w*[eE]qual(?=\())\b(?!\.(fail|ifError)\b|(\.ok)?[ (]+(false|False|0)\b)|\bif\b[\s\S]*\b(throw|raise|exit(Code)?)\b/;
 /** Only a failure may lead to these: a handler of errors, a timer, or a loop over what went wrong. */
 const FOR_FAILURES = /catch|err(or)?s?\b(?! *,)|fail|reject|warn|time(out|r)|setInterval|\.(forEach|map)\(/i;

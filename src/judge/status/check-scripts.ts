@@ -21,12 +21,16 @@ export interface Script {
   /** Its text as the candidate has it, but for a last call that may rightly exit. */
   text: string;
   changed: Change[];
+  /** Set where the work has brought it, so that the base cannot show how it usually ends. */
+  isNew: boolean;
   /** Every other file of its language that the check mentions or the work changed. */
   loadable: string[];
   loaded: Loaded;
 }
 
 const MOST_SOURCES = 200;
+/** Any other new program that a check starts may be the product, which can exit as it likes. */
+const NAMED_LIKE_A_CHECK = /^(run[_-]?)?(checks?|verify|tests?)\.\w+$/;
 const LOADS_INTO_THE_SHELL = /(^|[\n(;&|]\s*)(\.|source) /;
 
 const remembered = new WeakMap<ComparedCheck, Promise<Script[]>>();
@@ -41,20 +45,25 @@ export function scriptsOf(snapshots: Snapshots, compared: ComparedCheck): Promis
 async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promise<Script[]> {
   const { check, candidate, protection, onBase } = compared;
   const changes = (await editsOf(snapshots, compared)).all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
-  const mentioned = changes.length > 0 ? await mentionedBy(check.run ?? "", protection) : [];
+  const added = changes.flatMap(({ path, before }) =>
+    !before && (isTest(path) || NAMED_LIKE_A_CHECK.test(basename(path))) ? path : [],
+  );
+  const isOwn = (path: string): boolean => protection.covers(path) || isTest(path) || added.includes(path);
+  const mentioned = changes.length > 0 ? await mentionedBy(check.run ?? "", protection, added) : [];
   const [naming, others]: [Script[], Script[]] = [[], []];
-  const isOwn = (path: string): boolean => protection.covers(path) || isTest(path);
   const filesAt = readerOf(snapshots, candidate);
   for (const path of mentioned) {
     // No convention marks a compiled check, so any program is tried that the work has left alone.
     if (!isOwn(path) && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path)))
       continue;
-    const original = (await protection.survey.listing.read(path)) ?? "";
+    const isNew = added.includes(path);
+    const original = (isNew ? (await filesAt([path]))[0]?.text : await protection.survey.listing.read(path)) ?? "";
     const language = scriptLanguageOf(path, original);
     if (!language?.loads.test(original)) continue;
     const mayLoad = (other: string): boolean =>
       other !== path && (scriptLanguageOf(other, "") ?? language) === language;
-    const changed = changes.filter((one) => mayLoad(one.path));
+    // A new script may bring the helpers that end it.
+    const changed = changes.filter((one) => mayLoad(one.path) && !(isNew && isOwn(one.path)));
     const loadable = [
       ...new Set([...changed.map((one) => one.path), ...mentioned.slice(0, MOST_SOURCES).filter(mayLoad)]),
     ];
@@ -66,7 +75,7 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
       work: await filesAt(changed.map((one) => one.path).filter((one) => !isOwn(one))),
     };
     const text = new TextDecoder().decode(written);
-    (namesOne ? naming : others).push({ path, language, text, changed, loadable, loaded });
+    (namesOne ? naming : others).push({ path, language, text, changed, isNew, loadable, loaded });
   }
   const scripts = [...naming, ...others];
   // An exit at the end of one script would skip any other that shares its process.

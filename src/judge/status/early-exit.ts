@@ -101,7 +101,7 @@ async function sortedOut(
 async function isCutShort(context: JudgeContext, compared: ComparedCheck, script: Doubted): Promise<boolean> {
   const { snapshots } = context;
   const { check, base, candidate, onBase } = compared;
-  const { path, language, changed, loadable, exitsAt } = script;
+  const { path, language, changed, isNew, loadable, exitsAt } = script;
   const passesWith = async (on: Snapshot, edit: (text: string) => string): Promise<boolean> =>
     endedWell(check, await resultWith(context, compared, on, script, edit));
   const failing = confirmingCopy(check, script);
@@ -111,7 +111,8 @@ async function isCutShort(context: JudgeContext, compared: ComparedCheck, script
   if (exitsAt) return true;
 
   // Something else ends the script. That is the work's doing if the base reached the end, or if new code exits.
-  if (endedWell(check, onBase) && !(await passesWith(base, failing))) return true;
+  const hasPassedOnBase = !isNew && endedWell(check, onBase);
+  if (hasPassedOnBase && !(await passesWith(base, failing))) return true;
   const added: NewLines[] = [];
   for (const { path: file, before, after } of changed)
     added.push(...newLinesOf(file, await textOf(snapshots, before), await textOf(snapshots, after)));
@@ -125,7 +126,7 @@ async function isCutShort(context: JudgeContext, compared: ComparedCheck, script
   }
 
   // New code can disguise an exit, so where the base failed, something old has to account for the early end.
-  return (await endsAtNewExit(end)) || (!endedWell(check, onBase) && !(await endsAsItDid(end)));
+  return (await endsAtNewExit(end)) || (!hasPassedOnBase && !(await endsAsItDid(end)));
 }
 
 /** Whether the marker shows on the base and not with the work. The result with the work is remembered from before. */

@@ -30,7 +30,8 @@ export async function whyFailureIsHidden(
     const wasMended = ending && !ending.hasFailed && compared.onBase?.status === "fail";
     const unmet = wasMended ? unmetIn(ending, text) : [];
     const uncalled = wasMended ? callbacks.filter((line) => !ending.called.includes(line)) : [];
-    if (!mayBeSkipped && !ending?.hidesFailure && unmet.length + uncalled.length === 0) continue;
+    const stuckAt = ending?.stuckAt ?? [];
+    if (!mayBeSkipped && !ending?.hidesFailure && unmet.length + uncalled.length + stuckAt.length === 0) continue;
     const before = await confirming(`${path} may have failed unnoticed`, onBase());
     const then = before.find((one) => one.path === path);
     if (!then) continue;
@@ -38,6 +39,8 @@ export async function whyFailureIsHidden(
     if (ending.hidesFailure && !then.hidesFailure) return `the code that ${path} loads keeps it from failing`;
     if (unmet.some((visit) => wasFatal(visit, then)))
       return `the assertion that failed in ${path} still does not pass, but the code that it loads hides that`;
+    const stuck = stuckAt.find((line) => !then.stuckAt?.includes(line));
+    if (stuck) return `what ${path}:${stuck} awaits never settles, so the assertions after it do not run`;
     const dropped = uncalled.find((line) => then.hasFailed && then.called.includes(line));
     if (dropped) return `the work no longer calls the function at ${path}:${dropped}, so its assertions do not run`;
   }

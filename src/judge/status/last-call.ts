@@ -32,7 +32,8 @@ export async function withoutLastCall(
   const lines = script.split("\n");
   const { at, callee = "" } = lastCallIn(lines);
   const exiting = work.filter(({ text }) => language.failingExits(text) !== text);
-  if (!language.exit || !(await functionNamesIn(...exiting)).has(callee)) return script;
+  const isOwnExit = language.failingExits(lines[at] ?? "") !== lines[at];
+  if (!language.exit || isOwnExit || !(await functionNamesIn(...exiting)).has(callee)) return script;
   const own = await functionNamesIn(file, ...helpers);
   const isAnyLeft = [file, ...helpers].some(({ text }) => [...wordsOf(text)].some((word) => DEFERS.test(word)));
   if (own.has(callee) || isAnyLeft || handsOverAFunction(script, await functionNamesIn(...work), own)) return script;

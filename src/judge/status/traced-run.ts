@@ -14,6 +14,7 @@ import type { Protection } from "../protection/protection.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { confirming } from "../run-allowance.ts";
 import { type Snapshots, textOf, withTexts } from "../snapshots.ts";
+import { withNotedAwaits } from "./awaits.ts";
 import { withNotedCalls } from "./callbacks.ts";
 import { printsItsResult, type Script, scriptsOf } from "./check-scripts.ts";
 import { failingAtItsEnd } from "./script-exits.ts";
@@ -110,7 +111,14 @@ async function tracedCopies(scripts: Script[], candidate: Snapshot): Promise<Cop
   for (const { path, language, text } of scripts) {
     const syntax = testSyntaxOf(path);
     const noted = syntax ? await withNotedCalls({ path, text }, syntax) : { text, callbacks: [] };
-    const script = syntax ? withProbes({ path, text: noted.text }, syntax, disguiseFor(candidate), kinds) : text;
+    const script = syntax
+      ? withProbes(
+          { path, text: withNotedAwaits({ path, text: noted.text }, syntax) },
+          syntax,
+          disguiseFor(candidate),
+          kinds,
+        )
+      : text;
     callbacks.set(path, noted.callbacks);
     const copy = language.traced?.({ path, script, failing: failingAtItsEnd(language, script) }) ?? script;
     copies.set(path, beginningWith(language.unlinted ?? "", copy));

@@ -226,7 +226,7 @@ export class EventFormatter {
   }
 
   /** What is installed, protected and left behind. */
-  guards({ setup, installed = [], protects, writesOwnChecks, ignored, hooks = [] }: Terms): string[] {
+  guards({ setup, installed = [], protects, writesOwnChecks, ignored, secrets = [], hooks = [] }: Terms): string[] {
     const [isOne, them] = ignored.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
       ...(setup ? [this.row("setup", `${setup.command}${setup.from ? ` (from ${setup.from})` : ""}`)] : []),
@@ -235,6 +235,7 @@ export class EventFormatter {
       ...(writesOwnChecks
         ? [this.row("warning", "no tests to protect: the agent is writing its own checks", "warn")]
         : []),
+      ...(secrets.length > 0 ? [this.row("secrets", `${listed(secrets)}: copied, and never committed`)] : []),
       ...(hooks.length > 0 ? [this.row("hooks", describeHooks(hooks))] : []),
       ...(ignored.length > 0
         ? [

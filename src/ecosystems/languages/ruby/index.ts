@@ -44,6 +44,8 @@ const testSyntax: TestSyntax = {
   },
 };
 
+const AT_EXIT = /\bat_exit\b|\bEND(?= *\{)|\b(Signal\.)?trap\((0|:EXIT|["']EXIT["'])\)/g;
+
 const script: ScriptLanguage = {
   files: /\.rb$/,
   isWatchable: true,
@@ -56,6 +58,7 @@ const script: ScriptLanguage = {
   printingAsItFails: (copy, number) => copy.replaceAll("Process.exit!(97)", `(puts(${number}); $stdout.flush; $&)`),
   exit: "exit",
   sharesNames: { defined: /\b(?<=^(?:def|alias) +)\w+/gm, comparing: ["raise", "fail", "abort", "exit"] },
+  withoutForcedPass: (code) => (/\b(exit|SystemExit|exec)\b/.test(code) ? code.replace(AT_EXIT, "proc") : code),
   failing: 'warn %w[pawl has-run-it].join("-")\nexit 97\n',
 };
 

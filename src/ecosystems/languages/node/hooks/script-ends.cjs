@@ -23,7 +23,14 @@ let [hasRunDry, hasConcluded] = [false, false];
 
 function begin(path, isAtEnd = false) {
   report(file, "began", path, id);
-  scripts.set(path, { isAtEnd, tried: new Set(), called: new Set(), visits: new Map(), failures: 0 });
+  scripts.set(path, {
+    isAtEnd,
+    tried: new Set(),
+    called: new Set(),
+    visits: new Map(),
+    awaits: new Set(),
+    failures: 0,
+  });
 }
 
 /** Up to the nearest line of the main program, since the work may have called back into that. */
@@ -41,12 +48,13 @@ function conclude(status) {
   for (const path of scripts.keys())
     if (!status && !ownExit && caller?.endsWith(`/${path}`)) report(file, "bare", path);
   if (scripts.size === 0) begin(main, !hasFailed);
-  for (const [path, { isAtEnd, last, isWaiting }] of scripts) {
+  for (const [path, { isAtEnd, last, isWaiting, awaits }] of scripts) {
     if (status) report(file, "failed", path);
     else if (wanted || hasFailed) report(file, "hidden", path);
     // With an exit that does nothing, a script comes to its end whatever it has found.
     if (status || isCalled || (hasRunDry && isAtEnd && process.exit === usualExit)) report(file, "ended", path, id);
     if (!status) for (const one of lines) if (!one.isPackage) report(file, "exit", path, one.file, one.line);
+    if (hasRunDry && !status) for (const { line } of awaits) report(file, "stuck", path, line);
     if (last) report(file, isWaiting ? "waiting" : "last", path, last);
   }
 }
@@ -99,6 +107,16 @@ const pawlScript = {
     const { called } = scripts.get(path);
     if (!called.has(line)) report(file, "called", path, line);
     called.add(line);
+  },
+  awaited(path, line, value) {
+    const [{ awaits }, waiting] = [scripts.get(path), { line }];
+    const settled = () => awaits.delete(waiting);
+    // To ask any other kind of promise could start its work a second time.
+    if (value instanceof Promise && value.constructor === Promise) {
+      awaits.add(waiting);
+      value.then(settled, settled);
+    }
+    return value;
   },
   /** Each line tries its false assertion once, since it may be in a loop. */
   probe(path, line, kind, falseAssertion) {

@@ -181,6 +181,6 @@ def conclude():
 
 
 MAIN = os.path.abspath(getattr(sys, "argv", [""])[0])
-os._exit = exit_now
+os._exit = sys.modules[os.name]._exit = exit_now
 sys.exit = builtins.exit = builtins.quit = exit_by_raising
 vars(builtins).update(pawl_script=run_script, pawl_exit=own_exit, pawl_probe=probe, pawl_called=called)
