@@ -3,6 +3,7 @@ import type { Invocation } from "../config/spec.ts";
 import { createRun } from "../runs/create.ts";
 import { diskCap } from "../runs/disk/cap.ts";
 import { count, inert, listed, oneLine } from "../sdk/words.ts";
+import { limitHeapGrowth } from "./heap.ts";
 import { launch, type RunOptions } from "./launch.ts";
 import { Cancelled, questions } from "./questions.ts";
 import { interruption, isInteractive, print } from "./terminal.ts";
@@ -29,6 +30,8 @@ export async function run(
     if (isInteractive() && !options.dryRun && !(await isMeant())) throw new Cancelled("cancelled");
   }
   if (options.dryRun) return (await import("./dry-run.ts")).dryRun(spec, options);
+  // In a large repository, most of the growth would come as the run is made.
+  limitHeapGrowth();
   if (!isInteractive()) return launch(await createRun(spec, { env }), options);
   const signal = interruption();
   const onRunning = (command: string): void => print(inert(`Running ${oneLine(command, 100)}...`), process.stderr);
