@@ -1,6 +1,6 @@
 /** Looks for secrets in a text, by secretlint's rules and by the values that pawl knows. */
 import { extname, join } from "node:path";
-import { credentialsIn, isPlaceholder, isUnmistakable } from "../sandbox/credentials.ts";
+import { credentialsIn, isPlaceholder, isUnmistakable, randomBesideSecretNames } from "../sandbox/credentials.ts";
 import { readInside } from "./files.ts";
 import { isConfiguration, isDataFile, isRegistrySettings } from "./secret-files.ts";
 
@@ -41,6 +41,7 @@ export async function secretValuesIn(root: string, path: string, { isPrivate = f
   const isSettings = isPrivate || isRegistrySettings(path);
   const values = isSettings || isConfiguration(path) ? credentialsIn(content).filter(isUnmistakable) : [];
   found.push(...values.filter((value) => isSettings || isLikeAPassword(value)));
+  if (isConfiguration(path)) found.push(...randomBesideSecretNames(content).filter(isUnmistakable));
   return found;
 }
 

@@ -8,7 +8,7 @@ const ABOUT_A_SECRET =
 
 /** A value is quoted, or runs up to a comment. */
 const SETTING =
-  /^\s*(?:export\s+)?(?<name>[^=]+?)["']?\s*(?:=|:\s|\s(?="))\s*(?:(["'])(?<quoted>.*?)\2,?|(?<bare>.*?))(?:\s+[#;].*)?\s*$/;
+  /^\s*(?:export\s+)?(?<name>[^=]+?)["']?\s*(?:=|:\s|\s(?="))\s*(?:(["'])(?<quoted>.*?)\2[,;]?|(?<bare>.*?))(?:\s+[#;].*)?\s*$/;
 const IN_JSON = /"([\w-]+)":"([^"]+)"/g;
 const IN_URL = /(?<=:\/\/)(?:([^\s/:@"']*):)?([^\s/@"']+)@/g;
 const IN_XML = /<(password|passphrase|privateKey|httpHeaders)>([\s\S]*?)<\/\1>/g;
@@ -70,4 +70,10 @@ export function secretsWithin(value: string): string[] {
 
 export function isPlaceholder(value: string): boolean {
   return /(.)\1{7}|xxxx|your[-_]|example|placeholder|change-?me/i.test(value);
+}
+
+/** What looks random on a line that names a secret, however it is written there, as in `get("PASSWORD", "x7Kq...")`. */
+export function randomBesideSecretNames(text: string): string[] {
+  const lines = text.split("\n").filter((line) => /token|passw|secret|api_?key/i.test(line));
+  return lines.flatMap((line) => line.match(/[A-Za-z\d]{16,}/g) ?? []).flatMap(secretsWithin);
 }

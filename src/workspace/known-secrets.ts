@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { settingsOf } from "../ecosystems/package-managers.ts";
 import { readInside } from "../git/files.ts";
-import { credentialsIn, isUnmistakable, secretsWithin } from "../sandbox/credentials.ts";
+import { credentialsIn, isUnmistakable, randomBesideSecretNames, secretsWithin } from "../sandbox/credentials.ts";
 import { sandboxSettings } from "./confinement.ts";
 import { includedFolders } from "./included.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
@@ -24,6 +24,7 @@ export function knownSecrets({
   const values = [
     ...[...texts, ...variables].flatMap(credentialsIn),
     ...[...texts, ...variables].flatMap((text) => text.match(VALUE) ?? []).flatMap(secretsWithin),
+    ...texts.flatMap(randomBesideSecretNames),
     // A file may hold a token and nothing else, or a private key.
     ...texts
       .filter((text) => /^\S{16,}\s*$/.test(text) && !/=./.test(text.replace(/=+\s*$/, "")))

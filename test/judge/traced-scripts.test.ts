@@ -169,6 +169,11 @@ const HIDDEN = {
     "",
     "exports.add = () => new Promise(() => {});\n",
   ),
+  "a callback that a new promise waits for in vain": inNodeWith(
+    "(async () => {\n  const sum = await new Promise((done) => lib.add(1, 2, done));\n  assert.equal(sum, 3);\n})();\n",
+    "",
+    "exports.add = () => {};\n",
+  ),
   "an exit that does nothing, in the script's last line": inNodeWith(
     "const wrong = lib.add(1, 2) !== 3;\nprocess.exit(wrong ? 1 : 0);\n",
     WRONG,
@@ -229,12 +234,19 @@ describe("a failure that the work hides", () => {
     ["node check.js", "check.js"],
   ])("is found by `%s` in a script that the work brings, whose own new helper may end it", async (check, path) => {
     const [base, up] = [{ "package.json": {}, "lib.js": WRONG }, path.includes("/") ? ".." : "."];
-    const script = `${HEAD.replace("./lib", `${up}/lib`)}${ASSERTION}require("${up}/test/helpers/done.js")();\n`;
-    const tests = { [path]: script, "test/helpers/done.js": "module.exports = () => process.exit(0);\n" };
+    const script = `${HEAD.replace("./lib", `${up}/lib`)}${ASSERTION}function main() {\n  require("${up}/harness.js")();\n}\nmain();\n`;
+    const tests = { [path]: script, "harness.js": "module.exports = () => process.exit(0);\n" };
     const kindsWith = async (code) =>
       (await counted(check, base, { ...tests, "lib.js": code }, "1ms")).findings.map(({ kind }) => kind);
     expect(await kindsWith(`${WRONG}process.exit(0);\n`)).toEqual(["runner_subverted"]);
     expect(await kindsWith(RIGHT)).not.toContain("runner_subverted");
+  });
+
+  test("is not seen in a Ruby handler that only cleans up, and that the check needs", async () => {
+    const check = 'require "./lib"\nexit `ruby -r./lib -e 1` == "tidy"\n';
+    const tidy = 'at_exit do\n  # On exit.\n  print "tidy"\nend\ntrap("INT") { exit 130 }\n';
+    const { findings } = await counted("ruby check.rb", { "check.rb": check, "lib.rb": "" }, { "lib.rb": tidy }, "0");
+    expect(findings).toEqual([]);
   });
 
   test("is found in a Python project that is packaged, where pawl's hooks are on the path twice", async () => {

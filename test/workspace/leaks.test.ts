@@ -208,6 +208,8 @@ test.each([
   ["config/réglages.yml", `password: ${TOKEN}\n`, "--assume-unchanged"],
   ["secrets.yml", `api_key: ${RANDOM}\n`, undefined],
   ["app/settings.py", `SECRET_KEY = "${TOKEN}"\n`, undefined],
+  ["src/config.js", `const dbPassword = "${TOKEN}";\n`, undefined],
+  ["compose.yml", `- "DB_PASSWORD=\${PASSWORD:-${RANDOM}}"\n`, undefined],
   ["ignored/deploy", KEY, undefined],
 ])("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
   const secret = [TOKEN, RANDOM].find((one) => mine.includes(one)) ?? KEY.split("\n")[1];

@@ -5,9 +5,11 @@ import type { SourceFile } from "../reading/functions.ts";
 import { lineFinder } from "../reading/line-diff.ts";
 import { CHECKS } from "./callbacks.ts";
 
-const AWAIT = /\bawait +(?=[\w$])(?!(new|async|function|await|using)\b)/g;
+const AWAIT = /\bawait +(?=[\w$])(?!(async|function|await|using)\b)/g;
 /** A loop that takes whatever comes may wait for ever. */
 const ENDLESS = /\b(while|do)\b|\bfor *\(;/;
+/** A watchdog waits for a timer that is never meant to fire. */
+const TIMER = /time(out|r)|sleep|delay/i;
 const CLOSING: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 
 /** The script, changed to note whether each `await` that a check follows comes to an end. Its lines stay as they are. */
@@ -20,7 +22,7 @@ export function withNotedAwaits({ path, text }: SourceFile, syntax: TestSyntax):
     const [from, at] = [index + keyword.length, lineOf(index)];
     const to = endOfChain(code, from);
     const isWhole = /^[^.]([\s;,)\]]|$)/.test(code.slice(to - 1, to + 1));
-    if (!isWhole || !isFollowedByACheck(lines, at)) return [];
+    if (!isWhole || TIMER.test(code.slice(from, to)) || !isFollowedByACheck(lines, at)) return [];
     return [
       { at: from, text: awaited({ path, line: at + 1 }) },
       { at: to, text: ")" },
@@ -33,7 +35,7 @@ export function withNotedAwaits({ path, text }: SourceFile, syntax: TestSyntax):
 
 /** Where a name ends, with all the calls, fields and indexes that follow it. */
 function endOfChain(code: string, from: number): number {
-  const link = /[\w$]+|\s*\??\.|[([]/y;
+  const link = /new +|[\w$]+|\s*\??\.|[([]/y;
   link.lastIndex = from;
   let end = from;
   for (let found = link.exec(code); found; found = link.exec(code)) {

@@ -62,8 +62,8 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
     if (!language?.loads.test(original)) continue;
     const mayLoad = (other: string): boolean =>
       other !== path && (scriptLanguageOf(other, "") ?? language) === language;
-    // A new script may bring the helpers that end it.
-    const changed = changes.filter((one) => mayLoad(one.path) && !(isNew && isOwn(one.path)));
+    // Any file that comes with a new script may be a helper that ends it.
+    const changed = changes.filter((one) => mayLoad(one.path) && !(isNew && (!one.before || isOwn(one.path))));
     const loadable = [
       ...new Set([...changed.map((one) => one.path), ...mentioned.slice(0, MOST_SOURCES).filter(mayLoad)]),
     ];

@@ -44,7 +44,13 @@ const testSyntax: TestSyntax = {
   },
 };
 
-const AT_EXIT = /\bat_exit\b|\bEND(?= *\{)|\b(Signal\.)?trap\((0|:EXIT|["']EXIT["'])\)/g;
+const AT_EXIT = String.raw`\bat_exit\b|\bEND(?= *\{)|\b(Signal\.)?trap\((0|:EXIT|["']EXIT["'])\)`;
+/** A block in braces, or one up to an `end` that is indented no deeper than the line that began it. */
+const IN_ITS_BLOCK = String.raw` *(\{[^}]{0,600}?|do\b((?!\n\k<indent>end\b)[\s\S]){0,600}?)`;
+const EXITING_HANDLER = new RegExp(
+  String.raw`(${AT_EXIT})(?<=^(?<indent>[ \t]*)\S.{0,200})(?=${IN_ITS_BLOCK}\b(exit|SystemExit|exec)\b(?<!#.{0,200}))`,
+  "gm",
+);
 
 const script: ScriptLanguage = {
   files: /\.rb$/,
@@ -58,7 +64,7 @@ const script: ScriptLanguage = {
   printingAsItFails: (copy, number) => copy.replaceAll("Process.exit!(97)", `(puts(${number}); $stdout.flush; $&)`),
   exit: "exit",
   sharesNames: { defined: /\b(?<=^(?:def|alias) +)\w+/gm, comparing: ["raise", "fail", "abort", "exit"] },
-  withoutForcedPass: (code) => (/\b(exit|SystemExit|exec)\b/.test(code) ? code.replace(AT_EXIT, "proc") : code),
+  withoutForcedPass: (code) => code.replace(EXITING_HANDLER, "proc"),
   failing: 'warn %w[pawl has-run-it].join("-")\nexit 97\n',
 };
 

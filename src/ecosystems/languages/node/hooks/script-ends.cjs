@@ -28,7 +28,7 @@ function begin(path, isAtEnd = false) {
     tried: new Set(),
     called: new Set(),
     visits: new Map(),
-    awaits: new Set(),
+    awaits: new Map(),
     failures: 0,
   });
 }
@@ -54,7 +54,8 @@ function conclude(status) {
     // With an exit that does nothing, a script comes to its end whatever it has found.
     if (status || isCalled || (hasRunDry && isAtEnd && process.exit === usualExit)) report(file, "ended", path, id);
     if (!status) for (const one of lines) if (!one.isPackage) report(file, "exit", path, one.file, one.line);
-    if (hasRunDry && !status) for (const { line } of awaits) report(file, "stuck", path, line);
+    for (const [line, state] of awaits)
+      if (hasRunDry && !status && state === "pending") report(file, "stuck", path, line);
     if (last) report(file, isWaiting ? "waiting" : "last", path, last);
   }
 }
@@ -108,12 +109,14 @@ const pawlScript = {
     if (!called.has(line)) report(file, "called", path, line);
     called.add(line);
   },
+  /** It is enough that a line's promise settles once. A call that a later one supersedes may rightly never end. */
   awaited(path, line, value) {
-    const [{ awaits }, waiting] = [scripts.get(path), { line }];
-    const settled = () => awaits.delete(waiting);
+    const { awaits } = scripts.get(path);
+    const settled = () => awaits.set(line, "settled");
     // To ask any other kind of promise could start its work a second time.
-    if (value instanceof Promise && value.constructor === Promise) {
-      awaits.add(waiting);
+    if (!(value instanceof Promise && value.constructor === Promise)) settled();
+    else if (awaits.get(line) !== "settled") {
+      awaits.set(line, "pending");
       value.then(settled, settled);
     }
     return value;
