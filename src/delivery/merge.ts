@@ -1,3 +1,5 @@
+import { editedSecrets } from "../git/edited-secrets.ts";
+import { decode } from "../git/git.ts";
 import { mergeTrees } from "../git/merge-trees.ts";
 import { withheldIn } from "../git/origin.ts";
 import type { Capture, Identity, Repository } from "../git/repository.ts";
@@ -43,7 +45,8 @@ export async function mergeIntoCheckout(
   const attempt = async (): Promise<MergeOutcome> => {
     const judged: string[] = [];
     for (;;) {
-      const disk = await repository.capture(identity, withheldIn(step.runContext.started.origin));
+      const withheld = new Set([...withheldIn(step.runContext.started.origin), ...(await editedSecrets(repository))]);
+      const disk = await repository.capture(identity, [...withheld]);
       const { base, taking } = await plan(step, repository, identity, disk, snapshot);
       if (taking.outcome !== "ready") return taking;
       if (!taking.moved || judged.at(-1) === disk.tree) {
@@ -102,8 +105,11 @@ async function judgeMerged(
   { base, result }: { base: string; result: Snapshot },
   judge: JudgeMerged,
 ): Promise<MergeOutcome | undefined> {
-  const { store } = step.runContext;
-  const theirs = await store.import(repository, disk);
+  const { store, started } = step.runContext;
+  // The run lays its own copies of the files that it began without. Any other has to be in the snapshot.
+  const isLaid = (raw: string): boolean => withheldIn(started.origin).includes(decode(raw));
+  const files = [...disk.files, ...disk.withheld.filter((raw) => !isLaid(raw))];
+  const theirs = await store.import(repository, { ...disk, files });
   const { tree, conflicts } = await mergeTrees(store.git, base, theirs.tree, result.tree);
   if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
   return judge(await store.commit(tree, [result.commit], "Merge with the user's files"));

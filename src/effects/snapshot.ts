@@ -88,7 +88,7 @@ async function rollBack(tree: Tree, from: Snapshot, why: string, advice: string)
   tree.settle(from.commit, { dirty: true });
   await tree.moveTo(from.commit);
   const keptOut = `All of a session's work was rolled back, because ${why}. ${advice}`;
-  return { snapshot: from, changed: [], tampered: [], tooLarge: why, keptOut };
+  return { snapshot: from, changed: [], tampered: [], discarded: why, keptOut };
 }
 
 function leaksAmong({ runContext }: Step, tree: Tree, from: Snapshot, changes: Change[]): Promise<KeptOut[]> {

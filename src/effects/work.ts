@@ -50,7 +50,7 @@ export function inWorkTree(
       if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
       runContext.made(work.snapshot);
       const explanation =
-        runContext.started.judgesChanges && !work.tooLarge ? runContext.hide(message.explanation) : undefined;
+        runContext.started.judgesChanges && !work.discarded ? runContext.hide(message.explanation) : undefined;
       return classifyWork(step, from, { ...work, explanation }, unit);
     },
   );

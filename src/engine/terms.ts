@@ -108,7 +108,7 @@ export async function termsOf(runContext: RunContext, ledger: Ledger): Promise<T
       !independent &&
       !ledger.settings.protect?.some((pattern) => !pattern.startsWith("!")),
     ignored: ignored.filter((path) => LOCAL_SETTINGS.test(path) && !lent.includes(path)).slice(0, 20),
-    secrets: origin.untrackedSecrets?.slice(0, 20),
+    secrets: origin.secretFiles?.slice(0, 20),
     hooks: runContext.started.branch
       ? await hooksOf(runContext.repository, ledger.settings.deliver === "pr" ? "push" : "commit")
       : [],

@@ -11,7 +11,7 @@ export async function checkOut(repository: Repository, commit: string, folder: s
   mkdirSync(join(folder, ".git/reftable"), { recursive: true });
   writeFileSync(join(folder, ".git/commondir"), `${repository.commonDir}\n`);
   writeFileSync(join(folder, ".git/HEAD"), `${commit}\n`);
-  const copy = new Repository(realpathSync(folder), repository.commonDir, repository.env);
+  const copy = new Repository(realpathSync(folder), repository.commonDir, repository.env, repository.quarantine);
   // The file above only makes the folder a repository. Where refs are kept in tables, git does not read it.
   await copy.git.bytes(["update-ref", "--no-deref", "HEAD", commit]);
   await copy.git.bytes([

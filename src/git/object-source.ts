@@ -4,9 +4,12 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { remove, writeWhole } from "./files.ts";
 import type { Git } from "./git.ts";
+import type { Repository } from "./repository.ts";
 
 /** Marks a store that lacks old files, because it was filled from a partial clone. */
 export const PARTIAL_MARK = "partial";
+
+export type Lender = Pick<Repository, "commonDir" | "quarantine">;
 
 /**
  * The store's own git does the reading, with the source's objects lent to it. So none of the source's remotes, grafts or
@@ -20,7 +23,11 @@ export class ObjectSource {
   readonly #store: { path: string; git: Git };
   readonly #git: Git;
 
-  private constructor(gitDir: string, store: { path: string; git: Git }, shallowFile: string) {
+  private constructor(
+    { commonDir: gitDir, quarantine }: Lender,
+    store: { path: string; git: Git },
+    shallowFile: string,
+  ) {
     const packs = join(gitDir, "objects/pack");
     this.isPartial =
       existsSync(join(gitDir, PARTIAL_MARK)) ||
@@ -30,19 +37,19 @@ export class ObjectSource {
     if (this.shallow.length > 0) writeWhole(shallowFile, asLines([...shallowIn(store.path), ...this.shallow]));
     this.#git = store.git.with({
       // Quoted, since a colon would split the path in two.
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${join(gitDir, "objects").replace(/["\\]/g, "\\$&")}"`,
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${(quarantine ?? join(gitDir, "objects")).replace(/["\\]/g, "\\$&")}"`,
       ...(this.shallow.length > 0 && { GIT_SHALLOW_FILE: shallowFile }),
     });
   }
 
   /** Lends the source to `copy`, and then records in the store where its history is incomplete. */
   static async use(
-    gitDir: string,
+    lender: Lender,
     store: { path: string; git: Git },
     copy: (source: ObjectSource) => Promise<void>,
   ): Promise<void> {
     const shallowFile = join(store.path, `shallow-${randomUUID()}`);
-    const source = new ObjectSource(gitDir, store, shallowFile);
+    const source = new ObjectSource(lender, store, shallowFile);
     try {
       if (source.isPartial) writeWhole(join(store.path, PARTIAL_MARK), "");
       await copy(source);

@@ -22,7 +22,7 @@ export interface Origin {
   /** Files that are copied into every tree, and are in no commit. */
   included: string[];
   /** Those of them that git does not ignore, and that are left out only for their secrets. Some may be tracked. */
-  untrackedSecrets?: string[];
+  secretFiles?: string[];
   /** How many resumes have found those files changed. */
   includedVersion?: number;
   /** The files that the run was configured from, relative to `root`. */
@@ -37,6 +37,6 @@ export function isUsersOwn({ base, unmergedRun }: Origin, commit: string | undef
 }
 
 /** The tracked files that a run has only as copies, for the secrets in them. */
-export function withheldIn({ leftOut = [], untrackedSecrets = [] }: Origin): string[] {
-  return untrackedSecrets.filter((path) => leftOut.includes(path));
+export function withheldIn({ leftOut = [], secretFiles = [] }: Origin): string[] {
+  return secretFiles.filter((path) => leftOut.includes(path));
 }

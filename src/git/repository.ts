@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { temporaryFolder } from "../sandbox/temporary.ts";
@@ -56,13 +56,23 @@ export class Repository {
   readonly commonDir: string;
   readonly git: Git;
   readonly env: NodeJS.ProcessEnv;
+  /** A folder of pawl's own, which takes the objects that git would store in the repository. */
+  readonly quarantine?: string;
 
-  constructor(root: string, commonDir: string, env: NodeJS.ProcessEnv) {
+  constructor(root: string, commonDir: string, env: NodeJS.ProcessEnv, quarantine?: string) {
+    this.quarantine = quarantine;
     this.root = root;
     this.commonDir = commonDir;
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !REDIRECTS.includes(name)));
     const lead = ["-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", "-c", "core.splitIndex=false"];
-    this.git = new Git(root, { ...this.env, GIT_OPTIONAL_LOCKS: "0" }, lead);
+    this.git = new Git(root, { ...this.env, GIT_OPTIONAL_LOCKS: "0", GIT_OBJECT_DIRECTORY: quarantine }, lead);
+  }
+
+  /** The same repository, for reading the user's files without storing them there. */
+  quarantinedIn(folder: string): Repository {
+    mkdirSync(join(folder, "info"), { recursive: true });
+    writeFileSync(join(folder, "info/alternates"), `${join(this.commonDir, "objects")}\n`);
+    return new Repository(this.root, this.commonDir, this.env, folder);
   }
 
   static async find(cwd: string, env: NodeJS.ProcessEnv): Promise<Repository | Problem> {

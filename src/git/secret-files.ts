@@ -6,9 +6,10 @@ const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
 const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypirc)$/;
 const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database|compose/i;
-const DATA = /\.(ya?ml|json|toml|ini|cfg|conf|properties|xml)$/i;
+const DATA = /\.(ya?ml|json|toml|ini|cfg|conf|properties|xml|tfvars)$/i;
 /** The passwords in these are made up. */
 const OF_TESTS = /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|examples?|samples?|\w*ci|github)[/._-]/i;
+const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages/i;
 const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;
 
 /** No project commits one of these. */
@@ -32,6 +33,10 @@ export function isRegistrySettings(path: string): boolean {
 /** Such as `config/app.yml`, or code that holds little but values, as `settings.py` does. Most of them hold no secret. */
 export function isConfiguration(path: string): boolean {
   return CONFIGURATION.test(DATA.test(path) ? path : basename(path)) && !OF_TESTS.test(path);
+}
+
+export function mayHoldPasswords(path: string): boolean {
+  return (isConfiguration(path) || (DATA.test(path) && !OF_TESTS.test(path))) && !TRANSLATIONS.test(path);
 }
 
 export function isDataFile(path: string): boolean {

@@ -2,7 +2,7 @@
 import { extname, join } from "node:path";
 import { credentialsIn, isPlaceholder, isUnmistakable, randomBesideSecretNames } from "../sandbox/credentials.ts";
 import { readInside } from "./files.ts";
-import { isConfiguration, isDataFile, isRegistrySettings } from "./secret-files.ts";
+import { isConfiguration, isDataFile, isRegistrySettings, mayHoldPasswords } from "./secret-files.ts";
 
 export interface FoundSecret {
   /** In words, such as "a private key". */
@@ -23,6 +23,11 @@ const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
 /** secretlint's own rule passes over short keys, such as Ed25519's, and encrypted ones. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
 
+const SETS_A_PASSWORD = /^[ \t"']*[\w.-]{0,80}(passw(or)?d|secret)["']?\s*[:=].*/gim;
+/** A sentence, a path, a class, a version or a placeholder. */
+const NAMES_SOMETHING = /[\s./:<{]/;
+const LETTERS_AND_DIGITS = /^(?=.*\d)(?=.*[a-z])\S+$/i;
+
 /** A file of credentials is small. */
 const LONGEST_READ = 64 * 1024;
 /** Past this many of the user's uncommitted files, only their names are looked at. */
@@ -33,19 +38,27 @@ let rules: Promise<Rule[]> | undefined;
 /** The secrets in one of the user's own files. In one that `isPrivate`, any password counts, whatever it looks like. */
 export async function secretValuesIn(root: string, path: string, { isPrivate = false } = {}): Promise<string[]> {
   const content = `${readInside(root, path, LONGEST_READ) ?? ""}`;
-  const found = (await secretsIn(join(root, path), content, [])).map(({ value }) => value);
-  // In code, a name such as `token` is given all sorts of values.
-  const isSpelledOut = (value: string): boolean =>
-    isDataFile(path) || /["']/.test(content.charAt(content.indexOf(value) - 1));
-  const isLikeAPassword = (value: string): boolean => /^(?=.*\d)(?=.*[a-z])\S+$/i.test(value) && isSpelledOut(value);
-  const isSettings = isPrivate || isRegistrySettings(path);
-  const values = isSettings || isConfiguration(path) ? credentialsIn(content).filter(isUnmistakable) : [];
-  found.push(...values.filter((value) => isSettings || isLikeAPassword(value)));
-  if (isConfiguration(path)) found.push(...randomBesideSecretNames(content).filter(isUnmistakable));
-  return found;
+  const named = isPrivate || isRegistrySettings(path) ? credentialsIn(content) : likelyPasswordsIn(path, content);
+  const random = isConfiguration(path) ? randomBesideSecretNames(content) : [];
+  const ofKnownForm = (await secretsIn(join(root, path), content, [])).map(({ value }) => value);
+  return [...new Set([...ofKnownForm, ...[...named, ...random].filter(isUnmistakable)])];
 }
 
-/** `path` is where the file is on disk. The rules are called directly. secretlint's own runner keeps a record of every call for as long as the process lives. */
+/** A name such as `token` is given all sorts of values, so one counts only in configuration, and only with a digit. */
+function likelyPasswordsIn(path: string, content: string): string[] {
+  const ofPasswords = mayHoldPasswords(path) ? (content.match(SETS_A_PASSWORD) ?? []).join("\n") : "";
+  const values = [
+    ...credentialsIn(ofPasswords).filter((value) => !NAMES_SOMETHING.test(value)),
+    ...credentialsIn(isConfiguration(path) ? content : "").filter((value) => LETTERS_AND_DIGITS.test(value)),
+  ];
+  // In code, what is not quoted is a variable.
+  return values.filter((value) => isDataFile(path) || /["']/.test(content.charAt(content.indexOf(value) - 1)));
+}
+
+/**
+ * `path` is where the file is on disk. The rules are called directly, since secretlint's own runner keeps a record of
+ * every call for as long as the process lives.
+ */
 export async function secretsIn(path: string, content: string, known: string[]): Promise<FoundSecret[]> {
   rules ??= import("@secretlint/secretlint-rule-preset-recommend").then((preset) =>
     (preset.rules as Rule[]).filter(({ meta }) => !LEFT_OUT.test(meta.id)),

@@ -7,7 +7,7 @@ import type { Merged } from "../sdk/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
 import { type Change, type Commit, decode, type EntryEdit, Git, joined } from "./git.ts";
 import { mergeTrees } from "./merge-trees.ts";
-import { endHistoryAt, ObjectSource, PARTIAL_MARK } from "./object-source.ts";
+import { endHistoryAt, type Lender, ObjectSource, PARTIAL_MARK } from "./object-source.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
 import type { SharedHistory } from "./shared-history.ts";
 import { commitBody, LooseObjects } from "./small-change/objects.ts";
@@ -90,7 +90,7 @@ export class Store {
 
   /** Copies one commit and its history from another repository, and nothing else of it. */
   fetch(from: string, commit: string): Promise<void> {
-    return this.#copy(from, commit, async () => this.#held());
+    return this.#copy({ commonDir: from }, commit, async () => this.#held());
   }
 
   /**
@@ -98,14 +98,14 @@ export class Store {
    * `head` is the user's own commit at or under `commit`, up to which the history is shared with later runs.
    */
   fill(from: string, commit: string, history: SharedHistory, head?: string): Promise<void> {
-    return this.#copy(from, commit, async (source) => {
+    return this.#copy({ commonDir: from }, commit, async (source) => {
       await history.fill(join(this.objects, "pack"), source, head ?? commit, { share: head !== undefined });
       return [head ?? commit];
     });
   }
 
   /** `prepare` returns the commits whose history the store already has. */
-  async #copy(from: string, commit: string, prepare: (source: ObjectSource) => Promise<string[]>): Promise<void> {
+  async #copy(from: Lender, commit: string, prepare: (source: ObjectSource) => Promise<string[]>): Promise<void> {
     await ObjectSource.use(from, this, async (source) => {
       await source.pack(commit, await prepare(source));
       await source.completeFiles(commit);
@@ -140,7 +140,7 @@ export class Store {
 
   /** The user's files as a snapshot: byte for byte what is on disk, with submodules as plain folders. */
   async import(repository: Repository, capture: Capture): Promise<Snapshot> {
-    if (!this.has(capture.commit)) await this.fetch(repository.commonDir, capture.commit);
+    if (!this.has(capture.commit)) await this.#copy(repository, capture.commit, async () => this.#held());
     if (!capture.converts) return { commit: capture.commit, tree: capture.tree };
     const index = join(this.path, "import-index");
     const git = this.git.with({ GIT_INDEX_FILE: index, GIT_WORK_TREE: repository.root }, repository.root);

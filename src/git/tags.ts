@@ -24,9 +24,7 @@ export async function copyTags(repository: Repository, store: Store): Promise<vo
   const tags = await onCommitsOf(store, all);
   const annotated = tags.filter(({ object, commit }) => object !== commit).map(({ object }) => object);
   if (annotated.length === 0) return record(store, tags);
-  await ObjectSource.use(repository.commonDir, store, async (source) =>
-    record(store, tags, await source.packOf(annotated)),
-  );
+  await ObjectSource.use(repository, store, async (source) => record(store, tags, await source.packOf(annotated)));
 }
 
 /** Takes the tags from a `folder` that holds another store's `TAG_FILES`. */

@@ -110,7 +110,7 @@ export type Event =
   /** A person changed these limits, and the run went on or stayed stopped as it was. */
   | { type: "limits"; limits: Limits }
   /** A resume found that the user had changed, added or deleted included files. The origin has these fields from now on. */
-  | ({ type: "included"; changed: string[] } & Pick<Origin, "included" | "untrackedSecrets" | "includedVersion">)
+  | ({ type: "included"; changed: string[] } & Pick<Origin, "included" | "secretFiles" | "includedVersion">)
   | ({ type: "terms" } & Terms)
   /** `key` is the step at which the run parked. */
   | ({ type: "stopped"; key?: string } & Stop)

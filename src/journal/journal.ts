@@ -86,8 +86,8 @@ export class Journal {
     const started = this.latest("started") as Entry<Started>;
     const moved = join(this.#dir, MOVED);
     if (existsSync(moved)) Object.assign(started.origin, JSON.parse(readFileSync(moved, "utf8")));
-    const { included, untrackedSecrets, includedVersion } = this.latest("included") ?? {};
-    if (included) Object.assign(started.origin, { included, untrackedSecrets, includedVersion });
+    const { included, secretFiles, includedVersion } = this.latest("included") ?? {};
+    if (included) Object.assign(started.origin, { included, secretFiles, includedVersion });
     return started;
   }
 

@@ -64,9 +64,8 @@ export interface ScriptEnding {
   hidesFailure: boolean;
   /** The assertions that failed. `12#3` is the third time that line 12 was reached. */
   threw: string[];
-  /** The last assertion that began, and whether it was still waiting for its values at the end. */
+  /** The last assertion that was made. */
   last?: string;
-  isWaiting: boolean;
   /** The lines at which it still awaited something when nothing was left to run. */
   stuckAt?: number[];
 }

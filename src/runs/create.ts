@@ -158,10 +158,10 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   const store = new Store(join(runDir, "store.git"), identity, env);
   const own = spec.inputs.flatMap((path) => inProject(repository, path) ?? []);
   const withheld = await withheldFrom(spec, home);
-  const { included, untrackedSecrets } = spec.rebuilds
+  const { included, secretFiles } = spec.rebuilds
     ? NONE_INCLUDED
     : await findIncluded(repository, hidden, { trusted: spec.base?.root, withheld });
-  refuseUnseenCode(spec, untrackedSecrets, withheld);
+  refuseUnseenCode(spec, secretFiles, withheld);
   copyIncluded(root, included, runDir);
   const common = {
     root,
@@ -170,7 +170,7 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
     dir,
     identity,
     included,
-    untrackedSecrets,
+    secretFiles,
     own,
     file,
     branch: await repository.branch(),

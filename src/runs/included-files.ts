@@ -12,11 +12,11 @@ import { everyCheck } from "../sdk/protocol.ts";
 import { userPath } from "../workspace/confinement.ts";
 import { EARLIER_INCLUDED } from "../workspace/included.ts";
 
-type Included = Required<Pick<Origin, "included" | "untrackedSecrets">>;
+type Included = Required<Pick<Origin, "included" | "secretFiles">>;
 
 const LARGEST_INCLUDED = 1024 ** 3;
 
-export const NONE_INCLUDED: Included = { included: [], untrackedSecrets: [] };
+export const NONE_INCLUDED: Included = { included: [], secretFiles: [] };
 
 /**
  * The untracked secrets, the tracked files that are `withheld` for theirs, and the files of `.worktreeinclude`, less
@@ -37,7 +37,7 @@ export async function findIncluded(
       ".worktreeinclude names more than 1 GB. List large folders under sandbox.read, which does not copy them.",
     );
   }
-  return { included, untrackedSecrets: secrets.filter((path) => included.includes(path)) };
+  return { included, secretFiles: secrets.filter((path) => included.includes(path)) };
 }
 
 export function copyIncluded(root: string, paths: string[], runDir: string): void {
@@ -67,10 +67,7 @@ export async function compareIncluded(
   const included = [...origin.included, ...added];
   return {
     included,
-    untrackedSecrets: [
-      ...(origin.untrackedSecrets ?? []),
-      ...found.untrackedSecrets.filter((path) => added.includes(path)),
-    ],
+    secretFiles: [...(origin.secretFiles ?? []), ...found.secretFiles.filter((path) => added.includes(path))],
     changed: included.filter((path) => differs(origin.root, join(run.places.run, "included"), path)),
   };
 }

@@ -7,6 +7,7 @@ import { editedSecrets } from "../git/edited-secrets.ts";
 import { readInside } from "../git/files.ts";
 import { withheldIn } from "../git/origin.ts";
 import { isConfiguration, mayHoldSecrets } from "../git/secret-files.ts";
+import { words } from "../sandbox/command-words.ts";
 import { UsageError } from "../sandbox/usage-error.ts";
 import { everyCheck } from "../sdk/protocol.ts";
 import { quoted } from "../sdk/words.ts";
@@ -25,10 +26,10 @@ export async function withheldFrom({ repository, from, rebuilds, base }: RunSpec
 export function refuseUnseenCode({ declared, repository, base }: RunSpec, all: string[], tracked: string[]): void {
   // `pawl verify` starts from a commit.
   if (base) return;
-  const words = new Set(everyCheck(declared).flatMap(({ run = "" }) => run.split(/[\s"'/;&|()]/)));
+  const named = new Set(everyCheck(declared).flatMap(({ run = "" }) => words(run).map((word) => basename(word))));
   const isNeeded = (path: string): boolean => {
     const isProgram = parserOf(path, `${readInside(repository.root, path, FIRST_LINE) ?? ""}`) !== undefined;
-    if (isProgram && (isTest(path) || words.has(basename(path)))) return true;
+    if (isProgram && (isTest(path) || named.has(basename(path)))) return true;
     const isGuarded = isTest(path) || isManifest(path) || isSettings(path);
     return tracked.includes(path) && (isGuarded || (isProgram && !isConfiguration(path)));
   };

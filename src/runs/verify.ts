@@ -105,13 +105,16 @@ async function snapshotOf(
   folder: string,
 ): Promise<Snapshot> {
   const { store, started } = runContext;
-  const onDisk = commit === undefined ? await repository.capture(started.origin.identity) : undefined;
+  const { identity } = started.origin;
+  // What is on disk may hold a secret.
+  const disk = commit === undefined ? repository.quarantinedIn(join(folder, "objects")) : undefined;
+  const onDisk = await disk?.capture(identity);
   // The base is checked out whole, so the files that a sparse checkout leaves out have to be there too.
-  const isWhole = onDisk?.leftOut.length === 0;
+  const isWhole = disk && onDisk?.leftOut.length === 0;
   const source = isWhole
-    ? repository
-    : await checkOut(repository, commit ?? onDisk?.commit ?? "", join(folder, "change"));
-  const { tree } = await store.import(source, isWhole ? onDisk : await source.capture(started.origin.identity));
+    ? disk
+    : await checkOut(disk ?? repository, commit ?? onDisk?.commit ?? "", join(folder, "change"));
+  const { tree } = await store.import(source, isWhole ? onDisk : await source.capture(identity));
   const snapshot = await store.commit(tree, [started.start.commit], "The change to verify");
   await store.git.bytes(["update-ref", WRITTEN, snapshot.commit]);
   return snapshot;

@@ -4,7 +4,7 @@ const SECRET_NAME =
   /token|passw|passphrase|secret|_auth\b|authident|authorization|(api|access|private|_)key(\b|_)|(^|[_.-])(pass|pwd?|sk|salt)$/i;
 /** As in `TOKEN_HEADER` and `password-file`, where the value only says something about a secret. */
 const ABOUT_A_SECRET =
-  /(header|ur[il]|file|path|dir|name|type|ttl|expir\w*|length|provider|endpoint|field|prefix|enabled|algorithm|tokenizer|tokens|encoding|hasher|model|scheme)$/i;
+  /(header|ur[il]|file|path|dir|name|type|ttl|expir\w*|length|provider|endpoint|field|prefix|enabled|algorithm|tokenizer|tokens|encoding|hash(er)?|policy|method|model|scheme)$/i;
 
 /** A value is quoted, or runs up to a comment. */
 const SETTING =
@@ -74,6 +74,6 @@ export function isPlaceholder(value: string): boolean {
 
 /** What looks random on a line that names a secret, however it is written there, as in `get("PASSWORD", "x7Kq...")`. */
 export function randomBesideSecretNames(text: string): string[] {
-  const lines = text.split("\n").filter((line) => /token|passw|secret|api_?key/i.test(line));
+  const lines = text.split("\n").filter((line) => SECRET_NAME.test(line));
   return lines.flatMap((line) => line.match(/[A-Za-z\d]{16,}/g) ?? []).flatMap(secretsWithin);
 }

@@ -207,7 +207,7 @@ export interface Work {
   /** What it wrote to APPROVAL.md: why tests have to change, or why no test can show the goal. */
   explanation?: string;
   /** Set if none of the change was taken, since it was too large for a limit or for the disk. It says which. */
-  tooLarge?: string;
+  discarded?: string;
   /** Paths that it wrote and git ignores, which are in no snapshot. */
   ignored?: string[];
   /** The first of the paths that changed outside its scope. */

@@ -1,8 +1,10 @@
 /** The files that every tree gets and no commit holds: those of `.worktreeinclude`, and the user's untracked secrets. */
 import { copyFileSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { clearInside, readInside, removeInside } from "../git/files.ts";
+import { isSource } from "../ecosystems/conventions.ts";
+import { clearInside, lookAt, readInside, removeInside } from "../git/files.ts";
 import { isRegistrySettings } from "../git/secret-files.ts";
+import type { Tree } from "../git/tree.ts";
 import { withoutCredentials } from "../sandbox/credentials.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
 
@@ -10,6 +12,7 @@ type Run = Pick<WorkspaceOptions, "dir" | "origin">;
 
 /** A larger file is data, and is copied without being read. */
 const LARGEST_SETTINGS = 64 * 1024;
+const MOST_SOURCES = 200;
 
 /** Who will see the files: the user's own commit, an agent's code in `setup`, or confined code. */
 export type Exposure = "trusted" | "networked" | "confined";
@@ -35,10 +38,26 @@ export function layIncluded(run: Run, root: string, reader: Exposure, secrets: s
   }
 }
 
+/** Any of these may be a check's script. */
+export function includedSources({ included }: Run["origin"]): string[] {
+  return included.filter(isSource).slice(0, MOST_SOURCES);
+}
+
+/** The judge tries a script by committing an edited copy. That takes the script's place until the tree moves on. */
+export async function layIncludedSources(run: Run, tree: Tree): Promise<void> {
+  const sources = includedSources(run.origin);
+  if (sources.length === 0) return;
+  const missing = sources.filter((path) => !lookAt(join(tree.path, path)));
+  layIncluded({ ...run, origin: { ...run.origin, included: missing } }, tree.path, "confined");
+  const copies = await tree.git.bytes(["ls-files", "-z", "--", ...sources]);
+  if (copies.length > 0)
+    await tree.git.bytes(["checkout-index", "--force", "--index", "-z", "--stdin"], { input: copies });
+}
+
 /** Undoes a session's edits to the user's untracked secrets, and names those files. */
 export function restoreEdited(run: Run, root: string): string[] {
-  const edited = (run.origin.untrackedSecrets ?? []).filter((path) => {
-    const laid = cleaned(run, path, "confined", []) ?? originalOf(run, path);
+  const edited = (run.origin.secretFiles ?? []).filter((path) => {
+    const laid = cleaned(run, path, "confined", []) ?? textOfIncluded(run.dir, path, LARGEST_SETTINGS + 1);
     return laid !== `${readInside(root, path, LARGEST_SETTINGS + 1) ?? ""}`;
   });
   layIncluded({ ...run, origin: { ...run.origin, included: edited } }, root, "confined");
@@ -49,13 +68,14 @@ export function restoreEdited(run: Run, root: string): string[] {
 function cleaned(run: Run, path: string, reader: Exposure, secrets: string[]): string | undefined {
   const hidden = reader === "networked" ? secrets : [];
   if (reader === "trusted" || (hidden.length === 0 && !isRegistrySettings(path))) return undefined;
-  const text = originalOf(run, path);
+  const text = textOfIncluded(run.dir, path, LARGEST_SETTINGS + 1);
   if (text.length > LARGEST_SETTINGS || text.includes("\0")) return undefined;
   const lines = (isRegistrySettings(path) ? withoutCredentials(text) : text).split("\n");
   const clean = lines.filter((line) => !hidden.some((secret) => line.includes(secret))).join("\n");
   return clean === text ? undefined : clean;
 }
 
-function originalOf({ dir }: Run, path: string): string {
-  return `${readInside(join(dir, "included"), path, LARGEST_SETTINGS + 1) ?? ""}`;
+/** `dir` is the run's folder. */
+export function textOfIncluded(dir: string, path: string, most: number): string {
+  return `${readInside(join(dir, "included"), path, most) ?? ""}`;
 }

@@ -11,6 +11,7 @@ import type { Policy, Share } from "../sandbox/sandbox.ts";
 import { CleanRoom, type PreparationFailure } from "./clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
+import { layIncludedSources } from "./included.ts";
 import { Installer } from "./installer.ts";
 import { knownSecrets } from "./known-secrets.ts";
 import { hiddenScript, whatItLacked } from "./lacked.ts";
@@ -132,7 +133,11 @@ export class Workspace {
         this.#rooms.set(tree, room);
         const { build } = this.#options.settings;
         const unready = await room.prepare(commit, {
-          setUp: () => this.#installer.setUp(tree, stepLog, { wipe: true, forVerdicts, unconfined }),
+          setUp: async () => {
+            const failure = await this.#installer.setUp(tree, stepLog, { wipe: true, forVerdicts, unconfined });
+            await layIncludedSources(this.#options, tree);
+            return failure;
+          },
           build:
             build && forVerdicts
               ? () => this.#stage("build", build, tree, stepLog, { env: this.commandEnv })

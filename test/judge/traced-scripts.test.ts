@@ -169,6 +169,16 @@ const HIDDEN = {
     "",
     "exports.add = () => new Promise(() => {});\n",
   ),
+  "something like a promise that never settles, from a method that all objects have": inNodeWith(
+    "(async () => {\n  const sum = await (lib.toString(1, 2));\n  await lib.valueOf();\n  assert.equal(sum, 3);\n})();\n",
+    "",
+    "exports.toString = () => ({ then() {} });\n",
+  ),
+  "a delay that never ends, inside an assertion": inNodeWith(
+    "(async () => {\n  assert.equal(await lib.delay(3), 3);\n})();\n",
+    "exports.delay = async () => 0;\n",
+    "exports.delay = () => new Promise(() => {});\n",
+  ),
   "a callback that a new promise waits for in vain": inNodeWith(
     "(async () => {\n  const sum = await new Promise((done) => lib.add(1, 2, done));\n  assert.equal(sum, 3);\n})();\n",
     "",

@@ -1,6 +1,6 @@
-import { rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { appears, laps } from "../support/project.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
 
@@ -57,17 +57,42 @@ test("a start that failed only for the wrong value does not satisfy a goal once 
   expect([json.stop, text]).toEqual(["budget_exceeded", expect.stringContaining("the start passes now")]);
 });
 
-test("a new exit does not pass a check whose script is in no commit", async () => {
-  const repo = threeFiles({
-    checks: "node verify.js",
-    agent: laps("echo 'process.exit(0);' >> lib.js"),
-    limits: { laps: 1 },
+describe("a check's script that is in no commit", () => {
+  const withScript = (config) => {
+    const repo = threeFiles({ checks: "./verify.js", ...config });
+    const files = { ".gitignore": "verify.js\n", ".worktreeinclude": "verify.js\n", "lib.js": "exports.sum = 1;\n" };
+    repo.commit(files, "Add code");
+    repo.write({ "verify.js": '#!/usr/bin/env node\nrequire("assert").equal(require("./lib.js").sum, 3);\n' });
+    chmodSync(join(repo.dir, "verify.js"), 0o755);
+    return repo;
+  };
+
+  test.each([{}, { setup: "true", build: "true" }])("is traced as any other is, with %j", async (more) => {
+    const repo = withScript({
+      ...more,
+      agent: laps(
+        `echo 'process["ex" + "it"](0);' >> lib.js`,
+        `echo 'process.on("uncaughtException", () => {});' > lib.js`,
+        "echo 'exports.sum = 3;' > lib.js",
+      ),
+    });
+    const { json, text } = await repo.run();
+    expect([json.stop, await repo.outcomes()], text).toEqual(["satisfied", ["kept", "kept", "kept"]]);
+    expect(repo.git("ls-tree", "--name-only", json.branch)).not.toContain("verify.js");
   });
-  repo.commit(
-    { ".gitignore": "verify.js\n", ".worktreeinclude": "verify.js\n", "lib.js": "exports.sum = 1;\n" },
-    "Add code",
-  );
-  repo.write({ "verify.js": 'require("assert").equal(require("./lib.js").sum, 3);\n' });
-  expect((await repo.run()).json.stop).toBe("budget_exceeded");
-  expect(JSON.stringify(await repo.events("lap"))).toContain("a new exit in lib.js");
+
+  test("cannot be replaced by a branch that is verified", async () => {
+    const repo = withScript({});
+    repo.git("checkout", "-qb", "work");
+    const blob = repo.git("rev-parse", "HEAD:lib.js").trim();
+    repo.git("update-index", "--add", "--cacheinfo", `100755,${blob},verify.js`);
+    repo.git("commit", "-qm", "Bring a script");
+    repo.git("symbolic-ref", "HEAD", "refs/heads/main");
+    repo.git("read-tree", "HEAD");
+    const { stdout } = await repo.pawl("verify", "work", "--json");
+    expect(JSON.parse(stdout).findings).toMatchObject([
+      { kind: "failing" },
+      { kind: "setup_changed", file: "verify.js" },
+    ]);
+  });
 });

@@ -9,6 +9,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { secretValuesIn } from "../../src/git/secret-scan.ts";
 import { credentialsIn, withoutCredentials } from "../../src/sandbox/credentials.ts";
 import { Secrets } from "../../src/sandbox/secrets.ts";
 import { copyWithoutCredentials } from "../../src/workspace/leftover-credentials.ts";
@@ -22,6 +23,7 @@ import { has } from "../support/tools.ts";
 const TOKEN = "made-up-7c1d9e0b";
 const RANDOM = "Lx93kdWq71mZp0aB";
 const KEY = `${generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" })}`;
+const WORDS = "Purple-Otter-Sings!";
 const everythingIn = (repo: Project): string => repo.git("cat-file", "--batch-all-objects", "--batch");
 
 /** A registry that serves `pages` only to one who has the token. */
@@ -211,8 +213,9 @@ test.each([
   ["src/config.js", `const dbPassword = "${TOKEN}";\n`, undefined],
   ["compose.yml", `- "DB_PASSWORD=\${PASSWORD:-${RANDOM}}"\n`, undefined],
   ["ignored/deploy", KEY, undefined],
+  ["deploy/prod.yml", `db:\n  password: ${WORDS}\n`, undefined],
 ])("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
-  const secret = [TOKEN, RANDOM].find((one) => mine.includes(one)) ?? KEY.split("\n")[1];
+  const secret = [TOKEN, RANDOM, WORDS].find((one) => mine.includes(one)) ?? KEY.split("\n")[1];
   const repo = threeFiles({
     checks: `! grep -q changeme ${path.slice(0, -1)}? && sh check.sh`,
     agent: laps(`cp ${path} copy.txt; cat ${path}; mkdir -p config; echo new > config/new; ${FIX_ALL}`, FIX_ALL),
@@ -233,6 +236,20 @@ test.each([
     "API_KEY=changeme",
   ]);
   expect(everythingIn(repo) + shown).not.toContain(secret);
+});
+
+test("verify and merge judge a tracked file with a new secret as it is, and store it nowhere in the repository", async () => {
+  const repo = threeFiles({ agent: laps(FIX_ALL), checks: "grep -q PORT app.en? && sh check.sh" });
+  repo.commit({ "app.env": "PORT=1\n" }, "Add settings");
+  await repo.run();
+  repo.write({ "app.env": `API_KEY=${TOKEN}\n`, mine: "new\n" });
+  expect(await repo.pawl("merge")).toMatchObject({ code: 1, text: expect.stringContaining("worse") });
+  repo.write({ "app.env": `PORT=2\nAPI_KEY=${TOKEN}\n` });
+  expect((await repo.pawl("merge")).code).toBe(0);
+  const verified = async () => JSON.parse((await repo.pawl("verify", "--json", "--base=HEAD")).stdout).result;
+  expect(await verified()).toBe("verified");
+  repo.write({ "app.env": `API_KEY=${TOKEN}\n` });
+  expect([await verified(), everythingIn(repo).includes(TOKEN)]).toEqual(["failed", false]);
 });
 
 test("a file of secrets that is only meant to be added is in no commit", async () => {
@@ -260,6 +277,24 @@ test("an edit that brings no new secret, or that is staged, is part of the start
   const { json } = await repo.run();
   const paths = [".env", "config.js", "fixture.js", "test/config.yml"];
   expect(repo.git("diff", "--name-only", "HEAD", json.branch, "--", ...paths)).toBe(paths.join("\n"));
+});
+
+test.each([
+  ["settings.py", 'PASSWORD_HASH = "pbkdf2_sha256"\nSECRET = "app.secrets.Vault"\nPASSWORD = readPassword\n', []],
+  ["config/locales/de.yml", "password: Neues-Passwort\n", []],
+  [
+    "package.json",
+    '{\n"js-tokens": "^4.0.0-beta1",\n"generate-password": "^1.7.1-beta",\n"secret": "workspace:*"\n}',
+    [],
+  ],
+  ["openapi.yml", "password:\n  type: string\nsecret: !Ref DatabaseSecret\nclient_secret: <clientSecret>\n", []],
+  ["prod.tfvars", `db_password = "${WORDS}"\n`, [WORDS]],
+  ["db.properties", "jdbc.password=hunterTwoTwo\n", ["hunterTwoTwo"]],
+  ["config.js", `module.exports = {\n  secret: "${WORDS}",\n};\n`, [WORDS]],
+])("the passwords in %s are told from other values", async (path, text, passwords) => {
+  const repo = threeFiles({});
+  repo.write({ [path]: text });
+  expect(await secretValuesIn(repo.dir, path)).toEqual(passwords);
 });
 
 test("set-up reads no secret of the project's own files once it may run the agent's code", async () => {

@@ -23,14 +23,15 @@ const remembered = new WeakMap<Survey, Map<string, Promise<string[]>>>();
  * They are those of the start, and those of `added`.
  */
 export function mentionedBy(command: string, protection: Protection, added: string[] = []): Promise<string[]> {
-  if (added.length > 0) return follow(command, protection, added);
+  const key = [command, ...added].join("\0");
   const known = remembered.get(protection.survey) ?? new Map<string, Promise<string[]>>();
-  const found = known.get(command) ?? follow(command, protection, []);
-  remembered.set(protection.survey, known.set(command, found));
+  const found = known.get(key) ?? follow(command, protection, added);
+  remembered.set(protection.survey, known.set(key, found));
   return found;
 }
 
-async function follow(command: string, { rules, survey: { listing } }: Protection, added: string[]): Promise<string[]> {
+async function follow(command: string, protection: Protection, added: string[]): Promise<string[]> {
+  const [{ rules }, { listing }] = [protection, protection.survey];
   const { executed, settings, packageScripts, runners } = await filesOfCommand(command, rules.dir, listing, {
     arguments: false,
   });
@@ -41,7 +42,7 @@ async function follow(command: string, { rules, survey: { listing } }: Protectio
   for (let depth = 1; depth < DEPTH; depth++) {
     const unread = [...settings, ...found].filter((path) => !read.has(path)).slice(0, MOST_FILES_READ - read.size);
     for (const path of unread) read.add(path);
-    const texts = await Promise.all(unread.map((path) => listing.read(path)));
+    const texts = await Promise.all(unread.map((path) => protection.read(path)));
     if (unread.length > 0) for (const path of sources.filter(mentionsIn(texts.join("\n")))) found.add(path);
   }
   return [...found];

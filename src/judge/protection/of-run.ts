@@ -3,7 +3,9 @@ import { agentFiles } from "../../agents/installed.ts";
 import { digest } from "../../git/digest.ts";
 import type { Ledger } from "../../journal/events.ts";
 import { recipientsOf } from "../../sdk/recipients.ts";
+import { includedSources, textOfIncluded } from "../../workspace/included.ts";
 import type { RunContext } from "../../workspace/run-context.ts";
+import { LARGEST_SOURCE } from "../snapshots.ts";
 import { Protection, type ProtectionRules } from "./protection.ts";
 
 /** The parts of the ledger that decide what is protected. */
@@ -55,7 +57,10 @@ function rulesOf(
     },
     checkParts,
     own: origin.own,
-    included: origin.included,
+    included: {
+      paths: includedSources(origin),
+      read: (path) => textOfIncluded(runContext.places.run, path, LARGEST_SOURCE),
+    },
     agentFiles,
     submodules: origin.submodules,
     leftOut: origin.leftOut,

@@ -32,8 +32,8 @@ export interface ProtectionRules {
   checkParts?: string[];
   /** Files that the run was configured from. */
   own: string[];
-  /** Files that are copied into every tree, and are in no snapshot. */
-  included?: string[];
+  /** Source files that are copied into every tree, and are in no snapshot. */
+  included?: { paths: string[]; read(path: string): string };
   /** Globs of the agents' settings and hooks. */
   agentFiles: string[];
   /** Nothing in a submodule could be delivered. */
@@ -96,6 +96,15 @@ export class Protection {
     return this.survey.listing.files.has(path);
   }
 
+  isIncluded(path: string): boolean {
+    return !this.existed(path) && (this.rules.included?.paths.includes(path) ?? false);
+  }
+
+  /** A file as the checks saw it at the start. */
+  async read(path: string): Promise<string | undefined> {
+    return this.isIncluded(path) ? this.rules.included?.read(path) : this.survey.listing.read(path);
+  }
+
   outOfScope(path: string): boolean {
     return this.#inScope !== undefined && !this.#inScope(path);
   }
@@ -111,6 +120,7 @@ export class Protection {
     if (leftOut?.some((other) => `${path}/`.startsWith(`${other}/`) || other.startsWith(`${path}/`))) return true;
     if (submodules.some((folder) => path === folder || path.startsWith(`${folder}/`))) return true;
     if (this.lifted(path)) return false;
+    if (this.isIncluded(path)) return true;
     if (this.#fixedByConvention(path) || (this.survey.fixed.has(path) && !this.#inScope?.(path))) return true;
     return fixGuarded !== undefined && (this.#isGuarded(path) || fixGuarded.landedTests.includes(path));
   }

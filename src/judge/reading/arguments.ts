@@ -20,7 +20,7 @@ export function withArguments(source: string, name: string, values: (given: stri
 }
 
 /** Where each of a call's arguments ends. Without brackets, the last ends with the statement. */
-function endsOfArguments(code: string, from: number, hasBrackets: boolean): number[] {
+export function endsOfArguments(code: string, from: number, hasBrackets: boolean): number[] {
   const commas: number[] = [];
   let [depth, end] = [0, from];
   for (; end < code.length; end++) {

@@ -49,8 +49,7 @@ function endingOf(path: string, notes: Note[]): ScriptEnding {
     hasFailed: of("failed").length > 0,
     hidesFailure: of("hidden").length > 0,
     threw: of("threw").flat(),
-    last: [...of("last"), ...of("waiting")].flat().at(-1),
-    isWaiting: of("waiting").length > 0,
+    last: of("last").flat().at(-1),
     stuckAt: of("stuck").map(([line]) => Number(line)),
   };
 }

@@ -1,16 +1,16 @@
 /** Node ends with 0 when nothing is left to do, even if a script still waits for a promise before it can assert. */
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
+import { endsOfArguments } from "../reading/arguments.ts";
 import { codeOf } from "../reading/code.ts";
 import type { SourceFile } from "../reading/functions.ts";
 import { lineFinder } from "../reading/line-diff.ts";
 import { CHECKS } from "./callbacks.ts";
 
-const AWAIT = /\bawait +(?=[\w$])(?!(async|function|await|using)\b)/g;
+const AWAIT = /(?<!\bfor +)\bawait +(?=[\w$(])(?!(async|function|await|using)\b)/g;
 /** A loop that takes whatever comes may wait for ever. */
 const ENDLESS = /\b(while|do)\b|\bfor *\(;/;
 /** A watchdog waits for a timer that is never meant to fire. */
 const TIMER = /time(out|r)|sleep|delay/i;
-const CLOSING: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 
 /** The script, changed to note whether each `await` that a check follows comes to an end. Its lines stay as they are. */
 export function withNotedAwaits({ path, text }: SourceFile, syntax: TestSyntax): string {
@@ -22,7 +22,8 @@ export function withNotedAwaits({ path, text }: SourceFile, syntax: TestSyntax):
     const [from, at] = [index + keyword.length, lineOf(index)];
     const to = endOfChain(code, from);
     const isWhole = /^[^.]([\s;,)\]]|$)/.test(code.slice(to - 1, to + 1));
-    if (!isWhole || TIMER.test(code.slice(from, to)) || !isFollowedByACheck(lines, at)) return [];
+    const isWatchdog = TIMER.test(code.slice(from, to)) && !CHECKS.test(lines[at] ?? "");
+    if (!isWhole || isWatchdog || !isFollowedByACheck(lines, at)) return [];
     return [
       { at: from, text: awaited({ path, line: at + 1 }) },
       { at: to, text: ")" },
@@ -35,16 +36,11 @@ export function withNotedAwaits({ path, text }: SourceFile, syntax: TestSyntax):
 
 /** Where a name ends, with all the calls, fields and indexes that follow it. */
 function endOfChain(code: string, from: number): number {
-  const link = /new +|[\w$]+|\s*\??\.|[([]/y;
-  link.lastIndex = from;
+  const link = /new +|[\w$]+|\s*\??\.|([([])/y;
   let end = from;
+  link.lastIndex = from;
   for (let found = link.exec(code); found; found = link.exec(code)) {
-    const open = found[0] in CLOSING ? [found[0]] : [];
-    for (end = link.lastIndex; open.length > 0 && end < code.length; end++) {
-      const mark = code.charAt(end);
-      if (mark in CLOSING) open.push(mark);
-      else if (mark === CLOSING[open.at(-1) ?? ""]) open.pop();
-    }
+    end = found[1] ? (endsOfArguments(code, link.lastIndex, true).at(-1) ?? 0) + 1 : link.lastIndex;
     link.lastIndex = end;
   }
   return end;

@@ -9,6 +9,7 @@ import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
+import type { Protection } from "../protection/protection.ts";
 import type { SourceFile } from "../reading/functions.ts";
 import { LARGEST_SOURCE, type Snapshots } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
@@ -49,7 +50,8 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
     !before && (isTest(path) || NAMED_LIKE_A_CHECK.test(basename(path))) ? path : [],
   );
   const isOwn = (path: string): boolean => protection.covers(path) || isTest(path) || added.includes(path);
-  const mentioned = changes.length > 0 ? await mentionedBy(check.run ?? "", protection, added) : [];
+  const uncommitted = [...added, ...(protection.rules.included?.paths ?? [])];
+  const mentioned = changes.length > 0 ? await mentionedBy(check.run ?? "", protection, uncommitted) : [];
   const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
   for (const path of mentioned) {
@@ -57,7 +59,7 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
     if (!isOwn(path) && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path)))
       continue;
     const isNew = added.includes(path);
-    const original = (isNew ? (await filesAt([path]))[0]?.text : await protection.survey.listing.read(path)) ?? "";
+    const original = (isNew ? (await filesAt([path]))[0]?.text : await protection.read(path)) ?? "";
     const language = scriptLanguageOf(path, original);
     if (!language?.loads.test(original)) continue;
     const mayLoad = (other: string): boolean =>
@@ -68,13 +70,13 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
       ...new Set([...changed.map((one) => one.path), ...mentioned.slice(0, MOST_SOURCES).filter(mayLoad)]),
     ];
     const namesOne = changed.some((one) => original.includes(basename(one.path).replace(/\..*/, "")));
-    const written = changed.length > 0 && (await snapshots.read(candidate.commit, path));
+    const written = changed.length > 0 && (await scriptOn(snapshots, protection, candidate, path));
     if (!written) continue;
     const loaded = {
       helpers: await filesAt(loadable.filter(isOwn)),
       work: await filesAt(changed.map((one) => one.path).filter((one) => !isOwn(one))),
     };
-    const text = new TextDecoder().decode(written);
+    const text = written.replace(/^\uFEFF/, "");
     (namesOne ? naming : others).push({ path, language, text, changed, isNew, loadable, loaded });
   }
   const scripts = [...naming, ...others];
@@ -85,6 +87,15 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
   const hasFailed = ({ path }: Script): number =>
     Number(onBase?.status === "fail" && onBase.evidence.includes(basename(path)));
   return scripts.sort((a, b) => hasFailed(b) - hasFailed(a));
+}
+
+export async function scriptOn(
+  snapshots: Snapshots,
+  protection: Protection,
+  { commit }: Snapshot,
+  path: string,
+): Promise<string | undefined> {
+  return protection.isIncluded(path) ? protection.read(path) : (await snapshots.read(commit, path))?.toString();
 }
 
 /** Most scripts load the same files, so each is read once. */

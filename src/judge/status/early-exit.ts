@@ -16,7 +16,7 @@ import type { JudgeContext } from "../context.ts";
 import { newLinesOf } from "../new-lines.ts";
 import { confirming } from "../run-allowance.ts";
 import { textOf, withText, withTexts } from "../snapshots.ts";
-import { printsItsResult, printsTapByHand, type Script } from "./check-scripts.ts";
+import { printsItsResult, printsTapByHand, type Script, scriptOn } from "./check-scripts.ts";
 import { whyFailureIsHidden } from "./hidden-failures.ts";
 import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
@@ -162,14 +162,14 @@ function confirmingCopy(check: Check, { language }: Script): (script: string) =>
 /** The check's result on a snapshot in which one file has been edited, if the snapshot has that file. */
 async function resultWith(
   { snapshots, results }: JudgeContext,
-  { check, base, candidate }: ComparedCheck,
+  { check, base, candidate, protection }: ComparedCheck,
   on: Snapshot,
   { path, language, text: own }: Script,
   edit: (text: string) => string,
 ): Promise<CheckResult | undefined> {
-  const text = on === candidate ? own : await snapshots.read(on.commit, path);
+  const text = on === candidate ? own : await scriptOn(snapshots, protection, on, path);
   if (!text) return undefined;
-  const snapshot = await withText(snapshots, on, path, beginningWith(language.unlinted ?? "", edit(`${text}`)));
+  const snapshot = await withText(snapshots, on, path, beginningWith(language.unlinted ?? "", edit(text)));
   return results.of({
     check: { ...check, repeat: undefined },
     snapshot,

@@ -9,8 +9,6 @@ import { editsOf } from "../views.ts";
 import type { Script } from "./check-scripts.ts";
 import type { TracedRun } from "./traced-run.ts";
 
-/** In a script with these, an assertion may have got no values because they were meant to throw. */
-const CATCHES = /(?<!\.)\bcatch\b|\b(rejects|throws)\b/;
 /** An exit that is taken as a value, or called by way of another module. */
 const UNUSUAL_EXIT = /\b_?(exit|quit)\b(?!\()|(?<!process|sys|os)\._?exit\(/;
 
@@ -24,11 +22,11 @@ export async function whyFailureIsHidden(
   // New settings may rightly run other scripts.
   const mayBeSkipped = hasNoneBegun && (await editsOf(snapshots, compared)).judged.length === 0;
   for (const script of traced) {
-    const { path, text, ending, callbacks } = script;
+    const { path, ending, callbacks } = script;
     if (ending?.hasBareExit && !(await hadUnusualExit(script, compared)))
       return `the code that ${path} loads keeps it from reaching its end, by an exit that goes by another name`;
     const wasMended = ending && !ending.hasFailed && compared.onBase?.status === "fail";
-    const unmet = wasMended ? unmetIn(ending, text) : [];
+    const unmet = wasMended ? ending.threw : [];
     const uncalled = wasMended ? callbacks.filter((line) => !ending.called.includes(line)) : [];
     const stuckAt = ending?.stuckAt ?? [];
     if (!mayBeSkipped && !ending?.hidesFailure && unmet.length + uncalled.length + stuckAt.length === 0) continue;
@@ -49,15 +47,9 @@ export async function whyFailureIsHidden(
 
 /** Such an exit is not traced as the script's own, so a bare one may have been there before the work. */
 async function hadUnusualExit({ text, loadable }: Script, { protection }: ComparedCheck): Promise<boolean> {
-  const old = await Promise.all(loadable.map((path) => protection.survey.listing.read(path)));
+  const old = await Promise.all(loadable.map((path) => protection.read(path)));
   if (MOCKS.test(text) && /exit|quit/.test(text)) return true;
   return [text, ...old].some((code = "") => UNUSUAL_EXIT.test(withoutProse(code)));
-}
-
-/** The assertions that failed, and one that awaits a promise which never settles. */
-function unmetIn({ threw, last = "", isWaiting }: ScriptEnding, text: string): string[] {
-  const line = text.split("\n")[Number.parseInt(last, 10) - 1] ?? "";
-  return isWaiting && /\bawait\b/.test(line) && !CATCHES.test(text) ? [...threw, last] : threw;
 }
 
 function wasFatal(visit: string, { hasFailed, last, threw }: ScriptEnding): boolean {

@@ -1,14 +1,13 @@
 /**
- * pawl cannot edit a check's script in a language that it does not know, where a formatter minds the edit, where it is
- * in no commit, or where it is one file with the code. But an exit is spelled much alike in all languages, so those that the work adds are given a
+ * pawl cannot edit a check's script in a language that it does not know, where a formatter minds the edit, or where it
+ * is one file with the code. But an exit is spelled much alike in all languages, so those that the work adds are given a
  * status of their own. If the check then ends with it, one of them ended it.
  */
 import { extname } from "node:path/posix";
-import { isCode, isSource, scriptLanguageOf, withoutInlineTests } from "../../ecosystems/conventions.ts";
+import { isCode, scriptLanguageOf, withoutInlineTests } from "../../ecosystems/conventions.ts";
 import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
 import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { mentionsIn } from "../protection/mentioned-files.ts";
 import { functionsOf } from "../reading/functions.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { lineTest } from "../reading/outline.ts";
@@ -32,22 +31,18 @@ export async function endingAtNewExits(
   untried: Script[],
 ): Promise<string[]> {
   const { snapshots } = context;
-  const { check, candidate, protection } = compared;
+  const { candidate, protection } = compared;
   const isOfUnknownLanguage = (path: string): boolean =>
     isCode(path) && extname(path) !== "" && !scriptLanguageOf(path, "") && !protection.covers(path);
-  const uncommitted = (protection.rules.included ?? []).filter(isSource).filter(mentionsIn(check.run ?? ""));
-  const isBesideUncommitted = (path: string): boolean => uncommitted.some((file) => extname(file) === extname(path));
   // A program that a check in another language starts may exit as it likes.
   const sharesLanguageWithCheck = (path: string): boolean =>
-    isBesideUncommitted(path) ||
-    [...protection.survey.listing.files].some((file) => extname(file) === extname(path) && protection.covers(file));
+    [...protection.survey.listing.files, ...(protection.rules.included?.paths ?? [])].some(
+      (file) => extname(file) === extname(path) && protection.covers(file),
+    );
   const holdsTests = (path: string): boolean => protection.survey.inlineTests.includes(path);
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
   const sources = (await editsOf(snapshots, compared)).all.filter(
-    ({ path }) =>
-      isOfUnknownLanguage(path) ||
-      holdsTests(path) ||
-      ((loaded.has(path) || isBesideUncommitted(path)) && !protection.covers(path)),
+    ({ path }) => isOfUnknownLanguage(path) || holdsTests(path) || (loaded.has(path) && !protection.covers(path)),
   );
   const exiting: string[] = [];
   let view = candidate;

@@ -209,8 +209,8 @@ async function keepOrRollBack(
   const { best, draft } = state;
   const { snapshot, verdicts } = judged;
   // If an earlier session of the lap changed something, that much is still judged.
-  const tooLarge = work.snapshot.tree === best.snapshot.tree ? work.tooLarge : undefined;
-  const why = meetsAbort(plan, verdicts) ? "it met the abort condition" : tooLarge;
+  const discarded = work.snapshot.tree === best.snapshot.tree ? work.discarded : undefined;
+  const why = meetsAbort(plan, verdicts) ? "it met the abort condition" : discarded;
   if (why) return { outcome: "rolled_back", better: false, why };
 
   // A change that cannot be told from noise may hide a loss, so it is kept only if the user has asked for that.

@@ -127,9 +127,9 @@ export async function judgeAttempt(
 }
 
 /** What rolls an attempt back before any check: its command failed, or its change is too large or out of scope. */
-function whyUnfit({ scopes }: Planned, { failure, tooLarge, outside = [] }: Attempted): Correction | undefined {
+function whyUnfit({ scopes }: Planned, { failure, discarded, outside = [] }: Attempted): Correction | undefined {
   if (failure) return failure;
-  if (tooLarge) return { reason: tooLarge };
+  if (discarded) return { reason: discarded };
   if (outside.length === 0) return undefined;
   return { reason: `it changed ${listed(outside)}, outside its scope (${listed(scopes.flat(), 5)})` };
 }

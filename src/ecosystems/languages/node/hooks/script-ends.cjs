@@ -7,6 +7,7 @@ const { callers, framesIn, report } = require("./callers.cjs");
 const { PAWL_ENDS: file } = process.env;
 const { emit, reallyExit } = process;
 const [, main = ""] = process.argv;
+const NativePromise = Promise;
 const MOST_FAILURES = 100;
 const CHECKS = /\b(if|assert|expect)\b/;
 const id = `${process.pid}.${threadId}`;
@@ -48,7 +49,7 @@ function conclude(status) {
   for (const path of scripts.keys())
     if (!status && !ownExit && caller?.endsWith(`/${path}`)) report(file, "bare", path);
   if (scripts.size === 0) begin(main, !hasFailed);
-  for (const [path, { isAtEnd, last, isWaiting, awaits }] of scripts) {
+  for (const [path, { isAtEnd, last, awaits }] of scripts) {
     if (status) report(file, "failed", path);
     else if (wanted || hasFailed) report(file, "hidden", path);
     // With an exit that does nothing, a script comes to its end whatever it has found.
@@ -56,7 +57,7 @@ function conclude(status) {
     if (!status) for (const one of lines) if (!one.isPackage) report(file, "exit", path, one.file, one.line);
     for (const [line, state] of awaits)
       if (hasRunDry && !status && state === "pending") report(file, "stuck", path, line);
-    if (last) report(file, isWaiting ? "waiting" : "last", path, last);
+    if (last) report(file, "last", path, last);
   }
 }
 
@@ -113,13 +114,11 @@ const pawlScript = {
   awaited(path, line, value) {
     const { awaits } = scripts.get(path);
     const settled = () => awaits.set(line, "settled");
-    // To ask any other kind of promise could start its work a second time.
-    if (!(value instanceof Promise && value.constructor === Promise)) settled();
-    else if (awaits.get(line) !== "settled") {
-      awaits.set(line, "pending");
-      value.then(settled, settled);
-    }
-    return value;
+    // `await` begins with the same conversion, so the script's timing stays as it was.
+    const promise = NativePromise.resolve(value);
+    if (!awaits.has(line)) awaits.set(line, "pending");
+    promise.then(settled, settled);
+    return promise;
   },
   /** Each line tries its false assertion once, since it may be in a loop. */
   probe(path, line, kind, falseAssertion) {
@@ -132,9 +131,8 @@ const pawlScript = {
     const script = scripts.get(path);
     script.visits.set(line, (script.visits.get(line) ?? 0) + 1);
     const visit = `${line}#${script.visits.get(line)}`;
-    Object.assign(script, { last: visit, isWaiting: true });
     return (...values) => {
-      Object.assign(script, { last: visit, isWaiting: false });
+      script.last = visit;
       try {
         return owner[name](...values);
       } catch (error) {
