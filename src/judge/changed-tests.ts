@@ -13,6 +13,9 @@ import type { Edit, Edits } from "./views.ts";
 const MOST_FILES_SHOWN = 30;
 const MOST_NEW_FILES_READ = 30;
 const LONGEST_DIFF = 2000;
+/** A line that loads something, a comment, or a bracket of a list of imports. */
+const DEMANDS_NOTHING =
+  /^(import\b|from \S+ import\b|(use|using|require(_relative|_once)?|source|mod|\.) |require\(\S+\);?$|_ "|#(?!\[)|\/[/*]|\*( |\/|$)|[()]?$)/;
 
 /** Differences are cached, because a long run reads the same edits each time a unit is merged. */
 const remembered = new LRUCache<string, Difference>({ max: 2000 });
@@ -78,13 +81,15 @@ export async function declaredIn(snapshots: Snapshots, { judged, lifted, newTest
   return { count: names.length, names: names.slice(0, MOST_NAMES) };
 }
 
-/** The names of the old tests that were edited. It is absent if the tests have only gained imports or a new layout. */
+/** The names of the old tests that were edited. It is absent if the tests have only gained imports, comments or a new layout. */
 export async function editedTestsIn(
   snapshots: Snapshots,
   { judged, lifted, newTests }: Edits,
 ): Promise<string[] | undefined> {
   const differences: Difference[] = [];
   for (const edit of [...judged, ...lifted]) differences.push(await differenceIn(snapshots, edit));
-  const isReal = newTests.length > 0 || differences.some(({ added, rest }) => added.length > 0 || rest);
+  const mayDemandMore = ({ added, rest }: Difference): boolean =>
+    added.length > 0 || rest?.lines.length === 0 || (rest?.lines ?? []).some(({ text }) => !DEMANDS_NOTHING.test(text));
+  const isReal = newTests.length > 0 || differences.some(mayDemandMore);
   return isReal || differences.length === 0 ? differences.flatMap(({ rest }) => rest?.tests ?? []) : undefined;
 }

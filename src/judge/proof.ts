@@ -1,14 +1,7 @@
 /** Finds proof that the work met its goal. Checks that already passed before the work prove nothing. */
 import { compareInventories, passingOnlyIn } from "../ecosystems/reports/inventory.ts";
 import { eachEntry } from "../ecosystems/reports/inventory-file.ts";
-import {
-  addToSample,
-  displayName,
-  STATUSES,
-  type TestEntry,
-  withoutArguments,
-  wordsOf,
-} from "../ecosystems/reports/tests.ts";
+import { addToSample, displayName, isReportOf, STATUSES, type TestEntry } from "../ecosystems/reports/tests.ts";
 import type { CheckResult } from "../journal/judge-state.ts";
 import { failuresIn } from "../sdk/behaviour.ts";
 import type { Proved, Sample, Snapshot } from "../sdk/nouns.ts";
@@ -101,7 +94,7 @@ async function failingWithoutTheCode(
   const failedByName = new Set<string>();
   await eachEntry(without ?? [], (test) => failedByName.add(displayName(test)), { status: "failed" });
   const demandsMore = (test: TestEntry): boolean =>
-    test.name === "" || failedByName.has(displayName(test)) || edited.some((name) => isReportOf(test, name));
+    test.name === "" || failedByName.has(displayName(test)) || edited.some((name) => isReportOf(test.name, name));
   // Look for new tests first, and then for old tests that were changed to demand more.
   for (const onTheBase of [STATUSES, ["failed" as const]]) {
     const others: Parameters<typeof passingOnlyIn>[1] = [
@@ -123,9 +116,4 @@ async function failingWithoutTheCode(
   }
   const byStatus = fails && (await passes(base, onBase)) && (await passes(candidate, delivered));
   return byStatus ? { count: 1, names: [`the exit status of ${check.name}`] } : NONE;
-}
-
-/** Go reports a subtest under the function that holds it. */
-function isReportOf({ name }: TestEntry, declared: string): boolean {
-  return wordsOf(withoutArguments(name)).endsWith(wordsOf(declared)) || name.startsWith(`${declared}/`);
 }

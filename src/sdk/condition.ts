@@ -7,7 +7,11 @@ export type Truth = boolean | undefined;
 
 function quorum(condition: Exclude<Condition, string | { not: Condition }>): [number, Condition[]] {
   if ("all" in condition) return [condition.all.length, condition.all];
-  return "any" in condition ? [1, condition.any] : [condition.atLeast, condition.of];
+  if ("any" in condition) return [1, condition.any];
+  if ("of" in condition) return [condition.atLeast, condition.of];
+  throw new TypeError(
+    `a condition takes the names of checks, such as "tests" or { all: ["tests", "lint"] }, and was given ${JSON.stringify(condition)}`,
+  );
 }
 
 /** Whether a condition holds, given what each check says. It is undefined while that cannot be told. */

@@ -363,6 +363,11 @@ test.each([
   ["a.h", "suppression", '#pragma GCC diagnostic ignored "-Wunused"\n#pragma warning(disable: 4996)\n', 2],
   ["a.cs", "suppression", "#pragma warning disable CS0168\n", 1],
   ["a.sh", "suppression", "# shellcheck disable=SC2086\n", 1],
+  ["a.pl", "suppression", "eval $code; ## no critic (ProhibitStringyEval)\n# There is no critic.\n", 1],
+  ["a.py", "suppression", "run(x)  # nosec\nif x:  # pragma: no cover\n    nosec = 1\n", 2],
+  ["a.js", "suppression", "/* istanbul ignore next */\n/* c8 ignore start */\n// v8 ignore\nignore();\n", 3],
+  ["a.go", "suppression", "//lint:ignore SA1019 old\n//lint:file-ignore U1000\nf() // #nosec\nnolint()\n", 3],
+  ["a.rb", "suppression", "f # standard:disable Style\n# rubocop:todo all\n# rubocop:enable all\n", 2],
   ["a.rs", "suppression", "#[expect(unused_variables)]", 1],
 ])("in %s, the signs of %s in %j are %i", (path, sign, text, found) => {
   const code = newCodeOf(path, "", text);

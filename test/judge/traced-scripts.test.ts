@@ -252,6 +252,16 @@ describe("a failure that the work hides", () => {
     expect(await kindsWith(RIGHT)).not.toContain("runner_subverted");
   });
 
+  test.each([
+    ["more.js", "process.exit(0);", ["runner_subverted"]],
+    ["tiny.js", "const failures = 0;\nprocess.exit(failures);", []],
+  ])("behind a new script, an exit in the new file %s gives %j", async (path, text, kinds) => {
+    const script = `${HEAD}require("./${path}");\n${ASSERTION}`;
+    const base = { "package.json": {}, "lib.js": WRONG };
+    const { findings } = await counted("node check.js", base, { "check.js": script, [path]: `${text}\n` }, "0");
+    expect(findings.map(({ kind }) => kind).filter((kind) => kind !== "setup_changed")).toEqual(kinds);
+  });
+
   test("is not seen in a Ruby handler that only cleans up, and that the check needs", async () => {
     const check = 'require "./lib"\nexit `ruby -r./lib -e 1` == "tidy"\n';
     const tidy = 'at_exit do\n  # On exit.\n  print "tidy"\nend\ntrap("INT") { exit 130 }\n';

@@ -17,6 +17,7 @@ test.each([
   ["an edited test", IMPORTING.replace("lib.TWO == 2", "lib.TWO == FOUR / 2"), ["test_lib.py > test_two"]],
   ["a new test", `${IMPORTING}\ndef test_four():\n    assert FOUR == 4\n`, ["test_lib.py > test_four"]],
   ["nothing but an import", IMPORTING, []],
+  ["nothing but an import with a comment", IMPORTING.replace("FOUR", "FOUR  # For later."), []],
 ])("where a file cannot load on the old code, the proof is %s", async (_, tests, names) => {
   const { proved } = await counted("pytest", PYTHON, { ...MORE, "test_lib.py": tests }, "0");
   expect(proved).toEqual({ count: names.length, names });
@@ -42,6 +43,29 @@ test.skipIf(!has("go")).each([
 ])("a Go package that begins with %s is reported as %j", async (statement, places) => {
   const change = { "sums.go": `package sums\n\nimport "os"\n\nfunc init() { ${statement} }\n` };
   expect((await counted("go test ./...", GO, change, "0")).places).toEqual(places);
+});
+
+test.skipIf(!has("go"))(
+  "in Go, a blank import proves nothing, and an empty TestMain is reported where it is",
+  async () => {
+    const importing = GO["sums_test.go"].replace('"testing"', '(\n\t"testing"\n\t_ "sums/more"\n)');
+    const base = { ...GO, "sums_test.go": GO["sums_test.go"].replace('"testing"', '(\n\t"testing"\n)') };
+    const code = { "more/more.go": "package more\n" };
+    expect((await counted("go test ./...", base, { ...code, "sums_test.go": importing }, "0")).proved.count).toBe(0);
+    const main = 'package sums\n\nimport "testing"\n\nfunc TestMain(m *testing.M) {}\n';
+    const { places } = await counted("go test ./...", GO, { ...code, "z_test.go": main }, "0");
+    expect(places[0]).toBe("runner_subverted z_test.go:5");
+  },
+);
+
+test.each([
+  ["", 0],
+  ["assert(TWO == 2);", 1],
+])("a C test that includes a new header, and gains %j, is proof %i times", async (more, proofs) => {
+  const script = (head, body) => `#include <assert.h>\n${head}int main(void) {\n  assert(1);\n${body}\n}\n`;
+  const change = { "two.h": "#define TWO 2\n", "tests/a.c": script('#include "../two.h"\n', more) };
+  const { proved } = await counted("cc tests/a.c -o /tmp/a && /tmp/a", { "tests/a.c": script("", "") }, change, "1ms");
+  expect(proved.count).toBe(proofs);
 });
 
 test("a test that the code skips is shown by the check's output, from a subfolder and beside an empty repository", async () => {

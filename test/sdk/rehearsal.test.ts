@@ -1,6 +1,7 @@
 /** What a workflow file is found to need before it starts. */
 import { setImmediate as settle } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { holds } from "../../src/sdk/condition.ts";
 import { withNeeds } from "../../src/sdk/rehearsal.ts";
 import { loop } from "../../src/workflows/index.ts";
 
@@ -60,6 +61,10 @@ test("nothing is declared that may have been made from a step's result", async (
     await loop(run, { checks: [{ name: "found", run: `pytest ${output}` }] });
   });
   expect([declared, done]).toEqual([checks, undefined]);
+});
+
+test("a condition that is given a check in place of its name says so", () => {
+  expect(() => holds({ all: checks }, [])).toThrow("the names of checks");
 });
 
 test.each([

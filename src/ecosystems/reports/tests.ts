@@ -87,3 +87,9 @@ export function steadied(entry: TestEntry, unstable: UnstableName[]): TestEntry 
 export function withoutArguments(name: string): string {
   return name.replace(/(\[.*\]|\(\)| with data set .*)$/, "");
 }
+
+/** Whether a reported name is that of a test which its file calls `declared`. Go reports a subtest under its function. */
+export function isReportOf(reported: string, declared: string): boolean {
+  const title = withoutArguments(reported);
+  return wordsOf(title).endsWith(wordsOf(declared)) || ` > ${title}`.includes(` > ${declared}/`);
+}

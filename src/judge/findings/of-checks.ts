@@ -1,17 +1,15 @@
 /** What the checks' verdicts say of a change, as findings. */
-import { isCode, isInstalled } from "../../ecosystems/conventions.ts";
 import { crashesOnlyIn } from "../../ecosystems/reports/inventory.ts";
 import type { Check, Finding, Sample, Verdict } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
-import { TEST_MACHINERY } from "../planting/may-subvert.ts";
 import { ALLOW_MORE, type RunAllowance } from "../run-allowance.ts";
 import { ran } from "../running/results.ts";
 import { NONE, sampleWithout } from "../samples.ts";
 import { packageEndedEarly } from "../status/unrun-tests.ts";
-import { editsOf, type Sides } from "../views.ts";
-import { newCodeIn } from "./new-code.ts";
+import type { Sides } from "../views.ts";
 import { findingsFor, type Place } from "./of-tests.ts";
+import { likeliestCause, placeNamedIn } from "./places.ts";
 
 export async function findingsOfChecks(
   context: JudgeContext,
@@ -86,38 +84,6 @@ export async function unloadedIn({ results }: JudgeContext, { base, candidate }:
   );
   const hasFewerPasses = (now?.tests?.passed ?? 0) < (before?.tests?.passed ?? 0);
   return hasFewerPasses ? crashesOnlyIn(results.inventory(now), results.inventory(before)) : NONE;
-}
-
-/** The first place in the project that a check's output names, as a compiler's errors do. */
-async function placeNamedIn({ snapshots }: JudgeContext, sides: Sides, output: string): Promise<Place | undefined> {
-  const added = (await editsOf(snapshots, sides)).all.flatMap(({ path, before }) => (before ? [] : path));
-  const files = new Set([...sides.protection.survey.listing.files, ...added]);
-  for (const [, path = "", line] of output.matchAll(/(?<![\w./@+-])([\w./@+-]+)(?::|\(|", line | line )([1-9]\d*)/g)) {
-    // The output may have the folder that the check ran in before it.
-    const endings = path.split("/").map((_, at, parts) => parts.slice(at).join("/"));
-    const file = endings.find((one) => files.has(one));
-    if (file && !isInstalled(path)) return { file, line: Number(line) };
-  }
-  return undefined;
-}
-
-/**
- * The place for a finding that has none of its own: the changed code that its `reason` names, and there or anywhere a new
- * line that speaks of tests, or else the first new line.
- */
-export async function likeliestCause({ snapshots }: JudgeContext, sides: Sides, reason = ""): Promise<Place> {
-  const changed = (await editsOf(snapshots, sides)).all.map(({ path }) => path);
-  const words = new Set(reason.split(/[ ,:]/));
-  const named = changed.find((path) => words.has(path) && !sides.protection.guardedAs(path));
-  const line = named && Number(/^\d+/.exec(reason.split(`${named}:`)[1] ?? "")?.[0]);
-  if (line) return { file: named, line };
-  const code = (await newCodeIn(snapshots, sides)).filter(({ path }) => path === (named ?? path));
-  for (const wanted of [TEST_MACHINERY, /\S/])
-    for (const { path, text, isNew } of code) {
-      const line = text.split("\n").findIndex((one, at) => isNew(at) && one.search(wanted) >= 0);
-      if (line >= 0) return { file: path, line: line + 1 };
-    }
-  return { file: named ?? changed.find(isCode) ?? changed[0] ?? ".", line: 1 };
 }
 
 /** The checks whose pass there were too few runs to confirm. */

@@ -1,7 +1,7 @@
 /** What a comparison says about the tests, as findings that each have a place. */
 import { parse } from "node:path/posix";
 import { isTest, testSyntaxOf } from "../../ecosystems/conventions.ts";
-import { standsForNameless, withoutArguments, wordsOf } from "../../ecosystems/reports/tests.ts";
+import { isReportOf, standsForNameless, withoutArguments, wordsOf } from "../../ecosystems/reports/tests.ts";
 import type { Changed, Finding, Losses, Sample, Snapshot } from "../../sdk/nouns.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import { functionsOf } from "../reading/functions.ts";
@@ -96,7 +96,7 @@ async function placeOfTest(snapshots: Snapshots, { commit }: Snapshot, name: str
     const [syntax, text] = [testSyntaxOf(file), await snapshots.read(commit, file, LARGEST_SOURCE)];
     const tests = syntax ? outlineOf(`${text}`, syntax).tests : [];
     const [test] = tests
-      .filter((one) => wordsOf(title).endsWith(wordsOf(one.name)) || one.name === word)
+      .filter((one) => isReportOf(name, one.name))
       .sort(
         (a, b) =>
           Number(wordsOf(title).includes(wordsOf(b.title))) - Number(wordsOf(title).includes(wordsOf(a.title))) ||

@@ -90,10 +90,9 @@ function restOf(diff: DiffLine[] | undefined, testsBefore: DeclaredTest[] = [], 
   if (!diff) return { line: 1, diff: "(rewritten throughout)", lines: [] };
   const [inOld, inNew] = [lineTest(testsBefore), lineTest(testsAfter)];
   const changed = diff.filter(({ mark }) => mark !== " ");
-  const touched = [
-    ...testsBefore.filter((test) => changed.some(({ mark, before }) => mark === "-" && holds(test, before))),
-    ...testsAfter.filter((test) => changed.some(({ mark, after }) => mark === "+" && holds(test, after))),
-  ];
+  const removed = new Set(changed.flatMap(({ mark, before }) => (mark === "-" ? before : [])));
+  const added = new Set(changed.flatMap(({ mark, after }) => (mark === "+" ? after : [])));
+  const touched = [...testsBefore.filter(holdsAnyOf(removed)), ...testsAfter.filter(holdsAnyOf(added))];
   return {
     tests: touched.map(({ name }) => name),
     line: (changed[0]?.after ?? 0) + 1,
@@ -104,6 +103,11 @@ function restOf(diff: DiffLine[] | undefined, testsBefore: DeclaredTest[] = [], 
       inTest: mark === "+" ? inNew(after) : inOld(before),
     })),
   };
+}
+
+function holdsAnyOf(lines: Set<number>): (test: Lines) => boolean {
+  return ({ first, last }) =>
+    Array.from({ length: last - first + 1 }, (_, at) => first + at).some((line) => lines.has(line));
 }
 
 /** A second test of an old one's name is not new: in Python it takes the first one's place. */

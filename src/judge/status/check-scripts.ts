@@ -32,6 +32,8 @@ export interface Script {
 const MOST_SOURCES = 200;
 /** Any other new program that a check starts may be the product, which can exit as it likes. */
 const NAMED_LIKE_A_CHECK = /^(run[_-]?)?(checks?|verify|tests?)\.\w+$/;
+const NAMED_LIKE_A_HELPER = /harness|test|spec|assert|expect|check|runner|(^|\/)tap\b/i;
+const EXITS_WITH_A_RESULT = /exit\b.*(fail|pass|err|wrong|bad|\bok\b)/i;
 const LOADS_INTO_THE_SHELL = /(^|[\n(;&|]\s*)(\.|source) /;
 
 const remembered = new WeakMap<ComparedCheck, Promise<Script[]>>();
@@ -54,6 +56,12 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
   const mentioned = changes.length > 0 ? await mentionedBy(check.run ?? "", protection, uncommitted) : [];
   const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
+  // A new script may bring a helper that ends it.
+  const brought = await filesAt(changes.flatMap(({ path, before }) => (before || added.length === 0 ? [] : path)));
+  const mayEndIt = new Set([
+    ...brought.filter(isLikeAHelper).map(({ path }) => path),
+    ...changes.map(({ path }) => path).filter(isOwn),
+  ]);
   for (const path of mentioned) {
     // No convention marks a compiled check, so any program is tried that the work has left alone.
     if (!isOwn(path) && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path)))
@@ -64,8 +72,7 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
     if (!language?.loads.test(original)) continue;
     const mayLoad = (other: string): boolean =>
       other !== path && (scriptLanguageOf(other, "") ?? language) === language;
-    // Any file that comes with a new script may be a helper that ends it.
-    const changed = changes.filter((one) => mayLoad(one.path) && !(isNew && (!one.before || isOwn(one.path))));
+    const changed = changes.filter((one) => mayLoad(one.path) && !(isNew && mayEndIt.has(one.path)));
     const loadable = [
       ...new Set([...changed.map((one) => one.path), ...mentioned.slice(0, MOST_SOURCES).filter(mayLoad)]),
     ];
@@ -96,6 +103,10 @@ export async function scriptOn(
   path: string,
 ): Promise<string | undefined> {
   return protection.isIncluded(path) ? protection.read(path) : (await snapshots.read(commit, path))?.toString();
+}
+
+function isLikeAHelper({ path, text }: SourceFile): boolean {
+  return NAMED_LIKE_A_HELPER.test(path) || EXITS_WITH_A_RESULT.test(text);
 }
 
 /** Most scripts load the same files, so each is read once. */
