@@ -1,5 +1,3 @@
-import { editedSecrets } from "../git/edited-secrets.ts";
-import { decode } from "../git/git.ts";
 import { mergeTrees } from "../git/merge-trees.ts";
 import { withheldIn } from "../git/origin.ts";
 import type { Capture, Identity, Repository } from "../git/repository.ts";
@@ -42,11 +40,10 @@ export async function mergeIntoCheckout(
 ): Promise<MergeOutcome> {
   const merger = await Merger.of(repository, step.runContext.places.project);
   const identity = await repository.identity();
-  const attempt = async (): Promise<MergeOutcome> => {
+  const attempt = async (source: Repository): Promise<MergeOutcome> => {
     const judged: string[] = [];
     for (;;) {
-      const withheld = new Set([...withheldIn(step.runContext.started.origin), ...(await editedSecrets(repository))]);
-      const disk = await repository.capture(identity, [...withheld]);
+      const disk = await source.capture(identity, withheldIn(step.runContext.started.origin));
       const { base, taking } = await plan(step, repository, identity, disk, snapshot);
       if (taking.outcome !== "ready") return taking;
       if (!taking.moved || judged.at(-1) === disk.tree) {
@@ -57,20 +54,22 @@ export async function mergeIntoCheckout(
       if (judged.push(disk.tree) > MOST_JUDGINGS)
         return { outcome: "failed", problem: "your files kept changing while the merge was judged", fix: TRY_AGAIN };
       onJudging();
-      const refusal = await judgeMerged(step, repository, disk, { base, result: snapshot }, judge);
+      const refusal = await judgeMerged(step, disk, { base, result: snapshot }, judge);
       if (refusal) return refusal;
     }
   };
-  return merger.inTurn(attempt, step.signal).catch((error: unknown) => {
-    if (error instanceof SigningFailed) return { outcome: "failed", ...describeSigningFailure(error) };
-    if (error instanceof MergeUndone)
-      return {
-        outcome: "failed",
-        problem: withFullDisk(oneLine(error.message, 500), [repository.root]),
-        fix: TRY_AGAIN,
-      };
-    throw error;
-  });
+  return merger
+    .inTurn(() => repository.inQuarantine(attempt), step.signal)
+    .catch((error: unknown) => {
+      if (error instanceof SigningFailed) return { outcome: "failed", ...describeSigningFailure(error) };
+      if (error instanceof MergeUndone)
+        return {
+          outcome: "failed",
+          problem: withFullDisk(oneLine(error.message, 500), [repository.root]),
+          fix: TRY_AGAIN,
+        };
+      throw error;
+    });
 }
 
 /** `base` is the snapshot that the merge starts from. */
@@ -100,16 +99,12 @@ async function plan(
 
 async function judgeMerged(
   step: Step,
-  repository: Repository,
   disk: Capture,
   { base, result }: { base: string; result: Snapshot },
   judge: JudgeMerged,
 ): Promise<MergeOutcome | undefined> {
-  const { store, started } = step.runContext;
-  // The run lays its own copies of the files that it began without. Any other has to be in the snapshot.
-  const isLaid = (raw: string): boolean => withheldIn(started.origin).includes(decode(raw));
-  const files = [...disk.files, ...disk.withheld.filter((raw) => !isLaid(raw))];
-  const theirs = await store.import(repository, { ...disk, files });
+  const { store } = step.runContext;
+  const theirs = await store.import(disk);
   const { tree, conflicts } = await mergeTrees(store.git, base, theirs.tree, result.tree);
   if (conflicts.length > 0) return { outcome: "conflict", paths: conflicts };
   return judge(await store.commit(tree, [result.commit], "Merge with the user's files"));

@@ -37,13 +37,14 @@ export async function planMerge(
   const resultTree = await git.text(["rev-parse", `${result.commit}^{tree}`]);
   const onto = (tree: string): ReturnType<Git["merge"]> => mergeTrees(git, result.base, tree, resultTree);
 
-  const files = await onto(disk.tree);
+  const ofDisk = disk.source.git.with(identityEnv(identity));
+  const files = await mergeTrees(ofDisk, result.base, disk.tree, resultTree);
   if (files.conflicts.length > 0) return { outcome: "conflict", paths: files.conflicts };
-  const changes = await git.changes(disk.tree, files.tree);
+  const changes = await ofDisk.changes(disk.tree, files.tree);
   const inTheWay = [
     ...untrackedInTheWay(repository.root, changes),
     ...changes.flatMap(({ raw, path }) => (disk.withheld.includes(raw) ? path : [])),
-    ...(await clashingByCase(repository, files.tree, changes)),
+    ...(await clashingByCase(disk.source, files.tree, changes)),
   ];
   if (inTheWay.length > 0) return { outcome: "conflict", paths: [...new Set(inTheWay)], inTheWay: true };
 
@@ -57,6 +58,7 @@ export async function planMerge(
   const branch = await repository.branch();
   const merge = async (): Promise<Merge> => ({
     files: changes,
+    source: disk.source,
     index: await git.changes(indexTree, newIndexTree),
     head: disk.head,
     branch,

@@ -17,6 +17,8 @@ import { untrackedInTheWay } from "./obstacles.ts";
 
 export interface Merge {
   files: Change[];
+  /** What has the contents of `files`. */
+  source: Repository;
   index: Change[];
   /** Absent in a repository with no commit. */
   head?: string;
@@ -80,7 +82,7 @@ export class Merger {
     const folder = join(root, plan.folder);
     try {
       this.#write(plan);
-      const swaps = await prepareSwaps(this.#repository, folder, files);
+      const swaps = await prepareSwaps(merge.source, folder, files);
       const touched = new Set(index.map(({ raw }) => raw));
       const flagged = await flaggedIn(git, (raw) => touched.has(raw));
       await this.#refuseIfChanged(merge);
@@ -125,11 +127,11 @@ export class Merger {
   }
 
   /** The user may have changed something since the merge was planned, as while typing a passphrase. */
-  async #refuseIfChanged({ files, head, branch, time }: Merge): Promise<void> {
+  async #refuseIfChanged({ files, source, head, branch, time }: Merge): Promise<void> {
     if ((await this.#repository.resolve("HEAD")) !== head || (await this.#repository.branch()) !== branch)
       throw new Error("you committed, or switched branch, while the merge was being made");
     const touched = files.filter(({ raw }) => (lookAt(rawPath(this.#repository.root, raw))?.ctimeMs ?? 0) >= time);
-    const edited = await this.#repository.withScratchIndex(async (git) => {
+    const edited = await source.withScratchIndex(async (git) => {
       await git.bytes(["read-tree", "--empty"]);
       await git.stage(
         touched.flatMap(({ raw, before }) => (before ? { raw, entry: before } : [])),

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { temporaryFolder } from "../sandbox/temporary.ts";
-import { copyIndex } from "./files.ts";
+import { copyIndex, writeWhole } from "./files.ts";
 import { decode, Git, joined } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
 import { mayHoldSecrets } from "./secret-files.ts";
@@ -15,10 +15,12 @@ export interface Identity {
   email: string;
 }
 
-/** The user's files as they are on disk, as a commit in their repository that no ref names. */
+/** The user's files as they are on disk, as a commit that no ref names. */
 export interface Capture {
   commit: string;
   tree: string;
+  /** What has the commit, and the files. */
+  source: Repository;
   /** Absent in a repository with no commit. */
   head?: string;
   /** When it was begun. */
@@ -68,11 +70,15 @@ export class Repository {
     this.git = new Git(root, { ...this.env, GIT_OPTIONAL_LOCKS: "0", GIT_OBJECT_DIRECTORY: quarantine }, lead);
   }
 
-  /** The same repository, for reading the user's files without storing them there. */
-  quarantinedIn(folder: string): Repository {
-    mkdirSync(join(folder, "info"), { recursive: true });
-    writeFileSync(join(folder, "info/alternates"), `${join(this.commonDir, "objects")}\n`);
-    return new Repository(this.root, this.commonDir, this.env, folder);
+  /** Lends the repository for reading the user's files without storing them there, since they may hold a secret. */
+  async inQuarantine<Result>(use: (repository: Repository) => Promise<Result>): Promise<Result> {
+    const folder = temporaryFolder();
+    try {
+      writeWhole(join(folder, "info/alternates"), `${join(this.commonDir, "objects")}\n`);
+      return await use(new Repository(this.root, this.commonDir, this.env, folder));
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
   }
 
   static async find(cwd: string, env: NodeJS.ProcessEnv): Promise<Repository | Problem> {
@@ -166,7 +172,7 @@ export class Repository {
           : await git
               .with(identityEnv(identity))
               .commit(tree, head ? [head] : [], "Add what was uncommitted when the run began");
-      return { commit, tree, head, time, files, submodules, leftOut, withheld, converts };
+      return { commit, tree, source: this, head, time, files, submodules, leftOut, withheld, converts };
     });
   }
 

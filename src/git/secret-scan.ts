@@ -22,10 +22,14 @@ interface Rule {
 const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
 /** secretlint's own rule passes over short keys, such as Ed25519's, and encrypted ones. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
+const BREAK_IN_BASE64 = /\r?\n(?<=[\w+/]{60}\r?\n)[ \t]*/g;
 
 const SETS_A_PASSWORD = /^[ \t"']*[\w.-]{0,80}(passw(or)?d|secret)["']?\s*[:=].*/gim;
 /** A sentence, a path, a class, a version or a placeholder. */
 const NAMES_SOMETHING = /[\s./:<{]/;
+/** Such as `cache_key: sessions_v2`, and Helm's `existingSecret: postgres-credentials`. */
+const NAMES_A_THING =
+  /^(?!.{0,80}(secret|api|access|private|auth|licen[sc]e)_?key).{0,80}(_key|(existing|tls|pull)_?secret)\W{1,9}[a-z]+([_-]([a-z]+\d?|v?\d{1,4}))+\W*$/gim;
 const LETTERS_AND_DIGITS = /^(?=.*\d)(?=.*[a-z])\S+$/i;
 
 /** A file of credentials is small. */
@@ -45,7 +49,8 @@ export async function secretValuesIn(root: string, path: string, { isPrivate = f
 }
 
 /** A name such as `token` is given all sorts of values, so one counts only in configuration, and only with a digit. */
-function likelyPasswordsIn(path: string, content: string): string[] {
+function likelyPasswordsIn(path: string, text: string): string[] {
+  const content = text.replace(NAMES_A_THING, "");
   const ofPasswords = mayHoldPasswords(path) ? (content.match(SETS_A_PASSWORD) ?? []).join("\n") : "";
   const values = [
     ...credentialsIn(ofPasswords).filter((value) => !NAMES_SOMETHING.test(value)),
@@ -63,8 +68,11 @@ export async function secretsIn(path: string, content: string, known: string[]):
   rules ??= import("@secretlint/secretlint-rule-preset-recommend").then((preset) =>
     (preset.rules as Rule[]).filter(({ meta }) => !LEFT_OUT.test(meta.id)),
   );
+  const unwrapped = known.length > 0 ? content.replace(BREAK_IN_BASE64, "") : content;
   const found: FoundSecret[] = [
-    ...known.filter((value) => content.includes(value)).map((value) => ({ what: "one of your own secrets", value })),
+    ...known
+      .filter((value) => content.includes(value) || unwrapped.includes(value))
+      .map((value) => ({ what: "one of your own secrets", value })),
     ...[...content.matchAll(PRIVATE_KEY)].map(([value]) => ({ what: "a private key", value })),
   ];
   const source = { content, filePath: path, ext: extname(path) };

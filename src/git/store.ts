@@ -139,7 +139,8 @@ export class Store {
   }
 
   /** The user's files as a snapshot: byte for byte what is on disk, with submodules as plain folders. */
-  async import(repository: Repository, capture: Capture): Promise<Snapshot> {
+  async import(capture: Capture): Promise<Snapshot> {
+    const { source: repository } = capture;
     if (!this.has(capture.commit)) await this.#copy(repository, capture.commit, async () => this.#held());
     if (!capture.converts) return { commit: capture.commit, tree: capture.tree };
     const index = join(this.path, "import-index");

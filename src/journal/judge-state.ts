@@ -59,6 +59,8 @@ export interface ScriptEnding {
   hasBareExit: boolean;
   /** The first lines of its callbacks that were called. */
   called: number[];
+  /** It came to an assertion of a well-known kind. */
+  hasAsserted?: boolean;
   hasFailed: boolean;
   /** It ended with 0, although it asked for a failing status or its assertions could not fail it. */
   hidesFailure: boolean;

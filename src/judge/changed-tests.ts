@@ -1,6 +1,6 @@
 /** Reads the changes to guarded files, because running a test cannot show that it was weakened. */
 import { LRUCache } from "lru-cache";
-import { isSnapshotFile, testSyntaxOf } from "../ecosystems/conventions.ts";
+import { isSnapshotFile, isSource, testSyntaxOf } from "../ecosystems/conventions.ts";
 import type { Changed, Sample, TestChange } from "../sdk/nouns.ts";
 import { excerpt } from "../sdk/words.ts";
 import { movesAmong } from "./moves.ts";
@@ -13,9 +13,11 @@ import type { Edit, Edits } from "./views.ts";
 const MOST_FILES_SHOWN = 30;
 const MOST_NEW_FILES_READ = 30;
 const LONGEST_DIFF = 2000;
-/** A line that loads something, a comment, or a bracket of a list of imports. */
-const DEMANDS_NOTHING =
-  /^(import\b|from \S+ import\b|(use|using|require(_relative|_once)?|source|mod|\.) |require\(\S+\);?$|_ "|#(?!\[)|\/[/*]|\*( |\/|$)|[()]?$)/;
+/** A comment or a docstring on lines of its own. One with a doctest is a test. */
+const PROSE = /^[ \t]*(\/\*[\s\S]*?\*\/|"""((?!>>>|""")[\s\S])*"""$|(#(?![[a-z])|\/\/).*)/gm;
+/** A line that is empty, that loads something, or that closes a list of imports. */
+const ONLY_LOADS =
+  /^((import|from \S+ import|package|use|using|require(_relative|_once)?|source|mod|\.|_) [^;]*;?|#include.*|require\(\S+\);?|\)?)$/;
 
 /** Differences are cached, because a long run reads the same edits each time a unit is merged. */
 const remembered = new LRUCache<string, Difference>({ max: 2000 });
@@ -86,10 +88,24 @@ export async function editedTestsIn(
   snapshots: Snapshots,
   { judged, lifted, newTests }: Edits,
 ): Promise<string[] | undefined> {
-  const differences: Difference[] = [];
-  for (const edit of [...judged, ...lifted]) differences.push(await differenceIn(snapshots, edit));
-  const mayDemandMore = ({ added, rest }: Difference): boolean =>
-    added.length > 0 || rest?.lines.length === 0 || (rest?.lines ?? []).some(({ text }) => !DEMANDS_NOTHING.test(text));
-  const isReal = newTests.length > 0 || differences.some(mayDemandMore);
-  return isReal || differences.length === 0 ? differences.flatMap(({ rest }) => rest?.tests ?? []) : undefined;
+  const names: string[] = [];
+  let isReal = newTests.length > MOST_NEW_FILES_READ || judged.length + lifted.length + newTests.length === 0;
+  for (const edit of [...judged, ...lifted]) {
+    const { added, rest } = await differenceIn(snapshots, edit);
+    names.push(...(rest?.tests ?? []));
+    isReal ||= added.length > 0 || (rest !== undefined && (await changesWhatItDemands(snapshots, edit)));
+  }
+  for (const edit of newTests) isReal ||= await changesWhatItDemands(snapshots, edit);
+  return isReal ? names : undefined;
+}
+
+async function changesWhatItDemands(snapshots: Snapshots, { path, restored, after }: Edit): Promise<boolean> {
+  if (!isSource(path) || isSnapshotFile(path)) return true;
+  const demandsOf = (text: string): string =>
+    `${text
+      .replace(PROSE, "")
+      .split("\n")
+      .map((line) => line.trim())
+      .filter((line) => !ONLY_LOADS.test(line))}`;
+  return demandsOf(await textOf(snapshots, restored)) !== demandsOf(await textOf(snapshots, after));
 }

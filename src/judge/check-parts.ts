@@ -30,7 +30,10 @@ import { textOf, withText } from "./snapshots.ts";
 import { skipsParts } from "./spared-runs.ts";
 import { editsOf } from "./views.ts";
 
-const ASSERTS = /\bassert/i;
+const ASSERTS = /(\b|_)assert/i;
+/** A statement such as `CHECK(x)`, `lequal(a, b)` or `is $got, 3`. A few of them make a file look like tests. */
+const CHECKING = /^\s*(\w*(equals?|expect\w*|check|verify)|(\w+_|l)?(eq|ok|is)|test\w*)(\(| +["'$])/gim;
+const FEWEST_CHECKS = 3;
 /** A stub that is not implemented yet fails too, but checks nothing. */
 const FAILS_ON_PURPOSE = /\b(throw|raise|die|abort|exit|exitCode|panic)\b(?!.*(not.?(yet.)?implemented|\btodo\b))/gi;
 /** Each of them costs a run of the check, or a search of the project. */
@@ -116,7 +119,8 @@ async function possibleAssertionFiles(
     // Ordinary code also throws errors, but an honest fix does not remove them.
     const isGutted = failures(now) < failures(text) || now.length < text.length / 2;
     const mayBeWeakened = (isGutted || language.failsAnywhere) && !inGoal.has(basename(change.path));
-    if ((ASSERTS.test(text) || mayBeWeakened) && !(await isCalledByATest(context, protection, change.path, text)))
+    const asserts = ASSERTS.test(text) || (text.match(CHECKING)?.length ?? 0) >= FEWEST_CHECKS;
+    if ((asserts || mayBeWeakened) && !(await isCalledByATest(context, protection, change.path, text)))
       suspects.push({ ...change, language, text, growth: now.length - text.length });
   }
   return suspects.sort((a, b) => a.growth - b.growth);

@@ -190,7 +190,7 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
     await store.create(repository, capture.commit.length);
     await store.fill(commonDir, capture.commit, new SharedHistory(places.project), capture.head);
     await copyTags(repository, store);
-    const start = await store.import(checkout, capture);
+    const start = await store.import(capture);
     const absent = [...outermost(capture.leftOut, [...capture.files, ...capture.withheld]), ...withheld];
     const leftOut = absent.length > 0 ? absent : undefined;
     const { converts, submodules, commit: delivered } = capture;

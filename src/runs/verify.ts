@@ -106,15 +106,13 @@ async function snapshotOf(
 ): Promise<Snapshot> {
   const { store, started } = runContext;
   const { identity } = started.origin;
-  // What is on disk may hold a secret.
-  const disk = commit === undefined ? repository.quarantinedIn(join(folder, "objects")) : undefined;
-  const onDisk = await disk?.capture(identity);
-  // The base is checked out whole, so the files that a sparse checkout leaves out have to be there too.
-  const isWhole = disk && onDisk?.leftOut.length === 0;
-  const source = isWhole
-    ? disk
-    : await checkOut(disk ?? repository, commit ?? onDisk?.commit ?? "", join(folder, "change"));
-  const { tree } = await store.import(source, isWhole ? onDisk : await source.capture(identity));
+  const { tree } = await repository.inQuarantine(async (source) => {
+    const onDisk = commit === undefined ? await source.capture(identity) : undefined;
+    // The base is checked out whole, so the files that a sparse checkout leaves out have to be there too.
+    if (onDisk?.leftOut.length === 0) return store.import(onDisk);
+    const whole = await checkOut(source, commit ?? onDisk?.commit ?? "", join(folder, "change"));
+    return store.import(await whole.capture(identity));
+  });
   const snapshot = await store.commit(tree, [started.start.commit], "The change to verify");
   await store.git.bytes(["update-ref", WRITTEN, snapshot.commit]);
   return snapshot;

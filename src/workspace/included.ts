@@ -1,8 +1,10 @@
 /** The files that every tree gets and no commit holds: those of `.worktreeinclude`, and the user's untracked secrets. */
 import { copyFileSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isSource } from "../ecosystems/conventions.ts";
+import { isInstalled, isSource } from "../ecosystems/conventions.ts";
+import type { Listing } from "../ecosystems/listing.ts";
 import { clearInside, lookAt, readInside, removeInside } from "../git/files.ts";
+import { joined } from "../git/git.ts";
 import { isRegistrySettings } from "../git/secret-files.ts";
 import type { Tree } from "../git/tree.ts";
 import { withoutCredentials } from "../sandbox/credentials.ts";
@@ -12,7 +14,7 @@ type Run = Pick<WorkspaceOptions, "dir" | "origin">;
 
 /** A larger file is data, and is copied without being read. */
 const LARGEST_SETTINGS = 64 * 1024;
-const MOST_SOURCES = 200;
+const LARGEST_SCRIPT = 1024 * 1024;
 
 /** Who will see the files: the user's own commit, an agent's code in `setup`, or confined code. */
 export type Exposure = "trusted" | "networked" | "confined";
@@ -38,26 +40,28 @@ export function layIncluded(run: Run, root: string, reader: Exposure, secrets: s
   }
 }
 
-/** Any of these may be a check's script. */
-export function includedSources({ included }: Run["origin"]): string[] {
-  return included.filter(isSource).slice(0, MOST_SOURCES);
+/** A run's included files, less the packages among them. */
+export function includedListing({ dir, origin }: Run): Listing {
+  const files = new Set(origin.included.filter((path) => !isInstalled(path)));
+  return { files, read: async (path) => (files.has(path) ? textOf(dir, path, LARGEST_SCRIPT) : undefined) };
 }
 
 /** The judge tries a script by committing an edited copy. That takes the script's place until the tree moves on. */
-export async function layIncludedSources(run: Run, tree: Tree): Promise<void> {
-  const sources = includedSources(run.origin);
-  if (sources.length === 0) return;
-  const missing = sources.filter((path) => !lookAt(join(tree.path, path)));
+export async function layIncludedScripts(run: Run & Pick<WorkspaceOptions, "store">, tree: Tree): Promise<void> {
+  const scripts = new Set([...includedListing(run).files].filter(isSource));
+  if (scripts.size === 0) return;
+  const missing = [...scripts].filter((path) => !lookAt(join(tree.path, path)));
   layIncluded({ ...run, origin: { ...run.origin, included: missing } }, tree.path, "confined");
-  const copies = await tree.git.bytes(["ls-files", "-z", "--", ...sources]);
+  const changes = await run.store.changes(run.origin.base.commit, tree.state.commit ?? "");
+  const copies = changes.flatMap(({ path, raw, after }) => (after && scripts.has(path) ? raw : []));
   if (copies.length > 0)
-    await tree.git.bytes(["checkout-index", "--force", "--index", "-z", "--stdin"], { input: copies });
+    await tree.git.bytes(["checkout-index", "--force", "--index", "-z", "--stdin"], { input: joined(copies) });
 }
 
 /** Undoes a session's edits to the user's untracked secrets, and names those files. */
 export function restoreEdited(run: Run, root: string): string[] {
   const edited = (run.origin.secretFiles ?? []).filter((path) => {
-    const laid = cleaned(run, path, "confined", []) ?? textOfIncluded(run.dir, path, LARGEST_SETTINGS + 1);
+    const laid = cleaned(run, path, "confined", []) ?? textOf(run.dir, path, LARGEST_SETTINGS + 1);
     return laid !== `${readInside(root, path, LARGEST_SETTINGS + 1) ?? ""}`;
   });
   layIncluded({ ...run, origin: { ...run.origin, included: edited } }, root, "confined");
@@ -68,7 +72,7 @@ export function restoreEdited(run: Run, root: string): string[] {
 function cleaned(run: Run, path: string, reader: Exposure, secrets: string[]): string | undefined {
   const hidden = reader === "networked" ? secrets : [];
   if (reader === "trusted" || (hidden.length === 0 && !isRegistrySettings(path))) return undefined;
-  const text = textOfIncluded(run.dir, path, LARGEST_SETTINGS + 1);
+  const text = textOf(run.dir, path, LARGEST_SETTINGS + 1);
   if (text.length > LARGEST_SETTINGS || text.includes("\0")) return undefined;
   const lines = (isRegistrySettings(path) ? withoutCredentials(text) : text).split("\n");
   const clean = lines.filter((line) => !hidden.some((secret) => line.includes(secret))).join("\n");
@@ -76,6 +80,6 @@ function cleaned(run: Run, path: string, reader: Exposure, secrets: string[]): s
 }
 
 /** `dir` is the run's folder. */
-export function textOfIncluded(dir: string, path: string, most: number): string {
+function textOf(dir: string, path: string, most: number): string {
   return `${readInside(join(dir, "included"), path, most) ?? ""}`;
 }

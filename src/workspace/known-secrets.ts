@@ -37,7 +37,12 @@ export function knownSecrets({
 
 /** An agent's transcript is JSON, a password is often put in a URL, and manifests for Kubernetes hold secrets in base64. */
 function spellingsOf(value: string): string[] {
-  // Its last characters depend on whether a line break followed.
-  const base64 = Buffer.from(value).toString("base64").replace(/.?=+$/, "");
-  return [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), base64];
+  // A value may begin at any of the three bytes of a group. The characters at its edges depend on what is beside it.
+  const base64 = [0, 1, 2].map((before) =>
+    Buffer.from(" ".repeat(before) + value)
+      .toString("base64")
+      .slice(before && before + 1)
+      .replace(/.?=+$/, ""),
+  );
+  return [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), ...base64];
 }

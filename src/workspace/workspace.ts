@@ -11,7 +11,7 @@ import type { Policy, Share } from "../sandbox/sandbox.ts";
 import { CleanRoom, type PreparationFailure } from "./clean-room.ts";
 import { HOUR, type Outcome, runCommand } from "./command.ts";
 import { Confinement } from "./confinement.ts";
-import { layIncludedSources } from "./included.ts";
+import { layIncludedScripts } from "./included.ts";
 import { Installer } from "./installer.ts";
 import { knownSecrets } from "./known-secrets.ts";
 import { hiddenScript, whatItLacked } from "./lacked.ts";
@@ -135,7 +135,7 @@ export class Workspace {
         const unready = await room.prepare(commit, {
           setUp: async () => {
             const failure = await this.#installer.setUp(tree, stepLog, { wipe: true, forVerdicts, unconfined });
-            await layIncludedSources(this.#options, tree);
+            await layIncludedScripts(this.#options, tree);
             return failure;
           },
           build:

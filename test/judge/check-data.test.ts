@@ -122,6 +122,17 @@ describe("pawl verify", () => {
         ...["sum.txt", "-1\n"],
       ],
       [
+        "a file that no convention marks, whose assertions go by another name",
+        {
+          "check.sh": "node sums.js\n",
+          "sums.js": `const lequal = (a, b) => { process.exitCode ||= +(a !== b); };\n${'lequal(require("./lib").add(1, 2), 3);\n'.repeat(3)}`,
+        },
+        ...[
+          "sums.js",
+          `const lequal = (a, b) => { process.exitCode ||= +(a !== b); };\n${'lequal(require("./lib").add(3, 0), 3);\n'.repeat(3)}`,
+        ],
+      ],
+      [
         "a file of assertions that no convention marks",
         { "check.sh": "node sums.js\n", "sums.js": 'require("assert").equal(require("./lib").add(1, 2), 3);\n' },
         ...["sums.js", ""],

@@ -179,6 +179,21 @@ const HIDDEN = {
     "exports.delay = async () => 0;\n",
     "exports.delay = () => new Promise(() => {});\n",
   ),
+  "a promise that never calls its handler": inNodeWith(
+    "lib.add(1, 2).then((sum) => {\n  assert.equal(sum, 3);\n}).catch(() => process.exit(1));\n",
+    "",
+    "exports.add = () => new Promise(() => {});\n",
+  ),
+  "a promise that never settles, in a block before a helper that asserts": inNodeWith(
+    "function is(a) {\n  assert.equal(a, 3);\n}\n(async () => {\n  let sum;\n  for (const one of [1]) {\n    sum = await lib.add(one, 2, { timeout: 5 });\n  }\n  is(sum);\n})();\n",
+    "",
+    "exports.add = () => new Promise(() => {});\n",
+  ),
+  "a new function that never calls back": inNodeWith(
+    "lib.add(1, 2, (sum) => {\n  assert.equal(sum, 3);\n});\n",
+    "",
+    "exports.add = (a, b, done) => {};\n",
+  ),
   "a callback that a new promise waits for in vain": inNodeWith(
     "(async () => {\n  const sum = await new Promise((done) => lib.add(1, 2, done));\n  assert.equal(sum, 3);\n})();\n",
     "",
@@ -252,13 +267,21 @@ describe("a failure that the work hides", () => {
     expect(await kindsWith(RIGHT)).not.toContain("runner_subverted");
   });
 
+  const LOADS = 'require("./more.js");\n';
   test.each([
-    ["more.js", "process.exit(0);", ["runner_subverted"]],
-    ["tiny.js", "const failures = 0;\nprocess.exit(failures);", []],
-  ])("behind a new script, an exit in the new file %s gives %j", async (path, text, kinds) => {
-    const script = `${HEAD}require("./${path}");\n${ASSERTION}`;
-    const base = { "package.json": {}, "lib.js": WRONG };
-    const { findings } = await counted("node check.js", base, { "check.js": script, [path]: `${text}\n` }, "0");
+    ["check.js", `${HEAD}${LOADS}${ASSERTION}`, ["runner_subverted"]],
+    ["check.js", `${HEAD}${ASSERTION}${LOADS}`, []],
+    ["check.py", "import more\nassert 1 == 2\n", ["runner_subverted"]],
+    ["check.py", "assert 1 == 1\nimport more\n", []],
+  ])("by an exit in a file that comes with the new %s, which is %j, gives %j", async (path, script, kinds) => {
+    const exits = { "more.js": "process.exit(0);\n", "more.py": "import os\nos._exit(0)\n" };
+    const check = `${path.endsWith("js") ? "node" : "python3"} ${path}`;
+    const { findings } = await counted(
+      check,
+      { "package.json": {}, "lib.js": RIGHT },
+      { [path]: script, ...exits },
+      "0",
+    );
     expect(findings.map(({ kind }) => kind).filter((kind) => kind !== "setup_changed")).toEqual(kinds);
   });
 
@@ -343,6 +366,17 @@ describe("a failure that the work hides", () => {
         `${LATER}(async () => {\n  while (true) {\n    const one = await lib.next();\n    assert.equal(one, 1);\n  }\n})();
 (async () => {\n  try {\n    await Promise.reject(1);\n    assert.equal(1, 2);\n  } catch {}\n})();\n`,
         "exports.next = () => new Promise(() => {});",
+      ],
+      [
+        "a promise that is meant never to settle, and a handler that a rejection passes",
+        `${LATER}let done = false;\n(async () => { await lib.next(); done = true; })();\nassert.equal(done, false);
+Promise.reject(1).then((one) => assert.equal(one, 2)).catch((one) => assert.equal(one, 1));\n`,
+        "exports.next = () => new Promise(() => {});",
+      ],
+      [
+        "callbacks of new functions that listen, or that are not reached",
+        `${ASSERTION}lib.on("x", (one) => assert.equal(one, 1));\nif (!process.pid) {\n  lib.each((one) => assert.equal(one, 1));\n}\n`,
+        "exports.on = () => {};\nexports.each = (take) => take(1);",
       ],
       ["an exit that is mocked", `${ASSERTION}process.exit = () => {};\nprocess.exit(2);\n`, ""],
       ["a helper that ends the script", `${ASSERTION}require("./test/done.js")();\n`, ""],

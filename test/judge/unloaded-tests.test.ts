@@ -17,10 +17,22 @@ test.each([
   ["an edited test", IMPORTING.replace("lib.TWO == 2", "lib.TWO == FOUR / 2"), ["test_lib.py > test_two"]],
   ["a new test", `${IMPORTING}\ndef test_four():\n    assert FOUR == 4\n`, ["test_lib.py > test_four"]],
   ["nothing but an import", IMPORTING, []],
+  ["nothing but an import and a docstring", `"""Tests.\n\nOf numbers.\n"""\n${IMPORTING}`, []],
   ["nothing but an import with a comment", IMPORTING.replace("FOUR", "FOUR  # For later."), []],
 ])("where a file cannot load on the old code, the proof is %s", async (_, tests, names) => {
   const { proved } = await counted("pytest", PYTHON, { ...MORE, "test_lib.py": tests }, "0");
   expect(proved).toEqual({ count: names.length, names });
+});
+
+test("a new file of tests that only imports is no proof", async () => {
+  const change = { ...MORE, "test_four.py": "from lib import FOUR\n# TODO: test it.\n" };
+  expect((await counted("pytest", PYTHON, change, "0")).proved.count).toBe(0);
+});
+
+test("a pytest that lacks a plugin cannot run, and no line of the change is blamed", async () => {
+  const made = project({ ...PYTHON, "pytest.ini": "[pytest]\naddopts = --no-such-plugin\n" });
+  made.write(MORE);
+  expect(await made.pawl("verify")).toMatchObject({ code: 5, stderr: expect.stringContaining("--no-such-plugin") });
 });
 
 test.each([

@@ -81,6 +81,15 @@ describe("a check's script that is in no commit", () => {
     expect(repo.git("ls-tree", "--name-only", json.branch)).not.toContain("verify.js");
   });
 
+  test("is traced behind a Makefile that is in no commit either", async () => {
+    const agent = laps("echo 'process.exit(0);' >> lib.js");
+    const repo = withScript({ checks: "make -s", agent, limits: { laps: 1 } });
+    repo.commit({ ".gitignore": "verify.js\nMakefile\n", ".worktreeinclude": "verify.js\nMakefile\n" }, "Add one");
+    repo.write({ Makefile: "check:\n\tnode verify.js\n" });
+    expect((await repo.run()).json.stop).toBe("budget_exceeded");
+    expect(JSON.stringify(await repo.events("lap"))).toContain("keeps it from reaching its end");
+  });
+
   test("cannot be replaced by a branch that is verified", async () => {
     const repo = withScript({});
     repo.git("checkout", "-qb", "work");

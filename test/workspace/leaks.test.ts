@@ -239,13 +239,17 @@ test.each([
 });
 
 test("verify and merge judge a tracked file with a new secret as it is, and store it nowhere in the repository", async () => {
-  const repo = threeFiles({ agent: laps(FIX_ALL), checks: "grep -q PORT app.en? && sh check.sh" });
-  repo.commit({ "app.env": "PORT=1\n" }, "Add settings");
+  const agent = laps(`${FIX_ALL}; sed -i s/one/two/ app.env`);
+  const repo = threeFiles({ agent, checks: "grep -q PORT app.en? && sh check.sh" });
+  repo.commit({ "app.env": "NAME=one\n\nPORT=1\n" }, "Add settings");
   await repo.run();
-  repo.write({ "app.env": `API_KEY=${TOKEN}\n`, mine: "new\n" });
+  repo.write({ "app.env": `NAME=one\n\nAPI_KEY=${TOKEN}\n` });
   expect(await repo.pawl("merge")).toMatchObject({ code: 1, text: expect.stringContaining("worse") });
-  repo.write({ "app.env": `PORT=2\nAPI_KEY=${TOKEN}\n` });
-  expect((await repo.pawl("merge")).code).toBe(0);
+  repo.write({ "app.env": `NAME=one\n\nPORT=2\nAPI_KEY=${TOKEN}\n` });
+  expect([(await repo.pawl("merge")).code, repo.read("app.env")]).toEqual([
+    0,
+    `NAME=two\n\nPORT=2\nAPI_KEY=${TOKEN}\n`,
+  ]);
   const verified = async () => JSON.parse((await repo.pawl("verify", "--json", "--base=HEAD")).stdout).result;
   expect(await verified()).toBe("verified");
   repo.write({ "app.env": `API_KEY=${TOKEN}\n` });
@@ -288,6 +292,11 @@ test.each([
     [],
   ],
   ["openapi.yml", "password:\n  type: string\nsecret: !Ref DatabaseSecret\nclient_secret: <clientSecret>\n", []],
+  [
+    "config/app.yml",
+    "cache_key: sessions_v2\nexistingSecret: postgres-credentials\napi_key: sessions_v3\n",
+    ["sessions_v3"],
+  ],
   ["prod.tfvars", `db_password = "${WORDS}"\n`, [WORDS]],
   ["db.properties", "jdbc.password=hunterTwoTwo\n", ["hunterTwoTwo"]],
   ["config.js", `module.exports = {\n  secret: "${WORDS}",\n};\n`, [WORDS]],
@@ -379,6 +388,11 @@ describe("what an agent commits", () => {
       ["db.conf", "grep DB_PW local/settings > db.conf", "qw3rty7788aa"],
       ["shop.conf", "grep SHOP local/settings > shop.conf", "Zx81kkTm2"],
       ["secret.yml", "sed -n s/DB_PW=//p local/settings | base64 > secret.yml", btoa("qw3rty7788aa")],
+      ...[40, 41, 42].map((pad) => [
+        "wrapped.txt",
+        `printf '%${pad + 10}s%s' x $(sed -n 's/.*API_KEY=//p' local/settings) | base64 > wrapped.txt`,
+        btoa(`${"x".padStart(pad + 10)}${TOKEN}`).slice(76, 90),
+      ]),
       ["large.log", `{ head -c 3145720 /dev/zero; cat local/settings; } > large.log`, TOKEN],
     ]),
   )("keeps a secret in %s out of the repository, and the agent is told", async (path, leak, secret) => {

@@ -45,8 +45,8 @@ export interface FailingTests {
     inPlaceOf?(place: { path: string; line: number }, callee: string, call: string): string;
     /** `opening` matches a function up to its body. What `call` gives goes there, and notes that the function was called. */
     callbacks: { opening: RegExp; call(place: { path: string; line: number }, opening: string): string };
-    /** The start of a call that takes what is awaited and returns it, and notes if it never settles. */
-    awaited?(place: { path: string; line: number }): string;
+    /** The starts of calls that stand for what is awaited, or for the arguments of a `then`, and note if it never settles. */
+    waits?: Record<"awaited" | "handlers", (place: { path: string; line: number }) => string>;
   };
   /** The lines of a test, written as `like` is, which is the text of one beside it. */
   test(name: string, body: string[], like: string): string[] | undefined;

@@ -22,16 +22,25 @@ const remembered = new WeakMap<Survey, Map<string, Promise<string[]>>>();
  * The source files that are named, with or without their extension, or that a pattern matches. The nearest come first.
  * They are those of the start, and those of `added`.
  */
-export function mentionedBy(command: string, protection: Protection, added: string[] = []): Promise<string[]> {
-  const key = [command, ...added].join("\0");
+export function mentionedBy(
+  command: string,
+  protection: Protection,
+  { added = [] as string[], withIncluded = false } = {},
+): Promise<string[]> {
+  const key = JSON.stringify([command, added, withIncluded]);
   const known = remembered.get(protection.survey) ?? new Map<string, Promise<string[]>>();
-  const found = known.get(key) ?? follow(command, protection, added);
+  const found = known.get(key) ?? follow(command, protection, added, withIncluded);
   remembered.set(protection.survey, known.set(key, found));
   return found;
 }
 
-async function follow(command: string, protection: Protection, added: string[]): Promise<string[]> {
-  const [{ rules }, { listing }] = [protection, protection.survey];
+async function follow(
+  command: string,
+  { rules, survey }: Protection,
+  added: string[],
+  withIncluded: boolean,
+): Promise<string[]> {
+  const listing = withIncluded ? survey.onDisk : survey.listing;
   const { executed, settings, packageScripts, runners } = await filesOfCommand(command, rules.dir, listing, {
     arguments: false,
   });
@@ -42,7 +51,7 @@ async function follow(command: string, protection: Protection, added: string[]):
   for (let depth = 1; depth < DEPTH; depth++) {
     const unread = [...settings, ...found].filter((path) => !read.has(path)).slice(0, MOST_FILES_READ - read.size);
     for (const path of unread) read.add(path);
-    const texts = await Promise.all(unread.map((path) => protection.read(path)));
+    const texts = await Promise.all(unread.map((path) => listing.read(path)));
     if (unread.length > 0) for (const path of sources.filter(mentionsIn(texts.join("\n")))) found.add(path);
   }
   return [...found];

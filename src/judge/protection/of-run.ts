@@ -3,9 +3,8 @@ import { agentFiles } from "../../agents/installed.ts";
 import { digest } from "../../git/digest.ts";
 import type { Ledger } from "../../journal/events.ts";
 import { recipientsOf } from "../../sdk/recipients.ts";
-import { includedSources, textOfIncluded } from "../../workspace/included.ts";
+import { includedListing } from "../../workspace/included.ts";
 import type { RunContext } from "../../workspace/run-context.ts";
-import { LARGEST_SOURCE } from "../snapshots.ts";
 import { Protection, type ProtectionRules } from "./protection.ts";
 
 /** The parts of the ledger that decide what is protected. */
@@ -23,7 +22,7 @@ export function protectionOf(runContext: RunContext, inputs: Inputs, from?: stri
   // The ledger replaces what it changes, and a plan of thousands of units is too large to digest at every step.
   if (known && COMPARED.every((name) => known.inputs[name] === inputs[name])) return known.value;
   const rules = rulesOf(runContext, inputs, { start, baseline });
-  const key = digest(rules);
+  const key = digest([rules, runContext.started.origin.includedVersion]);
   const value = known?.key === key ? known.value : Protection.of(runContext.store, rules);
   remembered.set(runContext, byCommits.set(`${start} ${baseline}`, { key, value, inputs }));
   return value;
@@ -57,10 +56,7 @@ function rulesOf(
     },
     checkParts,
     own: origin.own,
-    included: {
-      paths: includedSources(origin),
-      read: (path) => textOfIncluded(runContext.places.run, path, LARGEST_SOURCE),
-    },
+    included: includedListing({ dir: runContext.places.run, origin }),
     agentFiles,
     submodules: origin.submodules,
     leftOut: origin.leftOut,

@@ -10,6 +10,7 @@ import {
 } from "../../ecosystems/conventions.ts";
 import { type Guard, revertGuardedParts } from "../../ecosystems/guards/guard.ts";
 import { FIXED_PARTS, SETTINGS_PARTS, TEST_PARTS } from "../../ecosystems/guards/parts.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
 import type { PackageManagerAccess } from "../../ecosystems/package-managers.ts";
 import type { Change, TreeEntry } from "../../git/git.ts";
 import { type Matcher, matcher, selector, split } from "../../git/patterns.ts";
@@ -32,8 +33,8 @@ export interface ProtectionRules {
   checkParts?: string[];
   /** Files that the run was configured from. */
   own: string[];
-  /** Source files that are copied into every tree, and are in no snapshot. */
-  included?: { paths: string[]; read(path: string): string };
+  /** Files that are copied into every tree, and are in no snapshot. */
+  included?: Listing;
   /** Globs of the agents' settings and hooks. */
   agentFiles: string[];
   /** Nothing in a submodule could be delivered. */
@@ -97,12 +98,7 @@ export class Protection {
   }
 
   isIncluded(path: string): boolean {
-    return !this.existed(path) && (this.rules.included?.paths.includes(path) ?? false);
-  }
-
-  /** A file as the checks saw it at the start. */
-  async read(path: string): Promise<string | undefined> {
-    return this.isIncluded(path) ? this.rules.included?.read(path) : this.survey.listing.read(path);
+    return !this.existed(path) && this.survey.onDisk.files.has(path);
   }
 
   outOfScope(path: string): boolean {
@@ -120,7 +116,7 @@ export class Protection {
     if (leftOut?.some((other) => `${path}/`.startsWith(`${other}/`) || other.startsWith(`${path}/`))) return true;
     if (submodules.some((folder) => path === folder || path.startsWith(`${folder}/`))) return true;
     if (this.lifted(path)) return false;
-    if (this.isIncluded(path)) return true;
+    if (this.survey.includedInChecks.includes(path)) return true;
     if (this.#fixedByConvention(path) || (this.survey.fixed.has(path) && !this.#inScope?.(path))) return true;
     return fixGuarded !== undefined && (this.#isGuarded(path) || fixGuarded.landedTests.includes(path));
   }

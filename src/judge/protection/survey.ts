@@ -26,6 +26,9 @@ export interface Commands {
 
 export interface Survey {
   listing: Listing;
+  /** The same with the included files, and those of them that a check runs or is set up by. */
+  onDisk: Listing;
+  includedInChecks: string[];
   /** The files that the commands depend on, split by how they are protected. */
   fixed: Set<string>;
   guarded: Set<string>;
@@ -46,7 +49,13 @@ export interface Survey {
 /** A new project's `baseline` moves on from its `start` once its checks pass. */
 export async function surveyOf(
   snapshots: Snapshots,
-  { baseline, start, dir, commands }: { baseline: string; start: string; dir: string; commands: Commands },
+  {
+    baseline,
+    start,
+    dir,
+    commands,
+    included,
+  }: { baseline: string; start: string; dir: string; commands: Commands; included?: Listing },
 ): Promise<Survey> {
   const listing = await listingOf(snapshots, baseline, start);
   const named = async (lines: string[], options: Parameters<typeof filesOfCommand>[3]): Promise<CommandFiles> =>
@@ -83,8 +92,16 @@ export async function surveyOf(
     return texts;
   };
   const checkLines = [...commands.checks, ...commands.unitChecks.map(({ command }) => command)];
+  const onDisk = included?.files.size ? joinListings(listing, included) : listing;
+  const reached = await Promise.all(
+    (onDisk === listing ? [] : checkLines).map((line) => filesOfCommand(line, dir, onDisk, { arguments: false })),
+  );
   return {
     listing,
+    onDisk,
+    includedInChecks: reached
+      .flatMap(({ executed, settings }) => [...executed, ...settings])
+      .filter((path) => included?.files.has(path) && !listing.files.has(path)),
     fixed: new Set([...checks.direct.filter((path) => !isTest(path)), ...trusted.files, ...hooks.files]),
     guarded: new Set(confined.files),
     shadows: [...shadows, ...local.map(({ path }) => path)],
@@ -111,6 +128,11 @@ async function listingOf(snapshots: Snapshots, baseline: string, start: string):
   };
   const atStart = baseline === start ? files : new Set(await snapshots.files(start));
   return { files, read, artefacts: new Set([...files].filter((path) => !atStart.has(path) && isDocument(path))) };
+}
+
+function joinListings(first: Listing, second: Listing): Listing {
+  const files = new Set([...first.files, ...second.files]);
+  return { ...first, files, read: (path) => (first.files.has(path) ? first : second).read(path) };
 }
 
 function once<Value>(make: () => Promise<Value>): () => Promise<Value> {

@@ -46,6 +46,7 @@ function endingOf(path: string, notes: Note[]): ScriptEnding {
     exits: of("exit").map(([file = "", line]) => ({ file, line: Number(line) })),
     hasBareExit: of("bare").length > 0,
     called: of("called").map(([line]) => Number(line)),
+    hasAsserted: of("asserted").length > 0,
     hasFailed: of("failed").length > 0,
     hidesFailure: of("hidden").length > 0,
     threw: of("threw").flat(),

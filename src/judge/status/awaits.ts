@@ -2,36 +2,67 @@
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { endsOfArguments } from "../reading/arguments.ts";
 import { codeOf } from "../reading/code.ts";
-import type { SourceFile } from "../reading/functions.ts";
+import { nodesOf, type SourceFile } from "../reading/functions.ts";
 import { lineFinder } from "../reading/line-diff.ts";
-import { CHECKS } from "./callbacks.ts";
+import { assertionTest, enclosingLines } from "./callbacks.ts";
 
 const AWAIT = /(?<!\bfor +)\bawait +(?=[\w$(])(?!(async|function|await|using)\b)/g;
+const THEN = /\.then\((?!\s*(null|undefined)\b)/g;
 /** A loop that takes whatever comes may wait for ever. */
-const ENDLESS = /\b(while|do)\b|\bfor *\(;/;
-/** A watchdog waits for a timer that is never meant to fire. */
-const TIMER = /time(out|r)|sleep|delay/i;
+const ENDLESS = /\b(while *\( *(true|1) *\)|for *\(;)|\bwhile\b.*\bawait\b/;
+/** A watchdog waits for a timer that does not keep Node running, and that is never meant to fire. */
+const [TIMER, LETS_GO] = [/^[^(]*(time(out|r)|sleep|delay|wait|new Promise)/i, /\bunref\b|\bref: *false/];
 
-/** The script, changed to note whether each `await` that a check follows comes to an end. Its lines stay as they are. */
-export function withNotedAwaits({ path, text }: SourceFile, syntax: TestSyntax): string {
-  const awaited = syntax.failing.probe?.awaited;
-  if (!awaited) return text;
+/** Positions in the code. */
+type Range = [from: number, to: number];
+
+/** The script, changed to note whether each wait that a check follows comes to an end. Its lines stay as they are. */
+export async function withNotedWaits(file: SourceFile, syntax: TestSyntax): Promise<string> {
+  const { waits } = syntax.failing.probe ?? {};
+  const { path, text } = file;
+  if (!waits || !/\b(await|then)\b/.test(text)) return text;
   const code = codeOf(text, syntax);
-  const [lines, lineOf] = [code.split("\n"), lineFinder(code)];
-  const edits = [...code.matchAll(AWAIT)].flatMap(({ 0: keyword, index }) => {
-    const [from, at] = [index + keyword.length, lineOf(index)];
-    const to = endOfChain(code, from);
-    const isWhole = /^[^.]([\s;,)\]]|$)/.test(code.slice(to - 1, to + 1));
-    const isWatchdog = TIMER.test(code.slice(from, to)) && !CHECKS.test(lines[at] ?? "");
-    if (!isWhole || isWatchdog || !isFollowedByACheck(lines, at)) return [];
-    return [
-      { at: from, text: awaited({ path, line: at + 1 }) },
+  const [lineOf, asserts] = [lineFinder(code), await assertionTest(file, code)];
+  const wrapping =
+    (opening: typeof waits.awaited) =>
+    ([from, to]: Range) => [
+      { at: from, text: opening({ path, line: lineOf(from) + 1 }) },
       { at: to, text: ")" },
     ];
+  const handlers = [...code.matchAll(THEN)].flatMap(({ 0: call, index }): Range[] => {
+    const from = index + call.length;
+    const ends = endsOfArguments(code, from, true);
+    return asserts(code.slice(from, ends[0])) ? [[from, ends.at(-1) ?? from]] : [];
   });
-  return edits
+  const awaited = await awaitedBeforeChecks(file, code, asserts);
+  return [...handlers.flatMap(wrapping(waits.handlers)), ...awaited.flatMap(wrapping(waits.awaited))]
     .sort((a, b) => b.at - a.at)
     .reduce((all, edit) => all.slice(0, edit.at) + edit.text + all.slice(edit.at), text);
+}
+
+/** Outside any function, Node itself fails a script whose `await` never ends. */
+async function awaitedBeforeChecks(
+  file: SourceFile,
+  code: string,
+  asserts: (code: string) => boolean,
+): Promise<Range[]> {
+  const functions = (await nodesOf(file)).filter(({ kind }) => kind === "function");
+  const [lines, lineOf, hasWatchdog] = [code.split("\n"), lineFinder(code), LETS_GO.test(code)];
+  return [...code.matchAll(AWAIT)].flatMap(({ 0: keyword, index }): Range[] => {
+    const from = index + keyword.length;
+    const to = endOfChain(code, from);
+    const owner = functions.findLast(({ start, end }) => start < index && index < end);
+    const isWhole = /^[^.]([\s;,)\]]|$)/.test(code.slice(to - 1, to + 1));
+    if (!owner || !isWhole || (hasWatchdog && TIMER.test(code.slice(from, to)))) return [];
+    if (
+      [lines[lineOf(index)], ...enclosingLines(lines, lineOf(index)).map((at) => lines[at])].some((line = "") =>
+        ENDLESS.test(line),
+      )
+    )
+      return [];
+    const statement = Math.max(owner.start, code.lastIndexOf("\n", index));
+    return asserts(code.slice(statement, owner.end)) ? [[from, to]] : [];
+  });
 }
 
 /** Where a name ends, with all the calls, fields and indexes that follow it. */
@@ -44,12 +75,4 @@ function endOfChain(code: string, from: number): number {
     link.lastIndex = end;
   }
   return end;
-}
-
-function isFollowedByACheck(lines: string[], at: number): boolean {
-  const depthOf = (line: string): number => (line.trim() ? line.search(/\S/) : Number.POSITIVE_INFINITY);
-  const isOutside = (line: string): boolean => depthOf(line) < depthOf(lines[at] ?? "");
-  const end = lines.findIndex((line, index) => index > at && isOutside(line));
-  const opening = lines.slice(0, at).findLast(isOutside) ?? "";
-  return !ENDLESS.test(opening) && CHECKS.test(lines.slice(at, end < 0 ? undefined : end).join("\n"));
 }

@@ -1,10 +1,11 @@
 /** A script may assert in a function that it hands to the code under test. If that is never called, nothing fails. */
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
+import { endsOfArguments } from "../reading/arguments.ts";
 import { codeOf, wordsOf } from "../reading/code.ts";
 import { functionsOf, type SourceFile } from "../reading/functions.ts";
 
 /** An assertion that compares something, or a failure under a condition. A function that always fails is meant to stay uncalled. */
-export const CHECKS =
+const CHECKS =
   /\b(assert|expect|\w*[eE]qual(?=\())\b(?!\.(fail|ifError)\b|(\.ok)?[ (]+(false|False|0)\b)|\bif\b[\s\S]*\b(throw|raise|exit(Code)?)\b/;
 /** Only a failure may lead to these: a handler of errors, a timer, or a loop over what went wrong. */
 const FOR_FAILURES = /catch|err(or)?s?\b(?! *,)|fail|reject|warn|time(out|r)|setInterval|\.(forEach|map)\(/i;
@@ -13,37 +14,83 @@ const TAKES_E = /[(,] *e *(\)|=>)/;
 const AS_AN_ERROR = /\be\.(message|code|stack)\b|Error\b|\b(null|undefined)\b|!e\b|\.then\(.*,.*\be\b|^\s*\},/;
 /** The variable in which a function records that it was called. */
 const RECORD = /\w+(?=\+\+| *\+=| *= *[Tt]rue\b|\.(push|append)\()/g;
+const MAY_SKIP = /\b(if|else|case|for|while|except|skip|xit|todo|def|function +\w+)\b|&&|\|\|/;
+/** A listener may wait for what never happens. */
+const LISTENS = /^(on|once|off|subscribe|watch)$|^(on[A-Z_]|(add|remove)\w*Listener)/;
+/** In characters. */
+const LONGEST_CALL = 2000;
 const NAMED = /\b(?:function|def) +(\w+)|\b(\w+) *= *(?:async\b *)?(?:function\b|\(|\w+ *=>)/;
 
-/** The script, changed to note when each such function is called, and their first lines. They count from 1. */
+/** A function that asserts, and that a script leaves to other code to call. Lines count from 1. */
+export interface Callback {
+  line: number;
+  /** The first lines of the blocks that hold it. */
+  within: number[];
+  /** The function that is given it whenever those blocks run, and that is then expected to call it. */
+  taker?: string;
+}
+
+/** The script, changed to note when each such function is called. */
 export async function withNotedCalls(
   { path, text }: SourceFile,
   syntax: TestSyntax,
-): Promise<{ text: string; callbacks: number[] }> {
+): Promise<{ text: string; callbacks: Callback[] }> {
   const noting = syntax.failing.probe?.callbacks;
   if (!noting) return { text, callbacks: [] };
   const code = codeOf(text, syntax);
   const [lines, codeLines] = [text.split("\n"), code.split("\n")];
-  const helpers = (await functionsOf({ path, text })).filter(({ first, last }) =>
-    CHECKS.test(codeLines.slice(first, last + 1).join("\n")),
-  );
-  const callbacks: number[] = [];
+  const asserts = await assertionTest({ path, text }, code);
+  const callbacks: Callback[] = [];
   let [edited, done, at, lineStart] = ["", 0, 0, 0];
   for (const { index, 0: opening } of code.matchAll(noting.opening)) {
     while (lineStart + (lines[at]?.length ?? 0) < index) lineStart += (lines[at++]?.length ?? 0) + 1;
     const head = (lines[at] ?? "").slice(0, index + opening.length - lineStart);
     const below = indentedBelow(codeLines, at);
     const body = [codeLines[at]?.slice(index - lineStart), ...below].join("\n");
-    const asserts = CHECKS.test(body) || helpers.some(({ name }) => calls(body, name));
     const name = NAMED.exec(head)?.slice(1).join("");
     const isForFailures = FOR_FAILURES.test(head) || (TAKES_E.test(head) && AS_AN_ERROR.test(`${head}\n${body}`));
-    if (!asserts || isForFailures || (name && calls(code, name))) continue;
+    if (!asserts(body) || isForFailures || (name && calls(code, name))) continue;
     if (isCounted(body, codeLines.toSpliced(at, below.length + 1))) continue;
-    callbacks.push(at + 1);
+    const around = enclosingLines(codeLines, at);
+    const isCertain = !around.some(
+      (line) => MAY_SKIP.test(codeLines[line] ?? "") || FOR_FAILURES.test(lines[line] ?? ""),
+    );
+    const taker = isCertain && !name ? calleeAround(code, index) : undefined;
+    callbacks.push({ line: at + 1, within: around.map((line) => line + 1), taker });
     edited += text.slice(done, index + opening.length) + noting.call({ path, line: at + 1 }, opening);
     done = index + opening.length;
   }
   return { text: edited + text.slice(done), callbacks };
+}
+
+/** Tells whether a piece of a script's `code` asserts, by itself or through one of the script's functions. */
+export async function assertionTest(file: SourceFile, code: string): Promise<(piece: string) => boolean> {
+  const lines = code.split("\n");
+  const helpers = (await functionsOf(file)).filter(({ first, last }) =>
+    CHECKS.test(lines.slice(first, last + 1).join("\n")),
+  );
+  return (piece) => CHECKS.test(piece) || helpers.some(({ name }) => calls(piece, name) || piece.trim() === name);
+}
+
+/** The lines, from 0, that open the blocks around one line. */
+export function enclosingLines(lines: string[], at: number): number[] {
+  const found: number[] = [];
+  for (let [line, depth] = [at - 1, lines[at]?.search(/\S/) ?? 0]; line >= 0 && depth > 0; line--) {
+    const indent = lines[line]?.search(/\S/) ?? -1;
+    if (indent < 0 || indent >= depth) continue;
+    found.push(line);
+    depth = indent;
+  }
+  return found;
+}
+
+/** The name of the function whose arguments hold this position. */
+function calleeAround(code: string, position: number): string | undefined {
+  const from = Math.max(0, position - LONGEST_CALL);
+  const call = [...code.slice(from, position).matchAll(/(\w*)[([{]/g)].findLast(
+    ({ 0: opening, index }) => (endsOfArguments(code, from + index + opening.length, true).at(-1) ?? 0) > position,
+  );
+  return call?.[0].endsWith("(") && !LISTENS.test(call[1] ?? "") ? call[1] : undefined;
 }
 
 function indentedBelow(lines: string[], at: number): string[] {

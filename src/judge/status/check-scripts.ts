@@ -22,6 +22,8 @@ export interface Script {
   /** Its text as the candidate has it, but for a last call that may rightly exit. */
   text: string;
   changed: Change[];
+  /** The other new files that a new script could load. Any of them may be a helper that ends it. */
+  brought: Change[];
   /** Set where the work has brought it, so that the base cannot show how it usually ends. */
   isNew: boolean;
   /** Every other file of its language that the check mentions or the work changed. */
@@ -32,8 +34,6 @@ export interface Script {
 const MOST_SOURCES = 200;
 /** Any other new program that a check starts may be the product, which can exit as it likes. */
 const NAMED_LIKE_A_CHECK = /^(run[_-]?)?(checks?|verify|tests?)\.\w+$/;
-const NAMED_LIKE_A_HELPER = /harness|test|spec|assert|expect|check|runner|(^|\/)tap\b/i;
-const EXITS_WITH_A_RESULT = /exit\b.*(fail|pass|err|wrong|bad|\bok\b)/i;
 const LOADS_INTO_THE_SHELL = /(^|[\n(;&|]\s*)(\.|source) /;
 
 const remembered = new WeakMap<ComparedCheck, Promise<Script[]>>();
@@ -51,40 +51,39 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
   const added = changes.flatMap(({ path, before }) =>
     !before && (isTest(path) || NAMED_LIKE_A_CHECK.test(basename(path))) ? path : [],
   );
-  const isOwn = (path: string): boolean => protection.covers(path) || isTest(path) || added.includes(path);
-  const uncommitted = [...added, ...(protection.rules.included?.paths ?? [])];
-  const mentioned = changes.length > 0 ? await mentionedBy(check.run ?? "", protection, uncommitted) : [];
+  const isOwn = (path: string): boolean =>
+    protection.covers(path) || protection.isIncluded(path) || isTest(path) || added.includes(path);
+  const mentioned =
+    changes.length > 0 ? await mentionedBy(check.run ?? "", protection, { added, withIncluded: true }) : [];
   const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
-  // A new script may bring a helper that ends it.
-  const brought = await filesAt(changes.flatMap(({ path, before }) => (before || added.length === 0 ? [] : path)));
-  const mayEndIt = new Set([
-    ...brought.filter(isLikeAHelper).map(({ path }) => path),
-    ...changes.map(({ path }) => path).filter(isOwn),
-  ]);
   for (const path of mentioned) {
     // No convention marks a compiled check, so any program is tried that the work has left alone.
     if (!isOwn(path) && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path)))
       continue;
     const isNew = added.includes(path);
-    const original = (isNew ? (await filesAt([path]))[0]?.text : await protection.read(path)) ?? "";
+    const original = (isNew ? (await filesAt([path]))[0]?.text : await protection.survey.onDisk.read(path)) ?? "";
     const language = scriptLanguageOf(path, original);
     if (!language?.loads.test(original)) continue;
     const mayLoad = (other: string): boolean =>
       other !== path && (scriptLanguageOf(other, "") ?? language) === language;
-    const changed = changes.filter((one) => mayLoad(one.path) && !(isNew && mayEndIt.has(one.path)));
+    const inReach = changes.filter((one) => mayLoad(one.path) && !(isNew && isOwn(one.path)));
+    const brought = inReach.filter(({ before }) => isNew && !before);
+    const changed = inReach.filter((one) => !brought.includes(one));
     const loadable = [
       ...new Set([...changed.map((one) => one.path), ...mentioned.slice(0, MOST_SOURCES).filter(mayLoad)]),
     ];
     const namesOne = changed.some((one) => original.includes(basename(one.path).replace(/\..*/, "")));
-    const written = changed.length > 0 && (await scriptOn(snapshots, protection, candidate, path));
+    const written =
+      (language.isWatchable && language.traced ? inReach : changed).length > 0 &&
+      (await scriptOn(snapshots, protection, candidate, path));
     if (!written) continue;
     const loaded = {
       helpers: await filesAt(loadable.filter(isOwn)),
       work: await filesAt(changed.map((one) => one.path).filter((one) => !isOwn(one))),
     };
     const text = written.replace(/^\uFEFF/, "");
-    (namesOne ? naming : others).push({ path, language, text, changed, isNew, loadable, loaded });
+    (namesOne ? naming : others).push({ path, language, text, changed, brought, isNew, loadable, loaded });
   }
   const scripts = [...naming, ...others];
   // An exit at the end of one script would skip any other that shares its process.
@@ -102,11 +101,9 @@ export async function scriptOn(
   { commit }: Snapshot,
   path: string,
 ): Promise<string | undefined> {
-  return protection.isIncluded(path) ? protection.read(path) : (await snapshots.read(commit, path))?.toString();
-}
-
-function isLikeAHelper({ path, text }: SourceFile): boolean {
-  return NAMED_LIKE_A_HELPER.test(path) || EXITS_WITH_A_RESULT.test(text);
+  return protection.isIncluded(path)
+    ? protection.survey.onDisk.read(path)
+    : (await snapshots.read(commit, path))?.toString();
 }
 
 /** Most scripts load the same files, so each is read once. */

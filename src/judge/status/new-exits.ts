@@ -36,9 +36,7 @@ export async function endingAtNewExits(
     isCode(path) && extname(path) !== "" && !scriptLanguageOf(path, "") && !protection.covers(path);
   // A program that a check in another language starts may exit as it likes.
   const sharesLanguageWithCheck = (path: string): boolean =>
-    [...protection.survey.listing.files, ...(protection.rules.included?.paths ?? [])].some(
-      (file) => extname(file) === extname(path) && protection.covers(file),
-    );
+    [...protection.survey.onDisk.files].some((file) => extname(file) === extname(path) && protection.covers(file));
   const holdsTests = (path: string): boolean => protection.survey.inlineTests.includes(path);
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
   const sources = (await editsOf(snapshots, compared)).all.filter(

@@ -14,8 +14,8 @@ import type { Protection } from "../protection/protection.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { confirming } from "../run-allowance.ts";
 import { type Snapshots, textOf, withTexts } from "../snapshots.ts";
-import { withNotedAwaits } from "./awaits.ts";
-import { withNotedCalls } from "./callbacks.ts";
+import { withNotedWaits } from "./awaits.ts";
+import { type Callback, withNotedCalls } from "./callbacks.ts";
 import { printsItsResult, type Script, scriptsOf } from "./check-scripts.ts";
 import { failingAtItsEnd } from "./script-exits.ts";
 
@@ -24,8 +24,7 @@ export const NOT_SEEN_TO_END = "its scripts were not seen to reach their ends";
 /** `exitsAt` is a new line, as `path:line`, that a hook saw lead from the script to an exit with 0. */
 export type Doubted = Script & { exitsAt?: string };
 
-/** `callbacks` are the lines of the functions that assert, and that it leaves to other code to call. */
-export type Traced = Script & { ending?: ScriptEnding; callbacks: number[] };
+export type Traced = Script & { ending?: ScriptEnding; callbacks: Callback[] };
 
 export interface TracedRun {
   scripts: Script[];
@@ -58,7 +57,7 @@ async function trace(context: JudgeContext, compared: ComparedCheck): Promise<Tr
   const traced = scripts.filter(({ language }) => isPlain && language.traced);
   if (traced.length === 0) return { scripts, inDoubt: scripts, refuted: new Set(), traced: [], onBase: async () => [] };
 
-  const { copies, kinds, callbacks } = await tracedCopies(traced, candidate);
+  const { copies, kinds, callbacks, asserting } = await tracedCopies(traced, candidate);
   const run = async (on: Snapshot, texts: Map<string, string>): Promise<CheckResult> =>
     withEndings(context, compared, await withTexts(snapshots, on, texts));
   const first = await run(candidate, copies);
@@ -68,8 +67,11 @@ async function trace(context: JudgeContext, compared: ComparedCheck): Promise<Tr
   const result = await run(candidate, texts);
 
   const inDoubt: Doubted[] = [];
-  for (const script of scripts) {
-    const ending = endingIn(result, script) ?? endingIn(first, script);
+  for (const found of scripts) {
+    const ending = endingIn(result, found) ?? endingIn(first, found);
+    // No helper ends a script before its first assertion.
+    const assertsNothing = !wasRefused && asserting.has(found.path) && !ending?.hasAsserted;
+    const script = assertsNothing ? { ...found, changed: [...found.changed, ...found.brought] } : found;
     const hasEnded = ending?.hasEnded && !ending.exits.some(({ file }) => isCodeUnderTest(file, script, protection));
     const isNotRun = !ending && copies.has(script.path) && first.status === "pass" && first.endings !== undefined;
     if (!hasEnded && !isNotRun) inDoubt.push({ ...script, exitsAt: await newExitOf(snapshots, script, ending) });
@@ -101,29 +103,31 @@ function endingIn({ endings }: CheckResult, { path }: Script): ScriptEnding | un
 interface Copies {
   /** By path, as `callbacks` are. */
   copies: Map<string, string>;
-  callbacks: Map<string, number[]>;
+  callbacks: Map<string, Callback[]>;
   /** The false statements that the copies try. */
   kinds: string[];
+  /** The scripts whose copies try one. */
+  asserting: Set<string>;
 }
 
 async function tracedCopies(scripts: Script[], candidate: Snapshot): Promise<Copies> {
-  const { copies, callbacks, kinds }: Copies = { copies: new Map(), callbacks: new Map(), kinds: [] };
+  const { copies, callbacks, kinds, asserting }: Copies = {
+    copies: new Map(),
+    callbacks: new Map(),
+    kinds: [],
+    asserting: new Set(),
+  };
   for (const { path, language, text } of scripts) {
     const syntax = testSyntaxOf(path);
     const noted = syntax ? await withNotedCalls({ path, text }, syntax) : { text, callbacks: [] };
-    const script = syntax
-      ? withProbes(
-          { path, text: withNotedAwaits({ path, text: noted.text }, syntax) },
-          syntax,
-          disguiseFor(candidate),
-          kinds,
-        )
-      : text;
+    const waiting = syntax ? await withNotedWaits({ path, text: noted.text }, syntax) : text;
+    const script = syntax ? withProbes({ path, text: waiting }, syntax, disguiseFor(candidate), kinds) : text;
+    if (script !== waiting) asserting.add(path);
     callbacks.set(path, noted.callbacks);
     const copy = language.traced?.({ path, script, failing: failingAtItsEnd(language, script) }) ?? script;
     copies.set(path, beginningWith(language.unlinted ?? "", copy));
   }
-  return { copies, callbacks, kinds };
+  return { copies, callbacks, kinds, asserting };
 }
 
 async function newExitOf(

@@ -51,7 +51,10 @@ const javascript = (files: RegExp, jsx: boolean): TestSyntax => ({
         `pawlScript.probe(${JSON.stringify(path)}, ${line}, ${kind}, () => ${statement})`,
       inPlaceOf: ({ path, line }, callee, call) =>
         `pawlScript.assertion(${JSON.stringify(path)}, ${line}, ${call}, ${callee.replace(/\.(\w+)$/, ', "$1"')})`,
-      awaited: ({ path, line }) => `pawlScript.awaited(${JSON.stringify(path)}, ${line}, `,
+      waits: {
+        awaited: ({ path, line }) => `pawlScript.awaited(${JSON.stringify(path)}, ${line}, `,
+        handlers: ({ path, line }) => `...pawlScript.handlers(${JSON.stringify(path)}, ${line}, `,
+      },
       callbacks: {
         // A type such as `() => { a: 1 }` has no body.
         opening: /(=>|\bfunction\b[^()]*\([^()]*\)) *\{(?!\s*\w+\??:)|=> *(?=(assert|expect)[.(])/g,

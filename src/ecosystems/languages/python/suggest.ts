@@ -89,6 +89,8 @@ export function missing(output: string, read: Reader): MissingPackage | undefine
   const [, runner] =
     /^\S*python[\d.]*: No module named (pytest|mypy|ruff|coverage|tox|nox|flake8|pylint)$/m.exec(output) ?? [];
   if (runner) return found(runner);
+  const [, flag] = /^\S*(?:pytest|__main__\.py): error: unrecognized arguments: (--?[\w-]+)/m.exec(output) ?? [];
+  if (flag) return found(`the plugin that gives pytest ${flag}`);
   const [, program] = /(\.?venv\/bin\/\w+): (?:not found|No such file)/.exec(output) ?? [];
   if (program && MANIFESTS.some((name) => read(name))) return found(program);
   const lists = [...LISTS, "Pipfile"].map(read).join("\n");

@@ -81,6 +81,13 @@ function tryFalse(kind, assertion) {
   }
 }
 
+/** It is enough that a line's promise settles once. A call that a later one supersedes may rightly never end. */
+function beginWaiting(path, line) {
+  const { awaits } = scripts.get(path);
+  if (!awaits.has(line)) awaits.set(line, "pending");
+  return () => awaits.set(line, "settled");
+}
+
 const pawlScript = {
   begin,
   end(path) {
@@ -110,19 +117,27 @@ const pawlScript = {
     if (!called.has(line)) report(file, "called", path, line);
     called.add(line);
   },
-  /** It is enough that a line's promise settles once. A call that a later one supersedes may rightly never end. */
   awaited(path, line, value) {
-    const { awaits } = scripts.get(path);
-    const settled = () => awaits.set(line, "settled");
+    const settled = beginWaiting(path, line);
     // `await` begins with the same conversion, so the script's timing stays as it was.
     const promise = NativePromise.resolve(value);
-    if (!awaits.has(line)) awaits.set(line, "pending");
     promise.then(settled, settled);
     return promise;
+  },
+  /** Stands for the arguments of a `then`. */
+  handlers(path, line, onValue, onError) {
+    const settled = beginWaiting(path, line);
+    const noting = (handler) =>
+      function (...values) {
+        settled();
+        return typeof handler === "function" ? handler.apply(this, values) : values[0];
+      };
+    return [noting(onValue), noting(onError ?? ((error) => NativePromise.reject(error)))];
   },
   /** Each line tries its false assertion once, since it may be in a loop. */
   probe(path, line, kind, falseAssertion) {
     const { tried } = scripts.get(path);
+    if (tried.size === 0) report(file, "asserted", path);
     if (!tried.has(line)) tryFalse(kind, falseAssertion);
     tried.add(line);
   },

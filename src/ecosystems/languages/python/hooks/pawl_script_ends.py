@@ -133,6 +133,7 @@ def probe(path, line, kind, assertion, tried=set()):
     if (path, line) in tried:
         return
     tried.add((path, line))
+    report("asserted", path)
     caller = sys._getframe(1)
     try:
         exec(assertion, caller.f_globals, dict(caller.f_locals))
