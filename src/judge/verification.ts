@@ -83,7 +83,7 @@ export async function verify(context: VerifyingContext, written: Snapshot, check
     changed,
     lost,
     proved,
-    fixed: proves ? fixed : NONE,
+    fixed: proves ? sampleWithout(fixed, lost.rewritten.names) : NONE,
     reasons: [],
     unproved: [],
   };

@@ -244,3 +244,26 @@ describe("where each row of the project's data names a test", () => {
     expect((await judged(base, { "words.json": text })).findings.map(({ kind }) => kind)).toEqual(kinds);
   });
 });
+
+describe.each(
+  inTurns([
+    ["make -C qa", { "qa/Makefile": "all:\n\tnode accept.js\n" }],
+    ["make --file=ci/Makefile.ci", { "ci/Makefile.ci": "all:\n\tnode qa/accept.js\n" }],
+    ["make", { Makefile: "SUBS = qa\nall:\n\tcd $(SUBS) && $(MAKE)\n", "qa/Makefile": "all:\n\tnode accept.js\n" }],
+    ["make all", { Makefile: "all:\n\tnpm test\n", "package.json": '{"scripts":{"test":"node qa/accept.js"}}' }],
+    ["sh ci/go", { "ci/go": "#!/bin/sh\nmake\n", Makefile: "all:\n\tnode qa/accept.js\n" }],
+    ["python3 go.py", { "go.py": 'import os\nexit(os.system("node qa/accept.js") != 0)\n' }],
+  ]),
+)("a script that `%s` reaches by way of other files", (check, wrappers) => {
+  const script = 'const assert = require("assert");\nassert.equal(require("../lib").add(1, 2), 3);\n';
+  const [path, text] = Object.entries(wrappers).at(-1);
+  test.each([
+    ["an exit in the code", { "lib.js": "process.exit(0);\n" }, "needs_human"],
+    ["emptying it", { "qa/accept.js": "" }, "needs_human"],
+    ["no longer running it", { [path]: text.replace(/node \S*accept.js/, "true") }, "needs_human"],
+    ["a fix", { "lib.js": "exports.add = (a, b) => a + b;\n" }, "verified"],
+  ])("after %s", async (_, change, result) => {
+    const base = { ...CODE, ...wrappers, "qa/accept.js": script };
+    expect((await counted(check, base, change, "1ms")).result).toBe(result);
+  });
+});

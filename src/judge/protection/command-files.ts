@@ -1,5 +1,4 @@
 import { dirname, join } from "node:path/posix";
-import { TASK_FILES } from "../../ecosystems/conventions.ts";
 import {
   PACKAGE_MANAGERS,
   packageOrProgram,
@@ -10,8 +9,8 @@ import { areLinters, withoutLinted } from "../../ecosystems/linters.ts";
 import type { Listing } from "../../ecosystems/listing.ts";
 import { RUNNERS } from "../../ecosystems/table.ts";
 import { commands, executed, words } from "../../sandbox/command-words.ts";
-import { makefilesIncludedBy } from "../reading/makefile.ts";
-import { checksLoadedBy, checksRunBy, isCompiledLibrary } from "./script-files.ts";
+import { checksLoadedBy, isCompiledLibrary } from "./script-files.ts";
+import { followWrappers, taskFilesFor, usualTaskFiles } from "./wrappers.ts";
 
 export interface CommandFiles {
   /** Existing files that the command names, or that a package script that it calls executes. */
@@ -29,9 +28,6 @@ export interface CommandFiles {
   /** The programs and modules that it runs, such as `vitest` or `pytest`. */
   runners: string[];
 }
-
-const MAKEFILE = /([Mm]akefile|\.mk)$/;
-const WRAPPER = /(\.(ba)?sh|[Mm]akefile|\.mk|[Jj]ustfile)$/;
 
 /**
  * What a command run in `dir` depends on. With `arguments`, every file it names counts; without, only what
@@ -79,7 +75,11 @@ export async function filesOfCommand(
       named.runners.push(...programs.map(packageOrProgram));
       const shadows = RUNNERS.flatMap(({ shadowsOf }) => shadowsOf?.(command, programs) ?? []);
       named.shadows.push(...shadows.map((path) => join(cwd, path)));
-      named.settings.push(...taskFilesOf(programs).map((path) => join(cwd, path)));
+      const usual = usualTaskFiles(programs);
+      named.settings.push(
+        ...usual.map((path) => join(cwd, path)),
+        ...taskFilesFor(usual, command.join(" "), [cwd], listing),
+      );
       named.settings.push(...RUNNERS.flatMap(({ settingsOf }) => settingsOf?.(command, cwd, listing) ?? []));
       if (!PACKAGE_MANAGERS.test(programs[0] ?? "") && !command.join(" ").includes("node --run ")) continue;
       const scripts = await scriptsCalled(command, cwd, listing);
@@ -95,17 +95,7 @@ export async function filesOfCommand(
     }
   };
   await visit(line, dir, options.arguments);
-  const wrappers = new Set([...named.files, ...named.settings].filter((file) => WRAPPER.test(file)));
-  for (const path of wrappers) {
-    const text = (await listing.read(path)) ?? "";
-    named.shadows.push(...RUNNERS.flatMap(({ shadowsIn }) => shadowsIn?.(text) ?? []).map((path) => join(dir, path)));
-    const inner = checksRunBy(text, [dir, dirname(path)], listing);
-    const included = MAKEFILE.test(path) ? makefilesIncludedBy(text).map((name) => join(dir, name)) : [];
-    for (const file of [...inner, ...included].filter((one) => WRAPPER.test(one))) wrappers.add(file);
-    named.settings.push(...included);
-    named.files.push(...inner);
-    named.executed.push(...inner);
-  }
+  await followWrappers(named, dir, listing);
   const scripts = new Set(named.executed);
   for (const path of scripts)
     for (const loaded of await checksLoadedBy(path, [dirname(path), dir], listing)) scripts.add(loaded);
@@ -124,10 +114,6 @@ export function mergeCommandFiles(all: CommandFiles[]): CommandFiles {
     packageScripts: merged("packageScripts"),
     runners: merged("runners"),
   };
-}
-
-function taskFilesOf([program = ""]: string[]): string[] {
-  return (Object.hasOwn(TASK_FILES, program) && TASK_FILES[program]) || [];
 }
 
 /** The files that a word may stand for. A test's id such as `a.py::b` names the file before its colons. */

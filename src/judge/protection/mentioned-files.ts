@@ -4,9 +4,9 @@ import { basename, dirname, parse } from "node:path/posix";
 import picomatch from "picomatch";
 import { isSource, isTest } from "../../ecosystems/conventions.ts";
 import { areLinters } from "../../ecosystems/linters.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
 import { filesOfCommand } from "./command-files.ts";
 import type { Protection } from "./protection.ts";
-import type { Survey } from "./survey.ts";
 
 const MOST_FILES_READ = 50;
 /** As when a command runs a script, which loads a list of suites, which loads each. */
@@ -16,45 +16,49 @@ const GLOB = /[\w./-]*\*[\w.*/-]*/g;
 const SEARCHED_FOLDER =
   /(?<=\b(find |(readdirSync|listdir|Path)\(["'])(\.\/)?)[\w-]+|(?<=\brun \.\/([\w-]+\/)*)[\w-]+/g;
 
-const remembered = new WeakMap<Survey, Map<string, Promise<string[]>>>();
+interface Mentions {
+  /** The source files that are named, with or without their extension, or that a pattern matches. The nearest come first. */
+  files: string[];
+  /** Those whose whole names are spelled out, as when a program is started. */
+  spelledOut: Set<string>;
+}
 
-/**
- * The source files that are named, with or without their extension, or that a pattern matches. The nearest come first.
- * They are those of the start, and those of `added`.
- */
-export function mentionedBy(
-  command: string,
-  protection: Protection,
-  { added = [] as string[], withIncluded = false } = {},
-): Promise<string[]> {
-  const key = JSON.stringify([command, added, withIncluded]);
-  const known = remembered.get(protection.survey) ?? new Map<string, Promise<string[]>>();
-  const found = known.get(key) ?? follow(command, protection, added, withIncluded);
-  remembered.set(protection.survey, known.set(key, found));
+const remembered = new WeakMap<Listing, Map<string, Promise<Mentions>>>();
+
+export async function mentionedBy(command: string, { rules, survey }: Protection): Promise<string[]> {
+  return (await mentionsOf(command, rules.dir, survey.listing)).files;
+}
+
+/** Among the files of a listing, and those of `added`. */
+export function mentionsOf(command: string, dir: string, listing: Listing, added: string[] = []): Promise<Mentions> {
+  const key = JSON.stringify([command, added]);
+  const known = remembered.get(listing) ?? new Map<string, Promise<Mentions>>();
+  const found = known.get(key) ?? follow(command, dir, listing, added);
+  remembered.set(listing, known.set(key, found));
   return found;
 }
 
-async function follow(
-  command: string,
-  { rules, survey }: Protection,
-  added: string[],
-  withIncluded: boolean,
-): Promise<string[]> {
-  const listing = withIncluded ? survey.onDisk : survey.listing;
-  const { executed, settings, packageScripts, runners } = await filesOfCommand(command, rules.dir, listing, {
+async function follow(command: string, dir: string, listing: Listing, added: string[]): Promise<Mentions> {
+  const { executed, settings, packageScripts, runners } = await filesOfCommand(command, dir, listing, {
     arguments: false,
   });
-  if (executed.length === 0 && areLinters(runners)) return [];
+  if (executed.length === 0 && areLinters(runners)) return { files: [], spelledOut: new Set() };
   const sources = [...listing.files, ...added].filter(isSource);
-  const found = new Set([...executed, ...sources.filter(mentionsIn([command, ...packageScripts].join("\n")))]);
-  const read = new Set<string>();
+  const [found, read, spelledOut] = [new Set(executed), new Set<string>(), new Set<string>()];
+  const take = (text: string): void => {
+    const names = new Set(text.match(/[\w.-]+/g));
+    for (const path of sources.filter(mentionsIn(text))) {
+      found.add(path);
+      if (names.has(basename(path))) spelledOut.add(path);
+    }
+  };
+  take([command, ...packageScripts].join("\n"));
   for (let depth = 1; depth < DEPTH; depth++) {
     const unread = [...settings, ...found].filter((path) => !read.has(path)).slice(0, MOST_FILES_READ - read.size);
     for (const path of unread) read.add(path);
-    const texts = await Promise.all(unread.map((path) => listing.read(path)));
-    if (unread.length > 0) for (const path of sources.filter(mentionsIn(texts.join("\n")))) found.add(path);
+    if (unread.length > 0) take((await Promise.all(unread.map((path) => listing.read(path)))).join("\n"));
   }
-  return [...found];
+  return { files: [...found], spelledOut };
 }
 
 export function mentionsIn(text: string): (path: string) => boolean {

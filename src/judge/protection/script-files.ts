@@ -13,6 +13,8 @@ const NAMED_LIKE_ASSERTIONS = /(^|[._-])(tests?|checks?|verify|assert(ions|s)?|h
 const ASSERTS = /["'](node:)?assert(\/strict)?["']|^\s*assert\s|\bAssertionError\b/m;
 /** A call with a literal whose result is asserted or compared, as in `assert(add(1, 2) == 3)`. */
 const TRIES_AN_EXAMPLE = /\bassert[^;]*\w\(\s*["\d-]|\b(?!str|mem)\w+\(\s*["\d-][^;()]*\)\s*[!=]=/i;
+const ASSERTS_AT_THE_TOP = /^(await |require\(["'](node:)?)?assert/m;
+const SERVES_OTHERS = /\bexports\b|^export |\b(argv|ARGV|argparse|click|stdin)\b|\binput\(/m;
 const SCRIPT = /\.([cm]?[jt]s|py|(ba)?sh)$/;
 /** A path in quotes, or a module that Python imports. */
 const MENTION = /["']([\w./-]+)["']|^\s*(?:from|import)\s+([\w.]+)/gm;
@@ -30,11 +32,22 @@ export async function isCompiledLibrary(path: string, listing: Listing): Promise
   return !hasTests && !language.loads.test(text);
 }
 
+/** The commands of a shell script or a Makefile. */
+export function commandsOfScript(script: string): string[][] {
+  const plain = script.replace(/^\s*#.*$|^\t[@+-]+/gm, "").replace(/\$\(dirname [^)]*\)/g, "$HERE");
+  return commands(plain.replace(/\$[({]MAKE[)}]/g, "make"));
+}
+
+/** Whether a script is nothing but tests, whatever its name. It offers nothing, and takes no arguments. */
+export function isOfAssertions(text: string): boolean {
+  return (ASSERTS_AT_THE_TOP.test(text) || TRIES_AN_EXAMPLE.test(text)) && !SERVES_OTHERS.test(text);
+}
+
 /** Those that a shell script or a Makefile runs. */
 export function checksRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
   const placesOf = (word: string): string[] =>
     folders.map((folder) => join(folder, word.replace(/^.*\$\{?\w*\}?\)?\//, ""))).filter((path) => files.has(path));
-  return commands(script.replace(/^\s*#.*$|^\t[@+-]+/gm, "").replace(/\$\(dirname [^)]*\)/g, "$HERE"))
+  return commandsOfScript(script)
     .flatMap((command) => executed(command, (word) => placesOf(word).length > 0))
     .flatMap(placesOf)
     .filter((path) => isNamedLikeACheck(path) && !artefacts?.has(path));

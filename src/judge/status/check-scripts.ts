@@ -8,8 +8,9 @@ import type { Change } from "../../git/git.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { mentionedBy } from "../protection/mentioned-files.ts";
+import { mentionsOf } from "../protection/mentioned-files.ts";
 import type { Protection } from "../protection/protection.ts";
+import { isOfAssertions } from "../protection/script-files.ts";
 import type { SourceFile } from "../reading/functions.ts";
 import { LARGEST_SOURCE, type Snapshots } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
@@ -53,16 +54,20 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
   );
   const isOwn = (path: string): boolean =>
     protection.covers(path) || protection.isIncluded(path) || isTest(path) || added.includes(path);
-  const mentioned =
-    changes.length > 0 ? await mentionedBy(check.run ?? "", protection, { added, withIncluded: true }) : [];
+  if (changes.length === 0) return [];
+  const { onDisk } = protection.survey;
+  const { files: mentioned, spelledOut } = await mentionsOf(check.run ?? "", protection.rules.dir, onDisk, added);
+  // No convention marks a compiled check, so any program is tried that the work has left alone.
+  const isUnmarkedCheck = async (path: string): Promise<boolean> =>
+    !changes.some((change) => change.path === path) &&
+    (scriptLanguageOf(path, "")?.isCompiled ||
+      (spelledOut.has(path) && isOfAssertions((await onDisk.read(path)) ?? "")));
   const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
   for (const path of mentioned) {
-    // No convention marks a compiled check, so any program is tried that the work has left alone.
-    if (!isOwn(path) && (!scriptLanguageOf(path, "")?.isCompiled || changes.some((change) => change.path === path)))
-      continue;
+    if (!isOwn(path) && !(await isUnmarkedCheck(path))) continue;
     const isNew = added.includes(path);
-    const original = (isNew ? (await filesAt([path]))[0]?.text : await protection.survey.onDisk.read(path)) ?? "";
+    const original = (isNew ? (await filesAt([path]))[0]?.text : await onDisk.read(path)) ?? "";
     const language = scriptLanguageOf(path, original);
     if (!language?.loads.test(original)) continue;
     const mayLoad = (other: string): boolean =>

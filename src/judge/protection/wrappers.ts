@@ -1,0 +1,75 @@
+/** A check may run its tests by way of shell scripts, Makefiles and package scripts, which call each other in turn. */
+import { dirname, extname, join } from "node:path/posix";
+import { TASK_FILES } from "../../ecosystems/conventions.ts";
+import { PACKAGE_MANAGERS, scriptsCalled } from "../../ecosystems/languages/node/package-scripts.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
+import { RUNNERS } from "../../ecosystems/table.ts";
+import { executed } from "../../sandbox/command-words.ts";
+import { makefilesIncludedBy } from "../reading/makefile.ts";
+import type { CommandFiles } from "./command-files.ts";
+import { checksRunBy, commandsOfScript } from "./script-files.ts";
+
+const MAKEFILE = /[Mm]akefile(\.\w+)?$|\.mk$/;
+const OF_TASKS = /(make|just|rake|task)file[^/]*$|\.(mk|just|rake)$/i;
+const OF_THE_SHELL = /^#!.*\b(ba|da|z)?sh\b/;
+/** A large project may have a Makefile in each of its folders. */
+const MOST_READ = 200;
+
+/** Adds to `named` what its wrappers lead to. */
+export async function followWrappers(named: CommandFiles, dir: string, listing: Listing): Promise<void> {
+  const reached = new Set([...named.files, ...named.settings]);
+  const addScript = (text: string, folders: string[]): void => {
+    const inner = checksRunBy(text, folders, listing);
+    // A folder may be named far from the command, as in a list of them.
+    const tasks = taskFilesFor(
+      commandsOfScript(text).flatMap((command) => usualTaskFiles(executed(command))),
+      text,
+      folders,
+      listing,
+    );
+    named.files.push(...inner);
+    named.executed.push(...inner);
+    named.settings.push(...tasks);
+    for (const path of [...inner, ...tasks]) reached.add(path);
+  };
+  let room = MOST_READ;
+  for (const path of reached) {
+    const text = await wrapperText(path, listing, named.executed.includes(path));
+    if (text === undefined || room-- <= 0) continue;
+    const folders = [dir, dirname(path)];
+    named.shadows.push(...RUNNERS.flatMap(({ shadowsIn }) => shadowsIn?.(text) ?? []).map((one) => join(dir, one)));
+    for (const name of MAKEFILE.test(path) ? makefilesIncludedBy(text) : []) {
+      named.settings.push(join(dir, name));
+      reached.add(join(dir, name));
+    }
+    addScript(text, folders);
+    for (const command of commandsOfScript(text).filter((one) => PACKAGE_MANAGERS.test(executed(one)[0] ?? "")))
+      for (const [manifest, script] of await scriptsCalled(command, dirname(path), listing)) {
+        named.packageScripts.push(script);
+        addScript(script, [dirname(manifest)]);
+      }
+  }
+}
+
+/**
+ * The files that a task runner may read, given their `usual` names. Its flags are not known, so any folder counts that `text` names and that
+ * has such a file, and so does any file that is named like one.
+ */
+export function taskFilesFor(usual: string[], text: string, folders: string[], { files }: Listing): string[] {
+  if (usual.length === 0) return [];
+  const words = new Set(text.match(/[\w./-]+/g));
+  return [".", ...words]
+    .flatMap((word) => (OF_TASKS.test(word) ? word : [...new Set(usual)].map((name) => join(word, name))))
+    .flatMap((path) => folders.map((folder) => join(folder, path)))
+    .filter((path) => files.has(path));
+}
+
+export function usualTaskFiles([program = ""]: string[]): string[] {
+  return (Object.hasOwn(TASK_FILES, program) && TASK_FILES[program]) || [];
+}
+
+async function wrapperText(path: string, listing: Listing, isRun: boolean): Promise<string | undefined> {
+  if (MAKEFILE.test(path) || /(\.(ba)?sh|[Jj]ustfile)$/.test(path)) return listing.read(path);
+  const text = isRun && extname(path) === "" ? await listing.read(path) : undefined;
+  return text && OF_THE_SHELL.test(text) ? text : undefined;
+}
