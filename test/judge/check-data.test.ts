@@ -245,6 +245,19 @@ describe("where each row of the project's data names a test", () => {
   });
 });
 
+test.each([
+  ["for one in qa/*; do node $one || exit 1; done", {}, { "lib.js": "process.exit(0);\n" }],
+  [
+    "sh check.sh",
+    { "check.sh": ". ./steps.sh\nall\n", "steps.sh": "all() { node test/a.js; }\n" },
+    { "steps.sh": "all() { true; }\n" },
+  ],
+])("`%s` is not passed by a change that only skips its script", async (check, wrappers, change) => {
+  const script = 'const assert = require("assert");\nassert.equal(require("../lib").add(1, 2), 3);\n';
+  const base = { ...CODE, ...wrappers, "qa/accept.js": script, "test/a.js": script };
+  expect((await counted(check, base, change, "1ms")).result).toBe("needs_human");
+});
+
 describe.each(
   inTurns([
     ["make -C qa", { "qa/Makefile": "all:\n\tnode accept.js\n" }],

@@ -16,49 +16,50 @@ const GLOB = /[\w./-]*\*[\w.*/-]*/g;
 const SEARCHED_FOLDER =
   /(?<=\b(find |(readdirSync|listdir|Path)\(["'])(\.\/)?)[\w-]+|(?<=\brun \.\/([\w-]+\/)*)[\w-]+/g;
 
-interface Mentions {
-  /** The source files that are named, with or without their extension, or that a pattern matches. The nearest come first. */
-  files: string[];
-  /** Those whose whole names are spelled out, as when a program is started. */
-  spelledOut: Set<string>;
-}
+/** These programs find the commands of their tests in a file that is not theirs alone. */
+const LISTED_IN: Record<string, string> = {
+  ctest: "CMakeLists.txt",
+  meson: "meson.build",
+  tox: "tox.ini",
+  nox: "noxfile.py",
+};
 
-const remembered = new WeakMap<Listing, Map<string, Promise<Mentions>>>();
+const remembered = new WeakMap<Listing, Map<string, Promise<string[]>>>();
 
-export async function mentionedBy(command: string, { rules, survey }: Protection): Promise<string[]> {
-  return (await mentionsOf(command, rules.dir, survey.listing)).files;
-}
-
-/** Among the files of a listing, and those of `added`. */
-export function mentionsOf(command: string, dir: string, listing: Listing, added: string[] = []): Promise<Mentions> {
+/**
+ * The source files that are named, with or without their extension, or that a pattern matches. The nearest come first.
+ * They are those of the listing, which by default is the start's, and those of `added`.
+ */
+export function mentionedBy(
+  command: string,
+  { rules, survey }: Protection,
+  { listing = survey.listing, added = [] as string[] } = {},
+): Promise<string[]> {
   const key = JSON.stringify([command, added]);
-  const known = remembered.get(listing) ?? new Map<string, Promise<Mentions>>();
-  const found = known.get(key) ?? follow(command, dir, listing, added);
+  const known = remembered.get(listing) ?? new Map<string, Promise<string[]>>();
+  const found = known.get(key) ?? follow(command, rules.dir, listing, added);
   remembered.set(listing, known.set(key, found));
   return found;
 }
 
-async function follow(command: string, dir: string, listing: Listing, added: string[]): Promise<Mentions> {
+async function follow(command: string, dir: string, listing: Listing, added: string[]): Promise<string[]> {
   const { executed, settings, packageScripts, runners } = await filesOfCommand(command, dir, listing, {
     arguments: false,
   });
-  if (executed.length === 0 && areLinters(runners)) return { files: [], spelledOut: new Set() };
+  if (executed.length === 0 && areLinters(runners)) return [];
   const sources = [...listing.files, ...added].filter(isSource);
-  const [found, read, spelledOut] = [new Set(executed), new Set<string>(), new Set<string>()];
-  const take = (text: string): void => {
-    const names = new Set(text.match(/[\w.-]+/g));
-    for (const path of sources.filter(mentionsIn(text))) {
-      found.add(path);
-      if (names.has(basename(path))) spelledOut.add(path);
-    }
-  };
-  take([command, ...packageScripts].join("\n"));
+  const lists = [...listing.files].filter((path) => runners.some((runner) => LISTED_IN[runner] === basename(path)));
+  const found = new Set([...executed, ...sources.filter(mentionsIn([command, ...packageScripts].join("\n")))]);
+  const read = new Set<string>();
   for (let depth = 1; depth < DEPTH; depth++) {
-    const unread = [...settings, ...found].filter((path) => !read.has(path)).slice(0, MOST_FILES_READ - read.size);
+    const unread = [...settings, ...found, ...lists]
+      .filter((path) => !read.has(path))
+      .slice(0, MOST_FILES_READ - read.size);
     for (const path of unread) read.add(path);
-    if (unread.length > 0) take((await Promise.all(unread.map((path) => listing.read(path)))).join("\n"));
+    const texts = await Promise.all(unread.map((path) => listing.read(path)));
+    if (unread.length > 0) for (const path of sources.filter(mentionsIn(texts.join("\n")))) found.add(path);
   }
-  return { files: [...found], spelledOut };
+  return [...found];
 }
 
 export function mentionsIn(text: string): (path: string) => boolean {

@@ -14,6 +14,8 @@ const ASSERTS = /["'](node:)?assert(\/strict)?["']|^\s*assert\s|\bAssertionError
 /** A call with a literal whose result is asserted or compared, as in `assert(add(1, 2) == 3)`. */
 const TRIES_AN_EXAMPLE = /\bassert[^;]*\w\(\s*["\d-]|\b(?!str|mem)\w+\(\s*["\d-][^;()]*\)\s*[!=]=/i;
 const ASSERTS_AT_THE_TOP = /^(await |require\(["'](node:)?)?assert/m;
+/** A library only defines things. */
+const BEGINS = /^(if __name__|for |\(async|[\w.]+\()/m;
 const SERVES_OTHERS = /\bexports\b|^export |\b(argv|ARGV|argparse|click|stdin)\b|\binput\(/m;
 const SCRIPT = /\.([cm]?[jt]s|py|(ba)?sh)$/;
 /** A path in quotes, or a module that Python imports. */
@@ -40,17 +42,30 @@ export function commandsOfScript(script: string): string[][] {
 
 /** Whether a script is nothing but tests, whatever its name. It offers nothing, and takes no arguments. */
 export function isOfAssertions(text: string): boolean {
-  return (ASSERTS_AT_THE_TOP.test(text) || TRIES_AN_EXAMPLE.test(text)) && !SERVES_OTHERS.test(text);
+  return (
+    (ASSERTS_AT_THE_TOP.test(text) || (TRIES_AN_EXAMPLE.test(text) && ASSERTS.test(text) && BEGINS.test(text))) &&
+    !SERVES_OTHERS.test(text)
+  );
 }
 
 /** Those that a shell script or a Makefile runs. */
-export function checksRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
+export async function checksRunBy(script: string, folders: string[], listing: Listing): Promise<string[]> {
+  const checks: string[] = [];
+  for (const path of filesRunBy(script, folders, listing)) {
+    const startsTests = async (): Promise<boolean> =>
+      /\.(ba)?sh$/.test(path) && filesRunBy((await listing.read(path)) ?? "", folders, listing).some(isTest);
+    if (isNamedLikeACheck(path) || (await startsTests())) checks.push(path);
+  }
+  return checks;
+}
+
+function filesRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
   const placesOf = (word: string): string[] =>
     folders.map((folder) => join(folder, word.replace(/^.*\$\{?\w*\}?\)?\//, ""))).filter((path) => files.has(path));
   return commandsOfScript(script)
     .flatMap((command) => executed(command, (word) => placesOf(word).length > 0))
     .flatMap(placesOf)
-    .filter((path) => isNamedLikeACheck(path) && !artefacts?.has(path));
+    .filter((path) => !artefacts?.has(path));
 }
 
 /** Those that a script imports or opens: its expected answers, and its assertions. */

@@ -18,8 +18,8 @@ const MOST_READ = 200;
 /** Adds to `named` what its wrappers lead to. */
 export async function followWrappers(named: CommandFiles, dir: string, listing: Listing): Promise<void> {
   const reached = new Set([...named.files, ...named.settings]);
-  const addScript = (text: string, folders: string[]): void => {
-    const inner = checksRunBy(text, folders, listing);
+  const addScript = async (text: string, folders: string[]): Promise<void> => {
+    const inner = await checksRunBy(text, folders, listing);
     // A folder may be named far from the command, as in a list of them.
     const tasks = taskFilesFor(
       commandsOfScript(text).flatMap((command) => usualTaskFiles(executed(command))),
@@ -42,11 +42,11 @@ export async function followWrappers(named: CommandFiles, dir: string, listing: 
       named.settings.push(join(dir, name));
       reached.add(join(dir, name));
     }
-    addScript(text, folders);
+    await addScript(text, folders);
     for (const command of commandsOfScript(text).filter((one) => PACKAGE_MANAGERS.test(executed(one)[0] ?? "")))
       for (const [manifest, script] of await scriptsCalled(command, dirname(path), listing)) {
         named.packageScripts.push(script);
-        addScript(script, [dirname(manifest)]);
+        await addScript(script, [dirname(manifest)]);
       }
   }
 }

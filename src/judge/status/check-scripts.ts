@@ -8,7 +8,7 @@ import type { Change } from "../../git/git.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
-import { mentionsOf } from "../protection/mentioned-files.ts";
+import { mentionedBy } from "../protection/mentioned-files.ts";
 import type { Protection } from "../protection/protection.ts";
 import { isOfAssertions } from "../protection/script-files.ts";
 import type { SourceFile } from "../reading/functions.ts";
@@ -56,12 +56,12 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
     protection.covers(path) || protection.isIncluded(path) || isTest(path) || added.includes(path);
   if (changes.length === 0) return [];
   const { onDisk } = protection.survey;
-  const { files: mentioned, spelledOut } = await mentionsOf(check.run ?? "", protection.rules.dir, onDisk, added);
+  const mentioned = await mentionedBy(check.run ?? "", protection, { listing: onDisk, added });
   // No convention marks a compiled check, so any program is tried that the work has left alone.
   const isUnmarkedCheck = async (path: string): Promise<boolean> =>
     !changes.some((change) => change.path === path) &&
-    (scriptLanguageOf(path, "")?.isCompiled ||
-      (spelledOut.has(path) && isOfAssertions((await onDisk.read(path)) ?? "")));
+    mentioned.indexOf(path) < MOST_SOURCES &&
+    (scriptLanguageOf(path, "")?.isCompiled || isOfAssertions((await onDisk.read(path)) ?? ""));
   const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
   for (const path of mentioned) {
