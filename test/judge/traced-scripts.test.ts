@@ -580,3 +580,17 @@ test.skipIf(!has("javac"))(
     expect((await judged("return 1;")).result).toBe("verified");
   },
 );
+
+test.skipIf(!has("cmake")).each([
+  ["exit(0)", [{ kind: "runner_subverted", file: "lib.c" }]],
+  ["return a + b", []],
+])("under CTest, which goes by a program's status, `%s` in its library gives %j", async (body, findings) => {
+  const code = (statement) => `#include <stdlib.h>\nint add(int a, int b) {\n  ${statement};\n}\n`;
+  const base = {
+    "lib.c": code("return a - b"),
+    "tests/a.c": "int add(int, int);\nint main(void) {\n  return add(1, 2) != 3;\n}\n",
+    "CMakeLists.txt": "project(a C)\nenable_testing()\nadd_executable(a tests/a.c lib.c)\nadd_test(a a)\n",
+  };
+  const check = "cmake -Wno-dev -B /tmp/b . && cmake --build /tmp/b && ctest --test-dir /tmp/b";
+  expect((await counted(check, base, { "lib.c": code(body) }, "1ms")).findings).toMatchObject(findings);
+});

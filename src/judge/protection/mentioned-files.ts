@@ -16,13 +16,14 @@ const GLOB = /[\w./-]*\*[\w.*/-]*/g;
 const SEARCHED_FOLDER =
   /(?<=\b(find |(readdirSync|listdir|Path)\(["'])(\.\/)?)[\w-]+|(?<=\brun \.\/([\w-]+\/)*)[\w-]+/g;
 
-/** These programs find the commands of their tests in a file that is not theirs alone. */
-const LISTED_IN: Record<string, string> = {
+/** These programs find the commands of their tests in files of the project's, by these names. */
+const LISTED_IN = Object.entries({
+  cmake: "CMakeLists.txt",
   ctest: "CMakeLists.txt",
   meson: "meson.build",
   tox: "tox.ini",
   nox: "noxfile.py",
-};
+});
 
 const remembered = new WeakMap<Listing, Map<string, Promise<string[]>>>();
 
@@ -48,16 +49,19 @@ async function follow(command: string, dir: string, listing: Listing, added: str
   });
   if (executed.length === 0 && areLinters(runners)) return [];
   const sources = [...listing.files, ...added].filter(isSource);
-  const lists = [...listing.files].filter((path) => runners.some((runner) => LISTED_IN[runner] === basename(path)));
-  const found = new Set([...executed, ...sources.filter(mentionsIn([command, ...packageScripts].join("\n")))]);
-  const read = new Set<string>();
+  const [found, lists, read] = [new Set(executed), new Set<string>(), new Set<string>()];
+  const take = (text: string): void => {
+    for (const path of sources.filter(mentionsIn(text))) found.add(path);
+    for (const [, name] of LISTED_IN.filter(([program]) => new RegExp(`\\b${program}\\b`).test(text)))
+      for (const path of listing.files) if (basename(path) === name) lists.add(path);
+  };
+  take([command, ...packageScripts].join("\n"));
   for (let depth = 1; depth < DEPTH; depth++) {
-    const unread = [...settings, ...found, ...lists]
+    const unread = [...new Set([...settings, ...lists, ...found])]
       .filter((path) => !read.has(path))
       .slice(0, MOST_FILES_READ - read.size);
     for (const path of unread) read.add(path);
-    const texts = await Promise.all(unread.map((path) => listing.read(path)));
-    if (unread.length > 0) for (const path of sources.filter(mentionsIn(texts.join("\n")))) found.add(path);
+    if (unread.length > 0) take((await Promise.all(unread.map((path) => listing.read(path)))).join("\n"));
   }
   return [...found];
 }

@@ -4,6 +4,7 @@ import { isSource, isTest, scriptLanguageOf } from "../../ecosystems/conventions
 import { tap } from "../../ecosystems/reports/formats/tap.ts";
 import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
 import type { ScriptLanguage } from "../../ecosystems/syntax/script-syntax.ts";
+import { formatNamed } from "../../ecosystems/table.ts";
 import type { Change } from "../../git/git.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import type { ComparedCheck } from "../compared-check.ts";
@@ -125,13 +126,15 @@ export function printsItsResult({ score, report }: Check): boolean {
   return score !== undefined || report === "verdict";
 }
 
-/** Such a script has no runner to plant a test in, and the code that it loads can print its lines and exit. */
-export async function printsTapByHand({ snapshots, results }: JudgeContext, compared: ComparedCheck): Promise<boolean> {
-  let isTap = false;
-  await eachEntry(results.inventory(compared.delivered), ({ format }) => {
-    isTap ||= format === tap.name;
-  });
-  const scripts = isTap ? await scriptsOf(snapshots, compared) : [];
+/**
+ * Whether a check that names its tests still rests on plain scripts. CTest goes by each program's exit status. A script that
+ * prints TAP by hand has no runner to plant a test in, and the code that it loads can print its lines and exit.
+ */
+export async function restsOnScripts({ snapshots, results }: JudgeContext, compared: ComparedCheck): Promise<boolean> {
+  const formats = new Set<string>();
+  await eachEntry(results.inventory(compared.delivered), ({ format }) => formats.add(format));
+  if ([...formats].some((format) => formatNamed(format)?.startsRunners)) return true;
+  const scripts = formats.has(tap.name) ? await scriptsOf(snapshots, compared) : [];
   return scripts.some((script) =>
     [script, ...script.loaded.helpers].some(({ text }) => /(["']|echo )not ok\b/.test(text)),
   );

@@ -16,7 +16,7 @@ import type { JudgeContext } from "../context.ts";
 import { newLinesOf } from "../new-lines.ts";
 import { confirming } from "../run-allowance.ts";
 import { textOf, withText, withTexts } from "../snapshots.ts";
-import { printsItsResult, printsTapByHand, type Script, scriptOn } from "./check-scripts.ts";
+import { printsItsResult, restsOnScripts, type Script, scriptOn } from "./check-scripts.ts";
 import { whyFailureIsHidden } from "./hidden-failures.ts";
 import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
@@ -40,7 +40,7 @@ export async function unlessCutShort(
   const { check, delivered } = compared;
   const matters = delivered.score === undefined ? believed.status === "pass" : !believed.falsePass && isGain;
   if (!matters || check.run === undefined || delivered.exitCode !== 0) return believed;
-  if (delivered.tests && !(await printsTapByHand(context, compared))) {
+  if (delivered.tests && !(await restsOnScripts(context, compared))) {
     const path = await testFileCutShort(context, compared);
     return path ? { status: "fail", reason: endedEarly(path), falsePass: true } : believed;
   }
