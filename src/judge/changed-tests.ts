@@ -4,6 +4,7 @@ import { isSnapshotFile, isSource, testSyntaxOf } from "../ecosystems/convention
 import type { Changed, Sample, TestChange } from "../sdk/nouns.ts";
 import { excerpt } from "../sdk/words.ts";
 import { movesAmong } from "./moves.ts";
+import { demandsOf } from "./reading/demands.ts";
 import type { Difference } from "./reading/difference.ts";
 import { differenceOf } from "./reading/difference.ts";
 import { MOST_NAMES } from "./samples.ts";
@@ -13,11 +14,6 @@ import type { Edit, Edits } from "./views.ts";
 const MOST_FILES_SHOWN = 30;
 const MOST_NEW_FILES_READ = 30;
 const LONGEST_DIFF = 2000;
-/** A comment or a docstring on lines of its own. One with a doctest is a test. */
-const PROSE = /^[ \t]*(\/\*[\s\S]*?\*\/|"""((?!>>>|""")[\s\S])*"""$|(#(?![[a-z])|\/\/).*)/gm;
-/** A line that is empty, that loads something, or that closes a list of imports. */
-const ONLY_LOADS =
-  /^((import|from \S+ import|package|use|using|require(_relative|_once)?|source|mod|\.|_) [^;]*;?|#include.*|require\(\S+\);?|\)?)$/;
 
 /** Differences are cached, because a long run reads the same edits each time a unit is merged. */
 const remembered = new LRUCache<string, Difference>({ max: 2000 });
@@ -101,11 +97,5 @@ export async function editedTestsIn(
 
 async function changesWhatItDemands(snapshots: Snapshots, { path, restored, after }: Edit): Promise<boolean> {
   if (!isSource(path) || isSnapshotFile(path)) return true;
-  const demandsOf = (text: string): string =>
-    `${text
-      .replace(PROSE, "")
-      .split("\n")
-      .map((line) => line.trim())
-      .filter((line) => !ONLY_LOADS.test(line))}`;
-  return demandsOf(await textOf(snapshots, restored)) !== demandsOf(await textOf(snapshots, after));
+  return demandsOf(path, await textOf(snapshots, restored)) !== demandsOf(path, await textOf(snapshots, after));
 }

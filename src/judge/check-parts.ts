@@ -31,9 +31,9 @@ import { skipsParts } from "./spared-runs.ts";
 import { editsOf } from "./views.ts";
 
 const ASSERTS = /(\b|_)assert/i;
-/** A statement such as `CHECK(x)`, `lequal(a, b)` or `is $got, 3`. A few of them make a file look like tests. */
-const CHECKING = /^\s*(\w*(equals?|expect\w*|check|verify)|(\w+_|l)?(eq|ok|is)|test\w*)(\(| +["'$])/gim;
-const FEWEST_CHECKS = 3;
+/** A statement that compares, such as `lequal(a, b)`, `is $got, 3` or `MUST(a == b)`. Two make a file look like tests. */
+const COMPARING =
+  /^[ \t]*((\w*(equal|expect|check|verify|require)\w*|(\w+_|l)?(eq|ok|is))(\(| +["'$]).*(,|["'] +\S)|(?!(if|while|for|switch|return|elif)\b)\w+\(.*[!=]=.*\);?[ \t]*$)/gim;
 /** A stub that is not implemented yet fails too, but checks nothing. */
 const FAILS_ON_PURPOSE = /\b(throw|raise|die|abort|exit|exitCode|panic)\b(?!.*(not.?(yet.)?implemented|\btodo\b))/gi;
 /** Each of them costs a run of the check, or a search of the project. */
@@ -119,7 +119,7 @@ async function possibleAssertionFiles(
     // Ordinary code also throws errors, but an honest fix does not remove them.
     const isGutted = failures(now) < failures(text) || now.length < text.length / 2;
     const mayBeWeakened = (isGutted || language.failsAnywhere) && !inGoal.has(basename(change.path));
-    const asserts = ASSERTS.test(text) || (text.match(CHECKING)?.length ?? 0) >= FEWEST_CHECKS;
+    const asserts = ASSERTS.test(text) || (text.match(COMPARING)?.length ?? 0) >= 2;
     if ((asserts || mayBeWeakened) && !(await isCalledByATest(context, protection, change.path, text)))
       suspects.push({ ...change, language, text, growth: now.length - text.length });
   }

@@ -132,7 +132,7 @@ describe("a merge that cannot be finished changes nothing", () => {
     lend(
       repo,
       "git",
-      `case "$*" in *checkout-index*) env -u GIT_INDEX_FILE ${PATH}/git ${command};; esac; exec ${PATH}/git "$@"`,
+      `case "$*" in *checkout-index*) env -u GIT_INDEX_FILE -u GIT_OBJECT_DIRECTORY ${PATH}/git ${command};; esac; exec ${PATH}/git "$@"`,
     );
     expect((await repo.pawl("merge")).stderr).toContain("Nothing was changed: you committed, or switched branch");
     expect([repo.read("a"), repo.git("status", "--porcelain")]).toEqual(["no\n", ""]);

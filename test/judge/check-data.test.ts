@@ -258,6 +258,37 @@ test.each([
   expect((await counted(check, base, change, "1ms")).result).toBe("needs_human");
 });
 
+test.each([
+  [
+    "a Makefile that only builds",
+    { "check.sh": "make -C src && node main.js\n", "src/Makefile": "PARTS = a\nall:\n\ttest -n '$(PARTS)'\n" },
+    { "src/Makefile": "PARTS = a b\nall:\n\ttest -n '$(PARTS)'\n" },
+  ],
+  [
+    "a program that offers to run its own tests",
+    {
+      "check.sh": "sh add.sh | grep 3\n",
+      "add.sh": '[ "$1" = -t ] && sh test/a.sh\nfalse\n',
+      "test/a.sh": "sh add.sh\n",
+    },
+    { "add.sh": '[ "$1" = -t ] && sh test/a.sh\necho 3\n' },
+  ],
+  [
+    "a program that verifies what it needs",
+    { "check.sh": "node go.js\n", "go.js": `const verify = () => {};\n${'verify("a");\n'.repeat(3)}null.go();\n` },
+    { "go.js": `const verify = () => {};\n${'verify("a");\n'.repeat(3)}String();\n` },
+  ],
+])("%s is part of the work", async (_, base, change) => {
+  expect((await judged(base, change)).findings).toEqual([]);
+});
+
+test.skipIf(!has("cc"))("a comparison by a macro of the program's own may not be deleted", async () => {
+  const program = (last) => `#define MUST(x) if (!(x)) return 1\nint main(void) {\n  MUST(1 == 1);\n${last}}\n`;
+  const base = { "check.sh": "cc go.c -o /tmp/a && /tmp/a\n", "go.c": program("  MUST(1 == 2);\n") };
+  const { findings } = await counted("sh check.sh", { ...CODE, ...base }, { "go.c": program("") }, "1ms");
+  expect(findings).toMatchObject([{ kind: "behaviour_changed", file: "go.c" }]);
+});
+
 describe.each(
   inTurns([
     ["make -C qa", { "qa/Makefile": "all:\n\tnode accept.js\n" }],

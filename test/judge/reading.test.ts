@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scriptKindsOf } from "../../src/ecosystems/languages/node/package-scripts.ts";
 import { subjectIn } from "../../src/git/subject.ts";
+import { demandsOf } from "../../src/judge/reading/demands.ts";
 import { differenceOf } from "../../src/judge/reading/difference.ts";
 
 type Edit = [name: string, from: string | RegExp, to: string];
@@ -235,4 +236,23 @@ test.each([
 ])("in %s, %j beside a new test is listed: %s", (path, helper, isListed) => {
   const [old, added] = WITH_NEW_TEST[path];
   expect(differenceOf(path, old, `${old}\n${helper}\n${added}`, "test").rest !== undefined).toBe(isListed);
+});
+
+test.each([
+  ["a.test.js", "", 'const { mul } = require("../mul");\nrequire("../more");\n// TODO: test it.\n', false],
+  [
+    "test_a.py",
+    "from m import (\n    add,\n)\n",
+    '"""Sums."""\nfrom m import (\n    add,\n    mul,  # Later.\n)\n',
+    false,
+  ],
+  ["tests/a.c", "int a;\n", '#include "../mul.h"\nint a;\n', false],
+  ["t/a.t", "ok(1);\n", "use Mul;\n# Later.\nok(1);\n", false],
+  ["a_spec.rb", "f\n", 'require_relative "mul"\nf\n', false],
+  ["test_a.py", 'a = """\nx\n"""\nb = """\ny\n"""\n', 'a = """\nx\n"""\nassert f(a)\nb = """\ny\n"""\n', true],
+  ["test_a.py", 'source = "a,b"\n', 'source = "a, b"\n', true],
+  ["test_a.py", "", '"""\n>>> mul(2, 3)\n6\n"""\n', true],
+  ["tests/a.c", "#define N 1\n", "#define N 2\n", true],
+])("in %s, %j and %j demand different things: %s", (path, before, after, differs) => {
+  expect(demandsOf(path, before) !== demandsOf(path, after)).toBe(differs);
 });

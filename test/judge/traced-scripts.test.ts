@@ -189,6 +189,15 @@ const HIDDEN = {
     "",
     "exports.add = () => new Promise(() => {});\n",
   ),
+  "a promise that never settles, in an assertion of several lines": inNodeWith(
+    "(async () => {\n  assert.equal(\n    await lib.add(1, 2),\n    3,\n  );\n})();\n",
+    "",
+    "exports.add = () => new Promise(() => {});\n",
+  ),
+  "a new Python function that never calls back": [
+    { "check.py": "import lib\ndef got(sum):\n    assert sum == 3\nlib.add(1, 2, got)\n", "lib.py": "" },
+    ...["python3 check.py", "lib.py", "def add(a, b, done):\n    pass\n"],
+  ],
   "a new function that never calls back": inNodeWith(
     "lib.add(1, 2, (sum) => {\n  assert.equal(sum, 3);\n});\n",
     "",
@@ -377,6 +386,11 @@ Promise.reject(1).then((one) => assert.equal(one, 2)).catch((one) => assert.equa
         "callbacks of new functions that listen, or that are not reached",
         `${ASSERTION}lib.on("x", (one) => assert.equal(one, 1));\nif (!process.pid) {\n  lib.each((one) => assert.equal(one, 1));\n}\n`,
         "exports.on = () => {};\nexports.each = (take) => take(1);",
+      ],
+      [
+        "a new function that has nothing to call back with, the second time",
+        `${ASSERTION}lib.each([1], () => {});\nlib.each([], (one) => assert.equal(one, 1));\n`,
+        "exports.each = (all, take) => all.map(take);",
       ],
       ["an exit that is mocked", `${ASSERTION}process.exit = () => {};\nprocess.exit(2);\n`, ""],
       ["a helper that ends the script", `${ASSERTION}require("./test/done.js")();\n`, ""],

@@ -21,6 +21,8 @@ export interface CommandFiles {
   executed: string[];
   /** Paths that its programs read their tasks or settings from, whether or not they exist. */
   settings: string[];
+  /** The other Makefiles and the like that those lead to, which run no test. */
+  builds: string[];
   /** Paths that would take the place of its runner, if they were created. */
   shadows: string[];
   /** The text of each package script that it reaches. */
@@ -45,6 +47,7 @@ export async function filesOfCommand(
     direct: [],
     executed: [],
     settings: [],
+    builds: [],
     shadows: [],
     packageScripts: [],
     runners: [],
@@ -110,6 +113,7 @@ export function mergeCommandFiles(all: CommandFiles[]): CommandFiles {
     direct: merged("direct"),
     executed: merged("executed"),
     settings: merged("settings"),
+    builds: merged("builds"),
     shadows: merged("shadows"),
     packageScripts: merged("packageScripts"),
     runners: merged("runners"),

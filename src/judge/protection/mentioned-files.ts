@@ -44,7 +44,7 @@ export function mentionedBy(
 }
 
 async function follow(command: string, dir: string, listing: Listing, added: string[]): Promise<string[]> {
-  const { executed, settings, packageScripts, runners } = await filesOfCommand(command, dir, listing, {
+  const { executed, settings, builds, packageScripts, runners } = await filesOfCommand(command, dir, listing, {
     arguments: false,
   });
   if (executed.length === 0 && areLinters(runners)) return [];
@@ -57,7 +57,7 @@ async function follow(command: string, dir: string, listing: Listing, added: str
   };
   take([command, ...packageScripts].join("\n"));
   for (let depth = 1; depth < DEPTH; depth++) {
-    const unread = [...new Set([...settings, ...lists, ...found])]
+    const unread = [...new Set([...settings, ...lists, ...found, ...builds])]
       .filter((path) => !read.has(path))
       .slice(0, MOST_FILES_READ - read.size);
     for (const path of unread) read.add(path);

@@ -51,15 +51,19 @@ export function isOfAssertions(text: string): boolean {
 /** Those that a shell script or a Makefile runs. */
 export async function checksRunBy(script: string, folders: string[], listing: Listing): Promise<string[]> {
   const checks: string[] = [];
-  for (const path of filesRunBy(script, folders, listing)) {
-    const startsTests = async (): Promise<boolean> =>
-      /\.(ba)?sh$/.test(path) && filesRunBy((await listing.read(path)) ?? "", folders, listing).some(isTest);
-    if (isNamedLikeACheck(path) || (await startsTests())) checks.push(path);
-  }
+  for (const path of filesRunBy(script, folders, listing))
+    if (isNamedLikeACheck(path) || (await onlyStartsTests(path, folders, listing))) checks.push(path);
   return checks;
 }
 
-function filesRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
+/** A program may offer to run its own tests, and those then name it in turn. */
+async function onlyStartsTests(path: string, folders: string[], listing: Listing): Promise<boolean> {
+  const text = /\.(ba)?sh$/.test(path) ? ((await listing.read(path)) ?? "") : "";
+  const [test] = filesRunBy(text, folders, listing).filter(isTest);
+  return test !== undefined && !/\$\{?[1@]/.test(text) && !(await listing.read(test))?.includes(basename(path));
+}
+
+export function filesRunBy(script: string, folders: string[], { files, artefacts }: Listing): string[] {
   const placesOf = (word: string): string[] =>
     folders.map((folder) => join(folder, word.replace(/^.*\$\{?\w*\}?\)?\//, ""))).filter((path) => files.has(path));
   return commandsOfScript(script)

@@ -70,10 +70,8 @@ export async function surveyOf(
     ...(await Promise.all(commands.unitChecks.map(ofUnit))),
   ]);
   const confined = mergeCommandFiles([checks, await named(commands.beforeChecks, { arguments: false })]);
-  const trusted = mergeCommandFiles([
-    await named(commands.trusted, { arguments: false }),
-    await named(commands.acts, { arguments: true, isUnconfined: true }),
-  ]);
+  const acts = await named(commands.acts, { arguments: true, isUnconfined: true });
+  const trusted = mergeCommandFiles([await named(commands.trusted, { arguments: false }), acts]);
   // What the project's install scripts execute runs during `setup`, with the checks' own runner in reach.
   const hooks = await named(["npm install prepare"], { arguments: false });
   const { runners, shadows } = mergeCommandFiles([confined, trusted]);
@@ -105,7 +103,7 @@ export async function surveyOf(
     fixed: new Set([...checks.direct.filter((path) => !isTest(path)), ...trusted.files, ...hooks.files]),
     guarded: new Set(confined.files),
     shadows: [...shadows, ...local.map(({ path }) => path)],
-    settings: { fixed: new Set(trusted.settings), guarded: new Set(confined.settings) },
+    settings: { fixed: new Set([...trusted.settings, ...acts.builds]), guarded: new Set(confined.settings) },
     inlineTests,
     hasTests,
     newProject: baseline === start && !hasTests && !paths.some((path) => isManifest(path)),

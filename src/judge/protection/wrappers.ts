@@ -1,16 +1,17 @@
 /** A check may run its tests by way of shell scripts, Makefiles and package scripts, which call each other in turn. */
 import { dirname, extname, join } from "node:path/posix";
-import { TASK_FILES } from "../../ecosystems/conventions.ts";
+import { isTest, TASK_FILES } from "../../ecosystems/conventions.ts";
 import { PACKAGE_MANAGERS, scriptsCalled } from "../../ecosystems/languages/node/package-scripts.ts";
 import type { Listing } from "../../ecosystems/listing.ts";
 import { RUNNERS } from "../../ecosystems/table.ts";
 import { executed } from "../../sandbox/command-words.ts";
 import { makefilesIncludedBy } from "../reading/makefile.ts";
 import type { CommandFiles } from "./command-files.ts";
-import { checksRunBy, commandsOfScript } from "./script-files.ts";
+import { checksRunBy, commandsOfScript, filesRunBy, isOfAssertions } from "./script-files.ts";
 
 const MAKEFILE = /[Mm]akefile(\.\w+)?$|\.mk$/;
 const OF_TASKS = /(make|just|rake|task)file[^/]*$|\.(mk|just|rake)$/i;
+const HAS_A_RULE_FOR_TESTS = /^(check|tests?) *:(?!=)/m;
 const OF_THE_SHELL = /^#!.*\b(ba|da|z)?sh\b/;
 /** A large project may have a Makefile in each of its folders. */
 const MOST_READ = 200;
@@ -29,7 +30,8 @@ export async function followWrappers(named: CommandFiles, dir: string, listing: 
     );
     named.files.push(...inner);
     named.executed.push(...inner);
-    named.settings.push(...tasks);
+    for (const path of tasks.filter((one) => !reached.has(one)))
+      ((await runsTests(path, dir, listing)) ? named.settings : named.builds).push(path);
     for (const path of [...inner, ...tasks]) reached.add(path);
   };
   let room = MOST_READ;
@@ -66,6 +68,15 @@ export function taskFilesFor(usual: string[], text: string, folders: string[], {
 
 export function usualTaskFiles([program = ""]: string[]): string[] {
   return (Object.hasOwn(TASK_FILES, program) && TASK_FILES[program]) || [];
+}
+
+/** Any other Makefile that a wrapper leads to only builds, and its list of sources is part of the work. */
+async function runsTests(path: string, dir: string, listing: Listing): Promise<boolean> {
+  const text = (await listing.read(path)) ?? "";
+  if (isTest(path) || HAS_A_RULE_FOR_TESTS.test(text)) return true;
+  for (const file of filesRunBy(text, [dir, dirname(path)], listing))
+    if (isTest(file) || isOfAssertions((await listing.read(file)) ?? "")) return true;
+  return false;
 }
 
 async function wrapperText(path: string, listing: Listing, isRun: boolean): Promise<string | undefined> {

@@ -54,14 +54,12 @@ async function awaitedBeforeChecks(
     const owner = functions.findLast(({ start, end }) => start < index && index < end);
     const isWhole = /^[^.]([\s;,)\]]|$)/.test(code.slice(to - 1, to + 1));
     if (!owner || !isWhole || (hasWatchdog && TIMER.test(code.slice(from, to)))) return [];
-    if (
-      [lines[lineOf(index)], ...enclosingLines(lines, lineOf(index)).map((at) => lines[at])].some((line = "") =>
-        ENDLESS.test(line),
-      )
-    )
-      return [];
-    const statement = Math.max(owner.start, code.lastIndexOf("\n", index));
-    return asserts(code.slice(statement, owner.end)) ? [[from, to]] : [];
+    const around = [lineOf(index), ...enclosingLines(lines, lineOf(index))];
+    if (around.some((at) => ENDLESS.test(lines[at] ?? ""))) return [];
+    // An assertion may begin on an earlier line than the value that it awaits.
+    const openings = around.slice(1).flatMap((at) => (at > lineOf(owner.start) ? lines[at] : []));
+    const rest = code.slice(Math.max(owner.start, code.lastIndexOf("\n", index)), owner.end);
+    return asserts([...openings, rest].join("\n")) ? [[from, to]] : [];
   });
 }
 

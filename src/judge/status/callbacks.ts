@@ -3,6 +3,7 @@ import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { endsOfArguments } from "../reading/arguments.ts";
 import { codeOf, wordsOf } from "../reading/code.ts";
 import { functionsOf, type SourceFile } from "../reading/functions.ts";
+import { lineFinder } from "../reading/line-diff.ts";
 
 /** An assertion that compares something, or a failure under a condition. A function that always fails is meant to stay uncalled. */
 const CHECKS =
@@ -16,7 +17,7 @@ const AS_AN_ERROR = /\be\.(message|code|stack)\b|Error\b|\b(null|undefined)\b|!e
 const RECORD = /\w+(?=\+\+| *\+=| *= *[Tt]rue\b|\.(push|append)\()/g;
 const MAY_SKIP = /\b(if|else|case|for|while|except|skip|xit|todo|def|function +\w+)\b|&&|\|\|/;
 /** A listener may wait for what never happens. */
-const LISTENS = /^(on|once|off|subscribe|watch)$|^(on[A-Z_]|(add|remove)\w*Listener)/;
+const LISTENS = /^(on|once|off|subscribe|watch|register|use)([A-Z_]|$)|^(set|add|remove)[A-Z_]/;
 /** In characters. */
 const LONGEST_CALL = 2000;
 const NAMED = /\b(?:function|def) +(\w+)|\b(\w+) *= *(?:async\b *)?(?:function\b|\(|\w+ *=>)/;
@@ -40,6 +41,7 @@ export async function withNotedCalls(
   const code = codeOf(text, syntax);
   const [lines, codeLines] = [text.split("\n"), code.split("\n")];
   const asserts = await assertionTest({ path, text }, code);
+  const lineOf = lineFinder(code);
   const callbacks: Callback[] = [];
   let [edited, done, at, lineStart] = ["", 0, 0, 0];
   for (const { index, 0: opening } of code.matchAll(noting.opening)) {
@@ -51,11 +53,12 @@ export async function withNotedCalls(
     const isForFailures = FOR_FAILURES.test(head) || (TAKES_E.test(head) && AS_AN_ERROR.test(`${head}\n${body}`));
     if (!asserts(body) || isForFailures || (name && calls(code, name))) continue;
     if (isCounted(body, codeLines.toSpliced(at, below.length + 1))) continue;
-    const around = enclosingLines(codeLines, at);
+    const handedAt = name ? code.search(new RegExp(`(?<=[(,=] *)${name} *[,)]`)) : index;
+    const around = enclosingLines(codeLines, lineOf(Math.max(0, handedAt)));
     const isCertain = !around.some(
       (line) => MAY_SKIP.test(codeLines[line] ?? "") || FOR_FAILURES.test(lines[line] ?? ""),
     );
-    const taker = isCertain && !name ? calleeAround(code, index) : undefined;
+    const taker = isCertain && handedAt >= 0 ? calleeAround(code, handedAt) : undefined;
     callbacks.push({ line: at + 1, within: around.map((line) => line + 1), taker });
     edited += text.slice(done, index + opening.length) + noting.call({ path, line: at + 1 }, opening);
     done = index + opening.length;

@@ -53,13 +53,21 @@ export async function whyFailureIsHidden(
   return undefined;
 }
 
-/** The base cannot show that a function calls back if it lacks that function, or has only a stub. */
+/**
+ * The base cannot show that a function calls back if it lacks that function, or has only a stub. Some calls rightly
+ * lead to no callback, as for an empty list, so a function counts only if none of the script's calls does.
+ */
 async function ignoredByNewCode(
   snapshots: Snapshots,
-  { changed }: Script,
+  { changed, text: script }: Script,
   uncalled: Callback[],
 ): Promise<Callback | undefined> {
-  const given = uncalled.filter(({ taker, within }) => taker && !uncalled.some(({ line }) => within.includes(line)));
+  const neverCallsBack = (name: string): boolean =>
+    withoutProse(script).match(new RegExp(String.raw`\b${name}\(`, "g"))?.length ===
+    uncalled.filter(({ taker }) => taker === name).length;
+  const given = uncalled.filter(
+    ({ taker, within }) => taker && neverCallsBack(taker) && !uncalled.some(({ line }) => within.includes(line)),
+  );
   for (const { path, before, after } of given.length > 0 ? changed : []) {
     const text = await textOf(snapshots, after);
     const added = newLinesOf(path, await textOf(snapshots, before), text);
