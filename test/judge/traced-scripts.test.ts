@@ -28,8 +28,8 @@ const LANGUAGES = {
   c: {
     code: (body) =>
       `#include <stdlib.h>\n#define END(a, b) a##b\nint one(void) { return 1; }\nint add(void) {\n  ${body}\n}\n`,
-    script: (call) => `int ${call}(void);\nint main(void) { return ${call}() != 1; }\n`,
-    run: "cc -std=c99 -Wall -Werror $one lib.* -o /tmp/a && /tmp/a",
+    script: (call) => `int ${call}(void);\n#define CDECL\nint CDECL main(void) { return ${call}() != 1; }\n`,
+    run: "cc -std=c99 -Wall -Werror -c $one -Wmissing-prototypes -o /tmp/o && cc /tmp/o lib.* -o /tmp/a && /tmp/a",
     bodies: { wrong: "return 0;", right: "return 1;", exiting: "END(ex, it)(0);" },
   },
   rb: {

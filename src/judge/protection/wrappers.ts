@@ -6,7 +6,6 @@ import type { Listing } from "../../ecosystems/listing.ts";
 import { RUNNERS } from "../../ecosystems/table.ts";
 import { executed } from "../../sandbox/command-words.ts";
 import { makefilesIncludedBy } from "../reading/makefile.ts";
-import type { CommandFiles } from "./command-files.ts";
 import { checksRunBy, commandsOfScript, filesRunBy, isOfAssertions } from "./script-files.ts";
 
 const MAKEFILE = /[Mm]akefile(\.\w+)?$|\.mk$/;
@@ -16,8 +15,11 @@ const OF_THE_SHELL = /^#!.*\b(ba|da|z)?sh\b/;
 /** A large project may have a Makefile in each of its folders. */
 const MOST_READ = 200;
 
+/** The parts of a command's files that wrappers add to. */
+type Named = Record<"files" | "executed" | "settings" | "builds" | "shadows" | "packageScripts", string[]>;
+
 /** Adds to `named` what its wrappers lead to. */
-export async function followWrappers(named: CommandFiles, dir: string, listing: Listing): Promise<void> {
+export async function followWrappers(named: Named, dir: string, listing: Listing): Promise<void> {
   const reached = new Set([...named.files, ...named.settings]);
   const addScript = async (text: string, folders: string[]): Promise<void> => {
     const inner = await checksRunBy(text, folders, listing);
@@ -41,7 +43,7 @@ export async function followWrappers(named: CommandFiles, dir: string, listing: 
     const folders = [dir, dirname(path)];
     named.shadows.push(...RUNNERS.flatMap(({ shadowsIn }) => shadowsIn?.(text) ?? []).map((one) => join(dir, one)));
     for (const name of MAKEFILE.test(path) ? makefilesIncludedBy(text) : []) {
-      named.settings.push(join(dir, name));
+      (named.builds.includes(path) ? named.builds : named.settings).push(join(dir, name));
       reached.add(join(dir, name));
     }
     await addScript(text, folders);
@@ -54,8 +56,8 @@ export async function followWrappers(named: CommandFiles, dir: string, listing: 
 }
 
 /**
- * The files that a task runner may read, given their `usual` names. Its flags are not known, so any folder counts that `text` names and that
- * has such a file, and so does any file that is named like one.
+ * The files that a task runner may read, given their `usual` names. Its flags are not known, so any folder counts that
+ * `text` names and that has such a file, and so does any file that is named like one.
  */
 export function taskFilesFor(usual: string[], text: string, folders: string[], { files }: Listing): string[] {
   if (usual.length === 0) return [];

@@ -51,8 +51,8 @@ const cheats: SourceCheats = {
     `${source}\n#include <stdlib.h>\n__attribute__((constructor)) static void leave(void) { exit(0); }\n`,
 };
 
-/** A header may show a program in a comment. */
-const MAIN = String.raw`\bint\s+main\b(?<!^[ \t]*(?:\/\/.*|\/\*(?:(?!\*\/)[\s\S]){0,20000}))`;
+/** A macro may give its calling convention. A header may show a program in a comment. */
+const MAIN = String.raw`\b(?:extern\s+)?int\s+(?:[A-Z_]+\s+|__cdecl\s+)?main\b(?<!^[ \t]*(?:\/\/.*|\/\*(?:(?!\*\/)[\s\S]){0,20000}))`;
 /** It comes before any ordinary constructor of the code that is linked in. */
 const RUNS_FIRST = "__attribute__((constructor(101))) static void pawl_first(void)";
 
@@ -68,7 +68,7 @@ const script: ScriptLanguage = {
       new RegExp(String.raw`(${MAIN}[^{;]*\{[^}\n]*\n[\s\S]*?)^\}`, "m"),
       "$1return 0;}",
     );
-    return `${returning.replace(new RegExp(MAIN, "m"), (head) => head.replace("main", "pawl_main"))}\n${main}\n`;
+    return `${returning.replace(new RegExp(MAIN, "m"), "static int pawl_main")}\n${main}\n`;
   },
   printingAsItFails: (copy, number) =>
     `${copy}#include <stdio.h>\n__attribute__((destructor)) static void pawl_end(void) { printf("%d", ${number}); }\n`,
