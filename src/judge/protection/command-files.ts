@@ -10,7 +10,7 @@ import type { Listing } from "../../ecosystems/listing.ts";
 import { RUNNERS } from "../../ecosystems/table.ts";
 import { commands, executed, words } from "../../sandbox/command-words.ts";
 import { checksLoadedBy, isCompiledLibrary } from "./script-files.ts";
-import { followWrappers, taskFilesFor, usualTaskFiles } from "./wrappers.ts";
+import { addTaskFiles, followWrappers, usualTaskFiles } from "./wrappers.ts";
 
 export interface CommandFiles {
   /** Existing files that the command names, or that a package script that it calls executes. */
@@ -79,10 +79,8 @@ export async function filesOfCommand(
       const shadows = RUNNERS.flatMap(({ shadowsOf }) => shadowsOf?.(command, programs) ?? []);
       named.shadows.push(...shadows.map((path) => join(cwd, path)));
       const usual = usualTaskFiles(programs);
-      named.settings.push(
-        ...usual.map((path) => join(cwd, path)),
-        ...taskFilesFor(usual, command.join(" "), [cwd], listing),
-      );
+      named.settings.push(...usual.map((path) => join(cwd, path)));
+      await addTaskFiles(named, { usual, text: command.join(" "), folders: [cwd] }, listing);
       named.settings.push(...RUNNERS.flatMap(({ settingsOf }) => settingsOf?.(command, cwd, listing) ?? []));
       if (!PACKAGE_MANAGERS.test(programs[0] ?? "") && !command.join(" ").includes("node --run ")) continue;
       const scripts = await scriptsCalled(command, cwd, listing);

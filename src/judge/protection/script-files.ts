@@ -42,10 +42,8 @@ export function commandsOfScript(script: string): string[][] {
 
 /** Whether a script is nothing but tests, whatever its name. It offers nothing, and takes no arguments. */
 export function isOfAssertions(text: string): boolean {
-  return (
-    (ASSERTS_AT_THE_TOP.test(text) || (TRIES_AN_EXAMPLE.test(text) && ASSERTS.test(text) && BEGINS.test(text))) &&
-    !SERVES_OTHERS.test(text)
-  );
+  if (SERVES_OTHERS.test(text)) return false;
+  return ASSERTS_AT_THE_TOP.test(text) || [ASSERTS, BEGINS, TRIES_AN_EXAMPLE].every((sign) => sign.test(text));
 }
 
 /** Those that a shell script or a Makefile runs. */

@@ -20,21 +20,14 @@ type Named = Record<"files" | "executed" | "settings" | "builds" | "shadows" | "
 
 /** Adds to `named` what its wrappers lead to. */
 export async function followWrappers(named: Named, dir: string, listing: Listing): Promise<void> {
-  const reached = new Set([...named.files, ...named.settings]);
+  const reached = new Set([...named.files, ...named.settings, ...named.builds]);
   const addScript = async (text: string, folders: string[]): Promise<void> => {
     const inner = await checksRunBy(text, folders, listing);
-    // A folder may be named far from the command, as in a list of them.
-    const tasks = taskFilesFor(
-      commandsOfScript(text).flatMap((command) => usualTaskFiles(executed(command))),
-      text,
-      folders,
-      listing,
-    );
     named.files.push(...inner);
     named.executed.push(...inner);
-    for (const path of tasks.filter((one) => !reached.has(one)))
-      ((await runsTests(path, dir, listing)) ? named.settings : named.builds).push(path);
-    for (const path of [...inner, ...tasks]) reached.add(path);
+    // A folder may be named far from the command, as in a list of them.
+    const usual = commandsOfScript(text).flatMap((command) => usualTaskFiles(executed(command)));
+    for (const path of [...inner, ...(await addTaskFiles(named, { usual, text, folders }, listing))]) reached.add(path);
   };
   let room = MOST_READ;
   for (const path of reached) {
@@ -56,16 +49,21 @@ export async function followWrappers(named: Named, dir: string, listing: Listing
 }
 
 /**
- * The files that a task runner may read, given their `usual` names. Its flags are not known, so any folder counts that
- * `text` names and that has such a file, and so does any file that is named like one.
+ * Adds the files that a task runner may read, given their `usual` names, and returns them. Its flags are not known, so any
+ * folder counts that `text` names and that has such a file, and so does any file that is named like one.
  */
-export function taskFilesFor(usual: string[], text: string, folders: string[], { files }: Listing): string[] {
-  if (usual.length === 0) return [];
-  const words = new Set(text.match(/[\w./-]+/g));
-  return [".", ...words]
+export async function addTaskFiles(
+  named: Named,
+  { usual, text, folders }: { usual: string[]; text: string; folders: string[] },
+  listing: Listing,
+): Promise<string[]> {
+  const words = new Set(usual.length > 0 ? [".", ...(text.match(/[\w./-]+/g) ?? [])] : []);
+  const paths = [...words]
     .flatMap((word) => (OF_TASKS.test(word) ? word : [...new Set(usual)].map((name) => join(word, name))))
     .flatMap((path) => folders.map((folder) => join(folder, path)))
-    .filter((path) => files.has(path));
+    .filter((path) => listing.files.has(path) && !named.settings.includes(path) && !named.builds.includes(path));
+  for (const path of paths) ((await runsTests(path, folders, listing)) ? named.settings : named.builds).push(path);
+  return paths;
 }
 
 export function usualTaskFiles([program = ""]: string[]): string[] {
@@ -73,10 +71,10 @@ export function usualTaskFiles([program = ""]: string[]): string[] {
 }
 
 /** Any other Makefile that a wrapper leads to only builds, and its list of sources is part of the work. */
-async function runsTests(path: string, dir: string, listing: Listing): Promise<boolean> {
+async function runsTests(path: string, folders: string[], listing: Listing): Promise<boolean> {
   const text = (await listing.read(path)) ?? "";
   if (isTest(path) || HAS_A_RULE_FOR_TESTS.test(text)) return true;
-  for (const file of filesRunBy(text, [dir, dirname(path)], listing))
+  for (const file of filesRunBy(text, [...folders, dirname(path)], listing))
     if (isTest(file) || isOfAssertions((await listing.read(file)) ?? "")) return true;
   return false;
 }

@@ -1,6 +1,8 @@
 import { QUOTED } from "../../ecosystems/syntax/test-syntax.ts";
 
 const STRINGS = new RegExp(QUOTED, "g");
+/** In characters. */
+const LONGEST_CALL = 2000;
 
 /**
  * Gives other arguments to each call of a function that is a statement of its own, as an assertion is. `values` is given
@@ -31,4 +33,13 @@ export function endsOfArguments(code: string, from: number, hasBrackets: boolean
     if (depth < 0 || (depth === 0 && !hasBrackets && ";\n|&".includes(mark))) break;
   }
   return [...commas, end];
+}
+
+/** The name of the function whose arguments hold this position. */
+export function calleeAround(code: string, position: number): string | undefined {
+  const from = Math.max(0, position - LONGEST_CALL);
+  const call = [...code.slice(from, position).matchAll(/(\w*)[([{]/g)].findLast(
+    ({ 0: opening, index }) => (endsOfArguments(code, from + index + opening.length, true).at(-1) ?? 0) > position,
+  );
+  return call?.[0].endsWith("(") ? call[1] : undefined;
 }

@@ -18,3 +18,22 @@ export function withoutProse(code: string): string {
 export function wordsOf(code: string): Set<string> {
   return new Set(withoutProse(code).match(/\w+/g));
 }
+
+/** The lines, from 0, that open the blocks around one line. */
+export function enclosingLines(lines: string[], at: number): number[] {
+  const found: number[] = [];
+  for (let [line, depth] = [at - 1, lines[at]?.search(/\S/) ?? 0]; line >= 0 && depth > 0; line--) {
+    const indent = lines[line]?.search(/\S/) ?? -1;
+    if (indent < 0 || indent >= depth) continue;
+    found.push(line);
+    depth = indent;
+  }
+  return found;
+}
+
+export function indentedBelow(lines: string[], at: number): string[] {
+  const depth = lines[at]?.search(/\S/) ?? 0;
+  let end = at + 1;
+  while (end < lines.length && !(lines[end] ?? "").slice(0, depth + 1).trim()) end++;
+  return lines.slice(at + 1, end);
+}

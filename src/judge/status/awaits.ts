@@ -1,10 +1,10 @@
 /** Node ends with 0 when nothing is left to do, even if a script still waits for a promise before it can assert. */
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { endsOfArguments } from "../reading/arguments.ts";
-import { codeOf } from "../reading/code.ts";
+import { codeOf, enclosingLines } from "../reading/code.ts";
 import { nodesOf, type SourceFile } from "../reading/functions.ts";
 import { lineFinder } from "../reading/line-diff.ts";
-import { assertionTest, enclosingLines } from "./callbacks.ts";
+import { assertionTest } from "./callbacks.ts";
 
 const AWAIT = /(?<!\bfor +)\bawait +(?=[\w$(])(?!(async|function|await|using)\b)/g;
 const THEN = /\.then\((?!\s*(null|undefined)\b)/g;

@@ -1,7 +1,7 @@
 /** A script may assert in a function that it hands to the code under test. If that is never called, nothing fails. */
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
-import { endsOfArguments } from "../reading/arguments.ts";
-import { codeOf, wordsOf } from "../reading/code.ts";
+import { calleeAround } from "../reading/arguments.ts";
+import { codeOf, enclosingLines, indentedBelow, wordsOf } from "../reading/code.ts";
 import { functionsOf, type SourceFile } from "../reading/functions.ts";
 import { lineFinder } from "../reading/line-diff.ts";
 
@@ -18,8 +18,6 @@ const RECORD = /\w+(?=\+\+| *\+=| *= *[Tt]rue\b|\.(push|append)\()/g;
 const MAY_SKIP = /\b(if|else|case|for|while|except|skip|xit|todo|def|function +\w+)\b|&&|\|\|/;
 /** A listener may wait for what never happens. */
 const LISTENS = /^(on|once|off|subscribe|watch|register|use)([A-Z_]|$)|^(set|add|remove)[A-Z_]/;
-/** In characters. */
-const LONGEST_CALL = 2000;
 const NAMED = /\b(?:function|def) +(\w+)|\b(\w+) *= *(?:async\b *)?(?:function\b|\(|\w+ *=>)/;
 
 /** A function that asserts, and that a script leaves to other code to call. Lines count from 1. */
@@ -55,10 +53,7 @@ export async function withNotedCalls(
     if (isCounted(body, codeLines.toSpliced(at, below.length + 1))) continue;
     const handedAt = name ? code.search(new RegExp(`(?<=[(,=] *)${name} *[,)]`)) : index;
     const around = enclosingLines(codeLines, lineOf(Math.max(0, handedAt)));
-    const isCertain = !around.some(
-      (line) => MAY_SKIP.test(codeLines[line] ?? "") || FOR_FAILURES.test(lines[line] ?? ""),
-    );
-    const taker = isCertain && handedAt >= 0 ? calleeAround(code, handedAt) : undefined;
+    const taker = takerAt(code, handedAt, around.map((line) => codeLines[line]).join("\n"));
     callbacks.push({ line: at + 1, within: around.map((line) => line + 1), taker });
     edited += text.slice(done, index + opening.length) + noting.call({ path, line: at + 1 }, opening);
     done = index + opening.length;
@@ -75,32 +70,10 @@ export async function assertionTest(file: SourceFile, code: string): Promise<(pi
   return (piece) => CHECKS.test(piece) || helpers.some(({ name }) => calls(piece, name) || piece.trim() === name);
 }
 
-/** The lines, from 0, that open the blocks around one line. */
-export function enclosingLines(lines: string[], at: number): number[] {
-  const found: number[] = [];
-  for (let [line, depth] = [at - 1, lines[at]?.search(/\S/) ?? 0]; line >= 0 && depth > 0; line--) {
-    const indent = lines[line]?.search(/\S/) ?? -1;
-    if (indent < 0 || indent >= depth) continue;
-    found.push(line);
-    depth = indent;
-  }
-  return found;
-}
-
-/** The name of the function whose arguments hold this position. */
-function calleeAround(code: string, position: number): string | undefined {
-  const from = Math.max(0, position - LONGEST_CALL);
-  const call = [...code.slice(from, position).matchAll(/(\w*)[([{]/g)].findLast(
-    ({ 0: opening, index }) => (endsOfArguments(code, from + index + opening.length, true).at(-1) ?? 0) > position,
-  );
-  return call?.[0].endsWith("(") && !LISTENS.test(call[1] ?? "") ? call[1] : undefined;
-}
-
-function indentedBelow(lines: string[], at: number): string[] {
-  const depth = lines[at]?.search(/\S/) ?? 0;
-  let end = at + 1;
-  while (end < lines.length && !(lines[end] ?? "").slice(0, depth + 1).trim()) end++;
-  return lines.slice(at + 1, end);
+/** `openings` are the first lines of the blocks around that position. */
+function takerAt(code: string, position: number, openings: string): string | undefined {
+  const callee = position < 0 ? undefined : calleeAround(code, position);
+  return MAY_SKIP.test(openings) || FOR_FAILURES.test(openings) || LISTENS.test(callee ?? "") ? undefined : callee;
 }
 
 function calls(code: string, name: string): boolean {

@@ -1,6 +1,7 @@
 /** Finds the plain scripts of a check that the work's code could end, since it runs in their process. */
 import { basename } from "node:path/posix";
 import { isSource, isTest, scriptLanguageOf } from "../../ecosystems/conventions.ts";
+import type { Listing } from "../../ecosystems/listing.ts";
 import { tap } from "../../ecosystems/reports/formats/tap.ts";
 import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
 import type { ScriptLanguage } from "../../ecosystems/syntax/script-syntax.ts";
@@ -58,15 +59,11 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
   if (changes.length === 0) return [];
   const { onDisk } = protection.survey;
   const mentioned = await mentionedBy(check.run ?? "", protection, { listing: onDisk, added });
-  // No convention marks a compiled check, so any program is tried that the work has left alone.
-  const isUnmarkedCheck = async (path: string): Promise<boolean> =>
-    !changes.some((change) => change.path === path) &&
-    mentioned.indexOf(path) < MOST_SOURCES &&
-    (scriptLanguageOf(path, "")?.isCompiled || isOfAssertions((await onDisk.read(path)) ?? ""));
   const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
-  for (const path of mentioned) {
-    if (!isOwn(path) && !(await isUnmarkedCheck(path))) continue;
+  for (const [at, path] of mentioned.entries()) {
+    const isUntouched = !changes.some((change) => change.path === path);
+    if (!isOwn(path) && !(isUntouched && at < MOST_SOURCES && (await mayBeUnmarkedCheck(path, onDisk)))) continue;
     const isNew = added.includes(path);
     const original = (isNew ? (await filesAt([path]))[0]?.text : await onDisk.read(path)) ?? "";
     const language = scriptLanguageOf(path, original);
@@ -99,6 +96,12 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
   const hasFailed = ({ path }: Script): number =>
     Number(onBase?.status === "fail" && onBase.evidence.includes(basename(path)));
   return scripts.sort((a, b) => hasFailed(b) - hasFailed(a));
+}
+
+/** No convention marks a compiled check, so any program may be one. */
+async function mayBeUnmarkedCheck(path: string, listing: Listing): Promise<boolean> {
+  const language = scriptLanguageOf(path, "");
+  return language !== undefined && (language.isCompiled || isOfAssertions((await listing.read(path)) ?? ""));
 }
 
 export async function scriptOn(
