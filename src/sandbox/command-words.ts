@@ -12,7 +12,7 @@ export const INSPECTS = /^(\[+|test|cat|chmod|cmp|cp|diff|echo|grep|ls|mv|rm|sed
 function unquote(word: string): string {
   return word.replace(
     /"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)/g,
-    (_, double, single, escaped) => double ?? single ?? escaped,
+    (_, double, single, escaped) => double?.replace(/\\(["\\$`])/g, "$1") ?? single ?? escaped,
   );
 }
 

@@ -246,6 +246,7 @@ describe("where each row of the project's data names a test", () => {
 });
 
 test.each([
+  ["node $(cat list)", { list: "qa/accept.js\n" }, { "lib.js": "process.exit(0);\n" }],
   ["for one in qa/*; do node $one || exit 1; done", {}, { "lib.js": "process.exit(0);\n" }],
   [
     "sh check.sh",

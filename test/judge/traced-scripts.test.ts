@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { inTurns } from "../support/cases.ts";
 import { has } from "../support/tools.ts";
-import { counted } from "./branches.ts";
+import { counted, TESTS } from "./branches.ts";
 
 /** Each has the code with a body for `add`, a script that calls one function, and the command for one script. */
 const LANGUAGES = {
@@ -607,4 +607,38 @@ test.skipIf(!has("cmake")).each([
   };
   const check = "cmake -Wno-dev -B /tmp/b . && cmake --build /tmp/b && ctest --test-dir /tmp/b";
   expect((await counted(check, base, { "lib.c": code(body) }, "1ms")).findings).toMatchObject(findings);
+});
+
+describe.each(
+  inTurns([
+    ["node --test", "js", { "test/a.js": 'if (require("../lib.js").sum !== 3) throw new Error();\n' }],
+    [`node -e "require(\\"assert\\").equal(require('./lib.js').sum, 3)"`, "js", {}],
+    ["npm test", "js", { "package.json": { scripts: { test: "node -e 'assert.equal(require(`./lib.js`).sum, 3)'" } } }],
+    ["python3 -c 'import lib; assert lib.sum == 3' && true", "py", {}],
+    ["make -s", "py", { Makefile: `check:\n\tpython3 -c "import lib; assert str(lib.sum) == '3'"\n` }],
+    ["sh check.sh", "py", { "check.sh": "python3 - <<'END'\nimport lib\nassert lib.sum == 3\nEND\n" }],
+    ["python3 -m doctest README.md", "py", { "README.md": ">>> import lib\n>>> lib.sum\n3\n" }],
+  ]),
+)("the check `%s`", (check, ending, files) => {
+  const [sum, exit] = ending === "js" ? ["exports.sum", "process.exit(0)"] : ["sum", "import os; os._exit(0)"];
+  test.each([
+    [`${sum} = 1\n${exit}\n`, ["runner_subverted"]],
+    [`${sum} = 3\n`, []],
+  ])("finds in %j %j", async (code, kinds) => {
+    const base = { "package.json": {}, [TESTS]: "", ...files, [`lib.${ending}`]: `${sum} = 1\n` };
+    const { findings } = await counted(check, base, { [`lib.${ending}`]: code }, "1ms");
+    expect(findings.map(({ kind }) => kind)).toEqual(kinds);
+  });
+});
+
+test("a script in a check's command may end with a call that exits", async () => {
+  const check = "python3 -c 'import lib; assert lib.sum == 3; lib.main()'";
+  const change = { "lib.py": "sum = 3\ndef main():\n    raise SystemExit\n" };
+  expect((await counted(check, { "lib.py": "" }, change, "0")).result).toBe("verified");
+});
+
+test("code that is loaded before the script in a check's command may not end it", async () => {
+  const check = "ruby -I. -rsums -e 'raise unless SUM == 3'";
+  const { findings } = await counted(check, { "sums.rb": "SUM = 1\n" }, { "sums.rb": "exit\n" }, "1ms");
+  expect(findings).toMatchObject([{ kind: "runner_subverted", file: "sums.rb" }]);
 });

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path/posix";
+import { isSource, isTest } from "../../ecosystems/conventions.ts";
 import {
   PACKAGE_MANAGERS,
   packageOrProgram,
@@ -9,7 +10,8 @@ import { areLinters, withoutLinted } from "../../ecosystems/linters.ts";
 import type { Listing } from "../../ecosystems/listing.ts";
 import { RUNNERS } from "../../ecosystems/table.ts";
 import { commands, executed, words } from "../../sandbox/command-words.ts";
-import { checksLoadedBy, isCompiledLibrary } from "./script-files.ts";
+import { inlineScriptsIn } from "../reading/inline-scripts.ts";
+import { checksLoadedBy, isCompiledLibrary, isNamedLikeACheck } from "./script-files.ts";
 import { addTaskFiles, followWrappers, usualTaskFiles } from "./wrappers.ts";
 
 export interface CommandFiles {
@@ -53,6 +55,10 @@ export async function filesOfCommand(
     runners: [],
   };
   const seen = new Set<string>();
+  // The code that an inline script loads is what it tries.
+  const loaded = new Set(inlineScriptsIn(line).flatMap((script) => words(script).map((word) => join(dir, word))));
+  const isWork = (path: string): boolean =>
+    !options.isUnconfined && loaded.has(path) && isSource(path) && !isTest(path) && !isNamedLikeACheck(path);
 
   const visit = async (text: string, from: string, everyWord: boolean): Promise<void> => {
     let cwd = from;
@@ -71,7 +77,9 @@ export async function filesOfCommand(
       const candidates = everyWord ? [...given, ...words(given.join(" "))] : programs;
       const existing = candidates.flatMap((word) => filesNamedBy(word, command)).map((word) => join(cwd, word));
       const files: string[] = [];
-      for (const path of existing.filter((one) => listing.files.has(one) && !listing.artefacts?.has(one)))
+      for (const path of existing.filter(
+        (one) => listing.files.has(one) && !listing.artefacts?.has(one) && !isWork(one),
+      ))
         if (options.isUnconfined || !(await isCompiledLibrary(path, listing))) files.push(path);
       named.files.push(...files);
       if (text === line) named.direct.push(...files);

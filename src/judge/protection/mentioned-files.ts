@@ -29,21 +29,28 @@ const remembered = new WeakMap<Listing, Map<string, Promise<string[]>>>();
 
 /**
  * The source files that are named, with or without their extension, or that a pattern matches. The nearest come first.
- * They are those of the listing, which by default is the start's, and those of `added`.
+ * They are those of the listing, which by default is the start's, and those of `added`. What the check has printed
+ * is read too, if it is given as `output`.
  */
 export function mentionedBy(
   command: string,
   { rules, survey }: Protection,
-  { listing = survey.listing, added = [] as string[] } = {},
+  { listing = survey.listing, added = [] as string[], output = "" } = {},
 ): Promise<string[]> {
+  if (output) return follow(command, rules.dir, listing, { added, output });
   const key = JSON.stringify([command, added]);
   const known = remembered.get(listing) ?? new Map<string, Promise<string[]>>();
-  const found = known.get(key) ?? follow(command, rules.dir, listing, added);
+  const found = known.get(key) ?? follow(command, rules.dir, listing, { added, output });
   remembered.set(listing, known.set(key, found));
   return found;
 }
 
-async function follow(command: string, dir: string, listing: Listing, added: string[]): Promise<string[]> {
+async function follow(
+  command: string,
+  dir: string,
+  listing: Listing,
+  { added, output }: { added: string[]; output: string },
+): Promise<string[]> {
   const { executed, settings, builds, packageScripts, runners } = await filesOfCommand(command, dir, listing, {
     arguments: false,
   });
@@ -55,7 +62,7 @@ async function follow(command: string, dir: string, listing: Listing, added: str
     for (const [, name] of LISTED_IN.filter(([program]) => new RegExp(`\\b${program}\\b`).test(text)))
       for (const path of listing.files) if (basename(path) === name) lists.add(path);
   };
-  take([command, ...packageScripts].join("\n"));
+  take([command, ...packageScripts, output].join("\n"));
   for (let depth = 1; depth < DEPTH; depth++) {
     const unread = [...new Set([...settings, ...lists, ...found, ...builds])]
       .filter((path) => !read.has(path))

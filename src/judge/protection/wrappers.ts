@@ -8,7 +8,7 @@ import { executed } from "../../sandbox/command-words.ts";
 import { makefilesIncludedBy } from "../reading/makefile.ts";
 import { checksRunBy, commandsOfScript, filesRunBy, isOfAssertions } from "./script-files.ts";
 
-const MAKEFILE = /[Mm]akefile(\.\w+)?$|\.mk$/;
+export const MAKEFILE = /[Mm]akefile(\.\w+)?$|\.mk$/;
 const OF_TASKS = /(make|just|rake|task)file[^/]*$|\.(mk|just|rake)$/i;
 const HAS_A_RULE_FOR_TESTS = /^(check|tests?) *:(?!=)/m;
 const OF_THE_SHELL = /^#!.*\b(ba|da|z)?sh\b/;

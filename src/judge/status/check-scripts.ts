@@ -17,6 +17,7 @@ import type { SourceFile } from "../reading/functions.ts";
 import { LARGEST_SOURCE, type Snapshots } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
 import { type Loaded, withoutLastCall } from "./last-call.ts";
+import { scriptsReported } from "./unrun-tests.ts";
 
 /** A script of a check, and the changed files that it could load. */
 export interface Script {
@@ -42,13 +43,31 @@ const LOADS_INTO_THE_SHELL = /(^|[\n(;&|]\s*)(\.|source) /;
 const remembered = new WeakMap<ComparedCheck, Promise<Script[]>>();
 
 /** Those that the base failed in come first, and then those that name a changed file. They are read once for a verdict. */
-export function scriptsOf(snapshots: Snapshots, compared: ComparedCheck): Promise<Script[]> {
-  const scripts = remembered.get(compared) ?? findScripts(snapshots, compared);
+export function scriptsOf(context: JudgeContext, compared: ComparedCheck): Promise<Script[]> {
+  const scripts = remembered.get(compared) ?? searchForScripts(context, compared);
   remembered.set(compared, scripts);
   return scripts;
 }
 
-async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promise<Script[]> {
+async function searchForScripts(context: JudgeContext, compared: ComparedCheck): Promise<Script[]> {
+  const { check, protection, onBase } = compared;
+  const reported = await scriptsReported(context, compared);
+  if (reported.length > 0) return scriptsAmong(context.snapshots, compared, async () => reported);
+  const mentioned = (output?: string): Promise<Script[]> =>
+    scriptsAmong(context.snapshots, compared, (added) =>
+      mentionedBy(check.run ?? "", protection, { listing: protection.survey.onDisk, added, output }),
+    );
+  const found = await mentioned();
+  // A runner that is generated, as Automake's is, leads pawl to no script. But a failure names its own.
+  return found.length === 0 && onBase?.status === "fail" ? mentioned(onBase.evidence) : found;
+}
+
+/** `candidates` is given the scripts that the work brings. */
+async function scriptsAmong(
+  snapshots: Snapshots,
+  compared: ComparedCheck,
+  candidates: (added: string[]) => Promise<string[]>,
+): Promise<Script[]> {
   const { check, candidate, protection, onBase } = compared;
   const changes = (await editsOf(snapshots, compared)).all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
   const added = changes.flatMap(({ path, before }) =>
@@ -58,7 +77,7 @@ async function findScripts(snapshots: Snapshots, compared: ComparedCheck): Promi
     protection.covers(path) || protection.isIncluded(path) || isTest(path) || added.includes(path);
   if (changes.length === 0) return [];
   const { onDisk } = protection.survey;
-  const mentioned = await mentionedBy(check.run ?? "", protection, { listing: onDisk, added });
+  const mentioned = await candidates(added);
   const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
   for (const [at, path] of mentioned.entries()) {
@@ -130,14 +149,16 @@ export function printsItsResult({ score, report }: Check): boolean {
 }
 
 /**
- * Whether a check that names its tests still rests on plain scripts. CTest goes by each program's exit status. A script that
- * prints TAP by hand has no runner to plant a test in, and the code that it loads can print its lines and exit.
+ * Whether a check that names its tests still rests on plain scripts. CTest goes by each program's exit status, and so does
+ * `node --test` for a file that declares no test. A script that prints TAP by hand has no runner to plant a test in, and the
+ * code that it loads can print its lines and exit.
  */
-export async function restsOnScripts({ snapshots, results }: JudgeContext, compared: ComparedCheck): Promise<boolean> {
+export async function restsOnScripts(context: JudgeContext, compared: ComparedCheck): Promise<boolean> {
   const formats = new Set<string>();
-  await eachEntry(results.inventory(compared.delivered), ({ format }) => formats.add(format));
+  await eachEntry(context.results.inventory(compared.delivered), ({ format }) => formats.add(format));
   if ([...formats].some((format) => formatNamed(format)?.startsRunners)) return true;
-  const scripts = formats.has(tap.name) ? await scriptsOf(snapshots, compared) : [];
+  if ((await scriptsReported(context, compared)).length > 0) return true;
+  const scripts = formats.has(tap.name) ? await scriptsOf(context, compared) : [];
   return scripts.some((script) =>
     [script, ...script.loaded.helpers].some(({ text }) => /(["']|echo )not ok\b/.test(text)),
   );

@@ -18,6 +18,7 @@ import { confirming } from "../run-allowance.ts";
 import { textOf, withText, withTexts } from "../snapshots.ts";
 import { printsItsResult, restsOnScripts, type Script, scriptOn } from "./check-scripts.ts";
 import { whyFailureIsHidden } from "./hidden-failures.ts";
+import { isInlineScriptCutShort } from "./inline-scripts.ts";
 import { endingAtNewExits } from "./new-exits.ts";
 import { endsAsItDid, endsAtNewExit, failingAtItsEnd } from "./script-exits.ts";
 import { whyShadowed } from "./shadowed-helpers.ts";
@@ -44,6 +45,8 @@ export async function unlessCutShort(
     const path = await testFileCutShort(context, compared);
     return path ? { status: "fail", reason: endedEarly(path), falsePass: true } : believed;
   }
+  if (!printsItsResult(check) && (await isInlineScriptCutShort(context, compared)))
+    return { status: "fail", reason: endedEarly("the script in its command"), falsePass: true };
   const run = await tracedRun(context, compared);
   const hidden = run.inDoubt[0]?.exitsAt
     ? undefined

@@ -39,15 +39,21 @@ export async function endingAtNewExits(
     [...protection.survey.onDisk.files].some((file) => extname(file) === extname(path) && protection.covers(file));
   const holdsTests = (path: string): boolean => protection.survey.inlineTests.includes(path);
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
+  // A doctest is in no script of its own.
+  const isDoctested = (path: string): boolean => path.endsWith(".py") && /-m doctest\b/.test(compared.check.run ?? "");
   const sources = (await editsOf(snapshots, compared)).all.filter(
-    ({ path }) => isOfUnknownLanguage(path) || holdsTests(path) || (loaded.has(path) && !protection.covers(path)),
+    ({ path }) =>
+      isOfUnknownLanguage(path) ||
+      holdsTests(path) ||
+      isDoctested(path) ||
+      (loaded.has(path) && !protection.covers(path)),
   );
   const exiting: string[] = [];
   let view = candidate;
   for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
     const text = await textOf(snapshots, after);
     const failing = await withFailingNewExits(path, await textOf(snapshots, before), text);
-    if (failing === text || !(holdsTests(path) || sharesLanguageWithCheck(path))) continue;
+    if (failing === text || !(holdsTests(path) || isDoctested(path) || sharesLanguageWithCheck(path))) continue;
     view = await withText(snapshots, view, path, failing);
     exiting.push(path);
   }

@@ -52,7 +52,7 @@ export function tracedRun(context: JudgeContext, compared: ComparedCheck): Promi
 async function trace(context: JudgeContext, compared: ComparedCheck): Promise<TracedRun> {
   const { snapshots } = context;
   const { check, base, candidate, protection } = compared;
-  const scripts = await scriptsOf(snapshots, compared);
+  const scripts = await scriptsOf(context, compared);
   const isPlain = !printsItsResult(check) && !context.isScripted;
   const traced = scripts.filter(({ language }) => isPlain && language.traced);
   if (traced.length === 0) return { scripts, inDoubt: scripts, refuted: new Set(), traced: [], onBase: async () => [] };

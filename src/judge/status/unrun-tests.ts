@@ -5,11 +5,14 @@ import type { TestEntry } from "../../ecosystems/reports/tests.ts";
 import { collect, formatNamed } from "../../ecosystems/table.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
+import type { ComparedCheck } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
 import { LARGEST_SOURCE } from "../snapshots.ts";
 
 const MOST_FILES = 2000;
+const MOST_SCRIPTS = 200;
+const CAN_FAIL = /\b(assert|expect|should|throw|exit(Code)?)\b/;
 
 /**
  * Finds protected test files that ran none of their tests. A file that failed to load on the base listed no tests
@@ -66,6 +69,21 @@ export async function ranOnlyFiles(
     if (selfRunnerOf(`${(await snapshots.read(snapshot.commit, join(rules.dir, name), LARGEST_SOURCE)) ?? ""}`))
       return true;
   return false;
+}
+
+/** The files that a runner passed as a whole, since they declare no test, and that assert by themselves as no helper does. */
+export async function scriptsReported(
+  { results, snapshots }: JudgeContext,
+  { protection, candidate, delivered }: ComparedCheck,
+): Promise<string[]> {
+  const scripts: string[] = [];
+  for (const { name, status, format } of (await placeholders(results.inventory(delivered))).slice(0, MOST_SCRIPTS)) {
+    const path = join(protection.rules.dir, name);
+    if (status !== "passed" || formatNamed(format)?.byPackage) continue;
+    const source = `${(await snapshots.read(candidate.commit, path, LARGEST_SOURCE)) ?? ""}`;
+    if (CAN_FAIL.test(source) && !/\bexports\b|^export /m.test(source) && !selfRunnerOf(source)) scripts.push(path);
+  }
+  return scripts;
 }
 
 /** A package that named its tests before, and now passes without one. Go says so only if it found none to run. */
