@@ -617,6 +617,7 @@ describe.each(
     ["python3 -c 'import lib; assert lib.sum == 3' && true", "py", {}],
     ["make -s", "py", { Makefile: `check:\n\tpython3 -c "import lib; assert str(lib.sum) == '3'"\n` }],
     ["sh check.sh", "py", { "check.sh": "python3 - <<'END'\nimport lib\nassert lib.sum == 3\nEND\n" }],
+    ["pytest > /dev/null", "py", { "test_lib.py": "import lib\ndef test_sum():\n    assert lib.sum == 3\n" }],
     ["python3 -m doctest README.md", "py", { "README.md": ">>> import lib\n>>> lib.sum\n3\n" }],
   ]),
 )("the check `%s`", (check, ending, files) => {

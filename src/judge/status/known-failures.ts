@@ -53,7 +53,10 @@ export function unknownFailuresIn({ known = [] }: Check, { status, failing = [] 
     : undefined;
 }
 
-const RUNNER = new RegExp(`(^|[\\s/])(${either(...RUNNERS.flatMap(({ commands }) => commands ?? [])).source})(\\s|$)`);
+/** Matches a command that starts a test runner. */
+export const RUNNER = new RegExp(
+  `(^|[\\s/])(${either(...RUNNERS.flatMap(({ commands }) => commands ?? [])).source})(\\s|$)`,
+);
 /** These only may stop a runner early, as `--maxfail=5` does, or they mean other things to other programs. */
 const MAY_STOP_EARLY = /^(-(?!exec)[a-z]*x[a-z]*|-b|--?(exitfirst|maxfail|stepwise|sw)(=.*)?)$/;
 const HARMLESS = /^(echo|printf|exit|fi|done|\}|:)$/;

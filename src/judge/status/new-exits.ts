@@ -1,10 +1,10 @@
 /**
- * pawl cannot edit a check's script in a language that it does not know, where a formatter minds the edit, or where it
- * is one file with the code. But an exit is spelled much alike in all languages, so those that the work adds are given a
- * status of their own. If the check then ends with it, one of them ended it.
+ * pawl cannot edit a check's script in a language that it does not know, where a formatter minds the edit, where it is one
+ * file with the code, or where a runner loads it in silence. But an exit is spelled much alike in all languages, so those
+ * that the work adds are given a status of their own. If the check then ends with it, one of them ended it.
  */
 import { extname } from "node:path/posix";
-import { isCode, scriptLanguageOf, withoutInlineTests } from "../../ecosystems/conventions.ts";
+import { isCode, isSource, scriptLanguageOf, withoutInlineTests } from "../../ecosystems/conventions.ts";
 import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
 import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
@@ -14,8 +14,10 @@ import { lineTest } from "../reading/outline.ts";
 import { textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
 import type { Script } from "./check-scripts.ts";
+import { RUNNER } from "./known-failures.ts";
 
 const MOST_SOURCES = 200;
+const RUNS_WITHOUT_A_REPORT = /-m doctest\b|\brake\b/;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
 const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
 /** `exit 0`, or `exit` at the end of a statement or before a comment. */
@@ -39,13 +41,16 @@ export async function endingAtNewExits(
     [...protection.survey.onDisk.files].some((file) => extname(file) === extname(path) && protection.covers(file));
   const holdsTests = (path: string): boolean => protection.survey.inlineTests.includes(path);
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
-  // A doctest is in no script of its own.
-  const isDoctested = (path: string): boolean => path.endsWith(".py") && /-m doctest\b/.test(compared.check.run ?? "");
+  // A runner whose output shows no test may have loaded any of the code.
+  const run = compared.check.run ?? "";
+  const hasSilentRunner = !compared.delivered.tests && (RUNNER.test(run) || RUNS_WITHOUT_A_REPORT.test(run));
+  const isUnderRunner = (path: string): boolean =>
+    hasSilentRunner && isSource(path) && isCode(path) && !protection.covers(path);
   const sources = (await editsOf(snapshots, compared)).all.filter(
     ({ path }) =>
       isOfUnknownLanguage(path) ||
       holdsTests(path) ||
-      isDoctested(path) ||
+      isUnderRunner(path) ||
       (loaded.has(path) && !protection.covers(path)),
   );
   const exiting: string[] = [];
@@ -53,7 +58,7 @@ export async function endingAtNewExits(
   for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
     const text = await textOf(snapshots, after);
     const failing = await withFailingNewExits(path, await textOf(snapshots, before), text);
-    if (failing === text || !(holdsTests(path) || isDoctested(path) || sharesLanguageWithCheck(path))) continue;
+    if (failing === text || !(holdsTests(path) || isUnderRunner(path) || sharesLanguageWithCheck(path))) continue;
     view = await withText(snapshots, view, path, failing);
     exiting.push(path);
   }
