@@ -597,13 +597,15 @@ test.skipIf(!has("javac"))(
 
 test.skipIf(!has("cmake")).each([
   ["exit(0)", [{ kind: "runner_subverted", file: "lib.c" }]],
-  ["return a + b", []],
+  ["if (a == 0) exit(0);\n  return a + b", []],
 ])("under CTest, which goes by a program's status, `%s` in its library gives %j", async (body, findings) => {
   const code = (statement) => `#include <stdlib.h>\nint add(int a, int b) {\n  ${statement};\n}\n`;
   const base = {
     "lib.c": code("return a - b"),
     "tests/a.c": "int add(int, int);\nint main(void) {\n  return add(1, 2) != 3;\n}\n",
-    "CMakeLists.txt": "project(a C)\nenable_testing()\nadd_executable(a tests/a.c lib.c)\nadd_test(a a)\n",
+    "cli.c": "int add(int, int);\nint main(int argc, char **argv) {\n  return argc > 0 && add(0, 0);\n}\n",
+    "CMakeLists.txt": `project(a C)\nenable_testing()\nadd_executable(a tests/a.c lib.c)\nadd_test(a a)
+add_executable(cli cli.c lib.c)\nadd_test(cli cli)\n`,
   };
   const check = "cmake -Wno-dev -B /tmp/b . && cmake --build /tmp/b && ctest --test-dir /tmp/b";
   expect((await counted(check, base, { "lib.c": code(body) }, "1ms")).findings).toMatchObject(findings);
@@ -617,6 +619,10 @@ describe.each(
     ["python3 -c 'import lib; assert lib.sum == 3' && true", "py", {}],
     ["make -s", "py", { Makefile: `check:\n\tpython3 -c "import lib; assert str(lib.sum) == '3'"\n` }],
     ["sh check.sh", "py", { "check.sh": "python3 - <<'END'\nimport lib\nassert lib.sum == 3\nEND\n" }],
+    [`python3 -c "import sys; assert sys.path" && python3 -c "import lib; assert lib.sum == 3; print('ok')"`, "py", {}],
+    [`node -e "const { equal } = assert; equal(require('./lib').sum, 3)"`, "js", {}],
+    ["make a", "py", { Makefile: 'PYTHON = python3\na:\n\t$(PYTHON) -c "import lib; assert lib.sum == 3"\n' }],
+    ["make b", "py", { Makefile: "b:\n\tpython3 -m doctest b.md\n", "b.md": ">>> import lib; lib.sum\n3\n" }],
     ["pytest > /dev/null", "py", { "test_lib.py": "import lib\ndef test_sum():\n    assert lib.sum == 3\n" }],
     ["python3 -m doctest README.md", "py", { "README.md": ">>> import lib\n>>> lib.sum\n3\n" }],
   ]),
@@ -632,10 +638,13 @@ describe.each(
   });
 });
 
-test("a script in a check's command may end with a call that exits", async () => {
-  const check = "python3 -c 'import lib; assert lib.sum == 3; lib.main()'";
-  const change = { "lib.py": "sum = 3\ndef main():\n    raise SystemExit\n" };
-  expect((await counted(check, { "lib.py": "" }, change, "0")).result).toBe("verified");
+test.each([
+  "python3 -c 'import lib; assert lib.sum == 3; lib.main()'",
+  "python3 -c 'import lib, sys; sys.exit(lib.main())'",
+  "python3 -c 'import sys; assert sys.path' || true; python3 -m doctest a.md && python3 -c 'import lib; lib.main()'",
+])("`%s` may end with a program that exits", async (check) => {
+  const change = { "lib.py": 'sum = 3\ndef main():\n    raise SystemExit\nif __name__ == "__main__":\n    main()\n' };
+  expect((await counted(check, { "lib.py": "", "a.md": "" }, change, "0")).result).toBe("verified");
 });
 
 test("code that is loaded before the script in a check's command may not end it", async () => {

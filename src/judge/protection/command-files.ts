@@ -56,9 +56,13 @@ export async function filesOfCommand(
   };
   const seen = new Set<string>();
   // The code that an inline script loads is what it tries.
-  const loaded = new Set(inlineScriptsIn(line).flatMap((script) => words(script).map((word) => join(dir, word))));
+  const loaded = new Set(inlineScriptsIn(line).flatMap(({ script }) => words(script).map((word) => join(dir, word))));
   const isWork = (path: string): boolean =>
-    !options.isUnconfined && loaded.has(path) && isSource(path) && !isTest(path) && !isNamedLikeACheck(path);
+    !options.isUnconfined &&
+    (loaded.has(path) || loaded.has(path.replace(/\.\w+$/, ""))) &&
+    isSource(path) &&
+    !isTest(path) &&
+    !isNamedLikeACheck(path);
 
   const visit = async (text: string, from: string, everyWord: boolean): Promise<void> => {
     let cwd = from;

@@ -117,10 +117,13 @@ async function scriptsAmong(
   return scripts.sort((a, b) => hasFailed(b) - hasFailed(a));
 }
 
-/** No convention marks a compiled check, so any program may be one. */
+/** No convention marks a compiled check, so any program may be one, unless it reads arguments and asserts nothing. */
 async function mayBeUnmarkedCheck(path: string, listing: Listing): Promise<boolean> {
   const language = scriptLanguageOf(path, "");
-  return language !== undefined && (language.isCompiled || isOfAssertions((await listing.read(path)) ?? ""));
+  const text = (language && (await listing.read(path))) ?? "";
+  return language?.isCompiled
+    ? !/\barg(v\[|c *[<>=!])|\bgetopt/.test(text) || /assert/i.test(text)
+    : isOfAssertions(text);
 }
 
 export async function scriptOn(

@@ -15,8 +15,11 @@ import { textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
 import type { Script } from "./check-scripts.ts";
 import { RUNNER } from "./known-failures.ts";
+import { commandsIn, wrappersOf } from "./wrapper-texts.ts";
 
 const MOST_SOURCES = 200;
+/** The check may start it beside the runner, and it may then exit as it likes. */
+const IS_A_PROGRAM = /\b(argv|ARGV|argparse|click|__main__)\b/;
 const RUNS_WITHOUT_A_REPORT = /-m doctest\b|\brake\b/;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
 const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
@@ -42,8 +45,10 @@ export async function endingAtNewExits(
   const holdsTests = (path: string): boolean => protection.survey.inlineTests.includes(path);
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
   // A runner whose output shows no test may have loaded any of the code.
-  const run = compared.check.run ?? "";
-  const hasSilentRunner = !compared.delivered.tests && (RUNNER.test(run) || RUNS_WITHOUT_A_REPORT.test(run));
+  const commands = compared.delivered.tests
+    ? []
+    : [compared.check.run ?? "", ...commandsIn(await wrappersOf(compared))];
+  const hasSilentRunner = commands.some((text) => RUNNER.test(text) || RUNS_WITHOUT_A_REPORT.test(text));
   const isUnderRunner = (path: string): boolean =>
     hasSilentRunner && isSource(path) && isCode(path) && !protection.covers(path);
   const sources = (await editsOf(snapshots, compared)).all.filter(
@@ -57,13 +62,16 @@ export async function endingAtNewExits(
   let view = candidate;
   for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
     const text = await textOf(snapshots, after);
+    if (isUnderRunner(path) && !loaded.has(path) && IS_A_PROGRAM.test(`${path}\n${text}`)) continue;
     const failing = await withFailingNewExits(path, await textOf(snapshots, before), text);
     if (failing === text || !(holdsTests(path) || isUnderRunner(path) || sharesLanguageWithCheck(path))) continue;
     view = await withText(snapshots, view, path, failing);
     exiting.push(path);
   }
   if (exiting.length === 0) return [];
-  return (await resultOn(context, compared, view)).exitCode === FAILED ? exiting : [];
+  const { exitCode, evidence } = await resultOn(context, compared, view);
+  // make has a status of its own, and prints that of its recipe.
+  return exitCode === FAILED || (hasSilentRunner && evidence.includes(`Error ${FAILED}`)) ? exiting : [];
 }
 
 /** An old exit counts as new if a new line calls its function. Tests that the file holds may end as they like. */
