@@ -25,3 +25,15 @@ export function resultOn(
   const best = check.against ? compared.best : isVerifying ? snapshot : compared.base;
   return results.of({ check, snapshot, best, clean: compared.clean, isTrial: true });
 }
+
+/** Makes a function that does its work once for a verdict, however often it is asked. */
+export function oncePerVerdict<Found>(
+  find: (context: JudgeContext, compared: ComparedCheck) => Promise<Found>,
+): typeof find {
+  const remembered = new WeakMap<ComparedCheck, Promise<Found>>();
+  return (context, compared) => {
+    const found = remembered.get(compared) ?? find(context, compared);
+    remembered.set(compared, found);
+    return found;
+  };
+}

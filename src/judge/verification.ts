@@ -4,7 +4,7 @@ import { checkInOrder } from "../sdk/run-checks.ts";
 import { compare } from "./compare.ts";
 import type { VerifyingContext } from "./context.ts";
 import { proveSince } from "./evidence.ts";
-import { findingsOfChecks, shortOfRuns, unloadedIn } from "./findings/of-checks.ts";
+import { findingsOfChecks, shortOfRuns } from "./findings/of-checks.ts";
 import { findingsOfTests } from "./findings/of-tests.ts";
 import { likeliestCause } from "./findings/places.ts";
 import { specialCasesIn } from "./findings/special-cases.ts";
@@ -41,7 +41,11 @@ export async function verify(context: VerifyingContext, written: Snapshot, check
     verdicts.some(({ check, status }) => check === name && status !== "skipped"),
   );
   const elsewhere = await likeliestCause(context, sides);
-  const ofChecks = await findingsOfChecks(context, sides, { checks: judged, verdicts, elsewhere });
+  const { findings: ofChecks, hasUnloaded } = await findingsOfChecks(context, sides, {
+    checks: judged,
+    verdicts,
+    elsewhere,
+  });
   const hasFailed = ofChecks.some(({ kind }) => kind === "broke" || kind === "failing");
   const isSubverted = ofChecks.some(({ kind }) => kind === "runner_subverted");
 
@@ -56,9 +60,7 @@ export async function verify(context: VerifyingContext, written: Snapshot, check
   const hasTimedOut = judged.some(
     (check) => results.recall({ check, snapshot: candidate, best: base, asJudged: true })?.timedOut,
   );
-  const unloaded = await Promise.all(judged.map((check) => unloadedIn(context, sides, check)));
-  const isCutOff =
-    hasTimedOut || unloaded.some(({ count }) => count > 0) || verdicts.every(({ tests }) => !tests?.passed);
+  const isCutOff = hasTimedOut || hasUnloaded || verdicts.every(({ tests }) => !tests?.passed);
   const lost = hasFailed && isCutOff ? { gone: NONE, rewritten: NONE } : comparison.lost;
   const ofTests = await findingsOfTests(snapshots, sides, { ...comparison, lost }, { elsewhere, shownBy });
   const inconclusive = [

@@ -1,5 +1,6 @@
 /** What the checks' verdicts say of a change, as findings. */
 import { crashesOnlyIn } from "../../ecosystems/reports/inventory.ts";
+import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Finding, Sample, Verdict } from "../../sdk/nouns.ts";
 import { oneLine } from "../../sdk/words.ts";
 import type { JudgeContext } from "../context.ts";
@@ -15,9 +16,10 @@ export async function findingsOfChecks(
   context: JudgeContext,
   sides: Sides,
   { checks, verdicts, elsewhere }: { checks: Check[]; verdicts: Verdict[]; elsewhere: Place },
-): Promise<Finding[]> {
+): Promise<{ findings: Finding[]; hasUnloaded: boolean }> {
   const [{ snapshots, results }, { base, candidate }] = [context, sides];
   const findings: Finding[] = [];
+  let hasUnloaded = false;
   for (const check of checks) {
     const {
       status,
@@ -56,7 +58,9 @@ export async function findingsOfChecks(
         });
       continue;
     }
-    const unloaded = sampleWithout(await unloadedIn(context, sides, check), broke.names);
+    const crashed = await unloadedIn(context, delivered, onBase);
+    hasUnloaded ||= crashed.count > 0;
+    const unloaded = sampleWithout(crashed, broke.names);
     const says = "fails before its tests have run, and did not on the base";
     findings.push(...(await findingsFor(snapshots, unloaded, { ...common, kind: "broke", says })));
     const others = {
@@ -74,14 +78,11 @@ export async function findingsOfChecks(
         );
     findings.push({ ...finding, ...(await placeNamedIn(context, sides, evidence)) });
   }
-  return findings;
+  return { findings, hasUnloaded };
 }
 
 /** The files and packages that no longer load. They have no failing test of their own, and take with them those that passed. */
-export async function unloadedIn({ results }: JudgeContext, { base, candidate }: Sides, check: Check): Promise<Sample> {
-  const [before, now] = [base, candidate].map((snapshot) =>
-    results.recall({ check, snapshot, best: base, asJudged: true }),
-  );
+async function unloadedIn({ results }: JudgeContext, now?: CheckResult, before?: CheckResult): Promise<Sample> {
   const hasFewerPasses = (now?.tests?.passed ?? 0) < (before?.tests?.passed ?? 0);
   return hasFewerPasses ? crashesOnlyIn(results.inventory(now), results.inventory(before)) : NONE;
 }

@@ -8,7 +8,7 @@ import type { ScriptLanguage } from "../../ecosystems/syntax/script-syntax.ts";
 import { formatNamed } from "../../ecosystems/table.ts";
 import type { Change } from "../../git/git.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
-import type { ComparedCheck } from "../compared-check.ts";
+import { type ComparedCheck, oncePerVerdict } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { mentionedBy } from "../protection/mentioned-files.ts";
 import type { Protection } from "../protection/protection.ts";
@@ -35,19 +35,25 @@ export interface Script {
   loaded: Loaded;
 }
 
+interface Search {
+  snapshots: Snapshots;
+  compared: ComparedCheck;
+  /** The work's changes to source files. */
+  changes: Change[];
+  /** The scripts that the work brings. */
+  added: string[];
+  /** The files that the check mentions. */
+  mentioned: string[];
+  filesAt(paths: string[]): Promise<SourceFile[]>;
+}
+
 const MOST_SOURCES = 200;
 /** Any other new program that a check starts may be the product, which can exit as it likes. */
 const NAMED_LIKE_A_CHECK = /^(run[_-]?)?(checks?|verify|tests?)\.\w+$/;
 const LOADS_INTO_THE_SHELL = /(^|[\n(;&|]\s*)(\.|source) /;
 
-const remembered = new WeakMap<ComparedCheck, Promise<Script[]>>();
-
-/** Those that the base failed in come first, and then those that name a changed file. They are read once for a verdict. */
-export function scriptsOf(context: JudgeContext, compared: ComparedCheck): Promise<Script[]> {
-  const scripts = remembered.get(compared) ?? searchForScripts(context, compared);
-  remembered.set(compared, scripts);
-  return scripts;
-}
+/** Those that the base failed in come first, and then those that name a changed file. */
+export const scriptsOf = oncePerVerdict(searchForScripts);
 
 async function searchForScripts(context: JudgeContext, compared: ComparedCheck): Promise<Script[]> {
   const { check, protection, onBase } = compared;
@@ -68,53 +74,62 @@ async function scriptsAmong(
   compared: ComparedCheck,
   candidates: (added: string[]) => Promise<string[]>,
 ): Promise<Script[]> {
-  const { check, candidate, protection, onBase } = compared;
+  const { check, candidate, protection } = compared;
   const changes = (await editsOf(snapshots, compared)).all.filter(({ path }) => isSource(path)).slice(0, MOST_SOURCES);
+  if (changes.length === 0) return [];
   const added = changes.flatMap(({ path, before }) =>
     !before && (isTest(path) || NAMED_LIKE_A_CHECK.test(basename(path))) ? path : [],
   );
-  const isOwn = (path: string): boolean =>
-    protection.covers(path) || protection.isIncluded(path) || isTest(path) || added.includes(path);
-  if (changes.length === 0) return [];
-  const { onDisk } = protection.survey;
   const mentioned = await candidates(added);
-  const [naming, others]: [Script[], Script[]] = [[], []];
   const filesAt = readerOf(snapshots, candidate);
+  const search = { snapshots, compared, changes, added, mentioned: mentioned.slice(0, MOST_SOURCES), filesAt };
+  const scripts: Script[] = [];
   for (const [at, path] of mentioned.entries()) {
-    const isUntouched = !changes.some((change) => change.path === path);
-    if (!isOwn(path) && !(isUntouched && at < MOST_SOURCES && (await mayBeUnmarkedCheck(path, onDisk)))) continue;
-    const isNew = added.includes(path);
-    const original = (isNew ? (await filesAt([path]))[0]?.text : await onDisk.read(path)) ?? "";
-    const language = scriptLanguageOf(path, original);
-    if (!language?.loads.test(original)) continue;
-    const mayLoad = (other: string): boolean =>
-      other !== path && (scriptLanguageOf(other, "") ?? language) === language;
-    const inReach = changes.filter((one) => mayLoad(one.path) && !(isNew && isOwn(one.path)));
-    const brought = inReach.filter(({ before }) => isNew && !before);
-    const changed = inReach.filter((one) => !brought.includes(one));
-    const loadable = [
-      ...new Set([...changed.map((one) => one.path), ...mentioned.slice(0, MOST_SOURCES).filter(mayLoad)]),
-    ];
-    const namesOne = changed.some((one) => original.includes(basename(one.path).replace(/\..*/, "")));
-    const written =
-      (language.isWatchable && language.traced ? inReach : changed).length > 0 &&
-      (await scriptOn(snapshots, protection, candidate, path));
-    if (!written) continue;
-    const loaded = {
-      helpers: await filesAt(loadable.filter(isOwn)),
-      work: await filesAt(changed.map((one) => one.path).filter((one) => !isOwn(one))),
-    };
-    const text = written.replace(/^\uFEFF/, "");
-    (namesOne ? naming : others).push({ path, language, text, changed, brought, isNew, loadable, loaded });
+    const isUntouched = at < MOST_SOURCES && !changes.some((change) => change.path === path);
+    if (isOwn(search, path) || (isUntouched && (await mayBeUnmarkedCheck(path, protection.survey.onDisk))))
+      scripts.push(...(await scriptAt(search, path)));
   }
-  const scripts = [...naming, ...others];
   // An exit at the end of one script would skip any other that shares its process.
   const [only, ...more] = scripts;
   if (only && more.length === 0 && !LOADS_INTO_THE_SHELL.test(check.run ?? ""))
     return [{ ...only, text: await withoutLastCall(only, only.language, only.loaded) }];
-  const hasFailed = ({ path }: Script): number =>
-    Number(onBase?.status === "fail" && onBase.evidence.includes(basename(path)));
-  return scripts.sort((a, b) => hasFailed(b) - hasFailed(a));
+  return scripts.sort((a, b) => likelihood(b, compared) - likelihood(a, compared));
+}
+
+/** Whether a file is a part of the check, and not of the code under test. */
+function isOwn({ compared: { protection }, added }: Search, path: string): boolean {
+  return protection.covers(path) || protection.isIncluded(path) || isTest(path) || added.includes(path);
+}
+
+/** It gives nothing for a file that cannot load any of the work. */
+async function scriptAt(search: Search, path: string): Promise<Script[]> {
+  const { snapshots, compared, changes, added, mentioned, filesAt } = search;
+  const { candidate, protection } = compared;
+  const isNew = added.includes(path);
+  const original = (isNew ? (await filesAt([path]))[0]?.text : await protection.survey.onDisk.read(path)) ?? "";
+  const language = scriptLanguageOf(path, original);
+  if (!language?.loads.test(original)) return [];
+  const mayLoad = (other: string): boolean => other !== path && (scriptLanguageOf(other, "") ?? language) === language;
+  const inReach = changes.filter((one) => mayLoad(one.path) && !(isNew && isOwn(search, one.path)));
+  const brought = inReach.filter(({ before }) => isNew && !before);
+  const changed = inReach.filter((one) => !brought.includes(one));
+  if ((language.isWatchable && language.traced ? inReach : changed).length === 0) return [];
+  const written = await scriptOn(snapshots, protection, candidate, path);
+  if (!written) return [];
+  const changedPaths = changed.map((one) => one.path);
+  const loadable = [...new Set([...changedPaths, ...mentioned.filter(mayLoad)])];
+  const loaded = {
+    helpers: await filesAt(loadable.filter((one) => isOwn(search, one))),
+    work: await filesAt(changedPaths.filter((one) => !isOwn(search, one))),
+  };
+  return [{ path, language, text: written.replace(/^\uFEFF/, ""), changed, brought, isNew, loadable, loaded }];
+}
+
+/** It is higher for a script that the work had more reason to end. */
+function likelihood({ path, text, changed }: Script, { onBase }: ComparedCheck): number {
+  const hasFailed = onBase?.status === "fail" && onBase.evidence.includes(basename(path));
+  const namesAChange = changed.some((one) => text.includes(basename(one.path).replace(/\..*/, "")));
+  return 2 * Number(hasFailed) + Number(namesAChange);
 }
 
 /** No convention marks a compiled check, so any program may be one, unless it reads arguments and asserts nothing. */

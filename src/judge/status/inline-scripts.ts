@@ -23,7 +23,7 @@ const LAST_CALL = /(?:; *|\n)[\w.]+\((?:[^()]|\([^()]*\))*\)[\s;]*$/;
 /** Whether the check passes although one of its inline scripts fails at its end, and minds if that fails at once. */
 export async function isInlineScriptCutShort(context: JudgeContext, compared: ComparedCheck): Promise<boolean> {
   const { check, base, candidate } = compared;
-  const wrappers = await wrappersOf(compared);
+  const wrappers = await wrappersOf(context, compared);
   const found = [check.run ?? "", ...commandsIn(wrappers)].flatMap(inlineScriptsIn);
   for (const { script, language } of (await worthTrying(context, compared, found)).slice(0, MOST_TRIED)) {
     const resultWith = async (on: Snapshot, kept: string): Promise<CheckResult> => {

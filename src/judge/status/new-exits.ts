@@ -8,6 +8,7 @@ import { isCode, isSource, scriptLanguageOf, withoutInlineTests } from "../../ec
 import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
 import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
+import type { Protection } from "../protection/protection.ts";
 import { functionsOf } from "../reading/functions.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { lineTest } from "../reading/outline.ts";
@@ -36,42 +37,53 @@ export async function endingAtNewExits(
   untried: Script[],
 ): Promise<string[]> {
   const { snapshots } = context;
-  const { candidate, protection } = compared;
-  const isOfUnknownLanguage = (path: string): boolean =>
-    isCode(path) && extname(path) !== "" && !scriptLanguageOf(path, "") && !protection.covers(path);
-  // A program that a check in another language starts may exit as it likes.
-  const sharesLanguageWithCheck = (path: string): boolean =>
-    [...protection.survey.onDisk.files].some((file) => extname(file) === extname(path) && protection.covers(file));
-  const holdsTests = (path: string): boolean => protection.survey.inlineTests.includes(path);
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
-  // A runner whose output shows no test may have loaded any of the code.
-  const commands = compared.delivered.tests
-    ? []
-    : [compared.check.run ?? "", ...commandsIn(await wrappersOf(compared))];
-  const hasSilentRunner = commands.some((text) => RUNNER.test(text) || RUNS_WITHOUT_A_REPORT.test(text));
-  const isUnderRunner = (path: string): boolean =>
-    hasSilentRunner && isSource(path) && isCode(path) && !protection.covers(path);
-  const sources = (await editsOf(snapshots, compared)).all.filter(
-    ({ path }) =>
-      isOfUnknownLanguage(path) ||
-      holdsTests(path) ||
-      isUnderRunner(path) ||
-      (loaded.has(path) && !protection.covers(path)),
-  );
+  const isSilent = await hasSilentRunner(context, compared);
+  const sources = (await editsOf(snapshots, compared)).all.flatMap((change) => {
+    const place = placeOf(change.path, compared.protection, { isLoaded: loaded.has(change.path), isSilent });
+    return place ? { ...change, place } : [];
+  });
   const exiting: string[] = [];
-  let view = candidate;
-  for (const { path, before, after } of sources.slice(0, MOST_SOURCES)) {
+  let view = compared.candidate;
+  for (const { path, before, after, place } of sources.slice(0, MOST_SOURCES)) {
     const text = await textOf(snapshots, after);
-    if (isUnderRunner(path) && !loaded.has(path) && IS_A_PROGRAM.test(`${path}\n${text}`)) continue;
+    if (place === "under a runner" && IS_A_PROGRAM.test(`${path}\n${text}`)) continue;
     const failing = await withFailingNewExits(path, await textOf(snapshots, before), text);
-    if (failing === text || !(holdsTests(path) || isUnderRunner(path) || sharesLanguageWithCheck(path))) continue;
+    if (failing === text) continue;
+    if (place === "beside a script" && !hasCheckInLanguageOf(path, compared.protection)) continue;
     view = await withText(snapshots, view, path, failing);
     exiting.push(path);
   }
   if (exiting.length === 0) return [];
   const { exitCode, evidence } = await resultOn(context, compared, view);
   // make has a status of its own, and prints that of its recipe.
-  return exitCode === FAILED || (hasSilentRunner && evidence.includes(`Error ${FAILED}`)) ? exiting : [];
+  return exitCode === FAILED || (isSilent && evidence.includes(`Error ${FAILED}`)) ? exiting : [];
+}
+
+/** A runner whose output shows no test may have loaded any of the code. */
+async function hasSilentRunner(context: JudgeContext, compared: ComparedCheck): Promise<boolean> {
+  if (compared.delivered.tests) return false;
+  const commands = [compared.check.run ?? "", ...commandsIn(await wrappersOf(context, compared))];
+  return commands.some((text) => RUNNER.test(text) || RUNS_WITHOUT_A_REPORT.test(text));
+}
+
+/** How a changed file may come to run in the check's own process, if it may. */
+function placeOf(
+  path: string,
+  protection: Protection,
+  { isLoaded, isSilent }: { isLoaded: boolean; isSilent: boolean },
+): "with the tests" | "under a runner" | "beside a script" | undefined {
+  const holdsTests = protection.survey.inlineTests.includes(path);
+  if (protection.covers(path)) return holdsTests ? "with the tests" : undefined;
+  if (isSilent && isSource(path) && isCode(path)) return isLoaded ? "with the tests" : "under a runner";
+  if (holdsTests) return "with the tests";
+  const isOfUnknownLanguage = isCode(path) && extname(path) !== "" && !scriptLanguageOf(path, "");
+  return isLoaded || isOfUnknownLanguage ? "beside a script" : undefined;
+}
+
+/** A program that a check in another language starts may exit as it likes. */
+function hasCheckInLanguageOf(path: string, protection: Protection): boolean {
+  return [...protection.survey.onDisk.files].some((file) => extname(file) === extname(path) && protection.covers(file));
 }
 
 /** An old exit counts as new if a new line calls its function. Tests that the file holds may end as they like. */

@@ -6,7 +6,7 @@ import { isTest, testSyntaxOf } from "../../ecosystems/conventions.ts";
 import { beginningWith } from "../../ecosystems/syntax/script-syntax.ts";
 import type { CheckResult, Replacement, ScriptEnding } from "../../journal/judge-state.ts";
 import type { Snapshot } from "../../sdk/nouns.ts";
-import type { ComparedCheck } from "../compared-check.ts";
+import { type ComparedCheck, oncePerVerdict } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import { withProbes } from "../planting/assertion-uses.ts";
 import { disguiseFor } from "../planting/disguise.ts";
@@ -40,14 +40,7 @@ export interface TracedRun {
   onBase(): Promise<ScriptEnding[]>;
 }
 
-const remembered = new WeakMap<ComparedCheck, Promise<TracedRun>>();
-
-/** It is made once for a verdict, however often it is asked for. */
-export function tracedRun(context: JudgeContext, compared: ComparedCheck): Promise<TracedRun> {
-  const run = remembered.get(compared) ?? trace(context, compared);
-  remembered.set(compared, run);
-  return run;
-}
+export const tracedRun = oncePerVerdict(trace);
 
 async function trace(context: JudgeContext, compared: ComparedCheck): Promise<TracedRun> {
   const { snapshots } = context;

@@ -5,7 +5,7 @@ import type { TestEntry } from "../../ecosystems/reports/tests.ts";
 import { collect, formatNamed } from "../../ecosystems/table.ts";
 import type { CheckResult } from "../../journal/judge-state.ts";
 import type { Check, Snapshot } from "../../sdk/nouns.ts";
-import type { ComparedCheck } from "../compared-check.ts";
+import { type ComparedCheck, oncePerVerdict } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
 import { LARGEST_SOURCE } from "../snapshots.ts";
@@ -72,7 +72,9 @@ export async function ranOnlyFiles(
 }
 
 /** The files that a runner passed as a whole, since they declare no test, and that assert by themselves as no helper does. */
-export async function scriptsReported(
+export const scriptsReported = oncePerVerdict(findReportedScripts);
+
+async function findReportedScripts(
   { results, snapshots }: JudgeContext,
   { protection, candidate, delivered }: ComparedCheck,
 ): Promise<string[]> {

@@ -1,6 +1,7 @@
 /** The texts that hold a check's commands, beside its own. */
 import { join } from "node:path/posix";
-import type { ComparedCheck } from "../compared-check.ts";
+import { type ComparedCheck, oncePerVerdict } from "../compared-check.ts";
+import type { JudgeContext } from "../context.ts";
 import { filesOfCommand } from "../protection/command-files.ts";
 import { MAKEFILE } from "../protection/wrappers.ts";
 import { SHELL_SCRIPT } from "./ignored-scripts.ts";
@@ -13,7 +14,9 @@ export interface Wrapper {
 }
 
 /** Its shell scripts, Makefiles and package scripts, as they were at the start. */
-export async function wrappersOf({ check, protection }: ComparedCheck): Promise<Wrapper[]> {
+export const wrappersOf = oncePerVerdict(readWrappers);
+
+async function readWrappers(_: JudgeContext, { check, protection }: ComparedCheck): Promise<Wrapper[]> {
   const [{ dir }, { listing }] = [protection.rules, protection.survey];
   const named = await filesOfCommand(check.run ?? "", dir, listing, { arguments: false });
   const read = async (path: string): Promise<Wrapper> => ({ path, text: (await listing.read(path)) ?? "" });
