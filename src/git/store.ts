@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Merged } from "../sdk/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { type Change, type Commit, decode, type EntryEdit, Git, joined } from "./git.ts";
+import { type Change, type Commit, decode, type EntryEdit, Git, type GitOptions, joined } from "./git.ts";
 import { mergeTrees } from "./merge-trees.ts";
 import { endHistoryAt, type Lender, ObjectSource, PARTIAL_MARK } from "./object-source.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
@@ -231,23 +231,22 @@ export class Store {
     return listing.toString("latin1").split("\0").slice(0, -1).map(decode);
   }
 
-  async read(commit: string, path: string, most?: number): Promise<Buffer | undefined> {
-    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${commit}:${path}`], { most });
-    return code === 0 ? stdout : undefined;
+  read(commit: string, path: string, most?: number): Promise<Buffer | undefined> {
+    return this.#readOnce(commit, ["cat-file", "blob", `${commit}:${path}`], { most }).catch(() => undefined);
   }
 
   async modeOf(commit: string, path: string): Promise<string> {
-    return (await this.git.text(["ls-tree", commit, "--", path])).slice(0, 6);
+    return `${await this.#readOnce(commit, ["ls-tree", commit, "--", path])}`.slice(0, 6);
   }
 
   readBlob(blob: string, most?: number): Promise<Buffer> {
-    return this.#readOnce(blob, ["cat-file", "blob", blob], most);
+    return this.#readOnce(blob, ["cat-file", "blob", blob], { most });
   }
 
   /** What git prints about an object. That never changes, unless `name` is a ref. */
-  async #readOnce(name: string, args: string[], most?: number): Promise<Buffer> {
-    const key = JSON.stringify([args, most]);
-    const bytes = this.#reads.get(key) ?? (await this.git.bytes(args, { most }));
+  async #readOnce(name: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+    const key = JSON.stringify([args, options.most]);
+    const bytes = this.#reads.get(key) ?? (await this.git.bytes(args, options));
     if (OBJECT_ID.test(name)) this.#reads.set(key, bytes);
     return bytes;
   }
@@ -258,8 +257,8 @@ export class Store {
 
   async search(commit: string, ending: string, pattern: string): Promise<string[]> {
     const args = ["grep", "-lzE", pattern, commit, "--", `*${ending}`];
-    const found = (await this.git.maybe(args, { env: { GIT_LITERAL_PATHSPECS: "0" } })) ?? "";
-    return found.split("\0").flatMap((name) => name.slice(commit.length + 1) || []);
+    const found = await this.#readOnce(commit, args, { env: { GIT_LITERAL_PATHSPECS: "0" } }).catch(() => "");
+    return `${found}`.split("\0").flatMap((name) => name.slice(commit.length + 1) || []);
   }
 
   async history(from: string, to: string, { firstParent = false } = {}): Promise<Commit[]> {

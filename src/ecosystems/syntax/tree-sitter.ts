@@ -1,6 +1,7 @@
 /** Parses with tree-sitter, and reduces each grammar's tree to the shapes that all languages share. */
 import { createRequire } from "node:module";
 import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import * as TYPES from "./node-types.ts";
 import { constantValue, DEEPEST, nodesIn, numberValue, type Parser, type Syntax, stringValue } from "./syntax-tree.ts";
@@ -43,6 +44,8 @@ export function treeSitter(grammar: string, files: RegExp, interpreter?: RegExp)
 
 async function parserFor(grammar: string): Promise<TreeSitter.Parser> {
   const start = async (library: typeof TreeSitter): Promise<typeof TreeSitter> => {
+    // By default V8 optimises the parser after a few lines, which takes longer than parsing a whole change.
+    setFlagsFromString("--wasm-tiering-budget=200000000");
     await library.Parser.init();
     return library;
   };
