@@ -20,7 +20,7 @@ export default function* lapOverhead() {
       checks: CHECK,
       limits: { laps: LAPS, plateau: "none" },
     });
-    const project = stage([...manyFiles(size), ["pawl.yaml", yaml]]);
+    const project = stage([...manyFiles(size), [".gitignore", "*.log\n"], ["pawl.yaml", yaml]]);
     const [bare, pawl, memory] = [[], [], []];
     for (let round = 0; round < ROUNDS; round++) {
       const loop = `for i in $(seq ${LAPS}); do sh -c '${agent}'; git add -A; git commit -qm lap; sh -c '${CHECK}' || true; date +%s%N; done`;

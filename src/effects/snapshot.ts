@@ -31,11 +31,10 @@ export async function takeSnapshot(
   { subject, body }: CommitMessage,
 ): Promise<Work & { keptOut?: string }> {
   const { store, secrets } = step.runContext;
-  const capturing = tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
+  const captured = await tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
     if (error instanceof ChangeTooLarge) return error;
     throw error;
   });
-  const [captured, ignored] = await Promise.all([capturing, tree.newlyIgnored()]);
   if (captured instanceof ChangeTooLarge)
     return rollBack(tree, from, captured.message, "Have git ignore what is generated.");
   const cutShort = fileCutShort(tree.path, captured.changes);
@@ -44,6 +43,7 @@ export async function takeSnapshot(
     return rollBack(tree, from, why, "A person has to make room on it.");
   }
 
+  const ignored = await tree.newlyIgnored();
   const fixed = await protection.putBack(captured.changes);
   const leaks = await leaksAmong(
     step,

@@ -55,6 +55,8 @@ export class Tree {
   #state: TreeState;
   /** The commit that the index is known to match exactly, because this process wrote it. */
   #indexed?: string;
+  /** What git ignores here, for as long as each capture shows that nothing has been added to it. */
+  #ignored?: string[];
 
   /** `foreign` are paths that pawl puts in the tree and that are not the artefact. */
   constructor(dir: string, store: Store, foreign: string[]) {
@@ -176,23 +178,17 @@ export class Tree {
     return fields.map((raw) => decode(raw).replace(/\/$/, ""));
   }
 
-  /** What the step that holds the tree wrote where git ignores it, and so lost. A folder stands for all that is in it. */
+  /** What the step that was just captured wrote where git ignores it, and so lost. A folder stands for all that is in it. */
   async newlyIgnored(): Promise<string[]> {
     if (!lookAt(join(this.path, ".gitignore"))) return [];
     const since = lookAt(join(this.dir, "state.json"))?.mtimeMs ?? 0;
-    const fields = await this.git.fields([
-      "ls-files",
-      "-z",
-      "--others",
-      "--ignored",
-      "--exclude-standard",
-      "--directory",
-    ]);
-    const expected = (path: string): boolean =>
+    const isWritten = (path: string): boolean => (lookAt(join(this.path, path))?.mtimeMs ?? 0) > since;
+    if (this.#ignored && !this.#ignored.some(isWritten)) return [];
+    const isExpected = (path: string): boolean =>
       GENERATED.includes(`${basename(path)}/`) || this.#foreign.includes(path.replace(/\/$/, ""));
-    return fields
-      .map(decode)
-      .filter((path) => !expected(path) && (lookAt(join(this.path, path))?.mtimeMs ?? 0) > since);
+    const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    this.#ignored = (await this.git.fields(args)).map(decode).filter((path) => !isExpected(path));
+    return this.#ignored.filter(isWritten);
   }
 
   /** The files as a git tree. The index stays as it is, so that the snapshot still sees all of a session's change. */
@@ -225,11 +221,11 @@ export class Tree {
       this.#indexed = undefined;
       const excluded = (path: string, isFolder: boolean): boolean =>
         (isFolder && GENERATED.includes(`${basename(path)}/`)) || this.#notTheArtefact.includes(path);
-      const found = await checkSize(
-        this.#staging,
-        most,
-        findChanges(this.#checkout, from.tree.length, excluded) ?? (await scan(this.#staging, this.#watch)),
-      );
+      const edited = findChanges(this.#checkout, from.tree.length, excluded);
+      const differing = edited ?? (await scan(this.#staging, this.#watch));
+      if (edited) this.#ignored = [];
+      else if (!this.#watch.sawOnly(differing.present)) this.#ignored = undefined;
+      const found = await checkSize(this.#staging, most, differing);
       const small = indexed === from.commit ? await takeSmallChange(this.#checkout, from.tree, found) : undefined;
       if (small) return small;
       await stage(this.#staging, found);

@@ -101,13 +101,15 @@ export class Journal {
     return (this.#statement("SELECT coalesce(max(seq), 0) AS last FROM events").get() as { last: number }).last;
   }
 
-  /** Durable when it returns. `read` marks an inbox message as dealt with, in the same transaction. */
+  /** The events outlast the process once this returns. `read` marks an inbox message as dealt with, in the same transaction. */
   append(events: Event[], read?: number): Entry[] {
     const write = (): Entry[] => {
       if (read !== undefined) this.#statement("UPDATE inbox SET read = 1 WHERE id = ?").run(read);
       return this.#insert(events);
     };
-    const entries = events.length === 1 && read === undefined ? write() : this.#transaction(write);
+    const commit = (): Entry[] => (events.length === 1 && read === undefined ? write() : this.#transaction(write));
+    const mayWait = read === undefined && events.every(isFlushedLater);
+    const entries = mayWait ? this.#unflushed(commit) : commit();
     this.#last = entries.at(-1)?.seq ?? this.#last;
     return entries;
   }
@@ -192,6 +194,15 @@ export class Journal {
     return { ...event, seq, time };
   }
 
+  #unflushed<Result>(work: () => Result): Result {
+    this.#db.exec("PRAGMA synchronous = NORMAL");
+    try {
+      return work();
+    } finally {
+      this.#db.exec("PRAGMA synchronous = FULL");
+    }
+  }
+
   #transaction<Result>(work: () => Result): Result {
     this.#db.exec("BEGIN IMMEDIATE");
     try {
@@ -213,4 +224,13 @@ export class Journal {
 
 function entryOf<Of>({ seq, time, data }: Row): Entry<Of> {
   return Object.assign(JSON.parse(data), { seq, time });
+}
+
+/**
+ * Such an event reaches the disk with its step's result at the latest. Only a loss of power before then can undo it, and
+ * the step then runs again. What has been paid for is flushed at once.
+ */
+function isFlushedLater(event: Event): boolean {
+  if (event.type === "usage") return !event.spend.dollars && !event.spend.tokens;
+  return event.type === "began" || event.type === "ruling" || event.type === "kept";
 }

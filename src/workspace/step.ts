@@ -14,7 +14,7 @@ export interface Step {
   /** Aborted when the run stops or a race is lost. */
   signal: AbortSignal;
   ledger(): Ledger;
-  /** Durable when it returns; on a Temporal worker, once it has been flushed. */
+  /** It outlasts the process once this returns; on a Temporal worker, once it has been flushed. */
   emit(event: Event): void;
   /** For callbacks that must not throw: an event that the run can do without if it cannot be written. */
   remark(event: Event): void;

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import {
   chmodSync,
   existsSync,
+  linkSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -180,6 +181,53 @@ test("git searches for new files again only after a folder or an ignore file has
     await untilQuiet();
     expect(await isSearchedAfter(script), script).toBe(true);
   }
+});
+
+test("git searches for ignored files only after one may have been written", async () => {
+  const { work, lapFrom, start } = await workshop("sha1");
+  const started = vi.spyOn(Git.prototype, "attempt");
+  onTestFinished(() => started.mockRestore());
+  let best = start;
+  const ignoredAfter = async (script: string) => {
+    await setTimeout(12);
+    execFileSync("sh", ["-ec", `echo lap >> a/b; ${script}`], { cwd: work.path });
+    await setTimeout(12);
+    await work.capture(best).then(() => started.mockClear());
+    const ignored = await work.newlyIgnored();
+    const isSearched = started.mock.calls.length > 0;
+    best = (await lapFrom(best)).made;
+    return isSearched ? ignored : "no search";
+  };
+  await ignoredAfter("printf '*.log\\nout/\\n' > .gitignore");
+  for (const [script, ignored] of [
+    ["touch a/1.log", ["a/1.log"]],
+    ["echo more >> a/1.log", ["a/1.log"]],
+    ["touch a/new", "no search"],
+    ["mkdir -p z/out/deep; touch z/out/deep/file", ["z/out/"]],
+    ["mkdir logs; touch logs/1.log", ["logs/", "logs/1.log"]],
+    ["touch logs/kept", []],
+    ["touch a/newer a/2.log", ["a/2.log"]],
+    ["echo '*.tmp' > a-b/.gitignore; touch a-b/c/1.tmp", ["a-b/c/1.tmp"]],
+  ]) {
+    await ignoredAfter("");
+    expect(await ignoredAfter(""), `before ${script}`).toBe("no search");
+    expect(await ignoredAfter(script), script).toEqual(ignored);
+  }
+});
+
+test("a kill while the index was being replaced leaves nothing in the next lap's way", async () => {
+  const { work, check, byGit, lapFrom, before } = await midRun();
+  await check.moveTo(before.commit);
+  for (const { dir } of [work, check]) {
+    writeFileSync(join(dir, "index.draft"), Buffer.alloc(10_000, "half"));
+    linkSync(join(dir, "index"), join(dir, "index.old"));
+  }
+  writeFileSync(join(work.path, "a/new"), "");
+  const { made } = await lapFrom(before);
+  await check.moveTo(made.commit);
+  expect(made.tree).toBe(await byGit(work));
+  for (const { git } of [work, check]) expect(await git.text(["write-tree"])).toBe(made.tree);
+  expect([work, check].filter(({ dir }) => lookAt(join(dir, "index.old")))).toEqual([]);
 });
 
 test("what is added deep in a tagged cache stays out, when only its own folder is searched", async () => {

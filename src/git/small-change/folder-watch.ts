@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { rawPath } from "../files.ts";
+import { lookAt, rawPath } from "../files.ts";
 
 /** A tree with more is always searched by git. Most of them would be ignored, and git does not enter those. */
 const MOST_FOLDERS = 10_000;
@@ -20,8 +20,8 @@ export class FolderWatch {
   readonly #skipped: string[];
   /** The inode and last change of each folder and `.gitignore`, by raw name. It is absent for one that could change again unseen. */
   #stamps = new Map<string, string | undefined>([[".", undefined]]);
-  /** What the last search found may still be new. */
-  #last?: { patterns: string; found: string[] };
+  /** What the last search found may still be new. `recent` are the names in changed folders that are as young as the index. */
+  #last?: { patterns: string; found: string[]; recent?: string[] };
 
   /** `skipped` are folders that hold no new files wherever they are, such as `node_modules/`. */
   constructor(root: string, index: string, skipped: string[]) {
@@ -36,8 +36,16 @@ export class FolderWatch {
     const names = changed && patterns === last?.patterns ? [...new Set([...changed, ...last.found])] : undefined;
     const isNarrow = names && names.length <= MOST_NAMES && !names.some((raw) => UNUSUAL.test(raw));
     const found = names?.length === 0 ? [] : await search(isNarrow ? names : undefined);
-    this.#last = { patterns, found };
+    const indexed = lookAt(this.#index)?.mtimeMs ?? 0;
+    const isRecent = (raw: string): boolean => (lookAt(rawPath(this.#root, raw))?.ctimeMs ?? 0) >= indexed;
+    this.#last = { patterns, found, recent: isNarrow ? names.filter(isRecent) : undefined };
     return found;
+  }
+
+  /** Whether the last search shows that no file but these has been made since the index was written. */
+  sawOnly(raws: string[]): boolean {
+    const expected = new Set(raws);
+    return this.#last?.recent?.every((raw) => expected.has(raw)) ?? false;
   }
 
   /** It is undefined if a file anywhere could be new. Each folder is looked at before what it holds. */

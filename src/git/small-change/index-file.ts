@@ -1,13 +1,16 @@
 /** git's index, version 2: a header, the files in order of their names, optional caches, and a hash of all that. */
 import {
   type BigIntStats,
-  close,
   closeSync,
+  constants,
   fstatSync,
+  ftruncateSync,
+  linkSync,
   lstatSync,
   openSync,
   readSync,
   renameSync,
+  rmSync,
   writeFileSync,
   writeSync,
 } from "node:fs";
@@ -86,26 +89,36 @@ export function editIndex(path: string, root: string, edits: Edit[], idLength: n
     const splices = splicesFor(index, root, edits, idLength);
     const parts = spliced(body, splices);
     const hash = hashOf(idLength, ...parts);
-    // Replacing a large file makes the next fsync on its disk wait for all of it. git checks the hash only in fsck.
+    // A kill between these writes does no harm, since git checks the hash only in fsck.
     if (splices.every(({ bytes, replacing }) => bytes.length === replacing)) {
       for (const { at, bytes } of [...splices, { at: body.length, bytes: hash }])
         writeSync(file, bytes, 0, bytes.length, at);
     } else replace(path, [...parts, hash]);
   } finally {
-    // Closing a file that was replaced frees its pages, which need not hold up the lap.
-    close(file);
+    closeSync(file);
   }
 }
 
-/** Like `writeWhole`, without first copying megabytes into one buffer. */
+/**
+ * Like `writeWhole`, but the old file is kept as the next draft. Where a new file replaces an old one, ext4 first sends
+ * all of it to the disk, and the journal's next fsync would wait for that.
+ */
 function replace(path: string, parts: Buffer[]): void {
-  const draft = openSync(`${path}.lock`, "w");
+  const [draft, old] = [`${path}.draft`, `${path}.old`];
+  const file = openSync(draft, constants.O_WRONLY | constants.O_CREAT);
   try {
-    for (const part of parts) writeFileSync(draft, part);
+    for (const part of parts) writeFileSync(file, part);
+    ftruncateSync(
+      file,
+      parts.reduce((size, { length }) => size + length, 0),
+    );
   } finally {
-    closeSync(draft);
+    closeSync(file);
   }
-  renameSync(`${path}.lock`, path);
+  rmSync(old, { force: true });
+  linkSync(path, old);
+  renameSync(draft, path);
+  renameSync(old, draft);
 }
 
 function spliced(body: Buffer, splices: Splice[]): Buffer[] {
