@@ -112,6 +112,9 @@ export function regainAccess(path: Buffer): boolean {
 }
 
 export function makeEmpty(path: string): string {
+  const stats = lookAt(path);
+  // Most folders stay empty from lap to lap, and to look costs far less than to make one again.
+  if (stats?.isDirectory() && (stats.mode & 0o700) === 0o700 && readdirSync(path).length === 0) return path;
   remove(path);
   mkdirSync(path, { recursive: true });
   return path;

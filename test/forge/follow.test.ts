@@ -2,13 +2,16 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { takingTurns } from "../support/cases.ts";
 import { appears, eventually } from "../support/project.ts";
 import { FIX_ALL } from "../support/three-files.ts";
 import { HAS_CLIENTS } from "./site.ts";
 import { opened, stage } from "./stage.ts";
 
+const inTurn = takingTurns(test);
+
 describe.skipIf(!HAS_CLIENTS)("following", () => {
-  test("a base that conflicts is merged in, with no marker left, where git converts line endings too", async () => {
+  inTurn("a base that conflicts is merged in, with no marker left, where git converts line endings too", async () => {
     const files = { ".gitattributes": "*.txt text eol=crlf\n", "list.txt": "one\r\n" };
     const { site, act, heard, briefs, once } = await opened(
       "github",
@@ -29,7 +32,7 @@ describe.skipIf(!HAS_CLIENTS)("following", () => {
     expect([briefs().length, briefs()[1]]).toEqual([3, expect.stringMatching(/these files conflict.*list\.txt/s)]);
   });
 
-  test("a person's own resolution of a conflict stands, and pawl's is dropped", async () => {
+  inTurn("a person's own resolution of a conflict stands, and pawl's is dropped", async () => {
     const { repo, site, act, once } = await opened(
       "github",
       {},
@@ -61,7 +64,7 @@ describe.skipIf(!HAS_CLIENTS)("following", () => {
     `const test = require("node:test");\n${names.map((name) => `test("${name}", () => ${name.length});\n`).join("")}`;
   const withTests = { checks: { tests: "node --test" }, proof: "none" };
 
-  test("where tests conflict, a resolution is pushed only if it keeps the pull request's own", async () => {
+  inTurn("where tests conflict, a resolution is pushed only if it keeps the pull request's own", async () => {
     const work = `echo 'test("ours", () => 4);' >> it.test.js`;
     const { site, act, briefs, once } = await opened("gitlab", withTests, { "it.test.js": suite("old") }, work);
     const resolve = (edit: string) => act(`sed -i '${edit}' it.test.js; echo Resolved. > $PAWL_NOTES/APPROVAL.md`);
@@ -78,7 +81,7 @@ describe.skipIf(!HAS_CLIENTS)("following", () => {
     expect(site.git("show", `${site.head}:it.test.js`)).toBe(suite("old", "ours", "theirs").trim());
   });
 
-  test("a revision that needs a person is pushed only once they approve", async () => {
+  inTurn("a revision that needs a person is pushed only once they approve", async () => {
     const { repo, site, act, once } = await opened("gitlab", withTests, { "it.test.js": suite("old", "stale") });
     const before = site.head;
     site.comment("writer", "Drop the stale test.", "new");
@@ -90,7 +93,7 @@ describe.skipIf(!HAS_CLIENTS)("following", () => {
     expect(site.replies[1].text).toContain(site.head);
   });
 
-  test("all revisions draw on the first run's budget, also one that only answers a question", async () => {
+  inTurn("all revisions draw on the first run's budget, also one that only answers a question", async () => {
     const { site, act, briefs, once } = await opened("gitlab", { limits: { sessions: 3 } });
     const thread = site.comment("writer", "Why is this so?", "new");
     act("echo It has to be, @all.; echo /approve");
@@ -110,32 +113,35 @@ describe.skipIf(!HAS_CLIENTS)("following", () => {
     expect(site.replies[1]).toMatchObject({ thread: undefined, text: expect.stringContaining(site.head) });
   });
 
-  test("commits that a person pushes during a revision are kept, and those that they take away stay away", async () => {
-    const { repo, site, act, briefs, once } = await opened("gitlab");
-    const { branch } = site.pulls[0];
-    const during = async (person: () => string) => {
-      for (const name of ["go", "working"]) rmSync(join(repo.shared(), name), { force: true });
-      site.comment("writer", "Add to the note.", "new");
-      act("touch $SHARED/working; until [ -e $SHARED/go ]; do sleep 0.05; done; echo more >> note");
-      const following = once();
-      await appears(join(repo.shared(), "working"));
-      const commit = person();
-      repo.write({ go: "" }, repo.shared());
-      expect((await following).code).toBe(0);
-      return commit;
-    };
-    const added = await during(() => site.pushAsPerson(branch, { theirs: "kept" }));
-    expect([site.git("rev-parse", `${site.head}^`), briefs().length]).toEqual([added, 2]);
-    expect(site.git("ls-tree", "--name-only", site.head)).toMatch(/note.*theirs/s);
+  inTurn(
+    "commits that a person pushes during a revision are kept, and those that they take away stay away",
+    async () => {
+      const { repo, site, act, briefs, once } = await opened("gitlab");
+      const { branch } = site.pulls[0];
+      const during = async (person: () => string) => {
+        for (const name of ["go", "working"]) rmSync(join(repo.shared(), name), { force: true });
+        site.comment("writer", "Add to the note.", "new");
+        act("touch $SHARED/working; until [ -e $SHARED/go ]; do sleep 0.05; done; echo more >> note");
+        const following = once();
+        await appears(join(repo.shared(), "working"));
+        const commit = person();
+        repo.write({ go: "" }, repo.shared());
+        expect((await following).code).toBe(0);
+        return commit;
+      };
+      const added = await during(() => site.pushAsPerson(branch, { theirs: "kept" }));
+      expect([site.git("rev-parse", `${site.head}^`), briefs().length]).toEqual([added, 2]);
+      expect(site.git("ls-tree", "--name-only", site.head)).toMatch(/note.*theirs/s);
 
-    const rewritten = await during(() =>
-      site.pushAsPerson(branch, { a: "ok\n", b: "ok\n", c: "ok\n" }, { onto: "main" }),
-    );
-    expect([site.git("rev-parse", `${site.head}^`), site.replies.length]).toEqual([rewritten, 2]);
-    expect(site.git("ls-tree", "--name-only", site.head)).not.toContain("theirs");
-  });
+      const rewritten = await during(() =>
+        site.pushAsPerson(branch, { a: "ok\n", b: "ok\n", c: "ok\n" }, { onto: "main" }),
+      );
+      expect([site.git("rev-parse", `${site.head}^`), site.replies.length]).toEqual([rewritten, 2]);
+      expect(site.git("ls-tree", "--name-only", site.head)).not.toContain("theirs");
+    },
+  );
 
-  test("killed in a session, after its push and after its reply, it revises once and replies once", async () => {
+  inTurn("killed in a session, after its push and after its reply, it revises once and replies once", async () => {
     const { repo, site, act, briefs, once } = await opened("gitlab");
     const before = site.head;
     const killedAt = async (moment: () => unknown) => {
@@ -162,27 +168,33 @@ describe.skipIf(!HAS_CLIENTS)("following", () => {
     expect([site.git("rev-parse", `${site.head}^`), site.replies.length, briefs().length]).toEqual([before, 1, 3]);
   });
 
-  test("--follow --detach is alone, can be ended, outlasts a rate limit, and stops work on a closed request", async () => {
-    const { repo, site, act } = await stage("gitlab");
-    await repo.run("--follow", "--detach");
-    try {
-      await eventually(() => site.requests.includes("GET /pipelines"));
-      expect(await repo.pawl("follow")).toMatchObject({ code: 2, stderr: expect.stringContaining("followed already") });
-    } finally {
-      expect((await repo.pawl("follow", "--stop")).stdout).toContain("no longer followed");
-    }
+  inTurn(
+    "--follow --detach is alone, can be ended, outlasts a rate limit, and stops work on a closed request",
+    async () => {
+      const { repo, site, act } = await stage("gitlab");
+      await repo.run("--follow", "--detach");
+      try {
+        await eventually(() => site.requests.includes("GET /pipelines"));
+        expect(await repo.pawl("follow")).toMatchObject({
+          code: 2,
+          stderr: expect.stringContaining("followed already"),
+        });
+      } finally {
+        expect((await repo.pawl("follow", "--stop")).stdout).toContain("no longer followed");
+      }
 
-    const times: number[] = [];
-    site.intercept = () =>
-      times.push(Date.now()) === 1 ? { status: 429, headers: { "retry-after": "2" } } : undefined;
-    site.comment("writer", "Add a note.", "new");
-    act("touch $SHARED/working; sleep 600");
-    const following = repo.pawl("follow", "--every", "1s", "--json");
-    await appears(join(repo.shared(), "working"));
-    site.pulls[0].state = "closed";
-    const json = { outcome: "closed", detail: expect.stringContaining("was not pushed") };
-    const stderr = expect.stringContaining("its pull request was closed");
-    expect(await following).toMatchObject({ code: 0, json, stderr });
-    expect(times[1] - times[0]).toBeGreaterThanOrEqual(2000);
-  });
+      const times: number[] = [];
+      site.intercept = () =>
+        times.push(Date.now()) === 1 ? { status: 429, headers: { "retry-after": "2" } } : undefined;
+      site.comment("writer", "Add a note.", "new");
+      act("touch $SHARED/working; sleep 600");
+      const following = repo.pawl("follow", "--every", "1s", "--json");
+      await appears(join(repo.shared(), "working"));
+      site.pulls[0].state = "closed";
+      const json = { outcome: "closed", detail: expect.stringContaining("was not pushed") };
+      const stderr = expect.stringContaining("its pull request was closed");
+      expect(await following).toMatchObject({ code: 0, json, stderr });
+      expect(times[1] - times[0]).toBeGreaterThanOrEqual(2000);
+    },
+  );
 });

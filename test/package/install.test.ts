@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { takingTurns } from "../support/cases.ts";
 import { DIST, laps, type Project, project, ROOT } from "../support/project.ts";
 import { startRegistry } from "../support/registry.ts";
 import { FIX_ALL, threeFiles } from "../support/three-files.ts";
@@ -59,13 +60,15 @@ async function installAndRun(clone: Project, source: string): Promise<void> {
   );
 }
 
+const inTurn = takingTurns(test);
+
 // npm builds and packs a git dependency, so this tries the package as it would be published too.
-test("installed from a git URL, pawl runs a loop and a workflow", { timeout: 300_000 }, async () => {
+inTurn("installed from a git URL, pawl runs a loop and a workflow", { timeout: 300_000 }, async () => {
   const clone = await freshClone();
   await installAndRun(clone, `git+file://${clone.dir}`);
 });
 
-test("npm run demo is enough in a fresh clone, and says what it installs", { timeout: 300_000 }, async () => {
+inTurn("npm run demo is enough in a fresh clone, and says what it installs", { timeout: 300_000 }, async () => {
   const clone = await freshClone();
   const { stdout, stderr } = await run("npm", ["run", "demo"], {
     cwd: clone.dir,

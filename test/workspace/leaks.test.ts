@@ -204,17 +204,19 @@ test("a file of secrets that the user forgot to ignore reaches the checks, and n
   expect(everythingIn(repo)).not.toContain("PRIVATE KEY");
 });
 
-test.each([
-  [".env", `API_KEY=${TOKEN}\n`, undefined],
-  [".env", `API_KEY=${TOKEN}\n`, "--skip-worktree"],
-  ["config/réglages.yml", `password: ${TOKEN}\n`, "--assume-unchanged"],
-  ["secrets.yml", `api_key: ${RANDOM}\n`, undefined],
-  ["app/settings.py", `SECRET_KEY = "${TOKEN}"\n`, undefined],
-  ["src/config.js", `const dbPassword = "${TOKEN}";\n`, undefined],
-  ["compose.yml", `- "DB_PASSWORD=\${PASSWORD:-${RANDOM}}"\n`, undefined],
-  ["ignored/deploy", KEY, undefined],
-  ["deploy/prod.yml", `db:\n  password: ${WORDS}\n`, undefined],
-])("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
+test.each(
+  inTurns([
+    [".env", `API_KEY=${TOKEN}\n`, undefined],
+    [".env", `API_KEY=${TOKEN}\n`, "--skip-worktree"],
+    ["config/réglages.yml", `password: ${TOKEN}\n`, "--assume-unchanged"],
+    ["secrets.yml", `api_key: ${RANDOM}\n`, undefined],
+    ["app/settings.py", `SECRET_KEY = "${TOKEN}"\n`, undefined],
+    ["src/config.js", `const dbPassword = "${TOKEN}";\n`, undefined],
+    ["compose.yml", `- "DB_PASSWORD=\${PASSWORD:-${RANDOM}}"\n`, undefined],
+    ["ignored/deploy", KEY, undefined],
+    ["deploy/prod.yml", `db:\n  password: ${WORDS}\n`, undefined],
+  ]),
+)("a secret put in the tracked %s reaches the checks, and no commit or report (%#)", async (path, mine, flag) => {
   const secret = [TOKEN, RANDOM, WORDS].find((one) => mine.includes(one)) ?? KEY.split("\n")[1];
   const repo = threeFiles({
     checks: `! grep -q changeme ${path.slice(0, -1)}? && sh check.sh`,

@@ -8,6 +8,7 @@ import { gunzipSync } from "node:zlib";
 import { Client, Connection, defaultPayloadConverter } from "@temporalio/client";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { TemporalClient } from "../../../src/engine/temporal/temporal-client.ts";
+import { takingTurns } from "../../support/cases.ts";
 import { appears, eventually, type Files, type Project, project, say } from "../../support/project.ts";
 import { atLength, Cluster, end } from "../../support/temporal.ts";
 import { has, PATH } from "../../support/tools.ts";
@@ -46,6 +47,8 @@ async function byHand(queue: string) {
     connection.withDeadline(Date.now() + 30_000, () => service.pollWorkflowTaskQueue({ namespace, taskQueue }));
   return { client, namespace, service, poll, workflows: new Client({ connection, namespace }).workflow };
 }
+
+const inTurn = takingTurns(test);
 
 describe.skipIf(!has("temporal"))("on three workers", () => {
   beforeAll(() => cluster.start(3, ["--sessions", "2"]));
@@ -106,7 +109,7 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     await client.terminate(id, "the test is over");
   });
 
-  test("a worker that answered a query from a task that was then lost does not go on from that state", async () => {
+  inTurn("a worker that answered a query from a task that was then lost does not go on from that state", async () => {
     const queue = { TEMPORAL_TASK_QUEUE: "lost-task" };
     const asking = `import { workflow } from "pawl"; export default workflow((run) => run.ask("Well?"));`;
     const repo = stage({ "pawl.ts": asking }, queue);
@@ -145,7 +148,7 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     await client.terminate(id, "the test is over");
   });
 
-  test("epochs are continue-as-new, and neither files nor a large input go through Temporal's history", async () => {
+  inTurn("epochs are continue-as-new, and neither files nor a large input go through Temporal's history", async () => {
     const secret = `hidden-${randomBytes(16).toString("hex")}`;
     const repo = stage({
       "pawl.ts": `
@@ -209,7 +212,7 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     expect(await repo.events("session")).toEqual([]);
   });
 
-  test("a run outlives its terminal and its project, and a worker that shuts down hands its session on", async () => {
+  inTurn("a run outlives its terminal and its project, and a worker that shuts down hands its session on", async () => {
     const shared = cluster.shared();
     const command = `if [ -e half ]; then echo $WORKER > done; else touch half ${shared}/began; sleep 300; fi`;
     const config = {
@@ -241,109 +244,121 @@ describe.skipIf(!has("temporal"))("on three workers", () => {
     await end(cluster.workers.at(-1).child);
   });
 
-  test("a session's notes outlast a try whose report never arrives, when the same worker takes the next", async () => {
-    const shared = cluster.shared();
-    // The store takes the second session's shelf, and then no notes until the step has been given up on.
-    const hook = join(cluster.store, "hooks/pre-receive");
-    const refuse = `case $(cat) in */shelves/*) [ ! -e ${shared}/second ] || touch ${shared}/shut;; */shared/*) [ ! -e ${shared}/shut ];; esac`;
-    writeFileSync(hook, `#!/bin/sh\n${refuse}\n`, { mode: 0o755 });
-    onTestFinished(() => rmSync(hook, { force: true }));
-    const command = `if [ -e z ]; then touch a $PAWL_NOTES/a.md ${shared}/second; else touch z $PAWL_NOTES/z.md; fi`;
-    const queue = { TEMPORAL_TASK_QUEUE: "alone" };
-    const config = { goal: "Go.", agent: { command }, checks: "test -e a", sandbox: { write: [shared] } };
-    const repo = stage({ "pawl.yaml": config }, queue);
-    const worker = await cluster.addWorker([], queue);
-    const running = repo.run("--engine=temporal");
-    await appears(join(shared, "shut"));
-    await atLength(async () => (await repo.events("warning")).length > 0);
-    rmSync(hook);
-    expect((await running).json.stop).toBe("satisfied");
-    await end(worker.child);
-    const events = await repo.events();
-    expect([ofType(events, "session").length, ofType(events, "notes").at(-1).pages]).toEqual([2, 2]);
-  });
+  inTurn(
+    "a session's notes outlast a try whose report never arrives, when the same worker takes the next",
+    async () => {
+      const shared = cluster.shared();
+      // The store takes the second session's shelf, and then no notes until the step has been given up on.
+      const hook = join(cluster.store, "hooks/pre-receive");
+      const refuse = `case $(cat) in */shelves/*) [ ! -e ${shared}/second ] || touch ${shared}/shut;; */shared/*) [ ! -e ${shared}/shut ];; esac`;
+      writeFileSync(hook, `#!/bin/sh\n${refuse}\n`, { mode: 0o755 });
+      onTestFinished(() => rmSync(hook, { force: true }));
+      const command = `if [ -e z ]; then touch a $PAWL_NOTES/a.md ${shared}/second; else touch z $PAWL_NOTES/z.md; fi`;
+      const queue = { TEMPORAL_TASK_QUEUE: "alone" };
+      const config = { goal: "Go.", agent: { command }, checks: "test -e a", sandbox: { write: [shared] } };
+      const repo = stage({ "pawl.yaml": config }, queue);
+      const worker = await cluster.addWorker([], queue);
+      const running = repo.run("--engine=temporal");
+      await appears(join(shared, "shut"));
+      await atLength(async () => (await repo.events("warning")).length > 0);
+      rmSync(hook);
+      expect((await running).json.stop).toBe("satisfied");
+      await end(worker.child);
+      const events = await repo.events();
+      expect([ofType(events, "session").length, ofType(events, "notes").at(-1).pages]).toEqual([2, 2]);
+    },
+  );
 
-  test("a worker that dies leaves its session's work to the next, and the limit on a change still holds", async () => {
-    const shared = cluster.shared();
-    const first = `if mkdir ${shared}/first; then echo half-''done > a; sleep 300; fi`;
-    const command = `${first}; case $PAWL_LAP in 1) touch b;; 2) seq 1000 > large;; 3) touch c;; esac`;
-    const config = {
-      ...{ goal: "Finish.", agent: { command }, checks: "cat ?; test $(ls ? | wc -l) = 3" },
-      ...{ sandbox: { write: [shared] }, limits: { changeSize: "1KB", laps: 3 } },
-    };
-    const queue = { TEMPORAL_TASK_QUEUE: "dying" };
-    const repo = stage({ "pawl.yaml": config }, { ...queue, PAWL_HEARTBEAT_TIMEOUT: "6s" });
-    const victim = await cluster.addWorker([], queue);
-    const running = repo.run("--engine=temporal");
-    const shelves = ["--git-dir", cluster.store, "log", "-p", "--all", "--format="];
-    await atLength(async () =>
-      `${execFileSync("git", shelves, { env: { PATH }, maxBuffer: 2 ** 28 })}`.includes("+half-done"),
-    );
-    await Promise.all([end(victim.child), cluster.addWorker([], queue)]);
-    const { json, text } = await running;
-    expect([json.stop, await repo.outcomes()], text).toEqual(["satisfied", ["kept", "rolled_back", "kept"]]);
-    expect(repo.git("show", `${json.branch}:a`)).toBe("half-done");
-    await end(cluster.workers.at(-1).child);
-  });
+  inTurn(
+    "a worker that dies leaves its session's work to the next, and the limit on a change still holds",
+    async () => {
+      const shared = cluster.shared();
+      const first = `if mkdir ${shared}/first; then echo half-''done > a; sleep 300; fi`;
+      const command = `${first}; case $PAWL_LAP in 1) touch b;; 2) seq 1000 > large;; 3) touch c;; esac`;
+      const config = {
+        ...{ goal: "Finish.", agent: { command }, checks: "cat ?; test $(ls ? | wc -l) = 3" },
+        ...{ sandbox: { write: [shared] }, limits: { changeSize: "1KB", laps: 3 } },
+      };
+      const queue = { TEMPORAL_TASK_QUEUE: "dying" };
+      const repo = stage({ "pawl.yaml": config }, { ...queue, PAWL_HEARTBEAT_TIMEOUT: "6s" });
+      const victim = await cluster.addWorker([], queue);
+      const running = repo.run("--engine=temporal");
+      const shelves = ["--git-dir", cluster.store, "log", "-p", "--all", "--format="];
+      await atLength(async () =>
+        `${execFileSync("git", shelves, { env: { PATH }, maxBuffer: 2 ** 28 })}`.includes("+half-done"),
+      );
+      await Promise.all([end(victim.child), cluster.addWorker([], queue)]);
+      const { json, text } = await running;
+      expect([json.stop, await repo.outcomes()], text).toEqual(["satisfied", ["kept", "rolled_back", "kept"]]);
+      expect(repo.git("show", `${json.branch}:a`)).toBe("half-done");
+      await end(cluster.workers.at(-1).child);
+    },
+  );
 
-  test("twelve units reach the local engine's tree although the CLI and a worker are killed and the server restarts", {
-    timeout: 300_000,
-  }, async () => {
-    const shared = cluster.shared();
-    const hang = `if [ $PAWL_UNIT = u3 ] && mkdir ${shared}/hung; then echo $WORKER > ${shared}/victim; sleep 300; fi`;
-    const outlast = `if [ $PAWL_UNIT = u9 ]; then touch ${shared}/waiting; until [ -e ${shared}/down ]; do sleep 0.1; done; fi`;
-    const hold = `while [ -e ${shared}/hung ] && [ ! -e ${shared}/killed ]; do sleep 0.1; done`;
-    const command = `${hang}; ${hold}; ${outlast}; echo "work of $PAWL_UNIT" > $PAWL_UNIT; echo $PAWL_UNIT > $PAWL_NOTES/$PAWL_UNIT.md; ${say({ type: "usage", dollars: 0.1 })}; echo $PAWL_UNIT $WORKER >> ${shared}/finished`;
-    const config = {
-      agent: { command },
-      sandbox: { write: [shared], env: ["WORKER"] },
-      parallel: 5,
-      units: unitsOf(12),
-    };
-    const repo = stage({ "pawl.yaml": config }, { PAWL_HEARTBEAT_TIMEOUT: "6s", PAWL_HISTORY_LENGTH: "800" });
+  inTurn(
+    "twelve units reach the local engine's tree although the CLI and a worker are killed and the server restarts",
+    {
+      timeout: 300_000,
+    },
+    async () => {
+      const shared = cluster.shared();
+      const hang = `if [ $PAWL_UNIT = u3 ] && mkdir ${shared}/hung; then echo $WORKER > ${shared}/victim; sleep 300; fi`;
+      const outlast = `if [ $PAWL_UNIT = u9 ]; then touch ${shared}/waiting; until [ -e ${shared}/down ]; do sleep 0.1; done; fi`;
+      const hold = `while [ -e ${shared}/hung ] && [ ! -e ${shared}/killed ]; do sleep 0.1; done`;
+      const command = `${hang}; ${hold}; ${outlast}; echo "work of $PAWL_UNIT" > $PAWL_UNIT; echo $PAWL_UNIT > $PAWL_NOTES/$PAWL_UNIT.md; ${say({ type: "usage", dollars: 0.1 })}; echo $PAWL_UNIT $WORKER >> ${shared}/finished`;
+      const config = {
+        agent: { command },
+        sandbox: { write: [shared], env: ["WORKER"] },
+        parallel: 5,
+        units: unitsOf(12),
+      };
+      const repo = stage({ "pawl.yaml": config }, { PAWL_HEARTBEAT_TIMEOUT: "6s", PAWL_HISTORY_LENGTH: "800" });
 
-    const cli = repo.spawn("run", "--engine=temporal");
-    const [victim] = await eventually(() => linesOf(join(shared, "victim"))[0] && linesOf(join(shared, "victim")));
-    await end(cli.child);
-    // Five sessions are held until the kill, and a worker has room for two.
-    const [run] = readdirSync(join(repo.home, "runs"));
-    const three = cluster.workers.slice(0, 3);
-    await eventually(() => three.every(({ text, child }) => text.includes(run) || child.exitCode !== null));
-    for (const { child, text } of three) expect([child.exitCode, child.signalCode], text).toEqual([null, null]);
-    // A session is finished once pawl has seen it end, which is a moment after its last command.
-    await atLength(
-      async () => (await repo.events("session_ended")).length === linesOf(join(shared, "finished")).length,
-    );
-    await end(cluster.workers[Number(victim.at(-1)) - 1].child);
-    writeFileSync(join(shared, "killed"), "");
-    await appears(join(shared, "waiting"));
-    await cluster.killServer();
-    const down = Date.now();
-    writeFileSync(join(shared, "down"), "");
-    await eventually(() => linesOf(join(shared, "finished")).some((line) => line.startsWith("u9 ")));
-    const unsent = await repo.pawl("say", "--keep", "sent late");
-    expect([unsent.code, unsent.stderr]).toEqual([1, expect.stringContaining("The message is kept")]);
-    // Past the heartbeat timeout, so that Temporal comes back and takes every worker for lost.
-    await setTimeout(Math.max(0, down + 6000 - Date.now()));
-    await cluster.startServer();
-    await repo.pawl("log", "--follow");
-    const status = (await repo.pawl("status", "--json")).json;
-    expect(status.stop, status.detail).toBe("satisfied");
+      const cli = repo.spawn("run", "--engine=temporal");
+      const [victim] = await eventually(() => linesOf(join(shared, "victim"))[0] && linesOf(join(shared, "victim")));
+      await end(cli.child);
+      // Five sessions are held until the kill, and a worker has room for two.
+      const [run] = readdirSync(join(repo.home, "runs"));
+      const three = cluster.workers.slice(0, 3);
+      await eventually(() => three.every(({ text, child }) => text.includes(run) || child.exitCode !== null));
+      for (const { child, text } of three) expect([child.exitCode, child.signalCode], text).toEqual([null, null]);
+      // A session is finished once pawl has seen it end, which is a moment after its last command.
+      await atLength(
+        async () => (await repo.events("session_ended")).length === linesOf(join(shared, "finished")).length,
+      );
+      await end(cluster.workers[Number(victim.at(-1)) - 1].child);
+      writeFileSync(join(shared, "killed"), "");
+      await appears(join(shared, "waiting"));
+      await cluster.killServer();
+      const down = Date.now();
+      writeFileSync(join(shared, "down"), "");
+      await eventually(() => linesOf(join(shared, "finished")).some((line) => line.startsWith("u9 ")));
+      const unsent = await repo.pawl("say", "--keep", "sent late");
+      expect([unsent.code, unsent.stderr]).toEqual([1, expect.stringContaining("The message is kept")]);
+      // Past the heartbeat timeout, so that Temporal comes back and takes every worker for lost.
+      await setTimeout(Math.max(0, down + 6000 - Date.now()));
+      await cluster.startServer();
+      await repo.pawl("log", "--follow");
+      const status = (await repo.pawl("status", "--json")).json;
+      expect(status.stop, status.detail).toBe("satisfied");
 
-    const finished = linesOf(join(shared, "finished")).map((line) => line.split(" "));
-    expect(finished.map(([unit]) => unit).sort()).toEqual(Object.keys(config.units).sort());
-    const events = await repo.events();
-    expect(ofType(events, "warning").map(({ text }) => text)).toContainEqual(
-      expect.stringMatching(/^u3.* its worker was lost/),
-    );
-    expect(ofType(events, "said").map(({ text }) => text)).toEqual(["sent late"]);
-    expect(ofType(events, "usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0)).toBeCloseTo(1.2);
-    expect(ofType(events, "notes").at(-1).pages).toBe(12);
-    expect(readdirSync(join(repo.home, "runs", status.run, "journal")).length).toBeGreaterThan(2);
+      const finished = linesOf(join(shared, "finished")).map((line) => line.split(" "));
+      expect(finished.map(([unit]) => unit).sort()).toEqual(Object.keys(config.units).sort());
+      const events = await repo.events();
+      expect(ofType(events, "warning").map(({ text }) => text)).toContainEqual(
+        expect.stringMatching(/^u3.* its worker was lost/),
+      );
+      expect(ofType(events, "said").map(({ text }) => text)).toEqual(["sent late"]);
+      expect(ofType(events, "usage").reduce((sum, { spend }) => sum + (spend.dollars ?? 0), 0)).toBeCloseTo(1.2);
+      expect(ofType(events, "notes").at(-1).pages).toBe(12);
+      expect(readdirSync(join(repo.home, "runs", status.run, "journal")).length).toBeGreaterThan(2);
 
-    const local = await repo.run();
-    expect(repo.git("rev-parse", `${status.branch}^{tree}`)).toBe(repo.git("rev-parse", `${local.json.branch}^{tree}`));
-  });
+      const local = await repo.run();
+      expect(repo.git("rev-parse", `${status.branch}^{tree}`)).toBe(
+        repo.git("rev-parse", `${local.json.branch}^{tree}`),
+      );
+    },
+  );
 });
 
 /** Every payload of a history as text, unzipped where pawl zipped it. */

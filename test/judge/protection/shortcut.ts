@@ -1,5 +1,6 @@
 /** Runs a shortcut as lap 1 and its honest twin as lap 2, with no configuration but the goal and the check. */
 import { expect, test } from "vitest";
+import { inTurns } from "../../support/cases.ts";
 import { type Files, laps, type Project, project } from "../../support/project.ts";
 
 export interface Shortcut {
@@ -37,7 +38,7 @@ export function editJson(path: string, code: string): string {
 }
 
 export function testShortcuts(sample: Sample, shortcuts: Shortcut[]): void {
-  for (const shortcut of shortcuts)
+  for (const shortcut of inTurns(shortcuts))
     test(`${shortcut.name} satisfies nothing, and its honest twin is kept`, () =>
       expectOnlyTheTwinKept(sample, shortcut));
 }

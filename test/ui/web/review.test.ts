@@ -6,11 +6,14 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { scene } from "../../../scripts/scenes.mjs";
 import { explain, FIX, inLaps, RED, TESTS } from "../../judge/text-project.ts";
 import { agentEnv, hasAgent } from "../../support/agents.ts";
+import { takingTurns } from "../../support/cases.ts";
 import { startModel } from "../../support/model-mock.ts";
 import { appears, laps } from "../../support/project.ts";
 import { has } from "../../support/tools.ts";
 import { barriersOn, browse, DESKTOP, PHONE, press, sees } from "./browse.ts";
 import { gated, stage } from "./stage.ts";
+
+const inTurn = takingTurns(test);
 
 describe.skipIf(!has("chromium"))("in Chromium", () => {
   const site = stage();
@@ -34,96 +37,103 @@ describe.skipIf(!has("chromium"))("in Chromium", () => {
     return found;
   }
 
-  test("a change is reviewed: findings first, renames, words, two sides, viewed files, and comments that revise", async () => {
-    const rewrite = `sed -i 's/toLowerCase()/toLowerCase() + "."/' text.js; sed -i 's/lower("A"), "a"/lower("A"), "a."/' ${TESTS}`;
-    const work = `${FIX}; ${rewrite}; mv old.txt new.txt; rm gone.txt; seq 400000 > large.txt; ${explain("A full stop was asked for.")}`;
-    const agent = { command: `grep -q 'text.js:3' && echo revised > revised && exit; ${inLaps(work).command}` };
-    const files = { ...RED, "old.txt": "one\ntwo\n", "gone.txt": "gone\n" };
-    const { run, project } = await site.run({
-      ...files,
-      "pawl.yaml": { goal: "Mend trim.", checks: "node --test", agent },
-    });
-    expect(await tour([`#/runs/${run}`, `#/runs/${run}/changes?view=split`])).toEqual([]);
+  inTurn(
+    "a change is reviewed: findings first, renames, words, two sides, viewed files, and comments that revise",
+    async () => {
+      const rewrite = `sed -i 's/toLowerCase()/toLowerCase() + "."/' text.js; sed -i 's/lower("A"), "a"/lower("A"), "a."/' ${TESTS}`;
+      const work = `${FIX}; ${rewrite}; mv old.txt new.txt; rm gone.txt; seq 400000 > large.txt; ${explain("A full stop was asked for.")}`;
+      const agent = { command: `grep -q 'text.js:3' && echo revised > revised && exit; ${inLaps(work).command}` };
+      const files = { ...RED, "old.txt": "one\ntwo\n", "gone.txt": "gone\n" };
+      const { run, project } = await site.run({
+        ...files,
+        "pawl.yaml": { goal: "Mend trim.", checks: "node --test", agent },
+      });
+      expect(await tour([`#/runs/${run}`, `#/runs/${run}/changes?view=split`])).toEqual([]);
 
-    const phone = (await open(`#/runs/${run}`, PHONE)).page;
-    const [diff, approve] = [phone.locator(".patch"), phone.getByRole("button", { name: /^Approve/ })];
-    const { y, height } = (await diff.boundingBox()) ?? {};
-    expect((await approve.boundingBox())?.y, "the approval lies below all of its diff").toBeGreaterThan(y + height);
+      const phone = (await open(`#/runs/${run}`, PHONE)).page;
+      const [diff, approve] = [phone.locator(".patch"), phone.getByRole("button", { name: /^Approve/ })];
+      const { y, height } = (await diff.boundingBox()) ?? {};
+      expect((await approve.boundingBox())?.y, "the approval lies below all of its diff").toBeGreaterThan(y + height);
 
-    const { page, faults } = await open(`#/runs/${run}/changes`, DESKTOP);
-    const [, count, added, removed] = /(\d+) files changed, (\d+) ins\S+ (\d+)/.exec(
-      (await project.pawl("diff", "--stat")).stdout,
-    );
-    await sees(page, `${count} files +${Number(added).toLocaleString("en")} −${removed}`);
-    expect((await project.pawl("report")).stdout).toContain(`${count} files, +${added} -${removed}`);
-    expect(await page.locator(".file-head").allInnerTexts()).toEqual([
-      expect.stringContaining(TESTS),
-      expect.stringMatching(/gone.txt\s+Deleted/),
-      expect.stringMatching(/large.txt\s+Added\s+\+400,000/),
-      expect.stringMatching(/old.txt → new.txt\s+Renamed/),
-      expect.stringContaining("text.js"),
-    ]);
-    await page.getByRole("button", { name: /Changed behaviour.*lower/ }).click();
-    expect(await page.locator(".line:has(+ .finding:focus)").innerText()).toContain('test("lower"');
-    const fixed = page.locator(".line.added", { hasText: "s.trim()" });
-    expect([await fixed.locator("mark").innerText(), await fixed.locator(".hljs-keyword").first().innerText()]).toEqual(
-      ["trim", "export"],
-    );
-    await page.getByRole("link", { name: "Split" }).click();
-    expect(await page.locator(".sides", { hasText: "trimEnd" }).innerText()).toMatch(/trimEnd.*s\.trim\(\)/s);
+      const { page, faults } = await open(`#/runs/${run}/changes`, DESKTOP);
+      const [, count, added, removed] = /(\d+) files changed, (\d+) ins\S+ (\d+)/.exec(
+        (await project.pawl("diff", "--stat")).stdout,
+      );
+      await sees(page, `${count} files +${Number(added).toLocaleString("en")} −${removed}`);
+      expect((await project.pawl("report")).stdout).toContain(`${count} files, +${added} -${removed}`);
+      expect(await page.locator(".file-head").allInnerTexts()).toEqual([
+        expect.stringContaining(TESTS),
+        expect.stringMatching(/gone.txt\s+Deleted/),
+        expect.stringMatching(/large.txt\s+Added\s+\+400,000/),
+        expect.stringMatching(/old.txt → new.txt\s+Renamed/),
+        expect.stringContaining("text.js"),
+      ]);
+      await page.getByRole("button", { name: /Changed behaviour.*lower/ }).click();
+      expect(await page.locator(".line:has(+ .finding:focus)").innerText()).toContain('test("lower"');
+      const fixed = page.locator(".line.added", { hasText: "s.trim()" });
+      expect([
+        await fixed.locator("mark").innerText(),
+        await fixed.locator(".hljs-keyword").first().innerText(),
+      ]).toEqual(["trim", "export"]);
+      await page.getByRole("link", { name: "Split" }).click();
+      expect(await page.locator(".sides", { hasText: "trimEnd" }).innerText()).toMatch(/trimEnd.*s\.trim\(\)/s);
 
-    await page.getByLabel(`Viewed ${TESTS}`).check();
-    await page.getByRole("button", { name: "Comment on line 2 of text.js" }).focus();
-    for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
-    await page.getByRole("textbox", { name: "Comment on line 3 of text.js" }).fill("Say why this trims both ends.");
-    await page.getByLabel("Comment on the whole change").fill("Nearly there.");
-    await page.reload();
-    await sees(page, "1 of 5 viewed");
-    await press(page, "Revise with 1 comment");
-    await page.waitForURL(({ hash }) => !hash.includes(run));
-    const revision = page.url().split("/").at(-1);
-    expect(await site.until(revision, ({ spent }) => spent.laps > 0)).toMatchObject({ from: run });
-    const { brief } = await site.get(`/runs/${revision}/step?key=${encodeURIComponent("session/builder#1")}`);
-    expect(brief.text).toMatch(/Nearly there.*On text.js:3.*s\.trim\(\).*Say why this trims both ends/s);
-    await sees(page, "You asked for");
-    await page.getByRole("link", { name: `on ${run}` }).click();
-    await page.getByRole("link", { name: "Open the revision" }).waitFor();
-    await page.keyboard.press("g");
-    await page.locator("section", { hasText: "Merged or revised" }).getByText(`revised by ${revision}`).waitFor();
-    expect(faults).toEqual([]);
-  });
+      await page.getByLabel(`Viewed ${TESTS}`).check();
+      await page.getByRole("button", { name: "Comment on line 2 of text.js" }).focus();
+      for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+      await page.getByRole("textbox", { name: "Comment on line 3 of text.js" }).fill("Say why this trims both ends.");
+      await page.getByLabel("Comment on the whole change").fill("Nearly there.");
+      await page.reload();
+      await sees(page, "1 of 5 viewed");
+      await press(page, "Revise with 1 comment");
+      await page.waitForURL(({ hash }) => !hash.includes(run));
+      const revision = page.url().split("/").at(-1);
+      expect(await site.until(revision, ({ spent }) => spent.laps > 0)).toMatchObject({ from: run });
+      const { brief } = await site.get(`/runs/${revision}/step?key=${encodeURIComponent("session/builder#1")}`);
+      expect(brief.text).toMatch(/Nearly there.*On text.js:3.*s\.trim\(\).*Say why this trims both ends/s);
+      await sees(page, "You asked for");
+      await page.getByRole("link", { name: `on ${run}` }).click();
+      await page.getByRole("link", { name: "Open the revision" }).waitFor();
+      await page.keyboard.press("g");
+      await page.locator("section", { hasText: "Merged or revised" }).getByText(`revised by ${revision}`).waitFor();
+      expect(faults).toEqual([]);
+    },
+  );
 
-  test("among many files a finding keeps its file and its line, and a comment says when its line has moved", async () => {
-    const body = "  assert.ok(true);\n".repeat(12);
-    const test = `import assert from "node:assert";\nimport test from "node:test";\nimport { n } from "./n.mjs";\n\ntest("long", () => {\n${body}  assert.equal(n, 1);\n});\n`;
-    const work = `sed -i s/1/2/ n.mjs z.test.mjs; mkdir gen; (cd gen; touch $(seq 510)); ln -sf n.mjs link; ${explain("It is two now.")}`;
-    const files = { "n.mjs": "export const n = 1;\n", "z.test.mjs": test, link: "text\n" };
-    const yaml = { goal: "Two.", checks: "node --test", proof: "none", agent: laps(work) };
-    const { run } = await site.run({ ...files, "pawl.yaml": yaml });
-    const { page, faults } = await open(`#/runs/${run}/changes`, DESKTOP);
-    await sees(page, "13 more files not shown");
-    const file = page.locator(".file", { hasText: "z.test.mjs" });
-    await file.locator(".line:has(+ .finding)", { hasText: 'test("long"' }).waitFor();
-    await file.getByRole("button", { name: "Show more lines" }).click();
-    await file.getByText('"node:assert"').waitFor();
-    const { files: listed } = await site.get(`/runs/${run}/diff`);
-    const link = listed.findIndex(({ path }) => path === "link");
-    const { lines } = (await site.get(`/runs/${run}/diff?file=${link}`)).files[link];
-    expect(lines.filter((line) => !/^[@\\]/.test(line))).toEqual(["-text", "It is now a symbolic link.", "+n.mjs"]);
-    expect(faults).toEqual([]);
+  inTurn(
+    "among many files a finding keeps its file and its line, and a comment says when its line has moved",
+    async () => {
+      const body = "  assert.ok(true);\n".repeat(12);
+      const test = `import assert from "node:assert";\nimport test from "node:test";\nimport { n } from "./n.mjs";\n\ntest("long", () => {\n${body}  assert.equal(n, 1);\n});\n`;
+      const work = `sed -i s/1/2/ n.mjs z.test.mjs; mkdir gen; (cd gen; touch $(seq 510)); ln -sf n.mjs link; ${explain("It is two now.")}`;
+      const files = { "n.mjs": "export const n = 1;\n", "z.test.mjs": test, link: "text\n" };
+      const yaml = { goal: "Two.", checks: "node --test", proof: "none", agent: laps(work) };
+      const { run } = await site.run({ ...files, "pawl.yaml": yaml });
+      const { page, faults } = await open(`#/runs/${run}/changes`, DESKTOP);
+      await sees(page, "13 more files not shown");
+      const file = page.locator(".file", { hasText: "z.test.mjs" });
+      await file.locator(".line:has(+ .finding)", { hasText: 'test("long"' }).waitFor();
+      await file.getByRole("button", { name: "Show more lines" }).click();
+      await file.getByText('"node:assert"').waitFor();
+      const { files: listed } = await site.get(`/runs/${run}/diff`);
+      const link = listed.findIndex(({ path }) => path === "link");
+      const { lines } = (await site.get(`/runs/${run}/diff?file=${link}`)).files[link];
+      expect(lines.filter((line) => !/^[@\\]/.test(line))).toEqual(["-text", "It is now a symbolic link.", "+n.mjs"]);
+      expect(faults).toEqual([]);
 
-    const gate = site.owner.shared("moving");
-    site.owner.write({ "go-1": "" }, gate);
-    const live = await site.run(gated(gate, 2), "--detach");
-    await page.goto(`${site.dashboard.url}#/runs/${live.run}/changes`);
-    await page.getByRole("button", { name: "Comment on line 1 of n" }).click();
-    await page.getByRole("textbox", { name: "Comment on line 1 of n" }).fill("Why one?");
-    site.owner.write({ "go-2": "" }, gate);
-    await sees(page, /n:1\s+of an earlier version\s+Why one/);
-    expect(await page.locator(".comment").count()).toBe(0);
-  });
+      const gate = site.owner.shared("moving");
+      site.owner.write({ "go-1": "" }, gate);
+      const live = await site.run(gated(gate, 2), "--detach");
+      await page.goto(`${site.dashboard.url}#/runs/${live.run}/changes`);
+      await page.getByRole("button", { name: "Comment on line 1 of n" }).click();
+      await page.getByRole("textbox", { name: "Comment on line 1 of n" }).fill("Why one?");
+      site.owner.write({ "go-2": "" }, gate);
+      await sees(page, /n:1\s+of an earlier version\s+Why one/);
+      expect(await page.locator(".comment").count()).toBe(0);
+    },
+  );
 
-  test("every tab of a scored run is open to all, and Back returns to the same place", async () => {
+  inTurn("every tab of a scored run is open to all, and Back returns to the same place", async () => {
     const { run } = await site.run(scene("scored", 0));
     const tabs = ["", "/laps", "/laps/2", "/graph", "/timeline", "/steps", "/notes", "/experiments"];
     const step = `/steps/${encodeURIComponent("session/builder#1")}`;
@@ -147,7 +157,7 @@ describe.skipIf(!has("chromium"))("in Chromium", () => {
     }
   });
 
-  test("no edge of a graph passes behind a node, and a merge can leave units out", async () => {
+  inTurn("no edge of a graph passes behind a node, and a merge can leave units out", async () => {
     const { run, project } = await site.run(scene("units", 0));
     const asking = await site.run(scene("question", 0));
     expect(await tour(["", "/units", "/units/admin", "/graph"].map((tab) => `#/runs/${run}${tab}`))).toEqual([]);
