@@ -10,6 +10,7 @@ import { fileCutShort } from "../workspace/cut-short.ts";
 import { includedFolders, restoreEdited } from "../workspace/included.ts";
 import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import type { Step } from "../workspace/step.ts";
+import { codeAmong } from "./ignored-code.ts";
 
 /** With no subject, one is made from the names of the files. */
 export interface CommitMessage {
@@ -63,6 +64,8 @@ export async function takeSnapshot(
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] =>
     [...new Set(items.map(({ path }) => secrets.hide(path)))].slice(0, MOST_NAMES);
+  const firstFew = (paths: string[]): string[] | undefined =>
+    paths.length > 0 ? paths.slice(0, 10).map((path) => secrets.hide(path)) : undefined;
   const run = { dir: step.runContext.places.run, origin: step.runContext.started.origin };
   const edited = restoreEdited(run, tree.path).map((path) => ({ path }));
   const fixedPaths = new Set(fixed.map(({ path }) => path));
@@ -78,7 +81,8 @@ export async function takeSnapshot(
     tampered: names([...putBack, ...edited]),
     secrets: leaks.length + edited.length > 0 ? names([...leaks, ...edited]) : undefined,
     withheld: withheld.length > 0 ? names(withheld) : undefined,
-    ignored: ignored.length > 0 ? ignored.slice(0, 10).map((path) => secrets.hide(path)) : undefined,
+    ignored: firstFew(ignored.map(({ path }) => path)),
+    ignoredCode: firstFew(codeAmong(ignored, tree.path)),
     keptOut:
       sections(leaks[0] && secrets.hide(describeLeaks(leaks)), edited[0] && describeEdited(names(edited))) || undefined,
   };

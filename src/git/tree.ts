@@ -4,6 +4,7 @@ import type { Snapshot } from "../sdk/nouns.ts";
 import type { LargestChange } from "./change-size.ts";
 import { copyIndex, lookAt, makeEmpty, regainAccess, remove, removeInside, writeOver } from "./files.ts";
 import { decode, type Git } from "./git.ts";
+import { IgnoredFiles, type IgnoredWrite } from "./ignored-files.ts";
 import { findChanges } from "./small-change/find-changes.ts";
 import { FolderWatch } from "./small-change/folder-watch.ts";
 import { type Checkout, laySmallChange, takeSmallChange } from "./small-change/small-change.ts";
@@ -52,11 +53,10 @@ export class Tree {
   readonly #store: Store;
   readonly #foreign: string[];
   readonly #watch: FolderWatch;
+  readonly #ignored: IgnoredFiles;
   #state: TreeState;
   /** The commit that the index is known to match exactly, because this process wrote it. */
   #indexed?: string;
-  /** What git ignores here, for as long as each capture shows that nothing has been added to it. */
-  #ignored?: string[];
 
   /** `foreign` are paths that pawl puts in the tree and that are not the artefact. */
   constructor(dir: string, store: Store, foreign: string[]) {
@@ -67,6 +67,7 @@ export class Tree {
     this.#foreign = foreign;
     this.#watch = new FolderWatch(this.path, join(dir, "index"), GENERATED);
     this.git = store.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: join(dir, "index") }, this.path);
+    this.#ignored = new IgnoredFiles(this.path, this.git, GENERATED, foreign);
     for (const folder of [this.path, this.home]) mkdirSync(folder, { recursive: true });
     remove(join(dir, "index.lock"));
     this.#state = readState(dir);
@@ -178,17 +179,9 @@ export class Tree {
     return fields.map((raw) => decode(raw).replace(/\/$/, ""));
   }
 
-  /** What the step that was just captured wrote where git ignores it, and so lost. A folder stands for all that is in it. */
-  async newlyIgnored(): Promise<string[]> {
-    if (!lookAt(join(this.path, ".gitignore"))) return [];
-    const since = lookAt(join(this.dir, "state.json"))?.mtimeMs ?? 0;
-    const isWritten = (path: string): boolean => (lookAt(join(this.path, path))?.mtimeMs ?? 0) > since;
-    if (this.#ignored && !this.#ignored.some(isWritten)) return [];
-    const isExpected = (path: string): boolean =>
-      GENERATED.includes(`${basename(path)}/`) || this.#foreign.includes(path.replace(/\/$/, ""));
-    const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    this.#ignored = (await this.git.fields(args)).map(decode).filter((path) => !isExpected(path));
-    return this.#ignored.filter(isWritten);
+  /** What the step that was just captured wrote where git ignores it. */
+  newlyIgnored(): Promise<IgnoredWrite[]> {
+    return this.#ignored.writtenAfter(lookAt(join(this.dir, "state.json"))?.mtimeMs ?? 0);
   }
 
   /** The files as a git tree. The index stays as it is, so that the snapshot still sees all of a session's change. */
@@ -223,8 +216,9 @@ export class Tree {
         (isFolder && GENERATED.includes(`${basename(path)}/`)) || this.#notTheArtefact.includes(path);
       const edited = findChanges(this.#checkout, from.tree.length, excluded);
       const differing = edited ?? (await scan(this.#staging, this.#watch));
-      if (edited) this.#ignored = [];
-      else if (!this.#watch.sawOnly(differing.present)) this.#ignored = undefined;
+      if (edited) this.#ignored.knowNone();
+      // A file that is gone may have been moved with its folder, which leaves its own times as they were.
+      else if (differing.gone.length > 0 || !this.#watch.sawOnly(differing.present)) this.#ignored.forget();
       const found = await checkSize(this.#staging, most, differing);
       const small = indexed === from.commit ? await takeSmallChange(this.#checkout, from.tree, found) : undefined;
       if (small) return small;

@@ -257,7 +257,7 @@ export interface Ledger extends JudgeState {
   /** The proof that its loop is held to. */
   proof?: Proof;
   /** The first few paths that were put back, and the first few hosts that were refused. */
-  trace: { tampered: string[]; refused: string[] };
+  trace: { tampered: string[]; refused: string[]; ignoredCode?: string[] };
   /** The `then` commands of the loops that have begun. */
   acts?: string[];
   /** The roles that have had a lap. */

@@ -61,10 +61,10 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
     case "refused":
       return { ...ledger, trace: { ...trace, refused: firstFew(trace.refused, [entry.host]) } };
     case "result": {
-      const { tampered } = (entry.output ?? {}) as Partial<Work>;
-      return tampered?.length
-        ? { ...ledger, trace: { ...trace, tampered: firstFew(trace.tampered, tampered) } }
-        : ledger;
+      const work = (entry.output ?? {}) as Partial<Work>;
+      if (!work.tampered?.length && !work.ignoredCode) return ledger;
+      const ignoredCode = work.ignoredCode ? firstFew(trace.ignoredCode ?? [], work.ignoredCode) : trace.ignoredCode;
+      return { ...ledger, trace: { ...trace, tampered: firstFew(trace.tampered, work.tampered), ignoredCode } };
     }
     case "session":
       return charge(ledger, entry.accounts, { sessions: 1 });

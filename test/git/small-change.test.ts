@@ -193,7 +193,7 @@ test("git searches for ignored files only after one may have been written", asyn
     execFileSync("sh", ["-ec", `echo lap >> a/b; ${script}`], { cwd: work.path });
     await setTimeout(12);
     await work.capture(best).then(() => started.mockClear());
-    const ignored = await work.newlyIgnored();
+    const ignored = (await work.newlyIgnored()).map(({ path }) => path);
     const isSearched = started.mock.calls.length > 0;
     best = (await lapFrom(best)).made;
     return isSearched ? ignored : "no search";
@@ -204,6 +204,10 @@ test("git searches for ignored files only after one may have been written", asyn
     ["echo more >> a/1.log", ["a/1.log"]],
     ["touch a/new", "no search"],
     ["mkdir -p z/out/deep; touch z/out/deep/file", ["z/out/"]],
+    ["echo more >> z/out/deep/file", ["z/out/"]],
+    ["mv a/new a/moved.log", ["a/moved.log"]],
+    ["mkdir a/pack; touch a/pack/inner", "no search"],
+    ["mv a/pack a/out", ["a/out/"]],
     ["mkdir logs; touch logs/1.log", ["logs/", "logs/1.log"]],
     ["touch logs/kept", []],
     ["touch a/newer a/2.log", ["a/2.log"]],

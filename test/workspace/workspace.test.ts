@@ -203,6 +203,24 @@ test("work that git ignores is lost, and the next brief and the stop say so", as
   ]);
 });
 
+test.each([
+  ["src/lib/helper.py", { ".gitignore": "lib/\n" }, true],
+  ["src/build/step.js", { "src/.gitignore": "build/\n" }, true],
+  ["app/dist/bundle.js", { ".gitignore": "dist/\n", "app/package.json": {} }, false],
+  ["src/notes.log", { ".gitignore": "*.log\n" }, false],
+])("that the lap which passes wrote the ignored %s is shown only if it may be work", async (path, files, isWork) => {
+  const command = `${FIX_ALL}; mkdir -p $(dirname ${path}); echo 1 > ${path}`;
+  const repo = threeFiles({ agent: { command }, deliver: "merge", setup: "none" }, files);
+  const { json } = await repo.run();
+  expect([json.stop, repo.read("a")]).toEqual(isWork ? ["needs_human", "no\n"] : ["satisfied", "ok\n"]);
+  const texts = [
+    json.requests?.[0]?.text ?? "",
+    (await repo.pawl("status")).stdout,
+    (await repo.pawl("report")).stdout,
+  ];
+  expect(texts.map((text) => text.includes(path))).toEqual([isWork, isWork, isWork]);
+});
+
 test("a new package may bring its tsconfig.json, an old folder's is listed, and .gitattributes may only say what is exported", async () => {
   const repo = threeFiles(
     {

@@ -188,7 +188,11 @@ export class EventFormatter {
     const evidence =
       stop.stop === "needs_human" && ledger.requests.open.some(({ behaviour }) => behaviour) ? [] : this.evidence();
     const unknown = unknownActionOf(this.#state, false);
-    const doubts = unknown ? [this.row("unknown", describeUnknownAction(unknown), "warn")] : [];
+    const { ignoredCode } = ledger.trace;
+    const doubts = [
+      ...(unknown ? [this.row("unknown", describeUnknownAction(unknown), "warn")] : []),
+      ...(ignoredCode ? [this.row("left out", `${listed(ignoredCode, 5)}: ${WHY_LEFT_OUT}`, "warn")] : []),
+    ];
     const above = [...this.units(false, allUnits), ...evidence, ...doubts, ...(line ? [this.row("in all", line)] : [])];
     if (stop.stop !== "satisfied") {
       const kept = changed ? [this.row("so far", `on ${started.branch}. See it: pawl diff`)] : [];
@@ -339,6 +343,8 @@ export class EventFormatter {
     return this.#paint(toneOfWord(word), word);
   }
 }
+
+const WHY_LEFT_OUT = "the agent wrote this, but git ignores it, so no commit has it";
 
 function ancestry({ from, fromLap, rebuilds }: Started): string {
   if (rebuilds) return `, rebuilding ${rebuilds.run}`;

@@ -112,6 +112,12 @@ export function putBack({ tries }: RunHistory): string | undefined {
   return heading("Put back", lines.length > 0 && why, bullets(lines, 12));
 }
 
+export function leftOut({ state }: RunHistory): string | undefined {
+  const lines = (state.ledger.trace.ignoredCode ?? []).map((path) => code(path, 100));
+  const why = "The agent wrote these, but git ignores them, so no commit has them.";
+  return heading("Left out", lines.length > 0 && why, bullets(lines, 12));
+}
+
 export function remarks({ notes }: RunHistory): string | undefined {
   return heading(
     "Remarks",

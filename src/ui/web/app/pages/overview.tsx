@@ -204,13 +204,15 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
   );
 }
 
-function cautionsOf({ sandbox, writesOwnChecks, tampered, refused, basis, detail, mergedWithout }: Overview): string[] {
+function cautionsOf(overview: Overview): string[] {
+  const { sandbox, writesOwnChecks, tampered, refused, ignoredCode, basis, detail, mergedWithout } = overview;
   return [
     mergedWithout && `The merge left out ${listed(mergedWithout, 10)}.`,
     sandbox === "none" && "It ran with no sandbox, so nothing kept the agent from the checks.",
     writesOwnChecks && "The agent wrote its own checks: there were no tests to protect.",
     basis !== undefined && basis !== "command" && capital(detail),
     tampered.length > 0 && `Changes to these files were put back: ${some(tampered)}.`,
+    ignoredCode && `The agent wrote ${some(ignoredCode)}, which git ignores and no commit has.`,
     refused.length > 0 && `The sandbox refused to reach ${some(refused)}.`,
   ].filter((text) => typeof text === "string");
 }
