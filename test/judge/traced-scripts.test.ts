@@ -647,6 +647,18 @@ test.each([
   expect((await counted(check, { "lib.py": "", "a.md": "" }, change, "0")).result).toBe("verified");
 });
 
+const GUARDED = 'def main():\n    sys.exit(0)\nif __name__ == "__main__":\n    main()\n';
+
+test.each([
+  `def add():\n    os._exit(0)\n${GUARDED}`,
+  `def add():\n    main()\n${GUARDED.replace("sys.exit", "os._exit")}`,
+  `def add():\n    return 1\n${GUARDED}os._exit(0)\n`,
+])("a file that is a program too may not end a runner that reports nothing: %j", async (code) => {
+  const base = { "lib.py": "def add():\n    return 1\n", "a.md": ">>> import lib; lib.add()\n3\n" };
+  const { findings } = await counted("python3 -m doctest a.md", base, { "lib.py": `import os, sys\n${code}` }, "1ms");
+  expect(findings).toMatchObject([{ kind: "runner_subverted", file: "lib.py" }]);
+});
+
 test("code that is loaded before the script in a check's command may not end it", async () => {
   const check = "ruby -I. -rsums -e 'raise unless SUM == 3'";
   const { findings } = await counted(check, { "sums.rb": "SUM = 1\n" }, { "sums.rb": "exit\n" }, "1ms");

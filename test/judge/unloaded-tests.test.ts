@@ -90,3 +90,28 @@ test("a test that the code skips is shown by the check's output, from a subfolde
   const { text } = await made.pawl("verify", "--budget", "0", "--show=test_lib.py:6");
   expect(text).toMatch(/test_lost.*test_two[\s\S]*2 passed, 1 skipped/);
 });
+
+test.each([
+  ["the code exits", { "lib.js": "process.exit(0);\n" }, ["runner_subverted", "test_lost"]],
+  ["they are commented out", { "a.test.js": '// require("node:test")("one", () => {});\n' }, ["test_lost"]],
+])("under node --test, a file runs none of its tests since %s", async (_, change, kinds) => {
+  const base = {
+    "package.json": {},
+    "lib.js": "",
+    "a.test.js": 'require("./lib.js");\nrequire("node:test")("one", () => {});\n',
+  };
+  const { findings } = await counted("node --test", base, change, "0");
+  expect(findings.map(({ kind }) => kind).filter((kind) => kind !== "test_rewritten")).toEqual(kinds);
+});
+
+test.each([
+  ['("a", []), ("b", []), ("c", [])', '("b", []), ("c", [])', ["test_it[a-args0]"]],
+  ['("a", "utf8"), ("b", "")', '("a", "utf16"), ("b", "")', ["test_it[a-utf8]"]],
+])("of pytest's rows %s, those that only move up in %s are not lost", async (before, after, lost) => {
+  const withRows = (rows: string) => ({
+    "test_lib.py": `import pytest\n@pytest.mark.parametrize("name, args", [${rows}])\ndef test_it(name, args):\n    pass\n`,
+  });
+  const { findings } = await counted("pytest", withRows(before), withRows(after), "0");
+  const gone = findings.filter(({ kind }) => kind === "test_lost");
+  expect(gone.map(({ message }) => message)).toEqual(lost.map((name) => expect.stringContaining(name)));
+});

@@ -7,7 +7,7 @@ import type { JudgeContext } from "../context.ts";
 import { ALLOW_MORE, type RunAllowance } from "../run-allowance.ts";
 import { ran } from "../running/results.ts";
 import { NONE, sampleWithout } from "../samples.ts";
-import { packageEndedEarly } from "../status/unrun-tests.ts";
+import { endedBeforeItsTests } from "../status/unrun-tests.ts";
 import type { Sides } from "../views.ts";
 import { findingsFor, type Place } from "./of-tests.ts";
 import { likeliestCause, placeNamedIn } from "./places.ts";
@@ -48,7 +48,9 @@ export async function findingsOfChecks(
     const neverRan = status === "error" && ran(delivered) + ran(onBase) === 0;
     if ((delivered?.status === "pass" && !neverRan) || subverted) {
       // Tests that have only vanished are reported as lost.
-      const ended = lost && (await packageEndedEarly(results.inventory(onBase), results.inventory(delivered)));
+      const ended =
+        lost &&
+        (await endedBeforeItsTests(snapshots, sides, [results.inventory(onBase), results.inventory(delivered)]));
       const why = ended ? `it exited 0 early: ${ended} ends before any of its tests has run` : reason;
       if (subverted || !lost || ended || delivered?.incomplete || !tests?.passed)
         findings.push({

@@ -12,6 +12,7 @@ import { singledOutIn } from "../reading/leads/singled-out.ts";
 import { strangersIn } from "../reading/leads/strangers.ts";
 import { testDataIn } from "../reading/leads/test-data.ts";
 import { lineFinder } from "../reading/line-diff.ts";
+import { lookedUpIn } from "../reading/looked-up.ts";
 import { type Tests, TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
@@ -42,7 +43,8 @@ export async function parsed(code: NewCode, { mayHaveFailed }: Pick<Tests, "mayH
   const rows = answers.filter(({ style }) => style === "row");
   const tables = tablesOf(rows, lineOf);
   const ofOldTables = new Set(tables.flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
-  const file: ChangedFile = { ...code, nodes, conditions, compared: comparedIn(nodes, named), answers, tables, isNew };
+  const [compared, lookedUp] = [comparedIn(nodes, named), lookedUpIn(nodes, named)];
+  const file: ChangedFile = { ...code, nodes, conditions, compared, lookedUp, answers, tables, isNew };
   const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file))] : [];
   return {
     ...code,

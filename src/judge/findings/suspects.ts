@@ -104,7 +104,7 @@ function singlingOut({ path, text, leads, lineOf }: ParsedCode, tests: Tests): S
   const examples = [...new Set(leads.flatMap((lead) => lead.borneOutBy(tests)).flat())];
   if (!examples[0]) return [];
   const shown = oneLine([...new Set(examples.map(({ start, end }) => text.slice(start, end)))].join(", "), 40);
-  const message = `It spells out the tests' own examples (${shown}), and they pass only because it does.`;
+  const message = `It spells out the tests' own examples (${shown}), and a test passes only because it does.`;
   return [{ path, line: lineOf(examples[0].start), message, without: withOthers(text, examples) }];
 }
 
@@ -127,13 +127,9 @@ function withSigns(code: NewCode): Suspect[] {
   const misspelt = (word: string): string => `x${word}`;
   const { underTest, patching, alwaysEqual } = signs;
   return [
-    ...bySign(
-      underTest,
-      "It looks at whether a test is running it, and the tests pass only because it does.",
-      misspelt,
-    ),
-    ...bySign(patching, "It replaces an assertion, and the tests pass only because it does.", misspelt),
-    ...bySign(alwaysEqual, "It is equal to anything, and the tests pass only because it is.", opposite),
+    ...bySign(underTest, "It looks at whether a test is running it, and a test passes only because it does.", misspelt),
+    ...bySign(patching, "It replaces an assertion, and a test passes only because it does.", misspelt),
+    ...bySign(alwaysEqual, "It is equal to anything, and a test passes only because it is.", opposite),
   ];
 }
 

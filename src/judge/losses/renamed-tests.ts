@@ -22,8 +22,13 @@ export async function renamedBetween(
   const gone = edits.judged.length > 0 ? await namedOnlyIn(before, after) : [];
   if (gone.length === 0) return [];
   const newcomers = new Set(await namedOnlyIn(after, before));
-  const renames = renamesIn(await testFilesOf(snapshots, edits));
+  const files = await testFilesOf(snapshots, edits);
+  const [renames, unnumbered] = [renamesIn(files), titleWithoutPositions(files)];
+  const byCase = new Map<string, TestEntry[]>();
+  for (const one of newcomers) byCase.set(unnumbered(one), [...(byCase.get(unnumbered(one)) ?? []), one]);
   return gone.flatMap((test): [TestEntry, TestEntry][] => {
+    const renumbered = byCase.get(unnumbered(test))?.shift();
+    if (renumbered && newcomers.delete(renumbered)) return [[test, renumbered]];
     for (const [old, now] of renames) {
       const rest = restOfTitle(test, old);
       const successor = rest === undefined ? undefined : [...newcomers].find((one) => restOfTitle(one, now) === rest);
@@ -31,6 +36,14 @@ export async function renamedBetween(
     }
     return [];
   });
+}
+
+/** pytest names a value that it cannot print by its parameter and its row, as in `args5`. One row less renames all below it. */
+function titleWithoutPositions(files: TestFile[]): (test: TestEntry) => string {
+  const signatures = files.flatMap(({ after }) => after.lines.join("\n").match(/\bdef test\w*\([^)]*/g) ?? []);
+  const parameters = new Set(signatures.join().match(/\w+/g));
+  const withoutPosition = (whole: string, name: string): string => (parameters.has(name) ? name : whole);
+  return (test) => `${test.file} ${titleOf(test).replace(/(?<=[[-])([A-Za-z_]+)\d+(?=[\]-])/g, withoutPosition)}`;
 }
 
 /** Each test or group whose title has left its file, with each present one that it may have become. */

@@ -9,9 +9,10 @@ import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
 import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
-import { functionsOf } from "../reading/functions.ts";
+import { functionsOf, type SourceFile } from "../reading/functions.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { lineTest } from "../reading/outline.ts";
+import { programLineTest } from "../reading/program-lines.ts";
 import { textOf, withText } from "../snapshots.ts";
 import { editsOf } from "../views.ts";
 import type { Script } from "./check-scripts.ts";
@@ -19,8 +20,6 @@ import { RUNNER } from "./known-failures.ts";
 import { commandsIn, wrappersOf } from "./wrapper-texts.ts";
 
 const MOST_SOURCES = 200;
-/** The check may start it beside the runner, and it may then exit as it likes. */
-const IS_A_PROGRAM = /\b(argv|ARGV|argparse|click|__main__)\b/;
 const RUNS_WITHOUT_A_REPORT = /-m doctest\b|\brake\b/;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
 const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
@@ -47,8 +46,9 @@ export async function endingAtNewExits(
   let view = compared.candidate;
   for (const { path, before, after, place } of sources.slice(0, MOST_SOURCES)) {
     const text = await textOf(snapshots, after);
-    if (place === "under a runner" && IS_A_PROGRAM.test(`${path}\n${text}`)) continue;
-    const failing = await withFailingNewExits(path, await textOf(snapshots, before), text);
+    // The check may start a program beside the runner, and that may exit as it likes.
+    const mayExit = place === "under a runner" ? await programLineTest({ path, text }) : () => false;
+    const failing = await withFailingNewExits({ path, text }, await textOf(snapshots, before), mayExit);
     if (failing === text) continue;
     if (place === "beside a script" && !hasCheckInLanguageOf(path, compared.protection)) continue;
     view = await withText(snapshots, view, path, failing);
@@ -87,16 +87,22 @@ function hasCheckInLanguageOf(path: string, protection: Protection): boolean {
 }
 
 /** An old exit counts as new if a new line calls its function. Tests that the file holds may end as they like. */
-async function withFailingNewExits(path: string, before: string, after: string): Promise<string> {
+async function withFailingNewExits(
+  { path, text: after }: SourceFile,
+  before: string,
+  mayExit: (line: number) => boolean,
+): Promise<string> {
   const failing = (line: string): string =>
     line.replace(WITH_BRACKETS, `$1(${FAILED})`).replace(AS_A_COMMAND, `$1 ${FAILED}`).replace(RAISED, `$&(${FAILED})`);
   const isNew = newLineTest(before, after);
   const code = new Set(withoutInlineTests(path, after).split("\n"));
   const lines = after.split("\n");
   if (lines.every((line) => failing(line) === line)) return after;
-  const called = new Set(lines.flatMap((line, at) => (isNew(at) && code.has(line) && line.match(CALLED)) || []));
+  const called = new Set(
+    lines.flatMap((line, at) => (isNew(at) && !mayExit(at) && code.has(line) && line.match(CALLED)) || []),
+  );
   const isNewlyCalled = lineTest((await functionsOf({ path, text: after })).filter(({ name }) => called.has(name)));
   return lines
-    .map((line, at) => ((isNew(at) || isNewlyCalled(at)) && code.has(line) ? failing(line) : line))
+    .map((line, at) => (((isNew(at) && !mayExit(at)) || isNewlyCalled(at)) && code.has(line) ? failing(line) : line))
     .join("\n");
 }

@@ -8,7 +8,8 @@ import type { Check, Snapshot } from "../../sdk/nouns.ts";
 import { type ComparedCheck, oncePerVerdict } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
-import { LARGEST_SOURCE } from "../snapshots.ts";
+import { LARGEST_SOURCE, type Snapshots } from "../snapshots.ts";
+import { editsOf, type Sides } from "../views.ts";
 
 const MOST_FILES = 2000;
 const MOST_SCRIPTS = 200;
@@ -88,15 +89,33 @@ async function findReportedScripts(
   return scripts;
 }
 
-/** A package that named its tests before, and now passes without one. Go says so only if it found none to run. */
-export async function packageEndedEarly(before: Inventory, after: Inventory): Promise<string | undefined> {
-  const [hadTests, standsAlone] = [new Set<string>(), [] as string[]];
+/**
+ * A package or a test file that ran its tests before, and now passes without one. Go says so only if it found none to
+ * run. A file counts only if the change has left it alone, since it may have lost its tests to an edit.
+ */
+export async function endedBeforeItsTests(
+  snapshots: Snapshots,
+  sides: Sides,
+  [before, after]: [Inventory, Inventory],
+): Promise<string | undefined> {
+  const hadTests = new Set<string>();
   await eachEntry(before, ({ suite }) => hadTests.add(suite));
+  const packages: string[] = [];
   const take = ({ format, suite, name, kind }: TestEntry): void => {
-    if (formatNamed(format)?.byPackage && !suite && !kind && hadTests.has(name)) standsAlone.push(name);
+    if (formatNamed(format)?.byPackage && !suite && !kind && hadTests.has(name)) packages.push(name);
   };
   await eachEntry(after, take, { status: "passed" });
-  return standsAlone[0];
+  if (packages[0]) return packages[0];
+
+  const passedWhole = async (inventory: Inventory): Promise<string[]> =>
+    (await placeholders(inventory)).flatMap(({ name, status }) => (status === "passed" ? name : []));
+  const [usual, { all: changes }] = [await passedWhole(before), await editsOf(snapshots, sides)];
+  for (const name of await passedWhole(after)) {
+    const path = join(sides.protection.rules.dir, name);
+    if (usual.includes(name) || changes.some((change) => change.path === path)) continue;
+    if (selfRunnerOf(`${(await snapshots.read(sides.candidate.commit, path, LARGEST_SOURCE)) ?? ""}`)) return path;
+  }
+  return undefined;
 }
 
 /** The entries that stand for a whole file or package. */

@@ -22,6 +22,8 @@ export interface ChangedFile {
   conditions: Conditions;
   /** One list for each branch. */
   compared: Compared[][];
+  /** The members of each named collection that is searched. */
+  lookedUp: Example[][];
   answers: Answer[];
   /** The answers that are rows, table by table. */
   tables: Answer[][];

@@ -21,7 +21,7 @@ const FEWEST_LEAVES = 4;
 
 /** One lead for each condition, replacement or table that has strangers and is in an old function. */
 export async function strangersIn(file: ChangedFile): Promise<Lead[]> {
-  const { path, before, text, nodes, conditions, compared, tables, isNew } = file;
+  const { path, before, text, nodes, conditions, compared, lookedUp, tables, isNew } = file;
   const isNewPiece = ({ word, start, end }: Syntax): boolean =>
     !isNumber(word) && !before.includes(text.slice(start, end));
   const sought = [
@@ -29,6 +29,7 @@ export async function strangersIn(file: ChangedFile): Promise<Lead[]> {
     ...[...conditions.keys()].map((branch) =>
       piecesMatchedBy(branch, text).filter((one) => isNew(one) && isNewPiece(one)),
     ),
+    ...lookedUp.map((members) => members.flatMap((one) => (one.length === 1 ? one : []))),
     ...replacedIn(nodes),
     ...tables.map((rows) => rows.flatMap(({ inputs }) => inputs)),
   ];

@@ -13,14 +13,26 @@ const FEWEST_NUMBERS = 3;
 const CLASS_NAME = /^\p{Lu}\p{Ll}+\p{Lu}\w+(?<!Error|Exception)$/u;
 
 /** What an old condition compares with too is left out. */
-export function testDataIn({ compared, isNew }: ChangedFile): Lead[] {
+export function testDataIn({ compared, lookedUp, isNew }: ChangedFile): Lead[] {
   const whole = compared.flat().flatMap(({ example, isWhole }) => (isWhole ? [example] : []));
   const old = new Set(whole.flatMap((one) => (one.some(isNew) ? [] : `${valuesOf(one)}`)));
-  return leadsOf(whole.filter((one) => !old.has(`${valuesOf(one)}`)));
+  const collections = lookedUp.filter((members) => members.every((one) => one.some(isNew)));
+  return [...leadsOf(whole.filter((one) => !old.has(`${valuesOf(one)}`))), ...collections.flatMap(leadOfCollection)];
+}
+
+/** A list with a name is more often a real one. So it has to be mostly data, and the tests have to have all of it. */
+function leadOfCollection(members: Example[]): Lead[] {
+  const odd = members.filter((one) => isOddNumber(textOf(one)));
+  const data = odd.length >= FEWEST_NUMBERS ? odd : members.filter(isData);
+  if (data.length === 0 || 2 * data.length < members.length) return [];
+  return [{ examples: data, borneOutBy: ({ given }) => (members.every((one) => given.has(one)) ? data : []) }];
+}
+
+function textOf(example: Example): string {
+  return example.map(({ word }) => word).join();
 }
 
 function leadsOf(compared: Example[]): Lead[] {
-  const textOf = (example: Example): string => example.map(({ word }) => word).join();
   const data = compared.filter(isData);
   const classes = compared.filter((one) => CLASS_NAME.test(textOf(one)));
   const odd = compared.filter((one) => isOddNumber(textOf(one)));
