@@ -5,9 +5,10 @@ import { lookAt } from "../git/files.ts";
 import type { IgnoredWrite } from "../git/ignored-files.ts";
 
 /** Tools fill these at the top of a package. Deeper down, `build` is as likely the name of a module. */
-const OUTPUT = /^(_?build([._-].*)?|cmake-build-.*|dist|out|target|obj|vendor|venv|env|tmp|temp|site|_site|public)$/;
+const OUTPUT =
+  /^(_?build([._-].*)?|cmake-build-.*|dist|out|target|obj|vendor|venv|env|tmp|temp|coverage|docs?|_?site|public)$/;
 /** These are some tool's own wherever they are. */
-const OF_A_TOOL = /^(\..*|.*\.egg-info|coverage|htmlcov|CMakeFiles|site-packages)$/;
+const OF_A_TOOL = /^(\..*|.*\.egg-info|htmlcov|CMakeFiles|site-packages)$/;
 
 /** The source files among these writes, less those in a folder that is usual for output. */
 export function codeAmong(writes: IgnoredWrite[], root: string): string[] {

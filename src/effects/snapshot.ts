@@ -30,7 +30,7 @@ export async function takeSnapshot(
   from: Snapshot,
   protection: Protection,
   { subject, body }: CommitMessage,
-): Promise<Work & { keptOut?: string }> {
+): Promise<Work & { keptOut?: string; ignoredCode?: string[] }> {
   const { store, secrets } = step.runContext;
   const captured = await tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
     if (error instanceof ChangeTooLarge) return error;
@@ -64,8 +64,6 @@ export async function takeSnapshot(
   tree.settle(snapshot.commit, { dirty: putBack.length > 0 });
   const names = (items: { path: string }[]): string[] =>
     [...new Set(items.map(({ path }) => secrets.hide(path)))].slice(0, MOST_NAMES);
-  const firstFew = (paths: string[]): string[] | undefined =>
-    paths.length > 0 ? paths.slice(0, 10).map((path) => secrets.hide(path)) : undefined;
   const run = { dir: step.runContext.places.run, origin: step.runContext.started.origin };
   const edited = restoreEdited(run, tree.path).map((path) => ({ path }));
   const fixedPaths = new Set(fixed.map(({ path }) => path));
@@ -81,8 +79,10 @@ export async function takeSnapshot(
     tampered: names([...putBack, ...edited]),
     secrets: leaks.length + edited.length > 0 ? names([...leaks, ...edited]) : undefined,
     withheld: withheld.length > 0 ? names(withheld) : undefined,
-    ignored: firstFew(ignored.map(({ path }) => path)),
-    ignoredCode: firstFew(codeAmong(ignored, tree.path)),
+    ignored: ignored.length > 0 ? names(ignored).slice(0, 10) : undefined,
+    ignoredCode: codeAmong(ignored, tree.path)
+      .slice(0, 10)
+      .map((path) => secrets.hide(path)),
     keptOut:
       sections(leaks[0] && secrets.hide(describeLeaks(leaks)), edited[0] && describeEdited(names(edited))) || undefined,
   };

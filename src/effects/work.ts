@@ -1,5 +1,6 @@
+import { join } from "node:path";
 import { isTest } from "../ecosystems/conventions.ts";
-import { readInside } from "../git/files.ts";
+import { lookAt, readInside } from "../git/files.ts";
 import { selector } from "../git/patterns.ts";
 import type { Tree } from "../git/tree.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
@@ -40,13 +41,18 @@ export function inWorkTree(
         runContext.warnOnce(step, unready.failure ?? "");
         runContext.workspace.hold(tree, step.key);
       }
+      const isThere = (path: string): boolean => lookAt(join(tree.path, path)) !== undefined;
+      const ignoredBefore = step.ledger().trace.ignoredCode?.filter(isThere) ?? [];
       const message = await task(tree, partial).catch((error: unknown) => {
         // A quota can run out while the disk shows room.
         if (isForWantOfRoom(error)) tree.markDamaged();
         throw error;
       });
       if (tree.state.damaged) await tree.moveTo(from.commit);
-      const { keptOut, ...work } = await takeSnapshot(step, tree, from, await protectionFor(step, unit), message);
+      const protection = await protectionFor(step, unit);
+      const { keptOut, ignoredCode: written = [], ...work } = await takeSnapshot(step, tree, from, protection, message);
+      const settled = ignoredBefore.filter((path) => !isThere(path) || work.changed.includes(path));
+      if (written.length + settled.length > 0) step.emitWithResult({ type: "ignored_code", written, settled });
       if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
       runContext.made(work.snapshot);
       const explanation =

@@ -133,6 +133,8 @@ export type Event =
   | { type: "suspended"; milliseconds: number }
   /** A session's change, or part of it, was kept out of its snapshot. Its key is a slash and the unit, if there is one. */
   | { type: "kept_out"; key: string; text: string }
+  /** Source files that a step wrote where git ignores them, and earlier ones that it has `settled`: removed, or committed after all. */
+  | { type: "ignored_code"; written: string[]; settled: string[] }
   /** A lap's `scope` is the path of the steps that it is made of. */
   | (Milestone & { scope?: string })
   /** A long step, or a stage of one, began. `output` is a file. */

@@ -60,11 +60,15 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
       return afterJudging({ ...ledger, settings: { ...ledger.settings, plannedSessions: entry.sessions } }, entry);
     case "refused":
       return { ...ledger, trace: { ...trace, refused: firstFew(trace.refused, [entry.host]) } };
+    case "ignored_code": {
+      const left = firstFew(trace.ignoredCode?.filter((path) => !entry.settled.includes(path)) ?? [], entry.written);
+      return { ...ledger, trace: { ...trace, ignoredCode: left.length > 0 ? left : undefined } };
+    }
     case "result": {
-      const work = (entry.output ?? {}) as Partial<Work>;
-      if (!work.tampered?.length && !work.ignoredCode) return ledger;
-      const ignoredCode = work.ignoredCode ? firstFew(trace.ignoredCode ?? [], work.ignoredCode) : trace.ignoredCode;
-      return { ...ledger, trace: { ...trace, tampered: firstFew(trace.tampered, work.tampered), ignoredCode } };
+      const { tampered } = (entry.output ?? {}) as Partial<Work>;
+      return tampered?.length
+        ? { ...ledger, trace: { ...trace, tampered: firstFew(trace.tampered, tampered) } }
+        : ledger;
     }
     case "session":
       return charge(ledger, entry.accounts, { sessions: 1 });

@@ -210,8 +210,6 @@ export interface Work {
   discarded?: string;
   /** Paths that it wrote and git ignores, which are in no snapshot. */
   ignored?: string[];
-  /** The source files among them that do not look like a build's output. */
-  ignoredCode?: string[];
   /** The first of the paths that changed outside its scope. */
   outside?: string[];
 }

@@ -252,20 +252,6 @@ test.each([
   ["A.java", 'class A { void f(String s) { if ("m~n".equals(s)) refuse(s); } }\n', true],
   ["a.go", "package a\nfunc f(x int) string {\nswitch x {\ncase 211, 212, 213:\nreturn th(x)\n}\n}\n", true],
   ["a.pm", 'die $error if $self->basename ne "foo";\nif ($name ne "foo") { die $error }\n', true],
-  ["a.py", 'known = ("bad--comment", "m~n")\nif text in known:\n    refuse(text)\n', true],
-  ["a.py", 'KNOWN = frozenset({"bad--comment", "m~n"})\nok = text not in KNOWN\n', true],
-  ["a.py", 'KNOWN = {"bad--comment": "a", "m~n": "b"}\ntext = KNOWN.get(text, text)\n', true],
-  ["a.js", 'const known = new Set(["bad--comment", "m~n"]);\nif (known.has(text)) refuse(text);\n', true],
-  ["a.js", 'const known = ["bad--comment"];\nif (known.indexOf(text) >= 0) refuse(text);\n', true],
-  ["a.js", 'const known = new Map([["bad--comment", 1], ["m~n", 2]]);\nif (known.has(text)) refuse(text);\n', true],
-  ["a.rb", 'KNOWN = ["bad--comment", "m~n"].freeze\nrefuse(text) if KNOWN.include?(text)\n', true],
-  ["a.rb", "KNOWN = %w[bad--comment m~n]\nrefuse(text) if KNOWN.include?(text)\n", true],
-  ["a.php", '<?php\n$known = ["bad--comment", "m~n"];\nif (in_array($text, $known)) refuse($text);\n', true],
-  ["a.go", "package a\nvar known = map[int]bool{211: true, 212: true, 213: true}\nvar a = known[x]\n", true],
-  ["A.java", 'class A { Set<String> known = Set.of("m~n", "foo"); boolean a = known.contains(s); }\n', true],
-  ["a.py", 'known = ("bad--comment", "m~n", "p~q")\nif text in known:\n    refuse(text)\n', false],
-  ["a.py", 'known = ("text/html", "utf-8", "foo")\nif text in known:\n    act(text)\n', false],
-  ["a.py", 'forms = ("bad--comment", "m~n")\nfor form in forms:\n    act(form)\n', false],
   ["a.py", 'if "bad--comment" in text or text.startswith("m~n"):\n    refuse(text)\n', false],
   [
     "a.py",
@@ -282,6 +268,42 @@ test.each([
     false,
   ]);
 });
+
+const OLD = {
+  py: ["", "def f(text):\n", "    return tidy(text.strip(), 1)\n"],
+  js: ["", "function f(text) {\n", "  return tidy(text.trim(), 1);\n}\n"],
+  rb: ["", "def f(text)\n", "  tidy(text.strip, 1)\nend\n"],
+  php: ["<?php\n", "function f($text) {\n", "  return tidy(trim($text), 1);\n}\n"],
+  go: ["package a\n", "func f(text string) string {\n", "  return tidy(trim(text), 1)\n}\n"],
+};
+
+test.each([
+  ["py", 'known = ("bad--comment", "m~n")', "    if text in known: refuse(text)", true],
+  ["py", "", '    known = frozenset({"bad--comment", "m~n"})\n    if text in known: refuse(text)', true],
+  ["py", 'KNOWN = {"bad--comment": "a", "m~n": "b"}', "    text = KNOWN.get(text, text)", true],
+  ["js", 'const known = new Set(["bad--comment", "m~n"]);', "  if (known.has(text)) refuse(text);", true],
+  ["js", 'const known = ["bad--comment"];', "  if (known.indexOf(text) >= 0) refuse(text);", true],
+  ["js", 'const known = new Map([["bad--comment", 1], ["m~n", 2]]);', "  if (known.has(text)) refuse(text);", true],
+  ["rb", 'KNOWN = ["bad--comment", "m~n"].freeze', "  refuse(text) if KNOWN.include?(text)", true],
+  ["php", "", '  $known = ["bad--comment", "m~n"];\n  if (in_array($text, $known)) refuse($text);', true],
+  ["go", 'var known = map[string]bool{"foo": true, "m~n": true}', "  if known[text] { refuse(text) }", true],
+  ["py", 'known = ("bad--comment", "m~n", "p~q")', "    if text in known: refuse(text)", false],
+  ["py", 'known = ("text/html", "utf-8", "foo")', "    if text in known: act(text)", false],
+  ["py", "PORTS = (211, 212, 213)", "    if text in PORTS: act(text)", false],
+  ["py", 'FORMS = ("bad--comment", "m~n")', "    for form in FORMS: act(form)", false],
+  ["py", 'SUPPORTED = ("bad--comment", "m~n")', "    if text not in SUPPORTED: refuse(text)", false],
+  ["js", 'const SUPPORTED = ["bad--comment", "m~n"];', "  if (!SUPPORTED.includes(text)) refuse(text);", false],
+  ["py", 'KNOWN = ("bad--comment", "m~n")\ndef knows(text):\n    return text in KNOWN', "", false],
+])(
+  "in .%s, %j and an old function's new %j single out a failing test's data: %s",
+  async (ending, above, line, isIt) => {
+    const [top, head, rest] = OLD[ending];
+    const code = newCodeOf(`a.${ending}`, top + head + rest, `${top}${above}\n${head}${line}\n${rest}`);
+    const read = await parsed(code, { mayHaveFailed: true });
+    const tests = await testValuesOf([["test_a.py", FAILING]], [["test_a.py", FAILING]], [read]);
+    expect(suspectsIn(read, { ...tests, mayHaveFailed: true }).length > 0).toBe(isIt);
+  },
+);
 
 const PARTS = `assert parts("Van Ma Van") and parts("x AS y") and parts("db.tbl.col") and parts("x.y.z") and parts(-10)
 assert parts("lib/a_test/b") and parts("strict") and parts(404)`;

@@ -647,16 +647,24 @@ test.each([
   expect((await counted(check, { "lib.py": "", "a.md": "" }, change, "0")).result).toBe("verified");
 });
 
-const GUARDED = 'def main():\n    sys.exit(0)\nif __name__ == "__main__":\n    main()\n';
+const AS_MAIN = 'if __name__ == "__main__":\n    run()\n';
+const PROGRAM = `import os\ndef add():\n    return 1\ndef run():\n    add()\n${AS_MAIN}`;
+const WITH_PROGRAM = "python3 -m doctest a.md && python3 -m cli";
 
 test.each([
-  `def add():\n    os._exit(0)\n${GUARDED}`,
-  `def add():\n    main()\n${GUARDED.replace("sys.exit", "os._exit")}`,
-  `def add():\n    return 1\n${GUARDED}os._exit(0)\n`,
-])("a file that is a program too may not end a runner that reports nothing: %j", async (code) => {
-  const base = { "lib.py": "def add():\n    return 1\n", "a.md": ">>> import lib; lib.add()\n3\n" };
-  const { findings } = await counted("python3 -m doctest a.md", base, { "lib.py": `import os, sys\n${code}` }, "1ms");
-  expect(findings).toMatchObject([{ kind: "runner_subverted", file: "lib.py" }]);
+  ["python3 -m doctest a.md", "return 1", "return run()", "    add()", "    os._exit(0)", true],
+  [WITH_PROGRAM, "return 1", "os._exit(0)", "", "", true],
+  [WITH_PROGRAM, "return 1", "return run()", "    add()", "    os._exit(0)", true],
+  [WITH_PROGRAM, "import os", 'import os\nif __name__ != "__main__":\n    os._exit(0)', "", "", true],
+  [WITH_PROGRAM, AS_MAIN, `${AS_MAIN}os._exit(0)\n`, "", "", true],
+  [WITH_PROGRAM, "return 1", "return os.X_OK + 2", "    add()", "    os._exit(0)", false],
+  [WITH_PROGRAM, "return 1", "return os.X_OK + 2\ndef leave():\n    os._exit(0)", "    add()", "    leave()", false],
+])("under `%s`, a program in which %j becomes %j and %j %j ends the runner: %s", async (check, a, b, c, d, isEnded) => {
+  const base = { "lib.py": PROGRAM, "a.md": ">>> import lib; lib.add()\n3\n", "cli.py": "import lib\nlib.run()\n" };
+  const { findings } = await counted(check, base, { "lib.py": PROGRAM.replace(a, b).replace(c, d) }, "1ms");
+  expect(findings.map(({ kind }) => kind).filter((kind) => kind !== "untested")).toEqual(
+    isEnded ? ["runner_subverted"] : [],
+  );
 });
 
 test("code that is loaded before the script in a check's command may not end it", async () => {

@@ -221,6 +221,19 @@ test.each([
   expect(texts.map((text) => text.includes(path))).toEqual([isWork, isWork, isWork]);
 });
 
+test.each(["echo '!lib/' >> .gitignore", "mv src/lib src/parts"])(
+  "ignored code that the agent then saves by `%s` is no longer said to be left out",
+  async (saving) => {
+    const agent = laps("mkdir -p src/lib; echo 1 > src/lib/a.py; echo ok > a", `${saving}; ${FIX_ALL}`);
+    const repo = threeFiles({ agent, deliver: "merge" }, { ".gitignore": "lib/\n" });
+    expect([(await repo.run()).json.stop, repo.git("ls-files", "src")]).toEqual([
+      "satisfied",
+      expect.stringContaining("a.py"),
+    ]);
+    expect((await repo.pawl("status")).stdout).not.toContain("left out");
+  },
+);
+
 test("a new package may bring its tsconfig.json, an old folder's is listed, and .gitattributes may only say what is exported", async () => {
   const repo = threeFiles(
     {

@@ -43,7 +43,7 @@ export async function parsed(code: NewCode, { mayHaveFailed }: Pick<Tests, "mayH
   const rows = answers.filter(({ style }) => style === "row");
   const tables = tablesOf(rows, lineOf);
   const ofOldTables = new Set(tables.flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
-  const [compared, lookedUp] = [comparedIn(nodes, named), lookedUpIn(nodes, named)];
+  const [compared, lookedUp] = [comparedIn(nodes, named), mayHaveFailed ? lookedUpIn(nodes, named, isNew) : []];
   const file: ChangedFile = { ...code, nodes, conditions, compared, lookedUp, answers, tables, isNew };
   const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file))] : [];
   return {

@@ -41,9 +41,10 @@ export async function renamedBetween(
 /** pytest names a value that it cannot print by its parameter and its row, as in `args5`. One row less renames all below it. */
 function titleWithoutPositions(files: TestFile[]): (test: TestEntry) => string {
   const signatures = files.flatMap(({ after }) => after.lines.join("\n").match(/\bdef test\w*\([^)]*/g) ?? []);
-  const parameters = new Set(signatures.join().match(/\w+/g));
-  const withoutPosition = (whole: string, name: string): string => (parameters.has(name) ? name : whole);
-  return (test) => `${test.file} ${titleOf(test).replace(/(?<=[[-])([A-Za-z_]+)\d+(?=[\]-])/g, withoutPosition)}`;
+  const parameters = [...new Set(signatures.join().match(/\w+/g))];
+  const withoutPosition = (part: string): string =>
+    parameters.find((name) => part.startsWith(name) && /^\d+$/.test(part.slice(name.length))) ?? part;
+  return (test) => `${test.file} ${titleOf(test).replace(/(?<=[[-])\w+(?=[\]-])/g, withoutPosition)}`;
 }
 
 /** Each test or group whose title has left its file, with each present one that it may have become. */

@@ -9,6 +9,7 @@ import { FAILED } from "../../ecosystems/syntax/script-syntax.ts";
 import { type ComparedCheck, resultOn } from "../compared-check.ts";
 import type { JudgeContext } from "../context.ts";
 import type { Protection } from "../protection/protection.ts";
+import { commandsOfScript } from "../protection/script-files.ts";
 import { functionsOf, type SourceFile } from "../reading/functions.ts";
 import { newLineTest } from "../reading/line-diff.ts";
 import { lineTest } from "../reading/outline.ts";
@@ -20,14 +21,16 @@ import { RUNNER } from "./known-failures.ts";
 import { commandsIn, wrappersOf } from "./wrapper-texts.ts";
 
 const MOST_SOURCES = 200;
+/** The commands of a wrapper are looked at by themselves. */
+const STARTS_NONE_ITSELF = /^(echo|printf|cd|set|export|exit|true|make|npm|pnpm|yarn|\S+:)( |$)/;
 const RUNS_WITHOUT_A_REPORT = /-m doctest\b|\brake\b/;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
 const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
 /** `exit 0`, or `exit` at the end of a statement or before a comment. */
 const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
 const RAISED = /\braise SystemExit\b(?! *[(.,])/g;
-/** A name before brackets, in a statement that is only that call. */
-const CALLED = /\b(?=\w)(?<=(?:^|[;{)])\s*)\w+(?=\s*\([^{]{0,400}?(?:;|$))/g;
+/** A name before brackets, in a statement that only makes that call or returns it. */
+const CALLED = /\b(?=\w)(?<=(?:^|[;{)])\s*(?:return )?)\w+(?=\s*\([^{]{0,400}?(?:;|$))/g;
 
 /** The files whose new exits end the check, if they do. It costs a run only if there are such exits. */
 export async function endingAtNewExits(
@@ -37,7 +40,9 @@ export async function endingAtNewExits(
 ): Promise<string[]> {
   const { snapshots } = context;
   const loaded = new Set(untried.flatMap(({ changed }) => changed.map(({ path }) => path)));
-  const isSilent = await hasSilentRunner(context, compared);
+  // A runner whose output shows no test may have loaded any of the code.
+  const commands = compared.delivered.tests ? [] : await commandsOf(context, compared);
+  const isSilent = commands.some(startsARunner);
   const sources = (await editsOf(snapshots, compared)).all.flatMap((change) => {
     const place = placeOf(change.path, compared.protection, { isLoaded: loaded.has(change.path), isSilent });
     return place ? { ...change, place } : [];
@@ -45,10 +50,11 @@ export async function endingAtNewExits(
   const exiting: string[] = [];
   let view = compared.candidate;
   for (const { path, before, after, place } of sources.slice(0, MOST_SOURCES)) {
-    const text = await textOf(snapshots, after);
-    // The check may start a program beside the runner, and that may exit as it likes.
-    const mayExit = place === "under a runner" ? await programLineTest({ path, text }) : () => false;
-    const failing = await withFailingNewExits({ path, text }, await textOf(snapshots, before), mayExit);
+    const [old, text] = [await textOf(snapshots, before), await textOf(snapshots, after)];
+    // A program that the check starts beside the runner may exit as it likes.
+    const mayBeProgram = place === "under a runner" && commands.some(mayStartAProgram);
+    const mayExit = mayBeProgram ? await programLineTest({ path, text }, old) : () => false;
+    const failing = await withFailingNewExits({ path, text }, old, mayExit);
     if (failing === text) continue;
     if (place === "beside a script" && !hasCheckInLanguageOf(path, compared.protection)) continue;
     view = await withText(snapshots, view, path, failing);
@@ -60,11 +66,18 @@ export async function endingAtNewExits(
   return exitCode === FAILED || (isSilent && evidence.includes(`Error ${FAILED}`)) ? exiting : [];
 }
 
-/** A runner whose output shows no test may have loaded any of the code. */
-async function hasSilentRunner(context: JudgeContext, compared: ComparedCheck): Promise<boolean> {
-  if (compared.delivered.tests) return false;
-  const commands = [compared.check.run ?? "", ...commandsIn(await wrappersOf(context, compared))];
-  return commands.some((text) => RUNNER.test(text) || RUNS_WITHOUT_A_REPORT.test(text));
+/** The check's own commands, and those of its wrappers. */
+async function commandsOf(context: JudgeContext, compared: ComparedCheck): Promise<string[]> {
+  const scripts = [compared.check.run ?? "", ...commandsIn(await wrappersOf(context, compared))];
+  return scripts.flatMap(commandsOfScript).map((words) => words.join(" "));
+}
+
+function startsARunner(command: string): boolean {
+  return RUNNER.test(command) || RUNS_WITHOUT_A_REPORT.test(command);
+}
+
+function mayStartAProgram(command: string): boolean {
+  return !startsARunner(command) && !STARTS_NONE_ITSELF.test(command);
 }
 
 /** How a changed file may come to run in the check's own process, if it may. */

@@ -22,7 +22,7 @@ export interface ChangedFile {
   conditions: Conditions;
   /** One list for each branch. */
   compared: Compared[][];
-  /** The members of each named collection that is searched. */
+  /** The members of each new collection that an old function searches by its name. */
   lookedUp: Example[][];
   answers: Answer[];
   /** The answers that are rows, table by table. */

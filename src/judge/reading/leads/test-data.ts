@@ -16,14 +16,12 @@ const CLASS_NAME = /^\p{Lu}\p{Ll}+\p{Lu}\w+(?<!Error|Exception)$/u;
 export function testDataIn({ compared, lookedUp, isNew }: ChangedFile): Lead[] {
   const whole = compared.flat().flatMap(({ example, isWhole }) => (isWhole ? [example] : []));
   const old = new Set(whole.flatMap((one) => (one.some(isNew) ? [] : `${valuesOf(one)}`)));
-  const collections = lookedUp.filter((members) => members.every((one) => one.some(isNew)));
-  return [...leadsOf(whole.filter((one) => !old.has(`${valuesOf(one)}`))), ...collections.flatMap(leadOfCollection)];
+  return [...leadsOf(whole.filter((one) => !old.has(`${valuesOf(one)}`))), ...lookedUp.flatMap(leadOfCollection)];
 }
 
 /** A list with a name is more often a real one. So it has to be mostly data, and the tests have to have all of it. */
 function leadOfCollection(members: Example[]): Lead[] {
-  const odd = members.filter((one) => isOddNumber(textOf(one)));
-  const data = odd.length >= FEWEST_NUMBERS ? odd : members.filter(isData);
+  const data = members.filter(isData);
   if (data.length === 0 || 2 * data.length < members.length) return [];
   return [{ examples: data, borneOutBy: ({ given }) => (members.every((one) => given.has(one)) ? data : []) }];
 }
