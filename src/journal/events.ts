@@ -258,7 +258,7 @@ export interface Ledger extends JudgeState {
   delivered: string;
   /** The proof that its loop is held to. */
   proof?: Proof;
-  /** The first few paths that were put back, and the first few hosts that were refused. */
+  /** The first few paths that were put back, hosts that were refused, and source files that git keeps out of the result. */
   trace: { tampered: string[]; refused: string[]; ignoredCode?: string[] };
   /** The `then` commands of the loops that have begun. */
   acts?: string[];
