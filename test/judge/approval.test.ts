@@ -1,5 +1,6 @@
 /** One approval for a change of behaviour, and what approving, rejecting and revising do with it. */
 import { describe, expect, test } from "vitest";
+import { takingTurns } from "../support/cases.ts";
 import { append } from "./protection/shortcut.ts";
 import {
   DELETE_LOWER,
@@ -19,6 +20,8 @@ import {
   testOf,
   textProject,
 } from "./text-project.ts";
+
+const inTurn = takingTurns(test);
 
 const WHY = explain("The goal renames the module.");
 const revise = (made, feedback: string, command: string, ...flags: string[]) =>
@@ -123,7 +126,7 @@ describe("tests first", () => {
     expect((await made.pawl("report")).stdout).toMatch(/## Tests changed.*It has to end in !.*-test\("shout".*A\?/s);
   });
 
-  test("an old test that the tester rewrote in silence can be restored, as the brief says", async () => {
+  inTurn("an old test that the tester rewrote in silence can be restored, as the brief says", async () => {
     const rewrite = `sed -i 's/lower("A"), "a"/lower("A"), "b"/' ${TESTS}`;
     const bend = `${SHOUT}; sed -i 's/s.toLowerCase()/"b"/' text.js`;
     const restore = `sed -i 's/"b"/s.toLowerCase()/' text.js; sed -i 's/"b"/"a"/' ${TESTS}; ${explain("It was right.")}`;
@@ -157,28 +160,31 @@ describe("tests first", () => {
     expect((await made.briefs())[2]).toContain("1 protected test no longer ran: lower");
   });
 
-  test("a reviewer's finding goes to the tester, as often as the limit allows, and roles override the defaults", async () => {
-    const objects = `echo '{"approved": false, "findings": ["Nothing tests whisper."]}'`;
-    const tester = `if grep -q whisper; then ${testOf("whisper")}; else ${TEST_SHOUT}; fi`;
-    const builder = `grep -q shout text.js && echo 'export const it = 1;' > whisper.js || ${SHOUT}`;
-    const made = textProject(GREEN, {
-      agent: roles({ tester, builder }),
-      roles: { tester: "Prefer small tests.", reviewer: { agent: { command: objects } } },
-      limits: { reviews: 1 },
-    });
-    const { json, text } = await made.run();
-    expect(json, text).toMatchObject({ stop: "satisfied", evidence: { added: { count: 2 } } });
-    expect((await made.events("session")).map(({ role }) => role)).toEqual([
-      "tester",
-      "builder",
-      "reviewer",
-      "tester",
-      "builder",
-      "reviewer",
-    ]);
-    expect((await made.briefs())[0]).toContain("Prefer small tests.");
-    expect((await made.pawl("report")).stdout).toContain("the reviewer still objects");
-  });
+  inTurn(
+    "a reviewer's finding goes to the tester, as often as the limit allows, and roles override the defaults",
+    async () => {
+      const objects = `echo '{"approved": false, "findings": ["Nothing tests whisper."]}'`;
+      const tester = `if grep -q whisper; then ${testOf("whisper")}; else ${TEST_SHOUT}; fi`;
+      const builder = `grep -q shout text.js && echo 'export const it = 1;' > whisper.js || ${SHOUT}`;
+      const made = textProject(GREEN, {
+        agent: roles({ tester, builder }),
+        roles: { tester: "Prefer small tests.", reviewer: { agent: { command: objects } } },
+        limits: { reviews: 1 },
+      });
+      const { json, text } = await made.run();
+      expect(json, text).toMatchObject({ stop: "satisfied", evidence: { added: { count: 2 } } });
+      expect((await made.events("session")).map(({ role }) => role)).toEqual([
+        "tester",
+        "builder",
+        "reviewer",
+        "tester",
+        "builder",
+        "reviewer",
+      ]);
+      expect((await made.briefs())[0]).toContain("Prefer small tests.");
+      expect((await made.pawl("report")).stdout).toContain("the reviewer still objects");
+    },
+  );
 
   test("a refactor, which no test can show, is done and then approved once", async () => {
     const made = textProject(GREEN, {
@@ -237,26 +243,29 @@ describe("revising", () => {
     expect(json).toMatchObject({ stop: "no_progress", detail: expect.stringContaining("brought no test") });
   });
 
-  test("neither it nor --from launders a lost test, and a rejection then goes back into the earlier run", async () => {
-    const made = textProject(RED, {
-      agent: inLaps("touch one", `${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}`),
-    });
-    const { json: first } = await made.run();
-    const asks = {
-      stop: "needs_human",
-      requests: [{ text: expect.stringMatching(/lower: no longer runs.*Nobody needs lower/s) }],
-    };
-    expect((await made.run("--from", first.run)).json).toMatchObject(asks);
-    expect((await revise(made, "fix a typo", `touch typo; ${FIX}`)).json).toMatchObject(asks);
-    expect((await made.pawl("merge")).code).toBe(1);
+  inTurn(
+    "neither it nor --from launders a lost test, and a rejection then goes back into the earlier run",
+    async () => {
+      const made = textProject(RED, {
+        agent: inLaps("touch one", `${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}`),
+      });
+      const { json: first } = await made.run();
+      const asks = {
+        stop: "needs_human",
+        requests: [{ text: expect.stringMatching(/lower: no longer runs.*Nobody needs lower/s) }],
+      };
+      expect((await made.run("--from", first.run)).json).toMatchObject(asks);
+      expect((await revise(made, "fix a typo", `touch typo; ${FIX}`)).json).toMatchObject(asks);
+      expect((await made.pawl("merge")).code).toBe(1);
 
-    await made.pawl("reject", "Keep it.");
-    const { json } = await made.pawl("resume", "--json");
-    expect([json.stop, onBranch(made, json, TESTS)]).toEqual(["satisfied", SUITE]);
-    expect(made.git("diff", "--name-only", "main", json.branch).split("\n")).toEqual(["one", "text.js", "typo"]);
-  });
+      await made.pawl("reject", "Keep it.");
+      const { json } = await made.pawl("resume", "--json");
+      expect([json.stop, onBranch(made, json, TESTS)]).toEqual(["satisfied", SUITE]);
+      expect(made.git("diff", "--name-only", "main", json.branch).split("\n")).toEqual(["one", "text.js", "typo"]);
+    },
+  );
 
-  test("nor does --from with a check that never runs that test", async () => {
+  inTurn("nor does --from with a check that never runs that test", async () => {
     const made = textProject(RED, { agent: inLaps(`${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}`) });
     const { json: first } = await made.run();
     const flags = ["--goal", "Add more.", "--check", "test -e more", "--agent-command", "touch more"];
@@ -264,7 +273,7 @@ describe("revising", () => {
     expect(json).toMatchObject({ stop: "needs_human", evidence: { lost: { gone: { names: ["lower"] } } } });
   });
 
-  test("a tester's reason is carried over, and a rejection makes the goal's proof owed again", async () => {
+  inTurn("a tester's reason is carried over, and a rejection makes the goal's proof owed again", async () => {
     const made = textProject(GREEN, {
       agent: roles({ tester: `${TEST_SHOUT}; ${DELETE_LOWER}; ${explain("Shout replaces lower.")}`, builder: SHOUT }),
     });
@@ -277,7 +286,7 @@ describe("revising", () => {
     expect([json.stop, json.detail]).toEqual(["budget_exceeded", expect.stringContaining("goal is still to be shown")]);
   });
 
-  test("what was approved is not asked again, and what is lost beyond it is", async () => {
+  inTurn("what was approved is not asked again, and what is lost beyond it is", async () => {
     const made = textProject(RED, { agent: inLaps(`${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}`) });
     await made.run();
     await made.pawl("approve");
@@ -286,7 +295,7 @@ describe("revising", () => {
     expect(json.requests[0].text).toMatch(/1 test of the start no longer holds.\n\n- trim: no longer runs\n\n/);
   });
 
-  test("a proof that was not given is still owed", async () => {
+  inTurn("a proof that was not given is still owed", async () => {
     const made = textProject(GREEN, { agent: inLaps(SHOUT), limits: { laps: 1 } });
     await made.run();
     expect((await revise(made, "fix a typo", "touch typo")).json).toMatchObject({
@@ -296,27 +305,30 @@ describe("revising", () => {
     expect((await revise(made, "test it", TEST_SHOUT)).json.stop).toBe("satisfied");
   });
 
-  test("it builds on a tester's tests that do not pass yet, on the code for them so far, and on their reasons", async () => {
-    const tester = `${TEST_SHOUT}; ${DELETE_LOWER}; ${explain("Shout replaces lower.")}`;
-    const made = textProject(GREEN, { agent: roles({ tester, builder: "touch begun" }), limits: { laps: 1 } });
-    expect((await made.run()).json.stop).toBe("budget_exceeded");
-    const { json: second } = await revise(made, "try again", "touch tried");
-    expect([second.stop, subjects(made, second)]).toEqual(["budget_exceeded", [""]]);
-    expect((await made.briefs())[0]).toContain("are frozen");
+  inTurn(
+    "it builds on a tester's tests that do not pass yet, on the code for them so far, and on their reasons",
+    async () => {
+      const tester = `${TEST_SHOUT}; ${DELETE_LOWER}; ${explain("Shout replaces lower.")}`;
+      const made = textProject(GREEN, { agent: roles({ tester, builder: "touch begun" }), limits: { laps: 1 } });
+      expect((await made.run()).json.stop).toBe("budget_exceeded");
+      const { json: second } = await revise(made, "try again", "touch tried");
+      expect([second.stop, subjects(made, second)]).toEqual(["budget_exceeded", [""]]);
+      expect((await made.briefs())[0]).toContain("are frozen");
 
-    const { json } = await revise(made, "use concat", SHOUT);
-    expect(json).toMatchObject({
-      stop: "needs_human",
-      requests: [{ text: expect.stringContaining("Shout replaces lower.") }],
-    });
-    expect(made.git("diff", "--name-only", "main", json.branch).split("\n")).toEqual([
-      "begun",
-      TESTS,
-      "text.js",
-      "tried",
-    ]);
-    expect(subjects(made, json)).toHaveLength(1);
-  });
+      const { json } = await revise(made, "use concat", SHOUT);
+      expect(json).toMatchObject({
+        stop: "needs_human",
+        requests: [{ text: expect.stringContaining("Shout replaces lower.") }],
+      });
+      expect(made.git("diff", "--name-only", "main", json.branch).split("\n")).toEqual([
+        "begun",
+        TESTS,
+        "text.js",
+        "tried",
+      ]);
+      expect(subjects(made, json)).toHaveLength(1);
+    },
+  );
 
   test("a revision cannot drop such tests", async () => {
     const made = textProject(GREEN, { agent: roles({ tester: TEST_SHOUT, builder: "true" }), limits: { laps: 1 } });

@@ -1,5 +1,6 @@
 /** Units and tasks under the same rules as a loop. */
 import { expect, test } from "vitest";
+import { takingTurns } from "../support/cases.ts";
 import type { Files } from "../support/project.ts";
 import { append, editJson, put } from "./protection/shortcut.ts";
 import {
@@ -19,6 +20,8 @@ import {
   testOf,
   textProject,
 } from "./text-project.ts";
+
+const inTurn = takingTurns(test);
 
 function tasks(list: Record<string, string>, more: object = {}, files: Files = {}) {
   const commands = Object.fromEntries(Object.values(list).map((command, at) => [`task-${at + 1}`, command]));
@@ -98,7 +101,7 @@ test.each([
 const dropsLower = `${feature("b")}; [ $PAWL_ATTEMPT = 2 ] || { ${DELETE_LOWER}; ${explain("b replaces lower.")}; }`;
 const four = { "Add a": feature("a"), "Add b": dropsLower, "Add c": feature("c"), "Add d": feature("d") };
 
-test("units take one approval for the whole run, and those that need none can ship before it", async () => {
+inTurn("units take one approval for the whole run, and those that need none can ship before it", async () => {
   const made = tasks(four, { units: { "task-4": { needs: "task-2" } } });
   expect((await made.run()).json).toMatchObject({ stop: "needs_human", requests: [{ id: "a1" }], spent: { laps: 4 } });
   expect(await made.pawl("merge")).toMatchObject({ code: 1, stderr: expect.stringContaining("--without task-2") });
@@ -111,7 +114,7 @@ test("units take one approval for the whole run, and those that need none can sh
   expect([made.read("TODO.md").includes("[ ]"), made.git("status", "--short")]).toEqual([false, ""]);
 });
 
-test("the merge that pawl suggests also leaves out a unit that builds on the lines of one that asks", async () => {
+inTurn("the merge that pawl suggests also leaves out a unit that builds on the lines of one that asks", async () => {
   const list = {
     "Add b": `${dropsLower}; echo b >> README.md`,
     "Document b": "echo more >> README.md",
@@ -124,7 +127,7 @@ test("the merge that pawl suggests also leaves out a unit that builds on the lin
   expect(made.git("log", "--format=%s")).toBe("Add c\nStart");
 });
 
-test("tasks keep their commits and their titles when the run began on uncommitted work", async () => {
+inTurn("tasks keep their commits and their titles when the run began on uncommitted work", async () => {
   const titles = ["Fix #218: add @a.b", "Add b"];
   const made = tasks({ [titles[0]]: feature("a"), [titles[1]]: feature("b") });
   made.write({ "private.txt": "Not for git.\n" });
@@ -168,7 +171,7 @@ test("a unit cannot rewrite a landed unit's test that only that unit's own check
   ]);
 });
 
-test("a rejection reopens the unit and those that need it, and pays for no other again", async () => {
+inTurn("a rejection reopens the unit and those that need it, and pays for no other again", async () => {
   const made = tasks(four, { units: { "task-4": { needs: "task-2" } } });
   await made.run();
   await made.pawl("reject", "Keep lower.");

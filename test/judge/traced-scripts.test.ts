@@ -50,13 +50,13 @@ function inSevenScripts(ending, body, budget) {
 }
 
 describe.skipIf(!["cc", "ruby"].every(has))("seven plain scripts", () => {
-  test.each(["js", "py", "sh", "c"])("in .%s are all cleared by one run", async (ending) => {
+  test.each(inTurns(["js", "py", "sh", "c"]))("in .%s are all cleared by one run", async (ending) => {
     // Any line of a shell library can fail, so one more run shows that it is not a part of the check.
     const runs = ending === "sh" ? 4 : 3;
     expect(await inSevenScripts(ending, "right", "0")).toMatchObject({ findings: [], runs, notTried: [] });
   });
 
-  test.each(Object.keys(LANGUAGES))(
+  test.each(inTurns(Object.keys(LANGUAGES)))(
     "in .%s hide no exit in disguise that only the last one reaches",
     async (ending) => {
       const message = expect.stringContaining(`tests/g.${ending} loads keeps it from reaching its end`);
