@@ -3,7 +3,7 @@ import { matcher } from "../git/patterns.ts";
 import { countLost, placeOf } from "../sdk/behaviour.ts";
 import { describeResult } from "../sdk/brief.ts";
 import type { Claim } from "../sdk/claim.ts";
-import { count, listed } from "../sdk/words.ts";
+import { count, describeLeftOut, listed } from "../sdk/words.ts";
 import type { Step } from "../workspace/step.ts";
 import { trackRecord } from "./track-record.ts";
 
@@ -40,7 +40,7 @@ export async function decideLane(step: Step, { snapshot, verdicts, basis }: Clai
     wroteOwnChecks(step) && "the agent wrote its own checks",
     trace.tampered.length > 0 && `put back ${listed(trace.tampered)}`,
     trace.refused.length > 0 && `refused ${listed(trace.refused)}`,
-    trace.ignoredCode && `git ignores ${listed(trace.ignoredCode)}, which the agent wrote`,
+    trace.leftOut && describeLeftOut(listed(trace.leftOut)),
     step.runContext.sandbox.kind === "none" && "unknown, with no sandbox",
     started.from && `unknown for the work of ${started.from}`,
   ].filter(Boolean);

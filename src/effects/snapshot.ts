@@ -10,7 +10,7 @@ import { fileCutShort } from "../workspace/cut-short.ts";
 import { includedFolders, restoreEdited } from "../workspace/included.ts";
 import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import type { Step } from "../workspace/step.ts";
-import { codeAmong } from "./ignored-code.ts";
+import { type SortedWrites, sortIgnored } from "./ignored-work.ts";
 
 /** With no subject, one is made from the names of the files. */
 export interface CommitMessage {
@@ -30,7 +30,7 @@ export async function takeSnapshot(
   from: Snapshot,
   protection: Protection,
   { subject, body }: CommitMessage,
-): Promise<Work & { keptOut?: string; ignoredCode?: string[] }> {
+): Promise<Work & { keptOut?: string; ignoredWrites?: SortedWrites }> {
   const { store, secrets } = step.runContext;
   const captured = await tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
     if (error instanceof ChangeTooLarge) return error;
@@ -80,9 +80,7 @@ export async function takeSnapshot(
     secrets: leaks.length + edited.length > 0 ? names([...leaks, ...edited]) : undefined,
     withheld: withheld.length > 0 ? names(withheld) : undefined,
     ignored: ignored.length > 0 ? names(ignored).slice(0, 10) : undefined,
-    ignoredCode: codeAmong(ignored, tree.path)
-      .slice(0, 10)
-      .map((path) => secrets.hide(path)),
+    ignoredWrites: await sortIgnored(ignored, tree, () => store.files(snapshot.commit)),
     keptOut:
       sections(leaks[0] && secrets.hide(describeLeaks(leaks)), edited[0] && describeEdited(names(edited))) || undefined,
   };

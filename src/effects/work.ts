@@ -1,6 +1,5 @@
-import { join } from "node:path";
 import { isTest } from "../ecosystems/conventions.ts";
-import { lookAt, readInside } from "../git/files.ts";
+import { readInside } from "../git/files.ts";
 import { selector } from "../git/patterns.ts";
 import type { Tree } from "../git/tree.ts";
 import { judgeContextOf } from "../judge/context-of-step.ts";
@@ -13,6 +12,7 @@ import type { Assignment } from "../sdk/unit-state.ts";
 import { inert } from "../sdk/words.ts";
 import { blocked, isForWantOfRoom } from "../workspace/park.ts";
 import type { Step } from "../workspace/step.ts";
+import { leftOutIn, recordLeftOut } from "./left-out.ts";
 import { type CommitMessage, takeSnapshot } from "./snapshot.ts";
 
 /** What a session or a command says about its own work: a commit message, and its APPROVAL.md. */
@@ -41,8 +41,7 @@ export function inWorkTree(
         runContext.warnOnce(step, unready.failure ?? "");
         runContext.workspace.hold(tree, step.key);
       }
-      const isThere = (path: string): boolean => lookAt(join(tree.path, path)) !== undefined;
-      const ignoredBefore = step.ledger().trace.ignoredCode?.filter(isThere) ?? [];
+      const before = leftOutIn(step, tree);
       const message = await task(tree, partial).catch((error: unknown) => {
         // A quota can run out while the disk shows room.
         if (isForWantOfRoom(error)) tree.markDamaged();
@@ -50,9 +49,8 @@ export function inWorkTree(
       });
       if (tree.state.damaged) await tree.moveTo(from.commit);
       const protection = await protectionFor(step, unit);
-      const { keptOut, ignoredCode: written = [], ...work } = await takeSnapshot(step, tree, from, protection, message);
-      const settled = ignoredBefore.filter((path) => !isThere(path) || work.changed.includes(path));
-      if (written.length + settled.length > 0) step.emitWithResult({ type: "ignored_code", written, settled });
+      const { keptOut, ignoredWrites, ...work } = await takeSnapshot(step, tree, from, protection, message);
+      if (ignoredWrites) recordLeftOut(step, tree, ignoredWrites, { before, committed: work.changed });
       if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
       runContext.made(work.snapshot);
       const explanation =

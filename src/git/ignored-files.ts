@@ -46,6 +46,15 @@ export class IgnoredFiles {
     return writes(this.#known);
   }
 
+  /** Each of these paths with the line of `.gitignore` that decides it. */
+  async rulesFor(paths: string[]): Promise<[path: string, rule: string][]> {
+    const input = paths.map((path) => `./${path}\0`).join("");
+    const args = ["check-ignore", "-z", "--stdin", "--verbose", "--non-matching", "--no-index"];
+    // Each answer has four fields: the file of rules, the line's number, the rule and the path.
+    const fields = (await this.#git.maybe(args, { input, env: { GIT_LITERAL_PATHSPECS: "0" } }))?.split("\0") ?? [];
+    return paths.map((path, at) => [path, fields[4 * at + 2] ?? ""]);
+  }
+
   #writtenIn(top: string, since: number): string[] {
     const [paths, files] = [[top.replace(/\/$/, "")], [] as string[]];
     const { ctimeMs = 0, mtimeMs = 0 } = lookAt(join(this.#root, top)) ?? {};

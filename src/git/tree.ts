@@ -184,6 +184,10 @@ export class Tree {
     return this.#ignored.writtenAfter(lookAt(join(this.dir, "state.json"))?.mtimeMs ?? 0);
   }
 
+  rulesThatIgnore(paths: string[]): Promise<[path: string, rule: string][]> {
+    return this.#ignored.rulesFor(paths);
+  }
+
   /** The files as a git tree. The index stays as it is, so that the snapshot still sees all of a session's change. */
   preview(most?: LargestChange, { isInUse = false } = {}): Promise<string> {
     const index = join(this.dir, isInUse ? "running-index" : "preview-index");

@@ -133,8 +133,11 @@ export type Event =
   | { type: "suspended"; milliseconds: number }
   /** A session's change, or part of it, was kept out of its snapshot. Its key is a slash and the unit, if there is one. */
   | { type: "kept_out"; key: string; text: string }
-  /** Source files that a step wrote where git ignores them, and earlier ones that it has `settled`: removed, or committed after all. */
-  | { type: "ignored_code"; written: string[]; settled: string[] }
+  /**
+   * What a step wrote where git ignores it: the files that may be work, each with the name of its `copy`, and what seems
+   * `built`. Earlier files are `settled` once they are removed, or committed after all.
+   */
+  | { type: "left_out"; written: { path: string; copy?: string }[]; built: string[]; settled: string[] }
   /** A lap's `scope` is the path of the steps that it is made of. */
   | (Milestone & { scope?: string })
   /** A long step, or a stage of one, began. `output` is a file. */
@@ -258,8 +261,8 @@ export interface Ledger extends JudgeState {
   delivered: string;
   /** The proof that its loop is held to. */
   proof?: Proof;
-  /** The first few paths that were put back, hosts that were refused, and source files that git keeps out of the result. */
-  trace: { tampered: string[]; refused: string[]; ignoredCode?: string[] };
+  /** The first few paths that were put back, hosts that were refused, and work and output that git keeps out of the result. */
+  trace: { tampered: string[]; refused: string[]; leftOut?: string[]; built?: string[] };
   /** The `then` commands of the loops that have begun. */
   acts?: string[];
   /** The roles that have had a lap. */

@@ -27,6 +27,8 @@ export function initialLedger({ settings, start, delivered, time, notes }: Entry
   };
 }
 
+export const MOST_LEFT_OUT = 100;
+
 /** Stored checkpoints lack any field that is new, and saved displays are redone only when `FOLD_VERSION` is raised. */
 export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
   // The run may be down when its limits change, so that leaves its clock alone.
@@ -60,9 +62,11 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
       return afterJudging({ ...ledger, settings: { ...ledger.settings, plannedSessions: entry.sessions } }, entry);
     case "refused":
       return { ...ledger, trace: { ...trace, refused: firstFew(trace.refused, [entry.host]) } };
-    case "ignored_code": {
-      const left = firstFew(trace.ignoredCode?.filter((path) => !entry.settled.includes(path)) ?? [], entry.written);
-      return { ...ledger, trace: { ...trace, ignoredCode: left.length > 0 ? left : undefined } };
+    case "left_out": {
+      const earlier = trace.leftOut?.filter((path) => !entry.settled.includes(path)) ?? [];
+      const all = new Set([...earlier, ...entry.written.map(({ path }) => path)]);
+      const [leftOut, built] = [[...all].slice(0, MOST_LEFT_OUT), firstFew(trace.built ?? [], entry.built)];
+      return { ...ledger, trace: { ...trace, leftOut: orNone(leftOut), built: orNone(built) } };
     }
     case "result": {
       const { tampered } = (entry.output ?? {}) as Partial<Work>;
@@ -114,6 +118,10 @@ function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger 
 }
 
 /** The ledger has to stay small. */
+function orNone(paths: string[]): string[] | undefined {
+  return paths.length > 0 ? paths : undefined;
+}
+
 function firstFew(known: string[], more: string[] = []): string[] {
   return [...new Set([...known, ...more])].slice(0, 20);
 }

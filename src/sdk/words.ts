@@ -41,3 +41,7 @@ export function inert(text: string): string {
 export function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+export function describeLeftOut(files: string): string {
+  return `the agent wrote ${files}, which git ignores and no commit has`;
+}

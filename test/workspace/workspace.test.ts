@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findSetup } from "../../src/ecosystems/setup.ts";
@@ -203,22 +203,30 @@ test("work that git ignores is lost, and the next brief and the stop say so", as
   ]);
 });
 
-test.each([
-  ["src/lib/helper.py", { ".gitignore": "lib/\n" }, true],
-  ["src/build/step.js", { "src/.gitignore": "build/\n" }, true],
-  ["app/dist/bundle.js", { ".gitignore": "dist/\n", "app/package.json": {} }, false],
-  ["src/notes.log", { ".gitignore": "*.log\n" }, false],
-])("that the lap which passes wrote the ignored %s is shown only if it may be work", async (path, files, isWork) => {
-  const command = `${FIX_ALL}; mkdir -p $(dirname ${path}); echo 1 > ${path}`;
+test("work that git ignores is named, waits for a person, and can be taken as a patch", async () => {
+  const write = "echo '[1]' > src/lib/data.json; printf 'go()' > 'build/do it.py'; touch src/lib/__init__.py";
+  const command = `${FIX_ALL}; mkdir -p src/lib build dist; ${write}; echo 1 > dist/main.js`;
+  const files = { ".gitignore": "lib/\nbuild/\ndist/\n", "src/main.ts": "" };
   const repo = threeFiles({ agent: { command }, deliver: "merge", setup: "none" }, files);
   const { json } = await repo.run();
-  expect([json.stop, repo.read("a")]).toEqual(isWork ? ["needs_human", "no\n"] : ["satisfied", "ok\n"]);
-  const texts = [
-    json.requests?.[0]?.text ?? "",
-    (await repo.pawl("status")).stdout,
-    (await repo.pawl("report")).stdout,
-  ];
-  expect(texts.map((text) => text.includes(path))).toEqual([isWork, isWork, isWork]);
+  expect([json.stop, repo.read("a")]).toEqual(["needs_human", "no\n"]);
+  const [status, report] = [(await repo.pawl("status")).stdout, (await repo.pawl("report")).stdout];
+  for (const text of [json.requests[0].text, status, report]) expect(text).toMatch(/do it\.py.*src\/lib\/data\.json/);
+  for (const text of [status, report]) expect(text).toContain("dist/");
+  writeFileSync(join(repo.outside, "patch"), (await repo.pawl("diff", "--left-out")).stdout);
+  repo.git("apply", join(repo.outside, "patch"));
+  expect(["src/lib/data.json", "build/do it.py", "src/lib/__init__.py"].map((path) => repo.read(path))).toEqual([
+    "[1]\n",
+    "go()",
+    "",
+  ]);
+});
+
+test("a build's output does not hold up a merge", async () => {
+  const command = `${FIX_ALL}; mkdir dist; echo 1 | tee dist/main.js notes.log`;
+  const files = { ".gitignore": "dist/\n*.log\n", "src/main.ts": "" };
+  const repo = threeFiles({ agent: { command }, deliver: "merge", setup: "none" }, files);
+  expect([(await repo.run()).json.stop, repo.read("a")]).toEqual(["satisfied", "ok\n"]);
 });
 
 test.each(["echo '!lib/' >> .gitignore", "mv src/lib src/parts"])(

@@ -3,6 +3,7 @@ import { decode, type Git } from "../../git/git.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import type { Session } from "../../sdk/nouns.ts";
 import type { Input } from "../../sdk/protocol.ts";
+import { patchOfLeftOut } from "./left-out.ts";
 import { stepsOf } from "./steps.ts";
 import type { Tone } from "./tones.ts";
 
@@ -13,10 +14,11 @@ const TONES: [RegExp, Tone][] = [
   [/^(@@|index )/, "dim"],
 ];
 
-/** All that the run has kept, unless `lap` or `commit` says otherwise. */
+/** All that the run has kept, unless `lap`, `commit` or `leftOut` says otherwise. */
 export interface DiffOptions {
   lap?: string;
   commit?: string;
+  leftOut?: boolean;
   stat?: boolean;
 }
 
@@ -24,8 +26,9 @@ export interface DiffOptions {
 export async function diffOf(
   run: StoredRun,
   env: NodeJS.ProcessEnv,
-  { lap, commit, stat }: DiffOptions,
+  { lap, commit, leftOut, stat }: DiffOptions,
 ): Promise<string[]> {
+  if (leftOut) return (stat ? (run.ledger().trace.leftOut ?? []) : patchOfLeftOut(run)).map(visible);
   const { git } = run.store(env);
   const [from, to] =
     lap === undefined

@@ -6,15 +6,14 @@ import { limitOf } from "../../sdk/budget.ts";
 import { formatDuration } from "../../sdk/duration.ts";
 import type { Session, Verdict } from "../../sdk/nouns.ts";
 import type { Input, Restored, VerdictSummary } from "../../sdk/protocol.ts";
-import { describeMeasurement } from "../../sdk/scores.ts";
 import { count, dollars, inert, listed, oneLine } from "../../sdk/words.ts";
 import { describeLimits } from "./budgets.ts";
+import { endingOf } from "./ending.ts";
 import { evidenceRows } from "./evidence.ts";
 import { describePlace, type Lap } from "./laps.ts";
-import { describeLineage } from "./lineage.ts";
 import { describeNoise } from "./noise.ts";
 import type { Activity, RunState } from "./state.ts";
-import { describeUnknownAction, unitsOf, unknownActionOf } from "./status.ts";
+import { unitsOf } from "./status.ts";
 import { type Paint, TONES, type Tone, toneOfWord } from "./tones.ts";
 import { describeUnit, MOST_UNITS_SHOWN, planLines } from "./units.ts";
 
@@ -179,48 +178,9 @@ export class EventFormatter {
   }
 
   ending({ allUnits = false } = {}): string[] {
-    const { stop, unconfined, ledger, started } = this.#state;
-    if (!stop) return [];
-    const headline = `${this.#paint("bold", this.#tinted(stop.stop))} after ${this.total()}${unconfined ? ", with no sandbox" : ""}.`;
-    const changed = ledger.standing.snapshot.commit !== started.origin.base.commit;
-    const line = describeLineage(this.#state, false);
-    // An open request already shows the same text.
-    const evidence =
-      stop.stop === "needs_human" && ledger.requests.open.some(({ behaviour }) => behaviour) ? [] : this.evidence();
-    const unknown = unknownActionOf(this.#state, false);
-    const { ignoredCode } = ledger.trace;
-    const doubts = [
-      ...(unknown ? [this.row("unknown", describeUnknownAction(unknown), "warn")] : []),
-      ...(ignoredCode ? [this.row("left out", `${listed(ignoredCode, 5)}: ${WHY_LEFT_OUT}`, "warn")] : []),
-    ];
-    const above = [...this.units(false, allUnits), ...evidence, ...doubts, ...(line ? [this.row("in all", line)] : [])];
-    if (stop.stop !== "satisfied") {
-      const kept = changed ? [this.row("so far", `on ${started.branch}. See it: pawl diff`)] : [];
-      return [
-        ...above,
-        headline,
-        this.row("why", stop.detail),
-        this.row("at", stop.at),
-        ...kept,
-        this.row("next", stop.next),
-      ];
-    }
-    const basis =
-      stop.result?.basis === "command" || stop.result?.basis === "model-written-tests"
-        ? []
-        : [this.row("basis", stop.detail, "warn")];
-    const { delivery, verdicts = [] } = stop.result ?? {};
-    const gains = verdicts.flatMap(({ check, gain }) =>
-      gain ? [this.row("gain", `${check} ${describeMeasurement(gain)}`)] : [],
-    );
-    const next = changed ? `See it: pawl diff${delivery ? "" : "   Take it: pawl merge"}` : "Nothing needed changing.";
-    return [
-      ...above,
-      ...gains,
-      ...basis,
-      ...(delivery ? [this.row("delivered", delivery)] : []),
-      `${headline}  ${next}`,
-    ];
+    const { stop } = this.#state;
+    const word = stop ? this.#paint("bold", this.#tinted(stop.stop)) : "";
+    return endingOf(this.#state, this, { word, allUnits });
   }
 
   evidence(): string[] {
@@ -343,8 +303,6 @@ export class EventFormatter {
     return this.#paint(toneOfWord(word), word);
   }
 }
-
-const WHY_LEFT_OUT = "the agent wrote this, but git ignores it, so no commit has it";
 
 function ancestry({ from, fromLap, rebuilds }: Started): string {
   if (rebuilds) return `, rebuilding ${rebuilds.run}`;

@@ -16,7 +16,7 @@ export interface Activity {
 }
 
 /** Raise it with any change to this fold or to the ledger's, so that saved copies of the old one are not used. */
-export const FOLD_VERSION = 6;
+export const FOLD_VERSION = 7;
 
 const LAPS_KEPT = 60;
 

@@ -57,7 +57,7 @@ export interface Overview extends RunSummary, Omit<Status, "units" | "requests" 
   writesOwnChecks?: boolean;
   tampered: string[];
   refused: string[];
-  ignoredCode?: string[];
+  leftOut?: string[];
   pending?: Pending;
   failure?: string;
 }

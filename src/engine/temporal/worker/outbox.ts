@@ -154,5 +154,6 @@ export class Outbox {
 
 function filesOf(event: Event): (string | undefined)[] {
   if (event.type === "session") return [event.brief, event.transcript];
+  if (event.type === "left_out") return event.written.map(({ copy }) => copy);
   return event.type === "began" ? [event.output] : [];
 }

@@ -1,7 +1,7 @@
 /** The parts of a report about the path that the run took, and its dead ends. */
 import { describeResult, fenced } from "../../../sdk/brief.ts";
 import type { VerdictSummary } from "../../../sdk/protocol.ts";
-import { count, dollars, inert, listed } from "../../../sdk/words.ts";
+import { count, describeLeftOut, dollars, inert, listed } from "../../../sdk/words.ts";
 import { unitsOf } from "../status.ts";
 import { describeUnit, UNIT_STATES } from "../units.ts";
 import type { ReportedAttempt, RunHistory } from "./history.ts";
@@ -113,9 +113,17 @@ export function putBack({ tries }: RunHistory): string | undefined {
 }
 
 export function leftOut({ state }: RunHistory): string | undefined {
-  const lines = (state.ledger.trace.ignoredCode ?? []).map((path) => code(path, 100));
-  const why = "The agent wrote these, but git ignores them, so no commit has them.";
-  return heading("Left out", lines.length > 0 && why, bullets(lines, 12));
+  const { leftOut: work, built } = state.ledger.trace;
+  const named = (paths: string[]): string =>
+    listed(
+      paths.map((path) => code(path, 100)),
+      12,
+    );
+  return heading(
+    "Left out",
+    work && `\`pawl diff --left-out\` prints this work: ${describeLeftOut(named(work))}.`,
+    built && `Git ignores ${named(built)}, which pawl took for a build's output.`,
+  );
 }
 
 export function remarks({ notes }: RunHistory): string | undefined {
