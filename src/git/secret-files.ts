@@ -9,7 +9,8 @@ const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|
 const DATA = /\.(ya?ml|json|toml|ini|cfg|conf|properties|xml|tfvars)$/i;
 /** The passwords in these are made up. */
 const OF_TESTS = /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|examples?|samples?|\w*ci|github)[/._-]/i;
-const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages/i;
+const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages|(^|\/)(?!db)[a-z]{2}([_-][a-z]{2})?\.(json|ya?ml)$/i;
+const PROSE = /\.(mdx?|rst|adoc|html?)$/i;
 const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;
 
 /** No project commits one of these. */
@@ -37,6 +38,11 @@ export function isConfiguration(path: string): boolean {
 
 export function mayHoldPasswords(path: string): boolean {
   return (isConfiguration(path) || (DATA.test(path) && !OF_TESTS.test(path))) && !TRANSLATIONS.test(path);
+}
+
+/** Tests, examples and manuals show passwords that open nothing, and translations only speak of them. */
+export function isMadeUpOrTranslated(path: string): boolean {
+  return OF_TESTS.test(path) || PROSE.test(path) || TRANSLATIONS.test(path);
 }
 
 export function isDataFile(path: string): boolean {

@@ -2,6 +2,7 @@
 import { extname, join } from "node:path";
 import { credentialsIn, isPlaceholder, isUnmistakable, randomBesideSecretNames } from "../sandbox/credentials.ts";
 import { readInside } from "./files.ts";
+import { plainPasswordsIn } from "./plain-passwords.ts";
 import { isConfiguration, isDataFile, isRegistrySettings, mayHoldPasswords } from "./secret-files.ts";
 
 export interface FoundSecret {
@@ -45,7 +46,9 @@ export async function secretValuesIn(root: string, path: string, { isPrivate = f
   const named = isPrivate || isRegistrySettings(path) ? credentialsIn(content) : likelyPasswordsIn(path, content);
   const random = isConfiguration(path) ? randomBesideSecretNames(content) : [];
   const ofKnownForm = (await secretsIn(join(root, path), content, [])).map(({ value }) => value);
-  return [...new Set([...ofKnownForm, ...[...named, ...random].filter(isUnmistakable)])];
+  return [
+    ...new Set([...ofKnownForm, ...plainPasswordsIn(path, content), ...[...named, ...random].filter(isUnmistakable)]),
+  ];
 }
 
 /** A name such as `token` is given all sorts of values, so one counts only in configuration, and only with a digit. */

@@ -300,6 +300,13 @@ test.each([
     ["sessions_v3"],
   ],
   ["prod.tfvars", `db_password = "${WORDS}"\n`, [WORDS]],
+  ["deploy.yml", "user: ann\npassword: marmalade # mine\nshow_password: always\n", ["marmalade"]],
+  ["config/db.json", '{ "pass_rate": "high", "db_pass": "tea for two" }', ["tea for two"]],
+  ["settings.py", 'URL = "postgres://app:mypassword@db/app"\nSECRET_KEY = "walrus"\n', ["walrus", "mypassword"]],
+  ["src/db.py", 'connect(user="app", password="otter")\nFIELD_PASSWORD = "new_password"\n', ["otter"]],
+  ["src/form.js", 'const labels = { password: "Choose one", forgotPassword: "help", passwordRule: "long" };', []],
+  ["src/fr.json", '{ "password": "Motdepasse" }', []],
+  ["tests/login.py", 'login(password="otter")', []],
   ["db.properties", "jdbc.password=hunterTwoTwo\n", ["hunterTwoTwo"]],
   ["config.js", `module.exports = {\n  secret: "${WORDS}",\n};\n`, [WORDS]],
 ])("the passwords in %s are told from other values", async (path, text, passwords) => {
