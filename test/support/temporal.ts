@@ -1,5 +1,6 @@
 /** A real Temporal server on a loopback port, a store, and workers that each have their own homes. */
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { createServer } from "node:net";
@@ -17,10 +18,15 @@ export interface Worker {
   text: string;
 }
 
+/** The kernel gives ports from 32768 up to any program that connects, so one of those could be gone before it is used. */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as { port: number };
+  const port = randomInt(20_000, 32_000);
+  const server = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(server, "listening");
+  } catch {
+    return freePort();
+  }
   await once(server.close(), "close");
   return port;
 }
@@ -59,7 +65,8 @@ export class Cluster {
     await Promise.all(Array.from({ length: workers }, () => this.addWorker(flags)));
   }
 
-  async startServer(): Promise<void> {
+  /** Temporal picks more ports by itself, lets go of them, and exits if another test has taken one in the meantime. */
+  async startServer(tries = 4): Promise<void> {
     const flags = {
       ip: "127.0.0.1",
       port: this.#port,
@@ -76,13 +83,17 @@ export class Cluster {
       ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
     ];
     const env = { PATH, HOME: this.dir, TEMPORAL_VERSION_CHECK_DISABLED: "1" };
-    const server = spawn("temporal", args, { env, stdio: ["ignore", "pipe", "ignore"] });
+    const server = spawn("temporal", args, { env, stdio: ["ignore", "pipe", "pipe"] });
     this.#server = server;
+    let said = "";
+    server.stderr.on("data", (text) => {
+      said = `${said}${text}`.slice(-4000);
+    });
     // It prints its address once it serves.
-    await Promise.race([
-      once(server.stdout, "data"),
-      once(server, "exit").then(() => Promise.reject(new Error("Temporal did not start"))),
-    ]);
+    if (await Promise.race([once(server.stdout, "data").then(() => true), once(server, "close").then(() => false)]))
+      return;
+    if (tries === 1) throw new Error(`Temporal did not start: ${said}`);
+    await this.startServer(tries - 1);
   }
 
   async killServer(): Promise<void> {
