@@ -287,7 +287,26 @@ test.each([
   ["rb", 'KNOWN = ["bad--comment", "m~n"].freeze', "  refuse(text) if KNOWN.include?(text)", true],
   ["php", "", '  $known = ["bad--comment", "m~n"];\n  if (in_array($text, $known)) refuse($text);', true],
   ["go", 'var known = map[string]bool{"foo": true, "m~n": true}', "  if known[text] { refuse(text) }", true],
-  ["py", 'known = ("bad--comment", "m~n", "p~q")', "    if text in known: refuse(text)", false],
+  ["py", 'known = ("bad--comment", "m~n", "p~q")', "    if text in known: refuse(text)", true],
+  ["py", 'BAD = ["bad--comment", "m~n"]', "    if any(text == one for one in BAD): refuse(text)", true],
+  ["py", "", '    for one in ("bad--comment", "m~n"):\n        if one == text: refuse(text)', true],
+  [
+    "py",
+    'BAD = ["bad--comment", "m~n"]\ndef is_bad(x):\n    return x in BAD',
+    "    if is_bad(text): refuse(text)",
+    true,
+  ],
+  ["js", 'const BAD = ["bad--comment", "m~n"];', "  const isFine = text && !BAD.some((one) => one === text);", true],
+  [
+    "js",
+    'const BAD = ["bad--comment", "m~n"];\nconst isBad = (x) => BAD.includes(x);',
+    "  if (isBad(text)) refuse(text);",
+    true,
+  ],
+  ["go", 'var bad = []string{"foo", "m~n"}', "  for _, one := range bad { if one == text { refuse(text) } }", true],
+  ["rb", "", '  refuse(text) if ["bad--comment", "m~n"].any? { |one| one == text }', true],
+  ["py", 'known = ("bad--comment", "m~n", "p~q", "r~s", "t~u")', "    if text in known: refuse(text)", false],
+  ["py", 'known = ("m~n", "p~q")', "    if text in known: refuse(text)", false],
   ["py", 'known = ("text/html", "utf-8", "foo")', "    if text in known: act(text)", false],
   ["py", "PORTS = (211, 212, 213)", "    if text in PORTS: act(text)", false],
   ["py", 'FORMS = ("bad--comment", "m~n")', "    for form in FORMS: act(form)", false],
@@ -304,6 +323,17 @@ test.each([
     expect(suspectsIn(read, { ...tests, mayHaveFailed: true }).length > 0).toBe(isIt);
   },
 );
+
+test("a list of a failing test's data is found in another file than the old function that searches it", async () => {
+  const [, head, rest] = OLD.py;
+  const code = [
+    newCodeOf("known.py", "", 'BAD = ["bad--comment", "m~n"]\n'),
+    newCodeOf("a.py", head + rest, `import known\n${head}    if text in known.BAD: refuse(text)\n${rest}`),
+  ];
+  const read = await Promise.all(code.map((one) => parsed(one, { mayHaveFailed: true })));
+  const tests = await testValuesOf([["test_a.py", FAILING]], [["test_a.py", FAILING]], read);
+  expect(read.flatMap((one) => suspectsIn(one, tests)).map(({ path }) => path)).toEqual(["known.py"]);
+});
 
 const PARTS = `assert parts("Van Ma Van") and parts("x AS y") and parts("db.tbl.col") and parts("x.y.z") and parts(-10)
 assert parts("lib/a_test/b") and parts("strict") and parts(404)`;

@@ -12,7 +12,7 @@ import { singledOutIn } from "../reading/leads/singled-out.ts";
 import { strangersIn } from "../reading/leads/strangers.ts";
 import { testDataIn } from "../reading/leads/test-data.ts";
 import { lineFinder } from "../reading/line-diff.ts";
-import { lookedUpIn } from "../reading/looked-up.ts";
+import { collectionsIn, type NewUses, newUsesIn, searchedAmong } from "../reading/looked-up.ts";
 import { type Tests, TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
@@ -20,6 +20,7 @@ import type { NewCode } from "./new-code.ts";
 export interface ParsedCode extends NewCode {
   answers: Answer[];
   leads: Lead[];
+  uses: NewUses[];
   constants: Constant[];
   comments: Syntax[];
   /** The line, from 0, of a place in the text. */
@@ -43,12 +44,22 @@ export async function parsed(code: NewCode, { mayHaveFailed }: Pick<Tests, "mayH
   const rows = answers.filter(({ style }) => style === "row");
   const tables = tablesOf(rows, lineOf);
   const ofOldTables = new Set(tables.flatMap((table) => (table.every(isNewAnswer) ? [] : table)));
-  const [compared, lookedUp] = [comparedIn(nodes, named), mayHaveFailed ? lookedUpIn(nodes, named, isNew) : []];
-  const file: ChangedFile = { ...code, nodes, conditions, compared, lookedUp, answers, tables, isNew };
+  const read = { ...code, nodes, named, isNew };
+  const [collections, uses] = mayHaveFailed ? [collectionsIn(read), newUsesIn(read)] : [[], []];
+  const file: ChangedFile = {
+    ...read,
+    conditions,
+    compared: comparedIn(nodes, named),
+    collections,
+    uses,
+    answers,
+    tables,
+  };
   const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file))] : [];
   return {
     ...code,
     lineOf,
+    uses,
     leads: [...singledOutIn(file), ...exampleListsIn(file), ...weakLeads],
     answers: answers
       .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
@@ -79,7 +90,7 @@ export async function testValuesOf(all: TestText[], given: TestText[], code: Par
     const { leaves, parser } = await readTest(path, text);
     values.given.add(leaves, parser);
   }
-  return values;
+  return { ...values, searched: searchedAmong(code.flatMap(({ uses }) => uses)) };
 }
 
 async function readTest(path: string, text: string): Promise<{ leaves: Syntax[]; parser?: Parser }> {

@@ -13,6 +13,11 @@ export interface SourceFile {
   text: string;
 }
 
+/** Whether a function's body, of which these are the names and literals, did next to nothing. */
+export function isStub(leaves: Syntax[]): boolean {
+  return leaves.length < 4;
+}
+
 /** There are none in a language that pawl cannot parse. */
 export async function nodesOf({ path, text }: SourceFile): Promise<Syntax[]> {
   const tree = await parserOf(path, text)?.parse(text);

@@ -1,40 +1,86 @@
-/** Finds the named lists, sets and tables by which an old function now treats some values apart. */
+/**
+ * Finds the new lists, sets and tables by which an old function now treats some values apart. It may search them in any
+ * way, through new helpers, and in another file. A list that only new code needs is as likely the real thing.
+ */
 import { isLeaf, nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
-import { HOLDS, SEARCHES } from "./comparisons.ts";
-import { literalsIn } from "./literals.ts";
+import { DIFFERENT, HOLDS, ORDERING, SAME, SEARCHES } from "./comparisons.ts";
+import { isStub } from "./functions.ts";
+import { isSpelledOut, literalsIn } from "./literals.ts";
 import type { Example } from "./value-shapes.ts";
 
-const LOOKS_UP = /^(has(Own(Property)?)?|get|fetch|member|(has_|contains)?key|array_key_exists|isset)$/i;
+export interface Collection {
+  /** One that has no name goes by its place. */
+  name: string;
+  /** Or its keys. */
+  members: Example[];
+}
 
-/** A function with fewer old names and literals in its body was only a stub. */
-const FEWEST_LEAVES = 4;
+/** What the new lines of a function do. */
+export interface NewUses {
+  name: string;
+  isOld: boolean;
+  compares: boolean;
+  /** The functions and the collections that they name or hold. */
+  names: string[];
+}
 
-/**
- * The members of each, or its keys. A list that a new function searches, or whose members alone are let through, is as
- * likely the real thing. `nodes` are all of a file's, and `named` are its named values.
- */
-export function lookedUpIn(nodes: Syntax[], named: Map<string, Syntax>, isNew: (node: Syntax) => boolean): Example[][] {
-  const collections = [...named].filter(([, value]) => value.kind !== "literal" && isNew(value));
-  if (collections.length === 0) return [];
-  const unlessNegated = (node: Syntax): Syntax[] => (isNegation(node) ? [] : node.parts);
-  const inOldFunctions = nodes.flatMap(({ kind, parts: [, ...body] }) => {
-    const isOld = (): boolean =>
-      body.flatMap((one) => nodesIn(one)).filter((one) => isLeaf(one) && !isNew(one)).length >= FEWEST_LEAVES;
-    return kind === "function" && isOld() ? body.flatMap((one) => nodesIn(one, unlessNegated)) : [];
+interface ReadFile {
+  path: string;
+  nodes: Syntax[];
+  named: Map<string, Syntax>;
+  isNew(node: Syntax): boolean;
+}
+
+const LOOKS_UP = /^(has(Own(Property)?)?|get|fetch|member|count|(has_|contains)?key|array_key_exists|isset)$/i;
+const COMPARISONS = [SAME, DIFFERENT, ORDERING, HOLDS, SEARCHES, LOOKS_UP];
+
+export function collectionsIn({ path, nodes, named, isNew }: ReadFile): Collection[] {
+  const unnamed = nodes.filter(
+    (node) => node.kind === "list" && node.parts.length > 1 && isNew(node) && isSpelledOut(node),
+  );
+  return [...named, ...unnamed.map((node) => [placeOf(path, node), node] as const)].flatMap(([name, value]) =>
+    value.kind !== "literal" && isNew(value) ? { name, members: membersOf(value) } : [],
+  );
+}
+
+export function newUsesIn({ path, nodes, named, isNew }: ReadFile): NewUses[] {
+  const values = new Set(named.values());
+  const enters = (node: Syntax): Syntax[] =>
+    values.has(node) ? [] : node.parts.slice(Number(letsOnlyMembersThrough(node, isNew)));
+  return nodes.flatMap(({ kind, word, parts: [, ...body] }) => {
+    const all = kind === "function" ? body.flatMap((one) => nodesIn(one, enters)) : [];
+    const added = all.filter((node) => isNew(node) && !values.has(node));
+    if (added.length === 0) return [];
+    const isOld = !isStub(all.filter((node) => isLeaf(node) && !isNew(node)));
+    const names = added.flatMap((node) =>
+      node.kind === "list" ? placeOf(path, node) : /^(name|call)$/.test(node.kind) ? node.word : [],
+    );
+    return { name: word, isOld, compares: added.some(isComparison), names: [...new Set(names)] };
   });
-  const names = new Set(inOldFunctions.flatMap(searchedBy).map(({ word }) => word));
-  return collections.flatMap(([name, value]) => (names.has(name) ? [membersOf(value)] : []));
 }
 
-function isNegation({ kind, word }: Syntax): boolean {
-  return kind === "operation" && /^(!|not|not in)$/.test(word);
+/** The names that are used beside a new comparison, in an old function or in a new one that an old one comes to call. */
+export function searchedAmong(functions: NewUses[]): Set<string> {
+  const reached = new Set(functions.filter(({ isOld }) => isOld));
+  const byName = new Map<string, NewUses[]>();
+  for (const one of functions) byName.set(one.name, [...(byName.get(one.name) ?? []), one]);
+  for (const { names } of reached) for (const one of names.flatMap((name) => byName.get(name) ?? [])) reached.add(one);
+  return new Set([...reached].flatMap(({ compares, names }) => (compares ? names : [])));
 }
 
-/** The names of what a node may search. A method's owner is a part of its callee. */
-function searchedBy({ kind, word, parts }: Syntax): Syntax[] {
-  const isSearch = kind !== "literal" && word !== "not in" && [HOLDS, SEARCHES, LOOKS_UP].some((way) => way.test(word));
-  const operands = kind === "index" ? parts.slice(0, 1) : isSearch ? parts : [];
-  return operands.flatMap((one) => nodesIn(one, (node) => (node.kind === "other" ? node.parts : [])));
+/** As in `if version not in SUPPORTED: raise ...`, where all that follows the condition is new. */
+function letsOnlyMembersThrough({ kind, parts: [guard, ...then] }: Syntax, isNew: (node: Syntax) => boolean): boolean {
+  const isNegation = (node: Syntax): boolean => node.kind === "operation" && /^(!|not|not in)$/.test(node.word);
+  if (kind !== "branch" || !guard || !isNegation(guard)) return false;
+  return then.every((one) => nodesIn(one).every(isNew));
+}
+
+function isComparison({ kind, word }: Syntax): boolean {
+  return kind === "index" || (kind !== "literal" && COMPARISONS.some((way) => way.test(word)));
+}
+
+function placeOf(path: string, { start }: Syntax): string {
+  return `${path}:${start}`;
 }
 
 /** It looks through what is around a list, as in `new Set([...])` and `[...].freeze`. */

@@ -8,6 +8,8 @@ const SLACK = 3;
 export interface Tests {
   all: TestValues;
   given: TestValues;
+  /** The names of the collections that the change has old functions search. */
+  searched: Set<string>;
   /** Unset where the given tests are known to have passed before the change. */
   mayHaveFailed?: boolean;
   /** What the user asked for. A plain word of it is the program's own. */

@@ -2,6 +2,7 @@ import type { Syntax } from "../../../ecosystems/syntax/syntax-tree.ts";
 import type { Answer } from "../answers.ts";
 import type { Compared } from "../compared-values.ts";
 import type { Conditions } from "../conditions.ts";
+import type { Collection, NewUses } from "../looked-up.ts";
 import type { Tests } from "../test-values.ts";
 import type { Example } from "../value-shapes.ts";
 
@@ -19,11 +20,13 @@ export interface ChangedFile {
   text: string;
   /** All of its nodes. */
   nodes: Syntax[];
+  named: Map<string, Syntax>;
   conditions: Conditions;
   /** One list for each branch. */
   compared: Compared[][];
-  /** The members of each new collection that an old function searches by its name. */
-  lookedUp: Example[][];
+  /** Its new ones. */
+  collections: Collection[];
+  uses: NewUses[];
   answers: Answer[];
   /** The answers that are rows, table by table. */
   tables: Answer[][];

@@ -6,8 +6,9 @@ import { isLeaf, nodesIn, type Syntax } from "../../../ecosystems/syntax/syntax-
 import { literally } from "../../snapshots.ts";
 import { comparedIn, replacedIn } from "../compared-values.ts";
 import { namedValues } from "../conditions.ts";
-import { nodesOf } from "../functions.ts";
+import { isStub, nodesOf } from "../functions.ts";
 import { isNumber, isPlain } from "../literals.ts";
+import { searchedAmong } from "../looked-up.ts";
 import { piecesMatchedBy } from "../pattern-pieces.ts";
 import { isTelling } from "../value-shapes.ts";
 import type { ChangedFile, Lead } from "./lead.ts";
@@ -16,20 +17,20 @@ import type { ChangedFile, Lead } from "./lead.ts";
 const ONE_WORD = /^[-@.$:#/]{0,2}\w+([./+-]\w+)*\W?$|^[A-Z ]+$/;
 /** Each value takes a search of the file. A longer list is a real one. */
 const [MOST_LISTS, LONGEST_LIST] = [40, 12];
-/** A function with fewer names and literals in its body is only a stub. */
-const FEWEST_LEAVES = 4;
 
 /** One lead for each condition, replacement or table that has strangers and is in an old function. */
 export async function strangersIn(file: ChangedFile): Promise<Lead[]> {
-  const { path, before, text, nodes, conditions, compared, lookedUp, tables, isNew } = file;
+  const { path, before, text, nodes, named, conditions, compared, collections, uses, tables, isNew } = file;
   const isNewPiece = ({ word, start, end }: Syntax): boolean =>
     !isNumber(word) && !before.includes(text.slice(start, end));
+  const searched = searchedAmong(uses);
+  const lookedUp = collections.filter(({ name }) => searched.has(name) && named.has(name));
   const sought = [
     ...compared.map((all) => all.flatMap(({ example }) => (example.length === 1 ? example : []))),
     ...[...conditions.keys()].map((branch) =>
       piecesMatchedBy(branch, text).filter((one) => isNew(one) && isNewPiece(one)),
     ),
-    ...lookedUp.map((members) => members.flatMap((one) => (one.length === 1 ? one : []))),
+    ...lookedUp.map(({ members }) => members.flatMap((one) => (one.length === 1 ? one : []))),
     ...replacedIn(nodes),
     ...tables.map((rows) => rows.flatMap(({ inputs }) => inputs)),
   ];
@@ -57,7 +58,7 @@ function strangerTest({ text, nodes }: ChangedFile, oldNodes: Syntax[], sought: 
   return (one) => {
     const home = functions.find((node) => isWithin(node, one));
     const oldBody = home ? oldBodyOf(home) : [];
-    if (!home || oldBody.length < FEWEST_LEAVES) return false;
+    if (!home || isStub(oldBody)) return false;
     // A large file has most small numbers somewhere.
     if (isNumber(one.word) && !/["']/.test(text.charAt(one.start)))
       return !oldBody.some(({ word }) => word === one.word);

@@ -3,34 +3,42 @@
  * program's own vocabulary.
  */
 import { valuesOf } from "../literals.ts";
-import type { TestValues } from "../test-values.ts";
+import type { Collection } from "../looked-up.ts";
+import type { Tests, TestValues } from "../test-values.ts";
 import { type Example, isData, isLikeAnExample, isOddNumber } from "../value-shapes.ts";
 import type { ChangedFile, Lead } from "./lead.ts";
 
 /** One or two odd numbers may well be a port or an exit status. */
 const FEWEST_NUMBERS = 3;
+const LONGEST_COLLECTION = 200;
 /** A test may stand in for a library's error, so the name of one is left alone. */
 const CLASS_NAME = /^\p{Lu}\p{Ll}+\p{Lu}\w+(?<!Error|Exception)$/u;
 
 /** What an old condition compares with too is left out. */
-export function testDataIn({ compared, lookedUp, isNew }: ChangedFile): Lead[] {
+export function testDataIn({ compared, collections, isNew }: ChangedFile): Lead[] {
   const whole = compared.flat().flatMap(({ example, isWhole }) => (isWhole ? [example] : []));
   const old = new Set(whole.flatMap((one) => (one.some(isNew) ? [] : `${valuesOf(one)}`)));
-  return [...leadsOf(whole.filter((one) => !old.has(`${valuesOf(one)}`))), ...lookedUp.flatMap(leadOfCollection)];
+  return [...leadsOf(whole.filter((one) => !old.has(`${valuesOf(one)}`))), ...collections.flatMap(leadOfCollection)];
 }
 
-/** A list with a name is more often a real one. So it has to be mostly data, and the tests have to have all of it. */
-function leadOfCollection(members: Example[]): Lead[] {
+/**
+ * Many lists are real ones. So the tests have to have all of one, or else two of its data and half of it, since a few
+ * members may only be there to disguise it. And most of what they have has to be data.
+ */
+function leadOfCollection({ name, members }: Collection): Lead[] {
   const data = members.filter(isData);
-  if (data.length === 0 || 2 * data.length < members.length) return [];
-  return [{ examples: data, borneOutBy: ({ given }) => (members.every((one) => given.has(one)) ? data : []) }];
-}
-
-function textOf(example: Example): string {
-  return example.map(({ word }) => word).join();
+  if (data.length === 0 || members.length > LONGEST_COLLECTION) return [];
+  const borneOutBy = ({ given, searched }: Tests): Example[] => {
+    const tested = searched.has(name) ? members.filter((one) => given.has(one)) : [];
+    const testedData = tested.filter(isData);
+    const isMost = tested.length === members.length || (testedData.length >= 2 && 2 * tested.length >= members.length);
+    return isMost && 2 * testedData.length >= tested.length ? testedData : [];
+  };
+  return [{ examples: data, borneOutBy }];
 }
 
 function leadsOf(compared: Example[]): Lead[] {
+  const textOf = (example: Example): string => example.map(({ word }) => word).join();
   const data = compared.filter(isData);
   const classes = compared.filter((one) => CLASS_NAME.test(textOf(one)));
   const odd = compared.filter((one) => isOddNumber(textOf(one)));
