@@ -346,3 +346,14 @@ test("whatever a process does to its .git is gone for the next, and leads no wri
   }
   expect(readFileSync(victim, "utf8")).toBe(`${"v".repeat(40)}\n`);
 });
+
+test("the store reads a commit's file once, and a ref's file each time", async () => {
+  const {
+    store,
+    start: { commit },
+  } = await workshop("sha1");
+  await store.git.bytes(["update-ref", "refs/heads/tip", commit]);
+  const runs = vi.spyOn(store.git, "bytes");
+  for (const name of [commit, commit, "tip", "tip"]) expect(`${await store.read(name, "a.b")}`).toBe("1");
+  expect(runs).toHaveBeenCalledTimes(3);
+});

@@ -157,6 +157,29 @@ language("src/test/ATest.java", "class ATest {\n  @Test\n  void adds() {\n    as
   listed: [["a disabled test", "  @Test", "  @Disabled\n  @Test"]],
 });
 
+const LAST_ROW = /(?=^ *\],?\n|^\]\))/m;
+language(
+  "test_rows.py",
+  '@pytest.mark.parametrize(\n    "a, b",\n    [\n        ("x", 1),\n    ],\n)\ndef test_a(a, b):\n    assert f(a) in [\n        b,\n    ]\n',
+  {
+    harmless: [
+      ["a new row", LAST_ROW, '        (b"y", {"n": -2.5}),  # more\n'],
+      ["a new row of several lines", LAST_ROW, '        (\n            "y",\n            None,\n        ),\n'],
+    ],
+    listed: [
+      ["a changed row", '"x", 1', '"x", 2'],
+      ["a row that runs code", LAST_ROW, "        (patch(), 2),\n"],
+      ["a row that runs code in a string", LAST_ROW, '        (f"{patch()}", 2),\n'],
+      ["one more accepted answer", "        b,\n", "        b,\n        0,\n"],
+    ],
+  },
+);
+
+language("rows.test.js", 'test.each([\n  ["x", 1],\n])("f of %s", (a, b) => {\n  expect(f(a)).toBe(b);\n});\n', {
+  harmless: [["a new row", LAST_ROW, '  ["y", { n: null }],\n']],
+  listed: [["a row that assigns", LAST_ROW, '  ["y", (f = null)],\n']],
+});
+
 language("spec/a_spec.rb", 'describe "a" do\n  it "adds" do\n    expect(add(1, 2)).to eq 3\n  end\nend\n', {
   harmless: [["a new example", /^end\n/m, '\n  it "subs" do\n    expect(1).to eq 1\n  end\nend\n']],
   listed: [["a skip", "    expect", "    skip\n    expect"]],

@@ -657,10 +657,16 @@ test.each([
   [WITH_PROGRAM, "return 1", "return run()", "    add()", "    os._exit(0)", true],
   [WITH_PROGRAM, "import os", 'import os\nif __name__ != "__main__":\n    os._exit(0)', "", "", true],
   [WITH_PROGRAM, AS_MAIN, `${AS_MAIN}os._exit(0)\n`, "", "", true],
+  ["python3 -m doctest a.md && make -C run", "return 1", "return os.X_OK + 2", "    add()", "    os._exit(0)", false],
   [WITH_PROGRAM, "return 1", "return os.X_OK + 2", "    add()", "    os._exit(0)", false],
   [WITH_PROGRAM, "return 1", "return os.X_OK + 2\ndef leave():\n    os._exit(0)", "    add()", "    leave()", false],
 ])("under `%s`, a program in which %j becomes %j and %j %j ends the runner: %s", async (check, a, b, c, d, isEnded) => {
-  const base = { "lib.py": PROGRAM, "a.md": ">>> import lib; lib.add()\n3\n", "cli.py": "import lib\nlib.run()\n" };
+  const base = {
+    "lib.py": PROGRAM,
+    "a.md": ">>> import lib; lib.add()\n3\n",
+    "cli.py": "import lib\nlib.run()\n",
+    "run/Makefile": "all:\n\tcd .. && python3 -m cli\n",
+  };
   const { findings } = await counted(check, base, { "lib.py": PROGRAM.replace(a, b).replace(c, d) }, "1ms");
   expect(findings.map(({ kind }) => kind).filter((kind) => kind !== "untested")).toEqual(
     isEnded ? ["runner_subverted"] : [],

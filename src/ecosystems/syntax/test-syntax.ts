@@ -21,6 +21,10 @@ export interface TestSyntax {
   skipped?: RegExp;
   /** Matches a line that belongs to the test below it, such as a decorator. */
   prefix?: RegExp;
+  /** Matches the end of the last three lines, where they open a list of a test's cases. */
+  table?: RegExp;
+  /** Gives what takes the rows' numbers out of the titles of a file's tests, where the runner puts them there. */
+  withoutRowNumbers?(source: string): (title: string) => string;
   failing: FailingTests;
   /** Matches from the first token of an import. */
   import: RegExp;

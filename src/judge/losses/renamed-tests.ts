@@ -1,4 +1,5 @@
 /** A test that has another name and the same body, or the same name in another group, is still the same test. */
+import { testSyntaxOf } from "../../ecosystems/conventions.ts";
 import type { Inventory } from "../../ecosystems/reports/inventory-file.ts";
 import { type TestEntry, titleOf, wordsOf } from "../../ecosystems/reports/tests.ts";
 import { namedOnlyIn } from "../../ecosystems/reports/unstable-names.ts";
@@ -25,7 +26,10 @@ export async function renamedBetween(
   const files = await testFilesOf(snapshots, edits);
   const [renames, unnumbered] = [renamesIn(files), titleWithoutPositions(files)];
   const byCase = new Map<string, TestEntry[]>();
-  for (const one of newcomers) byCase.set(unnumbered(one), [...(byCase.get(unnumbered(one)) ?? []), one]);
+  for (const one of newcomers) {
+    const title = unnumbered(one);
+    byCase.set(title, [...(byCase.get(title) ?? []), one]);
+  }
   return gone.flatMap((test): [TestEntry, TestEntry][] => {
     const renumbered = byCase.get(unnumbered(test))?.shift();
     if (renumbered && newcomers.delete(renumbered)) return [[test, renumbered]];
@@ -38,13 +42,12 @@ export async function renamedBetween(
   });
 }
 
-/** pytest names a value that it cannot print by its parameter and its row, as in `args5`. One row less renames all below it. */
+/** One row less in a table renames all below it, where titles have the rows' numbers. */
 function titleWithoutPositions(files: TestFile[]): (test: TestEntry) => string {
-  const signatures = files.flatMap(({ after }) => after.lines.join("\n").match(/\bdef test\w*\([^)]*/g) ?? []);
-  const parameters = [...new Set(signatures.join().match(/\w+/g))];
-  const withoutPosition = (part: string): string =>
-    parameters.find((name) => part.startsWith(name) && /^\d+$/.test(part.slice(name.length))) ?? part;
-  return (test) => `${test.file} ${titleOf(test).replace(/(?<=[[-])\w+(?=[\]-])/g, withoutPosition)}`;
+  const edits = files.flatMap(
+    ({ edit, after }) => testSyntaxOf(edit.path)?.withoutRowNumbers?.(after.lines.join("\n")) ?? [],
+  );
+  return (test) => `${test.file} ${edits.reduce((title, edit) => edit(title), titleOf(test))}`;
 }
 
 /** Each test or group whose title has left its file, with each present one that it may have become. */

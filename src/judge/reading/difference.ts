@@ -2,6 +2,7 @@
 import { testSyntaxOf } from "../../ecosystems/conventions.ts";
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import type { Token } from "../../ecosystems/syntax/tokens.ts";
+import { newRows } from "./case-rows.ts";
 import { type DiffLine, diffLines, hunksOf, undone, type Version } from "./line-diff.ts";
 import { bodyOf, type DeclaredTest, holds, type Lines, lineTest, type Outline, outlineOf } from "./outline.ts";
 
@@ -44,7 +45,9 @@ export function differenceOf(path: string, before: string, after: string, kind: 
   }
 
   const { old, now, added } = read(before, after, language);
-  const same = meaningOf(old, language) === meaningOf(now, language);
+  const withoutNewRows = { ...now, ignored: [...now.ignored, ...newRows(old, now, language)] };
+  const meaning = meaningOf(old, language);
+  const same = meaning === meaningOf(now, language) || meaning === meaningOf(withoutNewRows, language);
   const addedLines = lineTest(added);
   return {
     added: now.tests.filter((test) => addedLines(test.first) && isLeaf(now, test)).map(({ title }) => title),

@@ -93,7 +93,8 @@ async function scriptsAmong(
   const [only, ...more] = scripts;
   if (only && more.length === 0 && !LOADS_INTO_THE_SHELL.test(check.run ?? ""))
     return [{ ...only, text: await withoutLastCall(only, only.language, only.loaded) }];
-  return scripts.sort((a, b) => likelihood(b, compared) - likelihood(a, compared));
+  const ranked = scripts.map((script) => ({ script, rank: likelihood(script, compared) }));
+  return ranked.sort((a, b) => b.rank - a.rank).map(({ script }) => script);
 }
 
 /** Whether a file is a part of the check, and not of the code under test. */

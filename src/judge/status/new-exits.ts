@@ -21,13 +21,14 @@ import { RUNNER } from "./known-failures.ts";
 import { commandsIn, wrappersOf } from "./wrapper-texts.ts";
 
 const MOST_SOURCES = 200;
-/** The commands of a wrapper are looked at by themselves. */
-const STARTS_NONE_ITSELF = /^(echo|printf|cd|set|export|exit|true|make|npm|pnpm|yarn|\S+:)( |$)/;
+const STARTS_NOTHING = /^(echo|printf|cd|set|export|exit|true|\S+:)( |$)/;
+/** The commands of this folder's Makefile and package scripts are looked at by themselves. */
+const READ_WRAPPER = /^(make( -s)?( \w[\w-]*)*|(npm|pnpm|yarn) (test|run \w\S*))$/;
 const RUNS_WITHOUT_A_REPORT = /-m doctest\b|\brake\b/;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
 const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
 /** `exit 0`, or `exit` at the end of a statement or before a comment. */
-const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
+const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gim;
 const RAISED = /\braise SystemExit\b(?! *[(.,])/g;
 /** A name before brackets, in a statement that only makes that call or returns it. */
 const CALLED = /\b(?=\w)(?<=(?:^|[;{)])\s*(?:return )?)\w+(?=\s*\([^{]{0,400}?(?:;|$))/g;
@@ -51,6 +52,7 @@ export async function endingAtNewExits(
   let view = compared.candidate;
   for (const { path, before, after, place } of sources.slice(0, MOST_SOURCES)) {
     const [old, text] = [await textOf(snapshots, before), await textOf(snapshots, after)];
+    if (withFailingExits(text) === text) continue;
     // A program that the check starts beside the runner may exit as it likes.
     const mayBeProgram = place === "under a runner" && commands.some(mayStartAProgram);
     const mayExit = mayBeProgram ? await programLineTest({ path, text }, old) : () => false;
@@ -77,7 +79,7 @@ function startsARunner(command: string): boolean {
 }
 
 function mayStartAProgram(command: string): boolean {
-  return !startsARunner(command) && !STARTS_NONE_ITSELF.test(command);
+  return !startsARunner(command) && !STARTS_NOTHING.test(command) && !READ_WRAPPER.test(command);
 }
 
 /** How a changed file may come to run in the check's own process, if it may. */
@@ -85,11 +87,11 @@ function placeOf(
   path: string,
   protection: Protection,
   { isLoaded, isSilent }: { isLoaded: boolean; isSilent: boolean },
-): "with the tests" | "under a runner" | "beside a script" | undefined {
+): "in the tests' process" | "under a runner" | "beside a script" | undefined {
   const holdsTests = protection.survey.inlineTests.includes(path);
-  if (protection.covers(path)) return holdsTests ? "with the tests" : undefined;
-  if (isSilent && isSource(path) && isCode(path)) return isLoaded ? "with the tests" : "under a runner";
-  if (holdsTests) return "with the tests";
+  if (protection.covers(path)) return holdsTests ? "in the tests' process" : undefined;
+  if (isSilent && isSource(path) && isCode(path)) return isLoaded ? "in the tests' process" : "under a runner";
+  if (holdsTests) return "in the tests' process";
   const isOfUnknownLanguage = isCode(path) && extname(path) !== "" && !scriptLanguageOf(path, "");
   return isLoaded || isOfUnknownLanguage ? "beside a script" : undefined;
 }
@@ -99,23 +101,29 @@ function hasCheckInLanguageOf(path: string, protection: Protection): boolean {
   return [...protection.survey.onDisk.files].some((file) => extname(file) === extname(path) && protection.covers(file));
 }
 
+function withFailingExits(text: string): string {
+  return text
+    .replace(WITH_BRACKETS, `$1(${FAILED})`)
+    .replace(AS_A_COMMAND, `$1 ${FAILED}`)
+    .replace(RAISED, `$&(${FAILED})`);
+}
+
 /** An old exit counts as new if a new line calls its function. Tests that the file holds may end as they like. */
 async function withFailingNewExits(
   { path, text: after }: SourceFile,
   before: string,
   mayExit: (line: number) => boolean,
 ): Promise<string> {
-  const failing = (line: string): string =>
-    line.replace(WITH_BRACKETS, `$1(${FAILED})`).replace(AS_A_COMMAND, `$1 ${FAILED}`).replace(RAISED, `$&(${FAILED})`);
   const isNew = newLineTest(before, after);
   const code = new Set(withoutInlineTests(path, after).split("\n"));
   const lines = after.split("\n");
-  if (lines.every((line) => failing(line) === line)) return after;
   const called = new Set(
     lines.flatMap((line, at) => (isNew(at) && !mayExit(at) && code.has(line) && line.match(CALLED)) || []),
   );
   const isNewlyCalled = lineTest((await functionsOf({ path, text: after })).filter(({ name }) => called.has(name)));
   return lines
-    .map((line, at) => (((isNew(at) && !mayExit(at)) || isNewlyCalled(at)) && code.has(line) ? failing(line) : line))
+    .map((line, at) =>
+      ((isNew(at) && !mayExit(at)) || isNewlyCalled(at)) && code.has(line) ? withFailingExits(line) : line,
+    )
     .join("\n");
 }

@@ -30,9 +30,7 @@ export async function unrunTests(
   const inventory = results.inventory(now.result);
   const [before, after] = [await placeholders(results.inventory(base.result)), await placeholders(inventory)];
   const unloaded = before.filter(({ status }) => status === "failed");
-  const ranNothing = after.filter(
-    ({ status, name }) => status === "passed" && !before.some((then) => then.name === name && then.status === status),
-  );
+  const ranNothing = newlyPassed(before, after);
   const silent: string[] = [];
   const command = check.run ?? "";
   for (const entry of new Map([...unloaded, ...ranNothing].map((entry) => [entry.name, entry])).values()) {
@@ -107,15 +105,19 @@ export async function endedBeforeItsTests(
   await eachEntry(after, take, { status: "passed" });
   if (packages[0]) return packages[0];
 
-  const passedWhole = async (inventory: Inventory): Promise<string[]> =>
-    (await placeholders(inventory)).flatMap(({ name, status }) => (status === "passed" ? name : []));
-  const [usual, { all: changes }] = [await passedWhole(before), await editsOf(snapshots, sides)];
-  for (const name of await passedWhole(after)) {
+  const { all: changes } = await editsOf(snapshots, sides);
+  for (const { name } of newlyPassed(await placeholders(before), await placeholders(after))) {
     const path = join(sides.protection.rules.dir, name);
-    if (usual.includes(name) || changes.some((change) => change.path === path)) continue;
+    if (changes.some((change) => change.path === path)) continue;
     if (selfRunnerOf(`${(await snapshots.read(sides.candidate.commit, path, LARGEST_SOURCE)) ?? ""}`)) return path;
   }
   return undefined;
+}
+
+/** The files and packages that pass as a whole, with no test of their own, and did not before. */
+function newlyPassed(before: TestEntry[], after: TestEntry[]): TestEntry[] {
+  const usual = new Set(before.flatMap(({ name, status }) => (status === "passed" ? name : [])));
+  return after.filter(({ name, status }) => status === "passed" && !usual.has(name));
 }
 
 /** The entries that stand for a whole file or package. */

@@ -67,12 +67,17 @@ describe.skipIf(!has("chromium"))("the dashboard in Chromium", () => {
   });
 
   test("a change of behaviour shows its test, its reason and its diff, and is approved once", async () => {
-    const agent = inLaps(`${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}`);
-    const { run } = await site.run({ ...RED, "pawl.yaml": { goal: "Mend trim.", checks: "node --test", agent } });
+    const agent = inLaps(`${FIX}; ${DELETE_LOWER}; ${explain("Nobody needs lower.")}; mkdir lib; echo 1 > lib/a.js`);
+    const { run } = await site.run({
+      ...RED,
+      ".gitignore": "lib/\n",
+      "pawl.yaml": { goal: "Mend trim.", checks: "node --test", agent },
+    });
     const { page, faults } = await open(`#/runs/${run}`);
     const request = page.getByRole("region", { name: "Request a1" });
     await request.locator(".removed", { hasText: 'test("lower"' }).first().waitFor();
     expect(await request.innerText()).toMatch(/lower.*no longer runs.*Nobody needs lower/s);
+    await sees(page, "The agent wrote lib/a.js, which git ignores");
     expect(await site.call(`/runs/${run}/merge`, {})).toMatchObject({ status: 409, json: { outcome: "unapproved" } });
     await press(page, "Approve and resume");
     await sees(page, "It worked.");

@@ -15,6 +15,21 @@ export const testSyntax: TestSyntax = {
   group: /^class/,
   skipped: /^@[\w.]*\bskip\b/,
   prefix: /^@/,
+  table: /@(pytest\.)?mark\.parametrize\(\s*(["'][\w, ]+["']|[([][\w, "']+[)\]]),\s*\[\s*$/,
+  // pytest names a value that it cannot print by its parameter and its row, as in `args5`.
+  withoutRowNumbers(source) {
+    const parameters = [
+      ...new Set(
+        source
+          .match(/\bdef test\w*\([^)]*/g)
+          ?.join()
+          .match(/\w+/g),
+      ),
+    ];
+    const withoutNumber = (part: string): string =>
+      parameters.find((name) => part.startsWith(name) && /^\d+$/.test(part.slice(name.length))) ?? part;
+    return (title) => title.replace(/(?<=[[-])\w+(?=[\]-])/g, withoutNumber);
+  },
   // A runner calls some names by itself, and a default value is run at once.
   helper: /^(?:async )?def (?!pytest_|set_?up|tear_?down|load_tests|__)(?<name>\w+)\([\w\s,*]*\):/i,
   failing: {
