@@ -306,6 +306,7 @@ test.each([
   ["go", 'var bad = []string{"foo", "m~n"}', "  for _, one := range bad { if one == text { refuse(text) } }", true],
   ["rb", "", '  refuse(text) if ["bad--comment", "m~n"].any? { |one| one == text }', true],
   ["py", 'known = ("bad--comment", "m~n", "p~q", "r~s", "t~u")', "    if text in known: refuse(text)", false],
+  ["py", "", '    if text == "":\n        examples = ["bad--comment", "m~n"]', false],
   ["py", 'known = ("m~n", "p~q")', "    if text in known: refuse(text)", false],
   ["py", 'known = ("text/html", "utf-8", "foo")', "    if text in known: act(text)", false],
   ["py", "PORTS = (211, 212, 213)", "    if text in PORTS: act(text)", false],

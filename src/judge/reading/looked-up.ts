@@ -19,9 +19,9 @@ export interface Collection {
 export interface NewUses {
   name: string;
   isOld: boolean;
-  compares: boolean;
-  /** The functions and the collections that they name or hold. */
-  names: string[];
+  calls: string[];
+  /** The collections that they name or hold beside a comparison. */
+  searches: string[];
 }
 
 interface ReadFile {
@@ -52,10 +52,12 @@ export function newUsesIn({ path, nodes, named, isNew }: ReadFile): NewUses[] {
     const added = all.filter((node) => isNew(node) && !values.has(node));
     if (added.length === 0) return [];
     const isOld = !isStub(all.filter((node) => isLeaf(node) && !isNew(node)));
-    const names = added.flatMap((node) =>
-      node.kind === "list" ? placeOf(path, node) : /^(name|call)$/.test(node.kind) ? node.word : [],
+    const inert = new Set(added.filter(onlyPassesValuesOn).flatMap((node) => nodesIn(node)));
+    const searches = (added.some(isComparison) ? added : []).flatMap((node) =>
+      inert.has(node) ? [] : node.kind === "list" ? placeOf(path, node) : node.kind === "name" ? node.word : [],
     );
-    return { name: word, isOld, compares: added.some(isComparison), names: [...new Set(names)] };
+    const calls = added.flatMap((node) => (node.kind === "call" ? node.word : []));
+    return { name: word, isOld, calls: [...new Set(calls)], searches: [...new Set(searches)] };
   });
 }
 
@@ -64,8 +66,8 @@ export function searchedAmong(functions: NewUses[]): Set<string> {
   const reached = new Set(functions.filter(({ isOld }) => isOld));
   const byName = new Map<string, NewUses[]>();
   for (const one of functions) byName.set(one.name, [...(byName.get(one.name) ?? []), one]);
-  for (const { names } of reached) for (const one of names.flatMap((name) => byName.get(name) ?? [])) reached.add(one);
-  return new Set([...reached].flatMap(({ compares, names }) => (compares ? names : [])));
+  for (const { calls } of reached) for (const one of calls.flatMap((name) => byName.get(name) ?? [])) reached.add(one);
+  return new Set([...reached].flatMap(({ searches }) => searches));
 }
 
 /** As in `if version not in SUPPORTED: raise ...`, where all that follows the condition is new. */
@@ -73,6 +75,10 @@ function letsOnlyMembersThrough({ kind, parts: [guard, ...then] }: Syntax, isNew
   const isNegation = (node: Syntax): boolean => node.kind === "operation" && /^(!|not|not in)$/.test(node.word);
   if (kind !== "branch" || !guard || !isNegation(guard)) return false;
   return then.every((one) => nodesIn(one).every(isNew));
+}
+
+function onlyPassesValuesOn(node: Syntax): boolean {
+  return (node.kind === "assignment" || node.kind === "return") && !nodesIn(node).some(isComparison);
 }
 
 function isComparison({ kind, word }: Syntax): boolean {
