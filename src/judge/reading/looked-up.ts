@@ -39,7 +39,7 @@ export function collectionsIn({ path, nodes, named, isNew }: ReadFile): Collecti
     (node) => node.kind === "list" && node.parts.length > 1 && isNew(node) && isSpelledOut(node),
   );
   return [...named, ...unnamed.map((node) => [placeOf(path, node), node] as const)].flatMap(([name, value]) =>
-    value.kind !== "literal" && isNew(value) ? { name, members: membersOf(value) } : [],
+    !/^(literal|operation)$/.test(value.kind) && isNew(value) ? { name, members: membersOf(value) } : [],
   );
 }
 
