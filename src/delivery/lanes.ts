@@ -40,7 +40,7 @@ export async function decideLane(step: Step, { snapshot, verdicts, basis }: Clai
     wroteOwnChecks(step) && "the agent wrote its own checks",
     trace.tampered.length > 0 && `put back ${listed(trace.tampered)}`,
     trace.refused.length > 0 && `refused ${listed(trace.refused)}`,
-    trace.leftOut && describeLeftOut(listed(trace.leftOut)),
+    trace.leftOut && describeLeftOut(listed(trace.leftOut.map(({ path }) => path))),
     step.runContext.sandbox.kind === "none" && "unknown, with no sandbox",
     started.from && `unknown for the work of ${started.from}`,
   ].filter(Boolean);

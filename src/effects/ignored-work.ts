@@ -13,14 +13,20 @@ export interface SortedWrites {
   built: string[];
 }
 
+type PathTest = (path: string) => boolean;
+
 /** These are some tool's own wherever they are. */
-const OF_A_TOOL = /^(\..*|.*\.egg-info|htmlcov|CMakeFiles|site-packages|test-results)$/;
+const OF_A_TOOL =
+  /^(\..*|.*\.(egg-info|log|pyc|o)|htmlcov|CMakeFiles|site-packages|test-results|(junit|coverage|TEST-|(test.?)?(results?|report)\b).*\.(xml|json))$/;
 /** These hold nothing to keep at the top of a package. Deeper down, `reports` is as likely the name of a module. */
 const SCRATCH = /^(vendor|venv|env|tmp|temp|coverage|logs?|cache|reports?|playwright-report)$/;
 const DATA_OR_PROSE =
-  /\.(json[c5l]?|ya?ml|toml|ini|cfg|conf|properties|xml|[ct]sv|sql|graphql|proto|mdx?|rst|txt|html?|s?css|svg|vue|svelte|j2|tm?pl)$/;
-/** Nobody writes more by hand in one folder, in one session. */
-const MOST_BY_HAND = 20;
+  /\.(json[c5l]?|ya?ml|toml|ini|cfg|conf|properties|xml|[ct]sv|sql|graphql|proto|mdx?|rst|txt|html?|s?css|svg|vue|svelte|py[ix]|j2|jinja2?|erb|hbs|tm?pl)$/;
+/** What compilers write from a source of the same name. */
+const COMPILED = /\.([cm]?js|d\.[cm]?ts|css|html|[ch]|cpp)$/;
+const ONLY_A_BUILD_WRITES = /\.(map|a|so|class|jar|whl)$|(^|\/)CMakeCache\.txt$/;
+/** Nobody writes more by hand in one session: in an ignored folder, and beside a build. */
+const [MOST_BY_HAND, MOST_BESIDE_A_BUILD] = [20, 5];
 /** In bytes. It may name an interpreter. */
 const FIRST_LINE = 200;
 
@@ -30,43 +36,56 @@ export async function sortIgnored(
   tree: Tree,
   tracked: () => Promise<string[]>,
 ): Promise<SortedWrites> {
-  const isWritable = (path: string): boolean => isOfAKindPeopleWrite(tree.path, path) && !isDisposable(tree.path, path);
-  const candidates = new Set(writes.flatMap(({ files }) => files.filter(isWritable)));
-  if (candidates.size === 0) return { work: [], built: [] };
-  for (const [path, rule] of await tree.rulesThatIgnore([...candidates]))
-    if (rule && singlesOut(rule, path)) candidates.delete(path);
+  const root = tree.path;
+  const kept = new Set(writes.flatMap(({ files }) => files.filter((path) => !isDisposable(root, path))));
+  const isWritable: PathTest = (path) => kept.has(path) && (DATA_OR_PROSE.test(path) || isCode(root, path));
+  if (![...kept].some(isWritable)) return { work: [], built: [] };
+  for (const [path, rule] of await tree.rulesThatIgnore([...kept]))
+    if (rule && singlesOut(rule, path)) kept.delete(path);
 
-  const sources = (await tracked()).filter((path) => !isTest(path));
-  const [names, places] = [new Set(sources.map(stemOf)), new Set(sources.map(withoutExtension))];
-  const seemsMade = (path: string): boolean => !candidates.has(path) || names.has(stemOf(path));
+  const sourcesOf = sourceFinder(root, await tracked());
+  const isMade: PathTest = (path) => ONLY_A_BUILD_WRITES.test(path) || sourcesOf(path).length > 0;
+  const isMadeInPlace: PathTest = (path) => sourcesOf(path).some((source) => dirname(source) === dirname(path));
   const work = writes.flatMap((write) => {
-    const mayBeOutput = write.path.endsWith("/") && isTopOfPackage(tree.path, dirname(write.path));
-    const output = mayBeOutput ? outputIn(write, tree.path, seemsMade) : [];
-    // As `a.js` is compiled beside `a.ts`.
-    const isCompiled = (path: string): boolean => places.has(withoutExtension(path));
-    return write.files.filter((path) => candidates.has(path) && !output.includes(path) && !isCompiled(path));
+    const files = write.files.filter((path) => kept.has(path) && !isMadeInPlace(path));
+    if (!files.some(isWritable)) return [];
+    return isABuild(root, write, isMade) ? scriptsBeside(root, { ...write, files }, isMade) : files;
   });
-  const built = writes.filter(({ files }) => files.some((path) => candidates.has(path) && !work.includes(path)));
-  return { work: [...new Set(work)], built: built.map(({ path }) => path) };
+  const all = new Set(work);
+  const built = writes.filter(({ files }) => files.some((path) => isWritable(path) && !all.has(path)));
+  return { work: [...all], built: built.map(({ path }) => path) };
 }
 
-/**
- * A build names its files after their sources, puts maps and binaries beside them, or makes a great many. Each folder
- * is looked at alone, so that `build/release.py` is not taken for output because of `build/lib`.
- */
-function outputIn({ path: top, files }: IgnoredWrite, root: string, seemsMade: (path: string) => boolean): string[] {
-  const filled = files.filter((path) => lookAt(join(root, path))?.size);
-  return [...new Set(files.map(dirname))].flatMap((folder) => {
-    const inFolder = (path: string): boolean => dirname(path) === folder;
-    const own = filled.filter(inFolder);
-    const isCrowded = (`${folder}/` === top ? own : files).length > MOST_BY_HAND;
-    return isCrowded || 2 * own.filter(seemsMade).length >= own.length ? files.filter(inFolder) : [];
-  });
+/** Builds fill a folder at the top of a package. Deeper down, `build` and `lib` are as likely the names of modules. */
+function isABuild(root: string, { path, files }: IgnoredWrite, isMade: PathTest): boolean {
+  if (!path.endsWith("/") || !isTopOfPackage(root, dirname(path))) return false;
+  return files.length > MOST_BY_HAND || 2 * files.filter(isMade).length >= files.length;
 }
 
-function isOfAKindPeopleWrite(root: string, path: string): boolean {
+/** Such as `build/release.py` beside `build/lib`. */
+function scriptsBeside(root: string, { path: top, files }: IgnoredWrite, isMade: PathTest): string[] {
+  const code = files.filter((path) => `${dirname(path)}/` === top && (isCode(root, path) || path.endsWith(".map")));
+  return code.length > MOST_BESIDE_A_BUILD || code.some(isMade) ? [] : code;
+}
+
+/** Finds the tracked files from which one may have been compiled, or of which it may be a copy. */
+function sourceFinder(root: string, tracked: string[]): (path: string) => string[] {
+  const stemOf = (path: string): string => basename(path).replace(/\..*/, "");
+  const sizeOf = (path: string): number | undefined => lookAt(join(root, path))?.size;
+  const byStem = new Map<string, string[]>();
+  for (const path of tracked.filter((one) => !isTest(one))) {
+    const namesakes = byStem.get(stemOf(path)) ?? [];
+    if (namesakes.push(path) === 1) byStem.set(stemOf(path), namesakes);
+  }
+  const isCopy = (path: string, source: string): boolean =>
+    basename(path) === basename(source) &&
+    (basename(dirname(path)) === basename(dirname(source)) || sizeOf(path) === sizeOf(source));
+  return (path) => (byStem.get(stemOf(path)) ?? []).filter((source) => COMPILED.test(path) || isCopy(path, source));
+}
+
+function isCode(root: string, path: string): boolean {
   const text = extname(path) === "" ? `${readInside(root, path, FIRST_LINE) ?? ""}` : "";
-  return DATA_OR_PROSE.test(path) || (parserOf(path, text) ?? scriptLanguageOf(path, text)) !== undefined;
+  return (parserOf(path, text) ?? scriptLanguageOf(path, text)) !== undefined;
 }
 
 function isDisposable(root: string, path: string): boolean {
@@ -80,16 +99,8 @@ function isTopOfPackage(root: string, folder: string): boolean {
   return folder === "." || MANIFESTS.some((name) => lookAt(join(root, folder, name)));
 }
 
-/** `coverage.xml` and `junit*.xml` are ignored on purpose. Work is caught by accident, by a rule such as `lib/` or `*.csv`. */
+/** `_version.py` and `out-*.xml` are ignored on purpose. Work is caught by accident, by a rule such as `lib/` or `*.csv`. */
 function singlesOut(rule: string, path: string): boolean {
   const name = basename(rule);
   return !rule.endsWith("/") && !/^\*+(\.\w+)?$/.test(name) && matcher([name])(basename(path));
-}
-
-function stemOf(path: string): string {
-  return basename(path).replace(/\..*/, "");
-}
-
-function withoutExtension(path: string): string {
-  return join(dirname(path), stemOf(path));
 }

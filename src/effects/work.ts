@@ -12,7 +12,7 @@ import type { Assignment } from "../sdk/unit-state.ts";
 import { inert } from "../sdk/words.ts";
 import { blocked, isForWantOfRoom } from "../workspace/park.ts";
 import type { Step } from "../workspace/step.ts";
-import { leftOutIn, recordLeftOut } from "./left-out.ts";
+import { leftOutIn, recordLeftOut, restoreLeftOut } from "./left-out.ts";
 import { type CommitMessage, takeSnapshot } from "./snapshot.ts";
 
 /** What a session or a command says about its own work: a commit message, and its APPROVAL.md. */
@@ -41,6 +41,8 @@ export function inWorkTree(
         runContext.warnOnce(step, unready.failure ?? "");
         runContext.workspace.hold(tree, step.key);
       }
+      // Units work side by side, and one has no use for what another left.
+      if (!unit) restoreLeftOut(step, tree);
       const before = leftOutIn(step, tree);
       const message = await task(tree, partial).catch((error: unknown) => {
         // A quota can run out while the disk shows room.

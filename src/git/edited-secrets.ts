@@ -1,5 +1,5 @@
 /** People put their own keys in a tracked file, such as `.env`, and take care never to commit that. */
-import { decode } from "./git.ts";
+import { decode, type Git } from "./git.ts";
 import { clearFlags, flaggedIn } from "./index-flags.ts";
 import type { Repository } from "./repository.ts";
 import { mayHoldSecrets } from "./secret-files.ts";
@@ -14,15 +14,22 @@ export function editedSecrets(repository: Repository): Promise<string[]> {
     const options = ["--name-only", "--no-renames", "--diff-filter=AMT", "--ignore-submodules", "-z"];
     const edited = await git.fields(["diff", ...options]);
 
-    const bringsASecret = async (raw: string): Promise<boolean> => {
-      const path = decode(raw);
-      const values = await secretValuesIn(root, path, { isPrivate: flagged.has(raw) });
-      const staged = values.length > 0 ? await git.maybe(["cat-file", "--filters", `:0:${path}`]) : undefined;
-      return values.some((value) => !staged?.includes(value.trim()));
-    };
+    const bringsASecret = async (raw: string): Promise<boolean> =>
+      (await unstagedSecretsIn(git, root, decode(raw), { isPrivate: flagged.has(raw) })).length > 0;
     const found: string[] = [];
     for (const [index, raw] of edited.entries())
       if (mayHoldSecrets(raw) || (index < MOST_SCANNED && (await bringsASecret(raw)))) found.push(decode(raw));
     return found;
   });
+}
+
+export async function unstagedSecretsIn(
+  git: Git,
+  root: string,
+  path: string,
+  { isPrivate = false } = {},
+): Promise<string[]> {
+  const values = await secretValuesIn(root, path, { isPrivate });
+  const staged = values.length > 0 ? await git.maybe(["cat-file", "--filters", `:0:${path}`]) : undefined;
+  return values.filter((value) => !staged?.includes(value.trim()));
 }

@@ -8,7 +8,8 @@ const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypir
 const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database|compose/i;
 const DATA = /\.(ya?ml|json|toml|ini|cfg|conf|properties|xml|tfvars)$/i;
 /** The passwords in these are made up. */
-const OF_TESTS = /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|examples?|samples?|\w*ci|github)[/._-]/i;
+const OF_TESTS =
+  /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|e2e|cypress|conftest|stories|examples?|samples?|\w*ci|github)[/._-]/i;
 const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages|(^|\/)(?!db)[a-z]{2}([_-][a-z]{2})?\.(json|ya?ml)$/i;
 const PROSE = /\.(mdx?|rst|adoc|html?)$/i;
 const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;

@@ -34,7 +34,7 @@ const NAMES_A_THING =
 const LETTERS_AND_DIGITS = /^(?=.*\d)(?=.*[a-z])\S+$/i;
 
 /** A file of credentials is small. */
-const LONGEST_READ = 64 * 1024;
+export const LONGEST_READ = 64 * 1024;
 /** Past this many of the user's uncommitted files, only their names are looked at. */
 export const MOST_SCANNED = 5000;
 

@@ -32,6 +32,13 @@ export interface Terms {
   hooks?: string[];
 }
 
+/** Work that git ignores. `copy` names one of the run's files, unless it was too large or a link. */
+export interface LeftOutFile {
+  path: string;
+  copy?: string;
+  isExecutable?: true;
+}
+
 export interface Started {
   type: "started";
   run: string;
@@ -39,6 +46,8 @@ export interface Started {
   branch?: string;
   origin: Origin;
   start: Snapshot;
+  /** What the run that it goes on from had left out. */
+  ignoredWork?: LeftOutFile[];
   /** The start as the user's repository has it. */
   delivered: string;
   settings: RunSettings;
@@ -134,10 +143,10 @@ export type Event =
   /** A session's change, or part of it, was kept out of its snapshot. Its key is a slash and the unit, if there is one. */
   | { type: "kept_out"; key: string; text: string }
   /**
-   * What a step wrote where git ignores it: the files that may be work, each with the name of its `copy`, and what seems
-   * `built`. Earlier files are `settled` once they are removed, or committed after all.
+   * What a step wrote where git ignores it: the files that may be work, and what seems `built`.
+   * Earlier files are `settled` once they are removed, or committed after all.
    */
-  | { type: "left_out"; written: { path: string; copy?: string }[]; built: string[]; settled: string[] }
+  | { type: "left_out"; written: LeftOutFile[]; built: string[]; settled: string[] }
   /** A lap's `scope` is the path of the steps that it is made of. */
   | (Milestone & { scope?: string })
   /** A long step, or a stage of one, began. `output` is a file. */
@@ -262,7 +271,7 @@ export interface Ledger extends JudgeState {
   /** The proof that its loop is held to. */
   proof?: Proof;
   /** The first few paths that were put back, hosts that were refused, and work and output that git keeps out of the result. */
-  trace: { tampered: string[]; refused: string[]; leftOut?: string[]; built?: string[] };
+  trace: { tampered: string[]; refused: string[]; leftOut?: LeftOutFile[]; built?: string[] };
   /** The `then` commands of the loops that have begun. */
   acts?: string[];
   /** The roles that have had a lap. */

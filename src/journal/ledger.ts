@@ -7,7 +7,7 @@ import type { Entry, Ledger, Started } from "./events.ts";
 import { afterJudging } from "./judge-state.ts";
 import { foldNotesState, initialNotesState } from "./notes-state.ts";
 
-export function initialLedger({ settings, start, delivered, time, notes }: Entry<Started>): Ledger {
+export function initialLedger({ ignoredWork, settings, start, delivered, time, notes }: Entry<Started>): Ledger {
   return {
     settings,
     spent: NOTHING,
@@ -19,7 +19,7 @@ export function initialLedger({ settings, start, delivered, time, notes }: Entry
     delivered,
     checks: [],
     lifts: [],
-    trace: { tampered: [], refused: [] },
+    trace: { tampered: [], refused: [], ...(ignoredWork && { leftOut: ignoredWork }) },
     roles: [],
     resting: {},
     requests: { asked: 0, open: [] },
@@ -63,9 +63,10 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
     case "refused":
       return { ...ledger, trace: { ...trace, refused: firstFew(trace.refused, [entry.host]) } };
     case "left_out": {
-      const earlier = trace.leftOut?.filter((path) => !entry.settled.includes(path)) ?? [];
-      const all = new Set([...earlier, ...entry.written.map(({ path }) => path)]);
-      const [leftOut, built] = [[...all].slice(0, MOST_LEFT_OUT), firstFew(trace.built ?? [], entry.built)];
+      const gone = new Set([...entry.settled, ...entry.written.map(({ path }) => path)]);
+      const earlier = trace.leftOut?.filter(({ path }) => !gone.has(path)) ?? [];
+      const leftOut = [...earlier, ...entry.written].slice(0, MOST_LEFT_OUT);
+      const built = firstFew(trace.built ?? [], entry.built);
       return { ...ledger, trace: { ...trace, leftOut: orNone(leftOut), built: orNone(built) } };
     }
     case "result": {
@@ -118,8 +119,8 @@ function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger 
 }
 
 /** The ledger has to stay small. */
-function orNone(paths: string[]): string[] | undefined {
-  return paths.length > 0 ? paths : undefined;
+function orNone<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
 }
 
 function firstFew(known: string[], more: string[] = []): string[] {

@@ -161,7 +161,7 @@ async function begin(spec: RunSpec, home: Home, places: Places, hidden: string[]
   const { included, secretFiles } = spec.rebuilds
     ? NONE_INCLUDED
     : await findIncluded(repository, hidden, { trusted: spec.base?.root, withheld });
-  refuseUnseenCode(spec, secretFiles, withheld);
+  await refuseUnseenCode(spec, secretFiles, withheld);
   copyIncluded(root, included, runDir);
   const common = {
     root,

@@ -18,7 +18,10 @@ import { EARLIER_INCLUDED } from "../workspace/included.ts";
 import { inheritanceFrom } from "./inheritance.ts";
 import type { RunSpec } from "./spec.ts";
 
-export type Beginning = Pick<Started, "origin" | "start" | "delivered" | "notes" | "line" | "inherited">;
+export type Beginning = Pick<
+  Started,
+  "origin" | "start" | "delivered" | "notes" | "line" | "inherited" | "ignoredWork"
+>;
 
 /** The ledger as it stood when a lap ended. Lap 0 is the start. */
 export function ledgerAfter({ name, started, journal }: StoredRun, lap: number): Ledger {
@@ -47,8 +50,11 @@ export async function goOnFrom(
   await fill(store, earlier, start.commit, repository);
   if (unfinished) await store.fetch(earlier.store(repository.env).path, unfinished.commit);
   const pages = new NotesStore(earlier.places.run).read(ledger.memory.notes);
-  copyFolder("record/attic", earlier, runDir);
+  copyIfThere("record/attic", earlier, runDir);
+  const ignoredWork = then.trace.leftOut;
+  for (const { copy } of ignoredWork ?? []) if (copy) copyIfThere(`files/${copy}`, earlier, runDir);
   const beginning = {
+    ignoredWork,
     origin: { ...own, base, unmergedRun, converts, submodules, leftOut },
     start,
     delivered,
@@ -79,7 +85,7 @@ export async function startOver(
 ): Promise<Beginning> {
   const { origin } = first.started;
   await fill(store, first, origin.base.commit, repository);
-  for (const folder of ["pinned", "included", EARLIER_INCLUDED]) copyFolder(folder, first, runDir);
+  for (const folder of ["pinned", "included", EARLIER_INCLUDED]) copyIfThere(folder, first, runDir);
   return { origin, start: await store.snapshot(origin.base.commit), delivered: origin.base.delivered };
 }
 
@@ -111,7 +117,7 @@ async function fill(store: Store, earlier: StoredRun, commit: string, repository
   await copyTags(repository, store);
 }
 
-function copyFolder(name: string, { places }: StoredRun, runDir: string): void {
+function copyIfThere(name: string, { places }: StoredRun, runDir: string): void {
   if (existsSync(join(places.run, name)))
     cpSync(join(places.run, name), join(runDir, name), { recursive: true, verbatimSymlinks: true });
 }

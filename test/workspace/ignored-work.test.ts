@@ -5,7 +5,15 @@ import { Git } from "../../src/git/git.ts";
 import { IgnoredFiles } from "../../src/git/ignored-files.ts";
 import { project } from "../support/project.ts";
 
-const TRACKED = ["src/index.ts", "src/parse.ts", "pkg/core.py", "pkg/__init__.py", "config.h.in", "app/package.json"];
+const TRACKED = [
+  "src/index.ts",
+  "src/parse.ts",
+  "pkg/core.py",
+  "pkg/__init__.py",
+  "config.h.in",
+  "README.md",
+  "app/package.json",
+];
 const many = (folder: string) => Array.from({ length: 25 }, (_, n) => `${folder}/part${n}.js`);
 
 test.each([
@@ -15,7 +23,16 @@ test.each([
   ["a script in a top folder", "build/", ["build/release.py"], []],
   ["a script beside a build", "build/", ["build/release.py"], ["build/lib/pkg/core.py", ...many("build/temp")]],
   ["a script with no extension", "bin/", ["bin/deploy"], []],
-  ["a page of the manual", "docs/", ["docs/guide.md"], []],
+  ["a package at the top", "lib/", ["lib/__init__.py", "lib/core.py"], []],
+  [
+    "a module with its other files",
+    "lib/",
+    ["pkg/lib/a.py", "pkg/lib/py.typed", "pkg/lib/logo.png"],
+    ["pkg/lib/a.pyc"],
+  ],
+  ["data that is named after a module", "*.csv", ["pkg/core.csv"], []],
+  ["a report of the tests", "build/", [], ["build/junit.xml"]],
+  ["a page of the manual", "docs/", ["docs/guide.md", "docs/README.md"], []],
   ["a fixture of an ignored kind", "*.csv\n*.log", ["test/rows.csv"], ["test/run.log"]],
   ["a script of an ignored kind", "*.js", ["scripts/release.js"], ["src/parse.js"]],
   [

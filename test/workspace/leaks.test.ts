@@ -268,7 +268,10 @@ test("a file of secrets that is only meant to be added is in no commit", async (
 test.each(["check.sh", "test/new.test.js"])("a run refuses to start with an unstaged key in %s", async (path) => {
   const repo = threeFiles({ agent: laps(FIX_ALL) });
   repo.write({ [path]: KEY });
-  expect(await repo.pawl("run")).toMatchObject({ code: 2, stderr: expect.stringContaining(`git add ${path}`) });
+  expect(await repo.pawl("run")).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(`${path}:1 seems [^]*git add ${path}`),
+  });
   expect(everythingIn(repo)).not.toContain("PRIVATE KEY");
 });
 
@@ -305,6 +308,21 @@ test.each([
   ["settings.py", 'URL = "postgres://app:mypassword@db/app"\nSECRET_KEY = "walrus"\n', ["walrus", "mypassword"]],
   ["src/db.py", 'connect(user="app", password="otter")\nFIELD_PASSWORD = "new_password"\n', ["otter"]],
   ["src/form.js", 'const labels = { password: "Choose one", forgotPassword: "help", passwordRule: "long" };', []],
+  [
+    "config.yml",
+    "smtp:\n  pass: purple.monkey\npassword: Correct Horse\nsecret: app-tls\n",
+    ["purple.monkey", "Correct Horse"],
+  ],
+  [
+    "app.py",
+    'DB_PASSWORD: str = "otter"\nget("DB_PASSWORD", "stoat")\nURL = "pg://bob:vole@db"',
+    ["otter", "stoat", "vole"],
+  ],
+  ["Dockerfile", "ENV DB_PASSWORD=otter\nRUN PGPASSWORD=$DB_PASSWORD psql\n", ["otter"]],
+  ["pom.xml", "<password>otter</password><url>Server=db;Password=stoat;</url>", ["stoat", "otter"]],
+  ["src/colours.js", 'const COLOR_PASS = "green";\nconst of = { pass: "green", fail: "red" };', []],
+  ["src/state.js", 'use({password:"",email:""}, { password: "Contraseña" });', []],
+  ["cypress/login.cy.js", 'login({ password: "otter" })', []],
   ["src/fr.json", '{ "password": "Motdepasse" }', []],
   ["tests/login.py", 'login(password="otter")', []],
   ["db.properties", "jdbc.password=hunterTwoTwo\n", ["hunterTwoTwo"]],

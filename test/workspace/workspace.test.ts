@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findSetup } from "../../src/ecosystems/setup.ts";
@@ -205,7 +205,8 @@ test("work that git ignores is lost, and the next brief and the stop say so", as
 
 test("work that git ignores is named, waits for a person, and can be taken as a patch", async () => {
   const write = "echo '[1]' > src/lib/data.json; printf 'go()' > 'build/do it.py'; touch src/lib/__init__.py";
-  const command = `${FIX_ALL}; mkdir -p src/lib build dist; ${write}; echo 1 > dist/main.js`;
+  const unusual = "printf 'caf\\351\\r\\n' > src/lib/old.dat; chmod +x build/*.py";
+  const command = `${FIX_ALL}; mkdir -p src/lib build dist; ${write}; ${unusual}; echo 1 > dist/main.js`;
   const files = { ".gitignore": "lib/\nbuild/\ndist/\n", "src/main.ts": "" };
   const repo = threeFiles({ agent: { command }, deliver: "merge", setup: "none" }, files);
   const { json } = await repo.run();
@@ -215,11 +216,25 @@ test("work that git ignores is named, waits for a person, and can be taken as a 
   for (const text of [status, report]) expect(text).toContain("dist/");
   writeFileSync(join(repo.outside, "patch"), (await repo.pawl("diff", "--left-out")).stdout);
   repo.git("apply", join(repo.outside, "patch"));
+  expect(readFileSync(join(repo.dir, "src/lib/old.dat"), "latin1")).toBe("café\r\n");
+  expect(statSync(join(repo.dir, "build/do it.py")).mode & 0o100).toBe(0o100);
   expect(["src/lib/data.json", "build/do it.py", "src/lib/__init__.py"].map((path) => repo.read(path))).toEqual([
     "[1]\n",
     "go()",
     "",
   ]);
+});
+
+test("a revision has the work that was left out, goes on naming it, and can commit it", async () => {
+  const agent = laps(`${FIX_ALL}; mkdir -p src/lib; echo kept > src/lib/a.py`);
+  const repo = threeFiles({ agent }, { ".gitignore": "lib/\n" });
+  await repo.run();
+  await repo.pawl("revise", "More.", "--agent-command", "echo more > more");
+  expect((await repo.pawl("diff", "--left-out")).stdout).toContain("+kept");
+  await repo.pawl("revise", "Commit it.", "--agent-command", "echo > .gitignore");
+  expect((await repo.pawl("status")).stdout).not.toContain("left out");
+  await repo.pawl("merge");
+  expect(repo.git("show", "HEAD:src/lib/a.py")).toBe("kept");
 });
 
 test("a build's output does not hold up a merge", async () => {

@@ -28,7 +28,7 @@ export async function diffOf(
   env: NodeJS.ProcessEnv,
   { lap, commit, leftOut, stat }: DiffOptions,
 ): Promise<string[]> {
-  if (leftOut) return (stat ? (run.ledger().trace.leftOut ?? []) : patchOfLeftOut(run)).map(visible);
+  if (leftOut) return (await patchOfLeftOut(run, env, { stat })).split("\n").slice(0, -1).map(visible);
   const { git } = run.store(env);
   const [from, to] =
     lap === undefined

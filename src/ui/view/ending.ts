@@ -57,10 +57,20 @@ export function endingOf(
 function doubtsOf(state: RunState, rows: Rows): string[] {
   const unknown = unknownActionOf(state, false);
   const { leftOut, built } = state.ledger.trace;
-  const take = "Take it: pawl diff --left-out | git apply";
+  const take = "Take it, in the repository's top folder: pawl diff --left-out | git apply";
   return [
     unknown && rows.row("unknown", describeUnknownAction(unknown), "warn"),
-    leftOut && rows.row("left out", `${describeLeftOut(listed(leftOut, 5))}. ${take}`, "warn"),
+    leftOut &&
+      rows.row(
+        "left out",
+        `${describeLeftOut(
+          listed(
+            leftOut.map(({ path }) => path),
+            5,
+          ),
+        )}. ${take}`,
+        "warn",
+      ),
     built && rows.row("output", `${listed(built, 5)}: ignored by git, so in no commit`),
   ].filter((row) => typeof row === "string");
 }

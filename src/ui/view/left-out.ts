@@ -1,18 +1,25 @@
+/** A patch that adds the files which git kept out of a run's result, as the agent last wrote them. */
+import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatPatch, structuredPatch } from "diff";
 import type { StoredRun } from "../../engine/stored-run.ts";
 
-/** The lines of a patch that adds the files which git kept out of the result, as the agent last wrote them. */
-export function patchOfLeftOut(run: StoredRun): string[] {
-  const copies = new Map<string, string | undefined>();
-  for (const entry of run.journal.read())
-    if (entry.type === "left_out") for (const { path, copy } of entry.written) copies.set(path, copy);
-  return (run.ledger().trace.leftOut ?? []).flatMap((path) => {
-    const copy = copies.get(path);
-    if (!copy) return [`${path} was too large to keep.`];
-    const text = readFileSync(join(run.places.run, "files", copy), "utf8").replaceAll("\r\n", "\n");
-    const patch = { ...structuredPatch("/dev/null", `b/${path}`, "", text), isGit: true, isCreate: true };
-    return formatPatch(patch).split("\n").slice(0, -1);
-  });
+/** A terminal would obey these, so a file that has one is encoded, as a binary is. */
+const CONTROL = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/u;
+
+export async function patchOfLeftOut(run: StoredRun, env: NodeJS.ProcessEnv, { stat = false }): Promise<string> {
+  const store = run.store(env);
+  const empty = await store.git.text(["mktree"], { input: "" });
+  let patch = "";
+  for (const { path, copy, isExecutable } of run.ledger().trace.leftOut ?? []) {
+    if (!copy) patch += `${path} is a link or is too large, so there is no copy of it.\n`;
+    else {
+      const bytes = readFileSync(join(run.places.run, "files", copy));
+      const entry = { mode: isExecutable ? "100755" : "100644", blob: await store.writeBlob(bytes) };
+      const tree = await store.editTree(empty, [{ raw: Buffer.from(path).toString("latin1"), entry }]);
+      const encoded = isUtf8(bytes) && !CONTROL.test(`${bytes}`) ? [] : ["-c", "diff.default.binary=true"];
+      patch += await store.git.bytes([...encoded, "diff", stat ? "--numstat" : "--binary", empty, tree]);
+    }
+  }
+  return patch;
 }

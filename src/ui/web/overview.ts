@@ -155,6 +155,7 @@ export function overviewOf(watched: WatchedRun): Overview {
     hasExperiments: state.units.size === 0 && ledger.laps > 0 && ledger.checks.some(({ score }) => score),
     writesOwnChecks: state.terms?.writesOwnChecks,
     ...ledger.trace,
+    leftOut: ledger.trace.leftOut?.map(({ path }) => path),
     pending,
     failure: run.trouble,
   };

@@ -121,7 +121,7 @@ export function leftOut({ state }: RunHistory): string | undefined {
     );
   return heading(
     "Left out",
-    work && `\`pawl diff --left-out\` prints this work: ${describeLeftOut(named(work))}.`,
+    work && `\`pawl diff --left-out\` prints this work: ${describeLeftOut(named(work.map(({ path }) => path)))}.`,
     built && `Git ignores ${named(built)}, which pawl took for a build's output.`,
   );
 }
