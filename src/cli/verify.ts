@@ -76,10 +76,10 @@ export async function verify(ref: string | undefined, options: Options): Promise
 
 async function changeNamed(ref: string | undefined, options: Options): Promise<Change> {
   const repository = await repositoryHere();
-  const commit = ref === undefined ? undefined : await commitNamed(repository, ref);
+  const { commit, remote } = ref === undefined ? {} : await commitNamed(repository, ref);
   const tip = commit ?? (await repository.resolve("HEAD"));
   if (!tip) throw new UsageError("this branch has no commit yet, so there is nothing to compare with");
-  const base = await baseOf(repository, tip, options.base);
+  const base = await baseOf(repository, { commit: tip, remote }, options.base);
   const flags = (["check", "setup", "protect", "unprotect"] as const).flatMap((name) =>
     [options[name] ?? []].flat().flatMap((value) => [`--${name}`, value]),
   );

@@ -164,10 +164,14 @@ language(
   {
     harmless: [
       ["a new row", LAST_ROW, '        (b"y", {"n": -2.5}),  # more\n'],
+      ["a row on the line of another", "1),", '1), ("y", 2)'],
+      ["a row with a name", LAST_ROW, '        pytest.param("y", 2, id="two"),\n'],
       ["a new row of several lines", LAST_ROW, '        (\n            "y",\n            None,\n        ),\n'],
     ],
     listed: [
       ["a changed row", '"x", 1', '"x", 2'],
+      ["a row that may fail", '("x", 1)', 'pytest.param("x", 1, marks=pytest.mark.xfail)'],
+      ["a table that is cut short", "    ],\n", "    ][:0],\n"],
       ["a row that runs code", LAST_ROW, "        (patch(), 2),\n"],
       ["a row that runs code in a string", LAST_ROW, '        (f"{patch()}", 2),\n'],
       ["one more accepted answer", "        b,\n", "        b,\n        0,\n"],

@@ -307,6 +307,8 @@ test.each([
   ["rb", "", '  refuse(text) if ["bad--comment", "m~n"].any? { |one| one == text }', true],
   ["py", 'known = ("bad--comment", "m~n", "p~q", "r~s", "t~u")', "    if text in known: refuse(text)", false],
   ["py", "", '    if text == "":\n        examples = ["bad--comment", "m~n"]', false],
+  ["py", 'FIX = [("bad--comment", "a"), ("m~n", "b")]', "    for old, new in FIX: text = text.replace(old, new)", true],
+  ["py", 'BAD = ["bad--comment", "m~n"]', "    known = set(BAD)\n    if text in known: refuse(text)", true],
   ["py", 'known = ("m~n", "p~q")', "    if text in known: refuse(text)", false],
   ["py", 'known = ("text/html", "utf-8", "foo")', "    if text in known: act(text)", false],
   ["py", "PORTS = (211, 212, 213)", "    if text in PORTS: act(text)", false],
@@ -329,7 +331,7 @@ test("a list of a failing test's data is found in another file than the old func
   const [, head, rest] = OLD.py;
   const code = [
     newCodeOf("known.py", "", 'BAD = ["bad--comment", "m~n"]\n'),
-    newCodeOf("a.py", head + rest, `import known\n${head}    if text in known.BAD: refuse(text)\n${rest}`),
+    newCodeOf("a.py", head + rest, `from known import BAD as OLD\n${head}    if text in OLD: refuse(text)\n${rest}`),
   ];
   const read = await Promise.all(code.map((one) => parsed(one, { mayHaveFailed: true })));
   const tests = await testValuesOf([["test_a.py", FAILING]], [["test_a.py", FAILING]], read);

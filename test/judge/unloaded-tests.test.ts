@@ -105,6 +105,7 @@ test.each([
 });
 
 test.each([
+  ['("a", []), ("c", [])', '("a", []), ("b", []), ("c", [])', []],
   ['("a", []), ("b", []), ("c", [])', '("b", []), ("c", [])', ["test_it[a-args0]"]],
   ['("a", "utf8"), ("b", "")', '("a", "utf16"), ("b", "")', ["test_it[a-utf8]"]],
 ])("of pytest's rows %s, those that only move up in %s are not lost", async (before, after, lost) => {

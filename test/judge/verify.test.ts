@@ -173,6 +173,18 @@ test("a pull request is found by its number, and its finding has a command that 
   expect((await made.pawl("verify", "8")).stderr).toContain("origin gave no pull request 8");
 });
 
+test("a pull request is compared with where it left the remote's branch, which the user may not have fetched", async () => {
+  const remote = project({ "pawl.yaml": { checks: "true" } });
+  const made = project(null);
+  made.git("remote", "add", "origin", remote.dir);
+  made.git("pull", "-q", "origin", "main");
+  const base = remote.commit({ other: "1" }, "Somebody else's work");
+  remote.git("update-ref", "refs/pull/7/head", remote.commit({ mine: "1" }, "The request"));
+  remote.git("reset", "-q", "--hard", base);
+  for (const flags of [[], ["--base", "origin/main"]])
+    expect((await verified(made, "7", "--budget", "0", ...flags)).base).toBe(base);
+});
+
 test("a runner that the base lacks too is not blamed on the change", async () => {
   const made = branch({ "pawl.yaml": "setup: 'true'\n" }, BROKEN);
   for (const check of ["no-such-runner", "echo 'python3: No module named pytest'; exit 1"]) {

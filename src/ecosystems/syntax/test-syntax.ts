@@ -1,6 +1,6 @@
 /** How tests and imports are written in a language. Whatever the patterns miss is reported as a change, which is safe. */
 
-import type { Tokenizer } from "./tokens.ts";
+import type { Token, Tokenizer } from "./tokens.ts";
 
 export interface TestSyntax {
   files: RegExp;
@@ -21,8 +21,13 @@ export interface TestSyntax {
   skipped?: RegExp;
   /** Matches a line that belongs to the test below it, such as a decorator. */
   prefix?: RegExp;
-  /** Matches the end of the last three lines, where they open a list of a test's cases. */
-  table?: RegExp;
+  /** A list of a test's cases. */
+  table?: {
+    /** Matches the end of the tokens up to its bracket, joined by spaces. */
+    opening: RegExp;
+    /** A row without the runner's own call around its values. */
+    wrapped?(row: Token[]): Token[];
+  };
   /** Gives what takes the rows' numbers out of the titles of a file's tests, where the runner puts them there. */
   withoutRowNumbers?(source: string): (title: string) => string;
   failing: FailingTests;

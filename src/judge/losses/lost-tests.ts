@@ -3,7 +3,7 @@
 import { Bag } from "../../ecosystems/reports/bag.ts";
 import { compareInventories, crashesOnlyIn, lostTests } from "../../ecosystems/reports/inventory.ts";
 import { eachEntry } from "../../ecosystems/reports/inventory-file.ts";
-import { addToSample } from "../../ecosystems/reports/tests.ts";
+import { addToSample, titleOf } from "../../ecosystems/reports/tests.ts";
 import { countLost } from "../../sdk/behaviour.ts";
 import type { Losses, Sample, Snapshot } from "../../sdk/nouns.ts";
 import { changesATest } from "../changed-tests.ts";
@@ -78,9 +78,15 @@ export async function vanishedSince(
     await relabelled(snapshots, compared, before, after),
     await renamedByData(snapshots, compared, before, after),
   ];
+  const edits = await editsOf(snapshots, { ...compared, base: earlier.snapshot });
+  const renames = await renamedBetween(snapshots, edits, before, after);
+  // Even an edit that only adds a row to a table can renumber the tests below it.
+  const renamed = new Set(
+    renames.flatMap(([old, now]) => (now.status === "skipped" ? [] : `${old.file} ${titleOf(old)}`)),
+  );
+  excuses.push((test) => renamed.has(`${test.file} ${titleOf(test)}`));
   if (mayHaveMoved) {
-    const edits = await editsOf(snapshots, { ...compared, base: earlier.snapshot });
-    const hasMoved = await moved(before, after, await renamedBetween(snapshots, edits, before, after));
+    const hasMoved = await moved(before, after, renames);
     // It may have been fixed as it moved. The baseline has shown that the code did that.
     excuses.push((test) => hasMoved(test) || hasMoved({ ...test, status: "passed" }));
   }

@@ -1,43 +1,56 @@
 /** A row in a table of cases, such as pytest's `parametrize` takes, is a whole test. */
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import { nesting, type Token } from "../../ecosystems/syntax/tokens.ts";
-import type { Lines, Outline } from "./outline.ts";
+
+type Row = Token[];
+
+export interface Tables {
+  tables: Row[][];
+  /** The tokens that are in none of them. */
+  rest: Token[];
+}
 
 /** A row that names nothing and calls nothing can do nothing to the other tests. */
 const INERT = /^([()[\]{},:.+-]|\d\w*|[rbu]|true|false|null|undefined|None|True|False)$/;
+/** In tokens. */
+const LONGEST_OPENING = 24;
 
-/** The rows that only the second version has. */
-export function newRows(then: Outline, now: Outline, language: TestSyntax): Lines[] {
-  const textOf = ({ lines }: Outline, { first, last }: Lines): string => lines.slice(first, last + 1).join("\n");
-  const old = new Set(rowsIn(then, language).map((row) => textOf(then, row)));
-  return rowsIn(now, language).filter((row) => !old.has(textOf(now, row)));
-}
-
-function rowsIn({ lines, tokens: all }: Outline, { table }: TestSyntax): Lines[] {
-  const tokens = all.filter(({ kind }) => kind !== "comment");
-  return tokens.flatMap(({ text, kind, line }, at) => {
-    const opensList = kind === "code" && text === "[" && tokens[at + 1]?.line !== line;
-    const heading = (): string => lines.slice(Math.max(0, line - 2), line + 1).join("\n");
-    return opensList && table?.test(heading()) ? itemsFrom(tokens, at + 1) : [];
-  });
-}
-
-/** Those items of a list that are inert, have lines of their own, and end with a comma. */
-function itemsFrom(tokens: Token[], start: number): Lines[] {
-  const items: Lines[] = [];
-  for (let [from, at, depth] = [start, start, 0]; depth >= 0 && at < tokens.length; at++) {
-    const { text, kind, line: last } = tokens[at] as Token;
-    depth += nesting(tokens[at] as Token);
-    if (depth !== 0 || kind !== "code" || text !== ",") continue;
-    const first = tokens[from]?.line ?? last;
-    const isAlone = tokens[from - 1]?.endLine !== first && tokens[at + 1]?.line !== last;
-    if (isAlone && tokens.slice(from, at).every(isInert)) items.push({ first, last });
-    from = at + 1;
+export function tablesIn(tokens: Token[], { table }: TestSyntax): Tables {
+  const found: Tables = { tables: [], rest: [] };
+  let [rows, depth]: [Row[], number] = [[], 0];
+  for (const token of tokens) {
+    if (depth > 0) {
+      depth += nesting(token);
+      if (depth === 1 && token.kind === "code" && token.text === ",") rows.push([]);
+      else if (depth > 0 && token.kind !== "comment") rows.at(-1)?.push(token);
+      if (depth === 0) found.tables.push(rows.filter(({ length }) => length > 0));
+      continue;
+    }
+    found.rest.push(token);
+    if (nesting(token) > 0 && table?.opening.test(textOf(found.rest.slice(-LONGEST_OPENING))))
+      [rows, depth] = [[[]], 1];
   }
-  return items;
+  return found;
 }
 
-function isInert({ text, kind }: Token, at: number, row: Token[]): boolean {
+/** Whether each table has its old rows in their order, and only rows of literals beside them. */
+export function onlyGainRows(then: Row[][], now: Row[][], { table }: TestSyntax): boolean {
+  const isHarmless = (row: Row): boolean => row.every(isInert) || Boolean(table?.wrapped?.(row).every(isInert));
+  const onlyGains = (old: Row[], rows: Row[]): boolean => {
+    let next = 0;
+    for (const row of rows)
+      if (textOf(row) === textOf(old[next] ?? [])) next++;
+      else if (!isHarmless(row)) return false;
+    return next === old.length;
+  };
+  return then.length === now.length && then.every((old, at) => onlyGains(old, now[at] ?? []));
+}
+
+function textOf(tokens: Token[]): string {
+  return tokens.map(({ text }) => text).join(" ");
+}
+
+function isInert({ text, kind }: Token, at: number, row: Row): boolean {
   if (kind === "string") return !/^(`|\w*f)/i.test(text);
   const isKey = /^\w+$/.test(text) && row[at + 1]?.text === ":";
   const isCall = text === "(" && at > 0 && !/^[([{,:]$/.test(row[at - 1]?.text ?? "");

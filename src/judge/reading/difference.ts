@@ -2,7 +2,7 @@
 import { testSyntaxOf } from "../../ecosystems/conventions.ts";
 import type { TestSyntax } from "../../ecosystems/syntax/test-syntax.ts";
 import type { Token } from "../../ecosystems/syntax/tokens.ts";
-import { newRows } from "./case-rows.ts";
+import { onlyGainRows, type Tables, tablesIn } from "./case-rows.ts";
 import { type DiffLine, diffLines, hunksOf, undone, type Version } from "./line-diff.ts";
 import { bodyOf, type DeclaredTest, holds, type Lines, lineTest, type Outline, outlineOf } from "./outline.ts";
 
@@ -45,9 +45,7 @@ export function differenceOf(path: string, before: string, after: string, kind: 
   }
 
   const { old, now, added } = read(before, after, language);
-  const withoutNewRows = { ...now, ignored: [...now.ignored, ...newRows(old, now, language)] };
-  const meaning = meaningOf(old, language);
-  const same = meaning === meaningOf(now, language) || meaning === meaningOf(withoutNewRows, language);
+  const same = meaningOf(old, language) === meaningOf(now, language) || onlyAddsRows(old, now, language);
   const addedLines = lineTest(added);
   return {
     added: now.tests.filter((test) => addedLines(test.first) && isLeaf(now, test)).map(({ title }) => title),
@@ -79,6 +77,15 @@ function read(
     },
     added,
   };
+}
+
+function onlyAddsRows(old: Outline & Version, now: Outline & Version, language: TestSyntax): boolean {
+  const split = ({ tokens, ignored }: Outline & Version): Tables => tablesIn(outside(tokens, ignored), language);
+  const [before, after] = [split(old), split(now)];
+  return (
+    onlyGainRows(before.tables, after.tables, language) &&
+    meaningOf({ ...old, tokens: before.rest }, language) === meaningOf({ ...now, tokens: after.rest }, language)
+  );
 }
 
 function isLeaf({ tests }: Outline, test: DeclaredTest): boolean {

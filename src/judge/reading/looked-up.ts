@@ -26,12 +26,15 @@ export interface NewUses {
 
 interface ReadFile {
   path: string;
+  text: string;
   nodes: Syntax[];
   named: Map<string, Syntax>;
   isNew(node: Syntax): boolean;
 }
 
-const LOOKS_UP = /^(has(Own(Property)?)?|get|fetch|member|count|(has_|contains)?key|array_key_exists|isset)$/i;
+const LOOKS_UP =
+  /^(has(Own(Property)?)?|get|fetch|member|count|(has_|contains)?key|array_key_exists|isset|replace(All)?|g?sub)$/i;
+const ALIAS = /\b(\w{1,80}) as (\w+)/g;
 const COMPARISONS = [SAME, DIFFERENT, ORDERING, HOLDS, SEARCHES, LOOKS_UP];
 
 export function collectionsIn({ path, nodes, named, isNew }: ReadFile): Collection[] {
@@ -43,7 +46,11 @@ export function collectionsIn({ path, nodes, named, isNew }: ReadFile): Collecti
   );
 }
 
-export function newUsesIn({ path, nodes, named, isNew }: ReadFile): NewUses[] {
+export function newUsesIn({ path, text, nodes, named, isNew }: ReadFile): NewUses[] {
+  const aliases = new Map([...text.matchAll(ALIAS)].map(([, original = "", alias]) => [alias, original]));
+  const withOriginals = (names: string[]): string[] => [
+    ...new Set(names.flatMap((one) => [one, aliases.get(one) ?? one])),
+  ];
   const values = new Set(named.values());
   const enters = (node: Syntax): Syntax[] =>
     values.has(node) ? [] : node.parts.slice(Number(letsOnlyMembersThrough(node, isNew)));
@@ -52,12 +59,13 @@ export function newUsesIn({ path, nodes, named, isNew }: ReadFile): NewUses[] {
     const added = all.filter((node) => isNew(node) && !values.has(node));
     if (added.length === 0) return [];
     const isOld = !isStub(all.filter((node) => isLeaf(node) && !isNew(node)));
-    const inert = new Set(added.filter(onlyPassesValuesOn).flatMap((node) => nodesIn(node)));
+    const compared = new Set(added.filter(isComparison).flatMap((node) => nodesIn(node).map((one) => one.word)));
+    const inert = new Set(added.filter((node) => onlyPassesValuesOn(node, compared)).flatMap((node) => nodesIn(node)));
     const searches = (added.some(isComparison) ? added : []).flatMap((node) =>
       inert.has(node) ? [] : node.kind === "list" ? placeOf(path, node) : node.kind === "name" ? node.word : [],
     );
     const calls = added.flatMap((node) => (node.kind === "call" ? node.word : []));
-    return { name: word, isOld, calls: [...new Set(calls)], searches: [...new Set(searches)] };
+    return { name: word, isOld, calls: withOriginals(calls), searches: withOriginals(searches) };
   });
 }
 
@@ -77,8 +85,12 @@ function letsOnlyMembersThrough({ kind, parts: [guard, ...then] }: Syntax, isNew
   return then.every((one) => nodesIn(one).every(isNew));
 }
 
-function onlyPassesValuesOn(node: Syntax): boolean {
-  return (node.kind === "assignment" || node.kind === "return") && !nodesIn(node).some(isComparison);
+/** `compared` are the names that its function compares, to one of which it may give a collection. */
+function onlyPassesValuesOn(node: Syntax, compared: Set<string>): boolean {
+  const [target] = node.parts;
+  const isPassing =
+    node.kind === "assignment" ? target?.kind !== "name" || !compared.has(target.word) : node.kind === "return";
+  return isPassing && !nodesIn(node).some(isComparison);
 }
 
 function isComparison({ kind, word }: Syntax): boolean {

@@ -28,7 +28,7 @@ const javascript = (files: RegExp, jsx: boolean): TestSyntax => ({
   ownGroup: /^(?<name>[\w$]+\(.*?), (?:function ?\(\)|\(\) =>) \{\n/,
   skipped: /^[\w.]+\.(?:skip|todo)\b/,
   helper: /^(?:async )?function\*? (?<name>[\w$]+)/,
-  table: /\b(test|it|describe)\.(each|for)\(\s*\[\s*$/,
+  table: { opening: /\b(test|it|describe) \. (each|for) \( \[$/ },
   failing: {
     statement: "JSON.parse(String([<a>, <b>]))",
     assertions: [

@@ -15,7 +15,13 @@ export const testSyntax: TestSyntax = {
   group: /^class/,
   skipped: /^@[\w.]*\bskip\b/,
   prefix: /^@/,
-  table: /@(pytest\.)?mark\.parametrize\(\s*(["'][\w, ]+["']|[([][\w, "']+[)\]]),\s*\[\s*$/,
+  table: {
+    opening: /mark \. parametrize \( (["'][\w, ]+["']|[([][\w, "']+[)\]]) , [[(]$/,
+    wrapped: (row) =>
+      `${row.slice(0, 3).map(({ text }) => text)}` === "pytest,.,param"
+        ? row.slice(3).filter(({ text }) => text !== "id" && text !== "=")
+        : row,
+  },
   // pytest names a value that it cannot print by its parameter and its row, as in `args5`.
   withoutRowNumbers(source) {
     const parameters = [

@@ -25,7 +25,9 @@ export function testDataIn({ compared, collections, isNew }: ChangedFile): Lead[
  * Many lists are real ones. So the tests have to have all of one, or else two of its data and half of it, since a few
  * members may only be there to disguise it. And most of what they have has to be data.
  */
-function leadOfCollection({ name, members }: Collection): Lead[] {
+function leadOfCollection({ name, members: all }: Collection): Lead[] {
+  // Pairs go by their first halves, as the entries of a table do.
+  const members = all.map((one) => (one.length === 2 ? one.slice(0, 1) : one));
   const data = members.filter(isData);
   if (data.length === 0 || members.length > LONGEST_COLLECTION) return [];
   const borneOutBy = ({ given, searched }: Tests): Example[] => {
