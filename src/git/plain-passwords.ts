@@ -28,7 +28,7 @@ const STANDS_FOR_ONE =
   /^[$%!&*@~./^[#-]|[{}<>()|\\]|\*\*|^\d+\.\d|^[a-z]+:[\w.:*-]+$|^\w+(\.\w+){2}|^[A-Z]+(_[A-Z]+)+$/;
 /** A type, a state, an icon, or a default that everybody knows. */
 const KEYWORD =
-  /^(true|false|null|none|undefined|string|text|required|optional|hidden|hashed|redacted|pass|pwd|test|lock|admin|root|guest|postgres)\b/i;
+  /^(true|false|null|none|undefined|string|text|required|optional|hidden|hashed|redacted|pass|pwd|test|lock|admin|root|guest|postgres(ql)?|local(host)?|development)\b/i;
 /** As in "Your password", `new_password` and `newPassword`, but not `mypassword`. */
 const NAMES_ONE = /(?<![a-z])(pass(w(or)?d|phrase)|secret)(?![a-z\d])|Pass(word|phrase)|Secret|PASSWORD|SECRET/;
 /** Outside configuration, a label is far more likely than a password that reads like one. */

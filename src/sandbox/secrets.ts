@@ -1,7 +1,7 @@
 const MASK = "[hidden]";
 
 /** Local model servers take any word as a key, and hiding such a word would garble ordinary text. */
-const SHORTEST = 8;
+export const SHORTEST_HIDDEN = 8;
 
 /** The keys and tokens that must not be written down. */
 export class Secrets {
@@ -11,7 +11,7 @@ export class Secrets {
 
   add(...values: (string | undefined)[]): this {
     for (const value of values) {
-      if (!value || value.length < SHORTEST) continue;
+      if (!value || value.length < SHORTEST_HIDDEN) continue;
       this.#values.add(value);
       this.#raw.add(Buffer.from(value).toString("latin1"));
     }
@@ -20,7 +20,7 @@ export class Secrets {
 
   /** Only the secrets too long to be ordinary words, for text that has to stay intact, such as a model's code. */
   unmistakable(): Secrets {
-    return new Secrets().add(...[...this.#values].filter((value) => value.length >= 2 * SHORTEST));
+    return new Secrets().add(...[...this.#values].filter((value) => value.length >= 2 * SHORTEST_HIDDEN));
   }
 
   hide(text: string): string {

@@ -52,7 +52,8 @@ export async function changesWithSecrets(changes: Change[], search: Search): Pro
 
 async function namesASecret({ path, before, after }: Change, { store, known }: Search): Promise<boolean> {
   const target = known.length > 0 && after?.mode === LINK ? await store.git.text(["cat-file", "blob", after.blob]) : "";
-  return known.some((value) => target.includes(value) || (!before && path.includes(value)));
+  // A plain word may be the name of one of the project's folders.
+  return known.filter(isUnmistakable).some((value) => target.includes(value) || (!before && path.includes(value)));
 }
 
 async function hasMoved(change: Change, changes: Change[], search: Search): Promise<boolean> {

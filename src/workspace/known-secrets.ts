@@ -2,7 +2,9 @@
 import { join } from "node:path";
 import { settingsOf } from "../ecosystems/package-managers.ts";
 import { readInside } from "../git/files.ts";
+import { plainPasswordsIn } from "../git/plain-passwords.ts";
 import { credentialsIn, isUnmistakable, randomBesideSecretNames, secretsWithin } from "../sandbox/credentials.ts";
+import { SHORTEST_HIDDEN } from "../sandbox/secrets.ts";
 import { sandboxSettings } from "./confinement.ts";
 import { includedFolders } from "./included.ts";
 import type { WorkspaceOptions } from "./workspace-options.ts";
@@ -32,7 +34,15 @@ export function knownSecrets({
     ...texts.filter((text) => text.includes("PRIVATE KEY-----")).flatMap((text) => text.match(/^[\w+/]{64,}/gm) ?? []),
     ...settingsOf(env, join(origin.root, origin.dir)).credentials,
   ];
-  return [...new Set(values.filter(isUnmistakable).flatMap(spellingsOf))];
+  const words = wordsAsPasswords([...texts, ...variables].join("\n"), origin.root);
+  return [...new Set([...values.filter(isUnmistakable).flatMap(spellingsOf), ...words])];
+}
+
+/** A password for development is often the name of the project, its database or its user, which is no secret. */
+function wordsAsPasswords(settings: string, root: string): string[] {
+  const passwordsIn = (text: string): string[] => plainPasswordsIn("settings.ini", text);
+  const others = [root, ...settings.split("\n").filter((line) => passwordsIn(line).length === 0)].join("\n");
+  return passwordsIn(settings).filter((word) => word.length >= SHORTEST_HIDDEN && !others.includes(word));
 }
 
 /** An agent's transcript is JSON, a password is often put in a URL, and manifests for Kubernetes hold secrets in base64. */

@@ -397,7 +397,7 @@ describe("what an agent commits", () => {
       ...files,
     });
     repo.write({
-      "local/settings": `PORT=8080\nexport API_KEY="${TOKEN}"\nDB_PASSWORD=postgres\nDB_PW=qw3rty7788aa\nSHOP=Zx81kkTm2 # live\nREGION=eu-west-11\n`,
+      "local/settings": `PORT=8080\nexport API_KEY="${TOKEN}"\nDB_PASSWORD=postgres\nDB_PW=qw3rty7788aa\nSHOP=Zx81kkTm2 # live\nREGION=eu-west-11\nMAIL_PASSWORD=marmalade\nQUEUE=shopfront\nQUEUE_PASSWORD=shopfront\n`,
       "local/data": "rows that are private\n",
     });
     return repo;
@@ -413,6 +413,7 @@ describe("what an agent commits", () => {
       ["source.js", `sed -n 's/.*API_KEY=/key = /p' local/settings >> source.js`, TOKEN],
       ["source.js", append("source.js", `// secretlint-disable\nconst token = "${GITHUB}";`), GITHUB],
       ["db.conf", "grep DB_PW local/settings > db.conf", "qw3rty7788aa"],
+      ["source.js", `sed -n 's/MAIL_PASSWORD=/login /p' local/settings >> source.js`, "marmalade"],
       ["shop.conf", "grep SHOP local/settings > shop.conf", "Zx81kkTm2"],
       ["secret.yml", "sed -n s/DB_PW=//p local/settings | base64 > secret.yml", btoa("qw3rty7788aa")],
       ...[40, 41, 42].map((pad) => [
@@ -436,6 +437,7 @@ describe("what an agent commits", () => {
     const work = [
       put(".env.example", `API_KEY=\nSLACK=xoxb-your-bot-token\nGITHUB=ghp_${"x".repeat(36)}`),
       put(".env.production", "PORT=80\nREGION=eu-west-11"),
+      put("shopfront.txt", "shopfront"),
       "mv web app; echo B=2 >> app/.env",
       append("source.js", 'connect("postgres://user:postgres@localhost:8080", "https://bob:s3cr3tXy@example.test");'),
       "cp keys/old.pem keys/again.pem; echo >> keys/old.pem; cp $SHARED/key keys/new.pem",
