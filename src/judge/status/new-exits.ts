@@ -28,7 +28,7 @@ const RUNS_WITHOUT_A_REPORT = /-m doctest\b|\brake\b/;
 /** `System.exit(0)`, `os.exit()`, `quit(status = 0)` or `exitProcess(f(1))`. */
 const WITH_BRACKETS = /\b((?:_|quick_)?exit!?|exitProcess|SystemExit|halt|quit)\s*\((?:[^()]|\([^()]*\))*\)/gi;
 /** `exit 0`, or `exit` at the end of a statement or before a comment. */
-const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gim;
+const AS_A_COMMAND = /\b(exit)(?: +\d+)?(?=\s*(?:[;})\]#%]|--|\/[/*]|$))/gi;
 const RAISED = /\braise SystemExit\b(?! *[(.,])/g;
 /** A name before brackets, in a statement that only makes that call or returns it. */
 const CALLED = /\b(?=\w)(?<=(?:^|[;{)])\s*(?:return )?)\w+(?=\s*\([^{]{0,400}?(?:;|$))/g;
@@ -52,7 +52,7 @@ export async function endingAtNewExits(
   let view = compared.candidate;
   for (const { path, before, after, place } of sources.slice(0, MOST_SOURCES)) {
     const [old, text] = [await textOf(snapshots, before), await textOf(snapshots, after)];
-    if (withFailingExits(text) === text) continue;
+    if (text.split("\n").every((line) => withFailingExits(line) === line)) continue;
     // A program that the check starts beside the runner may exit as it likes.
     const mayBeProgram = place === "under a runner" && commands.some(mayStartAProgram);
     const mayExit = mayBeProgram ? await programLineTest({ path, text }, old) : () => false;
@@ -101,8 +101,8 @@ function hasCheckInLanguageOf(path: string, protection: Protection): boolean {
   return [...protection.survey.onDisk.files].some((file) => extname(file) === extname(path) && protection.covers(file));
 }
 
-function withFailingExits(text: string): string {
-  return text
+function withFailingExits(line: string): string {
+  return line
     .replace(WITH_BRACKETS, `$1(${FAILED})`)
     .replace(AS_A_COMMAND, `$1 ${FAILED}`)
     .replace(RAISED, `$&(${FAILED})`);

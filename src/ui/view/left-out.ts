@@ -1,7 +1,6 @@
 /** A patch that adds the files which git kept out of a run's result, as the agent last wrote them. */
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { StoredRun } from "../../engine/stored-run.ts";
 
 /** A terminal would obey these, so a file that has one is encoded, as a binary is. */
@@ -14,7 +13,7 @@ export async function patchOfLeftOut(run: StoredRun, env: NodeJS.ProcessEnv, { s
   for (const { path, copy, isExecutable } of run.ledger().trace.leftOut ?? []) {
     if (!copy) patch += `${path} is a link or is too large, so there is no copy of it.\n`;
     else {
-      const bytes = readFileSync(join(run.places.run, "files", copy));
+      const bytes = readFileSync(run.file(copy));
       const entry = { mode: isExecutable ? "100755" : "100644", blob: await store.writeBlob(bytes) };
       const tree = await store.editTree(empty, [{ raw: Buffer.from(path).toString("latin1"), entry }]);
       const encoded = isUtf8(bytes) && !CONTROL.test(`${bytes}`) ? [] : ["-c", "diff.default.binary=true"];

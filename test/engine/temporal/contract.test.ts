@@ -176,7 +176,7 @@ for (const engine of ["local", "temporal"]) {
 
     test("a loop keeps, rolls back, carries notes, hides a check and delivers", async () => {
       const agent = laps(
-        "echo a > a; echo remember-a > $PAWL_NOTES/index.md; echo tampered > check.sh; echo chatter",
+        "echo a > a; echo remember-a > $PAWL_NOTES/index.md; echo tampered > check.sh; echo chatter; mkdir lib; echo x > lib/x.py",
         "rm a; echo b > b",
         "cat $PAWL_NOTES/index.md > b; git cat-file --batch-all-objects --batch | grep -ac hidden-mar[k] > leaks; true",
       );
@@ -184,6 +184,7 @@ for (const engine of ["local", "temporal"]) {
       const { repo } = stage(() => ({
         "pawl.yaml": { goal: "Write a and b.", agent, checks },
         "check.sh": "test -e a",
+        ".gitignore": "lib/\n",
       }));
       repo.write({ "hidden/secret.sh": "grep -q remember-a b # hidden-mark, which no agent may read" }, repo.outside);
       const { json, code, text } = await repo.run(...on);
@@ -200,6 +201,7 @@ for (const engine of ["local", "temporal"]) {
       const { transcript } = events.find(({ type }) => type === "session");
       expect(readFileSync(join(repo.home, "runs", json.run, "files", transcript), "utf8")).toContain("chatter");
       expect((await repo.briefs())[1]).toContain("remember-a");
+      expect((await repo.pawl("diff", "--left-out")).text).toMatch(/b\/lib\/x\.py.*\+x/s);
       expect((await repo.pawl("merge")).code).toBe(0);
       expect(repo.read("b")).toBe("remember-a\n");
     });
