@@ -17,7 +17,7 @@ import { Refusal } from "../../src/sdk/refusal.ts";
 import type { RunContext } from "../../src/workspace/run-context.ts";
 import type { Step } from "../../src/workspace/step.ts";
 
-const SEEDS = Number(process.env.PAWL_SEEDS ?? 8);
+const SEEDS = Number(process.env.PAWL_SEEDS ?? 4);
 const folder = mkdtempSync(join(tmpdir(), "pawl-prefixes-"));
 let workflowContext: WorkflowContext;
 

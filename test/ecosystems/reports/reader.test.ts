@@ -6,6 +6,7 @@ import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { compareInventories, lostTests } from "../../../src/ecosystems/reports/inventory.ts";
 import { TestReader, type TestReport } from "../../../src/ecosystems/reports/reader.ts";
+import { takingTurns } from "../../support/cases.ts";
 import { listed, Project } from "./project.ts";
 
 const ONE_CASE = '<testsuite name="s"><testcase name="a"/></testsuite>';
@@ -98,6 +99,8 @@ describe("report files", () => {
 });
 
 describe("in a 32 MB heap", () => {
+  const inTurn = takingTurns(test);
+
   /** Runs the body in a process of its own and returns what it printed last, and that process's peak memory. */
   function confined(body: string): { result: unknown; megabytes: number } {
     const { root } = new Project();
@@ -141,7 +144,7 @@ describe("in a 32 MB heap", () => {
 
   const CASES = Number(process.env.PAWL_CASES ?? 500_000);
 
-  test(`${CASES} cases are read from a stream and compared`, () => {
+  inTurn(`${CASES} cases are read from a stream and compared`, () => {
     const { result, megabytes } = confined(`
       for (const [inventory, total, bad] of [["before", ${CASES}, 7], ["after", ${CASES - 1000}, 8]]) {
         const reader = open(inventory);
@@ -159,7 +162,7 @@ describe("in a 32 MB heap", () => {
     expect(megabytes).toBeLessThan(200);
   });
 
-  test("a million cases and 50 MB of output are read from one line of XML", () => {
+  inTurn("a million cases and 50 MB of output are read from one line of XML", () => {
     const { result, megabytes } = confined(`
       const write = (text) => appendFileSync("report.xml", text);
       write("<testsuite>");

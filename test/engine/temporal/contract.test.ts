@@ -346,10 +346,11 @@ for (const engine of ["local", "temporal"]) {
         "pawl.yaml": {
           goal: "Finish.",
           agent: { command: `test -e ${shared}/mended && touch done` },
-          checks: "test -e done",
+          checks: "sh check.sh",
           deliver: "merge",
           sandbox: { write: [shared] },
         },
+        "check.sh": "test -e done",
       }));
       expect((await repo.run(...on)).json.detail).toContain("3 times in a row");
       writeFileSync(join(shared, "mended"), "");

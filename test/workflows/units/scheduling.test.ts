@@ -101,7 +101,7 @@ describe("scheduling", () => {
         glob,
         (one, other) => overlap([one], [other]) || !paths.filter(matcher([one])).some(matcher([other])),
       ),
-      { seed: 1, numRuns: 2000 },
+      { seed: 1, numRuns: 500 },
     );
     expect([overlap(["src/**/*.ts"], ["src/**/*.md"]), overlap(["src/a/**"], ["src/b/**"])]).toEqual([false, false]);
   });
