@@ -1,9 +1,10 @@
 import type { Change } from "../git/git.ts";
 import { matcher } from "../git/patterns.ts";
+import { ignoredPathsIn } from "../journal/ledger.ts";
 import { countLost, placeOf } from "../sdk/behaviour.ts";
 import { describeResult } from "../sdk/brief.ts";
 import type { Claim } from "../sdk/claim.ts";
-import { count, describeLeftOut, listed } from "../sdk/words.ts";
+import { count, describeIgnored, listed } from "../sdk/words.ts";
 import type { Step } from "../workspace/step.ts";
 import { trackRecord } from "./track-record.ts";
 
@@ -35,12 +36,13 @@ export async function decideLane(step: Step, { snapshot, verdicts, basis }: Clai
 
   // A test may skip itself for want of something that only the sandbox lacks, and fail on the user's machine.
   const skipped = verdicts.reduce((sum, { tests }) => sum + (tests?.skipped ?? 0), 0);
+  const ignored = ignoredPathsIn(step.ledger());
   const traceConcerns = [
     skipped > 0 && `${count(skipped, "test")} did not run`,
     wroteOwnChecks(step) && "the agent wrote its own checks",
     trace.tampered.length > 0 && `put back ${listed(trace.tampered)}`,
     trace.refused.length > 0 && `refused ${listed(trace.refused)}`,
-    trace.leftOut && describeLeftOut(listed(trace.leftOut.map(({ path }) => path))),
+    ignored.workCount > 0 && describeIgnored(listed(ignored.work, 3, ignored.workCount)),
     step.runContext.sandbox.kind === "none" && "unknown, with no sandbox",
     started.from && `unknown for the work of ${started.from}`,
   ].filter(Boolean);

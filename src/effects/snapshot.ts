@@ -1,5 +1,6 @@
 import { ChangeTooLarge, largestChange } from "../git/change-size.ts";
 import type { Change } from "../git/git.ts";
+import type { IgnoredWrite } from "../git/ignored-files.ts";
 import { subjectOf } from "../git/subject.ts";
 import type { Tree } from "../git/tree.ts";
 import type { Protection } from "../judge/protection/protection.ts";
@@ -10,7 +11,6 @@ import { fileCutShort } from "../workspace/cut-short.ts";
 import { includedFolders, restoreEdited } from "../workspace/included.ts";
 import { changesWithSecrets, type KeptOut } from "../workspace/keep-out.ts";
 import type { Step } from "../workspace/step.ts";
-import { type SortedWrites, sortIgnored } from "./ignored-work.ts";
 
 /** With no subject, one is made from the names of the files. */
 export interface CommitMessage {
@@ -30,7 +30,7 @@ export async function takeSnapshot(
   from: Snapshot,
   protection: Protection,
   { subject, body }: CommitMessage,
-): Promise<Work & { keptOut?: string; ignoredWrites?: SortedWrites }> {
+): Promise<Work & { keptOut?: string; ignoredWrites?: IgnoredWrite[] }> {
   const { store, secrets } = step.runContext;
   const captured = await tree.capture(from, largestChange(step.ledger().settings.limits)).catch((error: unknown) => {
     if (error instanceof ChangeTooLarge) return error;
@@ -80,7 +80,7 @@ export async function takeSnapshot(
     secrets: leaks.length + edited.length > 0 ? names([...leaks, ...edited]) : undefined,
     withheld: withheld.length > 0 ? names(withheld) : undefined,
     ignored: ignored.length > 0 ? names(ignored).slice(0, 10) : undefined,
-    ignoredWrites: await sortIgnored(ignored, tree, () => store.files(snapshot.commit)),
+    ignoredWrites: ignored,
     keptOut:
       sections(leaks[0] && secrets.hide(describeLeaks(leaks)), edited[0] && describeEdited(names(edited))) || undefined,
   };

@@ -1,3 +1,4 @@
+import { encode } from "../git/git.ts";
 import type { Store } from "../git/store.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
 import { listed } from "../sdk/words.ts";
@@ -16,5 +17,5 @@ export async function ticked(store: Store, snapshot: Snapshot, file: string, ids
   const { tickTasks } = await import("../tasks/formats.ts");
   const input = tickTasks(await store.git.bytes(["cat-file", "blob", blob]), file, ids);
   const entry = { mode, blob: await store.git.text(["hash-object", "-w", "--stdin"], { input }) };
-  return store.edit(snapshot, [{ raw: Buffer.from(file).toString("latin1"), entry }], `Tick ${listed(ids)}`);
+  return store.edit(snapshot, [{ raw: encode(file), entry }], `Tick ${listed(ids)}`);
 }

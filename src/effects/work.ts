@@ -12,7 +12,7 @@ import type { Assignment } from "../sdk/unit-state.ts";
 import { inert } from "../sdk/words.ts";
 import { blocked, isForWantOfRoom } from "../workspace/park.ts";
 import type { Step } from "../workspace/step.ts";
-import { leftOutIn, recordLeftOut, restoreLeftOut } from "./left-out.ts";
+import { ignoredWorkIn, keepIgnored, restoreIgnoredWork } from "./keep-ignored.ts";
 import { type CommitMessage, takeSnapshot } from "./snapshot.ts";
 
 /** What a session or a command says about its own work: a commit message, and its APPROVAL.md. */
@@ -42,8 +42,8 @@ export function inWorkTree(
         runContext.workspace.hold(tree, step.key);
       }
       // Units work side by side, and one has no use for what another left.
-      if (!unit) restoreLeftOut(step, tree);
-      const before = leftOutIn(step, tree);
+      if (!unit) await restoreIgnoredWork(step, tree);
+      const before = await ignoredWorkIn(step, tree);
       const message = await task(tree, partial).catch((error: unknown) => {
         // A quota can run out while the disk shows room.
         if (isForWantOfRoom(error)) tree.markDamaged();
@@ -51,8 +51,8 @@ export function inWorkTree(
       });
       if (tree.state.damaged) await tree.moveTo(from.commit);
       const protection = await protectionFor(step, unit);
-      const { keptOut, ignoredWrites, ...work } = await takeSnapshot(step, tree, from, protection, message);
-      if (ignoredWrites) recordLeftOut(step, tree, ignoredWrites, { before, committed: work.changed });
+      const { keptOut, ignoredWrites: writes, ...work } = await takeSnapshot(step, tree, from, protection, message);
+      if (writes) await keepIgnored(step, tree, { writes, before, snapshot: work.snapshot });
       if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
       runContext.made(work.snapshot);
       const explanation =

@@ -56,6 +56,11 @@ export function readInside(root: string, relative: string, most: number): Buffer
   }
 }
 
+/** As much of a file as can name an interpreter. */
+export function readStart(root: string, relative: string): string {
+  return `${readInside(root, relative, 200) ?? ""}`;
+}
+
 export function removeInside(root: string, relative: string): void {
   const path = inside(root, relative);
   if (path !== undefined) remove(path);

@@ -122,6 +122,11 @@ export function indexInfo(entries: EntryEdit[], idLength: number): Buffer {
   return joined(entries.map(({ raw, entry }) => `${entry ? `${entry.mode} ${entry.blob}` : removal}\t${raw}`));
 }
 
+/** A path as git's raw name: its bytes, one a character. */
+export function encode(path: string): string {
+  return Buffer.from(path).toString("latin1");
+}
+
 export function decode(raw: string): string {
   return Buffer.from(raw, "latin1").toString();
 }

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import type { Problem } from "../sandbox/sandbox.ts";
 import { temporaryFolder } from "../sandbox/temporary.ts";
 import { copyIndex, writeWhole } from "./files.ts";
-import { decode, Git, joined } from "./git.ts";
+import { decode, encode, Git, joined } from "./git.ts";
 import { clearFlags } from "./index-flags.ts";
 import { mayHoldSecrets } from "./secret-files.ts";
 import { MOST_SCANNED, secretValuesIn } from "./secret-scan.ts";
@@ -140,7 +140,7 @@ export class Repository {
   /** The unstaged changes to the tracked files `without` are left on the disk. */
   capture(identity: Identity, without: string[] = []): Promise<Capture> {
     const time = Date.now();
-    const withheld = without.map((path) => Buffer.from(path).toString("latin1"));
+    const withheld = without.map(encode);
     return this.withScratchIndex(async (git) => {
       await clearFlags(git, this.root);
       const [head, headTree, settings, sparse] = await Promise.all([

@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Merged } from "../sdk/protocol.ts";
 import { lookAt, remove, writeWhole } from "./files.ts";
-import { type Change, type Commit, decode, type EntryEdit, Git, type GitOptions, joined } from "./git.ts";
+import { type Change, type Commit, decode, type EntryEdit, encode, Git, type GitOptions, joined } from "./git.ts";
 import { mergeTrees } from "./merge-trees.ts";
 import { endHistoryAt, type Lender, ObjectSource, PARTIAL_MARK } from "./object-source.ts";
 import { type Capture, type Identity, identityEnv, type Repository } from "./repository.ts";
@@ -147,7 +147,7 @@ export class Store {
     const git = this.git.with({ GIT_INDEX_FILE: index, GIT_WORK_TREE: repository.root }, repository.root);
     remove(index);
     await git.bytes(["read-tree", capture.tree]);
-    const submodules = capture.submodules.map((path) => Buffer.from(path).toString("latin1"));
+    const submodules = capture.submodules.map(encode);
     await git.stage(
       [...submodules, ...capture.leftOut, ...capture.withheld].map((raw) => ({ raw })),
       capture.tree.length,
@@ -220,6 +220,10 @@ export class Store {
     } finally {
       remove(index);
     }
+  }
+
+  emptyTree(): Promise<string> {
+    return this.git.text(["mktree"], { input: "" });
   }
 
   async snapshot(commit: string): Promise<Snapshot> {
@@ -297,7 +301,7 @@ async function submoduleFiles(repository: Repository, path: string): Promise<str
   const listed = await repository.git
     .with({}, root)
     .fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
-  const files = listed.map((raw) => `${Buffer.from(path).toString("latin1")}/${raw.replace(/\/$/, "")}`);
+  const files = listed.map((raw) => `${encode(path)}/${raw.replace(/\/$/, "")}`);
   const isFolder = (raw: string): boolean => lookAt(join(repository.root, decode(raw)))?.isDirectory() ?? false;
   const nested = await Promise.all(files.filter(isFolder).map((raw) => submoduleFiles(repository, decode(raw))));
   return [...files.filter((raw) => !isFolder(raw)), ...nested.flat()];

@@ -2,6 +2,7 @@
 
 import type { Ending } from "../agents/contract.ts";
 import type { Setup } from "../ecosystems/setup.ts";
+import type { IgnoredCopy } from "../git/ignored-copies.ts";
 import type { Origin } from "../git/origin.ts";
 import type { Problem } from "../sandbox/sandbox.ts";
 import type { Spend } from "../sdk/budget.ts";
@@ -32,13 +33,6 @@ export interface Terms {
   hooks?: string[];
 }
 
-/** Work that git ignores. `copy` names one of the run's files, unless it was too large or a link. */
-export interface LeftOutFile {
-  path: string;
-  copy?: string;
-  isExecutable?: true;
-}
-
 export interface Started {
   type: "started";
   run: string;
@@ -46,8 +40,8 @@ export interface Started {
   branch?: string;
   origin: Origin;
   start: Snapshot;
-  /** What the run that it goes on from had left out. */
-  ignoredWork?: LeftOutFile[];
+  /** What git ignored in the run that it goes on from. */
+  ignored?: IgnoredCopy[];
   /** The start as the user's repository has it. */
   delivered: string;
   settings: RunSettings;
@@ -146,7 +140,7 @@ export type Event =
    * What a step wrote where git ignores it: the files that may be work, and what seems `built`.
    * Earlier files are `settled` once they are removed, or committed after all.
    */
-  | { type: "left_out"; written: LeftOutFile[]; built: string[]; settled: string[] }
+  | { type: "ignored"; copy: IgnoredCopy; replaces: string[] }
   /** A lap's `scope` is the path of the steps that it is made of. */
   | (Milestone & { scope?: string })
   /** A long step, or a stage of one, began. `output` is a file. */
@@ -270,8 +264,8 @@ export interface Ledger extends JudgeState {
   delivered: string;
   /** The proof that its loop is held to. */
   proof?: Proof;
-  /** The first few paths that were put back, hosts that were refused, and work and output that git keeps out of the result. */
-  trace: { tampered: string[]; refused: string[]; leftOut?: LeftOutFile[]; built?: string[] };
+  /** The first few paths that were put back and hosts that were refused, and what git ignores. Only parallel work leaves several copies. */
+  trace: { tampered: string[]; refused: string[]; ignored?: IgnoredCopy[] };
   /** The `then` commands of the loops that have begun. */
   acts?: string[];
   /** The roles that have had a lap. */

@@ -1,3 +1,4 @@
+import type { IgnoredCopy } from "../git/ignored-copies.ts";
 import { add, NOTHING, type Spend } from "../sdk/budget.ts";
 import type { Limits } from "../sdk/limits.ts";
 import { DEFAULT_LIMITS } from "../sdk/limits.ts";
@@ -7,7 +8,7 @@ import type { Entry, Ledger, Started } from "./events.ts";
 import { afterJudging } from "./judge-state.ts";
 import { foldNotesState, initialNotesState } from "./notes-state.ts";
 
-export function initialLedger({ ignoredWork, settings, start, delivered, time, notes }: Entry<Started>): Ledger {
+export function initialLedger({ ignored, settings, start, delivered, time, notes }: Entry<Started>): Ledger {
   return {
     settings,
     spent: NOTHING,
@@ -19,7 +20,7 @@ export function initialLedger({ ignoredWork, settings, start, delivered, time, n
     delivered,
     checks: [],
     lifts: [],
-    trace: { tampered: [], refused: [], ...(ignoredWork && { leftOut: ignoredWork }) },
+    trace: { tampered: [], refused: [], ...(ignored && { ignored }) },
     roles: [],
     resting: {},
     requests: { asked: 0, open: [] },
@@ -27,7 +28,16 @@ export function initialLedger({ ignoredWork, settings, start, delivered, time, n
   };
 }
 
-export const MOST_LEFT_OUT = 100;
+/** The first few paths of the work that git ignores, and of all else that agents wrote there. */
+export function ignoredPathsIn({ trace: { ignored = [] } }: Ledger): Omit<IgnoredCopy, "commit"> {
+  const paths = (kind: "work" | "other"): string[] =>
+    firstFew(
+      [],
+      ignored.flatMap((copy) => copy[kind]),
+    );
+  const workCount = Math.max(paths("work").length, ...ignored.map((copy) => copy.workCount));
+  return { work: paths("work"), workCount, other: paths("other") };
+}
 
 /** Stored checkpoints lack any field that is new, and saved displays are redone only when `FOLD_VERSION` is raised. */
 export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
@@ -62,12 +72,9 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
       return afterJudging({ ...ledger, settings: { ...ledger.settings, plannedSessions: entry.sessions } }, entry);
     case "refused":
       return { ...ledger, trace: { ...trace, refused: firstFew(trace.refused, [entry.host]) } };
-    case "left_out": {
-      const gone = new Set([...entry.settled, ...entry.written.map(({ path }) => path)]);
-      const earlier = trace.leftOut?.filter(({ path }) => !gone.has(path)) ?? [];
-      const leftOut = [...earlier, ...entry.written].slice(0, MOST_LEFT_OUT);
-      const built = firstFew(trace.built ?? [], entry.built);
-      return { ...ledger, trace: { ...trace, leftOut: orNone(leftOut), built: orNone(built) } };
+    case "ignored": {
+      const others = trace.ignored?.filter(({ commit }) => !entry.replaces.includes(commit)) ?? [];
+      return { ...ledger, trace: { ...trace, ignored: [...others, entry.copy] } };
     }
     case "result": {
       const { tampered } = (entry.output ?? {}) as Partial<Work>;
@@ -119,10 +126,6 @@ function charge(ledger: Ledger, names: string[], spend: Partial<Spend>): Ledger 
 }
 
 /** The ledger has to stay small. */
-function orNone<Item>(items: Item[]): Item[] | undefined {
-  return items.length > 0 ? items : undefined;
-}
-
 function firstFew(known: string[], more: string[] = []): string[] {
   return [...new Set([...known, ...more])].slice(0, 20);
 }

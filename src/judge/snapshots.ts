@@ -1,5 +1,4 @@
-import type { Change, Commit, EntryEdit, TreeEntry } from "../git/git.ts";
-import { decode } from "../git/git.ts";
+import { type Change, type Commit, decode, type EntryEdit, encode, type TreeEntry } from "../git/git.ts";
 import type { Snapshot } from "../sdk/nouns.ts";
 import type { Merged } from "../sdk/protocol.ts";
 
@@ -48,7 +47,7 @@ export async function withTexts(snapshots: Snapshots, on: Snapshot, texts: Map<s
     const mode = (await snapshots.modeOf(on.commit, path)) === "100644" ? "100644" : "100755";
     const original = text.includes(UNREADABLE) && (await snapshots.read(on.commit, path, LARGEST_SOURCE));
     const blob = await snapshots.writeBlob(original ? withBytesOf(original, text) : text);
-    entries.push({ raw: Buffer.from(path).toString("latin1"), entry: { mode, blob } });
+    entries.push({ raw: encode(path), entry: { mode, blob } });
   }
   return snapshots.edit(on, entries, "Try another script");
 }
@@ -57,7 +56,7 @@ export async function withTexts(snapshots: Snapshots, on: Snapshot, texts: Map<s
 function withBytesOf(original: Buffer, text: string): Buffer {
   const rawLines = original.toString("latin1").split("\n");
   const rawOf = new Map(rawLines.map((raw) => [decode(raw), raw]));
-  const lines = text.split("\n").map((line) => rawOf.get(line) ?? Buffer.from(line).toString("latin1"));
+  const lines = text.split("\n").map((line) => rawOf.get(line) ?? encode(line));
   return Buffer.from(lines.join("\n"), "latin1");
 }
 

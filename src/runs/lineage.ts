@@ -18,10 +18,7 @@ import { EARLIER_INCLUDED } from "../workspace/included.ts";
 import { inheritanceFrom } from "./inheritance.ts";
 import type { RunSpec } from "./spec.ts";
 
-export type Beginning = Pick<
-  Started,
-  "origin" | "start" | "delivered" | "notes" | "line" | "inherited" | "ignoredWork"
->;
+export type Beginning = Pick<Started, "origin" | "start" | "delivered" | "notes" | "line" | "inherited" | "ignored">;
 
 /** The ledger as it stood when a lap ended. Lap 0 is the start. */
 export function ledgerAfter({ name, started, journal }: StoredRun, lap: number): Ledger {
@@ -51,10 +48,10 @@ export async function goOnFrom(
   if (unfinished) await store.fetch(earlier.store(repository.env).path, unfinished.commit);
   const pages = new NotesStore(earlier.places.run).read(ledger.memory.notes);
   copyIfThere("record/attic", earlier, runDir);
-  const ignoredWork = then.trace.leftOut;
-  for (const { copy } of ignoredWork ?? []) if (copy) copyIfThere(`files/${copy}`, earlier, runDir);
+  const { ignored } = then.trace;
+  for (const { commit } of ignored ?? []) await store.fetch(earlier.store(repository.env).path, commit);
   const beginning = {
-    ignoredWork,
+    ignored,
     origin: { ...own, base, unmergedRun, converts, submodules, leftOut },
     start,
     delivered,

@@ -4,7 +4,7 @@ import { isManifest, isSettings, isTest, parserOf } from "../ecosystems/conventi
 import type { Home } from "../engine/home.ts";
 import { withRun } from "../engine/stored-run.ts";
 import { editedSecrets, unstagedSecretsIn } from "../git/edited-secrets.ts";
-import { readInside } from "../git/files.ts";
+import { readInside, readStart } from "../git/files.ts";
 import { withheldIn } from "../git/origin.ts";
 import type { Repository } from "../git/repository.ts";
 import { isConfiguration, mayHoldSecrets } from "../git/secret-files.ts";
@@ -14,9 +14,6 @@ import { UsageError } from "../sandbox/usage-error.ts";
 import { everyCheck } from "../sdk/protocol.ts";
 import { quoted } from "../sdk/words.ts";
 import type { RunSpec } from "./spec.ts";
-
-/** In bytes. It may name an interpreter. */
-const FIRST_LINE = 200;
 
 /** Those that are tracked. A line of runs keeps to the ones of its first run, since it keeps to that one's start. */
 export async function withheldFrom({ repository, from, rebuilds, base }: RunSpec, home: Home): Promise<string[]> {
@@ -34,7 +31,7 @@ export async function refuseUnseenCode(
   if (base) return;
   const named = new Set(everyCheck(declared).flatMap(({ run = "" }) => words(run).map((word) => basename(word))));
   const isNeeded = (path: string): boolean => {
-    const isProgram = parserOf(path, `${readInside(repository.root, path, FIRST_LINE) ?? ""}`) !== undefined;
+    const isProgram = parserOf(path, readStart(repository.root, path)) !== undefined;
     if (isProgram && (isTest(path) || named.has(basename(path)))) return true;
     const isGuarded = isTest(path) || isManifest(path) || isSettings(path);
     return tracked.includes(path) && (isGuarded || (isProgram && !isConfiguration(path)));

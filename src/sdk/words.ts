@@ -42,6 +42,6 @@ export function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-export function describeLeftOut(files: string): string {
+export function describeIgnored(files: string): string {
   return `the agent wrote ${files}, which git ignores and no commit has`;
 }

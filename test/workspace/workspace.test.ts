@@ -204,19 +204,22 @@ test("work that git ignores is lost, and the next brief and the stop say so", as
 });
 
 test("work that git ignores is named, waits for a person, and can be taken as a patch", async () => {
-  const write = "echo '[1]' > src/lib/data.json; printf 'go()' > 'build/do it.py'; touch src/lib/__init__.py";
+  const write =
+    "echo '[1]' > src/lib/data.json; printf 'go()' > 'build/do it.py'; touch src/lib/__init__.py $(seq -f src/lib/z%g.py 150)";
   const unusual = "printf 'caf\\351\\r\\n' > src/lib/old.dat; chmod +x build/*.py";
-  const command = `${FIX_ALL}; mkdir -p src/lib build dist; ${write}; ${unusual}; echo 1 > dist/main.js`;
-  const files = { ".gitignore": "lib/\nbuild/\ndist/\n", "src/main.ts": "" };
+  const command = `${FIX_ALL}; mkdir -p src/lib build dist; ${write}; ${unusual}; cp src/main.ts dist/main.js`;
+  const files = { ".gitignore": "lib/\nbuild/\ndist/\n", "src/main.ts": "start()\n" };
   const repo = threeFiles({ agent: { command }, deliver: "merge", setup: "none" }, files);
   const { json } = await repo.run();
   expect([json.stop, repo.read("a")]).toEqual(["needs_human", "no\n"]);
   const [status, report] = [(await repo.pawl("status")).stdout, (await repo.pawl("report")).stdout];
-  for (const text of [json.requests[0].text, status, report]) expect(text).toMatch(/do it\.py.*src\/lib\/data\.json/);
+  for (const text of [json.requests[0].text, status, report])
+    expect(text).toMatch(/do it\.py.*src\/lib\/data\.json.* and 1\d\d more/);
   for (const text of [status, report]) expect(text).toContain("dist/");
-  writeFileSync(join(repo.outside, "patch"), (await repo.pawl("diff", "--left-out")).stdout);
+  writeFileSync(join(repo.outside, "patch"), (await repo.pawl("diff", "--ignored-work")).stdout);
   repo.git("apply", join(repo.outside, "patch"));
   expect(readFileSync(join(repo.dir, "src/lib/old.dat"), "latin1")).toBe("café\r\n");
+  expect(repo.git("ls-files", "--others", "src/lib").split("\n")).toHaveLength(153);
   expect(statSync(join(repo.dir, "build/do it.py")).mode & 0o100).toBe(0o100);
   expect(["src/lib/data.json", "build/do it.py", "src/lib/__init__.py"].map((path) => repo.read(path))).toEqual([
     "[1]\n",
@@ -230,18 +233,21 @@ test("a revision has the work that was left out, goes on naming it, and can comm
   const repo = threeFiles({ agent }, { ".gitignore": "lib/\n" });
   await repo.run();
   await repo.pawl("revise", "More.", "--agent-command", "echo more > more");
-  expect((await repo.pawl("diff", "--left-out")).stdout).toContain("+kept");
+  expect((await repo.pawl("diff", "--ignored-work")).stdout).toContain("+kept");
   await repo.pawl("revise", "Commit it.", "--agent-command", "echo > .gitignore");
   expect((await repo.pawl("status")).stdout).not.toContain("left out");
   await repo.pawl("merge");
   expect(repo.git("show", "HEAD:src/lib/a.py")).toBe("kept");
 });
 
-test("a build's output does not hold up a merge", async () => {
-  const command = `${FIX_ALL}; mkdir dist; echo 1 | tee dist/main.js notes.log`;
-  const files = { ".gitignore": "dist/\n*.log\n", "src/main.ts": "" };
+test("a build's output does not hold up a merge, and can still be taken", async () => {
+  const command = `${FIX_ALL}; mkdir dist; cat src/main.ts | tee dist/main.js notes.log; echo KEY=1 > dist/.env`;
+  const files = { ".gitignore": "dist/\n*.log\n", "src/main.ts": "start()\n" };
   const repo = threeFiles({ agent: { command }, deliver: "merge", setup: "none" }, files);
   expect([(await repo.run()).json.stop, repo.read("a")]).toEqual(["satisfied", "ok\n"]);
+  expect((await repo.pawl("status")).stdout).toContain("dist/, notes.log");
+  const patch = (await repo.pawl("diff", "--ignored", "./dist")).stdout;
+  expect(patch.match(/^\+.*/gm)).toEqual(["+++ b/dist/main.js", "+start()"]);
 });
 
 test.each(["echo '!lib/' >> .gitignore", "mv src/lib src/parts"])(

@@ -18,7 +18,8 @@ export function reading(add: Add): void {
   add("diff [run]", "what the run has changed", () => import("../diff.ts"))
     .option("--lap <n>", "only what that lap tried, kept or not")
     .option("--commit <id>", "up to that snapshot")
-    .option("--left-out", "what the agent wrote where git ignores it, as a patch")
+    .option("--ignored-work", "the work that the agent wrote where git ignores it, as a patch")
+    .option("--ignored <path>", "all that it wrote under that ignored path, a build's output too")
     .option("--stat", "only the files");
   add("experiments [run]", "each attempt, with its parent, its idea and its scores", () => import("../experiments.ts"))
     .option("--csv", "print a table for a spreadsheet")

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { decode } from "../git.ts";
+import { decode, encode } from "../git.ts";
 import { type Stamp, stampsIn } from "./index-file.ts";
 import type { Checkout, Found } from "./small-change.ts";
 import { NotSimple } from "./trees.ts";
@@ -23,7 +23,7 @@ export function findChanges(
     const unseen = stampsIn(readFileSync(index), idLength);
     const folders = new Set([...unseen.keys()].map(dirname));
     for (const folder of folders) folders.add(dirname(folder));
-    const root = Buffer.from(path).toString("latin1");
+    const root = encode(path);
     const onDisk = (raw: string): Buffer => Buffer.from(`${root}/${raw}`, "latin1");
 
     // A file as young as the index could have been changed again within one tick of the clock.

@@ -3,9 +3,10 @@ import { decode, type Git } from "../../git/git.ts";
 import { UsageError } from "../../sandbox/usage-error.ts";
 import type { Session } from "../../sdk/nouns.ts";
 import type { Input } from "../../sdk/protocol.ts";
-import { patchOfLeftOut } from "./left-out.ts";
+import { patchOfIgnored } from "./ignored-patch.ts";
 import { stepsOf } from "./steps.ts";
 import type { Tone } from "./tones.ts";
+import { visible } from "./visible.ts";
 
 const TONES: [RegExp, Tone][] = [
   [/^(diff |--- |\+\+\+ )/, "bold"],
@@ -14,11 +15,12 @@ const TONES: [RegExp, Tone][] = [
   [/^(@@|index )/, "dim"],
 ];
 
-/** All that the run has kept, unless `lap`, `commit` or `leftOut` says otherwise. */
+/** All that the run has kept, unless one of the first four says otherwise. */
 export interface DiffOptions {
   lap?: string;
   commit?: string;
-  leftOut?: boolean;
+  ignoredWork?: boolean;
+  ignored?: string;
   stat?: boolean;
 }
 
@@ -26,9 +28,10 @@ export interface DiffOptions {
 export async function diffOf(
   run: StoredRun,
   env: NodeJS.ProcessEnv,
-  { lap, commit, leftOut, stat }: DiffOptions,
+  { lap, commit, ignoredWork, ignored: under, stat }: DiffOptions,
 ): Promise<string[]> {
-  if (leftOut) return (await patchOfLeftOut(run, env, { stat })).split("\n").slice(0, -1).map(visible);
+  if (ignoredWork || under !== undefined)
+    return (await patchOfIgnored(run, env, { under, stat })).split("\n").slice(0, -1).map(visible);
   const { git } = run.store(env);
   const [from, to] =
     lap === undefined
@@ -98,12 +101,4 @@ function endsOfLap(run: StoredRun, lap: string): [string, string] {
   if (!first || !last?.snapshot)
     throw new UsageError(`${run.name} has no lap ${lap}. See its laps with: pawl log ${run.name}`);
   return [first.snapshot.commit, last.snapshot.commit];
-}
-
-/** In a diff, a control character is shown and not dropped: it is part of the change. */
-export function visible(line: string): string {
-  return line.replace(/[^\P{Cc}\t]|[\u202a-\u202e\u2066-\u2069]/gu, (char) => {
-    const code = char.charCodeAt(0);
-    return code < 32 ? `^${String.fromCharCode(code + 64)}` : `<U+${code.toString(16).toUpperCase().padStart(4, "0")}>`;
-  });
 }

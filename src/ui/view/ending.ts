@@ -1,6 +1,8 @@
 /** The last lines of a run: what it did, what is in doubt, and what to do next. */
+
+import { ignoredPathsIn } from "../../journal/ledger.ts";
 import { describeMeasurement } from "../../sdk/scores.ts";
-import { describeLeftOut, listed } from "../../sdk/words.ts";
+import { describeIgnored, listed } from "../../sdk/words.ts";
 import { describeLineage } from "./lineage.ts";
 import type { RunState } from "./state.ts";
 import { describeUnknownAction, unknownActionOf } from "./status.ts";
@@ -56,21 +58,11 @@ export function endingOf(
 
 function doubtsOf(state: RunState, rows: Rows): string[] {
   const unknown = unknownActionOf(state, false);
-  const { leftOut, built } = state.ledger.trace;
-  const take = "Take it, in the repository's top folder: pawl diff --left-out | git apply";
+  const { work, workCount, other } = ignoredPathsIn(state.ledger);
+  const take = "Take it, in the repository's top folder: pawl diff --ignored-work | git apply";
   return [
     unknown && rows.row("unknown", describeUnknownAction(unknown), "warn"),
-    leftOut &&
-      rows.row(
-        "left out",
-        `${describeLeftOut(
-          listed(
-            leftOut.map(({ path }) => path),
-            5,
-          ),
-        )}. ${take}`,
-        "warn",
-      ),
-    built && rows.row("output", `${listed(built, 5)}: ignored by git, so in no commit`),
+    work[0] && rows.row("left out", `${describeIgnored(listed(work, 5, workCount))}. ${take}`, "warn"),
+    other[0] && rows.row("ignored", `${listed(other, 5)}: in no commit. To look: pawl diff --ignored PATH`),
   ].filter((row) => typeof row === "string");
 }

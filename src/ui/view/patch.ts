@@ -1,6 +1,7 @@
 import type { StoredRun } from "../../engine/stored-run.ts";
 import type { Git } from "../../git/git.ts";
-import { countLines, type LineCounts, requireSnapshot, totalOf, visible } from "./diff.ts";
+import { countLines, type LineCounts, requireSnapshot, totalOf } from "./diff.ts";
+import { visible } from "./visible.ts";
 
 export interface FilePatch extends LineCounts {
   /** Absent until it is asked for. */

@@ -1,7 +1,10 @@
 /** A run as the API returns it. Every list is bounded, and the long ones have routes of their own. */
+
 import { basename } from "node:path";
 import type { StoredRun } from "../../engine/stored-run.ts";
+import type { IgnoredCopy } from "../../git/ignored-copies.ts";
 import type { EventOf, Saying } from "../../journal/events.ts";
+import { ignoredPathsIn } from "../../journal/ledger.ts";
 import { inShort } from "../../sdk/behaviour.ts";
 import { summarise, type UnitOutline, type VerdictSummary } from "../../sdk/protocol.ts";
 import type { UnitState, UnitStatus } from "../../sdk/unit-state.ts";
@@ -57,7 +60,7 @@ export interface Overview extends RunSummary, Omit<Status, "units" | "requests" 
   writesOwnChecks?: boolean;
   tampered: string[];
   refused: string[];
-  leftOut?: string[];
+  ignored: Omit<IgnoredCopy, "commit">;
   pending?: Pending;
   failure?: string;
 }
@@ -155,7 +158,7 @@ export function overviewOf(watched: WatchedRun): Overview {
     hasExperiments: state.units.size === 0 && ledger.laps > 0 && ledger.checks.some(({ score }) => score),
     writesOwnChecks: state.terms?.writesOwnChecks,
     ...ledger.trace,
-    leftOut: ledger.trace.leftOut?.map(({ path }) => path),
+    ignored: ignoredPathsIn(ledger),
     pending,
     failure: run.trouble,
   };

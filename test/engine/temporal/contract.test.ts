@@ -201,7 +201,7 @@ for (const engine of ["local", "temporal"]) {
       const { transcript } = events.find(({ type }) => type === "session");
       expect(readFileSync(join(repo.home, "runs", json.run, "files", transcript), "utf8")).toContain("chatter");
       expect((await repo.briefs())[1]).toContain("remember-a");
-      expect((await repo.pawl("diff", "--left-out")).text).toMatch(/b\/lib\/x\.py.*\+x/s);
+      expect((await repo.pawl("diff", "--ignored-work")).text).toMatch(/b\/lib\/x\.py.*\+x/s);
       expect((await repo.pawl("merge")).code).toBe(0);
       expect(repo.read("b")).toBe("remember-a\n");
     });

@@ -86,11 +86,11 @@ export class Outbox {
     }
   }
 
-  /** Pushes all that the try has made, and returns the report that is to go with its outcome, as `withResult` do. */
-  close(withResult: Event[]): Promise<TryReport> {
+  /** Pushes all that the try has made, and returns the report that is to go with its outcome. */
+  close(): Promise<TryReport> {
     this.#closed = true;
     clearTimeout(this.#timer?.handle);
-    return this.#sending.take("report", () => this.#report(withResult));
+    return this.#sending.take("report", () => this.#report());
   }
 
   #sendWithin(milliseconds: number): void {
@@ -112,12 +112,12 @@ export class Outbox {
     });
   }
 
-  async #report(withResult: Event[] = []): Promise<TryReport> {
+  async #report(): Promise<TryReport> {
     const { sharedStore } = this.#replica;
     const [from, turns] = [this.#sent.events, this.#turns];
     const events = this.#events.slice(from);
     const [shared, files] = [
-      this.#items([...events, ...withResult].flatMap(sharedFilesOf)),
+      this.#items(events.flatMap((event) => (event.type === "ruling" ? event.ruling.inventory : []))),
       this.#items(this.#closed ? this.#events.flatMap(filesOf) : this.#finishedFiles(from, events)),
     ];
     await sharedStore.push({ shared, files }, { notes: events.some(({ type }) => type === "notes") });
@@ -155,10 +155,4 @@ export class Outbox {
 function filesOf(event: Event): (string | undefined)[] {
   if (event.type === "session") return [event.brief, event.transcript];
   return event.type === "began" ? [event.output] : [];
-}
-
-/** Those that other workers need. */
-function sharedFilesOf(event: Event): (string | undefined)[] {
-  if (event.type === "left_out") return event.written.map(({ copy }) => copy);
-  return event.type === "ruling" ? [event.ruling.inventory].flat() : [];
 }

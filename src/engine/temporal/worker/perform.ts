@@ -67,7 +67,7 @@ export async function perform(
     );
     // Temporal takes no result from a try that it has given up on, and what that try spent still has to count.
     if (outbox.hasSpent) await outbox.flush().catch(() => {});
-    return { report: await outbox.close(events), outcome };
+    return { report: await outbox.close(), outcome };
   } finally {
     clearInterval(poll);
     giveUp.abort();

@@ -1,7 +1,9 @@
 /** The parts of a report about the path that the run took, and its dead ends. */
+
+import { ignoredPathsIn } from "../../../journal/ledger.ts";
 import { describeResult, fenced } from "../../../sdk/brief.ts";
 import type { VerdictSummary } from "../../../sdk/protocol.ts";
-import { count, describeLeftOut, dollars, inert, listed } from "../../../sdk/words.ts";
+import { count, describeIgnored, dollars, inert, listed } from "../../../sdk/words.ts";
 import { unitsOf } from "../status.ts";
 import { describeUnit, UNIT_STATES } from "../units.ts";
 import type { ReportedAttempt, RunHistory } from "./history.ts";
@@ -113,16 +115,17 @@ export function putBack({ tries }: RunHistory): string | undefined {
 }
 
 export function leftOut({ state }: RunHistory): string | undefined {
-  const { leftOut: work, built } = state.ledger.trace;
-  const named = (paths: string[]): string =>
+  const { work, workCount, other } = ignoredPathsIn(state.ledger);
+  const named = (paths: string[], total?: number): string =>
     listed(
       paths.map((path) => code(path, 100)),
       12,
+      total,
     );
   return heading(
     "Left out",
-    work && `\`pawl diff --left-out\` prints this work: ${describeLeftOut(named(work.map(({ path }) => path)))}.`,
-    built && `Git ignores ${named(built)}, which pawl took for a build's output.`,
+    work[0] && `\`pawl diff --ignored-work\` prints this work: ${describeIgnored(named(work, workCount))}.`,
+    other[0] && `Git also ignores ${named(other)}, which pawl took for output. \`pawl diff --ignored PATH\` prints it.`,
   );
 }
 

@@ -3,8 +3,8 @@ import { countLost, describeUnproved, placeOf } from "../../../sdk/behaviour.ts"
 import { fenced, sections } from "../../../sdk/brief.ts";
 import type { Evidence, Finding, Sample } from "../../../sdk/nouns.ts";
 import { count, inert } from "../../../sdk/words.ts";
-import { visible } from "../diff.ts";
 import { proofLines, stateOfLosses } from "../evidence.ts";
+import { visible } from "../visible.ts";
 import type { RunHistory } from "./history.ts";
 import { bullets, code, heading, words } from "./markdown.ts";
 

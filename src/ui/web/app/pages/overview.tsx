@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { describeLeftOut, inert, listed } from "../../../../sdk/words.ts";
+import { describeIgnored, inert, listed } from "../../../../sdk/words.ts";
 import { figure } from "../../../view/chart.ts";
 import type { Overview } from "../../overview.ts";
 import { useAction } from "../api.ts";
@@ -205,14 +205,14 @@ function Ending({ run, open }: Omit<TabProps, "here">) {
 }
 
 function cautionsOf(overview: Overview): string[] {
-  const { sandbox, writesOwnChecks, tampered, refused, leftOut, basis, detail, mergedWithout } = overview;
+  const { sandbox, writesOwnChecks, tampered, refused, ignored, basis, detail, mergedWithout } = overview;
   return [
     mergedWithout && `The merge left out ${listed(mergedWithout, 10)}.`,
     sandbox === "none" && "It ran with no sandbox, so nothing kept the agent from the checks.",
     writesOwnChecks && "The agent wrote its own checks: there were no tests to protect.",
     basis !== undefined && basis !== "command" && capital(detail),
     tampered.length > 0 && `Changes to these files were put back: ${some(tampered)}.`,
-    leftOut && `${capital(describeLeftOut(some(leftOut)))}.`,
+    ignored.workCount > 0 && `${capital(describeIgnored(listed(ignored.work.map(inert), 5, ignored.workCount)))}.`,
     refused.length > 0 && `The sandbox refused to reach ${some(refused)}.`,
   ].filter((text) => typeof text === "string");
 }
