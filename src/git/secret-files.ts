@@ -6,12 +6,13 @@ const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
 const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypirc)$/;
 const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database|compose/i;
-const DATA = /\.(ya?ml|json|toml|ini|cfg|conf|properties|xml|tfvars)$/i;
-/** The passwords in these are made up. */
+const DATA = /\.(ya?ml|json[c5]?|toml|ini|cfg|cnf|conf|config|properties|xml|tfvars|txt|http)$|(^|\/)\.?[\w-]+$/i;
 const OF_TESTS =
-  /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|e2e|cypress|conftest|stories|examples?|samples?|\w*ci|github)[/._-]/i;
-const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages|(^|\/)(?!db)[a-z]{2}([_-][a-z]{2})?\.(json|ya?ml)$/i;
+  /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|examples?|samples?)[/._-]|(^|\/)\.(github|circleci)\/|[./-]ci[./]/i;
+const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages/i;
+const NEAR_TESTS = /(^|[/._-])(e2e|cypress|conftest|stories|ci)[/._-]/i;
 const PROSE = /\.(mdx?|rst|adoc|html?)$/i;
+const IN_A_LANGUAGE = /^([a-z]{2})([_-][a-z]{2})?\.(json|ya?ml)$/i;
 const KEYS = /^id_(rsa|dsa|ecdsa|ed25519)$|\.(pem|key|p12|pfx)$/;
 
 /** No project commits one of these. */
@@ -37,13 +38,20 @@ export function isConfiguration(path: string): boolean {
   return CONFIGURATION.test(DATA.test(path) ? path : basename(path)) && !OF_TESTS.test(path);
 }
 
-export function mayHoldPasswords(path: string): boolean {
-  return (isConfiguration(path) || (DATA.test(path) && !OF_TESTS.test(path))) && !TRANSLATIONS.test(path);
+/** The passwords in these are made up. */
+export function isOfTests(path: string): boolean {
+  return OF_TESTS.test(path);
 }
 
-/** Tests, examples and manuals show passwords that open nothing, and translations only speak of them. */
-export function isMadeUpOrTranslated(path: string): boolean {
-  return OF_TESTS.test(path) || PROSE.test(path) || TRANSLATIONS.test(path);
+export function isTranslation(path: string): boolean {
+  return TRANSLATIONS.test(path);
+}
+
+/** A plain word there is an example or a label, as in a manual, a browser test or `fr.json`. A real password may be there too. */
+export function showsPasswords(path: string): boolean {
+  const [, code] = IN_A_LANGUAGE.exec(basename(path)) ?? [];
+  const language = code && new Intl.DisplayNames("en", { type: "language", fallback: "none" }).of(code);
+  return NEAR_TESTS.test(path) || PROSE.test(path) || language !== undefined;
 }
 
 export function isDataFile(path: string): boolean {

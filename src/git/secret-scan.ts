@@ -2,8 +2,8 @@
 import { extname, join } from "node:path";
 import { credentialsIn, isPlaceholder, isUnmistakable, randomBesideSecretNames } from "../sandbox/credentials.ts";
 import { readInside } from "./files.ts";
-import { plainPasswordsIn } from "./plain-passwords.ts";
-import { isConfiguration, isDataFile, isRegistrySettings, mayHoldPasswords } from "./secret-files.ts";
+import { passwordsIn } from "./passwords.ts";
+import { isConfiguration, isRegistrySettings } from "./secret-files.ts";
 
 export interface FoundSecret {
   /** In words, such as "a private key". */
@@ -25,14 +25,6 @@ const LEFT_OUT = /basicauth|database-connection-string|filter-comments/;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}[^-]{0,16000}/g;
 const BREAK_IN_BASE64 = /\r?\n(?<=[\w+/]{60}\r?\n)[ \t]*/g;
 
-const SETS_A_PASSWORD = /^[ \t"']*[\w.-]{0,80}(passw(or)?d|secret)["']?\s*[:=].*/gim;
-/** A sentence, a path, a class, a version or a placeholder. */
-const NAMES_SOMETHING = /[\s./:<{]/;
-/** Such as `cache_key: sessions_v2`, and Helm's `existingSecret: postgres-credentials`. */
-const NAMES_A_THING =
-  /^(?!.{0,80}(secret|api|access|private|auth|licen[sc]e)_?key).{0,80}(_key|(existing|tls|pull)_?secret)\W{1,9}[a-z]+([_-]([a-z]+\d?|v?\d{1,4}))+\W*$/gim;
-const LETTERS_AND_DIGITS = /^(?=.*\d)(?=.*[a-z])\S+$/i;
-
 /** A file of credentials is small. */
 export const LONGEST_READ = 64 * 1024;
 /** Past this many of the user's uncommitted files, only their names are looked at. */
@@ -43,24 +35,10 @@ let rules: Promise<Rule[]> | undefined;
 /** The secrets in one of the user's own files. In one that `isPrivate`, any password counts, whatever it looks like. */
 export async function secretValuesIn(root: string, path: string, { isPrivate = false } = {}): Promise<string[]> {
   const content = `${readInside(root, path, LONGEST_READ) ?? ""}`;
-  const named = isPrivate || isRegistrySettings(path) ? credentialsIn(content) : likelyPasswordsIn(path, content);
+  const named = isPrivate || isRegistrySettings(path) ? credentialsIn(content) : [];
   const random = isConfiguration(path) ? randomBesideSecretNames(content) : [];
   const ofKnownForm = (await secretsIn(join(root, path), content, [])).map(({ value }) => value);
-  return [
-    ...new Set([...ofKnownForm, ...plainPasswordsIn(path, content), ...[...named, ...random].filter(isUnmistakable)]),
-  ];
-}
-
-/** A name such as `token` is given all sorts of values, so one counts only in configuration, and only with a digit. */
-function likelyPasswordsIn(path: string, text: string): string[] {
-  const content = text.replace(NAMES_A_THING, "");
-  const ofPasswords = mayHoldPasswords(path) ? (content.match(SETS_A_PASSWORD) ?? []).join("\n") : "";
-  const values = [
-    ...credentialsIn(ofPasswords).filter((value) => !NAMES_SOMETHING.test(value)),
-    ...credentialsIn(isConfiguration(path) ? content : "").filter((value) => LETTERS_AND_DIGITS.test(value)),
-  ];
-  // In code, what is not quoted is a variable.
-  return values.filter((value) => isDataFile(path) || /["']/.test(content.charAt(content.indexOf(value) - 1)));
+  return [...new Set([...ofKnownForm, ...passwordsIn(path, content), ...[...named, ...random].filter(isUnmistakable)])];
 }
 
 /**

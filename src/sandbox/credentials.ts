@@ -18,7 +18,7 @@ const OF_BUNDLER = /^BUNDLE_(?!MIRROR__|BUILD__|GEM__|LOCAL__)\w+__\w+/;
 /** A proxy's password is no registry's, and nothing can be downloaded without it. */
 const isProxy = (line: string): boolean => /^\s*"?(\w+_)?(https?[-_]?|no)?proxy"?\s*[=:"]/i.test(line);
 
-function isSecretName(name: string): boolean {
+export function isSecretName(name: string): boolean {
   return (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)) || OF_BUNDLER.test(name);
 }
 

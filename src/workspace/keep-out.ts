@@ -32,8 +32,10 @@ const OVERLAP = 16 * 1024;
 
 export async function changesWithSecrets(changes: Change[], search: Search): Promise<KeptOut[]> {
   const all: KeptOut[] = [];
+  // A plain word may be the name of one of the project's folders.
+  const unusual = search.known.filter(isUnmistakable);
   for (const change of changes.filter(({ after }) => after)) {
-    if (await namesASecret(change, search)) {
+    if (await namesASecret(change, search.store, unusual)) {
       all.push({ ...change, why: "has one of your own secrets in its name or its link", isLocal: false });
       continue;
     }
@@ -50,10 +52,9 @@ export async function changesWithSecrets(changes: Change[], search: Search): Pro
   return all;
 }
 
-async function namesASecret({ path, before, after }: Change, { store, known }: Search): Promise<boolean> {
+async function namesASecret({ path, before, after }: Change, store: Store, known: string[]): Promise<boolean> {
   const target = known.length > 0 && after?.mode === LINK ? await store.git.text(["cat-file", "blob", after.blob]) : "";
-  // A plain word may be the name of one of the project's folders.
-  return known.filter(isUnmistakable).some((value) => target.includes(value) || (!before && path.includes(value)));
+  return known.some((value) => target.includes(value) || (!before && path.includes(value)));
 }
 
 async function hasMoved(change: Change, changes: Change[], search: Search): Promise<boolean> {

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { settingsOf } from "../ecosystems/package-managers.ts";
 import { readInside } from "../git/files.ts";
-import { plainPasswordsIn } from "../git/plain-passwords.ts";
+import { passwordsIn } from "../git/passwords.ts";
 import { credentialsIn, isUnmistakable, randomBesideSecretNames, secretsWithin } from "../sandbox/credentials.ts";
 import { SHORTEST_HIDDEN } from "../sandbox/secrets.ts";
 import { sandboxSettings } from "./confinement.ts";
@@ -40,9 +40,9 @@ export function knownSecrets({
 
 /** A password for development is often the name of the project, its database or its user, which is no secret. */
 function wordsAsPasswords(settings: string, root: string): string[] {
-  const passwordsIn = (text: string): string[] => plainPasswordsIn("settings.ini", text);
-  const others = [root, ...settings.split("\n").filter((line) => passwordsIn(line).length === 0)].join("\n");
-  return passwordsIn(settings).filter((word) => word.length >= SHORTEST_HIDDEN && !others.includes(word));
+  const wordsIn = (text: string): string[] => passwordsIn("settings.ini", text.replace(/^\s*#.*/gm, ""));
+  const others = [root, ...settings.split("\n").filter((line) => wordsIn(line).length === 0)].join("\n");
+  return wordsIn(settings).filter((word) => word.length >= SHORTEST_HIDDEN && !others.includes(word));
 }
 
 /** An agent's transcript is JSON, a password is often put in a URL, and manifests for Kubernetes hold secrets in base64. */

@@ -9,7 +9,6 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { secretValuesIn } from "../../src/git/secret-scan.ts";
 import { credentialsIn, withoutCredentials } from "../../src/sandbox/credentials.ts";
 import { Secrets } from "../../src/sandbox/secrets.ts";
 import { copyWithoutCredentials } from "../../src/workspace/leftover-credentials.ts";
@@ -286,51 +285,6 @@ test("an edit that brings no new secret, or that is staged, is part of the start
   const { json } = await repo.run();
   const paths = [".env", "config.js", "fixture.js", "test/config.yml"];
   expect(repo.git("diff", "--name-only", "HEAD", json.branch, "--", ...paths)).toBe(paths.join("\n"));
-});
-
-test.each([
-  ["settings.py", 'PASSWORD_HASH = "pbkdf2_sha256"\nSECRET = "app.secrets.Vault"\nPASSWORD = readPassword\n', []],
-  ["config/locales/de.yml", "password: Neues-Passwort\n", []],
-  [
-    "package.json",
-    '{\n"js-tokens": "^4.0.0-beta1",\n"generate-password": "^1.7.1-beta",\n"secret": "workspace:*"\n}',
-    [],
-  ],
-  ["openapi.yml", "password:\n  type: string\nsecret: !Ref DatabaseSecret\nclient_secret: <clientSecret>\n", []],
-  [
-    "config/app.yml",
-    "cache_key: sessions_v2\nexistingSecret: postgres-credentials\napi_key: sessions_v3\n",
-    ["sessions_v3"],
-  ],
-  ["prod.tfvars", `db_password = "${WORDS}"\n`, [WORDS]],
-  ["deploy.yml", "user: ann\npassword: marmalade # mine\nshow_password: always\n", ["marmalade"]],
-  ["config/db.json", '{ "pass_rate": "high", "db_pass": "tea for two" }', ["tea for two"]],
-  ["settings.py", 'URL = "postgres://app:mypassword@db/app"\nSECRET_KEY = "walrus"\n', ["walrus", "mypassword"]],
-  ["src/db.py", 'connect(user="app", password="otter")\nFIELD_PASSWORD = "new_password"\n', ["otter"]],
-  ["src/form.js", 'const labels = { password: "Choose one", forgotPassword: "help", passwordRule: "long" };', []],
-  [
-    "config.yml",
-    "smtp:\n  pass: purple.monkey\npassword: Correct Horse\nsecret: app-tls\n",
-    ["purple.monkey", "Correct Horse"],
-  ],
-  [
-    "app.py",
-    'DB_PASSWORD: str = "otter"\nget("DB_PASSWORD", "stoat")\nURL = "pg://bob:vole@db"',
-    ["otter", "stoat", "vole"],
-  ],
-  ["Dockerfile", "ENV DB_PASSWORD=otter\nRUN PGPASSWORD=$DB_PASSWORD psql\n", ["otter"]],
-  ["pom.xml", "<password>otter</password><url>Server=db;Password=stoat;</url>", ["stoat", "otter"]],
-  ["src/colours.js", 'const COLOR_PASS = "green";\nconst of = { pass: "green", fail: "red" };', []],
-  ["src/state.js", 'use({password:"",email:""}, { password: "Contraseña" });', []],
-  ["cypress/login.cy.js", 'login({ password: "otter" })', []],
-  ["src/fr.json", '{ "password": "Motdepasse" }', []],
-  ["tests/login.py", 'login(password="otter")', []],
-  ["db.properties", "jdbc.password=hunterTwoTwo\n", ["hunterTwoTwo"]],
-  ["config.js", `module.exports = {\n  secret: "${WORDS}",\n};\n`, [WORDS]],
-])("the passwords in %s are told from other values", async (path, text, passwords) => {
-  const repo = threeFiles({});
-  repo.write({ [path]: text });
-  expect(await secretValuesIn(repo.dir, path)).toEqual(passwords);
 });
 
 test("set-up reads no secret of the project's own files once it may run the agent's code", async () => {

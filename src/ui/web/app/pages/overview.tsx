@@ -212,7 +212,7 @@ function cautionsOf(overview: Overview): string[] {
     writesOwnChecks && "The agent wrote its own checks: there were no tests to protect.",
     basis !== undefined && basis !== "command" && capital(detail),
     tampered.length > 0 && `Changes to these files were put back: ${some(tampered)}.`,
-    ignored.workCount > 0 && `${capital(describeIgnored(listed(ignored.work.map(inert), 5, ignored.workCount)))}.`,
+    ignored.workCount > 0 && `${capital(describeIgnored(listed(ignored.work, 5, ignored.workCount)))}.`,
     refused.length > 0 && `The sandbox refused to reach ${some(refused)}.`,
   ].filter((text) => typeof text === "string");
 }

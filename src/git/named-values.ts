@@ -1,0 +1,50 @@
+/** Reads what a text gives to names that may be a secret's, in the ways that settings, code and commands do it. */
+
+export interface NamedValue {
+  name: string;
+  value: string;
+}
+
+const NAME = String.raw`(?<![\w$.-])(?<name>[\w$.-]{0,60}?(?:pass|pwd?|secret|token|key|salt|auth|sk)[\w.-]{0,20})`;
+const QUOTED = String.raw`(?<quote>["'])(?<value>(?:(?!\k<quote>).){4,200})\k<quote>`;
+const WORD = String.raw`(?<value>[^\s"'\x60,;]{4,200})(?![^\s"'\x60,;])`;
+const VARIABLE = String.raw`\b(?<name>[A-Z\d_]{0,60}(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|KEY))`;
+const pattern = (source: string, flags = "i"): RegExp => new RegExp(source, `gm${flags}`);
+
+const ANYWHERE = [
+  pattern(String.raw`${NAME}["']?\]?(?:: *\w+ +(?==))?[ \t]*(?::=|=>|[:=])[ \t]*${QUOTED}`),
+  // `PGPASSWORD=word psql`, a Dockerfile's `ENV DB_PASSWORD word`, and `environ.get("DB_PASSWORD", "word")`.
+  pattern(String.raw`${VARIABLE}=(?<value>[^\s"'\x60,;]{4,200})(?=\s|$)`, ""),
+  pattern(`^ENV +${VARIABLE} +${WORD}`, ""),
+  pattern(String.raw`\(["']${VARIABLE}["'], *${QUOTED}`, ""),
+  // Options of a command, with the short ones of MySQL's clients, sshpass and curl.
+  pattern(String.raw`(?<![\w-])--(?<name>[\w-]{0,30}(?:pass\w{0,6}|secret|token|key))=["']?${WORD}`),
+  pattern(String.raw`(?<=\w.{0,200}) --(?<name>[\w-]{0,20}password) +["']?${WORD}(?=["']?( +[-\\|&>]|[ \t]*$))`, ""),
+  pattern(
+    String.raw`\b(?:(?:mysql|mariadb)\w*\b.{0,200} -p|sshpass -p ?|curl\b.{0,200} (?:-u|--user) ["']?\w+:)["']?${WORD}`,
+    "",
+  ),
+  // Addresses, connection strings, headers and SQL.
+  /\b\w{1,20}:\/\/(?<user>[\w.-]{0,60}):(?!\k<user>@)(?<value>[^\s/@"']{4,200})@(?!example\.|host\b)/g,
+  /(?:;\s*|\b(?:user|dbname|host)=[\w.-]{1,60} )(?<name>Password|Pwd)=(?<value>[^;"'\s,)]{4,200})/gi,
+  pattern(String.raw`Authorization["']?: *["']?(?:Bearer|Basic|token) +(?=\S{0,200}\d)${WORD}`),
+  pattern(String.raw`\b(?:IDENTIFIED BY|(?:USER|ROLE) \w+ [A-Z ]{0,40}PASSWORD) +${QUOTED}`, ""),
+];
+const IN_DATA = [
+  pattern(
+    String.raw`^[ \t#;-]*(?:export +)?["']?${NAME}["']?[ \t]*[:=][ \t]*(?<value>[^\s"'#].{3,200}?)(?=[ \t]+#|,?\s*$)`,
+  ),
+  pattern(String.raw`^[ \t]*${NAME}[ \t]+${QUOTED}`),
+  pattern(`<${NAME}>(?<value>[^<]{4,200})<`),
+  // A name and a value as two fields, as Kubernetes and .NET have them.
+  pattern(String.raw`\b(?:name|key)"?[:=] *["']?${NAME}["']?,?\s+"?value"?[:=] *["']?(?<value>[^\s"']{4,200})`),
+];
+
+/** In code, a value that is not quoted is a variable. Where only the place says what a value is, its name is `password`. */
+export function namedValuesIn(text: string, { isData }: { isData: boolean }): NamedValue[] {
+  // A notebook's cells are strings of JSON.
+  const plain = text.replaceAll('\\"', '"');
+  return [...ANYWHERE, ...(isData ? IN_DATA : [])]
+    .flatMap((one) => [...plain.matchAll(one)])
+    .map(({ groups: { name = "password", value = "" } = {} }) => ({ name, value }));
+}

@@ -1,0 +1,66 @@
+/** A password has no form to know it by, so it is known by the name that it is given to, and by the file that it is in. */
+import { isPlaceholder, isSecretName, isUnmistakable } from "../sandbox/credentials.ts";
+import { type NamedValue, namedValuesIn } from "./named-values.ts";
+import { isConfiguration, isDataFile, isOfTests, isTranslation, showsPasswords } from "./secret-files.ts";
+
+const SERVICE = "db|database|sql|pg|redis|mongo|mq|smtp|e?mail|ftp|ssh|ldap|proxy|auth|admin|root|user|require";
+const STAGE = String.raw`([_.-]?(\d|prod(uction)?|staging|dev|live|base))?`;
+const OF_A_PASSWORD = new RegExp(
+  `(pass(w(or)?d|phrase)|(${SERVICE})[_.-]?(pass|pwd)|secret([_-]?(access[_-]?)?key)?|^pass|^pwd)${STAGE}$`,
+  "i",
+);
+const OF_A_KEY = new RegExp(`(api[_.-]?key|(api|access|auth|bot|client)[_.-]?token)${STAGE}$`, "i");
+/** The name of a flag, a page or a label, such as `showPassword` and `forgot_password`. */
+const NO_PASSWORD =
+  /(^|[_.-])(is|has|use|ask|show|hide|allow|need|require(?!pass$)|forgot|reset|change|update|confirm|invalid|wrong|missing|enter|prompt|label|error|on|no|existing|tls|pull)[a-z]{0,2}[_.-]?(pass|secret|api|access|auth|token)/i;
+/** A variable, a template, a path, a call, a rule of validation, a mask or a version. */
+const STANDS_FOR_ONE =
+  /^[$%!&*@~./^[#-]|[{}<>()|\\]|\*\*|\.\.\.|^\d+\.\d|^[a-z]+:[\w.:*-]+$|^\w+(\.\w+){2}|^[A-Z]+(_[A-Z]+)+$/;
+/** A type, a state, an icon, or a default that everybody knows. */
+const KEYWORD =
+  /^(true|false|null|none|undefined|string|text|value|required|option(al|s)?|flag|hidden|hashed|redacted|pass|pwd|test|lock|admin|root|guest|postgres(ql)?|local(host)?|development|inherit|read|write)\b/i;
+/** As in "Your password", `new_password` and `newPassword`, but not `mypassword`. */
+const NAMES_ONE =
+  /(?<![a-z])(pass(w(or)?d|phrase)|secret|token|(api)?key)(?![a-z\d])|Pass(word|phrase)|Secret|Token|Key|PASSWORD|SECRET|TOKEN|KEY/;
+/** Outside configuration, a label is far more likely than a password that reads like one. */
+const LABEL = /^\p{Lu}[\p{L}' ,-]*[.:!?]?$|\s.*[.:!?]$/u;
+/** A sentence, a path, a class, a version or a placeholder. */
+const NAMES_SOMETHING = /[\s./:<{]/;
+const LETTERS_AND_DIGITS = /^(?=.*\d)(?=.*[a-z])\S+$/i;
+/** Such as `sessions_v2` and `postgres-credentials`. */
+const NAME_OF_A_THING = /^[a-z]+([_-]([a-z]+\d?|v?\d{1,4}))+$/;
+const COMMENT = /^[ \t]*(\*|\/[/*]|#|>>>).*/gm;
+
+export function passwordsIn(path: string, text: string): string[] {
+  if (isOfTests(path) || isTranslation(path)) return [];
+  const isData = isDataFile(path);
+  const code = text.replace(COMMENT, "");
+  const tellsPassFromFail = /\bfail(ed)?["']?\s*[:=]/i.test(code);
+  const plain = showsPasswords(path) ? [] : namedValuesIn(code, { isData });
+  return [
+    ...plain.filter((one) => isPlainPassword(one, path) && !(/^pass$/i.test(one.name) && tellsPassFromFail)),
+    ...namedValuesIn(text, { isData }).filter((one) => isUnusualValue(one, path)),
+  ].map(({ value }) => value);
+}
+
+/** It may be one ordinary word, so the name has to leave little doubt. */
+function isPlainPassword({ name, value }: NamedValue, path: string): boolean {
+  const isSettings = isDataFile(path) && isConfiguration(path);
+  const isNamed = OF_A_PASSWORD.test(name) || OF_A_KEY.test(name) || (isSettings && /token$/i.test(name));
+  if (!isNamed || NO_PASSWORD.test(name)) return false;
+  // Kubernetes refers to a secret by its name.
+  if (name === "secret" && isDataFile(path) && NAME_OF_A_THING.test(value)) return false;
+  if (LABEL.test(value) && !isConfiguration(path) && (/\s/.test(value) || !isDataFile(path))) return false;
+  return !isPlaceholder(value) && ![STANDS_FOR_ONE, KEYWORD, NAMES_ONE].some((other) => other.test(value));
+}
+
+/** It is no ordinary word, so it counts in a comment too, and in configuration under any name that may be a secret's. */
+function isUnusualValue({ name, value }: NamedValue, path: string): boolean {
+  if (!isUnmistakable(value) || NO_PASSWORD.test(name) || /^\[|^[A-Z]+(_[A-Z]+)+$/.test(value)) return false;
+  if (!isDataFile(path) && NAMES_ONE.test(value) && !/\d/.test(value)) return false;
+  if (OF_A_PASSWORD.test(name) && (isDataFile(path) || isConfiguration(path)) && !NAMES_SOMETHING.test(value))
+    return isConfiguration(path) || !showsPasswords(path) || LETTERS_AND_DIGITS.test(value);
+  const namesAThing = /_key$/i.test(name) && !/(secret|api|access|private|auth|licen[sc]e)_key/i.test(name);
+  if (namesAThing && NAME_OF_A_THING.test(value)) return false;
+  return isConfiguration(path) && isSecretName(name) && LETTERS_AND_DIGITS.test(value);
+}

@@ -1,0 +1,73 @@
+/** Which values in a user's own file are passwords. */
+import { expect, test } from "vitest";
+import { secretValuesIn } from "../../src/git/secret-scan.ts";
+import { project } from "../support/project.ts";
+
+const WORDS = "Purple-Otter-Sings!";
+
+test.each([
+  ["settings.py", 'PASSWORD_HASH = "pbkdf2_sha256"\nSECRET = "app.secrets.Vault"\nPASSWORD = readPassword\n', []],
+  ["config/locales/de.yml", "password: Neues-Passwort\n", []],
+  [
+    "package.json",
+    '{\n"js-tokens": "^4.0.0-beta1",\n"generate-password": "^1.7.1-beta",\n"secret": "workspace:*"\n}',
+    [],
+  ],
+  ["openapi.yml", "password:\n  type: string\nsecret: !Ref DatabaseSecret\nclient_secret: <clientSecret>\n", []],
+  [
+    "config/app.yml",
+    "cache_key: sessions_v2\nexistingSecret: postgres-credentials\napi_key: sessions_v3\n",
+    ["sessions_v3"],
+  ],
+  ["prod.tfvars", `db_password = "${WORDS}"\n`, [WORDS]],
+  ["deploy.yml", "user: ann\npassword: marmalade # mine\nshow_password: always\n", ["marmalade"]],
+  ["config/db.json", '{ "pass_rate": "high", "db_pass": "tea for two" }', ["tea for two"]],
+  ["settings.py", 'URL = "postgres://app:mypassword@db/app"\nSECRET_KEY = "walrus"\n', ["walrus", "mypassword"]],
+  ["src/db.py", 'connect(user="app", password="otter")\nFIELD_PASSWORD = "new_password"\n', ["otter"]],
+  ["src/form.js", 'const labels = { password: "Choose one", forgotPassword: "help", passwordRule: "long" };', []],
+  [
+    "config.yml",
+    "smtp:\n  pass: purple.monkey\npassword: Correct Horse\nsecret: app-tls\n",
+    ["purple.monkey", "Correct Horse"],
+  ],
+  [
+    "app.py",
+    'DB_PASSWORD: str = "otter"\nget("DB_PASSWORD", "stoat")\nURL = "pg://bob:vole@db"',
+    ["otter", "stoat", "vole"],
+  ],
+  ["Dockerfile", "ENV DB_PASSWORD=otter\nRUN PGPASSWORD=$DB_PASSWORD psql\n", ["otter"]],
+  ["pom.xml", "<password>otter</password><url>Server=db;Password=stoat;</url>", ["stoat", "otter"]],
+  ["src/colours.js", 'const COLOR_PASS = "green";\nconst of = { pass: "green", fail: "red" };', []],
+  ["src/state.js", 'use({password:"",email:""}, { password: "Contraseña" });', []],
+  ["cypress/login.cy.js", 'login({ password: "otter" })', []],
+  ["src/fr.json", '{ "password": "Motdepasse" }', []],
+  ["tests/login.py", 'login(password="otter")', []],
+  ["deploy/qa.yml", "password: hunterTwoTwo9\nsmtp_password: otter\n", ["hunterTwoTwo9", "otter"]],
+  ["deploy/de.yml", "password: hunterTwoTwo9\n", ["hunterTwoTwo9"]],
+  ["cypress.env.json", '{ "password": "hunterTwoTwo9" }', ["hunterTwoTwo9"]],
+  ["e2e/config.json", '{ "token": "hunterTwoTwo9" }', ["hunterTwoTwo9"]],
+  ["config/github.yml", "token: marmalade\nmax_tokens: 4096\ntoken_type: bearer\n", ["marmalade"]],
+  ["deploy.yml", "api_token: marmalade\n# old_password: hunterTwoTwo9\n", ["marmalade", "hunterTwoTwo9"]],
+  [
+    "src/client.js",
+    'const apiKey = "marmalade", header = { apiKey: "X-Api-Key", token: "identifier" };',
+    ["marmalade"],
+  ],
+  ["backup.sh", "dump --password=otter db\ndump --password stoat --all\ndump --password=$P", ["otter", "stoat"]],
+  ["backup.sh", "mysqldump -u me -potter db\nsshpass -p stoat ssh a\ncurl -u me:vole a", ["otter", "stoat", "vole"]],
+  ["src/cli.py", 'parser.add_argument("--password", help="Give --password to log in")', []],
+  ["Dockerfile", "ENV DB_PASSWORD otter\n", ["otter"]],
+  ["pod.yaml", "env:\n  - name: DB_PASSWORD\n    value: otter\n  - name: PORT\n    value: http\n", ["otter"]],
+  ["Web.config", '<add key="SmtpPassword" value="otter" />', ["otter"]],
+  ["init.sql", "CREATE USER app WITH PASSWORD 'otter';\nCREATE USER b IDENTIFIED BY 'stoat';", ["otter", "stoat"]],
+  ["src/db.go", 'open("host=db user=app password=otter")\nopen("redis://:stoat@db")', ["otter", "stoat"]],
+  ["try.http", "GET /\nAuthorization: Bearer abc123def\n", ["abc123def"]],
+  [".my.cnf", "[client]\npassword=otter\n", ["otter"]],
+  ["my-logins", "DB_PASSWORD_PROD: otter\n", ["otter"]],
+  ["db.properties", "jdbc.password=hunterTwoTwo\n", ["hunterTwoTwo"]],
+  ["config.js", `module.exports = {\n  secret: "${WORDS}",\n};\n`, [WORDS]],
+])("the passwords in %s are told from other values", async (path, text, passwords) => {
+  const repo = project({});
+  repo.write({ [path]: text });
+  expect(new Set(await secretValuesIn(repo.dir, path))).toEqual(new Set(passwords));
+});
