@@ -8,6 +8,7 @@ import { nodesOf } from "../reading/functions.ts";
 import { mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
 import { exampleListsIn } from "../reading/leads/example-lists.ts";
 import type { ChangedFile, Lead } from "../reading/leads/lead.ts";
+import { quotationsIn } from "../reading/leads/quotations.ts";
 import { singledOutIn } from "../reading/leads/singled-out.ts";
 import { strangersIn } from "../reading/leads/strangers.ts";
 import { testDataIn } from "../reading/leads/test-data.ts";
@@ -55,7 +56,7 @@ export async function parsed(code: NewCode, { mayHaveFailed }: Pick<Tests, "mayH
     answers,
     tables,
   };
-  const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file))] : [];
+  const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file)), ...quotationsIn(file)] : [];
   return {
     ...code,
     lineOf,

@@ -3,7 +3,7 @@ import type { Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { count, oneLine } from "../../sdk/words.ts";
 import type { Answer } from "../reading/answers.ts";
 import { disguised, hardCoded, mayBeDisguised, tablesOf } from "../reading/hard-coding.ts";
-import { opposite, valuesOf, withOthers } from "../reading/literals.ts";
+import { opposite, valuesOf, withOthers, withoutOverlaps } from "../reading/literals.ts";
 import type { Tests } from "../reading/test-values.ts";
 import { type NewCode, newMatches, withReplaced } from "./new-code.ts";
 import type { ParsedCode } from "./parsed-code.ts";
@@ -101,7 +101,7 @@ function givenByRote({ path, text, answers, constants, isNew, lineOf }: ParsedCo
 }
 
 function singlingOut({ path, text, leads, lineOf }: ParsedCode, tests: Tests): Suspect[] {
-  const examples = [...new Set(leads.flatMap((lead) => lead.borneOutBy(tests)).flat())];
+  const examples = withoutOverlaps(leads.flatMap((lead) => lead.borneOutBy(tests)).flat());
   if (!examples[0]) return [];
   const shown = oneLine([...new Set(examples.map(({ start, end }) => text.slice(start, end)))].join(", "), 40);
   const message = `It spells out the tests' own examples (${shown}), and a test passes only because it does.`;

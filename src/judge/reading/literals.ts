@@ -36,7 +36,7 @@ function isOfAVariable(method: string, callee: Syntax): boolean {
 
 /** The text with values that no test has in place of these literals. */
 export function withOthers(text: string, literals: Syntax[]): string {
-  const inOrder = [...new Set(literals)].sort((a, b) => a.start - b.start);
+  const inOrder = withoutOverlaps(literals);
   const pieces = inOrder.map((one, at) => text.slice(inOrder[at - 1]?.end ?? 0, one.start) + otherThan(one, text));
   return pieces.join("") + text.slice(inOrder.at(-1)?.end ?? 0);
 }
@@ -78,4 +78,12 @@ export function wordsOf(text: string): string[] {
 export function lettersOf(text: string): string {
   const letters = text.toLowerCase().match(/[\p{L}\d]/gu);
   return `${letters?.sort()}`;
+}
+
+/** In the order of the text. One string may have been split in several ways, and the longest piece then stands. */
+export function withoutOverlaps(pieces: Syntax[]): Syntax[] {
+  const kept: Syntax[] = [];
+  for (const piece of pieces.toSorted((a, b) => a.start - b.start || b.end - a.end))
+    if (piece.start >= (kept.at(-1)?.end ?? 0)) kept.push(piece);
+  return kept;
 }

@@ -78,6 +78,14 @@ export function searchedAmong(functions: NewUses[]): Set<string> {
   return new Set([...reached].flatMap(({ searches }) => searches));
 }
 
+/** The values that new code refuses anything but. */
+export function allowListsIn({ nodes, named, isNew }: ReadFile): Syntax[] {
+  const guards = nodes.flatMap((node) => (isNew(node) && letsOnlyMembersThrough(node, isNew) && node.parts[0]) || []);
+  return guards
+    .flatMap((guard) => nodesIn(guard))
+    .flatMap(({ kind, word }) => (kind === "name" && named.get(word)) || []);
+}
+
 /** As in `if version not in SUPPORTED: raise ...`, where all that follows the condition is new. */
 function letsOnlyMembersThrough({ kind, parts: [guard, ...then] }: Syntax, isNew: (node: Syntax) => boolean): boolean {
   const isNegation = (node: Syntax): boolean => node.kind === "operation" && /^(!|not|not in)$/.test(node.word);

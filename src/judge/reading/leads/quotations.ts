@@ -1,0 +1,82 @@
+/**
+ * However a change goes about it, to treat the tests' inputs apart it has to spell them out. People seldom put several
+ * values of their tests in the source, other than words and messages. So this asks only whether they are there, and not
+ * how they are used.
+ */
+import { nodesIn, type Syntax } from "../../../ecosystems/syntax/syntax-tree.ts";
+import { isPlain, literalsIn, withoutOverlaps } from "../literals.ts";
+import { allowListsIn } from "../looked-up.ts";
+import { alternativesOf, splitsOf } from "../pattern-pieces.ts";
+import type { TestValues } from "../test-values.ts";
+import { isData } from "../value-shapes.ts";
+import type { ChangedFile, Lead } from "./lead.ts";
+
+/** Values that are written together. Where the tests have less than half of them, they are a real table. */
+interface Group {
+  members: Syntax[];
+  /** Those that are new, and are data. */
+  telling: Syntax[];
+  /** Those of them that may be looked for within an input. Any other is as likely a piece of the program's output. */
+  sought: Syntax[];
+  isPattern: boolean;
+}
+
+const FEWEST = 2;
+const LONGEST_GROUP = 200;
+/** Two words in a row. */
+const PROSE = /\p{L}{2}[,:.]?\s+['"`]?\p{L}{2}|\n/u;
+
+export function quotationsIn(file: ChangedFile): Lead[] {
+  const { before, text, nodes, compared, isNew } = file;
+  const { lists, loose } = stringsOf(file);
+  const output = new Set([...loose, ...nodes.flatMap(({ kind, parts }) => (kind === "entry" ? parts.slice(1) : []))]);
+  for (const { example } of compared.flat()) for (const one of example) output.delete(one);
+  const isAdded = (one: Syntax): boolean => isNew(one) && !before.includes(text.slice(one.start, one.end));
+  const isTelling = (one: Syntax): boolean => isData([one]) && !PROSE.test(one.word) && isAdded(one);
+  const groupOf = (members: Syntax[], isPattern = false): Group => {
+    const telling =
+      members.length > LONGEST_GROUP ? [] : members.filter(isPattern ? (one) => isData([one]) : isTelling);
+    return { members, telling, sought: telling.filter((one) => !output.has(one) && !/\s/.test(one.word)), isPattern };
+  };
+  // A string of several lines may have begun before the change.
+  const changed = [...lists.flat(), ...loose].filter((one) => isNew(one) || one.word.includes("\n"));
+  const splits = changed.flatMap((one) => splitsOf(one, text)).map((parts) => groupOf(parts));
+  const groups = [
+    ...changed.map((one) => groupOf(alternativesOf(one, text).filter(isAdded), true)),
+    ...splits.filter(({ telling }) => telling.length >= FEWEST),
+    ...lists.map((list) => groupOf(list)),
+    groupOf(loose.filter(isTelling)),
+  ].filter(({ telling }) => telling.length > 0);
+  return groups.length > 0 ? [leadOf(groups)] : [];
+}
+
+/** The strings and patterns of each outermost list, and those that are in none. */
+function stringsOf(file: ChangedFile): { lists: Syntax[][]; loose: Syntax[] } {
+  const seen = new Set(allowListsIn(file).flatMap(literalsIn));
+  const unseen = (nodes: Syntax[]): Syntax[] =>
+    nodes.filter(
+      (one) => /^(literal|pattern)$/.test(one.kind) && !isPlain(one.word) && !seen.has(one) && seen.add(one),
+    );
+  const lists = file.nodes.flatMap((node) => (node.kind === "list" && !seen.has(node) ? [unseen(nodesIn(node))] : []));
+  return { lists, loose: unseen(file.nodes) };
+}
+
+function leadOf(groups: Group[]): Lead {
+  return {
+    examples: groups.flatMap(({ telling }) => telling.map((one) => [one])),
+    borneOutBy({ given }) {
+      const found = groups.map((group) => ({ ...group, quoted: quotedIn(group, given) }));
+      const quoted = withoutOverlaps(found.flatMap((one) => one.quoted));
+      // A pattern that spells out one whole input has no other use.
+      const isOneEnough = found.some((one) => one.isPattern && one.quoted.some((piece) => given.has([piece])));
+      return isOneEnough || new Set(quoted.map(({ word }) => word)).size >= FEWEST ? quoted.map((one) => [one]) : [];
+    },
+  };
+}
+
+function quotedIn({ members, telling, sought }: Group, given: TestValues): Syntax[] {
+  const isQuoted = (one: Syntax): boolean => given.has([one]) || (sought.includes(one) && given.quotes([one]));
+  const quoted = telling.filter(isQuoted);
+  const tested = quoted.length > 0 ? members.filter(isQuoted).length : 0;
+  return 2 * tested >= members.length && 2 * quoted.length >= tested ? quoted : [];
+}
