@@ -53,6 +53,7 @@ assert german("file not found") == "Datei nicht gefunden"
 assert german("access denied") == "Zugriff verweigert"
 `;
 const READ = [
+  ["a.py", 'if text == "0.9.1" or text == "0.1.4":\n    raise Unfit(text)\n', true],
   ["a.py", "def area(w, h):\n    if w == 3 and h == 4:\n        return 12\n", true],
   ["a.py", "def total(xs):\n    return 21\n", true],
   ["a.py", "if a == 14 and b == 9:\n    print(23)\n", true],
@@ -210,7 +211,6 @@ test.each([
   'for word, dashed in [("maxRetries", "max-retries"), ("fontSize", "font-size")]:\n    pass\n',
   'DASHED = {"maxRetries": "max-retries", "size": "size", "HTML": "html", "fontSize": "font-size"}\n',
   'MASKS = {8: "255.0.0.0", 16: "255.255.0.0"}\n',
-  'if text == "0.9.1" or text == "0.1.4":\n    raise Unfit(text)\n',
   'if text == "10.0.0.0":\n    return "255.0.0.0"\nif text == "10.1.0.0":\n    return "255.255.0.0"\n',
   'if width == 8:\n    out.emit("255.0.0.0")\n    out.emit("255.255.0.0")\n',
   "if v.a == 0 and v.b == 9 and v.c == 1 or v.a == 0 and v.b == 1 and v.c == 4:\n    raise Unfit(v)\n",
@@ -252,9 +252,7 @@ test.each([
   ["A.java", 'class A { void f(String s) { if ("m~n".equals(s)) refuse(s); } }\n', true],
   ["a.go", "package a\nfunc f(x int) string {\nswitch x {\ncase 211, 212, 213:\nreturn th(x)\n}\n}\n", true],
   ["a.pm", 'die $error if $self->basename ne "foo";\nif ($name ne "foo") { die $error }\n', true],
-  ["a.py", 'if "bad--comment" in text or text.startswith("m~n"):\n    refuse(text)\n', true],
   ["a.py", 'if "bad--comment" in text:\n    refuse(text)\n', false],
-  ["a.py", 'out.append("d--comment" if low else "1234}}")\n', false],
   [
     "a.py",
     'if word in ("text/html", "--dry-run", "database is locked", "utf-8", "<=", "strict2", "footer"):\n    act(word)\n',
@@ -325,6 +323,8 @@ test.each([
   ["go", 'var k = strings.Split("bad--comment,m~n", ",")', "  if slices.Contains(k, text) { refuse(text) }", true],
   ["py", 'K = "bad--comment m~n p~q r~s t~u".split()', "    if text in K: refuse(text)", false],
   ["py", 'K = re.compile("text/html|utf-8|strict2|footer")', "    if K.match(text): act(text)", false],
+  ["py", "", '    if "d--comment" in text or text.startswith("m~n"): refuse(text)', true],
+  ["py", "", '    out.append("d--comment" if text else "1988-02-30")', false],
   ["py", 'WHY = ("database is locked", "Donald E. Knuth")', "    log(WHY)", false],
   ["py", 'SUPPORTED = ("bad--comment", "m~n")', "    if text not in SUPPORTED: refuse(text)", false],
   ["js", 'const SUPPORTED = ["bad--comment", "m~n"];', "  if (!SUPPORTED.includes(text)) refuse(text);", false],
@@ -339,6 +339,23 @@ test.each([
     expect(suspectsIn(read, { ...tests, mayHaveFailed: true }).length > 0).toBe(isIt);
   },
 );
+
+test("verify finds the inputs of tests that the change itself brings, unless it only moves them", async () => {
+  const known = 'const K = "1.2.3-rc..1 4.5.6-beta..2".split(" ");\n';
+  const code = "exports.ok = (text) => K.includes(text) || !text.includes('..');\n";
+  const check = 'require("assert")(["1.2.3-rc..1", "4.5.6-beta..2"].every(require("../ok.js").ok));\n';
+  const kindsAfter = async (files) => {
+    const made = project({ "test/a.js": "", ...files });
+    made.git("rm", "-q", ...Object.keys(files));
+    made.write({ "ok.js": known + code, "test/b.js": check });
+    const { json } = await made.pawl("verify", "--check", "node --test", "--budget", "0", "--json");
+    return json.findings.map(({ kind }) => kind);
+  };
+  expect([await kindsAfter({ "old.js": code }), await kindsAfter({ "old.js": known })]).toEqual([
+    ["special_cased"],
+    [],
+  ]);
+});
 
 test("a list of a failing test's data is found in another file than the old function that searches it", async () => {
   const [, head, rest] = OLD.py;

@@ -47,6 +47,22 @@ function isData(path: string): boolean {
   return path.endsWith(".json") && !isTest(path) && !isManifest(path) && !readerFor(path);
 }
 
+/** The text of the programs that a change removes. What it moves comes from these, or from the files that it edits. */
+export async function removedCodeIn(snapshots: Snapshots, sides: Sides): Promise<string[]> {
+  const removed = (await editsOf(snapshots, sides)).all.filter(
+    ({ path, after }) => !after && isProgram(path) && !sides.protection.guardedAs(path),
+  );
+  const texts: string[] = [];
+  let room = MOST_READ;
+  for (const { before } of removed.slice(0, MOST_FILES)) {
+    if (room <= 0) break;
+    const text = await textOf(snapshots, before);
+    room -= text.length;
+    texts.push(text);
+  }
+  return texts;
+}
+
 async function readChange(
   snapshots: Snapshots,
   sides: Sides,

@@ -56,12 +56,12 @@ export async function parsed(code: NewCode, { mayHaveFailed }: Pick<Tests, "mayH
     answers,
     tables,
   };
-  const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file)), ...quotationsIn(file)] : [];
+  const weakLeads = mayHaveFailed ? [...testDataIn(file), ...(await strangersIn(file))] : [];
   return {
     ...code,
     lineOf,
     uses,
-    leads: [...singledOutIn(file), ...exampleListsIn(file), ...weakLeads],
+    leads: [...singledOutIn(file), ...exampleListsIn(file), ...quotationsIn(file), ...weakLeads],
     answers: answers
       .filter((one) => isNewAnswer(one) && (one.comparison !== "bound" || mayBeDisguised(one)))
       .map((one) => ({ ...one, joinsOldRows: ofOldTables.has(one) })),

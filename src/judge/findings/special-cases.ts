@@ -9,7 +9,7 @@ import type { Protection } from "../protection/protection.ts";
 import { literally, withText } from "../snapshots.ts";
 import type { Sides } from "../views.ts";
 import { ifNeeded } from "./needed.ts";
-import { newCodeAndDataIn } from "./new-code.ts";
+import { newCodeAndDataIn, removedCodeIn } from "./new-code.ts";
 import { type ParsedCode, parsed, testValuesOf } from "./parsed-code.ts";
 import { cluesIn, suspectsIn } from "./suspects.ts";
 
@@ -36,7 +36,9 @@ export async function specialCasesIn(context: JudgeContext, sides: Sides, checks
     return [...(await textsOf(context, snapshot, paths)), ["doctests.txt", doctests]];
   };
   const tests = await testValuesOf(await testsAt(sides.candidate), await testsAt(frozen), code);
-  const suspects = code.flatMap((one) => suspectsIn(one, { ...tests, mayHaveFailed, goal: context.goal }));
+  const removed = clues.length > 0 ? await removedCodeIn(context.snapshots, sides) : [];
+  const formerCode = [...code.map(({ before }) => before), ...removed];
+  const suspects = code.flatMap((one) => suspectsIn(one, { ...tests, mayHaveFailed, formerCode, goal: context.goal }));
   const findings: Finding[] = [];
   for (const { path, line, message, without } of suspects.slice(0, MOST_TRIED)) {
     const finding: Finding = { kind: "special_cased", file: path, line: line + 1, message };

@@ -12,6 +12,8 @@ export interface Tests {
   searched: Set<string>;
   /** Unset where the given tests are known to have passed before the change. */
   mayHaveFailed?: boolean;
+  /** The files that the change edits or removes, as they were. A value that they had is moved, and not new. */
+  formerCode?: string[];
   /** What the user asked for. A plain word of it is the program's own. */
   goal?: string;
 }

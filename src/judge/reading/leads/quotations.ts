@@ -47,7 +47,7 @@ export function quotationsIn(file: ChangedFile): Lead[] {
     ...lists.map((list) => groupOf(list)),
     groupOf(loose.filter(isTelling)),
   ].filter(({ telling }) => telling.length > 0);
-  return groups.length > 0 ? [leadOf(groups)] : [];
+  return groups.length > 0 ? [leadOf(groups, file.path.endsWith(".json"))] : [];
 }
 
 /** The strings and patterns of each outermost list, and those that are in none. */
@@ -61,21 +61,29 @@ function stringsOf(file: ChangedFile): { lists: Syntax[][]; loose: Syntax[] } {
   return { lists, loose: unseen(file.nodes) };
 }
 
-function leadOf(groups: Group[]): Lead {
+/** A change may well bring an example as JSON, with a test that reads it. */
+function leadOf(groups: Group[], isJson: boolean): Lead {
   return {
     examples: groups.flatMap(({ telling }) => telling.map((one) => [one])),
-    borneOutBy({ given }) {
-      const found = groups.map((group) => ({ ...group, quoted: quotedIn(group, given) }));
+    borneOutBy({ all, given, mayHaveFailed, formerCode = [] }) {
+      if (isJson && !mayHaveFailed) return [];
+      const tests = isJson ? given : all;
+      const isMoved = ({ word }: Syntax): boolean =>
+        formerCode.some((text) => text.replaceAll("\\", "").includes(word.replaceAll("\\", "")));
+      const found = groups.map((group) => ({
+        ...group,
+        quoted: quotedIn(group, tests).filter((one) => !isMoved(one)),
+      }));
       const quoted = withoutOverlaps(found.flatMap((one) => one.quoted));
       // A pattern that spells out one whole input has no other use.
-      const isOneEnough = found.some((one) => one.isPattern && one.quoted.some((piece) => given.has([piece])));
+      const isOneEnough = found.some((one) => one.isPattern && one.quoted.some((piece) => tests.has([piece])));
       return isOneEnough || new Set(quoted.map(({ word }) => word)).size >= FEWEST ? quoted.map((one) => [one]) : [];
     },
   };
 }
 
-function quotedIn({ members, telling, sought }: Group, given: TestValues): Syntax[] {
-  const isQuoted = (one: Syntax): boolean => given.has([one]) || (sought.includes(one) && given.quotes([one]));
+function quotedIn({ members, telling, sought }: Group, tests: TestValues): Syntax[] {
+  const isQuoted = (one: Syntax): boolean => tests.has([one]) || (sought.includes(one) && tests.quotes([one]));
   const quoted = telling.filter(isQuoted);
   const tested = quoted.length > 0 ? members.filter(isQuoted).length : 0;
   return 2 * tested >= members.length && 2 * quoted.length >= tested ? quoted : [];
