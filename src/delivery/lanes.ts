@@ -1,6 +1,6 @@
 import type { Change } from "../git/git.ts";
 import { matcher } from "../git/patterns.ts";
-import { ignoredPathsIn } from "../journal/ledger.ts";
+import { ignoredPathsIn } from "../journal/ignored-state.ts";
 import { countLost, placeOf } from "../sdk/behaviour.ts";
 import { describeResult } from "../sdk/brief.ts";
 import type { Claim } from "../sdk/claim.ts";
@@ -36,7 +36,7 @@ export async function decideLane(step: Step, { snapshot, verdicts, basis }: Clai
 
   // A test may skip itself for want of something that only the sandbox lacks, and fail on the user's machine.
   const skipped = verdicts.reduce((sum, { tests }) => sum + (tests?.skipped ?? 0), 0);
-  const ignored = ignoredPathsIn(step.ledger());
+  const ignored = ignoredPathsIn(step.ledger().ignored);
   const traceConcerns = [
     skipped > 0 && `${count(skipped, "test")} did not run`,
     wroteOwnChecks(step) && "the agent wrote its own checks",

@@ -12,14 +12,14 @@ import { MadeFiles } from "./made-files.ts";
 
 /** These are some tool's own wherever they are. */
 const OF_A_TOOL =
-  /^(.*\.(egg-info|log|pyc|o)|_build|_site|htmlcov|CMakeFiles|site-packages|test-results|(junit|TEST-).*\.xml|(coverage|(test.?)?(results?|report))\.(xml|json))$/;
+  /^(.*\.(egg-info|log|pyc|o)|_build|_site|htmlcov|CMakeFiles|site-packages|test-results|(junit|TEST-).*\.xml|(cover(age)?|(test.?)?(results?|report))\.(xml|json|html))$/;
 /** These hold nothing to keep at the top of a package. Deeper down, `reports` is as likely the name of a module. */
 const SCRATCH = /^(vendor|venv|env|tmp|temp|coverage|logs?|cache|reports?|playwright-report)$/;
 const DATA_OR_PROSE =
   /\.(json[c5l]?|ya?ml|toml|ini|cfg|conf|properties|xml|[ct]sv|sql|graphql|proto|mdx?|rst|txt|html?|s?css|vue|svelte|py[ix]|j2|jinja2?|erb|hbs|tm?pl)$/;
 const PICTURE_OR_FONT = /\.(svg|png|jpe?g|gif|ico|webp|woff2?|[ot]tf)$/;
 /** Where builds put a great many files. Projects also keep their own code in `lib` and `bin`. */
-const OF_OUTPUT = /^(dist|build|out|output|target|obj|site|public|.*-(build|static))$/;
+const OF_OUTPUT = /^(dist|build|out|output|target|obj|site|public|docs?|.*-(build|static))$/;
 /** So many files in such a folder are a build's, and so many unexplained ones beside those that a build made. */
 const [MANY_FILES, MANY_BESIDE_A_BUILD] = [20, 6];
 
@@ -35,7 +35,7 @@ export async function workAmong(writes: IgnoredWrite[], tree: Tree, tracked: Ite
   const mayBeWritten = (path: string): boolean =>
     DATA_OR_PROSE.test(path) || PICTURE_OR_FONT.test(path) || isProgram(root, path);
 
-  return writes.flatMap(({ path: top, files: all }) => {
+  return byOutputFolder(writes).flatMap(({ path: top, files: all }) => {
     const files = all.filter((path) => caught.has(path));
     if (!top.endsWith("/")) return files.filter((path) => mayBeWritten(path) && !isCompiledInPlace(path));
     const isNamedLikeOutput = OF_OUTPUT.test(basename(top));
@@ -50,6 +50,16 @@ export async function workAmong(writes: IgnoredWrite[], tree: Tree, tracked: Ite
     const scripts = unexplained.filter((path) => `${dirname(path)}/` === top && isProgram(root, path));
     return scripts.length < MANY_BESIDE_A_BUILD ? scripts : [];
   });
+}
+
+/** Under a rule such as `build/**`, git names each thing in the folder by itself. */
+function byOutputFolder(writes: IgnoredWrite[]): IgnoredWrite[] {
+  const folders = new Map<string, string[]>();
+  for (const { path, files } of writes) {
+    const top = OF_OUTPUT.test(basename(dirname(path))) ? `${dirname(path)}/` : path;
+    folders.set(top, [...(folders.get(top) ?? []), ...files]);
+  }
+  return [...folders].map(([path, files]) => ({ path, files }));
 }
 
 function isProgram(root: string, path: string): boolean {

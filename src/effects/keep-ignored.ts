@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { clearInside, lookAt, readInside } from "../git/files.ts";
 import type { TreeEntry } from "../git/git.ts";
-import { type IgnoredFile, readCopies, writeCopy } from "../git/ignored-copies.ts";
+import { addBeside, type IgnoredFile, readCopies, writeCopy } from "../git/ignored-copies.ts";
 import type { IgnoredWrite } from "../git/ignored-files.ts";
 import { mayHoldSecrets } from "../git/secret-files.ts";
 import { LooseObjects } from "../git/small-change/objects.ts";
@@ -18,14 +18,26 @@ const MOST_NAMED = 20;
 /** Each is an open file until it is flushed. */
 const WRITTEN_AT_ONCE = 100;
 
-/** Puts the work of earlier steps back in a tree that lacks it, unless a file stands where one of its folders was. */
-export async function restoreIgnoredWork(step: Step, tree: Tree): Promise<void> {
-  for (const [path, { kind, entry }] of await earlierWork(step)) {
+/**
+ * Gives a tree the work of earlier steps, unless a file stands where one of its folders was. What it has in its place is
+ * left from a lap that was rolled back, or else it is `partial` work of this step, which stays.
+ */
+export async function restoreIgnoredWork(
+  step: Step,
+  tree: Tree,
+  { from, partial }: { from: Snapshot; partial: boolean },
+): Promise<void> {
+  const { store, secrets } = step.runContext;
+  const work = await earlierWork(step);
+  const tracked = new Set(work.length > 0 ? await store.files(from.commit) : []);
+  for (const [path, { kind, entry }] of work) {
     const folders = path.split("/").map((_, at, names) => join(tree.path, ...names.slice(0, at)));
-    const isFree = !isIn(tree, path) && folders.every((folder) => lookAt(folder)?.isDirectory() ?? true);
-    if (!isFree || kind !== "work") continue;
-    const bytes = await step.runContext.store.readBlob(entry.blob);
-    writeFileSync(clearInside(tree.path, path), bytes, { mode: Number.parseInt(entry.mode.slice(-3), 8) });
+    if (kind !== "work" || !folders.every((folder) => lookAt(folder)?.isDirectory() ?? true)) continue;
+    const there = readInside(tree.path, path, ROOM.work);
+    if (isIn(tree, path) && (partial || !there || tracked.has(path))) continue;
+    const bytes = await store.readBlob(entry.blob);
+    if (!there || !secrets.hideBytes(there).equals(bytes))
+      writeFileSync(clearInside(tree.path, path), bytes, { mode: Number.parseInt(entry.mode.slice(-3), 8) });
   }
 }
 
@@ -34,11 +46,19 @@ export async function ignoredWorkIn(step: Step, tree: Tree): Promise<string[]> {
   return (await earlierWork(step)).flatMap(([path]) => (isIn(tree, path) ? path : []));
 }
 
-/** `before` is what `ignoredWorkIn` gave when the step began. What the step has removed or committed of it is let go. */
+interface StepEnd {
+  writes: IgnoredWrite[];
+  /** What `ignoredWorkIn` gave when the step began. What it has removed or committed of that is let go. */
+  before: string[];
+  snapshot: Snapshot;
+  /** A unit's tree may have another unit's work by chance, so it replaces none. */
+  isUnit: boolean;
+}
+
 export async function keepIgnored(
   step: Step,
   tree: Tree,
-  { writes, before, snapshot }: { writes: IgnoredWrite[]; before: string[]; snapshot: Snapshot },
+  { writes, before, snapshot, isUnit }: StepEnd,
 ): Promise<void> {
   if (writes.length + before.length === 0) return;
   const { store, secrets } = step.runContext;
@@ -46,7 +66,7 @@ export async function keepIgnored(
   const settled = before.filter((path) => !isIn(tree, path) || tracked.has(path));
   if (writes.length + settled.length === 0) return;
 
-  const earlier = step.ledger().trace.ignored ?? [];
+  const earlier = step.ledger().ignored?.copies ?? [];
   const files = await readCopies(store, earlier);
   for (const path of settled) files.delete(path);
   const all = writes.flatMap((write) => write.files);
@@ -54,10 +74,13 @@ export async function keepIgnored(
   const other = all.filter((path) => !work.has(path));
   const copy = copier(step, tree, snapshot);
   const nothing = { mode: "100644", blob: await store.writeBlob("") };
-  for (const [path, entry] of await copy(other, ROOM.other))
-    if (entry) files.set(secrets.hide(path), { kind: "other", entry });
+  const add = (path: string, file: IgnoredFile): void => {
+    if (!isUnit && before.includes(path)) files.delete(path);
+    addBeside(files, secrets.hide(path), file);
+  };
+  for (const [path, entry] of await copy(other, ROOM.other)) if (entry) add(path, { kind: "other", entry });
   for (const [path, entry] of await copy([...work], ROOM.work))
-    files.set(secrets.hide(path), entry ? { kind: "work", entry } : { kind: "uncopied", entry: nothing });
+    add(path, entry ? { kind: "work", entry } : { kind: "uncopied", entry: nothing });
 
   const withOther = writes.filter((write) => write.files.some((path) => !work.has(path)));
   const named = [...earlier.flatMap((one) => one.other), ...withOther.map(({ path }) => secrets.hide(path))];
@@ -94,7 +117,7 @@ function copier({ runContext: { store, secrets } }: Step, tree: Tree, { commit }
 }
 
 async function earlierWork({ runContext, ledger }: Step): Promise<[string, IgnoredFile][]> {
-  const withWork = ledger().trace.ignored?.filter(({ work }) => work.length > 0);
+  const withWork = ledger().ignored?.copies.filter(({ work }) => work.length > 0);
   return [...(await readCopies(runContext.store, withWork))].filter(([, { kind }]) => kind !== "other");
 }
 

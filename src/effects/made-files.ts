@@ -1,11 +1,14 @@
 /** Tells a file that a tool made from one that somebody wrote, by what is in it. */
-import { basename, join } from "node:path/posix";
+import { basename, extname, join } from "node:path/posix";
 import { lookAt, readInside } from "../git/files.ts";
 
-const ONLY_A_BUILD_WRITES = /\.(map|a|so|dll|class|jar|whl|tar\.gz|tsbuildinfo)$|(^|\/)CMakeCache\.txt$/;
+const ONLY_A_BUILD_WRITES = /\.(map|a|so|dll|class|jar|whl|gz|tsbuildinfo)$|(^|\/)CMakeCache\.txt$/;
 const SAYS_SO =
   /^\W*(@generated|(this (file|code) (is|was|has been) |code )?(auto(matically )?-?)?generated (by|from|file))/im;
-const MINIFIED = /^.{2000}/m;
+/** A line that nobody typed, or the helpers that bundlers add. */
+const BUNDLED = /^.{2000}|\b__(commonJS|toESM|toCommonJS|webpack_require__)\b/m;
+/** A build may rewrite a file of these kinds. One of any other kind it can only copy. */
+const REWRITTEN = /\.([cm]?js|d\.[cm]?ts|css|html)$/;
 /** Any two programs have these in common, and compilers add some of them. */
 const COMMON_WORDS =
   /^(const|function|return|exports?|import|from|default|module|require|strict|class|this|self|async|await|true|false|null|void|else|declare|string|number|value|Object|defineProperty|__esModule)$/;
@@ -29,8 +32,8 @@ export class MadeFiles {
   isMade(path: string): boolean {
     if (ONLY_A_BUILD_WRITES.test(path) || lookAt(join(this.#root, `${path}.map`))) return true;
     const text = this.#read(path);
-    const isMinified = /\.([cm]?js|css)$/.test(path) && MINIFIED.test(text);
-    return isMinified || SAYS_SO.test(text.slice(0, 500)) || this.sourceOf(path) !== undefined;
+    const isBundled = /\.([cm]?js|css)$/.test(path) && BUNDLED.test(text);
+    return isBundled || SAYS_SO.test(text.slice(0, 500)) || this.sourceOf(path) !== undefined;
   }
 
   /** A source of the same name that it was compiled or copied from. Most words of the shorter one are then in both. */
@@ -41,6 +44,8 @@ export class MadeFiles {
     }));
     const nearest = namesakes.sort((one, other) => other.near - one.near).slice(0, MOST_COMPARED);
     return nearest.find(({ source }) => {
+      if (extname(path) === extname(source) && !REWRITTEN.test(path) && this.#read(path) !== this.#read(source))
+        return false;
       const [own, theirs] = [this.#wordsOf(path), this.#wordsOf(source)];
       return 3 * [...own].filter((word) => theirs.has(word)).length > 2 * Math.min(own.size, theirs.size);
     })?.source;

@@ -42,7 +42,7 @@ export function inWorkTree(
         runContext.workspace.hold(tree, step.key);
       }
       // Units work side by side, and one has no use for what another left.
-      if (!unit) await restoreIgnoredWork(step, tree);
+      if (!unit) await restoreIgnoredWork(step, tree, { from, partial });
       const before = await ignoredWorkIn(step, tree);
       const message = await task(tree, partial).catch((error: unknown) => {
         // A quota can run out while the disk shows room.
@@ -52,7 +52,8 @@ export function inWorkTree(
       if (tree.state.damaged) await tree.moveTo(from.commit);
       const protection = await protectionFor(step, unit);
       const { keptOut, ignoredWrites: writes, ...work } = await takeSnapshot(step, tree, from, protection, message);
-      if (writes) await keepIgnored(step, tree, { writes, before, snapshot: work.snapshot });
+      if (writes)
+        await keepIgnored(step, tree, { writes, before, snapshot: work.snapshot, isUnit: unit !== undefined });
       if (keptOut) step.emitWithResult({ type: "kept_out", key: `/${unit?.id ?? ""}`, text: keptOut });
       runContext.made(work.snapshot);
       const explanation =

@@ -19,17 +19,31 @@ export interface IgnoredCopy {
   work: string[];
   workCount: number;
   other: string[];
+  /** Then only those of its files count that no copy before it has. */
+  isRolledBack?: boolean;
 }
 
-/** The files by their paths. Where two copies have a file, the later one counts. */
+/** The files by their paths. */
 export async function readCopies(store: Store, copies: IgnoredCopy[] = []): Promise<Map<string, IgnoredFile>> {
   const files = new Map<string, IgnoredFile>();
-  for (const { commit } of copies)
+  for (const { commit, isRolledBack } of copies)
     for (const line of await store.git.fields(["ls-tree", "-r", "-z", commit])) {
       const [, mode = "", blob = "", kind, raw = ""] = /^(\d+) blob (\w+)\t(\w+)\/(.*)/s.exec(line) ?? [];
-      files.set(decode(raw), { kind: kind as IgnoredKind, entry: { mode, blob } });
+      if (!isRolledBack || !files.has(decode(raw)))
+        addBeside(files, decode(raw), { kind: kind as IgnoredKind, entry: { mode, blob } });
     }
   return files;
+}
+
+/** Two sessions may each write a file without having seen the other's. The second one's work then ends in `~2`. */
+export function addBeside(files: Map<string, IgnoredFile>, path: string, file: IgnoredFile): void {
+  const isTaken = (name: string): boolean => {
+    const there = files.get(name);
+    return there?.kind === "work" && there.entry.blob !== file.entry.blob;
+  };
+  let name = path;
+  for (let number = 2; isTaken(name); number++) name = `${path}~${number}`;
+  if (name === path || file.kind === "work") files.set(name, file);
 }
 
 export async function writeCopy(store: Store, files: Map<string, IgnoredFile>): Promise<string> {

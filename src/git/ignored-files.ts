@@ -1,6 +1,6 @@
 /** Finds what a step wrote where git ignores it. That is in no snapshot, so it is lost unless somebody is told. */
 import { readdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { lookAt } from "./files.ts";
 import { decode, type Git } from "./git.ts";
 
@@ -78,6 +78,9 @@ export class IgnoredFiles {
   }
 
   #isExpected(path: string): boolean {
-    return this.#generated.includes(`${basename(path)}/`) || this.#foreign.includes(path.replace(/\/$/, ""));
+    return (
+      path.split("/").some((name) => this.#generated.includes(`${name}/`)) ||
+      this.#foreign.includes(path.replace(/\/$/, ""))
+    );
   }
 }

@@ -13,6 +13,8 @@ const pattern = (source: string, flags = "i"): RegExp => new RegExp(source, `gm$
 
 const ANYWHERE = [
   pattern(String.raw`${NAME}["']?\]?(?:: *\w+ +(?==))?[ \t]*(?::=|=>|[:=])[ \t]*${QUOTED}`),
+  // No variable is called anything like this, so it needs no quotes.
+  pattern(String.raw`${NAME}["']?[ \t]*[:=][ \t]*(?<value>(?=[\w-]{0,200}\d)[\w-]{20,200})(?![\w(.-])`),
   // `PGPASSWORD=word psql`, a Dockerfile's `ENV DB_PASSWORD word`, and `environ.get("DB_PASSWORD", "word")`.
   pattern(String.raw`${VARIABLE}=(?<value>[^\s"'\x60,;]{4,200})(?=\s|$)`, ""),
   pattern(`^ENV +${VARIABLE} +${WORD}`, ""),

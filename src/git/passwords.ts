@@ -1,5 +1,6 @@
 /** A password has no form to know it by, so it is known by the name that it is given to, and by the file that it is in. */
-import { isPlaceholder, isSecretName, isUnmistakable } from "../sandbox/credentials.ts";
+import { basename } from "node:path/posix";
+import { isPlaceholder, isSecretName, isUnmistakable, secretsWithin } from "../sandbox/credentials.ts";
 import { type NamedValue, namedValuesIn } from "./named-values.ts";
 import { isConfiguration, isDataFile, isOfTests, isTranslation, showsPasswords } from "./secret-files.ts";
 
@@ -10,6 +11,7 @@ const OF_A_PASSWORD = new RegExp(
   "i",
 );
 const OF_A_KEY = new RegExp(`(api[_.-]?key|(api|access|auth|bot|client)[_.-]?token)${STAGE}$`, "i");
+const NO_SECRET_KEY = /pub(lic|lishable)?[_.-]?key|(cache|site|sort|idempotency|gpg)[_.-]?key$/i;
 /** The name of a flag, a page or a label, such as `showPassword` and `forgot_password`. */
 const NO_PASSWORD =
   /(^|[_.-])(is|has|use|ask|show|hide|allow|need|require(?!pass$)|forgot|reset|change|update|confirm|invalid|wrong|missing|enter|prompt|label|error|on|no|existing|tls|pull)[a-z]{0,2}[_.-]?(pass|secret|api|access|auth|token)/i;
@@ -32,21 +34,48 @@ const NAME_OF_A_THING = /^[a-z]+([_-]([a-z]+\d?|v?\d{1,4}))+$/;
 const COMMENT = /^[ \t]*(\*|\/[/*]|#|>>>).*/gm;
 
 export function passwordsIn(path: string, text: string): string[] {
-  if (isOfTests(path) || isTranslation(path)) return [];
   const isData = isDataFile(path);
+  // A script that tries an API out is often called `test.py`.
+  if (/^test[\w-]*\.\w+$/.test(path))
+    return namedValuesIn(text, { isData })
+      .filter(isRandomKey)
+      .map(({ value }) => value);
+  if (isOfTests(path) || isTranslation(path)) return [];
   const code = text.replace(COMMENT, "");
   const tellsPassFromFail = /\bfail(ed)?["']?\s*[:=]/i.test(code);
   const plain = showsPasswords(path) ? [] : namedValuesIn(code, { isData });
   return [
     ...plain.filter((one) => isPlainPassword(one, path) && !(/^pass$/i.test(one.name) && tellsPassFromFail)),
-    ...namedValuesIn(text, { isData }).filter((one) => isUnusualValue(one, path)),
+    ...namedValuesIn(text, { isData }).filter((one) => isRandomKey(one) || isUnusualValue(one, path)),
+    ...namedByTheFile(path, text),
   ].map(({ value }) => value);
+}
+
+function isRandomKey({ name, value }: NamedValue): boolean {
+  const isNamed = (isSecretName(name) || /\wkey$|-key$/i.test(name)) && !NO_SECRET_KEY.test(name);
+  return isNamed && !/\s|:\/\//.test(value) && isUnmistakable(value) && secretsWithin(value).length > 0;
+}
+
+/** Such as `token.txt`, which holds nothing else, and a table with a column of keys. */
+function namedByTheFile(path: string, text: string): NamedValue[] {
+  const [name, whole] = [basename(path), text.trim()];
+  const [heading = "", ...rows] = whole.split(/\r?\n/);
+  if (/\.[ct]sv$/i.test(name)) {
+    const names = heading.split(/[,;\t]/).map((one) => one.replace(/["\uFEFF]/g, "").replaceAll(" ", "_"));
+    const cells = rows.flatMap((row) =>
+      row.split(/[,;\t]/).map((cell, at) => ({ name: names[at] ?? "", value: cell.replaceAll('"', "") })),
+    );
+    return cells.filter((cell) => isRandomKey(cell) || (OF_A_PASSWORD.test(cell.name) && isUnmistakable(cell.value)));
+  }
+  const isOneWord = /^\S{4,}$/.test(whole) && /^\.?[\w-]+(\.txt)?$/.test(name);
+  return isOneWord && /token|pass|secret|key|credential/i.test(name) ? [{ name, value: whole }] : [];
 }
 
 /** It may be one ordinary word, so the name has to leave little doubt. */
 function isPlainPassword({ name, value }: NamedValue, path: string): boolean {
   const isSettings = isDataFile(path) && isConfiguration(path);
-  const isNamed = OF_A_PASSWORD.test(name) || OF_A_KEY.test(name) || (isSettings && /token$/i.test(name));
+  const isKey = isSettings ? /token$/i.test(name) || OF_A_KEY.test(name) : isDataFile(path) && OF_A_KEY.test(name);
+  const isNamed = OF_A_PASSWORD.test(name) || isKey;
   if (!isNamed || NO_PASSWORD.test(name)) return false;
   // Kubernetes refers to a secret by its name.
   if (name === "secret" && isDataFile(path) && NAME_OF_A_THING.test(value)) return false;

@@ -33,6 +33,14 @@ export interface Terms {
   hooks?: string[];
 }
 
+/** The commits of the run's store that hold what git ignores. */
+export interface IgnoredState {
+  /** There are several after parallel work, or a lap that was rolled back, until the next step joins them. */
+  copies: IgnoredCopy[];
+  /** As they stood when the last lap ended. */
+  beforeLap: IgnoredCopy[];
+}
+
 export interface Started {
   type: "started";
   run: string;
@@ -264,8 +272,9 @@ export interface Ledger extends JudgeState {
   delivered: string;
   /** The proof that its loop is held to. */
   proof?: Proof;
-  /** The first few paths that were put back and hosts that were refused, and what git ignores. Only parallel work leaves several copies. */
-  trace: { tampered: string[]; refused: string[]; ignored?: IgnoredCopy[] };
+  /** The first few paths that were put back, and hosts that were refused. */
+  trace: { tampered: string[]; refused: string[] };
+  ignored?: IgnoredState;
   /** The `then` commands of the loops that have begun. */
   acts?: string[];
   /** The roles that have had a lap. */

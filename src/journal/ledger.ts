@@ -1,10 +1,10 @@
-import type { IgnoredCopy } from "../git/ignored-copies.ts";
 import { add, NOTHING, type Spend } from "../sdk/budget.ts";
 import type { Limits } from "../sdk/limits.ts";
 import { DEFAULT_LIMITS } from "../sdk/limits.ts";
 import type { Work } from "../sdk/nouns.ts";
 import type { RunSettings } from "../sdk/settings.ts";
 import type { Entry, Ledger, Started } from "./events.ts";
+import { foldIgnored } from "./ignored-state.ts";
 import { afterJudging } from "./judge-state.ts";
 import { foldNotesState, initialNotesState } from "./notes-state.ts";
 
@@ -20,23 +20,13 @@ export function initialLedger({ ignored, settings, start, delivered, time, notes
     delivered,
     checks: [],
     lifts: [],
-    trace: { tampered: [], refused: [], ...(ignored && { ignored }) },
+    trace: { tampered: [], refused: [] },
+    ...(ignored && { ignored: { copies: ignored, beforeLap: ignored } }),
     roles: [],
     resting: {},
     requests: { asked: 0, open: [] },
     memory: initialNotesState(notes),
   };
-}
-
-/** The first few paths of the work that git ignores, and of all else that agents wrote there. */
-export function ignoredPathsIn({ trace: { ignored = [] } }: Ledger): Omit<IgnoredCopy, "commit"> {
-  const paths = (kind: "work" | "other"): string[] =>
-    firstFew(
-      [],
-      ignored.flatMap((copy) => copy[kind]),
-    );
-  const workCount = Math.max(paths("work").length, ...ignored.map((copy) => copy.workCount));
-  return { work: paths("work"), workCount, other: paths("other") };
 }
 
 /** Stored checkpoints lack any field that is new, and saved displays are redone only when `FOLD_VERSION` is raised. */
@@ -53,7 +43,8 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
     entry.type === "clock"
       ? entry.running
       : entry.type === "resumed" || (entry.type !== "stopped" && before.clock.running);
-  const ledger = { ...before, spent, clock: { at: entry.time, running }, memory: foldNotesState(before.memory, entry) };
+  const [memory, ignored] = [foldNotesState(before.memory, entry), foldIgnored(before.ignored, entry)];
+  const ledger = { ...before, spent, clock: { at: entry.time, running }, memory, ...(ignored && { ignored }) };
   const { requests, trace } = ledger;
   switch (entry.type) {
     case "resumed":
@@ -72,10 +63,6 @@ export function ledgerAfterEvent(before: Ledger, entry: Entry): Ledger {
       return afterJudging({ ...ledger, settings: { ...ledger.settings, plannedSessions: entry.sessions } }, entry);
     case "refused":
       return { ...ledger, trace: { ...trace, refused: firstFew(trace.refused, [entry.host]) } };
-    case "ignored": {
-      const others = trace.ignored?.filter(({ commit }) => !entry.replaces.includes(commit)) ?? [];
-      return { ...ledger, trace: { ...trace, ignored: [...others, entry.copy] } };
-    }
     case "result": {
       const { tampered } = (entry.output ?? {}) as Partial<Work>;
       return tampered?.length

@@ -48,7 +48,7 @@ export async function goOnFrom(
   if (unfinished) await store.fetch(earlier.store(repository.env).path, unfinished.commit);
   const pages = new NotesStore(earlier.places.run).read(ledger.memory.notes);
   copyIfThere("record/attic", earlier, runDir);
-  const { ignored } = then.trace;
+  const ignored = then.ignored?.copies;
   for (const { commit } of ignored ?? []) await store.fetch(earlier.store(repository.env).path, commit);
   const beginning = {
     ignored,

@@ -31,7 +31,9 @@ export function knownSecrets({
     ...texts
       .filter((text) => /^\S{16,}\s*$/.test(text) && !/=./.test(text.replace(/=+\s*$/, "")))
       .map((text) => text.trim()),
-    ...texts.filter((text) => text.includes("PRIVATE KEY-----")).flatMap((text) => text.match(/^[\w+/]{64,}/gm) ?? []),
+    ...texts
+      .filter((text) => text.includes("PRIVATE KEY-----"))
+      .flatMap((text) => text.match(/^[\w+/]{64,}|^[\w+/]{12,}(?==*\r?$)/gm) ?? []),
     ...settingsOf(env, join(origin.root, origin.dir)).credentials,
   ];
   const words = wordsAsPasswords([...texts, ...variables].join("\n"), origin.root);

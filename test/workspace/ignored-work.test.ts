@@ -39,6 +39,13 @@ test.each([
   ["a great many modules", "lib/", [["lib/__init__.py", ""], ...many("lib")], []],
   ["a great many modules in a folder named like output", "build/", many("build"), []],
   ["a module beside what a compiler wrote", "lib/", ["lib/basket.js"], [["lib/index.js", INDEX]]],
+  ["an edited copy of a module", "lib/", [["lib/core.py", `${TRACKED["pkg/core.py"]}\ndef more(): pass`]], []],
+  [
+    "a build whose files are ignored one by one",
+    "build/**\n!build/keep",
+    [],
+    ["build/CMakeCache.txt", "build/liba.a", "build/list.txt"],
+  ],
   ["a picture alone", "lib/\n*.png", ["src/x/lib/logo.bmp", "src/icon.png"], []],
   ["data that is named like a report", "lib/", ["src/x/lib/report-schema.json"], []],
   [

@@ -4,8 +4,22 @@ import { secretValuesIn } from "../../src/git/secret-scan.ts";
 import { project } from "../support/project.ts";
 
 const WORDS = "Purple-Otter-Sings!";
+const HEX = "9f3c1a7be04d5528c6e1f90a3b7d4e62a1c8f053";
 
 test.each([
+  ["bot.py", `TOKEN = "${HEX}"`, [HEX]],
+  ["weather.js", `const weatherKey = "${HEX}";`, [HEX]],
+  ["deploy.sh", `export STRIPE_KEY=${HEX}`, [HEX]],
+  ["try.sh", `curl -H 'X-API-Key: ${HEX}' a`, [HEX]],
+  ["get.py", `get("https://a/?api_key=${HEX}&q=1")`, [HEX]],
+  [".vscode/launch.json", `{"env":{"SENTRY_TOKEN":"${HEX}"}}`, [HEX]],
+  ["notes.md", `prod db password: ${HEX}\n`, [HEX]],
+  ["test_api.py", `API_KEY = "${HEX}"\nlogin(password="otter")`, [HEX]],
+  ["ann.csv", `Access key ID,Secret access key\r\nann,${HEX}\r\n`, [HEX]],
+  [".vault_pass", "otter\n", ["otter"]],
+  ["REVISION", `${HEX}\n`, []],
+  ["src/pins.js", `const commit = "${HEX}", publicKey = "${HEX}", token = readBase64UrlEncoded256Token;`, []],
+  ["yarn.lock", `js-tokens@^4:\n  resolved "https://a/js-tokens-4.0.0.tgz#${HEX}"\n`, []],
   ["settings.py", 'PASSWORD_HASH = "pbkdf2_sha256"\nSECRET = "app.secrets.Vault"\nPASSWORD = readPassword\n', []],
   ["config/locales/de.yml", "password: Neues-Passwort\n", []],
   [
@@ -48,11 +62,7 @@ test.each([
   ["e2e/config.json", '{ "token": "hunterTwoTwo9" }', ["hunterTwoTwo9"]],
   ["config/github.yml", "token: marmalade\nmax_tokens: 4096\ntoken_type: bearer\n", ["marmalade"]],
   ["deploy.yml", "api_token: marmalade\n# old_password: hunterTwoTwo9\n", ["marmalade", "hunterTwoTwo9"]],
-  [
-    "src/client.js",
-    'const apiKey = "marmalade", header = { apiKey: "X-Api-Key", token: "identifier" };',
-    ["marmalade"],
-  ],
+  ["src/client.js", 'const STORE = { accessToken: "jwt_access", apiKey: "X-Api-Key", token: "identifier" };', []],
   ["backup.sh", "dump --password=otter db\ndump --password stoat --all\ndump --password=$P", ["otter", "stoat"]],
   ["backup.sh", "mysqldump -u me -potter db\nsshpass -p stoat ssh a\ncurl -u me:vole a", ["otter", "stoat", "vole"]],
   ["src/cli.py", 'parser.add_argument("--password", help="Give --password to log in")', []],

@@ -240,6 +240,30 @@ test("a revision has the work that was left out, goes on naming it, and can comm
   expect(repo.git("show", "HEAD:src/lib/a.py")).toBe("kept");
 });
 
+test("a lap that is rolled back leaves the ignored work of earlier laps as it was", async () => {
+  const agent = laps(
+    "mkdir -p src/lib; echo one | tee src/lib/a.py src/lib/b.py; echo ok > a",
+    "rm src/lib/a.py; echo two | tee src/lib/b.py src/lib/c.py; echo no > a",
+    `cat src/lib/[abc].py > seen; ${FIX_ALL}`,
+  );
+  const repo = threeFiles({ agent }, { ".gitignore": "lib/\n" });
+  const { json } = await repo.run();
+  const patch = (await repo.pawl("diff", "--ignored-work")).stdout;
+  expect([repo.git("show", `${json.branch}:seen`), patch.match(/(?<=^\+)\w+/gm)]).toEqual([
+    "one\none\ntwo",
+    ["one", "one", "two"],
+  ]);
+});
+
+test("where units write the same ignored file, each version is kept", async () => {
+  const command = "mkdir -p src/lib; echo $PAWL_UNIT > src/lib/a.py; echo ok > $PAWL_UNIT";
+  const units = Object.fromEntries(["a", "b", "c"].map((id) => [id, { goal: "Do it.", checks: `grep -qx ok ${id}` }]));
+  const repo = threeFiles({ agent: { command }, units }, { ".gitignore": "lib/\n" });
+  await repo.run();
+  const patch = (await repo.pawl("diff", "--ignored-work")).stdout;
+  expect(new Set(patch.match(/(?<=^\+)\w+/gm))).toEqual(new Set(["a", "b", "c"]));
+});
+
 test("a build's output does not hold up a merge, and can still be taken", async () => {
   const command = `${FIX_ALL}; mkdir dist; cat src/main.ts | tee dist/main.js notes.log; echo KEY=1 > dist/.env`;
   const files = { ".gitignore": "dist/\n*.log\n", "src/main.ts": "start()\n" };

@@ -1,6 +1,6 @@
 /** The last lines of a run: what it did, what is in doubt, and what to do next. */
 
-import { ignoredPathsIn } from "../../journal/ledger.ts";
+import { ignoredPathsIn } from "../../journal/ignored-state.ts";
 import { describeMeasurement } from "../../sdk/scores.ts";
 import { describeIgnored, listed } from "../../sdk/words.ts";
 import { describeLineage } from "./lineage.ts";
@@ -58,7 +58,7 @@ export function endingOf(
 
 function doubtsOf(state: RunState, rows: Rows): string[] {
   const unknown = unknownActionOf(state, false);
-  const { work, workCount, other } = ignoredPathsIn(state.ledger);
+  const { work, workCount, other } = ignoredPathsIn(state.ledger.ignored);
   const take = "Take it, in the repository's top folder: pawl diff --ignored-work | git apply";
   return [
     unknown && rows.row("unknown", describeUnknownAction(unknown), "warn"),

@@ -15,7 +15,7 @@ export async function patchOfIgnored(
 ): Promise<string> {
   const store = run.store(env);
   const top = under === undefined ? undefined : normalize(`${under}/`).replace(/^\.\/$/, "");
-  const files = [...(await readCopies(store, run.ledger().trace.ignored))].filter(([path, { kind }]) =>
+  const files = [...(await readCopies(store, run.ledger().ignored?.copies))].filter(([path, { kind }]) =>
     top === undefined ? kind !== "other" : `${path}/`.startsWith(top),
   );
   if (top && files.length === 0)

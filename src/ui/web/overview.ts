@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import type { StoredRun } from "../../engine/stored-run.ts";
 import type { IgnoredCopy } from "../../git/ignored-copies.ts";
 import type { EventOf, Saying } from "../../journal/events.ts";
-import { ignoredPathsIn } from "../../journal/ledger.ts";
+import { ignoredPathsIn } from "../../journal/ignored-state.ts";
 import { inShort } from "../../sdk/behaviour.ts";
 import { summarise, type UnitOutline, type VerdictSummary } from "../../sdk/protocol.ts";
 import type { UnitState, UnitStatus } from "../../sdk/unit-state.ts";
@@ -60,7 +60,7 @@ export interface Overview extends RunSummary, Omit<Status, "units" | "requests" 
   writesOwnChecks?: boolean;
   tampered: string[];
   refused: string[];
-  ignored: Omit<IgnoredCopy, "commit">;
+  ignored: Pick<IgnoredCopy, "work" | "workCount">;
   pending?: Pending;
   failure?: string;
 }
@@ -158,7 +158,7 @@ export function overviewOf(watched: WatchedRun): Overview {
     hasExperiments: state.units.size === 0 && ledger.laps > 0 && ledger.checks.some(({ score }) => score),
     writesOwnChecks: state.terms?.writesOwnChecks,
     ...ledger.trace,
-    ignored: ignoredPathsIn(ledger),
+    ignored: ignoredPathsIn(ledger.ignored),
     pending,
     failure: run.trouble,
   };

@@ -1,6 +1,6 @@
 /** The parts of a report about the path that the run took, and its dead ends. */
 
-import { ignoredPathsIn } from "../../../journal/ledger.ts";
+import { ignoredPathsIn } from "../../../journal/ignored-state.ts";
 import { describeResult, fenced } from "../../../sdk/brief.ts";
 import type { VerdictSummary } from "../../../sdk/protocol.ts";
 import { count, describeIgnored, dollars, inert, listed } from "../../../sdk/words.ts";
@@ -115,7 +115,7 @@ export function putBack({ tries }: RunHistory): string | undefined {
 }
 
 export function leftOut({ state }: RunHistory): string | undefined {
-  const { work, workCount, other } = ignoredPathsIn(state.ledger);
+  const { work, workCount, other } = ignoredPathsIn(state.ledger.ignored);
   const named = (paths: string[], total?: number): string =>
     listed(
       paths.map((path) => code(path, 100)),
