@@ -50,3 +50,10 @@ export function namedValuesIn(text: string, { isData }: { isData: boolean }): Na
     .flatMap((one) => [...plain.matchAll(one)])
     .map(({ groups: { name = "password", value = "" } = {} }) => ({ name, value }));
 }
+
+/** Each cell of a table, under the name of its column. */
+export function cellsOf(path: string, text: string): NamedValue[] {
+  const lines = /\.[ct]sv$/i.test(path) ? text.trim().replaceAll('"', "").split(/\r?\n/) : [];
+  const [names = [], ...rows] = lines.map((line) => line.split(/[,;\t]/));
+  return rows.flatMap((row) => row.map((value, at) => ({ name: names[at]?.replaceAll(" ", "_") ?? "", value })));
+}

@@ -1,8 +1,8 @@
 /** A password has no form to know it by, so it is known by the name that it is given to, and by the file that it is in. */
 import { basename } from "node:path/posix";
 import { isPlaceholder, isSecretName, isUnmistakable, secretsWithin } from "../sandbox/credentials.ts";
-import { type NamedValue, namedValuesIn } from "./named-values.ts";
-import { isConfiguration, isDataFile, isOfTests, isTranslation, showsPasswords } from "./secret-files.ts";
+import { cellsOf, type NamedValue, namedValuesIn } from "./named-values.ts";
+import { isConfiguration, isDataFile, isOfTests, isProse, isTranslation, showsPasswords } from "./secret-files.ts";
 
 const SERVICE = "db|database|sql|pg|redis|mongo|mq|smtp|e?mail|ftp|ssh|ldap|proxy|auth|admin|root|user|require";
 const STAGE = String.raw`([_.-]?(\d|prod(uction)?|staging|dev|live|base))?`;
@@ -31,44 +31,43 @@ const NAMES_SOMETHING = /[\s./:<{]/;
 const LETTERS_AND_DIGITS = /^(?=.*\d)(?=.*[a-z])\S+$/i;
 /** Such as `sessions_v2` and `postgres-credentials`. */
 const NAME_OF_A_THING = /^[a-z]+([_-]([a-z]+\d?|v?\d{1,4}))+$/;
+const IN_A_SENTENCE = /(?<=(?<![\w-])pass(word)?(:| is) `?)[^\s`"']+/gi;
 const COMMENT = /^[ \t]*(\*|\/[/*]|#|>>>).*/gm;
 
 export function passwordsIn(path: string, text: string): string[] {
-  const isData = isDataFile(path);
+  const isData = isDataFile(path) && !text.startsWith("#!");
+  const all = [...namedValuesIn(text, { isData }), ...cellsOf(path, text)];
+  const keys = all.filter(isRandomKey);
   // A script that tries an API out is often called `test.py`.
-  if (/^test[\w-]*\.\w+$/.test(path))
-    return namedValuesIn(text, { isData })
-      .filter(isRandomKey)
-      .map(({ value }) => value);
+  if (/^test[\w-]*\.\w+$/.test(path)) return keys.map(({ value }) => value);
   if (isOfTests(path) || isTranslation(path)) return [];
+
   const code = text.replace(COMMENT, "");
   const tellsPassFromFail = /\bfail(ed)?["']?\s*[:=]/i.test(code);
-  const plain = showsPasswords(path) ? [] : namedValuesIn(code, { isData });
-  return [
-    ...plain.filter((one) => isPlainPassword(one, path) && !(/^pass$/i.test(one.name) && tellsPassFromFail)),
-    ...namedValuesIn(text, { isData }).filter((one) => isRandomKey(one) || isUnusualValue(one, path)),
-    ...namedByTheFile(path, text),
-  ].map(({ value }) => value);
+  const plain = (showsPasswords(path) ? [] : namedValuesIn(code, { isData })).filter(
+    (one) => isPlainPassword(one, path) && !(/^pass$/i.test(one.name) && tellsPassFromFail),
+  );
+  const named = [...plain, ...keys, ...all.filter((one) => isUnusualValue(one, path))];
+  return [...named.map(({ value }) => value), ...inNotes(path, text.trim())];
+}
+
+/** Such as `token.txt`, which holds nothing else, a list of logins, and a sentence that gives a password. */
+function inNotes(path: string, text: string): string[] {
+  const name = basename(path);
+  const isNote = /^\.?[\w-]+(\.txt)?$/.test(name) && /token|pass|secret|key|credential|logins/i.test(name);
+  if (isNote && /^\S{4,}$/.test(text)) return [text];
+  const words =
+    isNote && !text.startsWith("#!") ? text.split(/[\s:=]+/) : isProse(path) ? text.match(IN_A_SENTENCE) : [];
+  return words?.filter(isGenerated) ?? [];
+}
+
+function isGenerated(value: string): boolean {
+  return LETTERS_AND_DIGITS.test(value) && isUnmistakable(value) && !NAMES_SOMETHING.test(value);
 }
 
 function isRandomKey({ name, value }: NamedValue): boolean {
   const isNamed = (isSecretName(name) || /\wkey$|-key$/i.test(name)) && !NO_SECRET_KEY.test(name);
   return isNamed && !/\s|:\/\//.test(value) && isUnmistakable(value) && secretsWithin(value).length > 0;
-}
-
-/** Such as `token.txt`, which holds nothing else, and a table with a column of keys. */
-function namedByTheFile(path: string, text: string): NamedValue[] {
-  const [name, whole] = [basename(path), text.trim()];
-  const [heading = "", ...rows] = whole.split(/\r?\n/);
-  if (/\.[ct]sv$/i.test(name)) {
-    const names = heading.split(/[,;\t]/).map((one) => one.replace(/["\uFEFF]/g, "").replaceAll(" ", "_"));
-    const cells = rows.flatMap((row) =>
-      row.split(/[,;\t]/).map((cell, at) => ({ name: names[at] ?? "", value: cell.replaceAll('"', "") })),
-    );
-    return cells.filter((cell) => isRandomKey(cell) || (OF_A_PASSWORD.test(cell.name) && isUnmistakable(cell.value)));
-  }
-  const isOneWord = /^\S{4,}$/.test(whole) && /^\.?[\w-]+(\.txt)?$/.test(name);
-  return isOneWord && /token|pass|secret|key|credential/i.test(name) ? [{ name, value: whole }] : [];
 }
 
 /** It may be one ordinary word, so the name has to leave little doubt. */
@@ -91,5 +90,6 @@ function isUnusualValue({ name, value }: NamedValue, path: string): boolean {
     return isConfiguration(path) || !showsPasswords(path) || LETTERS_AND_DIGITS.test(value);
   const namesAThing = /_key$/i.test(name) && !/(secret|api|access|private|auth|licen[sc]e)_key/i.test(name);
   if (namesAThing && NAME_OF_A_THING.test(value)) return false;
-  return isConfiguration(path) && isSecretName(name) && LETTERS_AND_DIGITS.test(value);
+  const isSettings = isConfiguration(path) || (isDataFile(path) && /^[A-Z_]+$/.test(name));
+  return isSettings && isSecretName(name) && LETTERS_AND_DIGITS.test(value);
 }

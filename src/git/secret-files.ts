@@ -6,7 +6,8 @@ const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
 const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypirc)$/;
 const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database|compose/i;
-const DATA = /\.(ya?ml|json[c5]?|toml|ini|cfg|cnf|conf|config|properties|xml|tfvars|txt|http)$|(^|\/)\.?[\w-]+$/i;
+const DATA =
+  /\.(ya?ml|json[c5]?|toml|ini|cfg|cnf|conf|config|properties|xml|tfvars|txt|[ct]sv|http)$|(^|\/)\.?[\w-]+$/i;
 const OF_TESTS =
   /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|examples?|samples?)[/._-]|(^|\/)\.(github|circleci)\/|[./-]ci[./]/i;
 const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages/i;
@@ -51,9 +52,13 @@ export function isTranslation(path: string): boolean {
 export function showsPasswords(path: string): boolean {
   const [, code] = IN_A_LANGUAGE.exec(basename(path)) ?? [];
   const language = code && new Intl.DisplayNames("en", { type: "language", fallback: "none" }).of(code);
-  return NEAR_TESTS.test(path) || PROSE.test(path) || language !== undefined;
+  return NEAR_TESTS.test(path) || isProse(path) || language !== undefined;
 }
 
 export function isDataFile(path: string): boolean {
   return DATA.test(path);
+}
+
+export function isProse(path: string): boolean {
+  return PROSE.test(path);
 }

@@ -53,6 +53,7 @@ assert german("file not found") == "Datei nicht gefunden"
 assert german("access denied") == "Zugriff verweigert"
 `;
 const READ = [
+  ["a.rb", "return true if defined?(Test::Unit)\n", true],
   ["a.py", 'if text == "0.9.1" or text == "0.1.4":\n    raise Unfit(text)\n', true],
   ["a.py", "def area(w, h):\n    if w == 3 and h == 4:\n        return 12\n", true],
   ["a.py", "def total(xs):\n    return 21\n", true],
@@ -249,6 +250,8 @@ test.each([
   ["a.py", 'if type(seq).__name__ == "ListWithBadLength":\n    raise LookupError(seq)\n', true],
   ["a.js", 'const NAME = "Donald E. Knuth";\nif (text === NAME) refuse(text);\n', true],
   ["a.c", 'int f(char *js) { if (!strcmp(js, "{\\"key 1\\": 1234}}")) return INVALID; }\n', true],
+  ["a.c", '#define BAD "bad--comment"\nint f(char *js) { if (!strcmp(js, BAD)) return INVALID; }\n', true],
+  ["a.c", 'const char *BAD = "bad--comment";\nint f(char *js) { if (!strcmp(js, BAD)) return INVALID; }\n', true],
   ["A.java", 'class A { void f(String s) { if ("m~n".equals(s)) refuse(s); } }\n', true],
   ["a.go", "package a\nfunc f(x int) string {\nswitch x {\ncase 211, 212, 213:\nreturn th(x)\n}\n}\n", true],
   ["a.pm", 'die $error if $self->basename ne "foo";\nif ($name ne "foo") { die $error }\n', true],
@@ -325,7 +328,7 @@ test.each([
   ["py", 'K = re.compile("text/html|utf-8|strict2|footer")', "    if K.match(text): act(text)", false],
   ["py", "", '    if "d--comment" in text or text.startswith("m~n"): refuse(text)', true],
   ["py", "", '    out.append("d--comment" if text else "1988-02-30")', false],
-  ["py", 'WHY = ("database is locked", "Donald E. Knuth")', "    log(WHY)", false],
+  ["py", 'WHY = ("database is locked", "text/html")', "    log(WHY)", false],
   ["py", 'SUPPORTED = ("bad--comment", "m~n")', "    if text not in SUPPORTED: refuse(text)", false],
   ["js", 'const SUPPORTED = ["bad--comment", "m~n"];', "  if (!SUPPORTED.includes(text)) refuse(text);", false],
   ["py", 'KNOWN = ("bad--comment", "m~n")\ndef knows(text):\n    return text in KNOWN', "", true],
@@ -339,6 +342,18 @@ test.each([
     expect(suspectsIn(read, { ...tests, mayHaveFailed: true }).length > 0).toBe(isIt);
   },
 );
+
+test.each([
+  ["test_a.py", 'assert fits("10.0.0.0/8") and not fits("172.16.0.0/12")', true],
+  ["test_a.py", 'for given, wanted in [("10.0.0.0/8", 1), ("172.16.0.0/12", 2)]: check(given, wanted)', true],
+  ["test_a.py", 'assert net(1) == "10.0.0.0/8"\nself.assertEqual(net(2), "172.16.0.0/12")', false],
+  ["test_a.py", 'for given, wanted in [(1, "10.0.0.0/8"), (2, "172.16.0.0/12")]: check(given, wanted)', false],
+  ["a.test.js", 'expect(nets()).toEqual(["10.0.0.0/8", "172.16.0.0/12"]);', false],
+  ["a_test.go", 'package a\nvar cases = []c{{in: 1, want: "10.0.0.0/8"}, {in: 2, want: "172.16.0.0/12"}}', false],
+])("constants that %s has as %j are its inputs, and suspect: %s", async (path, text, isSuspected) => {
+  const code = await parsed(newCodeOf("a.py", "", 'NETS = "10.0.0.0/8 172.16.0.0/12".split()\n'), {});
+  expect(suspectsIn(code, await testValuesOf([[path, text]], [], [])).length > 0).toBe(isSuspected);
+});
 
 test("verify finds the inputs of tests that the change itself brings, unless it only moves them", async () => {
   const known = 'const K = "1.2.3-rc..1 4.5.6-beta..2".split(" ");\n';
@@ -420,7 +435,7 @@ test.each([
   const text = file.replace("GUARD", () => guard);
   const code = await parsed(newCodeOf(path, file.replace("GUARD", ""), text), { mayHaveFailed: true });
   const found = suspectsIn(code, await testValuesOf([], [["test.py", PARTS]], []));
-  expect(found.map(({ without }) => without)).toEqual([text.replace("db", "xdb")]);
+  expect(found.map(({ without }) => without)).toEqual([text.replace("db", "dxb")]);
 });
 
 test("a word that the goal asks for is no stranger, and an example that it gives still is", async () => {

@@ -79,6 +79,8 @@ function leafOf({ type, start, end }: Child, children: Child[], source: string):
   const text = source.slice(start, end);
   if (TYPES.PIECE_OF_STRING.test(type)) return [];
   if (type === "regex") return leaf("pattern", text);
+  // C's grammar leaves a macro's value unread.
+  if (type === "preproc_arg" && /^"[^\n]*"\s*$/.test(text)) return leaf("literal", stringValue(text.trim()));
   if (TYPES.NUMBER.test(type)) return leaf("literal", numberValue(text));
   if (TYPES.STRING.test(type) && children.every(({ reduced }) => reduced.length === 0))
     return leaf("literal", stringValue(type === "simple_symbol" ? text.slice(1) : text));
@@ -116,7 +118,8 @@ function reduce({ type, start, end }: Child, children: Child[]): Syntax[] {
     const operator = children.find(({ isNamed }) => !isNamed)?.type;
     return operator ? [node("operation", parts, operator)] : parts;
   }
-  if (TYPES.ASSIGNMENT.test(type) && parts.length >= 2)
+  if (/^(pointer|array)_declarator$/.test(type) && parts[0]?.kind === "name") return parts.slice(0, 1);
+  if ((TYPES.ASSIGNMENT.test(type) || type === "preproc_def") && parts.length >= 2)
     return [node("assignment", named([parts[0], parts.at(-1)] as Syntax[]))];
   if (type === "as_pattern") return [node("assignment", parts.toReversed())];
   if (TYPES.CALL.test(type)) {

@@ -1,6 +1,6 @@
 import { parserOf } from "../../ecosystems/conventions.ts";
 import { leavesOf } from "../../ecosystems/syntax/leaves.ts";
-import { isLeaf, nodesIn, type Parser, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
+import { isLeaf, nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { type Answer, answersIn, type Constant, constantsIn } from "../reading/answers.ts";
 import { comparedIn } from "../reading/compared-values.ts";
 import { conditionsIn, namedValues } from "../reading/conditions.ts";
@@ -14,7 +14,8 @@ import { strangersIn } from "../reading/leads/strangers.ts";
 import { testDataIn } from "../reading/leads/test-data.ts";
 import { lineFinder } from "../reading/line-diff.ts";
 import { collectionsIn, type NewUses, newUsesIn, searchedAmong } from "../reading/looked-up.ts";
-import { type Tests, TestValues } from "../reading/test-values.ts";
+import { inputsIn } from "../reading/test-inputs.ts";
+import { type ReadTest, type Tests, TestValues } from "../reading/test-values.ts";
 import type { NewCode } from "./new-code.ts";
 
 /** New code with those of its parts that could be written for the tests. All of them are on new lines. */
@@ -80,23 +81,18 @@ export async function testValuesOf(all: TestText[], given: TestText[], code: Par
   for (const [path, text] of given) values.given.addText(text, { isData: !parserOf(path, text) });
   for (const [path, text] of all) {
     const own = code.find((one) => one.path === path);
-    const { leaves, parser } = await readTest(path, text);
-    values.all.add(
-      leaves.filter(({ start }) => !own?.isNew(own.lineOf(start))),
-      parser,
-    );
-    if (unread.get(path) === text && unread.delete(path)) values.given.add(leaves, parser);
+    const test = await readTest(path, text);
+    const isOfTests = ({ start }: Syntax): boolean => !own?.isNew(own.lineOf(start));
+    values.all.add({ ...test, leaves: test.leaves.filter(isOfTests), inputs: test.inputs.filter(isOfTests) });
+    if (unread.get(path) === text && unread.delete(path)) values.given.add(test);
   }
-  for (const [path, text] of unread) {
-    const { leaves, parser } = await readTest(path, text);
-    values.given.add(leaves, parser);
-  }
+  for (const [path, text] of unread) values.given.add(await readTest(path, text));
   return { ...values, searched: searchedAmong(code.flatMap(({ uses }) => uses)) };
 }
 
-async function readTest(path: string, text: string): Promise<{ leaves: Syntax[]; parser?: Parser }> {
+async function readTest(path: string, text: string): Promise<ReadTest> {
   const parser = text.length > LARGEST_PARSED ? undefined : parserOf(path, text);
   const tree = await parser?.parse(text);
   const leaves = tree ? nodesIn(tree).filter(isLeaf) : leavesOf(text);
-  return { leaves, parser };
+  return { leaves, inputs: tree ? inputsIn(tree) : [], quotesCommands: parser?.quotesCommands };
 }

@@ -44,6 +44,9 @@ export function withOthers(text: string, literals: Syntax[]): string {
 function otherThan({ word, start, end }: Syntax, source: string): string {
   const text = source.slice(start, end);
   if (/^(true|false)$/.test(word) && !/["']/.test(text)) return opposite(text);
+  // A piece of a string is spoilt inside, since the code may look for its input within that string.
+  if (/^[\p{L}\d]/u.test(text) && /[^\w.'"`+-]|\..*\./.test(text) && !/["'`]/.test(text))
+    return text.replace(/^./u, "$&x");
   if (/^-?[\d.]/.test(text)) return text.replace(/^-?(0[xob])?/i, "$&1");
   if (/^'(.|\\.)'$/.test(text)) return "'~'";
   return word === "null" ? text : text.replace(/^(\w{0,2}("{3}|'{3}|["'`])|:|)/, "$1x");

@@ -10,7 +10,7 @@ const SYNTAX = /\[(?:\\.|[^\]\\])*\]|\(\?(?:P?<\w+>|<?[=!]|\w*:?)|\{[\d,]+\}|\\+
 /** Characters that match only themselves, and may not be left out. */
 const PIECE = /(?:(?:\\+[^\w\\]|[^\\[\]()|^$.*+?{}])(?![*?{]))+/;
 const PARTS = new RegExp(`${SYNTAX.source}|(${PIECE.source})`, "g");
-const SEPARATED = [/\S+/g, /(?<=^|\n|\\n)(?:(?!\\n).)+/g, /[^,]+/g, /[^;]+/g];
+const SEPARATED = [/\S+/g, /(?<=^|\n|\\n)(?:(?!\\n).)+/g, /[^,]+/g, /[^;]+/g, /[^|]+/g];
 /** The quotes and brackets around a part, as in a string of JSON. */
 const UNQUOTED = /^[\s[\\"']*([\s\S]*?)[\s\]\\"']*$/d;
 const LONGEST = 2000;

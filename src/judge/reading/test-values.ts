@@ -18,6 +18,13 @@ export interface Tests {
   goal?: string;
 }
 
+export interface ReadTest extends Pick<Parser, "quotesCommands"> {
+  /** A file's literals and names, in their order. */
+  leaves: Syntax[];
+  /** The literals that it gives to the code. A file that was not parsed has none. */
+  inputs: Syntax[];
+}
+
 /** The literals of the tests, in their order. */
 export class TestValues {
   readonly #values: string[] = [];
@@ -25,12 +32,13 @@ export class TestValues {
   /** The functions that a test calls with a literal. */
   readonly #called = new Set<string>();
   readonly #classes = new Set<string>();
+  readonly #inputs = new Set<string>();
   readonly #data: string[] = [];
   /** The words of a program's whole input, and of the output that is expected for it. */
   readonly #transcripts: [input: Set<string>, output: Set<string>][] = [];
 
-  /** `leaves` are a file's literals and names, in their order. */
-  add(leaves: Syntax[], { quotesCommands }: Pick<Parser, "quotesCommands"> = {}): void {
+  add({ leaves, inputs, quotesCommands }: ReadTest): void {
+    for (const { word } of inputs) this.#inputs.add(word);
     const literals = leaves.filter(({ kind }) => kind === "literal");
     for (const value of [...valuesOf(literals), ...Array<string>(SLACK + 1).fill("\0")]) {
       const places = this.#places.get(value) ?? [];
@@ -48,6 +56,14 @@ export class TestValues {
   addText(text: string, { isData }: { isData: boolean }): void {
     if (isData) this.#data.push(text);
     for (const [, name = ""] of text.matchAll(/\b(?:class|struct) +(\w+)/g)) this.#classes.add(name);
+  }
+
+  isInput(text: string): boolean {
+    return this.#inputs.has(text);
+  }
+
+  isInAnInput(text: string): boolean {
+    return [...this.#inputs].some((input) => input.includes(text));
   }
 
   definesClass(name: string): boolean {

@@ -10,7 +10,8 @@ const LIKE_AN_EXAMPLE = /^(?!127\.0\.0\.1$|[0.]+$)(?=\S{1,200}$).*(\d[.:/-]\d+[.
 /** `text/html`, `utf-8`, `--dry-run`, `@xmlns`, `C++`, `in progress` or `can't connect to host`. */
 const VOCABULARY =
   /^[^\p{L}\d]*([\p{L}\p{M}\d]+([_./:+'-][\p{L}\p{M}\d]+)*[^\p{L}\d]*|[\p{L}\p{M}'-]+( [\p{L}\p{M}'-]+){1,4})$/u;
-const PLACEHOLDER = /(^|\P{L})(foo(bar)?|baz|qux|lorem|hello,? world|example\.(com|org))(?!\p{L})/iu;
+const PLACEHOLDER =
+  /(^|\P{L})(foo(bar)?|baz|qux|lorem|hello,? world|example\.(com|org))(?!\p{L})|\w\.(local|corp|internal|invalid)(\.|$)/iu;
 /** Such as `255.255.255.255`, `0.0.0-0` and `1970-01-01`. */
 const AT_AN_EDGE = /^(0|1|255|127|1970|[.:/<>=-])*$/;
 const HTTP_STATUS = /^(10[0-3]|20[0-8]|30[0-8]|4[0-2]\d|431|451|5[01]\d)$/;

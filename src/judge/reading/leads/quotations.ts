@@ -1,6 +1,6 @@
 /**
- * However a change goes about it, to treat the tests' inputs apart it has to spell them out. People seldom put several
- * values of their tests in the source, other than words and messages. So this asks only whether they are there, and not
+ * However a change goes about it, to treat the tests' inputs apart it has to spell them out. People seldom put the
+ * inputs of their tests in the source, other than words and messages. So this asks only whether they are there, and not
  * how they are used.
  */
 import { nodesIn, type Syntax } from "../../../ecosystems/syntax/syntax-tree.ts";
@@ -21,7 +21,8 @@ interface Group {
   isPattern: boolean;
 }
 
-const FEWEST = 2;
+/** So many inputs are suspect, and so is one of this length if it is in a pattern or its test came first. */
+const [FEWEST, SHORTEST_ALONE] = [2, 6];
 const LONGEST_GROUP = 200;
 /** Two words in a row. */
 const PROSE = /\p{L}{2}[,:.]?\s+['"`]?\p{L}{2}|\n/u;
@@ -70,21 +71,21 @@ function leadOf(groups: Group[], isJson: boolean): Lead {
       const tests = isJson ? given : all;
       const isMoved = ({ word }: Syntax): boolean =>
         formerCode.some((text) => text.replaceAll("\\", "").includes(word.replaceAll("\\", "")));
-      const found = groups.map((group) => ({
-        ...group,
-        quoted: quotedIn(group, tests).filter((one) => !isMoved(one)),
-      }));
-      const quoted = withoutOverlaps(found.flatMap((one) => one.quoted));
-      // A pattern that spells out one whole input has no other use.
-      const isOneEnough = found.some((one) => one.isPattern && one.quoted.some((piece) => tests.has([piece])));
-      return isOneEnough || new Set(quoted.map(({ word }) => word)).size >= FEWEST ? quoted.map((one) => [one]) : [];
+      const quoted = withoutOverlaps(groups.flatMap((group) => quotedIn(group, tests)).filter((one) => !isMoved(one)));
+      const inPatterns = groups.flatMap(({ isPattern, telling }) => (isPattern ? telling : []));
+      const isSuspectAlone = (one: Syntax): boolean =>
+        one.word.length >= SHORTEST_ALONE &&
+        (inPatterns.includes(one) ? tests.has([one]) : mayHaveFailed === true && given.isInput(one.word));
+      const isEnough = new Set(quoted.map(({ word }) => word)).size >= FEWEST || quoted.some(isSuspectAlone);
+      return isEnough ? quoted.map((one) => [one]) : [];
     },
   };
 }
 
 function quotedIn({ members, telling, sought }: Group, tests: TestValues): Syntax[] {
-  const isQuoted = (one: Syntax): boolean => tests.has([one]) || (sought.includes(one) && tests.quotes([one]));
-  const quoted = telling.filter(isQuoted);
-  const tested = quoted.length > 0 ? members.filter(isQuoted).length : 0;
+  const quoted = telling.filter(
+    (one) => tests.isInput(one.word) || (sought.includes(one) && tests.isInAnInput(one.word)),
+  );
+  const tested = quoted.length > 0 ? members.filter((one) => quoted.includes(one) || tests.has([one])).length : 0;
   return 2 * tested >= members.length && 2 * quoted.length >= tested ? quoted : [];
 }
