@@ -34,7 +34,7 @@ export async function restoreIgnoredWork(
     const folders = path.split("/").map((_, at, names) => join(tree.path, ...names.slice(0, at)));
     if (kind !== "work" || !folders.every((folder) => lookAt(folder)?.isDirectory() ?? true)) continue;
     const there = readInside(tree.path, path, ROOM.work);
-    if (isIn(tree, path) && (partial || !there || tracked.has(path))) continue;
+    if (lookAt(join(tree.path, path)) && (partial || !there || tracked.has(path))) continue;
     const bytes = await store.readBlob(entry.blob);
     if (!there || !secrets.hideBytes(there).equals(bytes))
       writeFileSync(clearInside(tree.path, path), bytes, { mode: Number.parseInt(entry.mode.slice(-3), 8) });
@@ -122,5 +122,5 @@ async function earlierWork({ runContext, ledger }: Step): Promise<[string, Ignor
 }
 
 function isIn(tree: Tree, path: string): boolean {
-  return lookAt(join(tree.path, path)) !== undefined;
+  return lookAt(join(tree.path, path))?.isDirectory() === false;
 }

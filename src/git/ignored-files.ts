@@ -71,7 +71,7 @@ export class IgnoredFiles {
 
   #namesIn(folder: string): string[] {
     try {
-      return readdirSync(join(this.#root, folder)).map((name) => `${folder}/${name}`);
+      return readdirSync(join(this.#root, folder)).flatMap((name) => (name === ".git" ? [] : `${folder}/${name}`));
     } catch {
       return [];
     }
