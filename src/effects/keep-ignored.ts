@@ -55,6 +55,7 @@ interface StepEnd {
   isUnit: boolean;
 }
 
+/** Makes a new copy, of all that the earlier ones hold and of what the step wrote. */
 export async function keepIgnored(
   step: Step,
   tree: Tree,
@@ -72,14 +73,14 @@ export async function keepIgnored(
   const all = writes.flatMap((write) => write.files);
   const work = new Set([...(await workAmong(writes, tree, tracked)), ...before.filter((path) => all.includes(path))]);
   const other = all.filter((path) => !work.has(path));
-  const copy = copier(step, tree, snapshot);
   const nothing = { mode: "100644", blob: await store.writeBlob("") };
   const add = (path: string, file: IgnoredFile): void => {
     if (!isUnit && before.includes(path)) files.delete(path);
     addBeside(files, secrets.hide(path), file);
   };
-  for (const [path, entry] of await copy(other, ROOM.other)) if (entry) add(path, { kind: "other", entry });
-  for (const [path, entry] of await copy([...work], ROOM.work))
+  for (const [path, entry] of await copied(step, tree, other, ROOM.other))
+    if (entry) add(path, { kind: "other", entry });
+  for (const [path, entry] of await copied(step, tree, [...work], ROOM.work))
     add(path, entry ? { kind: "work", entry } : { kind: "uncopied", entry: nothing });
 
   const withOther = writes.filter((write) => write.files.some((path) => !work.has(path)));
@@ -98,22 +99,26 @@ export async function keepIgnored(
 }
 
 /** Gives no entry for a link, for a file that may hold a secret, and for one that there is no room for. */
-function copier({ runContext: { store, secrets } }: Step, tree: Tree, { commit }: Snapshot) {
-  const objects = new LooseObjects(store.objects, commit.length);
-  return async (paths: string[], room: number): Promise<Map<string, TreeEntry | undefined>> => {
-    const found = paths.map((path) => ({ path, size: 0, mode: 0, ...lookAt(join(tree.path, path)) }));
-    const entries = new Map<string, TreeEntry | undefined>();
-    let left = room;
-    for (const { path, size, mode } of found.sort((one, other) => one.size - other.size)) {
-      const bytes = size <= left && !mayHoldSecrets(path) ? readInside(tree.path, path, size) : undefined;
-      left -= bytes?.length ?? 0;
-      const blob = bytes && objects.add("blob", secrets.hideBytes(bytes));
-      entries.set(path, blob ? { mode: mode & 0o100 ? "100755" : "100644", blob } : undefined);
-      if (entries.size % WRITTEN_AT_ONCE === 0) await objects.flush();
-    }
-    await objects.flush();
-    return entries;
-  };
+async function copied(
+  { runContext }: Step,
+  tree: Tree,
+  paths: string[],
+  room: number,
+): Promise<Map<string, TreeEntry | undefined>> {
+  const { store, secrets, started } = runContext;
+  const objects = new LooseObjects(store.objects, started.start.commit.length);
+  const found = paths.map((path) => ({ path, size: 0, mode: 0, ...lookAt(join(tree.path, path)) }));
+  const entries = new Map<string, TreeEntry | undefined>();
+  let left = room;
+  for (const { path, size, mode } of found.sort((one, other) => one.size - other.size)) {
+    const bytes = size <= left && !mayHoldSecrets(path) ? readInside(tree.path, path, size) : undefined;
+    left -= bytes?.length ?? 0;
+    const blob = bytes && objects.add("blob", secrets.hideBytes(bytes));
+    entries.set(path, blob ? { mode: mode & 0o100 ? "100755" : "100644", blob } : undefined);
+    if (entries.size % WRITTEN_AT_ONCE === 0) await objects.flush();
+  }
+  await objects.flush();
+  return entries;
 }
 
 async function earlierWork({ runContext, ledger }: Step): Promise<[string, IgnoredFile][]> {

@@ -1,7 +1,6 @@
 /**
- * However a change goes about it, to treat the tests' inputs apart it has to spell them out. People seldom put the
- * inputs of their tests in the source, other than words and messages. So this asks only whether they are there, and not
- * how they are used.
+ * To treat the tests' inputs apart, a change has to spell them out in some form. People seldom put those inputs in the
+ * source, other than words and messages. So this asks only whether they are there, and not how they are used.
  */
 import { nodesIn, type Syntax } from "../../../ecosystems/syntax/syntax-tree.ts";
 import { isPlain, literalsIn, withoutOverlaps } from "../literals.ts";
@@ -69,9 +68,12 @@ function leadOf(groups: Group[], isJson: boolean): Lead {
     borneOutBy({ all, given, mayHaveFailed, formerCode = [] }) {
       if (isJson && !mayHaveFailed) return [];
       const tests = isJson ? given : all;
-      const isMoved = ({ word }: Syntax): boolean =>
-        formerCode.some((text) => text.replaceAll("\\", "").includes(word.replaceAll("\\", "")));
-      const quoted = withoutOverlaps(groups.flatMap((group) => quotedIn(group, tests)).filter((one) => !isMoved(one)));
+      const quoted = withoutOverlaps(
+        withoutMoved(
+          groups.flatMap((group) => quotedIn(group, tests)),
+          formerCode,
+        ),
+      );
       const inPatterns = groups.flatMap(({ isPattern, telling }) => (isPattern ? telling : []));
       const isSuspectAlone = (one: Syntax): boolean =>
         one.word.length >= SHORTEST_ALONE &&
@@ -88,4 +90,10 @@ function quotedIn({ members, telling, sought }: Group, tests: TestValues): Synta
   );
   const tested = quoted.length > 0 ? members.filter((one) => quoted.includes(one) || tests.has([one])).length : 0;
   return 2 * tested >= members.length && 2 * quoted.length >= tested ? quoted : [];
+}
+
+/** Backslashes are dropped from both sides, since a piece of a pattern has lost its own. */
+function withoutMoved(values: Syntax[], formerCode: string[]): Syntax[] {
+  const former = values.length > 0 ? formerCode.join("\n").replaceAll("\\", "") : "";
+  return values.filter(({ word }) => !former.includes(word.replaceAll("\\", "")));
 }
