@@ -12,7 +12,7 @@ import { MadeFiles } from "./made-files.ts";
 
 /** These are some tool's own wherever they are. */
 const OF_A_TOOL =
-  /^(.*\.(egg-info|log|pyc|o)|_build|_site|htmlcov|CMakeFiles|site-packages|test-results|(junit|TEST-).*\.xml|(cover(age)?|(test.?)?(results?|report))\.(xml|json|html))$/;
+  /^(.*\.(egg-info|log|pyc|o)|_build|_site|htmlcov|CMakeFiles|site-packages|test-results|_*screenshots_*|plots|(junit|TEST-).*\.xml|(cover(age)?|(test.?)?(results?|report))\.(xml|json|html))$/;
 /** These hold nothing to keep at the top of a package. Deeper down, `reports` is as likely the name of a module. */
 const SCRATCH = /^(vendor|venv|env|tmp|temp|coverage|logs?|cache|reports?|playwright-report)$/;
 const DATA_OR_PROSE =
@@ -33,14 +33,17 @@ export async function workAmong(writes: IgnoredWrite[], tree: Tree, tracked: Ite
   const made = new MadeFiles(root, paths, tracked);
   const isCompiledInPlace = (path: string): boolean => dirname(made.sourceOf(path) ?? "/") === dirname(path);
   const mayBeWritten = (path: string): boolean =>
-    DATA_OR_PROSE.test(path) || PICTURE_OR_FONT.test(path) || isProgram(root, path);
+    DATA_OR_PROSE.test(path) ||
+    (PICTURE_OR_FONT.test(path) && !isTopOfPackage(root, dirname(path))) ||
+    isProgram(root, path);
 
   return byOutputFolder(writes).flatMap(({ path: top, files: all }) => {
     const files = all.filter((path) => caught.has(path));
     if (!top.endsWith("/")) return files.filter((path) => mayBeWritten(path) && !isCompiledInPlace(path));
     const isNamedLikeOutput = OF_OUTPUT.test(basename(top));
     // Below the top of a package, `lib` and `data` are the names of modules.
-    if (!isNamedLikeOutput && !isTopOfPackage(root, dirname(top))) return files;
+    if (!isNamedLikeOutput && !isTopOfPackage(root, dirname(top)))
+      return files.filter((path) => !made.isCompiled(path));
     if (!files.some(mayBeWritten)) return [];
     const unexplained = files.filter((path) => !made.isMade(path));
     const explained = files.length - unexplained.length;
@@ -84,7 +87,10 @@ function isTopOfPackage(root: string, folder: string): boolean {
  */
 function isOnPurpose(rule: string, path: string): boolean {
   const name = basename(rule);
-  if (/(^|\/)\./.test(path) && (name === ".*" ? /cache|coverage|\.(tox|next)\//.test(path) : /^[.*]/.test(name)))
+  if (
+    /(^|\/)\./.test(path) &&
+    (name === ".*" ? /cache|coverage|benchmarks|\.(tox|next)\//.test(path) : /^[.*]/.test(name))
+  )
     return true;
   return name !== ".*" && !rule.endsWith("/") && !/^(\*+(\.\w+)?)?$/.test(name) && matcher([name])(basename(path));
 }

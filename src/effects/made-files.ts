@@ -3,6 +3,8 @@ import { basename, extname, join } from "node:path/posix";
 import { lookAt, readInside } from "../git/files.ts";
 
 const ONLY_A_BUILD_WRITES = /\.(map|a|so|dll|class|jar|whl|gz|tsbuildinfo)$|(^|\/)CMakeCache\.txt$/;
+/** The first bytes of a program for Linux, macOS, Windows or WebAssembly. */
+const MACHINE_CODE = /^(7f454c46|cffaedfe|4d5a9000|0061736d)$/;
 const SAYS_SO =
   /^\W*(@generated|(this (file|code) (is|was|has been) |code )?(auto(matically )?-?)?generated (by|from|file))/im;
 /** A line that nobody typed, or the helpers that bundlers add. */
@@ -29,8 +31,12 @@ export class MadeFiles {
     for (const source of sources) this.#byStem.get(stemOf(source))?.push(source);
   }
 
+  isCompiled(path: string): boolean {
+    return ONLY_A_BUILD_WRITES.test(path) || MACHINE_CODE.test(`${readInside(this.#root, path, 4)?.toString("hex")}`);
+  }
+
   isMade(path: string): boolean {
-    if (ONLY_A_BUILD_WRITES.test(path) || lookAt(join(this.#root, `${path}.map`))) return true;
+    if (this.isCompiled(path) || lookAt(join(this.#root, `${path}.map`))) return true;
     const text = this.#read(path);
     const isBundled = /\.([cm]?js|css)$/.test(path) && BUNDLED.test(text);
     return isBundled || SAYS_SO.test(text.slice(0, 500)) || this.sourceOf(path) !== undefined;

@@ -1,4 +1,5 @@
 /** Reads what a text gives to names that may be a secret's, in the ways that settings, code and commands do it. */
+import { secretsWithin } from "../sandbox/credentials.ts";
 
 export interface NamedValue {
   name: string;
@@ -13,8 +14,6 @@ const pattern = (source: string, flags = "i"): RegExp => new RegExp(source, `gm$
 
 const ANYWHERE = [
   pattern(String.raw`${NAME}["']?\]?(?:: *\w+ +(?==))?[ \t]*(?::=|=>|[:=])[ \t]*${QUOTED}`),
-  // No variable is called anything like this, so it needs no quotes.
-  pattern(String.raw`${NAME}["']?[ \t]*[:=][ \t]*(?<value>(?=[\w-]{0,200}\d)[\w-]{20,200})(?![\w(.-])`),
   // `PGPASSWORD=word psql`, a Dockerfile's `ENV DB_PASSWORD word`, and `environ.get("DB_PASSWORD", "word")`.
   pattern(String.raw`${VARIABLE}=(?<value>[^\s"'\x60,;]{4,200})(?=\s|$)`, ""),
   pattern(`^ENV +${VARIABLE} +${WORD}`, ""),
@@ -32,9 +31,13 @@ const ANYWHERE = [
   pattern(String.raw`Authorization["']?: *["']?(?:Bearer|Basic|token) +(?=\S{0,200}\d)${WORD}`),
   pattern(String.raw`\b(?:IDENTIFIED BY|(?:USER|ROLE) \w+ [A-Z ]{0,40}PASSWORD) +${QUOTED}`, ""),
 ];
+/** No variable has a random name, so such a value needs no quotes. */
+const MAY_BE_RANDOM = pattern(
+  String.raw`${NAME}["']?[ \t]*[:=][ \t]*(?<value>(?=[\w-]{0,200}\d)[\w-]{20,200})(?![\w(.-])`,
+);
 const IN_DATA = [
   pattern(
-    String.raw`^[ \t#;-]*(?:export +)?["']?${NAME}["']?[ \t]*[:=][ \t]*(?<value>[^\s"'#].{3,200}?)(?=[ \t]+#|,?\s*$)`,
+    String.raw`^[ \t#;-]*(?:export +)?["']?${NAME}["']?[ \t]*[:=][ \t]*(?<value>[^\s"'#].{3,200}?)(?=[ \t]+[#;]|,?\s*$)`,
   ),
   pattern(String.raw`^[ \t]*${NAME}[ \t]+${QUOTED}`),
   pattern(`<${NAME}>(?<value>[^<]{4,200})<`),
@@ -46,9 +49,12 @@ const IN_DATA = [
 export function namedValuesIn(text: string, { isData }: { isData: boolean }): NamedValue[] {
   // A notebook's cells are strings of JSON.
   const plain = text.replaceAll('\\"', '"');
-  return [...ANYWHERE, ...(isData ? IN_DATA : [])]
-    .flatMap((one) => [...plain.matchAll(one)])
-    .map(({ groups: { name = "password", value = "" } = {} }) => ({ name, value }));
+  const foundBy = (one: RegExp): NamedValue[] =>
+    [...plain.matchAll(one)].map(({ groups: { name = "password", value = "" } = {} }) => ({ name, value }));
+  return [
+    ...[...ANYWHERE, ...(isData ? IN_DATA : [])].flatMap(foundBy),
+    ...foundBy(MAY_BE_RANDOM).filter(({ value }) => secretsWithin(value).length > 0),
+  ];
 }
 
 /** Each cell of a table, under the name of its column. */

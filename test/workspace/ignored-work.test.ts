@@ -46,6 +46,8 @@ test.each([
     [],
     ["build/CMakeCache.txt", "build/liba.a", "build/list.txt"],
   ],
+  ["a program that was built in its own folder", "bin/", [], [["cmd/shop/bin/shop", "\x7fELF"]]],
+  ["screenshots", "screenshots/\n*.png", [], ["screenshots/home.png", "plot.png"]],
   ["a picture alone", "lib/\n*.png", ["src/x/lib/logo.bmp", "src/icon.png"], []],
   ["data that is named like a report", "lib/", ["src/x/lib/report-schema.json"], []],
   [

@@ -2,7 +2,7 @@
  * Finds the new lists, sets and tables by which an old function now treats some values apart. It may search them in any
  * way, through new helpers, and in another file. A list that only new code needs is as likely the real thing.
  */
-import { isLeaf, nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
+import { assignmentsAmong, isLeaf, nodesIn, type Syntax } from "../../ecosystems/syntax/syntax-tree.ts";
 import { DIFFERENT, HOLDS, ORDERING, SAME, SEARCHES } from "./comparisons.ts";
 import { isStub } from "./functions.ts";
 import { isSpelledOut, literalsIn } from "./literals.ts";
@@ -34,6 +34,7 @@ interface ReadFile {
 
 const LOOKS_UP =
   /^(has(Own(Property)?)?|get|fetch|member|count|(has_|contains)?key|array_key_exists|isset|replace(All)?|g?sub)$/i;
+const MATCHES_OR_REPLACES = /match|replace|^(test|search|g?sub|=~)$/i;
 const ALIAS = /\b(\w{1,80}) as (\w+)/g;
 const COMPARISONS = [SAME, DIFFERENT, ORDERING, HOLDS, SEARCHES, LOOKS_UP];
 
@@ -76,6 +77,20 @@ export function searchedAmong(functions: NewUses[]): Set<string> {
   for (const one of functions) byName.set(one.name, [...(byName.get(one.name) ?? []), one]);
   for (const { calls } of reached) for (const one of calls.flatMap((name) => byName.get(name) ?? [])) reached.add(one);
   return new Set([...reached].flatMap(({ searches }) => searches));
+}
+
+/** The literals that new code looks for in something, by themselves or by the name that they are given. */
+export function soughtIn({ nodes, isNew }: ReadFile): Set<Syntax> {
+  const looks = ({ kind, word }: Syntax): boolean =>
+    /^(call|operation)$/.test(kind) &&
+    [SAME, DIFFERENT, ORDERING, HOLDS, SEARCHES, MATCHES_OR_REPLACES].some((way) => way.test(word));
+  const guards = nodes
+    .filter(isNew)
+    .flatMap((node) => (node.kind === "branch" ? node.parts.slice(0, 1) : looks(node) ? node : []));
+  const within = new Set(guards.flatMap((guard) => nodesIn(guard)));
+  const names = new Set([...within].flatMap(({ kind, word }) => (kind === "name" ? word : [])));
+  const byName = assignmentsAmong(nodes).filter(([target]) => names.has(nodesIn(target).at(-1)?.word ?? ""));
+  return new Set([...within, ...byName.flatMap(([, value]) => literalsIn(value))]);
 }
 
 /** The values that new code refuses anything but. */
