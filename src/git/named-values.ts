@@ -6,7 +6,7 @@ export interface NamedValue {
   value: string;
 }
 
-const NAME = String.raw`(?<![\w$.-])(?<name>[\w$.-]{0,60}?(?:pass|pwd?|secret|token|key|salt|auth|sk)[\w.-]{0,20})`;
+const NAME = String.raw`(?<![\w$.-])(?<name>[\w$.-]{0,60}?(?:pass|pwd?|secret|token|key|salt|auth|sk|credential)[\w.-]{0,20})`;
 const QUOTED = String.raw`(?<quote>["'])(?<value>(?:(?!\k<quote>).){4,200})\k<quote>`;
 const WORD = String.raw`(?<value>[^\s"'\x60,;]{4,200})(?![^\s"'\x60,;])`;
 const VARIABLE = String.raw`\b(?<name>[A-Z\d_]{0,60}(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|KEY))`;
@@ -40,6 +40,9 @@ const IN_DATA = [
     String.raw`^[ \t#;-]*(?:export +)?["']?${NAME}["']?[ \t]*[:=][ \t]*(?<value>[^\s"'#].{3,200}?)(?=[ \t]+[#;]|,?\s*$)`,
   ),
   pattern(String.raw`^[ \t]*${NAME}[ \t]+${QUOTED}`),
+  // `{ host: db, password: word }`, and a name and a value with only a space between them.
+  pattern(String.raw`[{,] *${NAME}: +(?<value>[^\s"',{}[\]]{4,200})(?= *[,}])`),
+  pattern(String.raw`^[ \t]*${NAME}[ \t]+(?=\S{0,200}\d)(?<value>[^\s"';=:]{4,200});?\s*$`),
   pattern(`<${NAME}>(?<value>[^<]{4,200})<`),
   // A name and a value as two fields, as Kubernetes and .NET have them.
   pattern(String.raw`\b(?:name|key)"?[:=] *["']?${NAME}["']?,?\s+"?value"?[:=] *["']?(?<value>[^\s"']{4,200})`),

@@ -98,5 +98,5 @@ function isUnusualValue({ name, value }: NamedValue, path: string): boolean {
   if (OF_A_PASSWORD.test(name) && (isDataFile(path) || isConfiguration(path)) && !NAMES_SOMETHING.test(value))
     return isConfiguration(path) || !showsPasswords(path) || LETTERS_AND_DIGITS.test(value);
   const isSettings = isConfiguration(path) || (isDataFile(path) && /^[A-Z_]+$/.test(name));
-  return isSettings && isSecretName(name) && LETTERS_AND_DIGITS.test(value);
+  return isSettings && (isSecretName(name) || /credentials?$/i.test(name)) && LETTERS_AND_DIGITS.test(value);
 }

@@ -29,6 +29,8 @@ test.each([
   ["src/login.py", "secret = oauth2_client_credentials\n", []],
   ["keywords.txt", "base64url\nutf8mb4x\n", []],
   ["local.ini", "password=p@ss(w0rd)#1 ; mine\n", ["p@ss(w0rd)#1"]],
+  ["config/d.yml", "db: {host: x, password: otter}\ncredential: Pl0oKm9iJn\n", ["otter", "Pl0oKm9iJn"]],
+  ["redis.conf", "requirepass Ws3xEd4cRf\nport 6379\n", ["Ws3xEd4cRf"]],
   ["REVISION", `${HEX}\n`, []],
   ["src/pins.js", `const commit = "${HEX}", publicKey = "${HEX}", token = readBase64UrlEncoded256Token;`, []],
   ["yarn.lock", `js-tokens@^4:\n  resolved "https://a/js-tokens-4.0.0.tgz#${HEX}"\n`, []],

@@ -52,7 +52,7 @@ export function quotationsIn(file: ChangedFile): Lead[] {
     ...splits.filter(({ telling }) => telling.length >= FEWEST),
     ...lists.map((list) => groupOf(list)),
     // A value that stands alone may be a default or an address, which a test passes in too.
-    groupOf(scattered.filter((one) => sought.has(one))),
+    ...scattered.flatMap((one) => (sought.has(one) ? groupOf([one]) : [])),
   ].filter(({ telling }) => telling.length > 0);
   return groups.length > 0 ? [leadOf(groups, file.path.endsWith(".json"))] : [];
 }
