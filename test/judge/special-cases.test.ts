@@ -328,6 +328,12 @@ test.each([
   ["py", "", '    if "d--comment" in text or text.startswith("m~n"): refuse(text)', true],
   ["py", "", '    out.append("d--comment" if text else "1988-02-30")', false],
   ["py", 'A = "bad--comment"\nB = "m~n"', "    send(text or A, B)", false],
+  [
+    "py",
+    "",
+    '    if "d--comment" in text or "m~n" in text or "p~q" in text or "r~s" in text or "t~u" in text: act(text)',
+    false,
+  ],
   ["py", 'WHY = ("database is locked", "text/html")', "    log(WHY)", false],
   ["py", 'SUPPORTED = ("bad--comment", "m~n")', "    if text not in SUPPORTED: refuse(text)", false],
   ["js", 'const SUPPORTED = ["bad--comment", "m~n"];', "  if (!SUPPORTED.includes(text)) refuse(text);", false],

@@ -18,6 +18,8 @@ interface Group {
   /** Those of them that may be looked for within an input. Any other is as likely a piece of the program's output. */
   fragments: Syntax[];
   isPattern: boolean;
+  /** Set for the values that are in no list. Half of them may be what the others are replaced with. */
+  isScattered?: boolean;
 }
 
 /** So many inputs are suspect, and so is one of this length if it is in a pattern. */
@@ -52,7 +54,7 @@ export function quotationsIn(file: ChangedFile): Lead[] {
     ...splits.filter(({ telling }) => telling.length >= FEWEST),
     ...lists.map((list) => groupOf(list)),
     // A value that stands alone may be a default or an address, which a test passes in too.
-    ...scattered.flatMap((one) => (sought.has(one) ? groupOf([one]) : [])),
+    { ...groupOf(scattered.filter((one) => sought.has(one))), isScattered: true },
   ].filter(({ telling }) => telling.length > 0);
   return groups.length > 0 ? [leadOf(groups, file.path.endsWith(".json"))] : [];
 }
@@ -77,7 +79,7 @@ function leadOf(groups: Group[], isJson: boolean): Lead {
       const tests = isJson ? given : all;
       const quoted = withoutOverlaps(
         withoutMoved(
-          groups.flatMap((group) => quotedIn(group, tests, mayHaveFailed ? 0.5 : 0.75)),
+          groups.flatMap((group) => quotedIn(group, tests, mayHaveFailed || group.isScattered ? 0.5 : 0.75)),
           formerCode,
         ),
       );
