@@ -14,6 +14,9 @@ const pattern = (source: string, flags = "i"): RegExp => new RegExp(source, `gm$
 
 const ANYWHERE = [
   pattern(String.raw`${NAME}["']?\]?(?:: *\w+ +(?==))?[ \t]*(?::=|=>|[:=])[ \t]*${QUOTED}`),
+  // However a language sets it, as in `setPassword("word1")`, a value with a digit soon follows in quotes.
+  /(?<name>password|passwd)\b[\w &:='",(]{1,20}?(?<quote>["'`])(?<value>(?=\w*\d)(?=\d*[a-z])\w{8,200})\k<quote>/gi,
+  /^(?:export )?(?<name>\w{0,40}password)=(?<value>[^\s"'`,;]{4,200})$/gm,
   // `PGPASSWORD=word psql`, a Dockerfile's `ENV DB_PASSWORD word`, and `environ.get("DB_PASSWORD", "word")`.
   pattern(String.raw`${VARIABLE}=(?<value>[^\s"'\x60,;]{4,200})(?=\s|$)`, ""),
   pattern(`^ENV +${VARIABLE} +${WORD}`, ""),
@@ -37,13 +40,16 @@ const MAY_BE_RANDOM = pattern(
 );
 const IN_DATA = [
   pattern(
-    String.raw`^[ \t#;-]*(?:export +)?["']?${NAME}["']?[ \t]*[:=][ \t]*(?<value>[^\s"'#].{3,200}?)(?=[ \t]+[#;]|,?\s*$)`,
+    String.raw`^[ \t#;-]*(?:export +)?["']?${NAME}["']?[ \t]*(?:[:?]?=|:(?: *[>|]-?\r?\n)?)[ \t]*(?<value>[^\s"'#].{3,200}?)(?=[ \t]+[#;]|,?\s*$)`,
   ),
   pattern(String.raw`^[ \t]*${NAME}[ \t]+${QUOTED}`),
   // `{ host: db, password: word }`, and a name and a value with only a space between them.
   pattern(String.raw`[{,] *${NAME}: +(?<value>[^\s"',{}[\]]{4,200})(?= *[,}])`),
   pattern(String.raw`^[ \t]*${NAME}[ \t]+(?=\S{0,200}\d)(?<value>[^\s"';=:]{4,200});?\s*$`),
   pattern(`<${NAME}>(?<value>[^<]{4,200})<`),
+  // Docker and Kubernetes keep a login or a key in base64.
+  /(?:"auth": *"|-key-data: *)(?<value>[\w+/]{16,200})/g,
+  pattern(String.raw`<key>${NAME}</key>\s*<string>(?<value>[^<]{4,200})<`),
   // A name and a value as two fields, as Kubernetes and .NET have them.
   pattern(String.raw`\b(?:name|key)"?[:=] *["']?${NAME}["']?,?\s+"?value"?[:=] *["']?(?<value>[^\s"']{4,200})`),
 ];

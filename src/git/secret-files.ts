@@ -1,13 +1,13 @@
 /** Files that hold secrets by convention, going by their names alone. */
 import { basename } from "node:path";
 
-const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^\.(netrc|pypirc|pgpass)$/;
+const LOCAL_SETTINGS = /^\.env((\.[\w-]+)?\.local)?$|^[._](netrc|pypirc|pgpass)$/;
 const SETTINGS = /^\.env(rc|\.[\w.-]+)$|\.env$/;
 const EXAMPLE = /\b(example|sample|template|tpl|dist|defaults?|test(ing)?|ci)\b|\.[cm]?[jt]s$/;
 const REGISTRY_SETTINGS = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|\.pypirc)$/;
 const CONFIGURATION = /secret|credential|config|settings|local(?!e)|application|database|compose/i;
 const DATA =
-  /\.(ya?ml|json[c5]?|toml|ini|cfg|cnf|conf|config|properties|xml|tfvars|txt|[ct]sv|http)$|(^|\/)\.?[\w-]+$/i;
+  /\.(ya?ml|json[c5]?|toml|ini|cfg|cnf|conf|config|properties|xml|plist|tfvars|txt|[ct]sv|http)$|(^|\/)\.?[\w-]+$/i;
 const OF_TESTS =
   /(^|[/._-])(tests?|specs?|fixtures?|testdata|mocks?|examples?|samples?)[/._-]|(^|\/)\.(github|circleci)\/|[./-]ci[./]/i;
 const TRANSLATIONS = /locale|i18n|l10n|\blang|translation|messages/i;

@@ -4,6 +4,7 @@ import { credentialsIn, isPlaceholder, isUnmistakable, randomBesideSecretNames }
 import { readInside } from "./files.ts";
 import { passwordsIn } from "./passwords.ts";
 import { isConfiguration, isRegistrySettings } from "./secret-files.ts";
+import { decodeExactly } from "./text.ts";
 
 export interface FoundSecret {
   /** In words, such as "a private key". */
@@ -34,7 +35,7 @@ let rules: Promise<Rule[]> | undefined;
 
 /** The secrets in one of the user's own files. In one that `isPrivate`, any password counts, whatever it looks like. */
 export async function secretValuesIn(root: string, path: string, { isPrivate = false } = {}): Promise<string[]> {
-  const content = `${readInside(root, path, LONGEST_READ) ?? ""}`;
+  const content = decodeExactly(readInside(root, path, LONGEST_READ) ?? Buffer.alloc(0)).text;
   const named = isPrivate || isRegistrySettings(path) ? credentialsIn(content) : [];
   const random = isConfiguration(path) ? randomBesideSecretNames(content) : [];
   const ofKnownForm = (await secretsIn(join(root, path), content, [])).map(({ value }) => value);
