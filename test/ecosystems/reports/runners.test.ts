@@ -2,8 +2,10 @@
  * Every runner, for real, on the same story: a suite with a pass, a failure, a skip and a file that does
  * not load; then all of it repaired; then one test deleted.
  */
+
 import { describe, expect, test } from "vitest";
 import { compareInventories, lostTests } from "../../../src/ecosystems/reports/inventory.ts";
+import { inTurns } from "../../support/cases.ts";
 import { has } from "../../support/tools.ts";
 import { Project } from "./project.ts";
 
@@ -149,7 +151,7 @@ const RUNNERS: [command: string, suite: Suite, format: string, failing: string, 
   ["cargo test --offline --no-fail-fast", rust, "cargo test", "parser > reads_comments", "spare"],
 ];
 
-describe.each(RUNNERS)("%s", (command, suite, format, failing, lost) => {
+describe.each(inTurns(RUNNERS))("%s", (command, suite, format, failing, lost) => {
   const program = command.replace("FORCE_COLOR=1 ", "").split(" ")[0] as string;
 
   test.skipIf(!has(program))("counts its tests, sees a repair as one, and misses a deleted test", async () => {
